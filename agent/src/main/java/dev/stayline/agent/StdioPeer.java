@@ -1,0 +1,109 @@
+package dev.stayline.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.NullNode;
+
+/** JSON-RPC on standard input and output. Each request is served on a thread of its own. */
+final class StdioPeer {
+  /** An agent's methods. */
+  interface Methods {
+    /** Called in the order of arrival. The work that it returns may take any time. */
+    Callable<Object> request(String method, JsonNode params);
+
+    void notification(String method, JsonNode params);
+  }
+
+  private final PrintStream out;
+  private final Map<Long, CompletableFuture<JsonNode>> pending = new ConcurrentHashMap<>();
+  private final AtomicLong lastId = new AtomicLong();
+
+  StdioPeer(PrintStream out) {
+    this.out = out;
+  }
+
+  /** Returns at the end of input. */
+  void serve(InputStream in, Methods methods) throws IOException {
+    BufferedReader lines = new BufferedReader(new InputStreamReader(in, UTF_8));
+    for (String line; (line = lines.readLine()) != null; ) {
+      switch (parse(line)) {
+        case RpcMessage.Request(JsonNode id, String method, JsonNode params) -> {
+          Callable<Object> work = methods.request(method, params);
+          Thread.ofVirtual().start(() -> write(outcome(id, work)));
+        }
+        case RpcMessage.Notification(String method, JsonNode params) ->
+            methods.notification(method, params);
+        case RpcMessage.Result(JsonNode id, JsonNode result) -> settle(id, result);
+        case RpcMessage.Refusal(JsonNode id, _) -> settle(id, MissingNode.getInstance());
+        case null ->
+            write(
+                RpcMessage.refusal(
+                    NullNode.getInstance(),
+                    RpcErrors.encode(
+                        ErrorCode.PARSE_ERROR.because("Not a JSON-RPC message").failure())));
+      }
+    }
+  }
+
+  private static @Nullable RpcMessage parse(String line) {
+    try {
+      return RpcMessage.of(Json.MAPPER.readTree(line)).orElse(null);
+    } catch (JacksonException e) {
+      return null;
+    }
+  }
+
+  private static byte[] outcome(JsonNode id, Callable<Object> work) {
+    try {
+      return RpcMessage.result(id, work.call());
+    } catch (Exception e) {
+      Failure failure =
+          StaylineException.in(e).orElseGet(() -> ErrorCode.INTERNAL.because("%s", e)).failure();
+      return RpcMessage.refusal(id, RpcErrors.encode(failure, RpcErrors.INTERNAL_ERROR));
+    }
+  }
+
+  /** Asks the client. A refusal gives the missing node. */
+  CompletableFuture<JsonNode> request(String method, Object params) {
+    long id = lastId.incrementAndGet();
+    CompletableFuture<JsonNode> reply = new CompletableFuture<>();
+    pending.put(id, reply);
+    write(RpcMessage.request(id, method, params));
+    return reply;
+  }
+
+  void notification(String method, Object params) {
+    write(RpcMessage.notification(method, params));
+  }
+
+  private void settle(JsonNode id, JsonNode result) {
+    Optional.ofNullable(pending.remove(id.asLong(0))).ifPresent(reply -> reply.complete(result));
+  }
+
+  private synchronized void write(byte[] message) {
+    out.writeBytes(message);
+    out.write('\n');
+    out.flush();
+  }
+}

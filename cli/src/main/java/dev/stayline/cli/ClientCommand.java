@@ -1,0 +1,112 @@
+package dev.stayline.cli;
+
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A command that talks to the running gateway. */
+abstract class ClientCommand extends Subcommand {
+  private @Nullable StaylineClient client;
+
+  /** Connects at first use, so that wrong use is reported whether or not a gateway runs. */
+  final StaylineClient client() {
+    if (client == null) {
+      client = Io.connect();
+    }
+    return client;
+  }
+
+  /** Makes a call that is safe to repeat, through any reconnection. */
+  final <I extends Record, O extends Record> O ask(Operation<I, O> operation, I input) {
+    return StaylineClient.waitFor(client().insist(operation, input));
+  }
+
+  /** Makes a call that must not be repeated. */
+  final <I extends Record, O extends Record> O once(Operation<I, O> operation, I input) {
+    return StaylineClient.waitFor(client().call(operation, input));
+  }
+
+  /** Returns sessions, newest first, fetching pages as they are needed. */
+  final Stream<SessionSummary> sessions(@Nullable SessionState state) {
+    Function<@Nullable String, SessionPage> page =
+        cursor -> ask(SessionOperations.LIST, new ListSessions(cursor, null, state, null, null));
+    return Stream.iterate(
+            Optional.of(page.apply(null)),
+            Optional::isPresent,
+            last -> last.map(SessionPage::nextCursor).map(page))
+        .flatMap(each -> each.orElseThrow().sessions().stream());
+  }
+
+  /** Finds a session by its id or the start of it. With none given, it is the newest. */
+  final SessionDetail session(@Nullable String given) {
+    if (given == null) {
+      return session(
+          sessions(null)
+              .findFirst()
+              .orElseThrow(() ->
+                  ErrorCode.NOT_FOUND.because(
+                      "There are no sessions yet. Try `stayline chat demo`"))
+              .sessionId());
+    }
+    try {
+      return ask(SessionOperations.GET, new SessionRef(given));
+    } catch (StaylineException e) {
+      List<String> matches =
+          !e.is(ErrorCode.NOT_FOUND) || given.isEmpty()
+              ? List.of()
+              : sessions(null)
+                  .map(SessionSummary::sessionId)
+                  .filter(id -> id.startsWith(given))
+                  .limit(5)
+                  .toList();
+      if (matches.size() > 1) {
+        throw new WrongUse(
+            "'%s' starts several sessions' ids: %s".formatted(given, String.join(", ", matches)));
+      }
+      return ask(
+          SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
+    }
+  }
+
+  /** As {@link #session}, but with none given it is the only one in one of these states. */
+  final SessionDetail sessionIn(@Nullable String given, String doing, SessionState... states) {
+    if (given != null) {
+      return session(given);
+    }
+    List<String> ids =
+        Arrays.stream(states).flatMap(this::sessions).map(SessionSummary::sessionId).toList();
+    if (ids.size() > 1) {
+      throw new WrongUse(
+          "Several sessions are %s; name one of: %s".formatted(doing, String.join(", ", ids)));
+    }
+    return session(
+        ids.stream()
+            .findFirst()
+            .orElseThrow(() -> ErrorCode.NOT_FOUND.because("No session is %s", doing)));
+  }
+
+  /** Joins a prompt's words, or reads it from standard input if there are none or only a dash. */
+  static String promptOf(List<String> words) throws IOException {
+    boolean piped = words.equals(List.of("-")) || (words.isEmpty() && !Io.interactive());
+    String text = piped ? Io.readInput() : String.join(" ", words);
+    if (text.isBlank()) {
+      throw new WrongUse("The prompt is empty. Give it as arguments, or on standard input");
+    }
+    return text;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.stayline.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.cli.display.Printable;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.Utf8;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** This process's streams and home. Output is UTF-8 whatever the locale. */
+final class Io {
+  static final PrintStream OUT =
+      new PrintStream(
+          new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)), true, UTF_8);
+  static final PrintStream ERR =
+      new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+
+  private Io() {}
+
+  static Home home() {
+    return Home.locate(System.getenv());
+  }
+
+  static StaylineClient connect() {
+    return StaylineClient.connect(new Endpoint.Local(home()));
+  }
+
+  /** Whether a person is at both standard input and standard output. */
+  @SuppressWarnings(
+      "SystemConsoleNull") // Since Java 25 there is again no console without a terminal.
+  static boolean interactive() {
+    return System.console() != null && System.console().isTerminal();
+  }
+
+  static boolean colour() {
+    return System.getenv().getOrDefault("NO_COLOR", "").isEmpty()
+        && !"dumb".equals(System.getenv("TERM"))
+        && interactive();
+  }
+
+  /** Prints one line of JSON. */
+  static void json(Object value) {
+    OUT.println(Printable.json(Json.MAPPER.writeValueAsString(value)));
+  }
+
+  static void say(String text) {
+    OUT.println(Printable.text(text));
+  }
+
+  /** Prints what is not the command's result. */
+  static void note(String text) {
+    ERR.println(Printable.text(text));
+  }
+
+  static void table(List<List<String>> rows) {
+    List<List<String>> cells =
+        rows.stream().map(row -> row.stream().map(Printable::line).toList()).toList();
+    int[] widths = new int[rows.getFirst().size()];
+    cells.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
+    for (List<String> row : cells) {
+      OUT.println(
+          IntStream.range(0, widths.length)
+              .mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length()))
+              .collect(joining("  "))
+              .stripTrailing());
+    }
+  }
+
+  /** Reads standard input as text: UTF-8, or UTF-16 with a byte-order mark. */
+  static String readInput() throws IOException {
+    try {
+      return Utf8.decodeFile(System.in.readAllBytes());
+    } catch (Utf8.NotTextException e) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "Line %d of standard input is not UTF-8; convert it with iconv", e.line());
+    }
+  }
+}

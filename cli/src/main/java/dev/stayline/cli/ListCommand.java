@@ -1,0 +1,86 @@
+package dev.stayline.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "ls", description = "List sessions, newest first. A * marks an unread turn.")
+final class ListCommand extends ClientCommand {
+  @Option(
+      names = {"-n", "--limit"},
+      paramLabel = "N",
+      description = "Default: ${DEFAULT-VALUE}. 0 lists all.")
+  int limit = 50;
+
+  @Option(names = "--state", description = "One of: ${COMPLETION-CANDIDATES}.")
+  @Nullable SessionState state;
+
+  @Override
+  public Integer call() {
+    if (limit < 0) {
+      throw new WrongUse("--limit takes 0 or more");
+    }
+    List<SessionSummary> found =
+        sessions(state).limit(limit == 0 ? Long.MAX_VALUE : limit + 1L).toList();
+    boolean more = limit > 0 && found.size() > limit;
+    List<SessionSummary> shown = more ? found.subList(0, limit) : found;
+    if (json) {
+      Io.json(Json.object().putPOJO("sessions", shown).put("more", more));
+    } else if (shown.isEmpty()) {
+      Io.note(
+          state == null
+              ? "No sessions yet. Try `stayline chat demo`."
+              : "No session is in that state.");
+    } else {
+      Io.table(
+          Stream.concat(
+                  Stream.of(List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE")),
+                  shown.stream().map(ListCommand::row))
+              .toList());
+      if (more) {
+        Io.note("There are more; --limit 0 lists all.");
+      }
+    }
+    return DONE;
+  }
+
+  private static List<String> row(SessionSummary session) {
+    String state =
+        session.state()
+            + (session.unread() ? "*" : "")
+            + (session.queued() == 0 ? "" : " +" + session.queued() + " queued");
+    String folder =
+        session
+            .cwd()
+            .replaceFirst("^" + Pattern.quote(System.getProperty("user.home")) + "(?=/|$)", "~");
+    return List.of(
+        session.sessionId(),
+        state,
+        session.agent(),
+        ago(Instant.parse(session.updatedAt())),
+        folder,
+        Content.excerpt(requireNonNullElse(session.title(), ""), 50));
+  }
+
+  private static String ago(Instant then) {
+    Duration age = Duration.between(then, Instant.now());
+    if (age.toMinutes() < 1) {
+      return "now";
+    }
+    return (age.toDays() > 0
+            ? age.toDays() + "d"
+            : age.toHours() > 0 ? age.toHours() + "h" : age.toMinutes() + "m")
+        + " ago";
+  }
+}

@@ -1,0 +1,90 @@
+package dev.stayline.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.node.StringNode;
+
+/** The options with which {@code run} and {@code chat} start a session. */
+final class NewSession {
+  @Option(
+      names = {"-a", "--agent"},
+      paramLabel = "NAME",
+      description = "The agent. Default: the first that `stayline agents` shows as ready.")
+  @Nullable String agent;
+
+  @Option(
+      names = {"-C", "--cwd"},
+      paramLabel = "FOLDER",
+      description = "The folder to work in. Default: this one.")
+  @Nullable Path cwd;
+
+  @Option(names = "--title", description = "Default: the agent's choice, or the first prompt.")
+  @Nullable String title;
+
+  @Option(names = "--mode", description = "One of the agent's modes.")
+  @Nullable String mode;
+
+  @Option(names = "--model", description = "One of the agent's models.")
+  @Nullable String model;
+
+  /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
+  String start(ClientCommand command) {
+    String name =
+        agent != null ? agent : command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent();
+    String folder = requireNonNullElse(cwd, Path.of("")).toAbsolutePath().normalize().toString();
+    SessionRef session = new SessionRef(Ids.next());
+    if (Io.interactive()) {
+      Io.note("Starting " + name + "…");
+    }
+    StaylineClient client = command.client();
+    Signals.register(
+        "INT",
+        () -> {
+          var _ =
+              client
+                  .call(TurnOperations.CANCEL, new CancelTurn(session.sessionId(), null))
+                  .orTimeout(2, TimeUnit.SECONDS)
+                  .whenComplete((_, _) -> System.exit(Subcommand.FAILED));
+        });
+    command.ask(
+        SessionOperations.CREATE,
+        new CreateSession(name, folder, title, null, session.sessionId(), null));
+    try {
+      configure(command, session.sessionId());
+    } catch (StaylineException refused) {
+      command.once(SessionOperations.DELETE, session);
+      throw refused;
+    }
+    return session.sessionId();
+  }
+
+  void configure(ClientCommand command, String sessionId) {
+    if (mode != null) {
+      command.ask(
+          SessionOperations.CONFIGURE,
+          new ConfigureSession(sessionId, Setting.MODE, StringNode.valueOf(mode)));
+    }
+    if (model != null) {
+      command.ask(
+          SessionOperations.CONFIGURE,
+          new ConfigureSession(sessionId, Setting.MODEL, StringNode.valueOf(model)));
+    }
+  }
+}

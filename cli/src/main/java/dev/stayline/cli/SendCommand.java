@@ -1,0 +1,39 @@
+package dev.stayline.cli;
+
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "send", description = "Send a prompt, and return once it is stored.")
+final class SendCommand extends ClientCommand {
+  @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+  String session = "";
+
+  @Parameters(index = "1..*", paramLabel = "PROMPT", description = "Default: standard input.")
+  List<String> words = new ArrayList<>();
+
+  @Option(
+      names = "--submission-id",
+      paramLabel = "ID",
+      description = "Makes this command safe to repeat.")
+  String submissionId = Ids.next();
+
+  @Override
+  public Integer call() throws IOException {
+    String text = promptOf(words);
+    String sessionId = session(session).sessionId();
+    PromptStored stored =
+        ask(TurnOperations.PROMPT, new SendPrompt(sessionId, text, null, submissionId));
+    return report(
+        stored,
+        "Stored as event %d. `stayline log %s --follow` shows the reply."
+            .formatted(stored.seq(), sessionId));
+  }
+}

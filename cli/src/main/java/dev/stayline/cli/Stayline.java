@@ -1,0 +1,94 @@
+package dev.stayline.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.config.ConfigException;
+import dev.stayline.protocol.Release;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.store.StoreException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The entry point. */
+@Command(
+    name = "stayline",
+    description = "A gateway for coding agents that loses nothing.",
+    footer = "%nNew here? Run `stayline serve`, and in another terminal `stayline chat demo`.",
+    subcommands = {
+      ServeCommand.class,
+      StopCommand.class,
+      AgentsCommand.class,
+      ChatCommand.class,
+      AttachCommand.class,
+      RunCommand.class,
+      ListCommand.class,
+      LogCommand.class,
+      SendCommand.class,
+      ApproveCommand.class,
+      DenyCommand.class,
+      CancelCommand.class,
+      CallCommand.class,
+      TokenCommand.class
+    })
+public final class Stayline {
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Print the version.")
+  boolean version;
+
+  private Stayline() {}
+
+  public static void main(String[] args) {
+    CommandLine line =
+        new CommandLine(new Stayline())
+            .setOut(new PrintWriter(Io.OUT, true, UTF_8))
+            .setErr(new PrintWriter(Io.ERR, true, UTF_8))
+            // A prompt may well start with an @ and a file's name.
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setParameterExceptionHandler((e, _) -> wrongUse(e))
+            .setExecutionExceptionHandler((e, _, _) -> failed(e));
+    line.getCommandSpec().version(Release.VERSION);
+    int status = line.execute(args);
+    Io.OUT.flush();
+    System.exit(status);
+  }
+
+  private static int wrongUse(CommandLine.ParameterException e) {
+    CommandLine command = e.getCommandLine();
+    Io.note("stayline: " + e.getMessage());
+    if (!CommandLine.UnmatchedArgumentException.printSuggestions(e, command.getErr())
+        && !command.getSubcommands().isEmpty()) {
+      command.usage(command.getErr());
+    } else {
+      Io.note("Try `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    }
+    return Subcommand.WRONG_USE;
+  }
+
+  private static int failed(Exception e) throws Exception {
+    if (e instanceof StaylineException typed) {
+      Io.note("stayline: " + e.getMessage() + " [" + typed.code() + "]");
+      return Subcommand.FAILED;
+    }
+    if (e instanceof Subcommand.WrongUse
+        || e instanceof IOException
+        || e instanceof ConfigException
+        || e instanceof StoreException) {
+      Io.note("stayline: " + e.getMessage());
+      return e instanceof Subcommand.WrongUse ? Subcommand.WRONG_USE : Subcommand.FAILED;
+    }
+    throw e;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.stayline.cli;
+
+import dev.stayline.client.Connection;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.gateway.Gateway;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
+import dev.stayline.protocol.operation.GatewayOperations.StopGateway;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "stop", description = "Stop the gateway. Agents go on running.")
+final class StopCommand extends Subcommand {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  @Option(names = "--agents", description = "End the agents too, even if no gateway is running.")
+  boolean agents;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Home home = Io.home();
+    GatewayStopping stopping;
+    try (Connection connection = Connection.open(new Endpoint.Local(home), _ -> {})) {
+      stopping =
+          StaylineClient.waitFor(connection.call(GatewayOperations.STOP, new StopGateway(agents)));
+    } catch (StaylineException e) {
+      if (!e.is(ErrorCode.UNREACHABLE)) {
+        throw e;
+      }
+      int ended = agents && Files.isDirectory(home.folder()) ? Gateway.endAgents(home) : 0;
+      return report(
+          Json.object().put("agentsEnded", ended),
+          "No gateway is running on "
+              + home.folder()
+              + "."
+              + (agents ? " Ended " + agents(ended) + "." : ""));
+    }
+    // The gateway removes this file last, so that `stop` and then `serve` always works.
+    for (long end = System.nanoTime() + PATIENCE.toNanos();
+        Files.exists(home.addressFile());
+        Thread.sleep(10)) {
+      if (System.nanoTime() - end > 0) {
+        throw new IOException(
+            "The gateway (pid %d) has not stopped. It is safe to kill it"
+                .formatted(stopping.pid()));
+      }
+    }
+    return report(stopping, stopped(stopping.agentsEnded(), stopping.agentsLeftRunning()));
+  }
+
+  static String stopped(int ended, int left) {
+    return "The gateway has stopped."
+        + (ended == 0 ? "" : " Ended " + agents(ended) + ".")
+        + (left == 0
+            ? ""
+            : " It left "
+                + agents(left)
+                + " running, for the next start to take up. `stayline stop --agents` ends them.");
+  }
+
+  static String agents(int count) {
+    return count + (count == 1 ? " agent" : " agents");
+  }
+}

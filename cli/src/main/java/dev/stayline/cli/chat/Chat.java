@@ -1,0 +1,251 @@
+package dev.stayline.cli.chat;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.cli.display.Style;
+import dev.stayline.cli.display.Transcript;
+import dev.stayline.client.SessionListener;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.io.IOError;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jline.reader.EndOfFileException;
+import org.jline.reader.UserInterruptException;
+import org.jline.terminal.Terminal;
+import org.jline.terminal.TerminalBuilder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives one session from a terminal. The calling thread reads the keyboard and never waits for the
+ * gateway; events are shown from the connection's thread.
+ */
+public final class Chat implements SessionListener {
+  private static final long LAST_CALLS_SECONDS = 5;
+
+  private final StaylineClient client;
+  private final String sessionId;
+  private final LiveScreen screen;
+  private final Transcript transcript;
+  private final Interview interview;
+  private final SlashCommands commands;
+  private final Thread keyboard = Thread.currentThread();
+
+  private volatile SessionState state = SessionState.STARTING;
+  private volatile boolean connected;
+  private volatile boolean over;
+  private boolean greeted;
+
+  /** Prompts go one after another, so that they keep their order across a reconnection. */
+  private CompletableFuture<?> lastPrompt = completedFuture(None.NONE);
+
+  private Chat(StaylineClient client, String sessionId, LiveScreen screen) {
+    this.client = client;
+    this.sessionId = sessionId;
+    this.screen = screen;
+    transcript = new Transcript(screen, Transcript.Detail.CONVERSATION);
+    interview = new Interview(sessionId);
+    commands = new SlashCommands(client, sessionId, screen);
+  }
+
+  /** Returns when the user detaches, or the session is over. */
+  public static void run(StaylineClient client, String sessionId, AttachMode mode, boolean colour)
+      throws IOException {
+    try (Terminal terminal =
+        TerminalBuilder.builder().system(true).encoding(UTF_8).graphemeCluster(false).build()) {
+      Chat chat = new Chat(client, sessionId, new LiveScreen(terminal, colour));
+      // Between two reads the editor is not there to catch the key.
+      terminal.handle(Terminal.Signal.INT, _ -> chat.interrupt(""));
+      client.follow(new Attach(sessionId, mode, null), chat);
+      chat.readLines();
+    }
+  }
+
+  private void readLines() {
+    while (!over) {
+      try {
+        String line = screen.readLine();
+        if (line.strip().matches("/(detach|exit|quit)")) {
+          break;
+        }
+        entered(line);
+      } catch (UserInterruptException e) {
+        interrupt(e.getPartialLine());
+      } catch (EndOfFileException | IOError e) {
+        break;
+      } catch (StaylineException e) {
+        screen.line(Style.BAD, e.getMessage());
+      }
+    }
+    Thread.interrupted();
+    screen.endLine();
+    if (!lastPrompt
+        .thenApply(_ -> true)
+        .completeOnTimeout(false, LAST_CALLS_SECONDS, TimeUnit.SECONDS)
+        .join()) {
+      screen.line(Style.BAD, "The gateway is away, and has not confirmed your last prompt.");
+    }
+    if (!over) {
+      screen.line(Style.FAINT, "Detached. The session goes on: stayline attach " + sessionId);
+    }
+  }
+
+  private void entered(String line) {
+    Optional<CompletableFuture<?>> command = commands.run(line);
+    if (command.isPresent()) {
+      var _ = reported(command.get());
+    } else if (interview.current().isPresent()) {
+      interview
+          .answer(line)
+          .ifPresent(answer -> {
+            var _ = reported(client.insist(TurnOperations.RESPOND, answer));
+          });
+      showStatus();
+    } else if (!line.isBlank()) {
+      SendPrompt prompt = new SendPrompt(sessionId, line, null, Ids.next());
+      lastPrompt =
+          reported(lastPrompt.thenCompose(_ -> client.insist(TurnOperations.PROMPT, prompt)));
+    }
+  }
+
+  private void interrupt(@Nullable String typed) {
+    if (over || (typed != null && !typed.isEmpty())) {
+      return; // As in a shell, the key first clears the line.
+    }
+    var _ =
+        reported(
+            client
+                .call(TurnOperations.CANCEL, new CancelTurn(sessionId, null))
+                .thenAccept(outcome -> {
+                  if (!outcome.cancelled()) {
+                    screen.line(Style.FAINT, "Nothing to cancel. Ctrl-D detaches.");
+                  }
+                }));
+  }
+
+  private CompletableFuture<?> reported(CompletableFuture<?> call) {
+    return call.handle((_, failure) -> {
+      if (failure != null) {
+        screen.line(
+            Style.BAD,
+            StaylineException.in(failure)
+                .map(StaylineException::getMessage)
+                .orElse(failure.toString()));
+      }
+      return None.NONE;
+    });
+  }
+
+  @Override
+  public void attached(Snapshot snapshot) {
+    connected = true;
+    if (greeted) {
+      showStatus();
+      return;
+    }
+    greeted = true;
+    SessionDetail session = snapshot.session();
+    screen.line(
+        Style.FAINT,
+        "Session %s: %s in %s. /help lists the commands."
+            .formatted(sessionId, session.agent(), session.cwd()));
+    long firstSeq = snapshot.history().isEmpty() ? 1 : snapshot.history().getFirst().seq();
+    if (firstSeq > 1) {
+      screen.line(Style.FAINT, "Earlier history: stayline log " + sessionId);
+    }
+    snapshot.history().forEach(transcript::show);
+    for (RequestOpened request : session.pendingRequests()) {
+      interview.opened(request);
+      if (snapshot.history().stream().noneMatch(event -> event.payload().equals(request))) {
+        transcript.request(request);
+      }
+    }
+    markRead();
+    changed(session.state());
+  }
+
+  @Override
+  public void event(Event event) {
+    transcript.show(event);
+    switch (event.payload()) {
+      case RequestOpened request -> {
+        interview.opened(request);
+        showStatus();
+      }
+      case RequestResolved resolved -> {
+        interview.resolved(resolved.requestId());
+        showStatus();
+      }
+      case StateChanged(SessionState now) -> changed(now);
+      case TurnEnded _ -> markRead();
+      default -> {}
+    }
+  }
+
+  /** An observer is refused, which leaves the mark for whoever drives. */
+  private void markRead() {
+    var _ = client.call(SessionOperations.MARK_READ, new SessionRef(sessionId));
+  }
+
+  private void changed(SessionState now) {
+    state = now;
+    showStatus();
+    if (now == SessionState.CLOSED) {
+      finish();
+    }
+  }
+
+  private void showStatus() {
+    Optional<String> question = interview.question();
+    if (!connected) {
+      screen.status(Style.BAD, "The gateway is away; reconnecting. The agent goes on.");
+    } else if (question.isPresent()) {
+      screen.status(Style.ASK, question.get());
+    } else {
+      screen.status(
+          Style.FAINT,
+          switch (state) {
+            case STARTING -> "Starting the agent… (Ctrl-C cancels)";
+            case RUNNING, REQUIRES_ACTION -> "Working… (Ctrl-C cancels, Ctrl-D detaches)";
+            case IDLE, ASLEEP, INTERRUPTED, CLOSED -> "";
+          });
+    }
+  }
+
+  @Override
+  public void disconnected(StaylineException why) {
+    connected = false;
+    showStatus();
+  }
+
+  @Override
+  public void ended(StaylineException why) {
+    screen.line(Style.BAD, why.getMessage());
+    finish();
+  }
+
+  private void finish() {
+    over = true;
+    keyboard.interrupt();
+  }
+}

@@ -1,0 +1,183 @@
+package dev.stayline.cli.display;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.AgentExited;
+import dev.stayline.protocol.event.EventData.AgentReady;
+import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.PromptEdited;
+import dev.stayline.protocol.event.EventData.PromptQueued;
+import dev.stayline.protocol.event.EventData.PromptRemoved;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionRenamed;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Turns a session's events into what a person reads. One thread uses it at a time. */
+public final class Transcript {
+  /** How much to show. */
+  public enum Detail {
+    /** One turn, whose prompt the reader wrote. */
+    REPLY,
+    CONVERSATION,
+    /** Also what the agent printed outside the protocol, and its starts and exits. */
+    EVERYTHING
+  }
+
+  private final Screen screen;
+  private final Detail detail;
+  private final ToolCalls tools;
+  private List<String> planSteps = List.of();
+  private String planStepUnderWay = "";
+  private @Nullable String messageId;
+
+  /** The message so far, since a v2 agent may send the whole of it again. */
+  private final StringBuilder messageText = new StringBuilder();
+
+  public Transcript(Screen screen, Detail detail) {
+    this.screen = screen;
+    this.detail = detail;
+    this.tools = new ToolCalls(screen);
+  }
+
+  public void show(Event event) {
+    switch (event.payload()) {
+      case AgentUpdate(RawJson update) -> update(Update.of(update.tree()));
+      case TurnStarted(List<JsonNode> content) -> {
+        tools.forget();
+        if (detail != Detail.REPLY && !content.isEmpty()) {
+          screen.line(Style.USER, "\n> " + Content.plainText(content).strip() + by(event));
+        }
+      }
+      case TurnEnded end -> ended(end);
+      case TurnCancelling _ -> note("Cancelling" + by(event) + "…");
+      case PromptQueued(List<JsonNode> content) ->
+          note("Queued: " + Content.excerpt(Content.plainText(content), 80) + by(event));
+      case PromptEdited _ -> note("A queued prompt was edited" + by(event));
+      case PromptRemoved(String reason) ->
+          note("A queued prompt was dropped (" + reason + ")" + by(event));
+      case RequestOpened request -> request(request);
+      case RequestResolved resolved -> note("  → " + answerIn(resolved) + by(event));
+      case ContextLost(String message) -> screen.line(Style.ASK, "! " + message);
+      case SessionRenamed(String title) -> note("Renamed to " + title + by(event));
+      case StateChanged(SessionState state) when state == SessionState.CLOSED ->
+          note("The session is closed" + by(event));
+      case AgentExited exit
+          when detail == Detail.EVERYTHING
+              || (exit.error() != null && event.submissionId() == null) ->
+          note(
+              exit.error() != null
+                  ? exit.error().message()
+                  : "The agent ended (" + exit.reason() + ")");
+      case AgentDiagnostic(String text) when detail == Detail.EVERYTHING -> note("agent: " + text);
+      case AgentReady ready when detail == Detail.EVERYTHING ->
+          note(
+              "The agent is ready (ACP v%d%s)"
+                  .formatted(
+                      ready.protocolVersion(), ready.restored() ? ", context restored" : ""));
+      default -> {}
+    }
+  }
+
+  public void request(RequestOpened request) {
+    screen.line(Style.ASK, "? " + request.title());
+    if (request.kind() == RequestOpened.Kind.PERMISSION) {
+      tools.subjectOf(request.params());
+    } else if (request.params().has("url")) {
+      screen.line(Style.PLAIN, "    " + Printable.line(Json.text(request.params(), "url", "")));
+    }
+  }
+
+  private static String answerIn(RequestResolved resolved) {
+    if (resolved.option() != null) {
+      return resolved.option().name();
+    }
+    return resolved.result() == null
+        ? resolved.outcome()
+        : Json.text(resolved.result(), "action", "cancelled");
+  }
+
+  private void ended(TurnEnded end) {
+    screen.endLine();
+    if (end.error() != null) {
+      screen.line(
+          Style.BAD, "The turn ended (%s): %s".formatted(end.stopReason(), end.error().message()));
+    } else if (!end.stopReason().equals(TurnEnded.END_TURN)) {
+      screen.line(Style.BAD, "The turn ended (" + end.stopReason() + ")");
+    }
+  }
+
+  private void update(Update update) {
+    switch (update) {
+      case Update.Message message when message.voice() != Update.Voice.USER -> message(message);
+      case Update.ToolCall call -> tools.update(call.fields());
+      case Update.Plan(List<JsonNode> entries) -> plan(entries);
+      case Update.Other(String kind, JsonNode fields) when kind.equals("notice") ->
+          note(Json.text(fields, "title", "") + " " + Json.text(fields, "description", ""));
+      default -> {}
+    }
+  }
+
+  private void message(Update.Message message) {
+    if (!Objects.equals(message.messageId(), messageId)) {
+      messageId = message.messageId();
+      messageText.setLength(0);
+      screen.endLine();
+    }
+    String text = Content.plainText(message.content());
+    if (message.whole() && text.startsWith(messageText.toString())) {
+      text = text.substring(messageText.length());
+    } else if (message.whole() && !text.isEmpty()) {
+      messageText.setLength(0);
+      screen.endLine();
+    }
+    if (messageId != null) {
+      messageText.append(text);
+    }
+    screen.stream(message.voice() == Update.Voice.AGENT ? Style.REPLY : Style.FAINT, text);
+  }
+
+  /** Shows a plan whole when its steps change, and otherwise only the step now under way. */
+  private void plan(List<JsonNode> entries) {
+    List<String> steps =
+        entries.stream().map(entry -> Printable.line(Json.text(entry, "content", ""))).toList();
+    List<String> states = entries.stream().map(entry -> Json.text(entry, "status", "")).toList();
+    int current = states.indexOf("in_progress");
+    String underWay = current < 0 ? "" : steps.get(current);
+    if (!steps.equals(planSteps)) {
+      note("Plan:");
+      for (int i = 0; i < steps.size(); i++) {
+        note(
+            "  [%s] %s"
+                .formatted(
+                    states.get(i).equals("completed") ? "x" : i == current ? ">" : " ",
+                    steps.get(i)));
+      }
+    } else if (current >= 0 && !underWay.equals(planStepUnderWay)) {
+      note("Plan, step %d of %d: %s".formatted(current + 1, steps.size(), underWay));
+    }
+    planSteps = steps;
+    planStepUnderWay = underWay;
+  }
+
+  private void note(String text) {
+    screen.line(Style.FAINT, text);
+  }
+
+  private static String by(Event event) {
+    return event.by() == null || event.by().equals("local") ? "" : "  (by " + event.by() + ")";
+  }
+}

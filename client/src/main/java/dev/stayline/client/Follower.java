@@ -1,0 +1,92 @@
+package dev.stayline.client;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** A cursor on one session, which is attached again on every new connection. */
+final class Follower {
+  private final Attach request;
+  private final SessionListener listener;
+
+  // Guarded by this.
+  private @Nullable Long cursor;
+  private @Nullable Connection attachedTo;
+  private boolean over;
+
+  Follower(Attach request, SessionListener listener) {
+    this.request = request;
+    this.listener = listener;
+    this.cursor = request.after();
+  }
+
+  synchronized void attach(Connection connection) {
+    if (over || connection.equals(attachedTo)) {
+      return;
+    }
+    attachedTo = connection;
+    CompletableFuture<JsonNode> reply = new CompletableFuture<>();
+    var _ =
+        reply
+            .thenAccept(result -> attached(Json.MAPPER.treeToValue(result, Snapshot.class)))
+            .exceptionally(failure -> {
+              StaylineException why =
+                  StaylineException.in(failure)
+                      .orElseGet(
+                          () -> ErrorCode.INTERNAL.because("Attaching failed with %s", failure));
+              if (!why.is(ErrorCode.CONNECTION_LOST)) {
+                end(why);
+              }
+              return null;
+            });
+    connection.send(
+        EventOperations.ATTACH.name(),
+        new Attach(request.sessionId(), request.mode(), cursor),
+        reply);
+  }
+
+  private synchronized void attached(Snapshot snapshot) {
+    if (cursor == null) {
+      cursor = snapshot.session().lastSeq();
+    }
+    listener.attached(snapshot);
+  }
+
+  /** What is not next in line belongs to a connection or an attachment that has been replaced. */
+  synchronized void appended(List<Event> events) {
+    for (Event event : events) {
+      if (!over && cursor != null && event.seq() == cursor + 1) {
+        cursor = event.seq();
+        try {
+          listener.event(event);
+        } catch (RuntimeException e) {
+          // Going on would hide that the listener has missed this event.
+          end(
+              ErrorCode.INTERNAL.because(
+                  "The listener failed on event %d with %s", event.seq(), e));
+        }
+      }
+    }
+  }
+
+  synchronized void disconnected(StaylineException why) {
+    if (!over) {
+      listener.disconnected(why);
+    }
+  }
+
+  synchronized void end(StaylineException why) {
+    if (!over) {
+      over = true;
+      listener.ended(why);
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package dev.stayline.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.ErrorCode;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.WebSocket;
+import java.net.http.WebSocketHandshakeException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Text messages on {@code /rpc}, with a heartbeat that notices a path that has gone dead. */
+final class WebSocketCarrier implements Carrier, WebSocket.Listener {
+  private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
+  private static final Duration PING_EVERY = Duration.ofSeconds(20);
+  private static final int SILENT_PINGS = 3;
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+
+  private final Listener listener;
+  private final StringBuilder text = new StringBuilder();
+  private final AtomicInteger unansweredPings = new AtomicInteger();
+  private volatile boolean delivering;
+  private volatile boolean closed;
+
+  /** The JDK takes one send at a time, so each waits for the last. Guarded by this. */
+  private CompletableFuture<WebSocket> lastSend = new CompletableFuture<>();
+
+  private final CompletableFuture<WebSocket> opened = lastSend;
+
+  private WebSocketCarrier(Listener listener) {
+    this.listener = listener;
+  }
+
+  static Carrier open(Endpoint.Remote gateway, Listener listener) {
+    WebSocketCarrier carrier = new WebSocketCarrier(listener);
+    URI rpc =
+        URI.create(
+            gateway.url().toString().replaceFirst("^http", "ws").replaceFirst("/*$", "/rpc"));
+    try {
+      carrier.opened.complete(
+          HTTP.newWebSocketBuilder()
+              .connectTimeout(CONNECT_WITHIN)
+              .header("Authorization", "Bearer " + gateway.token())
+              .buildAsync(rpc, carrier)
+              .join());
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof WebSocketHandshakeException refusal
+          && refusal.getResponse().statusCode() == 401) {
+        throw ErrorCode.UNAUTHENTICATED.because(
+            "The gateway at %s refused the token", gateway.url());
+      }
+      throw ErrorCode.UNREACHABLE.because(
+          "Cannot reach the gateway at %s: %s", gateway.url(), e.getCause());
+    }
+    carrier.beatLater();
+    return carrier;
+  }
+
+  private void beatLater() {
+    CompletableFuture.delayedExecutor(PING_EVERY.toMillis(), TimeUnit.MILLISECONDS)
+        .execute(() -> {
+          if (closed) {
+            return;
+          }
+          if (!delivering && unansweredPings.incrementAndGet() >= SILENT_PINGS) {
+            listener.lost("the gateway has been silent for a minute");
+          } else {
+            enqueue(socket -> socket.sendPing(ByteBuffer.allocate(0)));
+            beatLater();
+          }
+        });
+  }
+
+  @Override
+  public void send(byte[] json) {
+    enqueue(socket -> socket.sendText(new String(json, UTF_8), true));
+  }
+
+  private synchronized void enqueue(Function<WebSocket, CompletableFuture<WebSocket>> send) {
+    lastSend =
+        lastSend
+            .thenCompose(send)
+            .whenCompleteAsync((_, failure) -> {
+              if (failure != null) {
+                listener.lost("sending failed");
+              }
+            });
+  }
+
+  @Override
+  public @Nullable CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {
+    text.append(part);
+    if (last) {
+      byte[] message = text.toString().getBytes(UTF_8);
+      text.setLength(0);
+      delivering = true;
+      listener.message(message);
+      delivering = false;
+    }
+    return heard(socket);
+  }
+
+  @Override
+  public @Nullable CompletionStage<?> onPong(WebSocket socket, ByteBuffer message) {
+    return heard(socket);
+  }
+
+  private @Nullable CompletionStage<?> heard(WebSocket socket) {
+    unansweredPings.set(0);
+    socket.request(1);
+    return null;
+  }
+
+  @Override
+  public @Nullable CompletionStage<?> onClose(WebSocket socket, int status, String reason) {
+    listener.lost("it closed with %d %s".formatted(status, reason).strip());
+    return null;
+  }
+
+  @Override
+  public void onError(WebSocket socket, Throwable error) {
+    listener.lost(error.toString());
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    var _ = opened.thenAccept(WebSocket::abort);
+  }
+}

@@ -1,0 +1,5 @@
+/** Devices and their tokens. */
+@NullMarked
+package dev.stayline.access;
+
+import org.jspecify.annotations.NullMarked;

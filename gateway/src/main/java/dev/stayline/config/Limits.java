@@ -1,0 +1,33 @@
+package dev.stayline.config;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The value of every {@link Limit}. */
+public record Limits(Map<Limit, Long> values) {
+  public static final Limits STANDARD =
+      new Limits(
+          Arrays.stream(Limit.values())
+              .collect(
+                  Collectors.toMap(
+                      limit -> limit, limit -> limit.parse(limit.standard()).orElseThrow())));
+
+  public Limits with(Limit limit, long value) {
+    Map<Limit, Long> changed = new EnumMap<>(values);
+    changed.put(limit, value);
+    return new Limits(changed);
+  }
+
+  public long millis(Limit limit) {
+    return requireNonNull(values.get(limit));
+  }
+
+  /** Returns a count or a size in bytes. */
+  public int amount(Limit limit) {
+    return Math.toIntExact(requireNonNull(values.get(limit)));
+  }
+}

@@ -1,0 +1,155 @@
+package dev.stayline.door;
+
+import dev.stayline.access.Device;
+import dev.stayline.access.Devices;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.door.acp.AcpService;
+import dev.stayline.door.http.HttpDoor;
+import dev.stayline.door.link.Dispatcher;
+import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Link;
+import dev.stayline.door.link.Service;
+import dev.stayline.door.rpc.RpcService;
+import dev.stayline.operation.Catalogue;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.roster.Introductions;
+import dev.stayline.roster.Roster;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.ChannelGroupFuture;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.handler.codec.LineBasedFrameDecoder;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** The listening sockets, and the event loops that serve every connection. */
+public final class Doors implements AutoCloseable {
+  private static final WriteBufferWaterMark CREDIT =
+      new WriteBufferWaterMark(128 * 1024, 512 * 1024);
+  private static final long CLOSE_WITHIN_SECONDS = 2;
+
+  private final Catalogue catalogue;
+  private final Roster roster;
+  private final Introductions introductions;
+  private final HttpDoor.Context shared;
+  private final Transport transport = Transport.best();
+  private final EventLoopGroup loops =
+      new MultiThreadIoEventLoopGroup(
+          Math.min(Runtime.getRuntime().availableProcessors(), 8),
+          new DefaultThreadFactory("door", true),
+          transport.handlers());
+  private final ChannelGroup listeners = new DefaultChannelGroup(loops.next());
+  private final ChannelGroup connections = new DefaultChannelGroup(loops.next());
+
+  public Doors(
+      Catalogue catalogue,
+      Devices devices,
+      Roster roster,
+      Introductions introductions,
+      Limits limits,
+      Executor parsers) {
+    this.catalogue = catalogue;
+    this.roster = roster;
+    this.introductions = introductions;
+    this.shared = new HttpDoor.Context(catalogue, devices, this::doorAt, limits, parsers);
+  }
+
+  /** Opens the network doors, and returns the address that was bound. */
+  public InetSocketAddress listen(InetSocketAddress address) throws IOException {
+    ServerBootstrap server = transport.tcp().option(ChannelOption.SO_REUSEADDR, true);
+    return (InetSocketAddress)
+        bind(server, address, channel -> HttpDoor.install(channel.pipeline(), shared))
+            .localAddress();
+  }
+
+  /** Opens the native protocol on a Unix socket. Its folder's mode is all that guards it. */
+  public void listen(Path socket) throws IOException {
+    Limits limits = shared.limits();
+    bind(
+        transport.unix(),
+        transport.addressOf(socket),
+        channel ->
+            channel
+                .pipeline()
+                .addLast(
+                    new LineBasedFrameDecoder(limits.amount(Limit.CLIENT_MESSAGE), true, true),
+                    new Dispatcher(
+                        channel,
+                        Framing.LINES,
+                        link -> new RpcService(link, Device.LOCAL, catalogue),
+                        limits,
+                        shared.parsers())));
+    Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
+  }
+
+  private Channel bind(ServerBootstrap server, SocketAddress address, Consumer<Channel> setUp)
+      throws IOException {
+    ChannelFuture bound =
+        server
+            .group(loops)
+            .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, CREDIT)
+            .childHandler(
+                new ChannelInitializer<>() {
+                  @Override
+                  protected void initChannel(Channel channel) {
+                    connections.add(channel);
+                    setUp.accept(channel);
+                  }
+                })
+            .bind(address)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      throw new IOException(bound.cause().getMessage(), bound.cause());
+    }
+    listeners.add(bound.channel());
+    return bound.channel();
+  }
+
+  private Function<Link, Service> doorAt(
+      String path, Map<String, List<String>> query, Device device) {
+    return switch (path) {
+      case "/rpc" -> link -> new RpcService(link, device, catalogue);
+      case "/acp" -> {
+        List<String> named = query.get("agent");
+        String agent = named == null ? null : roster.kind(named.getFirst()).name();
+        yield link -> new AcpService(link, device, agent, catalogue, introductions);
+      }
+      default ->
+          throw ErrorCode.NOT_FOUND.because(
+              "There is nothing at this path. The doors are /rpc, /acp and /api/v1/OPERATION");
+    };
+  }
+
+  @Override
+  public void close() {
+    listeners.close().awaitUninterruptibly();
+    ChannelGroupFuture closed = connections.newCloseFuture();
+    connections.forEach(channel ->
+        channel
+            .pipeline()
+            .fireUserEventTriggered(
+                new Dispatcher.Close(new WebSocketCloseStatus(1001, "The gateway is stopping"))));
+    closed.awaitUninterruptibly(CLOSE_WITHIN_SECONDS, TimeUnit.SECONDS);
+    loops.shutdownGracefully(0, CLOSE_WITHIN_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
+  }
+}

@@ -1,0 +1,226 @@
+package dev.stayline.door.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.access.Device;
+import dev.stayline.access.Devices;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.door.link.Dispatcher;
+import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Link;
+import dev.stayline.door.link.Service;
+import dev.stayline.door.link.WebSocketCarrier;
+import dev.stayline.operation.Call;
+import dev.stayline.operation.Catalogue;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.PrematureChannelClosureException;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMessage;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.codec.http.websocketx.WebSocketDecoderConfig;
+import io.netty.handler.codec.http.websocketx.WebSocketFrameAggregator;
+import io.netty.handler.codec.http.websocketx.WebSocketHandshakeException;
+import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
+import io.netty.handler.timeout.IdleStateEvent;
+import io.netty.handler.timeout.IdleStateHandler;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** Serves one connection's authenticated requests, one at a time, or turns it into a WebSocket. */
+public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest> {
+  private static final Logger LOG = System.getLogger(HttpDoor.class.getName());
+  private static final String API = "/api/v1/";
+
+  /** Chooses what a WebSocket speaks, or throws a failure that says why there is nothing there. */
+  public interface Sockets {
+    Function<Link, Service> doorAt(String path, Map<String, List<String>> query, Device device);
+  }
+
+  /** What all connections share. */
+  public record Context(
+      Catalogue catalogue, Devices devices, Sockets sockets, Limits limits, Executor parsers) {}
+
+  private final Context shared;
+
+  /** Completes on the event loop when every request so far has been answered. */
+  private CompletableFuture<?> answered = completedFuture(None.NONE);
+
+  private HttpDoor(Context shared) {
+    this.shared = shared;
+  }
+
+  public static void install(ChannelPipeline pipeline, Context shared) {
+    Limits limits = shared.limits();
+    HttpObjectAggregator aggregator =
+        new HttpObjectAggregator(limits.amount(Limit.CLIENT_MESSAGE)) {
+          @Override
+          protected void handleOversizedMessage(
+              ChannelHandlerContext context, HttpMessage oversized) {
+            context
+                .writeAndFlush(Responses.problem(Dispatcher.tooLarge(limits)))
+                .addListener(ChannelFutureListener.CLOSE);
+          }
+        };
+    pipeline.addLast(
+        new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
+        new HttpServerCodec(),
+        new Gatekeeper(shared.devices(), limits),
+        aggregator,
+        new HttpDoor(shared));
+  }
+
+  @Override
+  protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+    Device device = Gatekeeper.deviceOf(request, shared.devices()).orElseThrow();
+    QueryStringDecoder uri = new QueryStringDecoder(request.uri());
+    boolean keepAlive = HttpUtil.isKeepAlive(request);
+    try {
+      if (request.decoderResult().isFailure()) {
+        throw ErrorCode.INVALID_REQUEST.because("The body of this request is not valid HTTP");
+      }
+      if (!uri.rawPath().startsWith(API)) {
+        upgrade(context, request, shared.sockets().doorAt(uri.rawPath(), uri.parameters(), device));
+        return;
+      }
+      if (!request.method().equals(HttpMethod.POST)) {
+        throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
+      }
+      byte[] body = ByteBufUtil.getBytes(request.content());
+      respond(context, keepAlive, () -> call(uri.rawPath().substring(API.length()), body, device));
+    } catch (StaylineException refused) {
+      respond(context, keepAlive, () -> failedFuture(refused));
+    } catch (IllegalArgumentException badEscape) {
+      respond(
+          context,
+          keepAlive,
+          () -> failedFuture(ErrorCode.INVALID_REQUEST.because("The query string is malformed")));
+    }
+  }
+
+  private CompletableFuture<FullHttpResponse> call(String operation, byte[] body, Device device) {
+    return CompletableFuture.supplyAsync(() -> parse(body), shared.parsers())
+        .thenCompose(params ->
+            shared
+                .catalogue()
+                .call(operation, params, new Call(device, null))
+                .thenApply(Responses::json));
+  }
+
+  private static JsonNode parse(byte[] body) {
+    try {
+      return Json.parseInbound(body);
+    } catch (JacksonException e) {
+      throw ErrorCode.PARSE_ERROR.because(
+          "The body is not JSON in UTF-8, or is nested more than %d deep", Json.MAX_DEPTH);
+    }
+  }
+
+  /** Reading pauses until the response has left, which bounds what a pipelining client queues. */
+  private void respond(
+      ChannelHandlerContext context,
+      boolean keepAlive,
+      Supplier<CompletableFuture<FullHttpResponse>> work) {
+    context.channel().config().setAutoRead(false);
+    CompletableFuture<None> sent = new CompletableFuture<>();
+    CompletableFuture<?> earlier = answered;
+    answered = sent;
+    var _ =
+        earlier
+            .thenCompose(_ -> work.get())
+            .exceptionally(failure -> Responses.problem(Catalogue.failureOf(failure)))
+            .thenAccept(response -> {
+              HttpUtil.setKeepAlive(response, keepAlive);
+              context
+                  .writeAndFlush(response)
+                  .addListener(
+                      keepAlive
+                          ? ChannelFutureListener.CLOSE_ON_FAILURE
+                          : ChannelFutureListener.CLOSE)
+                  .addListener(_ -> {
+                    sent.complete(None.NONE);
+                    context.channel().config().setAutoRead(answered.isDone());
+                  });
+            });
+  }
+
+  private void upgrade(
+      ChannelHandlerContext context, FullHttpRequest request, Function<Link, Service> door) {
+    Limits limits = shared.limits();
+    int maxBytes = limits.amount(Limit.CLIENT_MESSAGE);
+    WebSocketDecoderConfig config =
+        WebSocketDecoderConfig.newBuilder()
+            .maxFramePayloadLength(maxBytes)
+            .closeOnProtocolViolation(false)
+            .build();
+    try {
+      if (!answered.isDone()
+          || !"13".equals(request.headers().get(HttpHeaderNames.SEC_WEBSOCKET_VERSION))) {
+        throw new WebSocketHandshakeException("No upgrade was asked for");
+      }
+      new WebSocketServerHandshaker13(request.uri(), null, config)
+          .handshake(context.channel(), request)
+          .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+    } catch (WebSocketHandshakeException e) {
+      throw ErrorCode.INVALID_REQUEST.because(
+          "This route is a WebSocket. For plain HTTP, use POST /api/v1/OPERATION");
+    }
+    ChannelPipeline pipeline = context.pipeline();
+    WebSocketCarrier carrier = new WebSocketCarrier(limits);
+    pipeline.remove(IdleStateHandler.class);
+    pipeline.remove(Gatekeeper.class);
+    pipeline.remove(this);
+    pipeline.addFirst(carrier.listener());
+    pipeline.addLast(
+        new WebSocketFrameAggregator(maxBytes),
+        carrier,
+        new Dispatcher(context.channel(), Framing.WEBSOCKET, door, limits, shared.parsers()));
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof Dispatcher.Close) {
+      context.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+    } else if (event instanceof IdleStateEvent
+        && (answered.isDone() || !context.channel().isWritable())) {
+      var _ = context.close();
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    LOG.log(
+        cause instanceof IOException || cause instanceof PrematureChannelClosureException
+            ? Level.DEBUG
+            : Level.WARNING,
+        "Closing an HTTP connection that failed",
+        cause);
+    var _ = context.close();
+  }
+}

@@ -1,0 +1,62 @@
+package dev.stayline.door.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.json.Json;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import tools.jackson.databind.node.ObjectNode;
+
+/** HTTP responses. Failures are RFC 9457 problem details with a {@code code}. */
+final class Responses {
+  private Responses() {}
+
+  static FullHttpResponse json(Object body) {
+    return of(HttpResponseStatus.OK, "application/json", Json.bytes(body));
+  }
+
+  static FullHttpResponse text(String body) {
+    return of(HttpResponseStatus.OK, "text/plain; charset=utf-8", body.getBytes(UTF_8));
+  }
+
+  static FullHttpResponse problem(Failure failure) {
+    HttpResponseStatus status =
+        HttpResponseStatus.valueOf(
+            ErrorCode.of(failure.code()).orElse(ErrorCode.INTERNAL).httpStatus());
+    ObjectNode body =
+        Json.object()
+            .put("type", "about:blank")
+            .put("title", status.reasonPhrase())
+            .put("status", status.code())
+            .put("detail", failure.message())
+            .put("code", failure.code());
+    if (failure.agentError() != null) {
+      body.set("agentError", failure.agentError());
+    }
+    FullHttpResponse response = of(status, "application/problem+json", Json.bytes(body));
+    if (failure.is(ErrorCode.UNAUTHENTICATED)) {
+      response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");
+    } else if (failure.is(ErrorCode.METHOD_NOT_ALLOWED)) {
+      response.headers().set(HttpHeaderNames.ALLOW, "POST");
+    }
+    return response;
+  }
+
+  private static FullHttpResponse of(HttpResponseStatus status, String type, byte[] body) {
+    FullHttpResponse response =
+        new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(body));
+    response
+        .headers()
+        .set(HttpHeaderNames.CONTENT_TYPE, type)
+        .setInt(HttpHeaderNames.CONTENT_LENGTH, body.length)
+        .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
+        .set("x-content-type-options", "nosniff");
+    return response;
+  }
+}

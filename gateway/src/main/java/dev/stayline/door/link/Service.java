@@ -1,0 +1,30 @@
+package dev.stayline.door.link;
+
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.operation.None;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** What a door does with a connection's messages. Every call comes on the connection's thread. */
+public interface Service {
+  /**
+   * Begins a request. It must not block, and its result is sent the moment that it completes.
+   *
+   * @param withdrawn completes if the client cancels this request
+   */
+  CompletableFuture<?> request(String method, JsonNode params, CompletableFuture<None> withdrawn);
+
+  void notification(String method, JsonNode params);
+
+  /** Takes the client's result for a request that the door made, or null if it refused. */
+  void answered(JsonNode id, @Nullable JsonNode result);
+
+  JsonNode errorFor(Failure failure);
+
+  /** The client has caught up with what was sent. */
+  void resume();
+
+  /** Called exactly once, however the connection ends. */
+  void close();
+}

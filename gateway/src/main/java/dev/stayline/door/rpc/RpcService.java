@@ -1,0 +1,128 @@
+package dev.stayline.door.rpc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.access.Device;
+import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Link;
+import dev.stayline.door.link.Service;
+import dev.stayline.feed.Delivery;
+import dev.stayline.feed.Subscription;
+import dev.stayline.feed.Watch;
+import dev.stayline.operation.Attachments;
+import dev.stayline.operation.Call;
+import dev.stayline.operation.Catalogue;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** One connection to the native protocol. */
+public final class RpcService implements Service, Attachments.Audience, Watch.Sink {
+  private static final Map<Framing, Delivery.Encoding<ByteSink>> ENCODINGS =
+      Map.of(
+          Framing.WEBSOCKET, encoding(Framing.WEBSOCKET), Framing.LINES, encoding(Framing.LINES));
+
+  private final Link link;
+  private final Device device;
+  private final Catalogue catalogue;
+  private final Attachments attachments;
+
+  public RpcService(Link link, Device device, Catalogue catalogue) {
+    this.link = link;
+    this.device = device;
+    this.catalogue = catalogue;
+    this.attachments = new Attachments(link, this);
+  }
+
+  /** A batch is one notification: its stored lines, with commas for the line feeds. */
+  private static Delivery.Encoding<ByteSink> encoding(Framing framing) {
+    return (sessionId, events) -> {
+      byte[] lines = events.lines();
+      ByteSink message =
+          new ByteSink(lines.length + 256)
+              .add(
+                  "{\"jsonrpc\":\"2.0\",\"method\":\"%s\",\"params\":{\"sessionId\":\"%s\",\"events\":["
+                      .formatted(EventOperations.APPENDED, sessionId));
+      int start = message.size();
+      byte[] bytes = message.add(lines, 0, lines.length - 1).array();
+      for (int i = start; i < message.size(); i++) {
+        if (bytes[i] == '\n') {
+          bytes[i] = ',';
+        }
+      }
+      message.add("]}}");
+      return framing.frame(message.array(), message.size());
+    };
+  }
+
+  @Override
+  public CompletableFuture<?> request(
+      String method, JsonNode params, CompletableFuture<None> withdrawn) {
+    return catalogue.call(method, params, new Call(device, attachments, withdrawn));
+  }
+
+  /** Operations are requests: without a reply, a client could not know what was stored. */
+  @Override
+  public void notification(String method, JsonNode params) {}
+
+  @Override
+  public void answered(JsonNode id, @Nullable JsonNode result) {}
+
+  @Override
+  public JsonNode errorFor(Failure failure) {
+    return RpcErrors.encode(failure);
+  }
+
+  @Override
+  public Subscription.Sink sinkFor(Snapshot snapshot) {
+    String sessionId = snapshot.session().sessionId();
+    Delivery.Encoding<ByteSink> encoding = requireNonNull(ENCODINGS.get(link.framing()));
+    return new Subscription.Sink() {
+      @Override
+      public void deliver(Delivery delivery) {
+        link.sendFramed(delivery.as(encoding));
+      }
+
+      @Override
+      public void deleted() {
+        attachments.detach(sessionId);
+        RpcService.this.deleted(sessionId);
+      }
+    };
+  }
+
+  @Override
+  public Watch.Sink watcher() {
+    return this;
+  }
+
+  @Override
+  public void changed(SessionSummary summary) {
+    link.send(RpcMessage.notification(EventOperations.CHANGED, summary));
+  }
+
+  @Override
+  public void deleted(String sessionId) {
+    link.send(RpcMessage.notification(EventOperations.DELETED, new SessionRef(sessionId)));
+  }
+
+  @Override
+  public void resume() {
+    attachments.resume();
+  }
+
+  @Override
+  public void close() {
+    attachments.close();
+  }
+}

@@ -1,0 +1,116 @@
+package dev.stayline.feed;
+
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.session.Surroundings;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+
+/**
+ * Hands what sessions commit to whoever follows them. Nothing a follower does reaches a session.
+ */
+public final class Feeds implements Surroundings.Listener {
+  private static final Logger LOG = System.getLogger(Feeds.class.getName());
+
+  private final History history;
+  private final Executor readers;
+  private final Map<String, Set<Subscription>> subscriptions = new ConcurrentHashMap<>();
+  private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+
+  /** Reads history on {@code readers}, which may block. */
+  public Feeds(History history, Executor readers) {
+    this.history = history;
+    this.readers = readers;
+  }
+
+  /** Subscribe first and read the session's state second, so that nothing falls between. */
+  public Subscription subscribe(String sessionId, Outlet outlet) {
+    Subscription subscription = new Subscription(sessionId, this, outlet);
+    subscriptions.compute(
+        sessionId,
+        (_, existing) -> {
+          Set<Subscription> set = existing != null ? existing : ConcurrentHashMap.newKeySet();
+          set.add(subscription);
+          return set;
+        });
+    return subscription;
+  }
+
+  public Watch watch(Outlet outlet, Watch.Sink sink) {
+    Watch watch = new Watch(this, outlet, sink);
+    watches.add(watch);
+    return watch;
+  }
+
+  /** Returns how many subscriptions and watches are open. */
+  public int size() {
+    return watches.size() + subscriptions.values().stream().mapToInt(Set::size).sum();
+  }
+
+  @Override
+  public void appended(String sessionId, EventBatch events) {
+    Delivery delivery = new Delivery(sessionId, events);
+    of(sessionId).forEach(subscription -> subscription.offer(delivery));
+  }
+
+  @Override
+  public void loaded(String sessionId, long lastSeq) {
+    of(sessionId).forEach(subscription -> subscription.storedUpTo(lastSeq));
+  }
+
+  @Override
+  public void changed(SessionSummary summary) {
+    watches.forEach(watch -> watch.offer(summary.sessionId(), sink -> sink.changed(summary)));
+  }
+
+  @Override
+  public void deleted(String sessionId) {
+    of(sessionId).forEach(Subscription::sessionDeleted);
+    watches.forEach(watch -> watch.offer(sessionId, sink -> sink.deleted(sessionId)));
+  }
+
+  private Set<Subscription> of(String sessionId) {
+    return subscriptions.getOrDefault(sessionId, Set.of());
+  }
+
+  CompletableFuture<Delivery> read(String sessionId, long from, long to) {
+    return CompletableFuture.supplyAsync(
+        () -> new Delivery(sessionId, history.catchUp(sessionId, from, to)), readers);
+  }
+
+  void remove(String sessionId, Subscription subscription) {
+    subscriptions.computeIfPresent(
+        sessionId,
+        (_, set) -> {
+          set.remove(subscription);
+          return set.isEmpty() ? null : set;
+        });
+  }
+
+  void remove(Watch watch) {
+    watches.remove(watch);
+  }
+
+  /** Runs a task on an outlet's thread. A failure there costs that connection and nothing else. */
+  static void runOn(Outlet outlet, Runnable task) {
+    try {
+      outlet
+          .thread()
+          .execute(() -> {
+            try {
+              task.run();
+            } catch (RuntimeException | OutOfMemoryError e) {
+              outlet.abort(e);
+            }
+          });
+    } catch (RejectedExecutionException stopping) {
+      LOG.log(Level.DEBUG, "The connection's thread has ended");
+    }
+  }
+}

@@ -1,0 +1,223 @@
+package dev.stayline.gateway;
+
+import dev.stayline.access.Devices;
+import dev.stayline.config.Config;
+import dev.stayline.config.ConfigException;
+import dev.stayline.config.ConfigFile;
+import dev.stayline.door.Doors;
+import dev.stayline.feed.Feeds;
+import dev.stayline.feed.History;
+import dev.stayline.operation.Catalogue;
+import dev.stayline.operation.GatewayHandlers;
+import dev.stayline.operation.SessionHandlers;
+import dev.stayline.process.Supervisor;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.operation.GatewayOperations.AgentList;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.roster.AgentKind;
+import dev.stayline.roster.Introductions;
+import dev.stayline.roster.Roster;
+import dev.stayline.session.Sessions;
+import dev.stayline.session.Surroundings;
+import dev.stayline.session.Time;
+import dev.stayline.store.GroupCommitJournal;
+import dev.stayline.store.Journal;
+import dev.stayline.store.Store;
+import dev.stayline.store.sqlite.SqliteStore;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+
+/** A running gateway. Closing it is much like killing it: agents go on, and nothing is lost. */
+public final class Gateway implements AutoCloseable {
+  private static final Logger LOG = System.getLogger(Gateway.class.getName());
+  private static final int READERS = 4;
+
+  /**
+   * What a gateway is started with.
+   *
+   * @param searchPath where agents' programs are looked for, as in {@code PATH}
+   */
+  public record Options(
+      Home home, InetSocketAddress listen, List<AgentKind> builtInAgents, String searchPath) {}
+
+  /** What this gateway owns, last opened first. */
+  private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+
+  private final CompletableFuture<String> url = new CompletableFuture<>();
+  private final CompletableFuture<None> stopRequested = new CompletableFuture<>();
+  private IntSupplier runningAgents = () -> 0;
+
+  private Gateway() {}
+
+  /** Returns once the gateway listens. An exception's message is meant for the user. */
+  public static Gateway start(Options options) throws IOException, ConfigException {
+    Gateway gateway = new Gateway();
+    try {
+      gateway.open(options);
+      return gateway;
+    } catch (IOException | ConfigException | RuntimeException e) {
+      gateway.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Ends the agents of a home on which no gateway is running.
+   *
+   * @return how many there were
+   */
+  public static int endAgents(Home home) throws IOException {
+    try (OwnedHome owned = OwnedHome.take(home)) {
+      return Supervisor.endAll(owned.spools());
+    }
+  }
+
+  /** Lists the agents that a gateway with these options would have. */
+  public static AgentList agents(Options options) throws ConfigException {
+    return roster(options, ConfigFile.read(options.home().configFile())).list();
+  }
+
+  private static Roster roster(Options options, Config config) {
+    return new Roster(
+        config.agents(), options.builtInAgents(), options.searchPath(), options.home());
+  }
+
+  private void open(Options options) throws IOException, ConfigException {
+    OwnedHome home = own(OwnedHome.take(options.home()));
+    Config config = ConfigFile.read(options.home().configFile());
+    SqliteStore.unpackDriverInto(home.scratch());
+    Store store = own(new SqliteStore(home.database()));
+    Journal journal = own(new GroupCommitJournal(store));
+    Supervisor supervisor = own(new Supervisor(home.spools()));
+    Executor readers = pool("reader", READERS);
+    // More than the cores, because sessions also wait briefly on their spools.
+    Executor workers = pool("session", Math.max(4, Runtime.getRuntime().availableProcessors()));
+    ScheduledThreadPoolExecutor timer =
+        new ScheduledThreadPoolExecutor(
+            1, threads("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    timer.setRemoveOnCancelPolicy(true);
+    own(timer::shutdownNow);
+
+    Roster roster = roster(options, config);
+    Devices devices = new Devices(store, journal);
+    History history = new History(store);
+    Feeds feeds = new Feeds(history, readers);
+    Sessions sessions =
+        new Sessions(
+            new Surroundings(
+                Time.system(timer),
+                Ids::next,
+                config.limits(),
+                roster,
+                store,
+                journal,
+                supervisor,
+                feeds,
+                workers));
+
+    Catalogue catalogue = new Catalogue();
+    GatewayHandlers self =
+        new GatewayHandlers(
+            sessions,
+            store,
+            roster,
+            devices,
+            readers,
+            url,
+            () -> stopRequested.complete(None.NONE));
+    self.addTo(catalogue);
+    runningAgents = self::runningAgents;
+    new SessionHandlers(sessions, store, history, feeds, readers).addTo(catalogue);
+
+    sessions.reconcile();
+    Doors doors =
+        own(
+            new Doors(
+                catalogue,
+                devices,
+                roster,
+                new Introductions(roster, supervisor),
+                config.limits(),
+                readers));
+    url.complete(listen(doors, options.listen()));
+    Path socket = home.socket();
+    doors.listen(socket);
+    home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
+  }
+
+  private static String listen(Doors doors, InetSocketAddress address) throws IOException {
+    String host =
+        address.getHostString().contains(":")
+            ? "[" + address.getHostString() + "]"
+            : address.getHostString();
+    try {
+      return "http://" + host + ":" + doors.listen(address).getPort();
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen on %s:%d (%s). Choose another address with --listen HOST:PORT"
+              .formatted(host, address.getPort(), e.getMessage()),
+          e);
+    }
+  }
+
+  /** Tasks that come after the close are dropped, as a crash would drop them. */
+  private Executor pool(String name, int size) {
+    return own(
+        new ThreadPoolExecutor(
+            size,
+            size,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            threads(name),
+            new ThreadPoolExecutor.DiscardPolicy()));
+  }
+
+  private static ThreadFactory threads(String name) {
+    return Thread.ofPlatform().name(name + "-", 1).daemon().factory();
+  }
+
+  private <T extends AutoCloseable> T own(T part) {
+    parts.push(part);
+    return part;
+  }
+
+  public String url() {
+    return url.join();
+  }
+
+  /** Completes when a client has asked the gateway to stop. Its owner should then close it. */
+  public CompletableFuture<None> stopRequested() {
+    return stopRequested;
+  }
+
+  public int runningAgents() {
+    return runningAgents.getAsInt();
+  }
+
+  @Override
+  public synchronized void close() {
+    while (!parts.isEmpty()) {
+      try {
+        parts.pop().close();
+      } catch (Exception e) {
+        LOG.log(Level.WARNING, "Part of the gateway did not close cleanly", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.stayline.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A home that this process has locked. The lock goes with the process, however that ends. */
+final class OwnedHome implements AutoCloseable {
+  private static final Set<PosixFilePermission> PRIVATE =
+      PosixFilePermissions.fromString("rwx------");
+
+  /** A socket's path may have 104 bytes on macOS, and 108 on Linux. */
+  private static final int MAX_SOCKET_PATH_BYTES = 100;
+
+  private final Home home;
+  private final FileChannel lock;
+  private @Nullable Path socket;
+
+  private OwnedHome(Home home, FileChannel lock) {
+    this.home = home;
+    this.lock = lock;
+  }
+
+  static OwnedHome take(Home home) throws IOException {
+    FileChannel lock;
+    try {
+      Files.createDirectories(home.folder());
+      Files.setPosixFilePermissions(home.folder(), PRIVATE);
+      lock =
+          FileChannel.open(
+              home.folder().resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot use %s as the home (%s). Set STAYLINE_HOME to a folder of your own"
+              .formatted(home.folder(), e),
+          e);
+    }
+    if (lock.tryLock() == null) {
+      lock.close();
+      throw new IOException(
+          "A gateway is running on %s already. `stayline stop` stops it, and STAYLINE_HOME chooses another home"
+              .formatted(home.folder()));
+    }
+    return new OwnedHome(home, lock);
+  }
+
+  Path database() {
+    return home.folder().resolve("stayline.db");
+  }
+
+  Path spools() {
+    return home.folder().resolve("spool");
+  }
+
+  /** Returns a folder for this run's temporary files, emptied of the last run's. */
+  Path scratch() throws IOException {
+    Path scratch = Files.createDirectories(home.folder().resolve("tmp"));
+    try (DirectoryStream<Path> leftovers =
+        Files.newDirectoryStream(scratch, Files::isRegularFile)) {
+      for (Path leftover : leftovers) {
+        Files.delete(leftover);
+      }
+    }
+    return scratch;
+  }
+
+  /** Returns a free path for the Unix socket: in the home or, if that is too long, in /tmp. */
+  Path socket() throws IOException {
+    Path chosen = home.folder().resolve("gateway.sock");
+    Files.deleteIfExists(chosen);
+    if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
+      chosen =
+          Files.createTempDirectory(
+                  Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE))
+              .resolve("gateway.sock");
+    }
+    socket = chosen;
+    return chosen;
+  }
+
+  void announce(Home.Address address) throws IOException {
+    Path draft = home.addressFile().resolveSibling("gateway.json.new");
+    Files.write(draft, Json.bytes(address));
+    Files.move(draft, home.addressFile(), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (lock) {
+      Files.deleteIfExists(home.addressFile());
+      if (socket != null) {
+        Files.deleteIfExists(socket);
+        if (!socket.startsWith(home.folder())) {
+          Files.delete(requireNonNull(socket.getParent()));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.stayline.operation;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.feed.Feeds;
+import dev.stayline.feed.History;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.session.SessionDetails;
+import dev.stayline.session.Sessions;
+import dev.stayline.store.Store;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/**
+ * The handlers of the operations on sessions.
+ *
+ * @param readers where the store is read, which blocks
+ */
+public record SessionHandlers(
+    Sessions sessions, Store store, History history, Feeds feeds, Executor readers) {
+  private static final int DEFAULT_PAGE = 100;
+  private static final int MAX_PAGE = 1000;
+
+  public void addTo(Catalogue catalogue) {
+    catalogue.add(SessionOperations.CREATE, this::create);
+    catalogue.add(
+        SessionOperations.LIST,
+        (in, _) ->
+            read(() ->
+                store.sessions(
+                    in, Math.clamp(requireNonNullElse(in.limit(), DEFAULT_PAGE), 1, MAX_PAGE))));
+    catalogue.add(
+        SessionOperations.GET, (in, _) -> read(() -> SessionDetails.read(store, in.sessionId())));
+    catalogue.add(SessionOperations.RENAME, (in, call) -> sessions.rename(in, call.by()));
+    catalogue.add(
+        SessionOperations.CONFIGURE,
+        (in, call) -> withdrawable(sessions.configure(in, call.by()), call));
+    catalogue.add(SessionOperations.MARK_READ, (in, _) -> sessions.markRead(in.sessionId()));
+    catalogue.add(
+        SessionOperations.SLEEP,
+        (in, _) -> sessions.sleep(in.sessionId(), Boolean.TRUE.equals(in.force())));
+    catalogue.add(SessionOperations.CLOSE, (in, call) -> sessions.close(in.sessionId(), call.by()));
+    catalogue.add(
+        SessionOperations.DELETE, (in, call) -> sessions.delete(in.sessionId(), call.by()));
+
+    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, call.by()));
+    catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, call.by()));
+    catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, call.by()));
+    catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));
+    catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
+
+    catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
+    catalogue.add(EventOperations.ATTACH, this::attach);
+    catalogue.add(
+        EventOperations.DETACH,
+        (in, call) -> {
+          call.connection().detach(in.sessionId());
+          return completedFuture(None.NONE);
+        });
+    catalogue.add(
+        EventOperations.WATCH,
+        (_, call) -> {
+          call.connection().watch(feeds);
+          return completedFuture(None.NONE);
+        });
+  }
+
+  private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
+    return withdrawable(sessions.create(request, call.by()), call)
+        .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
+  }
+
+  private CompletableFuture<Snapshot> attach(Attach request, Call call) {
+    AttachMode mode =
+        requireNonNullElse(
+            request.mode(),
+            call.device().role().includes(Role.DRIVER) ? AttachMode.DRIVE : AttachMode.OBSERVE);
+    if (mode == AttachMode.DRIVE) {
+      call.device().require(Role.DRIVER, "Attaching to drive");
+    }
+    return call.connection()
+        .attach(feeds, request, mode, () -> read(() -> snapshot(request, mode)));
+  }
+
+  private Snapshot snapshot(Attach request, AttachMode mode) {
+    SessionDetail session = SessionDetails.read(store, request.sessionId());
+    if (request.after() == null) {
+      return new Snapshot(session, mode, history.recent(request.sessionId(), session.lastSeq()));
+    }
+    if (request.after() > session.lastSeq()) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
+    }
+    return new Snapshot(session, mode, List.of());
+  }
+
+  /** For work that waits on an agent, which may take any time. */
+  private static <T> CompletableFuture<T> withdrawable(CompletableFuture<T> work, Call call) {
+    var _ = call.withdrawn().thenRun(() -> work.cancel(false));
+    return work;
+  }
+
+  private <T> CompletableFuture<T> read(Supplier<T> query) {
+    return CompletableFuture.supplyAsync(query, readers);
+  }
+}

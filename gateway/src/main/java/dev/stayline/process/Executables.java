@@ -1,0 +1,28 @@
+package dev.stayline.process;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds programs as a shell would. */
+public final class Executables {
+  private Executables() {}
+
+  /**
+   * Finds a program on a search path or, if its name has a slash, relative to {@code base}.
+   * Relative entries of the search path are skipped: a project must not supply its own agent.
+   */
+  public static Optional<Path> find(String program, String searchPath, Path base) {
+    Stream<Path> candidates =
+        program.contains("/")
+            ? Stream.of(base.resolve(program).normalize())
+            : Arrays.stream(searchPath.split(":"))
+                .filter(entry -> entry.startsWith("/"))
+                .map(entry -> Path.of(entry, program));
+    return candidates
+        .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+        .findFirst();
+  }
+}

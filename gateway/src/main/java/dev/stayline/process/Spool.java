@@ -1,0 +1,40 @@
+package dev.stayline.process;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** One process, seen as two append-only streams of bytes. It has one user at a time. */
+public interface Spool {
+  /**
+   * Makes the input {@code end} bytes long by appending whatever part of {@code tail} it lacks, so
+   * that repeating the call after a crash sends nothing twice.
+   */
+  void completeInput(byte[] tail, long end) throws IOException;
+
+  long outputSize() throws IOException;
+
+  /** Reads a range that lies within {@link #outputSize}. */
+  byte[] readOutput(long offset, int length) throws IOException;
+
+  /** Says whether the process has ended or is being ended. Its {@link #exit} follows. */
+  boolean isEnding();
+
+  /** Returns the exit once the whole process tree is gone, after which no output is added. */
+  @Nullable Exit exit();
+
+  /**
+   * Begins to end the process and all that it started. Later calls do nothing.
+   *
+   * @param gently first close its input, and give it a moment to save its state
+   */
+  void stop(boolean gently);
+
+  /** Lets the disk have back the output and input before these offsets. */
+  void reclaim(long outputCommitted, long inputRead);
+
+  /** Stops following the process, which goes on. */
+  void release();
+
+  /** Deletes the files of a process whose exit is stored. */
+  void discard();
+}

@@ -1,0 +1,155 @@
+package dev.stayline.process;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files of one process, shared with {@code shim.sh}. Running shims depend on this layout, so it
+ * may only be added to.
+ *
+ * <pre>
+ * shim.sh  the script, copied here so that an upgrade does not change it
+ * pid      the shim's, written by the shim
+ * in.log   all input, appended by the gateway
+ * bell     a FIFO that tells the shim that in.log has grown
+ * out, err all output and standard error
+ * exit     the agent's exit status
+ * </pre>
+ */
+record SpoolFolder(Path path) {
+  static final String OUTPUT = "out";
+  static final String EXIT = "exit";
+
+  private static final int STDERR_TAIL_BYTES = 4096;
+
+  String processId() {
+    return path.getFileName().toString();
+  }
+
+  Path shim() {
+    return path.resolve("shim.sh");
+  }
+
+  Path pidFile() {
+    return path.resolve("pid");
+  }
+
+  Path input() {
+    return path.resolve("in.log");
+  }
+
+  Path output() {
+    return path.resolve(OUTPUT);
+  }
+
+  Path stderr() {
+    return path.resolve("err");
+  }
+
+  /** Makes what is missing. An earlier attempt may have left files, or a shim that is starting. */
+  void prepare() throws IOException {
+    Files.createDirectories(
+        path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    for (Path file : List.of(input(), output(), stderr(), shim())) {
+      if (Files.notExists(file)) {
+        Files.createFile(
+            file,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+      }
+    }
+    if (Files.size(shim()) == 0) {
+      try (InputStream script = requireNonNull(SpoolFolder.class.getResourceAsStream("shim.sh"))) {
+        Files.write(shim(), script.readAllBytes());
+      }
+    }
+  }
+
+  /** Tells the shim to pass on new input, and with {@code last} to close the agent's input. */
+  void ring(boolean last) throws IOException {
+    Path bell = path.resolve("bell");
+    if (Files.notExists(bell)) {
+      return; // The shim is starting, and reads the input once before it listens.
+    }
+    // Opened for reading too, so that this never waits for a reader.
+    try (RandomAccessFile fifo = new RandomAccessFile(bell.toFile(), "rw")) {
+      // One unheard ring is enough, so the FIFO cannot fill behind an agent that never reads.
+      if (last || new FileInputStream(fifo.getFD()).available() == 0) {
+        fifo.write((last ? "q\n" : "\n").getBytes(US_ASCII));
+      }
+    }
+  }
+
+  /** Takes the shim's place if none has started yet, so that none will. */
+  boolean forestallShim() {
+    try {
+      Files.createFile(pidFile());
+      return true;
+    } catch (IOException takenOrGone) {
+      return false;
+    }
+  }
+
+  @Nullable Integer pid() {
+    return number(pidFile());
+  }
+
+  @Nullable Integer exitCode() {
+    return number(path.resolve(EXIT));
+  }
+
+  /** Returns the shim if it is running. Its command line tells it from a reuse of its pid. */
+  Optional<ProcessHandle> runningShim() {
+    Integer pid = pid();
+    return pid == null
+        ? Optional.empty()
+        : ProcessHandle.of(pid)
+            .filter(process ->
+                process.info().commandLine().orElse("").contains(processId() + "/shim.sh"));
+  }
+
+  String stderrTail() {
+    try (RandomAccessFile file = new RandomAccessFile(stderr().toFile(), "r")) {
+      long start = Math.max(0, file.length() - STDERR_TAIL_BYTES);
+      byte[] tail = new byte[(int) Math.min(file.length(), STDERR_TAIL_BYTES)];
+      file.seek(start);
+      file.readFully(tail);
+      String text = new String(tail, UTF_8);
+      return (start == 0 ? text : text.substring(text.stripTrailing().indexOf('\n') + 1)).strip();
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  void delete() throws IOException {
+    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+      try (DirectoryStream<Path> files = Files.newDirectoryStream(path)) {
+        for (Path file : files) {
+          Files.deleteIfExists(file);
+        }
+      }
+    }
+    Files.deleteIfExists(path);
+  }
+
+  private static @Nullable Integer number(Path file) {
+    try {
+      return Integer.valueOf(Files.readString(file).strip());
+    } catch (IOException | NumberFormatException notWrittenYet) {
+      return null;
+    }
+  }
+}

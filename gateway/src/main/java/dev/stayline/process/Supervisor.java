@@ -1,0 +1,246 @@
+package dev.stayline.process;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Launches shims and follows their spools, with a fixed number of threads however many there are.
+ * Closing it leaves the processes running.
+ */
+public final class Supervisor implements Processes, AutoCloseable {
+  private static final Logger LOG = System.getLogger(Supervisor.class.getName());
+  private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
+  private static final Duration POLL_EVERY = Duration.ofMillis(20);
+
+  /** Work that waits on processes. */
+  interface Chore {
+    void run() throws InterruptedException;
+  }
+
+  private final Path root;
+  private final WatchService watcher;
+  private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
+
+  /** Spools that the system cannot watch promptly, each with the task that polls it. */
+  private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
+
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(
+          Thread.ofPlatform().name("spool-checks").daemon().factory());
+  private final ExecutorService chores = Executors.newVirtualThreadPerTaskExecutor();
+
+  public Supervisor(Path root) throws IOException {
+    this.root = Files.createDirectories(root);
+    watcher = root.getFileSystem().newWatchService();
+    Thread.ofPlatform().name("spool-watcher").daemon().start(this::watch);
+    var _ =
+        timer.scheduleWithFixedDelay(
+            this::checkAll, CHECK_EVERY.toMillis(), CHECK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public boolean wasLaunched(String processId) {
+    return Files.exists(folderOf(processId).pidFile());
+  }
+
+  @Override
+  public Spool launch(String processId, Launch launch, Runnable onChange) throws IOException {
+    SpoolFolder folder = folderOf(processId);
+    List<String> command = new ArrayList<>(detaching());
+    command.addAll(List.of("/bin/sh", folder.shim().toString()));
+    command.addAll(launch.command());
+    ProcessBuilder shim =
+        new ProcessBuilder(command)
+            .directory(launch.cwd().toFile())
+            .redirectInput(new File("/dev/null"))
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.appendTo(folder.stderr().toFile()));
+    shim.environment().putAll(launch.env());
+    shim.environment().put(ProcessTree.MARKER, processId);
+    try {
+      folder.prepare();
+      shim.start();
+    } catch (IOException e) {
+      delete(folder);
+      throw e;
+    }
+    return adopt(processId, onChange);
+  }
+
+  /**
+   * Returns a command prefix that starts a new session and is not our child, so that no signal
+   * meant for the gateway reaches it and the JDK keeps no thread to wait for it.
+   */
+  private List<String> detaching() {
+    // The second setsid finds itself a session leader and forks. BusyBox's has no flag for that.
+    return Executables.find(
+            "setsid", System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin", root)
+        .map(setsid -> List.of(setsid.toString(), setsid.toString()))
+        .orElse(List.of("perl", "-MPOSIX", "-e", "fork and exit; setsid; exec @ARGV"));
+  }
+
+  @Override
+  public Spool adopt(String processId, Runnable onChange) {
+    FileSpool spool = new FileSpool(folderOf(processId), onChange, this);
+    if (!startWatching(spool)) {
+      polled.put(
+          spool,
+          timer.scheduleWithFixedDelay(
+              spool::outputChanged, 0, POLL_EVERY.toMillis(), TimeUnit.MILLISECONDS));
+    }
+    spool.checkAlive();
+    return spool;
+  }
+
+  private boolean startWatching(FileSpool spool) {
+    if (watcher.getClass().getSimpleName().startsWith("Polling")) {
+      return false; // As on macOS, where the JDK looks only every few seconds.
+    }
+    try {
+      watched.put(
+          spool.folder().path().register(watcher, StandardWatchEventKinds.ENTRY_MODIFY), spool);
+      return true;
+    } catch (IOException outOfWatchesOrBroken) {
+      return false;
+    }
+  }
+
+  @Override
+  public void clearAllBut(Set<String> processIds) throws IOException {
+    for (SpoolFolder folder : folders(root)) {
+      if (!processIds.contains(folder.processId())) {
+        inBackground(() -> {
+          ProcessTree.end(folder, false);
+          delete(folder);
+        });
+      }
+    }
+  }
+
+  /**
+   * Ends every process under {@code root} while no gateway runs. Their spools stay, for the next
+   * gateway to record what they hold.
+   *
+   * @return how many were running
+   */
+  public static int endAll(Path root) throws IOException {
+    List<SpoolFolder> folders = Files.isDirectory(root) ? folders(root) : List.of();
+    int running = (int) folders.stream().filter(folder -> folder.runningShim().isPresent()).count();
+    try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
+      folders.forEach(folder -> each.execute(() -> run(() -> ProcessTree.end(folder, true))));
+    }
+    return running;
+  }
+
+  private static List<SpoolFolder> folders(Path root) throws IOException {
+    try (Stream<Path> entries = Files.list(root)) {
+      return entries.map(SpoolFolder::new).toList();
+    }
+  }
+
+  private SpoolFolder folderOf(String processId) {
+    return new SpoolFolder(root.resolve(processId));
+  }
+
+  void inBackground(Chore chore) {
+    try {
+      chores.execute(() -> run(chore));
+    } catch (RejectedExecutionException closed) {
+      LOG.log(Level.DEBUG, "The next start takes this up again");
+    }
+  }
+
+  private static void run(Chore chore) {
+    try {
+      chore.run();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  void forget(FileSpool spool) {
+    watched.forEach((key, its) -> {
+      if (its.equals(spool)) {
+        key.cancel();
+        watched.remove(key);
+      }
+    });
+    Optional.ofNullable(polled.remove(spool)).ifPresent(poll -> poll.cancel(false));
+  }
+
+  static void delete(SpoolFolder folder) {
+    try {
+      folder.delete();
+    } catch (IOException e) {
+      LOG.log(Level.WARNING, "Cannot delete the spool {0}: {1}", folder.path(), e);
+    }
+  }
+
+  private void watch() {
+    try {
+      while (true) {
+        WatchKey key = watcher.take();
+        List<WatchEvent<?>> events = key.pollEvents();
+        key.reset();
+        FileSpool spool = watched.get(key);
+        if (spool != null) {
+          events.forEach(event -> dispatch(event, spool));
+        }
+      }
+    } catch (ClosedWatchServiceException | InterruptedException closed) {
+      LOG.log(Level.DEBUG, "No longer watching spools");
+    }
+  }
+
+  private static void dispatch(WatchEvent<?> event, FileSpool spool) {
+    String file = String.valueOf(event.context());
+    if (file.equals(SpoolFolder.EXIT)) {
+      spool.checkAlive();
+    } else if (file.equals(SpoolFolder.OUTPUT)
+        || event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
+      spool.outputChanged();
+    }
+  }
+
+  private List<FileSpool> followed() {
+    return Stream.concat(watched.values().stream(), polled.keySet().stream()).toList();
+  }
+
+  private void checkAll() {
+    for (FileSpool spool : followed()) {
+      spool.checkAlive();
+      spool.freeSpace();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    timer.shutdownNow();
+    chores.close();
+    followed().forEach(FileSpool::release);
+    watcher.close();
+  }
+}

@@ -1,0 +1,160 @@
+package dev.stayline.session;
+
+import dev.stayline.config.Limit;
+import dev.stayline.process.Exit;
+import dev.stayline.process.OutputReader;
+import dev.stayline.process.Processes;
+import dev.stayline.process.Spool;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.store.Checkpoint;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a session's real process match what has been committed about it. It does the same after a
+ * commit and after a crash, and each step is safe to repeat.
+ */
+final class Attendant {
+  private static final int CHUNKS_PER_VISIT = 4;
+
+  /**
+   * What a commit says about the process.
+   *
+   * @param mayLaunch whether nothing has been heard from it, so that it may never have started
+   */
+  record Orders(
+      String processId,
+      boolean mayLaunch,
+      long inputEnd,
+      long inputRead,
+      Facts.@Nullable Stop stop) {
+    static @Nullable Orders from(Facts facts) {
+      Facts.AgentProcess process = facts.process;
+      return process == null
+          ? null
+          : new Orders(
+              process.id,
+              process.phase == Facts.Phase.INITIALIZING && process.stop == null,
+              process.inputEnd,
+              process.inputRead,
+              process.stop);
+    }
+  }
+
+  private record Attended(String processId, Spool spool, OutputReader output) {}
+
+  private final Session session;
+  private final Surroundings world;
+  private final Runnable onChange;
+  private @Nullable Attended current;
+
+  Attendant(Session session, Surroundings world, Runnable onChange) {
+    this.session = session;
+    this.world = world;
+    this.onChange = onChange;
+  }
+
+  void carryOut(@Nullable Orders orders, long outputCommitted, @Nullable Checkpoint checkpoint)
+      throws IOException {
+    if (current != null && (orders == null || !orders.processId().equals(current.processId()))) {
+      current.spool().discard();
+      current = null;
+    }
+    // The session may be ahead of this commit, and have recorded the exit already.
+    if (orders == null || !isLive(orders.processId())) {
+      return;
+    }
+    if (current == null) {
+      Spool spool = open(orders, outputCommitted);
+      if (spool == null) {
+        return;
+      }
+      current =
+          new Attended(
+              orders.processId(),
+              spool,
+              new OutputReader(spool, outputCommitted, world.limits().amount(Limit.AGENT_LINE)));
+    }
+    if (checkpoint != null) {
+      current.spool().completeInput(checkpoint.input(), orders.inputEnd());
+    }
+    current.spool().reclaim(outputCommitted, orders.inputRead());
+    noticeDeath();
+    Facts.Stop stop = orders.stop();
+    if (stop != null) {
+      current
+          .spool()
+          .stop(
+              stop == Facts.Stop.SLEEP
+                  || stop == Facts.Stop.CLOSED
+                  || stop == Facts.Stop.GATEWAY_STOPPED);
+    }
+  }
+
+  private @Nullable Spool open(Orders orders, long outputCommitted) {
+    Processes processes = world.processes();
+    if (!orders.mayLaunch() || outputCommitted > 0 || processes.wasLaunched(orders.processId())) {
+      return processes.adopt(orders.processId(), onChange);
+    }
+    Facts.Origin origin = session.facts().origin;
+    try {
+      return processes.launch(
+          orders.processId(), world.agents().launch(origin.agent(), origin.cwd()), onChange);
+    } catch (StaylineException e) {
+      session.launchFailed(e.failure());
+    } catch (IOException e) {
+      session.launchFailed(
+          ErrorCode.AGENT_UNAVAILABLE
+              .because("The agent cannot be started: %s", e.getMessage())
+              .failure());
+    }
+    return null;
+  }
+
+  /**
+   * Feeds the session the agent's output until the next commit is full, and its exit after that.
+   *
+   * @return whether it stopped only to give other sessions their turn
+   */
+  boolean listen(int commitBytes) throws IOException {
+    if (current == null || !isLive(current.processId())) {
+      return false;
+    }
+    noticeDeath();
+    for (int chunks = 0; session.ledger().pendingBytes() < commitBytes; chunks++) {
+      if (chunks == CHUNKS_PER_VISIT) {
+        return true;
+      }
+      // Asked first: once there is an exit, output that is drained stays drained.
+      Exit exit = current.spool().exit();
+      if (!current.output().advance(session)) {
+        if (exit != null) {
+          current.output().finish(session);
+          session.exited(exit);
+        }
+        break;
+      }
+      session.ledger().outputTakenUpTo(current.output().offset());
+    }
+    return false;
+  }
+
+  /** Tells the session at once, so that a prompt goes to the next process and not to a dead one. */
+  void noticeDeath() {
+    if (current != null && isLive(current.processId()) && current.spool().isEnding()) {
+      session.dying();
+    }
+  }
+
+  private boolean isLive(String processId) {
+    Facts.AgentProcess process = session.facts().process;
+    return process != null && process.id.equals(processId);
+  }
+
+  void release() {
+    if (current != null) {
+      current.spool().release();
+    }
+  }
+}

@@ -1,0 +1,213 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.acp.AgentSetting;
+import dev.stayline.acp.Dialect;
+import dev.stayline.acp.Handshake;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.StoredSession;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Everything that a session remembers. It is stored as JSON with each commit that changes it, so
+ * these names are a stored format. Large things stay in the journal, and are known here by their
+ * sequence numbers.
+ */
+@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+final class Facts {
+  /** What never changes. MCP servers may hold secrets, so they appear in no event. */
+  record Origin(String agent, String cwd, List<JsonNode> mcpServers, String createdAt) {}
+
+  /** A question from the agent. {@code callId} is the agent's own id for it. */
+  record Request(
+      String requestId,
+      long seq,
+      JsonNode callId,
+      RequestOpened.Kind kind,
+      List<RequestOpened.Answer> options) {}
+
+  /** A request to the agent that has no answer yet. Its line ends at {@code inputEnd}. */
+  record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
+
+  /** Why a call was made. */
+  enum Purpose {
+    INITIALIZE,
+    OPEN,
+    RESTORE,
+    CONFIGURE,
+    PROMPT
+  }
+
+  /**
+   * How far a process has come.
+   *
+   * <pre>
+   * INITIALIZING -> OPENING ---------------+-> CONFIGURING -> READY
+   *        |           ^ refused           |
+   *        +-----> RESTORING -> SETTLING --+
+   * </pre>
+   */
+  enum Phase {
+    INITIALIZING,
+    OPENING,
+    RESTORING,
+    /** Some agents answer {@code session/load} first, and replay afterwards. */
+    SETTLING,
+    /** The user's settings are being applied to the new process. */
+    CONFIGURING,
+    READY
+  }
+
+  /** Why the gateway is ending a process. */
+  enum Stop {
+    SLEEP,
+    START_CANCELLED,
+    START_FAILED,
+    CANCEL_IGNORED,
+    CLOSED,
+    GATEWAY_STOPPED
+  }
+
+  /** The session's process, from the decision to start it until its exit is recorded. */
+  @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+  static final class AgentProcess {
+    final String id;
+    Phase phase = Phase.INITIALIZING;
+    @Nullable Stop stop;
+    @Nullable Failure failure;
+
+    /** It has ended by itself, and its last output is being read. It is sent no more prompts. */
+    boolean dying;
+
+    /** Why the context could not be restored, until that has been announced. */
+    @Nullable String contextLoss;
+
+    /** Whether the agent has reported work that goes on between turns. */
+    boolean background;
+
+    long lastCallId;
+    Map<Long, Call> calls = new LinkedHashMap<>();
+
+    /** The size of all input committed, and how much of it the agent has provably read. */
+    long inputEnd;
+
+    long inputRead;
+
+    @JsonCreator
+    AgentProcess(@JsonProperty("id") String id) {
+      this.id = id;
+    }
+
+    boolean ready() {
+      return phase == Phase.READY && stop == null;
+    }
+  }
+
+  /** The turn under way. It begins before the agent has the prompt, which may need waking. */
+  @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+  static final class Turn {
+    final String submissionId;
+    final long seq;
+
+    /** Whether the prompt is in the agent's input. From then on it is never sent again. */
+    boolean delivered;
+
+    /** In v2: whether the agent has taken the prompt, and whether it has said that it runs. */
+    boolean accepted;
+
+    boolean running;
+    boolean cancelling;
+
+    @JsonCreator
+    Turn(@JsonProperty("submissionId") String submissionId, @JsonProperty("seq") long seq) {
+      this.submissionId = submissionId;
+      this.seq = seq;
+    }
+  }
+
+  final Origin origin;
+  @Nullable String title;
+  boolean titledByUser;
+  boolean prompted;
+  boolean closed;
+  boolean interrupted;
+  boolean unread;
+
+  @Nullable Handshake handshake;
+  @Nullable String agentSessionId;
+
+  /** Whether the agent's session has been told anything that a new one would lack. */
+  boolean hasContext;
+
+  @Nullable AgentProcess process;
+  @Nullable Turn turn;
+  List<SessionDetail.QueuedPrompt> queue = new ArrayList<>();
+  List<Request> requests = new ArrayList<>();
+
+  List<AgentSetting> settings = List.of();
+
+  /** The settings that a user chose, which each new process is given again. */
+  Map<String, JsonNode> chosen = new LinkedHashMap<>();
+
+  SessionDetail.@Nullable Usage usage;
+  long planSeq;
+  long commandsSeq;
+
+  @JsonCreator
+  Facts(@JsonProperty("origin") Origin origin) {
+    this.origin = origin;
+  }
+
+  static Facts read(StoredSession stored) {
+    try {
+      return Json.MAPPER.readValue(stored.checkpoint().facts(), Facts.class);
+    } catch (JacksonException e) {
+      throw new StoreException(
+          "the state of session %s is damaged".formatted(stored.row().summary().sessionId()), e);
+    }
+  }
+
+  SessionState state() {
+    if (closed) {
+      return SessionState.CLOSED;
+    }
+    if (!requests.isEmpty()) {
+      return SessionState.REQUIRES_ACTION;
+    }
+    if (turn != null) {
+      return turn.delivered ? SessionState.RUNNING : SessionState.STARTING;
+    }
+    if (process == null) {
+      return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;
+    }
+    return process.phase == Phase.READY ? SessionState.IDLE : SessionState.STARTING;
+  }
+
+  boolean canRestore() {
+    return handshake != null && handshake.canRestore();
+  }
+
+  Dialect dialect() {
+    return requireNonNull(handshake).dialect().orElseThrow();
+  }
+
+  List<Setting> plainSettings() {
+    return settings.stream().map(AgentSetting::setting).toList();
+  }
+}

@@ -1,0 +1,225 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.acp.AgentCall;
+import dev.stayline.acp.AgentLine;
+import dev.stayline.protocol.event.Chain;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.event.EventData.UnknownEvent;
+import dev.stayline.protocol.event.EventTypes;
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.store.Checkpoint;
+import dev.stayline.store.SessionRow;
+import dev.stayline.store.StoredSession;
+import dev.stayline.store.Write;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Numbers and chains a session's events, and gathers them with its other changes into the next
+ * commit. Nothing in it takes effect until that commit is synced.
+ */
+final class Ledger {
+  private static final DateTimeFormatter STAMP =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+  private final String sessionId;
+  private final Facts facts;
+  private final Surroundings world;
+  private final Chain chain;
+  private long lastSeq;
+  private long outputOffset;
+  private String updatedAt;
+  private long stampedMillis = -1;
+
+  // The next commit.
+  private EventBatch.Builder events;
+  private ByteSink input = new ByteSink(0);
+  private Map<String, Long> submissions = new HashMap<>();
+
+  // The last commit that was handed out.
+  private @Nullable SessionRow sealedRow;
+  private byte[] sealedFacts;
+
+  // What may be asked for again before the store has it.
+  private final NavigableMap<Long, EventData> unsavedEvents = new TreeMap<>();
+  private final Map<String, Long> unsavedSubmissions = new HashMap<>();
+
+  /** Continues a stored session, or begins a new one. */
+  Ledger(String sessionId, Facts facts, @Nullable StoredSession stored, Surroundings world) {
+    this.sessionId = sessionId;
+    this.facts = facts;
+    this.world = world;
+    SessionRow row = stored == null ? null : stored.row();
+    chain = new Chain(row == null ? Chain.originOf(sessionId) : row.head());
+    lastSeq = row == null ? 0 : row.summary().lastSeq();
+    outputOffset = row == null ? 0 : row.outputOffset();
+    updatedAt = row == null ? facts.origin.createdAt() : row.summary().updatedAt();
+    sealedRow = row;
+    sealedFacts = stored == null ? new byte[0] : stored.checkpoint().facts();
+    events = new EventBatch.Builder(chain);
+  }
+
+  static String stamp(long wallMillis) {
+    return STAMP.format(Instant.ofEpochMilli(wallMillis));
+  }
+
+  long lastSeq() {
+    return lastSeq;
+  }
+
+  /** Adds an event that no device caused. */
+  long add(EventData data) {
+    return add(data, null);
+  }
+
+  /** Adds an event to the turn under way, if there is one. */
+  long add(EventData data, @Nullable String by) {
+    return add(data, by, turnId());
+  }
+
+  long add(EventData data, @Nullable String by, @Nullable String submissionId) {
+    append(EventTypes.nameOf(data), by, submissionId, RawJson.of(data), null);
+    unsavedEvents.put(lastSeq, data);
+    return lastSeq;
+  }
+
+  long addUpdate(AgentLine.SessionUpdate update) {
+    append(EventTypes.AGENT_UPDATE, null, turnId(), update.update(), update.extra());
+    return lastSeq;
+  }
+
+  private void append(
+      String type,
+      @Nullable String by,
+      @Nullable String submissionId,
+      RawJson data,
+      @Nullable RawJson extra) {
+    long now = world.time().wallMillis();
+    if (now != stampedMillis) {
+      stampedMillis = now;
+      updatedAt = stamp(now);
+    }
+    events.add(new Event(++lastSeq, updatedAt, type, by, submissionId, data, extra));
+  }
+
+  private @Nullable String turnId() {
+    return facts.turn == null ? null : facts.turn.submissionId;
+  }
+
+  /** Returns one of the gateway's own events, wherever it is by now. */
+  EventData recall(long seq) {
+    EventData unsaved = unsavedEvents.get(seq);
+    if (unsaved != null) {
+      return unsaved;
+    }
+    return world
+        .store()
+        .batchWith(sessionId, seq)
+        .map(batch -> batch.slice(seq, seq).events().getFirst().payload())
+        .orElse(new UnknownEvent(""));
+  }
+
+  void addSubmission(String submissionId, long seq) {
+    submissions.put(submissionId, seq);
+    unsavedSubmissions.put(submissionId, seq);
+  }
+
+  OptionalLong submission(String submissionId) {
+    Long unsaved = unsavedSubmissions.get(submissionId);
+    return unsaved != null
+        ? OptionalLong.of(unsaved)
+        : world.store().submission(sessionId, submissionId);
+  }
+
+  /** Adds a line for the agent. */
+  void send(byte[] message) {
+    input.add(message).addByte('\n');
+    requireNonNull(facts.process).inputEnd += message.length + 1;
+  }
+
+  /** Sends a request, and returns its id. */
+  long call(
+      AgentCall call, Facts.Purpose purpose, @Nullable String subject, @Nullable JsonNode value) {
+    Facts.AgentProcess process = requireNonNull(facts.process);
+    long id = ++process.lastCallId;
+    send(RpcMessage.request(id, call.method(), call.params()));
+    process.calls.put(id, new Facts.Call(purpose, subject, value, process.inputEnd));
+    return id;
+  }
+
+  void outputTakenUpTo(long offset) {
+    outputOffset = offset;
+  }
+
+  /** Drops what was meant for a process that has ended. */
+  void forgetProcess() {
+    facts.process = null;
+    input = new ByteSink(0);
+    outputOffset = 0;
+  }
+
+  int pendingBytes() {
+    return events.sizeInBytes() + input.size();
+  }
+
+  /** Returns the next commit and starts another, or null if nothing has changed. */
+  Write.@Nullable Advance seal() {
+    SessionRow row =
+        new SessionRow(
+            new SessionSummary(
+                sessionId,
+                facts.origin.agent(),
+                facts.origin.cwd(),
+                facts.title,
+                facts.state(),
+                facts.unread,
+                facts.queue.size(),
+                lastSeq,
+                facts.origin.createdAt(),
+                updatedAt),
+            chain.head(),
+            facts.process == null ? null : facts.process.id,
+            outputOffset);
+    // Comparing costs little beside a sync, and no change can be forgotten.
+    byte[] current = Json.bytes(facts);
+    boolean sameFacts = Arrays.equals(current, sealedFacts);
+    if (sameFacts && row.equals(sealedRow)) {
+      return null;
+    }
+    Write.Advance commit =
+        new Write.Advance(
+            row,
+            sameFacts ? null : new Checkpoint(current, input.toArray()),
+            events.build(),
+            submissions);
+    sealedRow = row;
+    sealedFacts = current;
+    events = new EventBatch.Builder(chain);
+    input = new ByteSink(0);
+    submissions = new HashMap<>();
+    return commit;
+  }
+
+  /** The store now has everything up to this event. */
+  void saved(long seq) {
+    unsavedEvents.headMap(seq, true).clear();
+    unsavedSubmissions.values().removeIf(at -> at <= seq);
+  }
+}

@@ -1,0 +1,130 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.acp.Questions;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The agent's open questions. Each is resolved exactly once, and the first answer wins. */
+final class Requests {
+  private static final Pattern ID = Pattern.compile("r(\\d{1,18})");
+
+  private final Facts facts;
+  private final Ledger ledger;
+  private final int maxOpen;
+
+  Requests(Facts facts, Ledger ledger, Limits limits) {
+    this.facts = facts;
+    this.ledger = ledger;
+    this.maxOpen = limits.amount(Limit.OPEN_REQUESTS);
+  }
+
+  /** Takes a request from the agent. Whatever is no question for the user is refused at once. */
+  void asked(RpcMessage.Request call) {
+    RequestOpened question =
+        Questions.read("r" + (ledger.lastSeq() + 1), call.method(), call.params()).orElse(null);
+    if (question == null) {
+      refuse(
+          call,
+          ErrorCode.UNKNOWN_METHOD.because(
+              "Method not found: %s", Content.excerpt(call.method(), 100)));
+    } else if (facts.requests.size() >= maxOpen) {
+      ledger.add(
+          new AgentDiagnostic(
+              "A request was refused, because %d are open already".formatted(maxOpen)));
+      refuse(
+          call,
+          ErrorCode.QUEUE_FULL.because("%d requests are waiting for the user already", maxOpen));
+    } else {
+      facts.requests.add(
+          new Facts.Request(
+              question.requestId(),
+              ledger.add(question),
+              call.id(),
+              question.kind(),
+              question.options()));
+      if ((facts.turn != null && facts.turn.cancelling)
+          || requireNonNull(facts.process).stop != null) {
+        cancelAll(null);
+      }
+    }
+  }
+
+  private void refuse(RpcMessage.Request call, StaylineException why) {
+    ledger.send(
+        RpcMessage.refusal(call.id(), RpcErrors.encode(why.failure(), RpcErrors.INTERNAL_ERROR)));
+  }
+
+  void respond(Respond answer, String by) {
+    Facts.Request request =
+        facts.requests.stream()
+            .filter(open -> open.requestId().equals(answer.requestId()))
+            .findFirst()
+            .orElseThrow(() -> notOpen(answer.requestId()));
+    JsonNode result =
+        answer.optionId() != null
+            ? Questions.selected(answer.optionId())
+            : requireNonNull(answer.result());
+    RequestOpened.Answer option = Questions.check(request.kind(), request.options(), result);
+    ledger.send(RpcMessage.result(request.callId(), result));
+    resolve(request, new RequestResolved(request.requestId(), "answered", option, result), by);
+  }
+
+  private StaylineException notOpen(String requestId) {
+    Matcher id = ID.matcher(requestId);
+    return id.matches() && ledger.recall(Long.parseLong(id.group(1))) instanceof RequestOpened
+        ? ErrorCode.ALREADY_ANSWERED.because(
+            "The request %s has been answered or withdrawn already", requestId)
+        : ErrorCode.NOT_FOUND.because(
+            "This session has no request '%s'; session.get lists the open ones",
+            Content.excerpt(requestId, 64));
+  }
+
+  void cancelAll(@Nullable String by) {
+    for (Facts.Request request : List.copyOf(facts.requests)) {
+      JsonNode result = Questions.cancelled(request.kind());
+      ledger.send(RpcMessage.result(request.callId(), result));
+      resolve(request, new RequestResolved(request.requestId(), "cancelled", null, result), by);
+    }
+  }
+
+  /** The agent needs the answer no more. JSON-RPC still owes it a reply. */
+  void withdrawn(JsonNode callId) {
+    for (Facts.Request request : List.copyOf(facts.requests)) {
+      if (request.callId().toString().equals(callId.toString())) {
+        ledger.send(
+            RpcMessage.refusal(
+                request.callId(),
+                RpcErrors.encode(ErrorCode.CANCELLED.because("Request cancelled").failure())));
+        resolve(request, new RequestResolved(request.requestId(), "withdrawn", null, null), null);
+      }
+    }
+  }
+
+  /** The process that asked is gone. */
+  void abandonAll() {
+    for (Facts.Request request : List.copyOf(facts.requests)) {
+      resolve(request, new RequestResolved(request.requestId(), "interrupted", null, null), null);
+    }
+  }
+
+  private void resolve(Facts.Request request, RequestResolved resolution, @Nullable String by) {
+    facts.requests.remove(request);
+    ledger.add(resolution, by);
+  }
+}

@@ -1,0 +1,302 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.acp.AgentLine;
+import dev.stayline.acp.AgentLineParser;
+import dev.stayline.config.Limit;
+import dev.stayline.process.Exit;
+import dev.stayline.process.OutputReader;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.SessionCreated;
+import dev.stayline.protocol.event.EventData.SessionRenamed;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.TurnOperations.EditQueued;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.store.StoredSession;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A session's state machine. Commands, the agent's lines, its exit and the time go in; events and
+ * lines for the agent come out through the {@link Ledger}. It writes nothing and starts nothing by
+ * itself, and one thread uses it at a time.
+ *
+ * <p>A command that is refused throws before it has changed anything.
+ */
+final class Session implements OutputReader.Lines {
+  private final Facts facts;
+  private final Surroundings world;
+  private final Ledger ledger;
+  private final Requests requests;
+  private final PromptQueue queue;
+  private final Turns turns;
+  private final Settings settings;
+  private final Lifecycle lifecycle;
+  private final Hearing hearing;
+  private final Deadlines deadlines;
+  private @Nullable SessionState announced;
+
+  /** The gateway is stopping its agents: the queue waits for the next start. */
+  private boolean halted;
+
+  private Session(String id, Facts facts, @Nullable StoredSession stored, Surroundings world) {
+    this.facts = facts;
+    this.world = world;
+    ledger = new Ledger(id, facts, stored, world);
+    requests = new Requests(facts, ledger, world.limits());
+    queue = new PromptQueue(facts, ledger, world.limits());
+    turns = new Turns(facts, ledger, requests);
+    settings = new Settings(facts, ledger);
+    lifecycle = new Lifecycle(facts, ledger, settings, world);
+    hearing = new Hearing(facts, ledger, world, lifecycle, turns, requests, settings);
+    deadlines = new Deadlines(facts, world.time(), world.limits());
+    announced = stored == null ? null : facts.state();
+  }
+
+  static Session create(String id, CreateSession request, String by, Surroundings world) {
+    Facts facts =
+        new Facts(
+            new Facts.Origin(
+                request.agent(),
+                request.cwd(),
+                requireNonNullElse(request.mcpServers(), List.of()),
+                Ledger.stamp(world.time().wallMillis())));
+    facts.title = request.title();
+    facts.titledByUser = request.title() != null;
+    Session session = new Session(id, facts, null, world);
+    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), request.title()), by);
+    session.lifecycle.start();
+    return session;
+  }
+
+  /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
+  static Session restore(StoredSession stored, Surroundings world) {
+    return new Session(stored.row().summary().sessionId(), Facts.read(stored), stored, world);
+  }
+
+  Facts facts() {
+    return facts;
+  }
+
+  Ledger ledger() {
+    return ledger;
+  }
+
+  /** Does whatever has become possible. Every input is followed by this. */
+  void proceed() {
+    if (facts.turn == null && !facts.queue.isEmpty() && !halted) {
+      SessionDetail.QueuedPrompt next = facts.queue.getFirst();
+      turns.begin(next.submissionId(), queue.contentOf(next), next.by());
+      facts.queue.removeFirst();
+    }
+    Facts.Turn turn = facts.turn;
+    if (turn != null && !turn.delivered) {
+      if (facts.process == null) {
+        lifecycle.start();
+      } else if (facts.process.ready() && !facts.process.dying) {
+        turns.deliver(turn);
+      }
+    }
+    SessionState state = facts.state();
+    if (state != announced) {
+      announced = state;
+      ledger.add(new StateChanged(state));
+    }
+    deadlines.refresh();
+  }
+
+  PromptStored prompt(SendPrompt prompt, String by) {
+    String submissionId = prompt.submissionId() != null ? prompt.submissionId() : world.ids().get();
+    OptionalLong earlier = ledger.submission(submissionId);
+    if (earlier.isPresent()) {
+      return new PromptStored(submissionId, earlier.getAsLong());
+    }
+    requireOpen();
+    long seq =
+        facts.turn == null && !halted
+            ? turns.begin(submissionId, prompt.blocks(), by)
+            : queue.add(submissionId, prompt.blocks(), by);
+    ledger.addSubmission(submissionId, seq);
+    facts.prompted = true;
+    return new PromptStored(submissionId, seq);
+  }
+
+  /** Cancels one prompt or, with no id, whatever is under way. The queue goes on. */
+  boolean cancel(@Nullable String submissionId, String by) {
+    if (submissionId != null && queue.holds(submissionId)) {
+      queue.remove(submissionId, "cancelled", by);
+      return true;
+    }
+    Facts.Turn turn = facts.turn;
+    if (submissionId != null && (turn == null || !turn.submissionId.equals(submissionId))) {
+      return false;
+    }
+    boolean starting = facts.process != null && facts.process.phase != Facts.Phase.READY;
+    boolean anything = turn != null || starting || !facts.requests.isEmpty();
+    if (turn != null) {
+      turns.cancel(turn, by);
+    }
+    requests.cancelAll(by);
+    if (starting && facts.queue.isEmpty()) {
+      lifecycle.stop(Facts.Stop.START_CANCELLED);
+    }
+    return anything;
+  }
+
+  void respond(Respond answer, String by) {
+    requests.respond(answer, by);
+  }
+
+  void editQueued(EditQueued edit, String by) {
+    queue.edit(edit, by);
+  }
+
+  void removeQueued(String submissionId, String by) {
+    queue.remove(submissionId, "removed", by);
+  }
+
+  CompletableFuture<SessionSettings> configure(String setting, JsonNode value, String by) {
+    requireOpen();
+    return settings.choose(setting, value, by);
+  }
+
+  void rename(String title, String by) {
+    facts.title = title;
+    facts.titledByUser = true;
+    ledger.add(new SessionRenamed(title), by);
+  }
+
+  void markRead() {
+    facts.unread = false;
+  }
+
+  CompletableFuture<None> whenReady() {
+    return lifecycle.whenReady();
+  }
+
+  CompletableFuture<None> sleep(boolean force) {
+    if (facts.turn != null || !facts.requests.isEmpty()) {
+      throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
+    }
+    if (facts.process != null && facts.hasContext && !facts.canRestore() && !force) {
+      throw ErrorCode.CANNOT_RESTORE.because(
+          "This agent would forget the conversation. Pass 'force' to end its process anyway");
+    }
+    lifecycle.stop(Facts.Stop.SLEEP);
+    return lifecycle.whenExited();
+  }
+
+  CompletableFuture<None> close(String by) {
+    if (!facts.closed) {
+      List.copyOf(facts.queue).forEach(queued -> queue.remove(queued.submissionId(), "closed", by));
+      cancel(null, by);
+      lifecycle.stop(Facts.Stop.CLOSED);
+      facts.closed = true;
+      announced = SessionState.CLOSED;
+      ledger.add(new StateChanged(SessionState.CLOSED), by);
+    }
+    return lifecycle.whenExited();
+  }
+
+  /** Ends the process, and starts no other while this gateway runs. */
+  CompletableFuture<None> halt() {
+    halted = true;
+    lifecycle.stop(Facts.Stop.GATEWAY_STOPPED);
+    return lifecycle.whenExited();
+  }
+
+  private void requireOpen() {
+    if (facts.closed) {
+      throw ErrorCode.SESSION_CLOSED.because("This session is closed. Start a new one");
+    }
+  }
+
+  @Override
+  public void line(byte[] bytes, int start, int end) {
+    for (AgentLine line : AgentLineParser.parse(bytes, start, end)) {
+      hearing.hear(line);
+      proceed();
+    }
+  }
+
+  @Override
+  public void skipped(long length) {
+    ledger.add(
+        new AgentDiagnostic(
+            "A line of %d bytes from the agent was skipped; the limit agent_line is %d"
+                .formatted(length, world.limits().amount(Limit.AGENT_LINE))));
+  }
+
+  void dying() {
+    requireNonNull(facts.process).dying = true;
+  }
+
+  void launchFailed(Failure failure) {
+    lifecycle.fail(failure);
+    exited(new Exit(null, ""));
+  }
+
+  /** Takes the end of the process, after its last line. A delivered prompt is never sent again. */
+  void exited(Exit exit) {
+    boolean wasReady = requireNonNull(facts.process).phase == Facts.Phase.READY;
+    Facts.Stop reason = facts.process.stop;
+    requests.abandonAll();
+    Failure failure = lifecycle.exited(exit);
+    Facts.Turn turn = facts.turn;
+    boolean startFailed = failure != null && !wasReady;
+    // A prompt that came while the process was being put away waits for the next one.
+    boolean endsTurn = turn != null && (turn.delivered || startFailed || halted);
+    if (turn != null && endsTurn) {
+      turns.end(
+          turn.cancelling
+              ? TurnEnded.CANCELLED
+              : startFailed ? TurnEnded.ERROR : TurnEnded.INTERRUPTED,
+          null,
+          failure);
+    }
+    boolean planned = reason == Facts.Stop.SLEEP || reason == Facts.Stop.START_CANCELLED;
+    facts.interrupted = endsTurn || startFailed || (!planned && !facts.canRestore());
+    deadlines.reset();
+    proceed();
+  }
+
+  /** Returns the steady time at which {@link #tick} has something to do. */
+  long deadline() {
+    return deadlines.next();
+  }
+
+  void tick() {
+    switch (deadlines.expired()) {
+      case NOTHING -> {
+        return;
+      }
+      case START ->
+          lifecycle.fail(
+              ErrorCode.AGENT_TIMEOUT
+                  .because(
+                      "The agent was not ready within %d ms. It may be waiting for a login. %s",
+                      world.limits().millis(Limit.START_WITHIN),
+                      world.agents().loginAdvice(facts.origin.agent(), facts.handshake))
+                  .failure());
+      case END_OF_REPLAY -> lifecycle.configure();
+      case CANCEL -> lifecycle.stop(Facts.Stop.CANCEL_IGNORED);
+      case SLEEP -> lifecycle.stop(Facts.Stop.SLEEP);
+    }
+    proceed();
+  }
+}

@@ -1,0 +1,53 @@
+package dev.stayline.session;
+
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.store.Store;
+import dev.stayline.store.StoredSession;
+import java.util.function.LongFunction;
+
+/** Describes a session from what is stored, so that it shows nothing that is not. Blocks. */
+public final class SessionDetails {
+  private SessionDetails() {}
+
+  public static SessionDetail read(Store store, String sessionId) {
+    StoredSession stored = store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));
+    SessionSummary summary = stored.row().summary();
+    Facts facts = Facts.read(stored);
+    LongFunction<RawJson> dataOf =
+        seq ->
+            store
+                .batchWith(sessionId, seq)
+                .orElseThrow(() -> Sessions.notFound(sessionId))
+                .slice(seq, seq)
+                .events()
+                .getFirst()
+                .data();
+    return new SessionDetail(
+        sessionId,
+        summary.agent(),
+        summary.cwd(),
+        summary.title(),
+        summary.state(),
+        summary.unread(),
+        summary.lastSeq(),
+        summary.createdAt(),
+        summary.updatedAt(),
+        stored.row().head(),
+        facts.turn == null ? null : facts.turn.submissionId,
+        facts.canRestore(),
+        facts.requests.stream()
+            .map(request -> dataOf.apply(request.seq()).as(RequestOpened.class))
+            .toList(),
+        facts.queue,
+        facts.plainSettings(),
+        facts.usage,
+        facts.planSeq == 0 ? null : dataOf.apply(facts.planSeq).tree(),
+        facts.commandsSeq == 0
+            ? null
+            : Json.member(dataOf.apply(facts.commandsSeq).tree(), "availableCommands"));
+  }
+}

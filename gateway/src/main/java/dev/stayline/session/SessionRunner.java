@@ -1,0 +1,386 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.StoredSession;
+import dev.stayline.store.Write;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one {@link Session}: feeds it, commits what it produces, and only then publishes, answers
+ * callers and writes to the agent. One commit is in flight at a time while the next one fills.
+ *
+ * <p>Any fault is treated as a crash: the session in memory is dropped and read again from the
+ * store. All state here belongs to the mailbox.
+ */
+final class SessionRunner {
+  private static final Logger LOG = System.getLogger(SessionRunner.class.getName());
+  private static final int COMMIT_BYTES = 192 * 1024;
+  private static final long RETRY_MILLIS = 1000;
+
+  private static final class Caller<T> {
+    final CompletableFuture<T> outcome = new CompletableFuture<>();
+  }
+
+  private record Loaded(Session session, Attendant attendant) {}
+
+  private final String id;
+  private final Surroundings world;
+  private final BiConsumer<String, SessionRunner> onDormant;
+  private final Mailbox mailbox;
+  private final AtomicBoolean pumpRequested = new AtomicBoolean();
+
+  /** Callers that have no answer yet. Each is added before its command enters the mailbox. */
+  private final Set<Caller<?>> callers = ConcurrentHashMap.newKeySet();
+
+  /** Those of them whose commands the session in memory has seen. */
+  private final Set<Caller<?>> served = new LinkedHashSet<>();
+
+  private @Nullable Loaded loaded;
+  private @Nullable SessionSummary published;
+  private List<Runnable> afterNextCommit = new ArrayList<>();
+  private boolean writing;
+  private boolean erasing;
+  private boolean faulted;
+  private @Nullable Future<?> timer;
+  private long timerAt = Deadlines.NEVER;
+
+  /** Calls {@code onDormant} whenever there is no process, caller or write left. */
+  SessionRunner(String id, Surroundings world, BiConsumer<String, SessionRunner> onDormant) {
+    this.id = id;
+    this.world = world;
+    this.onDormant = onDormant;
+    this.mailbox = new Mailbox(world.workers());
+  }
+
+  boolean hasCallers() {
+    return !callers.isEmpty();
+  }
+
+  /** Runs a command. Its outcome, even a refusal, is given once all that it saw is stored. */
+  <T> CompletableFuture<T> submit(Function<Session, CompletableFuture<T>> command) {
+    return enqueue(reply -> run(load().orElseThrow(() -> Sessions.notFound(id)), command, reply));
+  }
+
+  /** Creates the session, unless an earlier attempt at the same request has. */
+  CompletableFuture<None> create(CreateSession request, String by) {
+    return enqueue(reply -> {
+      Session session = load().orElse(null);
+      if (session == null) {
+        // Refuses an unknown agent or a missing folder before anything is stored.
+        world.agents().launch(request.agent(), request.cwd());
+        session = attend(Session.create(id, request, by, world)).session();
+      }
+      Facts.Origin origin = session.facts().origin;
+      if (!origin.agent().equals(request.agent()) || !origin.cwd().equals(request.cwd())) {
+        throw ErrorCode.ALREADY_EXISTS.because(
+            "There is a session '%s' already, with another agent or folder", id);
+      }
+      run(
+          session,
+          Boolean.TRUE.equals(request.background())
+              ? _ -> completedFuture(None.NONE)
+              : Session::whenReady,
+          reply);
+    });
+  }
+
+  /** Deletes a session that has been closed. */
+  CompletableFuture<None> erase() {
+    return enqueue(reply -> {
+      if (load().isEmpty()) {
+        throw Sessions.notFound(id);
+      }
+      unload(Sessions.notFound(id));
+      erasing = true;
+      var _ =
+          world
+              .journal()
+              .write(new Write.Delete(id))
+              .whenComplete((_, failure) ->
+                  onMailbox(() -> {
+                    erasing = false;
+                    if (failure == null) {
+                      world.listener().deleted(id);
+                    }
+                    answer(reply, None.NONE, failure == null ? null : storageFailed(failure));
+                    requestPump();
+                  }));
+    });
+  }
+
+  private <T> CompletableFuture<T> enqueue(Consumer<Caller<T>> task) {
+    Caller<T> reply = new Caller<>();
+    callers.add(reply);
+    mailbox.execute(() -> {
+      try {
+        task.accept(reply);
+      } catch (StaylineException refused) {
+        answer(reply, null, refused);
+      } catch (RuntimeException e) {
+        served.add(reply);
+        fault(e);
+      }
+      requestPump();
+    });
+    return reply.outcome;
+  }
+
+  private <T> void run(
+      Session session, Function<Session, CompletableFuture<T>> command, Caller<T> reply) {
+    served.add(reply);
+    CompletableFuture<T> outcome;
+    try {
+      outcome = command.apply(session);
+    } catch (StaylineException refused) {
+      outcome = failedFuture(refused);
+    }
+    // The session completes its futures on this mailbox.
+    var _ =
+        outcome.whenComplete(
+            (value, failure) -> afterNextCommit.add(() -> answer(reply, value, failure)));
+    session.proceed();
+  }
+
+  private <T> void answer(Caller<T> reply, @Nullable T value, @Nullable Throwable failure) {
+    served.remove(reply);
+    callers.remove(reply);
+    var _ =
+        failure == null
+            ? reply.outcome.complete(requireNonNull(value))
+            : reply.outcome.completeExceptionally(failure);
+  }
+
+  private Optional<Session> load() {
+    if (loaded != null) {
+      loaded.attendant().noticeDeath();
+      return Optional.of(loaded.session());
+    }
+    if (erasing) {
+      throw Sessions.notFound(id);
+    }
+    if (writing) {
+      throw ErrorCode.STORAGE_FAILED.because("The session is recovering from a fault; try again");
+    }
+    return world.store().session(id).map(this::restore);
+  }
+
+  private Session restore(StoredSession stored) {
+    Loaded restored = attend(Session.restore(stored, world));
+    published = stored.row().summary();
+    world.listener().loaded(id, published.lastSeq());
+    rememberHandshake(restored.session().facts());
+    try {
+      restored
+          .attendant()
+          .carryOut(
+              Attendant.Orders.from(restored.session().facts()),
+              stored.row().outputOffset(),
+              stored.checkpoint());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    restored.session().proceed();
+    return restored.session();
+  }
+
+  private Loaded attend(Session session) {
+    loaded = new Loaded(session, new Attendant(session, world, this::requestPump));
+    return loaded;
+  }
+
+  private void requestPump() {
+    if (pumpRequested.compareAndSet(false, true)) {
+      onMailbox(() -> {
+        pumpRequested.set(false);
+        pump();
+      });
+    }
+  }
+
+  private void pump() throws IOException {
+    if (loaded == null) {
+      if (!writing && !erasing && timer == null) {
+        onDormant.accept(id, this);
+      }
+      return;
+    }
+    Session session = loaded.session();
+    // What is ready goes to the journal first, so that it is written while more is read.
+    commit(session);
+    if (loaded.attendant().listen(COMMIT_BYTES)) {
+      requestPump();
+    }
+    session.tick();
+    commit(session);
+    wakeAt(session.deadline());
+    if (!writing && session.facts().process == null) {
+      onDormant.accept(id, this);
+    }
+  }
+
+  private void commit(Session session) {
+    if (writing) {
+      return;
+    }
+    List<Runnable> answers = afterNextCommit;
+    afterNextCommit = new ArrayList<>();
+    Write.Advance commit = session.ledger().seal();
+    if (commit == null) {
+      answers.forEach(Runnable::run);
+      return;
+    }
+    Attendant.Orders orders = Attendant.Orders.from(session.facts());
+    Loaded author = requireNonNull(loaded);
+    writing = true;
+    var _ =
+        world
+            .journal()
+            .write(commit)
+            .whenComplete((_, failure) -> {
+              // Straight from the journal's thread, which saves subscribers a hand-over.
+              if (failure == null && commit.events() != null) {
+                world.listener().appended(id, commit.events());
+              }
+              onMailbox(() -> {
+                writing = false;
+                if (failure != null) {
+                  fault(failure);
+                } else if (author.equals(loaded)) {
+                  committed(author, commit, orders);
+                  answers.forEach(Runnable::run);
+                }
+                pump();
+              });
+            });
+  }
+
+  private void committed(Loaded author, Write.Advance commit, Attendant.@Nullable Orders orders)
+      throws IOException {
+    faulted = false;
+    SessionSummary summary = commit.row().summary();
+    author.session().ledger().saved(summary.lastSeq());
+    if (published == null || !looksTheSame(published, summary)) {
+      world.listener().changed(summary);
+    }
+    published = summary;
+    if (commit.checkpoint() != null) {
+      rememberHandshake(author.session().facts());
+    }
+    author.attendant().carryOut(orders, commit.row().outputOffset(), commit.checkpoint());
+  }
+
+  private void rememberHandshake(Facts facts) {
+    if (facts.handshake != null
+        && facts.process != null
+        && facts.process.phase != Facts.Phase.INITIALIZING) {
+      world.agents().remember(facts.origin.agent(), facts.handshake);
+    }
+  }
+
+  private static boolean looksTheSame(SessionSummary a, SessionSummary b) {
+    return a.state() == b.state()
+        && a.unread() == b.unread()
+        && a.queued() == b.queued()
+        && Objects.equals(a.title(), b.title());
+  }
+
+  /** Sets the timer. One that is early does no harm, so it is moved only forward in time. */
+  private void wakeAt(long deadline) {
+    if (deadline >= timerAt && deadline != Deadlines.NEVER) {
+      return;
+    }
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    timerAt = deadline;
+    timer =
+        deadline == Deadlines.NEVER
+            ? null
+            : world
+                .time()
+                .schedule(
+                    () -> onMailbox(() -> woken(deadline)), deadline - world.time().steadyMillis());
+  }
+
+  private void woken(long deadline) throws IOException {
+    if (deadline != timerAt) {
+      return;
+    }
+    wakeAt(Deadlines.NEVER);
+    if (loaded == null && writing) {
+      wakeAt(world.time().steadyMillis() + RETRY_MILLIS);
+    } else if (!erasing) {
+      var _ = load();
+    }
+    pump();
+  }
+
+  private void fault(Throwable cause) {
+    if (!faulted) {
+      LOG.log(Level.ERROR, "Session " + id + " failed, and is reloaded until it works", cause);
+    }
+    faulted = true;
+    unload(storageFailed(cause));
+    wakeAt(world.time().steadyMillis() + RETRY_MILLIS);
+  }
+
+  private static StaylineException storageFailed(Throwable cause) {
+    return cause instanceof StoreException
+            || cause instanceof IOException
+            || cause instanceof UncheckedIOException
+        ? ErrorCode.STORAGE_FAILED.because(
+            "Storage failed: %s. Nothing acknowledged is lost; try again once that is mended",
+            cause.getMessage())
+        : ErrorCode.INTERNAL.because("The session failed; the gateway's log has the details");
+  }
+
+  private void unload(StaylineException why) {
+    if (loaded != null) {
+      loaded.attendant().release();
+      loaded = null;
+    }
+    afterNextCommit = new ArrayList<>();
+    wakeAt(Deadlines.NEVER);
+    List.copyOf(served).forEach(reply -> answer(reply, null, why));
+  }
+
+  private interface Task {
+    void run() throws IOException;
+  }
+
+  private void onMailbox(Task task) {
+    mailbox.execute(() -> {
+      try {
+        task.run();
+      } catch (IOException | RuntimeException | OutOfMemoryError e) {
+        fault(e);
+      }
+    });
+  }
+}

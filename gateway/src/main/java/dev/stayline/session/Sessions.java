@@ -1,0 +1,248 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.RenameSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.TurnOperations.CancelOutcome;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import dev.stayline.protocol.operation.TurnOperations.EditQueued;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.RemoveQueued;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.store.SessionRow;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.Write;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * The commands on sessions. None blocks, those on one session take effect in the order of the
+ * calls, and each completes once its effect is stored. {@code by} is the acting device's id.
+ *
+ * <p>Only sessions with a process or a command under way are in memory.
+ */
+public final class Sessions {
+  private static final Logger LOG = System.getLogger(Sessions.class.getName());
+
+  private final Surroundings world;
+  private final Map<String, SessionRunner> runners = new ConcurrentHashMap<>();
+  private volatile boolean halting;
+
+  public Sessions(Surroundings world) {
+    this.world = world;
+  }
+
+  public static StaylineException notFound(String sessionId) {
+    return ErrorCode.NOT_FOUND.because(
+        "There is no session '%s'; `stayline ls` lists them", Content.excerpt(sessionId, 128));
+  }
+
+  /**
+   * Takes up every session that was at work, and clears away processes that belong to none. A
+   * broken session holds up no other. This blocks only to list them.
+   */
+  public void reconcile() throws IOException {
+    List<SessionRow> active = world.store().activeSessions();
+    world
+        .processes()
+        .clearAllBut(
+            active.stream()
+                .map(SessionRow::processId)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet()));
+    for (SessionRow row : active) {
+      // A failure is logged and retried by the runner.
+      var _ = act(row.summary().sessionId(), _ -> {});
+    }
+    world.workers().execute(this::purge);
+  }
+
+  /**
+   * Creates a session and, unless it is to start in the background, waits for its agent. If that
+   * start fails, or the returned future is cancelled, the session is deleted again.
+   *
+   * @return the session's id
+   */
+  public CompletableFuture<String> create(CreateSession request, String by) {
+    if (halting) {
+      return failedFuture(stopping());
+    }
+    String id = request.sessionId() != null ? request.sessionId() : world.ids().get();
+    CompletableFuture<String> created = new CompletableFuture<>();
+    var _ =
+        withRunner(id, runner -> runner.create(request, by))
+            .whenComplete((_, failure) -> {
+              if (failure == null) {
+                created.complete(id);
+              } else if (failure instanceof StaylineException refusal
+                  && refusal.is(ErrorCode.ALREADY_EXISTS)) {
+                created.completeExceptionally(failure);
+              } else {
+                var _ =
+                    deleteIfUnused(id, by)
+                        .whenComplete((_, _) -> created.completeExceptionally(failure));
+              }
+            });
+    var _ =
+        created.exceptionally(_ -> {
+          if (created.isCancelled()) {
+            var _ = deleteIfUnused(id, by);
+          }
+          return id;
+        });
+    return created;
+  }
+
+  public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
+    return halting
+        ? failedFuture(stopping())
+        : submit(prompt.sessionId(), session -> completedFuture(session.prompt(prompt, by)));
+  }
+
+  public CompletableFuture<CancelOutcome> cancel(CancelTurn cancel, String by) {
+    return submit(
+        cancel.sessionId(),
+        session -> completedFuture(new CancelOutcome(session.cancel(cancel.submissionId(), by))));
+  }
+
+  public CompletableFuture<None> respond(Respond answer, String by) {
+    return act(answer.sessionId(), session -> session.respond(answer, by));
+  }
+
+  public CompletableFuture<None> editQueued(EditQueued edit, String by) {
+    return act(edit.sessionId(), session -> session.editQueued(edit, by));
+  }
+
+  public CompletableFuture<None> removeQueued(RemoveQueued removal, String by) {
+    return act(removal.sessionId(), session -> session.removeQueued(removal.submissionId(), by));
+  }
+
+  public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
+    return submit(
+        change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
+  }
+
+  public CompletableFuture<None> rename(RenameSession rename, String by) {
+    return act(rename.sessionId(), session -> session.rename(rename.title(), by));
+  }
+
+  public CompletableFuture<None> markRead(String sessionId) {
+    return act(sessionId, Session::markRead);
+  }
+
+  /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
+  public CompletableFuture<None> sleep(String sessionId, boolean force) {
+    return submit(sessionId, session -> session.sleep(force));
+  }
+
+  public CompletableFuture<None> close(String sessionId, String by) {
+    return submit(sessionId, session -> session.close(by));
+  }
+
+  public CompletableFuture<None> delete(String sessionId, String by) {
+    return eraseAfter(sessionId, close(sessionId, by));
+  }
+
+  /** Deletes a session whose start failed or was given up, unless somebody has prompted it. */
+  private CompletableFuture<None> deleteIfUnused(String sessionId, String by) {
+    return eraseAfter(
+        sessionId,
+        submit(
+            sessionId,
+            session -> {
+              if (session.facts().prompted) {
+                throw ErrorCode.SESSION_BUSY.because("The session is in use");
+              }
+              return session.close(by);
+            }));
+  }
+
+  private CompletableFuture<None> eraseAfter(String sessionId, CompletableFuture<None> closed) {
+    return closed
+        .thenCompose(_ -> withRunner(sessionId, SessionRunner::erase))
+        .whenComplete((_, _) -> world.workers().execute(this::purge));
+  }
+
+  /**
+   * Ends every agent, and refuses new work from then on. Queued prompts wait for the next start.
+   */
+  public CompletableFuture<None> halt() {
+    halting = true;
+    CompletableFuture<?>[] halts =
+        runners.keySet().stream()
+            .map(id -> submit(id, Session::halt).exceptionally(_ -> None.NONE))
+            .toArray(CompletableFuture[]::new);
+    return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
+  }
+
+  private static StaylineException stopping() {
+    return ErrorCode.STOPPING.because("The gateway is stopping; try again when it is back");
+  }
+
+  private void purge() {
+    try {
+      if (world.store().needsPurge()) {
+        var _ = world.journal().write(new Write.Purge()).thenRunAsync(this::purge, world.workers());
+      }
+    } catch (StoreException e) {
+      LOG.log(
+          Level.WARNING,
+          "Deleted history is erased at the next start instead: {0}",
+          e.getMessage());
+    }
+  }
+
+  private CompletableFuture<None> act(String sessionId, Consumer<Session> command) {
+    return submit(
+        sessionId,
+        session -> {
+          command.accept(session);
+          return completedFuture(None.NONE);
+        });
+  }
+
+  private <T> CompletableFuture<T> submit(
+      String sessionId, Function<Session, CompletableFuture<T>> command) {
+    return withRunner(sessionId, runner -> runner.submit(command));
+  }
+
+  /** The map's lock orders this against a runner's retirement, so a session never has two. */
+  private <T> CompletableFuture<T> withRunner(
+      String sessionId, Function<SessionRunner, CompletableFuture<T>> use) {
+    AtomicReference<CompletableFuture<T>> result = new AtomicReference<>();
+    runners.compute(
+        sessionId,
+        (_, existing) -> {
+          SessionRunner runner =
+              existing != null ? existing : new SessionRunner(sessionId, world, this::retire);
+          result.set(use.apply(runner));
+          return runner;
+        });
+    return requireNonNull(result.get());
+  }
+
+  private void retire(String sessionId, SessionRunner dormant) {
+    runners.computeIfPresent(
+        sessionId, (_, runner) -> runner.equals(dormant) && !runner.hasCallers() ? null : runner);
+  }
+}

@@ -1,0 +1,41 @@
+package dev.stayline.session;
+
+import dev.stayline.config.Limits;
+import dev.stayline.process.Processes;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.roster.Agents;
+import dev.stayline.store.Journal;
+import dev.stayline.store.Store;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/**
+ * All that sessions are handed from outside.
+ *
+ * @param workers shared by all sessions, each of which uses one thread at a time
+ */
+public record Surroundings(
+    Time time,
+    Supplier<String> ids,
+    Limits limits,
+    Agents agents,
+    Store store,
+    Journal journal,
+    Processes processes,
+    Listener listener,
+    Executor workers) {
+
+  /** Hears of what has been committed, in order for each session. It must not block. */
+  public interface Listener {
+    void appended(String sessionId, EventBatch events);
+
+    /** The session has been read from the store, which may hold events not heard of here. */
+    void loaded(String sessionId, long lastSeq);
+
+    /** The state, title, queue or unread mark has changed. */
+    void changed(SessionSummary summary);
+
+    void deleted(String sessionId);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.stayline.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.acp.AgentCall;
+import dev.stayline.acp.Dialect;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.store.StoreException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** One turn at a time: begun, delivered to the agent once, and ended once. */
+final class Turns {
+  private static final int TITLE_LENGTH = 60;
+
+  private final Facts facts;
+  private final Ledger ledger;
+  private final Requests requests;
+
+  Turns(Facts facts, Ledger ledger, Requests requests) {
+    this.facts = facts;
+    this.ledger = ledger;
+    this.requests = requests;
+  }
+
+  long begin(String submissionId, List<JsonNode> content, @Nullable String by) {
+    long seq = ledger.add(new TurnStarted(content), by, submissionId);
+    facts.turn = new Facts.Turn(submissionId, seq);
+    if (facts.title == null && !content.isEmpty()) {
+      facts.title = Content.excerpt(Content.plainText(content), TITLE_LENGTH);
+    }
+    return seq;
+  }
+
+  /** Gives the prompt to a process that is ready. */
+  void deliver(Facts.Turn turn) {
+    if (!(ledger.recall(turn.seq) instanceof TurnStarted(List<JsonNode> content))) {
+      throw new StoreException(
+          "event %d is not the prompt that it should be".formatted(turn.seq), null);
+    }
+    ledger.call(
+        facts.dialect().prompt(requireNonNull(facts.agentSessionId), content),
+        Facts.Purpose.PROMPT,
+        turn.submissionId,
+        null);
+    turn.delivered = true;
+    facts.hasContext = true;
+  }
+
+  /** Takes the reply to a prompt. In v1 that ends the turn; in v2 it is only a receipt. */
+  void replied(Facts.Turn turn, JsonNode result) {
+    if (facts.dialect() == Dialect.V1 || result.hasNonNull("stopReason")) {
+      end(stopReasonIn(result, turn), result, null);
+    } else {
+      turn.accepted = true;
+    }
+  }
+
+  /** Takes a v2 agent's word that it is at work, perhaps on something that nobody asked for. */
+  void agentRuns(Supplier<String> ids) {
+    if (facts.turn == null) {
+      begin(ids.get(), List.of(), null);
+      requireNonNull(facts.turn).delivered = true;
+    }
+    Facts.Turn turn = requireNonNull(facts.turn);
+    turn.running = turn.delivered;
+  }
+
+  /** Says whether a v2 agent's idle state ends the turn, or only repeats an earlier one. */
+  static boolean isEndedBy(Facts.Turn turn, JsonNode idle) {
+    return turn.running || (turn.accepted && idle.hasNonNull("stopReason"));
+  }
+
+  static String stopReasonIn(JsonNode result, Facts.Turn turn) {
+    return Json.text(
+        result, "stopReason", turn.cancelling ? TurnEnded.CANCELLED : TurnEnded.END_TURN);
+  }
+
+  /** Open requests are settled first, since some agents cannot cancel while they wait for one. */
+  void cancel(Facts.Turn turn, @Nullable String by) {
+    if (turn.cancelling) {
+      return;
+    }
+    turn.cancelling = true;
+    ledger.add(new TurnCancelling(), by);
+    if (turn.delivered) {
+      requests.cancelAll(by);
+      AgentCall cancel = facts.dialect().cancel(requireNonNull(facts.agentSessionId));
+      ledger.send(RpcMessage.notification(cancel.method(), cancel.params()));
+    } else {
+      end(TurnEnded.CANCELLED, null, null);
+    }
+  }
+
+  void end(String stopReason, @Nullable JsonNode result, @Nullable Failure error) {
+    if (facts.process != null && !facts.process.background) {
+      requests.cancelAll(null);
+    }
+    ledger.add(new TurnEnded(stopReason, result, error));
+    facts.turn = null;
+    facts.unread = true;
+  }
+}

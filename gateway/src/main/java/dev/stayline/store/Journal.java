@@ -1,0 +1,14 @@
+package dev.stayline.store;
+
+import dev.stayline.protocol.operation.None;
+import java.util.concurrent.CompletableFuture;
+
+/** The way into the store. */
+public interface Journal {
+  /**
+   * Queues a write. Writes are applied in the order of these calls.
+   *
+   * @return completes once the write is synced, on a thread that must not be held up
+   */
+  CompletableFuture<None> write(Write write);
+}

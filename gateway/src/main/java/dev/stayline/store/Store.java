@@ -1,0 +1,38 @@
+package dev.stayline.store;
+
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Durable state. Every method blocks and may throw {@link StoreException}. Reads may come from any
+ * thread and see only what is synced to disk. Only the {@link Journal} commits.
+ */
+public interface Store extends AutoCloseable {
+  /** Applies the writes in order as one transaction, and returns once that is synced. */
+  void commit(List<Write> writes);
+
+  Optional<StoredSession> session(String sessionId);
+
+  /** Returns up to {@code limit} sessions that match, newest first. */
+  SessionPage sessions(ListSessions filter, int limit);
+
+  /** Returns the sessions that have a process or a queued prompt. */
+  List<SessionRow> activeSessions();
+
+  /** Returns the batch that holds an event, found by index. */
+  Optional<EventBatch> batchWith(String sessionId, long seq);
+
+  OptionalLong submission(String sessionId, String submissionId);
+
+  /** Says whether a {@link Write.Purge} has anything to do. */
+  boolean needsPurge();
+
+  List<StoredDevice> devices();
+
+  @Override
+  void close();
+}

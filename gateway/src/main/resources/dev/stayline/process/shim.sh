@@ -1,0 +1,28 @@
+# Runs one agent between two append-only files, so that it needs no living gateway.
+#   sh SPOOL/shim.sh COMMAND...
+# The agent gets ordinary pipes, and keeps the folder in which this was started.
+spool=${0%/*}
+
+# A gateway that crashed while launching launches again. Only one shim gets past this line.
+(set -C && echo $$ >"$spool/pid") 2>/dev/null || exit 0
+
+# A doorbell, never data: any line means "in.log has grown", and "q" means "end of input".
+mkfifo -m 600 "$spool/bell" || exit 1
+exec 4<>"$spool/bell"
+
+# The gateway sends TERM to the whole tree. The shim stays to keep the last output and the status.
+trap : TERM
+{
+  while cat <&3 && [ "${ring-}" != q ] && read -r ring <&4; do :; done
+} 3<"$spool/in.log" | {
+  trap : TERM
+  "$@" 4<&-
+  echo $? >"$spool/exit"
+  echo q >&4
+} | {
+  trap '' TERM
+  exec cat >>"$spool/out"
+}
+
+# Whatever the agent left behind in this process group goes with it.
+kill -TERM 0

@@ -1,0 +1,127 @@
+package dev.stayline.process;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.stayline.protocol.Ids;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+class SupervisorTest {
+  @TempDir Path folder;
+  private Path root;
+  private Supervisor supervisor;
+
+  @BeforeEach
+  void start() throws IOException {
+    root = folder.resolve("spools with a space");
+    supervisor = new Supervisor(root);
+  }
+
+  @AfterEach
+  void stop() throws IOException {
+    supervisor.close();
+    Supervisor.endAll(root);
+  }
+
+  private Spool launch(String id, String script) throws IOException {
+    return supervisor.launch(id, new Launch(List.of("sh", "-c", script), Map.of("GREETING", "hello"), folder), () -> {});
+  }
+
+  private static String output(Spool spool) throws IOException {
+    return new String(spool.readOutput(0, (int) spool.outputSize()), UTF_8);
+  }
+
+  private static Exit exitOf(Spool spool) {
+    return await().until(spool::exit, Objects::nonNull);
+  }
+
+  @Test
+  void anAgentGetsPipesItsFolderAndItsEnvironment() throws IOException {
+    Spool spool = launch(Ids.next(), "test -p /dev/stdin && test -p /dev/stdout && echo $GREETING $PWD; echo oops >&2; exit 3");
+    assertThat(exitOf(spool)).isEqualTo(new Exit(3, "oops"));
+    assertThat(output(spool)).isEqualTo("hello " + folder.toRealPath() + "\n");
+  }
+
+  @Test
+  void launchingTwiceStartsOneProcessAndRepeatedInputArrivesOnce() throws IOException {
+    String id = Ids.next();
+    launch(id, "echo started; exec cat").release();
+    Spool spool = launch(id, "echo started; exec cat");
+    spool.completeInput("on".getBytes(UTF_8), 2);
+    spool.completeInput("one\n".getBytes(UTF_8), 4);
+    spool.completeInput("one\n".getBytes(UTF_8), 4);
+    await().until(() -> output(spool).endsWith("one\n"));
+    spool.stop(true);
+    assertThat(exitOf(spool).code()).isZero();
+    assertThat(output(spool)).isEqualTo("started\none\n");
+  }
+
+  @Test
+  void anAgentThatNeverReadsDoesNotBlockItsWriter() throws IOException {
+    Spool spool = launch(Ids.next(), "echo ready; exec sleep 600");
+    await().until(() -> spool.outputSize() > 0);
+    // More writes than a FIFO holds rings.
+    for (long end = 10; end <= 800_000; end += 10) {
+      spool.completeInput(new byte[10], end);
+    }
+    spool.stop(false);
+    assertThat(exitOf(spool).code()).isEqualTo(143);
+  }
+
+  @Test
+  void aChildThatHoldsTheOutputOpenDoesNotHideTheExit() throws IOException {
+    Spool spool = launch(Ids.next(), "sleep 600 & echo $!");
+    assertThat(exitOf(spool).code()).isZero();
+    assertThat(Pids.isRunning(Long.parseLong(output(spool).strip()))).isFalse();
+  }
+
+  @Test
+  void anotherProcessWithTheShimsOldPidIsNeitherAdoptedNorKilled() throws IOException {
+    Process stranger = new ProcessBuilder("sleep", "600").start();
+    try {
+      var spool = new SpoolFolder(root.resolve(Ids.next()));
+      spool.prepare();
+      Files.writeString(spool.pidFile(), stranger.pid() + "\n");
+      assertThat(exitOf(supervisor.adopt(spool.processId(), () -> {})).code()).isNull();
+      assertThat(stranger.isAlive()).isTrue();
+    } finally {
+      stranger.destroy();
+    }
+  }
+
+  @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Holes are punched only on Linux")
+  void spoolsArePrivateAndGiveBackTheirSpace() throws Exception {
+    String id = Ids.next();
+    int size = 4 << 20;
+    Spool spool = launch(id, "head -c %d /dev/zero >&2; exec cat".formatted(size));
+    spool.completeInput(new byte[size], size);
+    await().until(() -> spool.outputSize() == size);
+    for (String file : List.of("", "in.log", "out", "err", "bell")) {
+      assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(root.resolve(id).resolve(file)))).endsWith("------");
+    }
+    spool.reclaim(size, size);
+    await().until(() -> kilobytesUsed(root) < 256);
+    spool.stop(true);
+    exitOf(spool);
+    spool.discard();
+    assertThat(root).isEmptyDirectory();
+  }
+
+  private static long kilobytesUsed(Path folder) throws IOException {
+    try (var lines = new ProcessBuilder("du", "-sk", folder.toString()).start().inputReader()) {
+      return Long.parseLong(lines.readLine().replaceAll("\\s.*", ""));
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package dev.stayline.session;
+
+import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.roster.Agents;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import dev.stayline.protocol.event.Chain;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.concurrent.CompletableFuture;
+import dev.stayline.protocol.event.Content;
+import java.util.Deque;
+import dev.stayline.protocol.event.Event;
+import java.util.concurrent.Executor;
+import dev.stayline.feed.Feeds;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import dev.stayline.acp.Handshake;
+import dev.stayline.feed.History;
+import java.io.IOException;
+import java.util.function.IntPredicate;
+import dev.stayline.store.Journal;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.process.Launch;
+import dev.stayline.config.Limits;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.stayline.store.MemoryStore;
+import dev.stayline.protocol.operation.None;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.stayline.process.Processes;
+import java.util.Random;
+import dev.stayline.store.SessionRow;
+import java.util.Set;
+import dev.stayline.process.Spool;
+import dev.stayline.store.Store;
+import dev.stayline.store.StoreException;
+import java.util.stream.Stream;
+import dev.stayline.protocol.event.Update;
+import dev.stayline.store.Write;
+import static org.assertj.core.api.Assertions.assertThat;
+/**
+ * Runs the production sessions and feeds on one thread, with a seed choosing what happens next. The
+ * gateway can die between any two steps, and in the middle of any effect on a process.
+ */
+final class Simulation implements Time, Processes, Agents, Journal {
+  private static final int MAX_STEPS = 100_000;
+
+  private static final class Crash extends Error {
+    private static final long serialVersionUID = 1;
+  }
+
+  private record Timer(long at, FutureTask<?> task) {}
+
+  private record Pending(Write write, CompletableFuture<None> synced) {}
+
+  // What outlives a gateway.
+  private final Random random;
+  private final IntPredicate crashesAt;
+  private final IntPredicate failsAt;
+  private final int version;
+  private final Store store = new MemoryStore();
+  private final Map<String, SimulatedAgent> agents = new LinkedHashMap<>();
+  private final SimulatedAgent.Diary diary = new SimulatedAgent.Diary();
+  private final SimulatedClient client;
+  private long now;
+  private int ids;
+  private int steps;
+  private Throwable failure;
+
+  // What dies with it.
+  private final List<Runnable> tasks = new ArrayList<>();
+  private final Deque<Runnable> connection = new ArrayDeque<>();
+  private final List<Timer> timers = new ArrayList<>();
+  private final Deque<Pending> unwritten = new ArrayDeque<>();
+  private final Deque<Runnable> unreported = new ArrayDeque<>();
+  private Sessions sessions;
+  private Feeds feeds;
+
+  Simulation(long seed, IntPredicate crashesAt, IntPredicate failsAt) {
+    this.random = new Random(seed);
+    this.crashesAt = crashesAt;
+    this.failsAt = failsAt;
+    this.version = 1 + (int) (seed % 2);
+    this.client = new SimulatedClient(this, random);
+  }
+
+  /** Runs the client's script to its end, checks the promises, and returns the number of steps. */
+  int run() throws IOException {
+    boot();
+    for (boolean moved = true; moved; ) {
+      try {
+        effect();
+        moved = step();
+      } catch (Crash e) {
+        boot();
+      }
+      if (failure != null) {
+        throw new AssertionError(failure);
+      }
+      assertThat(steps).as("steps without an end").isLessThan(MAX_STEPS);
+    }
+    assertThat(client.isDone()).as("nothing can happen, yet the client waits after %s", client.stopReasons).isTrue();
+    checkPromises();
+    return steps;
+  }
+
+  private void boot() throws IOException {
+    List.of(tasks, connection, timers, unwritten, unreported).forEach(Collection::clear);
+    agents.values().forEach(SimulatedAgent::gatewayDied);
+    client.gatewayDied();
+    feeds = new Feeds(new History(store), tasks::add);
+    sessions = new Sessions(new Surroundings(this, () -> "id" + ++ids, Limits.STANDARD, this, store, this, this, feeds, tasks::add));
+    sessions.reconcile();
+  }
+
+  private boolean step() {
+    List<Runnable> possible = new ArrayList<>();
+    if (!tasks.isEmpty()) {
+      possible.add(() -> tasks.remove(random.nextInt(tasks.size())).run());
+    }
+    Stream.of(connection, unreported).filter(queue -> !queue.isEmpty()).forEach(queue -> possible.add(() -> queue.remove().run()));
+    if (!unwritten.isEmpty()) {
+      possible.add(this::commit);
+    }
+    agents.values().stream().filter(SimulatedAgent::canStep).forEach(agent -> possible.add(() -> agent.step(random)));
+    if (client.canStep()) {
+      possible.add(() -> client.step(sessions, feeds, store.session(SimulatedClient.SESSION).map(stored -> stored.row().summary().lastSeq()).orElse(0L)));
+    }
+    if (possible.isEmpty()) {
+      return passTime();
+    }
+    possible.get(random.nextInt(possible.size())).run();
+    return true;
+  }
+
+  private boolean passTime() {
+    timers.removeIf(timer -> timer.task().isDone());
+    Optional<Timer> next = timers.stream().min(Comparator.comparingLong(Timer::at));
+    next.ifPresent(timer -> {
+      now = Math.max(now, timer.at());
+      timer.task().run();
+    });
+    return next.isPresent();
+  }
+
+  /** A commit that is reported as failed may have reached the disk all the same. */
+  private void commit() {
+    Pending pending = unwritten.remove();
+    boolean fails = failsAt.test(steps);
+    if (!fails || random.nextBoolean()) {
+      store.commit(List.of(pending.write()));
+    }
+    unreported.add(() -> {
+      var _ = fails ? pending.synced().completeExceptionally(new StoreException("disk full", null)) : pending.synced().complete(None.NONE);
+    });
+  }
+
+  private void checkPromises() {
+    SessionRow row = store.session(SimulatedClient.SESSION).orElseThrow().row();
+    assertThat(client.seen).as("every event is seen").hasSize((int) row.summary().lastSeq());
+    assertThat(diary.prompts).as("each prompt arrives once, in order").isEqualTo(client.script);
+    assertThat(diary.answers).as("the approval arrives once").singleElement().asString().endsWith("selected");
+    assertThat(client.seen.stream().flatMap(Simulation::words)).as("all output and no replay").isEqualTo(diary.chunks);
+    assertThat(client.stopReasons.values()).as("only what truly died is interrupted").containsExactlyElementsOf(client.script.stream()
+        .map(text -> diary.diedDuring.contains(text) ? "interrupted" : text.matches("(wait|deaf).*") ? "cancelled" : "end_turn").toList());
+    assertThat(agents.values()).as("no process or spool is left").allMatch(agent -> agent.discarded);
+    assertThat(agents.size()).as("a process is replaced only when it died or was deaf").isLessThanOrEqualTo(3);
+
+    Chain chain = new Chain(Chain.originOf(SimulatedClient.SESSION));
+    client.seen.stream().map(Json::bytes).forEach(line -> chain.add(line, 0, line.length));
+    assertThat(chain.head()).as("the chain covers what was seen").isEqualTo(row.head());
+  }
+
+  private static Stream<String> words(Event event) {
+    return event.payload() instanceof AgentUpdate(var update) && Update.of(update.tree()) instanceof Update.Message message ? Stream.of(Content.plainText(message.content())) : Stream.empty();
+  }
+
+  /** A point at which the gateway may die. */
+  void effect() {
+    if (crashesAt.test(++steps)) {
+      throw new Crash();
+    }
+  }
+
+  /** A point at which the disk may also fail. */
+  void fallibleEffect() throws IOException {
+    effect();
+    if (failsAt.test(steps)) {
+      throw new IOException("disk full");
+    }
+  }
+
+  /** For a failure in a callback, where a future would swallow it. */
+  void fail(Throwable cause) {
+    failure = cause;
+  }
+
+  Event stored(long seq) {
+    return store.batchWith(SimulatedClient.SESSION, seq).orElseThrow().slice(seq, seq).events().getFirst();
+  }
+
+  Executor connectionThread() {
+    return connection::add;
+  }
+
+  @Override
+  public CompletableFuture<None> write(Write write) {
+    unwritten.add(new Pending(write, new CompletableFuture<>()));
+    return unwritten.getLast().synced();
+  }
+
+  @Override
+  public long wallMillis() {
+    return now;
+  }
+
+  @Override
+  public long steadyMillis() {
+    return now;
+  }
+
+  @Override
+  public Future<?> schedule(Runnable task, long delayMillis) {
+    timers.add(new Timer(now + delayMillis, new FutureTask<>(task, null)));
+    return timers.getLast().task();
+  }
+
+  @Override
+  public boolean wasLaunched(String processId) {
+    return agents.containsKey(processId);
+  }
+
+  @Override
+  public Spool launch(String processId, Launch launch, Runnable onChange) {
+    effect();
+    assertThat(agents.values()).as("one process at a time").allMatch(agent -> agent.exit() != null);
+    assertThat(agents.put(processId, new SimulatedAgent(this, diary, version))).as("a second launch").isNull();
+    effect();
+    return adopt(processId, onChange);
+  }
+
+  @Override
+  public Spool adopt(String processId, Runnable onChange) {
+    SimulatedAgent agent = agents.get(processId);
+    assertThat(agent.discarded).as("a spool that was deleted while it was needed").isFalse();
+    agent.onChange = onChange;
+    return agent;
+  }
+
+  @Override
+  public void clearAllBut(Set<String> processIds) {
+    agents.forEach((id, agent) -> {
+      if (!processIds.contains(id)) {
+        assertThat(agent.exit()).as("a running process that no session knows of").isNotNull();
+        agent.discarded = true;
+      }
+    });
+  }
+
+  @Override
+  public Launch launch(String agent, String cwd) {
+    return new Launch(List.of(agent), Map.of(), Path.of(cwd));
+  }
+
+  @Override
+  public String loginAdvice(String agent, Handshake handshake) {
+    return "";
+  }
+
+  @Override
+  public void remember(String agent, Handshake handshake) {}
+}

@@ -1,0 +1,63 @@
+package dev.stayline.protocol;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The stable error codes, each with its HTTP status. */
+public enum ErrorCode {
+  PARSE_ERROR(400),
+  INVALID_REQUEST(400),
+  INVALID_PARAMS(400),
+  NEEDS_CONNECTION(400),
+  UNAUTHENTICATED(401),
+  FORBIDDEN(403),
+  NOT_FOUND(404),
+  UNKNOWN_METHOD(404),
+  METHOD_NOT_ALLOWED(405),
+  ALREADY_EXISTS(409),
+  ALREADY_ANSWERED(409),
+  SESSION_CLOSED(409),
+  SESSION_BUSY(409),
+  CANNOT_RESTORE(409),
+  CANCELLED(409),
+  TOO_LARGE(413),
+  QUEUE_FULL(429),
+  INTERNAL(500),
+  AGENT_UNAVAILABLE(502),
+  AGENT_EXITED(502),
+  AGENT_ERROR(502),
+  AUTH_REQUIRED(502),
+  STORAGE_FAILED(503),
+  STOPPING(503),
+  CONNECTION_LOST(503),
+  UNREACHABLE(503),
+  AGENT_TIMEOUT(504);
+
+  private final int httpStatus;
+
+  ErrorCode(int httpStatus) {
+    this.httpStatus = httpStatus;
+  }
+
+  public int httpStatus() {
+    return httpStatus;
+  }
+
+  /** Returns the code as it is written on the wire, such as {@code not-found}. */
+  public String code() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Finds a code by its wire form. A newer gateway may use one that is not listed here. */
+  public static Optional<ErrorCode> of(String code) {
+    return Arrays.stream(values()).filter(known -> known.code().equals(code)).findFirst();
+  }
+
+  /** Returns a failure whose message names the cause and what to try. */
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of every client.
+  public StaylineException because(String format, @Nullable Object... arguments) {
+    return new StaylineException(new Failure(code(), format.formatted(arguments), null));
+  }
+}

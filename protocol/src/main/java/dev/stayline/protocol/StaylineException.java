@@ -1,0 +1,43 @@
+package dev.stayline.protocol;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An operation was refused or failed. The message is meant for the user. */
+public final class StaylineException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final transient Failure failure;
+
+  public StaylineException(Failure failure) {
+
+    this.failure = failure;
+  }
+
+  @Override
+  public String getMessage() {
+    return failure.message();
+  }
+
+  public Failure failure() {
+    return failure;
+  }
+
+  public String code() {
+    return failure.code();
+  }
+
+  public boolean is(ErrorCode code) {
+    return failure.is(code);
+  }
+
+  /** Finds the typed failure inside whatever futures and libraries have wrapped around it. */
+  public static Optional<StaylineException> in(@Nullable Throwable thrown) {
+    for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
+      if (cause instanceof StaylineException typed) {
+        return Optional.of(typed);
+      }
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,46 @@
+package dev.stayline.protocol.event;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.json.Json;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** ACP content blocks, of which prompts and messages are made. */
+public final class Content {
+  private Content() {}
+
+  public static ObjectNode text(String text) {
+    return Json.object().put("type", "text").put("text", text);
+  }
+
+  /** Returns the blocks' text, with a short label for each block that is something else. */
+  public static String plainText(List<JsonNode> blocks) {
+    return blocks.stream().map(Content::plainText).collect(joining());
+  }
+
+  public static String plainText(JsonNode block) {
+    String type = Json.text(block, "type", "content");
+    if (type.equals("text")) {
+      return Json.text(block, "text", "");
+    }
+    String uri = Json.text(block.has("resource") ? block.path("resource") : block, "uri");
+    return uri == null ? "[" + type + "]" : "[" + type + " " + uri + "]";
+  }
+
+  /** Returns the start of a text on one line, in at most {@code length} characters. */
+  public static String excerpt(String text, int length) {
+    String line =
+        text.substring(0, Math.min(text.length(), 8 * length)).strip().replaceAll("\\s+", " ");
+    return line.codePointCount(0, line.length()) <= length
+        ? line
+        : line.substring(0, line.offsetByCodePoints(0, length - 1)) + "…";
+  }
+
+  /** Returns the tool call that a permission request is about, or the missing node. */
+  public static JsonNode toolCallOf(JsonNode permissionParams) {
+    return (permissionParams.has("subject") ? permissionParams.path("subject") : permissionParams)
+        .path("toolCall");
+  }
+}

@@ -1,0 +1,112 @@
+package dev.stayline.protocol.event;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.json.RawJson;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The content of an event. {@link EventTypes} gives each its name. */
+public sealed interface EventData {
+  record SessionCreated(String agent, String cwd, @Nullable String title) implements EventData {}
+
+  record SessionRenamed(String title) implements EventData {}
+
+  record StateChanged(SessionState state) implements EventData {}
+
+  record SettingsChanged(List<Setting> settings) implements EventData {}
+
+  /** The agent was started afresh, and knows nothing of what was said before. */
+  record ContextLost(String message) implements EventData {}
+
+  /** A prompt waits for its turn. One that need not wait appears as {@link TurnStarted} alone. */
+  record PromptQueued(List<JsonNode> content) implements EventData {}
+
+  /** A waiting prompt has new content, a new place in the queue (1 is next), or both. */
+  record PromptEdited(@Nullable List<JsonNode> content, @Nullable Integer position)
+      implements EventData {}
+
+  record PromptRemoved(String reason) implements EventData {}
+
+  /** The content is the user's message. It is empty when the agent began work by itself. */
+  record TurnStarted(List<JsonNode> content) implements EventData {}
+
+  record TurnCancelling() implements EventData {}
+
+  /**
+   * The last event of a turn.
+   *
+   * @param stopReason the agent's, or {@code error}, {@code cancelled} or {@code interrupted}
+   * @param result all that the agent said in ending the turn, such as its usage
+   */
+  record TurnEnded(String stopReason, @Nullable JsonNode result, @Nullable Failure error)
+      implements EventData {
+    public static final String END_TURN = "end_turn";
+    public static final String CANCELLED = "cancelled";
+    public static final String INTERRUPTED = "interrupted";
+    public static final String ERROR = "error";
+  }
+
+  /**
+   * The agent asks something and waits.
+   *
+   * @param options the possible answers to a permission request; empty for an elicitation
+   * @param params the agent's request, unchanged
+   */
+  record RequestOpened(
+      String requestId, Kind kind, String title, List<Answer> options, JsonNode params)
+      implements EventData {
+    /** What sort of answer a request needs. */
+    public enum Kind {
+      @JsonProperty("permission")
+      PERMISSION,
+      @JsonProperty("elicitation")
+      ELICITATION
+    }
+
+    /** Agents name their options freely, so choose by kind, such as {@code allow_once}. */
+    public record Answer(String optionId, String name, String kind) {}
+  }
+
+  /**
+   * A request is open no more.
+   *
+   * @param outcome {@code answered}, {@code cancelled}, {@code withdrawn} or {@code interrupted}
+   * @param option the chosen answer to a permission request
+   * @param result what the agent was told
+   */
+  record RequestResolved(
+      String requestId,
+      String outcome,
+      RequestOpened.@Nullable Answer option,
+      @Nullable JsonNode result)
+      implements EventData {}
+
+  /** A process has finished its handshake and holds the session. */
+  record AgentReady(
+      int protocolVersion, @Nullable String name, @Nullable String version, boolean restored)
+      implements EventData {}
+
+  /** An ACP session update, as the bytes that the agent sent. {@link Update} reads it. */
+  record AgentUpdate(RawJson update) implements EventData {}
+
+  /** Any other notification, including an update that names a child session. */
+  record AgentNotification(String method, @Nullable JsonNode params) implements EventData {}
+
+  /** Output that was no protocol message, or a note on a line that had to be skipped. */
+  record AgentDiagnostic(String text) implements EventData {}
+
+  /**
+   * A process has ended.
+   *
+   * @param reason why the gateway ended it, or {@code died}
+   * @param stderr the end of its standard error
+   */
+  record AgentExited(
+      String reason, @Nullable Integer exitCode, String stderr, @Nullable Failure error)
+      implements EventData {}
+
+  /** An event from a newer gateway. */
+  record UnknownEvent(String type) implements EventData {}
+}

@@ -1,0 +1,74 @@
+package dev.stayline.protocol.event;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.AgentExited;
+import dev.stayline.protocol.event.EventData.AgentNotification;
+import dev.stayline.protocol.event.EventData.AgentReady;
+import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.PromptEdited;
+import dev.stayline.protocol.event.EventData.PromptQueued;
+import dev.stayline.protocol.event.EventData.PromptRemoved;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionCreated;
+import dev.stayline.protocol.event.EventData.SessionRenamed;
+import dev.stayline.protocol.event.EventData.SettingsChanged;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.EventData.UnknownEvent;
+import dev.stayline.protocol.json.RawJson;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The name of each kind of event. */
+public final class EventTypes {
+  public static final String AGENT_UPDATE = "agent.update";
+
+  private static final Map<String, Class<? extends EventData>> RECORDS =
+      Map.ofEntries(
+          Map.entry("session.created", SessionCreated.class),
+          Map.entry("session.renamed", SessionRenamed.class),
+          Map.entry("session.state", StateChanged.class),
+          Map.entry("session.settings", SettingsChanged.class),
+          Map.entry("session.context-lost", ContextLost.class),
+          Map.entry("prompt.queued", PromptQueued.class),
+          Map.entry("prompt.edited", PromptEdited.class),
+          Map.entry("prompt.removed", PromptRemoved.class),
+          Map.entry("turn.started", TurnStarted.class),
+          Map.entry("turn.cancelling", TurnCancelling.class),
+          Map.entry("turn.ended", TurnEnded.class),
+          Map.entry("request.opened", RequestOpened.class),
+          Map.entry("request.resolved", RequestResolved.class),
+          Map.entry("agent.ready", AgentReady.class),
+          Map.entry(AGENT_UPDATE, AgentUpdate.class),
+          Map.entry("agent.notification", AgentNotification.class),
+          Map.entry("agent.diagnostic", AgentDiagnostic.class),
+          Map.entry("agent.exited", AgentExited.class));
+
+  private static final Map<Class<?>, String> NAMES =
+      RECORDS.entrySet().stream().collect(Collectors.toMap(Map.Entry::getValue, Map.Entry::getKey));
+
+  private EventTypes() {}
+
+  public static Set<String> names() {
+    return RECORDS.keySet();
+  }
+
+  public static String nameOf(EventData data) {
+    return requireNonNull(NAMES.get(data.getClass()));
+  }
+
+  static EventData read(String type, RawJson data) {
+    if (type.equals(AGENT_UPDATE)) {
+      return new AgentUpdate(data);
+    }
+    Class<? extends EventData> record = RECORDS.get(type);
+    return record == null ? new UnknownEvent(type) : data.as(record);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.stayline.protocol.json;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.cfg.JsonNodeFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The one JSON configuration. Numbers keep their digits, and unknown fields are no error. */
+public final class Json {
+  /** How deep a client's or an agent's message may nest. */
+  public static final int MAX_DEPTH = 256;
+
+  /** Reads what the gateway wrote, which wraps such messages in a few levels of its own. */
+  public static final JsonMapper MAPPER = mapper(2 * MAX_DEPTH);
+
+  /** Reads what clients and agents send. */
+  public static final JsonMapper INBOUND = mapper(MAX_DEPTH);
+
+  private Json() {}
+
+  private static JsonMapper mapper(int maxDepth) {
+    JsonFactory factory =
+        JsonFactory.builder()
+            .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
+            .streamReadConstraints(
+                StreamReadConstraints.builder()
+                    .maxNestingDepth(maxDepth)
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .build())
+            .build();
+    return JsonMapper.builder(factory)
+        .enable(JsonNodeFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        .disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
+        .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+        .changeDefaultPropertyInclusion(
+            inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_NULL))
+        .build();
+  }
+
+  /** Parses what a person may have saved in an editor, which can begin with a byte-order mark. */
+  public static JsonNode parseInbound(byte[] bytes) {
+    int start =
+        bytes.length >= 3
+                && bytes[0] == (byte) 0xef
+                && bytes[1] == (byte) 0xbb
+                && bytes[2] == (byte) 0xbf
+            ? 3
+            : 0;
+    return INBOUND.readTree(bytes, start, bytes.length - start);
+  }
+
+  public static ObjectNode object() {
+    return JsonNodeFactory.instance.objectNode();
+  }
+
+  public static ArrayNode array() {
+    return JsonNodeFactory.instance.arrayNode();
+  }
+
+  public static byte[] bytes(Object value) {
+    return MAPPER.writeValueAsBytes(value);
+  }
+
+  public static JsonNode tree(Object value) {
+    return MAPPER.valueToTree(value);
+  }
+
+  /** Returns a member if it is a string. Agents' messages may have any shape. */
+  public static @Nullable String text(JsonNode object, String name) {
+    JsonNode member = object.path(name);
+    return member.isString() ? member.stringValue() : null;
+  }
+
+  public static String text(JsonNode object, String name, String fallback) {
+    return requireNonNullElse(text(object, name), fallback);
+  }
+
+  /** Returns a member unless it is absent or null. */
+  public static @Nullable JsonNode member(JsonNode object, String name) {
+    return object.hasNonNull(name) ? object.get(name) : null;
+  }
+}

@@ -1,0 +1,6 @@
+package dev.stayline.protocol.operation;
+
+/** The input of an operation on one existing session. */
+public interface AboutSession {
+  String sessionId();
+}

@@ -1,0 +1,97 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import java.lang.reflect.RecordComponent;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Checks JSON parameters against an operation's input record, and says plainly what is wrong. */
+public final class Binder {
+  private Binder() {}
+
+  /** Returns the parameters as the operation's input. Absent ones count as an empty object. */
+  public static <I extends Record> I bind(Operation<I, ?> operation, JsonNode params) {
+    boolean absent =
+        params.isMissingNode() || params.isNull() || (params.isArray() && params.isEmpty());
+    if (!absent && !params.isObject()) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "%s takes its parameters as a JSON object", operation.name());
+    }
+    RecordComponent[] components = operation.input().getRecordComponents();
+    List<String> names = Arrays.stream(components).map(RecordComponent::getName).toList();
+    for (String given : params.propertyNames()) {
+      if (!names.contains(given)) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "%s has no parameter '%s'; it takes %s",
+            operation.name(),
+            Content.excerpt(given, 64),
+            names.isEmpty() ? "none" : String.join(", ", names));
+      }
+    }
+    for (RecordComponent component : components) {
+      JsonNode value = Json.member(params, component.getName());
+      if (value == null && isRequired(component)) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "%s needs the parameter '%s'", operation.name(), component.getName());
+      }
+      String expected = value == null ? null : mismatch(component.getType(), value);
+      if (expected != null) {
+        throw ErrorCode.INVALID_PARAMS.because("'%s' must be %s", component.getName(), expected);
+      }
+    }
+    ObjectNode given = Json.object();
+    params.forEachEntry((name, value) -> {
+      if (!value.isNull()) {
+        given.set(name, value);
+      }
+    });
+    try {
+      return Json.MAPPER.treeToValue(given, operation.input());
+    } catch (JacksonException e) {
+      // A record's constructor holds the rules that go beyond types.
+      throw StaylineException.in(e)
+          .orElseGet(() ->
+              ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", operation.name()));
+    }
+  }
+
+  public static boolean isRequired(RecordComponent component) {
+    return !component.getAnnotatedType().isAnnotationPresent(Nullable.class);
+  }
+
+  /** Returns what the value should have been, or null if it fits. */
+  private static @Nullable String mismatch(Class<?> type, JsonNode value) {
+    if (type == String.class) {
+      return value.isString() ? null : "a string";
+    }
+    if (type == Boolean.class) {
+      return value.isBoolean() ? null : "true or false";
+    }
+    if (type == Long.class || type == Integer.class) {
+      boolean fits =
+          value.isIntegralNumber()
+              && (type == Long.class ? value.canConvertToLong() : value.canConvertToInt());
+      return fits && value.longValue() >= 0 ? null : "a whole number, 0 or more";
+    }
+    if (type == List.class) {
+      return value.isArray() ? null : "an array";
+    }
+    if (type.isEnum()) {
+      List<String> names =
+          Arrays.stream(type.getEnumConstants())
+              .map(constant -> Json.tree(constant).stringValue())
+              .toList();
+      return value.isString() && names.contains(value.stringValue())
+          ? null
+          : "one of " + String.join(", ", names);
+    }
+    return null;
+  }
+}

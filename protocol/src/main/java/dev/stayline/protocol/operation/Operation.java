@@ -1,0 +1,47 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.Role;
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * One named thing that the gateway can do. Every door reaches it by this name.
+ *
+ * @param role the least role that may call it
+ * @param input a record whose components are the parameters; those not nullable are required
+ */
+public record Operation<I extends Record, O extends Record>(
+    String name, Role role, Class<I> input, Class<O> output, String summary) {
+
+  /** Returns every declared operation. */
+  public static List<Operation<?, ?>> all() {
+    return Stream.of(
+            GatewayOperations.class,
+            SessionOperations.class,
+            TurnOperations.class,
+            EventOperations.class)
+        .flatMap(group -> Arrays.stream(group.getFields()))
+        .filter(field -> field.getType() == Operation.class)
+        .<Operation<?, ?>>map(Operation::valueOf)
+        .sorted(Comparator.comparing(Operation::name))
+        .toList();
+  }
+
+  private static Operation<?, ?> valueOf(Field constant) {
+    try {
+      return (Operation<?, ?>) constant.get(null);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("The constant is public", e);
+    }
+  }
+
+  /** Returns the parameters' names, each optional one with a question mark. */
+  public List<String> parameters() {
+    return Arrays.stream(input.getRecordComponents())
+        .map(component -> component.getName() + (Binder.isRequired(component) ? "" : "?"))
+        .toList();
+  }
+}

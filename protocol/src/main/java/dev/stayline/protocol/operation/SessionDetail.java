@@ -1,0 +1,50 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.event.Setting;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that is true of a session as of {@code lastSeq}.
+ *
+ * @param head the hash chain's head, in hexadecimal
+ * @param submissionId the prompt whose turn is under way
+ * @param canRestore whether the agent can get its context back in a new process
+ * @param plan the agent's latest plan update
+ * @param commands the agent's latest list of slash commands
+ */
+public record SessionDetail(
+    String sessionId,
+    String agent,
+    String cwd,
+    @Nullable String title,
+    SessionState state,
+    boolean unread,
+    long lastSeq,
+    String createdAt,
+    String updatedAt,
+    String head,
+    @Nullable String submissionId,
+    boolean canRestore,
+    List<RequestOpened> pendingRequests,
+    List<QueuedPrompt> queue,
+    List<Setting> settings,
+    @Nullable Usage usage,
+    @Nullable JsonNode plan,
+    @Nullable JsonNode commands) {
+
+  /** A prompt that waits. Its whole content is in the event {@code seq}. */
+  public record QueuedPrompt(String submissionId, long seq, String by, String excerpt) {}
+
+  /**
+   * What the agent last reported.
+   *
+   * @param used tokens in the context window
+   * @param size tokens that the context window holds
+   * @param cost {@code amount} and {@code currency}, for the session so far
+   */
+  public record Usage(long used, long size, @Nullable JsonNode cost) {}
+}

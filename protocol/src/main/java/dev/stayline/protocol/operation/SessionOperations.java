@@ -1,0 +1,143 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.event.Setting;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Operations that make, find, set up and end sessions. */
+public final class SessionOperations {
+  public static final Operation<CreateSession, SessionDetail> CREATE =
+      new Operation<>(
+          "session.create",
+          Role.DRIVER,
+          CreateSession.class,
+          SessionDetail.class,
+          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat.");
+
+  public static final Operation<ListSessions, SessionPage> LIST =
+      new Operation<>(
+          "session.list",
+          Role.OBSERVER,
+          ListSessions.class,
+          SessionPage.class,
+          "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.");
+
+  public static final Operation<SessionRef, SessionDetail> GET =
+      new Operation<>(
+          "session.get",
+          Role.OBSERVER,
+          SessionRef.class,
+          SessionDetail.class,
+          "Gives a session's state, open requests, queue, settings and usage.");
+
+  public static final Operation<RenameSession, None> RENAME =
+      new Operation<>(
+          "session.rename",
+          Role.DRIVER,
+          RenameSession.class,
+          None.class,
+          "Sets a session's title.");
+
+  public static final Operation<ConfigureSession, SessionSettings> CONFIGURE =
+      new Operation<>(
+          "session.configure",
+          Role.DRIVER,
+          ConfigureSession.class,
+          SessionSettings.class,
+          "Changes a setting, named by its id or by its category (`mode`, `model`).");
+
+  public static final Operation<SessionRef, None> MARK_READ =
+      new Operation<>(
+          "session.seen", Role.DRIVER, SessionRef.class, None.class, "Clears the unread mark.");
+
+  public static final Operation<SleepSession, None> SLEEP =
+      new Operation<>(
+          "session.sleep",
+          Role.DRIVER,
+          SleepSession.class,
+          None.class,
+          "Ends an idle session's process until the next prompt. If the agent would lose its context, this needs `force`.");
+
+  public static final Operation<SessionRef, None> CLOSE =
+      new Operation<>(
+          "session.close",
+          Role.DRIVER,
+          SessionRef.class,
+          None.class,
+          "Ends a session and its process for good. Its history stays.");
+
+  public static final Operation<SessionRef, None> DELETE =
+      new Operation<>(
+          "session.delete",
+          Role.OWNER,
+          SessionRef.class,
+          None.class,
+          "Closes a session and erases its history.");
+
+  private static final int MAX_TITLE = 200;
+
+  private SessionOperations() {}
+
+  public record SessionRef(String sessionId) implements AboutSession {}
+
+  /** Each of {@code mcpServers} is an ACP {@code McpServer}, passed on to the agent. */
+  public record CreateSession(
+      String agent,
+      String cwd,
+      @Nullable String title,
+      @Nullable List<JsonNode> mcpServers,
+      @Nullable String sessionId,
+      @Nullable Boolean background) {
+    public CreateSession {
+      Ids.check("sessionId", sessionId);
+      if (title != null) {
+        checkTitle(title);
+      }
+      if (mcpServers != null
+          && !mcpServers.stream()
+              .allMatch(server ->
+                  server.path("name").isString()
+                      && (server.path("command").isString() || server.path("url").isString()))) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "Each of 'mcpServers' needs a 'name', and a 'command' or a 'url'");
+      }
+    }
+
+    public CreateSession(String agent, String cwd) {
+      this(agent, cwd, null, null, null, null);
+    }
+  }
+
+  public record ListSessions(
+      @Nullable String cursor,
+      @Nullable Integer limit,
+      @Nullable SessionState state,
+      @Nullable String agent,
+      @Nullable String cwd) {}
+
+  public record SessionPage(List<SessionSummary> sessions, @Nullable String nextCursor) {}
+
+  public record RenameSession(String sessionId, String title) implements AboutSession {
+    public RenameSession {
+      checkTitle(title);
+    }
+  }
+
+  public record ConfigureSession(String sessionId, String setting, JsonNode value)
+      implements AboutSession {}
+
+  public record SessionSettings(List<Setting> settings) {}
+
+  public record SleepSession(String sessionId, @Nullable Boolean force) implements AboutSession {}
+
+  private static void checkTitle(String title) {
+    if (title.isBlank() || title.length() > MAX_TITLE) {
+      throw ErrorCode.INVALID_PARAMS.because("'title' must be 1 to %d characters", MAX_TITLE);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.stayline.protocol.operation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.Content;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Operations that drive a conversation. */
+public final class TurnOperations {
+  public static final Operation<SendPrompt, PromptStored> PROMPT =
+      new Operation<>(
+          "session.prompt",
+          Role.DRIVER,
+          SendPrompt.class,
+          PromptStored.class,
+          "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way. Repeating a `submissionId` runs nothing.");
+
+  public static final Operation<CancelTurn, CancelOutcome> CANCEL =
+      new Operation<>(
+          "session.cancel",
+          Role.DRIVER,
+          CancelTurn.class,
+          CancelOutcome.class,
+          "Cancels the turn or the start under way. With `submissionId`, cancels that prompt alone, running or queued.");
+
+  public static final Operation<Respond, None> RESPOND =
+      new Operation<>(
+          "session.respond",
+          Role.DRIVER,
+          Respond.class,
+          None.class,
+          "Answers an open request with an `optionId`, or with a whole ACP `result`. The first answer wins.");
+
+  public static final Operation<EditQueued, None> EDIT_QUEUED =
+      new Operation<>(
+          "queue.edit",
+          Role.DRIVER,
+          EditQueued.class,
+          None.class,
+          "Changes a queued prompt's content, or its `position` (1 is next).");
+
+  public static final Operation<RemoveQueued, None> REMOVE_QUEUED =
+      new Operation<>(
+          "queue.remove",
+          Role.DRIVER,
+          RemoveQueued.class,
+          None.class,
+          "Takes a prompt out of the queue.");
+
+  private TurnOperations() {}
+
+  public record SendPrompt(
+      String sessionId,
+      @Nullable String text,
+      @Nullable List<JsonNode> content,
+      @Nullable String submissionId)
+      implements AboutSession {
+    public SendPrompt {
+      Ids.check("submissionId", submissionId);
+      if (blocksOf(text, content) == null) {
+        throw ErrorCode.INVALID_PARAMS.because("A prompt needs 'text' or 'content'");
+      }
+    }
+
+    public List<JsonNode> blocks() {
+      return requireNonNull(blocksOf(text, content));
+    }
+  }
+
+  /** The event {@code seq} holds the prompt. */
+  public record PromptStored(String submissionId, long seq) {}
+
+  public record CancelTurn(String sessionId, @Nullable String submissionId)
+      implements AboutSession {}
+
+  /** Says whether there was anything to cancel. */
+  public record CancelOutcome(boolean cancelled) {}
+
+  public record Respond(
+      String sessionId, String requestId, @Nullable String optionId, @Nullable JsonNode result)
+      implements AboutSession {
+    public Respond {
+      // Jackson gives an absent tree as the null node.
+      result = result == null || result.isNull() ? null : result;
+      if ((optionId == null) == (result == null)) {
+        throw ErrorCode.INVALID_PARAMS.because("Give either 'optionId' or 'result'");
+      }
+    }
+  }
+
+  public record EditQueued(
+      String sessionId,
+      String submissionId,
+      @Nullable String text,
+      @Nullable List<JsonNode> content,
+      @Nullable Integer position)
+      implements AboutSession {
+    public EditQueued {
+      if (blocksOf(text, content) == null && position == null) {
+        throw ErrorCode.INVALID_PARAMS.because("Give 'text', 'content' or 'position'");
+      }
+    }
+
+    public @Nullable List<JsonNode> blocks() {
+      return blocksOf(text, content);
+    }
+  }
+
+  public record RemoveQueued(String sessionId, String submissionId) implements AboutSession {}
+
+  private static @Nullable List<JsonNode> blocksOf(
+      @Nullable String text, @Nullable List<JsonNode> content) {
+    if (text != null && content != null) {
+      throw ErrorCode.INVALID_PARAMS.because("Give 'text' or 'content', not both");
+    }
+    if (text != null ? text.isBlank() : content != null && content.isEmpty()) {
+      throw ErrorCode.INVALID_PARAMS.because("The prompt is empty");
+    }
+    if (content != null && !content.stream().allMatch(block -> block.path("type").isString())) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "Each block of 'content' must be an object with a 'type'");
+    }
+    return text != null ? List.of(Content.text(text)) : content;
+  }
+}

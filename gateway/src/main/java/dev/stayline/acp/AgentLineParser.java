@@ -3,6 +3,7 @@ package dev.stayline.acp;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.json.Utf8;
@@ -13,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.core.ObjectReadContext;
 
 /** Reads agents' output. Nearly every line is an update, and for those no tree is built. */
 public final class AgentLineParser {
@@ -35,16 +35,8 @@ public final class AgentLineParser {
 
   /** Bad UTF-8 would close a WebSocket, and a carriage return would break a line-based carrier. */
   private static boolean needsRepair(byte[] bytes, int start, int end) {
-    boolean ascii = true;
-    for (int i = start; i < end; i++) {
-      if (bytes[i] <= '\r') {
-        if (bytes[i] == '\r') {
-          return true;
-        }
-        ascii &= bytes[i] >= 0;
-      }
-    }
-    return !ascii && !Utf8.isValid(bytes, start, end);
+    return !ByteScan.isAsciiWithout('\r', bytes, start, end)
+        && (ByteScan.indexOf('\r', bytes, start, end) >= 0 || !Utf8.isValid(bytes, start, end));
   }
 
   private static List<AgentLine> parseClean(byte[] bytes, int start, int end) {
@@ -87,7 +79,7 @@ public final class AgentLineParser {
     private @Nullable String sessionId;
     private String kind = "";
     private @Nullable RawJson update;
-    private @Nullable ObjectNode extra;
+    private boolean hasExtra;
 
     UpdateScanner(byte[] bytes, int start, int end) {
       this.bytes = bytes;
@@ -96,7 +88,10 @@ public final class AgentLineParser {
     }
 
     @Nullable AgentLine scan() {
-      try (JsonParser parser = Json.INBOUND.createParser(bytes, start, end - start)) {
+      try (JsonParser parser =
+          Json.INBOUND
+              .tokenStreamFactory()
+              .createParser(ObjectReadContext.empty(), bytes, start, end - start)) {
         if (parser.nextToken() != JsonToken.START_OBJECT) {
           return null;
         }
@@ -108,7 +103,10 @@ public final class AgentLineParser {
           } else if (name.equals("method")) {
             isUpdate =
                 value == JsonToken.VALUE_STRING && parser.getString().equals("session/update");
-          } else if (name.equals("params") && value == JsonToken.START_OBJECT) {
+          } else if (name.equals("params")) {
+            if (value != JsonToken.START_OBJECT) {
+              return null;
+            }
             scanParams(parser);
           }
           parser.skipChildren();
@@ -116,9 +114,17 @@ public final class AgentLineParser {
         if (!isUpdate || sessionId == null || update == null || parser.nextToken() != null) {
           return null;
         }
-        return new AgentLine.SessionUpdate(
-            sessionId, kind, update, extra == null ? null : RawJson.of(extra));
+        return new AgentLine.SessionUpdate(sessionId, kind, update, hasExtra ? extra() : null);
       }
+    }
+
+    private RawJson extra() {
+      return RawJson.of(
+          Json.INBOUND
+              .readTree(bytes, start, end - start)
+              .path("params")
+              .asObject()
+              .without(List.of("sessionId", "update")));
     }
 
     private void scanParams(JsonParser parser) {
@@ -129,8 +135,8 @@ public final class AgentLineParser {
         } else if (name.equals("update") && value == JsonToken.START_OBJECT) {
           scanUpdate(parser);
         } else {
-          extra =
-              (extra == null ? Json.object() : extra).set(name, parser.<JsonNode>readValueAsTree());
+          hasExtra = true;
+          parser.skipChildren();
         }
       }
     }

@@ -52,8 +52,8 @@ final class ToolCallFolding {
                   last.type(),
                   last.by(),
                   last.submissionId(),
-                  RawJson.of(call.fields()),
-                  last.extra()));
+                  last.extra(),
+                  RawJson.of(call.fields())));
     }
     return List.copyOf(kept.values());
   }

@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.protocol.json.ByteScan;
 import java.io.IOException;
 
 /**
@@ -42,7 +43,9 @@ public final class OutputReader {
       return false;
     }
     byte[] chunk = spool.readOutput(scanned, (int) Math.min(available, CHUNK_BYTES));
-    for (int i = lineFeed(chunk, 0); i >= 0; i = lineFeed(chunk, i + 1)) {
+    for (int i = ByteScan.indexOf('\n', chunk, 0, chunk.length);
+        i >= 0;
+        i = ByteScan.indexOf('\n', chunk, i + 1, chunk.length)) {
       if (offset >= scanned && scanned + i - offset <= maxLineBytes) {
         lines.line(chunk, (int) (offset - scanned), i);
       } else {
@@ -69,14 +72,5 @@ public final class OutputReader {
       byte[] line = spool.readOutput(offset, (int) (end - offset));
       lines.line(line, 0, line.length);
     }
-  }
-
-  private static int lineFeed(byte[] bytes, int from) {
-    for (int i = from; i < bytes.length; i++) {
-      if (bytes[i] == '\n') {
-        return i;
-      }
-    }
-    return -1;
   }
 }

@@ -17,6 +17,9 @@ public interface Processes {
   /** Takes up a process launched earlier. One that is gone or broken soon reports an exit. */
   Spool adopt(String processId, Runnable onChange);
 
+  /** Ends and deletes a process that nobody follows. */
+  void clear(String processId);
+
   /** Ends and deletes every process that is not named. Later launches are not affected. */
   void clearAllBut(Set<String> processIds) throws IOException;
 }

@@ -132,12 +132,18 @@ public final class Supervisor implements Processes, AutoCloseable {
   public void clearAllBut(Set<String> processIds) throws IOException {
     for (SpoolFolder folder : folders(root)) {
       if (!processIds.contains(folder.processId())) {
-        inBackground(() -> {
-          ProcessTree.end(folder, false);
-          delete(folder);
-        });
+        clear(folder.processId());
       }
     }
+  }
+
+  @Override
+  public void clear(String processId) {
+    SpoolFolder folder = folderOf(processId);
+    inBackground(() -> {
+      ProcessTree.end(folder, false);
+      delete(folder);
+    });
   }
 
   /**

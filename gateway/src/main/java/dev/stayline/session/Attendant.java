@@ -152,9 +152,12 @@ final class Attendant {
     return process != null && process.id.equals(processId);
   }
 
-  void release() {
-    if (current != null) {
-      current.spool().release();
+  /** Stops following the process, and returns its id if there is one. */
+  @Nullable String release() {
+    if (current == null) {
+      return null;
     }
+    current.spool().release();
+    return current.processId();
   }
 }

@@ -116,7 +116,7 @@ final class Ledger {
       stampedMillis = now;
       updatedAt = stamp(now);
     }
-    events.add(new Event(++lastSeq, updatedAt, type, by, submissionId, data, extra));
+    events.add(new Event(++lastSeq, updatedAt, type, by, submissionId, extra, data));
   }
 
   private @Nullable String turnId() {

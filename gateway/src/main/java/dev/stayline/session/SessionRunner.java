@@ -62,6 +62,7 @@ final class SessionRunner {
   private final Set<Caller<?>> served = new LinkedHashSet<>();
 
   private @Nullable Loaded loaded;
+  private @Nullable String releasedProcessId;
   private @Nullable SessionSummary published;
   private List<Runnable> afterNextCommit = new ArrayList<>();
   private boolean writing;
@@ -191,6 +192,10 @@ final class SessionRunner {
   }
 
   private Session restore(StoredSession stored) {
+    // A commit that was reported as failed may have recorded that process's exit after all.
+    if (releasedProcessId != null && !releasedProcessId.equals(stored.row().processId())) {
+      world.processes().clear(releasedProcessId);
+    }
     Loaded restored = attend(Session.restore(stored, world));
     published = stored.row().summary();
     world.listener().loaded(id, published.lastSeq());
@@ -362,7 +367,7 @@ final class SessionRunner {
 
   private void unload(StaylineException why) {
     if (loaded != null) {
-      loaded.attendant().release();
+      releasedProcessId = loaded.attendant().release();
       loaded = null;
     }
     afterNextCommit = new ArrayList<>();

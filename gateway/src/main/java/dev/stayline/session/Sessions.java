@@ -28,6 +28,7 @@ import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
@@ -43,6 +44,10 @@ import java.util.stream.Collectors;
  */
 public final class Sessions {
   private static final Logger LOG = System.getLogger(Sessions.class.getName());
+
+  /** After these, the session may be somebody else's, or its creator may be about to try again. */
+  private static final Set<ErrorCode> NOT_ABOUT_THE_START =
+      Set.of(ErrorCode.ALREADY_EXISTS, ErrorCode.STORAGE_FAILED, ErrorCode.INTERNAL);
 
   private final Surroundings world;
   private final Map<String, SessionRunner> runners = new ConcurrentHashMap<>();
@@ -95,7 +100,7 @@ public final class Sessions {
               if (failure == null) {
                 created.complete(id);
               } else if (failure instanceof StaylineException refusal
-                  && refusal.is(ErrorCode.ALREADY_EXISTS)) {
+                  && NOT_ABOUT_THE_START.stream().anyMatch(refusal::is)) {
                 created.completeExceptionally(failure);
               } else {
                 var _ =

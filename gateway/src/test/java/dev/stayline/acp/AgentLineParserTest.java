@@ -1,16 +1,19 @@
 package dev.stayline.acp;
 
-import dev.stayline.protocol.json.ByteSink;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.protocol.json.ByteSink;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class AgentLineParserTest {
-  private static final String UPDATE = "{\"jsonrpc\":\"2.0\",\"method\":\"session/update\",\"params\":{\"sessionId\":\"s\",\"update\":%s}}";
+  private static final String UPDATE =
+      "{\"jsonrpc\":\"2.0\",\"method\":\"session/update\",\"params\":{\"sessionId\":\"s\",\"update\":%s}}";
 
   /** Parses from the middle of a buffer, as the reader does. */
   private static List<AgentLine> parse(byte[] line) {
@@ -28,7 +31,8 @@ class AgentLineParserTest {
 
   @Test
   void anUpdateKeepsItsBytes() {
-    String update = "{ \"x\":[1.0,{\"sessionUpdate\":\"inner\"}], \"sessionUpdate\":\"k\",\"t\":\"你好\" }";
+    String update =
+        "{ \"x\":[1.0,{\"sessionUpdate\":\"inner\"}], \"sessionUpdate\":\"k\",\"t\":\"你好\" }";
     var parsed = updateIn(parse(UPDATE.formatted(update) + "\r"));
     assertThat(parsed.update()).hasToString(update);
     assertThat(parsed.kind()).isEqualTo("k");
@@ -48,20 +52,32 @@ class AgentLineParserTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"[1, 2]", "{\"level\":\"info\"}", "null", "{\"jsonrpc\":\"2.0\",\"meth", "{\"id\":{},\"result\":1}"})
+  @ValueSource(
+      strings = {
+        "[1, 2]",
+        "{\"level\":\"info\"}",
+        "null",
+        "{\"jsonrpc\":\"2.0\",\"meth",
+        "{\"id\":{},\"result\":1}"
+      })
   void whatIsNoMessageIsNoise(String line) {
     assertThat(parse(line)).containsExactly(new AgentLine.Noise(line));
   }
 
   @Test
   void anUpdateTooDeepForClientsIsNoise() {
-    assertThat(parse(UPDATE.formatted("{\"a\":" + "[".repeat(300) + "]".repeat(300) + "}"))).singleElement().isInstanceOf(AgentLine.Noise.class);
+    assertThat(parse(UPDATE.formatted("{\"a\":" + "[".repeat(300) + "]".repeat(300) + "}")))
+        .singleElement()
+        .isInstanceOf(AgentLine.Noise.class);
   }
 
   @Test
   void noDamageToALineThrowsOrYieldsAnUpdateThatIsNotJson() {
     var random = new Random(1);
-    byte[] sound = UPDATE.formatted("{\"sessionUpdate\":\"k\",\"c\":{\"t\":\"é\\n\",\"n\":[1,true]}}").getBytes(UTF_8);
+    byte[] sound =
+        UPDATE
+            .formatted("{\"sessionUpdate\":\"k\",\"c\":{\"t\":\"é\\n\",\"n\":[1,true]}}")
+            .getBytes(UTF_8);
     int updates = 0;
     for (int i = 0; i < 20_000; i++) {
       byte[] line = sound.clone();

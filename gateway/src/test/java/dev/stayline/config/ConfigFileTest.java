@@ -1,20 +1,24 @@
 package dev.stayline.config;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ConfigFileTest {
-  private static final String CLEAN = """
+  private static final String CLEAN =
+      """
       # Agents
       [agents.probe]
       command = ["node", "probé.mjs"]
@@ -35,43 +39,59 @@ class ConfigFileTest {
   @Test
   void readsAgentsAndLimits() throws Exception {
     Config config = read(CLEAN.getBytes(UTF_8));
-    assertThat(config.agents()).containsExactly(new Config.Agent("probe", List.of("node", "probé.mjs"), Map.of("NAME", "value")));
-    assertThat(config.limits()).isEqualTo(Limits.STANDARD.with(Limit.SLEEP_AFTER, 7_200_000).with(Limit.QUEUED_PROMPTS, 5).with(Limit.AGENT_LINE, 1 << 20));
+    assertThat(config.agents())
+        .containsExactly(
+            new Config.Agent("probe", List.of("node", "probé.mjs"), Map.of("NAME", "value")));
+    assertThat(config.limits())
+        .isEqualTo(
+            Limits.STANDARD
+                .with(Limit.SLEEP_AFTER, 7_200_000)
+                .with(Limit.QUEUED_PROMPTS, 5)
+                .with(Limit.AGENT_LINE, 1 << 20));
   }
 
   @Test
   void aMissingFileGivesTheDefaults() throws Exception {
-    assertThat(ConfigFile.read(folder.resolve("none.toml"))).isEqualTo(new Config(List.of(), Limits.STANDARD));
+    assertThat(ConfigFile.read(folder.resolve("none.toml")))
+        .isEqualTo(new Config(List.of(), Limits.STANDARD));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
   void aByteOrderMarkAndCrlfReadLikeACleanFile(String charset) throws Exception {
-    assertThat(read(("\uFEFF" + CLEAN.replace("\n", "\r\n")).getBytes(charset))).isEqualTo(read(CLEAN.getBytes(UTF_8)));
+    assertThat(read(("\uFEFF" + CLEAN.replace("\n", "\r\n")).getBytes(Charset.forName(charset))))
+        .isEqualTo(read(CLEAN.getBytes(UTF_8)));
   }
 
   @Test
   void anotherEncodingIsRefusedWithItsLine() {
-    assertThatThrownBy(() -> read(CLEAN.getBytes(StandardCharsets.ISO_8859_1))).hasMessageContaining("stayline.toml:3: this line is not UTF-8");
+    assertThatThrownBy(() -> read(CLEAN.getBytes(StandardCharsets.ISO_8859_1)))
+        .hasMessageContaining("stayline.toml:3: this line is not UTF-8");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-      [agents.a]~comand = ["x"]                   | :2: agents.a.comand: unknown key; the keys here are command, env
-      ~[agents.a]~env = {}                        | :2: agents.a: needs a command
-      [agents.a]~command = "x --acp"              | :2: agents.a.command: must be a list of strings
-      [agents.a]~command = []                     | :2: agents.a.command: must be a list
-      [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
-      [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
-      agents = 3                                  | :1: agents: must be a table
-      ~~[agent.a]                                 | :3: agent: unknown key
-      [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
-      [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer
-      [agents.a]~command = ["x"]~command = ["y"]  | :3: command:
-      [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
-      """)
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          [agents.a]~comand = ["x"]                   | :2: agents.a.comand: unknown key; the keys here are command, env
+          ~[agents.a]~env = {}                        | :2: agents.a: needs a command
+          [agents.a]~command = "x --acp"              | :2: agents.a.command: must be a list of strings
+          [agents.a]~command = []                     | :2: agents.a.command: must be a list
+          [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
+          [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
+          agents = 3                                  | :1: agents: must be a table
+          ~~[agent.a]                                 | :3: agent: unknown key
+          [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
+          [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer
+          [agents.a]~command = ["x"]~command = ["y"]  | :3: command:
+          [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
+          """)
   void anErrorNamesTheFileTheLineAndTheKey(String text, String expected) {
     assertThatThrownBy(() -> read(text.replace('~', '\n').getBytes(UTF_8)))
-        .isInstanceOf(ConfigException.class).hasMessageStartingWith(folder.resolve("stayline.toml") + expected).hasMessageNotContaining("hunter2");
+        .isInstanceOf(ConfigException.class)
+        .hasMessageStartingWith(folder.resolve("stayline.toml") + expected)
+        .hasMessageNotContaining("hunter2");
   }
 }

@@ -1,22 +1,24 @@
 package dev.stayline.process;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.stayline.protocol.Ids;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
 class SupervisorTest {
   @TempDir Path folder;
   private Path root;
@@ -35,7 +37,8 @@ class SupervisorTest {
   }
 
   private Spool launch(String id, String script) throws IOException {
-    return supervisor.launch(id, new Launch(List.of("sh", "-c", script), Map.of("GREETING", "hello"), folder), () -> {});
+    return supervisor.launch(
+        id, new Launch(List.of("sh", "-c", script), Map.of("GREETING", "hello"), folder), () -> {});
   }
 
   private static String output(Spool spool) throws IOException {
@@ -48,7 +51,10 @@ class SupervisorTest {
 
   @Test
   void anAgentGetsPipesItsFolderAndItsEnvironment() throws IOException {
-    Spool spool = launch(Ids.next(), "test -p /dev/stdin && test -p /dev/stdout && echo $GREETING $PWD; echo oops >&2; exit 3");
+    Spool spool =
+        launch(
+            Ids.next(),
+            "test -p /dev/stdin && test -p /dev/stdout && echo $GREETING $PWD; echo oops >&2; exit 3");
     assertThat(exitOf(spool)).isEqualTo(new Exit(3, "oops"));
     assertThat(output(spool)).isEqualTo("hello " + folder.toRealPath() + "\n");
   }
@@ -109,7 +115,10 @@ class SupervisorTest {
     spool.completeInput(new byte[size], size);
     await().until(() -> spool.outputSize() == size);
     for (String file : List.of("", "in.log", "out", "err", "bell")) {
-      assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(root.resolve(id).resolve(file)))).endsWith("------");
+      assertThat(
+              PosixFilePermissions.toString(
+                  Files.getPosixFilePermissions(root.resolve(id).resolve(file))))
+          .endsWith("------");
     }
     spool.reclaim(size, size);
     await().until(() -> kilobytesUsed(root) < 256);

@@ -1,22 +1,24 @@
 package dev.stayline.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.process.Exit;
+import dev.stayline.process.Spool;
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.stayline.protocol.json.ByteSink;
 import java.util.Deque;
-import dev.stayline.process.Exit;
 import java.util.HashSet;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import dev.stayline.process.Spool;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+
 /** A process in a simulation: an ACP agent of either version, and its spool. */
 final class SimulatedAgent implements Spool {
   /** Everything that the agents of one run have received and said. */
@@ -78,13 +80,21 @@ final class SimulatedAgent implements Spool {
   }
 
   private int lineEnd() {
-    return IntStream.range(inputRead, input.size()).filter(i -> input.array()[i] == '\n').findFirst().orElse(-1);
+    return IntStream.range(inputRead, input.size())
+        .filter(i -> input.array()[i] == '\n')
+        .findFirst()
+        .orElse(-1);
   }
 
   private void receive(JsonNode message) {
     JsonNode id = message.path("id");
     switch (Json.text(message, "method", "")) {
-      case "initialize" -> reply(id, version == 2 ? "{'protocolVersion':2,'capabilities':{'session':{}}}" : "{'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
+      case "initialize" ->
+          reply(
+              id,
+              version == 2
+                  ? "{'protocolVersion':2,'capabilities':{'session':{}}}"
+                  : "{'protocolVersion':1,'agentCapabilities':{'loadSession':true}}");
       case "session/new" -> reply(id, "{'sessionId':'theirs'}");
       case "session/resume" -> reply(id, "{}");
       case "session/load" -> {
@@ -122,11 +132,16 @@ final class SimulatedAgent implements Spool {
       });
     }
     switch (text.replaceAll(" .*", "")) {
-      case "ask" -> work.add(() -> write("{'id':'%s','method':'session/request_permission','params':{'options':[{'optionId':'yes'}]}}".formatted(text)));
-      case "die" -> work.add(() -> {
-        diary.diedDuring.add(text);
-        exit = new Exit(1, "dead");
-      });
+      case "ask" ->
+          work.add(() ->
+              write(
+                  "{'id':'%s','method':'session/request_permission','params':{'options':[{'optionId':'yes'}]}}"
+                      .formatted(text)));
+      case "die" ->
+          work.add(() -> {
+            diary.diedDuring.add(text);
+            exit = new Exit(1, "dead");
+          });
       case "deaf" -> deaf = true;
       case "wait" -> {}
       default -> end("end_turn");
@@ -141,12 +156,16 @@ final class SimulatedAgent implements Spool {
     if (version == 1) {
       reply(turnId, "{'stopReason':'%s'}".formatted(stopReason));
     } else {
-      work.add(() -> update("{'sessionUpdate':'state_update','state':'idle','stopReason':'%s'}".formatted(stopReason)));
+      work.add(() ->
+          update(
+              "{'sessionUpdate':'state_update','state':'idle','stopReason':'%s'}"
+                  .formatted(stopReason)));
     }
   }
 
   private static String chunk(String text) {
-    return "{'sessionUpdate':'agent_message_chunk','content':{'type':'text','text':'%s'}}".formatted(text);
+    return "{'sessionUpdate':'agent_message_chunk','content':{'type':'text','text':'%s'}}"
+        .formatted(text);
   }
 
   private void reply(JsonNode id, String result) {
@@ -154,7 +173,9 @@ final class SimulatedAgent implements Spool {
   }
 
   private void update(String update) {
-    write("{'method':'session/update','params':{'sessionId':'theirs','update':%s}}".formatted(update));
+    write(
+        "{'method':'session/update','params':{'sessionId':'theirs','update':%s}}"
+            .formatted(update));
   }
 
   private void write(String line) {
@@ -222,6 +243,4 @@ final class SimulatedAgent implements Spool {
     stopping = false;
     release();
   }
-
-  
 }

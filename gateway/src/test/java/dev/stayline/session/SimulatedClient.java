@@ -1,32 +1,34 @@
 package dev.stayline.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.feed.Delivery;
+import dev.stayline.feed.Feeds;
+import dev.stayline.feed.Outlet;
+import dev.stayline.feed.Subscription;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.operation.SessionOperations.CreateSession;
-import dev.stayline.feed.Delivery;
 import java.util.Deque;
-import dev.stayline.protocol.event.Event;
-import java.util.concurrent.Executor;
-import dev.stayline.feed.Feeds;
-import java.util.function.Function;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.stayline.feed.Outlet;
 import java.util.Random;
-import dev.stayline.protocol.event.EventData.RequestOpened;
-import dev.stayline.protocol.operation.TurnOperations.Respond;
-import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
-import dev.stayline.protocol.event.SessionState;
-import dev.stayline.protocol.event.EventData.StateChanged;
-import dev.stayline.protocol.StaylineException;
-import dev.stayline.feed.Subscription;
-import dev.stayline.protocol.event.EventData.TurnEnded;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
 /** A user who creates a session, works through a script, and repeats whatever got no answer. */
 final class SimulatedClient implements Outlet, Subscription.Sink {
   static final String SESSION = "s";
@@ -46,20 +48,30 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
 
   SimulatedClient(Simulation simulation, Random random) {
     this.simulation = simulation;
-    todo.add(sessions -> sessions.create(new CreateSession("a", "/", null, null, SESSION, true), "me").thenRun(() -> created = true));
+    todo.add(sessions ->
+        sessions
+            .create(new CreateSession("a", "/", null, null, SESSION, true), "me")
+            .thenRun(() -> created = true));
     var kinds = new ArrayList<>(List.of("say", "say", "ask", "wait", "die", "deaf"));
     Collections.shuffle(kinds, random);
     for (String kind : kinds) {
       String id = "p" + script.size();
       String text = kind + " " + id;
       script.add(text);
-      todo.add(sessions -> sessions.prompt(new SendPrompt(SESSION, text, null, id), "me").thenAccept(stored -> acknowledge(id, stored.seq())));
+      todo.add(sessions ->
+          sessions
+              .prompt(new SendPrompt(SESSION, text, null, id), "me")
+              .thenAccept(stored -> acknowledge(id, stored.seq())));
     }
   }
 
   private void acknowledge(String id, long seq) {
-    assertThat(simulation.stored(seq).submissionId()).as("what was acknowledged is stored").isEqualTo(id);
-    assertThat(acknowledged.computeIfAbsent(id, _ -> seq)).as("a repeat gets the first acknowledgement").isEqualTo(seq);
+    assertThat(simulation.stored(seq).submissionId())
+        .as("what was acknowledged is stored")
+        .isEqualTo(id);
+    assertThat(acknowledged.computeIfAbsent(id, _ -> seq))
+        .as("a repeat gets the first acknowledgement")
+        .isEqualTo(seq);
   }
 
   boolean canStep() {
@@ -75,15 +87,18 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
       subscription.resume();
     } else {
       waiting = true;
-      var _ = todo.getFirst().apply(sessions).whenComplete((_, failure) -> {
-        waiting = false;
-        String code = StaylineException.in(failure).map(StaylineException::code).orElse("");
-        if (failure == null || code.equals("already-answered")) {
-          todo.removeFirst();
-        } else if (!code.equals("storage-failed")) {
-          simulation.fail(failure);
-        }
-      });
+      var _ =
+          todo.getFirst()
+              .apply(sessions)
+              .whenComplete((_, failure) -> {
+                waiting = false;
+                String code = StaylineException.in(failure).map(StaylineException::code).orElse("");
+                if (failure == null || code.equals("already-answered")) {
+                  todo.removeFirst();
+                } else if (!code.equals("storage-failed")) {
+                  simulation.fail(failure);
+                }
+              });
     }
   }
 
@@ -110,10 +125,20 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
 
   private void react(Event event) {
     switch (event.payload()) {
-      case RequestOpened request -> todo.add(sessions -> sessions.respond(new Respond(SESSION, request.requestId(), "yes", null), "me"));
-      case AgentUpdate(var update) when update.toString().matches(".*(wait|deaf) p. #1.*") -> todo.add(sessions -> sessions.cancel(new CancelTurn(SESSION, event.submissionId()), "me"));
-      case TurnEnded end -> assertThat(stopReasons.put(event.submissionId(), end.stopReason())).as("a turn ends once").isNull();
-      case StateChanged(var state) when stopReasons.size() == script.size() && (state == SessionState.ASLEEP || state == SessionState.INTERRUPTED) -> todo.add(sessions -> sessions.close(SESSION, "me"));
+      case RequestOpened request ->
+          todo.add(sessions ->
+              sessions.respond(new Respond(SESSION, request.requestId(), "yes", null), "me"));
+      case AgentUpdate(var update) when update.toString().matches(".*(wait|deaf) p. #1.*") ->
+          todo.add(
+              sessions -> sessions.cancel(new CancelTurn(SESSION, event.submissionId()), "me"));
+      case TurnEnded end ->
+          assertThat(stopReasons.put(event.submissionId(), end.stopReason()))
+              .as("a turn ends once")
+              .isNull();
+      case StateChanged(var state)
+          when stopReasons.size() == script.size()
+              && (state == SessionState.ASLEEP || state == SessionState.INTERRUPTED) ->
+          todo.add(sessions -> sessions.close(SESSION, "me"));
       case StateChanged(var state) -> closed = state == SessionState.CLOSED;
       default -> {}
     }

@@ -1,46 +1,48 @@
 package dev.stayline.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.acp.Handshake;
+import dev.stayline.config.Limits;
+import dev.stayline.feed.Feeds;
+import dev.stayline.feed.History;
+import dev.stayline.process.Launch;
+import dev.stayline.process.Processes;
+import dev.stayline.process.Spool;
+import dev.stayline.protocol.event.Chain;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.roster.Agents;
+import dev.stayline.store.Journal;
+import dev.stayline.store.MemoryStore;
+import dev.stayline.store.SessionRow;
+import dev.stayline.store.Store;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.Write;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import dev.stayline.protocol.event.Chain;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.event.Content;
 import java.util.Deque;
-import dev.stayline.protocol.event.Event;
-import java.util.concurrent.Executor;
-import dev.stayline.feed.Feeds;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import dev.stayline.acp.Handshake;
-import dev.stayline.feed.History;
-import java.io.IOException;
-import java.util.function.IntPredicate;
-import dev.stayline.store.Journal;
-import dev.stayline.protocol.json.Json;
-import dev.stayline.process.Launch;
-import dev.stayline.config.Limits;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.stayline.store.MemoryStore;
-import dev.stayline.protocol.operation.None;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.stayline.process.Processes;
 import java.util.Random;
-import dev.stayline.store.SessionRow;
 import java.util.Set;
-import dev.stayline.process.Spool;
-import dev.stayline.store.Store;
-import dev.stayline.store.StoreException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
-import dev.stayline.protocol.event.Update;
-import dev.stayline.store.Write;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Runs the production sessions and feeds on one thread, with a seed choosing what happens next. The
  * gateway can die between any two steps, and in the middle of any effect on a process.
@@ -102,7 +104,9 @@ final class Simulation implements Time, Processes, Agents, Journal {
       }
       assertThat(steps).as("steps without an end").isLessThan(MAX_STEPS);
     }
-    assertThat(client.isDone()).as("nothing can happen, yet the client waits after %s", client.stopReasons).isTrue();
+    assertThat(client.isDone())
+        .as("nothing can happen, yet the client waits after %s", client.stopReasons)
+        .isTrue();
     checkPromises();
     return steps;
   }
@@ -112,7 +116,18 @@ final class Simulation implements Time, Processes, Agents, Journal {
     agents.values().forEach(SimulatedAgent::gatewayDied);
     client.gatewayDied();
     feeds = new Feeds(new History(store), tasks::add);
-    sessions = new Sessions(new Surroundings(this, () -> "id" + ++ids, Limits.STANDARD, this, store, this, this, feeds, tasks::add));
+    sessions =
+        new Sessions(
+            new Surroundings(
+                this,
+                () -> "id" + ++ids,
+                Limits.STANDARD,
+                this,
+                store,
+                this,
+                this,
+                feeds,
+                tasks::add));
     sessions.reconcile();
   }
 
@@ -121,13 +136,24 @@ final class Simulation implements Time, Processes, Agents, Journal {
     if (!tasks.isEmpty()) {
       possible.add(() -> tasks.remove(random.nextInt(tasks.size())).run());
     }
-    Stream.of(connection, unreported).filter(queue -> !queue.isEmpty()).forEach(queue -> possible.add(() -> queue.remove().run()));
+    Stream.of(connection, unreported)
+        .filter(queue -> !queue.isEmpty())
+        .forEach(queue -> possible.add(() -> queue.remove().run()));
     if (!unwritten.isEmpty()) {
       possible.add(this::commit);
     }
-    agents.values().stream().filter(SimulatedAgent::canStep).forEach(agent -> possible.add(() -> agent.step(random)));
+    agents.values().stream()
+        .filter(SimulatedAgent::canStep)
+        .forEach(agent -> possible.add(() -> agent.step(random)));
     if (client.canStep()) {
-      possible.add(() -> client.step(sessions, feeds, store.session(SimulatedClient.SESSION).map(stored -> stored.row().summary().lastSeq()).orElse(0L)));
+      possible.add(() ->
+          client.step(
+              sessions,
+              feeds,
+              store
+                  .session(SimulatedClient.SESSION)
+                  .map(stored -> stored.row().summary().lastSeq())
+                  .orElse(0L)));
     }
     if (possible.isEmpty()) {
       return passTime();
@@ -154,7 +180,10 @@ final class Simulation implements Time, Processes, Agents, Journal {
       store.commit(List.of(pending.write()));
     }
     unreported.add(() -> {
-      var _ = fails ? pending.synced().completeExceptionally(new StoreException("disk full", null)) : pending.synced().complete(None.NONE);
+      var _ =
+          fails
+              ? pending.synced().completeExceptionally(new StoreException("disk full", null))
+              : pending.synced().complete(None.NONE);
     });
   }
 
@@ -162,12 +191,29 @@ final class Simulation implements Time, Processes, Agents, Journal {
     SessionRow row = store.session(SimulatedClient.SESSION).orElseThrow().row();
     assertThat(client.seen).as("every event is seen").hasSize((int) row.summary().lastSeq());
     assertThat(diary.prompts).as("each prompt arrives once, in order").isEqualTo(client.script);
-    assertThat(diary.answers).as("the approval arrives once").singleElement().asString().endsWith("selected");
-    assertThat(client.seen.stream().flatMap(Simulation::words)).as("all output and no replay").isEqualTo(diary.chunks);
-    assertThat(client.stopReasons.values()).as("only what truly died is interrupted").containsExactlyElementsOf(client.script.stream()
-        .map(text -> diary.diedDuring.contains(text) ? "interrupted" : text.matches("(wait|deaf).*") ? "cancelled" : "end_turn").toList());
-    assertThat(agents.values()).as("no process or spool is left").allMatch(agent -> agent.discarded);
-    assertThat(agents.size()).as("a process is replaced only when it died or was deaf").isLessThanOrEqualTo(3);
+    assertThat(diary.answers)
+        .as("the approval arrives once")
+        .singleElement()
+        .asString()
+        .endsWith("selected");
+    assertThat(client.seen.stream().flatMap(Simulation::words))
+        .as("all output and no replay")
+        .isEqualTo(diary.chunks);
+    assertThat(client.stopReasons.values())
+        .as("only what truly died is interrupted")
+        .containsExactlyElementsOf(
+            client.script.stream()
+                .map(text ->
+                    diary.diedDuring.contains(text)
+                        ? "interrupted"
+                        : text.matches("(wait|deaf).*") ? "cancelled" : "end_turn")
+                .toList());
+    assertThat(agents.values())
+        .as("no process or spool is left")
+        .allMatch(agent -> agent.discarded);
+    assertThat(agents.size())
+        .as("a process is replaced only when it died or was deaf")
+        .isLessThanOrEqualTo(3);
 
     Chain chain = new Chain(Chain.originOf(SimulatedClient.SESSION));
     client.seen.stream().map(Json::bytes).forEach(line -> chain.add(line, 0, line.length));
@@ -175,7 +221,10 @@ final class Simulation implements Time, Processes, Agents, Journal {
   }
 
   private static Stream<String> words(Event event) {
-    return event.payload() instanceof AgentUpdate(var update) && Update.of(update.tree()) instanceof Update.Message message ? Stream.of(Content.plainText(message.content())) : Stream.empty();
+    return event.payload() instanceof AgentUpdate(var update)
+            && Update.of(update.tree()) instanceof Update.Message message
+        ? Stream.of(Content.plainText(message.content()))
+        : Stream.empty();
   }
 
   /** A point at which the gateway may die. */
@@ -199,7 +248,12 @@ final class Simulation implements Time, Processes, Agents, Journal {
   }
 
   Event stored(long seq) {
-    return store.batchWith(SimulatedClient.SESSION, seq).orElseThrow().slice(seq, seq).events().getFirst();
+    return store
+        .batchWith(SimulatedClient.SESSION, seq)
+        .orElseThrow()
+        .slice(seq, seq)
+        .events()
+        .getFirst();
   }
 
   Executor connectionThread() {
@@ -237,7 +291,9 @@ final class Simulation implements Time, Processes, Agents, Journal {
   public Spool launch(String processId, Launch launch, Runnable onChange) {
     effect();
     assertThat(agents.values()).as("one process at a time").allMatch(agent -> agent.exit() != null);
-    assertThat(agents.put(processId, new SimulatedAgent(this, diary, version))).as("a second launch").isNull();
+    assertThat(agents.put(processId, new SimulatedAgent(this, diary, version)))
+        .as("a second launch")
+        .isNull();
     effect();
     return adopt(processId, onChange);
   }
@@ -252,12 +308,15 @@ final class Simulation implements Time, Processes, Agents, Journal {
 
   @Override
   public void clearAllBut(Set<String> processIds) {
-    agents.forEach((id, agent) -> {
-      if (!processIds.contains(id)) {
-        assertThat(agent.exit()).as("a running process that no session knows of").isNotNull();
-        agent.discarded = true;
-      }
-    });
+    agents.keySet().stream().filter(id -> !processIds.contains(id)).forEach(this::clear);
+  }
+
+  @Override
+  public void clear(String processId) {
+    assertThat(agents.get(processId).exit())
+        .as("a running process that no session knows of")
+        .isNotNull();
+    agents.get(processId).discarded = true;
   }
 
   @Override

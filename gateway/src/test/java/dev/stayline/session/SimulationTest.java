@@ -1,14 +1,16 @@
 package dev.stayline.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.SplittableRandom;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.logging.Logger;
+
 class SimulationTest {
   private static final Logger RUNNER_LOG = Logger.getLogger(SessionRunner.class.getName());
 
@@ -37,7 +39,9 @@ class SimulationTest {
     assertThat(steps).isGreaterThan(200);
     for (int step = 1; step <= steps; step++) {
       int chosen = step;
-      run("seed " + seed + ", crash at " + step, new Simulation(seed, at -> at == chosen, _ -> false));
+      run(
+          "seed " + seed + ", crash at " + step,
+          new Simulation(seed, at -> at == chosen, _ -> false));
     }
   }
 
@@ -45,7 +49,9 @@ class SimulationTest {
   void thePromisesHoldThroughManyCrashesAndDiskFailures() throws IOException {
     for (long seed = 0; seed < 500; seed++) {
       var faults = new SplittableRandom(seed);
-      run("seed " + seed, new Simulation(seed, _ -> faults.nextInt(40) == 0, _ -> faults.nextInt(12) == 0));
+      run(
+          "seed " + seed,
+          new Simulation(seed, _ -> faults.nextInt(40) == 0, _ -> faults.nextInt(12) == 0));
     }
   }
 }

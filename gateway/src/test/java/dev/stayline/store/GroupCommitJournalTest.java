@@ -1,21 +1,28 @@
 package dev.stayline.store;
 
-import java.util.concurrent.LinkedBlockingQueue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.reflect.Proxy;
 import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.lang.reflect.Proxy;
+
 class GroupCommitJournalTest {
   @Test
   void writesThatWaitTogetherShareACommitAndNoneIsReportedBeforeIt() throws Exception {
     var groups = new LinkedBlockingQueue<List<?>>();
     var synced = new Semaphore(0);
-    var slowDisk = (Store) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Store.class}, (_, _, arguments) -> {
-      groups.add((List<?>) arguments[0]);
-      synced.acquire();
-      return null;
-    });
+    var slowDisk =
+        (Store)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Store.class},
+                (_, _, arguments) -> {
+                  groups.add((List<?>) arguments[0]);
+                  synced.acquire();
+                  return null;
+                });
     try (var journal = new GroupCommitJournal(slowDisk)) {
       var first = journal.write(new Write.Delete("a"));
       assertThat(groups.take()).hasSize(1);

@@ -1,26 +1,47 @@
 package dev.stayline.store;
 
-import dev.stayline.protocol.event.EventBatch;
-import java.util.List;
-import dev.stayline.protocol.operation.SessionOperations.ListSessions;
-import java.util.stream.LongStream;
-import java.util.Map;
-import dev.stayline.protocol.Role;
-import dev.stayline.protocol.event.SessionState;
-import dev.stayline.protocol.operation.SessionSummary;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
 /** What every store must do. */
 public abstract class StoreContract {
   protected abstract Store store();
 
   protected static Write.Advance advance(String id, long from, long to, String processId) {
-    var summary = new SessionSummary(id, "agent", "/work", null, processId == null ? SessionState.ASLEEP : SessionState.IDLE, false, 0, to, "t0", "t" + to);
-    byte[] lines = LongStream.rangeClosed(from, to).mapToObj(seq -> id + seq + "\n").collect(joining()).getBytes(UTF_8);
+    var summary =
+        new SessionSummary(
+            id,
+            "agent",
+            "/work",
+            null,
+            processId == null ? SessionState.ASLEEP : SessionState.IDLE,
+            false,
+            0,
+            to,
+            "t0",
+            "t" + to);
+    byte[] lines =
+        LongStream.rangeClosed(from, to)
+            .mapToObj(seq -> id + seq + "\n")
+            .collect(joining())
+            .getBytes(UTF_8);
     var checkpoint = from == 1 ? new Checkpoint(id.getBytes(UTF_8), new byte[0]) : null;
-    return new Write.Advance(new SessionRow(summary, "head" + to, processId, 10 * to), checkpoint, new EventBatch(from, to, lines), Map.of("p" + from, from));
+    return new Write.Advance(
+        new SessionRow(summary, "head" + to, processId, 10 * to),
+        checkpoint,
+        new EventBatch(from, to, lines),
+        Map.of("p" + from, from));
   }
 
   @Test
@@ -37,8 +58,12 @@ public abstract class StoreContract {
 
   @Test
   void findsTheBatchThatHoldsAnEvent() {
-    store().commit(List.of(advance("a", 1, 3, null), advance("b", 1, 9, null), advance("a", 4, 6, null)));
-    assertThat(store().batchWith("a", 3).orElseThrow().lines()).asString(UTF_8).isEqualTo("a1\na2\na3\n");
+    store()
+        .commit(
+            List.of(advance("a", 1, 3, null), advance("b", 1, 9, null), advance("a", 4, 6, null)));
+    assertThat(store().batchWith("a", 3).orElseThrow().lines())
+        .asString(UTF_8)
+        .isEqualTo("a1\na2\na3\n");
     assertThat(store().batchWith("a", 4).orElseThrow().lastSeq()).isEqualTo(6);
     assertThat(store().batchWith("a", 0)).isEmpty();
     assertThat(store().batchWith("a", 7)).isEmpty();
@@ -46,20 +71,27 @@ public abstract class StoreContract {
 
   @Test
   void listsNewestFirstInPagesThatNewSessionsDoNotShift() {
-    store().commit(List.of(advance("a", 1, 1, "p"), advance("b", 1, 1, null), advance("c", 1, 1, null)));
+    store()
+        .commit(
+            List.of(advance("a", 1, 1, "p"), advance("b", 1, 1, null), advance("c", 1, 1, null)));
     var first = store().sessions(new ListSessions(null, null, null, null, null), 2);
     store().commit(List.of(advance("d", 1, 1, null)));
     var second = store().sessions(new ListSessions(first.nextCursor(), null, null, null, null), 2);
     assertThat(first.sessions()).extracting(SessionSummary::sessionId).containsExactly("c", "b");
     assertThat(second.sessions()).extracting(SessionSummary::sessionId).containsExactly("a");
     assertThat(second.nextCursor()).isNull();
-    assertThat(store().sessions(new ListSessions(null, null, SessionState.IDLE, "agent", "/work"), 9).sessions()).hasSize(1);
+    assertThat(
+            store()
+                .sessions(new ListSessions(null, null, SessionState.IDLE, "agent", "/work"), 9)
+                .sessions())
+        .hasSize(1);
     assertThat(store().activeSessions()).extracting(SessionRow::processId).containsExactly("p");
   }
 
   @Test
   void aDeletedSessionLeavesNothingToOneThatTakesItsId() {
-    store().commit(List.of(advance("a", 1, 1, null), advance("a", 2, 5, null), new Write.Delete("a")));
+    store()
+        .commit(List.of(advance("a", 1, 1, null), advance("a", 2, 5, null), new Write.Delete("a")));
     assertThat(store().session("a")).isEmpty();
     store().commit(List.of(advance("a", 1, 2, null), new Write.Purge()));
     assertThat(store().batchWith("a", 2)).isPresent();

@@ -21,6 +21,13 @@ import java.util.Map;
 record AcpBatch(List<Part> parts) {
   static final String SEQ = "stayline/seq";
 
+  private static final byte[] BEFORE_SEQ = (",\"_meta\":{\"" + SEQ + "\":").getBytes(UTF_8);
+  private static final byte[] AFTER_SEQ = "}}}".getBytes(UTF_8);
+
+  /** How nearly every update begins, which spares it a parse. */
+  private static final byte[] MESSAGE_CHUNK =
+      "{\"sessionUpdate\":\"agent_message_chunk\"".getBytes(UTF_8);
+
   sealed interface Part {}
 
   record Frames(ByteSink bytes) implements Part {}
@@ -48,7 +55,8 @@ record AcpBatch(List<Part> parts) {
     for (Event event : batch.events()) {
       if (!event.type().equals(EventTypes.AGENT_UPDATE)
           || event.extra() != null
-          || V1Translation.concerns(event.data().text(Update.KIND))) {
+          || (!event.data().startsWith(MESSAGE_CHUNK)
+              && V1Translation.concerns(event.data().text(Update.KIND)))) {
         parts.add(new Particular(event));
         run = null;
         continue;
@@ -61,7 +69,7 @@ record AcpBatch(List<Part> parts) {
         parts.add(new Frames(run));
       }
       message.clear();
-      message.add(head).add(event.data()).add(",\"_meta\":{\"" + SEQ + "\":" + event.seq() + "}}}");
+      message.add(head).add(event.data()).add(BEFORE_SEQ).addNumber(event.seq()).add(AFTER_SEQ);
       framing.frame(message.array(), message.size(), run);
     }
     return new AcpBatch(parts);

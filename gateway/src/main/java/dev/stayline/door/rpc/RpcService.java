@@ -13,6 +13,7 @@ import dev.stayline.operation.Attachments;
 import dev.stayline.operation.Call;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
@@ -55,10 +56,8 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
                       .formatted(EventOperations.APPENDED, sessionId));
       int start = message.size();
       byte[] bytes = message.add(lines, 0, lines.length - 1).array();
-      for (int i = start; i < message.size(); i++) {
-        if (bytes[i] == '\n') {
-          bytes[i] = ',';
-        }
+      for (int i = start; (i = ByteScan.indexOf('\n', bytes, i, message.size())) >= 0; ) {
+        bytes[i] = ',';
       }
       message.add("]}}");
       return framing.frame(message.array(), message.size());

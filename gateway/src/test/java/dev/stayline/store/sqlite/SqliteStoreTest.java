@@ -1,22 +1,24 @@
 package dev.stayline.store.sqlite;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import dev.stayline.store.Store;
-import dev.stayline.store.StoreContract;
-import dev.stayline.store.StoreException;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.stayline.store.Write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.stayline.store.Store;
+import dev.stayline.store.StoreContract;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.Write;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class SqliteStoreTest extends StoreContract {
   private Path file;
   private Store store;
@@ -52,7 +54,9 @@ class SqliteStoreTest extends StoreContract {
   @Test
   void aFailedCommitLeavesNothingAndTheNextOneWorks() {
     store.commit(List.of(advance("a", 1, 2, null)));
-    assertThatThrownBy(() -> store.commit(List.of(advance("b", 1, 1, null), advance("a", 1, 2, null)))).isInstanceOf(StoreException.class);
+    assertThatThrownBy(
+            () -> store.commit(List.of(advance("b", 1, 1, null), advance("a", 1, 2, null))))
+        .isInstanceOf(StoreException.class);
     assertThat(store.session("b")).isEmpty();
     store.commit(List.of(advance("b", 1, 1, null)));
     assertThat(store.session("b")).isPresent();
@@ -60,7 +64,10 @@ class SqliteStoreTest extends StoreContract {
 
   @Test
   void aLongHistoryIsErasedAFewRowsAtATime() throws SQLException {
-    store.commit(LongStream.rangeClosed(1, 200).<Write>mapToObj(seq -> advance("a", seq, seq, null)).toList());
+    store.commit(
+        LongStream.rangeClosed(1, 200)
+            .<Write>mapToObj(seq -> advance("a", seq, seq, null))
+            .toList());
     store.commit(List.of(new Write.Delete("a"), new Write.Purge()));
     assertThat(number("SELECT count(*) FROM events")).isBetween(1, 199);
     while (store.needsPurge()) {
@@ -84,7 +91,9 @@ class SqliteStoreTest extends StoreContract {
   void aDamagedFileIsNamedAndNotReplaced() throws IOException {
     store.close();
     Files.writeString(file, "not a database ".repeat(100));
-    assertThatThrownBy(() -> new SqliteStore(file)).isInstanceOf(StoreException.class).hasMessageContaining(file.toString());
+    assertThatThrownBy(() -> new SqliteStore(file))
+        .isInstanceOf(StoreException.class)
+        .hasMessageContaining(file.toString());
     assertThat(file).content(UTF_8).startsWith("not a database");
   }
 }

@@ -1,6 +1,5 @@
 package dev.stayline.protocol.event;
 
-import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.RawJson;
 import org.jspecify.annotations.Nullable;
 
@@ -19,31 +18,11 @@ public record Event(
     String type,
     @Nullable String by,
     @Nullable String submissionId,
-    RawJson data,
-    @Nullable RawJson extra) {
+    @Nullable RawJson extra,
+    RawJson data) {
 
   /** Parses {@link #data} as the record that {@link #type} names. */
   public EventData payload() {
     return EventTypes.read(type, data);
-  }
-
-  /** Writes the stored form: the bytes that are hashed, and that clients receive. */
-  void writeTo(ByteSink sink) {
-    // No string here needs escaping: ids and types are restricted, and the time is ours.
-    sink.add(
-            "{\"seq\":"
-                + seq
-                + ",\"at\":\""
-                + at
-                + "\",\"type\":\""
-                + type
-                + (by == null ? "" : "\",\"by\":\"" + by)
-                + (submissionId == null ? "" : "\",\"submissionId\":\"" + submissionId)
-                + "\",\"data\":")
-        .add(data);
-    if (extra != null) {
-      sink.add(",\"extra\":").add(extra);
-    }
-    sink.addByte('}');
   }
 }

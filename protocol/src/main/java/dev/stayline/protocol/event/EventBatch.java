@@ -1,15 +1,11 @@
 package dev.stayline.protocol.event;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
-import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.RawJson;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonParser;
 
 /**
  * Consecutive events of one session, as JSON lines. The same bytes are a row of the journal and a
@@ -52,54 +48,20 @@ public final class EventBatch {
         first, last, Arrays.copyOfRange(lines, start, skipLines(start, last - first + 1)));
   }
 
-  /** Parses the envelopes. Each event's data is a view of this batch. */
+  /** Returns the events. Each one's data is a view of this batch. */
   public List<Event> events() {
     List<Event> events = new ArrayList<>((int) (lastSeq - firstSeq + 1));
-    try (JsonParser parser = Json.MAPPER.createParser(lines)) {
-      while (parser.nextToken() != null) {
-        events.add(readEvent(parser));
-      }
+    EventLines.Reader reader = new EventLines.Reader(lines);
+    for (long seq = firstSeq; seq <= lastSeq; seq++) {
+      events.add(reader.next(seq));
     }
     return events;
   }
 
-  private Event readEvent(JsonParser parser) {
-    long seq = 0;
-    String at = null;
-    String type = null;
-    String by = null;
-    String submissionId = null;
-    RawJson data = null;
-    RawJson extra = null;
-    for (String name; (name = parser.nextName()) != null; ) {
-      parser.nextToken();
-      switch (name) {
-        case "seq" -> seq = parser.getLongValue();
-        case "at" -> at = parser.getString();
-        case "type" -> type = parser.getString();
-        case "by" -> by = parser.getString();
-        case "submissionId" -> submissionId = parser.getString();
-        case "data" -> data = RawJson.skip(parser, lines, 0);
-        case "extra" -> extra = RawJson.skip(parser, lines, 0);
-        default -> parser.skipChildren();
-      }
-    }
-    return new Event(
-        seq,
-        requireNonNull(at),
-        requireNonNull(type),
-        by,
-        submissionId,
-        requireNonNull(data),
-        extra);
-  }
-
   private int skipLines(int start, long count) {
     int position = start;
-    for (long skipped = 0; skipped < count; position++) {
-      if (lines[position] == '\n') {
-        skipped++;
-      }
+    for (long skipped = 0; skipped < count; skipped++) {
+      position = ByteScan.indexOf('\n', lines, position, lines.length) + 1;
     }
     return position;
   }
@@ -107,6 +69,7 @@ public final class EventBatch {
   /** Collects consecutive events, and moves a chain on by each. */
   public static final class Builder {
     private final ByteSink lines = new ByteSink(512);
+    private final EventLines.Writer writer = new EventLines.Writer();
     private final Chain chain;
     private long firstSeq;
     private long lastSeq;
@@ -121,7 +84,7 @@ public final class EventBatch {
         firstSeq = event.seq();
       }
       lastSeq = event.seq();
-      event.writeTo(lines);
+      writer.write(event, lines);
       chain.add(lines.array(), start, lines.size());
       lines.addByte('\n');
     }

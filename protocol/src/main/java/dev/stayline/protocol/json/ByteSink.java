@@ -28,6 +28,21 @@ public final class ByteSink {
     return add(text.getBytes(UTF_8));
   }
 
+  /** Adds the decimal digits of a number that is not negative. */
+  public ByteSink addNumber(long number) {
+    int digits = 1;
+    for (long rest = number / 10; rest > 0; rest /= 10) {
+      digits++;
+    }
+    reserve(digits);
+    size += digits;
+    long rest = number;
+    for (int i = 1; i <= digits; i++, rest /= 10) {
+      bytes[size - i] = (byte) ('0' + rest % 10);
+    }
+    return this;
+  }
+
   public ByteSink add(RawJson json) {
     json.writeTo(this);
     return this;

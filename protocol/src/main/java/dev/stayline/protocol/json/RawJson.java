@@ -61,6 +61,11 @@ public final class RawJson {
     return Json.MAPPER.readValue(bytes, start, length(), type);
   }
 
+  public boolean startsWith(byte[] prefix) {
+    return prefix.length <= length()
+        && Arrays.equals(bytes, start, start + prefix.length, prefix, 0, prefix.length);
+  }
+
   /** Returns a string member of this object, reading no further than it. */
   public @Nullable String text(String name) {
     try (JsonParser parser = Json.MAPPER.createParser(bytes, start, length())) {

@@ -1,14 +1,17 @@
 package dev.stayline.protocol.event;
 
-import dev.stayline.protocol.event.EventData.AgentDiagnostic;
-import java.util.HexFormat;
-import dev.stayline.protocol.json.Json;
-import java.security.MessageDigest;
-import dev.stayline.protocol.json.RawJson;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
 class EventBatchTest {
   private final Chain chain = new Chain(Chain.originOf("s"));
 
@@ -16,16 +19,30 @@ class EventBatchTest {
     var builder = new EventBatch.Builder(chain);
     for (int i = 0; i < data.length; i++) {
       byte[] bytes = data[i].getBytes(UTF_8);
-      builder.add(new Event(i + 1, "2030-01-01T00:00:00.000Z", "agent.update", i == 0 ? "me" : null, "p", new RawJson(bytes, 0, bytes.length), null));
+      builder.add(
+          new Event(
+              i + 1,
+              "2030-01-01T00:00:00.000Z",
+              "agent.update",
+              i == 0 ? "me" : null,
+              "p",
+              i == 2 ? RawJson.of(Map.of("data", 1)) : null,
+              new RawJson(bytes, 0, bytes.length)));
     }
     return builder.build();
   }
 
   @Test
   void anEventIsSerialisedAsTheBytesThatWereStored() {
-    var batch = batchOf("{ \"n\":1.50, \"t\":\"\\u00e9 🚢\" }", "{}");
-    String again = batch.events().stream().map(event -> new String(Json.bytes(event), UTF_8) + "\n").collect(joining());
-    assertThat(again).isEqualTo(new String(batch.lines(), UTF_8)).contains("{ \"n\":1.50, \"t\":\"\\u00e9 🚢\" }");
+    var batch =
+        batchOf("{ \"n\":1.50, \"t\":\"\\u00e9 🚢\" }", "{}", "{\"x\":1,\"data\":2}", "{}", "{}");
+    String again =
+        batch.events().stream()
+            .map(event -> new String(Json.bytes(event), UTF_8) + "\n")
+            .collect(joining());
+    assertThat(again)
+        .isEqualTo(new String(batch.lines(), UTF_8))
+        .contains("{ \"n\":1.50, \"t\":\"\\u00e9 🚢\" }");
   }
 
   @Test
@@ -50,6 +67,7 @@ class EventBatchTest {
   @Test
   void halfASurrogatePairIsStoredWithoutHarm() {
     String torn = "a\ud83d b\udea2 \ud83d";
-    assertThat(RawJson.of(new AgentDiagnostic(torn)).as(AgentDiagnostic.class).text()).isEqualTo(torn);
+    assertThat(RawJson.of(new AgentDiagnostic(torn)).as(AgentDiagnostic.class).text())
+        .isEqualTo(torn);
   }
 }

@@ -1,0 +1,188 @@
+package dev.stayline.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.gateway.Gateway;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import tools.jackson.databind.JsonNode;
+
+/** The built jar and a home of its own. The gateway and each command are real processes. */
+final class Installation implements BeforeEachCallback, AfterEachCallback {
+  static final Path CHECKOUT = Path.of(System.getProperty("checkout")).normalize();
+  static final Path KIT = CHECKOUT.resolve("testkit");
+
+  record Outcome(int status, String out, String err) {
+    JsonNode json() {
+      return Json.MAPPER.readTree(out);
+    }
+  }
+
+  /** A command that may still be running. */
+  record Running(Process process, Path outFile, Path errFile) {
+    String out() throws IOException {
+      return new String(Files.readAllBytes(outFile), UTF_8);
+    }
+
+    String err() throws IOException {
+      return new String(Files.readAllBytes(errFile), UTF_8);
+    }
+
+    Outcome finish() throws Exception {
+      return new Outcome(process.waitFor(), out(), err());
+    }
+
+    void signal(String name) throws Exception {
+      new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor();
+    }
+  }
+
+  Path folder;
+  Home home;
+  Running gateway;
+  private final List<Process> started = new ArrayList<>();
+  private final List<StaylineClient> clients = new ArrayList<>();
+
+  static ConditionFactory eventually() {
+    return await()
+        .atMost(Duration.ofSeconds(90))
+        .pollInterval(Duration.ofMillis(10))
+        .pollInSameThread();
+  }
+
+  /** Skips a test whose tool is missing, except in CI, where that is a failure. */
+  static void require(boolean present, String remedy) {
+    assertThat(present || System.getenv("CI") == null).as(remedy).isTrue();
+    Assumptions.assumeTrue(present, remedy);
+  }
+
+  static boolean works(String script) throws Exception {
+    return new ProcessBuilder("sh", "-c", script)
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .start()
+            .waitFor()
+        == 0;
+  }
+
+  @Override
+  public void beforeEach(ExtensionContext context) throws IOException {
+    folder = Files.createTempDirectory("stayline-test").toRealPath();
+    home = new Home(Files.createDirectory(folder.resolve("home")));
+    Files.writeString(
+        home.configFile(),
+        """
+        agents.probe.command = ["node", '%s']
+        agents.quirks = { command = ["node", '%s'], env = { AGENT_LOG = '%s' } }
+        """
+            .formatted(
+                KIT.resolve("probe-agent.mjs"),
+                KIT.resolve("quirks-agent.mjs"),
+                folder.resolve("agent.log")));
+  }
+
+  static List<String> command(String... arguments) {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return Stream.concat(
+            Stream.of(
+                java,
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                "-jar",
+                CHECKOUT.resolve("cli/target/stayline.jar").toString()),
+            Stream.of(arguments))
+        .toList();
+  }
+
+  Running start(List<String> command) throws IOException {
+    Path out = folder.resolve(started.size() + ".out");
+    Path err = folder.resolve(started.size() + ".err");
+    var builder =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile());
+    builder
+        .environment()
+        .putAll(Map.of("STAYLINE_HOME", home.folder().toString(), "LC_ALL", "C.UTF-8"));
+    started.add(builder.start());
+    return new Running(started.getLast(), out, err);
+  }
+
+  Running start(String... arguments) throws IOException {
+    return start(command(arguments));
+  }
+
+  Outcome run(String... arguments) throws Exception {
+    return pipe(new byte[0], arguments);
+  }
+
+  Outcome pipe(byte[] input, String... arguments) throws Exception {
+    Running running = start(arguments);
+    try (var stdin = running.process().getOutputStream()) {
+      stdin.write(input);
+    }
+    return running.finish();
+  }
+
+  /**
+   * Starts the gateway, behind any command that ends by becoming it, and returns its first line.
+   */
+  JsonNode serve(String... wrapper) throws Exception {
+    gateway =
+        start(
+            Stream.concat(
+                    Stream.of(wrapper),
+                    command("serve", "--json", "--listen", "127.0.0.1:0").stream())
+                .toList());
+    eventually().until(() -> gateway.out().contains("\n") || !gateway.process().isAlive());
+    assertThat(gateway.process().isAlive()).as(gateway.err()).isTrue();
+    return Json.MAPPER.readTree(gateway.out());
+  }
+
+  void kill() throws InterruptedException {
+    gateway.process().destroyForcibly().waitFor();
+  }
+
+  StaylineClient connect() {
+    clients.add(StaylineClient.connect(new Endpoint.Local(home)));
+    return clients.getLast();
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    clients.forEach(StaylineClient::close);
+    for (Process process : started) {
+      process.destroyForcibly().waitFor();
+    }
+    // A test may have started a gateway through a terminal, which the loop above has not ended.
+    if (Files.exists(home.addressFile())) {
+      run("stop");
+    }
+    Gateway.endAgents(home);
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
+  }
+}

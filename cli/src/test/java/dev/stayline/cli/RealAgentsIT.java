@@ -1,0 +1,106 @@
+package dev.stayline.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.cli.chat.Answers;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.AgentReady;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.SleepSession;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Real coding agents against a scripted model. */
+class RealAgentsIT {
+  private static final Path KIT = Installation.KIT.resolve("real-agents");
+
+  @RegisterExtension final Installation stayline = new Installation();
+
+  @BeforeAll
+  static void requireAgents() throws Exception {
+    Installation.require(
+        Files.isDirectory(KIT.resolve("node_modules")),
+        "The real agents are not installed; see testkit/README.md");
+    Installation.require(
+        Installation.works("node -e 'process.exit(+(parseInt(process.versions.node) < 22))'"),
+        "The real agents need Node.js 22 or later on PATH");
+    Installation.require(
+        Installation.works("unshare -rn ip link set lo up"),
+        "The real agents are kept off the network with `unshare` and `ip`, which do not work here");
+  }
+
+  /** The gateway, the model and the agent share a network that has only loopback. */
+  private void serveOffline(String agent) throws Exception {
+    String port = "8099";
+    Files.writeString(
+        stayline.home.configFile(),
+        "agents.real.command = ['sh', '%s', '%s', '%s']\n"
+            .formatted(
+                KIT.resolve("agents/" + agent + ".sh"),
+                port,
+                stayline.folder.resolve("agent-home")));
+    stayline.serve("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
+    var model =
+        stayline.start(
+            List.of(
+                "nsenter",
+                "-U",
+                "-n",
+                "--preserve-credentials",
+                "-t",
+                Long.toString(stayline.gateway.process().pid()),
+                "node",
+                KIT.resolve("scripted-model.mjs").toString(),
+                port));
+    Installation.eventually().until(() -> model.out().contains(port));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"opencode,1", "gemini,1", "claude,2", "codex,2"})
+  void writesAfterAnApprovalIsCancelledMidTurnAndWakesWithItsContext(String agent, int version)
+      throws Exception {
+    serveOffline(agent);
+    Path work = Files.createDirectory(stayline.folder.resolve("work"));
+    var talk = new Conversation(stayline.connect(), "real", work);
+    assertThat(talk.ask("say: hello world")).isEqualTo("hello world");
+
+    Path note = work.resolve("note.txt");
+    String write = talk.send("write: " + note + " some text");
+    var request = talk.openRequest();
+    assertThat(note).doesNotExist();
+    talk.call(TurnOperations.RESPOND, Answers.allow(talk.id, request, false));
+    assertThat(talk.endOf(write).stopReason()).isEqualTo("end_turn");
+    assertThat(note).hasContent("some text");
+
+    String slow = talk.send("slow: 600");
+    Installation.eventually().until(() -> talk.textOf(slow).startsWith("1 2 "));
+    talk.call(TurnOperations.CANCEL, new CancelTurn(talk.id, null));
+    assertThat(talk.endOf(slow).stopReason()).isEqualTo("cancelled");
+
+    String refused = talk.send("run: touch ran.txt");
+    talk.openRequest();
+    talk.call(TurnOperations.CANCEL, new CancelTurn(talk.id, null));
+    assertThat(talk.endOf(refused).stopReason()).isEqualTo("cancelled");
+    assertThat(work.resolve("ran.txt")).doesNotExist();
+    assertThat(talk.events())
+        .as("the agent itself honoured both cancels")
+        .noneMatch(event -> event.type().equals("agent.exited"));
+
+    talk.call(SessionOperations.SLEEP, new SleepSession(talk.id, null));
+    assertThat(talk.ask("history:")).matches("say,write,[a-z,]*history");
+    assertThat(
+            talk.events().stream()
+                .map(Event::payload)
+                .filter(AgentReady.class::isInstance)
+                .map(AgentReady.class::cast))
+        .extracting(ready -> ready.protocolVersion() + " " + ready.restored())
+        .containsExactly(version + " false", version + " true");
+  }
+}

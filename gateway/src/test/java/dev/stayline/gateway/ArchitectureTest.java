@@ -1,0 +1,80 @@
+package dev.stayline.gateway;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses CODE =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("dev.stayline");
+
+  @Test
+  void dependenciesPointDownOnly() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .layer("assembly")
+        .definedBy("dev.stayline.gateway..")
+        .layer("doors")
+        .definedBy("dev.stayline.door..")
+        .layer("operations")
+        .definedBy("dev.stayline.operation..")
+        .layer("domain")
+        .definedBy(
+            "dev.stayline.session..",
+            "dev.stayline.feed..",
+            "dev.stayline.access..",
+            "dev.stayline.roster..")
+        .layer("ground")
+        .definedBy(
+            "dev.stayline.acp..",
+            "dev.stayline.process..",
+            "dev.stayline.store..",
+            "dev.stayline.config..")
+        .whereLayer("assembly")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("doors")
+        .mayOnlyBeAccessedByLayers("assembly")
+        .whereLayer("operations")
+        .mayOnlyBeAccessedByLayers("assembly", "doors")
+        .whereLayer("ground")
+        .mayNotAccessAnyLayer()
+        .check(CODE);
+    slices().matching("dev.stayline.(*)..").should().beFreeOfCycles().check(CODE);
+  }
+
+  @Test
+  void doorsReachSessionsAndTheStoreOnlyThroughOperations() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.stayline.door..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("dev.stayline.session..", "dev.stayline.store..")
+        .check(CODE);
+  }
+
+  @Test
+  void sqlAndNettyStayAtTheEdges() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.stayline.store.sqlite..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.sql..", "org.sqlite..")
+        .check(CODE);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.stayline.door..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.netty..")
+        .check(CODE);
+  }
+}

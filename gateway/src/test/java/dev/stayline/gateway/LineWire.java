@@ -1,0 +1,37 @@
+package dev.stayline.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.json.Json;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import tools.jackson.databind.JsonNode;
+
+/** The Unix socket, with nothing in between. It reads only when asked to. */
+record LineWire(SocketChannel socket, BufferedReader lines) implements AutoCloseable {
+  static LineWire open(Rig rig) throws IOException {
+    rig.gateway();
+    var socket =
+        SocketChannel.open(UnixDomainSocketAddress.of(rig.home.folder().resolve("gateway.sock")));
+    return new LineWire(socket, new BufferedReader(Channels.newReader(socket, UTF_8)));
+  }
+
+  /** Sends lines, with single quotes standing for double ones. */
+  void send(String... messages) throws IOException {
+    socket.write(UTF_8.encode(String.join("\n", messages).replace('\'', '"') + "\n"));
+  }
+
+  /** Returns null at the end. */
+  JsonNode next() throws IOException {
+    String line = lines.readLine();
+    return line == null ? null : Json.MAPPER.readTree(line);
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+  }
+}

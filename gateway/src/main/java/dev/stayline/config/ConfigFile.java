@@ -60,14 +60,19 @@ public final class ConfigFile {
 
   private static ConfigException syntaxError(Path file, String text, TomlParseError error) {
     int line = error.position().line();
-    Matcher key = KEY_OF_LINE.matcher(text.lines().skip(line - 1).findFirst().orElse(""));
+    String source = text.lines().skip(line - 1).findFirst().orElse("");
+Matcher key = KEY_OF_LINE.matcher(source);
     String subject = key.lookingAt() ? requireNonNullElse(key.group(1), key.group(2)) + ": " : "";
     // The parser quotes the text that it stumbled on, which may be a secret without its quotes.
     String problem =
         String.valueOf(error.getMessage())
             .replaceFirst("^Unexpected '.{2,}?', expected", "Unexpected text, expected");
-    return new ConfigException(
-        "%s:%d: %s%s (column %d)"
+    // Text pasted from a web page brings look-alikes, such as no-break spaces and curly quotes.
+int culprit = source.codePoints().skip(error.position().column() - 1).findFirst().orElse(0);
+if (culprit > 0x7f) {
+  problem = "Unexpected %s; type this character again".formatted(Character.getName(culprit));
+}
+return new ConfigException( "%s:%d: %s%s (column %d)"
             .formatted(file, line, subject, problem, error.position().column()));
   }
 

@@ -86,7 +86,8 @@ class ConfigFileTest {
           [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
           [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer
           [agents.a]~command = ["x"]~command = ["y"]  | :3: command:
-          [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
+          [agents.a]~command = [“x”]                  | :2: command: Unexpected LEFT DOUBLE QUOTATION MARK
+      [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
           """)
   void anErrorNamesTheFileTheLineAndTheKey(String text, String expected) {
     assertThatThrownBy(() -> read(text.replace('~', '\n').getBytes(UTF_8)))

@@ -12,6 +12,7 @@
   <modules>
     <module>protocol</module>
     <module>client</module>
+    <module>examples</module>
     <module>gateway</module>
     <module>agent</module>
     <module>cli</module>

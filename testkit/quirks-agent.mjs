@@ -128,6 +128,13 @@ const commands = {
     update(chunk('from a child'), { sessionId: 'child' });
     send({ method: '_vendor/status', params: { fine: true } });
   },
+  astronomical() {
+    const line = (message) => process.stdout.write(`${JSON.stringify(message).replaceAll('"N"', '1e99999999999')}\n`);
+    for (const sessionUpdate of ['usage_update', 'tool_call']) {
+      line({ method: 'session/update', params: { sessionId, update: { sessionUpdate, toolCallId: 't', used: 'N' } } });
+    }
+    line({ method: '_vendor/size', params: { size: 'N' } });
+  },
   escapes: () => say('a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x1b[31me'),
   // Ignores cancel and TERM. One child has its own group; the other has no parent either.
   stubborn() {

@@ -49,11 +49,11 @@ final class AgentsCommand extends ClientCommand {
     try {
       return ask(GatewayOperations.AGENTS, None.NONE);
     } catch (StaylineException e) {
-      if (!e.is(ErrorCode.UNREACHABLE)) {
+      if (!isNoLocalGateway(e)) {
         throw e;
       }
       Io.note("No gateway is running. This is what `stayline serve` would find:");
-      return Gateway.agents(ServeCommand.options(new InetSocketAddress(0)));
+      return Gateway.agents(ServeCommand.options(Io.home(), null));
     }
   }
 }

@@ -1,5 +1,8 @@
 package dev.stayline.cli;
 
+import picocli.CommandLine;
+import dev.stayline.client.Endpoint;
+import static java.util.Objects.requireNonNull;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
@@ -21,12 +24,23 @@ import org.jspecify.annotations.Nullable;
 
 /** A command that talks to the running gateway. */
 abstract class ClientCommand extends Subcommand {
-  private @Nullable StaylineClient client;
+  @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
+
+private @Nullable StaylineClient client;
+
+final Endpoint endpoint() {
+  return Io.endpoint(((Stayline) requireNonNull(spec).root().userObject()).gateway);
+}
+
+/** Says whether a failure means only that no gateway runs on this machine's home. */
+final boolean isNoLocalGateway(StaylineException failure) {
+  return failure.is(ErrorCode.UNREACHABLE) && endpoint() instanceof Endpoint.Local;
+}
 
   /** Connects at first use, so that wrong use is reported whether or not a gateway runs. */
   final StaylineClient client() {
     if (client == null) {
-      client = Io.connect();
+      client = StaylineClient.connect(endpoint());
     }
     return client;
   }

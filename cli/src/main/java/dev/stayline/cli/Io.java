@@ -1,5 +1,7 @@
 package dev.stayline.cli;
 
+import org.jspecify.annotations.Nullable;
+import java.net.URI;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -33,9 +35,24 @@ final class Io {
     return Home.locate(System.getenv());
   }
 
-  static StaylineClient connect() {
-    return StaylineClient.connect(new Endpoint.Local(home()));
+  /** Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, or this home's. */
+static Endpoint endpoint(@Nullable String named) {
+  String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
+  if (address.isEmpty()) {
+    return new Endpoint.Local(home());
   }
+  if (!address.matches("(ssh|https?)://[\\w\\[][\\w.@:\\[\\]/-]*")) {
+    throw new Subcommand.WrongUse("--gateway takes ssh://[USER@]HOST[:PORT] or http://HOST:PORT");
+  }
+  if (address.startsWith("ssh")) {
+    return Endpoint.ssh(URI.create(address));
+  }
+  String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
+  if (token.isEmpty()) {
+    throw new Subcommand.WrongUse("A gateway over HTTP needs a token in STAYLINE_TOKEN; `stayline token create NAME` makes one");
+  }
+  return new Endpoint.Remote(URI.create(address), token);
+}
 
   /** Whether a person is at both standard input and standard output. */
   @SuppressWarnings(

@@ -43,7 +43,7 @@ final class RunCommand extends ClientCommand {
   @Option(
       names = "--approve",
       description =
-          "Allow whatever the agent asks permission for. Default: ask, or wait for `stayline approve`.")
+          "Allow, once each, whatever the agent asks permission for. Default: ask, or wait for `stayline approve`.")
   boolean approve;
 
   @Option(names = "--deny", description = "Refuse whatever the agent asks.")

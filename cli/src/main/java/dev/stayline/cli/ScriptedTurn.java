@@ -83,7 +83,10 @@ final class ScriptedTurn implements SessionListener {
     } else {
       transcript.show(event);
     }
-    switch (event.payload()) {
+    if (Io.OUT.checkError() && !interrupted.get()) {
+  interrupt(); // The reader has had enough, as `head` does.
+}
+switch (event.payload()) {
       case RequestOpened request -> asked(request);
       case RequestResolved resolved -> {
         interview.resolved(resolved.requestId());
@@ -102,6 +105,9 @@ final class ScriptedTurn implements SessionListener {
     if (policy == Policy.APPROVE && canAllow) {
       send(Answers.allow(sessionId, request, false));
     } else if (policy != Policy.ASK) {
+if (policy == Policy.APPROVE) {
+  screen.line(Style.ASK, "This cannot be allowed just once, so --approve refuses it.");
+}
       send(Answers.deny(sessionId, request));
     } else if (asksHere()) {
       boolean first = interview.current().isEmpty();

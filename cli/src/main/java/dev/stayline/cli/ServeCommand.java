@@ -1,5 +1,8 @@
 package dev.stayline.cli;
 
+import dev.stayline.protocol.Home;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.agent.DemoAgent;
@@ -32,14 +35,10 @@ final class ServeCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, ConfigException {
-    System.getProperties()
-        .putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT %4$s %5$s%6$s%n");
     InetSocketAddress address = address();
-    CompletableFuture<None> signalled = new CompletableFuture<>();
-    Signals.register("INT", () -> signalled.complete(None.NONE));
-    Signals.register("TERM", () -> signalled.complete(None.NONE));
-    int left;
-    try (Gateway gateway = Gateway.start(options(address))) {
+CompletableFuture<None> signalled = becomeServer();
+int left;
+    try (Gateway gateway = Gateway.start(options(Io.home(), address))) {
       greet(gateway, address);
       CompletableFuture.anyOf(signalled, gateway.stopRequested()).join();
       left = gateway.runningAgents();
@@ -64,29 +63,28 @@ final class ServeCommand extends Subcommand {
     return address;
   }
 
-  static Gateway.Options options(InetSocketAddress address) {
-    return new Gateway.Options(
-        Io.home(), address, List.of(demoAgent()), System.getenv().getOrDefault("PATH", ""));
-  }
+  /** Sets up the log, and returns what completes on a signal to stop. */
+static CompletableFuture<None> becomeServer() {
+  System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT %4$s %5$s%6$s%n");
+  CompletableFuture<None> signalled = new CompletableFuture<>();
+  List.of("INT", "TERM", "HUP").forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));
+  return signalled;
+}
 
-  private static AgentKind demoAgent() {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
-    return AgentKind.builtIn(
-        "demo",
-        "Demo (scripted, no model)",
-        List.of(
-            java,
-            "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:-UsePerfData",
-            "-Xms8m",
-            "-cp",
-            jar,
-            DemoAgent.class.getName()));
-  }
+/** The configuration is always that of the user's own home. */
+static Gateway.Options options(Home home, @Nullable InetSocketAddress address) {
+  AgentKind demo = AgentKind.builtIn("demo", "Demo (scripted, no model)", java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
+  return new Gateway.Options(home, Io.home().configFile(), address, List.of(demo), System.getenv().getOrDefault("PATH", ""));
+}
 
-  private void greet(Gateway gateway, InetSocketAddress address) {
+/** Returns a command that runs a class of this jar on this Java. */
+static List<String> java(Class<?> main, String... options) {
+  String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
+  return Stream.of(List.of(java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"), List.of(options), List.of("-cp", jar, main.getName())).flatMap(List::stream).toList();
+}
+
+private void greet(Gateway gateway, InetSocketAddress address) {
     if (!address.getAddress().isLoopbackAddress()) {
       Io.note(
           "Warning: this address is reachable from the network and has no TLS, so tokens travel in the clear.");

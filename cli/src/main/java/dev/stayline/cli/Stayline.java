@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.config.ConfigException;
@@ -31,7 +32,7 @@ import picocli.CommandLine.Option;
       DenyCommand.class,
       CancelCommand.class,
       CallCommand.class,
-      TokenCommand.class
+      TokenCommand.class, DoctorCommand.class, StdioCommand.class
     })
 public final class Stayline {
   @Option(
@@ -47,7 +48,10 @@ public final class Stayline {
       description = "Print the version.")
   boolean version;
 
-  private Stayline() {}
+  @Option(names = "--gateway", paramLabel = "URL", scope = CommandLine.ScopeType.INHERIT, description = "Another machine's gateway: ssh://HOST, or http://HOST:PORT with STAYLINE_TOKEN.")
+@Nullable String gateway;
+
+private Stayline() {}
 
   public static void main(String[] args) {
     CommandLine line =

@@ -18,7 +18,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "stop", description = "Stop the gateway. Agents go on running.")
-final class StopCommand extends Subcommand {
+final class StopCommand extends ClientCommand {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   @Option(names = "--agents", description = "End the agents too, even if no gateway is running.")
@@ -28,11 +28,11 @@ final class StopCommand extends Subcommand {
   public Integer call() throws IOException, InterruptedException {
     Home home = Io.home();
     GatewayStopping stopping;
-    try (Connection connection = Connection.open(new Endpoint.Local(home), _ -> {})) {
+    try (Connection connection = Connection.open(endpoint(), _ -> {})) {
       stopping =
           StaylineClient.waitFor(connection.call(GatewayOperations.STOP, new StopGateway(agents)));
     } catch (StaylineException e) {
-      if (!e.is(ErrorCode.UNREACHABLE)) {
+      if (!isNoLocalGateway(e)) {
         throw e;
       }
       int ended = agents && Files.isDirectory(home.folder()) ? Gateway.endAgents(home) : 0;
@@ -45,7 +45,7 @@ final class StopCommand extends Subcommand {
     }
     // The gateway removes this file last, so that `stop` and then `serve` always works.
     for (long end = System.nanoTime() + PATIENCE.toNanos();
-        Files.exists(home.addressFile());
+        endpoint() instanceof Endpoint.Local && Files.exists(home.addressFile());
         Thread.sleep(10)) {
       if (System.nanoTime() - end > 0) {
         throw new IOException(

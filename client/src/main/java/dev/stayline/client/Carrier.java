@@ -1,17 +1,31 @@
 package dev.stayline.client;
 
-/** Moves whole JSON messages to and from a gateway. */
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.Home;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import dev.stayline.protocol.wire.StreamDecoder;
+/** Moves whole messages to and from a gateway. One thread writes, and may block doing so. */
 interface Carrier {
   /** Called on one thread at a time. Blocking in it holds back the gateway, and loses nothing. */
-  interface Listener {
-    void message(byte[] json);
-
+  interface Listener extends StreamDecoder.Messages {
     /** May be called more than once; the first reason is the true one. */
     void lost(String reason);
   }
 
-  /** Queues a message without blocking. A failure goes to {@link Listener#lost}. */
-  void send(byte[] json);
+  void write(byte[] json) throws IOException;
 
-  void close();
+  void write(Frame frame) throws IOException;
+
+  void close() throws IOException;
+
+  static Carrier open(Endpoint endpoint, Listener listener) {
+    return switch (endpoint) {
+      case Endpoint.Local(Home home) -> StreamCarrier.socket(home, listener);
+      case Endpoint.Subprocess subprocess -> StreamCarrier.subprocess(subprocess, listener);
+      case Endpoint.Streams(InputStream in, OutputStream out) -> StreamCarrier.start(in, out, out, listener);
+      case Endpoint.Remote remote -> WebSocketCarrier.open(remote, listener);
+    };
+  }
 }

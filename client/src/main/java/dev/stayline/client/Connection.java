@@ -1,73 +1,126 @@
 package dev.stayline.client;
 
-import static java.util.Objects.requireNonNullElse;
-
+import java.util.concurrent.atomic.AtomicLong;
+import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
+import dev.stayline.protocol.operation.ChannelOperations;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.Home;
-import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.operation.ConnectionOperations.Hello;
+import java.util.function.IntFunction;
+import tools.jackson.core.JacksonException;
 import dev.stayline.protocol.json.Json;
+import tools.jackson.databind.JsonNode;
+import java.util.Map;
+import dev.stayline.protocol.operation.None;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
 import dev.stayline.protocol.operation.Operation;
+import java.util.Optional;
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
-import tools.jackson.databind.JsonNode;
-
+import dev.stayline.protocol.StaylineException;
+import java.util.concurrent.TimeUnit;
+import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 /**
- * One connection to a gateway. When it is lost, every pending and later call fails with {@code
- * connection-lost} and the reason. Replies and notifications arrive in order on one thread.
+ * One connection to a gateway, on any carrier. When it is lost, every pending and later call fails
+ * with {@code connection-lost} and the reason. Replies and notifications arrive in order on one
+ * thread. Thread-safe.
  */
 public final class Connection implements AutoCloseable {
+  /** Long enough for SSH to ask for a password, and for the far side to start a gateway. */
+  private static final long WELCOME_WITHIN_SECONDS = 180;
+
   private final Map<Long, CompletableFuture<JsonNode>> pending = new ConcurrentHashMap<>();
+  private final Map<Integer, DataChannel> channels = new ConcurrentHashMap<>();
   private final AtomicLong lastId = new AtomicLong();
   private final CompletableFuture<StaylineException> lost = new CompletableFuture<>();
-  private final Consumer<RpcMessage.Notification> notifications;
-  private final Carrier carrier;
+  private final CompletableFuture<Outbox> outbox = new CompletableFuture<>();
+  private final CompletableFuture<JsonNode> welcome = new CompletableFuture<>();
+  private final PeerHandler handler;
+  private int lastChannel = -1;
 
-  private Connection(Endpoint endpoint, Consumer<RpcMessage.Notification> notifications) {
-    this.notifications = notifications;
-    Carrier.Listener listener =
-        new Carrier.Listener() {
-          @Override
-          public void message(byte[] json) {
-            receive(json);
-          }
-
-          @Override
-          public void lost(String reason) {
-            lose(reason);
-          }
-        };
-    carrier =
-        switch (endpoint) {
-          case Endpoint.Local(Home home) -> UnixCarrier.open(home, listener);
-          case Endpoint.Remote remote -> WebSocketCarrier.open(remote, listener);
-        };
-    var _ = lost.thenRun(carrier::close);
+  private Connection(PeerHandler handler) {
+    this.handler = handler;
   }
 
-  /** Connects, or throws a {@link StaylineException} that says why it cannot. */
-  public static Connection open(
-      Endpoint endpoint, Consumer<RpcMessage.Notification> notifications) {
-    return new Connection(endpoint, notifications);
+  /** Connects and says hello, or throws a {@link StaylineException} that says why it cannot. */
+  public static Connection open(Endpoint endpoint, PeerHandler handler) {
+    return open(endpoint, handler, null);
   }
 
-  public <I extends Record, O extends Record> CompletableFuture<O> call(
-      Operation<I, O> operation, I input) {
-    return call(operation.name(), input)
-        .thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
+  /** Also takes over from an earlier connection, if {@link #welcome} then says so. */
+  public static Connection open(Endpoint endpoint, PeerHandler handler, @Nullable Resume resume) {
+    Connection connection = new Connection(handler);
+    connection.outbox.complete(new Outbox(Carrier.open(endpoint, connection.new Inbox())));
+    var _ = connection.lost.thenRun(connection.outbox.join()::close);
+    connection.send(ConnectionOperations.HELLO.name(), new Hello(ConnectionOperations.PROTOCOL_VERSION, resume), connection.welcome);
+    try {
+      connection.welcome.orTimeout(WELCOME_WITHIN_SECONDS, TimeUnit.SECONDS).join();
+      return connection;
+    } catch (CompletionException e) {
+      connection.close();
+      StaylineException why = StaylineException.in(e).orElseGet(() -> ErrorCode.UNREACHABLE.because("The gateway has not answered"));
+      throw why.is(ErrorCode.CONNECTION_LOST) ? ErrorCode.UNREACHABLE.because("%s", why.getMessage()) : why;
+    }
   }
 
-  /** Calls any operation, even one that this library does not know. */
+  public Welcome welcome() {
+    return Json.MAPPER.treeToValue(welcome.join(), Welcome.class);
+  }
+
+  public <I extends Record, O extends Record> CompletableFuture<O> call(Operation<I, O> operation, I input) {
+    return call(operation.name(), input).thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
+  }
+
+  /** Calls any operation, or a module's method. */
   public CompletableFuture<JsonNode> call(String method, Object params) {
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
     send(method, params, reply);
     return reply;
+  }
+
+  /** Sends a notification, which is how a module emits an event. */
+  public void emit(String method, Object params) {
+    outbox.join().send(RpcMessage.notification(method, params));
+  }
+
+  public CompletableFuture<DataChannel> openToModule(String module, String name, int kind) {
+    return openChannel(id -> new OpenChannel(id, kind, name, module, null, null));
+  }
+
+  /** Opens a channel to another connection that is attached to the same session. */
+  public CompletableFuture<DataChannel> openToClient(String sessionId, String connectionId, String name, int kind) {
+    return openChannel(id -> new OpenChannel(id, kind, name, null, sessionId, connectionId));
+  }
+
+  /** Synchronized, because ids must reach the gateway in rising order. */
+  private synchronized CompletableFuture<DataChannel> openChannel(IntFunction<OpenChannel> withId) {
+    lastChannel += 2;
+    OpenChannel request = withId.apply(lastChannel);
+    CompletableFuture<JsonNode> reply = new CompletableFuture<>();
+    CompletableFuture<DataChannel> opened = reply.thenApply(result -> {
+      DataChannel channel = addChannel(request.channel(), request.kind(), result.path("epoch").intValue());
+      channel.opened();
+      return channel;
+    });
+    send(ChannelOperations.OPEN.name(), request, reply);
+    return opened;
+  }
+
+  private DataChannel addChannel(int id, int kind, int epoch) {
+    DataChannel channel = new DataChannel(outbox.join(), id, kind, epoch, () -> channels.remove(id));
+    channels.put(id, channel);
+    if (lost.isDone()) {
+      failAll();
+    }
+    return channel;
   }
 
   /** What already depends on {@code reply} runs before the next message is handled. */
@@ -75,9 +128,9 @@ public final class Connection implements AutoCloseable {
     long id = lastId.incrementAndGet();
     pending.put(id, reply);
     if (lost.isDone()) {
-      failPending();
+      failAll();
     } else {
-      carrier.send(RpcMessage.request(id, method, params));
+      outbox.join().send(RpcMessage.request(id, method, params));
     }
   }
 
@@ -86,59 +139,85 @@ public final class Connection implements AutoCloseable {
     return lost.copy();
   }
 
-  private void receive(byte[] json) {
-    try {
-      switch (lost.isDone() ? null : RpcMessage.of(Json.MAPPER.readTree(json)).orElse(null)) {
-        case RpcMessage.Result(JsonNode id, JsonNode result) -> take(id).complete(result);
-        case RpcMessage.Refusal(JsonNode id, JsonNode error) when id.isNull() ->
-            refused(RpcErrors.decode(error));
-        case RpcMessage.Refusal(JsonNode id, JsonNode error) ->
-            take(id).completeExceptionally(new StaylineException(RpcErrors.decode(error)));
-        case RpcMessage.Notification notification -> notifications.accept(notification);
-        case RpcMessage.Request(JsonNode id, String method, _) ->
-            carrier.send(
-                RpcMessage.refusal(
-                    id,
-                    RpcErrors.encode(
-                        ErrorCode.UNKNOWN_METHOD
-                            .because("Method not found: %s", method)
-                            .failure())));
-        case null -> {}
-      }
-    } catch (RuntimeException e) {
-      lose("handling a message failed with " + e);
-    }
-  }
-
-  /**
-   * The gateway could not take some message, and cannot say which. Every pending call fails with
-   * its reason, since repeating the culprit on a new connection would never end.
-   */
-  private void refused(Failure why) {
-    lost.complete(new StaylineException(why));
-    failPending();
-  }
-
-  private CompletableFuture<JsonNode> take(JsonNode id) {
-    return requireNonNullElse(pending.remove(id.asLong(0)), new CompletableFuture<>());
-  }
-
   private void lose(String reason) {
-    lost.complete(
-        ErrorCode.CONNECTION_LOST.because("The connection to the gateway was lost: %s", reason));
-    failPending();
+    end(ErrorCode.CONNECTION_LOST.because("The connection to the gateway was lost: %s", reason));
   }
 
-  private void failPending() {
-    pending
-        .keySet()
-        .forEach(id ->
-            Optional.ofNullable(pending.remove(id))
-                .ifPresent(call -> call.completeExceptionally(lost.join())));
+  private void end(StaylineException why) {
+    lost.complete(why);
+    failAll();
+  }
+
+  private void failAll() {
+    pending.keySet().forEach(id -> Optional.ofNullable(pending.remove(id)).ifPresent(call -> call.completeExceptionally(lost.join())));
+    channels.values().forEach(channel -> channel.ended(ErrorCode.CONNECTION_LOST.code()));
   }
 
   @Override
   public void close() {
     lose("it was closed");
+  }
+
+  private final class Inbox implements Carrier.Listener {
+    @Override
+    public void json(byte[] line) {
+      try {
+        switch (lost.isDone() ? null : RpcMessage.of(Json.MAPPER.readTree(line)).orElse(null)) {
+          case RpcMessage.Result(JsonNode id, JsonNode result) -> take(id).complete(result);
+          // The gateway could not take some message, and cannot say which. Every pending call fails
+          // with its reason, since repeating the culprit on a new connection would never end.
+          case RpcMessage.Refusal(JsonNode id, JsonNode error) when id.isNull() -> end(new StaylineException(RpcErrors.decode(error)));
+          case RpcMessage.Refusal(JsonNode id, JsonNode error) -> take(id).completeExceptionally(new StaylineException(RpcErrors.decode(error)));
+          case RpcMessage.Notification(String method, JsonNode why) when method.equals(ConnectionOperations.CLOSING) -> lose("it closed with " + why.path("code") + " " + Json.text(why, "reason", ""));
+          case RpcMessage.Notification notification -> handler.notification(notification);
+          case RpcMessage.Request request when request.method().equals(ChannelOperations.OFFER) -> offered(request);
+          case RpcMessage.Request request -> serve(request);
+          case null -> {}
+        }
+      } catch (JacksonException e) {
+        lose("what came was not the protocol. Does a shell start-up file print something?");
+      } catch (RuntimeException e) {
+        lose("handling a message failed with " + e);
+      }
+    }
+
+    private CompletableFuture<JsonNode> take(JsonNode id) {
+      return requireNonNullElse(pending.remove(id.asLong(0)), new CompletableFuture<>());
+    }
+
+    private void serve(RpcMessage.Request request) {
+      var _ = completedFuture(request).thenCompose(_ -> handler.request(request.method(), request.params()).thenApply(result -> RpcMessage.result(request.id(), result)))
+          .exceptionally(failure -> refusal(request, StaylineException.in(failure).orElseGet(() -> ErrorCode.INTERNAL.because("%s failed with %s", request.method(), failure.getCause()))))
+          .thenAccept(outbox.join()::send);
+    }
+
+    private void offered(RpcMessage.Request request) {
+      ChannelOffer offer = Json.MAPPER.treeToValue(request.params(), ChannelOffer.class);
+      DataChannel channel = addChannel(offer.channel(), offer.kind(), offer.epoch());
+      // Held so that no frame, not even a close, can be queued ahead of the acceptance.
+      synchronized (channel) {
+        if (handler.offered(offer, channel)) {
+          outbox.join().send(RpcMessage.result(request.id(), None.NONE));
+          channel.opened();
+        } else {
+          channel.ended(ErrorCode.CHANNEL_REFUSED.code());
+          outbox.join().send(refusal(request, ErrorCode.CHANNEL_REFUSED.because("the other side has no such channel")));
+        }
+      }
+    }
+
+    private static byte[] refusal(RpcMessage.Request request, StaylineException why) {
+      return RpcMessage.refusal(request.id(), RpcErrors.encode(why.failure()));
+    }
+
+    @Override
+    public void frame(Frame frame) {
+      Optional.ofNullable(channels.get(frame.channel())).ifPresent(channel -> channel.arrived(frame));
+    }
+
+    @Override
+    public void lost(String reason) {
+      lose(reason);
+    }
   }
 }

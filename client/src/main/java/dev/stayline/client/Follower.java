@@ -1,5 +1,6 @@
 package dev.stayline.client;
 
+import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
@@ -61,21 +62,19 @@ final class Follower {
   }
 
   /** What is not next in line belongs to a connection or an attachment that has been replaced. */
-  synchronized void appended(List<Event> events) {
-    for (Event event : events) {
+  synchronized void appended(JsonNode batch) {
+  try {
+    for (Event event : Json.MAPPER.treeToValue(batch, EventsAppended.class).events()) {
       if (!over && cursor != null && event.seq() == cursor + 1) {
         cursor = event.seq();
-        try {
-          listener.event(event);
-        } catch (RuntimeException e) {
-          // Going on would hide that the listener has missed this event.
-          end(
-              ErrorCode.INTERNAL.because(
-                  "The listener failed on event %d with %s", event.seq(), e));
-        }
+        listener.event(event);
       }
     }
+  } catch (RuntimeException e) {
+    // Going on would hide a missed event, and reconnecting would meet the same one again.
+    end(ErrorCode.INTERNAL.because("Handling the events from %d on failed with %s", cursor, e));
   }
+}
 
   synchronized void disconnected(StaylineException why) {
     if (!over) {

@@ -1,5 +1,6 @@
 package dev.stayline.client;
 
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.protocol.ErrorCode;
@@ -110,14 +111,15 @@ public final class StaylineClient implements AutoCloseable {
 
   private void stayConnected() {
     while (true) {
-      StaylineException why = current.join().lost().join();
+      Connection last = current.join();
+StaylineException why = last.lost().join();
       if (closed) {
         return;
       }
       current = new CompletableFuture<>();
       followers.values().forEach(follower -> follower.disconnected(why));
       try {
-        Connection connection = reconnect();
+        Connection connection = reconnect(last.welcome().resume());
         current.complete(connection);
         if (closed) {
           connection.close();
@@ -131,14 +133,15 @@ public final class StaylineClient implements AutoCloseable {
     }
   }
 
-  private Connection reconnect() {
+  /** Takes over from the lost connection where the gateway allows, and so keeps its leases. */
+private Connection reconnect(Resume from) {
     for (long pause = FIRST_RETRY.toNanos();
         !closed;
         pause = Math.min(2 * pause, LONGEST_RETRY.toNanos())) {
       // Jittered, so that a restarted gateway is not met by all of its clients at once.
       LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(pause / 2, pause));
       try {
-        return Connection.open(endpoint, this::notified);
+        return Connection.open(endpoint, this::notified, from);
       } catch (StaylineException e) {
         if (!e.is(ErrorCode.UNREACHABLE)) {
           throw e;
@@ -154,9 +157,7 @@ public final class StaylineClient implements AutoCloseable {
       return;
     }
     switch (notification.method()) {
-      case EventOperations.APPENDED ->
-          follower.appended(
-              Json.MAPPER.treeToValue(notification.params(), EventsAppended.class).events());
+      case EventOperations.APPENDED -> follower.appended(notification.params());
       case EventOperations.DELETED ->
           follower.end(ErrorCode.NOT_FOUND.because("The session has been deleted"));
       default -> {}

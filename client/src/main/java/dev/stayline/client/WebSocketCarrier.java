@@ -1,5 +1,8 @@
 package dev.stayline.client;
 
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.wire.Frame;
+import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.ErrorCode;
@@ -17,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Text messages on {@code /rpc}, with a heartbeat that notices a path that has gone dead. */
+/** Messages on {@code /rpc}, with a heartbeat that notices a path that has gone dead. */
 final class WebSocketCarrier implements Carrier, WebSocket.Listener {
   private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
   private static final Duration PING_EVERY = Duration.ofSeconds(20);
@@ -30,10 +33,8 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
   private volatile boolean delivering;
   private volatile boolean closed;
 
-  /** The JDK takes one send at a time, so each waits for the last. Guarded by this. */
-  private CompletableFuture<WebSocket> lastSend = new CompletableFuture<>();
-
-  private final CompletableFuture<WebSocket> opened = lastSend;
+  private final ByteSink binary = new ByteSink(0);
+private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
 
   private WebSocketCarrier(Listener listener) {
     this.listener = listener;
@@ -73,27 +74,42 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
           if (!delivering && unansweredPings.incrementAndGet() >= SILENT_PINGS) {
             listener.lost("the gateway has been silent for a minute");
           } else {
-            enqueue(socket -> socket.sendPing(ByteBuffer.allocate(0)));
+            // The JDK lets a ping go beside a message. If it fails, the silence says so.
+var _ = opened.join().sendPing(ByteBuffer.allocate(0));
             beatLater();
           }
         });
   }
 
   @Override
-  public void send(byte[] json) {
-    enqueue(socket -> socket.sendText(new String(json, UTF_8), true));
-  }
+  public void write(byte[] json) throws IOException {
+  finish(opened.join().sendText(new String(json, UTF_8), true));
+}
 
-  private synchronized void enqueue(Function<WebSocket, CompletableFuture<WebSocket>> send) {
-    lastSend =
-        lastSend
-            .thenCompose(send)
-            .whenCompleteAsync((_, failure) -> {
-              if (failure != null) {
-                listener.lost("sending failed");
-              }
-            });
+@Override
+public void write(Frame frame) throws IOException {
+  finish(opened.join().sendBinary(ByteBuffer.wrap(frame.encode()), true));
+}
+
+private static void finish(CompletableFuture<WebSocket> send) throws IOException {
+  try {
+    send.join();
+  } catch (CompletionException e) {
+    throw new IOException(e);
   }
+}
+
+@Override
+public @Nullable CompletionStage<?> onBinary(WebSocket socket, ByteBuffer part, boolean last) {
+  byte[] bytes = new byte[part.remaining()];
+  part.get(bytes);
+  binary.add(bytes);
+  if (last) {
+    listener.frame(Frame.decode(binary.toArray()));
+    binary.clear();
+  }
+  return heard(socket);
+}
 
   @Override
   public @Nullable CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {
@@ -102,7 +118,7 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
       byte[] message = text.toString().getBytes(UTF_8);
       text.setLength(0);
       delivering = true;
-      listener.message(message);
+      listener.json(message);
       delivering = false;
     }
     return heard(socket);

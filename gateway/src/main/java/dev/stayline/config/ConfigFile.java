@@ -1,5 +1,6 @@
 package dev.stayline.config;
 
+import dev.stayline.protocol.Role;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -30,7 +31,12 @@ public final class ConfigFile {
   private static final Pattern KEY_OF_LINE =
       Pattern.compile("\\s*(?:\\[+([\\w.\\- ]+)|([\\w.\\-]+)\\s*[=:])");
 
-  private final Path file;
+  private static final Pattern MODULE_NAME = Pattern.compile("[a-z][a-z0-9-]{0,63}");
+
+/** The first words of the gateway's own operations and notifications, and of those to come. */
+private static final List<String> RESERVED = List.of("agent", "channel", "connection", "device", "gateway", "git", "module", "pairing", "presence", "process", "provider", "queue", "receipt", "room", "session", "token", "voice", "workspace");
+
+private final Path file;
   private final TomlTable root;
 
   private ConfigFile(Path file, TomlTable root) {
@@ -77,12 +83,16 @@ return new ConfigException( "%s:%d: %s%s (column %d)"
   }
 
   private Config config() throws ConfigException {
-    keysOf(List.of(), List.of("agents", "limits"));
+    keysOf(List.of(), List.of("agents", "modules", "limits"));
     List<Config.Agent> agents = new ArrayList<>();
     for (String name : keysOf(List.of("agents"))) {
       agents.add(agent(name));
     }
-    return new Config(agents, limits());
+    List<Config.ModuleSpec> modules = new ArrayList<>();
+for (String name : keysOf(List.of("modules"))) {
+  modules.add(module(name));
+}
+return new Config(agents, modules, limits());
   }
 
   private Config.Agent agent(String name) throws ConfigException {
@@ -90,10 +100,23 @@ return new ConfigException( "%s:%d: %s%s (column %d)"
     if (!AGENT_NAME.matcher(name).matches()) {
       throw error(path, "an agent's name is up to 64 letters, digits or . _ -");
     }
-    if (!keysOf(path, List.of("command", "env")).contains("command")) {
-      throw error(path, "needs a command, such as command = [\"my-agent\", \"--acp\"]");
-    }
-    Map<String, String> env = new LinkedHashMap<>();
+    keysOf(path, List.of("command", "env"));
+return new Config.Agent(name, command(path), env(path));
+}
+
+private Config.ModuleSpec module(String name) throws ConfigException {
+List<String> path = List.of("modules", name);
+if (!MODULE_NAME.matcher(name).matches() || RESERVED.contains(name)) {
+  throw error(path, "a module's name is up to 64 lower-case letters, digits or dashes, and none of " + String.join(", ", RESERVED));
+}
+Object given = keysOf(path, List.of("command", "env", "role")).contains("role") ? root.get(child(path, "role")) : Role.OBSERVER.toString();
+Role role = Arrays.stream(Role.values()).filter(known -> known.toString().equals(given)).findFirst()
+    .orElseThrow(() -> error(child(path, "role"), "must be \"observer\", \"driver\" or \"owner\""));
+return new Config.ModuleSpec(name, command(path), env(path), role);
+}
+
+private Map<String, String> env(List<String> path) throws ConfigException {
+Map<String, String> env = new LinkedHashMap<>();
     for (String variable : keysOf(child(path, "env"))) {
       List<String> at = child(child(path, "env"), variable);
       if (variable.isEmpty() || variable.contains("=") || variable.contains("\0")) {
@@ -101,10 +124,14 @@ return new ConfigException( "%s:%d: %s%s (column %d)"
       }
       env.put(variable, text(at, root.get(at), "must be a string in quotes"));
     }
-    return new Config.Agent(name, command(child(path, "command")), env);
+    return env;
   }
 
-  private List<String> command(List<String> path) throws ConfigException {
+  private List<String> command(List<String> table) throws ConfigException {
+List<String> path = child(table, "command");
+if (!root.contains(path)) {
+  throw error(table, "needs a command, such as command = [\"my-program\", \"--flag\"]");
+}
     String expected =
         "must be a list of strings, the program and then its arguments, such as [\"my-agent\", \"--acp\"]";
     if (!(root.get(path) instanceof TomlArray words)

@@ -1,5 +1,8 @@
 package dev.stayline.door;
 
+import java.util.function.BooleanSupplier;
+import dev.stayline.module.HostedModule;
+import dev.stayline.door.link.StreamCarrier;
 import dev.stayline.access.Device;
 import dev.stayline.access.Devices;
 import dev.stayline.config.Limit;
@@ -66,12 +69,11 @@ public final class Doors implements AutoCloseable {
       Devices devices,
       Roster roster,
       Introductions introductions,
-      Limits limits,
-      Executor parsers) {
+      Limits limits, Executor parsers, BooleanSupplier stopping) {
     this.catalogue = catalogue;
     this.roster = roster;
     this.introductions = introductions;
-    this.shared = new HttpDoor.Context(catalogue, devices, this::doorAt, limits, parsers);
+    this.shared = new HttpDoor.Context(catalogue, devices, this::doorAt, limits, parsers, stopping);
   }
 
   /** Opens the network doors, and returns the address that was bound. */
@@ -84,21 +86,22 @@ public final class Doors implements AutoCloseable {
 
   /** Opens the native protocol on a Unix socket. Its folder's mode is all that guards it. */
   public void listen(Path socket) throws IOException {
-    Limits limits = shared.limits();
-    bind(
-        transport.unix(),
-        transport.addressOf(socket),
-        channel ->
-            channel
-                .pipeline()
-                .addLast(
-                    new LineBasedFrameDecoder(limits.amount(Limit.CLIENT_MESSAGE), true, true),
-                    new Dispatcher(
-                        channel,
-                        Framing.LINES,
-                        link -> new RpcService(link, Device.LOCAL, catalogue),
-                        limits,
-                        shared.parsers())));
+  listen(socket, link -> new RpcService(link, Device.LOCAL, catalogue));
+}
+
+/** Opens a socket for a module's process. */
+public void listen(Path socket, HostedModule module) throws IOException {
+  listen(socket, link -> new RpcService(link, module, catalogue));
+}
+
+private void listen(Path socket, Function<Link, Service> door) throws IOException {
+  Limits limits = shared.limits();
+  bind(transport.unix(), transport.addressOf(socket), channel -> {
+    channel.pipeline().addLast(new StreamCarrier(limits), new Dispatcher(channel, Framing.LINES, door, limits, shared.parsers()));
+    if (shared.stopping().getAsBoolean()) {
+      channel.pipeline().fireUserEventTriggered(Dispatcher.TRY_LATER);
+    }
+  });
     Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
   }
 
@@ -148,7 +151,7 @@ public final class Doors implements AutoCloseable {
         channel
             .pipeline()
             .fireUserEventTriggered(
-                new Dispatcher.Close(new WebSocketCloseStatus(1001, "The gateway is stopping"))));
+                new Dispatcher.Close(new WebSocketCloseStatus(1001, "stopping"))));
     closed.awaitUninterruptibly(CLOSE_WITHIN_SECONDS, TimeUnit.SECONDS);
     loops.shutdownGracefully(0, CLOSE_WITHIN_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
   }

@@ -98,7 +98,7 @@ public final class Feeds implements Surroundings.Listener {
   }
 
   /** Runs a task on an outlet's thread. A failure there costs that connection and nothing else. */
-  static void runOn(Outlet outlet, Runnable task) {
+  public static void runOn(Outlet outlet, Runnable task) {
     try {
       outlet
           .thread()

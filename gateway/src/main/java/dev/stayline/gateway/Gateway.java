@@ -1,5 +1,14 @@
 package dev.stayline.gateway;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.stayline.binding.Bindings;
+import dev.stayline.operation.ConnectionHandlers;
+import dev.stayline.operation.Doctor;
+import dev.stayline.module.HostedModule;
+import dev.stayline.module.Modules;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.operation.Switchboard;
+import dev.stayline.binding.Takeovers;
 import dev.stayline.access.Devices;
 import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
@@ -50,17 +59,19 @@ public final class Gateway implements AutoCloseable {
   /**
    * What a gateway is started with.
    *
-   * @param searchPath where agents' programs are looked for, as in {@code PATH}
+   * @param listen null for a gateway with its Unix socket alone
+ * @param searchPath where agents' programs are looked for, as in {@code PATH}
    */
   public record Options(
-      Home home, InetSocketAddress listen, List<AgentKind> builtInAgents, String searchPath) {}
+      Home home, Path configFile, @Nullable InetSocketAddress listen, List<AgentKind> builtInAgents, String searchPath) {}
 
   /** What this gateway owns, last opened first. */
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
 
   private final CompletableFuture<String> url = new CompletableFuture<>();
   private final CompletableFuture<None> stopRequested = new CompletableFuture<>();
-  private IntSupplier runningAgents = () -> 0;
+  private final AtomicBoolean stopping = new AtomicBoolean();
+private IntSupplier runningAgents = () -> 0;
 
   private Gateway() {}
 
@@ -89,7 +100,7 @@ public final class Gateway implements AutoCloseable {
 
   /** Lists the agents that a gateway with these options would have. */
   public static AgentList agents(Options options) throws ConfigException {
-    return roster(options, ConfigFile.read(options.home().configFile())).list();
+    return roster(options, ConfigFile.read(options.configFile())).list();
   }
 
   private static Roster roster(Options options, Config config) {
@@ -99,7 +110,7 @@ public final class Gateway implements AutoCloseable {
 
   private void open(Options options) throws IOException, ConfigException {
     OwnedHome home = own(OwnedHome.take(options.home()));
-    Config config = ConfigFile.read(options.home().configFile());
+    Config config = ConfigFile.read(options.configFile());
     SqliteStore.unpackDriverInto(home.scratch());
     Store store = own(new SqliteStore(home.database()));
     Journal journal = own(new GroupCommitJournal(store));
@@ -117,47 +128,31 @@ public final class Gateway implements AutoCloseable {
     Devices devices = new Devices(store, journal);
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
-    Sessions sessions =
-        new Sessions(
-            new Surroundings(
-                Time.system(timer),
-                Ids::next,
-                config.limits(),
-                roster,
-                store,
-                journal,
-                supervisor,
-                feeds,
-                workers));
+    Time time = Time.system(timer);
+Sessions sessions = new Sessions(new Surroundings(time, Ids::next, config.limits(), roster, store, journal, supervisor, feeds, workers));
+String bootId = Ids.next();
+Modules modules = new Modules(config.modules());
+Switchboard board = new Switchboard(feeds, new Bindings(time), new Takeovers(bootId, modules::generation), modules, config.limits());
 
-    Catalogue catalogue = new Catalogue();
-    GatewayHandlers self =
-        new GatewayHandlers(
-            sessions,
-            store,
-            roster,
-            devices,
-            readers,
-            url,
-            () -> stopRequested.complete(None.NONE));
-    self.addTo(catalogue);
-    runningAgents = self::runningAgents;
-    new SessionHandlers(sessions, store, history, feeds, readers).addTo(catalogue);
+Catalogue catalogue = new Catalogue(board);
+GatewayHandlers self = new GatewayHandlers(new GatewayHandlers.Life(bootId, url, stopping, stopRequested), sessions, devices, new Doctor(options.home(), store, journal, roster, modules), readers);
+self.addTo(catalogue);
+runningAgents = self::runningAgents;
+new SessionHandlers(sessions, store, history, readers).addTo(catalogue);
+new ConnectionHandlers(board, store, history, readers).addTo(catalogue);
 
-    sessions.reconcile();
-    Doors doors =
-        own(
-            new Doors(
-                catalogue,
-                devices,
-                roster,
-                new Introductions(roster, supervisor),
-                config.limits(),
-                readers));
-    url.complete(listen(doors, options.listen()));
-    Path socket = home.socket();
-    doors.listen(socket);
-    home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
+sessions.reconcile();
+Doors doors = own(new Doors(catalogue, devices, roster, new Introductions(roster, supervisor), config.limits(), readers, stopping::get));
+Path socket = home.socket("gateway");
+url.complete(options.listen() == null ? "unix:" + socket : listen(doors, options.listen()));
+doors.listen(socket);
+own(modules);
+for (HostedModule module : modules.all()) {
+  Path itsSocket = home.socket("module-" + module.name());
+  doors.listen(itsSocket, module);
+  modules.start(module, options.home().folder(), itsSocket);
+}
+home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
   }
 
   private static String listen(Doors doors, InetSocketAddress address) throws IOException {
@@ -212,7 +207,8 @@ public final class Gateway implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    while (!parts.isEmpty()) {
+    stopping.set(true);
+while (!parts.isEmpty()) {
       try {
         parts.pop().close();
       } catch (Exception e) {

@@ -1,5 +1,7 @@
 package dev.stayline.gateway;
 
+import java.util.ArrayList;
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -27,7 +29,7 @@ final class OwnedHome implements AutoCloseable {
 
   private final Home home;
   private final FileChannel lock;
-  private @Nullable Path socket;
+  private final List<Path> sockets = new ArrayList<>();
 
   private OwnedHome(Home home, FileChannel lock) {
     this.home = home;
@@ -77,17 +79,14 @@ final class OwnedHome implements AutoCloseable {
     return scratch;
   }
 
-  /** Returns a free path for the Unix socket: in the home or, if that is too long, in /tmp. */
-  Path socket() throws IOException {
-    Path chosen = home.folder().resolve("gateway.sock");
-    Files.deleteIfExists(chosen);
-    if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
-      chosen =
-          Files.createTempDirectory(
-                  Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE))
-              .resolve("gateway.sock");
-    }
-    socket = chosen;
+  /** Returns a free path for a Unix socket: in the home or, if that is too long, in /tmp. */
+Path socket(String name) throws IOException {
+  Path chosen = home.folder().resolve(name + ".sock");
+  Files.deleteIfExists(chosen);
+  if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
+    chosen = Files.createTempDirectory(Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE)).resolve("sock");
+  }
+  sockets.add(chosen);
     return chosen;
   }
 
@@ -100,13 +99,13 @@ final class OwnedHome implements AutoCloseable {
   @Override
   public void close() throws IOException {
     try (lock) {
-      Files.deleteIfExists(home.addressFile());
-      if (socket != null) {
-        Files.deleteIfExists(socket);
-        if (!socket.startsWith(home.folder())) {
-          Files.delete(requireNonNull(socket.getParent()));
-        }
-      }
+      for (Path socket : sockets) {
+  Files.deleteIfExists(socket);
+  if (!socket.startsWith(home.folder())) {
+    Files.delete(requireNonNull(socket.getParent()));
+  }
+}
+Files.deleteIfExists(home.addressFile());
     }
   }
 }

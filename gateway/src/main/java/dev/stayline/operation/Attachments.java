@@ -1,23 +1,22 @@
 package dev.stayline.operation;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.stayline.feed.Feeds;
-import dev.stayline.feed.Outlet;
-import dev.stayline.feed.Subscription;
-import dev.stayline.feed.Watch;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
-import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.channel.ChannelTable;
+import java.util.concurrent.CompletableFuture;
+import dev.stayline.protocol.ErrorCode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-
-/** What one connection follows. It belongs to that connection's thread. */
+import java.util.Optional;
+import dev.stayline.binding.Peer;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import java.util.stream.Stream;
+import dev.stayline.feed.Subscription;
+import java.util.function.Supplier;
+import dev.stayline.feed.Watch;
+import static java.util.Objects.requireNonNullElse;
+/** What one connection is joined to. It belongs to that connection's thread. */
 public final class Attachments {
   /** How a door puts what its connection follows on the wire. */
   public interface Audience {
@@ -32,72 +31,89 @@ public final class Attachments {
 
   private record Attachment(Subscription subscription, AttachMode mode) {}
 
-  private final Outlet outlet;
+  private final Switchboard board;
+  private final Peer peer;
   private final Audience audience;
+  private final ChannelTable channels;
   private final Map<String, Attachment> attached = new HashMap<>();
+
+  /** Attachments that wait for their snapshots. Until then, an earlier one stays as it is. */
+  private final Map<String, Subscription> pending = new HashMap<>();
+
   private @Nullable Watch watch;
   private boolean closed;
 
-  public Attachments(Outlet outlet, Audience audience) {
-    this.outlet = outlet;
+  Attachments(Switchboard board, Peer peer, Audience audience) {
+    this.board = board;
+    this.peer = peer;
     this.audience = audience;
+    this.channels = board.connected(peer);
+  }
+
+  public Peer peer() {
+    return peer;
+  }
+
+  public ChannelTable channels() {
+    return channels;
   }
 
   /**
    * Subscribes, reads a snapshot, returns it, and only then starts to deliver. The door sends a
    * result as it completes on this thread, so the snapshot is the first thing that the client gets.
+   *
+   * @param alone whether to leave every other session if this succeeds
    */
-  CompletableFuture<Snapshot> attach(
-      Feeds feeds,
-      Attach request,
-      AttachMode mode,
-      Supplier<CompletableFuture<Snapshot>> readSnapshot) {
+  CompletableFuture<Snapshot> attach(String sessionId, @Nullable Long after, boolean alone, Supplier<CompletableFuture<Snapshot>> readSnapshot) {
     if (closed) {
       throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
     }
-    String sessionId = request.sessionId();
-    detach(sessionId);
-    Attachment attachment = new Attachment(feeds.subscribe(sessionId, outlet), mode);
-    attached.put(sessionId, attachment);
+    if (alone) {
+      List.copyOf(pending.keySet()).forEach(this::abandon);
+    }
+    abandon(sessionId);
+    Subscription subscription = board.feeds.subscribe(sessionId, peer.remote());
+    pending.put(sessionId, subscription);
     CompletableFuture<Snapshot> result = new CompletableFuture<>();
-    var _ =
-        readSnapshot
-            .get()
-            .whenCompleteAsync(
-                (snapshot, failure) -> {
-                  if (failure != null) {
-                    attachment.subscription().close();
-                    attached.remove(sessionId, attachment);
-                    result.completeExceptionally(failure);
-                  } else if (!attachment.equals(attached.get(sessionId))) {
-                    result.completeExceptionally(
-                        ErrorCode.CANCELLED.because(
-                            "A later attach or detach took the place of this one"));
-                  } else {
-                    Subscription.Sink sink = audience.sinkFor(snapshot);
-                    result.complete(snapshot);
-                    long lastSeq = snapshot.session().lastSeq();
-                    attachment
-                        .subscription()
-                        .start(requireNonNullElse(request.after(), lastSeq), lastSeq, sink);
-                  }
-                },
-                outlet.thread());
+    var _ = readSnapshot.get().whenCompleteAsync((snapshot, failure) -> {
+      if (!pending.remove(sessionId, subscription) || failure != null) {
+        subscription.close();
+        result.completeExceptionally(requireNonNullElse(failure, ErrorCode.CANCELLED.because("A later attach, switch or detach took the place of this one")));
+        return;
+      }
+      sessions().stream().filter(other -> alone && !other.equals(sessionId)).forEach(this::detach);
+      Optional.ofNullable(attached.put(sessionId, new Attachment(subscription, snapshot.mode()))).ifPresent(earlier -> earlier.subscription().close());
+      board.bindings.bind(sessionId, peer, snapshot.mode());
+      Subscription.Sink sink = audience.sinkFor(snapshot);
+      result.complete(snapshot);
+      long lastSeq = snapshot.session().lastSeq();
+      subscription.start(requireNonNullElse(after, lastSeq), lastSeq, sink);
+    }, peer.remote().thread());
     return result;
   }
 
-  /** Also for a door to call when the session has been deleted. */
+  private void abandon(String sessionId) {
+    Optional.ofNullable(pending.remove(sessionId)).ifPresent(Subscription::close);
+  }
+
+  List<String> sessions() {
+    return List.copyOf(attached.keySet());
+  }
+
+  /** Unsubscribes, and then releases the binding. Also for a door whose session was deleted. */
   public void detach(String sessionId) {
+    abandon(sessionId);
     Attachment attachment = attached.remove(sessionId);
     if (attachment != null) {
       attachment.subscription().close();
+      board.bindings.release(sessionId, peer);
     }
   }
 
-  void watch(Feeds feeds) {
+  void watch() {
     Watch.Sink sink = audience.watcher();
     if (watch == null && !closed && sink != null) {
-      watch = feeds.watch(outlet, sink);
+      watch = board.feeds.watch(peer.remote(), sink);
     }
   }
 
@@ -108,6 +124,7 @@ public final class Attachments {
 
   /** The connection has credit again. */
   public void resume() {
+    peer.resume();
     if (watch != null) {
       watch.resume();
     }
@@ -116,9 +133,10 @@ public final class Attachments {
 
   public void close() {
     closed = true;
-    List.copyOf(attached.keySet()).forEach(this::detach);
+    Stream.concat(pending.keySet().stream(), attached.keySet().stream()).toList().forEach(this::detach);
     if (watch != null) {
       watch.close();
     }
+    board.disconnected(peer);
   }
 }

@@ -22,10 +22,16 @@ public record Call(
     return device.id();
   }
 
-  Attachments connection() {
+  /** Makes work that may take any time give up when the request is withdrawn. */
+<T> CompletableFuture<T> withdrawable(CompletableFuture<T> work) {
+  var _ = withdrawn.thenRun(() -> work.cancel(false));
+  return work;
+}
+
+Attachments connection() {
     if (attachments == null) {
       throw ErrorCode.NEEDS_CONNECTION.because(
-          "This operation sends events, so it needs /rpc. Over HTTP, read pages with session.events");
+          "This operation needs a lasting connection, such as /rpc. Over HTTP, GET /api/v1/session.events follows a session");
     }
     return attachments;
   }

@@ -1,5 +1,18 @@
 package dev.stayline.operation;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.stayline.protocol.operation.GatewayOperations.Capabilities;
+import dev.stayline.protocol.operation.GatewayOperations.Capability;
+import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.EventOperations;
+import java.util.List;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
+import dev.stayline.module.Modules;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.SessionOperations;
+import java.util.stream.Stream;
+import dev.stayline.protocol.operation.TurnOperations;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -22,49 +35,64 @@ import java.util.concurrent.Executor;
 /**
  * The handlers of the operations on the gateway itself.
  *
- * @param url known once the gateway listens
- * @param stop asks the gateway's owner to close it
+ * @param readers where the store is read, which blocks
  */
-public record GatewayHandlers(
-    Sessions sessions,
-    Store store,
-    Roster roster,
-    Devices devices,
-    Executor readers,
-    CompletableFuture<String> url,
-    Runnable stop) {
+public record GatewayHandlers(Life life, Sessions sessions, Devices devices, Doctor doctor, Executor readers) {
+/** Each capability is a class of operations. */
+private record Family(String name, boolean critical, Class<?> declarations) {}
 
-  public void addTo(Catalogue catalogue) {
-    String bootId = Ids.next();
+private static final List<Family> FAMILIES = List.of(
+    new Family("gateway", true, GatewayOperations.class), new Family("sessions", true, SessionOperations.class), new Family("turns", true, TurnOperations.class),
+    new Family("events", true, EventOperations.class), new Family("control", false, ConnectionOperations.class), new Family("channels", false, ChannelOperations.class));
+
+/**
+ * This run of the gateway.
+ *
+ * @param url known once the gateway listens
+ * @param stopping set to turn new connections away
+ * @param stopRequested completed to ask the gateway's owner to close it
+ */
+public record Life(String bootId, CompletableFuture<String> url, AtomicBoolean stopping, CompletableFuture<None> stopRequested) {}
+
+public void addTo(Catalogue catalogue) {
     String startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
     catalogue.add(
         GatewayOperations.STATUS,
         (_, _) ->
-            url.thenApplyAsync(
-                at ->
-                    new GatewayStatus(
-                        Release.VERSION, bootId, pid(), at, startedAt, runningAgents()),
+            life.url().thenApplyAsync(at -> new GatewayStatus(Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
                 readers));
-    catalogue.add(GatewayOperations.STOP, (in, _) -> stop(Boolean.TRUE.equals(in.agents())));
+    catalogue.add(GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));
     catalogue.add(
-        GatewayOperations.AGENTS, (_, _) -> CompletableFuture.supplyAsync(roster::list, readers));
+        GatewayOperations.AGENTS, (_, _) -> CompletableFuture.supplyAsync(doctor.roster()::list, readers));
+catalogue.add(GatewayOperations.DOCTOR, (_, _) -> CompletableFuture.supplyAsync(doctor::examine, readers));
+catalogue.addImmediate(GatewayOperations.CAPABILITIES, (_, _) -> capabilities(catalogue.operations(), doctor.modules()));
     catalogue.add(
         GatewayOperations.CREATE_TOKEN,
         (in, _) -> devices.issue(in.name(), requireNonNullElse(in.role(), Role.OWNER)));
   }
 
-  /** Blocks. */
+  /** Lists a capability only when every one of its operations has a handler. */
+static Capabilities capabilities(List<Operation<?, ?>> installed, Modules modules) {
+  Stream<Capability> own = FAMILIES.stream().filter(family -> installed.containsAll(Operation.allIn(family.declarations())))
+      .map(family -> new Capability(family.name(), 1, family.critical(), Operation.allIn(family.declarations()).stream().map(Operation::name).toList()));
+  Stream<Capability> added = modules.list().stream().filter(ModuleInfo::running)
+      .map(module -> new Capability("module:" + module.name(), 1, false, module.methods().stream().map(method -> module.name() + "." + method.name()).toList()));
+  return new Capabilities(ConnectionOperations.PROTOCOL_VERSION, modules.generation(), Stream.concat(own, added).toList());
+}
+
+/** Blocks. */
   public int runningAgents() {
-    return (int) store.activeSessions().stream().filter(row -> row.processId() != null).count();
+    return (int) doctor.store().activeSessions().stream().filter(row -> row.processId() != null).count();
   }
 
-  private CompletableFuture<GatewayStopping> stop(boolean agents) {
-    CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
+  private CompletableFuture<GatewayStopping> stop(boolean agents, String by) {
+    life.stopping().set(true);
+CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
     var _ =
         CompletableFuture.supplyAsync(this::runningAgents, readers)
             .thenCompose(before ->
-                (agents ? sessions.halt() : completedFuture(None.NONE))
+                (agents ? sessions.halt(by) : completedFuture(None.NONE))
                     .thenApplyAsync(
                         _ -> {
                           int left = runningAgents();
@@ -75,7 +103,7 @@ public record GatewayHandlers(
               // The reply is on its way to the connection before the connection is told to close.
               var _ =
                   failure == null ? reply.complete(stopping) : reply.completeExceptionally(failure);
-              stop.run();
+              life.stopRequested().complete(None.NONE);
             });
     return reply;
   }

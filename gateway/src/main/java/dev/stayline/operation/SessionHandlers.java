@@ -30,7 +30,7 @@ import java.util.function.Supplier;
  * @param readers where the store is read, which blocks
  */
 public record SessionHandlers(
-    Sessions sessions, Store store, History history, Feeds feeds, Executor readers) {
+    Sessions sessions, Store store, History history, Executor readers) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
@@ -47,11 +47,11 @@ public record SessionHandlers(
     catalogue.add(SessionOperations.RENAME, (in, call) -> sessions.rename(in, call.by()));
     catalogue.add(
         SessionOperations.CONFIGURE,
-        (in, call) -> withdrawable(sessions.configure(in, call.by()), call));
+        (in, call) -> call.withdrawable(sessions.configure(in, call.by())));
     catalogue.add(SessionOperations.MARK_READ, (in, _) -> sessions.markRead(in.sessionId()));
     catalogue.add(
         SessionOperations.SLEEP,
-        (in, _) -> sessions.sleep(in.sessionId(), Boolean.TRUE.equals(in.force())));
+        (in, call) -> sessions.sleep(in.sessionId(), Boolean.TRUE.equals(in.force()), call.by()));
     catalogue.add(SessionOperations.CLOSE, (in, call) -> sessions.close(in.sessionId(), call.by()));
     catalogue.add(
         SessionOperations.DELETE, (in, call) -> sessions.delete(in.sessionId(), call.by()));
@@ -63,55 +63,14 @@ public record SessionHandlers(
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
     catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
-    catalogue.add(EventOperations.ATTACH, this::attach);
-    catalogue.add(
-        EventOperations.DETACH,
-        (in, call) -> {
-          call.connection().detach(in.sessionId());
-          return completedFuture(None.NONE);
-        });
-    catalogue.add(
-        EventOperations.WATCH,
-        (_, call) -> {
-          call.connection().watch(feeds);
-          return completedFuture(None.NONE);
-        });
-  }
+    }
 
-  private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
-    return withdrawable(sessions.create(request, call.by()), call)
+private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
+    return call.withdrawable(sessions.create(request, call.by()))
         .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
   }
 
-  private CompletableFuture<Snapshot> attach(Attach request, Call call) {
-    AttachMode mode =
-        requireNonNullElse(
-            request.mode(),
-            call.device().role().includes(Role.DRIVER) ? AttachMode.DRIVE : AttachMode.OBSERVE);
-    if (mode == AttachMode.DRIVE) {
-      call.device().require(Role.DRIVER, "Attaching to drive");
-    }
-    return call.connection()
-        .attach(feeds, request, mode, () -> read(() -> snapshot(request, mode)));
-  }
-
-  private Snapshot snapshot(Attach request, AttachMode mode) {
-    SessionDetail session = SessionDetails.read(store, request.sessionId());
-    if (request.after() == null) {
-      return new Snapshot(session, mode, history.recent(request.sessionId(), session.lastSeq()));
-    }
-    if (request.after() > session.lastSeq()) {
-      throw ErrorCode.INVALID_PARAMS.because(
-          "'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
-    }
-    return new Snapshot(session, mode, List.of());
-  }
-
-  /** For work that waits on an agent, which may take any time. */
-  private static <T> CompletableFuture<T> withdrawable(CompletableFuture<T> work, Call call) {
-    var _ = call.withdrawn().thenRun(() -> work.cancel(false));
-    return work;
-  }
+  
 
   private <T> CompletableFuture<T> read(Supplier<T> query) {
     return CompletableFuture.supplyAsync(query, readers);

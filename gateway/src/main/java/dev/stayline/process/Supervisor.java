@@ -69,7 +69,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public Spool launch(String processId, Launch launch, Runnable onChange) throws IOException {
     SpoolFolder folder = folderOf(processId);
-    List<String> command = new ArrayList<>(detaching());
+    List<String> command = new ArrayList<>(Executables.detaching());
     command.addAll(List.of("/bin/sh", folder.shim().toString()));
     command.addAll(launch.command());
     ProcessBuilder shim =
@@ -90,17 +90,7 @@ public final class Supervisor implements Processes, AutoCloseable {
     return adopt(processId, onChange);
   }
 
-  /**
-   * Returns a command prefix that starts a new session and is not our child, so that no signal
-   * meant for the gateway reaches it and the JDK keeps no thread to wait for it.
-   */
-  private List<String> detaching() {
-    // The second setsid finds itself a session leader and forks. BusyBox's has no flag for that.
-    return Executables.find(
-            "setsid", System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin", root)
-        .map(setsid -> List.of(setsid.toString(), setsid.toString()))
-        .orElse(List.of("perl", "-MPOSIX", "-e", "fork and exit; setsid; exec @ARGV"));
-  }
+  
 
   @Override
   public Spool adopt(String processId, Runnable onChange) {

@@ -1,5 +1,7 @@
 package dev.stayline.roster;
 
+import java.util.HashSet;
+import java.util.Set;
 import dev.stayline.acp.Handshake;
 import dev.stayline.config.Config;
 import dev.stayline.process.Executables;
@@ -24,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class Roster implements Agents {
   private final Map<String, AgentKind> kinds = new LinkedHashMap<>();
   private final Map<String, Handshake> handshakes = new ConcurrentHashMap<>();
-  private final String searchPath;
+  private final Set<String> configuredNames = new HashSet<>();
+private final String searchPath;
   private final Home home;
 
   public Roster(
@@ -32,6 +35,7 @@ public final class Roster implements Agents {
     this.searchPath = searchPath;
     this.home = home;
     for (Config.Agent agent : configured) {
+configuredNames.add(agent.name());
       kinds.put(
           agent.name(),
           new AgentKind(
@@ -66,7 +70,15 @@ public final class Roster implements Agents {
         program.isPresent() ? null : kind.missing());
   }
 
-  /** Refuses an unknown name. Never blocks. */
+  public boolean isConfigured(String agent) {
+  return configuredNames.contains(agent);
+}
+
+public boolean isOnPath(String program) {
+  return Executables.find(program, searchPath, home.folder()).isPresent();
+}
+
+/** Refuses an unknown name. Never blocks. */
   public AgentKind kind(String agent) {
     AgentKind kind = kinds.get(agent);
     if (kind == null) {

@@ -90,6 +90,7 @@ final class Facts {
     final String id;
     Phase phase = Phase.INITIALIZING;
     @Nullable Stop stop;
+@Nullable String stoppedBy;
     @Nullable Failure failure;
 
     /** It has ended by itself, and its last output is being read. It is sent no more prompts. */

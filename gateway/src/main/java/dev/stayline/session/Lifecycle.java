@@ -152,8 +152,13 @@ final class Lifecycle {
 
   /** Decides to end the process, if there is one. The first reason stands. */
   void stop(Facts.Stop reason) {
-    if (facts.process != null && facts.process.stop == null) {
-      facts.process.stop = reason;
+  stop(reason, null);
+}
+
+void stop(Facts.Stop reason, @Nullable String by) {
+  if (facts.process != null && facts.process.stop == null) {
+    facts.process.stop = reason;
+    facts.process.stoppedBy = by;
     }
   }
 
@@ -165,7 +170,7 @@ final class Lifecycle {
         process.stop == null
             ? "died"
             : process.stop.name().toLowerCase(Locale.ROOT).replace('_', '-');
-    ledger.add(new AgentExited(reason, exit.code(), exit.stderr(), failure));
+    ledger.add(new AgentExited(reason, exit.code(), exit.stderr(), failure), process.stoppedBy);
     ledger.forgetProcess();
     settings.processEnded();
     release(

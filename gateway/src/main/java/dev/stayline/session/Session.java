@@ -1,5 +1,9 @@
 package dev.stayline.session;
 
+import java.lang.System.Logger.Level;
+import java.lang.System.Logger;
+import dev.stayline.store.StoreException;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -39,7 +43,9 @@ import tools.jackson.databind.JsonNode;
  * <p>A command that is refused throws before it has changed anything.
  */
 final class Session implements OutputReader.Lines {
-  private final Facts facts;
+  private static final Logger LOG = System.getLogger(Session.class.getName());
+
+private final Facts facts;
   private final Surroundings world;
   private final Ledger ledger;
   private final Requests requests;
@@ -51,7 +57,7 @@ final class Session implements OutputReader.Lines {
   private final Deadlines deadlines;
   private @Nullable SessionState announced;
 
-  /** The gateway is stopping its agents: the queue waits for the next start. */
+  /** The gateway is stopping its agents: prompts not yet delivered wait for the next start. */
   private boolean halted;
 
   private Session(String id, Facts facts, @Nullable StoredSession stored, Surroundings world) {
@@ -105,7 +111,7 @@ final class Session implements OutputReader.Lines {
       facts.queue.removeFirst();
     }
     Facts.Turn turn = facts.turn;
-    if (turn != null && !turn.delivered) {
+    if (turn != null && !turn.delivered && !halted) {
       if (facts.process == null) {
         lifecycle.start();
       } else if (facts.process.ready() && !facts.process.dying) {
@@ -153,7 +159,7 @@ final class Session implements OutputReader.Lines {
     }
     requests.cancelAll(by);
     if (starting && facts.queue.isEmpty()) {
-      lifecycle.stop(Facts.Stop.START_CANCELLED);
+      lifecycle.stop(Facts.Stop.START_CANCELLED, by);
     }
     return anything;
   }
@@ -189,7 +195,7 @@ final class Session implements OutputReader.Lines {
     return lifecycle.whenReady();
   }
 
-  CompletableFuture<None> sleep(boolean force) {
+  CompletableFuture<None> sleep(boolean force, String by) {
     if (facts.turn != null || !facts.requests.isEmpty()) {
       throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
     }
@@ -197,15 +203,14 @@ final class Session implements OutputReader.Lines {
       throw ErrorCode.CANNOT_RESTORE.because(
           "This agent would forget the conversation. Pass 'force' to end its process anyway");
     }
-    lifecycle.stop(Facts.Stop.SLEEP);
-    return lifecycle.whenExited();
+    lifecycle.stop(Facts.Stop.SLEEP, by); return lifecycle.whenExited();
   }
 
   CompletableFuture<None> close(String by) {
     if (!facts.closed) {
       List.copyOf(facts.queue).forEach(queued -> queue.remove(queued.submissionId(), "closed", by));
       cancel(null, by);
-      lifecycle.stop(Facts.Stop.CLOSED);
+      lifecycle.stop(Facts.Stop.CLOSED, by);
       facts.closed = true;
       announced = SessionState.CLOSED;
       ledger.add(new StateChanged(SessionState.CLOSED), by);
@@ -214,9 +219,9 @@ final class Session implements OutputReader.Lines {
   }
 
   /** Ends the process, and starts no other while this gateway runs. */
-  CompletableFuture<None> halt() {
+  CompletableFuture<None> halt(String by) {
     halted = true;
-    lifecycle.stop(Facts.Stop.GATEWAY_STOPPED);
+    lifecycle.stop(Facts.Stop.GATEWAY_STOPPED, by);
     return lifecycle.whenExited();
   }
 
@@ -229,7 +234,15 @@ final class Session implements OutputReader.Lines {
   @Override
   public void line(byte[] bytes, int start, int end) {
     for (AgentLine line : AgentLineParser.parse(bytes, start, end)) {
-      hearing.hear(line);
+      try {
+  hearing.hear(line);
+} catch (StoreException e) {
+  throw e;
+} catch (RuntimeException e) {
+  // A fault would read the same line again for ever.
+  LOG.log(Level.ERROR, "A line from an agent could not be handled", e);
+  ledger.add(new AgentDiagnostic("This line could not be handled: " + new String(bytes, start, Math.min(end - start, 1024), UTF_8)));
+}
       proceed();
     }
   }
@@ -260,7 +273,7 @@ final class Session implements OutputReader.Lines {
     Facts.Turn turn = facts.turn;
     boolean startFailed = failure != null && !wasReady;
     // A prompt that came while the process was being put away waits for the next one.
-    boolean endsTurn = turn != null && (turn.delivered || startFailed || halted);
+    boolean endsTurn = turn != null && (turn.delivered || startFailed);
     if (turn != null && endsTurn) {
       turns.end(
           turn.cancelling

@@ -1,5 +1,7 @@
 package dev.stayline.session;
 
+import java.util.concurrent.Future;
+import dev.stayline.config.Limit;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -143,8 +145,10 @@ public final class Sessions {
   }
 
   public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
-    return submit(
-        change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
+    CompletableFuture<SessionSettings> changed = submit(change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
+Future<?> timer = world.time().schedule(() -> changed.completeExceptionally(ErrorCode.AGENT_TIMEOUT.because("The agent has not answered the change of '%s'", change.setting())), world.limits().millis(Limit.START_WITHIN));
+var _ = changed.whenComplete((_, _) -> timer.cancel(false));
+return changed;
   }
 
   public CompletableFuture<None> rename(RenameSession rename, String by) {
@@ -156,8 +160,7 @@ public final class Sessions {
   }
 
   /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
-  public CompletableFuture<None> sleep(String sessionId, boolean force) {
-    return submit(sessionId, session -> session.sleep(force));
+  public CompletableFuture<None> sleep(String sessionId, boolean force, String by) { return submit(sessionId, session -> session.sleep(force, by));
   }
 
   public CompletableFuture<None> close(String sessionId, String by) {
@@ -191,11 +194,11 @@ public final class Sessions {
   /**
    * Ends every agent, and refuses new work from then on. Queued prompts wait for the next start.
    */
-  public CompletableFuture<None> halt() {
+  public CompletableFuture<None> halt(String by) {
     halting = true;
     CompletableFuture<?>[] halts =
         runners.keySet().stream()
-            .map(id -> submit(id, Session::halt).exceptionally(_ -> None.NONE))
+            .map(id -> submit(id, session -> session.halt(by)).exceptionally(_ -> None.NONE))
             .toArray(CompletableFuture[]::new);
     return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
   }

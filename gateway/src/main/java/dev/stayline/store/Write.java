@@ -25,5 +25,8 @@ public sealed interface Write {
   /** Erases a few rows of deleted sessions, so that a long history holds up no other commit. */
   record Purge() implements Write {}
 
-  record AddDevice(StoredDevice device) implements Write {}
+  /** Changes nothing that matters, and so shows whether a write can be synced. */
+record Probe() implements Write {}
+
+record AddDevice(StoredDevice device) implements Write {}
 }

@@ -53,7 +53,7 @@ class ConfigFileTest {
   @Test
   void aMissingFileGivesTheDefaults() throws Exception {
     assertThat(ConfigFile.read(folder.resolve("none.toml")))
-        .isEqualTo(new Config(List.of(), Limits.STANDARD));
+        .isEqualTo(new Config(List.of(), List.of(), Limits.STANDARD));
   }
 
   @ParameterizedTest
@@ -81,7 +81,9 @@ class ConfigFileTest {
           [agents.a]~command = []                     | :2: agents.a.command: must be a list
           [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
           [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
-          agents = 3                                  | :1: agents: must be a table
+          [modules.session]~command = ["x"]           | :1: modules.session: a module's name is
+      [modules.m]~command = ["x"]~role = "root"   | :3: modules.m.role: must be
+      agents = 3                                  | :1: agents: must be a table
           ~~[agent.a]                                 | :3: agent: unknown key
           [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
           [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer

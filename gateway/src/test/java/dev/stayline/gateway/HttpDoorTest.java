@@ -145,7 +145,7 @@ class HttpDoorTest {
       assertThat(socket.getInputStream().readAllBytes())
           .asString(StandardCharsets.ISO_8859_1)
           .startsWith("HTTP/1.1 101")
-          .endsWith("No heartbeat");
+          .endsWith("no-heartbeat");
     }
   }
 }

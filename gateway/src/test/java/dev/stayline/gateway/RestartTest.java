@@ -1,5 +1,6 @@
 package dev.stayline.gateway;
 
+import dev.stayline.protocol.operation.None;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.process.Pids;
@@ -103,7 +104,16 @@ class RestartTest {
   }
 
   @Test
-  void aHomeTooDeepForASocketStillWorks() throws IOException {
+void stoppingWithAgentsKeepsAPromptThatItsAgentNeverGot() {
+  var talk = rig.talkInBackground("silent");
+  String waiting = talk.send("hello");
+  rig.call(GatewayOperations.STOP, new StopGateway(true));
+  rig.restart();
+  assertThat(talk.get().submissionId()).isEqualTo(waiting);
+  Rig.eventually().until(() -> rig.call(GatewayOperations.STATUS, None.NONE).runningAgents() == 1);
+}
+
+@Test void aHomeTooDeepForASocketStillWorks() throws IOException {
     rig.home = new Home(Files.createDirectories(rig.folder.resolve("d".repeat(120))));
     assertThat(rig.talk("probe").ask("hello")).isEqualTo("hello");
   }

@@ -95,6 +95,9 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   private final List<AutoCloseable> opened = new ArrayList<>();
   private String limits = "";
 
+/** More of the configuration. It must be set before anything that starts the gateway. */
+public String extraConfig = "";
+
   public static ConditionFactory eventually() {
     return await()
         .atMost(Duration.ofSeconds(60))
@@ -119,9 +122,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
         Files.writeString(home.configFile(), config());
         gateway =
             Gateway.start(
-                new Gateway.Options(
-                    home,
-                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                new Gateway.Options(home, home.configFile(), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
                     List.of(),
                     folder.resolve("bin") + ":" + System.getenv("PATH")));
       }
@@ -150,7 +151,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
                   quirk.replace("+", "', '--"),
                   folder.resolve("agent.log")));
     }
-    return config + "[limits]\n" + limits;
+    return config + extraConfig + "\n[limits]\n" + limits;
   }
 
   public void stop() {

@@ -101,9 +101,9 @@ class RpcDoorTest {
     assertThat(pending)
         .extracting(call -> Rig.refusal(call::join).code())
         .containsOnly("connection-lost");
-    assertThat(remote.lost().join()).hasMessageContaining("1001 The gateway is stopping");
+    assertThat(remote.lost().join()).hasMessageContaining("1001 stopping");
     assertThat(Rig.refusal(() -> local.call(GatewayOperations.PING, None.NONE).join()))
-        .hasMessageContaining("the gateway closed it");
+        .hasMessageContaining("1001 stopping");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.stayline.store;
 
+import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
@@ -43,7 +44,7 @@ public final class MemoryStore implements Store {
           old.submissions().putAll(submissions);
         }
         case Write.Delete(var id) -> sessions.remove(id);
-        case Write.Purge _ -> {}
+        case Write.Purge _, Write.Probe _ -> {}
         case Write.AddDevice(var device) -> devices.add(device);
       }
     }
@@ -75,7 +76,7 @@ public final class MemoryStore implements Store {
   public List<SessionRow> activeSessions() {
     return sessions.values().stream()
         .map(kept -> kept.session().row())
-        .filter(row -> row.processId() != null || row.summary().queued() > 0)
+        .filter(row -> row.processId() != null || row.summary().queued() > 0 || row.summary().state() == SessionState.STARTING)
         .toList();
   }
 

@@ -1,5 +1,6 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.protocol.wire.Frame;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Device;
@@ -73,7 +74,7 @@ public final class AcpService implements Service, Attachments.Audience {
     this.namedAgent = agent;
     this.catalogue = catalogue;
     this.introductions = introductions;
-    this.attachments = new Attachments(link, this);
+    this.attachments = catalogue.connect(device, "acp", link, this);
   }
 
   @Override
@@ -173,35 +174,23 @@ public final class AcpService implements Service, Attachments.Audience {
     return V1Shapes.opened(snapshot.session().settings(), abilities.switches());
   }
 
-  private CompletableFuture<JsonNode> prompt(JsonNode params, CompletableFuture<None> withdrawn) {
-    String sessionId = required(params, "sessionId");
-    AcpSession session = session(sessionId);
-    String submissionId = Ids.next();
-    CompletableFuture<TurnEnded> ended = session.expect(submissionId);
-    var _ =
-        call(
-                TurnOperations.PROMPT,
-                () ->
-                    new SendPrompt(
-                        sessionId,
-                        null,
-                        params.path("prompt").valueStream().toList(),
-                        submissionId))
-            .whenCompleteAsync(
-                (_, failure) -> {
-                  if (failure != null) {
-                    session.refused(submissionId, failure);
-                  }
-                },
-                link.thread());
-    var _ =
-        withdrawn.thenRun(
-            () -> tell(TurnOperations.CANCEL, new CancelTurn(sessionId, submissionId)));
-    return ended.thenApply(end -> {
-      tell(SessionOperations.MARK_READ, new SessionRef(sessionId));
-      return V1Shapes.promptResult(end);
-    });
-  }
+  private CompletableFuture<Later> prompt(JsonNode params, CompletableFuture<None> withdrawn) {
+  String sessionId = required(params, "sessionId");
+  AcpSession session = session(sessionId);
+  String submissionId = Ids.next();
+  CompletableFuture<JsonNode> reply = session.expect(submissionId).thenApply(end -> {
+    tell(SessionOperations.MARK_READ, new SessionRef(sessionId));
+    return V1Shapes.promptResult(end);
+  });
+  var _ = withdrawn.thenRun(() -> tell(TurnOperations.CANCEL, new CancelTurn(sessionId, submissionId)));
+  return call(TurnOperations.PROMPT, () -> new SendPrompt(sessionId, null, params.path("prompt").valueStream().toList(), submissionId))
+      .handleAsync((_, failure) -> {
+        if (failure != null) {
+          session.refused(submissionId, failure);
+        }
+        return new Later(reply);
+      }, link.thread());
+}
 
   private CompletableFuture<SessionSettings> configure(
       JsonNode params, String setting, JsonNode value, CompletableFuture<None> withdrawn) {
@@ -219,7 +208,7 @@ public final class AcpService implements Service, Attachments.Audience {
     }
     // ACP ends all of a client's prompts. The last goes first, so that none of them starts.
     List<String> own =
-        sessions.containsKey(sessionId) ? session(sessionId).unfinishedPrompts() : List.of();
+        sessions.containsKey(sessionId) ? session(sessionId).cancelling() : List.of();
     own.reversed()
         .forEach(
             submissionId -> tell(TurnOperations.CANCEL, new CancelTurn(sessionId, submissionId)));
@@ -231,18 +220,19 @@ public final class AcpService implements Service, Attachments.Audience {
   /** A client that refuses a request, or is too late, leaves things to the other drivers. */
   @Override
   public void answered(JsonNode id, @Nullable JsonNode result) {
-    String[] parts = id.stringValue("").split("/", -1);
-    AcpSession session = sessions.get(parts[0]);
-    if (session != null
-        && parts.length == 3
-        && session.answered(parts[1], id.stringValue())
-        && result != null
-        && result.isObject()) {
-      tell(TurnOperations.RESPOND, new Respond(parts[0], parts[1], null, result));
-    }
-  }
+    String callId = id.stringValue("");
+AcpSession session = sessions.get(callId.replaceFirst("/.*", ""));
+if (session != null) {
+  session.answered(callId, result, answer -> call(TurnOperations.RESPOND, () -> answer));
+}
+}
 
-  /** In ACP, -32000 means that the user must log in, so no other failure may use it. */
+  @Override
+public void frame(Frame frame) {
+  link.expel("text-only");
+}
+
+/** In ACP, -32000 means that the user must log in, so no other failure may use it. */
   @Override
   public JsonNode errorFor(Failure failure) {
     return RpcErrors.encode(

@@ -1,5 +1,9 @@
 package dev.stayline.door.acp;
 
+import java.util.function.Function;
+import java.util.HashMap;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.acp.Questions;
 import dev.stayline.door.link.Link;
 import dev.stayline.feed.Delivery;
@@ -54,12 +58,19 @@ final class AcpSession {
   /** This client's prompts that have not ended, by submission id. */
   private final Map<String, CompletableFuture<TurnEnded>> prompts = new LinkedHashMap<>();
 
-  /** The open requests that have been put to this client. */
-  private final Set<String> asked = new HashSet<>();
+  /** A request that has been put to this client, with the id of the call, and how often. */
+private record Asked(RequestOpened request, String callId, int attempt) {}
+
+/** Bounded, since a program that answers wrongly would do so for ever. */
+private static final int MAX_ATTEMPTS = 3;
+
+private final Set<String> open = new HashSet<>();
+private final Map<String, Asked> asked = new HashMap<>();
+private @Nullable String turnUnderWay;
 
   private V1Translation translation = new V1Translation();
   private boolean driving;
-  private int loads;
+  private int calls;
   private long snapshotSeq;
   private List<RequestOpened> openAtSnapshot = List.of();
   private CompletableFuture<None> caughtUp = new CompletableFuture<>();
@@ -72,8 +83,8 @@ final class AcpSession {
 
   /** Begins to follow from a snapshot. Events up to it are history, and put no questions. */
   void attached(Snapshot snapshot) {
-    List.copyOf(asked).forEach(this::withdraw);
-    loads++;
+    List.copyOf(open).forEach(this::withdraw);
+turnUnderWay = snapshot.session().submissionId();
     caughtUp.cancel(false);
     caughtUp = new CompletableFuture<>();
     translation = new V1Translation();
@@ -119,7 +130,10 @@ final class AcpSession {
   }
 
   private void translate(Event event, boolean live) {
-    switch (event.payload()) {
+    if (live && event.type().equals("turn.started")) {
+  turnUnderWay = event.submissionId();
+}
+switch (event.payload()) {
       case AgentUpdate(RawJson update) ->
           translation
               .translate(update.tree(), event.submissionId() != null)
@@ -180,7 +194,16 @@ final class AcpSession {
         .ifPresent(prompt -> prompt.completeExceptionally(why));
   }
 
-  List<String> unfinishedPrompts() {
+  /**
+ * Returns the prompts that the client's cancel is for. ACP now has it answer every request as
+ * cancelled, which must not settle those of somebody else's turn.
+ */
+List<String> cancelling() {
+  asked.clear();
+  return unfinishedPrompts();
+}
+
+private List<String> unfinishedPrompts() {
     return List.copyOf(prompts.keySet());
   }
 
@@ -193,38 +216,47 @@ final class AcpSession {
     StaylineException gone = ErrorCode.NOT_FOUND.because("The session has been deleted");
     caughtUp.completeExceptionally(gone);
     unfinishedPrompts().forEach(submissionId -> refused(submissionId, gone));
-    List.copyOf(asked).forEach(this::withdraw);
+    List.copyOf(open).forEach(this::withdraw);
   }
 
   private void ask(RequestOpened request) {
-    boolean permission = request.kind() == RequestOpened.Kind.PERMISSION;
-    if (driving
-        && (permission
-            || abilities
-                .elicitationModes()
-                .contains(Json.text(request.params(), "mode", "form")))) {
-      asked.add(request.requestId());
-      link.send(
-          RpcMessage.request(
-              callId(request.requestId()),
-              permission ? Questions.PERMISSION : Questions.ELICITATION,
-              V1Translation.requestParams(request, id)));
+  if (driving && (request.kind() == RequestOpened.Kind.PERMISSION || abilities.elicitationModes().contains(Json.text(request.params(), "mode", "form")))) {
+    open.add(request.requestId());
+    put(request, 1);
+  }
+}
+
+private void put(RequestOpened request, int attempt) {
+  String callId = id + "/" + ++calls;
+  asked.put(request.requestId(), new Asked(request, callId, attempt));
+  link.send(RpcMessage.request(callId, request.kind() == RequestOpened.Kind.PERMISSION ? Questions.PERMISSION : Questions.ELICITATION, V1Translation.requestParams(request, id)));
+}
+
+/** Passes on the client's result, and puts the request again if that does not settle it. */
+void answered(String callId, @Nullable JsonNode result, Function<Respond, CompletableFuture<None>> respond) {
+  Asked call = asked.values().stream().filter(each -> each.callId().equals(callId)).findFirst().orElse(null);
+  if (call == null) {
+    return;
+  }
+  RequestOpened request = call.request();
+  asked.remove(request.requestId());
+  // Some editors answer first and cancel second.
+  boolean onlyQueued = !prompts.isEmpty() && !prompts.containsKey(turnUnderWay);
+  if (result == null || result.isNull() || (onlyQueued && result.equals(Questions.cancelled(request.kind())))) {
+    return;
+  }
+  var _ = respond.apply(new Respond(id, request.requestId(), null, result)).whenCompleteAsync((_, failure) -> {
+    if (failure != null && open.contains(request.requestId()) && !asked.containsKey(request.requestId()) && call.attempt() < MAX_ATTEMPTS) {
+      put(request, call.attempt() + 1);
     }
-  }
+  }, link.thread());
+}
 
-  /** Notes the client's reply, and says whether the request was still put to it. */
-  boolean answered(String requestId, String callId) {
-    return callId(requestId).equals(callId) && asked.remove(requestId);
+private void withdraw(String requestId) {
+  open.remove(requestId);
+  Asked call = asked.remove(requestId);
+  if (call != null) {
+    link.send(RpcMessage.notification(RpcMessage.CANCEL, Map.of("requestId", call.callId())));
   }
-
-  private void withdraw(String requestId) {
-    if (asked.remove(requestId)) {
-      link.send(RpcMessage.notification(RpcMessage.CANCEL, Map.of("requestId", callId(requestId))));
-    }
-  }
-
-  /** A request that is put again after a second load has another id than the one withdrawn. */
-  private String callId(String requestId) {
-    return id + "/" + requestId + "/" + loads;
-  }
+}
 }

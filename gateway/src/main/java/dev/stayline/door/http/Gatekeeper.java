@@ -31,15 +31,15 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private static final int UNAUTHENTICATED_BYTES = 64 * 1024;
   private static final String BEARER = "bearer ";
 
-  private final Devices devices;
+  private final HttpDoor.Context shared;
   private final Limits limits;
   private @Nullable Future<?> deadline;
   private @Nullable ChannelFuture lastWord;
   private long discarded;
 
-  Gatekeeper(Devices devices, Limits limits) {
-    this.devices = devices;
-    this.limits = limits;
+  Gatekeeper(HttpDoor.Context shared) {
+this.shared = shared;
+this.limits = shared.limits();
   }
 
   static Optional<Device> deviceOf(HttpRequest request, Devices devices) {
@@ -111,14 +111,17 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
           ErrorCode.INVALID_REQUEST.because("This is not a valid HTTP request").failure());
     }
     String path = new QueryStringDecoder(request.uri()).rawPath();
-    if (path.equals("/healthz") || path.equals("/readyz")) {
+    if (path.equals("/readyz") && shared.stopping().getAsBoolean()) {
+  return Responses.problem(ErrorCode.STOPPING.because("The gateway is stopping").failure());
+}
+if (path.equals("/healthz") || path.equals("/readyz")) {
       return Responses.text("ok\n");
     }
     if (path.equals("/")) {
       return Responses.text(
           "Stayline is running. In a terminal on its machine, try: stayline chat demo\n");
     }
-    if (deviceOf(request, devices).isEmpty()) {
+    if (deviceOf(request, shared.devices()).isEmpty()) {
       return Responses.problem(
           ErrorCode.UNAUTHENTICATED
               .because(

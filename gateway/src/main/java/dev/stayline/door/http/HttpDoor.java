@@ -1,5 +1,7 @@
 package dev.stayline.door.http;
 
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import java.util.function.BooleanSupplier;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -56,7 +58,7 @@ import tools.jackson.databind.JsonNode;
 /** Serves one connection's authenticated requests, one at a time, or turns it into a WebSocket. */
 public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest> {
   private static final Logger LOG = System.getLogger(HttpDoor.class.getName());
-  private static final String API = "/api/v1/";
+  static final String API = "/api/v1/";
 
   /** Chooses what a WebSocket speaks, or throws a failure that says why there is nothing there. */
   public interface Sockets {
@@ -65,7 +67,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   /** What all connections share. */
   public record Context(
-      Catalogue catalogue, Devices devices, Sockets sockets, Limits limits, Executor parsers) {}
+      Catalogue catalogue, Devices devices, Sockets sockets, Limits limits, Executor parsers, BooleanSupplier stopping) {}
 
   private final Context shared;
 
@@ -91,7 +93,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     pipeline.addLast(
         new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
         new HttpServerCodec(),
-        new Gatekeeper(shared.devices(), limits),
+        new Gatekeeper(shared),
         aggregator,
         new HttpDoor(shared));
   }
@@ -109,7 +111,19 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         upgrade(context, request, shared.sockets().doorAt(uri.rawPath(), uri.parameters(), device));
         return;
       }
-      if (!request.method().equals(HttpMethod.POST)) {
+      boolean get = request.method().equals(HttpMethod.GET);
+if (get && uri.rawPath().equals(API + "openapi.json")) {
+  respond(context, keepAlive, () -> CompletableFuture.supplyAsync(() -> Responses.json(OpenApi.describe(shared.catalogue().operations())), shared.parsers()));
+  return;
+}
+if (get && uri.rawPath().equals(EventStream.PATH) && answered.isDone()) {
+  Attach stream = EventStream.requestOf(request, uri.parameters());
+  leave(context.pipeline());
+  context.pipeline().remove(HttpObjectAggregator.class);
+  EventStream.start(context.channel(), stream, device, shared);
+  return;
+}
+if (!request.method().equals(HttpMethod.POST)) {
         throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
       }
       byte[] body = ByteBufUtil.getBytes(request.content());
@@ -193,18 +207,22 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     }
     ChannelPipeline pipeline = context.pipeline();
     WebSocketCarrier carrier = new WebSocketCarrier(limits);
-    pipeline.remove(IdleStateHandler.class);
-    pipeline.remove(Gatekeeper.class);
-    pipeline.remove(this);
+    leave(pipeline);
     pipeline.addFirst(carrier.listener());
     pipeline.addLast(
         new WebSocketFrameAggregator(maxBytes),
         carrier,
         new Dispatcher(context.channel(), Framing.WEBSOCKET, door, limits, shared.parsers()));
-  }
+if (shared.stopping().getAsBoolean()) {
+  pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
+}
+}
 
-  @Override
-  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+private void leave(ChannelPipeline pipeline) {
+  pipeline.remove(IdleStateHandler.class); pipeline.remove(Gatekeeper.class); pipeline.remove(this);
+}
+
+@Override public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof Dispatcher.Close) {
       context.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     } else if (event instanceof IdleStateEvent

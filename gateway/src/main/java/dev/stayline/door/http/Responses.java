@@ -1,5 +1,7 @@
 package dev.stayline.door.http;
 
+import tools.jackson.databind.JsonNode;
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.ErrorCode;
@@ -15,7 +17,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** HTTP responses. Failures are RFC 9457 problem details with a {@code code}. */
 final class Responses {
-  private Responses() {}
+  /** The body of every failure. */
+record Problem(String type, String title, int status, String detail, String code, @Nullable JsonNode agentError) {}
+
+private Responses() {}
 
   static FullHttpResponse json(Object body) {
     return of(HttpResponseStatus.OK, "application/json", Json.bytes(body));
@@ -26,19 +31,9 @@ final class Responses {
   }
 
   static FullHttpResponse problem(Failure failure) {
-    HttpResponseStatus status =
-        HttpResponseStatus.valueOf(
-            ErrorCode.of(failure.code()).orElse(ErrorCode.INTERNAL).httpStatus());
-    ObjectNode body =
-        Json.object()
-            .put("type", "about:blank")
-            .put("title", status.reasonPhrase())
-            .put("status", status.code())
-            .put("detail", failure.message())
-            .put("code", failure.code());
-    if (failure.agentError() != null) {
-      body.set("agentError", failure.agentError());
-    }
+    // A code that is not the gateway's own is a module's refusal.
+HttpResponseStatus status = ErrorCode.of(failure.code()).map(known -> HttpResponseStatus.valueOf(known.httpStatus())).orElse(HttpResponseStatus.UNPROCESSABLE_ENTITY);
+Problem body = new Problem("about:blank", status.reasonPhrase(), status.code(), failure.message(), failure.code(), failure.agentError());
     FullHttpResponse response = of(status, "application/problem+json", Json.bytes(body));
     if (failure.is(ErrorCode.UNAUTHENTICATED)) {
       response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");

@@ -1,5 +1,10 @@
 package dev.stayline.door.link;
 
+import org.jspecify.annotations.Nullable;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.wire.MalformedException;
+import dev.stayline.protocol.rpc.RpcErrors;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.config.Limit;
@@ -39,7 +44,9 @@ import tools.jackson.databind.node.NullNode;
  * requests then run concurrently. A request is in flight until its reply has left; at the bound on
  * those, reading pauses.
  */
-public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
+public final class Dispatcher extends ChannelInboundHandlerAdapter {
+/** For a connection that arrives while the gateway is stopping. */
+public static final Close TRY_LATER = new Close(new WebSocketCloseStatus(WebSocketCloseStatus.TRY_AGAIN_LATER.code(), "stopping"));
   /** Fired through a pipeline to close its connection. */
   public record Close(WebSocketCloseStatus status) {}
 
@@ -52,8 +59,10 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
   private final Limits limits;
   private final Executor parsers;
 
-  /** Holds at most what one read brought, since reading pauses while anything waits here. */
-  private final Queue<byte[]> inbox = new ArrayDeque<>();
+  /** JSON as bytes, and frames. Reading pauses while anything waits, so this holds one read. */
+private final Queue<Object> inbox = new ArrayDeque<>();
+
+private long inboxBytes;
 
   private final Map<JsonNode, CompletableFuture<None>> withdrawals = new HashMap<>();
   private int requestsInFlight;
@@ -80,12 +89,22 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
   }
 
   @Override
-  protected void channelRead0(ChannelHandlerContext context, ByteBuf message) {
-    if (!link.isClosed() && message.isReadable()) {
-      inbox.add(ByteBufUtil.getBytes(message));
-      drain();
-    }
+  public void channelRead(ChannelHandlerContext context, Object message) {
+  if (link.isClosed()) {
+    return;
   }
+  if (inboxBytes > limits.amount(Limit.BYTES_IN_FLIGHT)) {
+    link.expel("too-much-in-flight");
+    return;
+  }
+  inbox.add(message);
+  inboxBytes += sizeOf(message);
+  drain();
+}
+
+private static int sizeOf(Object message) {
+  return message instanceof Frame frame ? frame.size() : ((byte[]) message).length;
+}
 
   private void drain() {
     if (draining) {
@@ -94,7 +113,13 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
     draining = true;
     try {
       while (!inbox.isEmpty() && hasRoom()) {
-        parse(inbox.remove());
+        Object message = inbox.remove();
+inboxBytes -= sizeOf(message);
+if (message instanceof Frame frame) {
+  service.frame(frame);
+} else {
+  parse((byte[]) message);
+}
       }
     } finally {
       draining = false;
@@ -149,8 +174,8 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
               .ifPresent(withdrawn -> withdrawn.complete(None.NONE));
       case RpcMessage.Notification(String method, JsonNode params) ->
           service.notification(method, params);
-      case RpcMessage.Result(JsonNode id, JsonNode result) -> service.answered(id, result);
-      case RpcMessage.Refusal(JsonNode id, _) -> service.answered(id, null);
+      case RpcMessage.Result(JsonNode id, JsonNode result) -> Optional.ofNullable(link.asked(id)).ifPresentOrElse(reply -> reply.complete(result), () -> service.answered(id, result));
+case RpcMessage.Refusal(JsonNode id, JsonNode error) -> Optional.ofNullable(link.asked(id)).ifPresentOrElse(reply -> reply.completeExceptionally(new StaylineException(RpcErrors.decode(error))), () -> service.answered(id, null));
       case null -> {
         StaylineException why =
             tree.isMissingNode()
@@ -176,29 +201,50 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
     } catch (RuntimeException e) {
       outcome = failedFuture(e);
     }
+    replyWhen(id, outcome, withdrawn, size);
+}
+
+private void replyWhen(JsonNode id, CompletableFuture<?> outcome, CompletableFuture<None> withdrawn, int size) {
+  var _ = outcome.whenComplete((result, failure) -> {
+    if (result instanceof Service.Later(CompletableFuture<?> later)) {
+      onLoop(() -> {
+        var _ = later.whenComplete((_, _) -> onLoop(() -> {
+          requestsInFlight++;
+          replyWhen(id, later, withdrawn, 0);
+        }));
+        landed(size);
+      });
+      return;
+    }
     // Encoded where it completes, which for a large result is off the event loop.
-    var _ =
-        outcome
-            .thenApply(result -> RpcMessage.result(id, result))
-            .exceptionally(
-                failure -> RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(failure))))
-            .thenAccept(message ->
-                onLoop(() -> {
-                  withdrawals.remove(id, withdrawn);
-                  reply(message, size);
-                }));
+    byte[] message = encode(id, result, failure);
+    onLoop(() -> {
+      withdrawals.remove(id, withdrawn);
+      reply(message, size);
+    });
+  });
+}
+
+private byte[] encode(JsonNode id, Object result, @Nullable Throwable failure) {
+  try {
+    return failure == null ? RpcMessage.result(id, result) : RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(failure)));
+  } catch (RuntimeException | OutOfMemoryError e) {
+    return RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(e)));
   }
+}
+
+private void landed(int bytes) {
+  requestsInFlight--;
+  bytesInFlight -= bytes;
+  drain();
+}
 
   private void reply(byte[] message, int requestSize) {
     int size = message.length;
     bytesInFlight += size;
     link.send(
         message,
-        () -> {
-          requestsInFlight--;
-          bytesInFlight -= size + requestSize;
-          drain();
-        });
+        () -> landed(size + requestSize));
   }
 
   private void onLoop(Runnable task) {
@@ -235,15 +281,17 @@ public final class Dispatcher extends SimpleChannelInboundHandler<ByteBuf> {
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     switch (cause) {
-      case TooLongFrameException _ -> {
-        link.send(RpcMessage.refusal(NullNode.getInstance(), service.errorFor(tooLarge(limits))));
-        link.close(WebSocketCloseStatus.MESSAGE_TOO_BIG);
-      }
-      case CorruptedWebSocketFrameException corrupt -> link.close(corrupt.closeStatus());
-      case DecoderException _ -> link.close(WebSocketCloseStatus.PROTOCOL_ERROR);
-      default -> link.abort(cause);
-    }
-  }
+      case TooLongFrameException _ -> closeAsTooLarge();
+case CorruptedWebSocketFrameException corrupt when corrupt.closeStatus().equals(WebSocketCloseStatus.MESSAGE_TOO_BIG) -> closeAsTooLarge();
+case MalformedException malformed when malformed.category() == MalformedException.Category.MESSAGE_TOO_LARGE -> closeAsTooLarge();
+case MalformedException malformed -> link.close(new WebSocketCloseStatus(WebSocketCloseStatus.PROTOCOL_ERROR.code(), malformed.getMessage()));
+case DecoderException _ -> link.close(new WebSocketCloseStatus(WebSocketCloseStatus.PROTOCOL_ERROR.code(), "malformed-frame"));
+default -> link.abort(cause); } }
+
+private void closeAsTooLarge() {
+  link.send(RpcMessage.refusal(NullNode.getInstance(), service.errorFor(tooLarge(limits))));
+  link.close(new WebSocketCloseStatus(WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
+}
 
   public static Failure tooLarge(Limits limits) {
     return ErrorCode.TOO_LARGE

@@ -1,40 +1,60 @@
 package dev.stayline.door.link;
 
-import dev.stayline.feed.Outlet;
+import java.util.ArrayDeque;
 import dev.stayline.protocol.json.ByteSink;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
-import io.netty.handler.codec.http.websocketx.CloseWebSocketFrame;
-import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
-import java.io.IOException;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.stayline.protocol.ErrorCode;
 import java.util.concurrent.Executor;
+import dev.stayline.protocol.wire.Frame;
+import java.io.IOException;
+import tools.jackson.databind.JsonNode;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.lang.System.Logger;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Queue;
+import dev.stayline.binding.Remote;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.StaylineException;
 import java.util.concurrent.TimeUnit;
-
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 /** The sending side of a connection. It belongs to the channel's event loop, and never throws. */
-public final class Link implements Outlet {
+public final class Link implements Remote {
   private static final Logger LOG = System.getLogger(Link.class.getName());
   private static final long CLOSE_WITHIN_MILLIS = 1000;
+  private static final int MAX_ASKED = 1024;
+
+  private record Bulk(Frame frame, Runnable sent) {}
 
   private final Channel channel;
   private final Framing framing;
-  private final ChannelFutureListener abortOnFailure =
-      sent -> {
-        if (!sent.isSuccess()) {
-          abort(sent.cause());
-        }
-      };
+  private final ChannelFutureListener abortOnFailure = sent -> {
+    if (!sent.isSuccess()) {
+      abort(sent.cause());
+    }
+  };
+
+  /** Channels' frames, bounded by their credit. One at a time joins the socket's queue. */
+  private final Queue<Bulk> bulk = new ArrayDeque<>();
+
+  private final Map<Long, CompletableFuture<JsonNode>> asked = new ConcurrentHashMap<>();
+  private long lastAskedId;
+  private boolean bulkInFlight;
   private Runnable cleanUp = () -> {};
   private boolean closed;
 
-  Link(Channel channel, Framing framing) {
+  public Link(Channel channel, Framing framing) {
     this.channel = channel;
     this.framing = framing;
   }
 
-  void onClose(Runnable cleanUp) {
+  public void onClose(Runnable cleanUp) {
     this.cleanUp = cleanUp;
   }
 
@@ -56,6 +76,7 @@ public final class Link implements Outlet {
     return closed;
   }
 
+  @Override
   public void send(byte[] message) {
     send(message, () -> {});
   }
@@ -67,53 +88,99 @@ public final class Link implements Outlet {
       return;
     }
     ByteSink framed = framing.frame(message, message.length);
-    channel
-        .writeAndFlush(Unpooled.wrappedBuffer(framed.array(), 0, framed.size()))
-        .addListener(abortOnFailure)
-        .addListener(_ -> done.run());
+    write(Unpooled.wrappedBuffer(framed.array(), 0, framed.size()), done);
+  }
+
+  @Override
+  public void send(Frame frame, Runnable sent) {
+    if (closed) {
+      return;
+    }
+    if (frame.type() == Frame.Type.CREDIT) {
+      write(framing.wrap(frame), sent);
+    } else {
+      bulk.add(new Bulk(frame, sent));
+      sendBulk();
+    }
+  }
+
+  private void sendBulk() {
+    if (!bulkInFlight && !bulk.isEmpty()) {
+      bulkInFlight = true;
+      Bulk next = bulk.remove();
+      write(framing.wrap(next.frame()), () -> {
+        next.sent().run();
+        // As a new task, so that whatever else is waiting on this loop goes first.
+        channel.eventLoop().execute(() -> {
+          bulkInFlight = false;
+          sendBulk();
+        });
+      });
+    }
   }
 
   /** Sends messages that are framed already. The bytes may be shared, and are not changed. */
   public void sendFramed(ByteSink frames) {
     if (!closed) {
-      channel
-          .writeAndFlush(Unpooled.wrappedBuffer(frames.array(), 0, frames.size()))
-          .addListener(abortOnFailure);
+      channel.writeAndFlush(Unpooled.wrappedBuffer(frames.array(), 0, frames.size())).addListener(abortOnFailure);
     }
+  }
+
+  private void write(Object message, Runnable done) {
+    channel.writeAndFlush(message).addListener(abortOnFailure).addListener(_ -> done.run());
+  }
+
+  @Override
+  public CompletableFuture<JsonNode> ask(String method, Object params) {
+    if (closed) {
+      return failedFuture(lost());
+    }
+    if (asked.size() >= MAX_ASKED || !channel.isWritable()) {
+      return failedFuture(ErrorCode.QUEUE_FULL.because("The other side is not keeping up; try again"));
+    }
+    long id = ++lastAskedId;
+    CompletableFuture<JsonNode> reply = new CompletableFuture<>();
+    asked.put(id, reply);
+    var _ = reply.whenComplete((_, _) -> asked.remove(id));
+    send(RpcMessage.request(id, method, params));
+    return reply;
+  }
+
+  /** Returns the request made with {@link #ask} that has this id, if it still waits. */
+  @Nullable CompletableFuture<JsonNode> asked(JsonNode id) {
+    return asked.get(id.longValue(0));
+  }
+
+  private static StaylineException lost() {
+    return ErrorCode.CONNECTION_LOST.because("The other side's connection has closed");
   }
 
   @Override
   public void abort(Throwable cause) {
     if (!closed) {
-      LOG.log(
-          cause instanceof IOException ? Level.DEBUG : Level.WARNING,
-          "Closing a connection that failed",
-          cause);
+      LOG.log(cause instanceof IOException ? Level.DEBUG : Level.WARNING, "Closing a connection that failed", cause);
       close(WebSocketCloseStatus.INTERNAL_SERVER_ERROR);
     }
   }
 
-  /** Cleans up once, and tells a WebSocket's peer the category of the reason and no more. */
-  void close(WebSocketCloseStatus status) {
+  @Override
+  public void expel(String category) {
+    close(new WebSocketCloseStatus(WebSocketCloseStatus.POLICY_VIOLATION.code(), category));
+  }
+
+  /** Cleans up once, and tells the peer the category of the reason and no more. */
+  public void close(WebSocketCloseStatus status) {
     if (closed) {
       return;
     }
     closed = true;
+    bulk.clear();
     cleanUp.run();
-    Object last =
-        framing == Framing.WEBSOCKET ? new CloseWebSocketFrame(status) : Unpooled.EMPTY_BUFFER;
-    channel.writeAndFlush(last).addListener(ChannelFutureListener.CLOSE);
+    List.copyOf(asked.values()).forEach(reply -> reply.completeExceptionally(lost()));
+    channel.writeAndFlush(framing.farewell(status)).addListener(ChannelFutureListener.CLOSE);
     if (channel.isOpen()) {
       // A peer that does not read would otherwise hold the socket for ever.
-      var _ =
-          channel
-              .eventLoop()
-              .schedule(
-                  () -> {
-                    var _ = channel.close();
-                  },
-                  CLOSE_WITHIN_MILLIS,
-                  TimeUnit.MILLISECONDS);
+      var _ = channel.eventLoop().schedule(() -> { var _ = channel.close(); }, CLOSE_WITHIN_MILLIS, TimeUnit.MILLISECONDS);
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.stayline.door.link;
 
+import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.operation.None;
 import java.util.concurrent.CompletableFuture;
@@ -8,6 +9,11 @@ import tools.jackson.databind.JsonNode;
 
 /** What a door does with a connection's messages. Every call comes on the connection's thread. */
 public interface Service {
+/**
+ * A result that says that the real one comes later. The request then counts as in flight no more,
+ * so that waiting requests cannot keep out the messages that would end them. The door bounds these.
+ */
+record Later(CompletableFuture<?> result) {}
   /**
    * Begins a request. It must not block, and its result is sent the moment that it completes.
    *
@@ -20,7 +26,9 @@ public interface Service {
   /** Takes the client's result for a request that the door made, or null if it refused. */
   void answered(JsonNode id, @Nullable JsonNode result);
 
-  JsonNode errorFor(Failure failure);
+  void frame(Frame frame);
+
+JsonNode errorFor(Failure failure);
 
   /** The client has caught up with what was sent. */
   void resume();

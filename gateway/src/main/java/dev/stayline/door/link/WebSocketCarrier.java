@@ -1,5 +1,7 @@
 package dev.stayline.door.link;
 
+import io.netty.buffer.ByteBufUtil;
+import dev.stayline.protocol.wire.Frame;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import io.netty.channel.ChannelFutureListener;
@@ -16,7 +18,7 @@ import io.netty.util.ReferenceCountUtil;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/** Passes on a WebSocket's text messages, answers its control frames, and keeps it alive. */
+/** Passes on a WebSocket's messages, answers its control frames, and keeps it alive. */
 public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
   private final Limits limits;
   private long lastHeardNanos = System.nanoTime();
@@ -53,7 +55,7 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
     if (System.nanoTime() - lastHeardNanos
         >= TimeUnit.MILLISECONDS.toNanos(limits.millis(Limit.DROP_SILENT_AFTER))) {
       context.fireUserEventTriggered(
-          new Dispatcher.Close(new WebSocketCloseStatus(1001, "No heartbeat")));
+          new Dispatcher.Close(new WebSocketCloseStatus(1001, "no-heartbeat")));
     } else {
       context
           .writeAndFlush(new PingWebSocketFrame())
@@ -74,7 +76,7 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
   public void channelRead(ChannelHandlerContext context, Object frame) {
     try {
       switch (frame) {
-        case TextWebSocketFrame text -> context.fireChannelRead(text.content().retain());
+        case TextWebSocketFrame text -> context.fireChannelRead(ByteBufUtil.getBytes(text.content()));
         case PingWebSocketFrame ping when context.channel().isWritable() ->
             context
                 .writeAndFlush(new PongWebSocketFrame(ping.content().retain()))
@@ -82,9 +84,7 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
         case CloseWebSocketFrame _ ->
             context.fireUserEventTriggered(
                 new Dispatcher.Close(WebSocketCloseStatus.NORMAL_CLOSURE));
-        case BinaryWebSocketFrame _ ->
-            context.fireUserEventTriggered(
-                new Dispatcher.Close(WebSocketCloseStatus.INVALID_MESSAGE_TYPE));
+        case BinaryWebSocketFrame binary -> context.fireChannelRead(Frame.decode(ByteBufUtil.getBytes(binary.content(), binary.content().readerIndex(), Math.min(binary.content().readableBytes(), Frame.MAX_BYTES + 1))));
         default -> {}
       }
     } finally {

@@ -1,5 +1,7 @@
 package dev.stayline.door.rpc;
 
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.module.HostedModule;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.access.Device;
@@ -38,11 +40,24 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   private final Catalogue catalogue;
   private final Attachments attachments;
 
-  public RpcService(Link link, Device device, Catalogue catalogue) {
+  private final @Nullable HostedModule module;
+
+public RpcService(Link link, Device device, Catalogue catalogue) {
+  this(link, device, catalogue, null);
+}
+
+/** A module's process is a peer like any other, whose notifications are its events. */
+public RpcService(Link link, HostedModule module, Catalogue catalogue) {
+  this(link, module.device(), catalogue, module);
+  link.thread().execute(() -> module.connected(attachments.peer(), attachments.channels()));
+}
+
+private RpcService(Link link, Device device, Catalogue catalogue, @Nullable HostedModule module) {
+this.module = module;
     this.link = link;
     this.device = device;
     this.catalogue = catalogue;
-    this.attachments = new Attachments(link, this);
+    this.attachments = catalogue.connect(device, "rpc", link, this);
   }
 
   /** A batch is one notification: its stored lines, with commas for the line feeds. */
@@ -72,7 +87,16 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
   /** Operations are requests: without a reply, a client could not know what was stored. */
   @Override
-  public void notification(String method, JsonNode params) {}
+  public void notification(String method, JsonNode params) {
+  if (module != null) {
+    module.emitted(method, params);
+  }
+}
+
+@Override
+public void frame(Frame frame) {
+  attachments.channels().receive(frame);
+}
 
   @Override
   public void answered(JsonNode id, @Nullable JsonNode result) {}
@@ -123,5 +147,8 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   @Override
   public void close() {
     attachments.close();
+if (module != null) {
+  module.disconnected(attachments.peer());
+}
   }
 }

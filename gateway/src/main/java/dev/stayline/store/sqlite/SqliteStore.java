@@ -117,7 +117,7 @@ public final class SqliteStore implements Store {
   @Override
   public List<SessionRow> activeSessions() {
     return read(
-        "SELECT * FROM sessions WHERE process_id IS NOT NULL OR queued > 0",
+        "SELECT * FROM sessions WHERE process_id IS NOT NULL OR queued > 0 OR state = 'starting'",
         SqliteStore::sessionRow);
   }
 

@@ -27,6 +27,7 @@ final class SqliteWriter {
           case Write.Advance advance -> advance(advance);
           case Write.Delete(String sessionId) -> delete(sessionId);
           case Write.Purge _ -> purge();
+case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
           case Write.AddDevice(StoredDevice device) ->
               sql.update(
                   "INSERT INTO devices VALUES (?, ?, ?, ?, ?)",

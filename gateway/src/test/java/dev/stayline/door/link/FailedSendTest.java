@@ -1,5 +1,10 @@
 package dev.stayline.door.link;
 
+import dev.stayline.binding.Bindings;
+import dev.stayline.operation.ConnectionHandlers;
+import dev.stayline.module.Modules;
+import dev.stayline.operation.Switchboard;
+import dev.stayline.binding.Takeovers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -39,7 +44,8 @@ class FailedSendTest {
   private final Feeds feeds = new Feeds(new History(new MemoryStore()), Runnable::run);
   private final List<ChannelPromise> sends = new ArrayList<>();
   private final List<Integer> closeStatuses = new ArrayList<>();
-  private final AtomicInteger cleanUps = new AtomicInteger();
+  private final Bindings bindings = new Bindings(null);
+private final AtomicInteger cleanUps = new AtomicInteger();
 
   /** A connection that follows two sessions, on a socket whose sends fail or stay pending. */
   private EmbeddedChannel connection(boolean failsAtOnce) {
@@ -60,8 +66,9 @@ class FailedSendTest {
               }
             });
     var store = new MemoryStore();
-    var catalogue = new Catalogue();
-    new SessionHandlers(null, store, new History(store), feeds, Runnable::run).addTo(catalogue);
+    var board = new Switchboard(feeds, bindings, new Takeovers("boot", () -> 1), new Modules(List.of()), Limits.STANDARD);
+var catalogue = new Catalogue(board);
+new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(catalogue);
     for (String id : List.of("a", "b")) {
       var summary =
           new SessionSummary(id, "agent", "/", null, SessionState.ASLEEP, false, 0, 0, "t", "t");
@@ -86,8 +93,7 @@ class FailedSendTest {
     return channel;
   }
 
-  private static ByteBuf request(String method, Object params) {
-    return Unpooled.wrappedBuffer(RpcMessage.request(1, method, params));
+  private static Object request(String method, Object params) { return RpcMessage.request(1, method, params);
   }
 
   private Service counted(Service service) {
@@ -109,6 +115,7 @@ class FailedSendTest {
     assertThat(closeStatuses).containsExactly(1011);
     assertThat(cleanUps).hasValue(1);
     assertThat(feeds.size()).isZero();
+assertThat(bindings.presence("a").attached()).isEmpty();
   }
 
   @Test

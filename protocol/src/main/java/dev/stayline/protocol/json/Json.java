@@ -16,7 +16,10 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The one JSON configuration. Numbers keep their digits, and unknown fields are no error. */
+/**
+ * The one JSON configuration. Unknown fields are no error. In a tree, fractions are doubles as in
+ * JavaScript, since an exact type would throw on a valid number such as 1e99999999999.
+ */
 public final class Json {
   /** How deep a client's or an agent's message may nest. */
   public static final int MAX_DEPTH = 256;
@@ -40,7 +43,7 @@ public final class Json {
                     .build())
             .build();
     return JsonMapper.builder(factory)
-        .enable(JsonNodeFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+        
         .disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
         .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
         .changeDefaultPropertyInclusion(

@@ -18,19 +18,24 @@ public final class Binder {
 
   /** Returns the parameters as the operation's input. Absent ones count as an empty object. */
   public static <I extends Record> I bind(Operation<I, ?> operation, JsonNode params) {
-    boolean absent =
+  return bind(operation.name(), operation.input(), params);
+}
+
+/** As above, for any record. Errors speak of {@code subject}. */
+public static <I extends Record> I bind(String subject, Class<I> type, JsonNode params) {
+boolean absent =
         params.isMissingNode() || params.isNull() || (params.isArray() && params.isEmpty());
     if (!absent && !params.isObject()) {
       throw ErrorCode.INVALID_PARAMS.because(
-          "%s takes its parameters as a JSON object", operation.name());
+          "%s takes its parameters as a JSON object", subject);
     }
-    RecordComponent[] components = operation.input().getRecordComponents();
+    RecordComponent[] components = type.getRecordComponents();
     List<String> names = Arrays.stream(components).map(RecordComponent::getName).toList();
     for (String given : params.propertyNames()) {
       if (!names.contains(given)) {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s has no parameter '%s'; it takes %s",
-            operation.name(),
+            subject,
             Content.excerpt(given, 64),
             names.isEmpty() ? "none" : String.join(", ", names));
       }
@@ -39,7 +44,7 @@ public final class Binder {
       JsonNode value = Json.member(params, component.getName());
       if (value == null && isRequired(component)) {
         throw ErrorCode.INVALID_PARAMS.because(
-            "%s needs the parameter '%s'", operation.name(), component.getName());
+            "%s needs the parameter '%s'", subject, component.getName());
       }
       String expected = value == null ? null : mismatch(component.getType(), value);
       if (expected != null) {
@@ -53,12 +58,12 @@ public final class Binder {
       }
     });
     try {
-      return Json.MAPPER.treeToValue(given, operation.input());
+      return Json.MAPPER.treeToValue(given, type);
     } catch (JacksonException e) {
       // A record's constructor holds the rules that go beyond types.
       throw StaylineException.in(e)
           .orElseGet(() ->
-              ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", operation.name()));
+              ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", subject));
     }
   }
 

@@ -1,0 +1,56 @@
+package dev.stayline.cli;
+
+import java.util.ArrayList;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import picocli.CommandLine.Command;
+import dev.stayline.config.ConfigException;
+import dev.stayline.config.ConfigFile;
+import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
+import dev.stayline.client.Endpoint;
+import java.nio.file.Files;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
+import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.Home;
+import java.util.List;
+import java.util.Locale;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.Release;
+import dev.stayline.protocol.StaylineException;
+import static java.util.stream.Collectors.joining;
+@Command(name = "doctor", description = "Say what is wrong, and what to do about it.")
+final class DoctorCommand extends ClientCommand {
+  @Override
+  public Integer call() {
+    List<Check> checks = new ArrayList<>();
+    if (endpoint() instanceof Endpoint.Local(Home home)) {
+      checks.add(configuration(home));
+    }
+    try {
+      GatewayStatus status = ask(GatewayOperations.STATUS, None.NONE);
+      String running = "Version %s at %s, pid %d".formatted(status.version(), status.url(), status.pid());
+      checks.add(status.version().equals(Release.VERSION) ? new Check("gateway", Health.OK, running, null)
+          : new Check("gateway", Health.WARNING, running + ", but this command is " + Release.VERSION, "Stop the gateway and start it again; agents go on meanwhile"));
+      checks.addAll(ask(GatewayOperations.DOCTOR, None.NONE).checks());
+    } catch (StaylineException e) {
+      checks.add(new Check("gateway", Health.FAILED, e.getMessage(), null));
+    }
+    Diagnosis diagnosis = new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
+    report(diagnosis, checks.stream().map(DoctorCommand::describe).collect(joining("\n")));
+    return diagnosis.healthy() ? DONE : FAILED;
+  }
+
+  /** Read here, because a gateway with a bad file would not be running to say so. */
+  private static Check configuration(Home home) {
+    try {
+      ConfigFile.read(home.configFile());
+      return new Check("configuration", Health.OK, Files.exists(home.configFile()) ? home.configFile() + " is valid" : "None, so the defaults apply", null);
+    } catch (ConfigException e) {
+      return new Check("configuration", Health.FAILED, String.valueOf(e.getMessage()), "Correct it before the gateway next starts");
+    }
+  }
+
+  private static String describe(Check check) {
+    return "%-8s %s: %s%s".formatted(check.health().name().toLowerCase(Locale.ROOT), check.name(), check.message(), check.remedy() == null ? "" : "\n         → " + check.remedy());
+  }
+}

@@ -1,0 +1,59 @@
+package dev.stayline.client;
+
+import java.util.concurrent.ConcurrentLinkedQueue;
+import dev.stayline.protocol.wire.Frame;
+import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Queue;
+/** Writes to a carrier on a thread of its own. JSON and credit overtake channels' data. */
+final class Outbox {
+  private final Carrier carrier;
+  private final Thread writer;
+  private final Queue<Object> control = new ConcurrentLinkedQueue<>();
+
+  /** Bounded by the channels' credit. */
+  private final Queue<Frame> bulk = new ConcurrentLinkedQueue<>();
+
+  private volatile boolean closed;
+
+  Outbox(Carrier carrier) {
+    this.carrier = carrier;
+    writer = Thread.ofPlatform().name("stayline-writer").daemon().unstarted(this::run);
+    writer.start();
+  }
+
+  void send(byte[] json) {
+    control.add(json);
+    LockSupport.unpark(writer);
+  }
+
+  void send(Frame frame) {
+    var _ = frame.type() == Frame.Type.CREDIT ? control.add(frame) : bulk.add(frame);
+    LockSupport.unpark(writer);
+  }
+
+  private void run() {
+    try {
+      while (!closed) {
+        switch (control.isEmpty() ? bulk.poll() : control.poll()) {
+          case null -> LockSupport.park(this);
+          case Frame frame -> carrier.write(frame);
+          case Object json -> carrier.write((byte[]) json);
+        }
+      }
+    } catch (IOException broken) {
+      // The reader reports the loss, after any last word from the gateway on why.
+      closed = true;
+    }
+  }
+
+  void close() {
+    closed = true;
+    LockSupport.unpark(writer);
+    try {
+      carrier.close();
+    } catch (IOException alreadyBroken) {
+      control.clear();
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.stayline.binding;
+
+import dev.stayline.access.Device;
+import dev.stayline.feed.Feeds;
+import dev.stayline.protocol.Ids;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
+/** One connection, on whichever door. */
+public final class Peer {
+  /** What passes from a connection to the one that takes over from it. Compared by identity. */
+  public static final class Holder {}
+
+  private final String id = Ids.next();
+  private final Device device;
+  private final String door;
+  private final Remote remote;
+  private volatile Holder holder = new Holder();
+  private volatile int generation = 1;
+  private volatile boolean fenced;
+
+  // These belong to the connection's thread.
+  private final SequencedMap<String, Supplier<byte[]>> unsent = new LinkedHashMap<>();
+
+  public Peer(Device device, String door, Remote remote) {
+    this.device = device;
+    this.door = door;
+    this.remote = remote;
+  }
+
+  public String id() {
+    return id;
+  }
+
+  public Device device() {
+    return device;
+  }
+
+  String door() {
+    return door;
+  }
+
+  public Remote remote() {
+    return remote;
+  }
+
+  public Holder holder() {
+    return holder;
+  }
+
+  public int generation() {
+    return generation;
+  }
+
+  /** Says whether another connection has taken over, after which this one may do nothing. */
+  public boolean isFenced() {
+    return fenced;
+  }
+
+  void inherit(Holder earlier, int earlierGeneration) {
+    holder = earlier;
+    generation = earlierGeneration + 1;
+  }
+
+  void fence() {
+    fenced = true;
+    run(() -> remote.expel("taken-over"));
+  }
+
+  /** Runs a task on this connection's thread, after those given before it. */
+  public void run(Runnable task) {
+    Feeds.runOn(remote, task);
+  }
+
+  /** Sends news when there is credit. Until then, only the latest under each key is kept. */
+  void tell(String key, Supplier<byte[]> news) {
+    run(() -> {
+      unsent.put(key, news);
+      resume();
+    });
+  }
+
+  public void resume() {
+    while (!unsent.isEmpty() && remote.hasCredit()) {
+      remote.send(requireNonNull(unsent.pollFirstEntry()).getValue().get());
+    }
+  }
+}

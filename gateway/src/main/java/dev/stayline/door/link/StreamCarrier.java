@@ -1,0 +1,61 @@
+package dev.stayline.door.link;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelHandlerContext;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.protocol.wire.MalformedException;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.netty.channel.SimpleChannelInboundHandler;
+import dev.stayline.protocol.wire.StreamDecoder;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+/** Passes on the JSON lines and binary frames of a byte stream. */
+public final class StreamCarrier extends SimpleChannelInboundHandler<ByteBuf> {
+  private final Limits limits;
+
+  /** Null once the stream has proved malformed, after which nothing more is read from it. */
+  private @Nullable StreamDecoder decoder;
+
+  public StreamCarrier(Limits limits) {
+    this.limits = limits;
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext context) {
+    decoder = new StreamDecoder(limits.amount(Limit.CLIENT_MESSAGE), new StreamDecoder.Messages() {
+      @Override
+      public void json(byte[] line) {
+        context.fireChannelRead(line);
+      }
+
+      @Override
+      public void frame(Frame frame) {
+        context.fireChannelRead(frame);
+      }
+    });
+  }
+
+  @Override
+  protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
+    try {
+      if (decoder != null) {
+        decoder.feed(ByteBufUtil.getBytes(bytes), 0, bytes.readableBytes());
+      }
+    } catch (MalformedException e) {
+      decoder = null;
+      context.fireExceptionCaught(e);
+    }
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      // As after printf: a last line need not have its line feed.
+      Optional.ofNullable(decoder).ifPresent(StreamDecoder::finish);
+    }
+    context.fireUserEventTriggered(event);
+  }
+}

@@ -115,7 +115,8 @@
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <systemPropertyVariables>
               <checkout>${project.basedir}/..</checkout>
-              <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -16,6 +16,7 @@ const refuse = (code, message, data) => Promise.reject({ code, message, data });
 
 let sessionId;
 let cancelled = false;
+let withdrawn;
 const update = (update, beside) => send({ method: 'session/update', params: { sessionId, update, ...beside } });
 const chunk = (text) => ({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
 const say = (text) => update(chunk(text));
@@ -187,6 +188,8 @@ const methods = {
     });
     return { sessionId, ...settings() };
   },
+  '_quirks/slow': () => new Promise((_, reject) => (withdrawn = () => reject({ code: -32800, message: 'Given up' }))),
+  '$/cancel_request': () => withdrawn(),
   'session/load': restore,
   'session/resume': restore,
   'session/cancel': () => void (cancelled = true),

@@ -4,13 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.config.ConfigException;
 import dev.stayline.gateway.Gateway;
-import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.GatewayOperations.AgentList;
 import dev.stayline.protocol.operation.None;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;

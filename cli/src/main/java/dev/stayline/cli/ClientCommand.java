@@ -1,8 +1,8 @@
 package dev.stayline.cli;
 
-import picocli.CommandLine;
-import dev.stayline.client.Endpoint;
 import static java.util.Objects.requireNonNull;
+
+import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
@@ -21,21 +21,22 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 
 /** A command that talks to the running gateway. */
 abstract class ClientCommand extends Subcommand {
   @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
-private @Nullable StaylineClient client;
+  private @Nullable StaylineClient client;
 
-final Endpoint endpoint() {
-  return Io.endpoint(((Stayline) requireNonNull(spec).root().userObject()).gateway);
-}
+  final Endpoint endpoint() {
+    return Io.endpoint(((Stayline) requireNonNull(spec).root().userObject()).gateway);
+  }
 
-/** Says whether a failure means only that no gateway runs on this machine's home. */
-final boolean isNoLocalGateway(StaylineException failure) {
-  return failure.is(ErrorCode.UNREACHABLE) && endpoint() instanceof Endpoint.Local;
-}
+  /** Says whether a failure means only that no gateway runs on this machine's home. */
+  final boolean isNoLocalGateway(StaylineException failure) {
+    return failure.is(ErrorCode.UNREACHABLE) && endpoint() instanceof Endpoint.Local;
+  }
 
   /** Connects at first use, so that wrong use is reported whether or not a gateway runs. */
   final StaylineClient client() {

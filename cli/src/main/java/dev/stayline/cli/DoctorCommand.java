@@ -1,23 +1,25 @@
 package dev.stayline.cli;
 
-import java.util.ArrayList;
-import dev.stayline.protocol.operation.GatewayOperations.Check;
-import picocli.CommandLine.Command;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.client.Endpoint;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
-import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
-import dev.stayline.client.Endpoint;
-import java.nio.file.Files;
-import dev.stayline.protocol.operation.GatewayOperations;
-import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
-import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.Home;
-import java.util.List;
-import java.util.Locale;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
-import static java.util.stream.Collectors.joining;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
+import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
+import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.operation.None;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+
 @Command(name = "doctor", description = "Say what is wrong, and what to do about it.")
 final class DoctorCommand extends ClientCommand {
   @Override
@@ -28,14 +30,22 @@ final class DoctorCommand extends ClientCommand {
     }
     try {
       GatewayStatus status = ask(GatewayOperations.STATUS, None.NONE);
-      String running = "Version %s at %s, pid %d".formatted(status.version(), status.url(), status.pid());
-      checks.add(status.version().equals(Release.VERSION) ? new Check("gateway", Health.OK, running, null)
-          : new Check("gateway", Health.WARNING, running + ", but this command is " + Release.VERSION, "Stop the gateway and start it again; agents go on meanwhile"));
+      String running =
+          "Version %s at %s, pid %d".formatted(status.version(), status.url(), status.pid());
+      checks.add(
+          status.version().equals(Release.VERSION)
+              ? new Check("gateway", Health.OK, running, null)
+              : new Check(
+                  "gateway",
+                  Health.WARNING,
+                  running + ", but this command is " + Release.VERSION,
+                  "Stop the gateway and start it again; agents go on meanwhile"));
       checks.addAll(ask(GatewayOperations.DOCTOR, None.NONE).checks());
     } catch (StaylineException e) {
       checks.add(new Check("gateway", Health.FAILED, e.getMessage(), null));
     }
-    Diagnosis diagnosis = new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
+    Diagnosis diagnosis =
+        new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
     report(diagnosis, checks.stream().map(DoctorCommand::describe).collect(joining("\n")));
     return diagnosis.healthy() ? DONE : FAILED;
   }
@@ -44,13 +54,28 @@ final class DoctorCommand extends ClientCommand {
   private static Check configuration(Home home) {
     try {
       ConfigFile.read(home.configFile());
-      return new Check("configuration", Health.OK, Files.exists(home.configFile()) ? home.configFile() + " is valid" : "None, so the defaults apply", null);
+      return new Check(
+          "configuration",
+          Health.OK,
+          Files.exists(home.configFile())
+              ? home.configFile() + " is valid"
+              : "None, so the defaults apply",
+          null);
     } catch (ConfigException e) {
-      return new Check("configuration", Health.FAILED, String.valueOf(e.getMessage()), "Correct it before the gateway next starts");
+      return new Check(
+          "configuration",
+          Health.FAILED,
+          String.valueOf(e.getMessage()),
+          "Correct it before the gateway next starts");
     }
   }
 
   private static String describe(Check check) {
-    return "%-8s %s: %s%s".formatted(check.health().name().toLowerCase(Locale.ROOT), check.name(), check.message(), check.remedy() == null ? "" : "\n         → " + check.remedy());
+    return "%-8s %s: %s%s"
+        .formatted(
+            check.health().name().toLowerCase(Locale.ROOT),
+            check.name(),
+            check.message(),
+            check.remedy() == null ? "" : "\n         → " + check.remedy());
   }
 }

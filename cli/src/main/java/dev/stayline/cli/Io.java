@@ -1,13 +1,10 @@
 package dev.stayline.cli;
 
-import org.jspecify.annotations.Nullable;
-import java.net.URI;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.display.Printable;
 import dev.stayline.client.Endpoint;
-import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
@@ -17,9 +14,11 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** This process's streams and home. Output is UTF-8 whatever the locale. */
 final class Io {
@@ -35,24 +34,27 @@ final class Io {
     return Home.locate(System.getenv());
   }
 
-  /** Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, or this home's. */
-static Endpoint endpoint(@Nullable String named) {
-  String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
-  if (address.isEmpty()) {
-    return new Endpoint.Local(home());
+  /**
+   * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, or this home's.
+   */
+  static Endpoint endpoint(@Nullable String named) {
+    String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
+    if (address.isEmpty()) {
+      return new Endpoint.Local(home());
+    }
+    if (!address.matches("(ssh|https?)://[\\w\\[][\\w.@:\\[\\]/-]*")) {
+      throw new Subcommand.WrongUse("--gateway takes ssh://[USER@]HOST[:PORT] or http://HOST:PORT");
+    }
+    if (address.startsWith("ssh")) {
+      return Endpoint.ssh(URI.create(address));
+    }
+    String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
+    if (token.isEmpty()) {
+      throw new Subcommand.WrongUse(
+          "A gateway over HTTP needs a token in STAYLINE_TOKEN; `stayline token create NAME` makes one");
+    }
+    return new Endpoint.Remote(URI.create(address), token);
   }
-  if (!address.matches("(ssh|https?)://[\\w\\[][\\w.@:\\[\\]/-]*")) {
-    throw new Subcommand.WrongUse("--gateway takes ssh://[USER@]HOST[:PORT] or http://HOST:PORT");
-  }
-  if (address.startsWith("ssh")) {
-    return Endpoint.ssh(URI.create(address));
-  }
-  String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
-  if (token.isEmpty()) {
-    throw new Subcommand.WrongUse("A gateway over HTTP needs a token in STAYLINE_TOKEN; `stayline token create NAME` makes one");
-  }
-  return new Endpoint.Remote(URI.create(address), token);
-}
 
   /** Whether a person is at both standard input and standard output. */
   @SuppressWarnings(

@@ -84,9 +84,9 @@ final class ScriptedTurn implements SessionListener {
       transcript.show(event);
     }
     if (Io.OUT.checkError() && !interrupted.get()) {
-  interrupt(); // The reader has had enough, as `head` does.
-}
-switch (event.payload()) {
+      interrupt(); // The reader has had enough, as `head` does.
+    }
+    switch (event.payload()) {
       case RequestOpened request -> asked(request);
       case RequestResolved resolved -> {
         interview.resolved(resolved.requestId());
@@ -105,9 +105,9 @@ switch (event.payload()) {
     if (policy == Policy.APPROVE && canAllow) {
       send(Answers.allow(sessionId, request, false));
     } else if (policy != Policy.ASK) {
-if (policy == Policy.APPROVE) {
-  screen.line(Style.ASK, "This cannot be allowed just once, so --approve refuses it.");
-}
+      if (policy == Policy.APPROVE) {
+        screen.line(Style.ASK, "This cannot be allowed just once, so --approve refuses it.");
+      }
       send(Answers.deny(sessionId, request));
     } else if (asksHere()) {
       boolean first = interview.current().isEmpty();

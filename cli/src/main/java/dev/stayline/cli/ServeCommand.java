@@ -1,13 +1,11 @@
 package dev.stayline.cli;
 
-import dev.stayline.protocol.Home;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.agent.DemoAgent;
 import dev.stayline.config.ConfigException;
 import dev.stayline.gateway.Gateway;
+import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
@@ -19,7 +17,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -36,8 +36,8 @@ final class ServeCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {
     InetSocketAddress address = address();
-CompletableFuture<None> signalled = becomeServer();
-int left;
+    CompletableFuture<None> signalled = becomeServer();
+    int left;
     try (Gateway gateway = Gateway.start(options(Io.home(), address))) {
       greet(gateway, address);
       CompletableFuture.anyOf(signalled, gateway.stopRequested()).join();
@@ -64,27 +64,44 @@ int left;
   }
 
   /** Sets up the log, and returns what completes on a signal to stop. */
-static CompletableFuture<None> becomeServer() {
-  System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT %4$s %5$s%6$s%n");
-  CompletableFuture<None> signalled = new CompletableFuture<>();
-  List.of("INT", "TERM", "HUP").forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));
-  return signalled;
-}
+  static CompletableFuture<None> becomeServer() {
+    System.getProperties()
+        .putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT %4$s %5$s%6$s%n");
+    CompletableFuture<None> signalled = new CompletableFuture<>();
+    List.of("INT", "TERM", "HUP")
+        .forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));
+    return signalled;
+  }
 
-/** The configuration is always that of the user's own home. */
-static Gateway.Options options(Home home, @Nullable InetSocketAddress address) {
-  AgentKind demo = AgentKind.builtIn("demo", "Demo (scripted, no model)", java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
-  return new Gateway.Options(home, Io.home().configFile(), address, List.of(demo), System.getenv().getOrDefault("PATH", ""));
-}
+  /** The configuration is always that of the user's own home. */
+  static Gateway.Options options(Home home, @Nullable InetSocketAddress address) {
+    AgentKind demo =
+        AgentKind.builtIn(
+            "demo",
+            "Demo (scripted, no model)",
+            java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
+    return new Gateway.Options(
+        home,
+        Io.home().configFile(),
+        address,
+        List.of(demo),
+        System.getenv().getOrDefault("PATH", ""));
+  }
 
-/** Returns a command that runs a class of this jar on this Java. */
-static List<String> java(Class<?> main, String... options) {
-  String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-  String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
-  return Stream.of(List.of(java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"), List.of(options), List.of("-cp", jar, main.getName())).flatMap(List::stream).toList();
-}
+  /** Returns a command that runs a class of this jar on this Java. */
+  static List<String> java(Class<?> main, String... options) {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
+    return Stream.of(
+            List.of(
+                java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"),
+            List.of(options),
+            List.of("-cp", jar, main.getName()))
+        .flatMap(List::stream)
+        .toList();
+  }
 
-private void greet(Gateway gateway, InetSocketAddress address) {
+  private void greet(Gateway gateway, InetSocketAddress address) {
     if (!address.getAddress().isLoopbackAddress()) {
       Io.note(
           "Warning: this address is reachable from the network and has no TLS, so tokens travel in the clear.");

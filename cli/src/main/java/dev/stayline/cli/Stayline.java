@@ -1,6 +1,5 @@
 package dev.stayline.cli;
 
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.config.ConfigException;
@@ -9,6 +8,7 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.store.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -32,7 +32,9 @@ import picocli.CommandLine.Option;
       DenyCommand.class,
       CancelCommand.class,
       CallCommand.class,
-      TokenCommand.class, DoctorCommand.class, StdioCommand.class
+      TokenCommand.class,
+      DoctorCommand.class,
+      StdioCommand.class
     })
 public final class Stayline {
   @Option(
@@ -48,10 +50,15 @@ public final class Stayline {
       description = "Print the version.")
   boolean version;
 
-  @Option(names = "--gateway", paramLabel = "URL", scope = CommandLine.ScopeType.INHERIT, description = "Another machine's gateway: ssh://HOST, or http://HOST:PORT with STAYLINE_TOKEN.")
-@Nullable String gateway;
+  @Option(
+      names = "--gateway",
+      paramLabel = "URL",
+      scope = CommandLine.ScopeType.INHERIT,
+      description =
+          "Another machine's gateway: ssh://HOST, or http://HOST:PORT with STAYLINE_TOKEN.")
+  @Nullable String gateway;
 
-private Stayline() {}
+  private Stayline() {}
 
   public static void main(String[] args) {
     CommandLine line =

@@ -1,38 +1,45 @@
 package dev.stayline.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
+import dev.stayline.client.LocalSocket;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
-import java.time.Duration;
+import dev.stayline.gateway.Gateway;
 import dev.stayline.process.Executables;
+import dev.stayline.process.Pumps;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.None;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
-import java.nio.file.Files;
-import dev.stayline.gateway.Gateway;
-import dev.stayline.protocol.Home;
 import java.io.IOException;
-import java.util.List;
-import dev.stayline.client.LocalSocket;
-import dev.stayline.protocol.operation.None;
-import picocli.CommandLine.Option;
-import java.util.Optional;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import dev.stayline.process.Pumps;
-import java.nio.channels.SocketChannel;
-import dev.stayline.protocol.StaylineException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-@Command(name = "stdio", description = "Speak the protocol on standard input and output. It starts the gateway if none is running.")
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "stdio",
+    description =
+        "Speak the protocol on standard input and output. It starts the gateway if none is running.")
 final class StdioCommand implements Callable<Integer> {
   private static final Duration STARTS_WITHIN = Duration.ofSeconds(60);
 
-  @Option(names = "--private", description = "Run a gateway for the parent process alone. It ends, with its agents and its history, when input closes.")
+  @Option(
+      names = "--private",
+      description =
+          "Run a gateway for the parent process alone. It ends, with its agents and its history, when input closes.")
   boolean isPrivate;
 
   @Override
@@ -46,10 +53,12 @@ final class StdioCommand implements Callable<Integer> {
   }
 
   private static CompletableFuture<None> pump(SocketChannel gateway) {
-    return Pumps.join(new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out), gateway);
+    return Pumps.join(
+        new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out), gateway);
   }
 
-  private static SocketChannel join(Home home) throws IOException, ConfigException, InterruptedException {
+  private static SocketChannel join(Home home)
+      throws IOException, ConfigException, InterruptedException {
     Optional<SocketChannel> gateway = tryToConnect(home);
     if (gateway.isPresent()) {
       return gateway.get();
@@ -57,10 +66,13 @@ final class StdioCommand implements Callable<Integer> {
     // Read here too, so that a mistake in it is told to the caller and not only to the log.
     ConfigFile.read(home.configFile());
     Path log = startGateway(home);
-    for (long end = System.nanoTime() + STARTS_WITHIN.toNanos(); gateway.isEmpty() && System.nanoTime() - end < 0; gateway = tryToConnect(home)) {
+    for (long end = System.nanoTime() + STARTS_WITHIN.toNanos();
+        gateway.isEmpty() && System.nanoTime() - end < 0;
+        gateway = tryToConnect(home)) {
       Thread.sleep(20);
     }
-    return gateway.orElseThrow(() -> new IOException("The gateway did not start; " + log + " says why"));
+    return gateway.orElseThrow(
+        () -> new IOException("The gateway did not start; " + log + " says why"));
   }
 
   private static Optional<SocketChannel> tryToConnect(Home home) {
@@ -71,15 +83,24 @@ final class StdioCommand implements Callable<Integer> {
     }
   }
 
-  /** If two commands do this at once, the home's lock lets one gateway through, and both join it. */
+  /**
+   * If two commands do this at once, the home's lock lets one gateway through, and both join it.
+   */
   private static Path startGateway(Home home) throws IOException {
-    Files.createDirectories(home.folder(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    Files.createDirectories(
+        home.folder(),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     Path log = home.folder().resolve("gateway.log");
     List<String> command = new ArrayList<>(Executables.detaching());
     command.addAll(ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m"));
     // A free port, since another user's gateway may have the usual one.
     command.addAll(List.of("serve", "--json", "--listen", "127.0.0.1:0"));
-    ProcessBuilder serve = new ProcessBuilder(command).directory(home.folder().toFile()).redirectInput(new File("/dev/null")).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
+    ProcessBuilder serve =
+        new ProcessBuilder(command)
+            .directory(home.folder().toFile())
+            .redirectInput(new File("/dev/null"))
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
     serve.environment().put("STAYLINE_HOME", home.folder().toString());
     serve.start();
     return log;
@@ -89,7 +110,8 @@ final class StdioCommand implements Callable<Integer> {
     CompletableFuture<None> signalled = ServeCommand.becomeServer();
     Home home = new Home(Files.createTempDirectory("stayline-private"));
     try (Gateway gateway = Gateway.start(ServeCommand.options(home, null))) {
-      CompletableFuture.anyOf(signalled, gateway.stopRequested(), pump(LocalSocket.connect(home))).join();
+      CompletableFuture.anyOf(signalled, gateway.stopRequested(), pump(LocalSocket.connect(home)))
+          .join();
     } finally {
       Gateway.endAgents(home);
       try (Stream<Path> files = Files.walk(home.folder())) {

@@ -4,7 +4,6 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.gateway.Gateway;
-import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;

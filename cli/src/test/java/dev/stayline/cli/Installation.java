@@ -58,6 +58,10 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   Path folder;
   Home home;
   Running gateway;
+
+  /** Options for the gateway's Java, such as its heap. */
+  List<String> javaOptions = List.of();
+
   private final List<Process> started = new ArrayList<>();
   private final List<StaylineClient> clients = new ArrayList<>();
 
@@ -148,12 +152,10 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
    * Starts the gateway, behind any command that ends by becoming it, and returns its first line.
    */
   JsonNode serve(String... wrapper) throws Exception {
-    gateway =
-        start(
-            Stream.concat(
-                    Stream.of(wrapper),
-                    command("serve", "--json", "--listen", "127.0.0.1:0").stream())
-                .toList());
+    List<String> command = new ArrayList<>(command("serve", "--json", "--listen", "127.0.0.1:0"));
+    command.addAll(1, javaOptions);
+    command.addAll(0, List.of(wrapper));
+    gateway = start(command);
     eventually().until(() -> gateway.out().contains("\n") || !gateway.process().isAlive());
     assertThat(gateway.process().isAlive()).as(gateway.err()).isTrue();
     return Json.MAPPER.readTree(gateway.out());
@@ -174,7 +176,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
     for (Process process : started) {
       process.destroyForcibly().waitFor();
     }
-    // A test may have started a gateway through a terminal, which the loop above has not ended.
+    // A test may have started a gateway through `stdio`, which the loop above has not ended.
     if (Files.exists(home.addressFile())) {
       run("stop");
     }

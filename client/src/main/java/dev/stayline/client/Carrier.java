@@ -1,11 +1,12 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.wire.StreamDecoder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import dev.stayline.protocol.wire.StreamDecoder;
+
 /** Moves whole messages to and from a gateway. One thread writes, and may block doing so. */
 interface Carrier {
   /** Called on one thread at a time. Blocking in it holds back the gateway, and loses nothing. */
@@ -24,7 +25,8 @@ interface Carrier {
     return switch (endpoint) {
       case Endpoint.Local(Home home) -> StreamCarrier.socket(home, listener);
       case Endpoint.Subprocess subprocess -> StreamCarrier.subprocess(subprocess, listener);
-      case Endpoint.Streams(InputStream in, OutputStream out) -> StreamCarrier.start(in, out, out, listener);
+      case Endpoint.Streams(InputStream in, OutputStream out) ->
+          StreamCarrier.start(in, out, out, listener);
       case Endpoint.Remote remote -> WebSocketCarrier.open(remote, listener);
     };
   }

@@ -1,33 +1,35 @@
 package dev.stayline.client;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
+import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Hello;
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
+import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.wire.Frame;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import dev.stayline.protocol.operation.ConnectionOperations;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.wire.Frame;
-import dev.stayline.protocol.operation.ConnectionOperations.Hello;
-import java.util.function.IntFunction;
-import tools.jackson.core.JacksonException;
-import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.Map;
-import dev.stayline.protocol.operation.None;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
-import dev.stayline.protocol.operation.Operation;
-import java.util.Optional;
-import dev.stayline.protocol.operation.ConnectionOperations.Resume;
-import dev.stayline.protocol.rpc.RpcErrors;
-import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.protocol.StaylineException;
 import java.util.concurrent.TimeUnit;
-import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
 /**
  * One connection to a gateway, on any carrier. When it is lost, every pending and later call fails
  * with {@code connection-lost} and the reason. Replies and notifications arrive in order on one
@@ -60,14 +62,21 @@ public final class Connection implements AutoCloseable {
     Connection connection = new Connection(handler);
     connection.outbox.complete(new Outbox(Carrier.open(endpoint, connection.new Inbox())));
     var _ = connection.lost.thenRun(connection.outbox.join()::close);
-    connection.send(ConnectionOperations.HELLO.name(), new Hello(ConnectionOperations.PROTOCOL_VERSION, resume), connection.welcome);
+    connection.send(
+        ConnectionOperations.HELLO.name(),
+        new Hello(ConnectionOperations.PROTOCOL_VERSION, resume),
+        connection.welcome);
     try {
       connection.welcome.orTimeout(WELCOME_WITHIN_SECONDS, TimeUnit.SECONDS).join();
       return connection;
     } catch (CompletionException e) {
       connection.close();
-      StaylineException why = StaylineException.in(e).orElseGet(() -> ErrorCode.UNREACHABLE.because("The gateway has not answered"));
-      throw why.is(ErrorCode.CONNECTION_LOST) ? ErrorCode.UNREACHABLE.because("%s", why.getMessage()) : why;
+      StaylineException why =
+          StaylineException.in(e)
+              .orElseGet(() -> ErrorCode.UNREACHABLE.because("The gateway has not answered"));
+      throw why.is(ErrorCode.CONNECTION_LOST)
+          ? ErrorCode.UNREACHABLE.because("%s", why.getMessage())
+          : why;
     }
   }
 
@@ -75,8 +84,10 @@ public final class Connection implements AutoCloseable {
     return Json.MAPPER.treeToValue(welcome.join(), Welcome.class);
   }
 
-  public <I extends Record, O extends Record> CompletableFuture<O> call(Operation<I, O> operation, I input) {
-    return call(operation.name(), input).thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
+  public <I extends Record, O extends Record> CompletableFuture<O> call(
+      Operation<I, O> operation, I input) {
+    return call(operation.name(), input)
+        .thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
   }
 
   /** Calls any operation, or a module's method. */
@@ -96,7 +107,8 @@ public final class Connection implements AutoCloseable {
   }
 
   /** Opens a channel to another connection that is attached to the same session. */
-  public CompletableFuture<DataChannel> openToClient(String sessionId, String connectionId, String name, int kind) {
+  public CompletableFuture<DataChannel> openToClient(
+      String sessionId, String connectionId, String name, int kind) {
     return openChannel(id -> new OpenChannel(id, kind, name, null, sessionId, connectionId));
   }
 
@@ -105,17 +117,20 @@ public final class Connection implements AutoCloseable {
     lastChannel += 2;
     OpenChannel request = withId.apply(lastChannel);
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
-    CompletableFuture<DataChannel> opened = reply.thenApply(result -> {
-      DataChannel channel = addChannel(request.channel(), request.kind(), result.path("epoch").intValue());
-      channel.opened();
-      return channel;
-    });
+    CompletableFuture<DataChannel> opened =
+        reply.thenApply(result -> {
+          DataChannel channel =
+              addChannel(request.channel(), request.kind(), result.path("epoch").intValue());
+          channel.opened();
+          return channel;
+        });
     send(ChannelOperations.OPEN.name(), request, reply);
     return opened;
   }
 
   private DataChannel addChannel(int id, int kind, int epoch) {
-    DataChannel channel = new DataChannel(outbox.join(), id, kind, epoch, () -> channels.remove(id));
+    DataChannel channel =
+        new DataChannel(outbox.join(), id, kind, epoch, () -> channels.remove(id));
     channels.put(id, channel);
     if (lost.isDone()) {
       failAll();
@@ -149,7 +164,11 @@ public final class Connection implements AutoCloseable {
   }
 
   private void failAll() {
-    pending.keySet().forEach(id -> Optional.ofNullable(pending.remove(id)).ifPresent(call -> call.completeExceptionally(lost.join())));
+    pending
+        .keySet()
+        .forEach(id ->
+            Optional.ofNullable(pending.remove(id))
+                .ifPresent(call -> call.completeExceptionally(lost.join())));
     channels.values().forEach(channel -> channel.ended(ErrorCode.CONNECTION_LOST.code()));
   }
 
@@ -166,11 +185,16 @@ public final class Connection implements AutoCloseable {
           case RpcMessage.Result(JsonNode id, JsonNode result) -> take(id).complete(result);
           // The gateway could not take some message, and cannot say which. Every pending call fails
           // with its reason, since repeating the culprit on a new connection would never end.
-          case RpcMessage.Refusal(JsonNode id, JsonNode error) when id.isNull() -> end(new StaylineException(RpcErrors.decode(error)));
-          case RpcMessage.Refusal(JsonNode id, JsonNode error) -> take(id).completeExceptionally(new StaylineException(RpcErrors.decode(error)));
-          case RpcMessage.Notification(String method, JsonNode why) when method.equals(ConnectionOperations.CLOSING) -> lose("it closed with " + why.path("code") + " " + Json.text(why, "reason", ""));
+          case RpcMessage.Refusal(JsonNode id, JsonNode error) when id.isNull() ->
+              end(new StaylineException(RpcErrors.decode(error)));
+          case RpcMessage.Refusal(JsonNode id, JsonNode error) ->
+              take(id).completeExceptionally(new StaylineException(RpcErrors.decode(error)));
+          case RpcMessage.Notification(String method, JsonNode why)
+              when method.equals(ConnectionOperations.CLOSING) ->
+              lose("it closed with " + why.path("code") + " " + Json.text(why, "reason", ""));
           case RpcMessage.Notification notification -> handler.notification(notification);
-          case RpcMessage.Request request when request.method().equals(ChannelOperations.OFFER) -> offered(request);
+          case RpcMessage.Request request when request.method().equals(ChannelOperations.OFFER) ->
+              offered(request);
           case RpcMessage.Request request -> serve(request);
           case null -> {}
         }
@@ -186,9 +210,20 @@ public final class Connection implements AutoCloseable {
     }
 
     private void serve(RpcMessage.Request request) {
-      var _ = completedFuture(request).thenCompose(_ -> handler.request(request.method(), request.params()).thenApply(result -> RpcMessage.result(request.id(), result)))
-          .exceptionally(failure -> refusal(request, StaylineException.in(failure).orElseGet(() -> ErrorCode.INTERNAL.because("%s failed with %s", request.method(), failure.getCause()))))
-          .thenAccept(outbox.join()::send);
+      var _ =
+          completedFuture(request)
+              .thenCompose(_ ->
+                  handler
+                      .request(request.method(), request.params())
+                      .thenApply(result -> RpcMessage.result(request.id(), result)))
+              .exceptionally(failure ->
+                  refusal(
+                      request,
+                      StaylineException.in(failure)
+                          .orElseGet(() ->
+                              ErrorCode.INTERNAL.because(
+                                  "%s failed with %s", request.method(), failure.getCause()))))
+              .thenAccept(outbox.join()::send);
     }
 
     private void offered(RpcMessage.Request request) {
@@ -201,7 +236,12 @@ public final class Connection implements AutoCloseable {
           channel.opened();
         } else {
           channel.ended(ErrorCode.CHANNEL_REFUSED.code());
-          outbox.join().send(refusal(request, ErrorCode.CHANNEL_REFUSED.because("the other side has no such channel")));
+          outbox
+              .join()
+              .send(
+                  refusal(
+                      request,
+                      ErrorCode.CHANNEL_REFUSED.because("the other side has no such channel")));
         }
       }
     }
@@ -212,7 +252,8 @@ public final class Connection implements AutoCloseable {
 
     @Override
     public void frame(Frame frame) {
-      Optional.ofNullable(channels.get(frame.channel())).ifPresent(channel -> channel.arrived(frame));
+      Optional.ofNullable(channels.get(frame.channel()))
+          .ifPresent(channel -> channel.arrived(frame));
     }
 
     @Override

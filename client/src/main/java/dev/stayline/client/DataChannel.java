@@ -1,16 +1,18 @@
 package dev.stayline.client;
 
-import java.util.ArrayDeque;
-import java.nio.ByteBuffer;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.wire.Frame;
-import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.wire.Frame;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
 /**
  * Bytes and events in both directions, each in one order. A sender waits while its receiver is not
  * taking what was sent. Thread-safe, but never to be used on the connection's own thread.
@@ -66,7 +68,8 @@ public final class DataChannel implements AutoCloseable {
       wait();
     }
     if (closedBecause != null) {
-      throw ErrorCode.CHANNEL_CLOSED.because("The channel %d is closed%s", id, closedBecause.isEmpty() ? "" : ": " + closedBecause);
+      throw ErrorCode.CHANNEL_CLOSED.because(
+          "The channel %d is closed%s", id, closedBecause.isEmpty() ? "" : ": " + closedBecause);
     }
     Frame frame = new Frame(type, kind, id, epoch, ++sent, ByteBuffer.wrap(payload));
     credit -= frame.size();

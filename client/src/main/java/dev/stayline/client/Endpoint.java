@@ -1,11 +1,11 @@
 package dev.stayline.client;
 
+import dev.stayline.protocol.Home;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
-import java.io.OutputStream;
-import dev.stayline.protocol.Home;
-import java.net.URI;
 
 /** Where a gateway is. */
 public sealed interface Endpoint {
@@ -13,17 +13,20 @@ public sealed interface Endpoint {
   record Local(Home home) implements Endpoint {}
 
   /** A program that speaks the protocol on its standard streams, such as {@code stayline stdio}. */
-record Subprocess(List<String> command, Map<String, String> env) implements Endpoint {}
+  record Subprocess(List<String> command, Map<String, String> env) implements Endpoint {}
 
-/** Streams that are connected already, such as a module's own. They can be used once. */
-record Streams(InputStream in, OutputStream out) implements Endpoint {}
+  /** Streams that are connected already, such as a module's own. They can be used once. */
+  record Streams(InputStream in, OutputStream out) implements Endpoint {}
 
-/** Reaches {@code ssh://[USER@]HOST[:PORT]}, where {@code stayline} must be on the path. */
-static Endpoint ssh(URI url) {
-  return new Subprocess(List.of("ssh", "-T", "-o", "ServerAliveInterval=20", "--", url.toString(), "stayline", "stdio"), Map.of());
-}
+  /** Reaches {@code ssh://[USER@]HOST[:PORT]}, where {@code stayline} must be on the path. */
+  static Endpoint ssh(URI url) {
+    return new Subprocess(
+        List.of(
+            "ssh", "-T", "-o", "ServerAliveInterval=20", "--", url.toString(), "stayline", "stdio"),
+        Map.of());
+  }
 
-/** A gateway at its base URL, such as {@code http://127.0.0.1:7829}, over WebSocket. */
+  /** A gateway at its base URL, such as {@code http://127.0.0.1:7829}, over WebSocket. */
   record Remote(URI url, String token) implements Endpoint {
     @Override
     public String toString() {

@@ -1,14 +1,13 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -63,18 +62,18 @@ final class Follower {
 
   /** What is not next in line belongs to a connection or an attachment that has been replaced. */
   synchronized void appended(JsonNode batch) {
-  try {
-    for (Event event : Json.MAPPER.treeToValue(batch, EventsAppended.class).events()) {
-      if (!over && cursor != null && event.seq() == cursor + 1) {
-        cursor = event.seq();
-        listener.event(event);
+    try {
+      for (Event event : Json.MAPPER.treeToValue(batch, EventsAppended.class).events()) {
+        if (!over && cursor != null && event.seq() == cursor + 1) {
+          cursor = event.seq();
+          listener.event(event);
+        }
       }
+    } catch (RuntimeException e) {
+      // Going on would hide a missed event, and reconnecting would meet the same one again.
+      end(ErrorCode.INTERNAL.because("Handling the events from %d on failed with %s", cursor, e));
     }
-  } catch (RuntimeException e) {
-    // Going on would hide a missed event, and reconnecting would meet the same one again.
-    end(ErrorCode.INTERNAL.because("Handling the events from %d on failed with %s", cursor, e));
   }
-}
 
   synchronized void disconnected(StaylineException why) {
     if (!over) {

@@ -1,21 +1,22 @@
 package dev.stayline.client;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
-import dev.stayline.protocol.operation.ChannelOperations;
-import java.util.concurrent.CompletableFuture;
 import dev.stayline.protocol.ErrorCode;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.util.HashMap;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleDescription;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleMethod;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.rpc.RpcMessage;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+
 /**
  * Makes this program a module of the gateway that started it. Declare what it offers, then {@link
  * #start}. Every method call and every channel gets a virtual thread.
@@ -61,39 +62,48 @@ public final class ModuleServer {
   public Connection start() {
     System.setOut(System.err);
     methods.put(ChannelOperations.DESCRIBE, _ -> new ModuleDescription(declared, events));
-    return Connection.open(new Endpoint.Streams(System.in, new FileOutputStream(FileDescriptor.out)), new PeerHandler() {
-      @Override
-      public void notification(RpcMessage.Notification notification) {}
+    return Connection.open(
+        new Endpoint.Streams(System.in, new FileOutputStream(FileDescriptor.out)),
+        new PeerHandler() {
+          @Override
+          public void notification(RpcMessage.Notification notification) {}
 
-      @Override
-      public CompletableFuture<?> request(String name, JsonNode params) {
-        Method method = methods.get(name);
-        return method == null ? PeerHandler.super.request(name, params) : inThread(() -> method.call(params));
-      }
+          @Override
+          public CompletableFuture<?> request(String name, JsonNode params) {
+            Method method = methods.get(name);
+            return method == null
+                ? PeerHandler.super.request(name, params)
+                : inThread(() -> method.call(params));
+          }
 
-      @Override
-      public boolean offered(ChannelOffer offer, DataChannel channel) {
-        ChannelServer server = channels.get(offer.name());
-        if (server != null) {
-          var _ = inThread(() -> {
-            server.serve(channel);
-            return channel;
-          }).whenCompleteAsync((_, failure) -> channel.close(failure == null ? "" : ErrorCode.INTERNAL.code()));
-        }
-        return server != null;
-      }
-    });
+          @Override
+          public boolean offered(ChannelOffer offer, DataChannel channel) {
+            ChannelServer server = channels.get(offer.name());
+            if (server != null) {
+              var _ =
+                  inThread(
+                          () -> {
+                            server.serve(channel);
+                            return channel;
+                          })
+                      .whenCompleteAsync((_, failure) ->
+                          channel.close(failure == null ? "" : ErrorCode.INTERNAL.code()));
+            }
+            return server != null;
+          }
+        });
   }
 
   private static CompletableFuture<Object> inThread(Callable<Object> work) {
     CompletableFuture<Object> result = new CompletableFuture<>();
-    Thread.ofVirtual().start(() -> {
-      try {
-        result.complete(work.call());
-      } catch (Exception e) {
-        result.completeExceptionally(e);
-      }
-    });
+    Thread.ofVirtual()
+        .start(() -> {
+          try {
+            result.complete(work.call());
+          } catch (Exception e) {
+            result.completeExceptionally(e);
+          }
+        });
     return result;
   }
 }

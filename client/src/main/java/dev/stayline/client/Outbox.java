@@ -1,10 +1,11 @@
 package dev.stayline.client;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
 import dev.stayline.protocol.wire.Frame;
 import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+
 /** Writes to a carrier on a thread of its own. JSON and credit overtake channels' data. */
 final class Outbox {
   private final Carrier carrier;

@@ -1,10 +1,11 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
-import java.util.concurrent.CompletableFuture;
 import dev.stayline.protocol.ErrorCode;
-import tools.jackson.databind.JsonNode;
+import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
 import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+
 /**
  * Takes what the other side of a {@link Connection} begins. Every call comes on the connection's
  * thread, in order, and must not wait for a reply on that connection.

@@ -1,14 +1,13 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
-import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.time.Duration;
@@ -112,7 +111,7 @@ public final class StaylineClient implements AutoCloseable {
   private void stayConnected() {
     while (true) {
       Connection last = current.join();
-StaylineException why = last.lost().join();
+      StaylineException why = last.lost().join();
       if (closed) {
         return;
       }
@@ -134,7 +133,7 @@ StaylineException why = last.lost().join();
   }
 
   /** Takes over from the lost connection where the gateway allows, and so keeps its leases. */
-private Connection reconnect(Resume from) {
+  private Connection reconnect(Resume from) {
     for (long pause = FIRST_RETRY.toNanos();
         !closed;
         pause = Math.min(2 * pause, LONGEST_RETRY.toNanos())) {

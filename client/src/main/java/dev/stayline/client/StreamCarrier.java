@@ -1,17 +1,18 @@
 package dev.stayline.client;
 
-import java.io.BufferedOutputStream;
-import java.nio.channels.Channels;
-import java.io.Closeable;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.wire.MalformedException;
+import dev.stayline.protocol.wire.StreamDecoder;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import dev.stayline.protocol.wire.MalformedException;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
-import dev.stayline.protocol.wire.StreamDecoder;
+
 /** JSON lines and binary frames on a byte stream. */
 final class StreamCarrier implements Carrier {
   private static final int BUFFER_BYTES = 64 * 1024;
@@ -26,15 +27,21 @@ final class StreamCarrier implements Carrier {
 
   static Carrier socket(Home home, Listener listener) {
     SocketChannel socket = LocalSocket.connect(home);
-    return start(Channels.newInputStream(socket), Channels.newOutputStream(socket), socket, listener);
+    return start(
+        Channels.newInputStream(socket), Channels.newOutputStream(socket), socket, listener);
   }
 
   static Carrier subprocess(Endpoint.Subprocess program, Listener listener) {
-    ProcessBuilder builder = new ProcessBuilder(program.command()).redirectError(ProcessBuilder.Redirect.INHERIT);
+    ProcessBuilder builder =
+        new ProcessBuilder(program.command()).redirectError(ProcessBuilder.Redirect.INHERIT);
     builder.environment().putAll(program.env());
     try {
       Process process = builder.start();
-      return start(process.getInputStream(), process.getOutputStream(), process.toHandle()::destroy, listener);
+      return start(
+          process.getInputStream(),
+          process.getOutputStream(),
+          process.toHandle()::destroy,
+          listener);
     } catch (IOException e) {
       throw ErrorCode.UNREACHABLE.because("%s", e.getMessage());
     }

@@ -1,11 +1,11 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.json.ByteSink;
-import dev.stayline.protocol.wire.Frame;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.wire.Frame;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.WebSocket;
@@ -17,7 +17,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Messages on {@code /rpc}, with a heartbeat that notices a path that has gone dead. */
@@ -25,6 +24,7 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
   private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
   private static final Duration PING_EVERY = Duration.ofSeconds(20);
   private static final int SILENT_PINGS = 3;
+  private static final int PART_CHARS = 1_000_000;
   private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   private final Listener listener;
@@ -34,7 +34,7 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
   private volatile boolean closed;
 
   private final ByteSink binary = new ByteSink(0);
-private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
+  private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
 
   private WebSocketCarrier(Listener listener) {
     this.listener = listener;
@@ -75,7 +75,7 @@ private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
             listener.lost("the gateway has been silent for a minute");
           } else {
             // The JDK lets a ping go beside a message. If it fails, the silence says so.
-var _ = opened.join().sendPing(ByteBuffer.allocate(0));
+            var _ = opened.join().sendPing(ByteBuffer.allocate(0));
             beatLater();
           }
         });
@@ -83,33 +83,39 @@ var _ = opened.join().sendPing(ByteBuffer.allocate(0));
 
   @Override
   public void write(byte[] json) throws IOException {
-  finish(opened.join().sendText(new String(json, UTF_8), true));
-}
-
-@Override
-public void write(Frame frame) throws IOException {
-  finish(opened.join().sendBinary(ByteBuffer.wrap(frame.encode()), true));
-}
-
-private static void finish(CompletableFuture<WebSocket> send) throws IOException {
-  try {
-    send.join();
-  } catch (CompletionException e) {
-    throw new IOException(e);
+    // In parts, because one call with over 32 MiB of text was seen to garble frames on JDK 25.0.3.
+    String message = new String(json, UTF_8);
+    for (int start = 0, end = 0; start < message.length(); start = end) {
+      end = Math.min(start + PART_CHARS, message.length());
+      end += end < message.length() && Character.isLowSurrogate(message.charAt(end)) ? 1 : 0;
+      finish(opened.join().sendText(message.substring(start, end), end == message.length()));
+    }
   }
-}
 
-@Override
-public @Nullable CompletionStage<?> onBinary(WebSocket socket, ByteBuffer part, boolean last) {
-  byte[] bytes = new byte[part.remaining()];
-  part.get(bytes);
-  binary.add(bytes);
-  if (last) {
-    listener.frame(Frame.decode(binary.toArray()));
-    binary.clear();
+  @Override
+  public void write(Frame frame) throws IOException {
+    finish(opened.join().sendBinary(ByteBuffer.wrap(frame.encode()), true));
   }
-  return heard(socket);
-}
+
+  private static void finish(CompletableFuture<WebSocket> send) throws IOException {
+    try {
+      send.join();
+    } catch (CompletionException e) {
+      throw new IOException(e);
+    }
+  }
+
+  @Override
+  public @Nullable CompletionStage<?> onBinary(WebSocket socket, ByteBuffer part, boolean last) {
+    byte[] bytes = new byte[part.remaining()];
+    part.get(bytes);
+    binary.add(bytes);
+    if (last) {
+      listener.frame(Frame.decode(binary.toArray()));
+      binary.clear();
+    }
+    return heard(socket);
+  }
 
   @Override
   public @Nullable CompletionStage<?> onText(WebSocket socket, CharSequence part, boolean last) {

@@ -1,22 +1,23 @@
 package dev.stayline.example;
 
-import java.nio.ByteBuffer;
 import dev.stayline.client.Connection;
-import java.util.concurrent.CountDownLatch;
 import dev.stayline.client.DataChannel;
-import dev.stayline.protocol.Failure;
-import java.io.File;
-import java.util.HexFormat;
-import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.Map;
-import java.security.MessageDigest;
 import dev.stayline.client.ModuleServer;
-import java.security.NoSuchAlgorithmException;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
-import java.util.concurrent.TimeUnit;
+import dev.stayline.protocol.json.Json;
+import java.io.File;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import tools.jackson.databind.JsonNode;
+
 /**
  * A module that tells remote clients how the gateway's machine is doing.
  *
@@ -31,12 +32,20 @@ public final class HostModule {
   private HostModule() {}
 
   public static void main(String[] args) throws InterruptedException {
-    Connection gateway = new ModuleServer().method("disk", Role.DRIVER, HostModule::disk).event("load").channel("sha256", HostModule::digest).start();
+    Connection gateway =
+        new ModuleServer()
+            .method("disk", Role.DRIVER, HostModule::disk)
+            .event("load")
+            .channel("sha256", HostModule::digest)
+            .start();
     CountDownLatch over = new CountDownLatch(1);
     var _ = gateway.lost().thenRun(over::countDown);
     var system = ManagementFactory.getOperatingSystemMXBean();
     while (!over.await(1, TimeUnit.SECONDS)) {
-      gateway.emit("load", Map.of("average", system.getSystemLoadAverage(), "cores", system.getAvailableProcessors()));
+      gateway.emit(
+          "load",
+          Map.of(
+              "average", system.getSystemLoadAverage(), "cores", system.getAvailableProcessors()));
     }
   }
 
@@ -48,12 +57,14 @@ public final class HostModule {
     return Map.of("freeBytes", path.getUsableSpace(), "totalBytes", path.getTotalSpace());
   }
 
-  private static void digest(DataChannel channel) throws InterruptedException, NoSuchAlgorithmException {
+  private static void digest(DataChannel channel)
+      throws InterruptedException, NoSuchAlgorithmException {
     MessageDigest sha256 = MessageDigest.getInstance("SHA-256");
     while (true) {
       switch (channel.receive()) {
         case DataChannel.Data(ByteBuffer bytes) -> sha256.update(bytes);
-        case DataChannel.Signal _ -> channel.emit("digest", HexFormat.of().formatHex(sha256.digest()));
+        case DataChannel.Signal _ ->
+            channel.emit("digest", HexFormat.of().formatHex(sha256.digest()));
         case DataChannel.Closed _ -> {
           return;
         }

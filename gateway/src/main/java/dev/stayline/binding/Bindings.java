@@ -1,25 +1,27 @@
 package dev.stayline.binding;
 
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
-import dev.stayline.protocol.operation.ConnectionOperations;
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.protocol.ErrorCode;
-import java.util.concurrent.Future;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Lease;
+import dev.stayline.protocol.operation.ConnectionOperations.Participant;
+import dev.stayline.protocol.operation.ConnectionOperations.Presence;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.session.Time;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.time.Instant;
-import dev.stayline.protocol.operation.ConnectionOperations.Lease;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.ConnectionOperations.Participant;
-import dev.stayline.protocol.operation.ConnectionOperations.Presence;
-import dev.stayline.protocol.Role;
-import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.Set;
-import dev.stayline.session.Time;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /** Which connections are in each session, and who has sole control of it. Thread-safe. */
 public final class Bindings {
   private record Held(Peer.Holder holder, Lease lease, Future<?> expiry) {}
@@ -41,7 +43,8 @@ public final class Bindings {
 
   /** A lease is not released with its binding: it is there for a client that reconnects. */
   public synchronized void release(String sessionId, Peer peer) {
-    following.computeIfPresent(sessionId, (_, peers) -> peers.remove(peer) && peers.isEmpty() ? null : peers);
+    following.computeIfPresent(
+        sessionId, (_, peers) -> peers.remove(peer) && peers.isEmpty() ? null : peers);
     Map<Peer, AttachMode> peers = attached.get(sessionId);
     if (peers != null && peers.remove(peer) != null) {
       if (peers.isEmpty()) {
@@ -52,22 +55,40 @@ public final class Bindings {
   }
 
   public synchronized boolean isLastDriver(String sessionId, Peer peer) {
-    return in(sessionId).entrySet().stream().filter(entry -> entry.getValue() == AttachMode.DRIVE).map(Map.Entry::getKey).toList().equals(List.of(peer));
+    return in(sessionId).entrySet().stream()
+        .filter(entry -> entry.getValue() == AttachMode.DRIVE)
+        .map(Map.Entry::getKey)
+        .toList()
+        .equals(List.of(peer));
   }
 
   /** Finds another connection in a session that {@code asking} is in too. */
   public synchronized Peer companion(String sessionId, Peer asking, String connectionId) {
     requireAttached(sessionId, asking);
-    return in(sessionId).keySet().stream().filter(peer -> peer.id().equals(connectionId) && peer.door().equals("rpc")).findFirst()
-        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("No such connection is attached to that session on /rpc; session.presence lists them"));
+    return in(sessionId).keySet().stream()
+        .filter(peer -> peer.id().equals(connectionId) && peer.door().equals("rpc"))
+        .findFirst()
+        .orElseThrow(() ->
+            ErrorCode.NOT_FOUND.because(
+                "No such connection is attached to that session on /rpc; session.presence lists them"));
   }
 
   public synchronized Presence presence(String sessionId) {
     Held held = leases.get(sessionId);
-    return new Presence(sessionId, in(sessionId).entrySet().stream().map(entry -> {
-      Peer peer = entry.getKey();
-      return new Participant(peer.id(), peer.device().id(), peer.device().name(), peer.door(), entry.getValue());
-    }).toList(), held == null ? null : held.lease());
+    return new Presence(
+        sessionId,
+        in(sessionId).entrySet().stream()
+            .map(entry -> {
+              Peer peer = entry.getKey();
+              return new Participant(
+                  peer.id(),
+                  peer.device().id(),
+                  peer.device().name(),
+                  peer.door(),
+                  entry.getValue());
+            })
+            .toList(),
+        held == null ? null : held.lease());
   }
 
   public synchronized void follow(String sessionId, Peer peer) {
@@ -85,9 +106,15 @@ public final class Bindings {
     Held earlier = leases.get(sessionId);
     boolean renewal = earlier != null && earlier.holder().equals(peer.holder());
     long millis = TimeUnit.SECONDS.toMillis(seconds);
-    Lease lease = new Lease(peer.device().id(), renewal ? requireNonNull(earlier).lease().generation() : ++lastLeaseGeneration, Instant.ofEpochMilli(time.wallMillis() + millis).toString());
+    Lease lease =
+        new Lease(
+            peer.device().id(),
+            renewal ? requireNonNull(earlier).lease().generation() : ++lastLeaseGeneration,
+            Instant.ofEpochMilli(time.wallMillis() + millis).toString());
     endLease(sessionId);
-    leases.put(sessionId, new Held(peer.holder(), lease, time.schedule(() -> expire(sessionId, lease), millis)));
+    leases.put(
+        sessionId,
+        new Held(peer.holder(), lease, time.schedule(() -> expire(sessionId, lease), millis)));
     changed(sessionId);
     return lease;
   }
@@ -96,11 +123,18 @@ public final class Bindings {
   public synchronized void requireControl(String sessionId, @Nullable Peer peer) {
     Held held = leases.get(sessionId);
     if (held != null && (peer == null || !held.holder().equals(peer.holder()))) {
-      throw ErrorCode.NOT_OWNED.because("Another connection, of the device %s, has sole control until %s", held.lease().deviceId(), held.lease().expiresAt());
+      throw ErrorCode.NOT_OWNED.because(
+          "Another connection, of the device %s, has sole control until %s",
+          held.lease().deviceId(), held.lease().expiresAt());
     }
   }
 
-  public synchronized void endLease(String sessionId) {
+  public synchronized void relinquish(String sessionId, Peer peer) {
+    requireControl(sessionId, peer);
+    endLease(sessionId);
+  }
+
+  private void endLease(String sessionId) {
     Held held = leases.remove(sessionId);
     if (held != null) {
       held.expiry().cancel(false);
@@ -117,7 +151,8 @@ public final class Bindings {
 
   private void requireAttached(String sessionId, Peer peer) {
     if (!in(sessionId).containsKey(peer)) {
-      throw ErrorCode.NOT_ATTACHED.because("This connection is not attached to that session. Call session.attach first");
+      throw ErrorCode.NOT_ATTACHED.because(
+          "This connection is not attached to that session. Call session.attach first");
     }
   }
 
@@ -127,7 +162,10 @@ public final class Bindings {
 
   private void changed(String sessionId) {
     for (Peer peer : following.getOrDefault(sessionId, Set.of())) {
-      peer.tell(sessionId, () -> RpcMessage.notification(ConnectionOperations.PRESENCE_CHANGED, presence(sessionId)));
+      peer.tell(
+          sessionId,
+          () ->
+              RpcMessage.notification(ConnectionOperations.PRESENCE_CHANGED, presence(sessionId)));
     }
   }
 }

@@ -1,32 +1,46 @@
 package dev.stayline.binding;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.access.Device;
 import dev.stayline.feed.Feeds;
 import dev.stayline.protocol.Ids;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
+
 /** One connection, on whichever door. */
 public final class Peer {
   /** What passes from a connection to the one that takes over from it. Compared by identity. */
-  public static final class Holder {}
+  public static final class Holder {
+    private volatile Peer current;
+
+    private Holder(Peer first) {
+      current = first;
+    }
+
+    boolean isConnected() {
+      return !current.closed;
+    }
+  }
 
   private final String id = Ids.next();
   private final Device device;
   private final String door;
   private final Remote remote;
-  private volatile Holder holder = new Holder();
+  private volatile Holder holder;
+  private volatile boolean closed;
   private volatile int generation = 1;
   private volatile boolean fenced;
 
-  // These belong to the connection's thread.
+  /** Belongs to the connection's thread. */
   private final SequencedMap<String, Supplier<byte[]>> unsent = new LinkedHashMap<>();
 
   public Peer(Device device, String door, Remote remote) {
     this.device = device;
     this.door = door;
     this.remote = remote;
+    this.holder = new Holder(this);
   }
 
   public String id() {
@@ -60,7 +74,12 @@ public final class Peer {
 
   void inherit(Holder earlier, int earlierGeneration) {
     holder = earlier;
+    earlier.current = this;
     generation = earlierGeneration + 1;
+  }
+
+  void disconnected() {
+    closed = true;
   }
 
   void fence() {

@@ -1,9 +1,10 @@
 package dev.stayline.binding;
 
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.wire.Frame;
-import tools.jackson.databind.JsonNode;
 import dev.stayline.feed.Outlet;
+import dev.stayline.protocol.wire.Frame;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+
 /** The far end of a connection. Call it on its {@link #thread}; no method throws. */
 public interface Remote extends Outlet {
   void send(byte[] json);

@@ -1,16 +1,17 @@
 package dev.stayline.binding;
 
-import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.ErrorCode;
-import java.util.HashMap;
+import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Hello;
-import java.util.LinkedHashMap;
-import java.util.function.LongSupplier;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.stayline.protocol.operation.ConnectionOperations.Resume;
-import java.util.SequencedMap;
 import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** Lets a client that has reconnected take over from its earlier connection. Thread-safe. */
 public final class Takeovers {
   /** How many connections are remembered. Past that, the one that closed first is forgotten. */
@@ -30,14 +31,27 @@ public final class Takeovers {
 
   public synchronized Welcome greet(Peer peer, Hello hello) {
     if (hello.protocolVersion() < 1) {
-      throw ErrorCode.INVALID_PARAMS.because("This gateway speaks protocol versions 1 to %d", ConnectionOperations.PROTOCOL_VERSION);
+      throw ErrorCode.INVALID_PARAMS.because(
+          "This gateway speaks protocol versions 1 to %d", ConnectionOperations.PROTOCOL_VERSION);
     }
     if (open.containsKey(peer.id())) {
       throw ErrorCode.INVALID_REQUEST.because("This connection has said hello already");
     }
     long capabilities = capabilityGeneration.getAsLong();
-    boolean resumed = hello.resume() != null && hello.resume().capabilityGeneration() == capabilities && takeOver(peer, hello.resume());
-    Welcome welcome = new Welcome(Math.min(hello.protocolVersion(), ConnectionOperations.PROTOCOL_VERSION), peer.id(), peer.generation(), bootId, capabilities, resumed, peer.device().id(), peer.device().role());
+    boolean resumed =
+        hello.resume() != null
+            && hello.resume().capabilityGeneration() == capabilities
+            && takeOver(peer, hello.resume());
+    Welcome welcome =
+        new Welcome(
+            Math.min(hello.protocolVersion(), ConnectionOperations.PROTOCOL_VERSION),
+            peer.id(),
+            peer.generation(),
+            bootId,
+            capabilities,
+            resumed,
+            peer.device().id(),
+            peer.device().role());
     open.put(peer.id(), new Identity(peer.device().id(), peer.holder(), welcome.resume(), peer));
     return welcome;
   }
@@ -46,7 +60,9 @@ public final class Takeovers {
   private boolean takeOver(Peer peer, Resume proof) {
     Map<String, Identity> where = open.containsKey(proof.connectionId()) ? open : closed;
     Identity earlier = where.get(proof.connectionId());
-    if (earlier == null || !earlier.proof().equals(proof) || !earlier.deviceId().equals(peer.device().id())) {
+    if (earlier == null
+        || !earlier.proof().equals(proof)
+        || !earlier.deviceId().equals(peer.device().id())) {
       return false;
     }
     where.remove(proof.connectionId());
@@ -58,9 +74,11 @@ public final class Takeovers {
   }
 
   public synchronized void disconnected(Peer peer) {
+    peer.disconnected();
     Identity identity = open.remove(peer.id());
     if (identity != null) {
-      closed.put(peer.id(), new Identity(identity.deviceId(), identity.holder(), identity.proof(), null));
+      closed.put(
+          peer.id(), new Identity(identity.deviceId(), identity.holder(), identity.proof(), null));
     }
     if (closed.size() > REMEMBERED_CLOSED) {
       closed.pollFirstEntry();

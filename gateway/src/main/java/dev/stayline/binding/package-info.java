@@ -1,4 +1,7 @@
-/** Who is connected: each connection's identity, the sessions that it is in, and sole control. None of it is stored. */
+/**
+ * Who is connected: each connection's identity, the sessions that it is in, and sole control. None
+ * of it is stored.
+ */
 @NullMarked
 package dev.stayline.binding;
 

@@ -1,24 +1,26 @@
 package dev.stayline.channel;
 
-import java.util.function.BiConsumer;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.binding.Peer;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.ChannelOperations;
 import dev.stayline.protocol.operation.ChannelOperations.ChannelError;
 import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
 import dev.stayline.protocol.operation.ChannelOperations.ChannelOpened;
-import dev.stayline.protocol.operation.ChannelOperations;
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
+import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.protocol.wire.Frame;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
-import dev.stayline.binding.Peer;
-import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.protocol.StaylineException;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One connection's channels. It belongs to that connection's thread. Ids only rise, odd for those
  * that the peer opens and even for those that it is offered, so a closed channel needs no memory.
@@ -38,7 +40,8 @@ public final class ChannelTable {
   }
 
   /** Offers a channel to another connection. Completes on this one's thread, before any frame. */
-  public CompletableFuture<ChannelOpened> open(OpenChannel request, Supplier<ChannelTable> findTarget) {
+  public CompletableFuture<ChannelOpened> open(
+      OpenChannel request, Supplier<ChannelTable> findTarget) {
     if (request.channel() <= lastOpened) {
       peer.remote().expel("channel-id-used");
       throw ErrorCode.INVALID_PARAMS.because("The channel id %d has been used", request.channel());
@@ -47,19 +50,29 @@ public final class ChannelTable {
     ChannelTable target = findTarget.get();
     End near = add(request.channel(), request.kind());
     CompletableFuture<ChannelOpened> opened = new CompletableFuture<>();
-    target.peer.run(() -> target.offer(request, peer, near, (far, failure) -> peer.run(() -> {
-      if (failure != null) {
-        remove(near);
-        opened.completeExceptionally(failure);
-      } else {
-        near.join(requireNonNull(far));
-        opened.complete(new ChannelOpened(near.epoch()));
-      }
-    })));
+    target.peer.run(() ->
+        target.offer(
+            request,
+            peer,
+            near,
+            (far, failure) ->
+                peer.run(() -> {
+                  if (failure != null) {
+                    remove(near);
+                    opened.completeExceptionally(failure);
+                  } else {
+                    near.join(requireNonNull(far));
+                    opened.complete(new ChannelOpened(near.epoch()));
+                  }
+                })));
     return opened;
   }
 
-  private void offer(OpenChannel request, Peer from, End far, BiConsumer<@Nullable End, @Nullable Throwable> answer) {
+  private void offer(
+      OpenChannel request,
+      Peer from,
+      End far,
+      BiConsumer<@Nullable End, @Nullable Throwable> answer) {
     End near;
     try {
       lastOffered += 2;
@@ -68,21 +81,41 @@ public final class ChannelTable {
       answer.accept(null, full);
       return;
     }
-    ChannelOffer offer = new ChannelOffer(near.id(), request.kind(), near.epoch(), request.name(), from.id(), from.device().id(), request.sessionId());
-    var _ = peer.remote().ask(ChannelOperations.OFFER, offer).orTimeout(ACCEPT_WITHIN_SECONDS, TimeUnit.SECONDS).whenComplete((_, failure) -> {
-      if (failure == null) {
-        answer.accept(near, null);
-        near.join(far);
-      } else {
-        peer.run(() -> remove(near));
-        answer.accept(null, ErrorCode.CHANNEL_REFUSED.because("The channel '%s' was not accepted: %s", request.name(), StaylineException.in(failure).map(StaylineException::getMessage).orElse("no answer came")));
-      }
-    });
+    ChannelOffer offer =
+        new ChannelOffer(
+            near.id(),
+            request.kind(),
+            near.epoch(),
+            request.name(),
+            from.id(),
+            from.device().id(),
+            request.sessionId());
+    var _ =
+        peer.remote()
+            .ask(ChannelOperations.OFFER, offer)
+            .orTimeout(ACCEPT_WITHIN_SECONDS, TimeUnit.SECONDS)
+            .whenComplete((_, failure) -> {
+              if (failure == null) {
+                answer.accept(near, null);
+                near.join(far);
+              } else {
+                peer.run(() -> remove(near));
+                answer.accept(
+                    null,
+                    ErrorCode.CHANNEL_REFUSED.because(
+                        "The channel '%s' was not accepted: %s",
+                        request.name(),
+                        StaylineException.in(failure)
+                            .map(StaylineException::getMessage)
+                            .orElse("no answer came")));
+              }
+            });
   }
 
   private End add(int id, int kind) {
     if (ends.size() >= capacity) {
-      throw ErrorCode.QUEUE_FULL.because("A connection may have %d channels open (the limit open_channels)", capacity);
+      throw ErrorCode.QUEUE_FULL.because(
+          "A connection may have %d channels open (the limit open_channels)", capacity);
     }
     End end = new End(this, peer, id, kind);
     ends.put(id, end);
@@ -102,13 +135,23 @@ public final class ChannelTable {
       }
       return;
     }
-    boolean wasOpen = end != null ? end.isClosed() : frame.channel() <= (frame.channel() % 2 == 1 ? lastOpened : lastOffered);
+    boolean wasOpen =
+        end != null
+            ? end.isClosed()
+            : frame.channel() <= (frame.channel() % 2 == 1 ? lastOpened : lastOffered);
     // Credit and a close may well cross with the other end's close.
-    boolean harmless = wasOpen && (frame.type() == Frame.Type.CREDIT || frame.type() == Frame.Type.CLOSE);
+    boolean harmless =
+        wasOpen && (frame.type() == Frame.Type.CREDIT || frame.type() == Frame.Type.CLOSE);
     if (!harmless && peer.remote().hasCredit()) {
       ErrorCode code = wasOpen ? ErrorCode.CHANNEL_CLOSED : ErrorCode.UNKNOWN_CHANNEL;
-      String message = "The channel %d %s".formatted(frame.channel(), wasOpen ? "is closed" : "was never opened");
-      peer.remote().send(RpcMessage.notification(ChannelOperations.ERROR, new ChannelError(frame.channel(), code.code(), message)));
+      String message =
+          "The channel %d %s"
+              .formatted(frame.channel(), wasOpen ? "is closed" : "was never opened");
+      peer.remote()
+          .send(
+              RpcMessage.notification(
+                  ChannelOperations.ERROR,
+                  new ChannelError(frame.channel(), code.code(), message)));
     }
   }
 

@@ -1,9 +1,11 @@
 package dev.stayline.channel;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.binding.Peer;
 import dev.stayline.protocol.wire.Frame;
 import org.jspecify.annotations.Nullable;
-import dev.stayline.binding.Peer;
-import static java.util.Objects.requireNonNull;
+
 /**
  * One connection's end of a channel. It belongs to that connection's thread, and reaches the other
  * end only by tasks on the other's, which keep their order.
@@ -102,7 +104,10 @@ final class End {
 
   private void forward(Frame frame) {
     if (!closed) {
-      peer.remote().send(new Frame(frame.type(), kind, id, epoch, ++forwarded, frame.payload()), () -> owed += frame.size());
+      peer.remote()
+          .send(
+              new Frame(frame.type(), kind, id, epoch, ++forwarded, frame.payload()),
+              () -> owed += frame.size());
     }
   }
 
@@ -112,11 +117,14 @@ final class End {
       int amount = unannounced;
       unannounced = 0;
       announcing = true;
-      peer.remote().send(Frame.credit(kind, id, epoch, amount), () -> {
-        credit += amount;
-        announcing = false;
-        grant(0);
-      });
+      peer.remote()
+          .send(
+              Frame.credit(kind, id, epoch, amount),
+              () -> {
+                credit += amount;
+                announcing = false;
+                grant(0);
+              });
     }
   }
 
@@ -134,7 +142,8 @@ final class End {
   private void closedByOther(String reason) {
     if (!closed) {
       closed = true;
-      peer.remote().send(Frame.close(kind, id, epoch, ++forwarded, reason), () -> table.remove(this));
+      peer.remote()
+          .send(Frame.close(kind, id, epoch, ++forwarded, reason), () -> table.remove(this));
     }
   }
 

@@ -1,4 +1,6 @@
-/** Channels between two connections. The gateway checks and relays their frames, and stores none. */
+/**
+ * Channels between two connections. The gateway checks and relays their frames, and stores none.
+ */
 @NullMarked
 package dev.stayline.channel;
 

@@ -1,9 +1,9 @@
 package dev.stayline.config;
 
-import dev.stayline.protocol.Role;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.json.Utf8;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,10 +33,29 @@ public final class ConfigFile {
 
   private static final Pattern MODULE_NAME = Pattern.compile("[a-z][a-z0-9-]{0,63}");
 
-/** The first words of the gateway's own operations and notifications, and of those to come. */
-private static final List<String> RESERVED = List.of("agent", "channel", "connection", "device", "gateway", "git", "module", "pairing", "presence", "process", "provider", "queue", "receipt", "room", "session", "token", "voice", "workspace");
+  /** The first words of the gateway's own operations and notifications, and of those to come. */
+  private static final List<String> RESERVED =
+      List.of(
+          "agent",
+          "channel",
+          "connection",
+          "device",
+          "gateway",
+          "git",
+          "module",
+          "pairing",
+          "presence",
+          "process",
+          "provider",
+          "queue",
+          "receipt",
+          "room",
+          "session",
+          "token",
+          "voice",
+          "workspace");
 
-private final Path file;
+  private final Path file;
   private final TomlTable root;
 
   private ConfigFile(Path file, TomlTable root) {
@@ -67,18 +86,19 @@ private final Path file;
   private static ConfigException syntaxError(Path file, String text, TomlParseError error) {
     int line = error.position().line();
     String source = text.lines().skip(line - 1).findFirst().orElse("");
-Matcher key = KEY_OF_LINE.matcher(source);
+    Matcher key = KEY_OF_LINE.matcher(source);
     String subject = key.lookingAt() ? requireNonNullElse(key.group(1), key.group(2)) + ": " : "";
     // The parser quotes the text that it stumbled on, which may be a secret without its quotes.
     String problem =
         String.valueOf(error.getMessage())
             .replaceFirst("^Unexpected '.{2,}?', expected", "Unexpected text, expected");
     // Text pasted from a web page brings look-alikes, such as no-break spaces and curly quotes.
-int culprit = source.codePoints().skip(error.position().column() - 1).findFirst().orElse(0);
-if (culprit > 0x7f) {
-  problem = "Unexpected %s; type this character again".formatted(Character.getName(culprit));
-}
-return new ConfigException( "%s:%d: %s%s (column %d)"
+    int culprit = source.codePoints().skip(error.position().column() - 1).findFirst().orElse(0);
+    if (culprit > 0x7f) {
+      problem = "Unexpected %s; type this character again".formatted(Character.getName(culprit));
+    }
+    return new ConfigException(
+        "%s:%d: %s%s (column %d)"
             .formatted(file, line, subject, problem, error.position().column()));
   }
 
@@ -89,10 +109,10 @@ return new ConfigException( "%s:%d: %s%s (column %d)"
       agents.add(agent(name));
     }
     List<Config.ModuleSpec> modules = new ArrayList<>();
-for (String name : keysOf(List.of("modules"))) {
-  modules.add(module(name));
-}
-return new Config(agents, modules, limits());
+    for (String name : keysOf(List.of("modules"))) {
+      modules.add(module(name));
+    }
+    return new Config(agents, modules, limits());
   }
 
   private Config.Agent agent(String name) throws ConfigException {
@@ -101,22 +121,32 @@ return new Config(agents, modules, limits());
       throw error(path, "an agent's name is up to 64 letters, digits or . _ -");
     }
     keysOf(path, List.of("command", "env"));
-return new Config.Agent(name, command(path), env(path));
-}
+    return new Config.Agent(name, command(path), env(path));
+  }
 
-private Config.ModuleSpec module(String name) throws ConfigException {
-List<String> path = List.of("modules", name);
-if (!MODULE_NAME.matcher(name).matches() || RESERVED.contains(name)) {
-  throw error(path, "a module's name is up to 64 lower-case letters, digits or dashes, and none of " + String.join(", ", RESERVED));
-}
-Object given = keysOf(path, List.of("command", "env", "role")).contains("role") ? root.get(child(path, "role")) : Role.OBSERVER.toString();
-Role role = Arrays.stream(Role.values()).filter(known -> known.toString().equals(given)).findFirst()
-    .orElseThrow(() -> error(child(path, "role"), "must be \"observer\", \"driver\" or \"owner\""));
-return new Config.ModuleSpec(name, command(path), env(path), role);
-}
+  private Config.ModuleSpec module(String name) throws ConfigException {
+    List<String> path = List.of("modules", name);
+    if (!MODULE_NAME.matcher(name).matches() || RESERVED.contains(name)) {
+      throw error(
+          path,
+          "a module's name is up to 64 lower-case letters, digits or dashes, and none of "
+              + String.join(", ", RESERVED));
+    }
+    Object given =
+        keysOf(path, List.of("command", "env", "role")).contains("role")
+            ? root.get(child(path, "role"))
+            : Role.OBSERVER.toString();
+    Role role =
+        Arrays.stream(Role.values())
+            .filter(known -> known.toString().equals(given))
+            .findFirst()
+            .orElseThrow(
+                () -> error(child(path, "role"), "must be \"observer\", \"driver\" or \"owner\""));
+    return new Config.ModuleSpec(name, command(path), env(path), role);
+  }
 
-private Map<String, String> env(List<String> path) throws ConfigException {
-Map<String, String> env = new LinkedHashMap<>();
+  private Map<String, String> env(List<String> path) throws ConfigException {
+    Map<String, String> env = new LinkedHashMap<>();
     for (String variable : keysOf(child(path, "env"))) {
       List<String> at = child(child(path, "env"), variable);
       if (variable.isEmpty() || variable.contains("=") || variable.contains("\0")) {
@@ -128,10 +158,10 @@ Map<String, String> env = new LinkedHashMap<>();
   }
 
   private List<String> command(List<String> table) throws ConfigException {
-List<String> path = child(table, "command");
-if (!root.contains(path)) {
-  throw error(table, "needs a command, such as command = [\"my-program\", \"--flag\"]");
-}
+    List<String> path = child(table, "command");
+    if (!root.contains(path)) {
+      throw error(table, "needs a command, such as command = [\"my-program\", \"--flag\"]");
+    }
     String expected =
         "must be a list of strings, the program and then its arguments, such as [\"my-agent\", \"--acp\"]";
     if (!(root.get(path) instanceof TomlArray words)

@@ -1,11 +1,7 @@
 package dev.stayline.door;
 
-import java.util.function.BooleanSupplier;
-import dev.stayline.module.HostedModule;
-import dev.stayline.door.link.StreamCarrier;
 import dev.stayline.access.Device;
 import dev.stayline.access.Devices;
-import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpService;
 import dev.stayline.door.http.HttpDoor;
@@ -13,7 +9,9 @@ import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.StreamCarrier;
 import dev.stayline.door.rpc.RpcService;
+import dev.stayline.module.HostedModule;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.roster.Introductions;
@@ -29,7 +27,6 @@ import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.ChannelGroupFuture;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.handler.codec.LineBasedFrameDecoder;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
@@ -42,6 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -69,7 +67,9 @@ public final class Doors implements AutoCloseable {
       Devices devices,
       Roster roster,
       Introductions introductions,
-      Limits limits, Executor parsers, BooleanSupplier stopping) {
+      Limits limits,
+      Executor parsers,
+      BooleanSupplier stopping) {
     this.catalogue = catalogue;
     this.roster = roster;
     this.introductions = introductions;
@@ -86,22 +86,29 @@ public final class Doors implements AutoCloseable {
 
   /** Opens the native protocol on a Unix socket. Its folder's mode is all that guards it. */
   public void listen(Path socket) throws IOException {
-  listen(socket, link -> new RpcService(link, Device.LOCAL, catalogue));
-}
+    listen(socket, link -> new RpcService(link, Device.LOCAL, catalogue));
+  }
 
-/** Opens a socket for a module's process. */
-public void listen(Path socket, HostedModule module) throws IOException {
-  listen(socket, link -> new RpcService(link, module, catalogue));
-}
+  /** Opens a socket for a module's process. */
+  public void listen(Path socket, HostedModule module) throws IOException {
+    listen(socket, link -> new RpcService(link, module, catalogue));
+  }
 
-private void listen(Path socket, Function<Link, Service> door) throws IOException {
-  Limits limits = shared.limits();
-  bind(transport.unix(), transport.addressOf(socket), channel -> {
-    channel.pipeline().addLast(new StreamCarrier(limits), new Dispatcher(channel, Framing.LINES, door, limits, shared.parsers()));
-    if (shared.stopping().getAsBoolean()) {
-      channel.pipeline().fireUserEventTriggered(Dispatcher.TRY_LATER);
-    }
-  });
+  private void listen(Path socket, Function<Link, Service> door) throws IOException {
+    Limits limits = shared.limits();
+    bind(
+        transport.unix(),
+        transport.addressOf(socket),
+        channel -> {
+          channel
+              .pipeline()
+              .addLast(
+                  new StreamCarrier(limits),
+                  new Dispatcher(channel, Framing.LINES, door, limits, shared.parsers()));
+          if (shared.stopping().getAsBoolean()) {
+            channel.pipeline().fireUserEventTriggered(Dispatcher.TRY_LATER);
+          }
+        });
     Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
   }
 

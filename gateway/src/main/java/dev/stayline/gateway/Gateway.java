@@ -1,24 +1,24 @@
 package dev.stayline.gateway;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.stayline.binding.Bindings;
-import dev.stayline.operation.ConnectionHandlers;
-import dev.stayline.operation.Doctor;
-import dev.stayline.module.HostedModule;
-import dev.stayline.module.Modules;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.operation.Switchboard;
-import dev.stayline.binding.Takeovers;
 import dev.stayline.access.Devices;
+import dev.stayline.binding.Bindings;
+import dev.stayline.binding.Owners;
+import dev.stayline.binding.Takeovers;
 import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
 import dev.stayline.door.Doors;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
+import dev.stayline.module.HostedModule;
+import dev.stayline.module.Modules;
 import dev.stayline.operation.Catalogue;
+import dev.stayline.operation.ConnectionHandlers;
+import dev.stayline.operation.Doctor;
 import dev.stayline.operation.GatewayHandlers;
+import dev.stayline.operation.ProcessHandlers;
 import dev.stayline.operation.SessionHandlers;
+import dev.stayline.operation.Switchboard;
 import dev.stayline.process.Supervisor;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Ids;
@@ -27,6 +27,7 @@ import dev.stayline.protocol.operation.None;
 import dev.stayline.roster.AgentKind;
 import dev.stayline.roster.Introductions;
 import dev.stayline.roster.Roster;
+import dev.stayline.session.RawProcesses;
 import dev.stayline.session.Sessions;
 import dev.stayline.session.Surroundings;
 import dev.stayline.session.Time;
@@ -49,7 +50,9 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A running gateway. Closing it is much like killing it: agents go on, and nothing is lost. */
 public final class Gateway implements AutoCloseable {
@@ -60,10 +63,14 @@ public final class Gateway implements AutoCloseable {
    * What a gateway is started with.
    *
    * @param listen null for a gateway with its Unix socket alone
- * @param searchPath where agents' programs are looked for, as in {@code PATH}
+   * @param searchPath where agents' programs are looked for, as in {@code PATH}
    */
   public record Options(
-      Home home, Path configFile, @Nullable InetSocketAddress listen, List<AgentKind> builtInAgents, String searchPath) {}
+      Home home,
+      Path configFile,
+      @Nullable InetSocketAddress listen,
+      List<AgentKind> builtInAgents,
+      String searchPath) {}
 
   /** What this gateway owns, last opened first. */
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
@@ -71,7 +78,7 @@ public final class Gateway implements AutoCloseable {
   private final CompletableFuture<String> url = new CompletableFuture<>();
   private final CompletableFuture<None> stopRequested = new CompletableFuture<>();
   private final AtomicBoolean stopping = new AtomicBoolean();
-private IntSupplier runningAgents = () -> 0;
+  private IntSupplier runningAgents = () -> 0;
 
   private Gateway() {}
 
@@ -129,30 +136,65 @@ private IntSupplier runningAgents = () -> 0;
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
     Time time = Time.system(timer);
-Sessions sessions = new Sessions(new Surroundings(time, Ids::next, config.limits(), roster, store, journal, supervisor, feeds, workers));
-String bootId = Ids.next();
-Modules modules = new Modules(config.modules());
-Switchboard board = new Switchboard(feeds, new Bindings(time), new Takeovers(bootId, modules::generation), modules, config.limits());
+    Sessions sessions =
+        new Sessions(
+            new Surroundings(
+                time,
+                Ids::next,
+                config.limits(),
+                roster,
+                store,
+                journal,
+                supervisor,
+                feeds,
+                workers));
+    String bootId = Ids.next();
+    Modules modules = new Modules(config.modules());
+    Switchboard board =
+        new Switchboard(
+            feeds,
+            new Bindings(time),
+            new Takeovers(bootId, modules::generation),
+            modules,
+            config.limits());
 
-Catalogue catalogue = new Catalogue(board);
-GatewayHandlers self = new GatewayHandlers(new GatewayHandlers.Life(bootId, url, stopping, stopRequested), sessions, devices, new Doctor(options.home(), store, journal, roster, modules), readers);
-self.addTo(catalogue);
-runningAgents = self::runningAgents;
-new SessionHandlers(sessions, store, history, readers).addTo(catalogue);
-new ConnectionHandlers(board, store, history, readers).addTo(catalogue);
+    Catalogue catalogue = new Catalogue(board);
+    GatewayHandlers self =
+        new GatewayHandlers(
+            new GatewayHandlers.Life(bootId, url, stopping, stopRequested),
+            sessions,
+            devices,
+            new Doctor(options.home(), store, journal, roster, modules),
+            readers);
+    self.addTo(catalogue);
+    runningAgents = self::runningAgents;
+    new SessionHandlers(sessions, store, history, readers).addTo(catalogue);
+    new ConnectionHandlers(board, store, history, readers).addTo(catalogue);
 
-sessions.reconcile();
-Doors doors = own(new Doors(catalogue, devices, roster, new Introductions(roster, supervisor), config.limits(), readers, stopping::get));
-Path socket = home.socket("gateway");
-url.complete(options.listen() == null ? "unix:" + socket : listen(doors, options.listen()));
-doors.listen(socket);
-own(modules);
-for (HostedModule module : modules.all()) {
-  Path itsSocket = home.socket("module-" + module.name());
-  doors.listen(itsSocket, module);
-  modules.start(module, options.home().folder(), itsSocket);
-}
-home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
+    new ProcessHandlers(new RawProcesses(sessions), new Owners(), store, supervisor, readers)
+        .addTo(catalogue);
+
+    sessions.reconcile();
+    Doors doors =
+        own(
+            new Doors(
+                catalogue,
+                devices,
+                roster,
+                new Introductions(roster, supervisor),
+                config.limits(),
+                readers,
+                stopping::get));
+    Path socket = home.socket("gateway");
+    url.complete(options.listen() == null ? "unix:" + socket : listen(doors, options.listen()));
+    doors.listen(socket);
+    own(modules);
+    for (HostedModule module : modules.all()) {
+      Path itsSocket = home.socket("module-" + module.name());
+      doors.listen(itsSocket, module);
+      modules.start(module, options.home().folder(), itsSocket);
+    }
+    home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
   }
 
   private static String listen(Doors doors, InetSocketAddress address) throws IOException {
@@ -208,7 +250,7 @@ home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toSt
   @Override
   public synchronized void close() {
     stopping.set(true);
-while (!parts.isEmpty()) {
+    while (!parts.isEmpty()) {
       try {
         parts.pop().close();
       } catch (Exception e) {

@@ -1,7 +1,5 @@
 package dev.stayline.gateway;
 
-import java.util.ArrayList;
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -16,8 +14,9 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** A home that this process has locked. The lock goes with the process, however that ends. */
 final class OwnedHome implements AutoCloseable {
@@ -80,13 +79,16 @@ final class OwnedHome implements AutoCloseable {
   }
 
   /** Returns a free path for a Unix socket: in the home or, if that is too long, in /tmp. */
-Path socket(String name) throws IOException {
-  Path chosen = home.folder().resolve(name + ".sock");
-  Files.deleteIfExists(chosen);
-  if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
-    chosen = Files.createTempDirectory(Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE)).resolve("sock");
-  }
-  sockets.add(chosen);
+  Path socket(String name) throws IOException {
+    Path chosen = home.folder().resolve(name + ".sock");
+    Files.deleteIfExists(chosen);
+    if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
+      chosen =
+          Files.createTempDirectory(
+                  Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE))
+              .resolve("sock");
+    }
+    sockets.add(chosen);
     return chosen;
   }
 
@@ -100,12 +102,12 @@ Path socket(String name) throws IOException {
   public void close() throws IOException {
     try (lock) {
       for (Path socket : sockets) {
-  Files.deleteIfExists(socket);
-  if (!socket.startsWith(home.folder())) {
-    Files.delete(requireNonNull(socket.getParent()));
-  }
-}
-Files.deleteIfExists(home.addressFile());
+        Files.deleteIfExists(socket);
+        if (!socket.startsWith(home.folder())) {
+          Files.delete(requireNonNull(socket.getParent()));
+        }
+      }
+      Files.deleteIfExists(home.addressFile());
     }
   }
 }

@@ -1,17 +1,18 @@
 package dev.stayline.module;
 
-import java.util.concurrent.CompletableFuture;
 import dev.stayline.config.Config;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.lang.System.Logger;
-import java.nio.file.Path;
 import dev.stayline.process.Pumps;
-import java.nio.channels.SocketChannel;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+
 /** Keeps one module's process running, and joins its standard input and output to a socket. */
 final class ModuleProcess implements AutoCloseable {
   private static final Logger LOG = System.getLogger(ModuleProcess.class.getName());
@@ -36,12 +37,19 @@ final class ModuleProcess implements AutoCloseable {
 
   private void keep() {
     try {
-      for (long pause = FIRST_PAUSE.toNanos(); ; pause = Math.min(2 * pause, LONGEST_PAUSE.toNanos())) {
+      for (long pause = FIRST_PAUSE.toNanos();
+          ;
+          pause = Math.min(2 * pause, LONGEST_PAUSE.toNanos())) {
         long started = System.nanoTime();
         String why = runOnce();
-        LOG.log(Level.WARNING, "The module {0} is down, and will be restarted: {1}", module.name(), why);
+        LOG.log(
+            Level.WARNING,
+            "The module {0} is down, and will be restarted: {1}",
+            module.name(),
+            why);
         onEnd.accept(why);
-        pause = System.nanoTime() - started > LONGEST_PAUSE.toNanos() ? FIRST_PAUSE.toNanos() : pause;
+        pause =
+            System.nanoTime() - started > LONGEST_PAUSE.toNanos() ? FIRST_PAUSE.toNanos() : pause;
         Thread.sleep(Duration.ofNanos(pause));
       }
     } catch (InterruptedException closed) {
@@ -50,14 +58,23 @@ final class ModuleProcess implements AutoCloseable {
   }
 
   private String runOnce() throws InterruptedException {
-    ProcessBuilder builder = new ProcessBuilder(module.command()).directory(home.toFile()).redirectError(ProcessBuilder.Redirect.INHERIT);
+    ProcessBuilder builder =
+        new ProcessBuilder(module.command())
+            .directory(home.toFile())
+            .redirectError(ProcessBuilder.Redirect.INHERIT);
     builder.environment().putAll(module.env());
     try (SocketChannel connection = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       Process process = builder.start();
       try {
-        // A module that the gateway has hung up on, or that has closed its output, is of no more use.
-        CompletableFuture.anyOf(process.onExit(), Pumps.join(process.getInputStream(), process.getOutputStream(), connection)).get();
-        return process.waitFor(GRACE) ? "it exited with status " + process.exitValue() : "its connection ended";
+        // A module that the gateway has hung up on, or that has closed its output, is of no more
+        // use.
+        CompletableFuture.anyOf(
+                process.onExit(),
+                Pumps.join(process.getInputStream(), process.getOutputStream(), connection))
+            .get();
+        return process.waitFor(GRACE)
+            ? "it exited with status " + process.exitValue()
+            : "its connection ended";
       } finally {
         process.descendants().forEach(ProcessHandle::destroy);
         process.toHandle().destroy();

@@ -1,21 +1,22 @@
 package dev.stayline.module;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.Collection;
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.config.Config;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.access.Device;
+import dev.stayline.binding.Peer;
+import dev.stayline.config.Config;
 import dev.stayline.protocol.ErrorCode;
-import tools.jackson.databind.JsonNode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.stayline.binding.Peer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import tools.jackson.databind.JsonNode;
+
 /** All configured modules. Unlike agents, they end with the gateway. Thread-safe. */
 public final class Modules implements AutoCloseable {
   private final Map<String, HostedModule> modules = new LinkedHashMap<>();
@@ -23,7 +24,8 @@ public final class Modules implements AutoCloseable {
   private final AtomicLong generation = new AtomicLong(1);
 
   public Modules(List<Config.ModuleSpec> configured) {
-    configured.forEach(config -> modules.put(config.name(), new HostedModule(config, generation::incrementAndGet)));
+    configured.forEach(config ->
+        modules.put(config.name(), new HostedModule(config, generation::incrementAndGet)));
   }
 
   public Collection<HostedModule> all() {
@@ -47,7 +49,8 @@ public final class Modules implements AutoCloseable {
   public HostedModule named(String name) {
     HostedModule module = modules.get(name);
     if (module == null) {
-      throw ErrorCode.NOT_FOUND.because("There is no module '%s'; module.list lists them", Content.excerpt(name, 64));
+      throw ErrorCode.NOT_FOUND.because(
+          "There is no module '%s'; module.list lists them", Content.excerpt(name, 64));
     }
     return module;
   }
@@ -55,7 +58,8 @@ public final class Modules implements AutoCloseable {
   /** Calls {@code MODULE.METHOD}, or returns nothing if no module has that name. */
   public Optional<CompletableFuture<JsonNode>> call(String name, JsonNode params, Device caller) {
     String[] parts = name.split("\\.", 2);
-    return Optional.ofNullable(parts.length == 2 ? modules.get(parts[0]) : null).map(module -> module.call(parts[1], params, caller));
+    return Optional.ofNullable(parts.length == 2 ? modules.get(parts[0]) : null)
+        .map(module -> module.call(parts[1], params, caller));
   }
 
   public void unsubscribe(Peer peer) {

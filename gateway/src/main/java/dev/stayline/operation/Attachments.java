@@ -1,21 +1,23 @@
 package dev.stayline.operation;
 
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.binding.Peer;
 import dev.stayline.channel.ChannelTable;
-import java.util.concurrent.CompletableFuture;
+import dev.stayline.feed.Subscription;
+import dev.stayline.feed.Watch;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.stayline.binding.Peer;
-import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import java.util.stream.Stream;
-import dev.stayline.feed.Subscription;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import dev.stayline.feed.Watch;
-import static java.util.Objects.requireNonNullElse;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** What one connection is joined to. It belongs to that connection's thread. */
 public final class Attachments {
   /** How a door puts what its connection follows on the wire. */
@@ -64,7 +66,11 @@ public final class Attachments {
    *
    * @param alone whether to leave every other session if this succeeds
    */
-  CompletableFuture<Snapshot> attach(String sessionId, @Nullable Long after, boolean alone, Supplier<CompletableFuture<Snapshot>> readSnapshot) {
+  CompletableFuture<Snapshot> attach(
+      String sessionId,
+      @Nullable Long after,
+      boolean alone,
+      Supplier<CompletableFuture<Snapshot>> readSnapshot) {
     if (closed) {
       throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
     }
@@ -75,20 +81,33 @@ public final class Attachments {
     Subscription subscription = board.feeds.subscribe(sessionId, peer.remote());
     pending.put(sessionId, subscription);
     CompletableFuture<Snapshot> result = new CompletableFuture<>();
-    var _ = readSnapshot.get().whenCompleteAsync((snapshot, failure) -> {
-      if (!pending.remove(sessionId, subscription) || failure != null) {
-        subscription.close();
-        result.completeExceptionally(requireNonNullElse(failure, ErrorCode.CANCELLED.because("A later attach, switch or detach took the place of this one")));
-        return;
-      }
-      sessions().stream().filter(other -> alone && !other.equals(sessionId)).forEach(this::detach);
-      Optional.ofNullable(attached.put(sessionId, new Attachment(subscription, snapshot.mode()))).ifPresent(earlier -> earlier.subscription().close());
-      board.bindings.bind(sessionId, peer, snapshot.mode());
-      Subscription.Sink sink = audience.sinkFor(snapshot);
-      result.complete(snapshot);
-      long lastSeq = snapshot.session().lastSeq();
-      subscription.start(requireNonNullElse(after, lastSeq), lastSeq, sink);
-    }, peer.remote().thread());
+    var _ =
+        readSnapshot
+            .get()
+            .whenCompleteAsync(
+                (snapshot, failure) -> {
+                  if (!pending.remove(sessionId, subscription) || failure != null) {
+                    subscription.close();
+                    result.completeExceptionally(
+                        requireNonNullElse(
+                            failure,
+                            ErrorCode.CANCELLED.because(
+                                "A later attach, switch or detach took the place of this one")));
+                    return;
+                  }
+                  sessions().stream()
+                      .filter(other -> alone && !other.equals(sessionId))
+                      .forEach(this::detach);
+                  Optional.ofNullable(
+                          attached.put(sessionId, new Attachment(subscription, snapshot.mode())))
+                      .ifPresent(earlier -> earlier.subscription().close());
+                  board.bindings.bind(sessionId, peer, snapshot.mode());
+                  Subscription.Sink sink = audience.sinkFor(snapshot);
+                  result.complete(snapshot);
+                  long lastSeq = snapshot.session().lastSeq();
+                  subscription.start(requireNonNullElse(after, lastSeq), lastSeq, sink);
+                },
+                peer.remote().thread());
     return result;
   }
 
@@ -133,7 +152,9 @@ public final class Attachments {
 
   public void close() {
     closed = true;
-    Stream.concat(pending.keySet().stream(), attached.keySet().stream()).toList().forEach(this::detach);
+    Stream.concat(pending.keySet().stream(), attached.keySet().stream())
+        .toList()
+        .forEach(this::detach);
     if (watch != null) {
       watch.close();
     }

@@ -23,12 +23,12 @@ public record Call(
   }
 
   /** Makes work that may take any time give up when the request is withdrawn. */
-<T> CompletableFuture<T> withdrawable(CompletableFuture<T> work) {
-  var _ = withdrawn.thenRun(() -> work.cancel(false));
-  return work;
-}
+  <T> CompletableFuture<T> withdrawable(CompletableFuture<T> work) {
+    var _ = withdrawn.thenRun(() -> work.cancel(false));
+    return work;
+  }
 
-Attachments connection() {
+  Attachments connection() {
     if (attachments == null) {
       throw ErrorCode.NEEDS_CONNECTION.because(
           "This operation needs a lasting connection, such as /rpc. Over HTTP, GET /api/v1/session.events follows a session");

@@ -1,18 +1,12 @@
 package dev.stayline.operation;
 
-import dev.stayline.protocol.operation.ConnectionOperations;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.SessionOperations;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import dev.stayline.access.Device;
-import dev.stayline.protocol.operation.None;
-import dev.stayline.binding.Peer;
-import dev.stayline.binding.Remote;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.access.Device;
+import dev.stayline.binding.Peer;
+import dev.stayline.binding.Remote;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Role;
@@ -20,7 +14,10 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.Binder;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.store.StoreException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -31,7 +28,10 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -53,27 +53,31 @@ public final class Catalogue {
 
   private final Switchboard board;
 
-public Catalogue(Switchboard board) {
-  this.board = board;
-}
+  public Catalogue(Switchboard board) {
+    this.board = board;
+  }
 
-/** Takes in a new connection. The door must close the result when the connection ends. */
-public Attachments connect(Device device, String door, Remote remote, Attachments.Audience audience) {
-  return new Attachments(board, new Peer(device, door, remote), audience);
-}
+  /** Takes in a new connection. The door must close the result when the connection ends. */
+  public Attachments connect(
+      Device device, String door, Remote remote, Attachments.Audience audience) {
+    return new Attachments(board, new Peer(device, door, remote), audience);
+  }
 
-<I extends Record, O extends Record> void addImmediate(Operation<I, O> operation, BiFunction<I, Call, O> handler) {
-  add(operation, (input, call) -> completedFuture(handler.apply(input, call)));
-}
+  <I extends Record, O extends Record> void addImmediate(
+      Operation<I, O> operation, BiFunction<I, Call, O> handler) {
+    add(operation, (input, call) -> completedFuture(handler.apply(input, call)));
+  }
 
-<I extends Record> void addEffect(Operation<I, None> operation, BiConsumer<I, Call> handler) {
-  addImmediate(operation, (input, call) -> {
-    handler.accept(input, call);
-    return None.NONE;
-  });
-}
+  <I extends Record> void addEffect(Operation<I, None> operation, BiConsumer<I, Call> handler) {
+    addImmediate(
+        operation,
+        (input, call) -> {
+          handler.accept(input, call);
+          return None.NONE;
+        });
+  }
 
-<I extends Record, O extends Record> void add(Operation<I, O> operation, Handler<I, O> handler) {
+  <I extends Record, O extends Record> void add(Operation<I, O> operation, Handler<I, O> handler) {
     if (entries.put(operation.name(), new Entry<>(operation, handler)) != null) {
       throw new IllegalStateException(operation.name() + " has two handlers");
     }
@@ -83,20 +87,28 @@ public Attachments connect(Device device, String door, Remote remote, Attachment
     return entries.values().stream().<Operation<?, ?>>map(Entry::operation).toList();
   }
 
-  /** Calls an operation, or a module's method, by name. Every failure arrives through the future. */
-public CompletableFuture<?> call(String name, JsonNode params, Call call) {
-  Entry<?, ?> entry = entries.get(name);
-  if (entry != null) {
-    return bindAndCall(entry.operation(), params, call);
+  /**
+   * Calls an operation, or a module's method, by name. Every failure arrives through the future.
+   */
+  public CompletableFuture<?> call(String name, JsonNode params, Call call) {
+    Entry<?, ?> entry = entries.get(name);
+    if (entry != null) {
+      return bindAndCall(entry.operation(), params, call);
+    }
+    try {
+      requireUnfenced(call);
+      return call.withdrawable(
+          board
+              .modules
+              .call(name, params, call.device())
+              .orElseThrow(() ->
+                  ErrorCode.UNKNOWN_METHOD.because(
+                      "There is no operation '%s'; `stayline call` lists them",
+                      Content.excerpt(name, 100))));
+    } catch (StaylineException e) {
+      return failedFuture(e);
+    }
   }
-  try {
-    requireUnfenced(call);
-    return call.withdrawable(board.modules.call(name, params, call.device())
-        .orElseThrow(() -> ErrorCode.UNKNOWN_METHOD.because("There is no operation '%s'; `stayline call` lists them", Content.excerpt(name, 100))));
-  } catch (StaylineException e) {
-    return failedFuture(e);
-  }
-}
 
   private <I extends Record, O extends Record> CompletableFuture<O> bindAndCall(
       Operation<I, O> operation, JsonNode params, Call call) {
@@ -112,10 +124,10 @@ public CompletableFuture<?> call(String name, JsonNode params, Call call) {
     try {
       call.device().require(operation.role(), operation.name());
       requireUnfenced(call);
-I bound = input.get();
-if (operation.role() != Role.OBSERVER && bound instanceof AboutSession about) {
-  requireRightToWrite(operation, about.sessionId(), call.attachments());
-}
+      I bound = input.get();
+      if (operation.role() != Role.OBSERVER && bound instanceof AboutSession about) {
+        requireRightToWrite(operation, about.sessionId(), call.attachments());
+      }
       return ((Entry<I, O>) requireNonNull(entries.get(operation.name())))
           .handler()
           .handle(bound, call);
@@ -125,22 +137,26 @@ if (operation.role() != Role.OBSERVER && bound instanceof AboutSession about) {
   }
 
   private static void requireUnfenced(Call call) {
-  if (call.attachments() != null && call.attachments().peer().isFenced()) {
-    throw ErrorCode.NOT_OWNED.because("Another connection has taken over from this one");
+    if (call.attachments() != null && call.attachments().peer().isFenced()) {
+      throw ErrorCode.NOT_OWNED.because("Another connection has taken over from this one");
+    }
   }
-}
 
-private void requireRightToWrite(Operation<?, ?> operation, String sessionId, @Nullable Attachments connection) {
-  if (connection != null && connection.isObserving(sessionId)) {
-    throw ErrorCode.FORBIDDEN.because("This connection only observes that session. Attach to drive first");
+  private void requireRightToWrite(
+      Operation<?, ?> operation, String sessionId, @Nullable Attachments connection) {
+    if (connection != null && connection.isObserving(sessionId)) {
+      throw ErrorCode.FORBIDDEN.because(
+          "This connection only observes that session. Attach to drive first");
+    }
+    // A claim has its own rule, and marking as read steers nothing.
+    if (!operation.equals(ConnectionOperations.CLAIM)
+        && !operation.equals(SessionOperations.MARK_READ)) {
+      board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
+    }
   }
-  // A claim has its own rule, and marking as read steers nothing.
-  if (!operation.equals(ConnectionOperations.CLAIM) && !operation.equals(SessionOperations.MARK_READ)) {
-    board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
-  }
-}
 
-/** Says what a caller may be told of a failure. The text of an unexpected one stays in the log.
+  /**
+   * Says what a caller may be told of a failure. The text of an unexpected one stays in the log.
    */
   public static Failure failureOf(Throwable thrown) {
     Optional<StaylineException> typed = StaylineException.in(thrown);

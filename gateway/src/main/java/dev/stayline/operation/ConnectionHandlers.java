@@ -1,78 +1,119 @@
 package dev.stayline.operation;
 
-import dev.stayline.protocol.operation.EventOperations.Attach;
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
-import dev.stayline.protocol.operation.ChannelOperations;
-import dev.stayline.channel.ChannelTable;
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.operation.ConnectionOperations;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.operation.EventOperations;
-import java.util.concurrent.Executor;
-import dev.stayline.feed.History;
-import java.util.List;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleList;
-import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
-import dev.stayline.protocol.operation.ConnectionOperations.Presence;
-import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
-import dev.stayline.protocol.event.EventData.RequestOpened;
-import dev.stayline.protocol.Role;
-import dev.stayline.protocol.operation.SessionDetail;
-import dev.stayline.session.SessionDetails;
-import dev.stayline.session.Sessions;
-import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import dev.stayline.store.Store;
-import dev.stayline.protocol.operation.ConnectionOperations.Switch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.channel.ChannelTable;
+import dev.stayline.feed.History;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleList;
+import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Presence;
+import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
+import dev.stayline.protocol.operation.ConnectionOperations.Switch;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.session.SessionDetails;
+import dev.stayline.session.Sessions;
+import dev.stayline.store.Store;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
 /**
  * The handlers of the operations that join a connection to sessions, channels and modules.
  *
  * @param readers where the store is read, which blocks
  */
-public record ConnectionHandlers(Switchboard board, Store store, History history, Executor readers) {
+public record ConnectionHandlers(
+    Switchboard board, Store store, History history, Executor readers) {
   private static final int DEFAULT_LEASE_SECONDS = 60;
 
   public void addTo(Catalogue catalogue) {
-    catalogue.addImmediate(ConnectionOperations.HELLO, (in, call) -> board.takeovers.greet(call.connection().peer(), in));
+    catalogue.addImmediate(
+        ConnectionOperations.HELLO,
+        (in, call) -> board.takeovers.greet(call.connection().peer(), in));
     catalogue.add(EventOperations.ATTACH, (in, call) -> attach(in, call, false, List.of()));
     catalogue.add(ConnectionOperations.SWITCH, this::switchTo);
-    catalogue.addEffect(EventOperations.DETACH, (in, call) -> call.connection().detach(in.sessionId()));
+    catalogue.addEffect(
+        EventOperations.DETACH, (in, call) -> call.connection().detach(in.sessionId()));
     catalogue.addEffect(EventOperations.WATCH, (_, call) -> call.connection().watch());
 
     catalogue.add(ConnectionOperations.PRESENCE, this::presence);
-    catalogue.addImmediate(ConnectionOperations.CLAIM, (in, call) -> board.bindings.claim(in.sessionId(), call.connection().peer(), requireNonNullElse(in.seconds(), DEFAULT_LEASE_SECONDS), Boolean.TRUE.equals(in.force())));
-    // The catalogue has refused everybody but the holder.
-    catalogue.addEffect(ConnectionOperations.RELEASE, (in, _) -> board.bindings.endLease(in.sessionId()));
+    catalogue.addImmediate(
+        ConnectionOperations.CLAIM,
+        (in, call) ->
+            board.bindings.claim(
+                in.sessionId(),
+                call.connection().peer(),
+                requireNonNullElse(in.seconds(), DEFAULT_LEASE_SECONDS),
+                Boolean.TRUE.equals(in.force())));
 
-    catalogue.add(ChannelOperations.OPEN, (in, call) -> call.connection().channels().open(in, () -> target(in, call)));
-    catalogue.addImmediate(ChannelOperations.MODULES, (_, _) -> new ModuleList(board.modules.list()));
-    catalogue.addEffect(ChannelOperations.SUBSCRIBE, (in, call) -> board.modules.named(in.module()).subscribe(call.connection().peer()));
+    catalogue.addEffect(
+        ConnectionOperations.RELEASE,
+        (in, call) -> board.bindings.relinquish(in.sessionId(), call.connection().peer()));
+
+    catalogue.add(
+        ChannelOperations.OPEN,
+        (in, call) -> call.connection().channels().open(in, () -> target(in, call)));
+    catalogue.addImmediate(
+        ChannelOperations.MODULES, (_, _) -> new ModuleList(board.modules.list()));
+    catalogue.addEffect(
+        ChannelOperations.SUBSCRIBE,
+        (in, call) -> board.modules.named(in.module()).subscribe(call.connection().peer()));
   }
 
   private CompletableFuture<Snapshot> switchTo(Switch request, Call call) {
     Attachments connection = call.connection();
-    List<String> leftUndriven = Boolean.TRUE.equals(request.force()) ? List.of()
-        : connection.sessions().stream().filter(id -> (!id.equals(request.sessionId()) || request.mode() == AttachMode.OBSERVE) && board.bindings.isLastDriver(id, connection.peer())).toList();
-    return attach(new Attach(request.sessionId(), request.mode(), request.after()), call, true, leftUndriven);
+    List<String> leftUndriven =
+        Boolean.TRUE.equals(request.force())
+            ? List.of()
+            : connection.sessions().stream()
+                .filter(id ->
+                    (!id.equals(request.sessionId()) || request.mode() == AttachMode.OBSERVE)
+                        && board.bindings.isLastDriver(id, connection.peer()))
+                .toList();
+    return attach(
+        new Attach(request.sessionId(), request.mode(), request.after()), call, true, leftUndriven);
   }
 
-  private CompletableFuture<Snapshot> attach(Attach request, Call call, boolean alone, List<String> leftUndriven) {
-    AttachMode mode = requireNonNullElse(request.mode(), call.device().role().includes(Role.DRIVER) ? AttachMode.DRIVE : AttachMode.OBSERVE);
+  private CompletableFuture<Snapshot> attach(
+      Attach request, Call call, boolean alone, List<String> leftUndriven) {
+    AttachMode mode =
+        requireNonNullElse(
+            request.mode(),
+            call.device().role().includes(Role.DRIVER) ? AttachMode.DRIVE : AttachMode.OBSERVE);
     if (mode == AttachMode.DRIVE) {
       call.device().require(Role.DRIVER, "Attaching to drive");
     }
-    return call.connection().attach(request.sessionId(), request.after(), alone, () -> CompletableFuture.supplyAsync(() -> {
-      leftUndriven.forEach(this::requireNoOpenRequest);
-      return snapshot(request, mode);
-    }, readers));
+    return call.connection()
+        .attach(
+            request.sessionId(),
+            request.after(),
+            alone,
+            () ->
+                CompletableFuture.supplyAsync(
+                    () -> {
+                      leftUndriven.forEach(this::requireNoOpenRequest);
+                      return snapshot(request, mode);
+                    },
+                    readers));
   }
 
   private void requireNoOpenRequest(String sessionId) {
     List<RequestOpened> open = SessionDetails.read(store, sessionId).pendingRequests();
     if (!open.isEmpty()) {
-      throw ErrorCode.PROMPT_PENDING.because("The request %s waits in the session %s, which has no other driver. Answer it, or pass 'force'", open.getFirst().requestId(), sessionId);
+      throw ErrorCode.PROMPT_PENDING.because(
+          "The request %s waits in the session %s, which has no other driver. Answer it, or pass 'force'",
+          open.getFirst().requestId(), sessionId);
     }
   }
 
@@ -82,7 +123,8 @@ public record ConnectionHandlers(Switchboard board, Store store, History history
       return new Snapshot(session, mode, history.recent(request.sessionId(), session.lastSeq()));
     }
     if (request.after() > session.lastSeq()) {
-      throw ErrorCode.INVALID_PARAMS.because("'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
     }
     return new Snapshot(session, mode, List.of());
   }
@@ -93,11 +135,22 @@ public record ConnectionHandlers(Switchboard board, Store store, History history
       board.bindings.follow(id, call.connection().peer());
       return completedFuture(board.bindings.presence(id));
     }
-    return CompletableFuture.supplyAsync(() -> store.session(id).map(_ -> board.bindings.presence(id)).orElseThrow(() -> Sessions.notFound(id)), readers);
+    return CompletableFuture.supplyAsync(
+        () ->
+            store
+                .session(id)
+                .map(_ -> board.bindings.presence(id))
+                .orElseThrow(() -> Sessions.notFound(id)),
+        readers);
   }
 
   private ChannelTable target(OpenChannel request, Call call) {
-    return request.module() != null ? board.modules.named(request.module()).channels()
-        : board.channelsOf(board.bindings.companion(requireNonNull(request.sessionId()), call.connection().peer(), requireNonNull(request.to())));
+    return request.module() != null
+        ? board.modules.named(request.module()).channels()
+        : board.channelsOf(
+            board.bindings.companion(
+                requireNonNull(request.sessionId()),
+                call.connection().peer(),
+                requireNonNull(request.to())));
   }
 }

@@ -1,38 +1,54 @@
 package dev.stayline.operation;
 
+import dev.stayline.module.Modules;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
+import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
-import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
-import java.util.ArrayList;
-import java.util.concurrent.CompletionException;
-import dev.stayline.protocol.Home;
-import dev.stayline.store.Journal;
-import java.util.List;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
-import dev.stayline.module.Modules;
-import dev.stayline.roster.Roster;
-import dev.stayline.store.SessionRow;
-import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.roster.Roster;
+import dev.stayline.store.Journal;
+import dev.stayline.store.SessionRow;
 import dev.stayline.store.Store;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
 import dev.stayline.store.Write;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
 /** Looks for what is wrong with a running gateway, and says what to do. Blocks. */
 public record Doctor(Home home, Store store, Journal journal, Roster roster, Modules modules) {
   private static final long LOW_DISK_BYTES = 512L << 20;
   private static final long WRITE_WITHIN_SECONDS = 5;
 
   Diagnosis examine() {
-    List<Check> checks = new ArrayList<>(List.of(journalCheck(), disk(), tools(), agents(), sessions()));
-    roster.list().agents().stream().filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
-        .forEach(agent -> checks.add(new Check("agent:" + agent.name(), Health.FAILED, "Its program cannot be found", agent.hint())));
+    List<Check> checks =
+        new ArrayList<>(List.of(journalCheck(), disk(), tools(), agents(), sessions()));
+    roster.list().agents().stream()
+        .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
+        .forEach(agent ->
+            checks.add(
+                new Check(
+                    "agent:" + agent.name(),
+                    Health.FAILED,
+                    "Its program cannot be found",
+                    agent.hint())));
     for (ModuleInfo module : modules.list()) {
-      checks.add(module.running() ? ok("module:" + module.name(), "Running, after " + module.restarts() + " restarts")
-          : new Check("module:" + module.name(), Health.FAILED, "Not running: " + module.problem(), "See the gateway's standard error, and its command in " + home.configFile()));
+      checks.add(
+          module.running()
+              ? ok("module:" + module.name(), "Running, after " + module.restarts() + " restarts")
+              : new Check(
+                  "module:" + module.name(),
+                  Health.FAILED,
+                  "Not running: " + module.problem(),
+                  "See the gateway's standard error, and its command in " + home.configFile()));
     }
-    return new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
+    return new Diagnosis(
+        checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
   }
 
   private Check journalCheck() {
@@ -40,32 +56,65 @@ public record Doctor(Home home, Store store, Journal journal, Roster roster, Mod
       journal.write(new Write.Probe()).orTimeout(WRITE_WITHIN_SECONDS, TimeUnit.SECONDS).join();
       return ok("journal", "A write was synced");
     } catch (CompletionException e) {
-      return new Check("journal", Health.FAILED, "A write failed: " + e.getCause(), "Make room on the disk of " + home.folder() + ", or mend it. Agents go on meanwhile");
+      return new Check(
+          "journal",
+          Health.FAILED,
+          "A write failed: " + e.getCause(),
+          "Make room on the disk of " + home.folder() + ", or mend it. Agents go on meanwhile");
     }
   }
 
   private Check disk() {
     long free = home.folder().toFile().getUsableSpace();
     String message = "%,d MiB free for %s".formatted(free >> 20, home.folder());
-    return free >= LOW_DISK_BYTES ? ok("disk", message) : new Check("disk", Health.WARNING, message, "Make room, or delete sessions with session.delete");
+    return free >= LOW_DISK_BYTES
+        ? ok("disk", message)
+        : new Check(
+            "disk", Health.WARNING, message, "Make room, or delete sessions with session.delete");
   }
 
   private Check tools() {
-    List<String> missing = Stream.of("cat", "mkfifo").filter(tool -> !roster.isOnPath(tool)).toList();
-    return missing.isEmpty() ? ok("tools", "The shim's tools are on PATH")
-        : new Check("tools", Health.FAILED, "No agent can start without " + String.join(" and ", missing), "Start the gateway with /usr/bin and /bin on its PATH");
+    List<String> missing =
+        Stream.of("cat", "mkfifo").filter(tool -> !roster.isOnPath(tool)).toList();
+    return missing.isEmpty()
+        ? ok("tools", "The shim's tools are on PATH")
+        : new Check(
+            "tools",
+            Health.FAILED,
+            "No agent can start without " + String.join(" and ", missing),
+            "Start the gateway with /usr/bin and /bin on its PATH");
   }
 
   private Check agents() {
-    List<String> ready = roster.list().agents().stream().filter(agent -> agent.ready() && !agent.name().equals("demo")).map(AgentInfo::name).toList();
-    return ready.isEmpty() ? new Check("agents", Health.WARNING, "No real agent is on the gateway's PATH", "`stayline agents` shows how to install one") : ok("agents", "Ready: " + String.join(", ", ready));
+    List<String> ready =
+        roster.list().agents().stream()
+            .filter(agent -> agent.ready() && !agent.name().equals("demo"))
+            .map(AgentInfo::name)
+            .toList();
+    return ready.isEmpty()
+        ? new Check(
+            "agents",
+            Health.WARNING,
+            "No real agent is on the gateway's PATH",
+            "`stayline agents` shows how to install one")
+        : ok("agents", "Ready: " + String.join(", ", ready));
   }
 
   private Check sessions() {
     List<SessionRow> active = store.activeSessions();
-    List<String> waiting = active.stream().map(SessionRow::summary).filter(session -> session.state() == SessionState.REQUIRES_ACTION).map(SessionSummary::sessionId).toList();
-    return waiting.isEmpty() ? ok("sessions", active.size() + " active, and none waits for an answer")
-        : new Check("sessions", Health.WARNING, "Waiting for an answer: " + String.join(", ", waiting), "`stayline attach SESSION` shows the question");
+    List<String> waiting =
+        active.stream()
+            .map(SessionRow::summary)
+            .filter(session -> session.state() == SessionState.REQUIRES_ACTION)
+            .map(SessionSummary::sessionId)
+            .toList();
+    return waiting.isEmpty()
+        ? ok("sessions", active.size() + " active, and none waits for an answer")
+        : new Check(
+            "sessions",
+            Health.WARNING,
+            "Waiting for an answer: " + String.join(", ", waiting),
+            "`stayline attach SESSION` shows the question");
   }
 
   private static Check ok(String name, String message) {

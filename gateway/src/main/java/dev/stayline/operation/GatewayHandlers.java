@@ -1,94 +1,133 @@
 package dev.stayline.operation;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.stayline.protocol.operation.GatewayOperations.Capabilities;
-import dev.stayline.protocol.operation.GatewayOperations.Capability;
-import dev.stayline.protocol.operation.ChannelOperations;
-import dev.stayline.protocol.operation.ConnectionOperations;
-import dev.stayline.protocol.operation.EventOperations;
-import java.util.List;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
-import dev.stayline.module.Modules;
-import dev.stayline.protocol.operation.Operation;
-import dev.stayline.protocol.operation.SessionOperations;
-import java.util.stream.Stream;
-import dev.stayline.protocol.operation.TurnOperations;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Devices;
-import dev.stayline.protocol.Ids;
+import dev.stayline.module.Modules;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.Capabilities;
+import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.roster.Roster;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProcessOperations;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.session.Sessions;
-import dev.stayline.store.Store;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 
 /**
  * The handlers of the operations on the gateway itself.
  *
  * @param readers where the store is read, which blocks
  */
-public record GatewayHandlers(Life life, Sessions sessions, Devices devices, Doctor doctor, Executor readers) {
-/** Each capability is a class of operations. */
-private record Family(String name, boolean critical, Class<?> declarations) {}
+public record GatewayHandlers(
+    Life life, Sessions sessions, Devices devices, Doctor doctor, Executor readers) {
+  /** Each capability is a class of operations. */
+  private record Family(String name, boolean critical, Class<?> declarations) {}
 
-private static final List<Family> FAMILIES = List.of(
-    new Family("gateway", true, GatewayOperations.class), new Family("sessions", true, SessionOperations.class), new Family("turns", true, TurnOperations.class),
-    new Family("events", true, EventOperations.class), new Family("control", false, ConnectionOperations.class), new Family("channels", false, ChannelOperations.class));
+  private static final List<Family> FAMILIES =
+      List.of(
+          new Family("gateway", true, GatewayOperations.class),
+          new Family("sessions", true, SessionOperations.class),
+          new Family("turns", true, TurnOperations.class),
+          new Family("events", true, EventOperations.class),
+          new Family("control", false, ConnectionOperations.class),
+          new Family("channels", false, ChannelOperations.class),
+          new Family("processes", false, ProcessOperations.class));
 
-/**
- * This run of the gateway.
- *
- * @param url known once the gateway listens
- * @param stopping set to turn new connections away
- * @param stopRequested completed to ask the gateway's owner to close it
- */
-public record Life(String bootId, CompletableFuture<String> url, AtomicBoolean stopping, CompletableFuture<None> stopRequested) {}
+  /**
+   * This run of the gateway.
+   *
+   * @param url known once the gateway listens
+   * @param stopping set to turn new connections away
+   * @param stopRequested completed to ask the gateway's owner to close it
+   */
+  public record Life(
+      String bootId,
+      CompletableFuture<String> url,
+      AtomicBoolean stopping,
+      CompletableFuture<None> stopRequested) {}
 
-public void addTo(Catalogue catalogue) {
+  public void addTo(Catalogue catalogue) {
     String startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
     catalogue.add(
         GatewayOperations.STATUS,
         (_, _) ->
-            life.url().thenApplyAsync(at -> new GatewayStatus(Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
-                readers));
-    catalogue.add(GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));
+            life.url()
+                .thenApplyAsync(
+                    at ->
+                        new GatewayStatus(
+                            Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
+                    readers));
     catalogue.add(
-        GatewayOperations.AGENTS, (_, _) -> CompletableFuture.supplyAsync(doctor.roster()::list, readers));
-catalogue.add(GatewayOperations.DOCTOR, (_, _) -> CompletableFuture.supplyAsync(doctor::examine, readers));
-catalogue.addImmediate(GatewayOperations.CAPABILITIES, (_, _) -> capabilities(catalogue.operations(), doctor.modules()));
+        GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));
+    catalogue.add(
+        GatewayOperations.AGENTS,
+        (_, _) -> CompletableFuture.supplyAsync(doctor.roster()::list, readers));
+    catalogue.add(
+        GatewayOperations.DOCTOR,
+        (_, _) -> CompletableFuture.supplyAsync(doctor::examine, readers));
+    catalogue.addImmediate(
+        GatewayOperations.CAPABILITIES,
+        (_, _) -> capabilities(catalogue.operations(), doctor.modules()));
     catalogue.add(
         GatewayOperations.CREATE_TOKEN,
         (in, _) -> devices.issue(in.name(), requireNonNullElse(in.role(), Role.OWNER)));
   }
 
   /** Lists a capability only when every one of its operations has a handler. */
-static Capabilities capabilities(List<Operation<?, ?>> installed, Modules modules) {
-  Stream<Capability> own = FAMILIES.stream().filter(family -> installed.containsAll(Operation.allIn(family.declarations())))
-      .map(family -> new Capability(family.name(), 1, family.critical(), Operation.allIn(family.declarations()).stream().map(Operation::name).toList()));
-  Stream<Capability> added = modules.list().stream().filter(ModuleInfo::running)
-      .map(module -> new Capability("module:" + module.name(), 1, false, module.methods().stream().map(method -> module.name() + "." + method.name()).toList()));
-  return new Capabilities(ConnectionOperations.PROTOCOL_VERSION, modules.generation(), Stream.concat(own, added).toList());
-}
+  static Capabilities capabilities(List<Operation<?, ?>> installed, Modules modules) {
+    Stream<Capability> own =
+        FAMILIES.stream()
+            .filter(family -> installed.containsAll(Operation.allIn(family.declarations())))
+            .map(family ->
+                new Capability(
+                    family.name(),
+                    1,
+                    family.critical(),
+                    Operation.allIn(family.declarations()).stream().map(Operation::name).toList()));
+    Stream<Capability> added =
+        modules.list().stream()
+            .filter(ModuleInfo::running)
+            .map(module ->
+                new Capability(
+                    "module:" + module.name(),
+                    1,
+                    false,
+                    module.methods().stream()
+                        .map(method -> module.name() + "." + method.name())
+                        .toList()));
+    return new Capabilities(
+        ConnectionOperations.PROTOCOL_VERSION,
+        modules.generation(),
+        Stream.concat(own, added).toList());
+  }
 
-/** Blocks. */
+  /** Blocks. */
   public int runningAgents() {
-    return (int) doctor.store().activeSessions().stream().filter(row -> row.processId() != null).count();
+    return (int)
+        doctor.store().activeSessions().stream().filter(row -> row.processId() != null).count();
   }
 
   private CompletableFuture<GatewayStopping> stop(boolean agents, String by) {
     life.stopping().set(true);
-CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
+    CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
     var _ =
         CompletableFuture.supplyAsync(this::runningAgents, readers)
             .thenCompose(before ->

@@ -1,17 +1,9 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.EventOperations;
-import dev.stayline.protocol.operation.EventOperations.Attach;
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
-import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
@@ -19,7 +11,6 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.session.SessionDetails;
 import dev.stayline.session.Sessions;
 import dev.stayline.store.Store;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -29,8 +20,7 @@ import java.util.function.Supplier;
  *
  * @param readers where the store is read, which blocks
  */
-public record SessionHandlers(
-    Sessions sessions, Store store, History history, Executor readers) {
+public record SessionHandlers(Sessions sessions, Store store, History history, Executor readers) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
@@ -63,14 +53,12 @@ public record SessionHandlers(
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
     catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
-    }
+  }
 
-private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
+  private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
     return call.withdrawable(sessions.create(request, call.by()))
         .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
   }
-
-  
 
   private <T> CompletableFuture<T> read(Supplier<T> query) {
     return CompletableFuture.supplyAsync(query, readers);

@@ -1,17 +1,18 @@
 package dev.stayline.operation;
 
 import dev.stayline.binding.Bindings;
-import dev.stayline.channel.ChannelTable;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.feed.Feeds;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
-import java.util.Map;
-import dev.stayline.module.Modules;
-import java.util.Optional;
 import dev.stayline.binding.Peer;
 import dev.stayline.binding.Takeovers;
+import dev.stayline.channel.ChannelTable;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.feed.Feeds;
+import dev.stayline.module.Modules;
+import dev.stayline.protocol.ErrorCode;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
 /** What every connection is joined to. Thread-safe. */
 public final class Switchboard {
   final Feeds feeds;
@@ -21,7 +22,8 @@ public final class Switchboard {
   final Limits limits;
   private final Map<Peer, ChannelTable> channels = new ConcurrentHashMap<>();
 
-  public Switchboard(Feeds feeds, Bindings bindings, Takeovers takeovers, Modules modules, Limits limits) {
+  public Switchboard(
+      Feeds feeds, Bindings bindings, Takeovers takeovers, Modules modules, Limits limits) {
     this.feeds = feeds;
     this.bindings = bindings;
     this.takeovers = takeovers;
@@ -30,11 +32,13 @@ public final class Switchboard {
   }
 
   ChannelTable connected(Peer peer) {
-    return channels.computeIfAbsent(peer, _ -> new ChannelTable(peer, limits.amount(Limit.OPEN_CHANNELS)));
+    return channels.computeIfAbsent(
+        peer, _ -> new ChannelTable(peer, limits.amount(Limit.OPEN_CHANNELS)));
   }
 
   ChannelTable channelsOf(Peer peer) {
-    return Optional.ofNullable(channels.get(peer)).orElseThrow(() -> ErrorCode.NOT_FOUND.because("That connection has closed"));
+    return Optional.ofNullable(channels.get(peer))
+        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("That connection has closed"));
   }
 
   void disconnected(Peer peer) {

@@ -1,9 +1,9 @@
 package dev.stayline.process;
 
-import java.util.List;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -11,16 +11,16 @@ import java.util.stream.Stream;
 public final class Executables {
   private Executables() {}
 
-/**
- * Returns a command prefix that starts a new session and is not our child, so that no signal
- * meant for this process reaches it and the JDK keeps no thread to wait for it.
- */
-public static List<String> detaching() {
-  // The second setsid finds itself a session leader and forks. BusyBox's has no flag for that.
-  return find("setsid", System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin", Path.of("/"))
-      .map(setsid -> List.of(setsid.toString(), setsid.toString()))
-      .orElse(List.of("perl", "-MPOSIX", "-e", "fork and exit; setsid; exec @ARGV"));
-}
+  /**
+   * Returns a command prefix that starts a new session and is not our child, so that no signal
+   * meant for this process reaches it and the JDK keeps no thread to wait for it.
+   */
+  public static List<String> detaching() {
+    // The second setsid finds itself a session leader and forks. BusyBox's has no flag for that.
+    return find("setsid", System.getenv().getOrDefault("PATH", "") + ":/usr/bin:/bin", Path.of("/"))
+        .map(setsid -> List.of(setsid.toString(), setsid.toString()))
+        .orElse(List.of("perl", "-MPOSIX", "-e", "fork and exit; setsid; exec @ARGV"));
+  }
 
   /**
    * Finds a program on a search path or, if its name has a slash, relative to {@code base}.

@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -103,6 +104,11 @@ final class FileSpool implements Spool {
       at += count;
     }
     return bytes;
+  }
+
+  @Override
+  public Optional<Stderr> stderrFrom(long offset) {
+    return folder.stderr(offset, (int) STDERR_KEPT_BYTES / 2);
   }
 
   @Override

@@ -65,16 +65,11 @@ final class ProcessTree {
   private void findMembers() {
     folder.runningShim().ifPresent(members::add);
     String marker = "\0" + MARKER + "=" + folder.processId() + "\0";
-    Map<ProcessHandle, List<ProcessHandle>> children = new HashMap<>();
-    for (ProcessHandle process : ProcessHandle.allProcesses().toList()) {
-      if (("\0" + procFile(process, "environ")).contains(marker)) {
-        members.add(process);
-      }
-      process
-          .parent()
-          .ifPresent(
-              parent -> children.computeIfAbsent(parent, _ -> new ArrayList<>()).add(process));
-    }
+    Map<ProcessHandle, List<ProcessHandle>> children = children();
+    children.values().stream()
+        .flatMap(List::stream)
+        .filter(process -> ("\0" + procFile(process, "environ")).contains(marker))
+        .forEach(members::add);
     members.remove(ProcessHandle.current());
     for (Deque<ProcessHandle> parents = new ArrayDeque<>(members); !parents.isEmpty(); ) {
       for (ProcessHandle child : children.getOrDefault(parents.pop(), List.of())) {
@@ -86,13 +81,25 @@ final class ProcessTree {
     members.removeIf(member -> !isRunning(member));
   }
 
+  /** Returns every process that has a parent, under that parent. */
+  static Map<ProcessHandle, List<ProcessHandle>> children() {
+    Map<ProcessHandle, List<ProcessHandle>> children = new HashMap<>();
+    ProcessHandle.allProcesses()
+        .forEach(process ->
+            process
+                .parent()
+                .ifPresent(parent ->
+                    children.computeIfAbsent(parent, _ -> new ArrayList<>()).add(process)));
+    return children;
+  }
+
   /** A zombie counts as alive for the JDK, and in a container nobody may ever reap it. */
   private static boolean isRunning(ProcessHandle process) {
     String stat = procFile(process, "stat");
     return process.isAlive() && !stat.startsWith(") Z", stat.lastIndexOf(')'));
   }
 
-  private static String procFile(ProcessHandle process, String name) {
+  static String procFile(ProcessHandle process, String name) {
     try {
       return Files.readString(
           Path.of("/proc", Long.toString(process.pid()), name), StandardCharsets.ISO_8859_1);

@@ -1,6 +1,7 @@
 package dev.stayline.process;
 
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One process, seen as two append-only streams of bytes. It has one user at a time. */
@@ -15,6 +16,12 @@ public interface Spool {
 
   /** Reads a range that lies within {@link #outputSize}. */
   byte[] readOutput(long offset, int length) throws IOException;
+
+  /** The text of a range of standard error. */
+  record Stderr(String text, long start, long end) {}
+
+  /** Returns the standard error past an offset, or only the end of it if there is much. */
+  Optional<Stderr> stderrFrom(long offset);
 
   /** Says whether the process has ended or is being ended. Its {@link #exit} follows. */
   boolean isEnding();

@@ -8,6 +8,9 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -32,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 record SpoolFolder(Path path) {
   static final String OUTPUT = "out";
+  static final String STDERR = "err";
   static final String EXIT = "exit";
 
   private static final int STDERR_TAIL_BYTES = 4096;
@@ -57,7 +61,7 @@ record SpoolFolder(Path path) {
   }
 
   Path stderr() {
-    return path.resolve("err");
+    return path.resolve(STDERR);
   }
 
   /** Makes what is missing. An earlier attempt may have left files, or a shim that is starting. */
@@ -122,15 +126,30 @@ record SpoolFolder(Path path) {
   }
 
   String stderrTail() {
+    return stderr(0, STDERR_TAIL_BYTES)
+        .map(tail ->
+            tail.start() == 0
+                ? tail.text()
+                : tail.text().substring(tail.text().stripTrailing().indexOf('\n') + 1))
+        .orElse("")
+        .strip();
+  }
+
+  /** Reads the last {@code maxBytes} past an offset, short of a character that is half written. */
+  Optional<Spool.Stderr> stderr(long offset, int maxBytes) {
     try (RandomAccessFile file = new RandomAccessFile(stderr().toFile(), "r")) {
-      long start = Math.max(0, file.length() - STDERR_TAIL_BYTES);
-      byte[] tail = new byte[(int) Math.min(file.length(), STDERR_TAIL_BYTES)];
+      long end = file.length();
+      long start = Math.max(Math.min(offset, end), end - maxBytes);
+      ByteBuffer bytes = ByteBuffer.allocate((int) (end - start));
       file.seek(start);
-      file.readFully(tail);
-      String text = new String(tail, UTF_8);
-      return (start == 0 ? text : text.substring(text.stripTrailing().indexOf('\n') + 1)).strip();
-    } catch (IOException e) {
-      return "";
+      file.readFully(bytes.array());
+      CharBuffer text = CharBuffer.allocate(bytes.capacity());
+      UTF_8.newDecoder().onMalformedInput(CodingErrorAction.REPLACE).decode(bytes, text, false);
+      return bytes.position() == 0
+          ? Optional.empty()
+          : Optional.of(new Spool.Stderr(text.flip().toString(), start, start + bytes.position()));
+    } catch (IOException brokenSpool) {
+      return Optional.empty();
     }
   }
 

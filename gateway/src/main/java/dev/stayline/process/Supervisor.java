@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.io.File;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -13,6 +14,7 @@ import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -90,8 +92,6 @@ public final class Supervisor implements Processes, AutoCloseable {
     return adopt(processId, onChange);
   }
 
-  
-
   @Override
   public Spool adopt(String processId, Runnable onChange) {
     FileSpool spool = new FileSpool(folderOf(processId), onChange, this);
@@ -149,6 +149,15 @@ public final class Supervisor implements Processes, AutoCloseable {
       folders.forEach(folder -> each.execute(() -> run(() -> ProcessTree.end(folder, true))));
     }
     return running;
+  }
+
+  /** Measures those of these processes that are running. Blocks. */
+  public Map<String, Footprint> measure(List<String> processIds) {
+    Footprints footprints = new Footprints();
+    Map<String, Footprint> measured = new HashMap<>();
+    processIds.forEach(
+        id -> folderOf(id).runningShim().ifPresent(shim -> measured.put(id, footprints.of(shim))));
+    return measured;
   }
 
   private static List<SpoolFolder> folders(Path root) throws IOException {
@@ -216,6 +225,7 @@ public final class Supervisor implements Processes, AutoCloseable {
     if (file.equals(SpoolFolder.EXIT)) {
       spool.checkAlive();
     } else if (file.equals(SpoolFolder.OUTPUT)
+        || file.equals(SpoolFolder.STDERR)
         || event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
       spool.outputChanged();
     }

@@ -1,7 +1,5 @@
 package dev.stayline.roster;
 
-import java.util.HashSet;
-import java.util.Set;
 import dev.stayline.acp.Handshake;
 import dev.stayline.config.Config;
 import dev.stayline.process.Executables;
@@ -14,10 +12,12 @@ import dev.stayline.protocol.operation.GatewayOperations.AgentList;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ public final class Roster implements Agents {
   private final Map<String, AgentKind> kinds = new LinkedHashMap<>();
   private final Map<String, Handshake> handshakes = new ConcurrentHashMap<>();
   private final Set<String> configuredNames = new HashSet<>();
-private final String searchPath;
+  private final String searchPath;
   private final Home home;
 
   public Roster(
@@ -35,7 +35,7 @@ private final String searchPath;
     this.searchPath = searchPath;
     this.home = home;
     for (Config.Agent agent : configured) {
-configuredNames.add(agent.name());
+      configuredNames.add(agent.name());
       kinds.put(
           agent.name(),
           new AgentKind(
@@ -71,14 +71,14 @@ configuredNames.add(agent.name());
   }
 
   public boolean isConfigured(String agent) {
-  return configuredNames.contains(agent);
-}
+    return configuredNames.contains(agent);
+  }
 
-public boolean isOnPath(String program) {
-  return Executables.find(program, searchPath, home.folder()).isPresent();
-}
+  public boolean isOnPath(String program) {
+    return Executables.find(program, searchPath, home.folder()).isPresent();
+  }
 
-/** Refuses an unknown name. Never blocks. */
+  /** Refuses an unknown name. Never blocks. */
   public AgentKind kind(String agent) {
     AgentKind kind = kinds.get(agent);
     if (kind == null) {

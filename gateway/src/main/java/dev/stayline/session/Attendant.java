@@ -1,5 +1,7 @@
 package dev.stayline.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.config.Limit;
 import dev.stayline.process.Exit;
 import dev.stayline.process.OutputReader;
@@ -21,7 +23,7 @@ final class Attendant {
   /**
    * What a commit says about the process.
    *
-   * @param mayLaunch whether nothing has been heard from it, so that it may never have started
+   * @param mayLaunch whether it may never have been started, and is still wanted
    */
   record Orders(
       String processId,
@@ -35,7 +37,7 @@ final class Attendant {
           ? null
           : new Orders(
               process.id,
-              process.phase == Facts.Phase.INITIALIZING && process.stop == null,
+              !process.launched && process.stop == null,
               process.inputEnd,
               process.inputRead,
               process.stop);
@@ -66,10 +68,11 @@ final class Attendant {
       return;
     }
     if (current == null) {
-      Spool spool = open(orders, outputCommitted);
+      Spool spool = open(orders);
       if (spool == null) {
         return;
       }
+      requireNonNull(session.facts().process).launched = true;
       current =
           new Attended(
               orders.processId(),
@@ -92,9 +95,9 @@ final class Attendant {
     }
   }
 
-  private @Nullable Spool open(Orders orders, long outputCommitted) {
+  private @Nullable Spool open(Orders orders) {
     Processes processes = world.processes();
-    if (!orders.mayLaunch() || outputCommitted > 0 || processes.wasLaunched(orders.processId())) {
+    if (!orders.mayLaunch() || processes.wasLaunched(orders.processId())) {
       return processes.adopt(orders.processId(), onChange);
     }
     Facts.Origin origin = session.facts().origin;
@@ -128,6 +131,10 @@ final class Attendant {
       }
       // Asked first: once there is an exit, output that is drained stays drained.
       Exit exit = current.spool().exit();
+      RawFacts raw = session.facts().raw;
+      if (raw != null) {
+        current.spool().stderrFrom(raw.stderrOffset).ifPresent(session.raw()::heardOnStderr);
+      }
       if (!current.output().advance(session)) {
         if (exit != null) {
           current.output().finish(session);

@@ -89,8 +89,12 @@ final class Facts {
   static final class AgentProcess {
     final String id;
     Phase phase = Phase.INITIALIZING;
+
+    /** Once this is stored, a missing spool means a dead process and never one yet to start. */
+    boolean launched;
+
     @Nullable Stop stop;
-@Nullable String stoppedBy;
+    @Nullable String stoppedBy;
     @Nullable Failure failure;
 
     /** It has ended by itself, and its last output is being read. It is sent no more prompts. */
@@ -150,6 +154,9 @@ final class Facts {
   boolean interrupted;
   boolean unread;
 
+  /** Set if this is a raw process, which has no handshake, turns or requests here. */
+  @Nullable RawFacts raw;
+
   @Nullable Handshake handshake;
   @Nullable String agentSessionId;
 
@@ -187,6 +194,9 @@ final class Facts {
   SessionState state() {
     if (closed) {
       return SessionState.CLOSED;
+    }
+    if (raw != null) {
+      return raw.state();
     }
     if (!requests.isEmpty()) {
       return SessionState.REQUIRES_ACTION;

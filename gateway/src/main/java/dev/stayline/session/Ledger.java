@@ -148,10 +148,12 @@ final class Ledger {
         : world.store().submission(sessionId, submissionId);
   }
 
-  /** Adds a line for the agent. */
-  void send(byte[] message) {
+  /** Adds a line for the agent, and returns where in its input that ends. */
+  long send(byte[] message) {
+    Facts.AgentProcess process = requireNonNull(facts.process);
     input.add(message).addByte('\n');
-    requireNonNull(facts.process).inputEnd += message.length + 1;
+    process.inputEnd += message.length + 1;
+    return process.inputEnd;
   }
 
   /** Sends a request, and returns its id. */
@@ -193,7 +195,8 @@ final class Ledger {
                 facts.queue.size(),
                 lastSeq,
                 facts.origin.createdAt(),
-                updatedAt),
+                updatedAt,
+                facts.raw != null),
             chain.head(),
             facts.process == null ? null : facts.process.id,
             outputOffset);

@@ -46,6 +46,12 @@ final class Lifecycle {
     call(Handshake.offer(), Facts.Purpose.INITIALIZE, Facts.Phase.INITIALIZING);
   }
 
+  /** Decides on a new process to which the gateway will say nothing by itself. */
+  void startBare() {
+    facts.process = new Facts.AgentProcess(world.ids().get());
+    facts.process.phase = Facts.Phase.READY;
+  }
+
   void initialized(JsonNode result) {
     Handshake handshake = Handshake.of(result);
     if (handshake.dialect().isEmpty()) {
@@ -152,13 +158,13 @@ final class Lifecycle {
 
   /** Decides to end the process, if there is one. The first reason stands. */
   void stop(Facts.Stop reason) {
-  stop(reason, null);
-}
+    stop(reason, null);
+  }
 
-void stop(Facts.Stop reason, @Nullable String by) {
-  if (facts.process != null && facts.process.stop == null) {
-    facts.process.stop = reason;
-    facts.process.stoppedBy = by;
+  void stop(Facts.Stop reason, @Nullable String by) {
+    if (facts.process != null && facts.process.stop == null) {
+      facts.process.stop = reason;
+      facts.process.stoppedBy = by;
     }
   }
 

@@ -5,10 +5,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/**
- * Runs tasks one at a time and in order, on threads that it shares with other mailboxes. Its queue
- * is bounded by the requests that connections may have in flight.
- */
+/** Runs tasks one at a time and in order, on threads that it shares with other mailboxes. */
 final class Mailbox implements Executor {
   private static final int TASKS_PER_VISIT = 16;
 

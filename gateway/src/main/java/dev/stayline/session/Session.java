@@ -1,8 +1,5 @@
 package dev.stayline.session;
 
-import java.lang.System.Logger.Level;
-import java.lang.System.Logger;
-import dev.stayline.store.StoreException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -21,6 +18,7 @@ import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
@@ -28,7 +26,10 @@ import dev.stayline.protocol.operation.TurnOperations.EditQueued;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -45,7 +46,7 @@ import tools.jackson.databind.JsonNode;
 final class Session implements OutputReader.Lines {
   private static final Logger LOG = System.getLogger(Session.class.getName());
 
-private final Facts facts;
+  private final Facts facts;
   private final Surroundings world;
   private final Ledger ledger;
   private final Requests requests;
@@ -54,6 +55,7 @@ private final Facts facts;
   private final Settings settings;
   private final Lifecycle lifecycle;
   private final Hearing hearing;
+  private final RawProcess raw;
   private final Deadlines deadlines;
   private @Nullable SessionState announced;
 
@@ -70,6 +72,7 @@ private final Facts facts;
     settings = new Settings(facts, ledger);
     lifecycle = new Lifecycle(facts, ledger, settings, world);
     hearing = new Hearing(facts, ledger, world, lifecycle, turns, requests, settings);
+    raw = new RawProcess(facts, ledger, lifecycle);
     deadlines = new Deadlines(facts, world.time(), world.limits());
     announced = stored == null ? null : facts.state();
   }
@@ -90,6 +93,21 @@ private final Facts facts;
     return session;
   }
 
+  /** Creates the record of a raw process, which {@link RawProcess#start} then starts. */
+  static Session createRaw(StartProcess request, String by, Surroundings world) {
+    Facts facts =
+        new Facts(
+            new Facts.Origin(
+                request.agent(),
+                request.cwd(),
+                List.of(),
+                Ledger.stamp(world.time().wallMillis())));
+    facts.raw = new RawFacts();
+    Session session = new Session(request.processId(), facts, null, world);
+    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), null), by);
+    return session;
+  }
+
   /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
   static Session restore(StoredSession stored, Surroundings world) {
     return new Session(stored.row().summary().sessionId(), Facts.read(stored), stored, world);
@@ -97,6 +115,19 @@ private final Facts facts;
 
   Facts facts() {
     return facts;
+  }
+
+  RawProcess raw() {
+    return raw;
+  }
+
+  /** Returns this session, unless it is a raw process, which only its owner may steer. */
+  Session managed() {
+    if (facts.raw != null) {
+      throw ErrorCode.NOT_OWNED.because(
+          "This is a raw process, which its owner steers with the process.* operations");
+    }
+    return this;
   }
 
   Ledger ledger() {
@@ -203,7 +234,8 @@ private final Facts facts;
       throw ErrorCode.CANNOT_RESTORE.because(
           "This agent would forget the conversation. Pass 'force' to end its process anyway");
     }
-    lifecycle.stop(Facts.Stop.SLEEP, by); return lifecycle.whenExited();
+    lifecycle.stop(Facts.Stop.SLEEP, by);
+    return lifecycle.whenExited();
   }
 
   CompletableFuture<None> close(String by) {
@@ -233,16 +265,24 @@ private final Facts facts;
 
   @Override
   public void line(byte[] bytes, int start, int end) {
+    if (facts.raw != null) {
+      raw.heard(new String(bytes, start, end - start, UTF_8));
+      proceed();
+      return;
+    }
     for (AgentLine line : AgentLineParser.parse(bytes, start, end)) {
       try {
-  hearing.hear(line);
-} catch (StoreException e) {
-  throw e;
-} catch (RuntimeException e) {
-  // A fault would read the same line again for ever.
-  LOG.log(Level.ERROR, "A line from an agent could not be handled", e);
-  ledger.add(new AgentDiagnostic("This line could not be handled: " + new String(bytes, start, Math.min(end - start, 1024), UTF_8)));
-}
+        hearing.hear(line);
+      } catch (StoreException e) {
+        throw e;
+      } catch (RuntimeException e) {
+        // A fault would read the same line again for ever.
+        LOG.log(Level.ERROR, "A line from an agent could not be handled", e);
+        ledger.add(
+            new AgentDiagnostic(
+                "This line could not be handled: "
+                    + new String(bytes, start, Math.min(end - start, 1024), UTF_8)));
+      }
       proceed();
     }
   }
@@ -270,6 +310,9 @@ private final Facts facts;
     Facts.Stop reason = facts.process.stop;
     requests.abandonAll();
     Failure failure = lifecycle.exited(exit);
+    if (facts.raw != null) {
+      raw.exited(failure);
+    }
     Facts.Turn turn = facts.turn;
     boolean startFailed = failure != null && !wasReady;
     // A prompt that came while the process was being put away waits for the next one.

@@ -1,13 +1,11 @@
 package dev.stayline.session;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
@@ -21,9 +19,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
@@ -55,10 +55,13 @@ final class SessionRunner {
   private final Mailbox mailbox;
   private final AtomicBoolean pumpRequested = new AtomicBoolean();
 
-  /** Callers that have no answer yet. Each is added before its command enters the mailbox. */
+  /** Callers that have no answer yet. Each is added before its command. */
   private final Set<Caller<?>> callers = ConcurrentHashMap.newKeySet();
 
-  /** Those of them whose commands the session in memory has seen. */
+  /** Their commands, which are bounded by the requests that connections may have in flight. */
+  private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
+
+  /** Those callers whose commands the session in memory has seen. */
   private final Set<Caller<?>> served = new LinkedHashSet<>();
 
   private @Nullable Loaded loaded;
@@ -88,26 +91,25 @@ final class SessionRunner {
     return enqueue(reply -> run(load().orElseThrow(() -> Sessions.notFound(id)), command, reply));
   }
 
-  /** Creates the session, unless an earlier attempt at the same request has. */
-  CompletableFuture<None> create(CreateSession request, String by) {
+  /** Runs a command on a session with this agent and folder, which is created if there is none. */
+  <T> CompletableFuture<T> open(
+      String agent,
+      String cwd,
+      Function<Surroundings, Session> create,
+      Function<Session, CompletableFuture<T>> command) {
     return enqueue(reply -> {
       Session session = load().orElse(null);
       if (session == null) {
         // Refuses an unknown agent or a missing folder before anything is stored.
-        world.agents().launch(request.agent(), request.cwd());
-        session = attend(Session.create(id, request, by, world)).session();
+        world.agents().launch(agent, cwd);
+        session = attend(create.apply(world)).session();
       }
       Facts.Origin origin = session.facts().origin;
-      if (!origin.agent().equals(request.agent()) || !origin.cwd().equals(request.cwd())) {
+      if (!origin.agent().equals(agent) || !origin.cwd().equals(cwd)) {
         throw ErrorCode.ALREADY_EXISTS.because(
-            "There is a session '%s' already, with another agent or folder", id);
+            "The id '%s' is in use, with another agent or folder", id);
       }
-      run(
-          session,
-          Boolean.TRUE.equals(request.background())
-              ? _ -> completedFuture(None.NONE)
-              : Session::whenReady,
-          reply);
+      run(session, command, reply);
     });
   }
 
@@ -138,18 +140,28 @@ final class SessionRunner {
   private <T> CompletableFuture<T> enqueue(Consumer<Caller<T>> task) {
     Caller<T> reply = new Caller<>();
     callers.add(reply);
-    mailbox.execute(() -> {
+    commands.add(() -> {
       try {
         task.accept(reply);
       } catch (StaylineException refused) {
         answer(reply, null, refused);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         served.add(reply);
         fault(e);
       }
-      requestPump();
     });
+    requestPump();
     return reply.outcome;
+  }
+
+  /**
+   * Runs commands until the next commit is full, so that large prompts are not copied all at once.
+   */
+  private void takeCommands() {
+    while (!commands.isEmpty()
+        && (loaded == null || loaded.session().ledger().pendingBytes() < COMMIT_BYTES)) {
+      commands.remove().run();
+    }
   }
 
   private <T> void run(
@@ -229,6 +241,11 @@ final class SessionRunner {
   }
 
   private void pump() throws IOException {
+    // What is ready goes to the journal first, so that it is written while more is taken in.
+    if (loaded != null && loaded.session().ledger().pendingBytes() >= COMMIT_BYTES) {
+      commit(loaded.session());
+    }
+    takeCommands();
     if (loaded == null) {
       if (!writing && !erasing && timer == null) {
         onDormant.accept(id, this);
@@ -236,7 +253,7 @@ final class SessionRunner {
       return;
     }
     Session session = loaded.session();
-    // What is ready goes to the journal first, so that it is written while more is read.
+
     commit(session);
     if (loaded.attendant().listen(COMMIT_BYTES)) {
       requestPump();

@@ -1,11 +1,10 @@
 package dev.stayline.session;
 
-import java.util.concurrent.Future;
-import dev.stayline.config.Limit;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -33,6 +32,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -49,7 +49,12 @@ public final class Sessions {
 
   /** After these, the session may be somebody else's, or its creator may be about to try again. */
   private static final Set<ErrorCode> NOT_ABOUT_THE_START =
-      Set.of(ErrorCode.ALREADY_EXISTS, ErrorCode.STORAGE_FAILED, ErrorCode.INTERNAL);
+      Set.of(
+          ErrorCode.ALREADY_EXISTS,
+          ErrorCode.NOT_OWNED,
+          ErrorCode.STOPPING,
+          ErrorCode.STORAGE_FAILED,
+          ErrorCode.INTERNAL);
 
   private final Surroundings world;
   private final Map<String, SessionRunner> runners = new ConcurrentHashMap<>();
@@ -91,13 +96,21 @@ public final class Sessions {
    * @return the session's id
    */
   public CompletableFuture<String> create(CreateSession request, String by) {
-    if (halting) {
-      return failedFuture(stopping());
-    }
+
     String id = request.sessionId() != null ? request.sessionId() : world.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
     var _ =
-        withRunner(id, runner -> runner.create(request, by))
+        withRunnerForNewWork(
+                id,
+                runner ->
+                    runner.open(
+                        request.agent(),
+                        request.cwd(),
+                        _ -> Session.create(id, request, by, world),
+                        session ->
+                            Boolean.TRUE.equals(request.background())
+                                ? completedFuture(session.managed()).thenApply(_ -> None.NONE)
+                                : session.managed().whenReady()))
             .whenComplete((_, failure) -> {
               if (failure == null) {
                 created.complete(id);
@@ -121,15 +134,17 @@ public final class Sessions {
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
-    return halting
-        ? failedFuture(stopping())
-        : submit(prompt.sessionId(), session -> completedFuture(session.prompt(prompt, by)));
+    return withRunnerForNewWork(
+        prompt.sessionId(),
+        runner -> runner.submit(session -> completedFuture(session.managed().prompt(prompt, by))));
   }
 
   public CompletableFuture<CancelOutcome> cancel(CancelTurn cancel, String by) {
     return submit(
         cancel.sessionId(),
-        session -> completedFuture(new CancelOutcome(session.cancel(cancel.submissionId(), by))));
+        session ->
+            completedFuture(
+                new CancelOutcome(session.managed().cancel(cancel.submissionId(), by))));
   }
 
   public CompletableFuture<None> respond(Respond answer, String by) {
@@ -145,10 +160,20 @@ public final class Sessions {
   }
 
   public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
-    CompletableFuture<SessionSettings> changed = submit(change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
-Future<?> timer = world.time().schedule(() -> changed.completeExceptionally(ErrorCode.AGENT_TIMEOUT.because("The agent has not answered the change of '%s'", change.setting())), world.limits().millis(Limit.START_WITHIN));
-var _ = changed.whenComplete((_, _) -> timer.cancel(false));
-return changed;
+    CompletableFuture<SessionSettings> changed =
+        submit(
+            change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
+    Future<?> timer =
+        world
+            .time()
+            .schedule(
+                () ->
+                    changed.completeExceptionally(
+                        ErrorCode.AGENT_TIMEOUT.because(
+                            "The agent has not answered the change of '%s'", change.setting())),
+                world.limits().millis(Limit.START_WITHIN));
+    var _ = changed.whenComplete((_, _) -> timer.cancel(false));
+    return changed;
   }
 
   public CompletableFuture<None> rename(RenameSession rename, String by) {
@@ -160,15 +185,16 @@ return changed;
   }
 
   /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
-  public CompletableFuture<None> sleep(String sessionId, boolean force, String by) { return submit(sessionId, session -> session.sleep(force, by));
+  public CompletableFuture<None> sleep(String sessionId, boolean force, String by) {
+    return submit(sessionId, session -> session.managed().sleep(force, by));
   }
 
   public CompletableFuture<None> close(String sessionId, String by) {
-    return submit(sessionId, session -> session.close(by));
+    return submit(sessionId, session -> session.managed().close(by));
   }
 
   public CompletableFuture<None> delete(String sessionId, String by) {
-    return eraseAfter(sessionId, close(sessionId, by));
+    return eraseAfter(sessionId, submit(sessionId, session -> session.close(by)));
   }
 
   /** Deletes a session whose start failed or was given up, unless somebody has prompted it. */
@@ -178,7 +204,7 @@ return changed;
         submit(
             sessionId,
             session -> {
-              if (session.facts().prompted) {
+              if (session.managed().facts().prompted) {
                 throw ErrorCode.SESSION_BUSY.because("The session is in use");
               }
               return session.close(by);
@@ -203,8 +229,12 @@ return changed;
     return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
   }
 
-  private static StaylineException stopping() {
-    return ErrorCode.STOPPING.because("The gateway is stopping; try again when it is back");
+  <T> CompletableFuture<T> withRunnerForNewWork(
+      String sessionId, Function<SessionRunner, CompletableFuture<T>> use) {
+    return halting
+        ? failedFuture(
+            ErrorCode.STOPPING.because("The gateway is stopping; try again when it is back"))
+        : withRunner(sessionId, use);
   }
 
   private void purge() {
@@ -220,7 +250,7 @@ return changed;
     }
   }
 
-  private CompletableFuture<None> act(String sessionId, Consumer<Session> command) {
+  CompletableFuture<None> act(String sessionId, Consumer<Session> command) {
     return submit(
         sessionId,
         session -> {
@@ -229,7 +259,7 @@ return changed;
         });
   }
 
-  private <T> CompletableFuture<T> submit(
+  <T> CompletableFuture<T> submit(
       String sessionId, Function<Session, CompletableFuture<T>> command) {
     return withRunner(sessionId, runner -> runner.submit(command));
   }

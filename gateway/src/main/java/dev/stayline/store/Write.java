@@ -26,7 +26,7 @@ public sealed interface Write {
   record Purge() implements Write {}
 
   /** Changes nothing that matters, and so shows whether a write can be synced. */
-record Probe() implements Write {}
+  record Probe() implements Write {}
 
-record AddDevice(StoredDevice device) implements Write {}
+  record AddDevice(StoredDevice device) implements Write {}
 }

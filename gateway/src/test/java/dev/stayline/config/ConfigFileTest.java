@@ -75,21 +75,21 @@ class ConfigFileTest {
       quoteCharacter = '`',
       textBlock =
           """
-          [agents.a]~comand = ["x"]                   | :2: agents.a.comand: unknown key; the keys here are command, env
-          ~[agents.a]~env = {}                        | :2: agents.a: needs a command
-          [agents.a]~command = "x --acp"              | :2: agents.a.command: must be a list of strings
-          [agents.a]~command = []                     | :2: agents.a.command: must be a list
-          [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
-          [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
-          [modules.session]~command = ["x"]           | :1: modules.session: a module's name is
-      [modules.m]~command = ["x"]~role = "root"   | :3: modules.m.role: must be
-      agents = 3                                  | :1: agents: must be a table
-          ~~[agent.a]                                 | :3: agent: unknown key
-          [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
-          [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer
-          [agents.a]~command = ["x"]~command = ["y"]  | :3: command:
-          [agents.a]~command = [“x”]                  | :2: command: Unexpected LEFT DOUBLE QUOTATION MARK
-      [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
+              [agents.a]~comand = ["x"]                   | :2: agents.a.comand: unknown key; the keys here are command, env
+              ~[agents.a]~env = {}                        | :2: agents.a: needs a command
+              [agents.a]~command = "x --acp"              | :2: agents.a.command: must be a list of strings
+              [agents.a]~command = []                     | :2: agents.a.command: must be a list
+              [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
+              [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
+              [modules.session]~command = ["x"]           | :1: modules.session: a module's name is
+          [modules.m]~command = ["x"]~role = "root"   | :3: modules.m.role: must be
+          agents = 3                                  | :1: agents: must be a table
+              ~~[agent.a]                                 | :3: agent: unknown key
+              [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time
+              [limits]~heartbeat_every = "5m"             | :1: limits: drop_silent_after must be longer
+              [agents.a]~command = ["x"]~command = ["y"]  | :3: command:
+              [agents.a]~command = [“x”]                  | :2: command: Unexpected LEFT DOUBLE QUOTATION MARK
+          [agents.a]~env = { KEY = hunter2 }          | :2: env: Unexpected
           """)
   void anErrorNamesTheFileTheLineAndTheKey(String text, String expected) {
     assertThatThrownBy(() -> read(text.replace('~', '\n').getBytes(UTF_8)))

@@ -1,13 +1,13 @@
 package dev.stayline.gateway;
 
-import dev.stayline.acp.Questions;
-import dev.stayline.protocol.event.EventData.RequestOpened;
-import dev.stayline.protocol.operation.SessionOperations;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.acp.Questions;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.io.IOException;
 import java.util.List;
@@ -140,46 +140,55 @@ class AcpDoorTest {
   }
 
   @Test
-void waitingPromptsDoNotKeepOutTheAnswerThatTheyWaitFor() {
-  rig.limits("requests_in_flight = 2");
-  var editor = editor("probe");
-  String id = editor.open();
-  var turns = Stream.of("ask", "a", "b", "c").map(text -> editor.prompt(id, text)).toList();
-  editor.choose(editor.awaitMessage("session/request_permission"), "yes");
-  turns.getLast().join();
-  assertThat(editor.text("agent_message_chunk")).isEqualTo("chose yesabc");
-}
+  void waitingPromptsDoNotKeepOutTheAnswerThatTheyWaitFor() {
+    rig.limits("requests_in_flight = 2");
+    var editor = editor("probe");
+    String id = editor.open();
+    var turns = Stream.of("ask", "a", "b", "c").map(text -> editor.prompt(id, text)).toList();
+    editor.choose(editor.awaitMessage("session/request_permission"), "yes");
+    turns.getLast().join();
+    assertThat(editor.text("agent_message_chunk")).isEqualTo("chose yesabc");
+  }
 
-@ParameterizedTest
-@ValueSource(booleans = {true, false})
-void cancellingAQueuedPromptLeavesAnotherClientsApprovalOpen(boolean answersFirst) {
-  var talk = rig.talk("probe");
-  talk.send("ask");
-  var editor = editor("probe");
-  editor.load(talk.id());
-  var request = editor.awaitMessage("session/request_permission");
-  var queued = editor.prompt(talk.id(), "mine");
-  var messages = List.of(RpcMessage.result(request.path("id"), Questions.cancelled(RequestOpened.Kind.PERMISSION)), RpcMessage.notification("session/cancel", talk.ref()));
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void cancellingAQueuedPromptLeavesAnotherClientsApprovalOpen(boolean answersFirst) {
+    var talk = rig.talk("probe");
+    talk.send("ask");
+    var editor = editor("probe");
+    editor.load(talk.id());
+    var request = editor.awaitMessage("session/request_permission");
+    var queued = editor.prompt(talk.id(), "mine");
+    var messages =
+        List.of(
+            RpcMessage.result(
+                request.path("id"), Questions.cancelled(RequestOpened.Kind.PERMISSION)),
+            RpcMessage.notification("session/cancel", talk.ref()));
 
-  (answersFirst ? messages : messages.reversed()).forEach(editor::send);
+    (answersFirst ? messages : messages.reversed()).forEach(editor::send);
 
-  assertThat(queued.join().at("/result/stopReason").stringValue()).isEqualTo("cancelled");
-  editor.call("session/list", Map.of()).join();
-  rig.call(SessionOperations.MARK_READ, talk.ref());
-  assertThat(talk.get().pendingRequests()).hasSize(1);
-}
+    assertThat(queued.join().at("/result/stopReason").stringValue()).isEqualTo("cancelled");
+    editor.call("session/list", Map.of()).join();
+    rig.call(SessionOperations.MARK_READ, talk.ref());
+    assertThat(talk.get().pendingRequests()).hasSize(1);
+  }
 
-@Test
-void aWrongAnswerIsMetWithTheQuestionAgain() {
-  var editor = editor("probe");
-  var turn = editor.prompt(editor.open(), "ask");
-  editor.choose(editor.awaitMessage("session/request_permission"), "maybe");
-  editor.choose(Rig.eventually().until(() -> editor.all("session/request_permission"), asked -> asked.size() == 2).getLast(), "yes");
-  turn.join();
-  assertThat(editor.text("agent_message_chunk")).isEqualTo("chose yes");
-}
+  @Test
+  void aWrongAnswerIsMetWithTheQuestionAgain() {
+    var editor = editor("probe");
+    var turn = editor.prompt(editor.open(), "ask");
+    editor.choose(editor.awaitMessage("session/request_permission"), "maybe");
+    editor.choose(
+        Rig.eventually()
+            .until(() -> editor.all("session/request_permission"), asked -> asked.size() == 2)
+            .getLast(),
+        "yes");
+    turn.join();
+    assertThat(editor.text("agent_message_chunk")).isEqualTo("chose yes");
+  }
 
-@Test void aSlowStartCanBeWithdrawn() {
+  @Test
+  void aSlowStartCanBeWithdrawn() {
     var editor = editor("mute");
     var creating = editor.create();
     Rig.eventually()

@@ -30,7 +30,10 @@ class ArchitectureTest {
             "dev.stayline.session..",
             "dev.stayline.feed..",
             "dev.stayline.access..",
-            "dev.stayline.roster..", "dev.stayline.binding..", "dev.stayline.channel..", "dev.stayline.module..")
+            "dev.stayline.roster..",
+            "dev.stayline.binding..",
+            "dev.stayline.channel..",
+            "dev.stayline.module..")
         .layer("ground")
         .definedBy(
             "dev.stayline.acp..",

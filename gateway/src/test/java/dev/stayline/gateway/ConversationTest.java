@@ -320,22 +320,26 @@ class ConversationTest {
   }
 
   @Test
-void aNumberTooLargeForAnyTypeHarmsNeitherTheSessionNorItsReaders() {
-  var talk = rig.talk("v1");
-  talk.ask("astronomical");
-  assertThat(talk.ask("fine")).isEqualTo("fine");
-  assertThat(AcpClient.connect(rig, "v1", Role.DRIVER).load(talk.id()).has("result")).isTrue();
-}
+  void aNumberTooLargeForAnyTypeHarmsNeitherTheSessionNorItsReaders() {
+    var talk = rig.talk("v1");
+    talk.ask("astronomical");
+    assertThat(talk.ask("fine")).isEqualTo("fine");
+    assertThat(AcpClient.connect(rig, "v1", Role.DRIVER).load(talk.id()).has("result")).isTrue();
+  }
 
-@Test
-void anExitThatADeviceAskedForNamesThatDevice() {
-  var talk = rig.talk("v1");
-  talk.sleep();
-  talk.heard().first(AgentExited.class);
-  assertThat(talk.heard().events()).filteredOn(event -> event.type().equals("agent.exited")).extracting(Event::by).containsExactly("local");
-}
+  @Test
+  void anExitThatADeviceAskedForNamesThatDevice() {
+    var talk = rig.talk("v1");
+    talk.sleep();
+    talk.heard().first(AgentExited.class);
+    assertThat(talk.heard().events())
+        .filteredOn(event -> event.type().equals("agent.exited"))
+        .extracting(Event::by)
+        .containsExactly("local");
+  }
 
-@Test void closingKeepsTheHistoryAndDeletingErasesIt() {
+  @Test
+  void closingKeepsTheHistoryAndDeletingErasesIt() {
     var talk = rig.talk("v1");
     long pid = Long.parseLong(talk.ask("pid"));
     String turn = talk.send("ask");

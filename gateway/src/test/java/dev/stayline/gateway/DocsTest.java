@@ -19,6 +19,17 @@ class DocsTest {
   }
 
   @Test
+  void theOperationReferenceIsCurrent() throws IOException {
+    if (Boolean.getBoolean("regenerate")) {
+      Files.writeString(
+          Path.of(System.getProperty("checkout"), "docs", "operations.md"), OperationsPage.text());
+    }
+    assertThat(page("operations.md"))
+        .as("the page, which says how to regenerate it")
+        .isEqualTo(OperationsPage.text());
+  }
+
+  @Test
   void everyLimitIsListedWithItsDefault() throws IOException {
     assertThat(page("configuration.md"))
         .contains(

@@ -1,6 +1,5 @@
 package dev.stayline.gateway;
 
-import dev.stayline.protocol.operation.None;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.process.Pids;
@@ -9,6 +8,7 @@ import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.StopGateway;
+import dev.stayline.protocol.operation.None;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,16 +104,18 @@ class RestartTest {
   }
 
   @Test
-void stoppingWithAgentsKeepsAPromptThatItsAgentNeverGot() {
-  var talk = rig.talkInBackground("silent");
-  String waiting = talk.send("hello");
-  rig.call(GatewayOperations.STOP, new StopGateway(true));
-  rig.restart();
-  assertThat(talk.get().submissionId()).isEqualTo(waiting);
-  Rig.eventually().until(() -> rig.call(GatewayOperations.STATUS, None.NONE).runningAgents() == 1);
-}
+  void stoppingWithAgentsKeepsAPromptThatItsAgentNeverGot() {
+    var talk = rig.talkInBackground("silent");
+    String waiting = talk.send("hello");
+    rig.call(GatewayOperations.STOP, new StopGateway(true));
+    rig.restart();
+    assertThat(talk.get().submissionId()).isEqualTo(waiting);
+    Rig.eventually()
+        .until(() -> rig.call(GatewayOperations.STATUS, None.NONE).runningAgents() == 1);
+  }
 
-@Test void aHomeTooDeepForASocketStillWorks() throws IOException {
+  @Test
+  void aHomeTooDeepForASocketStillWorks() throws IOException {
     rig.home = new Home(Files.createDirectories(rig.folder.resolve("d".repeat(120))));
     assertThat(rig.talk("probe").ask("hello")).isEqualTo("hello");
   }

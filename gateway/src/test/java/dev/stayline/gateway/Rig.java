@@ -95,8 +95,8 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   private final List<AutoCloseable> opened = new ArrayList<>();
   private String limits = "";
 
-/** More of the configuration. It must be set before anything that starts the gateway. */
-public String extraConfig = "";
+  /** More of the configuration. It must be set before anything that starts the gateway. */
+  public String extraConfig = "";
 
   public static ConditionFactory eventually() {
     return await()
@@ -122,7 +122,10 @@ public String extraConfig = "";
         Files.writeString(home.configFile(), config());
         gateway =
             Gateway.start(
-                new Gateway.Options(home, home.configFile(), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                new Gateway.Options(
+                    home,
+                    home.configFile(),
+                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
                     List.of(),
                     folder.resolve("bin") + ":" + System.getenv("PATH")));
       }
@@ -136,10 +139,11 @@ public String extraConfig = "";
     StringBuilder config =
         new StringBuilder(
             """
-            agents.probe.command = ["node", '%s']
+                agents.probe.command = ["node", '%s']
+                agents.cat.command = ["cat"]
             agents.silent.command = ["sleep", "600"]
-            agents.broken.command = ["sh", "-c", "echo no licence >&2; exit 9"]
-            agents.absent.command = ["no-such-program"]
+                agents.broken.command = ["sh", "-c", "echo no licence >&2; exit 9"]
+                agents.absent.command = ["no-such-program"]
             """
                 .formatted(KIT.resolve("probe-agent.mjs")));
     for (String quirk : QUIRKS) {

@@ -8,6 +8,7 @@ import dev.stayline.protocol.Release;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Chain;
 import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.StopGateway;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.SessionOperations;
@@ -68,6 +69,47 @@ class RpcDoorTest {
         assertThat(wire.next().path("id").intValue()).isEqualTo(id);
       }
     }
+  }
+
+  @Test
+  void aPeerThatGetsPastTheByteBoundAnywayIsDisconnected() throws IOException {
+    rig.limits("bytes_in_flight = '100B'");
+    try (var wire = LineWire.open(rig)) {
+      String slow =
+          "{'id':1,'method':'session.create','params':{'agent':'silent','cwd':'/','title':'%s'}}"
+              .formatted("t".repeat(100));
+      wire.send(slow, slow, slow);
+      assertThat(wire.next().path("params"))
+          .hasToString("{\"code\":1008,\"reason\":\"too-much-in-flight\"}");
+      assertThat(wire.next()).isNull();
+    }
+  }
+
+  @Test
+  void aNewerClientIsGivenThisGatewaysVersionAndOneThatNeverSaysHelloWorks() throws IOException {
+    try (var wire = LineWire.open(rig)) {
+      wire.send(
+          "{'id':1,'method':'gateway.ping'}",
+          "{'id':2,'method':'connection.hello','params':{'protocolVersion':0}}",
+          "{'id':3,'method':'connection.hello','params':{'protocolVersion':99}}");
+      assertThat(wire.next().has("result")).isTrue();
+      assertThat(wire.next().at("/error/message").stringValue()).contains("versions 1 to 1");
+      assertThat(wire.next().at("/result/protocolVersion").intValue()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aStoppingGatewayClosesANewConnectionWith1013BeforeAnySessionData() throws IOException {
+    var talk = rig.talk("probe");
+    var remote = rig.remote(rig.token(Role.OWNER));
+    rig.call(GatewayOperations.STOP, new StopGateway(false));
+    try (var wire = LineWire.open(rig)) {
+      assertThat(wire.next().path("params")).hasToString("{\"code\":1013,\"reason\":\"stopping\"}");
+      assertThat(wire.next()).isNull();
+    }
+    assertThat(Rig.refusal(() -> Connection.open(remote, _ -> {})))
+        .hasMessageContaining("1013")
+        .hasMessageNotContaining(talk.id());
   }
 
   @Test

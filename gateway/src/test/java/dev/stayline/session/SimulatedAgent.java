@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -202,6 +203,11 @@ final class SimulatedAgent implements Spool {
   public byte[] readOutput(long offset, int length) {
     assertThat(offset).as("a read of output that was given back").isGreaterThanOrEqualTo(reclaimed);
     return Arrays.copyOfRange(output.array(), (int) offset, (int) offset + length);
+  }
+
+  @Override
+  public Optional<Stderr> stderrFrom(long offset) {
+    return Optional.empty();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.stayline.store;
 
-import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import java.util.ArrayList;
@@ -76,7 +76,10 @@ public final class MemoryStore implements Store {
   public List<SessionRow> activeSessions() {
     return sessions.values().stream()
         .map(kept -> kept.session().row())
-        .filter(row -> row.processId() != null || row.summary().queued() > 0 || row.summary().state() == SessionState.STARTING)
+        .filter(row ->
+            row.processId() != null
+                || row.summary().queued() > 0
+                || row.summary().state() == SessionState.STARTING)
         .toList();
   }
 

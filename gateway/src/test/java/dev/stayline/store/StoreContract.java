@@ -30,7 +30,8 @@ public abstract class StoreContract {
             0,
             to,
             "t0",
-            "t" + to);
+            "t" + to,
+            processId != null);
     byte[] lines =
         LongStream.rangeClosed(from, to)
             .mapToObj(seq -> id + seq + "\n")
@@ -47,7 +48,7 @@ public abstract class StoreContract {
   @Test
   void keepsTheLatestRowAndTheLastCheckpointGiven() {
     var second = advance("a", 4, 6, "p");
-    store().commit(List.of(advance("a", 1, 3, null), second));
+    store().commit(List.of(advance("a", 1, 3, "p"), second));
     var stored = store().session("a").orElseThrow();
     assertThat(stored.row()).isEqualTo(second.row());
     assertThat(stored.checkpoint().facts()).asString(UTF_8).isEqualTo("a");

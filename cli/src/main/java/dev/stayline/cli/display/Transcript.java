@@ -7,6 +7,10 @@ import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.ProcessInput;
+import dev.stayline.protocol.event.EventData.ProcessOutput;
+import dev.stayline.protocol.event.EventData.ProcessReply;
+import dev.stayline.protocol.event.EventData.ProcessStderr;
 import dev.stayline.protocol.event.EventData.PromptEdited;
 import dev.stayline.protocol.event.EventData.PromptQueued;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
@@ -82,6 +86,10 @@ public final class Transcript {
               exit.error() != null
                   ? exit.error().message()
                   : "The agent ended (" + exit.reason() + ")");
+      case ProcessInput input -> screen.line(Style.USER, "> " + input.line());
+      case ProcessOutput output -> screen.line(Style.PLAIN, "< " + output.line());
+      case ProcessReply reply -> screen.line(Style.PLAIN, "< " + reply.line());
+      case ProcessStderr stderr -> screen.stream(Style.FAINT, stderr.text());
       case AgentDiagnostic(String text) when detail == Detail.EVERYTHING -> note("agent: " + text);
       case AgentReady ready when detail == Detail.EVERYTHING ->
           note(

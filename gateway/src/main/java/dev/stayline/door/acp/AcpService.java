@@ -1,6 +1,5 @@
 package dev.stayline.door.acp;
 
-import dev.stayline.protocol.wire.Frame;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Device;
@@ -16,7 +15,6 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
@@ -35,9 +33,9 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
-import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.wire.Frame;
 import dev.stayline.roster.Introductions;
 import java.util.HashMap;
 import java.util.List;
@@ -175,22 +173,33 @@ public final class AcpService implements Service, Attachments.Audience {
   }
 
   private CompletableFuture<Later> prompt(JsonNode params, CompletableFuture<None> withdrawn) {
-  String sessionId = required(params, "sessionId");
-  AcpSession session = session(sessionId);
-  String submissionId = Ids.next();
-  CompletableFuture<JsonNode> reply = session.expect(submissionId).thenApply(end -> {
-    tell(SessionOperations.MARK_READ, new SessionRef(sessionId));
-    return V1Shapes.promptResult(end);
-  });
-  var _ = withdrawn.thenRun(() -> tell(TurnOperations.CANCEL, new CancelTurn(sessionId, submissionId)));
-  return call(TurnOperations.PROMPT, () -> new SendPrompt(sessionId, null, params.path("prompt").valueStream().toList(), submissionId))
-      .handleAsync((_, failure) -> {
-        if (failure != null) {
-          session.refused(submissionId, failure);
-        }
-        return new Later(reply);
-      }, link.thread());
-}
+    String sessionId = required(params, "sessionId");
+    AcpSession session = session(sessionId);
+    String submissionId = Ids.next();
+    CompletableFuture<JsonNode> reply =
+        session
+            .expect(submissionId)
+            .thenApply(end -> {
+              tell(SessionOperations.MARK_READ, new SessionRef(sessionId));
+              return V1Shapes.promptResult(end);
+            });
+    var _ =
+        withdrawn.thenRun(
+            () -> tell(TurnOperations.CANCEL, new CancelTurn(sessionId, submissionId)));
+    return call(
+            TurnOperations.PROMPT,
+            () ->
+                new SendPrompt(
+                    sessionId, null, params.path("prompt").valueStream().toList(), submissionId))
+        .handleAsync(
+            (_, failure) -> {
+              if (failure != null) {
+                session.refused(submissionId, failure);
+              }
+              return new Later(reply);
+            },
+            link.thread());
+  }
 
   private CompletableFuture<SessionSettings> configure(
       JsonNode params, String setting, JsonNode value, CompletableFuture<None> withdrawn) {
@@ -221,18 +230,18 @@ public final class AcpService implements Service, Attachments.Audience {
   @Override
   public void answered(JsonNode id, @Nullable JsonNode result) {
     String callId = id.stringValue("");
-AcpSession session = sessions.get(callId.replaceFirst("/.*", ""));
-if (session != null) {
-  session.answered(callId, result, answer -> call(TurnOperations.RESPOND, () -> answer));
-}
-}
+    AcpSession session = sessions.get(callId.replaceFirst("/.*", ""));
+    if (session != null) {
+      session.answered(callId, result, answer -> call(TurnOperations.RESPOND, () -> answer));
+    }
+  }
 
   @Override
-public void frame(Frame frame) {
-  link.expel("text-only");
-}
+  public void frame(Frame frame) {
+    link.expel("text-only");
+  }
 
-/** In ACP, -32000 means that the user must log in, so no other failure may use it. */
+  /** In ACP, -32000 means that the user must log in, so no other failure may use it. */
   @Override
   public JsonNode errorFor(Failure failure) {
     return RpcErrors.encode(

@@ -1,9 +1,5 @@
 package dev.stayline.door.acp;
 
-import java.util.function.Function;
-import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.acp.Questions;
 import dev.stayline.door.link.Link;
 import dev.stayline.feed.Delivery;
@@ -29,7 +25,9 @@ import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +35,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -59,14 +59,14 @@ final class AcpSession {
   private final Map<String, CompletableFuture<TurnEnded>> prompts = new LinkedHashMap<>();
 
   /** A request that has been put to this client, with the id of the call, and how often. */
-private record Asked(RequestOpened request, String callId, int attempt) {}
+  private record Asked(RequestOpened request, String callId, int attempt) {}
 
-/** Bounded, since a program that answers wrongly would do so for ever. */
-private static final int MAX_ATTEMPTS = 3;
+  /** Bounded, since a program that answers wrongly would do so for ever. */
+  private static final int MAX_ATTEMPTS = 3;
 
-private final Set<String> open = new HashSet<>();
-private final Map<String, Asked> asked = new HashMap<>();
-private @Nullable String turnUnderWay;
+  private final Set<String> open = new HashSet<>();
+  private final Map<String, Asked> asked = new HashMap<>();
+  private @Nullable String turnUnderWay;
 
   private V1Translation translation = new V1Translation();
   private boolean driving;
@@ -84,7 +84,7 @@ private @Nullable String turnUnderWay;
   /** Begins to follow from a snapshot. Events up to it are history, and put no questions. */
   void attached(Snapshot snapshot) {
     List.copyOf(open).forEach(this::withdraw);
-turnUnderWay = snapshot.session().submissionId();
+    turnUnderWay = snapshot.session().submissionId();
     caughtUp.cancel(false);
     caughtUp = new CompletableFuture<>();
     translation = new V1Translation();
@@ -131,9 +131,9 @@ turnUnderWay = snapshot.session().submissionId();
 
   private void translate(Event event, boolean live) {
     if (live && event.type().equals("turn.started")) {
-  turnUnderWay = event.submissionId();
-}
-switch (event.payload()) {
+      turnUnderWay = event.submissionId();
+    }
+    switch (event.payload()) {
       case AgentUpdate(RawJson update) ->
           translation
               .translate(update.tree(), event.submissionId() != null)
@@ -195,15 +195,15 @@ switch (event.payload()) {
   }
 
   /**
- * Returns the prompts that the client's cancel is for. ACP now has it answer every request as
- * cancelled, which must not settle those of somebody else's turn.
- */
-List<String> cancelling() {
-  asked.clear();
-  return unfinishedPrompts();
-}
+   * Returns the prompts that the client's cancel is for. ACP now has it answer every request as
+   * cancelled, which must not settle those of somebody else's turn.
+   */
+  List<String> cancelling() {
+    asked.clear();
+    return unfinishedPrompts();
+  }
 
-private List<String> unfinishedPrompts() {
+  private List<String> unfinishedPrompts() {
     return List.copyOf(prompts.keySet());
   }
 
@@ -220,43 +220,70 @@ private List<String> unfinishedPrompts() {
   }
 
   private void ask(RequestOpened request) {
-  if (driving && (request.kind() == RequestOpened.Kind.PERMISSION || abilities.elicitationModes().contains(Json.text(request.params(), "mode", "form")))) {
-    open.add(request.requestId());
-    put(request, 1);
-  }
-}
-
-private void put(RequestOpened request, int attempt) {
-  String callId = id + "/" + ++calls;
-  asked.put(request.requestId(), new Asked(request, callId, attempt));
-  link.send(RpcMessage.request(callId, request.kind() == RequestOpened.Kind.PERMISSION ? Questions.PERMISSION : Questions.ELICITATION, V1Translation.requestParams(request, id)));
-}
-
-/** Passes on the client's result, and puts the request again if that does not settle it. */
-void answered(String callId, @Nullable JsonNode result, Function<Respond, CompletableFuture<None>> respond) {
-  Asked call = asked.values().stream().filter(each -> each.callId().equals(callId)).findFirst().orElse(null);
-  if (call == null) {
-    return;
-  }
-  RequestOpened request = call.request();
-  asked.remove(request.requestId());
-  // Some editors answer first and cancel second.
-  boolean onlyQueued = !prompts.isEmpty() && !prompts.containsKey(turnUnderWay);
-  if (result == null || result.isNull() || (onlyQueued && result.equals(Questions.cancelled(request.kind())))) {
-    return;
-  }
-  var _ = respond.apply(new Respond(id, request.requestId(), null, result)).whenCompleteAsync((_, failure) -> {
-    if (failure != null && open.contains(request.requestId()) && !asked.containsKey(request.requestId()) && call.attempt() < MAX_ATTEMPTS) {
-      put(request, call.attempt() + 1);
+    if (driving
+        && (request.kind() == RequestOpened.Kind.PERMISSION
+            || abilities
+                .elicitationModes()
+                .contains(Json.text(request.params(), "mode", "form")))) {
+      open.add(request.requestId());
+      put(request, 1);
     }
-  }, link.thread());
-}
-
-private void withdraw(String requestId) {
-  open.remove(requestId);
-  Asked call = asked.remove(requestId);
-  if (call != null) {
-    link.send(RpcMessage.notification(RpcMessage.CANCEL, Map.of("requestId", call.callId())));
   }
-}
+
+  private void put(RequestOpened request, int attempt) {
+    String callId = id + "/" + ++calls;
+    asked.put(request.requestId(), new Asked(request, callId, attempt));
+    link.send(
+        RpcMessage.request(
+            callId,
+            request.kind() == RequestOpened.Kind.PERMISSION
+                ? Questions.PERMISSION
+                : Questions.ELICITATION,
+            V1Translation.requestParams(request, id)));
+  }
+
+  /** Passes on the client's result, and puts the request again if that does not settle it. */
+  void answered(
+      String callId,
+      @Nullable JsonNode result,
+      Function<Respond, CompletableFuture<None>> respond) {
+    Asked call =
+        asked.values().stream()
+            .filter(each -> each.callId().equals(callId))
+            .findFirst()
+            .orElse(null);
+    if (call == null) {
+      return;
+    }
+    RequestOpened request = call.request();
+    asked.remove(request.requestId());
+    // Some editors answer first and cancel second.
+    boolean onlyQueued = !prompts.isEmpty() && !prompts.containsKey(turnUnderWay);
+    if (result == null
+        || result.isNull()
+        || (onlyQueued && result.equals(Questions.cancelled(request.kind())))) {
+      return;
+    }
+    var _ =
+        respond
+            .apply(new Respond(id, request.requestId(), null, result))
+            .whenCompleteAsync(
+                (_, failure) -> {
+                  if (failure != null
+                      && open.contains(request.requestId())
+                      && !asked.containsKey(request.requestId())
+                      && call.attempt() < MAX_ATTEMPTS) {
+                    put(request, call.attempt() + 1);
+                  }
+                },
+                link.thread());
+  }
+
+  private void withdraw(String requestId) {
+    open.remove(requestId);
+    Asked call = asked.remove(requestId);
+    if (call != null) {
+      link.send(RpcMessage.notification(RpcMessage.CANCEL, Map.of("requestId", call.callId())));
+    }
+  }
 }

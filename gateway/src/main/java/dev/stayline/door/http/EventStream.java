@@ -1,56 +1,59 @@
 package dev.stayline.door.http;
 
-import dev.stayline.protocol.operation.EventOperations.Attach;
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.access.Device;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.door.link.Dispatcher;
+import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Link;
+import dev.stayline.feed.Delivery;
+import dev.stayline.feed.Subscription;
 import dev.stayline.operation.Attachments;
-import dev.stayline.protocol.json.ByteScan;
-import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.operation.Call;
 import dev.stayline.operation.Catalogue;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.json.ByteScan;
+import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.DefaultHttpResponse;
-import dev.stayline.feed.Delivery;
-import dev.stayline.access.Device;
-import dev.stayline.door.link.Dispatcher;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.operation.EventOperations;
-import dev.stayline.door.link.Framing;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import java.util.concurrent.Future;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
-import dev.stayline.door.link.Link;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import io.netty.util.ReferenceCountUtil;
 import java.util.List;
 import java.util.Map;
-import io.netty.util.ReferenceCountUtil;
-import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import dev.stayline.feed.Subscription;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+
 /** One session's events as server-sent events, on a connection that does nothing else. */
-final class EventStream extends ChannelInboundHandlerAdapter implements Attachments.Audience, Subscription.Sink {
+final class EventStream extends ChannelInboundHandlerAdapter
+    implements Attachments.Audience, Subscription.Sink {
   static final String PATH = HttpDoor.API + "session.events";
 
-  private static final Delivery.Encoding<ByteSink> ENCODING = (_, batch) -> {
-    ByteSink out = new ByteSink(batch.lines().length + 256);
-    byte[] lines = batch.lines();
-    int start = 0;
-    for (long seq = batch.firstSeq(); seq <= batch.lastSeq(); seq++) {
-      int end = ByteScan.indexOf('\n', lines, start, lines.length) + 1;
-      out.add("id: ").addNumber(seq).add("\ndata: ").add(lines, start, end).addByte('\n');
-      start = end;
-    }
-    return out;
-  };
+  private static final Delivery.Encoding<ByteSink> ENCODING =
+      (_, batch) -> {
+        ByteSink out = new ByteSink(batch.lines().length + 256);
+        byte[] lines = batch.lines();
+        int start = 0;
+        for (long seq = batch.firstSeq(); seq <= batch.lastSeq(); seq++) {
+          int end = ByteScan.indexOf('\n', lines, start, lines.length) + 1;
+          out.add("id: ").addNumber(seq).add("\ndata: ").add(lines, start, end).addByte('\n');
+          start = end;
+        }
+        return out;
+      };
 
   private final Channel channel;
   private final Link link;
@@ -69,20 +72,28 @@ final class EventStream extends ChannelInboundHandlerAdapter implements Attachme
   static void start(Channel channel, Attach request, Device device, HttpDoor.Context shared) {
     EventStream stream = new EventStream(channel, device, shared);
     channel.pipeline().addLast(stream);
-    var _ = shared.catalogue().call(EventOperations.ATTACH, () -> request, new Call(device, stream.attachments)).exceptionally(failure -> {
-      FullHttpResponse problem = Responses.problem(Catalogue.failureOf(failure));
-      HttpUtil.setKeepAlive(problem, false);
-      channel.writeAndFlush(problem).addListener(ChannelFutureListener.CLOSE);
-      return null;
-    });
+    var _ =
+        shared
+            .catalogue()
+            .call(EventOperations.ATTACH, () -> request, new Call(device, stream.attachments))
+            .exceptionally(failure -> {
+              FullHttpResponse problem = Responses.problem(Catalogue.failureOf(failure));
+              HttpUtil.setKeepAlive(problem, false);
+              channel.writeAndFlush(problem).addListener(ChannelFutureListener.CLOSE);
+              return null;
+            });
   }
 
   /** The header wins, since a reconnecting client sends it along with its first query. */
   static Attach requestOf(FullHttpRequest request, Map<String, List<String>> query) {
-    String after = request.headers().get("Last-Event-ID", query.getOrDefault("after", List.of("0")).getFirst());
+    String after =
+        request
+            .headers()
+            .get("Last-Event-ID", query.getOrDefault("after", List.of("0")).getFirst());
     List<String> sessionId = query.get("sessionId");
     if (sessionId == null || !after.matches("\\d{1,18}")) {
-      throw ErrorCode.INVALID_PARAMS.because("The stream needs ?sessionId=ID, and 'after' or Last-Event-ID must be an event's number");
+      throw ErrorCode.INVALID_PARAMS.because(
+          "The stream needs ?sessionId=ID, and 'after' or Last-Event-ID must be an event's number");
     }
     return new Attach(sessionId.getFirst(), AttachMode.OBSERVE, Long.parseLong(after));
   }
@@ -91,11 +102,16 @@ final class EventStream extends ChannelInboundHandlerAdapter implements Attachme
   public Subscription.Sink sinkFor(Snapshot snapshot) {
     // The body has no length and no chunks: it ends with the connection.
     DefaultHttpResponse head = new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK);
-    head.headers().set(HttpHeaderNames.CONTENT_TYPE, "text/event-stream").set(HttpHeaderNames.CACHE_CONTROL, "no-store").set(HttpHeaderNames.CONNECTION, "close").set("x-accel-buffering", "no");
+    head.headers()
+        .set(HttpHeaderNames.CONTENT_TYPE, "text/event-stream")
+        .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
+        .set(HttpHeaderNames.CONNECTION, "close")
+        .set("x-accel-buffering", "no");
     channel.writeAndFlush(head).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
     channel.pipeline().remove(HttpServerCodec.class);
     long every = limits.millis(Limit.HEARTBEAT_EVERY);
-    Future<?> heartbeat = channel.eventLoop().scheduleWithFixedDelay(this::beat, every, every, TimeUnit.MILLISECONDS);
+    Future<?> heartbeat =
+        channel.eventLoop().scheduleWithFixedDelay(this::beat, every, every, TimeUnit.MILLISECONDS);
     channel.closeFuture().addListener(_ -> heartbeat.cancel(false));
     return this;
   }

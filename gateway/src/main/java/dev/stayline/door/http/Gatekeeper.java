@@ -38,8 +38,8 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private long discarded;
 
   Gatekeeper(HttpDoor.Context shared) {
-this.shared = shared;
-this.limits = shared.limits();
+    this.shared = shared;
+    this.limits = shared.limits();
   }
 
   static Optional<Device> deviceOf(HttpRequest request, Devices devices) {
@@ -112,9 +112,9 @@ this.limits = shared.limits();
     }
     String path = new QueryStringDecoder(request.uri()).rawPath();
     if (path.equals("/readyz") && shared.stopping().getAsBoolean()) {
-  return Responses.problem(ErrorCode.STOPPING.because("The gateway is stopping").failure());
-}
-if (path.equals("/healthz") || path.equals("/readyz")) {
+      return Responses.problem(ErrorCode.STOPPING.because("The gateway is stopping").failure());
+    }
+    if (path.equals("/healthz") || path.equals("/readyz")) {
       return Responses.text("ok\n");
     }
     if (path.equals("/")) {

@@ -1,7 +1,5 @@
 package dev.stayline.door.http;
 
-import dev.stayline.protocol.operation.EventOperations.Attach;
-import java.util.function.BooleanSupplier;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -19,6 +17,7 @@ import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.None;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -50,6 +49,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import tools.jackson.core.JacksonException;
@@ -67,7 +67,12 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   /** What all connections share. */
   public record Context(
-      Catalogue catalogue, Devices devices, Sockets sockets, Limits limits, Executor parsers, BooleanSupplier stopping) {}
+      Catalogue catalogue,
+      Devices devices,
+      Sockets sockets,
+      Limits limits,
+      Executor parsers,
+      BooleanSupplier stopping) {}
 
   private final Context shared;
 
@@ -112,18 +117,24 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       boolean get = request.method().equals(HttpMethod.GET);
-if (get && uri.rawPath().equals(API + "openapi.json")) {
-  respond(context, keepAlive, () -> CompletableFuture.supplyAsync(() -> Responses.json(OpenApi.describe(shared.catalogue().operations())), shared.parsers()));
-  return;
-}
-if (get && uri.rawPath().equals(EventStream.PATH) && answered.isDone()) {
-  Attach stream = EventStream.requestOf(request, uri.parameters());
-  leave(context.pipeline());
-  context.pipeline().remove(HttpObjectAggregator.class);
-  EventStream.start(context.channel(), stream, device, shared);
-  return;
-}
-if (!request.method().equals(HttpMethod.POST)) {
+      if (get && uri.rawPath().equals(API + "openapi.json")) {
+        respond(
+            context,
+            keepAlive,
+            () ->
+                CompletableFuture.supplyAsync(
+                    () -> Responses.json(OpenApi.describe(shared.catalogue().operations())),
+                    shared.parsers()));
+        return;
+      }
+      if (get && uri.rawPath().equals(EventStream.PATH) && answered.isDone()) {
+        Attach stream = EventStream.requestOf(request, uri.parameters());
+        leave(context.pipeline());
+        context.pipeline().remove(HttpObjectAggregator.class);
+        EventStream.start(context.channel(), stream, device, shared);
+        return;
+      }
+      if (!request.method().equals(HttpMethod.POST)) {
         throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
       }
       byte[] body = ByteBufUtil.getBytes(request.content());
@@ -213,16 +224,19 @@ if (!request.method().equals(HttpMethod.POST)) {
         new WebSocketFrameAggregator(maxBytes),
         carrier,
         new Dispatcher(context.channel(), Framing.WEBSOCKET, door, limits, shared.parsers()));
-if (shared.stopping().getAsBoolean()) {
-  pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
-}
-}
+    if (shared.stopping().getAsBoolean()) {
+      pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
+    }
+  }
 
-private void leave(ChannelPipeline pipeline) {
-  pipeline.remove(IdleStateHandler.class); pipeline.remove(Gatekeeper.class); pipeline.remove(this);
-}
+  private void leave(ChannelPipeline pipeline) {
+    pipeline.remove(IdleStateHandler.class);
+    pipeline.remove(Gatekeeper.class);
+    pipeline.remove(this);
+  }
 
-@Override public void userEventTriggered(ChannelHandlerContext context, Object event) {
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof Dispatcher.Close) {
       context.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     } else if (event instanceof IdleStateEvent

@@ -1,7 +1,5 @@
 package dev.stayline.door.http;
 
-import tools.jackson.databind.JsonNode;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.ErrorCode;
@@ -13,14 +11,21 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
-import tools.jackson.databind.node.ObjectNode;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** HTTP responses. Failures are RFC 9457 problem details with a {@code code}. */
 final class Responses {
   /** The body of every failure. */
-record Problem(String type, String title, int status, String detail, String code, @Nullable JsonNode agentError) {}
+  record Problem(
+      String type,
+      String title,
+      int status,
+      String detail,
+      String code,
+      @Nullable JsonNode agentError) {}
 
-private Responses() {}
+  private Responses() {}
 
   static FullHttpResponse json(Object body) {
     return of(HttpResponseStatus.OK, "application/json", Json.bytes(body));
@@ -32,8 +37,18 @@ private Responses() {}
 
   static FullHttpResponse problem(Failure failure) {
     // A code that is not the gateway's own is a module's refusal.
-HttpResponseStatus status = ErrorCode.of(failure.code()).map(known -> HttpResponseStatus.valueOf(known.httpStatus())).orElse(HttpResponseStatus.UNPROCESSABLE_ENTITY);
-Problem body = new Problem("about:blank", status.reasonPhrase(), status.code(), failure.message(), failure.code(), failure.agentError());
+    HttpResponseStatus status =
+        ErrorCode.of(failure.code())
+            .map(known -> HttpResponseStatus.valueOf(known.httpStatus()))
+            .orElse(HttpResponseStatus.UNPROCESSABLE_ENTITY);
+    Problem body =
+        new Problem(
+            "about:blank",
+            status.reasonPhrase(),
+            status.code(),
+            failure.message(),
+            failure.code(),
+            failure.agentError());
     FullHttpResponse response = of(status, "application/problem+json", Json.bytes(body));
     if (failure.is(ErrorCode.UNAUTHENTICATED)) {
       response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");

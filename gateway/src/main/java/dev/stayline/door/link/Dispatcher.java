@@ -1,10 +1,5 @@
 package dev.stayline.door.link;
 
-import org.jspecify.annotations.Nullable;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import dev.stayline.protocol.wire.Frame;
-import dev.stayline.protocol.wire.MalformedException;
-import dev.stayline.protocol.rpc.RpcErrors;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.config.Limit;
@@ -15,17 +10,20 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.wire.MalformedException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.websocketx.CorruptedWebSocketFrameException;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
@@ -34,6 +32,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -45,13 +44,17 @@ import tools.jackson.databind.node.NullNode;
  * those, reading pauses.
  */
 public final class Dispatcher extends ChannelInboundHandlerAdapter {
-/** For a connection that arrives while the gateway is stopping. */
-public static final Close TRY_LATER = new Close(new WebSocketCloseStatus(WebSocketCloseStatus.TRY_AGAIN_LATER.code(), "stopping"));
+  /** For a connection that arrives while the gateway is stopping. */
+  public static final Close TRY_LATER =
+      new Close(new WebSocketCloseStatus(WebSocketCloseStatus.TRY_AGAIN_LATER.code(), "stopping"));
+
   /** Fired through a pipeline to close its connection. */
   public record Close(WebSocketCloseStatus status) {}
 
   /** Longer messages are parsed off the event loop, which other connections share. */
   private static final int PARSE_INLINE_BYTES = 128 * 1024;
+
+  private static final Logger LOG = System.getLogger(Dispatcher.class.getName());
 
   private final Channel channel;
   private final Link link;
@@ -60,9 +63,9 @@ public static final Close TRY_LATER = new Close(new WebSocketCloseStatus(WebSock
   private final Executor parsers;
 
   /** JSON as bytes, and frames. Reading pauses while anything waits, so this holds one read. */
-private final Queue<Object> inbox = new ArrayDeque<>();
+  private final Queue<Object> inbox = new ArrayDeque<>();
 
-private long inboxBytes;
+  private long inboxBytes;
 
   private final Map<JsonNode, CompletableFuture<None>> withdrawals = new HashMap<>();
   private int requestsInFlight;
@@ -90,21 +93,21 @@ private long inboxBytes;
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-  if (link.isClosed()) {
-    return;
+    if (link.isClosed()) {
+      return;
+    }
+    if (inboxBytes > limits.amount(Limit.BYTES_IN_FLIGHT)) {
+      link.expel("too-much-in-flight");
+      return;
+    }
+    inbox.add(message);
+    inboxBytes += sizeOf(message);
+    drain();
   }
-  if (inboxBytes > limits.amount(Limit.BYTES_IN_FLIGHT)) {
-    link.expel("too-much-in-flight");
-    return;
-  }
-  inbox.add(message);
-  inboxBytes += sizeOf(message);
-  drain();
-}
 
-private static int sizeOf(Object message) {
-  return message instanceof Frame frame ? frame.size() : ((byte[]) message).length;
-}
+  private static int sizeOf(Object message) {
+    return message instanceof Frame frame ? frame.size() : ((byte[]) message).length;
+  }
 
   private void drain() {
     if (draining) {
@@ -114,17 +117,17 @@ private static int sizeOf(Object message) {
     try {
       while (!inbox.isEmpty() && hasRoom()) {
         Object message = inbox.remove();
-inboxBytes -= sizeOf(message);
-if (message instanceof Frame frame) {
-  service.frame(frame);
-} else {
-  parse((byte[]) message);
-}
+        inboxBytes -= sizeOf(message);
+        if (message instanceof Frame frame) {
+          service.frame(frame);
+        } else {
+          parse((byte[]) message);
+        }
       }
     } finally {
       draining = false;
     }
-    channel.config().setAutoRead(hasRoom());
+    channel.config().setAutoRead(hasRoom() || link.isClosed());
     if (inputEnded && inbox.isEmpty() && !parsing && requestsInFlight == 0) {
       link.close(WebSocketCloseStatus.NORMAL_CLOSURE);
     }
@@ -174,8 +177,15 @@ if (message instanceof Frame frame) {
               .ifPresent(withdrawn -> withdrawn.complete(None.NONE));
       case RpcMessage.Notification(String method, JsonNode params) ->
           service.notification(method, params);
-      case RpcMessage.Result(JsonNode id, JsonNode result) -> Optional.ofNullable(link.asked(id)).ifPresentOrElse(reply -> reply.complete(result), () -> service.answered(id, result));
-case RpcMessage.Refusal(JsonNode id, JsonNode error) -> Optional.ofNullable(link.asked(id)).ifPresentOrElse(reply -> reply.completeExceptionally(new StaylineException(RpcErrors.decode(error))), () -> service.answered(id, null));
+      case RpcMessage.Result(JsonNode id, JsonNode result) ->
+          Optional.ofNullable(link.asked(id))
+              .ifPresentOrElse(reply -> reply.complete(result), () -> service.answered(id, result));
+      case RpcMessage.Refusal(JsonNode id, JsonNode error) ->
+          Optional.ofNullable(link.asked(id))
+              .ifPresentOrElse(
+                  reply ->
+                      reply.completeExceptionally(new StaylineException(RpcErrors.decode(error))),
+                  () -> service.answered(id, null));
       case null -> {
         StaylineException why =
             tree.isMissingNode()
@@ -202,49 +212,53 @@ case RpcMessage.Refusal(JsonNode id, JsonNode error) -> Optional.ofNullable(link
       outcome = failedFuture(e);
     }
     replyWhen(id, outcome, withdrawn, size);
-}
-
-private void replyWhen(JsonNode id, CompletableFuture<?> outcome, CompletableFuture<None> withdrawn, int size) {
-  var _ = outcome.whenComplete((result, failure) -> {
-    if (result instanceof Service.Later(CompletableFuture<?> later)) {
-      onLoop(() -> {
-        var _ = later.whenComplete((_, _) -> onLoop(() -> {
-          requestsInFlight++;
-          replyWhen(id, later, withdrawn, 0);
-        }));
-        landed(size);
-      });
-      return;
-    }
-    // Encoded where it completes, which for a large result is off the event loop.
-    byte[] message = encode(id, result, failure);
-    onLoop(() -> {
-      withdrawals.remove(id, withdrawn);
-      reply(message, size);
-    });
-  });
-}
-
-private byte[] encode(JsonNode id, Object result, @Nullable Throwable failure) {
-  try {
-    return failure == null ? RpcMessage.result(id, result) : RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(failure)));
-  } catch (RuntimeException | OutOfMemoryError e) {
-    return RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(e)));
   }
-}
 
-private void landed(int bytes) {
-  requestsInFlight--;
-  bytesInFlight -= bytes;
-  drain();
-}
+  private void replyWhen(
+      JsonNode id, CompletableFuture<?> outcome, CompletableFuture<None> withdrawn, int size) {
+    var _ =
+        outcome.whenComplete((result, failure) -> {
+          if (result instanceof Service.Later(CompletableFuture<?> later)) {
+            onLoop(() -> {
+              var _ =
+                  later.whenComplete((_, _) ->
+                      onLoop(() -> {
+                        requestsInFlight++;
+                        replyWhen(id, later, withdrawn, 0);
+                      }));
+              landed(size);
+            });
+            return;
+          }
+          // Encoded where it completes, which for a large result is off the event loop.
+          byte[] message = encode(id, result, failure);
+          onLoop(() -> {
+            withdrawals.remove(id, withdrawn);
+            reply(message, size);
+          });
+        });
+  }
+
+  private byte[] encode(JsonNode id, Object result, @Nullable Throwable failure) {
+    try {
+      return failure == null
+          ? RpcMessage.result(id, result)
+          : RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(failure)));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      return RpcMessage.refusal(id, service.errorFor(Catalogue.failureOf(e)));
+    }
+  }
+
+  private void landed(int bytes) {
+    requestsInFlight--;
+    bytesInFlight -= bytes;
+    drain();
+  }
 
   private void reply(byte[] message, int requestSize) {
     int size = message.length;
     bytesInFlight += size;
-    link.send(
-        message,
-        () -> landed(size + requestSize));
+    link.send(message, () -> landed(size + requestSize));
   }
 
   private void onLoop(Runnable task) {
@@ -280,18 +294,32 @@ private void landed(int bytes) {
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    LOG.log(Level.DEBUG, "A connection has failed", cause);
     switch (cause) {
       case TooLongFrameException _ -> closeAsTooLarge();
-case CorruptedWebSocketFrameException corrupt when corrupt.closeStatus().equals(WebSocketCloseStatus.MESSAGE_TOO_BIG) -> closeAsTooLarge();
-case MalformedException malformed when malformed.category() == MalformedException.Category.MESSAGE_TOO_LARGE -> closeAsTooLarge();
-case MalformedException malformed -> link.close(new WebSocketCloseStatus(WebSocketCloseStatus.PROTOCOL_ERROR.code(), malformed.getMessage()));
-case DecoderException _ -> link.close(new WebSocketCloseStatus(WebSocketCloseStatus.PROTOCOL_ERROR.code(), "malformed-frame"));
-default -> link.abort(cause); } }
+      case CorruptedWebSocketFrameException corrupt
+          when corrupt.closeStatus().equals(WebSocketCloseStatus.MESSAGE_TOO_BIG) ->
+          closeAsTooLarge();
+      case MalformedException malformed
+          when malformed.category() == MalformedException.Category.MESSAGE_TOO_LARGE ->
+          closeAsTooLarge();
+      case MalformedException malformed ->
+          link.close(
+              new WebSocketCloseStatus(
+                  WebSocketCloseStatus.PROTOCOL_ERROR.code(), malformed.getMessage()));
+      case DecoderException _ ->
+          link.close(
+              new WebSocketCloseStatus(
+                  WebSocketCloseStatus.PROTOCOL_ERROR.code(), "malformed-frame"));
+      default -> link.abort(cause);
+    }
+  }
 
-private void closeAsTooLarge() {
-  link.send(RpcMessage.refusal(NullNode.getInstance(), service.errorFor(tooLarge(limits))));
-  link.close(new WebSocketCloseStatus(WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
-}
+  private void closeAsTooLarge() {
+    link.send(RpcMessage.refusal(NullNode.getInstance(), service.errorFor(tooLarge(limits))));
+    link.close(
+        new WebSocketCloseStatus(WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
+  }
 
   public static Failure tooLarge(Limits limits) {
     return ErrorCode.TOO_LARGE

@@ -1,29 +1,33 @@
 package dev.stayline.door.link;
 
-import java.util.ArrayDeque;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.binding.Remote;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.wire.Frame;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import dev.stayline.protocol.ErrorCode;
 import java.util.concurrent.Executor;
-import dev.stayline.protocol.wire.Frame;
-import java.io.IOException;
-import tools.jackson.databind.JsonNode;
-import java.lang.System.Logger.Level;
-import java.util.List;
-import java.lang.System.Logger;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
-import dev.stayline.binding.Remote;
-import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.protocol.StaylineException;
 import java.util.concurrent.TimeUnit;
-import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
-import static java.util.concurrent.CompletableFuture.failedFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
 /** The sending side of a connection. It belongs to the channel's event loop, and never throws. */
 public final class Link implements Remote {
   private static final Logger LOG = System.getLogger(Link.class.getName());
@@ -34,11 +38,12 @@ public final class Link implements Remote {
 
   private final Channel channel;
   private final Framing framing;
-  private final ChannelFutureListener abortOnFailure = sent -> {
-    if (!sent.isSuccess()) {
-      abort(sent.cause());
-    }
-  };
+  private final ChannelFutureListener abortOnFailure =
+      sent -> {
+        if (!sent.isSuccess()) {
+          abort(sent.cause());
+        }
+      };
 
   /** Channels' frames, bounded by their credit. One at a time joins the socket's queue. */
   private final Queue<Bulk> bulk = new ArrayDeque<>();
@@ -108,21 +113,27 @@ public final class Link implements Remote {
     if (!bulkInFlight && !bulk.isEmpty()) {
       bulkInFlight = true;
       Bulk next = bulk.remove();
-      write(framing.wrap(next.frame()), () -> {
-        next.sent().run();
-        // As a new task, so that whatever else is waiting on this loop goes first.
-        channel.eventLoop().execute(() -> {
-          bulkInFlight = false;
-          sendBulk();
-        });
-      });
+      write(
+          framing.wrap(next.frame()),
+          () -> {
+            next.sent().run();
+            // As a new task, so that whatever else is waiting on this loop goes first.
+            channel
+                .eventLoop()
+                .execute(() -> {
+                  bulkInFlight = false;
+                  sendBulk();
+                });
+          });
     }
   }
 
   /** Sends messages that are framed already. The bytes may be shared, and are not changed. */
   public void sendFramed(ByteSink frames) {
     if (!closed) {
-      channel.writeAndFlush(Unpooled.wrappedBuffer(frames.array(), 0, frames.size())).addListener(abortOnFailure);
+      channel
+          .writeAndFlush(Unpooled.wrappedBuffer(frames.array(), 0, frames.size()))
+          .addListener(abortOnFailure);
     }
   }
 
@@ -136,7 +147,8 @@ public final class Link implements Remote {
       return failedFuture(lost());
     }
     if (asked.size() >= MAX_ASKED || !channel.isWritable()) {
-      return failedFuture(ErrorCode.QUEUE_FULL.because("The other side is not keeping up; try again"));
+      return failedFuture(
+          ErrorCode.QUEUE_FULL.because("The other side is not keeping up; try again"));
     }
     long id = ++lastAskedId;
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
@@ -158,7 +170,10 @@ public final class Link implements Remote {
   @Override
   public void abort(Throwable cause) {
     if (!closed) {
-      LOG.log(cause instanceof IOException ? Level.DEBUG : Level.WARNING, "Closing a connection that failed", cause);
+      LOG.log(
+          cause instanceof IOException ? Level.DEBUG : Level.WARNING,
+          "Closing a connection that failed",
+          cause);
       close(WebSocketCloseStatus.INTERNAL_SERVER_ERROR);
     }
   }
@@ -177,10 +192,26 @@ public final class Link implements Remote {
     bulk.clear();
     cleanUp.run();
     List.copyOf(asked.values()).forEach(reply -> reply.completeExceptionally(lost()));
-    channel.writeAndFlush(framing.farewell(status)).addListener(ChannelFutureListener.CLOSE);
+    ChannelFuture farewell = channel.writeAndFlush(framing.farewell(status));
+    if (channel instanceof SocketChannel tcp) {
+      // Closing on unread input would reset the connection, and the peer would never learn why.
+      tcp.config().setAutoRead(true);
+      farewell.addListener(
+          _ -> tcp.shutdownOutput().addListener(ChannelFutureListener.CLOSE_ON_FAILURE));
+    } else {
+      farewell.addListener(ChannelFutureListener.CLOSE);
+    }
     if (channel.isOpen()) {
       // A peer that does not read would otherwise hold the socket for ever.
-      var _ = channel.eventLoop().schedule(() -> { var _ = channel.close(); }, CLOSE_WITHIN_MILLIS, TimeUnit.MILLISECONDS);
+      var _ =
+          channel
+              .eventLoop()
+              .schedule(
+                  () -> {
+                    var _ = channel.close();
+                  },
+                  CLOSE_WITHIN_MILLIS,
+                  TimeUnit.MILLISECONDS);
     }
   }
 }

@@ -1,19 +1,21 @@
 package dev.stayline.door.link;
 
-import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.wire.Frame;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** What a door does with a connection's messages. Every call comes on the connection's thread. */
 public interface Service {
-/**
- * A result that says that the real one comes later. The request then counts as in flight no more,
- * so that waiting requests cannot keep out the messages that would end them. The door bounds these.
- */
-record Later(CompletableFuture<?> result) {}
+  /**
+   * A result that says that the real one comes later. The request then counts as in flight no more,
+   * so that waiting requests cannot keep out the messages that would end them. The door bounds
+   * these.
+   */
+  record Later(CompletableFuture<?> result) {}
+
   /**
    * Begins a request. It must not block, and its result is sent the moment that it completes.
    *
@@ -28,7 +30,7 @@ record Later(CompletableFuture<?> result) {}
 
   void frame(Frame frame);
 
-JsonNode errorFor(Failure failure);
+  JsonNode errorFor(Failure failure);
 
   /** The client has caught up with what was sent. */
   void resume();

@@ -1,17 +1,18 @@
 package dev.stayline.door.link;
 
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.protocol.wire.Frame;
+import dev.stayline.protocol.wire.MalformedException;
+import dev.stayline.protocol.wire.StreamDecoder;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandlerContext;
-import dev.stayline.protocol.wire.Frame;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
-import dev.stayline.protocol.wire.MalformedException;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.netty.channel.SimpleChannelInboundHandler;
-import dev.stayline.protocol.wire.StreamDecoder;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** Passes on the JSON lines and binary frames of a byte stream. */
 public final class StreamCarrier extends SimpleChannelInboundHandler<ByteBuf> {
   private final Limits limits;
@@ -25,17 +26,20 @@ public final class StreamCarrier extends SimpleChannelInboundHandler<ByteBuf> {
 
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
-    decoder = new StreamDecoder(limits.amount(Limit.CLIENT_MESSAGE), new StreamDecoder.Messages() {
-      @Override
-      public void json(byte[] line) {
-        context.fireChannelRead(line);
-      }
+    decoder =
+        new StreamDecoder(
+            limits.amount(Limit.CLIENT_MESSAGE),
+            new StreamDecoder.Messages() {
+              @Override
+              public void json(byte[] line) {
+                context.fireChannelRead(line);
+              }
 
-      @Override
-      public void frame(Frame frame) {
-        context.fireChannelRead(frame);
-      }
-    });
+              @Override
+              public void frame(Frame frame) {
+                context.fireChannelRead(frame);
+              }
+            });
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.stayline.door.link;
 
-import io.netty.buffer.ByteBufUtil;
-import dev.stayline.protocol.wire.Frame;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
+import dev.stayline.protocol.wire.Frame;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -76,7 +76,8 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
   public void channelRead(ChannelHandlerContext context, Object frame) {
     try {
       switch (frame) {
-        case TextWebSocketFrame text -> context.fireChannelRead(ByteBufUtil.getBytes(text.content()));
+        case TextWebSocketFrame text ->
+            context.fireChannelRead(ByteBufUtil.getBytes(text.content()));
         case PingWebSocketFrame ping when context.channel().isWritable() ->
             context
                 .writeAndFlush(new PongWebSocketFrame(ping.content().retain()))
@@ -84,7 +85,13 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
         case CloseWebSocketFrame _ ->
             context.fireUserEventTriggered(
                 new Dispatcher.Close(WebSocketCloseStatus.NORMAL_CLOSURE));
-        case BinaryWebSocketFrame binary -> context.fireChannelRead(Frame.decode(ByteBufUtil.getBytes(binary.content(), binary.content().readerIndex(), Math.min(binary.content().readableBytes(), Frame.MAX_BYTES + 1))));
+        case BinaryWebSocketFrame binary ->
+            context.fireChannelRead(
+                Frame.decode(
+                    ByteBufUtil.getBytes(
+                        binary.content(),
+                        binary.content().readerIndex(),
+                        Math.min(binary.content().readableBytes(), Frame.MAX_BYTES + 1))));
         default -> {}
       }
     } finally {

@@ -1,7 +1,5 @@
 package dev.stayline.door.rpc;
 
-import dev.stayline.protocol.wire.Frame;
-import dev.stayline.module.HostedModule;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.access.Device;
@@ -11,6 +9,7 @@ import dev.stayline.door.link.Service;
 import dev.stayline.feed.Delivery;
 import dev.stayline.feed.Subscription;
 import dev.stayline.feed.Watch;
+import dev.stayline.module.HostedModule;
 import dev.stayline.operation.Attachments;
 import dev.stayline.operation.Call;
 import dev.stayline.operation.Catalogue;
@@ -24,6 +23,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.wire.Frame;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -42,18 +42,18 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
   private final @Nullable HostedModule module;
 
-public RpcService(Link link, Device device, Catalogue catalogue) {
-  this(link, device, catalogue, null);
-}
+  public RpcService(Link link, Device device, Catalogue catalogue) {
+    this(link, device, catalogue, null);
+  }
 
-/** A module's process is a peer like any other, whose notifications are its events. */
-public RpcService(Link link, HostedModule module, Catalogue catalogue) {
-  this(link, module.device(), catalogue, module);
-  link.thread().execute(() -> module.connected(attachments.peer(), attachments.channels()));
-}
+  /** A module's process is a peer like any other, whose notifications are its events. */
+  public RpcService(Link link, HostedModule module, Catalogue catalogue) {
+    this(link, module.device(), catalogue, module);
+    link.thread().execute(() -> module.connected(attachments.peer(), attachments.channels()));
+  }
 
-private RpcService(Link link, Device device, Catalogue catalogue, @Nullable HostedModule module) {
-this.module = module;
+  private RpcService(Link link, Device device, Catalogue catalogue, @Nullable HostedModule module) {
+    this.module = module;
     this.link = link;
     this.device = device;
     this.catalogue = catalogue;
@@ -88,15 +88,15 @@ this.module = module;
   /** Operations are requests: without a reply, a client could not know what was stored. */
   @Override
   public void notification(String method, JsonNode params) {
-  if (module != null) {
-    module.emitted(method, params);
+    if (module != null) {
+      module.emitted(method, params);
+    }
   }
-}
 
-@Override
-public void frame(Frame frame) {
-  attachments.channels().receive(frame);
-}
+  @Override
+  public void frame(Frame frame) {
+    attachments.channels().receive(frame);
+  }
 
   @Override
   public void answered(JsonNode id, @Nullable JsonNode result) {}
@@ -147,8 +147,8 @@ public void frame(Frame frame) {
   @Override
   public void close() {
     attachments.close();
-if (module != null) {
-  module.disconnected(attachments.peer());
-}
+    if (module != null) {
+      module.disconnected(attachments.peer());
+    }
   }
 }

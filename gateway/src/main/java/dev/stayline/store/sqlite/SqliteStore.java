@@ -179,7 +179,8 @@ public final class SqliteStore implements Store {
             row.getInt("queued"),
             row.getLong("last_seq"),
             row.getString("created_at"),
-            row.getString("updated_at")),
+            row.getString("updated_at"),
+            row.getBoolean("raw")),
         row.getString("head"),
         row.getString("process_id"),
         row.getLong("output_offset"));

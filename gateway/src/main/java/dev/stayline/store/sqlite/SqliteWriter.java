@@ -27,7 +27,7 @@ final class SqliteWriter {
           case Write.Advance advance -> advance(advance);
           case Write.Delete(String sessionId) -> delete(sessionId);
           case Write.Purge _ -> purge();
-case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
+          case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
           case Write.AddDevice(StoredDevice device) ->
               sql.update(
                   "INSERT INTO devices VALUES (?, ?, ?, ?, ?)",
@@ -49,12 +49,13 @@ case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
     if (update(row) == 0) {
       sql.update(
           """
-          INSERT INTO sessions (id, agent, cwd, created_at, state, unread, queued, last_seq, updated_at, head, output_offset)
-          VALUES (?, ?, ?, ?, '', 0, 0, 0, '', '', 0)
+          INSERT INTO sessions (id, agent, cwd, raw, created_at, state, unread, queued, last_seq, updated_at, head, output_offset)
+          VALUES (?, ?, ?, ?, ?, '', 0, 0, 0, '', '', 0)
           """,
           id,
           session.agent(),
           session.cwd(),
+          session.raw(),
           session.createdAt());
       update(row);
     }

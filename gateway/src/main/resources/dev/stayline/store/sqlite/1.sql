@@ -4,6 +4,7 @@ CREATE TABLE sessions (
   id            TEXT NOT NULL UNIQUE,
   agent         TEXT NOT NULL,
   cwd           TEXT NOT NULL,
+  raw           INTEGER NOT NULL,
   title         TEXT,
   state         TEXT NOT NULL,
   unread        INTEGER NOT NULL,

@@ -1,20 +1,19 @@
 package dev.stayline.door.link;
 
-import dev.stayline.binding.Bindings;
-import dev.stayline.operation.ConnectionHandlers;
-import dev.stayline.module.Modules;
-import dev.stayline.operation.Switchboard;
-import dev.stayline.binding.Takeovers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.access.Device;
+import dev.stayline.binding.Bindings;
+import dev.stayline.binding.Takeovers;
 import dev.stayline.config.Limits;
 import dev.stayline.door.rpc.RpcService;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
+import dev.stayline.module.Modules;
 import dev.stayline.operation.Catalogue;
-import dev.stayline.operation.SessionHandlers;
+import dev.stayline.operation.ConnectionHandlers;
+import dev.stayline.operation.Switchboard;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
@@ -25,8 +24,6 @@ import dev.stayline.store.Checkpoint;
 import dev.stayline.store.MemoryStore;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.Write;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
@@ -45,7 +42,7 @@ class FailedSendTest {
   private final List<ChannelPromise> sends = new ArrayList<>();
   private final List<Integer> closeStatuses = new ArrayList<>();
   private final Bindings bindings = new Bindings(null);
-private final AtomicInteger cleanUps = new AtomicInteger();
+  private final AtomicInteger cleanUps = new AtomicInteger();
 
   /** A connection that follows two sessions, on a socket whose sends fail or stay pending. */
   private EmbeddedChannel connection(boolean failsAtOnce) {
@@ -66,12 +63,19 @@ private final AtomicInteger cleanUps = new AtomicInteger();
               }
             });
     var store = new MemoryStore();
-    var board = new Switchboard(feeds, bindings, new Takeovers("boot", () -> 1), new Modules(List.of()), Limits.STANDARD);
-var catalogue = new Catalogue(board);
-new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(catalogue);
+    var board =
+        new Switchboard(
+            feeds,
+            bindings,
+            new Takeovers("boot", () -> 1),
+            new Modules(List.of()),
+            Limits.STANDARD);
+    var catalogue = new Catalogue(board);
+    new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(catalogue);
     for (String id : List.of("a", "b")) {
       var summary =
-          new SessionSummary(id, "agent", "/", null, SessionState.ASLEEP, false, 0, 0, "t", "t");
+          new SessionSummary(
+              id, "agent", "/", null, SessionState.ASLEEP, false, 0, 0, "t", "t", false);
       var checkpoint = new Checkpoint("{\"origin\":{}}".getBytes(UTF_8), new byte[0]);
       store.commit(
           List.of(
@@ -93,7 +97,8 @@ new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(ca
     return channel;
   }
 
-  private static Object request(String method, Object params) { return RpcMessage.request(1, method, params);
+  private static Object request(String method, Object params) {
+    return RpcMessage.request(1, method, params);
   }
 
   private Service counted(Service service) {
@@ -115,7 +120,7 @@ new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(ca
     assertThat(closeStatuses).containsExactly(1011);
     assertThat(cleanUps).hasValue(1);
     assertThat(feeds.size()).isZero();
-assertThat(bindings.presence("a").attached()).isEmpty();
+    assertThat(bindings.presence("a").attached()).isEmpty();
   }
 
   @Test

@@ -107,6 +107,21 @@ public sealed interface EventData {
       String reason, @Nullable Integer exitCode, String stderr, @Nullable Failure error)
       implements EventData {}
 
+  /** A raw process has been started, for the connection's part named {@code owner}, if any. */
+  record ProcessLaunched(@Nullable String owner) implements EventData {}
+
+  /** A line to a raw process that names one of the agent's sessions. Others are not journalled. */
+  record ProcessInput(String line, String agentSessionId) implements EventData {}
+
+  /** A line from a raw process. These events are its raw stream. */
+  record ProcessOutput(String line, @Nullable String agentSessionId) implements EventData {}
+
+  /** The line that answered a {@code process.call}, kept in case its caller had gone. */
+  record ProcessReply(String line, @Nullable String agentSessionId) implements EventData {}
+
+  /** Some standard error, after {@code skippedBytes} that came too fast to keep. */
+  record ProcessStderr(String text, long skippedBytes) implements EventData {}
+
   /** An event from a newer gateway. */
   record UnknownEvent(String type) implements EventData {}
 }

@@ -8,6 +8,11 @@ import dev.stayline.protocol.event.EventData.AgentNotification;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.ProcessInput;
+import dev.stayline.protocol.event.EventData.ProcessLaunched;
+import dev.stayline.protocol.event.EventData.ProcessOutput;
+import dev.stayline.protocol.event.EventData.ProcessReply;
+import dev.stayline.protocol.event.EventData.ProcessStderr;
 import dev.stayline.protocol.event.EventData.PromptEdited;
 import dev.stayline.protocol.event.EventData.PromptQueued;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
@@ -49,6 +54,11 @@ public final class EventTypes {
           Map.entry(AGENT_UPDATE, AgentUpdate.class),
           Map.entry("agent.notification", AgentNotification.class),
           Map.entry("agent.diagnostic", AgentDiagnostic.class),
+          Map.entry("process.launched", ProcessLaunched.class),
+          Map.entry("process.input", ProcessInput.class),
+          Map.entry("process.output", ProcessOutput.class),
+          Map.entry("process.reply", ProcessReply.class),
+          Map.entry("process.stderr", ProcessStderr.class),
           Map.entry("agent.exited", AgentExited.class));
 
   private static final Map<Class<?>, String> NAMES =

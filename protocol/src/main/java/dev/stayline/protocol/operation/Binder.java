@@ -18,16 +18,15 @@ public final class Binder {
 
   /** Returns the parameters as the operation's input. Absent ones count as an empty object. */
   public static <I extends Record> I bind(Operation<I, ?> operation, JsonNode params) {
-  return bind(operation.name(), operation.input(), params);
-}
+    return bind(operation.name(), operation.input(), params);
+  }
 
-/** As above, for any record. Errors speak of {@code subject}. */
-public static <I extends Record> I bind(String subject, Class<I> type, JsonNode params) {
-boolean absent =
+  /** As above, for any record. Errors speak of {@code subject}. */
+  public static <I extends Record> I bind(String subject, Class<I> type, JsonNode params) {
+    boolean absent =
         params.isMissingNode() || params.isNull() || (params.isArray() && params.isEmpty());
     if (!absent && !params.isObject()) {
-      throw ErrorCode.INVALID_PARAMS.because(
-          "%s takes its parameters as a JSON object", subject);
+      throw ErrorCode.INVALID_PARAMS.because("%s takes its parameters as a JSON object", subject);
     }
     RecordComponent[] components = type.getRecordComponents();
     List<String> names = Arrays.stream(components).map(RecordComponent::getName).toList();
@@ -62,8 +61,8 @@ boolean absent =
     } catch (JacksonException e) {
       // A record's constructor holds the rules that go beyond types.
       throw StaylineException.in(e)
-          .orElseGet(() ->
-              ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", subject));
+          .orElseGet(
+              () -> ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", subject));
     }
   }
 

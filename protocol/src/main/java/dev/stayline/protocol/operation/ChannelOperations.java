@@ -2,19 +2,35 @@ package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.Role;
+
 /** Channels and modules, and what the gateway asks of a peer for them. */
 public final class ChannelOperations {
-  public static final Operation<OpenChannel, ChannelOpened> OPEN = new Operation<>("channel.open", Role.DRIVER, OpenChannel.class, ChannelOpened.class,
-      "Opens a channel to a `module`, or to the connection `to` in the session `sessionId`, once that has accepted. `channel` is odd, and higher than any before. Needs a connection.");
+  public static final Operation<OpenChannel, ChannelOpened> OPEN =
+      new Operation<>(
+          "channel.open",
+          Role.DRIVER,
+          OpenChannel.class,
+          ChannelOpened.class,
+          "Opens a channel to a `module`, or to the connection `to` in the session `sessionId`, once that has accepted. `channel` is odd, and higher than any before. Needs a connection.");
 
-  public static final Operation<None, ModuleList> MODULES = new Operation<>("module.list", Role.OBSERVER, None.class, ModuleList.class,
-      "Lists the modules. Each of their methods is called as `MODULE.METHOD`.");
+  public static final Operation<None, ModuleList> MODULES =
+      new Operation<>(
+          "module.list",
+          Role.OBSERVER,
+          None.class,
+          ModuleList.class,
+          "Lists the modules. Each of their methods is called as `MODULE.METHOD`.");
 
-  public static final Operation<ModuleRef, None> SUBSCRIBE = new Operation<>("module.subscribe", Role.OBSERVER, ModuleRef.class, None.class,
-      "Sends a module's events as the notifications `MODULE.EVENT`. Needs a connection.");
+  public static final Operation<ModuleRef, None> SUBSCRIBE =
+      new Operation<>(
+          "module.subscribe",
+          Role.OBSERVER,
+          ModuleRef.class,
+          None.class,
+          "Sends a module's events as the notifications `MODULE.EVENT`. Needs a connection.");
 
   /** A request to a peer, with a {@link ChannelOffer}. Any result accepts, and an error refuses. */
   public static final String OFFER = "channel.offer";
@@ -27,7 +43,13 @@ public final class ChannelOperations {
 
   private ChannelOperations() {}
 
-  public record OpenChannel(Integer channel, Integer kind, String name, @Nullable String module, @Nullable String sessionId, @Nullable String to) {
+  public record OpenChannel(
+      Integer channel,
+      Integer kind,
+      String name,
+      @Nullable String module,
+      @Nullable String sessionId,
+      @Nullable String to) {
     public OpenChannel {
       Ids.check("name", name);
       if (channel % 2 == 0 || kind > 255) {
@@ -42,7 +64,14 @@ public final class ChannelOperations {
   public record ChannelOpened(int epoch) {}
 
   /** The channel's id on the receiving connection is even. {@code from} is a connection id. */
-  public record ChannelOffer(int channel, int kind, int epoch, String name, String from, String deviceId, @Nullable String sessionId) {}
+  public record ChannelOffer(
+      int channel,
+      int kind,
+      int epoch,
+      String name,
+      String from,
+      String deviceId,
+      @Nullable String sessionId) {}
 
   public record ChannelError(int channel, String code, String message) {}
 
@@ -56,5 +85,11 @@ public final class ChannelOperations {
   public record ModuleList(List<ModuleInfo> modules) {}
 
   /** The problem says why it last ended, while it is not running. */
-  public record ModuleInfo(String name, boolean running, int restarts, List<ModuleMethod> methods, List<String> events, @Nullable String problem) {}
+  public record ModuleInfo(
+      String name,
+      boolean running,
+      int restarts,
+      List<ModuleMethod> methods,
+      List<String> events,
+      @Nullable String problem) {}
 }

@@ -32,7 +32,7 @@ public final class EventOperations {
           Role.OBSERVER,
           SessionRef.class,
           None.class,
-          "Stops a session's events on this connection. The session goes on.");
+          "Stops a session's events on this connection. The session goes on. Needs a connection.");
 
   public static final Operation<None, None> WATCH =
       new Operation<>(

@@ -43,29 +43,43 @@ public final class GatewayOperations {
           IssuedToken.class,
           "Makes a device and its token, which is shown only this once. The default role is owner.");
 
-  public static final Operation<None, Capabilities> CAPABILITIES = new Operation<>("gateway.capabilities", Role.OBSERVER, None.class, Capabilities.class,
-    "Lists what this gateway can do now. The `generation` rises when that changes.");
+  public static final Operation<None, Capabilities> CAPABILITIES =
+      new Operation<>(
+          "gateway.capabilities",
+          Role.OBSERVER,
+          None.class,
+          Capabilities.class,
+          "Lists what this gateway can do now. The `generation` rises when that changes.");
 
-public static final Operation<None, Diagnosis> DOCTOR = new Operation<>("gateway.doctor", Role.OWNER, None.class, Diagnosis.class, "Checks the gateway, and says what to do about anything that is wrong.");
+  public static final Operation<None, Diagnosis> DOCTOR =
+      new Operation<>(
+          "gateway.doctor",
+          Role.OWNER,
+          None.class,
+          Diagnosis.class,
+          "Checks the gateway, and says what to do about anything that is wrong.");
 
-private GatewayOperations() {}
+  private GatewayOperations() {}
 
-public record Capabilities(int protocolVersion, long generation, List<Capability> capabilities) {}
+  public record Capabilities(int protocolVersion, long generation, List<Capability> capabilities) {}
 
-/** A client that does not know a critical capability's version should not go on. */
-public record Capability(String name, int version, boolean critical, List<String> operations) {}
+  /** A client that does not know a critical capability's version should not go on. */
+  public record Capability(String name, int version, boolean critical, List<String> operations) {}
 
-/** It is healthy if no check has failed. */
-public record Diagnosis(boolean healthy, List<Check> checks) {}
+  /** It is healthy if no check has failed. */
+  public record Diagnosis(boolean healthy, List<Check> checks) {}
 
-public record Check(String name, Health health, String message, @Nullable String remedy) {}
+  public record Check(String name, Health health, String message, @Nullable String remedy) {}
 
-/** How a check came out. */
-public enum Health {
-  @JsonProperty("ok") OK,
-  @JsonProperty("warning") WARNING,
-  @JsonProperty("failed") FAILED
-}
+  /** How a check came out. */
+  public enum Health {
+    @JsonProperty("ok")
+    OK,
+    @JsonProperty("warning")
+    WARNING,
+    @JsonProperty("failed")
+    FAILED
+  }
 
   /** The boot id is new at every start. */
   public record GatewayStatus(

@@ -18,12 +18,21 @@ public record Operation<I extends Record, O extends Record>(
 
   /** Returns every declared operation. */
   public static List<Operation<?, ?>> all() {
-    return allIn(GatewayOperations.class, SessionOperations.class, TurnOperations.class, EventOperations.class, ConnectionOperations.class, ChannelOperations.class);
-}
+    return allIn(
+        GatewayOperations.class,
+        SessionOperations.class,
+        TurnOperations.class,
+        EventOperations.class,
+        ConnectionOperations.class,
+        ChannelOperations.class,
+        ProcessOperations.class);
+  }
 
-/** Returns the operations that are constants of these classes. */
-public static List<Operation<?, ?>> allIn(Class<?>... groups) {
-return Stream.of(groups).flatMap(group -> Arrays.stream(group.getFields())).filter(field -> field.getType() == Operation.class)
+  /** Returns the operations that are constants of these classes. */
+  public static List<Operation<?, ?>> allIn(Class<?>... groups) {
+    return Stream.of(groups)
+        .flatMap(group -> Arrays.stream(group.getFields()))
+        .filter(field -> field.getType() == Operation.class)
         .<Operation<?, ?>>map(Operation::valueOf)
         .sorted(Comparator.comparing(Operation::name))
         .toList();

@@ -1,10 +1,11 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.node.ObjectNode;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
+import tools.jackson.databind.node.ObjectNode;
+
 /** JSON Schemas of operations' records. Each record is defined once, and admits no other member. */
 public final class Schemas {
   private final String referencePrefix;
@@ -46,7 +47,11 @@ public final class Schemas {
     if (definitions.has(record.getSimpleName())) {
       return;
     }
-    ObjectNode schema = definitions.putObject(record.getSimpleName()).put("type", "object").put("additionalProperties", false);
+    ObjectNode schema =
+        definitions
+            .putObject(record.getSimpleName())
+            .put("type", "object")
+            .put("additionalProperties", false);
     ObjectNode properties = schema.putObject("properties");
     for (RecordComponent component : record.getRecordComponents()) {
       properties.set(component.getName(), of(component.getGenericType()));

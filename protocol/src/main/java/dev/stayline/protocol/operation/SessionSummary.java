@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param unread whether a turn has ended since somebody last marked the session as read
  * @param queued how many prompts wait
+ * @param raw whether it is a raw process, which takes lines and no prompts
  */
 public record SessionSummary(
     String sessionId,
@@ -19,4 +20,5 @@ public record SessionSummary(
     int queued,
     long lastSeq,
     String createdAt,
-    String updatedAt) {}
+    String updatedAt,
+    boolean raw) {}

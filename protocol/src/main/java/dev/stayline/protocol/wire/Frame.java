@@ -1,9 +1,11 @@
 package dev.stayline.protocol.wire;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.regex.Pattern;
+
 /**
  * One binary frame of a channel. Numbers are big-endian.
  *
@@ -15,7 +17,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
  * @param kind the application's own number for what the channel carries, fixed when it opens
  * @param payload a view, which nobody may change
  */
-public record Frame(Type type, int kind, int channel, int epoch, long sequence, ByteBuffer payload) {
+public record Frame(
+    Type type, int kind, int channel, int epoch, long sequence, ByteBuffer payload) {
   public static final int HEADER_BYTES = 18;
   public static final int MAX_BYTES = 256 * 1024;
   public static final int MAX_PAYLOAD_BYTES = MAX_BYTES - HEADER_BYTES;
@@ -44,12 +47,14 @@ public record Frame(Type type, int kind, int channel, int epoch, long sequence, 
   }
 
   public static Frame credit(int kind, int channel, int epoch, int bytes) {
-    return new Frame(Type.CREDIT, kind, channel, epoch, 0, ByteBuffer.allocate(Integer.BYTES).putInt(0, bytes));
+    return new Frame(
+        Type.CREDIT, kind, channel, epoch, 0, ByteBuffer.allocate(Integer.BYTES).putInt(0, bytes));
   }
 
   public static Frame close(int kind, int channel, int epoch, long sequence, String reason) {
     if (!REASON.matcher(reason).matches()) {
-      throw new IllegalArgumentException("A reason is up to 64 lower-case letters, digits or dashes");
+      throw new IllegalArgumentException(
+          "A reason is up to 64 lower-case letters, digits or dashes");
     }
     return new Frame(Type.CLOSE, kind, channel, epoch, sequence, US_ASCII.encode(reason));
   }
@@ -59,9 +64,24 @@ public record Frame(Type type, int kind, int channel, int epoch, long sequence, 
     if (bytes.length > MAX_BYTES) {
       throw new MalformedException(MalformedException.Category.FRAME_TOO_LARGE);
     }
-    Type type = bytes.length < HEADER_BYTES ? null : Arrays.stream(Type.values()).filter(known -> known.code == bytes[0]).findFirst().orElse(null);
+    Type type =
+        bytes.length < HEADER_BYTES
+            ? null
+            : Arrays.stream(Type.values())
+                .filter(known -> known.code == bytes[0])
+                .findFirst()
+                .orElse(null);
     ByteBuffer in = ByteBuffer.wrap(bytes);
-    Frame frame = type == null ? null : new Frame(type, in.get(1) & 0xff, in.getInt(2), in.getInt(6), in.getLong(10), in.position(HEADER_BYTES).slice());
+    Frame frame =
+        type == null
+            ? null
+            : new Frame(
+                type,
+                in.get(1) & 0xff,
+                in.getInt(2),
+                in.getInt(6),
+                in.getLong(10),
+                in.position(HEADER_BYTES).slice());
     if (frame == null || !frame.isSound()) {
       throw new MalformedException(MalformedException.Category.MALFORMED_FRAME);
     }
@@ -69,15 +89,23 @@ public record Frame(Type type, int kind, int channel, int epoch, long sequence, 
   }
 
   private boolean isSound() {
-    return channel > 0 && switch (type) {
-      case DATA, EVENT -> sequence > 0;
-      case CREDIT -> sequence == 0 && payload.remaining() == Integer.BYTES && creditBytes() > 0;
-      case CLOSE -> sequence > 0 && REASON.matcher(reason()).matches();
-    };
+    return channel > 0
+        && switch (type) {
+          case DATA, EVENT -> sequence > 0;
+          case CREDIT -> sequence == 0 && payload.remaining() == Integer.BYTES && creditBytes() > 0;
+          case CLOSE -> sequence > 0 && REASON.matcher(reason()).matches();
+        };
   }
 
   public byte[] encode() {
-    return ByteBuffer.allocate(size()).put((byte) type.code).put((byte) kind).putInt(channel).putInt(epoch).putLong(sequence).put(payload.duplicate()).array();
+    return ByteBuffer.allocate(size())
+        .put((byte) type.code)
+        .put((byte) kind)
+        .putInt(channel)
+        .putInt(epoch)
+        .putLong(sequence)
+        .put(payload.duplicate())
+        .array();
   }
 
   public int size() {

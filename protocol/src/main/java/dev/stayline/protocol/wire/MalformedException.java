@@ -1,6 +1,7 @@
 package dev.stayline.protocol.wire;
 
 import java.util.Locale;
+
 /** Bytes that cannot be cut into messages. The message is a fixed category, never the bytes. */
 public final class MalformedException extends RuntimeException {
   private static final long serialVersionUID = 1;

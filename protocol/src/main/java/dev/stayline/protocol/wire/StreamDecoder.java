@@ -1,14 +1,15 @@
 package dev.stayline.protocol.wire;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+
 /**
- * Cuts a byte stream into JSON lines and binary frames. A frame is a zero byte, which no JSON starts
- * with, then its length in four bytes, then itself. However the input is split, the same messages
- * come out. Not thread-safe, and not to be used again once it has thrown.
+ * Cuts a byte stream into JSON lines and binary frames. A frame is a zero byte, which no JSON
+ * starts with, then its length in four bytes, then itself. However the input is split, the same
+ * messages come out. Not thread-safe, and not to be used again once it has thrown.
  */
 public final class StreamDecoder {
   private static final int PREFIX_BYTES = 5;
@@ -37,7 +38,11 @@ public final class StreamDecoder {
 
   /** Returns a frame as it goes on a stream. */
   public static byte[] prefixed(byte[] frame) {
-    return ByteBuffer.allocate(PREFIX_BYTES + frame.length).put((byte) 0).putInt(frame.length).put(frame).array();
+    return ByteBuffer.allocate(PREFIX_BYTES + frame.length)
+        .put((byte) 0)
+        .putInt(frame.length)
+        .put(frame)
+        .array();
   }
 
   /** Takes the next bytes, or throws {@link MalformedException}. */
@@ -51,13 +56,13 @@ public final class StreamDecoder {
   }
 
   /** Takes the end of the stream, which also ends a last line. Half a frame is dropped. */
-public void finish() {
-  if (gathered > 0 && !inFrame) {
-    feed(new byte[] {'\n'}, 0, 1);
+  public void finish() {
+    if (gathered > 0 && !inFrame) {
+      feed(new byte[] {'\n'}, 0, 1);
+    }
   }
-}
 
-private int feedLine(byte[] bytes, int start, int end) {
+  private int feedLine(byte[] bytes, int start, int end) {
     int lineFeed = ByteScan.indexOf('\n', bytes, start, end);
     int stop = lineFeed < 0 ? end : lineFeed;
     if (stop - start > maxLineBytes - gathered) {
@@ -87,7 +92,9 @@ private int feedLine(byte[] bytes, int start, int end) {
     return stop;
   }
 
-  /** Returns how much of a frame must be gathered: its prefix, and once that is known, all of it. */
+  /**
+   * Returns how much of a frame must be gathered: its prefix, and once that is known, all of it.
+   */
   private int wanted() {
     if (gathered < PREFIX_BYTES) {
       return PREFIX_BYTES;

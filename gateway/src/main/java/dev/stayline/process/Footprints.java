@@ -1,0 +1,36 @@
+package dev.stayline.process;
+
+import dev.stayline.protocol.operation.ProcessOperations.Footprint;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Measures process trees, with one pass over the system's processes. Blocks. */
+final class Footprints {
+  private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s+(\\d+) kB");
+
+  private final Map<ProcessHandle, List<ProcessHandle>> children = ProcessTree.children();
+
+  Footprint of(ProcessHandle shim) {
+    long cpuMillis = 0;
+    long memoryBytes = 0;
+    for (Deque<ProcessHandle> rest = new ArrayDeque<>(List.of(shim)); !rest.isEmpty(); ) {
+      ProcessHandle member = rest.pop();
+      rest.addAll(children.getOrDefault(member, List.of()));
+      cpuMillis += member.info().totalCpuDuration().orElse(Duration.ZERO).toMillis();
+      Matcher resident = RESIDENT.matcher(ProcessTree.procFile(member, "status"));
+      memoryBytes += resident.find() ? 1024 * Long.parseLong(resident.group(1)) : 0;
+    }
+    Instant now = Instant.now();
+    return new Footprint(
+        shim.pid(),
+        cpuMillis,
+        memoryBytes,
+        Math.max(0, Duration.between(shim.info().startInstant().orElse(now), now).toMillis()));
+  }
+}

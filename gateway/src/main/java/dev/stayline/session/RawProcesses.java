@@ -1,0 +1,55 @@
+package dev.stayline.session;
+
+import dev.stayline.access.Device;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProcessOperations.HeldSession;
+import dev.stayline.protocol.operation.ProcessOperations.PassThrough;
+import dev.stayline.protocol.operation.ProcessOperations.PassedBack;
+import dev.stayline.protocol.operation.ProcessOperations.ProcessStarted;
+import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
+import dev.stayline.protocol.operation.ProcessOperations.WriteLine;
+import dev.stayline.store.StoredSession;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** The commands on raw processes, with the same guarantees as those of {@link Sessions}. */
+public record RawProcesses(Sessions sessions) {
+  public CompletableFuture<ProcessStarted> start(StartProcess request, String by) {
+    return sessions.withRunnerForNewWork(
+        request.processId(),
+        runner ->
+            runner.open(
+                request.agent(),
+                request.cwd(),
+                world -> Session.createRaw(request, by, world),
+                session -> session.raw().start(request, by)));
+  }
+
+  public CompletableFuture<None> write(WriteLine request, String by) {
+    return sessions.act(request.processId(), session -> session.raw().write(request, by));
+  }
+
+  public CompletableFuture<PassedBack> call(PassThrough request, String by) {
+    return sessions.submit(request.processId(), session -> session.raw().call(request, by));
+  }
+
+  public CompletableFuture<None> stop(String processId, String by) {
+    return sessions.submit(processId, session -> session.raw().stop(by));
+  }
+
+  public CompletableFuture<None> adopt(String processId, Device device) {
+    return sessions.act(processId, session -> session.raw().adopt(device));
+  }
+
+  /** Returns the agent's own sessions in the process of a session, raw or managed. Blocks. */
+  public static List<HeldSession> heldBy(StoredSession stored) {
+    Facts facts = Facts.read(stored);
+    RawFacts raw = facts.raw;
+    return raw != null
+        ? raw.sessions.keySet().stream().map(id -> new HeldSession(id, raw.stateOf(id))).toList()
+        : Optional.ofNullable(facts.agentSessionId).stream()
+            .map(id -> new HeldSession(id, facts.state()))
+            .toList();
+  }
+}

@@ -1,0 +1,195 @@
+package dev.stayline.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Operation;
+import io.swagger.v3.parser.OpenAPIV3Parser;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+
+class OpenApiTest {
+  @RegisterExtension final Rig rig = new Rig();
+  private final HttpClient http = HttpClient.newHttpClient();
+  private final Set<String> succeeded = new HashSet<>();
+  private String token;
+  private JsonNode document;
+
+  @BeforeEach
+  void fetchDocument() throws Exception {
+    token = rig.token(Role.OWNER).token();
+    document =
+        Json.MAPPER.readTree(
+            http.send(request("openapi.json").build(), HttpResponse.BodyHandlers.ofString())
+                .body());
+  }
+
+  @AfterEach
+  void closeClient() {
+    http.shutdownNow();
+  }
+
+  private HttpRequest.Builder request(String route) {
+    return HttpRequest.newBuilder(URI.create(rig.gateway().url() + "/api/v1/" + route))
+        .header("Authorization", "Bearer " + token);
+  }
+
+  private List<?> violations(JsonNode schema, JsonNode value) {
+    var whole = schema.deepCopy().asObject().set("components", document.path("components"));
+    return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
+        .getSchema(whole)
+        .validate(value);
+  }
+
+  /** Calls an operation, and holds the request and the response to the document. */
+  private JsonNode post(String operation, String params) throws Exception {
+    JsonNode sent = Json.MAPPER.readTree(params.replace('\'', '"'));
+    var response =
+        http.send(
+            request(operation).POST(HttpRequest.BodyPublishers.ofString(sent.toString())).build(),
+            HttpResponse.BodyHandlers.ofString());
+    JsonNode declared = document.path("paths").path("/api/v1/" + operation).path("post");
+    JsonNode schema =
+        declared
+            .path("responses")
+            .path(response.statusCode() == 200 ? "200" : "default")
+            .path("content")
+            .path(response.headers().firstValue("content-type").orElseThrow())
+            .path("schema");
+    JsonNode body = Json.MAPPER.readTree(response.body());
+    assertThat(violations(declared.at("/requestBody/content/application~1json/schema"), sent))
+        .as(operation)
+        .isEmpty();
+    assertThat(violations(schema, body)).as(operation).isEmpty();
+    assertThat(violations(schema, body.deepCopy().asObject().put("surplus", 1)))
+        .as("the schema is strict")
+        .isNotEmpty();
+    if (response.statusCode() == 200) {
+      succeeded.add(operation);
+    }
+    return body;
+  }
+
+  @Test
+  void anIndependentValidatorAcceptsTheDocument() {
+    var parser = new OpenAPIV3Parser();
+    var parsed = parser.readContents(document.toString(), null, null);
+    assertThat(parsed.getMessages()).isEmpty();
+    assertThat(parsed.getOpenAPI().getOpenapi()).startsWith("3.1");
+    assertThat(parsed.getOpenAPI().getPaths().values())
+        .extracting(path -> path.getPost().getOperationId())
+        .containsExactlyInAnyOrderElementsOf(
+            Operation.all().stream().map(Operation::name).toList());
+    assertThat(
+            parser
+                .readContents(
+                    document.toString().replace("\"responses\"", "\"answers\""), null, null)
+                .getMessages())
+        .as("it can refuse")
+        .isNotEmpty();
+  }
+
+  @Test
+  void realResponsesOfEveryOperationThatHttpCanCarryMatchIt() throws Exception {
+    String s = "{'sessionId':'s'";
+    post("session.create", s + ",'agent':'v1','cwd':'/'}");
+    var talk = rig.follow("s");
+    talk.ask("report");
+    post("session.prompt", s + ",'text':'ask'}");
+    post("session.prompt", s + ",'content':[{'type':'text','text':'next'}],'submissionId':'q'}");
+    String requestId = talk.heard().first(RequestOpened.class).requestId();
+    for (String operation :
+        List.of(
+            "session.get",
+            "session.events",
+            "session.presence",
+            "session.seen",
+            "session.release",
+            "session.attach")) {
+      post(operation, s + "}");
+    }
+    for (String operation :
+        List.of(
+            "gateway.ping",
+            "gateway.status",
+            "gateway.capabilities",
+            "gateway.doctor",
+            "agent.list",
+            "session.list",
+            "process.list",
+            "module.list")) {
+      post(operation, "{}");
+    }
+    post("queue.edit", s + ",'submissionId':'q','position':1}");
+    post("queue.remove", s + ",'submissionId':'q'}");
+    post("session.respond", s + ",'requestId':'%s','optionId':'go'}".formatted(requestId));
+    talk.reach(SessionState.IDLE);
+    post("session.rename", s + ",'title':'T'}");
+    post("session.configure", s + ",'setting':'fast','value':true}");
+    post("token.create", "{'name':'n','role':'driver'}");
+    for (String operation :
+        List.of(
+            "session.cancel", "session.sleep", "session.close", "session.delete", "session.get")) {
+      post(operation, s + "}");
+    }
+    assertThat(post("session.create", "{'agent':'logged-out','cwd':'/'}").has("agentError"))
+        .isTrue();
+    post("gateway.stop", "{}");
+
+    assertThat(succeeded)
+        .containsAll(
+            Operation.all().stream()
+                .filter(operation -> !operation.summary().endsWith("Needs a connection."))
+                .map(Operation::name)
+                .toList());
+  }
+
+  @Test
+  void aSessionStreamsAsServerSentEventsFromTheLastEventId() throws Exception {
+    var talk = rig.talk("probe");
+    talk.ask("flood 3000");
+    var response =
+        http.send(
+            request("session.events?after=1&sessionId=" + talk.id())
+                .header("Last-Event-ID", "5")
+                .build(),
+            HttpResponse.BodyHandlers.ofLines());
+    assertThat(response.headers().firstValue("content-type")).hasValue("text/event-stream");
+    talk.ask("live");
+
+    var lines = response.body().filter(line -> !line.isEmpty() && !line.equals(":")).iterator();
+    for (Event event : talk.heard().events().stream().skip(5).toList()) {
+      assertThat(lines.next()).isEqualTo("id: " + event.seq());
+      assertThat(lines.next()).isEqualTo("data: " + new String(Json.bytes(event), UTF_8));
+    }
+    assertThat(
+            http.send(
+                    request("session.events?sessionId=none").build(),
+                    HttpResponse.BodyHandlers.ofString())
+                .statusCode())
+        .isEqualTo(404);
+    assertThat(
+            http.send(
+                    request("session.events?sessionId=a&after=x").build(),
+                    HttpResponse.BodyHandlers.ofString())
+                .statusCode())
+        .isEqualTo(400);
+  }
+}

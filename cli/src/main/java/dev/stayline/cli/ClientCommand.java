@@ -1,7 +1,5 @@
 package dev.stayline.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
@@ -21,16 +19,14 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 
 /** A command that talks to the running gateway. */
 abstract class ClientCommand extends Subcommand {
-  @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
   private @Nullable StaylineClient client;
 
   final Endpoint endpoint() {
-    return Io.endpoint(((Stayline) requireNonNull(spec).root().userObject()).gateway);
+    return Io.endpoint(Stayline.gatewayOf(spec));
   }
 
   /** Says whether a failure means only that no gateway runs on this machine's home. */

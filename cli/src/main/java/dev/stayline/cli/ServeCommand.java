@@ -35,6 +35,7 @@ final class ServeCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, ConfigException {
+    Stayline.refuseGatewayOption(spec);
     InetSocketAddress address = address();
     CompletableFuture<None> signalled = becomeServer();
     int left;

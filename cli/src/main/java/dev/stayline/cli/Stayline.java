@@ -1,6 +1,7 @@
 package dev.stayline.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.stayline.config.ConfigException;
 import dev.stayline.protocol.Release;
@@ -74,6 +75,18 @@ public final class Stayline {
     int status = line.execute(args);
     Io.OUT.flush();
     System.exit(status);
+  }
+
+  /** For the commands that are a gateway, or a way to the local one. */
+  static void refuseGatewayOption(CommandLine.Model.@Nullable CommandSpec command) {
+    if (gatewayOf(command) != null) {
+      throw new Subcommand.WrongUse(
+          "This command always works on this machine, and takes no --gateway");
+    }
+  }
+
+  static @Nullable String gatewayOf(CommandLine.Model.@Nullable CommandSpec command) {
+    return ((Stayline) requireNonNull(command).root().userObject()).gateway;
   }
 
   private static int wrongUse(CommandLine.ParameterException e) {

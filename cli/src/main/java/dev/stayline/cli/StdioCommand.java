@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -33,7 +32,7 @@ import picocli.CommandLine.Option;
     name = "stdio",
     description =
         "Speak the protocol on standard input and output. It starts the gateway if none is running.")
-final class StdioCommand implements Callable<Integer> {
+final class StdioCommand extends Subcommand {
   private static final Duration STARTS_WITHIN = Duration.ofSeconds(60);
 
   @Option(
@@ -44,17 +43,21 @@ final class StdioCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, ConfigException, InterruptedException {
+    Stayline.refuseGatewayOption(spec);
     if (isPrivate) {
       servePrivately();
     } else {
       pump(join(Io.home())).join();
     }
-    return Subcommand.DONE;
+    return DONE;
   }
 
-  private static CompletableFuture<None> pump(SocketChannel gateway) {
+  private CompletableFuture<None> pump(SocketChannel gateway) {
     return Pumps.join(
-        new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out), gateway);
+        new FileInputStream(FileDescriptor.in),
+        new FileOutputStream(FileDescriptor.out),
+        gateway,
+        isPrivate);
   }
 
   private static SocketChannel join(Home home)
@@ -106,7 +109,7 @@ final class StdioCommand implements Callable<Integer> {
     return log;
   }
 
-  private static void servePrivately() throws IOException, ConfigException {
+  private void servePrivately() throws IOException, ConfigException {
     CompletableFuture<None> signalled = ServeCommand.becomeServer();
     Home home = new Home(Files.createTempDirectory("stayline-private"));
     try (Gateway gateway = Gateway.start(ServeCommand.options(home, null))) {

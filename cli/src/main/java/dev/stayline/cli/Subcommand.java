@@ -1,6 +1,8 @@
 package dev.stayline.cli;
 
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** What every command has in common. */
@@ -11,6 +13,8 @@ abstract class Subcommand implements Callable<Integer> {
 
   @Option(names = "--json", description = "Print JSON, one value a line.")
   boolean json;
+
+  @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
   /** The command was typed wrongly. */
   static final class WrongUse extends RuntimeException {

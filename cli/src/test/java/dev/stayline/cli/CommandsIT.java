@@ -40,7 +40,14 @@ class CommandsIT {
     assertThat(noGateway.status()).isEqualTo(1);
     assertThat(noGateway.err()).contains("Start one with `stayline serve`");
     for (String wrong :
-        List.of("", "lss", "run", "chat demo", "serve --listen 7829", "call session.get {")) {
+        List.of(
+            "",
+            "lss",
+            "run",
+            "chat demo",
+            "serve --listen 7829",
+            "stdio --gateway ssh://far",
+            "call session.get {")) {
       assertThat(stayline.run(wrong.isEmpty() ? new String[0] : wrong.split(" ", -1)).status())
           .as(wrong)
           .isEqualTo(2);

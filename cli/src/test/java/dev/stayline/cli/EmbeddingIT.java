@@ -31,6 +31,14 @@ class EmbeddingIT {
             "{\"id\":1,\"method\":\"session.create\",\"params\":{\"agent\":\"probe\",\"cwd\":\"/\"}}\n")
         .flush();
     Installation.eventually().until(() -> embedded.out().endsWith("\n"));
+    // A call that is never answered must not keep it alive.
+    input.append(
+        "{\"id\":3,\"method\":\"process.start\",\"params\":{\"processId\":\"p\",\"agent\":\"probe\",\"cwd\":\"/\"}}\n");
+    input
+        .append(
+            "{\"id\":4,\"method\":\"process.call\",\"params\":{\"processId\":\"p\",\"id\":1,\"method\":\"session/prompt\",\"params\":{\"prompt\":[{\"text\":\"hang\"}]}}}\n")
+        .flush();
+    Installation.eventually().until(() -> embedded.out().contains("\"id\":3"));
     input.append("{\"id\":2,\"method\":\"process.list\"}\n").close();
 
     var outcome = embedded.finish();
@@ -38,7 +46,13 @@ class EmbeddingIT {
     assertThat(outcome.status()).isZero();
     long pid =
         Json.MAPPER
-            .readTree(outcome.out().lines().toList().getLast())
+            .readTree(
+                outcome
+                    .out()
+                    .lines()
+                    .filter(line -> line.contains("\"processes\""))
+                    .findFirst()
+                    .orElseThrow())
             .at("/result/processes/0/footprint/pid")
             .longValue();
     assertThat(ProcessHandle.of(pid).flatMap(process -> process.info().commandLine())).isEmpty();

@@ -13,6 +13,7 @@ import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Hello;
 import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
+import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.rpc.RpcErrors;
@@ -38,6 +39,8 @@ import tools.jackson.databind.JsonNode;
 public final class Connection implements AutoCloseable {
   /** Long enough for SSH to ask for a password, and for the far side to start a gateway. */
   private static final long WELCOME_WITHIN_SECONDS = 180;
+
+  private static final long DRAIN_WITHIN_SECONDS = 10;
 
   private final Map<Long, CompletableFuture<JsonNode>> pending = new ConcurrentHashMap<>();
   private final Map<Integer, DataChannel> channels = new ConcurrentHashMap<>();
@@ -172,8 +175,16 @@ public final class Connection implements AutoCloseable {
     channels.values().forEach(channel -> channel.ended(ErrorCode.CONNECTION_LOST.code()));
   }
 
+  /** Closes, once the gateway has all that was sent on channels or a few seconds have passed. */
   @Override
   public void close() {
+    if (outbox.join().hasSentFrames() && !lost.isDone()) {
+      long id = lastId.incrementAndGet();
+      CompletableFuture<JsonNode> reply = new CompletableFuture<>();
+      pending.put(id, reply);
+      outbox.join().sendLast(RpcMessage.request(id, GatewayOperations.PING.name(), None.NONE));
+      reply.orTimeout(DRAIN_WITHIN_SECONDS, TimeUnit.SECONDS).handle((_, _) -> None.NONE).join();
+    }
     lose("it was closed");
   }
 

@@ -100,7 +100,7 @@ public final class ModuleServer {
         .start(() -> {
           try {
             result.complete(work.call());
-          } catch (Exception e) {
+          } catch (Exception | Error e) {
             result.completeExceptionally(e);
           }
         });

@@ -13,9 +13,10 @@ final class Outbox {
   private final Queue<Object> control = new ConcurrentLinkedQueue<>();
 
   /** Bounded by the channels' credit. */
-  private final Queue<Frame> bulk = new ConcurrentLinkedQueue<>();
+  private final Queue<Object> bulk = new ConcurrentLinkedQueue<>();
 
   private volatile boolean closed;
+  private volatile boolean hasSentFrames;
 
   Outbox(Carrier carrier) {
     this.carrier = carrier;
@@ -28,7 +29,18 @@ final class Outbox {
     LockSupport.unpark(writer);
   }
 
+  /** Sends a message that overtakes nothing. */
+  void sendLast(byte[] json) {
+    bulk.add(json);
+    LockSupport.unpark(writer);
+  }
+
+  boolean hasSentFrames() {
+    return hasSentFrames;
+  }
+
   void send(Frame frame) {
+    hasSentFrames = true;
     var _ = frame.type() == Frame.Type.CREDIT ? control.add(frame) : bulk.add(frame);
     LockSupport.unpark(writer);
   }

@@ -5,10 +5,13 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
 import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.time.Duration;
 import java.util.Map;
@@ -39,14 +42,42 @@ public final class StaylineClient implements AutoCloseable {
 
   private volatile boolean closed;
 
-  private StaylineClient(Endpoint endpoint) {
+  private final PeerHandler handler;
+
+  private StaylineClient(Endpoint endpoint, PeerHandler application) {
+    this.handler =
+        new PeerHandler() {
+          @Override
+          public void notification(RpcMessage.Notification notification) {
+            notified(notification);
+            application.notification(notification);
+          }
+
+          @Override
+          public CompletableFuture<?> request(String method, JsonNode params) {
+            return application.request(method, params);
+          }
+
+          @Override
+          public boolean offered(ChannelOffer offer, DataChannel channel) {
+            return application.offered(offer, channel);
+          }
+        };
     this.endpoint = endpoint;
   }
 
   /** Connects, or throws a {@link StaylineException} if the gateway is not there now. */
   public static StaylineClient connect(Endpoint endpoint) {
-    StaylineClient client = new StaylineClient(endpoint);
-    client.current.complete(Connection.open(endpoint, client::notified));
+    return connect(endpoint, _ -> {});
+  }
+
+  /**
+   * Also passes on every notification, request and offer. Followed sessions alone are taken up
+   * again after a reconnection: {@link #connection} tells when to subscribe to anything else again.
+   */
+  public static StaylineClient connect(Endpoint endpoint, PeerHandler handler) {
+    StaylineClient client = new StaylineClient(endpoint, handler);
+    client.current.complete(Connection.open(endpoint, client.handler));
     Thread.ofVirtual().name("stayline-reconnect").start(client::stayConnected);
     return client;
   }
@@ -96,7 +127,18 @@ public final class StaylineClient implements AutoCloseable {
     }
   }
 
-  private CompletableFuture<Connection> connection() {
+  /** Stops following a session. */
+  public CompletableFuture<None> unfollow(String sessionId) {
+    followers.remove(sessionId);
+    return insist(EventOperations.DETACH, new SessionRef(sessionId));
+  }
+
+  /**
+   * Returns the connection of the moment: for opening channels, for its {@link Connection#lost},
+   * and for its {@link Connection#welcome}, which says whether leases and processes were taken
+   * over.
+   */
+  public CompletableFuture<Connection> connection() {
     return current
         .copy()
         .orTimeout(CALL_PATIENCE.toSeconds(), TimeUnit.SECONDS)
@@ -140,7 +182,7 @@ public final class StaylineClient implements AutoCloseable {
       // Jittered, so that a restarted gateway is not met by all of its clients at once.
       LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(pause / 2, pause));
       try {
-        return Connection.open(endpoint, this::notified, from);
+        return Connection.open(endpoint, handler, from);
       } catch (StaylineException e) {
         if (!e.is(ErrorCode.UNREACHABLE)) {
           throw e;

@@ -134,7 +134,7 @@ public final class Bindings {
     endLease(sessionId);
   }
 
-  private void endLease(String sessionId) {
+  public synchronized void endLease(String sessionId) {
     Held held = leases.remove(sessionId);
     if (held != null) {
       held.expiry().cancel(false);

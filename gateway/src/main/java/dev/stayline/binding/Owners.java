@@ -6,6 +6,7 @@ import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Which connection, and which part of it, owns each raw process. Thread-safe. */
@@ -31,21 +32,23 @@ public final class Owners {
   /**
    * Takes an id that no open connection has, at once, so that writes may follow without waiting.
    *
-   * @return what undoes this if the process turns out not to be this caller's to take
+   * @return to be told whether the process did turn out to be this caller's to take
    */
-  public synchronized Runnable take(AsOwner request, Peer peer) {
+  public synchronized Consumer<Boolean> take(AsOwner request, Peer peer) {
     String id = request.processId();
     if (of(id).isPresent()) {
       require(request, peer);
     }
     Owner taker = new Owner(peer.holder(), request.owner());
     Owner earlier = owners.put(id, taker);
-    return () -> restore(id, taker, earlier);
+    return taken -> settle(id, taker, taken ? taker : earlier);
   }
 
-  private synchronized void restore(String processId, Owner taker, @Nullable Owner earlier) {
-    if (owners.remove(processId, taker) && earlier != null) {
-      owners.put(processId, earlier);
+  /** The end of the id's last process may have been reported meanwhile, and forgotten the taker. */
+  private synchronized void settle(String processId, Owner taker, @Nullable Owner rightful) {
+    owners.remove(processId, taker);
+    if (rightful != null) {
+      owners.putIfAbsent(processId, rightful);
     }
   }
 

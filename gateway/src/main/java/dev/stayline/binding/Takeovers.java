@@ -38,10 +38,8 @@ public final class Takeovers {
       throw ErrorCode.INVALID_REQUEST.because("This connection has said hello already");
     }
     long capabilities = capabilityGeneration.getAsLong();
-    boolean resumed =
-        hello.resume() != null
-            && hello.resume().capabilityGeneration() == capabilities
-            && takeOver(peer, hello.resume());
+    boolean resumed = hello.resume() != null && takeOver(peer, hello.resume());
+
     Welcome welcome =
         new Welcome(
             Math.min(hello.protocolVersion(), ConnectionOperations.PROTOCOL_VERSION),

@@ -1,16 +1,20 @@
 package dev.stayline.feed;
 
 import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.session.Surroundings;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 
 /**
  * Hands what sessions commit to whoever follows them. Nothing a follower does reaches a session.
@@ -21,6 +25,7 @@ public final class Feeds implements Surroundings.Listener {
   private final History history;
   private final Executor readers;
   private final Map<String, Set<Subscription>> subscriptions = new ConcurrentHashMap<>();
+  private final List<Consumer<String>> endListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
   /** Reads history on {@code readers}, which may block. */
@@ -40,6 +45,11 @@ public final class Feeds implements Surroundings.Listener {
           return set;
         });
     return subscription;
+  }
+
+  /** Tells a listener, which must not block, the id of each session that is closed or deleted. */
+  public void onEnd(Consumer<String> listener) {
+    endListeners.add(listener);
   }
 
   public Watch watch(Outlet outlet, Watch.Sink sink) {
@@ -66,11 +76,15 @@ public final class Feeds implements Surroundings.Listener {
 
   @Override
   public void changed(SessionSummary summary) {
+    if (summary.state() == SessionState.CLOSED) {
+      endListeners.forEach(listener -> listener.accept(summary.sessionId()));
+    }
     watches.forEach(watch -> watch.offer(summary.sessionId(), sink -> sink.changed(summary)));
   }
 
   @Override
   public void deleted(String sessionId) {
+    endListeners.forEach(listener -> listener.accept(sessionId));
     of(sessionId).forEach(Subscription::sessionDeleted);
     watches.forEach(watch -> watch.offer(sessionId, sink -> sink.deleted(sessionId)));
   }

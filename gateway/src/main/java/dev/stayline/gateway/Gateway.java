@@ -150,13 +150,13 @@ public final class Gateway implements AutoCloseable {
                 workers));
     String bootId = Ids.next();
     Modules modules = new Modules(config.modules());
+    Bindings bindings = new Bindings(time);
+    Owners owners = new Owners();
+    feeds.onEnd(bindings::endLease);
+    feeds.onEnd(owners::forget);
     Switchboard board =
         new Switchboard(
-            feeds,
-            new Bindings(time),
-            new Takeovers(bootId, modules::generation),
-            modules,
-            config.limits());
+            feeds, bindings, new Takeovers(bootId, modules::generation), modules, config.limits());
 
     Catalogue catalogue = new Catalogue(board);
     GatewayHandlers self =
@@ -171,7 +171,7 @@ public final class Gateway implements AutoCloseable {
     new SessionHandlers(sessions, store, history, readers).addTo(catalogue);
     new ConnectionHandlers(board, store, history, readers).addTo(catalogue);
 
-    new ProcessHandlers(new RawProcesses(sessions), new Owners(), store, supervisor, readers)
+    new ProcessHandlers(new RawProcesses(sessions), owners, store, supervisor, readers)
         .addTo(catalogue);
 
     sessions.reconcile();

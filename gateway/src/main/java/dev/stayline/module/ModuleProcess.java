@@ -70,7 +70,7 @@ final class ModuleProcess implements AutoCloseable {
         // use.
         CompletableFuture.anyOf(
                 process.onExit(),
-                Pumps.join(process.getInputStream(), process.getOutputStream(), connection))
+                Pumps.join(process.getInputStream(), process.getOutputStream(), connection, true))
             .get();
         return process.waitFor(GRACE)
             ? "it exited with status " + process.exitValue()

@@ -17,6 +17,7 @@ import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProcessOperations;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.store.StoreException;
 import java.lang.System.Logger;
@@ -81,6 +82,11 @@ public final class Catalogue {
     if (entries.put(operation.name(), new Entry<>(operation, handler)) != null) {
       throw new IllegalStateException(operation.name() + " has two handlers");
     }
+  }
+
+  /** Says whether a call's reply is an agent's or a module's to give, with no deadline. */
+  public boolean mayWaitForEver(String name) {
+    return name.equals(ProcessOperations.CALL.name()) || !entries.containsKey(name);
   }
 
   public List<Operation<?, ?>> operations() {

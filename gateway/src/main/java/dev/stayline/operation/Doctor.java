@@ -43,9 +43,9 @@ public record Doctor(Home home, Store store, Journal journal, Roster roster, Mod
               ? ok("module:" + module.name(), "Running, after " + module.restarts() + " restarts")
               : new Check(
                   "module:" + module.name(),
-                  Health.FAILED,
+                  module.restarts() == 0 ? Health.WARNING : Health.FAILED,
                   "Not running: " + module.problem(),
-                  "See the gateway's standard error, and its command in " + home.configFile()));
+                  "See the gateway's standard error, and its command in stayline.toml"));
     }
     return new Diagnosis(
         checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);

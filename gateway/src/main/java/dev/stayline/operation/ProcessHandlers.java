@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public record ProcessHandlers(
   public void addTo(Catalogue catalogue) {
     catalogue.add(
         ProcessOperations.START,
-        (in, call) -> take(in, call, () -> call.withdrawable(processes.start(in, call.by()))));
+        (in, call) -> take(in, call, () -> processes.start(in, call.by())));
     catalogue.add(
         ProcessOperations.ADOPT,
         (in, call) -> take(in, call, () -> processes.adopt(in.processId(), call.device())));
@@ -46,10 +47,7 @@ public record ProcessHandlers(
     catalogue.add(ProcessOperations.CALL, this::call);
     catalogue.add(
         ProcessOperations.STOP,
-        (in, call) ->
-            processes
-                .stop(owned(in, call).processId(), call.by())
-                .whenComplete((_, _) -> owners.forget(in.processId())));
+        (in, call) -> processes.stop(owned(in, call).processId(), call.by()));
     catalogue.add(
         ProcessOperations.LIST,
         (in, _) -> CompletableFuture.supplyAsync(() -> list(in.agentSessionId()), readers));
@@ -57,13 +55,8 @@ public record ProcessHandlers(
 
   private <T> CompletableFuture<T> take(
       AsOwner request, Call call, Supplier<CompletableFuture<T>> work) {
-    Runnable undo = owners.take(request, call.connection().peer());
-    return work.get()
-        .whenComplete((_, failure) -> {
-          if (failure != null) {
-            undo.run();
-          }
-        });
+    Consumer<Boolean> taken = owners.take(request, call.connection().peer());
+    return work.get().whenComplete((_, failure) -> taken.accept(failure == null));
   }
 
   private <T extends AsOwner> T owned(T request, Call call) {

@@ -8,20 +8,24 @@ import java.nio.channels.SocketChannel;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 /** Copies between a pair of pipes and a socket. Pipes get platform threads, which they pin. */
 public final class Pumps {
   private static final int BUFFER_BYTES = 64 * 1024;
+
+  private static final long LAST_REPLIES_SECONDS = 10;
 
   private Pumps() {}
 
   /**
    * Copies both ways. The end of {@code in} ends the socket's output, and not yet its input.
    *
-   * @return completes when the socket has no more to say, or {@code out} takes no more
+   * @return completes when the socket has no more to say, or {@code out} takes no more, and at the
+   *     latest ten seconds after the end of {@code in} if {@code impatient}
    */
   public static CompletableFuture<None> join(
-      InputStream in, OutputStream out, SocketChannel socket) {
+      InputStream in, OutputStream out, SocketChannel socket, boolean impatient) {
     CompletableFuture<None> over = new CompletableFuture<>();
     start(
         () -> {
@@ -33,7 +37,11 @@ public final class Pumps {
           }
           return socket.shutdownOutput();
         },
-        () -> {});
+        () -> {
+          if (impatient) {
+            var _ = over.completeOnTimeout(None.NONE, LAST_REPLIES_SECONDS, TimeUnit.SECONDS);
+          }
+        });
     start(
         () -> {
           try (out) {

@@ -82,7 +82,11 @@ final class RawProcess {
 
   void write(WriteLine request, String by) {
     requireOwner(by);
-    String submissionId = request.submissionId();
+    // An id can be started again, and its new process has been sent nothing.
+    String submissionId =
+        request.submissionId() == null
+            ? null
+            : requireNonNull(facts.process).id + "/" + request.submissionId();
     if (submissionId == null || ledger.submission(submissionId).isEmpty()) {
       send(request.line(), RawFacts.Asker.WRITER, by);
       if (submissionId != null) {

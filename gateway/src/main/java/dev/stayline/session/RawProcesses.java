@@ -1,6 +1,11 @@
 package dev.stayline.session;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.stayline.access.Device;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProcessOperations.HeldSession;
 import dev.stayline.protocol.operation.ProcessOperations.PassThrough;
@@ -15,15 +20,28 @@ import java.util.concurrent.CompletableFuture;
 
 /** The commands on raw processes, with the same guarantees as those of {@link Sessions}. */
 public record RawProcesses(Sessions sessions) {
+  /** A process whose handshake fails is ended before the failure is reported. */
   public CompletableFuture<ProcessStarted> start(StartProcess request, String by) {
-    return sessions.withRunnerForNewWork(
-        request.processId(),
-        runner ->
-            runner.open(
-                request.agent(),
-                request.cwd(),
-                world -> Session.createRaw(request, by, world),
-                session -> session.raw().start(request, by)));
+    CompletableFuture<ProcessStarted> started =
+        sessions.withRunnerForNewWork(
+            request.processId(),
+            runner ->
+                runner.open(
+                    request.agent(),
+                    request.cwd(),
+                    world -> Session.createRaw(request, by, world),
+                    session -> session.raw().start(request, by)));
+    return sessions
+        .withDeadline(started, "initialize")
+        .exceptionallyCompose(failure -> {
+          boolean runs =
+              StaylineException.in(failure)
+                  .filter(why -> why.is(ErrorCode.AGENT_ERROR) || why.is(ErrorCode.AGENT_TIMEOUT))
+                  .isPresent();
+          return (runs ? stop(request.processId(), by) : completedFuture(None.NONE))
+              .handle((_, _) -> None.NONE)
+              .thenCompose(_ -> failedFuture(failure));
+        });
   }
 
   public CompletableFuture<None> write(WriteLine request, String by) {

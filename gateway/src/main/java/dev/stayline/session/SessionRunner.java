@@ -253,7 +253,6 @@ final class SessionRunner {
       return;
     }
     Session session = loaded.session();
-
     commit(session);
     if (loaded.attendant().listen(COMMIT_BYTES)) {
       requestPump();
@@ -369,6 +368,9 @@ final class SessionRunner {
     }
     faulted = true;
     unload(storageFailed(cause));
+    if (!commands.isEmpty()) {
+      requestPump();
+    }
     wakeAt(world.time().steadyMillis() + RETRY_MILLIS);
   }
 

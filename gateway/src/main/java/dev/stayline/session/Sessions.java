@@ -160,20 +160,24 @@ public final class Sessions {
   }
 
   public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
-    CompletableFuture<SessionSettings> changed =
+    return withDeadline(
         submit(
-            change.sessionId(), session -> session.configure(change.setting(), change.value(), by));
+            change.sessionId(), session -> session.configure(change.setting(), change.value(), by)),
+        "the change of '" + change.setting() + "'");
+  }
+
+  /** Stops the wait for an agent's reply after as long as a start may take. */
+  <T> CompletableFuture<T> withDeadline(CompletableFuture<T> reply, String what) {
     Future<?> timer =
         world
             .time()
             .schedule(
                 () ->
-                    changed.completeExceptionally(
-                        ErrorCode.AGENT_TIMEOUT.because(
-                            "The agent has not answered the change of '%s'", change.setting())),
+                    reply.completeExceptionally(
+                        ErrorCode.AGENT_TIMEOUT.because("The agent has not answered %s", what)),
                 world.limits().millis(Limit.START_WITHIN));
-    var _ = changed.whenComplete((_, _) -> timer.cancel(false));
-    return changed;
+    var _ = reply.whenComplete((_, _) -> timer.cancel(false));
+    return reply;
   }
 
   public CompletableFuture<None> rename(RenameSession rename, String by) {

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.client.DataChannel;
+import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.wire.Frame;
@@ -174,6 +176,26 @@ class ChannelTest {
     }
     assertThat(wire.next().at("/params/reason").stringValue()).isEqualTo(rule);
     assertThat(far.accepted.take().receive()).isEqualTo(new DataChannel.Closed("connection-lost"));
+  }
+
+  @Test
+  void closingTheConnectionLosesNothingThatWasSent() throws Exception {
+    String id = rig.talk("probe").id();
+    var far = new Guest(rig).attach(id);
+    try (var client = StaylineClient.connect(rig.remote(rig.token(Role.DRIVER)))) {
+      client.call(EventOperations.ATTACH, new Attach(id, null, null)).join();
+      try (var channel =
+          client.connection().join().openToClient(id, far.id(), "welcome", 0).join()) {
+        for (int i = 0; i < 8; i++) {
+          channel.send(new byte[50_000]);
+        }
+      }
+    }
+    var channel = far.accepted.take();
+    for (int i = 0; i < 8; i++) {
+      assertThat(bytesOf(channel.receive())).hasSize(50_000);
+    }
+    assertThat(channel.receive()).isEqualTo(new DataChannel.Closed(""));
   }
 
   @Test

@@ -135,6 +135,10 @@ class ControlTest {
     holder.call(ConnectionOperations.CLAIM, new Claim(id, 1, null));
     Rig.eventually().until(() -> presence(id).lease() == null);
     other.call(TurnOperations.PROMPT, prompt(id));
+
+    other.call(ConnectionOperations.CLAIM, new Claim(id, 3600, null));
+    other.call(SessionOperations.CLOSE, new SessionRef(id));
+    assertThat(presence(id).lease()).isNull();
   }
 
   @Test

@@ -91,6 +91,7 @@ class ModuleTest {
         .extracting(Capability::name)
         .contains("module:host", "processes")
         .doesNotContain("module:hopeless");
+    var proof = new Guest(rig).connection.welcome().resume();
     var channel = guest.connection.openToModule("host", "sha256", 0).join();
 
     hostProcess().destroyForcibly();
@@ -99,6 +100,8 @@ class ModuleTest {
     assertThat(talk.ask("unharmed")).isEqualTo("unharmed");
     Rig.eventually().until(() -> host(guest).running() && host(guest).restarts() == 1);
     guest.connection.call("host.disk", Map.of()).join();
+    var bystander = new Guest(rig, new Endpoint.Local(rig.home), proof);
+    assertThat(bystander.connection.welcome().resumed()).isTrue();
     assertThat(guest.call(GatewayOperations.CAPABILITIES, None.NONE).generation())
         .isGreaterThan(before.generation());
     assertThat(Rig.refusal(guest.connection.call("hopeless.anything", Map.of())::join).code())

@@ -89,8 +89,41 @@ class RawProcessTest {
     assertThat(heard.first(AgentExited.class).exitCode()).isZero();
     assertThat(list(null)).isEmpty();
     var again = start("cat", false);
-    write("more");
+    rig.call(ProcessOperations.WRITE, new WriteLine("p", "more", null, "id"));
     assertThat(lines(again, 5)).endsWith("end", "more");
+  }
+
+  @Test
+  void callsThatWaitKeepOutNoOtherRequestAndDoNotKeepADeadClientsProcess() throws IOException {
+    rig.limits("requests_in_flight = 2");
+    try (var wire = LineWire.open(rig)) {
+      wire.send(
+          "{'id':0,'method':'process.start','params':{'processId':'p','agent':'silent','cwd':'/'}}");
+      wire.next();
+      for (int id = 1; id <= 5; id++) {
+        wire.send(
+            "{'id':%d,'method':'process.call','params':{'processId':'p','id':%1$d,'method':'m'}}"
+                .formatted(id));
+      }
+      wire.send("{'id':6,'method':'gateway.ping'}");
+      assertThat(wire.next().path("id").intValue()).isEqualTo(6);
+    }
+    Rig.eventually().until(() -> list(null).getFirst().orphaned());
+  }
+
+  @Test
+  void aProcessThatEndsOrFailsItsHandshakeFreesItsId() {
+    rig.limits("start_within = '2s'");
+    assertThat(Rig.refusal(() -> start("silent", true)).code()).isEqualTo("agent-timeout");
+    assertThat(list(null)).isEmpty();
+
+    new Guest(rig).call(ProcessOperations.START, new StartProcess("q", "broken", "/", null, null));
+    rig.follow("q").reach(SessionState.CLOSED);
+    Rig.eventually()
+        .ignoreExceptions()
+        .until(() ->
+            rig.call(ProcessOperations.START, new StartProcess("q", "broken", "/", null, null))
+                != null);
   }
 
   @Test

@@ -196,7 +196,7 @@ public final class AcpService implements Service, Attachments.Audience {
               if (failure != null) {
                 session.refused(submissionId, failure);
               }
-              return new Later(reply);
+              return new Later(reply, false);
             },
             link.thread());
   }

@@ -69,6 +69,7 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter {
 
   private final Map<JsonNode, CompletableFuture<None>> withdrawals = new HashMap<>();
   private int requestsInFlight;
+  private int requestsForLater;
   private long bytesInFlight;
   private boolean parsing;
   private boolean draining;
@@ -129,7 +130,11 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter {
     }
     channel.config().setAutoRead(hasRoom() || link.isClosed());
     if (inputEnded && inbox.isEmpty() && !parsing && requestsInFlight == 0) {
-      link.close(WebSocketCloseStatus.NORMAL_CLOSURE);
+      // The peer may be dead, and a reply may never come, so it holds nothing while it waits.
+      link.cleanUp();
+      if (requestsForLater == 0) {
+        link.close(WebSocketCloseStatus.NORMAL_CLOSURE);
+      }
     }
   }
 
@@ -218,15 +223,18 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter {
       JsonNode id, CompletableFuture<?> outcome, CompletableFuture<None> withdrawn, int size) {
     var _ =
         outcome.whenComplete((result, failure) -> {
-          if (result instanceof Service.Later(CompletableFuture<?> later)) {
+          if (result instanceof Service.Later(CompletableFuture<?> later, boolean holdsRequest)) {
+            int held = holdsRequest ? size : 0;
             onLoop(() -> {
+              requestsForLater++;
               var _ =
                   later.whenComplete((_, _) ->
                       onLoop(() -> {
+                        requestsForLater--;
                         requestsInFlight++;
-                        replyWhen(id, later, withdrawn, 0);
+                        replyWhen(id, later, withdrawn, held);
                       }));
-              landed(size);
+              landed(size - held);
             });
             return;
           }

@@ -63,6 +63,13 @@ public final class Link implements Remote {
     this.cleanUp = cleanUp;
   }
 
+  /** Releases what the connection holds, if that has not been done. Replies can still be sent. */
+  void cleanUp() {
+    Runnable once = cleanUp;
+    cleanUp = () -> {};
+    once.run();
+  }
+
   public Framing framing() {
     return framing;
   }
@@ -153,7 +160,15 @@ public final class Link implements Remote {
     long id = ++lastAskedId;
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
     asked.put(id, reply);
-    var _ = reply.whenComplete((_, _) -> asked.remove(id));
+    var _ =
+        reply.whenComplete((_, _) -> {
+          asked.remove(id);
+          if (reply.isCancelled()) {
+            thread()
+                .execute(() ->
+                    send(RpcMessage.notification(RpcMessage.CANCEL, Map.of("requestId", id))));
+          }
+        });
     send(RpcMessage.request(id, method, params));
     return reply;
   }
@@ -190,7 +205,7 @@ public final class Link implements Remote {
     }
     closed = true;
     bulk.clear();
-    cleanUp.run();
+    cleanUp();
     List.copyOf(asked.values()).forEach(reply -> reply.completeExceptionally(lost()));
     ChannelFuture farewell = channel.writeAndFlush(framing.farewell(status));
     if (channel instanceof SocketChannel tcp) {

@@ -13,8 +13,11 @@ public interface Service {
    * A result that says that the real one comes later. The request then counts as in flight no more,
    * so that waiting requests cannot keep out the messages that would end them. The door bounds
    * these.
+   *
+   * @param holdsRequest whether the request may still be in memory, so that its bytes go on
+   *     counting
    */
-  record Later(CompletableFuture<?> result) {}
+  record Later(CompletableFuture<?> result, boolean holdsRequest) {}
 
   /**
    * Begins a request. It must not block, and its result is sent the moment that it completes.

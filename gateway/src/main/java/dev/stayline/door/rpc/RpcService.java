@@ -1,6 +1,7 @@
 package dev.stayline.door.rpc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Device;
 import dev.stayline.door.link.Framing;
@@ -82,7 +83,11 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   @Override
   public CompletableFuture<?> request(
       String method, JsonNode params, CompletableFuture<None> withdrawn) {
-    return catalogue.call(method, params, new Call(device, attachments, withdrawn));
+    CompletableFuture<?> result =
+        catalogue.call(method, params, new Call(device, attachments, withdrawn));
+    return !result.isDone() && catalogue.mayWaitForEver(method)
+        ? completedFuture(new Later(result, true))
+        : result;
   }
 
   /** Operations are requests: without a reply, a client could not know what was stored. */

@@ -57,6 +57,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/stayline.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -10,13 +10,16 @@ spool=${0%/*}
 mkfifo -m 600 "$spool/bell" || exit 1
 exec 4<>"$spool/bell"
 
+# Standard error is the agent's alone: a shell would add "Terminated" whenever a child is signalled.
+exec 5>&2 2>/dev/null
+
 # The gateway sends TERM to the whole tree. The shim stays to keep the last output and the status.
 trap : TERM
 {
   while cat <&3 && [ "${ring-}" != q ] && read -r ring <&4; do :; done
 } 3<"$spool/in.log" | {
   trap : TERM
-  "$@" 4<&-
+  (exec "$@" 2>&5 4<&- 5>&-)
   echo $? >"$spool/exit"
   echo q >&4
 } | {

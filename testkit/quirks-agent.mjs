@@ -86,6 +86,12 @@ const commands = {
   async ask() {
     say(`chose ${JSON.stringify((await askPermission()).result.outcome)}`);
   },
+  // use JSON: announces that tool call, and asks leave for it by its id alone.
+  async use(...json) {
+    update({ sessionUpdate: 'tool_call', toolCallId: 'use', title: 'Use', ...JSON.parse(json.join(' ')) });
+    const { result } = await request('session/request_permission', { toolCall: { toolCallId: 'use' }, options });
+    say(result.outcome.optionId);
+  },
   async withdraw() {
     const answer = askPermission();
     send({ method: '$/cancel_request', params: { requestId: answers.size - 1 } });

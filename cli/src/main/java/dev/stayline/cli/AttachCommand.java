@@ -26,11 +26,9 @@ final class AttachCommand extends ClientCommand {
     if (json || !Io.interactive()) {
       throw new WrongUse("attach needs a terminal. For scripts there is `stayline log --follow`");
     }
-    Chat.run(
-        client(),
-        session(session).sessionId(),
-        observe ? AttachMode.OBSERVE : AttachMode.DRIVE,
-        Io.colour());
+    String id = session(session).sessionId();
+    // With no mode, a device gets the most that its role allows.
+    Chat.run(client(), id, observe ? AttachMode.OBSERVE : null, Io.colour(), authorNames(id));
     return DONE;
   }
 }

@@ -21,7 +21,8 @@ final class ChatCommand extends ClientCommand {
       throw new WrongUse("chat needs a terminal. For scripts there is `stayline run`");
     }
     session.agent = agent != null ? agent : session.agent;
-    Chat.run(client(), session.start(this), AttachMode.DRIVE, Io.colour());
+    String id = session.start(this);
+    Chat.run(client(), id, AttachMode.DRIVE, Io.colour(), authorNames(id));
     return DONE;
   }
 }

@@ -6,6 +6,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
@@ -15,8 +16,13 @@ import dev.stayline.protocol.operation.SessionSummary;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +32,37 @@ abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   final Endpoint endpoint() {
-    return Io.endpoint(Stayline.gatewayOf(spec));
+    return Io.endpoint(Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+  }
+
+  /** Returns the gateway to use when none is named: the one that {@code connect} chose. */
+  Endpoint usualEndpoint() {
+    Remotes remotes = Remotes.read();
+    return remotes.current() == null
+        ? new Endpoint.Local(Io.home())
+        : remotes.named(remotes.current()).endpoint();
+  }
+
+  /**
+   * Returns the names of a session's devices by id. It never waits after the first load, so a
+   * device that has only just acted goes by its id that once.
+   */
+  final UnaryOperator<String> authorNames(String sessionId) {
+    Map<String, String> names = new ConcurrentHashMap<>();
+    Supplier<CompletableFuture<?>> load =
+        () ->
+            client()
+                .insist(ProofOperations.AUTHORS, new SessionRef(sessionId))
+                .thenAccept(list ->
+                    list.authors().forEach(author -> names.put(author.deviceId(), author.name())));
+    StaylineClient.waitFor(load.get());
+    return id -> {
+      if (names.putIfAbsent(id, id) == null) {
+        var _ = load.get();
+        return id;
+      }
+      return names.getOrDefault(id, id);
+    };
   }
 
   /** Says whether a failure means only that no gateway runs on this machine's home. */

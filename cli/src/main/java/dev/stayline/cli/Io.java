@@ -15,9 +15,13 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** This process's streams and home. Output is UTF-8 whatever the locale. */
@@ -34,26 +38,40 @@ final class Io {
     return Home.locate(System.getenv());
   }
 
+  static void createHome() throws IOException {
+    Files.createDirectories(
+        home().folder(),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+  }
+
   /**
-   * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, or this home's.
+   * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, if either does.
    */
-  static Endpoint endpoint(@Nullable String named) {
+  static Optional<Endpoint> endpoint(@Nullable String named) {
     String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
     if (address.isEmpty()) {
-      return new Endpoint.Local(home());
+      return Optional.empty();
     }
-    if (!address.matches("(ssh|https?)://[\\w\\[][\\w.@:\\[\\]/-]*")) {
-      throw new Subcommand.WrongUse("--gateway takes ssh://[USER@]HOST[:PORT] or http://HOST:PORT");
+    if (address.equals(Remotes.LOCAL)) {
+      return Optional.of(new Endpoint.Local(home()));
     }
-    if (address.startsWith("ssh")) {
-      return Endpoint.ssh(URI.create(address));
+    boolean isUrl = address.matches("(ssh|https?)://[\\w\\[][\\w.@:~\\[\\]/-]*");
+    if (isUrl && address.startsWith("ssh")) {
+      return Optional.of(Endpoint.ssh(URI.create(address)));
     }
     String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
-    if (token.isEmpty()) {
-      throw new Subcommand.WrongUse(
-          "A gateway over HTTP needs a token in STAYLINE_TOKEN; `stayline token create NAME` makes one");
+    Optional<Remotes.Paired> paired = Remotes.read().find(address);
+    if (isUrl && (paired.isEmpty() || !token.isEmpty())) {
+      return Optional.of(
+          new Endpoint.Remote(
+              URI.create(address), token, paired.map(Remotes.Paired::fingerprint).orElse(null)));
     }
-    return new Endpoint.Remote(URI.create(address), token);
+    return Optional.of(
+        paired
+            .orElseThrow(() ->
+                new Subcommand.WrongUse(
+                    "--gateway takes a name that `stayline connect` lists, ssh://[USER@]HOST[:PORT], or an http(s) URL with STAYLINE_TOKEN"))
+            .endpoint());
   }
 
   /** Whether a person is at both standard input and standard output. */
@@ -81,6 +99,10 @@ final class Io {
   /** Prints what is not the command's result. */
   static void note(String text) {
     ERR.println(Printable.text(text));
+  }
+
+  static void table(List<String> heading, Stream<List<String>> rows) {
+    table(Stream.concat(Stream.of(heading), rows).toList());
   }
 
   static void table(List<List<String>> rows) {

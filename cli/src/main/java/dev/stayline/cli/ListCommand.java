@@ -2,15 +2,13 @@ package dev.stayline.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionSummary;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -44,10 +42,8 @@ final class ListCommand extends ClientCommand {
               : "No session is in that state.");
     } else {
       Io.table(
-          Stream.concat(
-                  Stream.of(List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE")),
-                  shown.stream().map(ListCommand::row))
-              .toList());
+          List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
+          shown.stream().map(ListCommand::row));
       if (more) {
         Io.note("There are more; --limit 0 lists all.");
       }
@@ -68,19 +64,8 @@ final class ListCommand extends ClientCommand {
         session.sessionId(),
         state,
         session.agent(),
-        ago(Instant.parse(session.updatedAt())),
+        Times.ago(session.updatedAt()),
         folder,
         Content.excerpt(requireNonNullElse(session.title(), ""), 50));
-  }
-
-  private static String ago(Instant then) {
-    Duration age = Duration.between(then, Instant.now());
-    if (age.toMinutes() < 1) {
-      return "now";
-    }
-    return (age.toDays() > 0
-            ? age.toDays() + "d"
-            : age.toHours() > 0 ? age.toHours() + "h" : age.toMinutes() + "m")
-        + " ago";
   }
 }

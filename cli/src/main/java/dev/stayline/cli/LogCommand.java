@@ -46,7 +46,8 @@ final class LogCommand extends ClientCommand {
       return DONE;
     }
     Screen screen = new StreamScreen(Io.OUT, Io.OUT, Io.colour());
-    Transcript transcript = new Transcript(screen, Transcript.Detail.EVERYTHING);
+    Transcript transcript =
+        new Transcript(screen, Transcript.Detail.EVERYTHING, authorNames(now.sessionId()));
     CompletableFuture<Integer> status = new CompletableFuture<>();
     client()
         .follow(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -69,7 +70,12 @@ final class NewSession {
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {
-      command.once(SessionOperations.DELETE, session);
+      // A driver may not delete.
+      command.once(
+          StaylineClient.waitFor(client.connection()).welcome().role() == Role.OWNER
+              ? SessionOperations.DELETE
+              : SessionOperations.CLOSE,
+          session);
       throw refused;
     }
     return session.sessionId();

@@ -25,6 +25,7 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.UnaryOperator;
 
 /** Follows the turn of one prompt for {@code run}, and ignores the rest of its session. */
 final class ScriptedTurn implements SessionListener {
@@ -40,7 +41,8 @@ final class ScriptedTurn implements SessionListener {
   private final Policy policy;
   private final boolean json;
   private final Screen screen = new StreamScreen(Io.OUT, Io.ERR, Io.colour());
-  private final Transcript transcript = new Transcript(screen, Transcript.Detail.REPLY);
+  private final Transcript transcript =
+      new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
   private final Interview interview;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final AtomicBoolean interrupted = new AtomicBoolean();
@@ -87,7 +89,7 @@ final class ScriptedTurn implements SessionListener {
       interrupt(); // The reader has had enough, as `head` does.
     }
     switch (event.payload()) {
-      case RequestOpened request -> asked(request);
+      case RequestOpened request when request.needsAnswer() -> asked(request);
       case RequestResolved resolved -> {
         interview.resolved(resolved.requestId());
         showQuestion();

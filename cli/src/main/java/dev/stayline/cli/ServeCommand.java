@@ -1,22 +1,20 @@
 package dev.stayline.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.stayline.agent.DemoAgent;
 import dev.stayline.config.ConfigException;
+import dev.stayline.config.Network;
 import dev.stayline.gateway.Gateway;
+import dev.stayline.gateway.Serving;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.roster.AgentKind;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
@@ -25,22 +23,52 @@ import picocli.CommandLine.Option;
 
 @Command(name = "serve", description = "Run the gateway.")
 final class ServeCommand extends Subcommand {
-  private static final Pattern ADDRESS = Pattern.compile("(?:\\[([^]]+)]|([^:]+)):(\\d{1,5})");
-
   @Option(
       names = "--listen",
       paramLabel = "HOST:PORT",
-      description = "Default: ${DEFAULT-VALUE}. Port 0 takes a free one.")
-  String listen = "127.0.0.1:7829";
+      description = "Default: 127.0.0.1:7829. Port 0 takes a free one.")
+  @Nullable String listen;
+
+  @Option(
+      names = "--tls",
+      description = "Speak TLS, with a self-signed certificate unless one is given.")
+  boolean tls;
+
+  @Option(
+      names = "--tls-cert",
+      paramLabel = "FILE",
+      description = "A certificate and its chain, in PEM. It is read again when it changes.")
+  @Nullable Path certificate;
+
+  @Option(names = "--tls-key", paramLabel = "FILE", description = "That certificate's key, in PEM.")
+  @Nullable Path key;
+
+  @Option(
+      names = "--public-url",
+      paramLabel = "URL",
+      description = "Where other devices reach the gateway, with any path that a proxy adds.")
+  @Nullable String publicUrl;
+
+  @Option(
+      names = "--allow-plaintext",
+      description = "Listen beyond loopback without TLS, on a network that is encrypted already.")
+  boolean allowPlaintext;
+
+  @Option(
+      names = "--no-auth",
+      paramLabel = "REASON",
+      description =
+          "Treat callers with no token as owners. Only on loopback; the reason goes in the audit trail.")
+  @Nullable String noAuthReason;
 
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
-    InetSocketAddress address = address();
+    Serving serving = serving();
     CompletableFuture<None> signalled = becomeServer();
     int left;
-    try (Gateway gateway = Gateway.start(options(Io.home(), address))) {
-      greet(gateway, address);
+    try (Gateway gateway = Gateway.start(options(Io.home(), serving))) {
+      greet(gateway);
       CompletableFuture.anyOf(signalled, gateway.stopRequested()).join();
       left = gateway.runningAgents();
     }
@@ -49,19 +77,29 @@ final class ServeCommand extends Subcommand {
         StopCommand.stopped(0, left));
   }
 
-  private InetSocketAddress address() {
-    Matcher parts = ADDRESS.matcher(listen);
-    if (!parts.matches() || Integer.parseInt(parts.group(3)) > 0xffff) {
-      throw new WrongUse("--listen takes HOST:PORT, such as 127.0.0.1:7829 or [::1]:0");
+  private Serving serving() {
+    if ((certificate == null) != (key == null)) {
+      throw new WrongUse("--tls-cert and --tls-key go together");
     }
-    InetSocketAddress address =
-        new InetSocketAddress(
-            requireNonNullElse(parts.group(1), parts.group(2)), Integer.parseInt(parts.group(3)));
-    if (address.isUnresolved()) {
-      throw new WrongUse(
-          "--listen names the host '%s', which is not known".formatted(address.getHostString()));
+    if (noAuthReason != null && !noAuthReason.matches("(?s).*\\p{L}.*")) {
+      throw new WrongUse("--no-auth takes a reason, such as --no-auth 'a throwaway container'");
     }
-    return address;
+    return new Serving(
+        new Network(
+            listen == null
+                ? null
+                : Network.parseAddress(listen)
+                    .orElseThrow(() -> new WrongUse("--listen takes " + Network.ADDRESS_FORM)),
+            tls || certificate != null,
+            certificate == null || key == null ? null : new Network.KeyFiles(certificate, key),
+            publicUrl == null
+                ? null
+                : Network.parseUrl(publicUrl)
+                    .orElseThrow(() -> new WrongUse("--public-url takes " + Network.URL_FORM)),
+            List.of(),
+            List.of()),
+        allowPlaintext,
+        noAuthReason);
   }
 
   /** Sets up the log, and returns what completes on a signal to stop. */
@@ -75,7 +113,7 @@ final class ServeCommand extends Subcommand {
   }
 
   /** The configuration is always that of the user's own home. */
-  static Gateway.Options options(Home home, @Nullable InetSocketAddress address) {
+  static Gateway.Options options(Home home, @Nullable Serving serving) {
     AgentKind demo =
         AgentKind.builtIn(
             "demo",
@@ -84,7 +122,7 @@ final class ServeCommand extends Subcommand {
     return new Gateway.Options(
         home,
         Io.home().configFile(),
-        address,
+        serving,
         List.of(demo),
         System.getenv().getOrDefault("PATH", ""));
   }
@@ -102,11 +140,14 @@ final class ServeCommand extends Subcommand {
         .toList();
   }
 
-  private void greet(Gateway gateway, InetSocketAddress address) {
-    if (!address.getAddress().isLoopbackAddress()) {
-      Io.note(
-          "Warning: this address is reachable from the network and has no TLS, so tokens travel in the clear.");
-    }
+  private void greet(Gateway gateway) {
+    gateway.exposure().stream()
+        .filter(check -> check.health() != Health.OK)
+        .forEach(check -> Io.note("Warning: " + check.message()));
+    Remotes.inUse()
+        .ifPresent(name ->
+            Io.note(
+                "Other commands go to the gateway " + name + ", until `stayline connect local`."));
     int adopted = gateway.runningAgents();
     String command = System.getProperty("stayline.command", "stayline");
     report(
@@ -120,7 +161,8 @@ final class ServeCommand extends Subcommand {
 
         Next, in another terminal:
           %5$s chat demo    try it, with a scripted agent and no account
-          %5$s agents       see which real agents are ready\
+          %5$s agents       see which real agents are ready
+          %5$s pair         let another device in\
         """
             .formatted(
                 Release.VERSION,

@@ -33,6 +33,15 @@ import picocli.CommandLine.Option;
       DenyCommand.class,
       CancelCommand.class,
       CallCommand.class,
+      PolicyCommand.class,
+      ExportCommand.class,
+      VerifyCommand.class,
+      AuditCommand.class,
+      PairCommand.class,
+      ShareCommand.class,
+      DevicesCommand.class,
+      ConnectCommand.class,
+      DisconnectCommand.class,
       TokenCommand.class,
       DoctorCommand.class,
       StdioCommand.class
@@ -53,10 +62,10 @@ public final class Stayline {
 
   @Option(
       names = "--gateway",
-      paramLabel = "URL",
+      paramLabel = "NAME",
       scope = CommandLine.ScopeType.INHERIT,
       description =
-          "Another machine's gateway: ssh://HOST, or http://HOST:PORT with STAYLINE_TOKEN.")
+          "Which gateway: a paired one's name, `local`, ssh://HOST, or an http(s) URL with STAYLINE_TOKEN.")
   @Nullable String gateway;
 
   private Stayline() {}

@@ -1,6 +1,7 @@
 package dev.stayline.cli;
 
 import dev.stayline.client.LocalSocket;
+import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
 import dev.stayline.gateway.Gateway;
@@ -17,7 +18,6 @@ import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -67,8 +67,8 @@ final class StdioCommand extends Subcommand {
       return gateway.get();
     }
     // Read here too, so that a mistake in it is told to the caller and not only to the log.
-    ConfigFile.read(home.configFile());
-    Path log = startGateway(home);
+    Config config = ConfigFile.read(home.configFile());
+    Path log = startGateway(home, config.network().listen() != null);
     for (long end = System.nanoTime() + STARTS_WITHIN.toNanos();
         gateway.isEmpty() && System.nanoTime() - end < 0;
         gateway = tryToConnect(home)) {
@@ -89,15 +89,16 @@ final class StdioCommand extends Subcommand {
   /**
    * If two commands do this at once, the home's lock lets one gateway through, and both join it.
    */
-  private static Path startGateway(Home home) throws IOException {
-    Files.createDirectories(
-        home.folder(),
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+  private static Path startGateway(Home home, boolean addressConfigured) throws IOException {
+    Io.createHome();
     Path log = home.folder().resolve("gateway.log");
     List<String> command = new ArrayList<>(Executables.detaching());
     command.addAll(ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m"));
-    // A free port, since another user's gateway may have the usual one.
-    command.addAll(List.of("serve", "--json", "--listen", "127.0.0.1:0"));
+    command.addAll(List.of("serve", "--json"));
+    if (!addressConfigured) {
+      // A free port, since another user's gateway may have the usual one.
+      command.addAll(List.of("--listen", "127.0.0.1:0"));
+    }
     ProcessBuilder serve =
         new ProcessBuilder(command)
             .directory(home.folder().toFile())

@@ -23,6 +23,12 @@ final class StopCommand extends ClientCommand {
   @Option(names = "--agents", description = "End the agents too, even if no gateway is running.")
   boolean agents;
 
+  /** Another machine's gateway could not be started again from here, so it has to be named. */
+  @Override
+  Endpoint usualEndpoint() {
+    return new Endpoint.Local(Io.home());
+  }
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     Home home = Io.home();

@@ -2,123 +2,76 @@ package dev.stayline.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Files;
-import java.time.Duration;
-import java.util.stream.Stream;
-import org.hamcrest.Matchers;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The interactive commands, in a real terminal. */
 class ChatIT {
-  @RegisterExtension final Installation stayline = new Installation();
+  @RegisterExtension
+  @Order(1)
+  final Installation stayline = new Installation();
+
+  @RegisterExtension
+  @Order(2)
+  final Tmux terminal = new Tmux(stayline);
 
   @BeforeEach
-  void requireTmux() throws Exception {
-    Installation.require(Installation.works("tmux -V"), "These tests need tmux");
+  void serve() throws Exception {
     stayline.serve();
-  }
-
-  @AfterEach
-  void closeTerminal() throws Exception {
-    if (Files.exists(stayline.folder.resolve("tmux"))) {
-      tmux("kill-server");
-    }
-  }
-
-  private String tmux(String... arguments) throws Exception {
-    return stayline
-        .start(
-            Stream.concat(
-                    Stream.of(
-                        "tmux",
-                        "-u",
-                        "-f",
-                        "/dev/null",
-                        "-S",
-                        stayline.folder.resolve("tmux").toString()),
-                    Stream.of(arguments))
-                .toList())
-        .finish()
-        .out();
-  }
-
-  private void open(String... arguments) throws Exception {
-    var terminal =
-        Stream.of(
-            "new-session",
-            "-d",
-            "-x",
-            "120",
-            "-y",
-            "60",
-            "sh",
-            "-c",
-            "trap : INT; \"$@\"; echo status $?; exec cat",
-            "sh");
-    tmux(Stream.concat(terminal, Installation.command(arguments).stream()).toArray(String[]::new));
-  }
-
-  private String see(String text) {
-    return Installation.eventually()
-        .pollInterval(Duration.ofMillis(50))
-        .until(() -> tmux("capture-pane", "-p"), Matchers.containsString(text));
-  }
-
-  private void type(String... keys) throws Exception {
-    tmux(Stream.concat(Stream.of("send-keys"), Stream.of(keys)).toArray(String[]::new));
   }
 
   @Test
   void chatEditsLinesQueuesCancelsAndDetachesAndAttachTakesOver() throws Exception {
-    open("chat", "quirks");
-    see("/help lists");
-    type("world 100%P!", "C-a", "hello ", "Enter");
-    see("> hello world 100%P!\nhello world 100%P!");
+    terminal.open("chat", "quirks");
+    terminal.see("/help lists");
+    terminal.type("world 100%P!", "C-a", "hello ", "Enter");
+    terminal.see("> hello world 100%P!\nhello world 100%P!");
 
-    type("until /nowhere", "Enter");
-    see("waiting");
-    type("ask", "Enter");
-    see("Queued: ask");
-    type("C-c");
-    see("The turn ended (cancelled)");
-    see("[1] Allow  [2] Reject");
-    type("C-d");
-    assertThat(see("status 0")).contains("Detached. The session goes on");
+    terminal.type("until /nowhere", "Enter");
+    terminal.see("waiting");
+    terminal.type("ask", "Enter");
+    terminal.see("Queued: ask");
+    terminal.type("C-c");
+    terminal.see("The turn ended (cancelled)");
+    terminal.see("[1] Allow  [2] Reject");
+    terminal.type("C-d");
+    assertThat(terminal.see("status 0")).contains("Detached. The session goes on");
 
-    open("attach");
-    assertThat(see("[1] Allow  [2] Reject\n>")).contains("hello world").doesNotContain("Detached");
+    terminal.open("attach");
+    assertThat(terminal.see("[1] Allow  [2] Reject\n>"))
+        .contains("hello world")
+        .doesNotContain("Detached");
     stayline.kill();
-    see("The gateway is away");
+    terminal.see("The gateway is away");
     stayline.serve();
-    see("[1] Allow");
-    type("2", "Enter");
-    see("\"optionId\":\"stop\"");
+    terminal.see("[1] Allow");
+    terminal.type("2", "Enter");
+    terminal.see("\"optionId\":\"stop\"");
 
-    type("form", "Enter");
-    see("[y] answer");
-    type("y", "Enter");
-    see("colour [1 red, 2 blue]");
-    type("2", "Enter");
-    see("count (optional)");
-    type("Enter");
-    see("{\"action\":\"accept\",\"content\":{\"colour\":\"blue\"}}");
-    type("/close", "Enter");
-    see("status 0");
+    terminal.type("form", "Enter");
+    terminal.see("[y] answer");
+    terminal.type("y", "Enter");
+    terminal.see("colour [1 red, 2 blue]");
+    terminal.type("2", "Enter");
+    terminal.see("count (optional)");
+    terminal.type("Enter");
+    terminal.see("{\"action\":\"accept\",\"content\":{\"colour\":\"blue\"}}");
+    terminal.type("/close", "Enter");
+    terminal.see("status 0");
   }
 
   @Test
   void runAsksInTheTerminalAndCtrlCCancelsItsTurn() throws Exception {
-    open("run", "-a", "probe", "ask");
-    see("[1] Allow");
-    type("y", "Enter");
-    assertThat(see("status 0")).contains("chose yes");
+    terminal.open("run", "-a", "probe", "ask");
+    terminal.see("[1] Allow");
+    terminal.type("y", "Enter");
+    assertThat(terminal.see("status 0")).contains("chose yes");
 
-    open("run", "-a", "quirks", "until /nowhere");
-    see("waiting");
-    type("C-c");
-    assertThat(see("status 1")).contains("The turn ended (cancelled)");
+    terminal.open("run", "-a", "quirks", "until /nowhere");
+    terminal.see("waiting");
+    terminal.type("C-c");
+    assertThat(terminal.see("status 1")).contains("The turn ended (cancelled)");
   }
 }

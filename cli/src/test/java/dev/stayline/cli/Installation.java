@@ -62,6 +62,8 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   /** Options for the gateway's Java, such as its heap. */
   List<String> javaOptions = List.of();
 
+  List<String> serveOptions = List.of();
+
   private final List<Process> started = new ArrayList<>();
   private final List<StaylineClient> clients = new ArrayList<>();
 
@@ -111,6 +113,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:-UsePerfData",
+                "-XX:SharedArchiveFile=" + StartUpCache.FILE,
                 "-jar",
                 CHECKOUT.resolve("cli/target/stayline.jar").toString()),
             Stream.of(arguments))
@@ -153,6 +156,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
    */
   JsonNode serve(String... wrapper) throws Exception {
     List<String> command = new ArrayList<>(command("serve", "--json", "--listen", "127.0.0.1:0"));
+    command.addAll(serveOptions);
     command.addAll(1, javaOptions);
     command.addAll(0, List.of(wrapper));
     gateway = start(command);

@@ -3,8 +3,11 @@ package dev.stayline.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.cli.chat.Answers;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentReady;
+import dev.stayline.protocol.operation.PolicyOperations;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.SleepSession;
 import dev.stayline.protocol.operation.TurnOperations;
@@ -92,6 +95,19 @@ class RealAgentsIT {
     assertThat(talk.events())
         .as("the agent itself honoured both cancels")
         .noneMatch(event -> event.type().equals("agent.exited"));
+
+    var rules =
+        List.of(
+            new Rule(Rule.Action.DENY, null, null, "rm"),
+            new Rule(Rule.Action.ALLOW, null, null, "touch"),
+            new Rule(Rule.Action.ALLOW, "edit", "*.md", null));
+    talk.call(PolicyOperations.SET_FOR_SESSION, new SetSessionRules(talk.id, rules));
+    talk.ask("run: touch allowed.txt");
+    talk.ask("write: " + work.resolve("allowed.md") + " text");
+    talk.ask("run: touch more.txt && rm allowed.txt");
+    assertThat(work.toFile().list())
+        .containsExactlyInAnyOrder("note.txt", "allowed.txt", "allowed.md");
+    assertThat(talk.events()).filteredOn(event -> "policy".equals(event.by())).hasSize(3);
 
     talk.call(SessionOperations.SLEEP, new SleepSession(talk.id, null));
     assertThat(talk.ask("history:")).matches("say,write,[a-z,]*history");

@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Where a gateway is. */
 public sealed interface Endpoint {
@@ -26,8 +27,18 @@ public sealed interface Endpoint {
         Map.of());
   }
 
-  /** A gateway at its base URL, such as {@code http://127.0.0.1:7829}, over WebSocket. */
-  record Remote(URI url, String token) implements Endpoint {
+  /**
+   * A gateway at its base URL, such as {@code http://127.0.0.1:7829}, over WebSocket.
+   *
+   * @param token empty for a gateway that asks for none
+   * @param fingerprint the SHA-256, in lower-case hexadecimal, of the only certificate to trust;
+   *     null for Java's trust store
+   */
+  record Remote(URI url, String token, @Nullable String fingerprint) implements Endpoint {
+    public Remote(URI url, String token) {
+      this(url, token, null);
+    }
+
     @Override
     public String toString() {
       return url.toString();

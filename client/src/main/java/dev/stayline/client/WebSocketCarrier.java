@@ -1,13 +1,13 @@
 package dev.stayline.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.wire.Frame;
 import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
 import java.nio.ByteBuffer;
@@ -21,11 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Messages on {@code /rpc}, with a heartbeat that notices a path that has gone dead. */
 final class WebSocketCarrier implements Carrier, WebSocket.Listener {
-  private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
+
   private static final Duration PING_EVERY = Duration.ofSeconds(20);
   private static final int SILENT_PINGS = 3;
   private static final int PART_CHARS = 1_000_000;
-  private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   private final Listener listener;
   private final StringBuilder text = new StringBuilder();
@@ -42,24 +41,23 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
 
   static Carrier open(Endpoint.Remote gateway, Listener listener) {
     WebSocketCarrier carrier = new WebSocketCarrier(listener);
-    URI rpc =
-        URI.create(
-            gateway.url().toString().replaceFirst("^http", "ws").replaceFirst("/*$", "/rpc"));
+    URI rpc = URI.create(Web.route(gateway.url(), "/rpc").toString().replaceFirst("^http", "ws"));
+    WebSocket.Builder builder =
+        Web.client(gateway.fingerprint()).newWebSocketBuilder().connectTimeout(Web.ANSWER_WITHIN);
+    if (!gateway.token().matches("[!-~]*")) {
+      // The JDK's own refusal would quote it.
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token has a space or another character that no token has");
+    }
+    if (!gateway.token().isEmpty()) {
+      builder.header("Authorization", "Bearer " + gateway.token());
+    }
     try {
-      carrier.opened.complete(
-          HTTP.newWebSocketBuilder()
-              .connectTimeout(CONNECT_WITHIN)
-              .header("Authorization", "Bearer " + gateway.token())
-              .buildAsync(rpc, carrier)
-              .join());
+      carrier.opened.complete(builder.buildAsync(rpc, carrier).join());
     } catch (CompletionException e) {
-      if (e.getCause() instanceof WebSocketHandshakeException refusal
-          && refusal.getResponse().statusCode() == 401) {
-        throw ErrorCode.UNAUTHENTICATED.because(
-            "The gateway at %s refused the token", gateway.url());
-      }
-      throw ErrorCode.UNREACHABLE.because(
-          "Cannot reach the gateway at %s: %s", gateway.url(), e.getCause());
+      throw e.getCause() instanceof WebSocketHandshakeException refusal
+          ? Web.refusal(gateway.url(), refusal.getResponse())
+          : Web.unreachable(gateway.url(), requireNonNull(e.getCause()));
     }
     carrier.beatLater();
     return carrier;

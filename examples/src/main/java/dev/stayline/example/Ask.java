@@ -48,7 +48,7 @@ public final class Ask {
                       && message.voice() == Update.Voice.AGENT ->
                   System.out.print(
                       Content.plainText(message.content()).replaceAll("[\\p{Cc}&&[^\\n\\t]]", ""));
-              case RequestOpened request ->
+              case RequestOpened request when request.needsAnswer() ->
                   System.err.printf(
                       "%nWaiting for: stayline approve %s %s%n", sessionId, request.requestId());
               case TurnEnded end -> stopReason.complete(end.stopReason());

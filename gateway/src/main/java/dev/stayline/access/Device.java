@@ -2,16 +2,64 @@ package dev.stayline.access;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
+import dev.stayline.store.AuditRecord;
+import dev.stayline.store.Write;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Who is acting. Its id is the {@code by} of the events that it causes. */
-public record Device(String id, String name, Role role) {
+/**
+ * Who is acting. Its id is the {@code by} of the events that it causes.
+ *
+ * @param sessionId the one session that a share link is tied to
+ * @param address where it is calling from, if over the network
+ */
+public record Device(
+    String id, String name, Role role, @Nullable String sessionId, @Nullable InetAddress address) {
   /** Whoever can open the Unix socket: the gateway's own user. */
   public static final Device LOCAL = new Device("local", "local", Role.OWNER);
+
+  /** A caller with no token, on a gateway that asks for none. */
+  public static final Device ANONYMOUS = new Device("anonymous", "anonymous", Role.OWNER);
+
+  /** A caller with no token, who may only redeem a code. */
+  public static final Device STRANGER = new Device("stranger", "stranger", Role.OBSERVER);
+
+  public Device(String id, String name, Role role) {
+    this(id, name, role, null, null);
+  }
+
+  public Device from(InetAddress caller) {
+    return new Device(id, name, role, sessionId, caller);
+  }
+
+  public boolean isStranger() {
+    return id.equals(STRANGER.id);
+  }
+
+  public boolean maySee(String session) {
+    return sessionId == null || sessionId.equals(session);
+  }
 
   public void require(Role needed, String action) {
     if (!role.includes(needed)) {
       throw ErrorCode.FORBIDDEN.because(
           "%s needs the role %s, and this device has the role %s", action, needed, role);
     }
+  }
+
+  /** Returns the audit trail's line for something that this device does now. */
+  public Write.Audit did(
+      String action, @Nullable String toDevice, @Nullable String inSession, String detail) {
+    return new Write.Audit(
+        new AuditRecord(
+            Instant.now().truncatedTo(ChronoUnit.MILLIS),
+            action,
+            id,
+            address == null ? null : address.getHostAddress(),
+            toDevice,
+            inSession,
+            detail));
   }
 }

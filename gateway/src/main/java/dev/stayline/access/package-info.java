@@ -1,4 +1,4 @@
-/** Devices and their tokens. */
+/** Who may come in and where they may work: devices, pairing, and the audit trail. */
 @NullMarked
 package dev.stayline.access;
 

@@ -36,7 +36,8 @@ public final class Questions {
                           Json.text(Content.toolCallOf(params), "title", "Use a tool")),
                       TITLE_LENGTH),
                   params.path("options").valueStream().map(Questions::answer).toList(),
-                  params));
+                  params,
+                  null));
       case ELICITATION ->
           Optional.of(
               new RequestOpened(
@@ -45,7 +46,8 @@ public final class Questions {
                   Content.excerpt(
                       Json.text(params, "message", "The agent has a question"), TITLE_LENGTH),
                   List.of(),
-                  params));
+                  params,
+                  null));
       default -> Optional.empty();
     };
   }

@@ -30,7 +30,9 @@ public final class Bindings {
   private final Map<String, Map<Peer, AttachMode>> attached = new HashMap<>();
   private final Map<String, Set<Peer>> following = new HashMap<>();
   private final Map<String, Held> leases = new HashMap<>();
-  private long lastLeaseGeneration;
+
+  /** Counted for each session, so that the number tells a share link nothing of the others. */
+  private final Map<String, Long> lastLeaseGeneration = new HashMap<>();
 
   public Bindings(Time time) {
     this.time = time;
@@ -109,7 +111,9 @@ public final class Bindings {
     Lease lease =
         new Lease(
             peer.device().id(),
-            renewal ? requireNonNull(earlier).lease().generation() : ++lastLeaseGeneration,
+            renewal
+                ? requireNonNull(earlier).lease().generation()
+                : lastLeaseGeneration.merge(sessionId, 1L, Long::sum),
             Instant.ofEpochMilli(time.wallMillis() + millis).toString());
     endLease(sessionId);
     leases.put(
@@ -134,7 +138,21 @@ public final class Bindings {
     endLease(sessionId);
   }
 
-  public synchronized void endLease(String sessionId) {
+  public synchronized void sessionEnded(String sessionId) {
+    endLease(sessionId);
+    lastLeaseGeneration.remove(sessionId);
+  }
+
+  public synchronized void deviceEnded(String deviceId) {
+    Map.copyOf(leases)
+        .forEach((sessionId, held) -> {
+          if (held.lease().deviceId().equals(deviceId)) {
+            endLease(sessionId);
+          }
+        });
+  }
+
+  private void endLease(String sessionId) {
     Held held = leases.remove(sessionId);
     if (held != null) {
       held.expiry().cancel(false);

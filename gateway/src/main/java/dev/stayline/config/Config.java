@@ -1,11 +1,24 @@
 package dev.stayline.config;
 
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.Rule;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** What {@code stayline.toml} says, with defaults for the rest. */
-public record Config(List<Agent> agents, List<ModuleSpec> modules, Limits limits) {
+/**
+ * What {@code stayline.toml} says, with defaults for the rest.
+ *
+ * @param roots null if others than owners may work anywhere
+ */
+public record Config(
+    List<Agent> agents,
+    List<ModuleSpec> modules,
+    Network network,
+    @Nullable List<Path> roots,
+    List<Rule> rules,
+    Limits limits) {
   /** A {@code [modules.NAME]} table. The role is what the module itself may call. */
   public record ModuleSpec(String name, List<String> command, Map<String, String> env, Role role) {}
 

@@ -15,6 +15,10 @@ public enum Limit {
   QUEUED_PROMPTS(Unit.COUNT, "100"),
   OPEN_REQUESTS(Unit.COUNT, "64"),
   OPEN_CHANNELS(Unit.COUNT, "64"),
+  STRANGERS(Unit.COUNT, "512"),
+  STRANGERS_PER_ADDRESS(Unit.COUNT, "64"),
+  WRONG_CODES(Unit.COUNT, "10"),
+  PAIR_WITHIN(Unit.MILLIS, "10m"),
   AUTHENTICATE_WITHIN(Unit.MILLIS, "5s"),
   HEARTBEAT_EVERY(Unit.MILLIS, "20s"),
   DROP_SILENT_AFTER(Unit.MILLIS, "60s"),
@@ -49,6 +53,15 @@ public enum Limit {
 
   /** Returns a count, bytes or milliseconds, or nothing if the text is not such an amount. */
   OptionalLong parse(String text) {
+    return parse(unit, text);
+  }
+
+  /** Reads a time such as {@code 30m} as milliseconds. */
+  public static OptionalLong parseTime(String text) {
+    return parse(Unit.MILLIS, text);
+  }
+
+  private static OptionalLong parse(Unit unit, String text) {
     Matcher amount = Pattern.compile("(\\d{1,9}) ?([A-Za-z]*)").matcher(text);
     if (!amount.matches()) {
       return OptionalLong.empty();

@@ -5,12 +5,15 @@ import dev.stayline.access.Devices;
 import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpService;
 import dev.stayline.door.http.HttpDoor;
+import dev.stayline.door.http.Site;
+import dev.stayline.door.http.Strangers;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
 import dev.stayline.door.link.StreamCarrier;
 import dev.stayline.door.rpc.RpcService;
+import dev.stayline.door.tls.Certificates;
 import dev.stayline.module.HostedModule;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
@@ -42,6 +45,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the event loops that serve every connection. */
 public final class Doors implements AutoCloseable {
@@ -52,7 +56,10 @@ public final class Doors implements AutoCloseable {
   private final Catalogue catalogue;
   private final Roster roster;
   private final Introductions introductions;
-  private final HttpDoor.Context shared;
+  private final Devices devices;
+  private final Limits limits;
+  private final Executor parsers;
+  private final BooleanSupplier stopping;
   private final Transport transport = Transport.best();
   private final EventLoopGroup loops =
       new MultiThreadIoEventLoopGroup(
@@ -73,14 +80,40 @@ public final class Doors implements AutoCloseable {
     this.catalogue = catalogue;
     this.roster = roster;
     this.introductions = introductions;
-    this.shared = new HttpDoor.Context(catalogue, devices, this::doorAt, limits, parsers, stopping);
+    this.devices = devices;
+    this.limits = limits;
+    this.parsers = parsers;
+    this.stopping = stopping;
   }
 
   /** Opens the network doors, and returns the address that was bound. */
-  public InetSocketAddress listen(InetSocketAddress address) throws IOException {
+  public InetSocketAddress listen(
+      InetSocketAddress address, Site site, @Nullable Certificates certificates)
+      throws IOException {
+    HttpDoor.Context shared =
+        new HttpDoor.Context(
+            catalogue,
+            devices,
+            site,
+            new Strangers(limits, site),
+            this::doorAt,
+            limits,
+            parsers,
+            stopping);
     ServerBootstrap server = transport.tcp().option(ChannelOption.SO_REUSEADDR, true);
     return (InetSocketAddress)
-        bind(server, address, channel -> HttpDoor.install(channel.pipeline(), shared))
+        bind(
+                server,
+                address,
+                channel -> {
+                  if (certificates != null) {
+                    channel.pipeline().addLast(certificates.newHandler());
+                  }
+                  HttpDoor.install(
+                      channel.pipeline(),
+                      ((InetSocketAddress) channel.remoteAddress()).getAddress(),
+                      shared);
+                })
             .localAddress();
   }
 
@@ -95,7 +128,7 @@ public final class Doors implements AutoCloseable {
   }
 
   private void listen(Path socket, Function<Link, Service> door) throws IOException {
-    Limits limits = shared.limits();
+
     bind(
         transport.unix(),
         transport.addressOf(socket),
@@ -104,8 +137,8 @@ public final class Doors implements AutoCloseable {
               .pipeline()
               .addLast(
                   new StreamCarrier(limits),
-                  new Dispatcher(channel, Framing.LINES, door, limits, shared.parsers()));
-          if (shared.stopping().getAsBoolean()) {
+                  new Dispatcher(channel, Framing.LINES, door, limits, parsers));
+          if (stopping.getAsBoolean()) {
             channel.pipeline().fireUserEventTriggered(Dispatcher.TRY_LATER);
           }
         });
@@ -138,7 +171,7 @@ public final class Doors implements AutoCloseable {
   private Function<Link, Service> doorAt(
       String path, Map<String, List<String>> query, Device device) {
     return switch (path) {
-      case "/rpc" -> link -> new RpcService(link, device, catalogue);
+      case "/rpc" -> link -> new RpcService(link, device, catalogue).announcingReady();
       case "/acp" -> {
         List<String> named = query.get("agent");
         String agent = named == null ? null : roster.kind(named.getFirst()).name();

@@ -15,6 +15,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Hands what sessions commit to whoever follows them. Nothing a follower does reaches a session.
@@ -26,6 +27,7 @@ public final class Feeds implements Surroundings.Listener {
   private final Executor readers;
   private final Map<String, Set<Subscription>> subscriptions = new ConcurrentHashMap<>();
   private final List<Consumer<String>> endListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<String>> deletionListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
   /** Reads history on {@code readers}, which may block. */
@@ -52,8 +54,14 @@ public final class Feeds implements Surroundings.Listener {
     endListeners.add(listener);
   }
 
-  public Watch watch(Outlet outlet, Watch.Sink sink) {
-    Watch watch = new Watch(this, outlet, sink);
+  /** As {@link #onEnd}, for deleted sessions alone, and after their followers have been told. */
+  public void onDeletion(Consumer<String> listener) {
+    deletionListeners.add(listener);
+  }
+
+  /** Follows the sessions whose ids are {@code visible}. */
+  public Watch watch(Outlet outlet, Predicate<String> visible, Watch.Sink sink) {
+    Watch watch = new Watch(this, outlet, visible, sink);
     watches.add(watch);
     return watch;
   }
@@ -87,6 +95,7 @@ public final class Feeds implements Surroundings.Listener {
     endListeners.forEach(listener -> listener.accept(sessionId));
     of(sessionId).forEach(Subscription::sessionDeleted);
     watches.forEach(watch -> watch.offer(sessionId, sink -> sink.deleted(sessionId)));
+    deletionListeners.forEach(listener -> listener.accept(sessionId));
   }
 
   private Set<Subscription> of(String sessionId) {

@@ -53,7 +53,7 @@ public final class History {
   }
 
   /** Returns a modest batch that starts at {@code from} and goes no further than {@code to}. */
-  EventBatch catchUp(String sessionId, long from, long to) {
+  public EventBatch catchUp(String sessionId, long from, long to) {
     return forward(sessionId, from, to, CATCH_UP_BYTES);
   }
 

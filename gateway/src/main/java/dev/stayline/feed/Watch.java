@@ -6,6 +6,7 @@ import dev.stayline.protocol.operation.SessionSummary;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Follows the summaries of all sessions. While its outlet has no credit it keeps only the latest of
@@ -21,17 +22,22 @@ public final class Watch {
 
   private final Feeds feeds;
   private final Outlet outlet;
+  private final Predicate<String> visible;
   private final Sink sink;
   private final SequencedMap<String, Runnable> unsent = new LinkedHashMap<>();
   private boolean closed;
 
-  Watch(Feeds feeds, Outlet outlet, Sink sink) {
+  Watch(Feeds feeds, Outlet outlet, Predicate<String> visible, Sink sink) {
+    this.visible = visible;
     this.feeds = feeds;
     this.outlet = outlet;
     this.sink = sink;
   }
 
   void offer(String sessionId, Consumer<Sink> change) {
+    if (!visible.test(sessionId)) {
+      return;
+    }
     Feeds.runOn(
         outlet,
         () -> {

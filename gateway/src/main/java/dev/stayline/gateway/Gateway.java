@@ -1,6 +1,8 @@
 package dev.stayline.gateway;
 
 import dev.stayline.access.Devices;
+import dev.stayline.access.Pairings;
+import dev.stayline.access.Roots;
 import dev.stayline.binding.Bindings;
 import dev.stayline.binding.Owners;
 import dev.stayline.binding.Takeovers;
@@ -12,18 +14,27 @@ import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
 import dev.stayline.module.HostedModule;
 import dev.stayline.module.Modules;
+import dev.stayline.operation.AccessHandlers;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.operation.ConnectionHandlers;
 import dev.stayline.operation.Doctor;
 import dev.stayline.operation.GatewayHandlers;
+import dev.stayline.operation.PolicyHandlers;
 import dev.stayline.operation.ProcessHandlers;
 import dev.stayline.operation.SessionHandlers;
 import dev.stayline.operation.Switchboard;
+import dev.stayline.policy.Policy;
 import dev.stayline.process.Supervisor;
+import dev.stayline.proof.Exports;
+import dev.stayline.proof.KeyFile;
+import dev.stayline.protocol.AccessLink;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GatewayOperations.AgentList;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.roster.AgentKind;
 import dev.stayline.roster.Introductions;
 import dev.stayline.roster.Roster;
@@ -38,11 +49,12 @@ import dev.stayline.store.sqlite.SqliteStore;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -51,6 +63,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -62,13 +75,13 @@ public final class Gateway implements AutoCloseable {
   /**
    * What a gateway is started with.
    *
-   * @param listen null for a gateway with its Unix socket alone
+   * @param serving null for a gateway with its Unix socket alone
    * @param searchPath where agents' programs are looked for, as in {@code PATH}
    */
   public record Options(
       Home home,
       Path configFile,
-      @Nullable InetSocketAddress listen,
+      @Nullable Serving serving,
       List<AgentKind> builtInAgents,
       String searchPath) {}
 
@@ -79,6 +92,7 @@ public final class Gateway implements AutoCloseable {
   private final CompletableFuture<None> stopRequested = new CompletableFuture<>();
   private final AtomicBoolean stopping = new AtomicBoolean();
   private IntSupplier runningAgents = () -> 0;
+  private @Nullable Front front;
 
   private Gateway() {}
 
@@ -118,6 +132,11 @@ public final class Gateway implements AutoCloseable {
   private void open(Options options) throws IOException, ConfigException {
     OwnedHome home = own(OwnedHome.take(options.home()));
     Config config = ConfigFile.read(options.configFile());
+    front =
+        options.serving() == null
+            ? null
+            : new Front(options.serving(), config.network(), options.home());
+    SigningKey key = KeyFile.open(options.home());
     SqliteStore.unpackDriverInto(home.scratch());
     Store store = own(new SqliteStore(home.database()));
     Journal journal = own(new GroupCommitJournal(store));
@@ -132,7 +151,8 @@ public final class Gateway implements AutoCloseable {
     own(timer::shutdownNow);
 
     Roster roster = roster(options, config);
-    Devices devices = new Devices(store, journal);
+    Devices devices = new Devices(store, journal, InstantSource.system());
+    Policy policy = new Policy(config.rules(), store, journal);
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
     Time time = Time.system(timer);
@@ -143,6 +163,8 @@ public final class Gateway implements AutoCloseable {
                 Ids::next,
                 config.limits(),
                 roster,
+                policy,
+                key,
                 store,
                 journal,
                 supervisor,
@@ -152,24 +174,48 @@ public final class Gateway implements AutoCloseable {
     Modules modules = new Modules(config.modules());
     Bindings bindings = new Bindings(time);
     Owners owners = new Owners();
-    feeds.onEnd(bindings::endLease);
+    feeds.onEnd(bindings::sessionEnded);
+    feeds.onDeletion(devices::sessionDeleted);
     feeds.onEnd(owners::forget);
     Switchboard board =
         new Switchboard(
-            feeds, bindings, new Takeovers(bootId, modules::generation), modules, config.limits());
+            feeds,
+            bindings,
+            new Takeovers(bootId, modules::generation),
+            modules,
+            config.limits(),
+            devices);
+    devices.onEnd(board::expel);
+    var _ = timer.scheduleWithFixedDelay(devices::sweep, 1, 1, TimeUnit.SECONDS);
 
     Catalogue catalogue = new Catalogue(board);
     GatewayHandlers self =
         new GatewayHandlers(
             new GatewayHandlers.Life(bootId, url, stopping, stopRequested),
             sessions,
-            devices,
-            new Doctor(options.home(), store, journal, roster, modules),
+            key.publicKey(),
+            new Doctor(options.home(), store, journal, roster, modules, this::exposure),
             readers);
     self.addTo(catalogue);
     runningAgents = self::runningAgents;
-    new SessionHandlers(sessions, store, history, readers).addTo(catalogue);
-    new ConnectionHandlers(board, store, history, readers).addTo(catalogue);
+    new SessionHandlers(
+            sessions,
+            new Roots(config.roots(), options.home().folder()),
+            store,
+            history,
+            new Exports(store, history, devices, key),
+            readers)
+        .addTo(catalogue);
+    new AccessHandlers(
+            devices,
+            new Pairings(store, journal, devices, config.limits()),
+            front != null ? front : Gateway::noLinks,
+            board,
+            store,
+            readers)
+        .addTo(catalogue);
+    new PolicyHandlers(policy, sessions, store, readers).addTo(catalogue);
+    new ConnectionHandlers(board, store, journal, history, readers).addTo(catalogue);
 
     new ProcessHandlers(new RawProcesses(sessions), owners, store, supervisor, readers)
         .addTo(catalogue);
@@ -186,7 +232,11 @@ public final class Gateway implements AutoCloseable {
                 readers,
                 stopping::get));
     Path socket = home.socket("gateway");
-    url.complete(options.listen() == null ? "unix:" + socket : listen(doors, options.listen()));
+    url.complete(front == null ? "unix:" + socket : front.open(doors, journal, key.publicKey()));
+    if (front != null) {
+      Runnable reload = front::reloadCertificate;
+      var _ = timer.scheduleWithFixedDelay(() -> readers.execute(reload), 2, 2, TimeUnit.SECONDS);
+    }
     doors.listen(socket);
     own(modules);
     for (HostedModule module : modules.all()) {
@@ -197,19 +247,15 @@ public final class Gateway implements AutoCloseable {
     home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
   }
 
-  private static String listen(Doors doors, InetSocketAddress address) throws IOException {
-    String host =
-        address.getHostString().contains(":")
-            ? "[" + address.getHostString() + "]"
-            : address.getHostString();
-    try {
-      return "http://" + host + ":" + doors.listen(address).getPort();
-    } catch (IOException e) {
-      throw new IOException(
-          "Cannot listen on %s:%d (%s). Choose another address with --listen HOST:PORT"
-              .formatted(host, address.getPort(), e.getMessage()),
-          e);
-    }
+  private static Function<String, AccessLink> noLinks(AccessLink.Purpose purpose) {
+    throw ErrorCode.NOT_AVAILABLE.because(
+        "A private gateway has no address for a %s link to lead to",
+        purpose.name().toLowerCase(Locale.ROOT));
+  }
+
+  /** Says how the network doors are protected, if there are any. */
+  public List<Check> exposure() {
+    return front == null ? List.of() : List.of(front.check());
   }
 
   /** Tasks that come after the close are dropped, as a crash would drop them. */

@@ -132,7 +132,7 @@ public final class Attachments {
   void watch() {
     Watch.Sink sink = audience.watcher();
     if (watch == null && !closed && sink != null) {
-      watch = board.feeds.watch(peer.remote(), sink);
+      watch = board.feeds.watch(peer.remote(), peer.device()::maySee, sink);
     }
   }
 

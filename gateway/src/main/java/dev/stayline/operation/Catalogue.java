@@ -15,6 +15,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.Guests;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.ProcessOperations;
@@ -36,8 +37,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Every operation with its handler. Validation and the role check happen here, and so are the same
- * on every door. It is filled before the doors open, and only read afterwards.
+ * Every operation with its handler. Validation and all checks of access happen here, and so are the
+ * same on every door. It is filled before the doors open, and only read afterwards.
  */
 public final class Catalogue {
   private static final Logger LOG = System.getLogger(Catalogue.class.getName());
@@ -84,6 +85,12 @@ public final class Catalogue {
     }
   }
 
+  /** Says whether a caller with no token may call an operation. */
+  public boolean isOpenToAnyone(String name) {
+    Entry<?, ?> entry = entries.get(name);
+    return entry != null && entry.operation().guests() == Guests.ANYONE;
+  }
+
   /** Says whether a call's reply is an agent's or a module's to give, with no deadline. */
   public boolean mayWaitForEver(String name) {
     return name.equals(ProcessOperations.CALL.name()) || !entries.containsKey(name);
@@ -102,7 +109,7 @@ public final class Catalogue {
       return bindAndCall(entry.operation(), params, call);
     }
     try {
-      requireUnfenced(call);
+      admit(call, Guests.NONE);
       return call.withdrawable(
           board
               .modules
@@ -128,9 +135,12 @@ public final class Catalogue {
   public <I extends Record, O extends Record> CompletableFuture<O> call(
       Operation<I, O> operation, Supplier<I> input, Call call) {
     try {
+      admit(call, operation.guests());
       call.device().require(operation.role(), operation.name());
-      requireUnfenced(call);
       I bound = input.get();
+      if (bound instanceof AboutSession about && !call.device().maySee(about.sessionId())) {
+        throw notAvailable();
+      }
       if (operation.role() != Role.OBSERVER && bound instanceof AboutSession about) {
         requireRightToWrite(operation, about.sessionId(), call.attachments());
       }
@@ -142,7 +152,21 @@ public final class Catalogue {
     }
   }
 
-  private static void requireUnfenced(Call call) {
+  /** The refusal is the same whatever else exists, so that a share link learns nothing from it. */
+  private static StaylineException notAvailable() {
+    return ErrorCode.NOT_AVAILABLE.because(
+        "This device is a share link. It is tied to one session, and cannot do that");
+  }
+
+  /** Checked at every call, since a connection may have requests waiting when its device ends. */
+  private void admit(Call call, Guests guests) {
+    Device device = call.device();
+    if ((device.isStranger() && guests != Guests.ANYONE) || !board.devices.isActive(device.id())) {
+      throw ErrorCode.UNAUTHENTICATED.because("This device has no valid token");
+    }
+    if (device.sessionId() != null && guests == Guests.NONE) {
+      throw notAvailable();
+    }
     if (call.attachments() != null && call.attachments().peer().isFenced()) {
       throw ErrorCode.NOT_OWNED.because("Another connection has taken over from this one");
     }

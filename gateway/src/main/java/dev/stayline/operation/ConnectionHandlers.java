@@ -13,6 +13,8 @@ import dev.stayline.protocol.operation.ChannelOperations;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleList;
 import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
 import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Claim;
+import dev.stayline.protocol.operation.ConnectionOperations.Lease;
 import dev.stayline.protocol.operation.ConnectionOperations.Presence;
 import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
 import dev.stayline.protocol.operation.ConnectionOperations.Switch;
@@ -23,6 +25,7 @@ import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.session.SessionDetails;
 import dev.stayline.session.Sessions;
+import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +37,7 @@ import java.util.concurrent.Executor;
  * @param readers where the store is read, which blocks
  */
 public record ConnectionHandlers(
-    Switchboard board, Store store, History history, Executor readers) {
+    Switchboard board, Store store, Journal journal, History history, Executor readers) {
   private static final int DEFAULT_LEASE_SECONDS = 60;
 
   public void addTo(Catalogue catalogue) {
@@ -48,14 +51,7 @@ public record ConnectionHandlers(
     catalogue.addEffect(EventOperations.WATCH, (_, call) -> call.connection().watch());
 
     catalogue.add(ConnectionOperations.PRESENCE, this::presence);
-    catalogue.addImmediate(
-        ConnectionOperations.CLAIM,
-        (in, call) ->
-            board.bindings.claim(
-                in.sessionId(),
-                call.connection().peer(),
-                requireNonNullElse(in.seconds(), DEFAULT_LEASE_SECONDS),
-                Boolean.TRUE.equals(in.force())));
+    catalogue.add(ConnectionOperations.CLAIM, this::claim);
 
     catalogue.addEffect(
         ConnectionOperations.RELEASE,
@@ -69,6 +65,29 @@ public record ConnectionHandlers(
     catalogue.addEffect(
         ChannelOperations.SUBSCRIBE,
         (in, call) -> board.modules.named(in.module()).subscribe(call.connection().peer()));
+  }
+
+  /**
+   * A renewal is not audited. A lease is not stored either, so it stands even if the audit fails.
+   */
+  private CompletableFuture<Lease> claim(Claim request, Call call) {
+    String id = request.sessionId();
+    Lease earlier = board.bindings.presence(id).lease();
+    Lease lease =
+        board.bindings.claim(
+            id,
+            call.connection().peer(),
+            requireNonNullElse(request.seconds(), DEFAULT_LEASE_SECONDS),
+            Boolean.TRUE.equals(request.force()));
+    if (earlier != null && earlier.generation() == lease.generation()) {
+      return completedFuture(lease);
+    }
+    String loser = earlier == null ? null : earlier.deviceId();
+    String detail =
+        loser == null ? "sole control" : "sole control, taken from " + board.devices.nameOf(loser);
+    return journal
+        .write(call.device().did("session.claimed", loser, id, detail))
+        .thenApply(_ -> lease);
   }
 
   private CompletableFuture<Snapshot> switchTo(Switch request, Call call) {

@@ -18,16 +18,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Looks for what is wrong with a running gateway, and says what to do. Blocks. */
-public record Doctor(Home home, Store store, Journal journal, Roster roster, Modules modules) {
+public record Doctor(
+    Home home,
+    Store store,
+    Journal journal,
+    Roster roster,
+    Modules modules,
+    Supplier<List<Check>> others) {
   private static final long LOW_DISK_BYTES = 512L << 20;
   private static final long WRITE_WITHIN_SECONDS = 5;
 
   Diagnosis examine() {
     List<Check> checks =
         new ArrayList<>(List.of(journalCheck(), disk(), tools(), agents(), sessions()));
+    checks.addAll(others.get());
     roster.list().agents().stream()
         .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
         .forEach(agent ->

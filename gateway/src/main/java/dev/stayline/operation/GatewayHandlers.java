@@ -1,12 +1,10 @@
 package dev.stayline.operation;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.access.Devices;
 import dev.stayline.module.Modules;
 import dev.stayline.protocol.Release;
-import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.ChannelOperations;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
 import dev.stayline.protocol.operation.ConnectionOperations;
@@ -18,9 +16,12 @@ import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProcessOperations;
+import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.session.Sessions;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -36,7 +37,7 @@ import java.util.stream.Stream;
  * @param readers where the store is read, which blocks
  */
 public record GatewayHandlers(
-    Life life, Sessions sessions, Devices devices, Doctor doctor, Executor readers) {
+    Life life, Sessions sessions, VerifyingKey key, Doctor doctor, Executor readers) {
   /** Each capability is a class of operations. */
   private record Family(String name, boolean critical, Class<?> declarations) {}
 
@@ -48,7 +49,10 @@ public record GatewayHandlers(
           new Family("events", true, EventOperations.class),
           new Family("control", false, ConnectionOperations.class),
           new Family("channels", false, ChannelOperations.class),
-          new Family("processes", false, ProcessOperations.class));
+          new Family("processes", false, ProcessOperations.class),
+          new Family("access", false, AccessOperations.class),
+          new Family("policy", false, PolicyOperations.class),
+          new Family("proof", false, ProofOperations.class));
 
   /**
    * This run of the gateway.
@@ -73,7 +77,13 @@ public record GatewayHandlers(
                 .thenApplyAsync(
                     at ->
                         new GatewayStatus(
-                            Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
+                            Release.VERSION,
+                            life.bootId(),
+                            pid(),
+                            at,
+                            startedAt,
+                            runningAgents(),
+                            key.hex()),
                     readers));
     catalogue.add(
         GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));
@@ -86,9 +96,6 @@ public record GatewayHandlers(
     catalogue.addImmediate(
         GatewayOperations.CAPABILITIES,
         (_, _) -> capabilities(catalogue.operations(), doctor.modules()));
-    catalogue.add(
-        GatewayOperations.CREATE_TOKEN,
-        (in, _) -> devices.issue(in.name(), requireNonNullElse(in.role(), Role.OWNER)));
   }
 
   /** Lists a capability only when every one of its operations has a handler. */

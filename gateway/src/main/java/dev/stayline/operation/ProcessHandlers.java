@@ -41,7 +41,7 @@ public record ProcessHandlers(
         (in, call) -> take(in, call, () -> processes.start(in, call.by())));
     catalogue.add(
         ProcessOperations.ADOPT,
-        (in, call) -> take(in, call, () -> processes.adopt(in.processId(), call.device())));
+        (in, call) -> take(in, call, () -> processes.adopt(in.processId(), call.by())));
     catalogue.add(
         ProcessOperations.WRITE, (in, call) -> processes.write(owned(in, call), call.by()));
     catalogue.add(ProcessOperations.CALL, this::call);

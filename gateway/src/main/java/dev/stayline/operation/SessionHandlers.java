@@ -2,11 +2,18 @@ package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.access.Device;
+import dev.stayline.access.Roots;
 import dev.stayline.feed.History;
+import dev.stayline.proof.Exports;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.session.SessionDetails;
 import dev.stayline.session.Sessions;
@@ -20,18 +27,19 @@ import java.util.function.Supplier;
  *
  * @param readers where the store is read, which blocks
  */
-public record SessionHandlers(Sessions sessions, Store store, History history, Executor readers) {
+public record SessionHandlers(
+    Sessions sessions,
+    Roots roots,
+    Store store,
+    History history,
+    Exports exports,
+    Executor readers) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
   public void addTo(Catalogue catalogue) {
     catalogue.add(SessionOperations.CREATE, this::create);
-    catalogue.add(
-        SessionOperations.LIST,
-        (in, _) ->
-            read(() ->
-                store.sessions(
-                    in, Math.clamp(requireNonNullElse(in.limit(), DEFAULT_PAGE), 1, MAX_PAGE))));
+    catalogue.add(SessionOperations.LIST, (in, call) -> read(() -> list(in, call.device())));
     catalogue.add(
         SessionOperations.GET, (in, _) -> read(() -> SessionDetails.read(store, in.sessionId())));
     catalogue.add(SessionOperations.RENAME, (in, call) -> sessions.rename(in, call.by()));
@@ -53,10 +61,31 @@ public record SessionHandlers(Sessions sessions, Store store, History history, E
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
     catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
+    catalogue.add(ProofOperations.EXPORT, (in, _) -> read(() -> exports.part(in)));
+    catalogue.add(ProofOperations.AUTHORS, (in, _) -> read(() -> exports.authors(in.sessionId())));
+  }
+
+  private SessionPage list(ListSessions filter, Device device) {
+    if (device.sessionId() == null) {
+      return store.sessions(
+          filter, Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
+    }
+    return new SessionPage(
+        store
+            .session(device.sessionId())
+            .map(stored -> stored.row().summary())
+            .filter(filter::admits)
+            .stream()
+            .toList(),
+        null);
   }
 
   private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
-    return call.withdrawable(sessions.create(request, call.by()))
+    if (request.runsCommands()) {
+      call.device().require(Role.OWNER, "Giving an MCP server that is a command");
+    }
+    return call.withdrawable(
+            sessions.create(request, call.by(), () -> roots.require(call.device(), request.cwd())))
         .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
   }
 

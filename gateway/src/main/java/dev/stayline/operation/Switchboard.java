@@ -1,5 +1,6 @@
 package dev.stayline.operation;
 
+import dev.stayline.access.Devices;
 import dev.stayline.binding.Bindings;
 import dev.stayline.binding.Peer;
 import dev.stayline.binding.Takeovers;
@@ -12,6 +13,7 @@ import dev.stayline.protocol.ErrorCode;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** What every connection is joined to. Thread-safe. */
 public final class Switchboard {
@@ -20,10 +22,17 @@ public final class Switchboard {
   final Takeovers takeovers;
   final Modules modules;
   final Limits limits;
+  final Devices devices;
   private final Map<Peer, ChannelTable> channels = new ConcurrentHashMap<>();
 
   public Switchboard(
-      Feeds feeds, Bindings bindings, Takeovers takeovers, Modules modules, Limits limits) {
+      Feeds feeds,
+      Bindings bindings,
+      Takeovers takeovers,
+      Modules modules,
+      Limits limits,
+      Devices devices) {
+    this.devices = devices;
     this.feeds = feeds;
     this.bindings = bindings;
     this.takeovers = takeovers;
@@ -32,8 +41,28 @@ public final class Switchboard {
   }
 
   ChannelTable connected(Peer peer) {
-    return channels.computeIfAbsent(
-        peer, _ -> new ChannelTable(peer, limits.amount(Limit.OPEN_CHANNELS)));
+    ChannelTable table =
+        channels.computeIfAbsent(
+            peer, _ -> new ChannelTable(peer, limits.amount(Limit.OPEN_CHANNELS)));
+    // Asked after joining, so that a revocation cannot fall between the token's check and here.
+    if (!devices.isActive(peer.device().id())) {
+      expel(peer.device().id(), "revoked");
+    }
+    return table;
+  }
+
+  /** Closes a device's connections, and frees the sessions that it has claimed. */
+  public void expel(String deviceId, String why) {
+    peersOf(deviceId).forEach(peer -> peer.run(() -> peer.remote().expel(why)));
+    bindings.deviceEnded(deviceId);
+  }
+
+  int connectionsOf(String deviceId) {
+    return (int) peersOf(deviceId).count();
+  }
+
+  private Stream<Peer> peersOf(String deviceId) {
+    return channels.keySet().stream().filter(peer -> peer.device().id().equals(deviceId));
   }
 
   ChannelTable channelsOf(Peer peer) {

@@ -9,6 +9,7 @@ import dev.stayline.acp.AgentSetting;
 import dev.stayline.acp.Dialect;
 import dev.stayline.acp.Handshake;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
@@ -20,6 +21,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -174,6 +177,13 @@ final class Facts {
   Map<String, JsonNode> chosen = new LinkedHashMap<>();
 
   SessionDetail.@Nullable Usage usage;
+
+  /** The session's own approval rules. */
+  List<Rule> rules = List.of();
+
+  /** Every {@code by} so far. */
+  SortedSet<String> authors = new TreeSet<>();
+
   long planSeq;
   long commandsSeq;
 

@@ -4,26 +4,34 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.acp.AgentCall;
 import dev.stayline.acp.AgentLine;
-import dev.stayline.protocol.event.Chain;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.UnknownEvent;
 import dev.stayline.protocol.event.EventTypes;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.proof.SignedHead;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Checkpoint;
 import dev.stayline.store.SessionRow;
+import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
 import dev.stayline.store.Write;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
@@ -39,6 +47,9 @@ final class Ledger {
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
+  private static final int LOOK_BACK_EVENTS = 1000;
+  private static final int LOOK_BACK_BYTES = 8 << 20;
+
   private final String sessionId;
   private final Facts facts;
   private final Surroundings world;
@@ -52,10 +63,12 @@ final class Ledger {
   private EventBatch.Builder events;
   private ByteSink input = new ByteSink(0);
   private Map<String, Long> submissions = new HashMap<>();
+  private List<AuditRecord> audit = new ArrayList<>();
 
   // The last commit that was handed out.
   private @Nullable SessionRow sealedRow;
   private byte[] sealedFacts;
+  private @Nullable EventBatch sealedAndUnsaved;
 
   // What may be asked for again before the store has it.
   private final NavigableMap<Long, EventData> unsavedEvents = new TreeMap<>();
@@ -97,7 +110,60 @@ final class Ledger {
   long add(EventData data, @Nullable String by, @Nullable String submissionId) {
     append(EventTypes.nameOf(data), by, submissionId, RawJson.of(data), null);
     unsavedEvents.put(lastSeq, data);
+    if (by != null) {
+      facts.authors.add(by);
+    }
     return lastSeq;
+  }
+
+  /** Signs all events so far. The signature belongs to no turn. */
+  void sign() {
+    add(new SessionSigned(SignedHead.of(lastSeq, chain.head(), world.signer())), null, null);
+  }
+
+  void audit(String action, String by, String detail) {
+    audit.add(
+        new AuditRecord(
+            Instant.ofEpochMilli(world.time().wallMillis()),
+            action,
+            by,
+            null,
+            null,
+            sessionId,
+            detail));
+  }
+
+  /**
+   * Returns the agent's recent updates of one tool call, oldest first, wherever they are by now.
+   */
+  List<JsonNode> updatesOf(String toolCallId) {
+    Deque<JsonNode> found = new ArrayDeque<>();
+    long first = Math.max(facts.turn == null ? 1 : facts.turn.seq, lastSeq - LOOK_BACK_EVENTS);
+    for (long next = lastSeq, bytes = 0; next >= first && bytes < LOOK_BACK_BYTES; ) {
+      EventBatch batch = batchWith(next).slice(first, next);
+      for (Event event : batch.events().reversed()) {
+        if (event.type().equals(EventTypes.AGENT_UPDATE)
+            && toolCallId.equals(event.data().text("toolCallId"))) {
+          found.addFirst(event.data().tree());
+        }
+      }
+      bytes += batch.lines().length;
+      next = batch.firstSeq() - 1;
+    }
+    return List.copyOf(found);
+  }
+
+  private EventBatch batchWith(long seq) {
+    EventBatch unsaved =
+        sealedRow == null || seq > sealedRow.summary().lastSeq()
+            ? events.build()
+            : sealedAndUnsaved;
+    return unsaved != null && unsaved.firstSeq() <= seq
+        ? unsaved
+        : world
+            .store()
+            .batchWith(sessionId, seq)
+            .orElseThrow(() -> new StoreException("event %d is missing".formatted(seq), null));
   }
 
   long addUpdate(AgentLine.SessionUpdate update) {
@@ -211,7 +277,10 @@ final class Ledger {
             row,
             sameFacts ? null : new Checkpoint(current, input.toArray()),
             events.build(),
-            submissions);
+            submissions,
+            audit);
+    sealedAndUnsaved = commit.events();
+    audit = new ArrayList<>();
     sealedRow = row;
     sealedFacts = current;
     events = new EventBatch.Builder(chain);
@@ -222,6 +291,7 @@ final class Ledger {
 
   /** The store now has everything up to this event. */
   void saved(long seq) {
+    sealedAndUnsaved = null;
     unsavedEvents.headMap(seq, true).clear();
     unsavedSubmissions.values().removeIf(at -> at <= seq);
   }

@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.access.Device;
 import dev.stayline.acp.Handshake;
 import dev.stayline.acp.Questions;
 import dev.stayline.process.Spool;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.ProcessInput;
@@ -123,10 +121,9 @@ final class RawProcess {
     return lifecycle.whenExited();
   }
 
-  void adopt(Device device) {
-    requireOwner(
-        device.role() == Role.OWNER && facts.raw != null ? facts.raw.deviceId : device.id());
-    raw().deviceId = device.id();
+  void adopt(String by) {
+    requireOwner(facts.raw != null ? facts.raw.deviceId : by);
+    raw().deviceId = by;
   }
 
   private void requireOwner(String deviceId) {

@@ -3,7 +3,6 @@ package dev.stayline.session;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.access.Device;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
@@ -29,6 +28,7 @@ public record RawProcesses(Sessions sessions) {
                 runner.open(
                     request.agent(),
                     request.cwd(),
+                    () -> {},
                     world -> Session.createRaw(request, by, world),
                     session -> session.raw().start(request, by)));
     return sessions
@@ -56,8 +56,8 @@ public record RawProcesses(Sessions sessions) {
     return sessions.submit(processId, session -> session.raw().stop(by));
   }
 
-  public CompletableFuture<None> adopt(String processId, Device device) {
-    return sessions.act(processId, session -> session.raw().adopt(device));
+  public CompletableFuture<None> adopt(String processId, String by) {
+    return sessions.act(processId, session -> session.raw().adopt(by));
   }
 
   /** Returns the agent's own sessions in the process of a session, raw or managed. Blocks. */

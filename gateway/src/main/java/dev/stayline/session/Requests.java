@@ -3,9 +3,11 @@ package dev.stayline.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.acp.Questions;
+import dev.stayline.acp.ToolUse;
 import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.policy.Policy;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
@@ -26,12 +28,14 @@ final class Requests {
 
   private final Facts facts;
   private final Ledger ledger;
+  private final Policy policy;
   private final int maxOpen;
 
-  Requests(Facts facts, Ledger ledger, Limits limits) {
+  Requests(Facts facts, Ledger ledger, Surroundings world) {
     this.facts = facts;
     this.ledger = ledger;
-    this.maxOpen = limits.amount(Limit.OPEN_REQUESTS);
+    this.policy = world.policy();
+    this.maxOpen = world.limits().amount(Limit.OPEN_REQUESTS);
   }
 
   /** Takes a request from the agent. Whatever is no question for the user is refused at once. */
@@ -50,19 +54,89 @@ final class Requests {
       refuse(
           call,
           ErrorCode.QUEUE_FULL.because("%d requests are waiting for the user already", maxOpen));
-    } else {
-      facts.requests.add(
-          new Facts.Request(
-              question.requestId(),
-              ledger.add(question),
-              call.id(),
-              question.kind(),
-              question.options()));
-      if ((facts.turn != null && facts.turn.cancelling)
-          || requireNonNull(facts.process).stop != null) {
-        cancelAll(null);
-      }
+    } else if ((facts.turn != null && facts.turn.cancelling)
+        || requireNonNull(facts.process).stop != null) {
+      open(call, question);
+      cancelAll(null);
+    } else if (!settleByRule(call, question)) {
+      open(call, question);
     }
+  }
+
+  private Facts.Request open(RpcMessage.Request call, RequestOpened question) {
+    facts.requests.add(
+        new Facts.Request(
+            question.requestId(),
+            ledger.add(question),
+            call.id(),
+            question.kind(),
+            question.options()));
+    return facts.requests.getLast();
+  }
+
+  /**
+   * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
+   */
+  private boolean settleByRule(RpcMessage.Request call, RequestOpened question) {
+    Rule.PlacedRule rule =
+        question.kind() == RequestOpened.Kind.PERMISSION
+            ? policy
+                .decide(facts.rules, () -> toolUse(question.params()), facts.origin.cwd())
+                .orElse(null)
+            : null;
+    if (rule == null) {
+      return false;
+    }
+    boolean allow = rule.rule().action() == Rule.Action.ALLOW;
+    RequestOpened.Answer option =
+        question.options().stream()
+            .filter(each -> each.kind().equals(allow ? "allow_once" : "reject_once"))
+            .findFirst()
+            .orElse(null);
+    if (allow && option == null) {
+      return false;
+    }
+    Facts.Request request =
+        open(
+            call,
+            new RequestOpened(
+                question.requestId(),
+                question.kind(),
+                question.title(),
+                question.options(),
+                question.params(),
+                true));
+    JsonNode result =
+        option == null
+            ? Questions.cancelled(question.kind())
+            : Questions.selected(option.optionId());
+    answer(
+        request,
+        new RequestResolved(request.requestId(), "answered", option, result, rule),
+        RequestResolved.BY_POLICY);
+    return true;
+  }
+
+  private ToolUse toolUse(JsonNode params) {
+    String toolCallId = ToolUse.idIn(params);
+    return ToolUse.of(params, toolCallId == null ? List.of() : ledger.updatesOf(toolCallId));
+  }
+
+  private void answer(Facts.Request request, RequestResolved resolution, String by) {
+    String asked =
+        ledger.recall(request.seq()) instanceof RequestOpened question
+            ? question.subject()
+            : request.requestId();
+    ledger.send(RpcMessage.result(request.callId(), requireNonNull(resolution.result())));
+    resolve(request, resolution, by);
+    ledger.audit(
+        "request.answered",
+        by,
+        "%s: %s%s"
+            .formatted(
+                resolution.verdict(),
+                asked,
+                resolution.rule() == null ? "" : " (" + resolution.rule() + ")"));
   }
 
   private void refuse(RpcMessage.Request call, StaylineException why) {
@@ -81,8 +155,7 @@ final class Requests {
             ? Questions.selected(answer.optionId())
             : requireNonNull(answer.result());
     RequestOpened.Answer option = Questions.check(request.kind(), request.options(), result);
-    ledger.send(RpcMessage.result(request.callId(), result));
-    resolve(request, new RequestResolved(request.requestId(), "answered", option, result), by);
+    answer(request, new RequestResolved(request.requestId(), "answered", option, result), by);
   }
 
   private StaylineException notOpen(String requestId) {

@@ -11,7 +11,9 @@ import dev.stayline.process.Exit;
 import dev.stayline.process.OutputReader;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.SessionCreated;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.StateChanged;
@@ -66,7 +68,7 @@ final class Session implements OutputReader.Lines {
     this.facts = facts;
     this.world = world;
     ledger = new Ledger(id, facts, stored, world);
-    requests = new Requests(facts, ledger, world.limits());
+    requests = new Requests(facts, ledger, world);
     queue = new PromptQueue(facts, ledger, world.limits());
     turns = new Turns(facts, ledger, requests);
     settings = new Settings(facts, ledger);
@@ -216,6 +218,13 @@ final class Session implements OutputReader.Lines {
     facts.title = title;
     facts.titledByUser = true;
     ledger.add(new SessionRenamed(title), by);
+  }
+
+  void setRules(List<Rule> rules, String by) {
+    requireOpen();
+    facts.rules = rules;
+    ledger.add(new PolicyChanged(rules), by);
+    ledger.audit("policy.changed", by, Rule.describe(rules));
   }
 
   void markRead() {

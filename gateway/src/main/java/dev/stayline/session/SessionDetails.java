@@ -1,5 +1,6 @@
 package dev.stayline.session;
 
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
@@ -7,11 +8,23 @@ import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoredSession;
+import java.util.List;
+import java.util.Set;
 import java.util.function.LongFunction;
 
 /** Describes a session from what is stored, so that it shows nothing that is not. Blocks. */
 public final class SessionDetails {
   private SessionDetails() {}
+
+  public static List<Rule> rules(Store store, String sessionId) {
+    return Facts.read(store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)))
+        .rules;
+  }
+
+  /** Returns the ids of the devices that have acted in a session. */
+  public static Set<String> authors(StoredSession stored) {
+    return Facts.read(stored).authors;
+  }
 
   public static SessionDetail read(Store store, String sessionId) {
     StoredSession stored = store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));

@@ -7,6 +7,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.store.AuditRecord;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
 import dev.stayline.store.Write;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -95,9 +97,11 @@ final class SessionRunner {
   <T> CompletableFuture<T> open(
       String agent,
       String cwd,
+      Runnable admit,
       Function<Surroundings, Session> create,
       Function<Session, CompletableFuture<T>> command) {
     return enqueue(reply -> {
+      admit.run();
       Session session = load().orElse(null);
       if (session == null) {
         // Refuses an unknown agent or a missing folder before anything is stored.
@@ -113,8 +117,22 @@ final class SessionRunner {
     });
   }
 
-  /** Deletes a session that has been closed. */
-  CompletableFuture<None> erase() {
+  /** Deletes a session that has been closed. The audit trail names {@code by}, if there is one. */
+  CompletableFuture<None> erase(@Nullable String by) {
+    Write delete =
+        by == null
+            ? new Write.Delete(id)
+            : Write.together(
+                new Write.Delete(id),
+                new Write.Audit(
+                    new AuditRecord(
+                        Instant.ofEpochMilli(world.time().wallMillis()),
+                        "session.deleted",
+                        by,
+                        null,
+                        null,
+                        id,
+                        "")));
     return enqueue(reply -> {
       if (load().isEmpty()) {
         throw Sessions.notFound(id);
@@ -124,7 +142,7 @@ final class SessionRunner {
       var _ =
           world
               .journal()
-              .write(new Write.Delete(id))
+              .write(delete)
               .whenComplete((_, failure) ->
                   onMailbox(() -> {
                     erasing = false;

@@ -9,6 +9,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.RenameSession;
@@ -37,6 +38,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The commands on sessions. None blocks, those on one session take effect in the order of the
@@ -52,6 +54,7 @@ public final class Sessions {
       Set.of(
           ErrorCode.ALREADY_EXISTS,
           ErrorCode.NOT_OWNED,
+          ErrorCode.OUTSIDE_WORKSPACE,
           ErrorCode.STOPPING,
           ErrorCode.STORAGE_FAILED,
           ErrorCode.INTERNAL);
@@ -93,9 +96,10 @@ public final class Sessions {
    * Creates a session and, unless it is to start in the background, waits for its agent. If that
    * start fails, or the returned future is cancelled, the session is deleted again.
    *
+   * @param admit may refuse, and may block. It runs in the order of the commands on this session
    * @return the session's id
    */
-  public CompletableFuture<String> create(CreateSession request, String by) {
+  public CompletableFuture<String> create(CreateSession request, String by, Runnable admit) {
 
     String id = request.sessionId() != null ? request.sessionId() : world.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
@@ -106,6 +110,7 @@ public final class Sessions {
                     runner.open(
                         request.agent(),
                         request.cwd(),
+                        admit,
                         _ -> Session.create(id, request, by, world),
                         session ->
                             Boolean.TRUE.equals(request.background())
@@ -184,6 +189,10 @@ public final class Sessions {
     return act(rename.sessionId(), session -> session.rename(rename.title(), by));
   }
 
+  public CompletableFuture<None> setRules(SetSessionRules change, String by) {
+    return act(change.sessionId(), session -> session.managed().setRules(change.rules(), by));
+  }
+
   public CompletableFuture<None> markRead(String sessionId) {
     return act(sessionId, Session::markRead);
   }
@@ -198,7 +207,7 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> delete(String sessionId, String by) {
-    return eraseAfter(sessionId, submit(sessionId, session -> session.close(by)));
+    return eraseAfter(sessionId, submit(sessionId, session -> session.close(by)), by);
   }
 
   /** Deletes a session whose start failed or was given up, unless somebody has prompted it. */
@@ -212,12 +221,14 @@ public final class Sessions {
                 throw ErrorCode.SESSION_BUSY.because("The session is in use");
               }
               return session.close(by);
-            }));
+            }),
+        null);
   }
 
-  private CompletableFuture<None> eraseAfter(String sessionId, CompletableFuture<None> closed) {
+  private CompletableFuture<None> eraseAfter(
+      String sessionId, CompletableFuture<None> closed, @Nullable String auditedAs) {
     return closed
-        .thenCompose(_ -> withRunner(sessionId, SessionRunner::erase))
+        .thenCompose(_ -> withRunner(sessionId, runner -> runner.erase(auditedAs)))
         .whenComplete((_, _) -> world.workers().execute(this::purge));
   }
 

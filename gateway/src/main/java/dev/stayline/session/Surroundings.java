@@ -1,9 +1,11 @@
 package dev.stayline.session;
 
 import dev.stayline.config.Limits;
+import dev.stayline.policy.Policy;
 import dev.stayline.process.Processes;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.proof.Signer;
 import dev.stayline.roster.Agents;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
@@ -20,6 +22,8 @@ public record Surroundings(
     Supplier<String> ids,
     Limits limits,
     Agents agents,
+    Policy policy,
+    Signer signer,
     Store store,
     Journal journal,
     Processes processes,

@@ -105,6 +105,7 @@ final class Turns {
       requests.cancelAll(null);
     }
     ledger.add(new TurnEnded(stopReason, result, error));
+    ledger.sign();
     facts.turn = null;
     facts.unread = true;
   }

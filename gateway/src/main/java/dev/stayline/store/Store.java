@@ -6,6 +6,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Durable state. Every method blocks and may throw {@link StoreException}. Reads may come from any
@@ -32,6 +33,13 @@ public interface Store extends AutoCloseable {
   boolean needsPurge();
 
   List<StoredDevice> devices();
+
+  List<StoredPairing> pairings();
+
+  Optional<String> setting(String name);
+
+  /** Returns the audit trail below an id, newest first, and if a session is given only its part. */
+  List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit);
 
   @Override
   void close();

@@ -1,6 +1,7 @@
 package dev.stayline.store;
 
 import dev.stayline.protocol.event.EventBatch;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -11,12 +12,14 @@ public sealed interface Write {
    *
    * @param checkpoint null if the stored one still holds
    * @param submissions the sequence number of each new submission id
+   * @param audit what these events add to the audit trail
    */
   record Advance(
       SessionRow row,
       @Nullable Checkpoint checkpoint,
       @Nullable EventBatch events,
-      Map<String, Long> submissions)
+      Map<String, Long> submissions,
+      List<AuditRecord> audit)
       implements Write {}
 
   /** Makes a session vanish. Its events wait for {@link Purge}. */
@@ -28,5 +31,21 @@ public sealed interface Write {
   /** Changes nothing that matters, and so shows whether a write can be synced. */
   record Probe() implements Write {}
 
-  record AddDevice(StoredDevice device) implements Write {}
+  /** Adds a device, or replaces it. */
+  record PutDevice(StoredDevice device) implements Write {}
+
+  record AddPairing(StoredPairing pairing) implements Write {}
+
+  record DropPairing(String codeHash) implements Write {}
+
+  record PutSetting(String name, String json) implements Write {}
+
+  record Audit(AuditRecord record) implements Write {}
+
+  /** Several changes that stand or fall as one. */
+  record Together(List<Write> writes) implements Write {}
+
+  static Write together(Write... writes) {
+    return new Together(List.of(writes));
+  }
 }

@@ -53,7 +53,8 @@ class ConfigFileTest {
   @Test
   void aMissingFileGivesTheDefaults() throws Exception {
     assertThat(ConfigFile.read(folder.resolve("none.toml")))
-        .isEqualTo(new Config(List.of(), List.of(), Limits.STANDARD));
+        .isEqualTo(
+            new Config(List.of(), List.of(), Network.STANDARD, null, List.of(), Limits.STANDARD));
   }
 
   @ParameterizedTest
@@ -83,6 +84,14 @@ class ConfigFileTest {
               [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
               [modules.session]~command = ["x"]           | :1: modules.session: a module's name is
           [modules.m]~command = ["x"]~role = "root"   | :3: modules.m.role: must be
+          [[policy]]~action = "allow"~comand = "ls"   | :3: policy.comand: unknown key
+          [[policy]]~action = "ask"~~[[policy]]~kind = "edit" | :4: policy: needs an action
+          [[policy]]~action = "deny"~kind = "write"   | :3: policy.kind: must be one of "read"
+          [policy]~action = "allow"                   | :1: policy: is a list
+          [workspace]~roots = ["src"]                 | :2: workspace.roots: must be a list of folders
+          [network]~trusted_proxies = ["nginx"]       | :2: network.trusted_proxies: must be a list of addresses
+          [network]~public_url = "example.org"        | :2: network.public_url: must be a URL
+          [network]~tls_key = "k.pem"                 | :1: network: tls_certificate and tls_key go together
           agents = 3                                  | :1: agents: must be a table
               ~~[agent.a]                                 | :3: agent: unknown key
               [limits]~sleep_after = 30                   | :2: limits.sleep_after: must be a time

@@ -38,12 +38,16 @@ final class AcpClient implements WebSocket.Listener, AutoCloseable {
   }
 
   static AcpClient connect(Rig rig, String agent, Role role) {
+    return connect(rig, agent, rig.token(role).token());
+  }
+
+  static AcpClient connect(Rig rig, String agent, String token) {
     var client = rig.own(new AcpClient(rig));
     var uri = URI.create(rig.gateway().url().replace("http", "ws") + "/acp?agent=" + agent);
     client.socket =
         HttpClient.newHttpClient()
             .newWebSocketBuilder()
-            .header("Authorization", "Bearer " + rig.token(role).token())
+            .header("Authorization", "Bearer " + token)
             .buildAsync(uri, client)
             .join();
     client.initialized =

@@ -31,6 +31,8 @@ class ArchitectureTest {
             "dev.stayline.feed..",
             "dev.stayline.access..",
             "dev.stayline.roster..",
+            "dev.stayline.policy..",
+            "dev.stayline.proof..",
             "dev.stayline.binding..",
             "dev.stayline.channel..",
             "dev.stayline.module..")
@@ -39,6 +41,7 @@ class ArchitectureTest {
             "dev.stayline.acp..",
             "dev.stayline.process..",
             "dev.stayline.store..",
+            "dev.stayline.disk..",
             "dev.stayline.config..")
         .whereLayer("assembly")
         .mayNotBeAccessedByAnyLayer()

@@ -144,7 +144,7 @@ class ControlTest {
   @Test
   void onlyAnExactProofTakesOverLeasesAndProcessesAndTheOldConnectionIsFencedOff() {
     String id = rig.talk("probe").id();
-    var endpoint = rig.remote(rig.token(Role.DRIVER));
+    var endpoint = rig.remote(rig.token(Role.OWNER));
     var old = new Guest(rig, endpoint, null).attach(id);
     old.call(ConnectionOperations.CLAIM, new Claim(id, 3600, null));
     old.call(ProcessOperations.START, new StartProcess("p", "cat", "/", "window", null));

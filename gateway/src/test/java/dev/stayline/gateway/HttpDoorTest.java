@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.protocol.Role;
-import dev.stayline.protocol.event.Chain;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.proof.Chain;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -138,7 +138,7 @@ class HttpDoorTest {
     rig.limits("heartbeat_every = '50ms'", "drop_silent_after = '200ms'");
     try (Socket socket = socket()) {
       String head =
-          "GET /rpc HTTP/1.1\nHost: x\nUpgrade: websocket\nConnection: Upgrade\nSec-WebSocket-Version: 13\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\nAuthorization: Bearer "
+          "GET /rpc HTTP/1.1\nHost: localhost\nUpgrade: websocket\nConnection: Upgrade\nSec-WebSocket-Version: 13\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\nAuthorization: Bearer "
               + rig.token(Role.OWNER).token()
               + "\n\n";
       socket.getOutputStream().write(head.replace("\n", "\r\n").getBytes(UTF_8));

@@ -122,7 +122,10 @@ class OpenApiTest {
             "session.presence",
             "session.seen",
             "session.release",
-            "session.attach")) {
+            "session.attach",
+            "session.export",
+            "session.authors",
+            "session.policy.get")) {
       post(operation, s + "}");
     }
     for (String operation :
@@ -144,6 +147,22 @@ class OpenApiTest {
     post("session.rename", s + ",'title':'T'}");
     post("session.configure", s + ",'setting':'fast','value':true}");
     post("token.create", "{'name':'n','role':'driver'}");
+    post("session.policy.set", s + ",'rules':[{'action':'allow','command':'ls'}]}");
+    post("policy.set", "{'rules':[{'action':'deny','kind':'edit','path':'a'}]}");
+    post("policy.get", "{}");
+    post(
+        "device.revoke",
+        "{'deviceId':%s}".formatted(post("share.create", s + "}").path("deviceId")));
+    JsonNode paired =
+        post(
+            "pairing.redeem",
+            "{'name':'n','code':%s}".formatted(post("pairing.create", "{}").path("code")));
+    post("device.list", "{'all':true}");
+    post("audit.list", "{}");
+    String owner = token;
+    token = paired.path("token").stringValue();
+    post("device.leave", "{}");
+    token = owner;
     for (String operation :
         List.of(
             "session.cancel", "session.sleep", "session.close", "session.delete", "session.get")) {

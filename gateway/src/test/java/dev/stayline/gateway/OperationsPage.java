@@ -29,7 +29,12 @@ final class OperationsPage {
               .formatted(
                   operation.name(),
                   operation.summary(),
-                  operation.role(),
+                  operation.role()
+                      + switch (operation.guests()) {
+                        case NONE -> "";
+                        case OWN_SESSION, SHARE_LINKS -> "; open to share links";
+                        case ANYONE -> "; open to anyone";
+                      },
                   members(operation.input(), schemas),
                   members(operation.output(), schemas)));
     }

@@ -136,7 +136,7 @@ class RawProcessTest {
 
   @Test
   void aProcessBelongsToItsStarterOrItsLabelAndADisconnectOrRestartOnlyOrphansIt() {
-    var endpoint = rig.remote(rig.token(Role.DRIVER));
+    var endpoint = rig.remote(rig.token(Role.OWNER));
     var starter = new Guest(rig, endpoint, null);
     var sameDevice = new Guest(rig, endpoint, null);
     starter.call(ProcessOperations.START, new StartProcess("p", "cat", "/", "left", null));
@@ -160,7 +160,7 @@ class RawProcessTest {
     assertThat(
             new Guest(rig, rig.remote(rig.token(Role.DRIVER)), null)
                 .refusal(ProcessOperations.ADOPT, new ProcessRef("p", null)))
-        .isEqualTo("not-owned");
+        .isEqualTo("forbidden");
     sameDevice.call(ProcessOperations.ADOPT, new ProcessRef("p", null));
     sameDevice.call(ProcessOperations.WRITE, new WriteLine("p", "two", null, null));
     rig.restart();

@@ -5,11 +5,17 @@ import static org.awaitility.Awaitility.await;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.config.ConfigException;
+import dev.stayline.config.Network;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.AuditEntry;
+import dev.stayline.protocol.operation.AccessOperations.CreateShare;
+import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
+import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
@@ -98,6 +104,8 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   /** More of the configuration. It must be set before anything that starts the gateway. */
   public String extraConfig = "";
 
+  public String noAuthReason;
+
   public static ConditionFactory eventually() {
     return await()
         .atMost(Duration.ofSeconds(60))
@@ -125,7 +133,16 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
                 new Gateway.Options(
                     home,
                     home.configFile(),
-                    new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                    new Serving(
+                        new Network(
+                            new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                            false,
+                            null,
+                            null,
+                            List.of(),
+                            List.of()),
+                        false,
+                        noAuthReason),
                     List.of(),
                     folder.resolve("bin") + ":" + System.getenv("PATH")));
       }
@@ -201,6 +218,18 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   public Endpoint remote(IssuedToken token) {
     return new Endpoint.Remote(URI.create(gateway().url()), token.token());
+  }
+
+  public ShareLink share(String sessionId, Role role) {
+    return call(AccessOperations.SHARE, new CreateShare(sessionId, role, null, null));
+  }
+
+  public Endpoint remote(ShareLink link) {
+    return new Endpoint.Remote(URI.create(gateway().url()), link.token());
+  }
+
+  public List<AuditEntry> audit() {
+    return call(AccessOperations.AUDIT, new ReadAudit(null, null, null)).entries().reversed();
   }
 
   public CreateSession request(String agent) {

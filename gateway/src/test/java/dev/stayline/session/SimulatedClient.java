@@ -50,7 +50,7 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
     this.simulation = simulation;
     todo.add(sessions ->
         sessions
-            .create(new CreateSession("a", "/", null, null, SESSION, true), "me")
+            .create(new CreateSession("a", "/", null, null, SESSION, true), "me", () -> {})
             .thenRun(() -> created = true));
     var kinds = new ArrayList<>(List.of("say", "say", "ask", "wait", "die", "deaf"));
     Collections.shuffle(kinds, random);

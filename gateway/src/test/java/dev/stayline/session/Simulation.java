@@ -6,16 +6,19 @@ import dev.stayline.acp.Handshake;
 import dev.stayline.config.Limits;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
+import dev.stayline.policy.Policy;
 import dev.stayline.process.Launch;
 import dev.stayline.process.Processes;
 import dev.stayline.process.Spool;
-import dev.stayline.protocol.event.Chain;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.proof.Signer;
+import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.roster.Agents;
 import dev.stayline.store.Journal;
 import dev.stayline.store.MemoryStore;
@@ -123,6 +126,8 @@ final class Simulation implements Time, Processes, Agents, Journal {
                 () -> "id" + ++ids,
                 Limits.STANDARD,
                 this,
+                new Policy(List.of(), store, this),
+                UNSIGNED,
                 store,
                 this,
                 this,
@@ -130,6 +135,20 @@ final class Simulation implements Time, Processes, Agents, Journal {
                 tasks::add));
     sessions.reconcile();
   }
+
+  /** Real signatures would take most of a simulation's time. */
+  private static final Signer UNSIGNED =
+      new Signer() {
+        @Override
+        public VerifyingKey publicKey() {
+          return new VerifyingKey("");
+        }
+
+        @Override
+        public String sign(String domain, byte[] message) {
+          return "";
+        }
+      };
 
   private boolean step() {
     List<Runnable> possible = new ArrayList<>();

@@ -24,13 +24,17 @@ public final class MemoryStore implements Store {
       Map<String, Long> submissions) {}
 
   private final SequencedMap<String, Kept> sessions = new LinkedHashMap<>();
-  private final List<StoredDevice> devices = new ArrayList<>();
+  private final Map<String, StoredDevice> devices = new HashMap<>();
+  private final Map<String, StoredPairing> pairings = new HashMap<>();
+  private final Map<String, String> settings = new HashMap<>();
+  private final List<AuditRecord.Numbered> trail = new ArrayList<>();
 
   @Override
   public void commit(List<Write> writes) {
     for (Write write : writes) {
       switch (write) {
-        case Write.Advance(var row, var checkpoint, var events, var submissions) -> {
+        case Write.Advance(var row, var checkpoint, var events, var submissions, var audit) -> {
+          audit.forEach(this::record);
           Kept old =
               sessions.getOrDefault(
                   row.summary().sessionId(), new Kept(null, new TreeMap<>(), new HashMap<>()));
@@ -45,9 +49,18 @@ public final class MemoryStore implements Store {
         }
         case Write.Delete(var id) -> sessions.remove(id);
         case Write.Purge _, Write.Probe _ -> {}
-        case Write.AddDevice(var device) -> devices.add(device);
+        case Write.PutDevice(var device) -> devices.put(device.id(), device);
+        case Write.AddPairing(var pairing) -> pairings.put(pairing.codeHash(), pairing);
+        case Write.DropPairing(var hash) -> pairings.remove(hash);
+        case Write.PutSetting(var name, var json) -> settings.put(name, json);
+        case Write.Audit(var record) -> record(record);
+        case Write.Together(var parts) -> commit(parts);
       }
     }
+  }
+
+  private void record(AuditRecord record) {
+    trail.add(new AuditRecord.Numbered(trail.size() + 1L, record));
   }
 
   @Override
@@ -62,10 +75,7 @@ public final class MemoryStore implements Store {
             .map(kept -> kept.session().row().summary())
             .dropWhile(
                 session -> filter.cursor() != null && !filter.cursor().equals(session.sessionId()))
-            .filter(session ->
-                (filter.state() == null || filter.state() == session.state())
-                    && (filter.agent() == null || filter.agent().equals(session.agent()))
-                    && (filter.cwd() == null || filter.cwd().equals(session.cwd())))
+            .filter(filter::admits)
             .toList();
     return found.size() > limit
         ? new SessionPage(found.subList(0, limit), found.get(limit).sessionId())
@@ -106,7 +116,27 @@ public final class MemoryStore implements Store {
 
   @Override
   public List<StoredDevice> devices() {
-    return List.copyOf(devices);
+    return List.copyOf(devices.values());
+  }
+
+  @Override
+  public List<StoredPairing> pairings() {
+    return List.copyOf(pairings.values());
+  }
+
+  @Override
+  public Optional<String> setting(String name) {
+    return Optional.ofNullable(settings.get(name));
+  }
+
+  @Override
+  public List<AuditRecord.Numbered> audit(long before, String sessionId, int limit) {
+    return trail.reversed().stream()
+        .filter(each ->
+            each.id() < before
+                && (sessionId == null || sessionId.equals(each.record().sessionId())))
+        .limit(limit)
+        .toList();
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionSummary;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -42,7 +43,8 @@ public abstract class StoreContract {
         new SessionRow(summary, "head" + to, processId, 10 * to),
         checkpoint,
         new EventBatch(from, to, lines),
-        Map.of("p" + from, from));
+        Map.of("p" + from, from),
+        List.of(new AuditRecord(Instant.EPOCH, "advanced", "d", null, null, id, "to " + to)));
   }
 
   @Test
@@ -102,9 +104,61 @@ public abstract class StoreContract {
   }
 
   @Test
-  void keepsDevices() {
-    var device = new StoredDevice("d", "phone", Role.DRIVER, "hash", "t");
-    store().commit(List.of(new Write.AddDevice(device)));
-    assertThat(store().devices()).containsExactly(device);
+  void keepsDevicesCodesAndSettingsInTheirLatestForm() {
+    Instant then = Instant.ofEpochMilli(1234);
+    var device =
+        new StoredDevice(
+            "d",
+            "phone",
+            "share",
+            Role.DRIVER,
+            "hash",
+            then,
+            "local",
+            "s",
+            then.plusSeconds(9),
+            null,
+            null);
+    var code = new StoredPairing("kept", Role.OBSERVER, "d", then);
+    store()
+        .commit(
+            List.of(
+                new Write.PutDevice(device),
+                new Write.PutSetting("a", "1"),
+                new Write.AddPairing(code),
+                new Write.AddPairing(new StoredPairing("used", Role.OWNER, "d", then))));
+    store()
+        .commit(
+            List.of(
+                Write.together(
+                    new Write.PutDevice(device.seen(then).revoked(then)),
+                    new Write.PutSetting("a", "2"),
+                    new Write.DropPairing("used"))));
+
+    assertThat(store().devices()).containsExactly(device.seen(then).revoked(then));
+    assertThat(store().pairings()).containsExactly(code);
+    assertThat(store().setting("a")).hasValue("2");
+    assertThat(store().setting("b")).isEmpty();
+  }
+
+  @Test
+  void theAuditTrailPagesNewestFirstAndOutlivesItsSession() {
+    var paired = new AuditRecord(Instant.EPOCH, "paired", "d", "::1", "e", null, "phone");
+    store()
+        .commit(
+            List.of(
+                advance("a", 1, 1, null),
+                new Write.Audit(paired),
+                advance("a", 2, 2, null),
+                new Write.Delete("a")));
+
+    var newest = store().audit(Long.MAX_VALUE, null, 2);
+    assertThat(newest.getLast().record()).isEqualTo(paired);
+    assertThat(store().audit(newest.getLast().id(), null, 9))
+        .extracting(each -> each.record().detail())
+        .containsExactly("to 1");
+    assertThat(store().audit(Long.MAX_VALUE, "a", 9))
+        .extracting(each -> each.record().detail())
+        .containsExactly("to 2", "to 1");
   }
 }

@@ -31,6 +31,11 @@ public record Home(Path folder) {
     return folder.resolve("stayline.toml");
   }
 
+  /** Holds the key that verifies this gateway's transcripts. */
+  public Path publicKeyFile() {
+    return folder.resolve("signing.pub");
+  }
+
   public Path addressFile() {
     return folder.resolve("gateway.json");
   }

@@ -30,6 +30,7 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.jline.reader.EndOfFileException;
 import org.jline.reader.UserInterruptException;
 import org.jline.terminal.Terminal;
@@ -59,21 +60,27 @@ public final class Chat implements SessionListener {
   /** Prompts go one after another, so that they keep their order across a reconnection. */
   private CompletableFuture<?> lastPrompt = completedFuture(None.NONE);
 
-  private Chat(StaylineClient client, String sessionId, LiveScreen screen) {
+  private Chat(
+      StaylineClient client, String sessionId, LiveScreen screen, UnaryOperator<String> names) {
     this.client = client;
     this.sessionId = sessionId;
     this.screen = screen;
-    transcript = new Transcript(screen, Transcript.Detail.CONVERSATION);
+    transcript = new Transcript(screen, Transcript.Detail.CONVERSATION, names);
     interview = new Interview(sessionId);
     commands = new SlashCommands(client, sessionId, screen);
   }
 
   /** Returns when the user detaches, or the session is over. */
-  public static void run(StaylineClient client, String sessionId, AttachMode mode, boolean colour)
+  public static void run(
+      StaylineClient client,
+      String sessionId,
+      @Nullable AttachMode mode,
+      boolean colour,
+      UnaryOperator<String> names)
       throws IOException {
     try (Terminal terminal =
         TerminalBuilder.builder().system(true).encoding(UTF_8).graphemeCluster(false).build()) {
-      Chat chat = new Chat(client, sessionId, new LiveScreen(terminal, colour));
+      Chat chat = new Chat(client, sessionId, new LiveScreen(terminal, colour), names);
       // Between two reads the editor is not there to catch the key.
       terminal.handle(Terminal.Signal.INT, _ -> chat.interrupt(""));
       client.follow(new Attach(sessionId, mode, null), chat);
@@ -188,7 +195,7 @@ public final class Chat implements SessionListener {
   public void event(Event event) {
     transcript.show(event);
     switch (event.payload()) {
-      case RequestOpened request -> {
+      case RequestOpened request when request.needsAnswer() -> {
         interview.opened(request);
         showStatus();
       }

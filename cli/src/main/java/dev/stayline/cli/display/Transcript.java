@@ -1,5 +1,6 @@
 package dev.stayline.cli.display;
 
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
@@ -7,6 +8,7 @@ import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.ProcessInput;
 import dev.stayline.protocol.event.EventData.ProcessOutput;
 import dev.stayline.protocol.event.EventData.ProcessReply;
@@ -27,6 +29,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -43,6 +46,7 @@ public final class Transcript {
 
   private final Screen screen;
   private final Detail detail;
+  private final UnaryOperator<String> names;
   private final ToolCalls tools;
   private List<String> planSteps = List.of();
   private String planStepUnderWay = "";
@@ -51,7 +55,9 @@ public final class Transcript {
   /** The message so far, since a v2 agent may send the whole of it again. */
   private final StringBuilder messageText = new StringBuilder();
 
-  public Transcript(Screen screen, Detail detail) {
+  /** {@code names} gives a device's name for its id. */
+  public Transcript(Screen screen, Detail detail, UnaryOperator<String> names) {
+    this.names = names;
     this.screen = screen;
     this.detail = detail;
     this.tools = new ToolCalls(screen);
@@ -74,7 +80,15 @@ public final class Transcript {
       case PromptRemoved(String reason) ->
           note("A queued prompt was dropped (" + reason + ")" + by(event));
       case RequestOpened request -> request(request);
-      case RequestResolved resolved -> note("  → " + answerIn(resolved) + by(event));
+      case RequestResolved resolved ->
+          note(
+              "  → "
+                  + answerIn(resolved)
+                  + (resolved.rule() == null
+                      ? by(event)
+                      : "  (by " + Printable.line(resolved.rule().toString()) + ")"));
+      case PolicyChanged(List<Rule> rules) ->
+          note("The session's rules are now: " + Printable.line(Rule.describe(rules)) + by(event));
       case ContextLost(String message) -> screen.line(Style.ASK, "! " + message);
       case SessionRenamed(String title) -> note("Renamed to " + title + by(event));
       case StateChanged(SessionState state) when state == SessionState.CLOSED ->
@@ -185,7 +199,13 @@ public final class Transcript {
     screen.line(Style.FAINT, text);
   }
 
-  private static String by(Event event) {
-    return event.by() == null || event.by().equals("local") ? "" : "  (by " + event.by() + ")";
+  private String by(Event event) {
+    String by = event.by();
+    return by == null || by.equals("local") ? "" : "  (by " + author(by, names.apply(by)) + ")";
+  }
+
+  /** The id is shown too, since a device chooses its own name. */
+  public static String author(String deviceId, String name) {
+    return name.equals(deviceId) ? name : Printable.line(name) + " [" + deviceId + "]";
   }
 }

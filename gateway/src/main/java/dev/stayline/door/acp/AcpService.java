@@ -1,5 +1,6 @@
 package dev.stayline.door.acp;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Device;
@@ -118,6 +119,10 @@ public final class AcpService implements Service, Attachments.Audience {
   }
 
   private CompletableFuture<String> agent() {
+    if (device.sessionId() != null) {
+      return call(SessionOperations.GET, () -> new SessionRef(requireNonNull(device.sessionId())))
+          .thenApplyAsync(SessionDetail::agent, link.thread());
+    }
     return namedAgent != null
         ? completedFuture(namedAgent)
         : call(GatewayOperations.AGENTS, () -> None.NONE)

@@ -151,7 +151,7 @@ final class AcpSession {
                   .set("content", Content.text("[Stayline] " + message + "\n\n")));
       case SessionRenamed(String title) ->
           update(event, V1Translation.of("session_info_update").put("title", title));
-      case RequestOpened request when live -> ask(request);
+      case RequestOpened request when live && request.needsAnswer() -> ask(request);
       case RequestResolved resolved -> withdraw(resolved.requestId());
       case SettingsChanged(List<Setting> settings) when live -> {
         update(

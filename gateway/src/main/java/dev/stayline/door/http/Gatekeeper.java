@@ -1,65 +1,82 @@
 package dev.stayline.door.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.access.Device;
-import dev.stayline.access.Devices;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
+import java.net.InetAddress;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges each request by its head, so that nothing is buffered for a stranger. It answers the
- * public routes and the refusals itself, and then closes the connection.
+ * Judges each request by its head, so that next to nothing is buffered for a stranger. It answers
+ * the public routes and the refusals itself, and then closes the connection.
  */
 final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private static final int UNAUTHENTICATED_BYTES = 64 * 1024;
-  private static final String BEARER = "bearer ";
+
+  private static final String GREETING =
+      """
+      Stayline is running.
+
+      With a pairing or share link, in a terminal:  stayline connect 'LINK'
+      On the gateway's own machine:                 stayline chat demo
+      """;
+
+  /** A request that has been let through, and its path without the base path. */
+  record Admission(Device device, String route) {}
 
   private final HttpDoor.Context shared;
+  private final Site site;
   private final Limits limits;
+  private final InetAddress peer;
+  private @Nullable Admission admitted;
   private @Nullable Future<?> deadline;
   private @Nullable ChannelFuture lastWord;
-  private long discarded;
+  private long strangerBytes;
 
-  Gatekeeper(HttpDoor.Context shared) {
+  Gatekeeper(HttpDoor.Context shared, InetAddress peer) {
     this.shared = shared;
+    this.site = shared.site();
     this.limits = shared.limits();
+    this.peer = peer;
   }
 
-  static Optional<Device> deviceOf(HttpRequest request, Devices devices) {
-    String header = request.headers().get(HttpHeaderNames.AUTHORIZATION, "");
-    return header.regionMatches(true, 0, BEARER, 0, BEARER.length())
-        ? devices.authenticate(header.substring(BEARER.length()).strip())
-        : Optional.empty();
+  /** Returns the verdict on the request that is passing through the pipeline now. */
+  Admission admitted() {
+    return requireNonNull(admitted);
   }
 
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
-    closeSoon(context);
+    treatAsStranger(context);
   }
 
   @Override
   public void handlerRemoved(ChannelHandlerContext context) {
-    cancelDeadline();
+    endDeadline(context);
   }
 
-  private void closeSoon(ChannelHandlerContext context) {
+  private void treatAsStranger(ChannelHandlerContext context) {
     if (deadline == null) {
       deadline =
           context
@@ -70,26 +87,37 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
                   },
                   limits.millis(Limit.AUTHENTICATE_WITHIN),
                   TimeUnit.MILLISECONDS);
+      shared.strangers().arrived(context.channel(), peer);
     }
   }
 
-  private void cancelDeadline() {
+  private void endDeadline(ChannelHandlerContext context) {
     if (deadline != null) {
       deadline.cancel(false);
       deadline = null;
+      shared.strangers().left(context.channel());
     }
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
     if (lastWord == null && message instanceof HttpRequest request) {
-      FullHttpResponse answer = answerFor(request);
-      if (answer == null) {
-        cancelDeadline();
+      if (admitted != null && admitted.device().isStranger()) {
+        // A stranger has one request, and its answer closes the connection.
+        lastWord = context.newPromise();
       } else {
-        HttpUtil.setKeepAlive(answer, false);
-        lastWord = context.writeAndFlush(answer);
-        closeSoon(context);
+        judge(context, request);
+      }
+    }
+    if (message instanceof HttpContent content && deadline != null) {
+      strangerBytes += content.content().readableBytes();
+      if (lastWord == null && strangerBytes > UNAUTHENTICATED_BYTES) {
+        answer(
+            context,
+            Responses.problem(
+                ErrorCode.TOO_LARGE
+                    .because("A request with no token has at most 64 KiB")
+                    .failure()));
       }
     }
     if (lastWord == null) {
@@ -97,39 +125,77 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
       return;
     }
     // Closing on a body that is still arriving would reset the connection, and hide the answer.
-    discarded += message instanceof HttpContent content ? content.content().readableBytes() : 0;
-    if (message instanceof LastHttpContent || discarded > UNAUTHENTICATED_BYTES) {
+    if (message instanceof LastHttpContent || strangerBytes > UNAUTHENTICATED_BYTES) {
       lastWord.addListener(ChannelFutureListener.CLOSE);
     }
     ReferenceCountUtil.release(message);
   }
 
-  /** Returns null for a request that may pass. */
-  private @Nullable FullHttpResponse answerFor(HttpRequest request) {
-    if (request.decoderResult().isFailure()) {
-      return Responses.problem(
-          ErrorCode.INVALID_REQUEST.because("This is not a valid HTTP request").failure());
+  private void judge(ChannelHandlerContext context, HttpRequest request) {
+    try {
+      if (request.decoderResult().isFailure()) {
+        throw ErrorCode.INVALID_REQUEST.because("This is not a valid HTTP request");
+      }
+      if (site.needsTls() && context.pipeline().get(SslHandler.class) == null) {
+        throw ErrorCode.INVALID_REQUEST.because(
+            "This port speaks TLS. Use https://, and revoke any token that was just sent in the clear");
+      }
+      String route = site.route(new QueryStringDecoder(request.uri()).rawPath());
+      String page = publicPage(request, route);
+      if (page != null) {
+        answer(context, Responses.text(page));
+        return;
+      }
+      site.requireOwnOrigin(request, peer);
+      Device device = deviceOf(request, route).from(site.clientOf(request, peer));
+      if (HttpUtil.getContentLength(request, 0L) > limits.amount(Limit.CLIENT_MESSAGE)) {
+        throw new StaylineException(Dispatcher.tooLarge(limits));
+      }
+      admitted = new Admission(device, route);
+      if (device.isStranger()) {
+        treatAsStranger(context);
+      } else {
+        endDeadline(context);
+      }
+    } catch (StaylineException refused) {
+      answer(context, Responses.problem(refused.failure()));
     }
-    String path = new QueryStringDecoder(request.uri()).rawPath();
-    if (path.equals("/readyz") && shared.stopping().getAsBoolean()) {
-      return Responses.problem(ErrorCode.STOPPING.because("The gateway is stopping").failure());
+  }
+
+  /** Health is told under any name, since a load balancer knows none. */
+  private @Nullable String publicPage(HttpRequest request, String route) {
+    if (route.equals("/readyz") && shared.stopping().getAsBoolean()) {
+      throw ErrorCode.STOPPING.because("The gateway is stopping");
     }
-    if (path.equals("/healthz") || path.equals("/readyz")) {
-      return Responses.text("ok\n");
+    if (route.equals("/healthz") || route.equals("/readyz")) {
+      return "ok\n";
     }
-    if (path.equals("/")) {
-      return Responses.text(
-          "Stayline is running. In a terminal on its machine, try: stayline chat demo\n");
-    }
-    if (deviceOf(request, shared.devices()).isEmpty()) {
-      return Responses.problem(
-          ErrorCode.UNAUTHENTICATED
-              .because(
-                  "Send a valid token as 'Authorization: Bearer TOKEN'. `stayline token create NAME` makes one")
-              .failure());
-    }
-    return HttpUtil.getContentLength(request, 0L) > limits.amount(Limit.CLIENT_MESSAGE)
-        ? Responses.problem(Dispatcher.tooLarge(limits))
-        : null;
+    site.requireOwnHost(request);
+    return route.equals("/") ? GREETING : null;
+  }
+
+  private Device deviceOf(HttpRequest request, String route) {
+    Optional<String> token = Credentials.tokenOf(request, site);
+    boolean needsNone =
+        route.startsWith(HttpDoor.API)
+            ? shared.catalogue().isOpenToAnyone(route.substring(HttpDoor.API.length()))
+            : route.equals(Credentials.COOKIE_ROUTE) && request.method().equals(HttpMethod.DELETE);
+    return token
+        .flatMap(shared.devices()::authenticate)
+        .or(() ->
+            Optional.of(Device.ANONYMOUS)
+                .filter(_ -> token.isEmpty() && site.admitsAnonymous(request)))
+        .or(() -> Optional.of(Device.STRANGER).filter(_ -> needsNone))
+        .orElseThrow(() ->
+            ErrorCode.UNAUTHENTICATED.because(
+                token.isPresent()
+                    ? "This token is wrong, has been revoked or has expired. `stayline pair` or `stayline token create NAME` makes a new one"
+                    : "Send a token as 'Authorization: Bearer TOKEN'. `stayline token create NAME` makes one"));
+  }
+
+  private void answer(ChannelHandlerContext context, FullHttpResponse answer) {
+    HttpUtil.setKeepAlive(answer, false);
+    lastWord = context.writeAndFlush(answer);
+    treatAsStranger(context);
   }
 }

@@ -25,9 +25,11 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
@@ -44,6 +46,7 @@ import io.netty.handler.timeout.IdleStateHandler;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +63,9 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   private static final Logger LOG = System.getLogger(HttpDoor.class.getName());
   static final String API = "/api/v1/";
 
+  /** Room for the cookies of whatever else runs on the same host. */
+  private static final int MAX_HEADER_BYTES = 32 * 1024;
+
   /** Chooses what a WebSocket speaks, or throws a failure that says why there is nothing there. */
   public interface Sockets {
     Function<Link, Service> doorAt(String path, Map<String, List<String>> query, Device device);
@@ -69,21 +75,26 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   public record Context(
       Catalogue catalogue,
       Devices devices,
+      Site site,
+      Strangers strangers,
       Sockets sockets,
       Limits limits,
       Executor parsers,
       BooleanSupplier stopping) {}
 
   private final Context shared;
+  private final Gatekeeper gatekeeper;
 
   /** Completes on the event loop when every request so far has been answered. */
   private CompletableFuture<?> answered = completedFuture(None.NONE);
 
-  private HttpDoor(Context shared) {
+  private HttpDoor(Context shared, Gatekeeper gatekeeper) {
+    this.gatekeeper = gatekeeper;
     this.shared = shared;
   }
 
-  public static void install(ChannelPipeline pipeline, Context shared) {
+  public static void install(ChannelPipeline pipeline, InetAddress peer, Context shared) {
+    Gatekeeper gatekeeper = new Gatekeeper(shared, peer);
     Limits limits = shared.limits();
     HttpObjectAggregator aggregator =
         new HttpObjectAggregator(limits.amount(Limit.CLIENT_MESSAGE)) {
@@ -97,37 +108,46 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         };
     pipeline.addLast(
         new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
-        new HttpServerCodec(),
-        new Gatekeeper(shared),
+        new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
+        gatekeeper,
         aggregator,
-        new HttpDoor(shared));
+        new HttpDoor(shared, gatekeeper));
   }
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
-    Device device = Gatekeeper.deviceOf(request, shared.devices()).orElseThrow();
+    Device device = gatekeeper.admitted().device();
+    String route = gatekeeper.admitted().route();
     QueryStringDecoder uri = new QueryStringDecoder(request.uri());
-    boolean keepAlive = HttpUtil.isKeepAlive(request);
+    boolean keepAlive = HttpUtil.isKeepAlive(request) && !device.isStranger();
     try {
       if (request.decoderResult().isFailure()) {
         throw ErrorCode.INVALID_REQUEST.because("The body of this request is not valid HTTP");
       }
-      if (!uri.rawPath().startsWith(API)) {
-        upgrade(context, request, shared.sockets().doorAt(uri.rawPath(), uri.parameters(), device));
+      if (route.equals(Credentials.COOKIE_ROUTE)) {
+        FullHttpResponse cookie = Credentials.cookieFor(request, shared.site());
+        respond(context, keepAlive, () -> completedFuture(cookie));
+        return;
+      }
+      if (!route.startsWith(API)) {
+        upgrade(context, request, shared.sockets().doorAt(route, uri.parameters(), device));
         return;
       }
       boolean get = request.method().equals(HttpMethod.GET);
-      if (get && uri.rawPath().equals(API + "openapi.json")) {
+      if (get && route.equals(API + "openapi.json")) {
         respond(
             context,
             keepAlive,
             () ->
                 CompletableFuture.supplyAsync(
-                    () -> Responses.json(OpenApi.describe(shared.catalogue().operations())),
+                    () ->
+                        Responses.json(
+                            OpenApi.describe(
+                                shared.catalogue().operations(), shared.site().basePath())),
                     shared.parsers()));
         return;
       }
-      if (get && uri.rawPath().equals(EventStream.PATH) && answered.isDone()) {
+      if (get && route.equals(EventStream.PATH) && answered.isDone()) {
         Attach stream = EventStream.requestOf(request, uri.parameters());
         leave(context.pipeline());
         context.pipeline().remove(HttpObjectAggregator.class);
@@ -138,7 +158,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
       }
       byte[] body = ByteBufUtil.getBytes(request.content());
-      respond(context, keepAlive, () -> call(uri.rawPath().substring(API.length()), body, device));
+      respond(context, keepAlive, () -> call(route.substring(API.length()), body, device));
     } catch (StaylineException refused) {
       respond(context, keepAlive, () -> failedFuture(refused));
     } catch (IllegalArgumentException badEscape) {
@@ -248,7 +268,9 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     LOG.log(
-        cause instanceof IOException || cause instanceof PrematureChannelClosureException
+        cause instanceof IOException
+                || cause instanceof PrematureChannelClosureException
+                || cause instanceof DecoderException
             ? Level.DEBUG
             : Level.WARNING,
         "Closing an HTTP connection that failed",

@@ -2,6 +2,7 @@ package dev.stayline.door.http;
 
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Guests;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.Schemas;
 import java.util.List;
@@ -13,10 +14,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class OpenApi {
   private OpenApi() {}
 
-  static JsonNode describe(List<Operation<?, ?>> operations) {
+  static JsonNode describe(List<Operation<?, ?>> operations, String basePath) {
     Schemas schemas = new Schemas("#/components/schemas/");
     ObjectNode document = Json.object().put("openapi", "3.1.0");
     document.putObject("info").put("title", "Stayline").put("version", Release.VERSION);
+    document.putArray("servers").addObject().put("url", basePath.isEmpty() ? "/" : basePath);
     document.putArray("security").addObject().putArray("token");
     ObjectNode paths = document.putObject("paths");
     for (Operation<?, ?> operation : operations) {
@@ -24,6 +26,9 @@ final class OpenApi {
       post.put("operationId", operation.name())
           .put("description", operation.summary())
           .put("x-role", operation.role().toString());
+      if (operation.guests() == Guests.ANYONE) {
+        post.putArray("security");
+      }
       content(post.putObject("requestBody"), "application/json", schemas.of(operation.input()));
       responses(post, "application/json", schemas.of(operation.output()), schemas);
     }

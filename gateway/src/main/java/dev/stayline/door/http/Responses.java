@@ -50,7 +50,7 @@ final class Responses {
             failure.code(),
             failure.agentError());
     FullHttpResponse response = of(status, "application/problem+json", Json.bytes(body));
-    if (failure.is(ErrorCode.UNAUTHENTICATED)) {
+    if (status.equals(HttpResponseStatus.UNAUTHORIZED)) {
       response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");
     } else if (failure.is(ErrorCode.METHOD_NOT_ALLOWED)) {
       response.headers().set(HttpHeaderNames.ALLOW, "POST");

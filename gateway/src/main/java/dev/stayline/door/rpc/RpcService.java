@@ -15,8 +15,11 @@ import dev.stayline.operation.Attachments;
 import dev.stayline.operation.Call;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.Ready;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.None;
@@ -45,6 +48,17 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
   public RpcService(Link link, Device device, Catalogue catalogue) {
     this(link, device, catalogue, null);
+  }
+
+  /**
+   * Tells a device that came with a token who it is. A local byte stream says only what it is
+   * asked.
+   */
+  public RpcService announcingReady() {
+    Ready ready =
+        new Ready(Release.VERSION, device.id(), device.name(), device.role(), device.sessionId());
+    link.thread().execute(() -> link.send(RpcMessage.notification(AccessOperations.READY, ready)));
+    return this;
   }
 
   /** A module's process is a peer like any other, whose notifications are its events. */

@@ -1,17 +1,18 @@
 package dev.stayline.store.sqlite;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Checkpoint;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredDevice;
+import dev.stayline.store.StoredPairing;
 import dev.stayline.store.StoredSession;
 import dev.stayline.store.Write;
 import java.io.IOException;
@@ -20,7 +21,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.BlockingDeque;
@@ -156,15 +156,34 @@ public final class SqliteStore implements Store {
 
   @Override
   public List<StoredDevice> devices() {
-    return read(
-        "SELECT * FROM devices ORDER BY created_at",
-        row ->
-            new StoredDevice(
-                row.getString("id"),
-                row.getString("name"),
-                Role.valueOf(row.getString("role").toUpperCase(Locale.ROOT)),
-                row.getString("token_hash"),
-                row.getString("created_at")));
+    return read("SELECT * FROM devices", AccessRows::device);
+  }
+
+  @Override
+  public List<StoredPairing> pairings() {
+    return read("SELECT * FROM pairings", AccessRows::pairing);
+  }
+
+  @Override
+  public Optional<String> setting(String name) {
+    return read("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name).stream()
+        .findFirst();
+  }
+
+  @Override
+  public List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit) {
+    return sessionId == null
+        ? read(
+            "SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?",
+            AccessRows::audit,
+            before,
+            limit)
+        : read(
+            "SELECT * FROM audit WHERE session_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
+            AccessRows::audit,
+            sessionId,
+            before,
+            limit);
   }
 
   private static SessionRow sessionRow(ResultSet row) throws SQLException {

@@ -2,9 +2,11 @@ package dev.stayline.store.sqlite;
 
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Checkpoint;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.StoredDevice;
+import dev.stayline.store.StoredPairing;
 import dev.stayline.store.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -21,24 +23,26 @@ final class SqliteWriter {
   }
 
   void commit(List<Write> writes) throws SQLException {
-    sql.transaction(() -> {
-      for (Write write : writes) {
-        switch (write) {
-          case Write.Advance advance -> advance(advance);
-          case Write.Delete(String sessionId) -> delete(sessionId);
-          case Write.Purge _ -> purge();
-          case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
-          case Write.AddDevice(StoredDevice device) ->
-              sql.update(
-                  "INSERT INTO devices VALUES (?, ?, ?, ?, ?)",
-                  device.id(),
-                  device.name(),
-                  device.role().toString(),
-                  device.tokenHash(),
-                  device.createdAt());
-        }
+    sql.transaction(() -> apply(writes));
+  }
+
+  private void apply(List<Write> writes) throws SQLException {
+    for (Write write : writes) {
+      switch (write) {
+        case Write.Advance advance -> advance(advance);
+        case Write.Delete(String sessionId) -> delete(sessionId);
+        case Write.Purge _ -> purge();
+        case Write.Probe _ -> sql.script("PRAGMA user_version = " + Migrations.LATEST);
+        case Write.PutDevice(StoredDevice device) -> AccessRows.put(sql, device);
+        case Write.AddPairing(StoredPairing pairing) -> AccessRows.put(sql, pairing);
+        case Write.DropPairing(String hash) ->
+            sql.update("DELETE FROM pairings WHERE code_hash = ?", hash);
+        case Write.PutSetting(String name, String json) ->
+            sql.update("REPLACE INTO settings VALUES (?, ?)", name, json);
+        case Write.Audit(AuditRecord record) -> AccessRows.put(sql, record);
+        case Write.Together(List<Write> parts) -> apply(parts);
       }
-    });
+    }
   }
 
   private void advance(Write.Advance advance) throws SQLException {
@@ -83,6 +87,9 @@ final class SqliteWriter {
           submission.getKey(),
           submission.getValue(),
           id);
+    }
+    for (AuditRecord record : advance.audit()) {
+      AccessRows.put(sql, record);
     }
   }
 

@@ -1,9 +1,11 @@
 package dev.stayline.door.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.access.Device;
+import dev.stayline.access.Devices;
 import dev.stayline.binding.Bindings;
 import dev.stayline.binding.Takeovers;
 import dev.stayline.config.Limits;
@@ -21,6 +23,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.store.Checkpoint;
+import dev.stayline.store.Journal;
 import dev.stayline.store.MemoryStore;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.Write;
@@ -31,6 +34,7 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.http.websocketx.CloseWebSocketFrame;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -63,15 +67,18 @@ class FailedSendTest {
               }
             });
     var store = new MemoryStore();
+    Journal journal = _ -> completedFuture(None.NONE);
     var board =
         new Switchboard(
             feeds,
             bindings,
             new Takeovers("boot", () -> 1),
             new Modules(List.of()),
-            Limits.STANDARD);
+            Limits.STANDARD,
+            new Devices(store, journal, InstantSource.system()));
     var catalogue = new Catalogue(board);
-    new ConnectionHandlers(board, store, new History(store), Runnable::run).addTo(catalogue);
+    new ConnectionHandlers(board, store, journal, new History(store), Runnable::run)
+        .addTo(catalogue);
     for (String id : List.of("a", "b")) {
       var summary =
           new SessionSummary(
@@ -79,7 +86,8 @@ class FailedSendTest {
       var checkpoint = new Checkpoint("{\"origin\":{}}".getBytes(UTF_8), new byte[0]);
       store.commit(
           List.of(
-              new Write.Advance(new SessionRow(summary, "", null, 0), checkpoint, null, Map.of())));
+              new Write.Advance(
+                  new SessionRow(summary, "", null, 0), checkpoint, null, Map.of(), List.of())));
     }
     channel
         .pipeline()

@@ -2,6 +2,7 @@ package dev.stayline.protocol.event;
 
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.proof.Chain;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

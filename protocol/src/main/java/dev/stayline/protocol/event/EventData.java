@@ -1,8 +1,13 @@
 package dev.stayline.protocol.event;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.proof.SignedHead;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -12,6 +17,12 @@ public sealed interface EventData {
   record SessionCreated(String agent, String cwd, @Nullable String title) implements EventData {}
 
   record SessionRenamed(String title) implements EventData {}
+
+  /** The session's own approval rules have been replaced. */
+  record PolicyChanged(List<Rule> rules) implements EventData {}
+
+  /** The gateway vouches for all events before this one. It follows each {@link TurnEnded}. */
+  record SessionSigned(SignedHead chain) implements EventData {}
 
   record StateChanged(SessionState state) implements EventData {}
 
@@ -53,10 +64,41 @@ public sealed interface EventData {
    *
    * @param options the possible answers to a permission request; empty for an elicitation
    * @param params the agent's request, unchanged
+   * @param automatic true if a rule answers it in the next event, so that nobody need be asked
    */
   record RequestOpened(
-      String requestId, Kind kind, String title, List<Answer> options, JsonNode params)
+      String requestId,
+      Kind kind,
+      String title,
+      List<Answer> options,
+      JsonNode params,
+      @Nullable Boolean automatic)
       implements EventData {
+
+    /**
+     * Returns the title with the command or the files, for agents whose titles only say "Run
+     * command?".
+     */
+    public String subject() {
+      JsonNode call = Content.toolCallOf(params);
+      String what =
+          Json.text(
+              params.path("subject"),
+              "command",
+              Json.text(
+                  call.path("rawInput"),
+                  "command",
+                  call.path("locations")
+                      .valueStream()
+                      .map(place -> Json.text(place, "path", ""))
+                      .collect(joining(", "))));
+      return Content.excerpt(title.contains(what) ? title : title + " — " + what, 1000);
+    }
+
+    public boolean needsAnswer() {
+      return !Boolean.TRUE.equals(automatic);
+    }
+
     /** What sort of answer a request needs. */
     public enum Kind {
       @JsonProperty("permission")
@@ -75,13 +117,48 @@ public sealed interface EventData {
    * @param outcome {@code answered}, {@code cancelled}, {@code withdrawn} or {@code interrupted}
    * @param option the chosen answer to a permission request
    * @param result what the agent was told
+   * @param rule the rule that decided, if no person did
    */
   record RequestResolved(
       String requestId,
       String outcome,
       RequestOpened.@Nullable Answer option,
-      @Nullable JsonNode result)
-      implements EventData {}
+      @Nullable JsonNode result,
+      Rule.@Nullable PlacedRule rule)
+      implements EventData {
+    /** The {@code by} of a decision by a rule. */
+    public static final String BY_POLICY = "policy";
+
+    public RequestResolved(
+        String requestId,
+        String outcome,
+        RequestOpened.@Nullable Answer option,
+        @Nullable JsonNode result) {
+      this(requestId, outcome, option, result, null);
+    }
+
+    /**
+     * Returns the answer in a word or two. An option's kind is ACP's, while its name is the agent's
+     * to choose.
+     */
+    public String verdict() {
+      if (option != null) {
+        return switch (option.kind()) {
+          case "allow_once" -> "allowed";
+          case "allow_always" -> "allowed always";
+          case "reject_once" -> "denied";
+          case "reject_always" -> "denied always";
+          default -> "answered";
+        };
+      }
+      return switch (result == null ? "" : Json.text(result, "action", "cancel")) {
+        case "accept" -> "accepted";
+        case "decline" -> "declined";
+        case "cancel" -> "cancelled";
+        default -> outcome;
+      };
+    }
+  }
 
   /** A process has finished its handshake and holds the session. */
   record AgentReady(

@@ -8,6 +8,7 @@ import dev.stayline.protocol.event.EventData.AgentNotification;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.ProcessInput;
 import dev.stayline.protocol.event.EventData.ProcessLaunched;
 import dev.stayline.protocol.event.EventData.ProcessOutput;
@@ -20,6 +21,7 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.SessionCreated;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
+import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
@@ -39,6 +41,8 @@ public final class EventTypes {
       Map.ofEntries(
           Map.entry("session.created", SessionCreated.class),
           Map.entry("session.renamed", SessionRenamed.class),
+          Map.entry("session.policy", PolicyChanged.class),
+          Map.entry("session.signed", SessionSigned.class),
           Map.entry("session.state", StateChanged.class),
           Map.entry("session.settings", SettingsChanged.class),
           Map.entry("session.context-lost", ContextLost.class),

@@ -1,9 +1,11 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +25,24 @@ public final class Binder {
 
   /** As above, for any record. Errors speak of {@code subject}. */
   public static <I extends Record> I bind(String subject, Class<I> type, JsonNode params) {
+    check(subject, type, params);
+    ObjectNode given = Json.object();
+    params.forEachEntry((name, value) -> {
+      if (!value.isNull()) {
+        given.set(name, value);
+      }
+    });
+    try {
+      return Json.MAPPER.treeToValue(given, type);
+    } catch (JacksonException e) {
+      // A record's constructor holds the rules that go beyond types.
+      throw StaylineException.in(e)
+          .orElseGet(
+              () -> ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", subject));
+    }
+  }
+
+  private static void check(String subject, Class<?> type, JsonNode params) {
     boolean absent =
         params.isMissingNode() || params.isNull() || (params.isArray() && params.isEmpty());
     if (!absent && !params.isObject()) {
@@ -49,20 +69,12 @@ public final class Binder {
       if (expected != null) {
         throw ErrorCode.INVALID_PARAMS.because("'%s' must be %s", component.getName(), expected);
       }
-    }
-    ObjectNode given = Json.object();
-    params.forEachEntry((name, value) -> {
-      if (!value.isNull()) {
-        given.set(name, value);
+      // A misspelt condition would otherwise be dropped, and leave a rule that allows everything.
+      if (value != null
+          && component.getGenericType() instanceof ParameterizedType list
+          && list.getActualTypeArguments()[0] == Rule.class) {
+        value.forEach(rule -> check("A rule", Rule.class, rule));
       }
-    });
-    try {
-      return Json.MAPPER.treeToValue(given, type);
-    } catch (JacksonException e) {
-      // A record's constructor holds the rules that go beyond types.
-      throw StaylineException.in(e)
-          .orElseGet(
-              () -> ErrorCode.INVALID_PARAMS.because("%s cannot use these parameters", subject));
     }
   }
 

@@ -15,11 +15,12 @@ public final class ConnectionOperations {
 
   public static final Operation<Hello, Welcome> HELLO =
       new Operation<>(
-          "connection.hello",
-          Role.OBSERVER,
-          Hello.class,
-          Welcome.class,
-          "Agrees on the newest protocol version that both sides speak. With `resume`, takes over from an earlier connection. A connection that never says hello speaks version 1. Needs a connection.");
+              "connection.hello",
+              Role.OBSERVER,
+              Hello.class,
+              Welcome.class,
+              "Agrees on the newest protocol version that both sides speak. With `resume`, takes over from an earlier connection. A connection that never says hello speaks version 1. Needs a connection.")
+          .openTo(Guests.SHARE_LINKS);
 
   public static final Operation<Switch, Snapshot> SWITCH =
       new Operation<>(

@@ -36,11 +36,12 @@ public final class EventOperations {
 
   public static final Operation<None, None> WATCH =
       new Operation<>(
-          "session.watch",
-          Role.OBSERVER,
-          None.class,
-          None.class,
-          "Sends a session's summary whenever the state, title, queue or unread mark of any session changes. Needs a connection.");
+              "session.watch",
+              Role.OBSERVER,
+              None.class,
+              None.class,
+              "Sends a session's summary whenever the state, title, queue or unread mark of any session changes. Needs a connection.")
+          .openTo(Guests.SHARE_LINKS);
 
   /** Carries {@link EventsAppended} to an attached connection. */
   public static final String APPENDED = "session.appended";

@@ -1,7 +1,6 @@
 package dev.stayline.protocol.operation;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** Operations on the gateway itself, its agents and its devices. */
 public final class GatewayOperations {
   public static final Operation<None, None> PING =
-      new Operation<>("gateway.ping", Role.OBSERVER, None.class, None.class, "Answers at once.");
+      new Operation<>("gateway.ping", Role.OBSERVER, None.class, None.class, "Answers at once.")
+          .openTo(Guests.SHARE_LINKS);
 
   public static final Operation<None, GatewayStatus> STATUS =
       new Operation<>(
@@ -45,11 +45,12 @@ public final class GatewayOperations {
 
   public static final Operation<None, Capabilities> CAPABILITIES =
       new Operation<>(
-          "gateway.capabilities",
-          Role.OBSERVER,
-          None.class,
-          Capabilities.class,
-          "Lists what this gateway can do now. The `generation` rises when that changes.");
+              "gateway.capabilities",
+              Role.OBSERVER,
+              None.class,
+              Capabilities.class,
+              "Lists what this gateway can do now. The `generation` rises when that changes.")
+          .openTo(Guests.SHARE_LINKS);
 
   public static final Operation<None, Diagnosis> DOCTOR =
       new Operation<>(
@@ -81,9 +82,15 @@ public final class GatewayOperations {
     FAILED
   }
 
-  /** The boot id is new at every start. */
+  /** The boot id is new at every start. The public key, in hexadecimal, verifies transcripts. */
   public record GatewayStatus(
-      String version, String bootId, long pid, String url, String startedAt, int runningAgents) {}
+      String version,
+      String bootId,
+      long pid,
+      String url,
+      String startedAt,
+      int runningAgents,
+      String publicKey) {}
 
   public record StopGateway(@Nullable Boolean agents) {}
 
@@ -108,9 +115,7 @@ public final class GatewayOperations {
 
   public record CreateToken(String name, @Nullable Role role) {
     public CreateToken {
-      if (name.isBlank() || name.length() > 100) {
-        throw ErrorCode.INVALID_PARAMS.because("'name' must be 1 to 100 characters");
-      }
+      AccessOperations.checkName(name);
     }
   }
 

@@ -14,7 +14,24 @@ import java.util.stream.Stream;
  * @param input a record whose components are the parameters; those not nullable are required
  */
 public record Operation<I extends Record, O extends Record>(
-    String name, Role role, Class<I> input, Class<O> output, String summary) {
+    String name, Role role, Class<I> input, Class<O> output, String summary, Guests guests) {
+
+  /** A share link may call it only if it is about the link's session. */
+  public Operation(String name, Role role, Class<I> input, Class<O> output, String summary) {
+    this(
+        name,
+        role,
+        input,
+        output,
+        summary,
+        role != Role.OWNER && AboutSession.class.isAssignableFrom(input)
+            ? Guests.OWN_SESSION
+            : Guests.NONE);
+  }
+
+  Operation<I, O> openTo(Guests others) {
+    return new Operation<>(name, role, input, output, summary, others);
+  }
 
   /** Returns every declared operation. */
   public static List<Operation<?, ?>> all() {
@@ -25,7 +42,10 @@ public record Operation<I extends Record, O extends Record>(
         EventOperations.class,
         ConnectionOperations.class,
         ChannelOperations.class,
-        ProcessOperations.class);
+        ProcessOperations.class,
+        AccessOperations.class,
+        PolicyOperations.class,
+        ProofOperations.class);
   }
 
   /** Returns the operations that are constants of these classes. */

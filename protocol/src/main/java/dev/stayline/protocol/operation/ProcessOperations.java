@@ -10,13 +10,14 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * The raw layer, for clients that speak ACP themselves. A raw process is journalled as a session
- * with the same id, and heard with {@code session.attach}.
+ * with the same id, and heard with {@code session.attach}. Whoever writes to an agent directly
+ * chooses its folders and MCP commands, and answers its requests, so that takes an owner.
  */
 public final class ProcessOperations {
   public static final Operation<StartProcess, ProcessStarted> START =
       new Operation<>(
           "process.start",
-          Role.DRIVER,
+          Role.OWNER,
           StartProcess.class,
           ProcessStarted.class,
           "Starts an agent under an id of your choosing, owned by this connection or by its `owner` label. With `handshake`, the gateway initializes it first. Needs a connection.");
@@ -24,7 +25,7 @@ public final class ProcessOperations {
   public static final Operation<WriteLine, None> WRITE =
       new Operation<>(
           "process.write",
-          Role.DRIVER,
+          Role.OWNER,
           WriteLine.class,
           None.class,
           "Writes one line, and returns once it is stored. Repeating a `submissionId` writes nothing. Needs a connection.");
@@ -32,7 +33,7 @@ public final class ProcessOperations {
   public static final Operation<PassThrough, PassedBack> CALL =
       new Operation<>(
           "process.call",
-          Role.DRIVER,
+          Role.OWNER,
           PassThrough.class,
           PassedBack.class,
           "Sends any ACP request under your `id` and returns the agent's reply, or with no `id` sends a notification. Needs a connection.");
@@ -40,7 +41,7 @@ public final class ProcessOperations {
   public static final Operation<ProcessRef, None> STOP =
       new Operation<>(
           "process.stop",
-          Role.DRIVER,
+          Role.OWNER,
           ProcessRef.class,
           None.class,
           "Ends a process and all that it started. Needs a connection.");
@@ -48,10 +49,10 @@ public final class ProcessOperations {
   public static final Operation<ProcessRef, None> ADOPT =
       new Operation<>(
           "process.adopt",
-          Role.DRIVER,
+          Role.OWNER,
           ProcessRef.class,
           None.class,
-          "Takes an orphaned process of this device, or as an owner of any. Needs a connection.");
+          "Takes an orphaned process. Needs a connection.");
 
   public static final Operation<ListProcesses, ProcessList> LIST =
       new Operation<>(

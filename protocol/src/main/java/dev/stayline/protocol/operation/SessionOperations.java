@@ -5,7 +5,9 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.json.Json;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -17,15 +19,16 @@ public final class SessionOperations {
           Role.DRIVER,
           CreateSession.class,
           SessionDetail.class,
-          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat.");
+          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. Only an owner may leave the workspace roots, or give an MCP server that is a command.");
 
   public static final Operation<ListSessions, SessionPage> LIST =
       new Operation<>(
-          "session.list",
-          Role.OBSERVER,
-          ListSessions.class,
-          SessionPage.class,
-          "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.");
+              "session.list",
+              Role.OBSERVER,
+              ListSessions.class,
+              SessionPage.class,
+              "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.")
+          .openTo(Guests.SHARE_LINKS);
 
   public static final Operation<SessionRef, SessionDetail> GET =
       new Operation<>(
@@ -65,11 +68,12 @@ public final class SessionOperations {
 
   public static final Operation<SessionRef, None> CLOSE =
       new Operation<>(
-          "session.close",
-          Role.DRIVER,
-          SessionRef.class,
-          None.class,
-          "Ends a session and its process for good. Its history stays.");
+              "session.close",
+              Role.DRIVER,
+              SessionRef.class,
+              None.class,
+              "Ends a session and its process for good. Its history stays.")
+          .openTo(Guests.NONE);
 
   public static final Operation<SessionRef, None> DELETE =
       new Operation<>(
@@ -108,6 +112,15 @@ public final class SessionOperations {
       }
     }
 
+    /** Says whether any MCP server is more than a URL, however the agent might read it. */
+    public boolean runsCommands() {
+      return mcpServers != null
+          && !mcpServers.stream()
+              .allMatch(server ->
+                  Set.of("type", "name", "url", "headers").containsAll(server.propertyNames())
+                      && Set.of("http", "sse").contains(Json.text(server, "type", "http")));
+    }
+
     public CreateSession(String agent, String cwd) {
       this(agent, cwd, null, null, null, null);
     }
@@ -118,7 +131,13 @@ public final class SessionOperations {
       @Nullable Integer limit,
       @Nullable SessionState state,
       @Nullable String agent,
-      @Nullable String cwd) {}
+      @Nullable String cwd) {
+    public boolean admits(SessionSummary session) {
+      return (state == null || state == session.state())
+          && (agent == null || agent.equals(session.agent()))
+          && (cwd == null || cwd.equals(session.cwd()));
+    }
+  }
 
   public record SessionPage(List<SessionSummary> sessions, @Nullable String nextCursor) {}
 

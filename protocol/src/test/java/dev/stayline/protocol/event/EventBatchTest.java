@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.proof.Chain;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Map;

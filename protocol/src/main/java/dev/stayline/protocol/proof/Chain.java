@@ -1,4 +1,4 @@
-package dev.stayline.protocol.event;
+package dev.stayline.protocol.proof;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,0 +1,97 @@
+package dev.stayline.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.cli.display.Markdown;
+import dev.stayline.cli.display.Printable;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.ProofOperations.ExportPart;
+import dev.stayline.protocol.operation.ProofOperations.ExportSession;
+import dev.stayline.protocol.operation.SessionDetail;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "export",
+    description = "Write a session's signed transcript, which `stayline verify` checks.")
+final class ExportCommand extends ClientCommand {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "SESSION",
+      description = "An id, or the start of one. Default: the newest.")
+  @Nullable String session;
+
+  @Option(
+      names = "--markdown",
+      description = "Write it for reading instead. That form cannot be verified.")
+  boolean markdown;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FILE",
+      description = "Default: standard output. A name that ends in .md means --markdown.")
+  @Nullable Path output;
+
+  @Override
+  public Integer call() throws IOException {
+    SessionDetail chosen = session(session);
+    if (output == null) {
+      write(chosen, Io.OUT, Io.interactive());
+      return DONE;
+    }
+    Path folder = requireNonNull(output.toAbsolutePath().getParent());
+    if (!Files.isDirectory(folder) || (Files.exists(output) && !Files.isRegularFile(output))) {
+      throw new WrongUse("--output takes a file in a folder that exists");
+    }
+    Path draft = Files.createTempFile(folder, ".stayline-", ".tmp");
+    try {
+      try (PrintStream out =
+          new PrintStream(new BufferedOutputStream(Files.newOutputStream(draft)), false, UTF_8)) {
+        write(chosen, out, false);
+      }
+      Files.move(draft, output, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+    return report(Json.object().put("file", output.toString()), "Wrote " + output + ".");
+  }
+
+  private void write(SessionDetail session, PrintStream out, boolean terminal) throws IOException {
+    String id = session.sessionId();
+    Markdown reading =
+        markdown || String.valueOf(output).endsWith(".md")
+            ? new Markdown(out, session, authorNames(id))
+            : null;
+    String cursor = null;
+    do {
+      ExportPart part = ask(ProofOperations.EXPORT, new ExportSession(id, cursor));
+      if (reading != null) {
+        Pattern.compile("\n")
+            .splitAsStream(part.text())
+            .skip(cursor == null ? 1 : 0)
+            .forEach(line -> reading.show(Json.MAPPER.readValue(line, Event.class)));
+      } else {
+        out.print(terminal ? Printable.json(part.text()) : part.text());
+      }
+      cursor = part.nextCursor();
+      if (reading != null && cursor == null) {
+        reading.endLine();
+      }
+      if (out.checkError()) {
+        throw new IOException("The transcript could not be written whole");
+      }
+    } while (cursor != null);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.stayline.client;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpResponse;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** HTTP clients for gateways, and what their failures mean. */
+final class Web {
+  static final Duration ANSWER_WITHIN = Duration.ofSeconds(10);
+
+  /**
+   * One for each fingerprint, since each has a thread. None follows redirects, which would carry
+   * the token off.
+   */
+  private static final Map<Optional<String>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
+
+  private Web() {}
+
+  static HttpClient client(@Nullable String fingerprint) {
+    return CLIENTS.computeIfAbsent(
+        Optional.ofNullable(fingerprint),
+        pin -> {
+          HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
+          pin.map(PinnedTrust::context).ifPresent(builder::sslContext);
+          return builder.build();
+        });
+  }
+
+  static URI route(URI gateway, String route) {
+    return URI.create(gateway.toString().replaceFirst("/*$", "") + route);
+  }
+
+  static StaylineException unreachable(URI gateway, Throwable thrown) {
+    for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
+      if (cause instanceof CertificateException) {
+        return ErrorCode.UNTRUSTED_CERTIFICATE.because(
+            "The certificate at %s is not trusted: %s. If it was replaced on purpose, or is from a private authority, pair again with a new link or with --fingerprint",
+            gateway, cause.getMessage());
+      }
+    }
+    return ErrorCode.UNREACHABLE.because(
+        "Cannot reach the gateway at %s: %s",
+        gateway, thrown instanceof ConnectException ? "nothing answers there" : thrown);
+  }
+
+  /** Reads problem details. Anything else is a proxy's page, and the gateway may be back soon. */
+  static StaylineException refusal(URI gateway, HttpResponse<?> response) {
+    if (response.body() instanceof String body
+        && response
+            .headers()
+            .firstValue("content-type")
+            .orElse("")
+            .startsWith("application/problem+json")) {
+      try {
+        JsonNode problem = Json.MAPPER.readTree(body);
+        return new StaylineException(
+            new Failure(
+                Json.text(problem, "code", ErrorCode.UNREACHABLE.code()),
+                Json.text(problem, "detail", ""),
+                null));
+      } catch (JacksonException e) {
+        return ErrorCode.UNREACHABLE.because("The answer from %s was cut short", gateway);
+      }
+    }
+    return (response.statusCode() == 401 ? ErrorCode.UNAUTHENTICATED : ErrorCode.UNREACHABLE)
+        .because(
+            "%s answered with HTTP status %d, and not as a gateway does. Is a proxy in between?",
+            gateway, response.statusCode());
+  }
+}

@@ -1,0 +1,14 @@
+package dev.stayline.access;
+
+import java.net.InetAddress;
+import java.util.HexFormat;
+
+/**
+ * What counts as one source in a limit: an IPv4 address, or the /64 that one IPv6 host can roam.
+ */
+public record Neighbourhood(String prefix) {
+  public static Neighbourhood of(InetAddress address) {
+    byte[] bytes = address.getAddress();
+    return new Neighbourhood(HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, 8)));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.stayline.acp;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * What an agent asks leave to do, in the same terms for every agent.
+ *
+ * @param paths every file that it names, as written
+ * @param command the shell command, if one is known
+ * @param folder where that command runs, if the agent says
+ */
+public record ToolUse(
+    String kind, List<String> paths, @Nullable String command, @Nullable String folder) {
+  private static final List<String> PATH_NAMES =
+      List.of("path", "oldPath", "newPath", "file_path", "filePath", "filepath", "notebook_path");
+
+  /** Returns the id of the tool call that a permission request is about, or null. */
+  public static @Nullable String idIn(JsonNode params) {
+    return Json.text(Content.toolCallOf(params), "toolCallId");
+  }
+
+  /**
+   * Reads a permission request. Its tool call is only an update, which may leave out what the
+   * {@code earlier} updates of that call have said.
+   */
+  public static ToolUse of(JsonNode params, List<JsonNode> earlier) {
+    JsonNode subject = params.path("subject");
+    if (Json.text(subject, "type", "").equals("command")) {
+      return new ToolUse(
+          Rule.EXECUTE, List.of(), Json.text(subject, "command"), Json.text(subject, "cwd"));
+    }
+    ObjectNode call = Json.object();
+    Set<String> paths = new LinkedHashSet<>();
+    String folder = null;
+    for (JsonNode update :
+        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params))).toList()) {
+      update.forEachEntry((name, value) -> {
+        if (!value.isNull()) {
+          call.set(name, value);
+        }
+      });
+      holdersOfPaths(update)
+          .flatMap(holder -> PATH_NAMES.stream().map(holder::path))
+          .filter(JsonNode::isString)
+          .map(JsonNode::stringValue)
+          .forEach(paths::add);
+      for (String name : List.of("cwd", "workdir")) {
+        folder = update.path("rawInput").path(name).stringValue(folder);
+      }
+    }
+    String kind = Json.text(call, "kind", Rule.OTHER);
+    return new ToolUse(
+        Rule.KINDS.contains(kind) ? kind : Rule.OTHER, List.copyOf(paths), commandOf(call), folder);
+  }
+
+  private static Stream<JsonNode> holdersOfPaths(JsonNode update) {
+    return Stream.of(
+            update.path("locations").valueStream(),
+            Stream.of(update.path("rawInput")),
+            update
+                .path("content")
+                .valueStream()
+                .flatMap(
+                    part -> Stream.concat(Stream.of(part), part.path("changes").valueStream())))
+        .flatMap(holders -> holders);
+  }
+
+  private static @Nullable String commandOf(JsonNode call) {
+    JsonNode command = call.path("rawInput").path("command");
+    if (command.isArray()) {
+      return command
+          .valueStream()
+          .map(word -> "'" + word.stringValue(word.toString()).replace("'", "'\\''") + "'")
+          .collect(joining(" "));
+    }
+    // Gemini gives no input, and has the command as the title. Beside an input, a title is only
+    // prose.
+    boolean titleIsCommand =
+        !call.has("rawInput") && Json.text(call, "kind", "").equals(Rule.EXECUTE);
+    return titleIsCommand ? Json.text(call, "title") : command.stringValue(null);
+  }
+}

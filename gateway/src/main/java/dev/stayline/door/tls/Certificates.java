@@ -1,0 +1,95 @@
+package dev.stayline.door.tls;
+
+import dev.stayline.config.Network;
+import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.proof.Fingerprint;
+import io.netty.channel.ChannelHandler;
+import io.netty.handler.ssl.OptionalSslHandler;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Serves the certificate in two files, and follows them as they change. Thread-safe. */
+public final class Certificates {
+  private static final Logger LOG = System.getLogger(Certificates.class.getName());
+
+  private final Network.KeyFiles files;
+  private volatile Identity current;
+  private volatile @Nullable String problem;
+  private List<String> loaded;
+
+  public Certificates(Network.KeyFiles files) throws IOException {
+    this.files = files;
+    this.loaded = read(files);
+    this.current = Identity.of(files, loaded.getFirst(), loaded.getLast());
+  }
+
+  /**
+   * Takes a changed pair for new connections. One that cannot be used leaves the last in service.
+   * Blocks.
+   */
+  public synchronized void reload() {
+    try {
+      List<String> now = read(files);
+      if (!now.equals(loaded)) {
+        current = Identity.of(files, now.getFirst(), now.getLast());
+        loaded = now;
+        LOG.log(Level.INFO, "Serving the new certificate in {0}", files.chain());
+      }
+      problem = null;
+    } catch (IOException | RuntimeException e) {
+      String why = String.valueOf(e.getMessage());
+      if (!why.equals(problem)) {
+        LOG.log(Level.WARNING, "The last certificate stays in service. {0}", why);
+      }
+      problem = why;
+    }
+  }
+
+  private static List<String> read(Network.KeyFiles files) throws IOException {
+    return List.of(read(files.chain()), read(files.key()));
+  }
+
+  private static String read(Path file) throws IOException {
+    try {
+      return Utf8.decodeFile(Files.readAllBytes(file)).replaceAll("(?m)^\\h+|\\h+$", "");
+    } catch (Utf8.NotTextException e) {
+      throw new IOException(file + " is not PEM text; `openssl` converts DER and PKCS #12", e);
+    } catch (NoSuchFileException e) {
+      throw new IOException(file + " does not exist", e);
+    } catch (IOException e) {
+      throw new IOException(file + " cannot be read (" + e + ")", e);
+    }
+  }
+
+  /** Lets plain HTTP through, so that it can be told to use https. */
+  public ChannelHandler newHandler() {
+    return new OptionalSslHandler(current.context());
+  }
+
+  /**
+   * Returns the fingerprint of a self-signed certificate. Any other is to be checked by its issuer.
+   */
+  public @Nullable String pin() {
+    X509Certificate certificate = current.certificate();
+    return certificate.getIssuerX500Principal().equals(certificate.getSubjectX500Principal())
+        ? Fingerprint.of(certificate)
+        : null;
+  }
+
+  public Instant expiry() {
+    return current.certificate().getNotAfter().toInstant();
+  }
+
+  /** Says why the files are not those in service, if they are not. */
+  public @Nullable String problem() {
+    return problem;
+  }
+}

@@ -1,0 +1,33 @@
+package dev.stayline.operation;
+
+import dev.stayline.policy.Policy;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.operation.PolicyOperations;
+import dev.stayline.protocol.operation.PolicyOperations.RuleList;
+import dev.stayline.session.SessionDetails;
+import dev.stayline.session.Sessions;
+import dev.stayline.store.Store;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * The handlers of the operations on approval rules.
+ *
+ * @param readers where the store is read, which blocks
+ */
+public record PolicyHandlers(Policy policy, Sessions sessions, Store store, Executor readers) {
+  public void addTo(Catalogue catalogue) {
+    catalogue.addImmediate(PolicyOperations.GET, (_, _) -> new RuleList(policy.rules()));
+    catalogue.add(PolicyOperations.SET, (in, call) -> policy.set(in.rules(), call.device()));
+    catalogue.add(
+        PolicyOperations.GET_FOR_SESSION,
+        (in, _) ->
+            CompletableFuture.supplyAsync(
+                () ->
+                    new RuleList(
+                        Policy.placed(
+                            Rule.Scope.SESSION, SessionDetails.rules(store, in.sessionId()))),
+                readers));
+    catalogue.add(PolicyOperations.SET_FOR_SESSION, (in, call) -> sessions.setRules(in, call.by()));
+  }
+}

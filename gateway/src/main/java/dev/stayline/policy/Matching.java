@@ -1,0 +1,123 @@
+package dev.stayline.policy;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.stayline.acp.ToolUse;
+import dev.stayline.disk.RealPath;
+import dev.stayline.protocol.Rule;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds rules against one request. Doubt counts against the agent: an allow rule has to cover all
+ * of the request for certain, while a deny or ask rule has only to touch some part of it.
+ */
+final class Matching {
+  /** No system takes a longer path. */
+  private static final int MAX_PATH = 4096;
+
+  /** How many of a command's words are looked up on disk, in case they are links. */
+  private static final int MAX_LOOKUPS = 1000;
+
+  private final ToolUse use;
+  private final Path folder;
+  private final Path realFolder;
+  private final @Nullable ShellCommand command;
+  private @Nullable Set<Path> touched;
+
+  Matching(ToolUse use, Path folder) {
+    this.use = use;
+    this.folder = folder.normalize();
+    this.realFolder = RealPath.of(folder).orElse(folder);
+    this.command = use.command() == null ? null : new ShellCommand(use.command());
+  }
+
+  Optional<Rule.PlacedRule> first(List<Rule.PlacedRule> rules) {
+    return rules.stream().filter(placed -> matches(placed.rule())).findFirst();
+  }
+
+  private boolean matches(Rule rule) {
+    if (rule.kind() != null && !rule.kind().equals(use.kind())) {
+      return false;
+    }
+    String words = rule.command();
+    String pattern = rule.path();
+    return rule.action() == Rule.Action.ALLOW
+        ? (words == null || coversCommand(words)) && (pattern == null || coversPaths(pattern))
+        : (words == null || (command != null && command.mentions(words)))
+            && (pattern == null || touches(pattern));
+  }
+
+  private boolean coversCommand(String words) {
+    return use.kind().equals(Rule.EXECUTE)
+        && command != null
+        && command.isCoveredBy(words)
+        && (use.folder() == null
+            || certain(use.folder()).filter(path -> path.startsWith(realFolder)).isPresent());
+  }
+
+  /** The files that a command names are no full account of those that it touches. */
+  private boolean coversPaths(String pattern) {
+    PathPattern allowed = new PathPattern(pattern, realFolder);
+    return !use.kind().equals(Rule.EXECUTE)
+        && command == null
+        && !use.paths().isEmpty()
+        && use.paths().stream()
+            .allMatch(path -> certain(path).filter(allowed::matches).isPresent());
+  }
+
+  /** Returns where a path leads, unless the agent might read it otherwise than the system does. */
+  private Optional<Path> certain(String path) {
+    return path.startsWith("~") || path.contains("://") || ShellCommand.climbs(path)
+        ? Optional.empty()
+        : parse(folder, path).flatMap(RealPath::of);
+  }
+
+  private boolean touches(String pattern) {
+    List<PathPattern> forms =
+        List.of(new PathPattern(pattern, folder), new PathPattern(pattern, folder).throughLinks());
+    return touched().stream().anyMatch(path -> forms.stream().anyMatch(form -> form.matches(path)));
+  }
+
+  /** Returns each path and each word of the command, as it is written and as it resolves. */
+  private Set<Path> touched() {
+    if (touched == null) {
+      Path base =
+          Optional.ofNullable(use.folder()).flatMap(named -> parse(folder, named)).orElse(folder);
+      List<Path> named =
+          Stream.concat(
+                  use.paths().stream(),
+                  command == null ? Stream.of() : command.fragments().stream())
+              .distinct()
+              .flatMap(path ->
+                  parse(
+                      base,
+                      RealPath.expandHome(
+                          path.replaceFirst(
+                              "^(file://|\\$HOME(?=/))", path.startsWith("$") ? "~" : "")))
+                      .stream())
+              .toList();
+      touched =
+          Stream.concat(
+                  named.stream().map(Path::normalize),
+                  named.stream()
+                      .limit(use.paths().size() + (long) MAX_LOOKUPS)
+                      .flatMap(path -> RealPath.of(path).stream()))
+              .collect(toSet());
+    }
+    return touched;
+  }
+
+  private static Optional<Path> parse(Path base, String path) {
+    try {
+      return path.length() > MAX_PATH ? Optional.empty() : Optional.of(base.resolve(path));
+    } catch (InvalidPathException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package dev.stayline.policy;
+
+import dev.stayline.access.Device;
+import dev.stayline.acp.ToolUse;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.store.Journal;
+import dev.stayline.store.Store;
+import dev.stayline.store.Write;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The rules for all sessions, and how they combine with a session's own. Thread-safe. */
+public final class Policy {
+  private static final String SETTING = "policy";
+
+  private final Journal journal;
+  private final List<Rule> configured;
+  private volatile List<Rule> stored;
+
+  public Policy(List<Rule> configured, Store store, Journal journal) {
+    this.configured = configured;
+    this.journal = journal;
+    this.stored =
+        store
+            .setting(SETTING)
+            .map(json -> List.of(Json.MAPPER.readValue(json, Rule[].class)))
+            .orElse(List.of());
+  }
+
+  public List<Rule.PlacedRule> rules() {
+    return Stream.concat(
+            placed(Rule.Scope.CONFIG, configured).stream(),
+            placed(Rule.Scope.GATEWAY, stored).stream())
+        .toList();
+  }
+
+  /** Synchronized, so that the last to be stored is also the last to take effect. */
+  public synchronized CompletableFuture<None> set(List<Rule> rules, Device by) {
+    return journal
+        .write(
+            Write.together(
+                new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(rules)),
+                by.did("policy.changed", null, null, Rule.describe(rules))))
+        .thenApply(done -> {
+          stored = rules;
+          return done;
+        });
+  }
+
+  public static List<Rule.PlacedRule> placed(Rule.Scope scope, List<Rule> rules) {
+    return IntStream.range(0, rules.size())
+        .mapToObj(i -> new Rule.PlacedRule(scope, i + 1, rules.get(i)))
+        .toList();
+  }
+
+  /**
+   * Returns the rule that settles a request, or nothing if a person is to be asked. The session's
+   * first match wins, unless the first match for all sessions is a denial. It reads symbolic links.
+   */
+  public Optional<Rule.PlacedRule> decide(
+      List<Rule> sessionRules, Supplier<ToolUse> request, String cwd) {
+    List<Rule.PlacedRule> global = rules();
+    if (global.isEmpty() && sessionRules.isEmpty()) {
+      return Optional.empty();
+    }
+    Matching matching = new Matching(request.get(), Path.of(cwd));
+    Optional<Rule.PlacedRule> forAll = matching.first(global);
+    return forAll
+        .filter(match -> match.rule().action() == Rule.Action.DENY)
+        .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
+        .or(() -> forAll)
+        .filter(match -> match.rule().action() != Rule.Action.ASK);
+  }
+}

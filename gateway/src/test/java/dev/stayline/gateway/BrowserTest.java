@@ -1,0 +1,155 @@
+package dev.stayline.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a browser sends, for the gateway's own pages and for other people's. */
+class BrowserTest {
+  @RegisterExtension final Rig rig = new Rig();
+  private final Web web = new Web(rig);
+
+  private String setCookie(String path, String... headers) throws IOException {
+    return web.send("POST " + path, "", headers)
+        .head()
+        .replaceFirst("(?s).*set-cookie: ([^\r]*).*", "$1");
+  }
+
+  @Test
+  void theCookieIsHiddenFromScriptsAndWorksOnlyForTheGatewaysOwnOrigin() throws Exception {
+    String own = "Origin: " + rig.gateway().url();
+    String set = setCookie("/auth/cookie", own, Web.bearer(rig.token(Role.DRIVER).token()));
+    assertThat(set)
+        .containsIgnoringCase("HttpOnly")
+        .contains("SameSite=Strict", "Path=/;")
+        .doesNotContain("Secure");
+    String cookie = "Cookie: other=1; " + set.replaceFirst(";.*", "");
+
+    assertThat(web.call("session.list", "{}", cookie, own).code()).isEqualTo("200");
+    assertThat(web.send("GET /rpc", "", cookie, own, Web.UPGRADE).code()).isEqualTo("101");
+    assertThat(
+            web.send("GET /api/v1/openapi.json", "", cookie, "Sec-Fetch-Site: same-origin").code())
+        .isEqualTo("200");
+    for (String foreign :
+        List.of(
+            "https://other.example",
+            "null",
+            "http://127.0.0.1:1",
+            rig.gateway().url().replace("http", "https"),
+            rig.gateway().url() + ".other.example")) {
+      assertThat(web.call("session.list", "{}", cookie, "Origin: " + foreign).code())
+          .isEqualTo("wrong-origin");
+      assertThat(web.call("pairing.redeem", "{}", "Origin: " + foreign).code())
+          .isEqualTo("wrong-origin");
+      assertThat(web.send("GET /rpc", "", cookie, "Origin: " + foreign, Web.UPGRADE).code())
+          .isEqualTo("wrong-origin");
+    }
+    assertThat(web.send("GET /api/v1/openapi.json", "", cookie, "Sec-Fetch-Site: same-site").code())
+        .isEqualTo("wrong-origin");
+    assertThat(web.call("session.list", "{}", cookie).code()).isEqualTo("unauthenticated");
+    assertThat(web.send("GET /rpc", "", cookie, Web.UPGRADE).code()).isEqualTo("unauthenticated");
+    assertThat(web.send("DELETE /auth/cookie", "", own).head()).contains("Max-Age=0");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "localhost:1,200",
+    "LOCALHOST.,200",
+    "[::1]:1,200",
+    "192.0.2.1,200",
+    "desk.example:443,200",
+    "rebound.example,wrong-host",
+    "localhost.rebound.example,wrong-host",
+    "127.0.0.1.rebound.example,wrong-host"
+  })
+  void aNameThatIsNotTheGatewaysIsRefused(String host, String outcome) throws Exception {
+    rig.extraConfig = "network.allowed_hosts = ['Desk.example']";
+
+    assertThat(
+            web.call(
+                    "gateway.ping",
+                    "{}",
+                    "Host: " + host,
+                    "Origin: http://" + host,
+                    Web.bearer(rig.token(Role.OWNER).token()))
+                .code())
+        .isEqualTo(outcome);
+    assertThat(web.send("GET /healthz", "", "Host: " + host).code()).isEqualTo("200");
+  }
+
+  @Test
+  void behindAProxyTheBasePathMayBeKeptOrStrippedAndThePublicOriginIsOwn() throws Exception {
+    rig.extraConfig = "network.public_url = 'https://tools.example:443/a/b/'";
+    String token = Web.bearer(rig.token(Role.OWNER).token());
+
+    for (String base : List.of("", "/a/b")) {
+      assertThat(
+              web.send(
+                      "POST " + base + "/api/v1/gateway.ping",
+                      "",
+                      token,
+                      "Origin: https://tools.example")
+                  .code())
+          .isEqualTo("200");
+      assertThat(setCookie(base + "/auth/cookie", token, "Origin: https://tools.example"))
+          .contains("Path=/a/b/", "Secure");
+    }
+    assertThat(web.send("POST /a/bc/api/v1/gateway.ping", "", token).code()).isEqualTo("not-found");
+    assertThat(web.call("pairing.create", "{}", token).json().path("url").stringValue())
+        .startsWith("https://tools.example:443/a/b/#pair=");
+    assertThat(
+            web.call(
+                    "gateway.ping",
+                    "{}",
+                    token,
+                    "Host: localhost",
+                    "Origin: https://localhost",
+                    "X-Forwarded-Proto: https")
+                .code())
+        .as("no proxy is named")
+        .isEqualTo("wrong-origin");
+  }
+
+  @Test
+  void strangersWhoHoldConnectionsAreDroppedOldestFirstAndKeepNobodyOut() throws Exception {
+    rig.limits("strangers = 1", "authenticate_within = '1h'");
+    var device = new Guest(rig, rig.remote(rig.token(Role.OWNER)), null);
+    Socket stranger = rig.own(web.socket());
+    // Its answer shows that it has been counted, and the missing body keeps it open.
+    stranger
+        .getOutputStream()
+        .write("POST /rpc HTTP/1.1\r\nContent-Length: 9\r\n\r\n".getBytes(UTF_8));
+    assertThat(Web.read(stranger.getInputStream()).status()).isEqualTo(401);
+
+    assertThat(web.send("GET /healthz", "").status()).isEqualTo(200);
+
+    assertThat(stranger.getInputStream().read()).isEqualTo(-1);
+    assertThat(device.call(GatewayOperations.PING, None.NONE)).isNotNull();
+  }
+
+  @Test
+  void aStrangerGetsOneSmallRequest() throws Exception {
+    assertThat(web.call("pairing.redeem", " ".repeat(64 * 1024 + 1)).code()).isEqualTo("too-large");
+    try (Socket socket = web.socket()) {
+      socket
+          .getOutputStream()
+          .write(
+              "POST /api/v1/pairing.redeem HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}"
+                  .repeat(3)
+                  .getBytes(UTF_8));
+      assertThat(socket.getInputStream().readAllBytes())
+          .asString(UTF_8)
+          .containsOnlyOnce("HTTP/1.1 400");
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.stayline.protocol;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One approval rule. It applies to a request that meets all of its conditions.
+ *
+ * @param kind one of ACP's tool kinds
+ * @param path a pattern, relative to the session's folder unless it starts with / or ~/
+ * @param command the words that a command starts with
+ */
+public record Rule(
+    Action action, @Nullable String kind, @Nullable String path, @Nullable String command) {
+  public static final String EXECUTE = "execute";
+  public static final String OTHER = "other";
+  public static final List<String> KINDS =
+      List.of(
+          "read",
+          "edit",
+          "delete",
+          "move",
+          "search",
+          EXECUTE,
+          "think",
+          "fetch",
+          "switch_mode",
+          OTHER);
+
+  private static final int MAX_LENGTH = 1000;
+
+  /** What a rule does with a request. */
+  public enum Action {
+    @JsonProperty("allow")
+    ALLOW,
+    @JsonProperty("deny")
+    DENY,
+    @JsonProperty("ask")
+    ASK;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** Where a rule was set. */
+  public enum Scope {
+    @JsonProperty("config")
+    CONFIG,
+    @JsonProperty("gateway")
+    GATEWAY,
+    @JsonProperty("session")
+    SESSION;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** A rule with its place, counted from 1, in its scope's list. */
+  public record PlacedRule(Scope scope, int position, Rule rule) {
+    @Override
+    public String toString() {
+      return "%s rule %d: %s".formatted(scope, position, rule);
+    }
+  }
+
+  public Rule {
+    if (kind != null && !KINDS.contains(kind)) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A rule's 'kind' is one of %s", String.join(", ", KINDS));
+    }
+    if (Stream.of(path, command)
+        .anyMatch(text ->
+            text != null
+                && (text.isBlank() || text.length() > MAX_LENGTH || text.contains("\0")))) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A rule's 'path' and 'command' have 1 to %d characters", MAX_LENGTH);
+    }
+    if (path != null && ("/" + path + "/").contains("/../")) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A rule's 'path' cannot have '..'; give an absolute path");
+    }
+    if (command != null && command.strip().endsWith("*")) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A rule's 'command' needs no *: it matches every command that starts with its words");
+    }
+    if (command != null && kind != null && !kind.equals(EXECUTE)) {
+      throw ErrorCode.INVALID_PARAMS.because("A rule with a 'command' is about the kind execute");
+    }
+    if (action == Action.ALLOW && path != null && (command != null || EXECUTE.equals(kind))) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A command cannot be allowed by 'path', since nobody can tell which files it will touch");
+    }
+  }
+
+  public static String describe(List<Rule> rules) {
+    return rules.isEmpty() ? "no rules" : rules.stream().map(Rule::toString).collect(joining("; "));
+  }
+
+  @Override
+  public String toString() {
+    String conditions =
+        (kind == null ? "" : " " + kind)
+            + (command == null ? "" : " `" + command + "`")
+            + (path == null ? "" : " in " + path);
+    return action + (conditions.isEmpty() ? " everything" : conditions);
+  }
+}

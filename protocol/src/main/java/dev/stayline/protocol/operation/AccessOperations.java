@@ -1,0 +1,164 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Operations that let devices in, list them, and put them out. */
+public final class AccessOperations {
+  public static final Operation<CreatePairing, PairingCode> CREATE_PAIRING =
+      new Operation<>(
+          "pairing.create",
+          Role.OWNER,
+          CreatePairing.class,
+          PairingCode.class,
+          "Makes a code that pairs one device, and a link that holds it. The default role is driver.");
+
+  public static final Operation<RedeemPairing, IssuedToken> REDEEM =
+      new Operation<>(
+              "pairing.redeem",
+              Role.OBSERVER,
+              RedeemPairing.class,
+              IssuedToken.class,
+              "Trades a code for a device and its token. Over HTTP it needs no token.")
+          .openTo(Guests.ANYONE);
+
+  public static final Operation<CreateShare, ShareLink> SHARE =
+      new Operation<>(
+          "share.create",
+          Role.OWNER,
+          CreateShare.class,
+          ShareLink.class,
+          "Makes a device that is tied to one session, as an observer (the default) or a driver, and a link that holds its token. It expires after `seconds`: a day by default, and at most 30 days.");
+
+  public static final Operation<ListDevices, DeviceList> DEVICES =
+      new Operation<>(
+          "device.list",
+          Role.OWNER,
+          ListDevices.class,
+          DeviceList.class,
+          "Lists devices, tokens and share links, oldest first. With `all`, also those that are revoked or have expired.");
+
+  public static final Operation<DeviceRef, None> REVOKE =
+      new Operation<>(
+          "device.revoke",
+          Role.OWNER,
+          DeviceRef.class,
+          None.class,
+          "Ends a device's token, connections, leases and unused pairing codes at once.");
+
+  public static final Operation<None, None> LEAVE =
+      new Operation<>(
+          "device.leave",
+          Role.OBSERVER,
+          None.class,
+          None.class,
+          "Revokes the device that calls it.");
+
+  public static final Operation<ReadAudit, AuditPage> AUDIT =
+      new Operation<>(
+          "audit.list",
+          Role.OWNER,
+          ReadAudit.class,
+          AuditPage.class,
+          "Lists pairings, revocations, claims, approvals and changes of policy, newest first. Pass the last `id` as `before` for the next page.");
+
+  /** The first message on a WebSocket at {@code /rpc}, with {@link Ready}. */
+  public static final String READY = "gateway.ready";
+
+  private static final int MAX_SHARE_SECONDS = 30 * 24 * 3600;
+
+  private AccessOperations() {}
+
+  /** Who the connection is. Only a share link has a {@code sessionId}. */
+  public record Ready(
+      String version, String deviceId, String name, Role role, @Nullable String sessionId) {}
+
+  public record CreatePairing(@Nullable Role role) {}
+
+  public record PairingCode(String code, String url, String expiresAt, Role role) {}
+
+  /** The kind is a word of the device's choosing, such as {@code phone}. */
+  public record RedeemPairing(String code, String name, @Nullable String kind) {
+    public RedeemPairing {
+      checkName(name);
+      if (kind != null && !kind.matches("[a-z][a-z0-9-]{0,31}")) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'kind' must be a lower-case word, such as cli, browser or phone");
+      }
+    }
+  }
+
+  public record CreateShare(
+      String sessionId, @Nullable Role role, @Nullable Integer seconds, @Nullable String name) {
+    public CreateShare {
+      if (name != null) {
+        checkName(name);
+      }
+      if (role == Role.OWNER) {
+        throw ErrorCode.INVALID_PARAMS.because("A share link's 'role' is observer or driver");
+      }
+      if (seconds != null && (seconds < 1 || seconds > MAX_SHARE_SECONDS)) {
+        throw ErrorCode.INVALID_PARAMS.because("A share link lasts from 1 second to 30 days");
+      }
+    }
+  }
+
+  public record ShareLink(String deviceId, String token, String url, String expiresAt, Role role) {}
+
+  public record ListDevices(@Nullable Boolean all) {}
+
+  public record DeviceList(List<DeviceInfo> devices) {}
+
+  /**
+   * A device.
+   *
+   * @param lastSeenAt right to within ten minutes
+   * @param connections how many lasting connections it has now
+   */
+  public record DeviceInfo(
+      String deviceId,
+      String name,
+      String kind,
+      Role role,
+      @Nullable String sessionId,
+      String createdAt,
+      String createdBy,
+      @Nullable String expiresAt,
+      @Nullable String revokedAt,
+      @Nullable String lastSeenAt,
+      boolean active,
+      int connections) {}
+
+  public record DeviceRef(String deviceId) {}
+
+  public record ReadAudit(
+      @Nullable Long before, @Nullable Integer limit, @Nullable String sessionId) {}
+
+  public record AuditPage(List<AuditEntry> entries, boolean more) {}
+
+  /**
+   * Something that a device did.
+   *
+   * @param address where it came from, if that was recorded
+   * @param deviceId the device that it was done to
+   */
+  public record AuditEntry(
+      long id,
+      String at,
+      String action,
+      String by,
+      String byName,
+      @Nullable String address,
+      @Nullable String deviceId,
+      @Nullable String sessionId,
+      String detail) {}
+
+  static void checkName(String name) {
+    if (name.isBlank() || name.length() > 100 || name.chars().anyMatch(Character::isISOControl)) {
+      throw ErrorCode.INVALID_PARAMS.because("'name' must be 1 to 100 characters, on one line");
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import java.util.List;
+
+/** Operations on the rules that answer agents' permission requests. */
+public final class PolicyOperations {
+  public static final Operation<None, RuleList> GET =
+      new Operation<>(
+          "policy.get",
+          Role.OBSERVER,
+          None.class,
+          RuleList.class,
+          "Lists the rules for all sessions: those of the configuration, then those set with `policy.set`.");
+
+  public static final Operation<SetRules, None> SET =
+      new Operation<>(
+          "policy.set",
+          Role.OWNER,
+          SetRules.class,
+          None.class,
+          "Replaces the gateway's own rules, which follow those of the configuration.");
+
+  public static final Operation<SessionRef, RuleList> GET_FOR_SESSION =
+      new Operation<>(
+          "session.policy.get",
+          Role.OBSERVER,
+          SessionRef.class,
+          RuleList.class,
+          "Lists one session's own rules.");
+
+  public static final Operation<SetSessionRules, None> SET_FOR_SESSION =
+      new Operation<>(
+              "session.policy.set",
+              Role.DRIVER,
+              SetSessionRules.class,
+              None.class,
+              "Replaces one session's rules. They come first, but cannot lift a denial for all sessions.")
+          .openTo(Guests.NONE);
+
+  private static final int MAX_RULES = 200;
+
+  private PolicyOperations() {}
+
+  public record RuleList(List<Rule.PlacedRule> rules) {}
+
+  public record SetRules(List<Rule> rules) {
+    public SetRules {
+      checkCount(rules);
+    }
+  }
+
+  public record SetSessionRules(String sessionId, List<Rule> rules) implements AboutSession {
+    public SetSessionRules {
+      checkCount(rules);
+    }
+  }
+
+  private static void checkCount(List<Rule> rules) {
+    if (rules.size() > MAX_RULES) {
+      throw ErrorCode.INVALID_PARAMS.because("A list has at most %d rules", MAX_RULES);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.stayline.protocol.operation;
+
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.proof.Author;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Operations that show who did what in a session. */
+public final class ProofOperations {
+  public static final Operation<ExportSession, ExportPart> EXPORT =
+      new Operation<>(
+          "session.export",
+          Role.OBSERVER,
+          ExportSession.class,
+          ExportPart.class,
+          "Gives a signed transcript in parts. Pass `nextCursor` as `cursor` until there is none; the texts, joined, are the file.");
+
+  public static final Operation<SessionRef, AuthorList> AUTHORS =
+      new Operation<>(
+          "session.authors",
+          Role.OBSERVER,
+          SessionRef.class,
+          AuthorList.class,
+          "Names the devices that are the `by` of a session's events.");
+
+  private ProofOperations() {}
+
+  public record ExportSession(String sessionId, @Nullable String cursor) implements AboutSession {}
+
+  public record ExportPart(String text, @Nullable String nextCursor) {}
+
+  public record AuthorList(List<Author> authors) {}
+}

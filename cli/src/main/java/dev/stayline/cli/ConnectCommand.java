@@ -11,8 +11,8 @@ import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
-import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProofOperations;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -113,10 +113,7 @@ final class ConnectCommand extends Subcommand {
     try (Connection connection = Connection.open(endpoint, _ -> {})) {
       withKey
           .apply(
-              shared
-                  ? null
-                  : StaylineClient.waitFor(connection.call(GatewayOperations.STATUS, None.NONE))
-                      .publicKey())
+              StaylineClient.waitFor(connection.call(ProofOperations.KEY, None.NONE)).publicKey())
           .write();
       Welcome welcome = connection.welcome();
       return report(

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.client.Endpoint;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
@@ -42,7 +43,12 @@ final class DoctorCommand extends ClientCommand {
                   "Stop the gateway and start it again; agents go on meanwhile"));
       checks.addAll(ask(GatewayOperations.DOCTOR, None.NONE).checks());
     } catch (StaylineException e) {
-      checks.add(new Check("gateway", Health.FAILED, e.getMessage(), null));
+      boolean lowRole = e.is(ErrorCode.FORBIDDEN) || e.is(ErrorCode.NOT_AVAILABLE);
+      checks.add(
+          lowRole
+              ? new Check(
+                  "access", Health.OK, "The gateway answers; its other checks are for owners", null)
+              : new Check("gateway", Health.FAILED, e.getMessage(), null));
     }
     Diagnosis diagnosis =
         new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.display.Printable;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
@@ -54,20 +55,29 @@ final class PolicyCommand extends ClientCommand {
     int edit(ClientCommand command, Consumer<List<Rule>> change) {
       PolicyCommand parent = (PolicyCommand) requireNonNull(command.spec).parent().userObject();
       session = session != null ? session : parent.whose.session;
-      List<Rule> rules =
-          new ArrayList<>(
-              read(command).rules().stream()
-                  .filter(placed -> placed.scope() != Rule.Scope.CONFIG)
-                  .map(Rule.PlacedRule::rule)
-                  .toList());
-      change.accept(rules);
-      var _ =
-          session == null
-              ? command.ask(PolicyOperations.SET, new SetRules(rules))
-              : command.ask(
-                  PolicyOperations.SET_FOR_SESSION,
-                  new SetSessionRules(command.session(session).sessionId(), rules));
-      return show(command);
+      while (true) {
+        List<Rule> before =
+            read(command).rules().stream()
+                .filter(placed -> placed.scope() != Rule.Scope.CONFIG)
+                .map(Rule.PlacedRule::rule)
+                .toList();
+        List<Rule> rules = new ArrayList<>(before);
+        change.accept(rules);
+        try {
+          var _ =
+              session == null
+                  ? command.once(PolicyOperations.SET, new SetRules(rules, before))
+                  : command.once(
+                      PolicyOperations.SET_FOR_SESSION,
+                      new SetSessionRules(command.session(session).sessionId(), rules, before));
+          return show(command);
+        } catch (StaylineException e) {
+          // A rule's number may have come to mean another rule, so a removal is not tried again.
+          if (!e.is(ErrorCode.VERSION_CONFLICT) || rules.size() < before.size()) {
+            throw e;
+          }
+        }
+      }
     }
 
     int show(ClientCommand command) {
@@ -86,7 +96,8 @@ final class PolicyCommand extends ClientCommand {
 
   @Command(
       name = "add",
-      description = "Add a rule at the end. It applies when all of its conditions hold.")
+      description =
+          "Add a rule: an allow at the end, and any other ahead of the allows. It applies when all of its conditions hold.")
   static final class Add extends ClientCommand {
     @CommandLine.Mixin final Whose whose = new Whose();
 
@@ -106,18 +117,36 @@ final class PolicyCommand extends ClientCommand {
     @Option(names = "--command", description = "The words that a command starts with.")
     @Nullable String command;
 
-    @Option(names = "--first", description = "Add it at the start instead.")
-    boolean first;
+    @Option(
+        names = "--at",
+        paramLabel = "NUMBER",
+        description = "Add it at this place instead; 1 is first.")
+    @Nullable Integer place;
+
+    @Option(names = "--everything", description = "Give it no condition.")
+    boolean everything;
 
     @Override
     public Integer call() {
+      if (everything != (kind == null && path == null && command == null)) {
+        throw new WrongUse("Give --kind, --path or --command, or else --everything");
+      }
       Rule rule;
       try {
         rule = new Rule(action, kind, path, command);
       } catch (StaylineException e) {
         throw new WrongUse(e.getMessage());
       }
-      return whose.edit(this, rules -> rules.add(first ? 0 : rules.size(), rule));
+      return whose.edit(
+          this,
+          rules -> {
+            long usual =
+                rules.stream()
+                    .takeWhile(
+                        other -> action == Rule.Action.ALLOW || other.action() != Rule.Action.ALLOW)
+                    .count();
+            rules.add(Math.clamp(place == null ? usual : place - 1L, 0, rules.size()), rule);
+          });
     }
   }
 

@@ -22,9 +22,7 @@ record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
   /** Stands for this home's own gateway wherever a name does. */
   static final String LOCAL = "local";
 
-  /**
-   * The public key is the gateway's, for verifying its transcripts. A share link is not told it.
-   */
+  /** The public key is the gateway's, for verifying its transcripts. */
   record Paired(
       String name,
       String url,
@@ -98,7 +96,7 @@ record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
     return find(name)
         .orElseThrow(() ->
             new Subcommand.WrongUse(
-                "No gateway of that name has been paired; `stayline connect` lists them"));
+                "No gateway of that name has been paired; `stayline connect` lists them. To pair, give it the whole link"));
   }
 
   /** Adds a gateway in place of any of the same name, and makes it the current one. */

@@ -120,10 +120,11 @@ final class VerifyCommand extends Subcommand {
                 (given.equals(Remotes.LOCAL)
                         ? "No gateway has run on this home, so it has no key. "
                         : "")
-                    + "--key takes the gateway's signing.pub, its 64 hexadecimal digits, or the name under which it was paired"));
+                    + "--key takes the gateway's signing.pub, its 64 hexadecimal digits, or the name under which it was paired"
+                    + Remotes.inUse().map(name -> ", such as --key " + name).orElse("")));
   }
 
-  private TranscriptLines.Header verify(Lines lines, List<VerifyingKey> trusted)
+  private TranscriptVerifier verify(Lines lines, List<VerifyingKey> trusted)
       throws IOException, BadTranscriptException {
     byte[] first = requireNonNullElse(lines.next(), new byte[0]);
     String start = new String(first, 0, Math.min(first.length, 4), StandardCharsets.ISO_8859_1);
@@ -146,7 +147,7 @@ final class VerifyCommand extends Subcommand {
       throw new BadTranscriptException(
           verifier.header().events(), "The last line has lost its line feed");
     }
-    return verifier.header();
+    return verifier;
   }
 
   private void note(Event event, Map<String, String> names) {
@@ -189,12 +190,14 @@ final class VerifyCommand extends Subcommand {
     }
   }
 
-  private int passed(TranscriptLines.Header header) {
+  private int passed(TranscriptVerifier verifier) {
+    TranscriptLines.Header header = verifier.header();
     if (json) {
       Io.json(
           Json.object()
               .put("valid", true)
               .setAll(Json.tree(header).asObject())
+              .put("signedUpTo", verifier.signedUpTo())
               .putPOJO("acts", acts));
       return DONE;
     }
@@ -215,6 +218,11 @@ final class VerifyCommand extends Subcommand {
                     Transcript.author(act.by(), act.name()),
                     act.action(),
                     act.what())));
+    if (!acts.isEmpty() && acts.getLast().seq() > verifier.signedUpTo()) {
+      Io.say(
+          "\nThe events after %d are in no finished turn, so they were signed only at the export."
+              .formatted(verifier.signedUpTo()));
+    }
     return DONE;
   }
 

@@ -135,8 +135,8 @@ class CommandsIT {
     assertThat(talk.textOf(denied)).contains("\"stop\"");
     assertThat(stayline.run("log", prefix).out())
         .contains("> form", "\"content\":{\"colour\":\"blue\",\"count\":2}");
-    assertThat(stayline.run("log", "--tail", "2", "--json").out().lines())
-        .hasSize(2)
+    assertThat(stayline.run("log", "--tail", "3", "--json").out().lines())
+        .hasSize(3)
         .first()
         .asString()
         .contains("turn.ended");

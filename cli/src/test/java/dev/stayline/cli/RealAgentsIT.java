@@ -101,7 +101,7 @@ class RealAgentsIT {
             new Rule(Rule.Action.DENY, null, null, "rm"),
             new Rule(Rule.Action.ALLOW, null, null, "touch"),
             new Rule(Rule.Action.ALLOW, "edit", "*.md", null));
-    talk.call(PolicyOperations.SET_FOR_SESSION, new SetSessionRules(talk.id, rules));
+    talk.call(PolicyOperations.SET_FOR_SESSION, new SetSessionRules(talk.id, rules, null));
     talk.ask("run: touch allowed.txt");
     talk.ask("write: " + work.resolve("allowed.md") + " text");
     talk.ask("run: touch more.txt && rm allowed.txt");

@@ -1,6 +1,10 @@
 package dev.stayline.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
 import dev.stayline.client.Endpoint;
+import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
 
@@ -18,6 +22,9 @@ class WebSocketCarrierIT extends CarrierContract {
 
   @Override
   Wire wire() {
-    return Wire.over(endpoint());
+    Wire wire = Wire.over(endpoint());
+    assertThat(assertDoesNotThrow(wire::next).path("method").stringValue())
+        .isEqualTo(AccessOperations.READY);
+    return wire;
   }
 }

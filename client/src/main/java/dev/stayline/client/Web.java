@@ -8,6 +8,7 @@ import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
+import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Map;
@@ -47,8 +48,11 @@ final class Web {
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertificateException) {
         return ErrorCode.UNTRUSTED_CERTIFICATE.because(
-            "The certificate at %s is not trusted: %s. If it was replaced on purpose, or is from a private authority, pair again with a new link or with --fingerprint",
-            gateway, cause.getMessage());
+            "The certificate at %s is not trusted: %s. Was the link cut at its &? If the certificate was replaced on purpose, pair again; if it is from a private authority, add --fingerprint",
+            gateway,
+            cause.getCause() instanceof CertPathBuilderException
+                ? "no known authority has signed it"
+                : cause.getMessage());
       }
     }
     return ErrorCode.UNREACHABLE.because(

@@ -37,6 +37,7 @@ public final class Questions {
                       TITLE_LENGTH),
                   params.path("options").valueStream().map(Questions::answer).toList(),
                   params,
+                  null,
                   null));
       case ELICITATION ->
           Optional.of(
@@ -47,6 +48,7 @@ public final class Questions {
                       Json.text(params, "message", "The agent has a question"), TITLE_LENGTH),
                   List.of(),
                   params,
+                  null,
                   null));
       default -> Optional.empty();
     };

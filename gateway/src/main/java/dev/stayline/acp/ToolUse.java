@@ -8,6 +8,7 @@ import dev.stayline.protocol.json.Json;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -22,8 +23,16 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public record ToolUse(
     String kind, List<String> paths, @Nullable String command, @Nullable String folder) {
-  private static final List<String> PATH_NAMES =
-      List.of("path", "oldPath", "newPath", "file_path", "filePath", "filepath", "notebook_path");
+  /** Tools name their inputs freely. One path too many only has a person asked. */
+  private static final Pattern PATH_NAME = Pattern.compile("(?i).*(path|file|dir|directory)s?");
+
+  private static final int SUMMARY_LENGTH = 1000;
+
+  /** Returns the command or else the files, on one line, or null if neither is known. */
+  public @Nullable String summary() {
+    String all = command != null ? command : String.join(", ", paths);
+    return all.isBlank() ? null : Content.excerpt(all.replace("\n", " ⏎ "), SUMMARY_LENGTH);
+  }
 
   /** Returns the id of the tool call that a permission request is about, or null. */
   public static @Nullable String idIn(JsonNode params) {
@@ -50,12 +59,9 @@ public record ToolUse(
           call.set(name, value);
         }
       });
-      holdersOfPaths(update)
-          .flatMap(holder -> PATH_NAMES.stream().map(holder::path))
-          .filter(JsonNode::isString)
-          .map(JsonNode::stringValue)
-          .forEach(paths::add);
-      for (String name : List.of("cwd", "workdir")) {
+      Stream.of("locations", "content", "rawInput")
+          .forEach(name -> collectPaths(update.path(name), false, paths));
+      for (String name : List.of("cwd", "workdir", "dir_path", "directory")) {
         folder = update.path("rawInput").path(name).stringValue(folder);
       }
     }
@@ -64,16 +70,15 @@ public record ToolUse(
         Rule.KINDS.contains(kind) ? kind : Rule.OTHER, List.copyOf(paths), commandOf(call), folder);
   }
 
-  private static Stream<JsonNode> holdersOfPaths(JsonNode update) {
-    return Stream.of(
-            update.path("locations").valueStream(),
-            Stream.of(update.path("rawInput")),
-            update
-                .path("content")
-                .valueStream()
-                .flatMap(
-                    part -> Stream.concat(Stream.of(part), part.path("changes").valueStream())))
-        .flatMap(holders -> holders);
+  private static void collectPaths(JsonNode node, boolean namedAsPath, Set<String> paths) {
+    if (node.isObject()) {
+      node.forEachEntry(
+          (name, value) -> collectPaths(value, PATH_NAME.matcher(name).matches(), paths));
+    } else if (node.isArray()) {
+      node.forEach(item -> collectPaths(item, namedAsPath, paths));
+    } else if (namedAsPath && node.isString()) {
+      paths.add(node.stringValue());
+    }
   }
 
   private static @Nullable String commandOf(JsonNode call) {

@@ -92,7 +92,7 @@ final class Front implements AccessHandlers.Links {
     // A proxy presents a certificate of its own.
     String pin =
         certificates != null
-                && network.trustedProxies().isEmpty()
+                && (network.publicUrl() == null || network.trustedProxies().isEmpty())
                 && url.getScheme().equals("https")
             ? certificates.pin()
             : null;

@@ -19,6 +19,7 @@ import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProcessOperations;
 import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.ProofOperations.GatewayKey;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.proof.VerifyingKey;
@@ -69,6 +70,7 @@ public record GatewayHandlers(
 
   public void addTo(Catalogue catalogue) {
     String startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
+    catalogue.addImmediate(ProofOperations.KEY, (_, _) -> new GatewayKey(key.hex()));
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
     catalogue.add(
         GatewayOperations.STATUS,
@@ -77,13 +79,7 @@ public record GatewayHandlers(
                 .thenApplyAsync(
                     at ->
                         new GatewayStatus(
-                            Release.VERSION,
-                            life.bootId(),
-                            pid(),
-                            at,
-                            startedAt,
-                            runningAgents(),
-                            key.hex()),
+                            Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
                     readers));
     catalogue.add(
         GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));

@@ -68,7 +68,17 @@ final class Matching {
         && command == null
         && !use.paths().isEmpty()
         && use.paths().stream()
+            .flatMap(this::readings)
             .allMatch(path -> certain(path).filter(allowed::matches).isPresent());
+  }
+
+  /**
+   * A relative path may start from the session's folder, or from the one that the request names.
+   */
+  private Stream<String> readings(String path) {
+    return use.folder() == null || path.startsWith("/")
+        ? Stream.of(path)
+        : Stream.of(path, use.folder() + "/" + path);
   }
 
   /** Returns where a path leads, unless the agent might read it otherwise than the system does. */
@@ -79,34 +89,30 @@ final class Matching {
   }
 
   private boolean touches(String pattern) {
-    List<PathPattern> forms =
-        List.of(new PathPattern(pattern, folder), new PathPattern(pattern, folder).throughLinks());
+    List<PathPattern> forms = PathPattern.widely(pattern, folder);
     return touched().stream().anyMatch(path -> forms.stream().anyMatch(form -> form.matches(path)));
   }
 
   /** Returns each path and each word of the command, as it is written and as it resolves. */
   private Set<Path> touched() {
     if (touched == null) {
-      Path base =
-          Optional.ofNullable(use.folder()).flatMap(named -> parse(folder, named)).orElse(folder);
+
       List<Path> named =
           Stream.concat(
                   use.paths().stream(),
                   command == null ? Stream.of() : command.fragments().stream())
               .distinct()
-              .flatMap(path ->
-                  parse(
-                      base,
-                      RealPath.expandHome(
-                          path.replaceFirst(
-                              "^(file://|\\$HOME(?=/))", path.startsWith("$") ? "~" : "")))
-                      .stream())
+              .map(path ->
+                  RealPath.expandHome(
+                      path.replaceFirst("^file://", "").replaceFirst("^\\$HOME/", "~/")))
+              .flatMap(this::readings)
+              .flatMap(path -> parse(folder, path).stream())
               .toList();
       touched =
           Stream.concat(
                   named.stream().map(Path::normalize),
                   named.stream()
-                      .limit(use.paths().size() + (long) MAX_LOOKUPS)
+                      .limit(2L * use.paths().size() + MAX_LOOKUPS)
                       .flatMap(path -> RealPath.of(path).stream()))
               .collect(toSet());
     }

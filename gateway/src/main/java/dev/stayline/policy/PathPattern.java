@@ -39,9 +39,17 @@ final class PathPattern {
     this.rest = rest;
   }
 
-  /** Returns the pattern as it reads once the links in its literal part are followed. Blocks. */
-  PathPattern throughLinks() {
-    return new PathPattern(RealPath.of(start).orElse(start), rest);
+  /**
+   * Returns all that a denial may mean by a pattern: also what is below a match, where its links
+   * lead, and for a bare name or a leading {@code **} that name in any folder at all. Blocks.
+   */
+  static List<PathPattern> widely(String pattern, Path folder) {
+    PathPattern below = new PathPattern(pattern + "/**", folder);
+    PathPattern linked = new PathPattern(RealPath.of(below.start).orElse(below.start), below.rest);
+    boolean anywhere = pattern.startsWith("**/") || pattern.matches("(?!\\.?/?$|~/?$)[^/]+/?");
+    return anywhere
+        ? List.of(below, linked, new PathPattern("/**/" + pattern + "/**", folder))
+        : List.of(below, linked);
   }
 
   boolean matches(Path path) {

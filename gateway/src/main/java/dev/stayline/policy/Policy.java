@@ -1,10 +1,14 @@
 package dev.stayline.policy;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.stayline.access.Device;
 import dev.stayline.acp.ToolUse;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
 import dev.stayline.store.Write;
@@ -12,9 +16,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The rules for all sessions, and how they combine with a session's own. Thread-safe. */
 public final class Policy {
@@ -23,6 +27,9 @@ public final class Policy {
   private final Journal journal;
   private final List<Rule> configured;
   private volatile List<Rule> stored;
+
+  /** The last change, which the next one waits for. Guarded by this. */
+  private CompletableFuture<None> changing = completedFuture(None.NONE);
 
   public Policy(List<Rule> configured, Store store, Journal journal) {
     this.configured = configured;
@@ -41,17 +48,30 @@ public final class Policy {
         .toList();
   }
 
-  /** Synchronized, so that the last to be stored is also the last to take effect. */
-  public synchronized CompletableFuture<None> set(List<Rule> rules, Device by) {
-    return journal
-        .write(
-            Write.together(
-                new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(rules)),
-                by.did("policy.changed", null, null, Rule.describe(rules))))
-        .thenApply(done -> {
-          stored = rules;
-          return done;
-        });
+  public synchronized CompletableFuture<None> set(SetRules change, Device by) {
+    List<Rule> rules = change.rules();
+    changing =
+        changing
+            .handle((_, _) -> None.NONE)
+            .thenCompose(_ -> {
+              requireUnchanged(change.expected(), stored);
+              return journal.write(
+                  Write.together(
+                      new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(rules)),
+                      by.did("policy.changed", null, null, Rule.describe(rules))));
+            })
+            .thenApply(done -> {
+              stored = rules;
+              return done;
+            });
+    return changing.copy();
+  }
+
+  public static void requireUnchanged(@Nullable List<Rule> expected, List<Rule> actual) {
+    if (expected != null && !expected.equals(actual)) {
+      throw ErrorCode.VERSION_CONFLICT.because(
+          "Somebody else has changed these rules. Read them again");
+    }
   }
 
   public static List<Rule.PlacedRule> placed(Rule.Scope scope, List<Rule> rules) {
@@ -64,13 +84,12 @@ public final class Policy {
    * Returns the rule that settles a request, or nothing if a person is to be asked. The session's
    * first match wins, unless the first match for all sessions is a denial. It reads symbolic links.
    */
-  public Optional<Rule.PlacedRule> decide(
-      List<Rule> sessionRules, Supplier<ToolUse> request, String cwd) {
+  public Optional<Rule.PlacedRule> decide(List<Rule> sessionRules, ToolUse request, String cwd) {
     List<Rule.PlacedRule> global = rules();
     if (global.isEmpty() && sessionRules.isEmpty()) {
       return Optional.empty();
     }
-    Matching matching = new Matching(request.get(), Path.of(cwd));
+    Matching matching = new Matching(request, Path.of(cwd));
     Optional<Rule.PlacedRule> forAll = matching.first(global);
     return forAll
         .filter(match -> match.rule().action() == Rule.Action.DENY)

@@ -58,7 +58,13 @@ final class Requests {
         || requireNonNull(facts.process).stop != null) {
       open(call, question);
       cancelAll(null);
-    } else if (!settleByRule(call, question)) {
+    } else if (question.kind() == RequestOpened.Kind.PERMISSION) {
+      ToolUse use = toolUse(question.params());
+      RequestOpened described = question.with(use.summary(), null);
+      if (!settleByRule(call, described, use)) {
+        open(call, described);
+      }
+    } else {
       open(call, question);
     }
   }
@@ -77,13 +83,8 @@ final class Requests {
   /**
    * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
    */
-  private boolean settleByRule(RpcMessage.Request call, RequestOpened question) {
-    Rule.PlacedRule rule =
-        question.kind() == RequestOpened.Kind.PERMISSION
-            ? policy
-                .decide(facts.rules, () -> toolUse(question.params()), facts.origin.cwd())
-                .orElse(null)
-            : null;
+  private boolean settleByRule(RpcMessage.Request call, RequestOpened question, ToolUse use) {
+    Rule.PlacedRule rule = policy.decide(facts.rules, use, facts.origin.cwd()).orElse(null);
     if (rule == null) {
       return false;
     }
@@ -96,16 +97,7 @@ final class Requests {
     if (allow && option == null) {
       return false;
     }
-    Facts.Request request =
-        open(
-            call,
-            new RequestOpened(
-                question.requestId(),
-                question.kind(),
-                question.title(),
-                question.options(),
-                question.params(),
-                true));
+    Facts.Request request = open(call, question.with(question.about(), true));
     JsonNode result =
         option == null
             ? Questions.cancelled(question.kind())

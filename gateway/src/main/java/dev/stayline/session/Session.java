@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.acp.AgentLine;
 import dev.stayline.acp.AgentLineParser;
 import dev.stayline.config.Limit;
+import dev.stayline.policy.Policy;
 import dev.stayline.process.Exit;
 import dev.stayline.process.OutputReader;
 import dev.stayline.protocol.ErrorCode;
@@ -20,6 +21,7 @@ import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
@@ -220,8 +222,10 @@ final class Session implements OutputReader.Lines {
     ledger.add(new SessionRenamed(title), by);
   }
 
-  void setRules(List<Rule> rules, String by) {
+  void setRules(SetSessionRules change, String by) {
     requireOpen();
+    Policy.requireUnchanged(change.expected(), facts.rules);
+    List<Rule> rules = change.rules();
     facts.rules = rules;
     ledger.add(new PolicyChanged(rules), by);
     ledger.audit("policy.changed", by, Rule.describe(rules));

@@ -190,7 +190,7 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> setRules(SetSessionRules change, String by) {
-    return act(change.sessionId(), session -> session.managed().setRules(change.rules(), by));
+    return act(change.sessionId(), session -> session.managed().setRules(change, by));
   }
 
   public CompletableFuture<None> markRead(String sessionId) {

@@ -50,6 +50,7 @@ class ApprovalTest {
         .noneMatch(change -> change.state() == SessionState.REQUIRES_ACTION);
     assertThat(rig.audit().getLast().detail())
         .startsWith("denied")
+        .contains("npm test && rm x")
         .endsWith("(config rule 1: deny `rm`)");
     Rig.eventually().until(() -> editor.text("agent_message_chunk").endsWith("stop"));
     assertThat(editor.all(Questions.PERMISSION)).isEmpty();
@@ -64,11 +65,18 @@ class ApprovalTest {
     var other = rig.talk("v1");
     rig.call(
         PolicyOperations.SET,
-        new SetRules(List.of(rule(Rule.Action.DENY, "git push"), rule(Rule.Action.ALLOW, "ls"))));
+        new SetRules(
+            List.of(rule(Rule.Action.DENY, "git push"), rule(Rule.Action.ALLOW, "ls")), List.of()));
+    assertThat(
+            Rig.refusal(() -> rig.call(PolicyOperations.SET, new SetRules(List.of(), List.of())))
+                .code())
+        .isEqualTo("version-conflict");
     rig.call(
         PolicyOperations.SET_FOR_SESSION,
         new SetSessionRules(
-            talk.id(), List.of(rule(Rule.Action.DENY, "ls"), rule(Rule.Action.ALLOW, "git"))));
+            talk.id(),
+            List.of(rule(Rule.Action.DENY, "ls"), rule(Rule.Action.ALLOW, "git")),
+            List.of()));
     rig.restart();
 
     assertThat(Stream.of("git status", "git push", "ls").map(command -> talk.ask(running(command))))
@@ -88,7 +96,7 @@ class ApprovalTest {
                 Web.bearer(rig.token(Role.OWNER).token()));
     assertThat(reply.body()).contains("A rule has no parameter 'comand'");
 
-    rig.call(PolicyOperations.SET, new SetRules(List.of(rule(Rule.Action.ALLOW, null))));
+    rig.call(PolicyOperations.SET, new SetRules(List.of(rule(Rule.Action.ALLOW, null)), null));
     var talk = rig.talk("v1");
     talk.send("form");
     assertThat(talk.reach(SessionState.REQUIRES_ACTION).pendingRequests()).hasSize(1);

@@ -48,6 +48,7 @@ class GuardTest {
       device.revoke       owner    no     {'deviceId':'x'}
       gateway.capabilities observer yes   {}
       gateway.doctor      owner    no     {}
+      gateway.key         observer yes    {}
       gateway.ping        observer yes    {}
       gateway.status      observer no     {}
       gateway.stop        owner    no     {}

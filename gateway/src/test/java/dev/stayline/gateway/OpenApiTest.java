@@ -131,6 +131,7 @@ class OpenApiTest {
     for (String operation :
         List.of(
             "gateway.ping",
+            "gateway.key",
             "gateway.status",
             "gateway.capabilities",
             "gateway.doctor",

@@ -9,7 +9,6 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.ByteSink;
-import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.ProofOperations.ExportSession;
@@ -97,7 +96,7 @@ class TranscriptTest {
     assertThat(lines.getFirst())
         .contains("{\"deviceId\":\"" + phone.deviceId() + "\",\"name\":\"test\"}");
     assertThat(lines).filteredOn(line -> line.contains("\"type\":\"session.signed\"")).hasSize(4);
-    assertThat(rig.call(GatewayOperations.STATUS, None.NONE).publicKey()).isEqualTo(key.hex());
+    assertThat(rig.call(ProofOperations.KEY, None.NONE).publicKey()).isEqualTo(key.hex());
   }
 
   @Test
@@ -138,8 +137,8 @@ class TranscriptTest {
 
   /** As somebody could who can write the database, and then has the gateway export it. */
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aRewrittenChainIsCaughtByTheTurnsSignatureEvenUnderAValidHeader(boolean signaturesRemoved)
+  @ValueSource(strings = {"nothing", "session.signed", "session.signed|turn.ended"})
+  void aRewrittenChainIsCaughtByTheTurnsSignatureEvenUnderAValidHeader(String hiddenTypes)
       throws Exception {
     List<String> whole = export();
     String forged =
@@ -148,8 +147,7 @@ class TranscriptTest {
             .map(line ->
                 line.replaceFirst(",\"head\":\"\\w+\"}$", "}\n")
                     .replace("\"odd\"", "\"even\"")
-                    .replace(
-                        "session.signed", signaturesRemoved ? "session.other" : "session.signed"))
+                    .replaceAll(hiddenTypes, "other"))
             .collect(joining());
     var chain = new Chain(Chain.originOf(talk.id()));
     var events = new ByteSink(0);

@@ -220,6 +220,22 @@ class MatchingTest {
                 running("cp --from=./a/.env b")))
         .allMatch(use -> matches(deny, use));
     assertThat(matches(deny, editing(".envy"))).isFalse();
+    assertThat(matches(allow, new ToolUse("edit", List.of("src/a"), null, outside.toString())))
+        .isFalse();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "secrets/*,secrets/a/key,true",
+    "*.pem,certs/a.pem,true",
+    "**/.env,/elsewhere/.env,true",
+    "src/a,other/src/a,false",
+    ".,/elsewhere,false",
+    "./a,b/a,false"
+  })
+  void aDenialReadsItsPatternWidely(String pattern, String path, boolean expected) {
+    assertThat(matches(new Rule(Rule.Action.DENY, null, pattern, null), editing(path)))
+        .isEqualTo(expected);
   }
 
   @ParameterizedTest
@@ -228,13 +244,14 @@ class MatchingTest {
       quoteCharacter = '`',
       textBlock =
           """
-          {'toolCall':{'kind':'execute','title':'ls -l'}}                                  | execute [] ls -l
-          {'toolCall':{'kind':'execute','title':'ls','rawInput':{'cmd':'x'}}}              | execute [] null
-          {'toolCall':{'kind':'execute','title':'ls','rawInput':{'command':['a','b c']}}}  | execute [] 'a' 'b c'
-          {'subject':{'type':'command','command':'ls','cwd':'/'}}                          | execute [] ls
-          {'subject':{'toolCall':{'kind':'move','content':[{'changes':[{'oldPath':'/a','path':'/b'}]}]}}} | move [/b, /a] null
-          {'toolCall':{'kind':'novel','locations':[{'path':'/a'}],'rawInput':{'file_path':'/b'}}} | other [/a, /b] null
-          {'toolCall':7}                                                                   | other [] null
+              {'toolCall':{'kind':'execute','title':'ls -l'}}                                  | execute [] ls -l
+              {'toolCall':{'kind':'execute','title':'ls','rawInput':{'cmd':'x'}}}              | execute [] null
+              {'toolCall':{'kind':'execute','title':'ls','rawInput':{'command':['a','b c']}}}  | execute [] 'a' 'b c'
+              {'subject':{'type':'command','command':'ls','cwd':'/'}}                          | execute [] ls
+              {'subject':{'toolCall':{'kind':'move','content':[{'changes':[{'oldPath':'/a','path':'/b'}]}]}}} | move [/a, /b] null
+          {'toolCall':{'kind':'edit','rawInput':{'paths':['a'],'changes':{'x':{'move_path':'/b'}}}}} | edit [a, /b] null
+              {'toolCall':{'kind':'novel','locations':[{'path':'/a'}],'rawInput':{'file_path':'/b'}}} | other [/a, /b] null
+              {'toolCall':7}                                                                   | other [] null
           """)
   void everyAgentsRequestIsReadInTheSameTerms(String params, String expected) {
     ToolUse use = ToolUse.of(Json.MAPPER.readTree(params.replace('\'', '"')), List.of());

@@ -88,6 +88,10 @@ public record Rule(
       throw ErrorCode.INVALID_PARAMS.because(
           "A rule's 'path' cannot have '..'; give an absolute path");
     }
+    if (path != null && path.matches("(?s).*(\\?|\\{.*,.*}).*")) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A rule's 'path' has only the wildcards * and **; write a rule for each alternative");
+    }
     if (command != null && command.strip().endsWith("*")) {
       throw ErrorCode.INVALID_PARAMS.because(
           "A rule's 'command' needs no *: it matches every command that starts with its words");

@@ -1,7 +1,5 @@
 package dev.stayline.protocol.event;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
@@ -64,6 +62,7 @@ public sealed interface EventData {
    *
    * @param options the possible answers to a permission request; empty for an elicitation
    * @param params the agent's request, unchanged
+   * @param about the command or the files that a permission is for, as far as the agent has said
    * @param automatic true if a rule answers it in the next event, so that nobody need be asked
    */
   record RequestOpened(
@@ -72,6 +71,7 @@ public sealed interface EventData {
       String title,
       List<Answer> options,
       JsonNode params,
+      @Nullable String about,
       @Nullable Boolean automatic)
       implements EventData {
 
@@ -80,19 +80,11 @@ public sealed interface EventData {
      * command?".
      */
     public String subject() {
-      JsonNode call = Content.toolCallOf(params);
-      String what =
-          Json.text(
-              params.path("subject"),
-              "command",
-              Json.text(
-                  call.path("rawInput"),
-                  "command",
-                  call.path("locations")
-                      .valueStream()
-                      .map(place -> Json.text(place, "path", ""))
-                      .collect(joining(", "))));
-      return Content.excerpt(title.contains(what) ? title : title + " — " + what, 1000);
+      return about == null || title.contains(about) ? title : title + " — " + about;
+    }
+
+    public RequestOpened with(@Nullable String newAbout, @Nullable Boolean newAutomatic) {
+      return new RequestOpened(requestId, kind, title, options, params, newAbout, newAutomatic);
     }
 
     public boolean needsAnswer() {

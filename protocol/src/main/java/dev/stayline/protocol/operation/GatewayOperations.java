@@ -82,15 +82,9 @@ public final class GatewayOperations {
     FAILED
   }
 
-  /** The boot id is new at every start. The public key, in hexadecimal, verifies transcripts. */
+  /** The boot id is new at every start. */
   public record GatewayStatus(
-      String version,
-      String bootId,
-      long pid,
-      String url,
-      String startedAt,
-      int runningAgents,
-      String publicKey) {}
+      String version, String bootId, long pid, String url, String startedAt, int runningAgents) {}
 
   public record StopGateway(@Nullable Boolean agents) {}
 

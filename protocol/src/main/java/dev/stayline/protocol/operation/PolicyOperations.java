@@ -5,6 +5,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Operations on the rules that answer agents' permission requests. */
 public final class PolicyOperations {
@@ -22,7 +23,7 @@ public final class PolicyOperations {
           Role.OWNER,
           SetRules.class,
           None.class,
-          "Replaces the gateway's own rules, which follow those of the configuration.");
+          "Replaces the gateway's own rules, which follow those of the configuration. With `expected`, only if those are still the rules.");
 
   public static final Operation<SessionRef, RuleList> GET_FOR_SESSION =
       new Operation<>(
@@ -38,7 +39,7 @@ public final class PolicyOperations {
               Role.DRIVER,
               SetSessionRules.class,
               None.class,
-              "Replaces one session's rules. They come first, but cannot lift a denial for all sessions.")
+              "Replaces one session's rules. They come first, but cannot lift a denial for all sessions. With `expected`, only if those are still the rules.")
           .openTo(Guests.NONE);
 
   private static final int MAX_RULES = 200;
@@ -47,13 +48,14 @@ public final class PolicyOperations {
 
   public record RuleList(List<Rule.PlacedRule> rules) {}
 
-  public record SetRules(List<Rule> rules) {
+  public record SetRules(List<Rule> rules, @Nullable List<Rule> expected) {
     public SetRules {
       checkCount(rules);
     }
   }
 
-  public record SetSessionRules(String sessionId, List<Rule> rules) implements AboutSession {
+  public record SetSessionRules(String sessionId, List<Rule> rules, @Nullable List<Rule> expected)
+      implements AboutSession {
     public SetSessionRules {
       checkCount(rules);
     }

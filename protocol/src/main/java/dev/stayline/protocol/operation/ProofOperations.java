@@ -24,7 +24,18 @@ public final class ProofOperations {
           AuthorList.class,
           "Names the devices that are the `by` of a session's events.");
 
+  public static final Operation<None, GatewayKey> KEY =
+      new Operation<>(
+              "gateway.key",
+              Role.OBSERVER,
+              None.class,
+              GatewayKey.class,
+              "Gives the key that verifies this gateway's transcripts, in hexadecimal.")
+          .openTo(Guests.SHARE_LINKS);
+
   private ProofOperations() {}
+
+  public record GatewayKey(String publicKey) {}
 
   public record ExportSession(String sessionId, @Nullable String cursor) implements AboutSession {}
 

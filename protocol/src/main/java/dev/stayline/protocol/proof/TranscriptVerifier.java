@@ -7,6 +7,7 @@ import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
 import java.util.Collection;
 import java.util.regex.Matcher;
@@ -26,6 +27,7 @@ public final class TranscriptVerifier {
   private long seq;
   private long signedUpTo;
   private boolean turnJustEnded;
+  private boolean turnUnsigned;
 
   /** Checks the first line. Lines are given without their line feeds. */
   public TranscriptVerifier(byte[] firstLine, Collection<VerifyingKey> trusted)
@@ -89,7 +91,17 @@ public final class TranscriptVerifier {
     }
   }
 
-  /** Each turn was signed as it ended, so even the database cannot be rewritten without the key. */
+  /**
+   * Returns the last event that was signed when it happened. Later ones were signed only at the
+   * export.
+   */
+  public long signedUpTo() {
+    return signedUpTo;
+  }
+
+  /**
+   * Each turn was signed as it ended, which an edit of the database cannot redo without the key.
+   */
   private void checkSignature(Event event, String headBefore) throws BadTranscriptException {
     EventData data = event.payload();
     if (data instanceof SessionSigned(SignedHead signed)) {
@@ -103,9 +115,11 @@ public final class TranscriptVerifier {
         throw rewritten();
       }
       signedUpTo = seq;
-    } else if (turnJustEnded) {
+      turnUnsigned = false;
+    } else if (turnJustEnded || (turnUnsigned && data instanceof TurnStarted)) {
       throw rewritten();
     }
+    turnUnsigned |= data instanceof TurnStarted;
     turnJustEnded = data instanceof TurnEnded;
   }
 

@@ -113,6 +113,9 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <environmentVariables>
+              <LC_ALL>C.UTF-8</LC_ALL>
+            </environmentVariables>
             <systemPropertyVariables>
               <checkout>${project.basedir}/..</checkout>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // An ACP agent with the habits of real ones, chosen by flags and by the prompt's first word.
 // It appends every line that it receives to $AGENT_LOG, and keeps its context beside that file.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
@@ -86,6 +86,8 @@ const commands = {
   async ask() {
     say(`chose ${JSON.stringify((await askPermission()).result.outcome)}`);
   },
+  // sh COMMAND: runs it in the session's folder.
+  sh: (...words) => say(`${spawnSync('sh', ['-c', words.join(' ')]).status}`),
   // use JSON: announces that tool call, and asks leave for it by its id alone.
   async use(...json) {
     update({ sessionUpdate: 'tool_call', toolCallId: 'use', title: 'Use', ...JSON.parse(json.join(' ')) });

@@ -13,7 +13,6 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -145,15 +144,5 @@ abstract class ClientCommand extends Subcommand {
         ids.stream()
             .findFirst()
             .orElseThrow(() -> ErrorCode.NOT_FOUND.because("No session is %s", doing)));
-  }
-
-  /** Joins a prompt's words, or reads it from standard input if there are none or only a dash. */
-  static String promptOf(List<String> words) throws IOException {
-    boolean piped = words.equals(List.of("-")) || (words.isEmpty() && !Io.interactive());
-    String text = piped ? Io.readInput() : String.join(" ", words);
-    if (text.isBlank()) {
-      throw new WrongUse("The prompt is empty. Give it as arguments, or on standard input");
-    }
-    return text;
   }
 }

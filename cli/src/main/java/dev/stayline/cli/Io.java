@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
@@ -94,6 +95,25 @@ final class Io {
 
   static void say(String text) {
     OUT.println(Printable.text(text));
+  }
+
+  /** Prints a file's text. Into a pipe it goes unchanged, so that a patch still applies. */
+  static void content(String text) {
+    OUT.print(outputIsTerminal() ? Printable.text(text) : text);
+    OUT.flush();
+  }
+
+  /**
+   * Java's console also asks about standard input. Where the system does not say, it is taken for
+   * one.
+   */
+  private static boolean outputIsTerminal() {
+    try {
+      int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & 0170000;
+      return type == 0020000;
+    } catch (IOException e) {
+      return true;
+    }
   }
 
   /** Prints what is not the command's result. */

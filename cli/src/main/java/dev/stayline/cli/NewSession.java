@@ -45,6 +45,18 @@ final class NewSession {
   @Option(names = "--model", description = "One of the agent's models.")
   @Nullable String model;
 
+  @Option(
+      names = {"-w", "--worktree"},
+      description =
+          "Work in a new git worktree of that folder, on a branch of its own, from its last commit.")
+  boolean worktree;
+
+  @Option(
+      names = "--read-only",
+      description =
+          "Refuse uploads, writes and commits through the gateway. The agent itself is not bound.")
+  boolean readOnly;
+
   /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
   String start(ClientCommand command) {
     String name =
@@ -66,7 +78,8 @@ final class NewSession {
         });
     command.ask(
         SessionOperations.CREATE,
-        new CreateSession(name, folder, title, null, session.sessionId(), null));
+        new CreateSession(
+            name, folder, title, null, session.sessionId(), null, worktree, readOnly));
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {

@@ -21,6 +21,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
 
 @Command(
     name = "run",
@@ -32,6 +33,7 @@ final class RunCommand extends ClientCommand {
   @Parameters(paramLabel = "PROMPT", description = "Default: standard input.")
   List<String> words = new ArrayList<>();
 
+  @Mixin PromptOptions source = new PromptOptions();
   @Mixin NewSession fresh = new NewSession();
 
   @Option(
@@ -57,17 +59,22 @@ final class RunCommand extends ClientCommand {
     if (approve && deny) {
       throw new WrongUse("Give --approve or --deny, not both");
     }
-    if (session != null && (fresh.agent != null || fresh.cwd != null || fresh.title != null)) {
+    if (session != null
+        && (fresh.agent != null
+            || fresh.cwd != null
+            || fresh.title != null
+            || fresh.worktree
+            || fresh.readOnly)) {
       throw new WrongUse(
-          "--agent, --cwd and --title are for a new session, and do not go with --session");
+          "--agent, --cwd, --title, --worktree and --read-only are for a new session, and do not go with --session");
     }
-    String text = promptOf(words);
+    List<JsonNode> content = source.content(words);
     SessionDetail before = session(session != null ? session : fresh.start(this));
     String sessionId = before.sessionId();
     if (session != null) {
       fresh.configure(this, sessionId);
     }
-    SendPrompt prompt = new SendPrompt(sessionId, text, null, Ids.next());
+    SendPrompt prompt = new SendPrompt(sessionId, null, content, Ids.next());
     ScriptedTurn turn =
         new ScriptedTurn(
             client(),
@@ -95,7 +102,14 @@ final class RunCommand extends ClientCommand {
       Io.note("The agent was left running: " + e.getMessage());
     }
     if (session == null && !json) {
-      Io.note("Session " + sessionId);
+      Io.note(
+          "Session "
+              + sessionId
+              + (fresh.worktree
+                  ? ", in a worktree of its own. `stayline diff "
+                      + sessionId
+                      + "` shows what changed."
+                  : ""));
     }
   }
 }

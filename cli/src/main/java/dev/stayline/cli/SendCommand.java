@@ -8,8 +8,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
 
 @Command(name = "send", description = "Send a prompt, and return once it is stored.")
 final class SendCommand extends ClientCommand {
@@ -25,12 +27,14 @@ final class SendCommand extends ClientCommand {
       description = "Makes this command safe to repeat.")
   String submissionId = Ids.next();
 
+  @Mixin PromptOptions source = new PromptOptions();
+
   @Override
   public Integer call() throws IOException {
-    String text = promptOf(words);
+    List<JsonNode> content = source.content(words);
     String sessionId = session(session).sessionId();
     PromptStored stored =
-        ask(TurnOperations.PROMPT, new SendPrompt(sessionId, text, null, submissionId));
+        ask(TurnOperations.PROMPT, new SendPrompt(sessionId, null, content, submissionId));
     return report(
         stored,
         "Stored as event %d. `stayline log %s --follow` shows the reply."

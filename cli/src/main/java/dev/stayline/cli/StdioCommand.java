@@ -4,6 +4,7 @@ import dev.stayline.client.LocalSocket;
 import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
+import dev.stayline.disk.Trees;
 import dev.stayline.gateway.Gateway;
 import dev.stayline.process.Executables;
 import dev.stayline.process.Pumps;
@@ -20,11 +21,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -118,10 +117,14 @@ final class StdioCommand extends Subcommand {
           .join();
     } finally {
       Gateway.endAgents(home);
-      try (Stream<Path> files = Files.walk(home.folder())) {
-        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-          Files.deleteIfExists(file);
+      // A worktree may hold work, and is never removed unasked.
+      for (Path each : Trees.children(home.folder())) {
+        if (!each.endsWith("worktrees") || Trees.children(each).isEmpty()) {
+          Trees.delete(each);
         }
+      }
+      if (Trees.children(home.folder()).isEmpty()) {
+        Files.delete(home.folder());
       }
     }
   }

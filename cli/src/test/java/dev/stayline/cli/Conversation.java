@@ -35,12 +35,12 @@ final class Conversation {
   private final List<Event> events = Collections.synchronizedList(new ArrayList<>());
 
   Conversation(StaylineClient client, String agent, Path cwd) {
+    this(client, new CreateSession(agent, cwd.toString()));
+  }
+
+  Conversation(StaylineClient client, CreateSession request) {
     this.client = client;
-    id =
-        client
-            .insist(SessionOperations.CREATE, new CreateSession(agent, cwd.toString()))
-            .join()
-            .sessionId();
+    id = client.insist(SessionOperations.CREATE, request).join().sessionId();
     client.follow(new Attach(id, null, 0L), events::add);
   }
 

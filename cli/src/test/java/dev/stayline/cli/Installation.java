@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
+import dev.stayline.disk.Trees;
 import dev.stayline.gateway.Gateway;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
@@ -14,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -185,10 +185,6 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
       run("stop");
     }
     Gateway.endAgents(home);
-    try (Stream<Path> files = Files.walk(folder)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    Trees.delete(folder);
   }
 }

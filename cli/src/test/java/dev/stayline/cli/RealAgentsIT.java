@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.cli.chat.Answers;
@@ -9,13 +10,17 @@ import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.SleepSession;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,15 +45,19 @@ class RealAgentsIT {
   }
 
   /** The gateway, the model and the agent share a network that has only loopback. */
-  private void serveOffline(String agent) throws Exception {
+  private void serveOffline(String... agents) throws Exception {
     String port = "8099";
     Files.writeString(
         stayline.home.configFile(),
-        "agents.real.command = ['sh', '%s', '%s', '%s']\n"
-            .formatted(
-                KIT.resolve("agents/" + agent + ".sh"),
-                port,
-                stayline.folder.resolve("agent-home")));
+        Stream.of(agents)
+            .map(agent ->
+                "agents.%s.command = ['sh', '%s', '%s', '%s']\n"
+                    .formatted(
+                        agent,
+                        KIT.resolve("agents/" + agent + ".sh"),
+                        port,
+                        stayline.folder.resolve(agent + "-home")))
+            .collect(joining()));
     stayline.serve("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
     var model =
         stayline.start(
@@ -59,10 +68,56 @@ class RealAgentsIT {
                 "--preserve-credentials",
                 "-t",
                 Long.toString(stayline.gateway.process().pid()),
+                "env",
+                "MODEL_LOG=model.log",
                 "node",
                 KIT.resolve("scripted-model.mjs").toString(),
                 port));
     Installation.eventually().until(() -> model.out().contains(port));
+  }
+
+  @Test
+  void twoAgentsEditTwoWorktreesOfOneRepositoryAtOnceAndEachSessionShowsItsOwnDiff()
+      throws Exception {
+    serveOffline("claude", "opencode");
+    assertThat(
+            stayline
+                .start(
+                    List.of(
+                        "sh",
+                        "-c",
+                        "git init -q repo && cd repo && git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m first"))
+                .finish()
+                .status())
+        .isZero();
+    Path repository = stayline.folder.resolve("repo");
+    var talks =
+        Stream.of("claude", "opencode")
+            .map(agent ->
+                new Conversation(
+                    stayline.connect(),
+                    new CreateSession(
+                        agent, repository.toString(), null, null, agent, null, true, null)))
+            .toList();
+
+    var turns =
+        talks.stream()
+            .map(talk -> talk.send("write: " + talk.get().cwd() + "/same.txt by " + talk.id))
+            .toList();
+    var requests = talks.stream().map(Conversation::openRequest).toList();
+    for (int i = 0; i < 2; i++) {
+      talks
+          .get(i)
+          .call(TurnOperations.RESPOND, Answers.allow(talks.get(i).id, requests.get(i), false));
+    }
+
+    for (int i = 0; i < 2; i++) {
+      assertThat(talks.get(i).endOf(turns.get(i)).stopReason()).isEqualTo("end_turn");
+      assertThat(stayline.run("diff", talks.get(i).id, "--last").out())
+          .contains("+++ b/same.txt", "+by " + talks.get(i).id)
+          .doesNotContain(talks.get(1 - i).id);
+    }
+    assertThat(repository.toFile().list()).containsExactly(".git");
   }
 
   @ParameterizedTest
@@ -71,7 +126,7 @@ class RealAgentsIT {
       throws Exception {
     serveOffline(agent);
     Path work = Files.createDirectory(stayline.folder.resolve("work"));
-    var talk = new Conversation(stayline.connect(), "real", work);
+    var talk = new Conversation(stayline.connect(), agent, work);
     assertThat(talk.ask("say: hello world")).isEqualTo("hello world");
 
     Path note = work.resolve("note.txt");
@@ -108,6 +163,28 @@ class RealAgentsIT {
     assertThat(work.toFile().list())
         .containsExactlyInAnyOrder("note.txt", "allowed.txt", "allowed.md");
     assertThat(talk.events()).filteredOn(event -> "policy".equals(event.by())).hasSize(3);
+
+    Path picture =
+        Files.write(
+            work.resolve("dot.png"),
+            Base64.getDecoder()
+                .decode(
+                    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="));
+    Path archive = Files.write(work.resolve("data.bin"), new byte[] {0, 1, 2});
+    var attached =
+        stayline.run(
+            "run",
+            "-s",
+            talk.id,
+            "--attach",
+            picture.toString(),
+            "--attach",
+            archive.toString(),
+            "--attach",
+            note.toString(),
+            "say: taken\n");
+    assertThat(attached.out()).as(attached.err()).contains("taken");
+    assertThat(stayline.folder.resolve("model.log")).content().contains("data.bin", "iVBORw0KGgo");
 
     talk.call(SessionOperations.SLEEP, new SleepSession(talk.id, null));
     assertThat(talk.ask("history:")).matches("say,write,[a-z,]*history");

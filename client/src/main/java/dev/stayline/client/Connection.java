@@ -16,6 +16,7 @@ import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.protocol.wire.Frame;
@@ -106,28 +107,42 @@ public final class Connection implements AutoCloseable {
   }
 
   public CompletableFuture<DataChannel> openToModule(String module, String name, int kind) {
-    return openChannel(id -> new OpenChannel(id, kind, name, module, null, null));
+    return openChannel(
+        ChannelOperations.OPEN, kind, id -> new OpenChannel(id, kind, name, module, null, null));
   }
 
   /** Opens a channel to another connection that is attached to the same session. */
   public CompletableFuture<DataChannel> openToClient(
       String sessionId, String connectionId, String name, int kind) {
-    return openChannel(id -> new OpenChannel(id, kind, name, null, sessionId, connectionId));
+    return openChannel(
+        ChannelOperations.OPEN,
+        kind,
+        id -> new OpenChannel(id, kind, name, null, sessionId, connectionId));
+  }
+
+  /**
+   * Calls an operation that opens a channel to the gateway itself. {@link Transfers} does this for
+   * you.
+   */
+  public <I extends Record> CompletableFuture<DataChannel> openToGateway(
+      Operation<I, ?> operation, IntFunction<I> withChannelId) {
+    return openChannel(operation, TransferOperations.KIND, withChannelId);
   }
 
   /** Synchronized, because ids must reach the gateway in rising order. */
-  private synchronized CompletableFuture<DataChannel> openChannel(IntFunction<OpenChannel> withId) {
+  private synchronized <I extends Record> CompletableFuture<DataChannel> openChannel(
+      Operation<I, ?> operation, int kind, IntFunction<I> withId) {
     lastChannel += 2;
-    OpenChannel request = withId.apply(lastChannel);
+    int id = lastChannel;
+    int epoch = Math.toIntExact(welcome().generation());
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
     CompletableFuture<DataChannel> opened =
-        reply.thenApply(result -> {
-          DataChannel channel =
-              addChannel(request.channel(), request.kind(), result.path("epoch").intValue());
+        reply.thenApply(_ -> {
+          DataChannel channel = addChannel(id, kind, epoch);
           channel.opened();
           return channel;
         });
-    send(ChannelOperations.OPEN.name(), request, reply);
+    send(operation.name(), withId.apply(id), reply);
     return opened;
   }
 

@@ -8,6 +8,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Content;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ public record Roots(@Nullable List<Path> configured, Path home) {
           "Only an owner may work in %s. %s",
           Content.excerpt(folder, 500),
           configured == null
-              ? "It is the gateway's own folder"
+              ? "It is git's or the gateway's own folder"
               : configured.isEmpty()
                   ? "There are no workspace roots"
                   : "The workspace roots are "
@@ -40,6 +41,7 @@ public record Roots(@Nullable List<Path> configured, Path home) {
     return RealPath.of(Path.of(folder))
         .filter(real ->
             !isIn(real, home)
+                && !(real + "/").toLowerCase(Locale.ROOT).contains("/.git/")
                 && (configured == null || configured.stream().anyMatch(root -> isIn(real, root))))
         .isPresent();
   }

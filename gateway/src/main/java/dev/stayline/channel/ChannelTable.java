@@ -10,6 +10,7 @@ import dev.stayline.protocol.operation.ChannelOperations.ChannelError;
 import dev.stayline.protocol.operation.ChannelOperations.ChannelOffer;
 import dev.stayline.protocol.operation.ChannelOperations.ChannelOpened;
 import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
+import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.protocol.wire.Frame;
 import java.util.HashMap;
@@ -42,11 +43,7 @@ public final class ChannelTable {
   /** Offers a channel to another connection. Completes on this one's thread, before any frame. */
   public CompletableFuture<ChannelOpened> open(
       OpenChannel request, Supplier<ChannelTable> findTarget) {
-    if (request.channel() <= lastOpened) {
-      peer.remote().expel("channel-id-used");
-      throw ErrorCode.INVALID_PARAMS.because("The channel id %d has been used", request.channel());
-    }
-    lastOpened = request.channel();
+    use(request.channel());
     ChannelTable target = findTarget.get();
     End near = add(request.channel(), request.kind());
     CompletableFuture<ChannelOpened> opened = new CompletableFuture<>();
@@ -66,6 +63,23 @@ public final class ChannelTable {
                   }
                 })));
     return opened;
+  }
+
+  /** Opens a channel whose other side is the gateway itself. */
+  public Pipe openToGateway(int id, long patienceMillis) {
+    if (id % 2 == 0) {
+      throw ErrorCode.INVALID_PARAMS.because("'channel' must be odd");
+    }
+    use(id);
+    return new Tap(add(id, TransferOperations.KIND), this, patienceMillis);
+  }
+
+  private void use(int id) {
+    if (id <= lastOpened) {
+      peer.remote().expel("channel-id-used");
+      throw ErrorCode.INVALID_PARAMS.because("The channel id %d has been used", id);
+    }
+    lastOpened = id;
   }
 
   private void offer(

@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
  * <p>Credit runs from end to end, and comes back only for frames that have left the gateway. So a
  * channel never holds more than one window each way here, whatever its peers do.
  */
-final class End {
+final class End implements Far {
   private final ChannelTable table;
   private final Peer peer;
   private final int id;
   private final int kind;
   private final int epoch;
-  private @Nullable End other;
+  private @Nullable Far other;
 
   /** The last sequence number from this end's peer, and to it. */
   private long received;
@@ -59,20 +59,21 @@ final class End {
   }
 
   /** Opens this end or, if its connection has gone meanwhile, closes the other. */
-  void join(End far) {
+  void join(Far far) {
     other = far;
     if (closed) {
       far.onItsThread(() -> far.closedByOther("connection-lost"));
     }
   }
 
-  void onItsThread(Runnable task) {
+  @Override
+  public void onItsThread(Runnable task) {
     peer.run(task);
   }
 
   /** Takes a frame from this end's peer. Returns the rule that it breaks, if any. */
   @Nullable String receive(Frame frame) {
-    End far = requireNonNull(other);
+    Far far = requireNonNull(other);
     if (frame.epoch() != epoch) {
       return "stale-epoch";
     }
@@ -102,7 +103,8 @@ final class End {
     return null;
   }
 
-  private void forward(Frame frame) {
+  @Override
+  public void forward(Frame frame) {
     if (!closed) {
       peer.remote()
           .send(
@@ -111,7 +113,8 @@ final class End {
     }
   }
 
-  private void grant(int bytes) {
+  @Override
+  public void grant(int bytes) {
     unannounced += bytes;
     if (!closed && !announcing && unannounced > 0) {
       int amount = unannounced;
@@ -132,14 +135,15 @@ final class End {
   void close(String reason) {
     closed = true;
     table.remove(this);
-    End far = other;
+    Far far = other;
     if (far != null) {
       far.onItsThread(() -> far.closedByOther(reason));
     }
   }
 
   /** The channel counts against the limit until its last frame has left. */
-  private void closedByOther(String reason) {
+  @Override
+  public void closedByOther(String reason) {
     if (!closed) {
       closed = true;
       peer.remote()

@@ -7,18 +7,23 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What {@code stayline.toml} says, with defaults for the rest.
- *
- * @param roots null if others than owners may work anywhere
- */
+/** What {@code stayline.toml} says, with defaults for the rest. */
 public record Config(
     List<Agent> agents,
     List<ModuleSpec> modules,
     Network network,
-    @Nullable List<Path> roots,
+    Folders folders,
     List<Rule> rules,
     Limits limits) {
+  /**
+   * The {@code [workspace]} table.
+   *
+   * @param roots null if others than owners may work anywhere
+   * @param worktrees null for the usual place, in the home
+   */
+  public record Folders(
+      @Nullable List<Path> roots, List<Path> readOnly, @Nullable Path worktrees) {}
+
   /** A {@code [modules.NAME]} table. The role is what the module itself may call. */
   public record ModuleSpec(String name, List<String> command, Map<String, String> env, Role role) {}
 

@@ -14,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Reads {@code stayline.toml}. */
 public final class ConfigFile {
@@ -73,7 +72,7 @@ public final class ConfigFile {
         agents,
         modules,
         Network.read(root.section("network")),
-        roots(root.section("workspace")),
+        folders(root.section("workspace")),
         rules,
         limits(root.section("limits")));
   }
@@ -135,16 +134,22 @@ public final class ConfigFile {
     }
   }
 
-  private static @Nullable List<Path> roots(Section workspace) throws ConfigException {
-    workspace.withOnly(List.of("roots"));
+  private static Config.Folders folders(Section workspace) throws ConfigException {
+    workspace.withOnly(List.of("roots", "read_only", "worktrees"));
+    String worktrees = workspace.text("worktrees");
+    return new Config.Folders(
+        workspace.value("roots") == null ? null : paths(workspace, "roots"),
+        paths(workspace, "read_only"),
+        worktrees == null ? null : workspace.resolve(worktrees));
+  }
+
+  private static List<Path> paths(Section table, String key) throws ConfigException {
     String expected = "must be a list of folders that start with / or ~/, such as [\"~/src\"]";
-    List<String> roots = workspace.texts("roots", expected);
-    if (!roots.stream().allMatch(root -> RealPath.expandHome(root).startsWith("/"))) {
-      throw workspace.error("roots", expected);
+    List<String> folders = table.texts(key, expected);
+    if (!folders.stream().allMatch(folder -> RealPath.expandHome(folder).startsWith("/"))) {
+      throw table.error(key, expected);
     }
-    return workspace.value("roots") == null
-        ? null
-        : roots.stream().map(workspace::resolve).toList();
+    return folders.stream().map(table::resolve).toList();
   }
 
   private static Limits limits(Section table) throws ConfigException {

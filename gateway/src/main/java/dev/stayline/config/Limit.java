@@ -15,6 +15,11 @@ public enum Limit {
   QUEUED_PROMPTS(Unit.COUNT, "100"),
   OPEN_REQUESTS(Unit.COUNT, "64"),
   OPEN_CHANNELS(Unit.COUNT, "64"),
+  UPLOAD(Unit.FILE_BYTES, "10GiB"),
+  TRANSFERS(Unit.COUNT, "8"),
+  FILE_JOBS(Unit.COUNT, "4"),
+  FILES_WITHIN(Unit.MILLIS, "30s"),
+  SNAPSHOT_WITHIN(Unit.MILLIS, "15s"),
   STRANGERS(Unit.COUNT, "512"),
   STRANGERS_PER_ADDRESS(Unit.COUNT, "64"),
   WRONG_CODES(Unit.COUNT, "10"),
@@ -47,6 +52,7 @@ public enum Limit {
     return switch (unit) {
       case COUNT -> "a whole number above 0";
       case BYTES -> "a size up to 1GiB, such as \"" + standard + "\" (B, KiB, MiB or GiB)";
+      case FILE_BYTES -> "a size, such as \"" + standard + "\" (B, KiB, MiB or GiB)";
       case MILLIS -> "a time above 0, such as \"" + standard + "\" (ms, s, m, h or d)";
     };
   }
@@ -67,7 +73,7 @@ public enum Limit {
       return OptionalLong.empty();
     }
     long value = Long.parseLong(amount.group(1)) * unit.factorOf(amount.group(2));
-    return value > 0 && (unit == Unit.MILLIS || value <= 1 << 30)
+    return value > 0 && (unit == Unit.MILLIS || unit == Unit.FILE_BYTES || value <= 1 << 30)
         ? OptionalLong.of(value)
         : OptionalLong.empty();
   }
@@ -75,13 +81,15 @@ public enum Limit {
   private enum Unit {
     COUNT,
     BYTES,
+    FILE_BYTES,
     MILLIS;
 
     long factorOf(String suffix) {
       Map<String, Integer> factors =
           switch (this) {
             case COUNT -> Map.of("", 1);
-            case BYTES -> Map.of("", 1, "B", 1, "KiB", 1 << 10, "MiB", 1 << 20, "GiB", 1 << 30);
+            case BYTES, FILE_BYTES ->
+                Map.of("", 1, "B", 1, "KiB", 1 << 10, "MiB", 1 << 20, "GiB", 1 << 30);
             case MILLIS -> Map.of("ms", 1, "s", 1000, "m", 60_000, "h", 3_600_000, "d", 86_400_000);
           };
       return factors.getOrDefault(suffix, 0);

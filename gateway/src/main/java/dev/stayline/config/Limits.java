@@ -26,6 +26,11 @@ public record Limits(Map<Limit, Long> values) {
     return requireNonNull(values.get(limit));
   }
 
+  /** Returns a size that may be more than fits in memory. */
+  public long bytes(Limit limit) {
+    return requireNonNull(values.get(limit));
+  }
+
   /** Returns a count or a size in bytes. */
   public int amount(Limit limit) {
     return Math.toIntExact(requireNonNull(values.get(limit)));

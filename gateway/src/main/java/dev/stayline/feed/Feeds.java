@@ -28,6 +28,7 @@ public final class Feeds implements Surroundings.Listener {
   private final Map<String, Set<Subscription>> subscriptions = new ConcurrentHashMap<>();
   private final List<Consumer<String>> endListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<String>> deletionListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<String>> appendListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
   /** Reads history on {@code readers}, which may block. */
@@ -59,6 +60,11 @@ public final class Feeds implements Surroundings.Listener {
     deletionListeners.add(listener);
   }
 
+  /** As {@link #onEnd}, for each commit of events. */
+  public void onAppend(Consumer<String> listener) {
+    appendListeners.add(listener);
+  }
+
   /** Follows the sessions whose ids are {@code visible}. */
   public Watch watch(Outlet outlet, Predicate<String> visible, Watch.Sink sink) {
     Watch watch = new Watch(this, outlet, visible, sink);
@@ -75,6 +81,7 @@ public final class Feeds implements Surroundings.Listener {
   public void appended(String sessionId, EventBatch events) {
     Delivery delivery = new Delivery(sessionId, events);
     of(sessionId).forEach(subscription -> subscription.offer(delivery));
+    appendListeners.forEach(listener -> listener.accept(sessionId));
   }
 
   @Override

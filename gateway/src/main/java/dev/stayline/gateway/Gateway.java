@@ -2,7 +2,6 @@ package dev.stayline.gateway;
 
 import dev.stayline.access.Devices;
 import dev.stayline.access.Pairings;
-import dev.stayline.access.Roots;
 import dev.stayline.binding.Bindings;
 import dev.stayline.binding.Owners;
 import dev.stayline.binding.Takeovers;
@@ -12,6 +11,7 @@ import dev.stayline.config.ConfigFile;
 import dev.stayline.door.Doors;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
+import dev.stayline.git.Git;
 import dev.stayline.module.HostedModule;
 import dev.stayline.module.Modules;
 import dev.stayline.operation.AccessHandlers;
@@ -21,6 +21,7 @@ import dev.stayline.operation.Doctor;
 import dev.stayline.operation.GatewayHandlers;
 import dev.stayline.operation.PolicyHandlers;
 import dev.stayline.operation.ProcessHandlers;
+import dev.stayline.operation.SearchHandlers;
 import dev.stayline.operation.SessionHandlers;
 import dev.stayline.operation.Switchboard;
 import dev.stayline.policy.Policy;
@@ -38,13 +39,17 @@ import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.roster.AgentKind;
 import dev.stayline.roster.Introductions;
 import dev.stayline.roster.Roster;
+import dev.stayline.search.Indexer;
+import dev.stayline.search.Search;
 import dev.stayline.session.RawProcesses;
 import dev.stayline.session.Sessions;
 import dev.stayline.session.Surroundings;
 import dev.stayline.session.Time;
 import dev.stayline.store.GroupCommitJournal;
 import dev.stayline.store.Journal;
+import dev.stayline.store.SearchIndex;
 import dev.stayline.store.Store;
+import dev.stayline.store.sqlite.SqliteSearchIndex;
 import dev.stayline.store.sqlite.SqliteStore;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -137,25 +142,44 @@ public final class Gateway implements AutoCloseable {
             ? null
             : new Front(options.serving(), config.network(), options.home());
     SigningKey key = KeyFile.open(options.home());
-    SqliteStore.unpackDriverInto(home.scratch());
+    Path scratch = home.scratch();
+    SqliteStore.unpackDriverInto(scratch);
     Store store = own(new SqliteStore(home.database()));
     Journal journal = own(new GroupCommitJournal(store));
     Supervisor supervisor = own(new Supervisor(home.spools()));
-    Executor readers = pool("reader", READERS);
-    // More than the cores, because sessions also wait briefly on their spools.
-    Executor workers = pool("session", Math.max(4, Runtime.getRuntime().availableProcessors()));
+
     ScheduledThreadPoolExecutor timer =
         new ScheduledThreadPoolExecutor(
             1, threads("timer"), new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
     own(timer::shutdownNow);
+    Time time = Time.system(timer);
+    // Closed after the sessions' threads, so that a survey which the close cuts short is made again
+    // and not recorded as failed.
+    FileServices files =
+        own(
+            FileServices.open(
+                config,
+                options.home().folder(),
+                new Git(options.searchPath(), scratch),
+                store,
+                journal,
+                time));
+    Executor readers = pool("reader", READERS);
+    // More than the cores, because sessions also wait briefly on their spools.
+    Executor workers = pool("session", Math.max(4, Runtime.getRuntime().availableProcessors()));
 
     Roster roster = roster(options, config);
     Devices devices = new Devices(store, journal, InstantSource.system());
     Policy policy = new Policy(config.rules(), store, journal);
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
-    Time time = Time.system(timer);
+
+    SearchIndex index = own(new SqliteSearchIndex(options.home().folder().resolve("search.db")));
+    Indexer indexer = own(new Indexer(store, history, index));
+    feeds.onAppend(indexer::changed);
+    feeds.onDeletion(indexer::changed);
+    feeds.onDeletion(files.folders()::sessionDeleted);
     Sessions sessions =
         new Sessions(
             new Surroundings(
@@ -168,6 +192,7 @@ public final class Gateway implements AutoCloseable {
                 store,
                 journal,
                 supervisor,
+                files.folders(),
                 feeds,
                 workers));
     String bootId = Ids.next();
@@ -200,7 +225,7 @@ public final class Gateway implements AutoCloseable {
     runningAgents = self::runningAgents;
     new SessionHandlers(
             sessions,
-            new Roots(config.roots(), options.home().folder()),
+            files.starter(sessions),
             store,
             history,
             new Exports(store, history, devices, key),
@@ -214,6 +239,8 @@ public final class Gateway implements AutoCloseable {
             store,
             readers)
         .addTo(catalogue);
+    files.addTo(catalogue, sessions, devices);
+    new SearchHandlers(new Search(indexer, index, store), files.work()).addTo(catalogue);
     new PolicyHandlers(policy, sessions, store, readers).addTo(catalogue);
     new ConnectionHandlers(board, store, journal, history, readers).addTo(catalogue);
 

@@ -3,11 +3,11 @@ package dev.stayline.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -68,14 +68,9 @@ final class OwnedHome implements AutoCloseable {
 
   /** Returns a folder for this run's temporary files, emptied of the last run's. */
   Path scratch() throws IOException {
-    Path scratch = Files.createDirectories(home.folder().resolve("tmp"));
-    try (DirectoryStream<Path> leftovers =
-        Files.newDirectoryStream(scratch, Files::isRegularFile)) {
-      for (Path leftover : leftovers) {
-        Files.delete(leftover);
-      }
-    }
-    return scratch;
+    Path scratch = home.folder().resolve("tmp");
+    Trees.delete(scratch);
+    return Files.createDirectories(scratch);
   }
 
   /** Returns a free path for a Unix socket: in the home or, if that is too long, in /tmp. */

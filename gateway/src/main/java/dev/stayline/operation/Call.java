@@ -1,6 +1,7 @@
 package dev.stayline.operation;
 
 import dev.stayline.access.Device;
+import dev.stayline.channel.Pipe;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import java.util.concurrent.CompletableFuture;
@@ -11,11 +12,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attachments null on a door that has no lasting connection
  * @param withdrawn completes if the caller withdraws the request; most handlers finish regardless
+ * @param gone completes if the caller disconnects before the reply
+ * @param pipe given by a door that carries a transfer's bytes in its own way
  */
 public record Call(
-    Device device, @Nullable Attachments attachments, CompletableFuture<None> withdrawn) {
+    Device device,
+    @Nullable Attachments attachments,
+    CompletableFuture<None> withdrawn,
+    CompletableFuture<None> gone,
+    @Nullable Pipe pipe) {
   public Call(Device device, @Nullable Attachments attachments) {
     this(device, attachments, new CompletableFuture<>());
+  }
+
+  public Call(Device device, @Nullable Attachments attachments, CompletableFuture<None> withdrawn) {
+    this(device, attachments, withdrawn, new CompletableFuture<>(), null);
   }
 
   String by() {
@@ -28,11 +39,21 @@ public record Call(
     return work;
   }
 
+  /** As {@link #withdrawable}, for work that is of no use once its caller has gone. */
+  <T> CompletableFuture<T> whileWanted(CompletableFuture<T> work) {
+    var _ = gone.thenRun(() -> work.cancel(false));
+    return withdrawable(work);
+  }
+
   Attachments connection() {
     if (attachments == null) {
       throw ErrorCode.NEEDS_CONNECTION.because(
-          "This operation needs a lasting connection, such as /rpc. Over HTTP, GET /api/v1/session.events follows a session");
+          "This operation needs a lasting connection, such as /rpc. Over HTTP, GET /api/v1/session.events follows a session, and /api/v1/file moves files");
     }
     return attachments;
+  }
+
+  Pipe pipe(int channel, long patienceMillis) {
+    return pipe != null ? pipe : connection().channels().openToGateway(channel, patienceMillis);
   }
 }

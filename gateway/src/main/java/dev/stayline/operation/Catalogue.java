@@ -13,6 +13,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AboutSession;
+import dev.stayline.protocol.operation.AboutWorkspace;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.Guests;
@@ -138,11 +139,18 @@ public final class Catalogue {
       admit(call, operation.guests());
       call.device().require(operation.role(), operation.name());
       I bound = input.get();
-      if (bound instanceof AboutSession about && !call.device().maySee(about.sessionId())) {
+      String session =
+          switch (bound) {
+            case AboutSession about -> about.sessionId();
+            case AboutWorkspace about -> about.sessionId();
+            default -> null;
+          };
+      String own = call.device().sessionId();
+      if (own != null && operation.guests() == Guests.OWN_SESSION && !own.equals(session)) {
         throw notAvailable();
       }
-      if (operation.role() != Role.OBSERVER && bound instanceof AboutSession about) {
-        requireRightToWrite(operation, about.sessionId(), call.attachments());
+      if (operation.role() != Role.OBSERVER && session != null) {
+        requireRightToWrite(operation, session, call.attachments());
       }
       return ((Entry<I, O>) requireNonNull(entries.get(operation.name())))
           .handler()
@@ -153,7 +161,7 @@ public final class Catalogue {
   }
 
   /** The refusal is the same whatever else exists, so that a share link learns nothing from it. */
-  private static StaylineException notAvailable() {
+  static StaylineException notAvailable() {
     return ErrorCode.NOT_AVAILABLE.because(
         "This device is a share link. It is tied to one session, and cannot do that");
   }

@@ -34,7 +34,7 @@ public record Doctor(
 
   Diagnosis examine() {
     List<Check> checks =
-        new ArrayList<>(List.of(journalCheck(), disk(), tools(), agents(), sessions()));
+        new ArrayList<>(List.of(journalCheck(), disk(), tools(), git(), agents(), sessions()));
     checks.addAll(others.get());
     roster.list().agents().stream()
         .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
@@ -91,6 +91,16 @@ public record Doctor(
             Health.FAILED,
             "No agent can start without " + String.join(" and ", missing),
             "Start the gateway with /usr/bin and /bin on its PATH");
+  }
+
+  private Check git() {
+    return roster.isOnPath("git")
+        ? ok("git", "It is on PATH")
+        : new Check(
+            "git",
+            Health.WARNING,
+            "Diffs, worktrees and the search of files need git",
+            "Install git 2.31 or later on the gateway's PATH");
   }
 
   private Check agents() {

@@ -14,14 +14,18 @@ import dev.stayline.protocol.operation.GatewayOperations.Capabilities;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
+import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProcessOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.ProofOperations.GatewayKey;
+import dev.stayline.protocol.operation.SearchOperations;
 import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.session.Sessions;
 import java.time.Instant;
@@ -53,7 +57,11 @@ public record GatewayHandlers(
           new Family("processes", false, ProcessOperations.class),
           new Family("access", false, AccessOperations.class),
           new Family("policy", false, PolicyOperations.class),
-          new Family("proof", false, ProofOperations.class));
+          new Family("proof", false, ProofOperations.class),
+          new Family("workspace", false, WorkspaceOperations.class),
+          new Family("git", false, GitOperations.class),
+          new Family("transfers", false, TransferOperations.class),
+          new Family("search", false, SearchOperations.class));
 
   /**
    * This run of the gateway.

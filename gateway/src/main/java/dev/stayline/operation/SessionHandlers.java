@@ -3,10 +3,8 @@ package dev.stayline.operation;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.access.Device;
-import dev.stayline.access.Roots;
 import dev.stayline.feed.History;
 import dev.stayline.proof.Exports;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -29,7 +27,7 @@ import java.util.function.Supplier;
  */
 public record SessionHandlers(
     Sessions sessions,
-    Roots roots,
+    SessionStarter starter,
     Store store,
     History history,
     Exports exports,
@@ -81,11 +79,8 @@ public record SessionHandlers(
   }
 
   private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
-    if (request.runsCommands()) {
-      call.device().require(Role.OWNER, "Giving an MCP server that is a command");
-    }
-    return call.withdrawable(
-            sessions.create(request, call.by(), () -> roots.require(call.device(), request.cwd())))
+    return starter
+        .start(request, call)
         .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
   }
 

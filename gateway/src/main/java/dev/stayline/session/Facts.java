@@ -8,6 +8,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.acp.AgentSetting;
 import dev.stayline.acp.Dialect;
 import dev.stayline.acp.Handshake;
+import dev.stayline.disk.Place;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -142,12 +143,21 @@ final class Facts {
     boolean running;
     boolean cancelling;
 
+    /** Whether the folder has been surveyed for this turn, and as which tree unless that failed. */
+    boolean awaitsSurvey;
+
+    boolean surveyed;
+    @Nullable String before;
+
     @JsonCreator
     Turn(@JsonProperty("submissionId") String submissionId, @JsonProperty("seq") long seq) {
       this.submissionId = submissionId;
       this.seq = seq;
     }
   }
+
+  /** A turn whose changes have not been recorded yet. */
+  record EndedTurn(String submissionId, String before) {}
 
   final Origin origin;
   @Nullable String title;
@@ -184,6 +194,16 @@ final class Facts {
   /** Every {@code by} so far. */
   SortedSet<String> authors = new TreeSet<>();
 
+  /** The pinned folder. */
+  @Nullable Place place;
+
+  /** The folder as git trees: before the first turn, and when it was last surveyed. */
+  @Nullable String firstTree;
+
+  @Nullable String lastTree;
+  @Nullable EndedTurn unsurveyed;
+  @Nullable String lastTurnId;
+
   long planSeq;
   long commandsSeq;
 
@@ -212,7 +232,7 @@ final class Facts {
       return SessionState.REQUIRES_ACTION;
     }
     if (turn != null) {
-      return turn.delivered ? SessionState.RUNNING : SessionState.STARTING;
+      return turn.delivered || turn.awaitsSurvey ? SessionState.RUNNING : SessionState.STARTING;
     }
     if (process == null) {
       return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.acp.AgentLine;
 import dev.stayline.acp.AgentLineParser;
 import dev.stayline.config.Limit;
+import dev.stayline.disk.Place;
 import dev.stayline.policy.Policy;
 import dev.stayline.process.Exit;
 import dev.stayline.process.OutputReader;
@@ -19,6 +20,7 @@ import dev.stayline.protocol.event.EventData.SessionCreated;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.WorkspaceReopened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
@@ -55,6 +57,7 @@ final class Session implements OutputReader.Lines {
   private final Ledger ledger;
   private final Requests requests;
   private final PromptQueue queue;
+  private final Changes changes;
   private final Turns turns;
   private final Settings settings;
   private final Lifecycle lifecycle;
@@ -72,7 +75,14 @@ final class Session implements OutputReader.Lines {
     ledger = new Ledger(id, facts, stored, world);
     requests = new Requests(facts, ledger, world);
     queue = new PromptQueue(facts, ledger, world.limits());
-    turns = new Turns(facts, ledger, requests);
+    changes = new Changes(id, facts, ledger, world.folders());
+    turns =
+        new Turns(
+            facts,
+            ledger,
+            requests,
+            changes,
+            (name, content) -> world.folders().keep(id, name, content));
     settings = new Settings(facts, ledger);
     lifecycle = new Lifecycle(facts, ledger, settings, world);
     hearing = new Hearing(facts, ledger, world, lifecycle, turns, requests, settings);
@@ -81,7 +91,8 @@ final class Session implements OutputReader.Lines {
     announced = stored == null ? null : facts.state();
   }
 
-  static Session create(String id, CreateSession request, String by, Surroundings world) {
+  static Session create(
+      String id, CreateSession request, Place place, String by, Surroundings world) {
     Facts facts =
         new Facts(
             new Facts.Origin(
@@ -89,6 +100,7 @@ final class Session implements OutputReader.Lines {
                 request.cwd(),
                 requireNonNullElse(request.mcpServers(), List.of()),
                 Ledger.stamp(world.time().wallMillis())));
+    facts.place = place;
     facts.title = request.title();
     facts.titledByUser = request.title() != null;
     Session session = new Session(id, facts, null, world);
@@ -107,6 +119,7 @@ final class Session implements OutputReader.Lines {
                 List.of(),
                 Ledger.stamp(world.time().wallMillis())));
     facts.raw = new RawFacts();
+    facts.place = Place.pin(request.cwd(), false, null);
     Session session = new Session(request.processId(), facts, null, world);
     session.ledger.add(new SessionCreated(request.agent(), request.cwd(), null), by);
     return session;
@@ -134,6 +147,10 @@ final class Session implements OutputReader.Lines {
     return this;
   }
 
+  Changes changes() {
+    return changes;
+  }
+
   Ledger ledger() {
     return ledger;
   }
@@ -149,8 +166,11 @@ final class Session implements OutputReader.Lines {
     if (turn != null && !turn.delivered && !halted) {
       if (facts.process == null) {
         lifecycle.start();
-      } else if (facts.process.ready() && !facts.process.dying) {
+      } else if (facts.process.ready() && !facts.process.dying && !changes.holdsBack(turn)) {
         turns.deliver(turn);
+        if (facts.turn == null) {
+          proceed(); // It could not be delivered, so the next is due.
+        }
       }
     }
     SessionState state = facts.state();
@@ -229,6 +249,13 @@ final class Session implements OutputReader.Lines {
     facts.rules = rules;
     ledger.add(new PolicyChanged(rules), by);
     ledger.audit("policy.changed", by, Rule.describe(rules));
+  }
+
+  void move(Place place, String by) {
+    if (!place.equals(facts.place)) {
+      facts.place = place;
+      ledger.add(new WorkspaceReopened(place.root()), by);
+    }
   }
 
   void markRead() {

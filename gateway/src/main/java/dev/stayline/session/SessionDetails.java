@@ -1,5 +1,8 @@
 package dev.stayline.session;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.disk.Place;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.Json;
@@ -19,6 +22,13 @@ public final class SessionDetails {
   public static List<Rule> rules(Store store, String sessionId) {
     return Facts.read(store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)))
         .rules;
+  }
+
+  public static Place place(Store store, String sessionId) {
+    Facts facts =
+        Facts.read(store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)));
+    // One that was never pinned matches no folder until it is reopened.
+    return requireNonNullElse(facts.place, new Place(facts.origin.cwd(), "", false, null));
   }
 
   /** Returns the ids of the devices that have acted in a session. */

@@ -277,10 +277,29 @@ final class SessionRunner {
     }
     session.tick();
     commit(session);
+    survey(requireNonNull(loaded));
     wakeAt(session.deadline());
-    if (!writing && session.facts().process == null) {
+    if (!writing && session.facts().process == null && !session.changes().isSurveying()) {
       onDormant.accept(id, this);
     }
+  }
+
+  private void survey(Loaded author) {
+    author
+        .session()
+        .changes()
+        .startSurvey()
+        .ifPresent(survey -> {
+          var _ =
+              survey.thenAccept(result ->
+                  onMailbox(() -> {
+                    if (author.equals(loaded)) {
+                      result.run();
+                      author.session().proceed();
+                    }
+                    pump();
+                  }));
+        });
   }
 
   private void commit(Session session) {

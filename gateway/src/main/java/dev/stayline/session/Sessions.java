@@ -5,9 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.config.Limit;
+import dev.stayline.disk.Place;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
@@ -37,6 +39,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -97,9 +100,11 @@ public final class Sessions {
    * start fails, or the returned future is cancelled, the session is deleted again.
    *
    * @param admit may refuse, and may block. It runs in the order of the commands on this session
+   * @param place pins the folder, likewise, if the session is new
    * @return the session's id
    */
-  public CompletableFuture<String> create(CreateSession request, String by, Runnable admit) {
+  public CompletableFuture<String> create(
+      CreateSession request, String by, Runnable admit, Supplier<Place> place) {
 
     String id = request.sessionId() != null ? request.sessionId() : world.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
@@ -111,7 +116,7 @@ public final class Sessions {
                         request.agent(),
                         request.cwd(),
                         admit,
-                        _ -> Session.create(id, request, by, world),
+                        _ -> Session.create(id, request, place.get(), by, world),
                         session ->
                             Boolean.TRUE.equals(request.background())
                                 ? completedFuture(session.managed()).thenApply(_ -> None.NONE)
@@ -193,6 +198,14 @@ public final class Sessions {
     return act(change.sessionId(), session -> session.managed().setRules(change, by));
   }
 
+  public CompletableFuture<None> move(String sessionId, Place place, String by) {
+    return act(sessionId, session -> session.move(place, by));
+  }
+
+  public CompletableFuture<Folders.Span> span(ReadChanges request) {
+    return submit(request.sessionId(), session -> session.changes().span(request));
+  }
+
   public CompletableFuture<None> markRead(String sessionId) {
     return act(sessionId, Session::markRead);
   }
@@ -203,7 +216,12 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> close(String sessionId, String by) {
-    return submit(sessionId, session -> session.managed().close(by));
+    return surveyedAfter(sessionId, submit(sessionId, session -> session.managed().close(by)));
+  }
+
+  /** Whoever closes a session may remove its folder next. */
+  private CompletableFuture<None> surveyedAfter(String sessionId, CompletableFuture<None> closed) {
+    return closed.thenCompose(_ -> submit(sessionId, session -> session.changes().whenSettled()));
   }
 
   public CompletableFuture<None> delete(String sessionId, String by) {
@@ -227,7 +245,7 @@ public final class Sessions {
 
   private CompletableFuture<None> eraseAfter(
       String sessionId, CompletableFuture<None> closed, @Nullable String auditedAs) {
-    return closed
+    return surveyedAfter(sessionId, closed)
         .thenCompose(_ -> withRunner(sessionId, runner -> runner.erase(auditedAs)))
         .whenComplete((_, _) -> world.workers().execute(this::purge));
   }

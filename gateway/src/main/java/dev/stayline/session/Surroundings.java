@@ -27,6 +27,7 @@ public record Surroundings(
     Store store,
     Journal journal,
     Processes processes,
+    Folders folders,
     Listener listener,
     Executor workers) {
 

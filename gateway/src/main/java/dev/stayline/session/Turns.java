@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.acp.AgentCall;
 import dev.stayline.acp.Dialect;
+import dev.stayline.acp.PromptForms;
+import dev.stayline.disk.FileErrors;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
@@ -12,6 +14,7 @@ import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.store.StoreException;
+import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +27,17 @@ final class Turns {
   private final Facts facts;
   private final Ledger ledger;
   private final Requests requests;
+  private final Changes changes;
+  private final PromptForms.Keeper attachments;
 
-  Turns(Facts facts, Ledger ledger, Requests requests) {
+  Turns(
+      Facts facts,
+      Ledger ledger,
+      Requests requests,
+      Changes changes,
+      PromptForms.Keeper attachments) {
+    this.changes = changes;
+    this.attachments = attachments;
     this.facts = facts;
     this.ledger = ledger;
     this.requests = requests;
@@ -46,8 +58,15 @@ final class Turns {
       throw new StoreException(
           "event %d is not the prompt that it should be".formatted(turn.seq), null);
     }
+    List<JsonNode> fitted;
+    try {
+      fitted = PromptForms.fit(content, requireNonNull(facts.handshake), attachments);
+    } catch (IOException e) {
+      end(TurnEnded.ERROR, null, FileErrors.about("an attachment", e).failure());
+      return;
+    }
     ledger.call(
-        facts.dialect().prompt(requireNonNull(facts.agentSessionId), content),
+        facts.dialect().prompt(requireNonNull(facts.agentSessionId), fitted),
         Facts.Purpose.PROMPT,
         turn.submissionId,
         null);
@@ -106,6 +125,7 @@ final class Turns {
     }
     ledger.add(new TurnEnded(stopReason, result, error));
     ledger.sign();
+    changes.turnEnded(requireNonNull(facts.turn));
     facts.turn = null;
     facts.unread = true;
   }

@@ -54,7 +54,13 @@ class ConfigFileTest {
   void aMissingFileGivesTheDefaults() throws Exception {
     assertThat(ConfigFile.read(folder.resolve("none.toml")))
         .isEqualTo(
-            new Config(List.of(), List.of(), Network.STANDARD, null, List.of(), Limits.STANDARD));
+            new Config(
+                List.of(),
+                List.of(),
+                Network.STANDARD,
+                new Config.Folders(null, List.of(), null),
+                List.of(),
+                Limits.STANDARD));
   }
 
   @ParameterizedTest

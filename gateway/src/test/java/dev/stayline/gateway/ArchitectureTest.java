@@ -31,6 +31,9 @@ class ArchitectureTest {
             "dev.stayline.feed..",
             "dev.stayline.access..",
             "dev.stayline.roster..",
+            "dev.stayline.workspace..",
+            "dev.stayline.transfer..",
+            "dev.stayline.search..",
             "dev.stayline.policy..",
             "dev.stayline.proof..",
             "dev.stayline.binding..",
@@ -42,6 +45,7 @@ class ArchitectureTest {
             "dev.stayline.process..",
             "dev.stayline.store..",
             "dev.stayline.disk..",
+            "dev.stayline.git..",
             "dev.stayline.config..")
         .whereLayer("assembly")
         .mayNotBeAccessedByAnyLayer()

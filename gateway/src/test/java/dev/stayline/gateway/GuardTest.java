@@ -14,8 +14,14 @@ import dev.stayline.protocol.operation.ConnectionOperations.Switch;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
+import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.GitOperations.ReadLog;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.SearchOperations;
+import dev.stayline.protocol.operation.SearchOperations.SearchSessions;
+import dev.stayline.protocol.operation.WorkspaceOperations;
+import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,6 +58,11 @@ class GuardTest {
       gateway.ping        observer yes    {}
       gateway.status      observer no     {}
       gateway.stop        owner    no     {}
+      git.branches        observer no     {'sessionId':'$'}
+      git.commit          driver   own    {'sessionId':'$','message':'m'}
+      git.diff            observer own    {'sessionId':'$'}
+      git.log             observer own    {'sessionId':'$'}
+      git.status          observer own    {'sessionId':'$'}
       module.list         observer no     {}
       module.subscribe    observer no     {'module':'m'}
       pairing.create      owner    no     {}
@@ -75,6 +86,7 @@ class GuardTest {
       session.create      driver   no     {'sessionId':'$','agent':'probe','cwd':'/'}
       session.delete      owner    no     {'sessionId':'$'}
       session.detach      observer own    {'sessionId':'$'}
+      session.diff        observer own    {'sessionId':'$'}
       session.events      observer own    {'sessionId':'$'}
       session.export      observer own    {'sessionId':'$'}
       session.get         observer own    {'sessionId':'$'}
@@ -86,12 +98,31 @@ class GuardTest {
       session.release     driver   own    {'sessionId':'$'}
       session.rename      driver   own    {'sessionId':'$','title':'t'}
       session.respond     driver   own    {'sessionId':'$','requestId':'r1','optionId':'o'}
+      session.search      observer yes    {'query':'classified'}
       session.seen        driver   own    {'sessionId':'$'}
       session.sleep       driver   own    {'sessionId':'$'}
       session.switch      observer own    {'sessionId':'$'}
       session.watch       observer yes    {}
       share.create        owner    no     {'sessionId':'$'}
       token.create        owner    no     {'name':'n'}
+      transfer.abort      driver   own    {'sessionId':'$','transferId':'t'}
+      transfer.begin      driver   own    {'sessionId':'$','path':'f','size':1}
+      transfer.finish     driver   own    {'sessionId':'$','transferId':'t'}
+      transfer.receive    observer own    {'sessionId':'$','path':'absent','channel':1}
+      transfer.send       driver   own    {'sessionId':'$','transferId':'t','offset':0,'channel':3}
+      workspace.browse    driver   no     {}
+      workspace.close     driver   no     {'workspaceId':'w'}
+      workspace.get       observer own    {'sessionId':'$'}
+      workspace.list      observer own    {'sessionId':'$'}
+      workspace.open      driver   no     {'path':'/'}
+      workspace.read      observer own    {'sessionId':'$','path':'home/stayline.db'}
+      workspace.reopen    driver   no     {'sessionId':'$'}
+      workspace.search    observer own    {'sessionId':'$','name':'.db'}
+      workspace.stat      observer own    {'sessionId':'$','path':''}
+      workspace.validate  driver   no     {'path':'/'}
+      workspace.write     driver   own    {'sessionId':'$','path':'f','text':''}
+      worktree.list       driver   no     {}
+      worktree.remove     driver   no     {'sessionId':'$'}
       """;
 
   private static final List<String> REFUSALS =
@@ -173,6 +204,7 @@ class GuardTest {
               "/acp",
               "/acp?agent=probe",
               "/api/v1/openapi.json",
+              "/api/v1/file?path=f&sessionId=" + id,
               "/api/v1/session.events?sessionId=" + id,
               "/api/v1/pairing.redeem/../session.list",
               "/mcp",
@@ -257,6 +289,22 @@ class GuardTest {
                     Web.bearer(link.token()))
                 .code())
         .isEqualTo("200");
+    assertThat(
+            web.send(
+                    "GET /api/v1/file?path=f&sessionId=" + other.id(), "", Web.bearer(link.token()))
+                .code())
+        .isEqualTo("not-available");
+    assertThat(
+            guest.refusal(
+                SearchOperations.SEARCH, new SearchSessions("classified", other.id(), null, null)))
+        .isEqualTo("not-available");
+    assertThat(guest.refusal(WorkspaceOperations.GET, new WorkspaceRef(null, "w")))
+        .isEqualTo("not-available");
+    assertThat(
+            guest.refusal(
+                GitOperations.LOG,
+                new ReadLog(own.id(), null, "stayline/" + other.id(), null, null, null)))
+        .isEqualTo("not-available");
     own.ask("still here");
 
     guest.awaitText(EventOperations.CHANGED, "still here");

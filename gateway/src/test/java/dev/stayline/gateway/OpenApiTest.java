@@ -16,6 +16,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -87,6 +88,49 @@ class OpenApiTest {
     return body;
   }
 
+  private void postFileOperations() throws Exception {
+    Path repository = rig.talkIn("repo", "repo; echo a > a; save").cwd();
+    String w = "{'sessionId':'w'";
+    post("session.create", w + ",'agent':'v1','worktree':true,'cwd':'%s'}".formatted(repository));
+    rig.follow("w").ask("sh echo b > a");
+    post("workspace.write", w + ",'path':'b','text':'b\\n'}");
+    for (String operation :
+        List.of(
+            "workspace.get",
+            "workspace.reopen",
+            "workspace.list",
+            "git.status",
+            "git.diff",
+            "git.log",
+            "git.branches",
+            "session.diff",
+            "session.events")) {
+      post(operation, w + "}");
+    }
+    post("workspace.read", w + ",'path':'a'}");
+    post("workspace.stat", w + ",'path':'a','checksum':true}");
+    post("workspace.search", w + ",'text':'b'}");
+    post("session.search", "{'query':'echo'}");
+    for (String operation : List.of("transfer.abort", "transfer.finish")) {
+      post(
+          operation,
+          w
+              + ",'transferId':%s}"
+                  .formatted(
+                      post("transfer.begin", w + ",'path':'empty','size':0}").path("transferId")));
+    }
+    post("git.commit", w + ",'message':'m'}");
+    post("session.close", w + "}");
+    post("worktree.list", "{}");
+    post("worktree.remove", w + "}");
+    String folder = "{'path':'%s'}".formatted(rig.folder);
+    post("workspace.browse", folder);
+    post("workspace.validate", folder);
+    post(
+        "workspace.close",
+        "{'workspaceId':%s}".formatted(post("workspace.open", folder).path("workspaceId")));
+  }
+
   @Test
   void anIndependentValidatorAcceptsTheDocument() {
     var parser = new OpenAPIV3Parser();
@@ -145,6 +189,7 @@ class OpenApiTest {
     post("queue.remove", s + ",'submissionId':'q'}");
     post("session.respond", s + ",'requestId':'%s','optionId':'go'}".formatted(requestId));
     talk.reach(SessionState.IDLE);
+    postFileOperations();
     post("session.rename", s + ",'title':'T'}");
     post("session.configure", s + ",'setting':'fast','value':true}");
     post("token.create", "{'name':'n','role':'driver'}");

@@ -1,11 +1,14 @@
 package dev.stayline.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.Network;
+import dev.stayline.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
@@ -37,9 +40,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 import org.assertj.core.api.Assertions;
 import org.assertj.core.api.ThrowableAssert;
 import org.awaitility.core.ConditionFactory;
@@ -67,6 +68,29 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   public record Talk(Rig rig, String id, Recording heard) {
     public SessionRef ref() {
       return new SessionRef(id);
+    }
+
+    public Path cwd() {
+      return Path.of(get().cwd());
+    }
+
+    /**
+     * Calls an operation on this session. Single quotes in the other parameters stand for double
+     * ones.
+     */
+    public JsonNode call(String operation, String params) {
+      return StaylineClient.waitFor(
+          rig.client()
+              .call(
+                  operation,
+                  Json.MAPPER
+                      .readTree("{" + params.replace('\'', '"') + "}")
+                      .asObject()
+                      .put("sessionId", id)));
+    }
+
+    public String refusal(String operation, String params) {
+      return Rig.refusal(() -> call(operation, params)).code();
     }
 
     public String send(String text) {
@@ -240,6 +264,35 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
     return follow(call(SessionOperations.CREATE, request(agent)).sessionId());
   }
 
+  /** Makes a folder with a shell script, and returns a session that works there. */
+  public Talk talkIn(String name, String script) throws Exception {
+    Path work = Files.createDirectories(folder.resolve(name));
+    sh(work, script);
+    return follow(
+        call(SessionOperations.CREATE, new CreateSession("v1", work.toString())).sessionId());
+  }
+
+  /**
+   * Runs a script that must succeed. In it, {@code repo} makes a repository and {@code save}
+   * commits everything.
+   */
+  public static String sh(Path where, String script) throws Exception {
+    String helpers =
+        """
+        set -e
+        repo() { git init -q -b main; git config user.name T; git config user.email t@example.org; git config commit.gpgsign false; git config gc.auto 0; }
+        save() { git add -A; git commit -qm "${1:-saved}"; }
+        """;
+    Process shell =
+        new ProcessBuilder("sh", "-c", helpers + script)
+            .directory(where.toFile())
+            .redirectErrorStream(true)
+            .start();
+    String said = new String(shell.getInputStream().readAllBytes(), UTF_8);
+    assertThat(shell.waitFor()).as(said).isZero();
+    return said;
+  }
+
   public Talk talkInBackground(String agent) {
     return follow(
         call(
@@ -280,10 +333,6 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
       stop();
     }
     Gateway.endAgents(home);
-    try (Stream<Path> files = Files.walk(folder)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    Trees.delete(folder);
   }
 }

@@ -2,6 +2,7 @@ package dev.stayline.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.disk.Place;
 import dev.stayline.feed.Delivery;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.Outlet;
@@ -50,7 +51,11 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
     this.simulation = simulation;
     todo.add(sessions ->
         sessions
-            .create(new CreateSession("a", "/", null, null, SESSION, true), "me", () -> {})
+            .create(
+                new CreateSession("a", "/", null, null, SESSION, true),
+                "me",
+                () -> {},
+                () -> new Place("/", "", false, null))
             .thenRun(() -> created = true));
     var kinds = new ArrayList<>(List.of("say", "say", "ask", "wait", "die", "deaf"));
     Collections.shuffle(kinds, random);

@@ -4,17 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.acp.Handshake;
 import dev.stayline.config.Limits;
+import dev.stayline.disk.Place;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
 import dev.stayline.policy.Policy;
 import dev.stayline.process.Launch;
 import dev.stayline.process.Processes;
 import dev.stayline.process.Spool;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GitOperations.Change;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.Signer;
@@ -50,7 +54,7 @@ import java.util.stream.Stream;
  * Runs the production sessions and feeds on one thread, with a seed choosing what happens next. The
  * gateway can die between any two steps, and in the middle of any effect on a process.
  */
-final class Simulation implements Time, Processes, Agents, Journal {
+final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private static final int MAX_STEPS = 100_000;
 
   private static final class Crash extends Error {
@@ -66,6 +70,7 @@ final class Simulation implements Time, Processes, Agents, Journal {
   private final IntPredicate crashesAt;
   private final IntPredicate failsAt;
   private final int version;
+  private final boolean tracked;
   private final Store store = new MemoryStore();
   private final Map<String, SimulatedAgent> agents = new LinkedHashMap<>();
   private final SimulatedAgent.Diary diary = new SimulatedAgent.Diary();
@@ -89,6 +94,7 @@ final class Simulation implements Time, Processes, Agents, Journal {
     this.crashesAt = crashesAt;
     this.failsAt = failsAt;
     this.version = 1 + (int) (seed % 2);
+    this.tracked = seed % 3 != 0;
     this.client = new SimulatedClient(this, random);
   }
 
@@ -131,9 +137,34 @@ final class Simulation implements Time, Processes, Agents, Journal {
                 store,
                 this,
                 this,
+                this,
                 feeds,
                 tasks::add));
     sessions.reconcile();
+  }
+
+  @Override
+  public boolean isTracked(Place place) {
+    return tracked;
+  }
+
+  /** A survey takes a step of its own, dies with the gateway, and now and then fails. */
+  @Override
+  public CompletableFuture<Survey> survey(String sessionId, Place place, String before) {
+    var changed = List.of(new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null));
+    return CompletableFuture.supplyAsync(
+        () -> {
+          if (random.nextInt(8) == 0) {
+            throw ErrorCode.TIMEOUT.because("slow");
+          }
+          return new Survey("tree" + steps, before == null ? List.of() : changed, false);
+        },
+        tasks::add);
+  }
+
+  @Override
+  public Path keep(String sessionId, String name, byte[] content) {
+    throw new AssertionError("These prompts have no attachments");
   }
 
   /** Real signatures would take most of a simulation's time. */

@@ -34,6 +34,24 @@ public enum ErrorCode {
   PROMPT_PENDING(409),
   CHANNEL_REFUSED(409),
   CHANNEL_CLOSED(409),
+  READ_ONLY(403),
+  NOT_A_FILE(409),
+  NOT_A_REPOSITORY(409),
+  GIT_FAILED(409),
+  WORKTREE_DIRTY(409),
+  CHECKSUM_MISMATCH(409),
+  RANGE_NOT_SATISFIABLE(416),
+  TIMEOUT(504),
+  ENOENT(404),
+  EACCES(403),
+  EEXIST(409),
+  EISDIR(409),
+  ENOTDIR(409),
+  ELOOP(409),
+  ENAMETOOLONG(400),
+  EROFS(403),
+  ENOSPC(507),
+  EIO(500),
   TOO_LARGE(413),
   QUEUE_FULL(429),
   RATE_LIMITED(429),
@@ -60,9 +78,14 @@ public enum ErrorCode {
     return httpStatus;
   }
 
-  /** Returns the code as it is written on the wire, such as {@code not-found}. */
+  /**
+   * Returns the code as it is written on the wire, such as {@code not-found}. A file's error keeps
+   * its errno name.
+   */
   public String code() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return name().startsWith("E") && !name().contains("_")
+        ? name()
+        : name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   /** Finds a code by its wire form. A newer gateway may use one that is not listed here. */

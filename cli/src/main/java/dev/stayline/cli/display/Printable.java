@@ -34,6 +34,12 @@ public final class Printable {
     return text(text).replace('\n', ' ').replace('\t', ' ');
   }
 
+  /** As {@link #line}, for a file's name, in which a line end or a tab must show. */
+  public static String name(String name) {
+    return text(
+        name.replace('\n', '␊').replace('\r', '␍').replace('\t', '␉').replace('\u001b', '␛'));
+  }
+
   /** Escapes what JSON allows raw and a terminal would act on. The value stays the same. */
   public static String json(String json) {
     StringBuilder safe = new StringBuilder(json.length());

@@ -21,12 +21,14 @@ import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
@@ -73,6 +75,14 @@ public final class Transcript {
         }
       }
       case TurnEnded end -> ended(end);
+      case TurnChanges changes when changes.error() != null ->
+          note("This turn's changes to files are not recorded: " + changes.error().message());
+      case TurnChanges changes -> {
+        changes.files().stream().limit(10).forEach(file -> note(summary(file)));
+        if (changes.files().size() > 10) {
+          note("and more, which `stayline diff --last` shows");
+        }
+      }
       case TurnCancelling _ -> note("Cancelling" + by(event) + "…");
       case PromptQueued(List<JsonNode> content) ->
           note("Queued: " + Content.excerpt(Content.plainText(content), 80) + by(event));
@@ -112,6 +122,15 @@ public final class Transcript {
                       ready.protocolVersion(), ready.restored() ? ", context restored" : ""));
       default -> {}
     }
+  }
+
+  public static String summary(FileDiff file) {
+    return "%-9s %s%s  %s"
+        .formatted(
+            file.change(),
+            file.oldPath() == null ? "" : Printable.name(file.oldPath()) + " → ",
+            Printable.name(file.path()),
+            file.binary() ? "(binary)" : "+" + file.added() + " -" + file.removed());
   }
 
   public void request(RequestOpened request) {

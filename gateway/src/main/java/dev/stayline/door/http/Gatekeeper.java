@@ -148,7 +148,8 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
       }
       site.requireOwnOrigin(request, peer);
       Device device = deviceOf(request, route).from(site.clientOf(request, peer));
-      if (HttpUtil.getContentLength(request, 0L) > limits.amount(Limit.CLIENT_MESSAGE)) {
+      if (!route.equals(FileRoute.PATH)
+          && HttpUtil.getContentLength(request, 0L) > limits.amount(Limit.CLIENT_MESSAGE)) {
         throw new StaylineException(Dispatcher.tooLarge(limits));
       }
       admitted = new Admission(device, route);

@@ -21,6 +21,7 @@ import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.None;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
@@ -34,6 +35,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -106,19 +108,32 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
                 .addListener(ChannelFutureListener.CLOSE);
           }
         };
+    HttpDoor door = new HttpDoor(shared, gatekeeper);
     pipeline.addLast(
         new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
         new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
         gatekeeper,
+        new FileRoute(shared, gatekeeper, () -> door.answered.isDone()),
         aggregator,
-        new HttpDoor(shared, gatekeeper));
+        door);
+  }
+
+  static Map<String, List<String>> queryOf(HttpRequest request) {
+    try {
+      return QueryStringDecoder.builder()
+          .semicolonIsNormalChar(true)
+          .build(request.uri())
+          .parameters();
+    } catch (IllegalArgumentException badEscape) {
+      throw ErrorCode.INVALID_REQUEST.because("The query string is malformed");
+    }
   }
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
     Device device = gatekeeper.admitted().device();
     String route = gatekeeper.admitted().route();
-    QueryStringDecoder uri = new QueryStringDecoder(request.uri());
+
     boolean keepAlive = HttpUtil.isKeepAlive(request) && !device.isStranger();
     try {
       if (request.decoderResult().isFailure()) {
@@ -130,7 +145,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (!route.startsWith(API)) {
-        upgrade(context, request, shared.sockets().doorAt(route, uri.parameters(), device));
+        upgrade(context, request, shared.sockets().doorAt(route, queryOf(request), device));
         return;
       }
       boolean get = request.method().equals(HttpMethod.GET);
@@ -148,7 +163,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (get && route.equals(EventStream.PATH) && answered.isDone()) {
-        Attach stream = EventStream.requestOf(request, uri.parameters());
+        Attach stream = EventStream.requestOf(request, queryOf(request));
         leave(context.pipeline());
         context.pipeline().remove(HttpObjectAggregator.class);
         EventStream.start(context.channel(), stream, device, shared);
@@ -158,24 +173,24 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
       }
       byte[] body = ByteBufUtil.getBytes(request.content());
-      respond(context, keepAlive, () -> call(route.substring(API.length()), body, device));
-    } catch (StaylineException refused) {
-      respond(context, keepAlive, () -> failedFuture(refused));
-    } catch (IllegalArgumentException badEscape) {
       respond(
           context,
           keepAlive,
-          () -> failedFuture(ErrorCode.INVALID_REQUEST.because("The query string is malformed")));
+          () -> call(context.channel(), route.substring(API.length()), body, device));
+    } catch (StaylineException refused) {
+      respond(context, keepAlive, () -> failedFuture(refused));
     }
   }
 
-  private CompletableFuture<FullHttpResponse> call(String operation, byte[] body, Device device) {
+  private CompletableFuture<FullHttpResponse> call(
+      Channel channel, String operation, byte[] body, Device device) {
+    Call call = new Call(device, null);
+    ChannelFutureListener onClose = _ -> call.gone().complete(None.NONE);
+    channel.closeFuture().addListener(onClose);
     return CompletableFuture.supplyAsync(() -> parse(body), shared.parsers())
-        .thenCompose(params ->
-            shared
-                .catalogue()
-                .call(operation, params, new Call(device, null))
-                .thenApply(Responses::json));
+        .thenCompose(
+            params -> shared.catalogue().call(operation, params, call).thenApply(Responses::json))
+        .whenComplete((_, _) -> channel.closeFuture().removeListener(onClose));
   }
 
   private static JsonNode parse(byte[] body) {
@@ -252,6 +267,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   private void leave(ChannelPipeline pipeline) {
     pipeline.remove(IdleStateHandler.class);
     pipeline.remove(Gatekeeper.class);
+    pipeline.remove(FileRoute.class);
     pipeline.remove(this);
   }
 

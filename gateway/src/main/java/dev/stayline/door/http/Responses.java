@@ -7,10 +7,13 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.json.Json;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import java.net.URLEncoder;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -33,6 +36,28 @@ final class Responses {
 
   static FullHttpResponse text(String body) {
     return of(HttpResponseStatus.OK, "text/plain; charset=utf-8", body.getBytes(UTF_8));
+  }
+
+  /** Returns the head for a file, which no browser may show as a page of this origin. */
+  static HttpResponse download(String path, boolean partial, long length) {
+    String name =
+        URLEncoder.encode(path.substring(path.lastIndexOf('/') + 1), UTF_8)
+            .replace("+", "%20")
+            .replace("*", "%2A");
+    HttpResponse head =
+        new DefaultHttpResponse(
+            HttpVersion.HTTP_1_1,
+            partial ? HttpResponseStatus.PARTIAL_CONTENT : HttpResponseStatus.OK);
+    head.headers()
+        .set(HttpHeaderNames.CONTENT_TYPE, "application/octet-stream")
+        .set(HttpHeaderNames.CONTENT_LENGTH, length)
+        .set(HttpHeaderNames.CONTENT_DISPOSITION, "attachment; filename*=UTF-8''" + name)
+        .set(HttpHeaderNames.CONTENT_SECURITY_POLICY, "sandbox")
+        .set(HttpHeaderNames.ACCEPT_RANGES, "bytes")
+        .set(HttpHeaderNames.CACHE_CONTROL, "no-store")
+        .set(HttpHeaderNames.CONNECTION, "close")
+        .set("x-content-type-options", "nosniff");
+    return head;
   }
 
   static FullHttpResponse problem(Failure failure) {

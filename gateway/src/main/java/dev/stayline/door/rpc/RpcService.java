@@ -29,7 +29,9 @@ import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.protocol.wire.Frame;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -45,6 +47,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   private final Attachments attachments;
 
   private final @Nullable HostedModule module;
+  private final Set<Call> unanswered = ConcurrentHashMap.newKeySet();
 
   public RpcService(Link link, Device device, Catalogue catalogue) {
     this(link, device, catalogue, null);
@@ -97,8 +100,12 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   @Override
   public CompletableFuture<?> request(
       String method, JsonNode params, CompletableFuture<None> withdrawn) {
-    CompletableFuture<?> result =
-        catalogue.call(method, params, new Call(device, attachments, withdrawn));
+    Call call = new Call(device, attachments, withdrawn, new CompletableFuture<>(), null);
+    CompletableFuture<?> result = catalogue.call(method, params, call);
+    if (!result.isDone()) {
+      unanswered.add(call);
+      var _ = result.whenComplete((_, _) -> unanswered.remove(call));
+    }
     return !result.isDone() && catalogue.mayWaitForEver(method)
         ? completedFuture(new Later(result, true))
         : result;
@@ -166,6 +173,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   @Override
   public void close() {
     attachments.close();
+    unanswered.forEach(call -> call.gone().complete(None.NONE));
     if (module != null) {
       module.disconnected(attachments.peer());
     }

@@ -1,8 +1,10 @@
 package dev.stayline.protocol.event;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.json.Json;
+import java.net.URLDecoder;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -27,6 +29,24 @@ public final class Content {
     }
     String uri = Json.text(block.has("resource") ? block.path("resource") : block, "uri");
     return uri == null ? "[" + type + "]" : "[" + type + " " + uri + "]";
+  }
+
+  /** Returns the file name of an attachment, or makes one up from its type. */
+  public static String nameOf(JsonNode block) {
+    JsonNode holder = block.has("resource") ? block.path("resource") : block;
+    String last =
+        Json.text(holder, "uri", "")
+            .replaceFirst("(?s)^data:.*", "")
+            .replaceFirst("(?s).*[/:]", "");
+    try {
+      return excerpt(
+          last.isEmpty()
+              ? Json.text(holder, "mimeType", "attachment").replace('/', '.')
+              : URLDecoder.decode(last.replace("+", "%2B"), UTF_8),
+          200);
+    } catch (IllegalArgumentException notEscaped) {
+      return excerpt(last, 200);
+    }
   }
 
   /** Returns the start of a text on one line, in at most {@code length} characters. */

@@ -5,6 +5,7 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.proof.SignedHead;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,25 @@ public sealed interface EventData {
   record TurnStarted(List<JsonNode> content) implements EventData {}
 
   record TurnCancelling() implements EventData {}
+
+  /**
+   * What changed in the folder during a turn that has ended. There is none if nothing did.
+   *
+   * @param before a git tree, as is {@code after}; {@code session.diff} compares them
+   * @param files without their patches; {@code more} says that some are left out
+   * @param error why the changes could not be recorded
+   */
+  record TurnChanges(
+      String submissionId,
+      @Nullable String before,
+      @Nullable String after,
+      List<FileDiff> files,
+      boolean more,
+      @Nullable Failure error)
+      implements EventData {}
+
+  /** The workspace is now the folder that is at this path. */
+  record WorkspaceReopened(String root) implements EventData {}
 
   /**
    * The last event of a turn.

@@ -25,9 +25,11 @@ import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.EventData.UnknownEvent;
+import dev.stayline.protocol.event.EventData.WorkspaceReopened;
 import dev.stayline.protocol.json.RawJson;
 import java.util.Map;
 import java.util.Set;
@@ -51,6 +53,8 @@ public final class EventTypes {
           Map.entry("prompt.removed", PromptRemoved.class),
           Map.entry("turn.started", TurnStarted.class),
           Map.entry("turn.cancelling", TurnCancelling.class),
+          Map.entry("turn.changes", TurnChanges.class),
+          Map.entry("session.reopened", WorkspaceReopened.class),
           Map.entry("turn.ended", TurnEnded.class),
           Map.entry("request.opened", RequestOpened.class),
           Map.entry("request.resolved", RequestResolved.class),

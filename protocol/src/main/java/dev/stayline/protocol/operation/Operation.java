@@ -24,7 +24,9 @@ public record Operation<I extends Record, O extends Record>(
         input,
         output,
         summary,
-        role != Role.OWNER && AboutSession.class.isAssignableFrom(input)
+        role != Role.OWNER
+                && (AboutSession.class.isAssignableFrom(input)
+                    || AboutWorkspace.class.isAssignableFrom(input))
             ? Guests.OWN_SESSION
             : Guests.NONE);
   }
@@ -45,7 +47,11 @@ public record Operation<I extends Record, O extends Record>(
         ProcessOperations.class,
         AccessOperations.class,
         PolicyOperations.class,
-        ProofOperations.class);
+        ProofOperations.class,
+        WorkspaceOperations.class,
+        GitOperations.class,
+        TransferOperations.class,
+        SearchOperations.class);
   }
 
   /** Returns the operations that are constants of these classes. */

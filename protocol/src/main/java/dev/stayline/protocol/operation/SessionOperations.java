@@ -19,7 +19,7 @@ public final class SessionOperations {
           Role.DRIVER,
           CreateSession.class,
           SessionDetail.class,
-          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. Only an owner may leave the workspace roots, or give an MCP server that is a command.");
+          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command.");
 
   public static final Operation<ListSessions, SessionPage> LIST =
       new Operation<>(
@@ -96,7 +96,9 @@ public final class SessionOperations {
       @Nullable String title,
       @Nullable List<JsonNode> mcpServers,
       @Nullable String sessionId,
-      @Nullable Boolean background) {
+      @Nullable Boolean background,
+      @Nullable Boolean worktree,
+      @Nullable Boolean readOnly) {
     public CreateSession {
       Ids.check("sessionId", sessionId);
       if (title != null) {
@@ -119,6 +121,21 @@ public final class SessionOperations {
               .allMatch(server ->
                   Set.of("type", "name", "url", "headers").containsAll(server.propertyNames())
                       && Set.of("http", "sse").contains(Json.text(server, "type", "http")));
+    }
+
+    public CreateSession movedTo(String id, String folder) {
+      return new CreateSession(
+          agent, folder, title, mcpServers, id, background, worktree, readOnly);
+    }
+
+    public CreateSession(
+        String agent,
+        String cwd,
+        @Nullable String title,
+        @Nullable List<JsonNode> mcpServers,
+        @Nullable String sessionId,
+        @Nullable Boolean background) {
+      this(agent, cwd, title, mcpServers, sessionId, background, null, null);
     }
 
     public CreateSession(String agent, String cwd) {

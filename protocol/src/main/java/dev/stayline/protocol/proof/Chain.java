@@ -2,6 +2,8 @@ package dev.stayline.protocol.proof;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -32,6 +34,16 @@ public final class Chain {
     return HexFormat.of().formatHex(sha256().digest(text.getBytes(UTF_8)));
   }
 
+  /** Returns the SHA-256 of all that is left in a stream, in hexadecimal. */
+  public static String hash(InputStream in) throws IOException {
+    MessageDigest digest = sha256();
+    byte[] buffer = new byte[256 * 1024];
+    for (int read; (read = in.read(buffer)) >= 0; ) {
+      digest.update(buffer, 0, read);
+    }
+    return HexFormat.of().formatHex(digest.digest());
+  }
+
   public void add(byte[] bytes, int start, int end) {
     sha256.update(head);
     sha256.update(bytes, start, end - start);
@@ -42,7 +54,7 @@ public final class Chain {
     return HexFormat.of().formatHex(head);
   }
 
-  private static MessageDigest sha256() {
+  public static MessageDigest sha256() {
     try {
       return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {

@@ -1,0 +1,64 @@
+package dev.stayline.disk;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+
+/** The few calls of Linux's C library for which Java has nothing. Each returns -1 if it fails. */
+public final class Libc {
+  public static final boolean LINUX = System.getProperty("os.name").equals("Linux");
+
+  private Libc() {}
+
+  public static int open(Path file, int flags) {
+    try (Arena arena = Arena.ofConfined()) {
+      return (int) Linked.OPEN.invokeExact(arena.allocateFrom(file.toString()), flags);
+    } catch (Throwable e) {
+      throw impossible(e);
+    }
+  }
+
+  public static void fallocate(int descriptor, int mode, long offset, long length) {
+    try {
+      int _ = (int) Linked.FALLOCATE.invokeExact(descriptor, mode, offset, length);
+    } catch (Throwable e) {
+      throw impossible(e);
+    }
+  }
+
+  public static void close(int descriptor) {
+    try {
+      int _ = (int) Linked.CLOSE.invokeExact(descriptor);
+    } catch (Throwable e) {
+      throw impossible(e);
+    }
+  }
+
+  private static LinkageError impossible(Throwable thrown) {
+    return new LinkageError("A call into the C library cannot throw", thrown);
+  }
+
+  /** Linked at first use, to keep start-up short. */
+  private static final class Linked {
+    static final MethodHandle OPEN = function("open", ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
+    static final MethodHandle FALLOCATE =
+        function(
+            "fallocate",
+            ValueLayout.JAVA_INT,
+            ValueLayout.JAVA_INT,
+            ValueLayout.JAVA_LONG,
+            ValueLayout.JAVA_LONG);
+    static final MethodHandle CLOSE = function("close", ValueLayout.JAVA_INT);
+
+    private static MethodHandle function(String name, MemoryLayout... arguments) {
+      Linker linker = Linker.nativeLinker();
+      return linker.downcallHandle(
+          linker.defaultLookup().findOrThrow(name),
+          FunctionDescriptor.of(ValueLayout.JAVA_INT, arguments));
+    }
+  }
+}

@@ -1,0 +1,213 @@
+package dev.stayline.git;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.disk.Trees;
+import dev.stayline.process.Executables;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Runs git in one folder. Its streams are files, so a call needs no thread beside the caller's, and
+ * an interrupt ends it. Immutable.
+ */
+public final class Git {
+  private static final int MAX_OUTPUT_BYTES = 16 << 20;
+  private static final int MAX_ERROR_BYTES = 4096;
+
+  /**
+   * What git said.
+   *
+   * @param cut whether there was more than is kept, in which case git was ended
+   */
+  @SuppressWarnings("ArrayRecordComponent") // It is large, and read once.
+  public record Output(int status, byte[] bytes, boolean cut, String error) {
+    public Output orFail() {
+      if (status != 0 && !cut) {
+        String said = error.isBlank() ? Content.excerpt(line(), 1000) : error.strip();
+        throw ErrorCode.GIT_FAILED.because(
+            "git failed: %s", said.isEmpty() ? "status " + status : said);
+      }
+      return this;
+    }
+
+    /** Returns the text without its last line feed. */
+    public String line() {
+      return new String(
+          bytes,
+          0,
+          bytes.length - (bytes.length > 0 && bytes[bytes.length - 1] == '\n' ? 1 : 0),
+          UTF_8);
+    }
+
+    public Fields fields() {
+      return new Fields(bytes);
+    }
+  }
+
+  private final String searchPath;
+  private final Path scratch;
+  private final Path folder;
+  private final Map<String, String> environment;
+  private final Map<String, String> settings;
+
+  public Git(String searchPath, Path scratch) {
+    this(
+        searchPath,
+        scratch,
+        scratch,
+        Map.of("GIT_TERMINAL_PROMPT", "0", "GIT_EDITOR", ":", "LANGUAGE", "en"),
+        // Or files that anybody may write into a workspace could be taken for a repository's own.
+        Map.of("safe.bareRepository", "explicit"));
+  }
+
+  private Git(
+      String searchPath,
+      Path scratch,
+      Path folder,
+      Map<String, String> environment,
+      Map<String, String> settings) {
+    this.searchPath = searchPath;
+    this.scratch = scratch;
+    this.folder = folder;
+    this.environment = environment;
+    this.settings = settings;
+  }
+
+  public Git in(Path other) {
+    return new Git(searchPath, scratch, other, environment, settings);
+  }
+
+  Git withEnvironment(Map<String, String> more) {
+    return new Git(searchPath, scratch, folder, merged(environment, more), settings);
+  }
+
+  /** These overrule every configuration file. */
+  Git withSettings(Map<String, String> more) {
+    return new Git(searchPath, scratch, folder, environment, merged(settings, more));
+  }
+
+  private static Map<String, String> merged(Map<String, String> first, Map<String, String> second) {
+    Map<String, String> both = new HashMap<>(first);
+    both.putAll(second);
+    return both;
+  }
+
+  /**
+   * Returns a git that takes no lock, fetches nothing, and runs no hook or file monitor. Filters
+   * are {@link Repository}'s to turn off.
+   */
+  Git passive() {
+    return withEnvironment(
+            Map.of(
+                "GIT_OPTIONAL_LOCKS", "0", "GIT_NO_LAZY_FETCH", "1", "GIT_ALLOW_PROTOCOL", "none"))
+        .withSettings(
+            Map.of(
+                "core.hooksPath",
+                "/dev/null",
+                "core.fsmonitor",
+                "false",
+                "core.quotePath",
+                "false"));
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  /** Returns a new folder, which the caller deletes. */
+  public Path temporaryFolder() throws IOException {
+    return Files.createTempDirectory(scratch, "git");
+  }
+
+  public Output run(String... arguments) throws IOException, InterruptedException {
+    return feed(new byte[0], List.of(arguments));
+  }
+
+  Output run(List<String> arguments, List<String> pathspecs)
+      throws IOException, InterruptedException {
+    return feed(
+        new byte[0], Stream.of(arguments, List.of("--"), pathspecs).flatMap(List::stream).toList());
+  }
+
+  Output feed(byte[] input, List<String> arguments) throws IOException, InterruptedException {
+    if (arguments.stream().anyMatch(argument -> argument.contains("\0"))) {
+      throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
+    }
+    Path program =
+        Executables.find("git", searchPath, scratch)
+            .orElseThrow(() ->
+                ErrorCode.GIT_FAILED.because("This needs git 2.31 or later on the gateway's PATH"));
+    Path streams = temporaryFolder();
+    File out = streams.resolve("out").toFile();
+    File err = streams.resolve("err").toFile();
+    try {
+      ProcessBuilder builder =
+          new ProcessBuilder(
+                  Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
+              .directory(folder.toFile())
+              .redirectInput(Files.write(streams.resolve("in"), input).toFile())
+              .redirectOutput(out)
+              .redirectError(err);
+      setUp(builder.environment());
+      int status = await(builder.start(), out, err);
+      try (InputStream said = new FileInputStream(out);
+          InputStream complaint = new FileInputStream(err)) {
+        complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
+        return new Output(
+            status,
+            said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
+            out.length() > MAX_OUTPUT_BYTES,
+            new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
+      }
+    } finally {
+      Trees.delete(streams);
+    }
+  }
+
+  private void setUp(Map<String, String> variables) {
+    // A gateway that was started from a hook has variables that name that hook's repository.
+    variables
+        .keySet()
+        .removeIf(name ->
+            name.startsWith("GIT_")
+                && !name.matches(
+                    "GIT_(AUTHOR_|COMMITTER_|SSH|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)).*"));
+    variables.putAll(environment);
+    int count = 0;
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      variables.put("GIT_CONFIG_KEY_" + count, setting.getKey());
+      variables.put("GIT_CONFIG_VALUE_" + count++, setting.getValue());
+    }
+    variables.put("GIT_CONFIG_COUNT", Integer.toString(count));
+  }
+
+  private static int await(Process git, File out, File err) throws InterruptedException {
+    try {
+      while (!git.waitFor(50, TimeUnit.MILLISECONDS)) {
+        if (out.length() > MAX_OUTPUT_BYTES || err.length() > MAX_OUTPUT_BYTES) {
+          return -1;
+        }
+      }
+      return git.exitValue();
+    } finally {
+      if (git.isAlive()) {
+        // TERM and not KILL, so that git takes its lock files away.
+        List<ProcessHandle> helpers = git.descendants().toList();
+        git.destroy();
+        helpers.forEach(ProcessHandle::destroy);
+      }
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package dev.stayline.git;
+
+import dev.stayline.protocol.operation.GitOperations.Change;
+import dev.stayline.protocol.operation.GitOperations.GitStatus;
+import dev.stayline.protocol.operation.GitOperations.StatusEntry;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code git status} says of a folder.
+ *
+ * @param files with raw names, from the top of the repository
+ * @param cut whether there were more files than git's output is allowed to hold
+ */
+public record Status(
+    Map<String, String> branch, List<Status.Line> files, boolean cut, String prefix) {
+  /**
+   * The letters are git's: for the index and then the working tree, or {@code ??}, or {@code UU}
+   * for any conflict.
+   */
+  record Line(String letters, boolean submodule, String rawPath, @Nullable String rawOldPath) {}
+
+  /**
+   * A submodule counts only by its commit, since looking inside would run git under that one's
+   * configuration.
+   */
+  public static Status of(Repository repository, boolean renames)
+      throws IOException, InterruptedException {
+    Git.Output output =
+        repository
+            .reading()
+            .run(
+                List.of(
+                    "status",
+                    "--porcelain=v2",
+                    "-z",
+                    "--branch",
+                    "--untracked-files=all",
+                    "--ignore-submodules=dirty",
+                    renames ? "--find-renames" : "--no-renames",
+                    renames ? "--ahead-behind" : "--no-ahead-behind"),
+                repository.pathspecs(null))
+            .orFail();
+    Map<String, String> branch = new HashMap<>();
+    List<Line> files = new ArrayList<>();
+    for (Fields fields = output.fields(); fields.hasNext(); ) {
+      String line = fields.nextRaw();
+      switch (line.charAt(0)) {
+        case '#' -> branch.put(line.split(" ", 3)[1], Fields.text(line.split(" ", 3)[2]));
+        case '?' -> files.add(new Line("??", false, line.substring(2), null));
+        case '1' ->
+            files.add(
+                new Line(line.substring(2, 4), line.charAt(5) == 'S', line.split(" ", 9)[8], null));
+        case '2' ->
+            files.add(
+                new Line(
+                    line.substring(2, 4),
+                    line.charAt(5) == 'S',
+                    line.split(" ", 10)[9],
+                    fields.nextRaw()));
+        case 'u' -> files.add(new Line("UU", line.charAt(5) == 'S', line.split(" ", 11)[10], null));
+        default -> {}
+      }
+    }
+    return new Status(branch, files, output.cut(), repository.prefix());
+  }
+
+  @Nullable String head() {
+    String id = branch.get("branch.oid");
+    return "(initial)".equals(id) ? null : id;
+  }
+
+  public @Nullable String branchName() {
+    String name = branch.get("branch.head");
+    return "(detached)".equals(name) ? null : name;
+  }
+
+  public boolean isClean() {
+    return files.isEmpty();
+  }
+
+  /** Returns a file's path from the folder. */
+  String pathOf(String raw) {
+    String path = Fields.text(raw);
+    return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
+  }
+
+  public GitStatus describe(int limit) {
+    String[] distance = branch.getOrDefault("branch.ab", "+0 -0").split(" ", 2);
+    return new GitStatus(
+        branchName(),
+        head(),
+        branch.get("branch.upstream"),
+        Integer.parseInt(distance[0]),
+        -Integer.parseInt(distance[1]),
+        files.stream()
+            .limit(limit)
+            .map(line ->
+                new StatusEntry(
+                    pathOf(line.rawPath()),
+                    line.rawOldPath() == null ? null : pathOf(line.rawOldPath()),
+                    line.letters().matches("\\?\\?|UU") ? null : changeOf(line.letters().charAt(0)),
+                    changeOf(line.letters().charAt(1)),
+                    line.submodule()))
+            .toList(),
+        cut || files.size() > limit);
+  }
+
+  static @Nullable Change changeOf(char letter) {
+    return switch (letter) {
+      case 'A', 'C' -> Change.ADDED;
+      case 'M' -> Change.MODIFIED;
+      case 'D' -> Change.DELETED;
+      case 'R' -> Change.RENAMED;
+      case 'T' -> Change.RETYPED;
+      case 'U' -> Change.CONFLICTED;
+      case '?' -> Change.UNTRACKED;
+      default -> null;
+    };
+  }
+}

@@ -1,0 +1,38 @@
+package dev.stayline.git;
+
+import dev.stayline.disk.Trees;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * Lists the files that {@code .gitignore} does not leave out, whether or not their folder is a
+ * repository. Blocks.
+ */
+public final class Unignored {
+  private Unignored() {}
+
+  /** The fields are paths. A submodule or a repository within is one entry, which is a folder. */
+  public static Git.Output in(Git folder) throws IOException, InterruptedException {
+    Git git = folder.passive();
+    // 1 means that there is a repository, and that it does not ignore this whole folder.
+    if (git.run("check-ignore", "--quiet", "--no-index", ".").status() == 1) {
+      return git.run(
+              "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+          .orFail();
+    }
+    Path empty = git.temporaryFolder();
+    try {
+      git.run("init", "--quiet", "--bare", "--template=", empty.toString()).orFail();
+      return git.run(
+              "--git-dir=" + empty,
+              "--work-tree=.",
+              "ls-files",
+              "-z",
+              "--others",
+              "--exclude-standard")
+          .orFail();
+    } finally {
+      Trees.delete(empty);
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package dev.stayline.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.disk.Handle;
+import dev.stayline.disk.Place;
+import dev.stayline.git.Git;
+import dev.stayline.git.Repository;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceInfo;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pinned folder, held for one operation of one device. Paths are walked a name at a time from the
+ * held root, and links are followed here and never by the system, so nothing that is swapped
+ * meanwhile leads outside. Every method blocks.
+ */
+public final class Workspace implements Closeable {
+  private static final int MAX_LINKS = 40;
+  private static final int MAX_PATH = 4096;
+
+  private final Place place;
+  private final Handle root;
+  private final Bounds bounds;
+  private final Git git;
+
+  /**
+   * What is closed within a workspace.
+   *
+   * @param owner whether the device may enter {@code .git} and the gateway's home, which hold
+   *     secrets and commands
+   * @param home its real path
+   * @param readOnly the real paths of folders in which nothing is written
+   */
+  record Bounds(boolean owner, Path home, List<Path> readOnly) {}
+
+  Workspace(Place place, Bounds bounds, Git git) throws IOException {
+    this.place = place;
+    this.bounds = bounds;
+    this.git = git;
+    this.root = place.hold();
+  }
+
+  public String root() {
+    return place.root();
+  }
+
+  WorkspaceInfo describe(@Nullable String id) {
+    return new WorkspaceInfo(
+        id, place.root(), isReadOnly(""), place.isInRepository(), place.source());
+  }
+
+  private boolean isReadOnly(String relative) {
+    return place.readOnly()
+        || bounds.readOnly().stream().anyMatch(Path.of(place.root(), relative)::startsWith);
+  }
+
+  public void requireWritable(String relative) {
+    if (isReadOnly(relative)) {
+      throw ErrorCode.READ_ONLY.because("%s is read-only", Path.of(place.root(), relative));
+    }
+  }
+
+  public Repository repository() throws IOException, InterruptedException {
+    Path top = Path.of(place.root());
+    return Repository.of(
+        gitIn(root),
+        bounds.home().startsWith(top) && !bounds.home().equals(top)
+            ? List.of(top.relativize(bounds.home()).toString())
+            : List.of());
+  }
+
+  Git gitIn(Handle folder) throws IOException {
+    return git.in(folder.pathForOthers());
+  }
+
+  /** Checks paths for git, which follows no links itself. They need not exist. */
+  public @Nullable List<String> forGit(@Nullable List<String> paths) {
+    if (paths != null && paths.size() > 1000) {
+      throw ErrorCode.INVALID_PARAMS.because("Give at most 1,000 paths");
+    }
+    return paths == null ? null : paths.stream().map(this::forGit).toList();
+  }
+
+  public String forGit(String path) {
+    Path normal = Path.of(String.join("/", namesOf(path, path))).normalize();
+    if (normal.startsWith("..")) {
+      throw outside(path);
+    }
+    return normal.toString();
+  }
+
+  /** Finds what a path leads to, which must exist. */
+  public Spot find(String path) throws IOException {
+    Spot spot = locate(path);
+    if (!spot.exists()) {
+      spot.close();
+      throw new NoSuchFileException(path);
+    }
+    return spot;
+  }
+
+  /** Follows a path as far as it exists. */
+  public Spot locate(String path) throws IOException {
+    Spot spot = new Spot(root);
+    try {
+      Deque<String> ahead = new ArrayDeque<>(namesOf(path, path));
+      for (int links = 0; !ahead.isEmpty(); ) {
+        String name = ahead.removeFirst();
+        if (name.equals("..")) {
+          if (!spot.goUp()) {
+            throw outside(path);
+          }
+          continue;
+        }
+        if (isClosed(spot.relative(), name)) {
+          throw ErrorCode.OUTSIDE_WORKSPACE.because(
+              "'%s' leads into .git or the gateway's home, which only an owner may enter",
+              Content.excerpt(path, 300));
+        }
+        String target = spot.goDown(name);
+        if (target != null) {
+          if (++links > MAX_LINKS) {
+            throw ErrorCode.ELOOP.because(
+                "'%s' leads through too many symbolic links", Content.excerpt(path, 300));
+          }
+          namesOf(target, path).reversed().forEach(ahead::addFirst);
+          if (target.startsWith("/")) {
+            spot.close();
+          }
+        }
+      }
+      return spot;
+    } catch (IOException | RuntimeException e) {
+      spot.close();
+      throw e;
+    }
+  }
+
+  /** Says whether a name in a folder is one that this device may not enter. */
+  boolean isClosed(String folder, String name) {
+    // Ignoring case, as some file systems do.
+    return !bounds.owner()
+        && (name.equalsIgnoreCase(".git")
+            || Path.of(place.root(), folder, name)
+                .toString()
+                .equalsIgnoreCase(bounds.home().toString()));
+  }
+
+  /** Returns the names from the root or, for a relative path, from wherever it starts. */
+  private List<String> namesOf(String path, String asked) {
+    if (path.length() > MAX_PATH || path.contains("\0") || !UTF_8.newEncoder().canEncode(path)) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A path is Unicode text of at most %d characters, with no zero byte", MAX_PATH);
+    }
+    List<String> names = split(path);
+    List<String> top = path.startsWith("/") ? split(place.root()) : List.of();
+    if (names.size() < top.size() || !names.subList(0, top.size()).equals(top)) {
+      throw outside(asked);
+    }
+    return names.subList(top.size(), names.size());
+  }
+
+  private static List<String> split(String path) {
+    return Stream.of(path.split("/", -1))
+        .filter(name -> !name.isEmpty() && !name.equals("."))
+        .toList();
+  }
+
+  private StaylineException outside(String path) {
+    return ErrorCode.OUTSIDE_WORKSPACE.because(
+        "'%s' leads outside the workspace, %s", Content.excerpt(path, 300), place.root());
+  }
+
+  @Override
+  public void close() {
+    root.close();
+  }
+}

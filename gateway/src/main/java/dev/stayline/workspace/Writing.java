@@ -1,0 +1,165 @@
+package dev.stayline.workspace;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.disk.Handle;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
+import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
+import dev.stayline.protocol.operation.WorkspaceOperations.WriteFile;
+import dev.stayline.protocol.text.TextForm;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.AtomicMoveNotSupportedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replaces files whole: each is written under another name, synced, and then renamed. Every method
+ * blocks.
+ */
+public final class Writing {
+  /** Of two devices that expect the same version, one wins. An agent takes no part in this. */
+  private static final List<Object> LOCKS = Stream.generate(Object::new).limit(64).toList();
+
+  /** What the writer believes is there: a version, anything at all, or else nothing. */
+  public record Expectation(@Nullable String version, boolean anything) {
+    public static Expectation of(@Nullable String version, @Nullable Boolean overwrite) {
+      return new Expectation(version, Boolean.TRUE.equals(overwrite));
+    }
+  }
+
+  private Writing() {}
+
+  public static FileStat write(Workspace workspace, WriteFile request) throws IOException {
+    Expectation expected = Expectation.of(request.version(), request.overwrite());
+    try (Spot spot = workspace.locate(request.path())) {
+      check(workspace, spot, expected);
+      byte[] bytes = encode(request, spot.exists() ? Contents.of(spot.file()) : null);
+      Path draft = draftBeside(spot.prepare());
+      try (FileChannel out = create(draft, spot.exists())) {
+        Channels.newOutputStream(out).write(bytes);
+        out.force(true);
+        return putInPlace(workspace, request.path(), expected, draft, null);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    }
+  }
+
+  private static byte[] encode(WriteFile request, @Nullable Contents old) {
+    Optional<TextForm> was = old == null ? Optional.empty() : old.form(null);
+    TextForm form = was.orElse(TextForm.PLAIN);
+    LineEnds ends =
+        request.lineEnds() != null
+            ? request.lineEnds()
+            : old != null && was.isPresent() ? old.lineEnds(form) : null;
+    if (request.encoding() != null) {
+      Charset charset = TextForm.charsetNamed(request.encoding());
+      // Without its mark, UTF-16 would be read back as binary.
+      form =
+          charset.equals(form.charset())
+              ? form
+              : new TextForm(charset, charset.name().startsWith("UTF-16"));
+    }
+    return form.encode(
+        TextForm.withLineEnds(request.text(), requireNonNullElse(ends, LineEnds.MIXED)));
+  }
+
+  /** Refuses a write that could not be put in place as things are now. */
+  public static void check(Workspace workspace, Spot spot, Expectation expected)
+      throws IOException {
+    workspace.requireWritable(spot.relative());
+    if (spot.exists() && !Files.isWritable(spot.file().path())) {
+      throw new AccessDeniedException(spot.relative());
+    }
+    if (expected.version() != null
+        && !(spot.exists() && Contents.of(spot.file()).version().equals(expected.version()))) {
+      throw ErrorCode.VERSION_CONFLICT.because(
+          "'%s' has been %s since it was read. Read it again",
+          spot.relative(), spot.exists() ? "changed" : "deleted");
+    }
+    if (spot.exists() && expected.version() == null && !expected.anything()) {
+      throw ErrorCode.EEXIST.because(
+          "'%s' exists already. To replace it, give its version or ask to overwrite",
+          spot.relative());
+    }
+  }
+
+  /**
+   * Moves a synced file to a path, from any file system. If that is refused, the file stays where
+   * it was.
+   */
+  public static FileStat move(
+      Workspace workspace, String path, Expectation expected, Path file, String sha256)
+      throws IOException {
+    try {
+      return putInPlace(workspace, path, expected, file, sha256);
+    } catch (AtomicMoveNotSupportedException anotherFileSystem) {
+      try (Spot spot = workspace.locate(path)) {
+        check(workspace, spot, expected);
+        Path draft = draftBeside(spot.prepare());
+        try (FileChannel out = create(draft, spot.exists())) {
+          Files.copy(file, Channels.newOutputStream(out));
+          out.force(true);
+          return putInPlace(workspace, path, expected, draft, sha256);
+        } finally {
+          Files.deleteIfExists(draft);
+        }
+      }
+    }
+  }
+
+  private static FileStat putInPlace(
+      Workspace workspace, String path, Expectation expected, Path file, @Nullable String sha256)
+      throws IOException {
+    String real;
+    try (Spot spot = workspace.locate(path)) {
+      real = spot.relative();
+    }
+    synchronized (
+        LOCKS.get(Math.floorMod(Path.of(workspace.root(), real).hashCode(), LOCKS.size()))) {
+      try (Spot spot = workspace.locate(real);
+          Handle draft = Handle.of(file)) {
+        check(workspace, spot, expected);
+        if (spot.exists() && draft.attributes().isRegularFile()) {
+          Files.setPosixFilePermissions(draft.path(), spot.file().attributes().permissions());
+        }
+        Path target = spot.prepare();
+        Files.move(file, target, StandardCopyOption.ATOMIC_MOVE);
+        try (FileChannel folder = FileChannel.open(requireNonNull(target.getParent()))) {
+          folder.force(true);
+        }
+      }
+      try (Spot written = workspace.find(real)) {
+        return Reading.stat(written, sha256);
+      }
+    }
+  }
+
+  private static Path draftBeside(Path target) {
+    return target.resolveSibling(".stayline-" + Ids.next() + ".tmp");
+  }
+
+  /** The draft of a file that exists is private until it has that file's mode. */
+  private static FileChannel create(Path draft, boolean replacing) throws IOException {
+    return FileChannel.open(
+        draft,
+        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+        PosixFilePermissions.asFileAttribute(
+            PosixFilePermissions.fromString(replacing ? "rw-------" : "rw-rw-rw-")));
+  }
+}

@@ -1,0 +1,5 @@
+/** Text files as people really have them. */
+@NullMarked
+package dev.stayline.protocol.text;
+
+import org.jspecify.annotations.NullMarked;

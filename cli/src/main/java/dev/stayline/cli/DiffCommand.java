@@ -73,7 +73,7 @@ final class DiffCommand extends ClientCommand {
       if (diff.truncated() || diff.files().isEmpty()) {
         Io.note(
             diff.truncated()
-                ? "This is not all of it. --path shows the rest, a part at a time."
+                ? "This is not all of it. --path shows any one file's patch, up to 4 MiB."
                 : "No changes.");
       }
       return Subcommand.DONE;

@@ -83,11 +83,12 @@ final class PromptOptions {
                       "%s is binary, and no prompt. --attach sends such a file; for UTF-16 with no byte-order mark, give --encoding",
                       name));
     }
-    if (text.isBlank()) {
+    if (text.isBlank() && attachments.isEmpty()) {
       throw new Subcommand.WrongUse(
           "The prompt is empty. Give it as arguments, with --file, or on standard input");
     }
-    List<JsonNode> blocks = new ArrayList<>(List.of(Content.text(text)));
+    List<JsonNode> blocks =
+        new ArrayList<>(text.isBlank() ? List.of() : List.of(Content.text(text)));
     for (Path attachment : attachments) {
       blocks.add(attach(attachment, read(attachment)));
     }

@@ -33,7 +33,7 @@ final class PullCommand extends ClientCommand {
       arity = "0..1",
       paramLabel = "FILE",
       description = "Its path here, or a folder. Default: this folder.")
-  Path file = Path.of("");
+  String destination = "";
 
   @Option(names = "--force", description = "Replace a file that is here.")
   boolean force;
@@ -45,6 +45,10 @@ final class PullCommand extends ClientCommand {
     if (there.type() == FileType.FOLDER) {
       throw ErrorCode.EISDIR.because(
           "'%s' is a folder. Have the agent pack it with tar first", path);
+    }
+    Path file = Path.of(destination);
+    if (destination.endsWith("/") && !Files.isDirectory(file)) {
+      throw ErrorCode.ENOENT.because("The folder %s does not exist", destination);
     }
     Path target = Files.isDirectory(file) ? file.resolve(Path.of(path).getFileName()) : file;
     if (Files.exists(target) && !(force && Files.isRegularFile(target))) {

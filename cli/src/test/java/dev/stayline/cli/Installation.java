@@ -157,7 +157,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   JsonNode serve(String... wrapper) throws Exception {
     List<String> command = new ArrayList<>(command("serve", "--json", "--listen", "127.0.0.1:0"));
     command.addAll(serveOptions);
-    command.addAll(1, javaOptions);
+    command.addAll(command.indexOf("-jar"), javaOptions);
     command.addAll(0, List.of(wrapper));
     gateway = start(command);
     eventually().until(() -> gateway.out().contains("\n") || !gateway.process().isAlive());

@@ -174,6 +174,7 @@ class RealAgentsIT {
     var attached =
         stayline.run(
             "run",
+            "--approve",
             "-s",
             talk.id,
             "--attach",

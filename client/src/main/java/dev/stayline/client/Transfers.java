@@ -2,6 +2,7 @@ package dev.stayline.client;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
@@ -27,9 +28,11 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,7 +76,15 @@ public final class Transfers {
       throws IOException, InterruptedException {
     long size = Files.size(file);
     BeginUpload plan =
-        new BeginUpload(sessionId, workspaceId, path, size, sha256(file), null, overwrite);
+        new BeginUpload(
+            sessionId,
+            workspaceId,
+            path,
+            size,
+            sha256(file),
+            null,
+            overwrite,
+            Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_EXECUTE));
     return persist(connection -> {
       UploadState state = StaylineClient.waitFor(connection.call(TransferOperations.BEGIN, plan));
       if (state.complete()) {
@@ -133,11 +144,15 @@ public final class Transfers {
             ".stayline-" + Chain.hash(sha256 + file.getFileName()).substring(0, 16) + ".part");
     Set<OpenOption> appending =
         Set.of(StandardOpenOption.CREATE, StandardOpenOption.APPEND, NOFOLLOW_LINKS);
+    // Given at creation, so that the umask applies.
+    int mode = Integer.parseInt(wanted.mode(), 8) | 0600;
+    Set<PosixFilePermission> permissions =
+        PosixFilePermissions.fromString(
+            IntStream.range(0, 9)
+                .mapToObj(i -> (mode & (0400 >> i)) == 0 ? "-" : "rwx".substring(i % 3, i % 3 + 1))
+                .collect(joining()));
     try (FileChannel out =
-        FileChannel.open(
-            part,
-            appending,
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+        FileChannel.open(part, appending, PosixFilePermissions.asFileAttribute(permissions))) {
       if (out.tryLock() == null) {
         throw new IOException("Another download of " + file + " is under way");
       }
@@ -154,7 +169,7 @@ public final class Transfers {
       throw ErrorCode.CHECKSUM_MISMATCH.because(
           "What arrived is not the file that was announced, and was thrown away. Try again");
     }
-    Files.setAttribute(part, "unix:mode", Integer.parseInt(wanted.mode(), 8) & 0755);
+
     Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
     return wanted;
   }

@@ -1,6 +1,7 @@
 package dev.stayline.git;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GitOperations.Branch;
@@ -8,9 +9,11 @@ import dev.stayline.protocol.operation.GitOperations.BranchList;
 import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -109,45 +112,105 @@ public final class Commits {
 
   /**
    * Commits these paths, or with none the whole folder. Whatever else is staged stays so, except in
-   * a merge.
+   * a merge. If the commit fails, the index is as it was.
+   *
+   * @param requireWritable is given each file that is to be committed, and may refuse
    */
-  public static Commit commit(Repository repository, String message, @Nullable List<String> paths)
+  public static Commit commit(
+      Repository repository,
+      String message,
+      @Nullable List<String> paths,
+      Consumer<String> requireWritable)
       throws IOException, InterruptedException {
     Status status = Status.of(repository, false);
-    List<String> conflicts =
-        status.files().stream()
-            .filter(line -> line.letters().equals("UU"))
-            .map(line -> status.pathOf(line.rawPath()))
-            .filter(path -> paths == null || !paths.contains(path))
-            .limit(10)
-            .toList();
-    if (!conflicts.isEmpty()) {
-      throw ErrorCode.GIT_FAILED.because(
-          "These are in conflict: %s. Once they are resolved, name them among the paths",
-          String.join(", ", conflicts));
-    }
+    requireResolved(repository, status, paths);
     boolean merging =
         repository.find("MERGE_HEAD").isPresent()
             || repository.find("CHERRY_PICK_HEAD").isPresent();
-    if (status.isClean() && !merging) {
-      throw ErrorCode.GIT_FAILED.because("There is nothing to commit");
+    List<Status.Line> chosen =
+        status.files().stream()
+            .filter(line ->
+                paths == null
+                    || paths.stream()
+                        .anyMatch(path ->
+                            (status.pathOf(line.rawPath()) + "/")
+                                .startsWith(path.isEmpty() ? "" : path + "/")))
+            .toList();
+    if (chosen.isEmpty() && !merging) {
+      throw ErrorCode.GIT_FAILED.because(
+          "There is nothing to commit%s", paths == null ? "" : " in those paths");
     }
     if (merging && !repository.prefix().isEmpty()) {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
           "A merge is under way, and its commit takes in the whole repository, of which this workspace is only a part");
     }
+    chosen.forEach(line -> requireWritable.accept(status.pathOf(line.rawPath())));
+    List<String> untracked =
+        chosen.stream()
+            .filter(line -> line.letters().equals("??") && !line.rawPath().endsWith("/"))
+            .map(Status.Line::rawPath)
+            .toList();
     Git git = repository.writing();
-    List<String> pathspecs = repository.pathspecs(paths);
-    git.run(List.of("add", "--all"), pathspecs).orFail();
-    Stream<String> only =
-        merging || (paths == null && repository.prefix().isEmpty())
-            ? Stream.of()
-            : Stream.concat(Stream.of("--"), pathspecs.stream());
-    git.feed(
+    // Only marked, since `git commit PATHS` stages what it takes itself, and only if it succeeds.
+    onEach(git, untracked, "add", "--intent-to-add");
+    Git.Output made =
+        git.feed(
             message.getBytes(UTF_8),
-            Stream.concat(Stream.of("commit", "--quiet", "--cleanup=whitespace", "--file=-"), only)
-                .toList())
-        .orFail();
+            Stream.concat(
+                    Stream.of(
+                        "commit",
+                        "--quiet",
+                        "--cleanup=whitespace",
+                        "--file=-",
+                        merging ? "--include" : "--only",
+                        "--"),
+                    repository.pathspecs(paths).stream())
+                .toList());
+    if (made.status() != 0) {
+      onEach(git, untracked, "rm", "--cached", "--quiet", "--force");
+    }
+    made.orFail();
     return log(repository, null, null, 0, 1).commits().getFirst();
+  }
+
+  private static void requireResolved(
+      Repository repository, Status status, @Nullable List<String> paths)
+      throws IOException, InterruptedException {
+    for (Status.Line line : status.files()) {
+      String path = status.pathOf(line.rawPath());
+      if (line.letters().equals("UU")) {
+        if (paths == null || !paths.contains(path)) {
+          throw ErrorCode.GIT_FAILED.because(
+              "'%s' is in conflict. Once that is resolved, name it among the paths", path);
+        }
+        if (repository
+                .reading()
+                .run(
+                    List.of("grep", "--quiet", "-e", "^<<<<<<< "),
+                    repository.pathspecs(List.of(path)))
+                .status()
+            == 0) {
+          throw ErrorCode.GIT_FAILED.because("'%s' still has conflict markers", path);
+        }
+      }
+    }
+  }
+
+  private static void onEach(Git git, List<String> rawPaths, String... command)
+      throws IOException, InterruptedException {
+    if (!rawPaths.isEmpty()) {
+      byte[] pathspecs =
+          rawPaths.stream()
+              .map(path -> ":(top,literal)" + path + "\0")
+              .collect(joining())
+              .getBytes(StandardCharsets.ISO_8859_1);
+      git.feed(
+              pathspecs,
+              Stream.concat(
+                      Stream.of(command),
+                      Stream.of("--pathspec-from-file=-", "--pathspec-file-nul"))
+                  .toList())
+          .orFail();
+    }
   }
 }

@@ -99,7 +99,10 @@ public record GitHandlers(
       throws IOException, InterruptedException {
     workspace.requireWritable("");
     return Commits.commit(
-        workspace.repository(), request.message(), workspace.forGit(request.paths()));
+        workspace.repository(),
+        request.message(),
+        workspace.forGit(request.paths()),
+        workspace::requireWritable);
   }
 
   /** Other branches may be other sessions' work. */

@@ -158,6 +158,13 @@ final class Changes {
     boolean last = Boolean.TRUE.equals(request.lastTurn());
     String id =
         !last ? request.submissionId() : turn != null ? turn.submissionId : facts.lastTurnId;
+    if (facts.firstTree == null
+        && facts.lastTurnId != null
+        && (id == null || ledger.submission(INDEX + id).isEmpty())
+        && (turn == null || !turn.awaitsSurvey)) {
+      throw ErrorCode.NOT_A_REPOSITORY.because(
+          "No turn's changes have been recorded, since the folder was in no git repository or could not be read then. git.diff compares it with HEAD");
+    }
     if (id == null) {
       return new Folders.Span(last ? null : facts.firstTree, facts.lastTree, true);
     }

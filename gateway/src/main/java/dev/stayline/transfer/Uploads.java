@@ -10,6 +10,7 @@ import dev.stayline.disk.PrivateFile;
 import dev.stayline.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.TransferOperations.BeginUpload;
@@ -53,7 +54,8 @@ public final class Uploads {
       String path,
       long size,
       @Nullable String sha256,
-      Writing.Expectation expected) {}
+      Writing.Expectation expected,
+      boolean executable) {}
 
   /** Whoever is working on an upload. A newer one ends a sender, whose connection may be dead. */
   private record Holder(@Nullable Pipe pipe, CountDownLatch done) {}
@@ -81,7 +83,9 @@ public final class Uploads {
             request.path(),
             size,
             request.sha256(),
-            Writing.Expectation.of(request.version(), request.overwrite()));
+            Writing.Expectation.of(request.version(), request.overwrite()),
+            Boolean.TRUE.equals(request.executable()));
+    Writing.requireFileName(request.path());
     // With no checksum, nothing would show that two parts are of one file.
     String id =
         Chain.hash(
@@ -168,6 +172,11 @@ public final class Uploads {
               }
             }
             return None.NONE;
+          } catch (StaylineException | IOException e) {
+            if (plan.sha256() == null) {
+              discard(id); // Nobody can go on with it.
+            }
+            throw e;
           }
         });
   }
@@ -194,6 +203,10 @@ public final class Uploads {
           }
           try (FileChannel whole = FileChannel.open(part)) {
             whole.force(true);
+          }
+          if (plan.executable()) {
+            int mode = (Integer) Files.getAttribute(part, "unix:mode");
+            Files.setAttribute(part, "unix:mode", mode | ((mode & 0444) >> 2));
           }
           FileStat written = Writing.move(workspace, plan.path(), plan.expected(), part, sha256);
           discard(id);

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.disk.Handle;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
 import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
 import dev.stayline.protocol.operation.WorkspaceOperations.WriteFile;
@@ -16,6 +17,7 @@ import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.AtomicMoveNotSupportedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -45,6 +47,7 @@ public final class Writing {
   private Writing() {}
 
   public static FileStat write(Workspace workspace, WriteFile request) throws IOException {
+    requireFileName(request.path());
     Expectation expected = Expectation.of(request.version(), request.overwrite());
     try (Spot spot = workspace.locate(request.path())) {
       check(workspace, spot, expected);
@@ -77,6 +80,13 @@ public final class Writing {
     }
     return form.encode(
         TextForm.withLineEnds(request.text(), requireNonNullElse(ends, LineEnds.MIXED)));
+  }
+
+  public static void requireFileName(String path) {
+    if (path.endsWith("/")) {
+      throw ErrorCode.EISDIR.because(
+          "'%s' names a folder; add the file's name", Content.excerpt(path, 300));
+    }
   }
 
   /** Refuses a write that could not be put in place as things are now. */
@@ -114,6 +124,9 @@ public final class Writing {
         Path draft = draftBeside(spot.prepare());
         try (FileChannel out = create(draft, spot.exists())) {
           Files.copy(file, Channels.newOutputStream(out));
+          if (!spot.exists()) {
+            Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
+          }
           out.force(true);
           return putInPlace(workspace, path, expected, draft, sha256);
         } finally {
@@ -136,7 +149,7 @@ public final class Writing {
           Handle draft = Handle.of(file)) {
         check(workspace, spot, expected);
         if (spot.exists() && draft.attributes().isRegularFile()) {
-          Files.setPosixFilePermissions(draft.path(), spot.file().attributes().permissions());
+          inherit(spot.file(), draft);
         }
         Path target = spot.prepare();
         Files.move(file, target, StandardCopyOption.ATOMIC_MOVE);
@@ -147,6 +160,17 @@ public final class Writing {
       try (Spot written = workspace.find(real)) {
         return Reading.stat(written, sha256);
       }
+    }
+  }
+
+  private static void inherit(Handle old, Handle draft) throws IOException {
+    try {
+      Files.setAttribute(draft.path(), "unix:gid", Files.getAttribute(old.path(), "unix:gid"));
+      Files.setAttribute(draft.path(), "unix:uid", Files.getAttribute(old.path(), "unix:uid"));
+      Files.setAttribute(draft.path(), "unix:mode", old.mode());
+    } catch (FileSystemException notOursToGive) {
+      // Under another owner, set-id bits would mean something else.
+      Files.setPosixFilePermissions(draft.path(), old.attributes().permissions());
     }
   }
 

@@ -180,10 +180,32 @@ class GitTest {
     assertThat(changes(staged)).containsExactly("conflicted f", "added z");
     assertThat(staged.at("/files/1/patch").stringValue()).endsWith("+z\n");
     assertThat(talk.refusal("git.commit", "'message':'merged'")).isEqualTo("git-failed");
+    assertThat(Rig.refusal(() -> talk.call("git.commit", "'message':'merged','paths':['f']")))
+        .hasMessageContaining("conflict markers");
     talk.ask("sh echo 3 > f");
     assertThat(changes(talk.call("session.diff", "'lastTurn':true"))).containsExactly("modified f");
     assertThat(talk.call("git.commit", "'message':'merged','paths':['f']").path("parents"))
         .hasSize(2);
+  }
+
+  @Test
+  void aCommitTakesStagedRenamesByNameAndOneThatFailsLeavesTheIndexAsItWas() throws Exception {
+    var talk =
+        rig.talkIn(
+            ".",
+            """
+            repo; printf 'home/\\nagent.log*\\n' > .gitignore; echo 1 > a; seq 9 > b; save; echo 2 > a; git add a; echo 3 > a; git mv b c; echo u > u
+            mkdir -p .git/hooks; printf '#!/bin/sh\\necho the hook says no; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit\
+            """);
+
+    assertThat(Rig.refusal(() -> talk.call("git.commit", "'message':'m'")))
+        .hasMessageContaining("the hook says no");
+    assertThat(Rig.sh(rig.folder, "rm .git/hooks/pre-commit; git status --porcelain"))
+        .isEqualTo("MM a\nR  b -> c\n?? u\n");
+    talk.call("git.commit", "'message':'m','paths':['b','c']");
+    assertThat(Rig.sh(rig.folder, "git status --porcelain")).isEqualTo("MM a\n?? u\n");
+    talk.call("git.commit", "'message':'m'");
+    assertThat(status(talk)).isEmpty();
   }
 
   @Test

@@ -24,6 +24,7 @@ import dev.stayline.protocol.proof.Chain;
 import dev.stayline.workspace.Contents;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -76,6 +77,7 @@ class TransferTest {
 
     assertThat(rig.folder.resolve("back")).hasSameBinaryContentAs(source).isExecutable();
     assertThat(pushed.mode()).isEqualTo("750");
+    assertThat(transfers.push(rig.folder.resolve("back"), "new", false).mode()).startsWith("7");
     assertThat(rig.home.folder().resolve("uploads")).isEmptyDirectory();
   }
 
@@ -119,7 +121,7 @@ class TransferTest {
         guest
             .call(
                 TransferOperations.BEGIN,
-                new BeginUpload(talk.id(), null, "f", 4L, Chain.hash("good"), null, null))
+                new BeginUpload(talk.id(), null, "f", 4L, Chain.hash("good"), null, null, null))
             .transferId();
     var ref = new UploadRef(talk.id(), null, id);
     Supplier<DataChannel> open =
@@ -174,6 +176,17 @@ class TransferTest {
     String route = " /api/v1/file?sessionId=" + talk.id() + "&path=d/a%22%0D%0A;b.html";
     String put = "PUT" + route + "&sha256=" + Chain.hash("0123456789");
 
+    try (Socket cut = web.socket()) {
+      cut.getOutputStream()
+          .write(
+              "PUT%s HTTP/1.1\r\n%s\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"
+                  .formatted(route, token)
+                  .getBytes(UTF_8));
+      assertThat(Web.read(cut.getInputStream()).status()).isEqualTo(100);
+    }
+    Rig.eventually()
+        .alias("an upload that nobody can resume is dropped")
+        .until(() -> Trees.children(rig.home.folder().resolve("uploads")).isEmpty());
     var first = web.send(put, "0123", token, "Content-Range: bytes 0-3/10");
     assertThat(List.of(first.status(), first.json().path("offset").intValue()))
         .containsExactly(202, 4);

@@ -247,7 +247,8 @@ class WorkspaceTest {
                 wholly.refusal("workspace.write", "'path':'f','text':''"),
                 wholly.refusal("transfer.begin", "'path':'f','size':0"),
                 wholly.refusal("git.commit", "'message':'m'"),
-                partly.refusal("workspace.write", "'path':'alias/g','text':''")))
+                partly.refusal("workspace.write", "'path':'alias/g','text':''"),
+                partly.refusal("git.commit", "'message':'m'")))
         .containsOnly("read-only");
     assertThat(wholly.call("workspace.read", "'path':'vendor/f'").path("text").stringValue())
         .isEqualTo("a\n");

@@ -273,8 +273,9 @@ final class FileRoute extends ChannelInboundHandlerAdapter {
                   path(),
                   size,
                   parameter("sha256"),
-                  match == null ? null : match.replace("\"", ""),
-                  "true".equals(parameter("overwrite")));
+                  match == null || match.equals("*") ? null : match.replace("\"", ""),
+                  "*".equals(match) || "true".equals(parameter("overwrite")),
+                  null);
       return call(TransferOperations.BEGIN, plan)
           .thenComposeAsync(
               state -> {

@@ -52,7 +52,10 @@ public final class TransferOperations {
 
   private TransferOperations() {}
 
-  /** To replace a file, give its {@code version}, or {@code overwrite}. */
+  /**
+   * To replace a file, give its {@code version}, or {@code overwrite}. It then keeps its mode,
+   * whatever {@code executable} says.
+   */
   public record BeginUpload(
       @Nullable String sessionId,
       @Nullable String workspaceId,
@@ -60,7 +63,8 @@ public final class TransferOperations {
       Long size,
       @Nullable String sha256,
       @Nullable String version,
-      @Nullable Boolean overwrite)
+      @Nullable Boolean overwrite,
+      @Nullable Boolean executable)
       implements AboutWorkspace {
     public BeginUpload {
       if (sha256 != null && !sha256.matches("[0-9a-f]{64}")) {

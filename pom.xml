@@ -13,6 +13,7 @@
     <module>protocol</module>
     <module>client</module>
     <module>examples</module>
+    <module>web</module>
     <module>gateway</module>
     <module>agent</module>
     <module>cli</module>

@@ -35,6 +35,12 @@
       <version>3.54.1.0</version>
     </dependency>
     <dependency>
+      <groupId>dev.stayline</groupId>
+      <artifactId>stayline-web</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
       <version>1.87</version>

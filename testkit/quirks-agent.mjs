@@ -88,6 +88,13 @@ const commands = {
   },
   // sh COMMAND: runs it in the session's folder.
   sh: (...words) => say(`${spawnSync('sh', ['-c', words.join(' ')]).status}`),
+  // Please ANYTHING: sends the updates that the JSON file $AGENT_SCRIPT lists. One with "ask" is a permission request.
+  async Please() {
+    for (const step of JSON.parse(readFileSync(process.env.AGENT_SCRIPT, 'utf8'))) {
+      if (step.ask) await request('session/request_permission', { toolCall: step.ask, options });
+      else update(step);
+    }
+  },
   // use JSON: announces that tool call, and asks leave for it by its id alone.
   async use(...json) {
     update({ sessionUpdate: 'tool_call', toolCallId: 'use', title: 'Use', ...JSON.parse(json.join(' ')) });

@@ -107,7 +107,7 @@ final class Io {
    * Java's console also asks about standard input. Where the system does not say, it is taken for
    * one.
    */
-  private static boolean outputIsTerminal() {
+  static boolean outputIsTerminal() {
     try {
       int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & 0170000;
       return type == 0020000;

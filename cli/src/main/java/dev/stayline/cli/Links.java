@@ -17,7 +17,10 @@ final class Links {
       Io.OUT.print(QrCode.draw(url, Io.colour()));
     }
     Io.say(url);
-    Io.note("\n" + explanation + " On the other device:\n  stayline connect 'LINK'");
+    Io.note(
+        "\n"
+            + explanation
+            + " Open it in a browser, or in a terminal run:\n  stayline connect 'LINK'");
     if (link.fingerprint() != null) {
       Io.note(
           "A browser will not know the certificate. Its SHA-256 fingerprint must be:\n  "

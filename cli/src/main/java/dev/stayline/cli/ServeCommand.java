@@ -1,13 +1,20 @@
 package dev.stayline.cli;
 
 import dev.stayline.agent.DemoAgent;
+import dev.stayline.client.Connection;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.Network;
 import dev.stayline.gateway.Gateway;
 import dev.stayline.gateway.Serving;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.CreatePairing;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.roster.AgentKind;
@@ -159,7 +166,9 @@ final class ServeCommand extends Subcommand {
         Stayline %s is listening on %s
         Its state is in %s%s
 
-        Next, in another terminal:
+        In a browser: %6$s
+
+        Or in another terminal:
           %5$s chat demo    try it, with a scripted agent and no account
           %5$s agents       see which real agents are ready
           %5$s pair         let another device in\
@@ -171,6 +180,23 @@ final class ServeCommand extends Subcommand {
                 adopted == 0
                     ? ""
                     : "\nIt has taken up " + StopCommand.agents(adopted) + " from its last run",
-                command));
+                command,
+                json || !Io.outputIsTerminal()
+                    ? "`" + command + " open` makes a link that signs you in"
+                    : signInLink(command)));
+  }
+
+  /** Only for a terminal, since any other output may be a log. */
+  private static String signInLink(String command) {
+    try (Connection connection = Connection.open(new Endpoint.Local(Io.home()), _ -> {})) {
+      return StaylineClient.waitFor(
+                  connection.call(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER)))
+              .url()
+          + "\n  (it signs you in, once; `"
+          + command
+          + " open` makes another)";
+    } catch (StaylineException e) {
+      return "no link could be made: " + e.getMessage();
+    }
   }
 }

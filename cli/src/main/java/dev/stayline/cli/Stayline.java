@@ -21,6 +21,7 @@ import picocli.CommandLine.Option;
     footer = "%nNew here? Run `stayline serve`, and in another terminal `stayline chat demo`.",
     subcommands = {
       ServeCommand.class,
+      OpenCommand.class,
       StopCommand.class,
       AgentsCommand.class,
       ChatCommand.class,

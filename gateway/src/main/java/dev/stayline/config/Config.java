@@ -14,6 +14,7 @@ public record Config(
     Network network,
     Folders folders,
     List<Rule> rules,
+    Notify notifications,
     Limits limits) {
   /**
    * The {@code [workspace]} table.

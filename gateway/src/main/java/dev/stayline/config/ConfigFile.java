@@ -55,7 +55,8 @@ public final class ConfigFile {
   public static Config read(Path file) throws ConfigException {
     Section root =
         Section.read(file)
-            .withOnly(List.of("agents", "modules", "network", "workspace", "policy", "limits"));
+            .withOnly(
+                List.of("agents", "modules", "network", "workspace", "policy", "notify", "limits"));
     List<Config.Agent> agents = new ArrayList<>();
     for (String name : root.section("agents").keys()) {
       agents.add(agent(name, root.section("agents").section(name)));
@@ -74,6 +75,7 @@ public final class ConfigFile {
         Network.read(root.section("network")),
         folders(root.section("workspace")),
         rules,
+        Notify.read(root.section("notify")),
         limits(root.section("limits")));
   }
 

@@ -29,6 +29,7 @@ public enum Limit {
   DROP_SILENT_AFTER(Unit.MILLIS, "60s"),
   START_WITHIN(Unit.MILLIS, "60s"),
   CANCEL_WITHIN(Unit.MILLIS, "10s"),
+  PRESENT_FOR(Unit.MILLIS, "60s"),
   SLEEP_AFTER(Unit.MILLIS, "30m");
 
   private final Unit unit;

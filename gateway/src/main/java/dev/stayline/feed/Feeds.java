@@ -29,6 +29,7 @@ public final class Feeds implements Surroundings.Listener {
   private final List<Consumer<String>> endListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<String>> deletionListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<String>> appendListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<SessionSummary>> changeListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
 
   /** Reads history on {@code readers}, which may block. */
@@ -65,6 +66,11 @@ public final class Feeds implements Surroundings.Listener {
     appendListeners.add(listener);
   }
 
+  /** As {@link #onEnd}, for each new summary. */
+  public void onChange(Consumer<SessionSummary> listener) {
+    changeListeners.add(listener);
+  }
+
   /** Follows the sessions whose ids are {@code visible}. */
   public Watch watch(Outlet outlet, Predicate<String> visible, Watch.Sink sink) {
     Watch watch = new Watch(this, outlet, visible, sink);
@@ -95,6 +101,7 @@ public final class Feeds implements Surroundings.Listener {
       endListeners.forEach(listener -> listener.accept(summary.sessionId()));
     }
     watches.forEach(watch -> watch.offer(summary.sessionId(), sink -> sink.changed(summary)));
+    changeListeners.forEach(listener -> listener.accept(summary));
   }
 
   @Override

@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The gateway as the network sees it: its certificate, its URL, and links to it. */
 final class Front implements AccessHandlers.Links {
+  static final String NO_CONTACT = "mailto:stayline@example.org";
+
   private static final Duration EXPIRY_WARNING = Duration.ofDays(14);
 
   private final Serving serving;
@@ -69,6 +71,7 @@ final class Front implements AccessHandlers.Links {
                   certificates)
               .getPort());
     } catch (IOException e) {
+      port.completeExceptionally(e);
       throw new IOException(
           "Cannot listen on %s:%d (%s). Choose another address with --listen HOST:PORT"
               .formatted(inUrl(address.getHostString()), address.getPort(), e.getMessage()),
@@ -87,8 +90,7 @@ final class Front implements AccessHandlers.Links {
   @Override
   public Function<String, AccessLink> to(AccessLink.Purpose purpose) {
 
-    URI url =
-        network.publicUrl() != null ? network.publicUrl() : URI.create(urlAt(reachableHost()));
+    URI url = url();
     // A proxy presents a certificate of its own.
     String pin =
         certificates != null
@@ -97,6 +99,17 @@ final class Front implements AccessHandlers.Links {
             ? certificates.pin()
             : null;
     return secret -> new AccessLink(url, purpose, secret, pin);
+  }
+
+  /** Returns where others reach the gateway. It waits until the gateway listens. */
+  URI url() {
+    return network.publicUrl() != null ? network.publicUrl() : URI.create(urlAt(reachableHost()));
+  }
+
+  /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */
+  String contact() {
+    URI url = network.publicUrl();
+    return url != null && url.getScheme().equals("https") ? url.toString() : NO_CONTACT;
   }
 
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */

@@ -1,5 +1,8 @@
 package dev.stayline.gateway;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.access.Devices;
 import dev.stayline.access.Pairings;
 import dev.stayline.binding.Bindings;
@@ -8,17 +11,24 @@ import dev.stayline.binding.Takeovers;
 import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
+import dev.stayline.config.Notify;
 import dev.stayline.door.Doors;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
 import dev.stayline.git.Git;
 import dev.stayline.module.HostedModule;
 import dev.stayline.module.Modules;
+import dev.stayline.notify.Courier;
+import dev.stayline.notify.Notifier;
+import dev.stayline.notify.Vapid;
+import dev.stayline.notify.WebPush;
+import dev.stayline.notify.Webhooks;
 import dev.stayline.operation.AccessHandlers;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.operation.ConnectionHandlers;
 import dev.stayline.operation.Doctor;
 import dev.stayline.operation.GatewayHandlers;
+import dev.stayline.operation.NotifyHandlers;
 import dev.stayline.operation.PolicyHandlers;
 import dev.stayline.operation.ProcessHandlers;
 import dev.stayline.operation.SearchHandlers;
@@ -223,12 +233,17 @@ public final class Gateway implements AutoCloseable {
             readers);
     self.addTo(catalogue);
     runningAgents = self::runningAgents;
+    Notifier notifier =
+        notifications(
+            config, options.home(), store, journal, devices, time, readers, files, catalogue);
+    feeds.onChange(notifier::changed);
     new SessionHandlers(
             sessions,
             files.starter(sessions),
             store,
             history,
             new Exports(store, history, devices, key),
+            notifier,
             readers)
         .addTo(catalogue);
     new AccessHandlers(
@@ -272,6 +287,36 @@ public final class Gateway implements AutoCloseable {
       modules.start(module, options.home().folder(), itsSocket);
     }
     home.announce(new Home.Address(ProcessHandle.current().pid(), url(), socket.toString()));
+  }
+
+  private Notifier notifications(
+      Config config,
+      Home home,
+      Store store,
+      Journal journal,
+      Devices devices,
+      Time time,
+      Executor readers,
+      FileServices files,
+      Catalogue catalogue) {
+    Notify settings = config.notifications();
+    Front open = front;
+    Courier courier = own(new Courier());
+    Vapid vapid =
+        new Vapid(
+            home.folder().resolve("push.key"),
+            requireNonNullElse(
+                settings.contact(), open == null ? Front.NO_CONTACT : open.contact()));
+    WebPush push = new WebPush(store, journal, devices, vapid, courier, settings.pushOrigins());
+    // A private gateway has no address for a notice to lead to.
+    Webhooks webhooks =
+        new Webhooks(
+            open == null ? List.of() : settings.webhooks(),
+            courier,
+            () -> requireNonNull(open).url());
+    Notifier notifier = new Notifier(store, time, readers, config.limits(), push, webhooks);
+    new NotifyHandlers(notifier, push, files.work()).addTo(catalogue);
+    return notifier;
   }
 
   private static Function<String, AccessLink> noLinks(AccessLink.Purpose purpose) {

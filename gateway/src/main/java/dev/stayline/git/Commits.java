@@ -1,6 +1,5 @@
 package dev.stayline.git;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
@@ -129,6 +128,8 @@ public final class Commits {
             || repository.find("CHERRY_PICK_HEAD").isPresent();
     List<Status.Line> chosen =
         status.files().stream()
+            // An untracked repository inside this one.
+            .filter(line -> !line.rawPath().endsWith("/"))
             .filter(line ->
                 paths == null
                     || paths.stream()
@@ -147,26 +148,29 @@ public final class Commits {
     chosen.forEach(line -> requireWritable.accept(status.pathOf(line.rawPath())));
     List<String> untracked =
         chosen.stream()
-            .filter(line -> line.letters().equals("??") && !line.rawPath().endsWith("/"))
+            .filter(line -> line.letters().equals("??"))
             .map(Status.Line::rawPath)
             .toList();
     Git git = repository.writing();
     // Only marked, since `git commit PATHS` stages what it takes itself, and only if it succeeds.
-    onEach(git, untracked, "add", "--intent-to-add");
+    if (!untracked.isEmpty()) {
+      onEach(git, untracked, "add", "--intent-to-add").orFail();
+    }
+    List<String> commit =
+        List.of("commit", "--quiet", "--cleanup=whitespace", "--message=" + message);
+    // By name, since a folder's pathspec fails on a submodule that is not checked out.
     Git.Output made =
-        git.feed(
-            message.getBytes(UTF_8),
-            Stream.concat(
-                    Stream.of(
-                        "commit",
-                        "--quiet",
-                        "--cleanup=whitespace",
-                        "--file=-",
-                        merging ? "--include" : "--only",
-                        "--"),
-                    repository.pathspecs(paths).stream())
-                .toList());
-    if (made.status() != 0) {
+        chosen.isEmpty() || (paths == null && repository.prefix().isEmpty())
+            ? git.feed(
+                new byte[0],
+                Stream.concat(commit.stream(), Stream.of(paths == null ? "--all" : "--allow-empty"))
+                    .toList())
+            : onEach(
+                git,
+                chosen.stream().map(Status.Line::rawPath).toList(),
+                Stream.concat(commit.stream(), Stream.of(merging ? "--include" : "--only"))
+                    .toArray(String[]::new));
+    if (made.status() != 0 && !untracked.isEmpty()) {
       onEach(git, untracked, "rm", "--cached", "--quiet", "--force");
     }
     made.orFail();
@@ -196,21 +200,17 @@ public final class Commits {
     }
   }
 
-  private static void onEach(Git git, List<String> rawPaths, String... command)
+  private static Git.Output onEach(Git git, List<String> rawPaths, String... command)
       throws IOException, InterruptedException {
-    if (!rawPaths.isEmpty()) {
-      byte[] pathspecs =
-          rawPaths.stream()
-              .map(path -> ":(top,literal)" + path + "\0")
-              .collect(joining())
-              .getBytes(StandardCharsets.ISO_8859_1);
-      git.feed(
-              pathspecs,
-              Stream.concat(
-                      Stream.of(command),
-                      Stream.of("--pathspec-from-file=-", "--pathspec-file-nul"))
-                  .toList())
-          .orFail();
-    }
+    byte[] pathspecs =
+        rawPaths.stream()
+            .map(path -> ":(top,literal)" + path + "\0")
+            .collect(joining())
+            .getBytes(StandardCharsets.ISO_8859_1);
+    return git.feed(
+        pathspecs,
+        Stream.concat(
+                Stream.of(command), Stream.of("--pathspec-from-file=-", "--pathspec-file-nul"))
+            .toList());
   }
 }

@@ -16,6 +16,7 @@ import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.NotifyOperations;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProcessOperations;
@@ -61,7 +62,8 @@ public record GatewayHandlers(
           new Family("workspace", false, WorkspaceOperations.class),
           new Family("git", false, GitOperations.class),
           new Family("transfers", false, TransferOperations.class),
-          new Family("search", false, SearchOperations.class));
+          new Family("search", false, SearchOperations.class),
+          new Family("notifications", false, NotifyOperations.class));
 
   /**
    * This run of the gateway.

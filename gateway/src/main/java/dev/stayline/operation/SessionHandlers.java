@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.access.Device;
 import dev.stayline.feed.History;
+import dev.stayline.notify.Notifier;
 import dev.stayline.proof.Exports;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -31,6 +34,7 @@ public record SessionHandlers(
     Store store,
     History history,
     Exports exports,
+    Notifier notifier,
     Executor readers) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
@@ -52,15 +56,21 @@ public record SessionHandlers(
     catalogue.add(
         SessionOperations.DELETE, (in, call) -> sessions.delete(in.sessionId(), call.by()));
 
-    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, call.by()));
-    catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, call.by()));
-    catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, call.by()));
+    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, attending(in, call)));
+    catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, attending(in, call)));
+    catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, attending(in, call)));
     catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
     catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
     catalogue.add(ProofOperations.EXPORT, (in, _) -> read(() -> exports.part(in)));
     catalogue.add(ProofOperations.AUTHORS, (in, _) -> read(() -> exports.authors(in.sessionId())));
+  }
+
+  /** Notes that somebody is at the session, and returns who. */
+  private String attending(AboutSession request, Call call) {
+    notifier.attend(Content.excerpt(request.sessionId(), 200), call.device(), true);
+    return call.by();
   }
 
   private SessionPage list(ListSessions filter, Device device) {

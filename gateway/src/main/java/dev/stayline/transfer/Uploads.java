@@ -85,7 +85,7 @@ public final class Uploads {
             request.sha256(),
             Writing.Expectation.of(request.version(), request.overwrite()),
             Boolean.TRUE.equals(request.executable()));
-    Writing.requireFileName(request.path());
+
     // With no checksum, nothing would show that two parts are of one file.
     String id =
         Chain.hash(
@@ -98,6 +98,7 @@ public final class Uploads {
                         requireNonNullElseGet(plan.sha256(), Ids::next))))
             .substring(0, 32);
     try (Spot spot = workspace.locate(request.path())) {
+      Writing.requireFileName(request.path());
       workspace.requireWritable(spot.relative());
       if (plan.sha256() != null
           && spot.exists()

@@ -47,9 +47,9 @@ public final class Writing {
   private Writing() {}
 
   public static FileStat write(Workspace workspace, WriteFile request) throws IOException {
-    requireFileName(request.path());
     Expectation expected = Expectation.of(request.version(), request.overwrite());
     try (Spot spot = workspace.locate(request.path())) {
+      requireFileName(request.path());
       check(workspace, spot, expected);
       byte[] bytes = encode(request, spot.exists() ? Contents.of(spot.file()) : null);
       Path draft = draftBeside(spot.prepare());

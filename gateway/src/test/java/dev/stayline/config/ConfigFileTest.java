@@ -60,6 +60,7 @@ class ConfigFileTest {
                 Network.STANDARD,
                 new Config.Folders(null, List.of(), null),
                 List.of(),
+                Notify.STANDARD,
                 Limits.STANDARD));
   }
 

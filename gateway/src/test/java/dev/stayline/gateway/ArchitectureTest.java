@@ -31,6 +31,7 @@ class ArchitectureTest {
             "dev.stayline.feed..",
             "dev.stayline.access..",
             "dev.stayline.roster..",
+            "dev.stayline.notify..",
             "dev.stayline.workspace..",
             "dev.stayline.transfer..",
             "dev.stayline.search..",

@@ -104,6 +104,12 @@ class BrowserTest {
       assertThat(setCookie(base + "/auth/cookie", token, "Origin: https://tools.example"))
           .contains("Path=/a/b/", "Secure");
     }
+    assertThat(web.send("GET /a/b", "").head()).contains("location: /a/b/");
+    assertThat(web.send("GET /a/b/", "", "Sec-Fetch-Site: cross-site"))
+        .matches(page ->
+            page.head().contains("default-src 'none'") && page.body().contains("src=\"./assets/"));
+    assertThat(web.send("GET /assets/../../store/sqlite/1.sql", "").code())
+        .isEqualTo("unauthenticated");
     assertThat(web.send("POST /a/bc/api/v1/gateway.ping", "", token).code()).isEqualTo("not-found");
     assertThat(web.call("pairing.create", "{}", token).json().path("url").stringValue())
         .startsWith("https://tools.example:443/a/b/#pair=");

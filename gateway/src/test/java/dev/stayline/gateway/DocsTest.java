@@ -30,6 +30,17 @@ class DocsTest {
   }
 
   @Test
+  void theWebAppsTypesAreCurrent() throws IOException {
+    Path file = Path.of(System.getProperty("checkout"), "web/src/main/protocol.ts");
+    if (Boolean.getBoolean("regenerate")) {
+      Files.writeString(file, ProtocolTypes.text());
+    }
+    assertThat(Files.readString(file))
+        .as("the file, which says how to regenerate it")
+        .isEqualTo(ProtocolTypes.text());
+  }
+
+  @Test
   void everyLimitIsListedWithItsDefault() throws IOException {
     assertThat(page("configuration.md"))
         .contains(

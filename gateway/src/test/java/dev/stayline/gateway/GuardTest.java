@@ -75,9 +75,14 @@ class GuardTest {
       process.start       owner    no     {'processId':'$','agent':'cat','cwd':'/'}
       process.stop        owner    no     {'processId':'$'}
       process.write       owner    no     {'processId':'$','line':'x'}
+      push.key            driver   no     {}
+      push.subscribe      driver   no     {'endpoint':'e','p256dh':'p','auth':'a'}
+      push.test           driver   no     {}
+      push.unsubscribe    driver   no     {}
       queue.edit          driver   own    {'sessionId':'$','submissionId':'q','text':'x'}
       queue.remove        driver   own    {'sessionId':'$','submissionId':'q'}
       session.attach      observer own    {'sessionId':'$'}
+      session.attend      driver   own    {'sessionId':'$','present':true}
       session.authors     observer own    {'sessionId':'$'}
       session.cancel      driver   own    {'sessionId':'$'}
       session.claim       driver   own    {'sessionId':'$'}

@@ -31,10 +31,13 @@ class OpenApiTest {
   private final HttpClient http = HttpClient.newHttpClient();
   private final Set<String> succeeded = new HashSet<>();
   private String token;
+  private String pushService;
   private JsonNode document;
 
   @BeforeEach
   void fetchDocument() throws Exception {
+    pushService = rig.own(new StandIn()).origin();
+    rig.extraConfig = "notify.push_origins = ['%s']".formatted(pushService);
     token = rig.token(Role.OWNER).token();
     document =
         Json.MAPPER.readTree(
@@ -196,6 +199,11 @@ class OpenApiTest {
     post("session.policy.set", s + ",'rules':[{'action':'allow','command':'ls'}]}");
     post("policy.set", "{'rules':[{'action':'deny','kind':'edit','path':'a'}]}");
     post("policy.get", "{}");
+    post("session.attend", s + ",'present':true}");
+    post("push.subscribe", "{'endpoint':'%s/p',%s}".formatted(pushService, StandIn.BROWSER_KEYS));
+    for (String operation : List.of("push.key", "push.test", "push.unsubscribe")) {
+      post(operation, "{}");
+    }
     post(
         "device.revoke",
         "{'deviceId':%s}".formatted(post("share.create", s + "}").path("deviceId")));

@@ -1,6 +1,8 @@
 package dev.stayline.door.http;
 
+import dev.stayline.access.Device;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -13,6 +15,7 @@ import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
 import io.netty.handler.codec.http.cookie.ServerCookieEncoder;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request's token: in its {@code Authorization} header, or in a cookie that scripts cannot read.
@@ -47,10 +50,20 @@ final class Credentials {
         .findFirst();
   }
 
+  /** Whether a browser is signed in, which it could otherwise learn only by being refused. */
+  record Standing(boolean signedIn, @Nullable Role role, @Nullable String sessionId) {}
+
   /**
-   * Answers the cookie's route: POST keeps the request's token in the cookie, and DELETE clears it.
+   * Answers the cookie's route: POST keeps the request's token in the cookie, GET says whose it is,
+   * and DELETE clears it.
    */
-  static FullHttpResponse cookieFor(HttpRequest request, Site site) {
+  static FullHttpResponse cookieFor(HttpRequest request, Device device, Site site) {
+    if (request.method().equals(HttpMethod.GET)) {
+      return Responses.json(
+          device.isStranger()
+              ? new Standing(false, null, null)
+              : new Standing(true, device.role(), device.sessionId()));
+    }
     boolean keep = request.method().equals(HttpMethod.POST);
     if (!keep && !request.method().equals(HttpMethod.DELETE)) {
       throw ErrorCode.METHOD_NOT_ALLOWED.because("POST sets the cookie, and DELETE clears it");

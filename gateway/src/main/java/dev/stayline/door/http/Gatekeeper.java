@@ -34,14 +34,6 @@ import org.jspecify.annotations.Nullable;
 final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private static final int UNAUTHENTICATED_BYTES = 64 * 1024;
 
-  private static final String GREETING =
-      """
-      Stayline is running.
-
-      With a pairing or share link, in a terminal:  stayline connect 'LINK'
-      On the gateway's own machine:                 stayline chat demo
-      """;
-
   /** A request that has been let through, and its path without the base path. */
   record Admission(Device device, String route) {}
 
@@ -141,13 +133,18 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
             "This port speaks TLS. Use https://, and revoke any token that was just sent in the clear");
       }
       String route = site.route(new QueryStringDecoder(request.uri()).rawPath());
-      String page = publicPage(request, route);
-      if (page != null) {
-        answer(context, Responses.text(page));
+      if (route.equals("/healthz") || route.equals("/readyz")) {
+        answer(context, health(route));
         return;
       }
-      site.requireOwnOrigin(request, peer);
-      Device device = deviceOf(request, route).from(site.clientOf(request, peer));
+      site.requireOwnHost(request);
+      // Any site may link to the app, whose files are no secret.
+      boolean open = WebApp.serves(request, route);
+      if (!open) {
+        site.requireOwnOrigin(request, peer);
+      }
+      Device device =
+          (open ? Device.STRANGER : deviceOf(request, route)).from(site.clientOf(request, peer));
       if (!route.equals(FileRoute.PATH)
           && HttpUtil.getContentLength(request, 0L) > limits.amount(Limit.CLIENT_MESSAGE)) {
         throw new StaylineException(Dispatcher.tooLarge(limits));
@@ -164,15 +161,11 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   }
 
   /** Health is told under any name, since a load balancer knows none. */
-  private @Nullable String publicPage(HttpRequest request, String route) {
+  private FullHttpResponse health(String route) {
     if (route.equals("/readyz") && shared.stopping().getAsBoolean()) {
       throw ErrorCode.STOPPING.because("The gateway is stopping");
     }
-    if (route.equals("/healthz") || route.equals("/readyz")) {
-      return "ok\n";
-    }
-    site.requireOwnHost(request);
-    return route.equals("/") ? GREETING : null;
+    return Responses.text("ok\n");
   }
 
   private Device deviceOf(HttpRequest request, String route) {
@@ -180,7 +173,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
     boolean needsNone =
         route.startsWith(HttpDoor.API)
             ? shared.catalogue().isOpenToAnyone(route.substring(HttpDoor.API.length()))
-            : route.equals(Credentials.COOKIE_ROUTE) && request.method().equals(HttpMethod.DELETE);
+            : route.equals(Credentials.COOKIE_ROUTE) && !request.method().equals(HttpMethod.POST);
     return token
         .flatMap(shared.devices()::authenticate)
         .or(() ->

@@ -139,8 +139,22 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       if (request.decoderResult().isFailure()) {
         throw ErrorCode.INVALID_REQUEST.because("The body of this request is not valid HTTP");
       }
+      if (WebApp.serves(request, route)) {
+        String base = shared.site().basePath();
+        boolean unended =
+            !base.isEmpty() && new QueryStringDecoder(request.uri()).rawPath().equals(base);
+        boolean gzip = request.headers().get(HttpHeaderNames.ACCEPT_ENCODING, "").contains("gzip");
+        respond(
+            context,
+            keepAlive,
+            () ->
+                CompletableFuture.supplyAsync(
+                    () -> unended ? WebApp.redirectTo(base + "/") : WebApp.file(route, gzip),
+                    shared.parsers()));
+        return;
+      }
       if (route.equals(Credentials.COOKIE_ROUTE)) {
-        FullHttpResponse cookie = Credentials.cookieFor(request, shared.site());
+        FullHttpResponse cookie = Credentials.cookieFor(request, device, shared.site());
         respond(context, keepAlive, () -> completedFuture(cookie));
         return;
       }

@@ -83,7 +83,7 @@ final class Responses {
     return response;
   }
 
-  private static FullHttpResponse of(HttpResponseStatus status, String type, byte[] body) {
+  static FullHttpResponse of(HttpResponseStatus status, String type, byte[] body) {
     FullHttpResponse response =
         new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(body));
     response

@@ -196,9 +196,9 @@ public final class GitOperations {
       implements AboutWorkspace {
     public MakeCommit {
       paths = paths == null ? null : List.copyOf(paths);
-      if (message.isBlank() || (paths != null && paths.isEmpty())) {
+      if (message.isBlank() || message.length() > 30_000 || (paths != null && paths.isEmpty())) {
         throw ErrorCode.INVALID_PARAMS.because(
-            "A commit needs a 'message', and 'paths' cannot be empty");
+            "A commit needs a 'message' of up to 30,000 characters, and 'paths' cannot be empty");
       }
     }
   }

@@ -51,7 +51,8 @@ public record Operation<I extends Record, O extends Record>(
         WorkspaceOperations.class,
         GitOperations.class,
         TransferOperations.class,
-        SearchOperations.class);
+        SearchOperations.class,
+        NotifyOperations.class);
   }
 
   /** Returns the operations that are constants of these classes. */

@@ -15,7 +15,7 @@ public final class Pem {
   }
 
   /** Returns the first block with this label, if there is one and it is whole. */
-  static Optional<byte[]> read(String label, String text) {
+  public static Optional<byte[]> read(String label, String text) {
     Matcher block = Pattern.compile("-----BEGIN " + label + "-----([^-]*)-----END").matcher(text);
     try {
       return block.find()

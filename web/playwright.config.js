@@ -1,0 +1,24 @@
+import { execSync } from 'node:child_process';
+import { defineConfig } from '@playwright/test';
+
+export default defineConfig({
+  testDir: 'src/test',
+  outputDir: 'target/test-results',
+  workers: 1,
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  reporter: 'list',
+  forbidOnly: true,
+  use: {
+    actionTimeout: 30_000,
+    launchOptions: {
+      executablePath: execSync('command -v chromium').toString().trim(),
+      // No name resolves, so that nothing leaves loopback.
+      args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    },
+  },
+  projects: [
+    { name: 'desktop', use: { viewport: { width: 1280, height: 800 } } },
+    { name: 'phone', grep: /@phone/, use: { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true } },
+  ],
+});

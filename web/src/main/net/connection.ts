@@ -1,0 +1,158 @@
+// The one WebSocket. It reconnects by itself; whoever follows something asks again when `epoch` rises.
+import { computed, signal } from '@preact/signals';
+import type { Operations, Ready } from '../protocol';
+import { away, Failure } from './failure';
+import { request, urlOf } from './http';
+
+const PING_EVERY_MS = 20_000;
+const ANSWER_WITHIN_MS = 10_000;
+const LONGEST_RETRY_MS = 3000;
+
+export const status = signal<'connecting' | 'online' | 'offline' | 'signed-out'>('connecting');
+/** Counts connections. It is 0 while there is none. */
+export const epoch = signal(0);
+export const me = signal<Ready | undefined>(
+  JSON.parse(localStorage.getItem(`${location.pathname} me`) ?? 'null') as Ready | undefined,
+);
+export const isOwner = computed(() => me.value?.role === 'owner');
+export const mayDrive = computed(() => isOwner.value || me.value?.role === 'driver');
+export const isShareLink = computed(() => me.value?.sessionId !== undefined);
+
+interface Message {
+  id?: number;
+  method?: string;
+  params?: unknown;
+  result?: unknown;
+  error?: { message: string; data?: { code?: string } };
+}
+
+const listeners = new Set<(method: string, params: unknown) => void>();
+const pending = new Map<number, (reply: Message | undefined) => void>();
+let socket: WebSocket | undefined;
+let lastId = 0;
+let connections = 0;
+let failures = 0;
+let lastHeard = 0;
+let timer: number | undefined;
+
+/** Returns how to stop listening. */
+export function listen(listener: (method: string, params: unknown) => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Calls once. After `connection-lost`, it may or may not have taken effect. */
+export function call<Name extends keyof Operations>(
+  method: Name,
+  params: Operations[Name]['input'],
+  abort?: AbortSignal,
+): Promise<Operations[Name]['output']> {
+  return new Promise((resolve, reject) => {
+    if (!epoch.peek()) throw away();
+    const id = ++lastId;
+    pending.set(id, (reply) => {
+      if (!reply) reject(away());
+      else if (reply.error) reject(new Failure(reply.error.data?.code ?? 'agent-error', reply.error.message));
+      else resolve(reply.result as Operations[Name]['output']);
+    });
+    send({ id, method, params });
+    abort?.addEventListener('abort', () => {
+      if (pending.has(id)) send({ method: '$/cancel_request', params: { requestId: id } });
+    });
+  });
+}
+
+function send(message: object): void {
+  socket?.send(JSON.stringify({ jsonrpc: '2.0', ...message }));
+}
+
+function heard(message: Message): void {
+  lastHeard = performance.now();
+  if (message.method === 'gateway.ready') {
+    me.value = message.params as Ready;
+    localStorage.setItem(`${location.pathname} me`, JSON.stringify(me.value));
+    failures = 0;
+    status.value = 'online';
+    epoch.value = ++connections;
+  } else if (message.method !== undefined && message.id !== undefined) {
+    send({ id: message.id, error: { code: -32601, message: 'Method not found' } });
+  } else if (message.method !== undefined) {
+    for (const listener of [...listeners]) listener(message.method, message.params);
+  } else if (message.id !== undefined) {
+    pending.get(message.id)?.(message);
+    pending.delete(message.id);
+  }
+}
+
+function drop(): void {
+  clearTimeout(timer);
+  if (socket) {
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  socket = undefined;
+  epoch.value = 0;
+  for (const settle of pending.values()) settle(undefined);
+  pending.clear();
+}
+
+function lost(): void {
+  drop();
+  status.value = 'offline';
+  timer = setTimeout(connect, Math.min(LONGEST_RETRY_MS, 200 * 2 ** failures++) * (0.5 + Math.random() / 2));
+}
+
+/** A browser hides why a WebSocket was refused, so the cookie is asked about first. */
+export function connect(): void {
+  drop();
+  const attempt = (timer = setTimeout(lost, ANSWER_WITHIN_MS));
+  request<{ signedIn: boolean }>('GET', 'auth/cookie').then(
+    ({ signedIn }) => {
+      if (timer !== attempt) return;
+      clearTimeout(timer);
+      if (!signedIn) {
+        status.value = 'signed-out';
+        return;
+      }
+      socket = new WebSocket(urlOf('rpc').href.replace(/^http/, 'ws'));
+      socket.onmessage = (event: MessageEvent<string>) => {
+        heard(JSON.parse(event.data) as Message);
+      };
+      socket.onclose = lost;
+      check();
+    },
+    () => {
+      if (timer === attempt) lost();
+    },
+  );
+}
+
+/** A path that has gone dead closes nothing, and a page cannot see the gateway's own pings. */
+function check(): void {
+  const asked = performance.now();
+  call('gateway.ping', {}).catch(() => undefined);
+  clearTimeout(timer);
+  let unsent = socket?.bufferedAmount ?? 0;
+  const judge = () => {
+    const left = socket?.bufferedAmount ?? 0;
+    if (lastHeard > asked) timer = setTimeout(check, PING_EVERY_MS);
+    else if (left < unsent && unsent > 1000)
+      timer = setTimeout(judge, ANSWER_WITHIN_MS); // A large prompt is ahead of the ping.
+    else lost();
+    unsent = left;
+  };
+  timer = setTimeout(judge, ANSWER_WITHIN_MS);
+}
+
+function wake(): void {
+  if (status.value === 'offline') connect();
+  else if (status.value === 'online') check();
+}
+
+addEventListener('online', wake);
+addEventListener('offline', () => {
+  if (status.value === 'online') lost();
+});
+document.addEventListener('visibilitychange', () => {
+  if (!document.hidden) wake();
+});

@@ -1,0 +1,148 @@
+// One open session: an unbroken run of its events that ends at the newest, and what is true of it now.
+import { effect, signal } from '@preact/signals';
+import { call, epoch, listen } from '../net/connection';
+import { codeOf, messageOf } from '../net/failure';
+import type { Event, EventsAppended, Presence, SessionDetail, SessionRef } from '../protocol';
+import { fieldsOf, textOf } from './acp';
+import { type Row, Rows } from './rows';
+
+const PAGE_EVENTS = 400;
+
+export class Conversation {
+  readonly detail = signal<SessionDetail | undefined>(undefined);
+  readonly rows = signal<readonly Row[] | undefined>(undefined);
+  readonly presence = signal<Presence | undefined>(undefined);
+  readonly names = signal<ReadonlyMap<string, string>>(new Map());
+  readonly problem = signal<string | undefined>(undefined);
+  readonly hasEarlier = signal(false);
+  /** The rows that the user has opened or folded, by their first event. It outlives their elements. */
+  readonly opened = new Map<number, boolean>();
+
+  private events: Event[] = [];
+  private fold = new Rows();
+  private cursor: number | undefined;
+  private loading = false;
+  private frame: number | undefined;
+  private refreshing: 'no' | 'yes' | 'again' = 'no';
+  private following = false;
+
+  constructor(readonly sessionId: string) {}
+
+  /** Follows the session across reconnections, until the returned function is called. */
+  follow(): () => void {
+    this.following = true;
+    const stopListening = listen((method, params) => {
+      if ((params as Partial<SessionRef> | undefined)?.sessionId !== this.sessionId) return;
+      if (method === 'session.appended') this.appended((params as EventsAppended).events);
+      else if (method === 'presence.changed') this.presence.value = params as Presence;
+      else if (method === 'session.deleted') this.problem.value = 'This session has been deleted.';
+    });
+    const stopAttaching = effect(() => {
+      if (epoch.value) this.attach().catch(this.failed);
+    });
+    return () => {
+      this.following = false;
+      stopListening();
+      stopAttaching();
+      call('session.detach', { sessionId: this.sessionId }).catch(() => undefined);
+    };
+  }
+
+  private readonly failed = (error: unknown) => {
+    if (!['connection-lost', 'cancelled'].includes(codeOf(error))) {
+      this.problem.value =
+        codeOf(error) === 'not-found' ? 'There is no such session. It may have been deleted.' : messageOf(error);
+    }
+  };
+
+  private async attach(): Promise<void> {
+    const { sessionId } = this;
+    this.cursor ??= (await call('session.get', { sessionId })).lastSeq;
+    if (!this.following) return;
+    const attached = call('session.attach', { sessionId, after: this.cursor });
+    if (!this.rows.peek()) void this.loadEarlier();
+    this.detail.value = (await attached).session;
+    this.problem.value = undefined;
+    this.presence.value = await call('session.presence', { sessionId, follow: true });
+    await this.loadNames();
+  }
+
+  private appended(batch: Event[]): void {
+    for (const event of batch) {
+      // Anything else is from an attachment that has been replaced.
+      if (event.seq - 1 !== this.cursor) continue;
+      this.cursor = event.seq;
+      this.events.push(event);
+      this.fold.add(event);
+      if (event.by !== undefined && !this.names.peek().has(event.by)) {
+        this.names.value = new Map(this.names.peek()).set(event.by, '');
+        this.loadNames().catch(this.failed);
+      }
+      if (
+        event.type !== 'agent.update' ||
+        /^(plan|usage|available|session_info)/.test(textOf(fieldsOf(event.data).sessionUpdate))
+      )
+        this.refresh();
+    }
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = undefined;
+      if (this.rows.peek()) this.rows.value = [...this.fold.all];
+    });
+  }
+
+  private async loadNames(): Promise<void> {
+    const { authors } = await call('session.authors', { sessionId: this.sessionId });
+    this.names.value = new Map(authors.map((author) => [author.deviceId, author.name]));
+  }
+
+  /** The gateway knows best what events add up to, so it is asked, once at a time. */
+  private refresh(): void {
+    if (this.refreshing !== 'no') {
+      this.refreshing = 'again';
+      return;
+    }
+    this.refreshing = 'yes';
+    void call('session.get', { sessionId: this.sessionId })
+      .then((detail) => {
+        if (detail.lastSeq >= (this.detail.peek()?.lastSeq ?? 0)) this.detail.value = detail;
+      }, this.failed)
+      .finally(() => {
+        const again = this.refreshing === 'again';
+        this.refreshing = 'no';
+        if (again) this.refresh();
+      });
+  }
+
+  async loadEarlier(): Promise<void> {
+    if (this.loading || this.cursor === undefined) return;
+    this.loading = true;
+    try {
+      // Pages grow, since each has all that is loaded folded again.
+      const limit = Math.min(5000, Math.max(PAGE_EVENTS, this.events.length >> 1));
+      const page = await call('session.events', {
+        sessionId: this.sessionId,
+        before: this.events[0]?.seq ?? this.cursor + 1,
+        limit,
+      });
+      this.events = [...page.events, ...this.events];
+      this.fold = new Rows();
+      for (const event of this.events) this.fold.add(event);
+      this.hasEarlier.value = page.more;
+      this.rows.value = [...this.fold.all];
+    } catch (error) {
+      this.failed(error);
+    } finally {
+      this.loading = false;
+    }
+  }
+
+  toolCall(id: string) {
+    return this.fold.toolCall(id);
+  }
+
+  /** Returns a queued prompt's whole content. */
+  async contentAt(seq: number): Promise<unknown> {
+    const { events } = await call('session.events', { sessionId: this.sessionId, after: seq - 1, limit: 1 });
+    return fieldsOf(events[0]?.data).content;
+  }
+}

@@ -1,0 +1,67 @@
+// The summaries of all sessions, kept current.
+import { computed, effect, signal } from '@preact/signals';
+import { call, epoch, listen } from '../net/connection';
+import type { SessionRef, SessionSummary } from '../protocol';
+
+const known = signal<ReadonlyMap<string, SessionSummary> | undefined>(undefined);
+const sources = signal<ReadonlyMap<string, string>>(new Map());
+/** What was heard while a list was being read, which is no older than that list. */
+let heard = new Map<string, SessionSummary | undefined>();
+
+/** The most recently active first, or undefined until they have been read. */
+export const sessions = computed(
+  () => known.value && [...known.value.values()].sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)),
+);
+export const waiting = computed(() => sessions.value?.filter((session) => session.state === 'requires-action') ?? []);
+
+/** Returns the folder that a session is about: for a worktree, the one that it was made from. */
+export function projectOf(session: { sessionId: string; cwd: string }): string {
+  return sources.value.get(session.sessionId) ?? session.cwd;
+}
+
+const asked = new Set<string>();
+function findSource({ sessionId, cwd }: SessionSummary): void {
+  if (asked.has(sessionId) || !`${cwd}/`.includes(`/${sessionId}/`)) return;
+  asked.add(sessionId);
+  call('workspace.get', { sessionId }).then(
+    ({ source }) => source && (sources.value = new Map(sources.value).set(sessionId, source)),
+    () => undefined,
+  );
+}
+
+function apply(all: Map<string, SessionSummary>, changes: Iterable<[string, SessionSummary | undefined]>): void {
+  for (const [id, summary] of changes) {
+    if (summary) all.set(id, summary);
+    else all.delete(id);
+  }
+  all.forEach(findSource);
+  known.value = all;
+}
+
+listen((method, params) => {
+  if (method !== 'session.changed' && method !== 'session.deleted') return;
+  const change: [string, SessionSummary | undefined] = [
+    (params as SessionRef).sessionId,
+    method === 'session.changed' ? (params as SessionSummary) : undefined,
+  ];
+  heard.set(...change);
+  if (known.value) apply(new Map(known.value), [change]);
+});
+
+async function load(): Promise<void> {
+  heard = new Map();
+  await call('session.watch', {});
+  const all = new Map<string, SessionSummary>();
+  let cursor: string | undefined;
+  do {
+    const page = await call('session.list', { limit: 1000, cursor });
+    for (const session of page.sessions) all.set(session.sessionId, session);
+    cursor = page.nextCursor;
+  } while (cursor !== undefined);
+  apply(all, heard);
+}
+
+effect(() => {
+  // The next connection tries again.
+  if (epoch.value) load().catch(() => undefined);
+});

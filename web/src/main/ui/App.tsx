@@ -1,0 +1,89 @@
+import { useErrorBoundary } from 'preact/hooks';
+import { connect, me, status } from '../net/connection';
+import { messageOf } from '../net/failure';
+import { letters } from '../net/outbox';
+import { linkProblem, offeredCode } from '../net/signIn';
+import { route } from '../state/route';
+import { plural } from './format';
+import { toast } from './hooks';
+import { Inbox } from './inbox/Inbox';
+import { Sidebar } from './inbox/Sidebar';
+import { NewSession } from './NewSession';
+import { Empty, IconButton, Loading } from './parts';
+import { SessionPage } from './session/SessionPage';
+import { Settings } from './settings/Settings';
+import { SignIn } from './SignIn';
+
+function CurrentPage() {
+  const here = route.value;
+  const tiedTo = me.value?.sessionId;
+  if (here.page === 'session')
+    return (
+      <SessionPage
+        key={tiedTo ?? here.sessionId}
+        sessionId={tiedTo ?? here.sessionId}
+        tab={here.tab}
+        detail={here.detail}
+      />
+    );
+  if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" />;
+  return here.page === 'new' ? <NewSession /> : here.page === 'settings' ? <Settings /> : <Inbox />;
+}
+
+function Offline() {
+  const unsent = letters.value.filter((letter) => letter.refusal === undefined).length;
+  return (
+    <div class="offline">
+      <span>
+        Offline. Agents go on{unsent > 0 && `, and ${plural(unsent, 'prompt')} will be sent on reconnecting`}.
+      </span>
+      <button type="button" class="link" onClick={connect}>
+        Retry
+      </button>
+    </div>
+  );
+}
+
+function Toast() {
+  const text = toast.value ?? (status.value === 'signed-out' ? undefined : linkProblem.value);
+  return text === undefined ? null : (
+    <div class="toast" role="alert">
+      <span>{text}</span>
+      <IconButton icon="close" label="Dismiss" onClick={() => (toast.value = linkProblem.value = undefined)} />
+    </div>
+  );
+}
+
+export function App() {
+  const [crash] = useErrorBoundary((error) => console.error(error)) as [unknown, unknown];
+  if (crash) {
+    return (
+      <main class="gate">
+        <Empty icon="alert" title="This page has failed">
+          <p>{messageOf(crash)}</p>
+          <p>Your sessions, drafts and unsent prompts are safe.</p>
+          <a class="button primary" href="./">
+            Reload
+          </a>
+        </Empty>
+      </main>
+    );
+  }
+  if (offeredCode.value !== undefined || status.value === 'signed-out') return <SignIn key={offeredCode.value} />;
+  if (!me.value)
+    return (
+      <main class="gate">
+        <Loading />
+      </main>
+    );
+  return (
+    <div class="shell">
+      {me.value.sessionId === undefined && <Sidebar />}
+      <main>
+        <div role="status">{status.value === 'offline' && <Offline />}</div>
+        <CurrentPage />
+        <Toast />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { Rule, SessionState } from '../protocol';
+
+export const STATE_NAMES: Record<SessionState, string> = {
+  starting: 'Starting',
+  idle: 'Idle',
+  running: 'Working',
+  'requires-action': 'Needs you',
+  asleep: 'Asleep',
+  interrupted: 'Interrupted',
+  closed: 'Closed',
+};
+
+export const lastName = (path: string) => path.split('/').findLast(Boolean) ?? '/';
+
+export function ago(instant: string): string {
+  const minutes = Math.floor((Date.now() - Date.parse(instant)) / 60_000);
+  if (minutes < 1) return 'now';
+  if (minutes < 60) return `${minutes} min`;
+  return minutes < 1440 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} d`;
+}
+
+export function when(instant: string): string {
+  const date = new Date(instant);
+  return date.toLocaleString(
+    [],
+    date.toDateString() === new Date().toDateString()
+      ? { timeStyle: 'short' }
+      : { dateStyle: 'medium', timeStyle: 'short' },
+  );
+}
+
+export function bytes(count: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  return power === 0 ? `${count} B` : `${(count / 1024 ** power).toFixed(1)} ${'KMG'.charAt(power - 1)}iB`;
+}
+
+export const compact = (count: number) => count.toLocaleString([], { notation: 'compact' });
+
+export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function conditionsOf({ kind, command, path }: Rule): string {
+  return [kind, command && `“${command}”`, path && `in ${path}`].filter(Boolean).join(' ') || 'everything';
+}

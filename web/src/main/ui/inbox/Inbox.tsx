@@ -1,0 +1,152 @@
+import { useState } from 'preact/hooks';
+import { call, mayDrive } from '../../net/connection';
+import type { SessionSummary } from '../../protocol';
+import { sessionRoute } from '../../state/route';
+import { projectOf, sessions, waiting } from '../../state/sessions';
+import { ago, lastName } from '../format';
+import { useQuery, useSettled } from '../hooks';
+import { Icon } from '../Icon';
+import { Empty, Loaded, Loading, Page, SearchBox, Section } from '../parts';
+import { byProject, SessionList, titleOf } from './SessionList';
+
+function Welcome() {
+  return (
+    <div class="welcome">
+      <img class="logo large" src="icon.svg" alt="" />
+      <h2>Your agents, wherever you are</h2>
+      <p>
+        Stayline runs coding agents on its own machine and keeps every word. Close this tab or lose the network: they go
+        on, and their questions wait for you here.
+      </p>
+      {mayDrive.value ? (
+        <>
+          <div class="buttons">
+            <a class="button primary" href="#/new">
+              Start a session
+            </a>
+            <a class="button" href="#/new/demo">
+              Try the demo agent
+            </a>
+          </div>
+          <p class="faint small">The demo needs no account. It shows a plan, an approval and a diff.</p>
+        </>
+      ) : (
+        <p class="faint">This device can only watch. Sessions will appear when somebody starts one.</p>
+      )}
+    </div>
+  );
+}
+
+function Overview({ all }: { all: readonly SessionSummary[] }) {
+  const working = all.filter((session) => session.state === 'running' || session.state === 'starting');
+  const finished = all.filter((session) => session.unread && ['idle', 'asleep', 'interrupted'].includes(session.state));
+  const groups = [
+    ['Waiting for you', waiting.value],
+    ['Working', working],
+    ['Finished, unread', finished],
+  ] as const;
+  return (
+    <>
+      {groups.every(([, its]) => its.length === 0) && (
+        <p class="callout good">
+          <Icon name="check" />
+          Nothing waits for you.
+        </p>
+      )}
+      {groups
+        .filter(([, its]) => its.length > 0)
+        .map(([title, its]) => (
+          <Section key={title} title={title}>
+            <SessionList sessions={its} first={20} />
+          </Section>
+        ))}
+      <Section title="All sessions">
+        {byProject(all).map(([project, its]) => (
+          <div key={project} class="stack tight">
+            <h3 class="project">
+              <Icon name="folder" />
+              {lastName(project)}
+              <span class="faint small">{project}</span>
+            </h3>
+            <SessionList sessions={its} first={5} />
+          </div>
+        ))}
+      </Section>
+    </>
+  );
+}
+
+function Results({ all, query }: { all: readonly SessionSummary[]; query: string }) {
+  const named = all.filter((session) =>
+    `${titleOf(session)} ${projectOf(session)} ${session.agent}`.toLowerCase().includes(query.toLowerCase()),
+  );
+  const said = useQuery(query, (abort) => call('session.search', { query, limit: 50 }, abort));
+  return (
+    <>
+      {named.length > 0 && (
+        <Section title="Sessions">
+          <SessionList sessions={named} />
+        </Section>
+      )}
+      <Section title="Messages">
+        <Loaded query={said}>
+          {({ hits, more, indexing }) => (
+            <>
+              {hits.length === 0 && <Empty icon="search" title="No message has all of these words" />}
+              <ul class="list">
+                {hits.map((hit) => (
+                  <li key={`${hit.sessionId} ${hit.seq}`}>
+                    <a class="entry" href={sessionRoute(hit.sessionId, 'chat', String(hit.seq))}>
+                      <span class="grow">
+                        <span class="excerpt">{hit.excerpt}</span>
+                        <span class="faint small">
+                          {hit.voice} · {titleOf(hit)} · {ago(hit.at)}
+                        </span>
+                      </span>
+                    </a>
+                  </li>
+                ))}
+              </ul>
+              {(more || indexing) && (
+                <p class="faint small">{more ? 'There are more. Add a word.' : 'The index is still catching up.'}</p>
+              )}
+            </>
+          )}
+        </Loaded>
+      </Section>
+    </>
+  );
+}
+
+export function Inbox() {
+  const [typed, setTyped] = useState('');
+  const query = useSettled(typed.trim());
+  const all = sessions.value;
+  const actions = (
+    <span class="buttons narrow-only">
+      <a class="button quiet square" href="#/settings" aria-label="Settings">
+        <Icon name="settings" />
+      </a>
+      {mayDrive.value && (
+        <a class="button primary" href="#/new">
+          <Icon name="plus" />
+          New session
+        </a>
+      )}
+    </span>
+  );
+  return (
+    <Page title="Inbox" actions={actions}>
+      {!all ? (
+        <Loading />
+      ) : all.length === 0 ? (
+        <Welcome />
+      ) : (
+        <>
+          <SearchBox label="Search sessions and messages" value={typed} onChange={setTyped} />
+          {/[\p{L}\p{N}]/u.test(query) ? <Results all={all} query={query} /> : <Overview all={all} />}
+        </>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,63 @@
+import { useState } from 'preact/hooks';
+import type { SessionSummary } from '../../protocol';
+import { route, sessionRoute } from '../../state/route';
+import { projectOf } from '../../state/sessions';
+import { ago, lastName, STATE_NAMES } from '../format';
+import { StateMark } from '../parts';
+
+export const titleOf = (session: { title?: string | undefined }) => session.title ?? 'New session';
+
+export const byProject = (sessions: readonly SessionSummary[]) => [...Map.groupBy(sessions, projectOf)];
+
+function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) {
+  const here = route.value;
+  const current = here.page === 'session' && here.sessionId === session.sessionId;
+  return (
+    <li>
+      <a
+        class={session.unread ? 'entry unread' : 'entry'}
+        href={sessionRoute(session.sessionId)}
+        aria-current={current ? 'page' : undefined}
+      >
+        {brief && <span class={`dot ${session.state}`} role="img" aria-label={STATE_NAMES[session.state]} />}
+        <span class="grow">
+          <span class="title">{titleOf(session)}</span>
+          {!brief && (
+            <span class="faint small">
+              {session.agent} · {lastName(projectOf(session))}
+              {session.queued > 0 && ` · ${session.queued} queued`} · {ago(session.updatedAt)}
+            </span>
+          )}
+        </span>
+        {session.unread && <span class="unseen">unread</span>}
+        {!brief && <StateMark state={session.state} />}
+      </a>
+    </li>
+  );
+}
+
+export function SessionList({
+  sessions,
+  brief = false,
+  first = 8,
+}: {
+  sessions: readonly SessionSummary[];
+  brief?: boolean;
+  first?: number;
+}) {
+  const [shown, setShown] = useState(first);
+  return (
+    <ul class={brief ? 'brief' : 'list'}>
+      {sessions.slice(0, shown).map((session) => (
+        <Entry key={session.sessionId} session={session} brief={brief} />
+      ))}
+      {sessions.length > shown && (
+        <li>
+          <button type="button" class="entry faint" onClick={() => setShown(shown + 50)}>
+            Show more ({sessions.length - shown})
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,52 @@
+import { mayDrive } from '../../net/connection';
+import { route } from '../../state/route';
+import { sessions, waiting } from '../../state/sessions';
+import { lastName } from '../format';
+import { Icon } from '../Icon';
+import { byProject, SessionList } from './SessionList';
+
+export function Sidebar() {
+  const current = (page: string) => (route.value.page === page ? 'page' : undefined);
+  const open = sessions.value?.filter((session) => session.state !== 'closed') ?? [];
+  return (
+    <nav class="sidebar" aria-label="Sessions">
+      <button type="button" class="skip" onClick={() => document.querySelector<HTMLElement>('main h1')?.focus()}>
+        Skip to the page
+      </button>
+      <p class="brand">
+        <img class="logo" src="icon.svg" alt="" />
+        Stayline
+      </p>
+      {mayDrive.value && (
+        <a class="entry" href="#/new" aria-current={current('new')}>
+          <Icon name="plus" />
+          New session
+        </a>
+      )}
+      <a class="entry" href="#/" aria-current={current('inbox')}>
+        <Icon name="inbox" />
+        <span class="grow">Inbox</span>
+        {waiting.value.length > 0 && (
+          <span class="count">
+            {waiting.value.length}
+            <span class="unseen"> waiting</span>
+          </span>
+        )}
+      </a>
+      <div class="projects">
+        {byProject(open).map(([project, its]) => (
+          <div key={project}>
+            <p class="label" title={project}>
+              {lastName(project)}
+            </p>
+            <SessionList sessions={its} brief />
+          </div>
+        ))}
+      </div>
+      <a class="entry" href="#/settings" aria-current={current('settings')}>
+        <Icon name="settings" />
+        Settings
+      </a>
+    </nav>
+  );
+}

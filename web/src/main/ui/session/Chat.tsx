@@ -1,0 +1,129 @@
+import { useRef, useState } from 'preact/hooks';
+import { mayDrive, status } from '../../net/connection';
+import { discard, type Letter, letters, retry } from '../../net/outbox';
+import { fieldsOf, listOf, textOf } from '../../state/acp';
+import type { Conversation } from '../../state/conversation';
+import { Icon } from '../Icon';
+import { ActionButton, Empty, Loading } from '../parts';
+import { Composer } from './Composer';
+import { Queue } from './Queue';
+import { RequestCard } from './RequestCard';
+import { Prompt } from './RowView';
+import { Timeline } from './Timeline';
+
+export function Unsent({ letter }: { letter: Letter }) {
+  return (
+    <div class="row user unsent">
+      <Prompt content={letter.content} />
+      {letter.refusal === undefined ? (
+        <p class="byline">{status.value === 'online' ? 'Sending…' : 'Saved, and will be sent on reconnecting'}</p>
+      ) : (
+        <p class="byline" role="alert">
+          <span class="bad">Not sent. {letter.refusal}</span>{' '}
+          <ActionButton tone="link" action={() => retry(letter)}>
+            Try again
+          </ActionButton>{' '}
+          <ActionButton tone="link" action={() => discard(letter)}>
+            Discard
+          </ActionButton>
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Plan({ plan, working }: { plan: unknown; working: boolean }) {
+  const [open, setOpen] = useState(false);
+  const steps = listOf(fieldsOf(plan).entries ?? fieldsOf(fieldsOf(plan).plan).entries).map(fieldsOf);
+  const done = steps.filter((step) => step.status === 'completed').length;
+  if (steps.length === 0 || (done === steps.length && !working && !open)) return null;
+  return (
+    <div class="plan">
+      <button type="button" class="fold" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <span class="tag">
+          Plan {done}/{steps.length}
+        </span>
+        <span class="title">{textOf(steps.find((step) => step.status === 'in_progress')?.content)}</span>
+        <Icon name="right" />
+      </button>
+      {open && (
+        <ol tabIndex={0}>
+          {steps.map((step) => (
+            <li class={step.status === 'in_progress' ? '' : 'faint'}>
+              <Icon name={step.status === 'completed' ? 'check' : step.status === 'in_progress' ? 'right' : 'tool'} />
+              <span>
+                {textOf(step.content)}
+                <span class="unseen">, {textOf(step.status).replace('_', ' ')}</span>
+              </span>
+            </li>
+          ))}
+        </ol>
+      )}
+    </div>
+  );
+}
+
+/** The detail is a request to answer, or the number of an event to show. */
+export function Chat({ conversation, detail }: { conversation: Conversation; detail: string }) {
+  const timeline = useRef<Timeline>(null);
+  const session = conversation.detail.value;
+  const rows = conversation.rows.value;
+  const unsent = letters.value.filter((letter) => letter.sessionId === conversation.sessionId);
+  const requests = session?.pendingRequests ?? [];
+  const request = requests.find((each) => each.requestId === detail) ?? requests[0];
+  const working = session?.state === 'running' || session?.state === 'starting';
+  return (
+    <>
+      <Timeline
+        ref={timeline}
+        rows={rows ?? []}
+        hasEarlier={conversation.hasEarlier.value}
+        conversation={conversation}
+        target={rows && /^\d+$/.test(detail) ? Number(detail) : undefined}
+      >
+        {!rows && <Loading />}
+        {rows?.length === 0 && unsent.length === 0 && !working && !conversation.hasEarlier.value && (
+          <Empty icon="terminal" title={`${session?.agent ?? 'The agent'} is ready`}>
+            <p>
+              {session?.agent === 'demo'
+                ? 'Ask it for anything, to see a plan, an approval and a diff.'
+                : 'Nothing has been said yet.'}
+            </p>
+          </Empty>
+        )}
+        {working && status.value === 'online' && (
+          <p class="aside working">
+            <span class="spinner" />
+            {session.state === 'starting' ? 'Starting the agent' : 'Working'}
+          </p>
+        )}
+        {unsent.map((letter) => (
+          <Unsent key={letter.submissionId} letter={letter} />
+        ))}
+      </Timeline>
+      <div class="dock">
+        <Plan plan={session?.plan} working={working} />
+        {request && (
+          <RequestCard
+            key={request.requestId}
+            request={request}
+            conversation={conversation}
+            focused={request.requestId === detail}
+            others={requests.length - 1}
+          />
+        )}
+        <Queue prompts={session?.queue ?? []} conversation={conversation} />
+        {session?.state === 'closed' ? (
+          <p class="callout">This session is closed. Its history stays.</p>
+        ) : mayDrive.value ? (
+          <Composer sessionId={conversation.sessionId} session={session} onSent={() => timeline.current?.toEnd()} />
+        ) : (
+          <p class="callout">
+            <Icon name="eye" />
+            You are watching this session.
+          </p>
+        )}
+      </div>
+    </>
+  );
+}

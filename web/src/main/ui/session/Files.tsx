@@ -1,0 +1,187 @@
+import { useRef, useState } from 'preact/hooks';
+import { call, mayDrive } from '../../net/connection';
+import { fileUrl } from '../../net/http';
+import type { FileEntry, SessionDetail } from '../../protocol';
+import { visible } from '../../state/acp';
+import { upload } from '../../state/attachments';
+import { sessionRoute } from '../../state/route';
+import { projectOf } from '../../state/sessions';
+import { bytes, lastName } from '../format';
+import { useAction, useQuery, useSettled } from '../hooks';
+import { Icon } from '../Icon';
+import { ActionButton, Empty, Loaded, Scroller, SearchBox } from '../parts';
+import { Code } from '../text/Code';
+
+const SHOWN_BYTES = 400_000;
+
+interface Place {
+  sessionId: string;
+  path: string;
+}
+
+const join = (folder: string, name: string) => (folder ? `${folder}/${name}` : name);
+
+function Folder({ sessionId, path }: Place) {
+  const first = useQuery(path, (abort) => call('workspace.list', { sessionId, path }, abort));
+  const [later, setLater] = useState<{ entries: FileEntry[]; nextCursor?: string | undefined } | undefined>(undefined);
+  const picker = useRef<HTMLInputElement>(null);
+  const [busy, run] = useAction();
+  const cursor = (later ?? first.data)?.nextCursor;
+  const more = async () => {
+    const page = await call('workspace.list', { sessionId, path, cursor });
+    setLater({ entries: [...(later?.entries ?? []), ...page.entries], nextCursor: page.nextCursor });
+  };
+  const send = async (files: File[]) => {
+    for (const file of files) await upload(sessionId, join(path, file.name), file).finally(first.reload);
+    setLater(undefined);
+  };
+  return (
+    <Loaded query={first}>
+      {(page) => {
+        const entries = [...page.entries, ...(later?.entries ?? [])]
+          .filter((entry) => entry.name !== '.git')
+          .sort((a, b) => Number(b.type === 'folder') - Number(a.type === 'folder'));
+        return (
+          <div class="stack">
+            {entries.length === 0 && <Empty icon="folder" title="This folder is empty" />}
+            <ul class="list">
+              {entries.map((entry) => (
+                <li key={entry.name}>
+                  <a class="entry" href={sessionRoute(sessionId, 'files', join(path, entry.name))}>
+                    <Icon name={entry.type === 'folder' ? 'folder' : 'file'} />
+                    <span class="grow title">{visible(entry.name)}</span>
+                    <span class="faint small">
+                      {entry.type === 'file' ? bytes(entry.size) : entry.type === 'folder' ? '' : entry.type}
+                    </span>
+                  </a>
+                </li>
+              ))}
+            </ul>
+            <div class="buttons">
+              {cursor !== undefined && <ActionButton action={more}>Show more</ActionButton>}
+              {mayDrive.value && (
+                <button type="button" disabled={busy} onClick={() => picker.current?.click()}>
+                  <Icon name="up" />
+                  {busy ? 'Uploading…' : 'Upload here'}
+                </button>
+              )}
+              <input
+                ref={picker}
+                type="file"
+                multiple
+                hidden
+                onChange={({ currentTarget }) => {
+                  const files = [...(currentTarget.files ?? [])];
+                  currentTarget.value = '';
+                  run(() => send(files));
+                }}
+              />
+            </div>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Viewer({ sessionId, path }: Place) {
+  const file = useQuery(path, (abort) => call('workspace.read', { sessionId, path, length: SHOWN_BYTES }, abort));
+  return (
+    <Loaded query={file}>
+      {({ text, size, encoding, nextOffset }) => (
+        <div class="stack">
+          <div class="buttons">
+            <a class="button" href={fileUrl(sessionId, path).href} download>
+              <Icon name="download" />
+              Download
+            </a>
+            <span class="faint small">
+              {bytes(size)}
+              {encoding && ` · ${encoding}`}
+              {nextOffset !== undefined && ' · only its start is shown'}
+            </span>
+          </div>
+          {text ? (
+            <Code text={text} language={lastName(path).split('.').at(-1)?.toLowerCase() ?? ''} />
+          ) : (
+            <Empty icon="file" title={text === '' ? 'This file is empty' : 'This is a binary file'} />
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Found({ sessionId, query, onChoose }: { sessionId: string; query: string; onChoose: () => void }) {
+  const found = useQuery(query, (abort) =>
+    Promise.all([
+      call('workspace.search', { sessionId, name: query, limit: 20 }, abort),
+      call('workspace.search', { sessionId, text: query, limit: 100 }, abort),
+    ]),
+  );
+  return (
+    <Loaded query={found}>
+      {(both) => (
+        <div class="stack">
+          {both.every((each) => each.matches.length === 0) && <Empty icon="search" title="Nothing found" />}
+          <ul class="list">
+            {both
+              .flatMap((each) => each.matches)
+              .map((match) => (
+                <li>
+                  <a class="entry" href={sessionRoute(sessionId, 'files', match.path)} onClick={onChoose}>
+                    <span class="grow">
+                      <span class="title">
+                        {visible(match.path)}
+                        {match.line !== undefined && `:${match.line}`}
+                      </span>
+                      {match.text !== undefined && <span class="faint small mono title">{visible(match.text)}</span>}
+                    </span>
+                  </a>
+                </li>
+              ))}
+          </ul>
+          {both.some((each) => each.truncated) && <p class="faint small">There may be more.</p>}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+export function Files({ session, path }: { session: SessionDetail; path: string }) {
+  const { sessionId } = session;
+  const [typed, setTyped] = useState('');
+  const query = useSettled(typed);
+  const stat = useQuery(path, (abort) => call('workspace.stat', { sessionId, path }, abort));
+  const names = path.split('/').filter(Boolean);
+  return (
+    <Scroller wide>
+      <SearchBox label="Find a file or a text" value={typed} onChange={setTyped} />
+      {typed && query ? (
+        <Found sessionId={sessionId} query={query} onChoose={() => setTyped('')} />
+      ) : (
+        <>
+          <nav class="crumbs" aria-label="Path">
+            {[lastName(projectOf(session)), ...names].map((name, depth) => (
+              <a
+                href={sessionRoute(sessionId, 'files', names.slice(0, depth).join('/'))}
+                aria-current={depth === names.length ? 'page' : undefined}
+              >
+                {visible(name)}
+              </a>
+            ))}
+          </nav>
+          <Loaded query={stat}>
+            {({ type }) =>
+              type === 'folder' ? (
+                <Folder key={path} sessionId={sessionId} path={path} />
+              ) : (
+                <Viewer sessionId={sessionId} path={path} />
+              )
+            }
+          </Loaded>
+        </>
+      )}
+    </Scroller>
+  );
+}

@@ -1,0 +1,141 @@
+import { useState } from 'preact/hooks';
+import { call, isOwner, isShareLink, mayDrive, me } from '../../net/connection';
+import { signOut } from '../../net/signIn';
+import type { Role, SessionDetail, ShareLink } from '../../protocol';
+import type { Conversation } from '../../state/conversation';
+import { go } from '../../state/route';
+import { when } from '../format';
+import { submitting, useAction } from '../hooks';
+import { Icon } from '../Icon';
+import { ActionButton, Field, Scroller, Section } from '../parts';
+import { DeviceList } from '../settings/Devices';
+import { LinkCard } from '../settings/LinkCard';
+import { Rules } from '../settings/Rules';
+
+function Sharing({ sessionId }: { sessionId: string }) {
+  const [link, setLink] = useState<ShareLink | undefined>(undefined);
+  const [busy, run] = useAction();
+  const submit = submitting((field) => {
+    run(async () =>
+      setLink(
+        await call('share.create', {
+          sessionId,
+          role: field('role') as Role,
+          seconds: Number(field('seconds')),
+          name: field('name') || undefined,
+        }),
+      ),
+    );
+  });
+  return (
+    <Section
+      title="Share links"
+      about="A link opens this session and its files, and nothing else. Whoever drives can have the agent run commands."
+    >
+      <form class="fields" onSubmit={submit}>
+        <Field label="For">
+          <input name="name" placeholder="guest" maxLength={100} />
+        </Field>
+        <Field label="Who may">
+          <select name="role">
+            <option value="observer">Watch</option>
+            <option value="driver">Drive</option>
+          </select>
+        </Field>
+        <Field label="Lasting">
+          <select name="seconds">
+            <option value={86_400}>A day</option>
+            <option value={3600}>An hour</option>
+            <option value={604_800}>A week</option>
+          </select>
+        </Field>
+        <button disabled={busy}>Make a link</button>
+      </form>
+      {link && (
+        <LinkCard
+          url={link.url}
+          about={`Anybody with this link gets in until ${when(link.expiresAt)}. It is shown only now.`}
+        />
+      )}
+      <DeviceList version={link} keep={(device) => device.sessionId === sessionId} />
+    </Section>
+  );
+}
+
+async function download(sessionId: string): Promise<void> {
+  const parts: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const part = await call('session.export', { sessionId, cursor });
+    parts.push(part.text);
+    cursor = part.nextCursor;
+  } while (cursor !== undefined);
+  const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }));
+  Object.assign(document.createElement('a'), { href, download: `${sessionId}.jsonl` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function Manage({ session, conversation }: { session: SessionDetail; conversation: Conversation }) {
+  const { sessionId } = session;
+  const [busy, run] = useAction();
+  const manages = mayDrive.value && !isShareLink.value;
+  const erase = async () => {
+    await call('session.delete', { sessionId });
+    go('#/', { replace: true });
+  };
+  return (
+    <Scroller>
+      <Section title="Here now">
+        <ul class="list">
+          {conversation.presence.value?.attached.map((each) => (
+            <li key={each.connectionId} class="entry">
+              <Icon name={each.mode === 'drive' ? 'edit' : 'eye'} />
+              <span class="grow title">
+                {each.deviceName}
+                {each.deviceId === me.value?.deviceId && ' (you)'}
+              </span>
+              <span class="faint small">{each.mode === 'drive' ? 'driving' : 'watching'}</span>
+            </li>
+          ))}
+        </ul>
+      </Section>
+      {isOwner.value && <Sharing sessionId={sessionId} />}
+      <Section title="Approval rules" about="These come before the gateway's rules, but lift none of its denials.">
+        <Rules sessionId={sessionId} editable={manages} />
+      </Section>
+      <Section title="Session" about={`${session.agent} in ${session.cwd}`}>
+        {mayDrive.value && (
+          <form
+            class="fields"
+            onSubmit={submitting((field) => run(() => call('session.rename', { sessionId, title: field('title') })))}
+          >
+            <Field label="Title">
+              <input name="title" required maxLength={200} defaultValue={session.title ?? ''} />
+            </Field>
+            <button disabled={busy}>Rename</button>
+          </form>
+        )}
+        <div class="buttons">
+          <ActionButton action={() => download(sessionId)}>
+            <Icon name="download" />
+            Signed transcript
+          </ActionButton>
+          {manages && session.state !== 'closed' && (
+            <ActionButton
+              question="End this session's agent for good? Its history stays."
+              action={() => call('session.close', { sessionId })}
+            >
+              Close
+            </ActionButton>
+          )}
+          {isOwner.value && (
+            <ActionButton tone="bad" question="Erase this session and its history?" action={erase}>
+              Delete
+            </ActionButton>
+          )}
+          {isShareLink.value && <ActionButton action={signOut}>Leave</ActionButton>}
+        </div>
+      </Section>
+    </Scroller>
+  );
+}

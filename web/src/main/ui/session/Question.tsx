@@ -1,0 +1,125 @@
+// An agent's form, or its request to visit a page.
+import type { RequestOpened } from '../../protocol';
+import { type Fields, fieldsOf, listOf, textOf } from '../../state/acp';
+import { Field } from '../parts';
+
+function choicesOf(schema: Fields): [string, string][] {
+  const item = schema.items ? fieldsOf(schema.items) : schema;
+  return listOf(item.enum ?? item.oneOf ?? item.anyOf).map((choice) => {
+    const value = textOf(choice) || textOf(fieldsOf(choice).const);
+    return [value, textOf(fieldsOf(choice).title) || value];
+  });
+}
+
+function Input({ name, schema, required }: { name: string; schema: Fields; required: boolean }) {
+  const label = textOf(schema.description) || textOf(schema.title) || name;
+  const choices = choicesOf(schema);
+  const initial = typeof schema.default === 'number' ? String(schema.default) : textOf(schema.default);
+  if (schema.type === 'boolean') {
+    return (
+      <label class="choice">
+        <input type="checkbox" name={name} defaultChecked={schema.default === true} />
+        {label}
+      </label>
+    );
+  }
+  if (choices.length > 0) {
+    return (
+      <fieldset>
+        <legend>{label}</legend>
+        <div class="choices">
+          {choices.map(([value, title]) => (
+            <label class="choice">
+              {schema.type === 'array' ? (
+                <input
+                  type="checkbox"
+                  name={name}
+                  value={value}
+                  defaultChecked={listOf(schema.default).includes(value)}
+                />
+              ) : (
+                <input type="radio" name={name} value={value} required={required} defaultChecked={value === initial} />
+              )}
+              {title}
+            </label>
+          ))}
+        </div>
+      </fieldset>
+    );
+  }
+  return (
+    <Field label={required ? label : `${label} (optional)`}>
+      {schema.type === 'integer' || schema.type === 'number' ? (
+        <input
+          type="number"
+          step={schema.type === 'integer' ? 1 : 'any'}
+          name={name}
+          required={required}
+          defaultValue={initial}
+        />
+      ) : (
+        <input name={name} required={required} defaultValue={initial} />
+      )}
+    </Field>
+  );
+}
+
+function valueOf(data: FormData, name: string, { type }: Fields): unknown {
+  if (type === 'boolean') return data.has(name);
+  if (type === 'array') return data.getAll(name);
+  const text = textOf(data.get(name));
+  return text === '' ? undefined : type === 'integer' || type === 'number' ? Number(text) : text;
+}
+
+export function Question({
+  request,
+  disabled,
+  answer,
+}: {
+  request: RequestOpened;
+  disabled: boolean;
+  answer: (result: unknown) => void;
+}) {
+  const params = fieldsOf(request.params);
+  const form = fieldsOf(params.requestedSchema);
+  const fields = Object.entries(fieldsOf(form.properties)).map(([name, schema]) => [name, fieldsOf(schema)] as const);
+  const url = textOf(params.url);
+  const submit = (event: SubmitEvent & { currentTarget: HTMLFormElement }) => {
+    event.preventDefault();
+    const data = new FormData(event.currentTarget);
+    answer({
+      action: 'accept',
+      content: url
+        ? undefined
+        : Object.fromEntries(fields.map(([name, schema]) => [name, valueOf(data, name, schema)])),
+    });
+  };
+  return (
+    <form onSubmit={submit}>
+      <div class="subject stack tight">
+        {url && (
+          <p class="mono small">
+            {/^https?:\/\//.test(url) ? (
+              <a href={url} target="_blank" rel="noopener noreferrer">
+                {url}
+              </a>
+            ) : (
+              url
+            )}
+          </p>
+        )}
+        {fields.map(([name, schema]) => (
+          <Input key={name} name={name} schema={schema} required={listOf(form.required).includes(name)} />
+        ))}
+      </div>
+      <div class="buttons">
+        <button class="primary" disabled={disabled}>
+          {url ? 'Continue' : 'Answer'}
+        </button>
+        <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>
+          Decline
+        </button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,114 @@
+import { useEffect, useMemo } from 'preact/hooks';
+import { lastTouched } from '../../net/activity';
+import { call, isShareLink, mayDrive, me } from '../../net/connection';
+import { letters } from '../../net/outbox';
+import type { Usage } from '../../protocol';
+import { fieldsOf, textOf } from '../../state/acp';
+import { Conversation } from '../../state/conversation';
+import { sessionRoute, type Tab } from '../../state/route';
+import { projectOf, sessions } from '../../state/sessions';
+import { compact, lastName } from '../format';
+import { Icon } from '../Icon';
+import { titleOf } from '../inbox/SessionList';
+import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
+import { Changes } from './Changes';
+import { Chat, Unsent } from './Chat';
+import { Files } from './Files';
+import { Manage } from './Manage';
+
+const TABS: [Tab, string][] = [
+  ['chat', 'Chat'],
+  ['changes', 'Changes'],
+  ['files', 'Files'],
+  ['manage', 'Manage'],
+];
+
+function usageOf({ used, size, cost }: Usage): string {
+  const { amount, currency } = fieldsOf(cost);
+  const money =
+    typeof amount === 'number' &&
+    /^[A-Z]{3}$/.test(textOf(currency)) &&
+    amount.toLocaleString([], { style: 'currency', currency: textOf(currency) });
+  return [`${compact(used)}${size > 0 ? ` of ${compact(size)}` : ''} tokens`, money].filter(Boolean).join(' · ');
+}
+
+export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab: Tab; detail: string }) {
+  const conversation = useMemo(() => new Conversation(sessionId), [sessionId]);
+  useEffect(() => conversation.follow(), [conversation]);
+  const session = conversation.detail.value;
+  const summary = sessions.value?.find((each) => each.sessionId === sessionId);
+  // A tab that was left open has read nothing.
+  const reading = summary?.unread === true && lastTouched.value > 0 && mayDrive.value;
+  useEffect(() => {
+    if (reading) call('session.seen', { sessionId }).catch(() => undefined);
+  }, [reading, summary]);
+
+  if (conversation.problem.value !== undefined) {
+    return (
+      <Page title="Session">
+        <Empty icon="alert" title={conversation.problem.value} />
+        {letters.value
+          .filter((letter) => letter.sessionId === sessionId)
+          .map((letter) => (
+            <Unsent key={letter.submissionId} letter={letter} />
+          ))}
+      </Page>
+    );
+  }
+  const others = [
+    ...new Set(
+      conversation.presence.value?.attached
+        .filter((each) => each.deviceId !== me.value?.deviceId)
+        .map((each) => each.deviceName),
+    ),
+  ];
+  const known = session ?? summary;
+  return (
+    <>
+      <header class="bar session">
+        {!isShareLink.value && <BackToInbox />}
+        <div class="grow">
+          <Heading title={known ? titleOf(known) : 'Session'} />
+          <p class="faint small title">
+            {known
+              ? [known.agent, lastName(projectOf(known)), session?.usage && usageOf(session.usage)]
+                  .filter(Boolean)
+                  .join(' · ')
+              : '\u00a0'}
+          </p>
+        </div>
+        {others.length > 0 && (
+          <a
+            class="chip"
+            href={sessionRoute(sessionId, 'manage')}
+            aria-label={`Also here: ${others.join(', ')}`}
+            title={others.join(', ')}
+          >
+            <Icon name="eye" />
+            <span class="title wide-only">{others.join(', ')}</span>
+            <span class="narrow-only">{others.length}</span>
+          </a>
+        )}
+        <span role="status">{known && <StateMark state={known.state} />}</span>
+      </header>
+      <nav class="tabs" aria-label="Views of the session">
+        {TABS.map(([name, label]) => (
+          <a key={name} href={sessionRoute(sessionId, name)} aria-current={name === tab ? 'page' : undefined}>
+            {label}
+          </a>
+        ))}
+      </nav>
+      {tab === 'chat' ? (
+        <Chat conversation={conversation} detail={detail} />
+      ) : !session ? (
+        <Loading />
+      ) : tab === 'changes' ? (
+        <Changes session={session} view={detail} />
+      ) : tab === 'files' ? (
+        <Files session={session} path={detail} />
+      ) : (
+        <Manage session={session} conversation={conversation} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+// What is typed and attached for one session, kept across reloads.
+import { signal } from '@preact/signals';
+import { get, set } from 'idb-keyval';
+import { post } from '../../net/outbox';
+import { fieldsOf, textOf } from '../../state/acp';
+import { blockOf, linkTo, MAX_PROMPT_BYTES } from '../../state/attachments';
+import { database, recall, remember } from '../../state/stored';
+
+export class Draft {
+  readonly text = signal('');
+  readonly attachments = signal<readonly unknown[]>([]);
+  private readonly key: string;
+  private sending = false;
+
+  constructor(private readonly sessionId: string) {
+    this.key = `draft ${sessionId}`;
+    this.text.value = recall(this.key);
+    void get<unknown[]>(this.key, database).then(
+      (kept) => (this.attachments.value = [...(kept ?? []), ...this.attachments.peek()]),
+    );
+  }
+
+  write(text: string): void {
+    this.text.value = text;
+    remember(this.key, text);
+  }
+
+  keep(attachments: readonly unknown[]): Promise<void> {
+    this.attachments.value = attachments;
+    return set(this.key, attachments, database);
+  }
+
+  async attach(files: readonly File[]): Promise<void> {
+    for (const file of files) {
+      const block = await blockOf(file, this.sessionId);
+      await this.keep([...this.attachments.peek(), block]);
+    }
+  }
+
+  mention(root: string, path: string): Promise<void> {
+    return this.keep([
+      ...this.attachments.peek().filter((block) => textOf(fieldsOf(block).name) !== path),
+      linkTo(root, path),
+    ]);
+  }
+
+  /** The draft is cleared only once the outbox has it on disk. */
+  async send(): Promise<void> {
+    const [text, attachments] = [this.text.peek(), this.attachments.peek()];
+    const content = [...(text.trim() ? [{ type: 'text', text: text.trim() }] : []), ...attachments];
+    if (content.length === 0 || this.sending) return;
+    if (new Blob([JSON.stringify(content)]).size > MAX_PROMPT_BYTES)
+      throw new Error('This is too much for one prompt. Upload some of it under Files instead.');
+    this.sending = true;
+    try {
+      await post(this.sessionId, content);
+      const now = this.text.peek();
+      this.write(now.startsWith(text) ? now.slice(text.length) : now);
+      await this.keep(this.attachments.peek().filter((block) => !attachments.includes(block)));
+    } finally {
+      this.sending = false;
+    }
+  }
+}

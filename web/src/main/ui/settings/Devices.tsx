@@ -1,0 +1,99 @@
+import { useState } from 'preact/hooks';
+import { call, me } from '../../net/connection';
+import type { DeviceInfo, PairingCode, Role } from '../../protocol';
+import { sessions } from '../../state/sessions';
+import { when } from '../format';
+import { submitting, useAction, useQuery } from '../hooks';
+import { titleOf } from '../inbox/SessionList';
+import { ActionButton, Field, Loaded, Section } from '../parts';
+import { LinkCard } from './LinkCard';
+
+function describe(device: DeviceInfo): string {
+  const shared = sessions.value?.find((session) => session.sessionId === device.sessionId);
+  return [
+    device.role,
+    shared ? `“${titleOf(shared)}”` : device.kind,
+    device.connections > 0 ? 'connected' : device.lastSeenAt ? `seen ${when(device.lastSeenAt)}` : 'never used',
+    device.expiresAt && `until ${when(device.expiresAt)}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function DeviceList({
+  keep,
+  version,
+  none,
+}: {
+  keep: (device: DeviceInfo) => boolean;
+  version?: unknown;
+  none?: string;
+}) {
+  const list = useQuery('devices', () => call('device.list', {}), version);
+  return (
+    <Loaded query={list}>
+      {({ devices }) => (
+        <ul class="list">
+          {none && !devices.some(keep) && <li class="entry faint">{none}</li>}
+          {devices.filter(keep).map((device) => (
+            <li key={device.deviceId} class="entry">
+              <span class="grow">
+                <span class="title">{device.name}</span>
+                <span class="faint small">{describe(device)}</span>
+              </span>
+              {device.deviceId === me.value?.deviceId ? (
+                <span class="tag">this one</span>
+              ) : (
+                <ActionButton
+                  tone="bad"
+                  label={`Revoke ${device.name}`}
+                  question={`Revoke ${device.name}? It is disconnected at once.`}
+                  action={() => call('device.revoke', { deviceId: device.deviceId }).then(list.reload)}
+                >
+                  Revoke
+                </ActionButton>
+              )}
+            </li>
+          ))}
+        </ul>
+      )}
+    </Loaded>
+  );
+}
+
+export function Devices() {
+  const [pairing, setPairing] = useState<PairingCode | undefined>(undefined);
+  const [busy, run] = useAction();
+  const submit = submitting((field) =>
+    run(async () => setPairing(await call('pairing.create', { role: field('role') as Role }))),
+  );
+  return (
+    <>
+      <Section title="Devices">
+        <DeviceList keep={(device) => device.sessionId === undefined} none="None yet." />
+        <form class="fields" onSubmit={submit}>
+          <Field label="A new device may">
+            <select name="role">
+              <option value="driver">Drive sessions</option>
+              <option value="observer">Only watch</option>
+              <option value="owner">Do everything</option>
+            </select>
+          </Field>
+          <button disabled={busy}>Pair a device</button>
+        </form>
+        {pairing && (
+          <LinkCard
+            url={pairing.url}
+            about={`Scan this, or enter ${pairing.code}. It works once, until ${when(pairing.expiresAt)}.`}
+          />
+        )}
+      </Section>
+      <Section title="Share links">
+        <DeviceList
+          keep={(device) => device.sessionId !== undefined}
+          none="None. Make one under a session's Manage tab."
+        />
+      </Section>
+    </>
+  );
+}

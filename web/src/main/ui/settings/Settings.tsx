@@ -1,0 +1,129 @@
+import { call, isOwner, mayDrive, me } from '../../net/connection';
+import { canPush, disablePush, enablePush, subscription } from '../../net/push';
+import { signOut } from '../../net/signIn';
+import { theme } from '../../state/stored';
+import { useQuery } from '../hooks';
+import { Icon } from '../Icon';
+import { ActionButton, Field, Loaded, Page, Section } from '../parts';
+import { Devices } from './Devices';
+import { Rules } from './Rules';
+
+/** The gateway's messages put commands between backticks. */
+const Advice = ({ text }: { text: string }) => (
+  <span class="faint small">{text.split('`').map((part, index) => (index % 2 ? <code>{part}</code> : part))}</span>
+);
+
+function Notifications() {
+  const subscribed = useQuery('push', async () => (await subscription()) !== undefined);
+  return (
+    <Section title="Notifications" about="When an approval waits or a turn ends, and nobody is at that session.">
+      {!canPush ? (
+        <p class="callout">
+          Browsers allow notifications only over HTTPS. On an iPhone, add this app to the home screen first.
+        </p>
+      ) : subscribed.data ? (
+        <div class="buttons">
+          <span class="tag allow">On for this browser</span>
+          <ActionButton action={() => call('push.test', {})}>Send a test</ActionButton>
+          <ActionButton action={() => disablePush().finally(subscribed.reload)}>Turn off</ActionButton>
+        </div>
+      ) : (
+        <div class="buttons">
+          <ActionButton tone="primary" action={() => enablePush().finally(subscribed.reload)}>
+            Turn on notifications
+          </ActionButton>
+        </div>
+      )}
+    </Section>
+  );
+}
+
+function Agents() {
+  const list = useQuery('agents', () => call('agent.list', {}));
+  return (
+    <Section title="Agents">
+      <Loaded query={list}>
+        {({ agents }) => (
+          <ul class="list">
+            {agents
+              .toSorted((a, b) => Number(b.ready) - Number(a.ready))
+              .map((agent) => (
+                <li key={agent.name} class="entry">
+                  <span class="grow">
+                    <span class="title">{agent.name}</span>
+                    <Advice text={agent.hint ?? `${agent.title} ${agent.version ?? ''}`} />
+                  </span>
+                  <span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>
+                </li>
+              ))}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Doctor() {
+  const diagnosis = useQuery('doctor', () => call('gateway.doctor', {}));
+  return (
+    <Section title="Doctor">
+      <Loaded query={diagnosis}>
+        {({ checks }) => (
+          <ul class="list">
+            {checks.map((check) => (
+              <li key={check.name} class="entry">
+                <span
+                  class={check.health === 'ok' ? 'good' : check.health === 'failed' ? 'bad' : 'warn'}
+                  role="img"
+                  aria-label={check.health}
+                >
+                  <Icon name={check.health === 'ok' ? 'check' : 'alert'} />
+                </span>
+                <span class="grow">
+                  <span class="title">{check.name}</span>
+                  <Advice text={[check.message, check.remedy].filter(Boolean).join('. ')} />
+                </span>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+export function Settings() {
+  return (
+    <Page title="Settings">
+      <Section
+        title="This browser"
+        about={`${me.value?.name ?? ''}, as ${me.value?.role ?? ''}. Stayline ${me.value?.version ?? ''}.`}
+      >
+        <div class="fields">
+          <Field label="Theme">
+            <select value={theme.value} onChange={(event) => (theme.value = event.currentTarget.value)}>
+              <option value="">As the system</option>
+              <option value="light">Light</option>
+              <option value="dark">Dark</option>
+            </select>
+          </Field>
+          {me.value?.deviceId !== 'anonymous' && (
+            <ActionButton question="Revoke this browser, and forget its drafts and unsent prompts?" action={signOut}>
+              Sign out
+            </ActionButton>
+          )}
+        </div>
+      </Section>
+      {mayDrive.value && <Notifications />}
+      {isOwner.value && <Devices />}
+      <Section
+        title="Approval rules"
+        about="For all sessions. The first rule that matches decides, and with none a person is asked."
+      >
+        <Rules editable={isOwner.value} />
+      </Section>
+      <Agents />
+      {isOwner.value && <Doctor />}
+    </Page>
+  );
+}

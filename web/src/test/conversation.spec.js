@@ -26,7 +26,7 @@ test("an agent's Markdown can neither run script nor fetch anything, and its com
           toolCallId: 't',
           kind: 'execute',
           title: 'List',
-          rawInput: { command: 'ls\r\u202erm -rf x', cwd: '/elsewhere' },
+          rawInput: { command: 'ls\r\u202erm -rf x \u001b[;mv a b', cwd: '/elsewhere' },
         },
       },
     ]),
@@ -39,9 +39,32 @@ test("an agent's Markdown can neither run script nor fetch anything, and its com
   expect(await reply.locator('a').evaluateAll((links) => links.map((link) => link.href))).toEqual([
     'https://example.invalid/',
   ]);
-  await expect(page.locator('.request')).toContainText('ls␍‹U+202E›rm -rf x');
+  await expect(page.locator('.request')).toContainText('ls␍‹U+202E›rm -rf x ␛[;mv a b');
   await expect(page.locator('.request')).toContainText('/elsewhere');
   expect(await page.evaluate(() => window.ran)).toBeUndefined();
+});
+
+test('a card shows any form of input, and an edit that a turn overtakes is kept', async ({ page, gateway }) => {
+  const sessionId = await gateway.session('quirks');
+  await gateway.signIn(page, `#/s/${sessionId}`);
+  const diff = { type: 'diff', path: '/a', oldText: 'x', newText: 'y' };
+  const calls = [
+    [{ title: 'Run', rawInput: 'make clean' }, 'make clean'],
+    [{ title: 'make install', kind: 'execute', rawInput: {} }, 'make install'],
+    [{ title: 'Edit', kind: 'edit', content: [diff], rawInput: { replace_all: true } }, '"replace_all": true'],
+  ];
+  await say(page, gateway.script(calls.map(([call], n) => ({ ask: { toolCallId: `t${n}`, ...call } }))));
+  await say(page, 'first thought');
+  await page.getByRole('list', { name: 'Queued prompts' }).getByRole('button', { name: 'Edit' }).click();
+  await page.getByLabel('Queued prompt', { exact: true }).fill('second thought');
+
+  for (const [, shown] of calls) {
+    await expect(page.locator('.request .subject')).toContainText(shown);
+    await page.getByRole('button', { name: 'Allow' }).click();
+  }
+
+  await expect(page.locator('.row.agent')).toHaveText('first thought');
+  await expect(page.getByRole('textbox', { name: 'Message' })).toHaveValue('second thought');
 });
 
 test('the composer completes, attaches, queues and stops, and Enter sends nothing during composition', async ({
@@ -81,11 +104,12 @@ test('the composer completes, attaches, queues and stops, and Enter sends nothin
   await expect(page.getByRole('list', { name: 'Attachments' }).getByRole('listitem')).toHaveText([
     'src/cart.ts',
     'pasted.bin',
-    'uploads/large.bin',
+    /^uploads\/\w+-large.bin$/,
   ]);
+  const uploaded = await page.getByText(/^uploads\//).textContent();
   await box.press('Enter');
   await expect(page.locator('.row.user:not(.unsent)').last()).toContainText('/review @src/cart.ts');
-  expect(readFileSync(join(gateway.project, 'uploads/large.bin')).length).toBe(6 << 20);
+  expect(readFileSync(join(gateway.project, uploaded)).length).toBe(6 << 20);
 
   await page.getByLabel('model').selectOption('large');
   await say(page, 'until /nowhere');

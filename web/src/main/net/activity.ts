@@ -26,10 +26,12 @@ export function watchActivity(): void {
   const report = (sessionId: string, present: boolean) =>
     void call('session.attend', { sessionId, present }).catch(() => undefined);
   effect(() => {
-    const at = lastTouched.value > 0 && route.value.page === 'session' ? route.value.sessionId : undefined;
+    const [here, touched] = [route.value, lastTouched.value > 0];
+    const at = here.page === 'session' && !document.hidden ? here.sessionId : undefined;
     if (!epoch.value || !mayDrive.value) return;
+    // Only leaving is reported. How long a still page counts is the gateway's to say.
     if (reported !== undefined && reported !== at) report(reported, false);
-    if (at !== undefined) report(at, true);
+    if (at !== undefined && touched) report(at, true);
     reported = at;
   });
 }

@@ -6,6 +6,7 @@ import { request, urlOf } from './http';
 
 const PING_EVERY_MS = 20_000;
 const ANSWER_WITHIN_MS = 10_000;
+const LONGEST_PATIENCE_MS = 160_000;
 const LONGEST_RETRY_MS = 3000;
 
 export const status = signal<'connecting' | 'online' | 'offline' | 'signed-out'>('connecting');
@@ -33,6 +34,8 @@ let lastId = 0;
 let connections = 0;
 let failures = 0;
 let lastHeard = 0;
+/** Doubles whenever a ping goes unanswered, since one large message on a slow link looks the same as a dead one. */
+let patience = ANSWER_WITHIN_MS;
 let timer: number | undefined;
 
 /** Returns how to stop listening. */
@@ -128,25 +131,28 @@ export function connect(): void {
 }
 
 /** A path that has gone dead closes nothing, and a page cannot see the gateway's own pings. */
-function check(): void {
+function check(within = patience): void {
   const asked = performance.now();
   call('gateway.ping', {}).catch(() => undefined);
   clearTimeout(timer);
   let unsent = socket?.bufferedAmount ?? 0;
   const judge = () => {
     const left = socket?.bufferedAmount ?? 0;
-    if (lastHeard > asked) timer = setTimeout(check, PING_EVERY_MS);
+    if (lastHeard > asked) timer = setTimeout(() => check(), PING_EVERY_MS);
     else if (left < unsent && unsent > 1000)
       timer = setTimeout(judge, ANSWER_WITHIN_MS); // A large prompt is ahead of the ping.
-    else lost();
+    else {
+      patience = Math.min(2 * patience, LONGEST_PATIENCE_MS);
+      lost();
+    }
     unsent = left;
   };
-  timer = setTimeout(judge, ANSWER_WITHIN_MS);
+  timer = setTimeout(judge, within);
 }
 
 function wake(): void {
   if (status.value === 'offline') connect();
-  else if (status.value === 'online') check();
+  else if (status.value === 'online') check(ANSWER_WITHIN_MS);
 }
 
 addEventListener('online', wake);

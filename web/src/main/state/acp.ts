@@ -40,15 +40,17 @@ export const merged = (call: Fields, update: Fields): Fields => ({
   ...Object.fromEntries(Object.entries(update).filter(([, value]) => value != null)),
 });
 
-/** Shows the characters that could hide or reorder part of a command, and drops colours. */
+/** For output alone: in a command, what looks like a colour can hold a `;`. */
+// eslint-disable-next-line no-control-regex
+export const withoutColours = (text: string) => text.replace(/\u001b\[[0-9;]*m/g, '');
+
+/** Shows the characters that could hide or reorder part of a command. */
 export function visible(text: string): string {
   return (
     text
-      /* eslint-disable no-control-regex */
-      .replace(/\u001b\[[0-9;]*m/g, '')
       .replace(/\r\n/g, '\n')
+      // eslint-disable-next-line no-control-regex
       .replace(/[\u0000-\u0008\u000b-\u001f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
-      /* eslint-enable no-control-regex */
       .replace(
         /[\u007f-\u009f\u200b\u202a-\u202e\u2066-\u2069]/g,
         (hidden) => `‹U+${hidden.charCodeAt(0).toString(16).toUpperCase()}›`,

@@ -2,8 +2,9 @@
 import { call } from '../net/connection';
 import { fileUrl, request } from '../net/http';
 import type { FileStat } from '../protocol';
+import { newId } from './stored';
 
-/** A larger file is uploaded into the workspace and linked. */
+/** A larger file is uploaded into the workspace and linked, under a name that no earlier one has. */
 const INLINE_BYTES = 5 << 20;
 const TEXT_BYTES = 256 << 10;
 /** Well within what the gateway takes in one message. */
@@ -43,7 +44,7 @@ export const upload = (sessionId: string, path: string, file: File) =>
 export async function blockOf(file: File, sessionId: string): Promise<unknown> {
   if (file.size > INLINE_BYTES) {
     const { root } = await call('workspace.get', { sessionId });
-    return linkTo(root, (await upload(sessionId, `uploads/${file.name}`, file)).path);
+    return linkTo(root, (await upload(sessionId, `uploads/${newId().slice(-6)}-${file.name}`, file)).path);
   }
   const uri = `attachment:${encodeURIComponent(file.name)}`;
   if (/^image\/(png|jpeg|gif|webp)$/.test(file.type))

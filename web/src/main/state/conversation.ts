@@ -7,6 +7,10 @@ import { fieldsOf, textOf } from './acp';
 import { type Row, Rows } from './rows';
 
 const PAGE_EVENTS = 400;
+const PROBLEMS: Partial<Record<string, string>> = {
+  'not-found': 'There is no such session. It may have been deleted.',
+  'not-available': "This browser holds a share link for another session. Open this one's link again.",
+};
 
 export class Conversation {
   readonly detail = signal<SessionDetail | undefined>(undefined);
@@ -50,8 +54,7 @@ export class Conversation {
 
   private readonly failed = (error: unknown) => {
     if (!['connection-lost', 'cancelled'].includes(codeOf(error))) {
-      this.problem.value =
-        codeOf(error) === 'not-found' ? 'There is no such session. It may have been deleted.' : messageOf(error);
+      this.problem.value = PROBLEMS[codeOf(error)] ?? messageOf(error);
     }
   };
 

@@ -6,7 +6,7 @@ import { cut } from './longText';
 export type Row = { seq: number; by?: string | undefined } & (
   | { type: 'user'; at: string; content: readonly unknown[] }
   | { type: 'agent' | 'thought'; messageId: string; text: string; continued: boolean }
-  | { type: 'media'; block: unknown }
+  | { type: 'media'; blocks: readonly unknown[] }
   | { type: 'tool'; call: Fields; terminal: string }
   | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
   | { type: 'changes'; changes: TurnChanges }
@@ -42,6 +42,7 @@ export class Rows {
         this.tools.clear();
         if (event.data.content.length > 0)
           this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content });
+        else note('The agent went on by itself');
         break;
       case 'turn.cancelling':
         note('Stopped');
@@ -101,8 +102,10 @@ export class Rows {
       const whole = !kind.endsWith('_chunk');
       const blocks = whole ? listOf(update.content) : [update.content];
       this.say(seq, kind.includes('thought') ? 'thought' : 'agent', textOf(update.messageId), plainText(blocks), whole);
-      const other = blocks.find((block) => !isText(block));
-      if (other && this.all.at(-1)?.seq !== seq) this.all.push({ seq, type: 'media', block: other });
+      const others = blocks.filter((block) => block != null && !isText(block));
+      // A row's number is its identity, and the text may have taken this event's.
+      if (others.length > 0)
+        this.all.push({ seq: this.all.at(-1)?.seq === seq ? seq + 0.5 : seq, type: 'media', blocks: others });
     } else if (kind === 'tool_call' || kind === 'tool_call_update') {
       this.tool(seq, update);
     } else if (kind === 'tool_call_content_chunk') {

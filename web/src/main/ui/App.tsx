@@ -18,14 +18,7 @@ function CurrentPage() {
   const here = route.value;
   const tiedTo = me.value?.sessionId;
   if (here.page === 'session')
-    return (
-      <SessionPage
-        key={tiedTo ?? here.sessionId}
-        sessionId={tiedTo ?? here.sessionId}
-        tab={here.tab}
-        detail={here.detail}
-      />
-    );
+    return <SessionPage key={here.sessionId} sessionId={here.sessionId} tab={here.tab} detail={here.detail} />;
   if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" />;
   return here.page === 'new' ? <NewSession /> : here.page === 'settings' ? <Settings /> : <Inbox />;
 }

@@ -76,6 +76,19 @@ function Overview({ all }: { all: readonly SessionSummary[] }) {
   );
 }
 
+/** Marks the query's words, and leaves out the commonest signs of Markdown. */
+function Excerpt({ text, query }: { text: string; query: string }) {
+  const words = new RegExp(`(${query.match(/[\p{L}\p{N}]+/gu)?.join('|') ?? '$^'})`, 'iu');
+  return (
+    <span class="excerpt">
+      {text
+        .replace(/`{3}\w*|`|\*\*/g, '')
+        .split(words)
+        .map((part, index) => (index % 2 ? <strong>{part}</strong> : part))}
+    </span>
+  );
+}
+
 function Results({ all, query }: { all: readonly SessionSummary[]; query: string }) {
   const named = all.filter((session) =>
     `${titleOf(session)} ${projectOf(session)} ${session.agent}`.toLowerCase().includes(query.toLowerCase()),
@@ -98,7 +111,7 @@ function Results({ all, query }: { all: readonly SessionSummary[]; query: string
                   <li key={`${hit.sessionId} ${hit.seq}`}>
                     <a class="entry" href={sessionRoute(hit.sessionId, 'chat', String(hit.seq))}>
                       <span class="grow">
-                        <span class="excerpt">{hit.excerpt}</span>
+                        <Excerpt text={hit.excerpt} query={query} />
                         <span class="faint small">
                           {hit.voice} · {titleOf(hit)} · {ago(hit.at)}
                         </span>

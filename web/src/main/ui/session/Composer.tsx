@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { call } from '../../net/connection';
 import type { SessionDetail, Setting } from '../../protocol';
 import { nameOf } from '../../state/acp';
@@ -6,7 +6,7 @@ import { useAction } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, IconButton } from '../parts';
 import { Block } from './Block';
-import { Draft } from './draft';
+import { draftFor } from './draft';
 import { type Suggestion, useSuggestions } from './suggestions';
 
 /** A phone's keyboard has no Shift-Enter, so there Enter adds a line. */
@@ -73,16 +73,16 @@ export function Composer({
   session: SessionDetail | undefined;
   onSent: () => void;
 }) {
-  const draft = useMemo(() => new Draft(sessionId), [sessionId]);
+  const draft = draftFor(sessionId);
   const text = draft.text.value;
   const input = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const [caret, setCaret] = useState(0);
   const [chosen, setChosen] = useState(0);
-  const [attaching, whileAttaching] = useAction();
+  const attaching = draft.attaching.value > 0;
   const [, run] = useAction();
   const { start, suggestions } = useSuggestions(sessionId, session?.commands, text.slice(0, caret));
-  const attach = (files: File[]) => whileAttaching(() => draft.attach(files));
+  const attach = (files: File[]) => run(() => draft.attach(files));
   const dragging = useDrop(attach);
   const working = session !== undefined && ['starting', 'running', 'requires-action'].includes(session.state);
 

@@ -1,6 +1,6 @@
 // An agent's form, or its request to visit a page.
 import type { RequestOpened } from '../../protocol';
-import { type Fields, fieldsOf, listOf, textOf } from '../../state/acp';
+import { type Fields, fieldsOf, listOf, textOf, visible } from '../../state/acp';
 import { Field } from '../parts';
 
 function choicesOf(schema: Fields): [string, string][] {
@@ -97,6 +97,7 @@ export function Question({
   return (
     <form onSubmit={submit}>
       <div class="subject stack tight">
+        <p>{visible(textOf(fieldsOf(request.params).message) || request.title)}</p>
         {url && (
           <p class="mono small">
             {/^https?:\/\//.test(url) ? (

@@ -1,10 +1,11 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
 import type { QueuedPrompt } from '../../protocol';
 import { isText, listOf, plainText } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
-import { submitting, useAction } from '../hooks';
+import { submitting, toast, useAction } from '../hooks';
 import { IconButton } from '../parts';
+import { draftFor } from './draft';
 
 function Waiting({
   prompt,
@@ -18,6 +19,21 @@ function Waiting({
   const [editing, setEditing] = useState<readonly unknown[] | undefined>(undefined);
   const [busy, run] = useAction();
   const which = { sessionId: conversation.sessionId, submissionId: prompt.submissionId };
+  const unsaved = useRef('');
+  const stopEditing = () => {
+    unsaved.current = '';
+    setEditing(undefined);
+  };
+  // The prompt may start, or its tab be left, in the middle of an edit.
+  useEffect(
+    () => () => {
+      if (!unsaved.current) return;
+      const draft = draftFor(conversation.sessionId);
+      draft.write([draft.text.peek(), unsaved.current].filter(Boolean).join('\n\n'));
+      toast.value = 'Your edit of the queued prompt was not saved. Its text is in the message box.';
+    },
+    [],
+  );
   if (editing) {
     const save = submitting((field) => {
       run(async () => {
@@ -25,18 +41,25 @@ function Waiting({
           ...which,
           content: [{ type: 'text', text: field('text') }, ...editing.filter((block) => !isText(block))],
         });
-        setEditing(undefined);
+        stopEditing();
       });
     });
     return (
       <li>
         <form class="stack tight grow" onSubmit={save}>
-          <textarea name="text" aria-label="Queued prompt" required rows={2} defaultValue={plainText(editing)} />
+          <textarea
+            name="text"
+            aria-label="Queued prompt"
+            required
+            rows={2}
+            defaultValue={plainText(editing)}
+            onInput={(event) => (unsaved.current = event.currentTarget.value)}
+          />
           <div class="buttons">
             <button class="primary" disabled={busy}>
               Save
             </button>
-            <button type="button" onClick={() => setEditing(undefined)}>
+            <button type="button" onClick={stopEditing}>
               Cancel
             </button>
           </div>

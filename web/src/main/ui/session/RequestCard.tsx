@@ -1,4 +1,4 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { call, mayDrive, status } from '../../net/connection';
 import { codeOf } from '../../net/failure';
 import type { RequestOpened, Respond } from '../../protocol';
@@ -10,6 +10,8 @@ import { Question } from './Question';
 import { ToolBody } from './ToolBody';
 
 const ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_always'];
+/** A card takes the place of the last, where the second half of a double click would answer it unread. */
+const ARMED_AFTER_MS = 500;
 
 export function RequestCard({
   request,
@@ -24,6 +26,11 @@ export function RequestCard({
 }) {
   const card = useRef<HTMLElement>(null);
   const [busy, run] = useAction();
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARMED_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   useEffect(() => {
     if (focused) card.current?.focus();
   }, [focused]);
@@ -36,14 +43,14 @@ export function RequestCard({
       ),
     );
   };
-  const disabled = busy || !mayDrive.value || status.value !== 'online';
+  const disabled = busy || !armed || !mayDrive.value || status.value !== 'online';
   const asked = toolCallOf(request.params);
   const description = textOf(fieldsOf(request.params).description);
   return (
     <section class="request" ref={card} tabIndex={-1} aria-label={`Request: ${request.title}`}>
       <h2>
         <Icon name="alert" />
-        <span class="grow">{visible(request.title)}</span>
+        <span class="grow">{request.kind === 'elicitation' ? 'The agent asks' : visible(request.title)}</span>
         {others > 0 && <span class="tag">{others} more</span>}
       </h2>
       {request.kind === 'elicitation' ? (
@@ -55,6 +62,7 @@ export function RequestCard({
             <ToolBody
               call={merged(conversation.toolCall(textOf(asked.toolCallId)), asked)}
               root={conversation.detail.value?.cwd ?? ''}
+              asked={request.about ?? ''}
             />
           </div>
           {mayDrive.value ? (

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { me } from '../../net/connection';
 import type { RequestResolved } from '../../protocol';
-import { fieldsOf, isText, plainText, textOf, visible } from '../../state/acp';
+import { fieldsOf, isText, plainText, textOf, visible, withoutColours } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
 import type { Row } from '../../state/rows';
@@ -132,7 +132,13 @@ export function RowView({ row, conversation }: Props) {
         </Fold>
       );
     case 'media':
-      return <Block block={row.block} />;
+      return (
+        <>
+          {row.blocks.map((block) => (
+            <Block block={block} />
+          ))}
+        </>
+      );
     case 'tool': {
       const summary = (
         <>
@@ -185,7 +191,7 @@ export function RowView({ row, conversation }: Props) {
         </p>
       );
     case 'problem':
-      return <p class="callout bad">{visible(row.text)}</p>;
+      return <p class="callout bad">{visible(withoutColours(row.text))}</p>;
     case 'line':
       return <Code wrap text={row.text} />;
   }

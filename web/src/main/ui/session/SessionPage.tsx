@@ -70,11 +70,11 @@ export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab
         <div class="grow">
           <Heading title={known ? titleOf(known) : 'Session'} />
           <p class="faint small title">
-            {known
-              ? [known.agent, lastName(projectOf(known)), session?.usage && usageOf(session.usage)]
-                  .filter(Boolean)
-                  .join(' · ')
-              : '\u00a0'}
+            <span class={session?.usage ? 'wide-only' : ''}>
+              {known ? `${known.agent} · ${lastName(projectOf(known))}` : '\u00a0'}
+              {session?.usage && ' · '}
+            </span>
+            {session?.usage && usageOf(session.usage)}
           </p>
         </div>
         {others.length > 0 && (

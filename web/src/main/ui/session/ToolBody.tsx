@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import { type Fields, fieldsOf, isText, listOf, textOf, visible } from '../../state/acp';
+import { type Fields, fieldsOf, isText, listOf, textOf, visible, withoutColours } from '../../state/acp';
 import { Code } from '../text/Code';
 import { Patch, patchOf } from '../text/Patch';
 import { Block } from './Block';
@@ -26,46 +26,74 @@ function Diff({ diff, root }: { diff: Fields; root: string }) {
   );
 }
 
-function Part({ part, root }: { part: Fields; root: string }) {
+function Part({ part, root, asking }: { part: Fields; root: string; asking: boolean }) {
   if (part.type === 'diff') return <Diff diff={part} root={root} />;
   if (!part.content) return null;
+  if (!isText(part.content)) return <Block block={part.content} />;
   // Some agents wrap output in a fence, which is no part of it.
-  return isText(part.content) ? (
-    <Code wrap text={textOf(fieldsOf(part.content).text).replace(/^(`{3,})\w*\n([^]*?)\n?\1\s*$/, '$2')} />
-  ) : (
-    <Block block={part.content} />
-  );
+  const text = textOf(fieldsOf(part.content).text).replace(/^(`{3,})\w*\n([^]*?)\n?\1\s*$/, '$2');
+  return <Code wrap text={asking ? text : withoutColours(text)} />;
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
 
 export const hasDiff = (call: Fields) => listOf(call.content).some((part) => fieldsOf(part).type === 'diff');
 
-/** Shows all of what a tool call does: its command or diff, or failing those its exact input, and its output. */
-export function ToolBody({ call, terminal = '', root }: { call: Fields; terminal?: string; root: string }) {
-  const { command, ...rest } = fieldsOf(call.rawInput);
-  const exact = command ?? (call.kind === 'execute' && call.rawInput === undefined ? call.title : undefined);
+/** Splits a call's input, which may be any JSON, into its command and the rest. */
+function inputOf({ rawInput, kind, title }: Fields, root: string): { exact: unknown; others: unknown } {
+  if (rawInput != null && (typeof rawInput !== 'object' || Array.isArray(rawInput)))
+    return { exact: rawInput, others: undefined };
+  const { command, ...rest } = fieldsOf(rawInput);
+  const exact = command ?? (kind === 'execute' && Object.keys(rest).length === 0 ? title : undefined);
   const others = Object.entries(rest).filter(
     ([name, value]) => value != null && !(exact !== undefined && (name === 'description' || value === root)),
   );
+  return { exact, others: others.length > 0 ? Object.fromEntries(others) : undefined };
+}
+
+/**
+ * Shows all of what a tool call does: its command or diff, its other input, and its output.
+ * `asked` is the gateway's own account of a call that waits for leave, shown if the call itself says nothing.
+ */
+export function ToolBody({
+  call,
+  terminal = '',
+  root,
+  asked,
+}: {
+  call: Fields;
+  terminal?: string;
+  root: string;
+  asked?: string;
+}) {
+  const { exact, others } = inputOf(call, root);
   const parts = listOf(call.content)
     .map(fieldsOf)
     .filter((part) => part.type !== 'terminal');
-  const places = listOf(call.locations).map((place) => visible(textOf(fieldsOf(place).path)));
+  const places = listOf(call.locations).map((place) => textOf(fieldsOf(place).path));
   const output = terminal && new TextDecoder().decode(Uint8Array.from(terminal, (byte) => byte.charCodeAt(0)));
+  const input = others !== undefined && <Code wrap text={asText(others)} language="json" />;
   return (
     <div class="stack tight">
       {exact !== undefined && <Code wrap text={asText(exact)} language="bash" />}
-      {others.length > 0 && !hasDiff(call) && <Code wrap text={asText(Object.fromEntries(others))} language="json" />}
+      {!hasDiff(call) && input}
       {exact === undefined &&
-        others.length === 0 &&
+        !input &&
         !hasDiff(call) &&
-        places.map((place) => <p class="mono small">{place}</p>)}
+        (asked ? [asked] : places).map((text) => <p class="mono small">{visible(text)}</p>)}
       {parts.map((part) => (
-        <Part part={part} root={root} />
+        <Part part={part} root={root} asking={asked !== undefined} />
       ))}
-      {output && <Code wrap text={output} />}
-      {parts.length === 0 && !output && call.rawOutput != null && <Code wrap text={asText(call.rawOutput)} />}
+      {hasDiff(call) && input && (
+        <details>
+          <summary class="faint small">Exact input</summary>
+          {input}
+        </details>
+      )}
+      {output && <Code wrap text={withoutColours(output)} />}
+      {parts.length === 0 && !output && call.rawOutput != null && (
+        <Code wrap text={withoutColours(asText(call.rawOutput))} />
+      )}
     </div>
   );
 }

@@ -6,9 +6,20 @@ import { fieldsOf, textOf } from '../../state/acp';
 import { blockOf, linkTo, MAX_PROMPT_BYTES } from '../../state/attachments';
 import { database, recall, remember } from '../../state/stored';
 
-export class Draft {
+const drafts = new Map<string, Draft>();
+
+/** One for each session, since an upload goes on while its composer is out of sight. */
+export function draftFor(sessionId: string): Draft {
+  const draft = drafts.get(sessionId) ?? new Draft(sessionId);
+  drafts.set(sessionId, draft);
+  return draft;
+}
+
+class Draft {
   readonly text = signal('');
   readonly attachments = signal<readonly unknown[]>([]);
+  /** How many calls of `attach` are under way. */
+  readonly attaching = signal(0);
   private readonly key: string;
   private sending = false;
 
@@ -31,9 +42,14 @@ export class Draft {
   }
 
   async attach(files: readonly File[]): Promise<void> {
-    for (const file of files) {
-      const block = await blockOf(file, this.sessionId);
-      await this.keep([...this.attachments.peek(), block]);
+    this.attaching.value++;
+    try {
+      for (const file of files) {
+        const block = await blockOf(file, this.sessionId);
+        await this.keep([...this.attachments.peek(), block]);
+      }
+    } finally {
+      this.attaching.value--;
     }
   }
 

@@ -106,6 +106,9 @@ class CommandsIT {
         List.of(run, stayline.run("log"), stayline.run("log", "--json"), stayline.run("ls"))) {
       assertThat(outcome.out() + outcome.err()).doesNotContain("\u001b", "\u009b", "\u0007");
     }
+    String disguised = "use {\"rawInput\":{\"command\":\"ls \\u001b[;mv a b\"}}";
+    var asked = stayline.run("run", "-a", "quirks", "--deny", disguised);
+    assertThat(asked.err()).contains("$ ls ␛[;mv a b");
   }
 
   @Test

@@ -23,6 +23,9 @@ final class ToolCalls {
   private static final int DIFF_LINES = 40;
   private static final int CONTEXT_LINES = 3;
 
+  /** Every line, and colours as symbols: in a command, what looks like one can hold a ";". */
+  private static final int EXACTLY = Integer.MAX_VALUE;
+
   private static final class Shown {
     String title = "Tool call";
     String heading = "";
@@ -67,14 +70,14 @@ final class ToolCalls {
             "command");
     String description = Json.text(permissionParams, "description");
     if (description != null) {
-      indented(Style.PLAIN, description.lines().toList(), Integer.MAX_VALUE);
+      indented(Style.PLAIN, description.lines().toList(), EXACTLY);
     }
     if (command != null) {
-      indented(Style.PLAIN, ("$ " + command).lines().toList(), Integer.MAX_VALUE);
+      indented(Style.PLAIN, ("$ " + command).lines().toList(), EXACTLY);
     }
     call.diffShown = false;
     content(call, true);
-    if (command == null && !call.diffShown && !call.input.isEmpty()) {
+    if (command == null && !call.diffShown && (!call.input.isEmpty() || call.input.isString())) {
       indented(Style.PLAIN, List.of(call.input.toString()), 1);
     }
   }
@@ -101,10 +104,10 @@ final class ToolCalls {
         indented(
             Style.FAINT,
             Content.plainText(item.path("content")).lines().toList(),
-            whole ? Integer.MAX_VALUE : OUTPUT_LINES);
+            whole ? EXACTLY : OUTPUT_LINES);
       } else if ("diff".equals(Json.text(item, "type")) && !skipDiffs) {
         call.diffShown = true;
-        indented(null, diffOf(item), whole ? Integer.MAX_VALUE : DIFF_LINES);
+        indented(null, diffOf(item), whole ? EXACTLY : DIFF_LINES);
       }
     }
   }
@@ -134,6 +137,7 @@ final class ToolCalls {
   private void indented(@Nullable Style style, List<String> lines, int limit) {
     lines.stream()
         .limit(limit)
+        .map(line -> limit == EXACTLY ? line.replace('\u001b', '␛') : line)
         .forEach(line ->
             screen.line(
                 style != null

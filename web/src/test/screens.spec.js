@@ -97,6 +97,7 @@ test('every screen fits, and has no serious finding, in both themes @phone', asy
 
   await visit(`#/s/${sessionId}`);
   await expect(page.locator('.hljs-keyword')).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Allow' })).toBeEnabled();
   await look('chat', 'Plan 1/3');
   await page.getByRole('button', { name: 'Allow' }).click();
   await page.getByRole('button', { name: /npm test/ }).click();

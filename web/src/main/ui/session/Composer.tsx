@@ -33,6 +33,7 @@ function SettingControl({ sessionId, setting }: { sessionId: string; setting: Se
       value={String(setting.value)}
       onChange={(event) => choose(event.currentTarget.value)}
     >
+      {!setting.choices.some((choice) => choice.value === setting.value) && <option>{String(setting.value)}</option>}
       {setting.choices.map((choice) => (
         <option key={choice.value} value={choice.value}>
           {choice.name}

@@ -28,6 +28,7 @@ test('from pairing to a commit, through a lost network, a reload and a killed ga
 
   const card = page.getByRole('region', { name: /^Request/ });
   await expect(card).toContainText('+- Note this down');
+  await expect(card.getByRole('button').last()).toBeEnabled();
   await expectAccessible(page);
   await card.getByRole('button', { name: 'Allow' }).click();
   await expect(page.getByText('Allowed by you')).toBeVisible();

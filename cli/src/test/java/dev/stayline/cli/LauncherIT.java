@@ -24,6 +24,7 @@ class LauncherIT {
     Files.createDirectories(checkout.resolve("cli/src/main"));
     Files.createFile(checkout.resolve("pom.xml"));
     Files.createFile(checkout.resolve("cli/pom.xml"));
+    Files.createFile(Files.createDirectory(checkout.resolve("web")).resolve("package-lock.json"));
     Path script = Files.createDirectory(checkout.resolve("bin")).resolve("stayline");
     Files.copy(
         Installation.CHECKOUT.resolve("bin/stayline"), script, StandardCopyOption.COPY_ATTRIBUTES);

@@ -27,7 +27,26 @@ public final class PromptForms {
     for (JsonNode block : blocks) {
       fitted.add(fit(block, agent, keeper));
     }
+    // Gemini CLI silently drops the pictures and sounds of a prompt that also has a resource.
+    if ("gemini-cli".equals(agent.name())
+        && fitted.stream().anyMatch(block -> Json.text(block, "type", "").matches("image|audio"))) {
+      fitted.replaceAll(PromptForms::withoutResource);
+    }
     return fitted;
+  }
+
+  private static JsonNode withoutResource(JsonNode block) {
+    return switch (Json.text(block, "type", "")) {
+      case "resource" -> asText(block, Json.text(block.path("resource"), "text", ""));
+      case "resource_link" -> asText(block, "It is at " + Json.text(block, "uri", ""));
+      default -> block;
+    };
+  }
+
+  private static JsonNode asText(JsonNode block, String text) {
+    return Content.text(
+        "\n<attachment name=\"%s\">\n%s\n</attachment>\n"
+            .formatted(Content.nameOf(block).replace('"', '\''), text));
   }
 
   private static JsonNode fit(JsonNode block, Handshake agent, Keeper keeper) throws IOException {
@@ -52,23 +71,21 @@ public final class PromptForms {
         && agent.can(Handshake.Ability.IMAGES)) {
       return Json.object().put("type", "image").put("mimeType", mimeType).put("data", data);
     }
-    String name = Content.nameOf(block);
     if (text != null) {
-      return Content.text(
-          "\n<attachment name=\"%s\">\n%s\n</attachment>\n"
-              .formatted(name.replace('"', '\''), text));
+      return asText(block, text);
     }
+    String name = Content.nameOf(block);
     byte[] content;
     try {
       content = Base64.getMimeDecoder().decode(data);
     } catch (IllegalArgumentException notBase64) {
       return Content.text("[The attachment " + name + " was damaged]");
     }
+    // With a media type, OpenCode hands the file to its model, and the turn fails if that refuses.
     return Json.object()
         .put("type", "resource_link")
         .put("name", name)
         .put("uri", keeper.keep(name, content).toUri().toString())
-        .put("mimeType", mimeType)
         .put("size", content.length);
   }
 }

@@ -14,6 +14,8 @@ import { broadcastOf, Identity, publicKey } from './statements';
 
 const PASSING = ['connection-lost', 'unreachable', 'no-relay', 'timeout', 'stopping', 'storage-failed', 'not-owned'];
 const RETRY_MS = 1000;
+/** The relay's bound on the tracks of one visit. */
+const MAX_TRACKS = 256;
 
 /** One connection's publishing. */
 interface Stage {
@@ -132,6 +134,10 @@ export class Stay {
 
   private async publish(stage: Stage, kind: Kind, stream: MediaStream): Promise<void> {
     const { line, identity } = stage;
+    if (stage.published === MAX_TRACKS) {
+      line.moq.close(); // The next visit publishes what is on.
+      return;
+    }
     const sending = new AbortController();
     stage.sending.set(kind, sending);
     const source = {

@@ -46,7 +46,8 @@ abstract class RoomTrialCommand extends Subcommand {
     } catch (StaylineException e) {
       throw new WrongUse(e.getMessage());
     }
-    Optional<Endpoint> named = Io.endpoint(Stayline.gatewayOf(spec));
+    // Not STAYLINE_GATEWAY: a load on a real gateway has to be asked for.
+Optional<Endpoint> named = Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(Io::endpoint);
     if (named.isPresent()) {
       return run(named.get(), plan);
     }

@@ -184,6 +184,11 @@ public final class Devices {
     return device == null || device.isActiveAt(clock.instant());
   }
 
+  public boolean isObserver(String deviceId) {
+    StoredDevice device = byId.get(deviceId);
+    return device != null && device.role() == Role.OBSERVER;
+  }
+
   public String nameOf(String deviceId) {
     StoredDevice device = byId.get(deviceId);
     return device == null ? deviceId : device.name();

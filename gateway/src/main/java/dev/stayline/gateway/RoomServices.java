@@ -130,6 +130,11 @@ final class RoomServices implements AutoCloseable {
     }
 
     @Override
+    public boolean isObserver(String deviceId) {
+      return devices.isObserver(deviceId);
+    }
+
+    @Override
     public Standing.Host host(String sessionId, Instant asOf) {
       return store
           .session(sessionId)

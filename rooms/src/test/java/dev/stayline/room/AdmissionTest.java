@@ -14,6 +14,7 @@ import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.RelayOperations.AdmitMember;
 import dev.stayline.protocol.operation.RelayOperations.Dismissal;
 import dev.stayline.protocol.operation.RelayOperations.Recorded;
+import dev.stayline.protocol.operation.RoomOperations.GrantAccess;
 import dev.stayline.protocol.operation.RoomOperations.RevokeGrant;
 import dev.stayline.protocol.operation.RoomOperations.Visit;
 import dev.stayline.room.moq.MoqSession;
@@ -229,6 +230,25 @@ class AdmissionTest {
     stage.join("ada", VIEWER);
     waiting.getFirst().join();
     assertThat(waiting.getLast()).isNotDone();
+  }
+
+  @Test
+  void anObserverCannotFillARoom() throws Exception {
+    stage.start();
+    var request =
+        new GrantAccess(stage.roomId, Stage.key("guest").publicKey().hex(), null, null, null);
+    String grant = stage.service.grant(request, Stage.GUEST).join().line();
+    var prover = Participant.proving(grant, Stage.key("guest"));
+    var seated = Stream.generate(() -> stage.join(grant, prover)).limit(3).toList();
+    assertThat(refusal(() -> stage.join(grant, prover))).hasMessageContaining("One observer");
+
+    seated.forEach(stage::leave);
+    stage.leave(stage.join(grant, prover));
+    stage.leave(stage.join(grant, prover));
+    assertThat(refusal(() -> stage.join(grant, prover))).hasMessageContaining("One observer");
+    assertThat(refusal(() -> stage.service.grant(request, Stage.GUEST).join()))
+        .hasMessageContaining("One observer");
+    stage.join("ada", VIEWER);
   }
 
   @Test

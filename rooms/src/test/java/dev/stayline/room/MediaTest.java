@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -119,6 +120,34 @@ class MediaTest {
     mouth.say(11, "four");
     eventually().until(() -> heard.size() >= 4);
     assertThat(heard).containsExactlyInAnyOrder("one", "two", "three", "four");
+  }
+
+  @Test
+  void aPublisherCannotForkItsChainBetweenGroups() throws Exception {
+    begin(MediaTransport.WEBSOCKET);
+    Supplier<ReceiptWriter> afresh =
+        () -> new ReceiptWriter(mouth.publication().source(), Stage.key("ada"));
+    mouth.say(5, "one");
+    eventually().until(() -> heard.contains("one"));
+
+    for (long group : new long[] {4, 6}) {
+      mouth.send(
+          group,
+          List.of("fork"),
+          List.of(afresh.get().next(group, 0, "fork".getBytes(UTF_8), Instant.now()).line()));
+      assertThat(dropOf(group)).contains("does not follow");
+    }
+    ReceiptWriter other = afresh.get();
+    var _ = other.next(5, 0, "another one".getBytes(UTF_8), Instant.now());
+    mouth.send(
+        7,
+        List.of("fork"),
+        List.of(other.next(7, 0, "fork".getBytes(UTF_8), Instant.now()).line()));
+    assertThat(dropOf(7)).contains("does not follow");
+
+    mouth.say(8, "two");
+    eventually().until(() -> heard.contains("two"));
+    assertThat(heard).containsExactly("one", "two");
   }
 
   @Test

@@ -60,6 +60,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** A real service and relay on real sockets, with a clock that a test can move. */
 final class Stage implements BeforeEachCallback, AfterEachCallback {
   static final Actor HOST = new Actor("d1", "host", Role.OWNER, null);
+  static final Actor GUEST = new Actor("d2", "guest", Role.OBSERVER, null);
 
   /** A publisher's track, on which a test sends whatever it likes. */
   record Mouth(Participant owner, Publication publication, ReceiptWriter writer) {
@@ -137,6 +138,11 @@ final class Stage implements BeforeEachCallback, AfterEachCallback {
           @Override
           public boolean isActive(String deviceId) {
             return true;
+          }
+
+          @Override
+          public boolean isObserver(String deviceId) {
+            return deviceId.equals(GUEST.id());
           }
 
           @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.net.SocketAddress;
 import java.nio.BufferUnderflowException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -82,6 +83,8 @@ public abstract class Multiplexer {
 
   /** Says whether the connection ended because nothing came for too long. */
   public abstract boolean fellSilent();
+
+  public abstract @Nullable SocketAddress peer();
 
   protected abstract ByteStream newStream(boolean twoWay);
 

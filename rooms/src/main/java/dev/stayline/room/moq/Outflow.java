@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Outflow {
   private static final int MAX_GROUPS_UNSENT = 256;
+  private static final long LEAST_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   private static final class Sending {
     final ByteStream stream;
@@ -30,6 +31,7 @@ final class Outflow {
   private final long lagNanos;
   private final Deque<Sending> groups = new ArrayDeque<>();
   private long firstGroup;
+  private boolean checkDue;
 
   Outflow(
       Multiplexer connection, ByteStream control, Subscribe request, Track track, Duration lag) {
@@ -70,13 +72,35 @@ final class Outflow {
       if (!old.outdated) {
         old.outdated = true;
         old.outdatedAtNanos = now;
-      } else if (old.stream.backlog() > 0 && now - old.outdatedAtNanos > lagNanos) {
+      }
+    }
+    abortLate();
+    if (groups.size() >= MAX_GROUPS_UNSENT) {
+      groups.removeFirst().stream.abort();
+    }
+  }
+
+  /** Looks again later while an outdated group is left, since no further one may ever begin. */
+  private void abortLate() {
+    long now = System.nanoTime();
+    for (Sending old : groups) {
+      if (old.outdated && old.stream.backlog() > 0 && now - old.outdatedAtNanos > lagNanos) {
         old.stream.abort();
       }
     }
     groups.removeIf(old -> !old.stream.isSending());
-    if (groups.size() >= MAX_GROUPS_UNSENT) {
-      groups.removeFirst().stream.abort();
+    if (!checkDue && !groups.isEmpty() && groups.getFirst().outdated) {
+      checkDue = true;
+      var _ =
+          connection
+              .thread()
+              .schedule(
+                  () -> {
+                    checkDue = false;
+                    abortLate();
+                  },
+                  Math.max(lagNanos, LEAST_CHECK_NANOS),
+                  TimeUnit.NANOSECONDS);
     }
   }
 

@@ -16,22 +16,38 @@ public final class Track {
   private @Nullable Group latest;
   private boolean ended;
 
+  /** An object as it is sent, which any number of groups may share. */
+  public static final class Frame {
+    private final byte[] bytes;
+
+    public Frame(byte[] object) {
+      bytes = Varints.sized(object);
+    }
+  }
+
   /** Objects that go in order, on one stream for each subscriber. */
   public static final class Group {
     final long sequence;
-    private final List<byte[]> frames = new ArrayList<>();
+
     private final List<ByteStream> streams = new ArrayList<>();
     private boolean finished;
+
+    /** Only the latest group has them. */
+    private @Nullable List<byte[]> kept;
 
     private Group(long sequence) {
       this.sequence = sequence;
     }
 
-    /** Every subscriber is sent the same bytes. */
     public void add(byte[] object) {
-      byte[] frame = Varints.sized(object);
-      frames.add(frame);
-      streams.forEach(stream -> stream.write(frame));
+      add(new Frame(object));
+    }
+
+    public void add(Frame frame) {
+      if (kept != null) {
+        kept.add(frame.bytes);
+      }
+      streams.forEach(stream -> stream.write(frame.bytes));
     }
 
     public void finish() {
@@ -41,7 +57,9 @@ public final class Track {
     }
 
     void sendOn(ByteStream stream) {
-      frames.forEach(stream::write);
+      if (kept != null) {
+        kept.forEach(stream::write);
+      }
       if (finished) {
         stream.finish();
       } else {
@@ -54,6 +72,8 @@ public final class Track {
   public Group begin(long sequence) {
     Group group = new Group(sequence);
     if (latest == null || sequence > latest.sequence) {
+      forgetLatest();
+      group.kept = new ArrayList<>();
       latest = group;
     }
     List.copyOf(outflows).forEach(outflow -> outflow.send(group));
@@ -67,8 +87,15 @@ public final class Track {
 
   public void end() {
     ended = true;
-    latest = null;
+    forgetLatest();
     List.copyOf(outflows).forEach(Outflow::finish);
+  }
+
+  private void forgetLatest() {
+    if (latest != null) {
+      latest.kept = null;
+      latest = null;
+    }
   }
 
   void add(Outflow outflow) {

@@ -91,6 +91,15 @@ public final class Ledger {
     return Optional.ofNullable(grants.get(id));
   }
 
+  /** Counts a device's grants, and a join and a leave for each visit by them. */
+  public long linesOwedTo(String deviceId) {
+    return grants.values().stream().filter(grant -> grant.statement().by().equals(deviceId)).count()
+        + 2
+            * members.values().stream()
+                .filter(member -> member.grant().by().equals(deviceId))
+                .count();
+  }
+
   public boolean isRevoked(long grant) {
     return revokedFrom.containsKey(grant);
   }

@@ -75,6 +75,13 @@ public record Source(Grant grant, long member, String track) {
     }
   }
 
+  /** For receipts of different groups, between which some may be missing. */
+  public static void checkPrecedes(Signed<Receipt> earlier, Signed<Receipt> later) {
+    if (later.statement().n() <= earlier.statement().n() + 1) {
+      checkFollows(earlier, later.statement());
+    }
+  }
+
   static StaylineException refusal(String fault) {
     return ErrorCode.BAD_RECEIPT.because("The receipt %s", fault);
   }

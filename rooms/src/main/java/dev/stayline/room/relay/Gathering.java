@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Those who are in one room, and the record's lines about them, which each of them is told. */
 final class Gathering {
-  private record Seat(Visitor visitor, List<String> lines) {}
+  private record Seat(Visitor visitor, List<Track.Frame> lines) {}
 
   private final SequencedMap<Long, Seat> seats = new LinkedHashMap<>();
 
@@ -45,23 +45,22 @@ final class Gathering {
   }
 
   void seat(Visitor visitor, Join join, Signed<Grant> grant, String line) {
-    Seat seat = new Seat(visitor, new ArrayList<>(List.of(grant.line(), line)));
-    tellAll(seat.lines());
+    Seat seat = new Seat(visitor, new ArrayList<>(List.of(tellAll(List.of(grant.line(), line)))));
     seats.put(join.n(), seat);
     visitor.admitted(this, grant.statement(), join);
     visitor.hear(encode(keys));
-    seats.values().forEach(each -> visitor.hear(encode(each.lines())));
+    seats.values().forEach(each -> each.lines().forEach(visitor::hear));
     publishers.keySet().forEach(broadcast -> visitor.announce(broadcast, true));
   }
 
   void published(Publish publish, String line) {
     Seat seat = seats.get(publish.member());
     if (seat != null) {
-      seat.lines().add(line);
+
       seat.visitor().published(publish.track());
       publishers.put(Names.of(publish.member()), seat.visitor());
       visitors().forEach(visitor -> visitor.announce(Names.of(publish.member()), true));
-      tellAll(List.of(line));
+      seat.lines().add(tellAll(List.of(line)));
     }
   }
 
@@ -93,12 +92,13 @@ final class Gathering {
     return publisher == null ? null : publisher.served(track);
   }
 
-  private void tellAll(List<String> lines) {
-    byte[] news = encode(lines);
+  private Track.Frame tellAll(List<String> lines) {
+    Track.Frame news = encode(lines);
     visitors().forEach(visitor -> visitor.hear(news));
+    return news;
   }
 
-  private static byte[] encode(List<String> lines) {
-    return String.join("\n", lines).getBytes(UTF_8);
+  private static Track.Frame encode(List<String> lines) {
+    return new Track.Frame(String.join("\n", lines).getBytes(UTF_8));
   }
 }

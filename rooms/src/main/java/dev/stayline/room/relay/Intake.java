@@ -51,6 +51,7 @@ final class Intake {
   private final NavigableMap<Long, Pairing> groups = new TreeMap<>();
 
   private long tooOld = -1;
+  private @Nullable Signed<Receipt> lastOfTooOld;
   private long heldBytes;
   private @Nullable Signed<Receipt> newest;
   private boolean ending;
@@ -99,6 +100,7 @@ final class Intake {
     if (groups.size() > MAX_OPEN_GROUPS) {
       Pairing oldest = requireNonNull(groups.pollFirstEntry()).getValue();
       tooOld = oldest.sequence;
+      lastOfTooOld = oldest.last != null ? oldest.last : lastOfTooOld;
       oldest.abandon();
     }
     return Optional.of(pairing);
@@ -127,6 +129,7 @@ final class Intake {
     private final Deque<byte[]> receipts = new ArrayDeque<>(2);
     private Track.@Nullable Group mediaGroup;
     private Track.@Nullable Group receiptGroup;
+    private @Nullable Signed<Receipt> first;
     private @Nullable Signed<Receipt> last;
     private @Nullable Future<?> timer;
     private int passed;
@@ -216,9 +219,7 @@ final class Intake {
             limits.objectsPerSecond());
       }
       Signed<Receipt> signed = source.check(new String(receipt, UTF_8), sequence, passed, object);
-      if (last != null) {
-        Source.checkFollows(last, signed.statement());
-      }
+      checkPlaceInChain(signed);
       if (mediaGroup == null || receiptGroup == null) {
         receiptGroup = receiptsOut.begin(sequence);
         mediaGroup = mediaOut.begin(sequence);
@@ -226,10 +227,31 @@ final class Intake {
       receiptGroup.add(receipt);
       mediaGroup.add(object);
       passed++;
+      first = first == null ? signed : first;
       last = signed;
       if (newest == null || signed.statement().n() > newest.statement().n()) {
         newest = signed;
       }
+    }
+
+    /** Groups may come in any order, so a receipt has to fit the known ones on both sides. */
+    private void checkPlaceInChain(Signed<Receipt> receipt) {
+      if (last != null) {
+        Source.checkFollows(last, receipt.statement());
+      } else {
+        Stream.concat(
+                groups.headMap(sequence, false).reversed().values().stream()
+                    .map(lower -> lower.last),
+                Stream.ofNullable(lastOfTooOld))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .ifPresent(earlier -> Source.checkPrecedes(earlier, receipt));
+      }
+      groups.tailMap(sequence, false).values().stream()
+          .map(higher -> higher.first)
+          .filter(Objects::nonNull)
+          .findFirst()
+          .ifPresent(later -> Source.checkPrecedes(receipt, later));
     }
 
     private void checkPatience() {
@@ -276,7 +298,6 @@ final class Intake {
       Stream.of(receiptGroup, mediaGroup).filter(Objects::nonNull).forEach(Track.Group::finish);
       mediaGroup = null;
       receiptGroup = null;
-      last = null;
       if (timer != null) {
         timer.cancel(false);
       }

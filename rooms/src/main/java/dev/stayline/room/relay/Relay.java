@@ -22,6 +22,7 @@ import dev.stayline.room.service.Registrar;
 import dev.stayline.room.service.RelayLine;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,8 +81,21 @@ public final class Relay implements RelayLine {
     Visitor visitor = new Visitor(this, connection, limits);
     newcomers.put(visitor.challenge(), visitor);
     if (newcomers.size() > limits.newcomers()) {
-      requireNonNull(newcomers.pollFirstEntry()).getValue().drop();
+      Visitor surplus = oldestOfLargestCrowd();
+      forget(surplus);
+      surplus.drop();
     }
+  }
+
+  /** So a flood from one network pushes out only itself. */
+  private Visitor oldestOfLargestCrowd() {
+    return newcomers.values().stream()
+        .collect(Collectors.groupingBy(Visitor::network, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .stream()
+        .max(Comparator.comparingInt(List::size))
+        .orElseThrow()
+        .getFirst();
   }
 
   CompletableFuture<None> ask(Function<Registrar, CompletableFuture<None>> call) {

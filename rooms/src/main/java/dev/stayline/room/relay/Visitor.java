@@ -16,7 +16,9 @@ import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Join;
 import dev.stayline.room.service.Registrar;
+import java.net.InetSocketAddress;
 import java.security.SecureRandom;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Set;
@@ -82,6 +84,13 @@ final class Visitor implements MoqSession.Host {
 
   String challenge() {
     return challenge;
+  }
+
+  /** Names where it comes from. One holder of IPv6 addresses has a whole /64. */
+  String network() {
+    return connection.peer() instanceof InetSocketAddress peer
+        ? HexFormat.of().formatHex(Arrays.copyOf(peer.getAddress().getAddress(), 8))
+        : "";
   }
 
   private void announced(String broadcast) {
@@ -173,7 +182,7 @@ final class Visitor implements MoqSession.Host {
     return membership == null ? null : membership.publications().served(track);
   }
 
-  void hear(byte[] lines) {
+  void hear(Track.Frame lines) {
     if (!over) {
       presenceLines.add(lines);
     }

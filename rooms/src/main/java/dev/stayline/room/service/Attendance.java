@@ -80,6 +80,9 @@ final class Attendance {
   void admit(RoomClock room, Signed<Grant> grant, String proof) {
     room.ledger().requireOpen();
     limits.requireSpaceIn(room);
+    if (standing.isObserver(grant.statement().by())) {
+      limits.requireShareFor(grant.statement().by(), room);
+    }
     if (room.ledger().present().size() >= limits.members()) {
       throw ErrorCode.ROOM_FULL.because(
           "This room has %d members, which is the limit room_members", limits.members());

@@ -184,6 +184,9 @@ public final class RoomService {
       }
       requireAdmitting(room);
       limits.requireSpaceIn(room);
+      if (!drives) {
+        limits.requireShareFor(actor.id(), room);
+      }
       String expiry =
           Statement.time(
               time.instant()

@@ -60,11 +60,18 @@ final class Shelf {
   /** Makes a change whole or not at all, and returns once it is stored. */
   <T> T change(RoomClock room, Supplier<T> work) {
     try {
-      T result = work.get();
+      return work.get();
+    } finally {
+      // Even a refused change may have put a new key in the log.
+      save(room);
+    }
+  }
+
+  private void save(RoomClock room) {
+    try {
       if (room.hasUnsaved()) {
         room.saveTo(archive);
       }
-      return result;
     } finally {
       if (room.hasUnsaved()) {
         loaded.remove(room.roomId());

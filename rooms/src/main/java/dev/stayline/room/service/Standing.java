@@ -16,6 +16,8 @@ public interface Standing {
 
   boolean isActive(String deviceId);
 
+  boolean isObserver(String deviceId);
+
   /** Says how it stands with the session that had this id at that time. */
   Host host(String sessionId, Instant asOf);
 }

@@ -22,11 +22,13 @@ import io.netty.handler.codec.http.websocketx.WebSocketFrame;
 import io.netty.handler.codec.http.websocketx.WebSocketFrameAggregator;
 import io.netty.handler.codec.http.websocketx.WebSocketHandshakeException;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries {@link QMux} on a WebSocket. The socket's event loop need not be the thread that the
@@ -157,6 +159,11 @@ public final class MoqSocket extends SimpleChannelInboundHandler<WebSocketFrame>
     @Override
     public boolean isWritable() {
       return channel.isWritable();
+    }
+
+    @Override
+    public @Nullable SocketAddress peer() {
+      return channel.remoteAddress();
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.room.moq.ByteStream;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.moq.Varints;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * QMux (draft 02): QUIC's frames over a reliable socket, one record in each WebSocket message. All
@@ -65,6 +67,8 @@ final class QMux extends Multiplexer {
     void flush();
 
     boolean isWritable();
+
+    @Nullable SocketAddress peer();
 
     void close();
   }
@@ -135,6 +139,11 @@ final class QMux extends Multiplexer {
   @Override
   public boolean fellSilent() {
     return silentBeats > BEATS;
+  }
+
+  @Override
+  public @Nullable SocketAddress peer() {
+    return socket.peer();
   }
 
   /** The socket can take more. */

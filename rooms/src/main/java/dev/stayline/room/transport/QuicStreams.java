@@ -17,6 +17,7 @@ import io.netty.handler.codec.quic.QuicConnectionCloseEvent;
 import io.netty.handler.codec.quic.QuicStreamChannel;
 import io.netty.handler.codec.quic.QuicStreamType;
 import io.netty.util.AttributeKey;
+import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -129,6 +130,11 @@ final class QuicStreams extends Multiplexer {
   @Override
   public boolean fellSilent() {
     return connection.isTimedOut();
+  }
+
+  @Override
+  public @Nullable SocketAddress peer() {
+    return connection.remoteSocketAddress();
   }
 
   /** Netty sends each write at once. */

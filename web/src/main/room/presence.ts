@@ -25,17 +25,16 @@ export class Presence {
 
   constructor(
     private readonly roomId: string,
-    private readonly gatewayKey: CryptoKey,
+    private readonly gatewayKeys: CryptoKey[],
     private readonly onPublish: (member: Member, track: string) => void,
   ) {}
 
   async hear(line: string): Promise<void> {
     const entry = JSON.parse(line) as Entry;
-    const signer =
-      entry.type === 'clockKey'
-        ? this.gatewayKey
-        : this.keys.findLast((each) => entry.n >= (entry.type === 'grant' ? each.grantsFrom : each.clockFrom))?.key;
-    if (entry.roomId !== this.roomId || !signer || !(await isSignedBy(signer, line))) return;
+    const clock = this.keys.findLast((each) => entry.n >= (entry.type === 'grant' ? each.grantsFrom : each.clockFrom));
+    const signers = entry.type === 'clockKey' ? this.gatewayKeys : clock ? [clock.key] : [];
+    const verdicts = await Promise.all(signers.map((signer) => isSignedBy(signer, line)));
+    if (entry.roomId !== this.roomId || !verdicts.includes(true)) return;
     const present = this.members.value;
     switch (entry.type) {
       case 'clockKey':

@@ -12,7 +12,16 @@ import { type Member, Presence } from './presence';
 import { Outlet, watch } from './receipts';
 import { broadcastOf, Identity, publicKey } from './statements';
 
-const PASSING = ['connection-lost', 'unreachable', 'no-relay', 'timeout', 'stopping', 'storage-failed', 'not-owned'];
+const PASSING = [
+  'connection-lost',
+  'unreachable',
+  'host-unreachable',
+  'no-relay',
+  'timeout',
+  'stopping',
+  'storage-failed',
+  'not-owned',
+];
 const RETRY_MS = 1000;
 /** The relay's bound on the tracks of one visit. */
 const MAX_TRACKS = 256;
@@ -46,11 +55,11 @@ export class Stay {
   async run(): Promise<void> {
     try {
       const identity = await Identity.load();
-      const gatewayKey = await publicKey((await call('gateway.key', {})).publicKey);
+
       const grant = await call('room.grant', { roomId: this.room.roomId, key: identity.key });
       this.mayPublish.value = grant.role === 'publisher';
       for (; !this.hasLeft(); await after(RETRY_MS)) {
-        const why = await this.visit(grant, identity, gatewayKey).catch((error: unknown) => error);
+        const why = await this.visit(grant, identity).catch((error: unknown) => error);
         if (this.hasLeft()) break;
         if (!PASSING.includes(codeOf(why))) throw why;
         this.problem.value = `${messageOf(why).replace(/\.?$/, '.')} Trying again…`;
@@ -71,18 +80,20 @@ export class Stay {
   }
 
   /** Gives why it ended. */
-  private async visit(grant: IssuedGrant, identity: Identity, gatewayKey: CryptoKey): Promise<Failure> {
+  private async visit(grant: IssuedGrant, identity: Identity): Promise<Failure> {
     const { roomId } = this.room;
     const { room, relay } = await call('room.show', { roomId });
     if (!room.open) return new Failure('room-closed', 'This room has been closed');
     if (!relay) return new Failure('no-relay', 'This gateway has no relay at present');
+    // Asked each time, since the rooms may have passed to a new host.
+    const gatewayKeys = await Promise.all((await call('gateway.key', {})).hostKeys.map(publicKey));
     const line = await dial(relay, roomId, grant, identity, (message) => {
       this.problem.value = `The relay dropped some of what you sent. ${message}.`;
     });
     const broadcast = new Moq.Broadcast.Producer();
     const names = broadcast.createTrack('.tracks').appendGroup();
     const stage: Stage = { line, identity, broadcast, names, published: 0, sending: new Map() };
-    const presence = new Presence(roomId, gatewayKey, (member, track) => void this.view(line, member, track));
+    const presence = new Presence(roomId, gatewayKeys, (member, track) => void this.view(line, member, track));
     this.stage = stage;
     this.problem.value = undefined;
     this.link.value = { transport: line.transport, member: line.member, presence };

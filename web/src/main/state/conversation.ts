@@ -2,11 +2,12 @@
 import { effect, signal } from '@preact/signals';
 import { call, epoch, listen } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
-import type { Event, EventsAppended, Presence, SessionDetail, SessionRef } from '../protocol';
+import type { Event, EventsAppended, Presence, SessionDetail, SessionRef, SessionSummary } from '../protocol';
 import { fieldsOf, textOf } from './acp';
 import { type Row, Rows } from './rows';
 
 const PAGE_EVENTS = 400;
+const RETRY_MS = 1000;
 const PROBLEMS: Partial<Record<string, string>> = {
   'not-found': 'There is no such session. It may have been deleted.',
   'not-available': "This browser holds a share link for another session. Open this one's link again.",
@@ -39,10 +40,11 @@ export class Conversation {
       if ((params as Partial<SessionRef> | undefined)?.sessionId !== this.sessionId) return;
       if (method === 'session.appended') this.appended((params as EventsAppended).events);
       else if (method === 'presence.changed') this.presence.value = params as Presence;
+      else if (method === 'session.changed') this.reachabilityIs(params as SessionSummary);
       else if (method === 'session.deleted') this.problem.value = 'This session has been deleted.';
     });
     const stopAttaching = effect(() => {
-      if (epoch.value) this.attach().catch(this.failed);
+      if (epoch.value) this.insist(epoch.value);
     });
     return () => {
       this.following = false;
@@ -53,10 +55,24 @@ export class Conversation {
   }
 
   private readonly failed = (error: unknown) => {
-    if (!['connection-lost', 'cancelled'].includes(codeOf(error))) {
+    if (!['connection-lost', 'cancelled', 'host-unreachable'].includes(codeOf(error))) {
       this.problem.value = PROBLEMS[codeOf(error)] ?? messageOf(error);
     }
   };
+
+  /** The store may be away for a while, and the connection stays open meanwhile. */
+  private insist(during: number): void {
+    this.attach().catch((error: unknown) => {
+      this.failed(error);
+      if (codeOf(error) !== 'storage-failed') return;
+      setTimeout(() => this.following && epoch.peek() === during && this.insist(during), RETRY_MS);
+    });
+  }
+
+  private reachabilityIs({ unreachable }: SessionSummary): void {
+    const known = this.detail.peek();
+    if (known && known.unreachable !== unreachable) this.insist(epoch.peek());
+  }
 
   private async attach(): Promise<void> {
     const { sessionId } = this;
@@ -66,8 +82,8 @@ export class Conversation {
     if (!this.rows.peek()) void this.loadEarlier();
     this.detail.value = (await attached).session;
     this.problem.value = undefined;
-    this.presence.value = await call('session.presence', { sessionId, follow: true });
     await this.loadNames();
+    this.presence.value = await call('session.presence', { sessionId, follow: true });
   }
 
   private appended(batch: Event[]): void {

@@ -100,9 +100,12 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
   ) : null;
 }
 
-export const StateMark = ({ state }: { state: SessionState }) => (
-  <span class={`state ${state}`}>{STATE_NAMES[state]}</span>
-);
+export const StateMark = ({ session }: { session: { state: SessionState; unreachable?: boolean } }) =>
+  session.unreachable ? (
+    <span class="state interrupted">Unreachable</span>
+  ) : (
+    <span class={`state ${session.state}`}>{STATE_NAMES[session.state]}</span>
+  );
 
 /** Names the page in the tab, and takes the focus so that a screen reader hears where it is. */
 export function Heading({ title }: { title: string }) {

@@ -25,12 +25,13 @@ function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) 
           {!brief && (
             <span class="faint small">
               {session.agent} · {lastName(projectOf(session))}
+              {session.host !== undefined && ` on ${session.host}`}
               {session.queued > 0 && ` · ${session.queued} queued`} · {ago(session.updatedAt)}
             </span>
           )}
         </span>
         {session.unread && <span class="unseen">unread</span>}
-        {!brief && <StateMark state={session.state} />}
+        {!brief && <StateMark session={session} />}
       </a>
     </li>
   );

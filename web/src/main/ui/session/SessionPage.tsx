@@ -95,7 +95,7 @@ export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab
             <span class="narrow-only">{others.length}</span>
           </a>
         )}
-        <span role="status">{known && <StateMark state={known.state} />}</span>
+        <span role="status">{known && <StateMark session={known} />}</span>
       </header>
       <nav class="tabs" aria-label="Views of the session">
         {TABS.map(([name, label]) => (

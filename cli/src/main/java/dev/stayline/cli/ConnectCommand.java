@@ -13,6 +13,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.ProofOperations.GatewayKey;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -97,7 +98,7 @@ final class ConnectCommand extends Subcommand {
     remotes.write();
     Endpoint.Remote endpoint =
         Pairing.accept(link, requireNonNullElseGet(deviceName, ConnectCommand::ownName), "cli");
-    Function<@Nullable String, Remotes> withKey =
+    Function<@Nullable GatewayKey, Remotes> withKey =
         key ->
             remotes.with(
                 new Remotes.Paired(
@@ -105,15 +106,15 @@ final class ConnectCommand extends Subcommand {
                     endpoint.url().toString(),
                     endpoint.token(),
                     endpoint.fingerprint(),
-                    key));
+                    key == null ? null : key.publicKey(),
+                    key == null ? null : key.hostKeys()));
     boolean shared = link.purpose() == AccessLink.Purpose.SHARE;
     if (!shared) {
       withKey.apply(null).write();
     }
     try (Connection connection = Connection.open(endpoint, _ -> {})) {
       withKey
-          .apply(
-              StaylineClient.waitFor(connection.call(ProofOperations.KEY, None.NONE)).publicKey())
+          .apply(StaylineClient.waitFor(connection.call(ProofOperations.KEY, None.NONE)))
           .write();
       Welcome welcome = connection.welcome();
       return report(

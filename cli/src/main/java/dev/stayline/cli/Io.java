@@ -41,6 +41,10 @@ final class Io {
     return Home.locate(System.getenv());
   }
 
+  static String count(long count, String noun) {
+    return "%,d %s%s".formatted(count, noun, count == 1 ? "" : "s");
+  }
+
   static void createHome() throws IOException {
     Files.createDirectories(
         home().folder(),

@@ -41,9 +41,7 @@ final class ListCommand extends ClientCommand {
               ? "No sessions yet. Try `stayline chat demo`."
               : "No session is in that state.");
     } else {
-      Io.table(
-          List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
-          shown.stream().map(ListCommand::row));
+      table(shown);
       if (more) {
         Io.note("There are more; --limit 0 lists all.");
       }
@@ -51,9 +49,15 @@ final class ListCommand extends ClientCommand {
     return DONE;
   }
 
+  static void table(List<SessionSummary> sessions) {
+    Io.table(
+        List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
+        sessions.stream().map(ListCommand::row));
+  }
+
   private static List<String> row(SessionSummary session) {
     String state =
-        session.state()
+        (Boolean.TRUE.equals(session.unreachable()) ? "unreachable" : session.state().toString())
             + (session.unread() ? "*" : "")
             + (session.queued() == 0 ? "" : " +" + session.queued() + " queued");
     String folder =
@@ -65,7 +69,7 @@ final class ListCommand extends ClientCommand {
         state,
         session.agent(),
         Times.ago(session.updatedAt()),
-        folder,
+        (session.host() == null ? "" : session.host() + ":") + folder,
         Content.excerpt(requireNonNullElse(session.title(), ""), 50));
   }
 }

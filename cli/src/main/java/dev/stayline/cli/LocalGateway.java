@@ -60,6 +60,12 @@ final class LocalGateway {
         () -> new IOException("The gateway did not start; " + log + " says why"));
   }
 
+  static boolean isRunning(Home home) throws IOException {
+    try (SocketChannel gateway = tryToConnect(home).orElse(null)) {
+      return gateway != null;
+    }
+  }
+
   private static Optional<SocketChannel> tryToConnect(Home home) {
     try {
       return Optional.of(LocalSocket.connect(home));
@@ -76,7 +82,7 @@ final class LocalGateway {
     Path log = home.folder().resolve("gateway.log");
     List<String> command = new ArrayList<>(Executables.detaching());
     command.addAll(ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m"));
-    command.addAll(List.of("serve", "--json"));
+    command.addAll(List.of("serve", "--json", "--log-to-files-only"));
     if (!addressConfigured) {
       // A free port, since another user's gateway may have the usual one.
       command.addAll(List.of("--listen", "127.0.0.1:0"));

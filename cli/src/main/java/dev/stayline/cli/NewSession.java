@@ -57,6 +57,13 @@ final class NewSession {
           "Refuse uploads, writes and commits through the gateway. The agent itself is not bound.")
   boolean readOnly;
 
+  @Option(
+      names = "--host",
+      paramLabel = "NAME",
+      description =
+          "Among several hosts, where to run. Default: the least loaded one that has the agent and the folder.")
+  @Nullable String host;
+
   /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
   String start(ClientCommand command) {
     String name =
@@ -79,7 +86,7 @@ final class NewSession {
     command.ask(
         SessionOperations.CREATE,
         new CreateSession(
-            name, folder, title, null, session.sessionId(), null, worktree, readOnly));
+            name, folder, title, null, session.sessionId(), null, worktree, readOnly, null, host));
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {

@@ -8,11 +8,13 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.proof.VerifyingKey;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +30,22 @@ record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
       String url,
       String token,
       @Nullable String fingerprint,
-      @Nullable String publicKey) {
+      @Nullable String publicKey,
+      @Nullable List<String> hostKeys) {
     Paired {
       // The file may have been edited, and Jackson takes an absent member as null.
       requireNonNull(name);
       requireNonNull(token);
       requireNonNull(URI.create(url).getHost());
+    }
+
+    /** Returns the keys as they were at pairing. */
+    List<VerifyingKey> keys() {
+      return Stream.concat(
+              Stream.ofNullable(publicKey), Stream.ofNullable(hostKeys).flatMap(List::stream))
+          .filter(Objects::nonNull)
+          .flatMap(key -> VerifyingKey.parse(key).stream())
+          .toList();
     }
 
     Endpoint.Remote endpoint() {

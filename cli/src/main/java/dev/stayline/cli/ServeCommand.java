@@ -6,7 +6,9 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.config.ConfigException;
+import dev.stayline.config.LogSettings;
 import dev.stayline.gateway.Gateway;
+import dev.stayline.gateway.Logs;
 import dev.stayline.gateway.Serving;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
@@ -41,13 +43,25 @@ final class ServeCommand extends Subcommand {
           "Treat callers with no token as owners. Only on loopback; the reason goes in the audit trail.")
   @Nullable String noAuthReason;
 
+  @Option(
+      names = "--log-to-files-only",
+      description = "Keep the log off standard error. It is in the home's folder logs either way.")
+  boolean logToFilesOnly;
+
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
     Serving serving = serving();
     CompletableFuture<None> signalled = listening.becomeServer();
+    if (logToFilesOnly) {
+      Logs.keepOffStandardError();
+    }
     int left;
     try (Gateway gateway = Gateway.start(options(Io.home(), serving))) {
+      // At a terminal, a hang-up means that the terminal has gone.
+      if (!Io.outputIsTerminal()) {
+        Signals.register("HUP", () -> reload(gateway));
+      }
       greet(gateway);
       CompletableFuture.anyOf(signalled, gateway.stopRequested()).join();
       left = gateway.runningAgents();
@@ -55,6 +69,14 @@ final class ServeCommand extends Subcommand {
     return report(
         Json.object().put("event", "stopped").put("agentsLeftRunning", left),
         StopCommand.stopped(0, left));
+  }
+
+  private static void reload(Gateway gateway) {
+    try {
+      var _ = gateway.reload();
+    } catch (StaylineException logged) {
+      // The gateway's log has the mistake.
+    }
   }
 
   private Serving serving() {
@@ -67,8 +89,7 @@ final class ServeCommand extends Subcommand {
 
   /** Sets up the log, and returns what completes on a signal to stop. */
   static CompletableFuture<None> becomeServer() {
-    System.getProperties()
-        .putIfAbsent("java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT %4$s %5$s%6$s%n");
+    Logs.apply(LogSettings.STANDARD);
     CompletableFuture<None> signalled = new CompletableFuture<>();
     List.of("INT", "TERM", "HUP")
         .forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.config.ConfigException;
+import dev.stayline.disk.FileErrors;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.store.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.FileSystemException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -56,9 +58,18 @@ import picocli.CommandLine.Option;
       DisconnectCommand.class,
       TokenCommand.class,
       DoctorCommand.class,
+      HostsCommand.class,
+      ReloadCommand.class,
+      BackupCommand.class,
+      RestoreCommand.class,
+      PruneCommand.class,
+      StoreCommand.class,
+      ServiceCommand.class,
+      CompletionCommand.class,
       AcpCommand.class,
       McpCommand.class,
-      StdioCommand.class
+      StdioCommand.class,
+      WarmUpCommand.class
     })
 public final class Stayline {
   @Option(
@@ -85,6 +96,10 @@ public final class Stayline {
   private Stayline() {}
 
   public static void main(String[] args) {
+    System.exit(run(args));
+  }
+
+  static int run(String... args) {
     CommandLine line =
         new CommandLine(new Stayline())
             .setOut(new PrintWriter(Io.OUT, true, UTF_8))
@@ -97,7 +112,7 @@ public final class Stayline {
     line.getCommandSpec().version(Release.VERSION);
     int status = line.execute(args);
     Io.OUT.flush();
-    System.exit(status);
+    return status;
   }
 
   /** For the commands that are a gateway, or a way to the local one. */
@@ -127,6 +142,10 @@ public final class Stayline {
   private static int failed(Exception e) throws Exception {
     if (e instanceof StaylineException typed) {
       Io.note("stayline: " + e.getMessage() + " [" + typed.code() + "]");
+      return Subcommand.FAILED;
+    }
+    if (e instanceof FileSystemException file) {
+      Io.note("stayline: " + FileErrors.about(String.valueOf(file.getFile()), file).getMessage());
       return Subcommand.FAILED;
     }
     if (e instanceof Subcommand.WrongUse

@@ -72,6 +72,6 @@ final class StopCommand extends ClientCommand {
   }
 
   static String agents(int count) {
-    return count + (count == 1 ? " agent" : " agents");
+    return Io.count(count, "agent");
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.display.Transcript;
+import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
@@ -70,7 +71,7 @@ final class VerifyCommand extends Subcommand {
   @Option(
       names = "--key",
       description =
-          "The gateway's public key: its signing.pub, 64 hexadecimal digits, or the name of a paired gateway. May be repeated. Default: this home's.")
+          "The gateway's public key: its signing.pub or hosts.pub, 64 hexadecimal digits, or the name of a paired gateway. May be repeated. Default: this home's.")
   List<String> keys = new ArrayList<>();
 
   /** Something that a device or a rule did. */
@@ -85,7 +86,7 @@ final class VerifyCommand extends Subcommand {
     Stayline.refuseGatewayOption(spec);
     List<VerifyingKey> trusted = new ArrayList<>();
     for (String key : keys.isEmpty() ? List.of(Remotes.LOCAL) : keys) {
-      trusted.add(key(key));
+      trusted.addAll(keys(key));
     }
     if (!file.equals("-")
         && (!Files.isReadable(Path.of(file)) || Files.isDirectory(Path.of(file)))) {
@@ -156,24 +157,28 @@ final class VerifyCommand extends Subcommand {
     return DONE;
   }
 
-  private static VerifyingKey key(String given) throws IOException {
+  private static List<VerifyingKey> keys(String given) throws IOException {
     Optional<VerifyingKey> literal = VerifyingKey.parse(given);
     if (literal.isPresent()) {
-      return literal.get();
+      return List.of(literal.get());
     }
-    Path path = given.equals(Remotes.LOCAL) ? Io.home().publicKeyFile() : Path.of(given);
+    boolean local = given.equals(Remotes.LOCAL);
+    Path path = local ? Io.home().publicKeyFile() : Path.of(given);
     if (Files.isRegularFile(path)) {
       try {
-        return VerifyingKey.parse(Utf8.decodeFile(Files.readAllBytes(path)))
-            .orElseThrow(() -> new IOException(path + " holds no Ed25519 public key"));
+        List<VerifyingKey> found = VerifyingKey.parseAll(Utf8.decodeFile(Files.readAllBytes(path)));
+        if (found.isEmpty()) {
+          throw new IOException(path + " holds no Ed25519 public key");
+        }
+        return local ? new TrustedKeys(Io.home(), found.getFirst()).all() : found;
       } catch (Utf8.NotTextException e) {
         throw new IOException(path + " is not a key in PEM text", e);
       }
     }
     return Remotes.read()
         .find(given)
-        .map(Remotes.Paired::publicKey)
-        .flatMap(VerifyingKey::parse)
+        .map(Remotes.Paired::keys)
+        .filter(found -> !found.isEmpty())
         .orElseThrow(() ->
             new WrongUse(
                 (given.equals(Remotes.LOCAL)

@@ -147,9 +147,9 @@ public final class Connection implements AutoCloseable {
     int epoch = Math.toIntExact(welcome().generation());
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
     CompletableFuture<DataChannel> opened =
-        reply.thenApply(_ -> {
+        reply.thenApply(result -> {
           DataChannel channel = addChannel(id, kind, epoch);
-          channel.opened();
+          channel.opened(result);
           return channel;
         });
     send(operation.name(), withId.apply(id), reply);
@@ -272,7 +272,7 @@ public final class Connection implements AutoCloseable {
       synchronized (channel) {
         if (handler.offered(offer, channel)) {
           outbox.join().send(RpcMessage.result(request.id(), None.NONE));
-          channel.opened();
+          channel.opened(Json.object());
         } else {
           channel.ended(ErrorCode.CHANNEL_REFUSED.code());
           outbox

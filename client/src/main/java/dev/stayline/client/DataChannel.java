@@ -42,6 +42,7 @@ public final class DataChannel implements AutoCloseable {
   private long sent;
   private int taken;
   private @Nullable String closedBecause;
+  private JsonNode openedWith = Json.object();
 
   DataChannel(Outbox outbox, int id, int kind, int epoch, Runnable onClose) {
     this.outbox = outbox;
@@ -98,8 +99,14 @@ public final class DataChannel implements AutoCloseable {
     return new Signal(Json.text(event, "name", ""), event.path("data"));
   }
 
+  /** Returns the result of the operation that opened it. */
+  public synchronized JsonNode openedWith() {
+    return openedWith;
+  }
+
   /** Lets sending begin, once the gateway has been told, or has said, that the channel is open. */
-  synchronized void opened() {
+  synchronized void opened(JsonNode result) {
+    openedWith = result;
     credit = Frame.WINDOW_BYTES;
     notifyAll();
   }

@@ -9,11 +9,14 @@ import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** A cursor on one session, which is attached again on every new connection. */
 final class Follower {
+  private static final long RETRY_MILLIS = 500;
+
   private final Attach request;
   private final SessionListener listener;
 
@@ -42,7 +45,10 @@ final class Follower {
                   StaylineException.in(failure)
                       .orElseGet(
                           () -> ErrorCode.INTERNAL.because("Attaching failed with %s", failure));
-              if (!why.is(ErrorCode.CONNECTION_LOST)) {
+              if (why.is(ErrorCode.STORAGE_FAILED)) {
+                CompletableFuture.delayedExecutor(RETRY_MILLIS, TimeUnit.MILLISECONDS)
+                    .execute(() -> attachAgain(connection));
+              } else if (!why.is(ErrorCode.CONNECTION_LOST)) {
                 end(why);
               }
               return null;
@@ -51,6 +57,13 @@ final class Follower {
         EventOperations.ATTACH.name(),
         new Attach(request.sessionId(), request.mode(), cursor),
         reply);
+  }
+
+  private synchronized void attachAgain(Connection connection) {
+    if (connection.equals(attachedTo)) {
+      attachedTo = null;
+      attach(connection);
+    }
   }
 
   private synchronized void attached(Snapshot snapshot) {
@@ -79,6 +92,11 @@ final class Follower {
     if (!over) {
       listener.disconnected(why);
     }
+  }
+
+  /** Ends with no word to the listener. */
+  synchronized void drop() {
+    over = true;
   }
 
   synchronized void end(StaylineException why) {

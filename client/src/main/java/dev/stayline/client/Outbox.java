@@ -20,7 +20,7 @@ final class Outbox {
 
   Outbox(Carrier carrier) {
     this.carrier = carrier;
-    writer = Thread.ofPlatform().name("stayline-writer").daemon().unstarted(this::run);
+    writer = Thread.ofVirtual().name("stayline-writer").unstarted(this::run);
     writer.start();
   }
 

@@ -15,6 +15,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -129,7 +130,7 @@ public final class StaylineClient implements AutoCloseable {
 
   /** Stops following a session. */
   public CompletableFuture<None> unfollow(String sessionId) {
-    followers.remove(sessionId);
+    Optional.ofNullable(followers.remove(sessionId)).ifPresent(Follower::drop);
     return insist(EventOperations.DETACH, new SessionRef(sessionId));
   }
 
@@ -184,7 +185,7 @@ public final class StaylineClient implements AutoCloseable {
       try {
         return Connection.open(endpoint, handler, from);
       } catch (StaylineException e) {
-        if (!e.is(ErrorCode.UNREACHABLE)) {
+        if (!e.is(ErrorCode.UNREACHABLE) && !e.is(ErrorCode.STORAGE_FAILED)) {
           throw e;
         }
       }

@@ -45,6 +45,16 @@ final class Web {
     return URI.create(gateway.toString().replaceFirst("/*$", "") + route);
   }
 
+  /** Returns the value of the Authorization header, unless the gateway asks for none. */
+  static Optional<String> authorization(Endpoint.Remote gateway) {
+    if (!gateway.token().matches("[!-~]*")) {
+      // The JDK's own refusal would quote it.
+      throw ErrorCode.UNAUTHENTICATED.because(
+          "The token has a space or another character that no token has");
+    }
+    return gateway.token().isEmpty() ? Optional.empty() : Optional.of("Bearer " + gateway.token());
+  }
+
   static StaylineException unreachable(URI gateway, Throwable thrown) {
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertificateException) {
@@ -75,7 +85,7 @@ final class Web {
             new Failure(
                 Json.text(problem, "code", ErrorCode.UNREACHABLE.code()),
                 Json.text(problem, "detail", ""),
-                null));
+                Json.member(problem, "agentError")));
       } catch (JacksonException e) {
         return ErrorCode.UNREACHABLE.because("The answer from %s was cut short", gateway);
       }

@@ -3,7 +3,6 @@ package dev.stayline.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.wire.Frame;
 import java.io.IOException;
@@ -44,14 +43,7 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
     URI rpc = URI.create(Web.route(gateway.url(), "/rpc").toString().replaceFirst("^http", "ws"));
     WebSocket.Builder builder =
         Web.client(gateway.fingerprint()).newWebSocketBuilder().connectTimeout(Web.ANSWER_WITHIN);
-    if (!gateway.token().matches("[!-~]*")) {
-      // The JDK's own refusal would quote it.
-      throw ErrorCode.UNAUTHENTICATED.because(
-          "The token has a space or another character that no token has");
-    }
-    if (!gateway.token().isEmpty()) {
-      builder.header("Authorization", "Bearer " + gateway.token());
-    }
+    Web.authorization(gateway).ifPresent(value -> builder.header("Authorization", value));
     try {
       carrier.opened.complete(builder.buildAsync(rpc, carrier).join());
     } catch (CompletionException e) {

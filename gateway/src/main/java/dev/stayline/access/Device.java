@@ -14,9 +14,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sessionId the one session that a share link is tied to
  * @param address where it is calling from, if over the network
+ * @param via set if another host makes the call for it
  */
 public record Device(
-    String id, String name, Role role, @Nullable String sessionId, @Nullable InetAddress address) {
+    String id,
+    String name,
+    Role role,
+    @Nullable String sessionId,
+    @Nullable InetAddress address,
+    @Nullable Via via) {
+  /** The device's connection at that host, if it has one. */
+  public record Via(@Nullable String connectionId, @Nullable String door) {}
+
   /** Whoever can open the Unix socket: the gateway's own user. */
   public static final Device LOCAL = new Device("local", "local", Role.OWNER);
 
@@ -30,8 +39,17 @@ public record Device(
     this(id, name, role, null, null);
   }
 
+  public Device(
+      String id,
+      String name,
+      Role role,
+      @Nullable String sessionId,
+      @Nullable InetAddress address) {
+    this(id, name, role, sessionId, address, null);
+  }
+
   public Device from(InetAddress caller) {
-    return new Device(id, name, role, sessionId, caller);
+    return via != null ? this : new Device(id, name, role, sessionId, caller);
   }
 
   public boolean isStranger() {

@@ -75,6 +75,24 @@ public final class Devices {
     }
   }
 
+  /**
+   * Takes in what other hosts have changed, and announces the devices that they have revoked.
+   * Blocks.
+   */
+  public void learn(Store store) {
+    for (StoredDevice stored : store.devices()) {
+      synchronized (this) {
+        StoredDevice known = byId.get(stored.id());
+        if (known == null || (known.revokedAt() == null && !known.equals(stored))) {
+          admit(stored);
+          if (stored.revokedAt() != null) {
+            listener.ended(stored.id(), "revoked");
+          }
+        }
+      }
+    }
+  }
+
   public void onEnd(Listener newListener) {
     listener = newListener;
   }
@@ -144,7 +162,11 @@ public final class Devices {
             Write.together(
                 new Write.PutDevice(device), new Write.Together(beside.apply(device.id()))))
         .thenApply(_ -> {
-          admit(device);
+          synchronized (this) {
+            if (!byId.containsKey(device.id())) {
+              admit(device);
+            }
+          }
           return new IssuedToken(device.id(), device.name(), device.role(), token);
         });
   }

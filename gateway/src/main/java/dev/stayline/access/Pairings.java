@@ -1,6 +1,7 @@
 package dev.stayline.access;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.config.Limit;
@@ -8,12 +9,14 @@ import dev.stayline.config.Limits;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.AccessOperations.PairingCode;
 import dev.stayline.protocol.operation.AccessOperations.RedeemPairing;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
+import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredPairing;
 import dev.stayline.store.Write;
 import java.net.InetAddress;
@@ -46,6 +49,14 @@ public final class Pairings {
     this.devices = devices;
     this.limits = limits;
     this.guesses = new Guesses(limits.amount(Limit.WRONG_CODES));
+    learn(store);
+  }
+
+  /**
+   * Takes in the codes that other hosts have made. Of those that they used, the store tells.
+   * Blocks.
+   */
+  public void learn(Store store) {
     store.pairings().forEach(pairing -> unused.put(pairing.codeHash(), pairing));
   }
 
@@ -89,8 +100,7 @@ public final class Pairings {
     StoredPairing pairing = unused.get(hashOf(request.code()));
     if (pairing == null || !isUsable(pairing)) {
       guesses.missed(from, devices.now());
-      throw ErrorCode.INVALID_CODE.because(
-          "This code is wrong, has been used or has expired. `stayline pair` makes a new one");
+      throw invalid();
     }
     unused.remove(pairing.codeHash());
     String kind = requireNonNullElse(request.kind(), "other");
@@ -103,14 +113,21 @@ public final class Pairings {
                 request.name(), kind, pairing.role(), pairing.createdBy(), null, null),
             id ->
                 List.of(
-                    new Write.DropPairing(pairing.codeHash()),
+                    new Write.UsePairing(pairing.codeHash()),
                     new Device(id, request.name(), pairing.role(), null, caller.address())
                         .did("device.paired", id, null, detail)))
-        .whenComplete((_, failure) -> {
-          if (failure != null) {
-            unused.put(pairing.codeHash(), pairing);
+        .exceptionallyCompose(failure -> {
+          if (failure.getCause() instanceof StoreException.Conflict) {
+            return failedFuture(invalid());
           }
+          unused.put(pairing.codeHash(), pairing);
+          return failedFuture(failure);
         });
+  }
+
+  private static StaylineException invalid() {
+    return ErrorCode.INVALID_CODE.because(
+        "This code is wrong, has been used or has expired. `stayline pair` makes a new one");
   }
 
   private boolean isUsable(StoredPairing pairing) {

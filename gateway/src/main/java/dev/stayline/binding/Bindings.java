@@ -30,6 +30,7 @@ public final class Bindings {
 
   private final Time time;
   private final List<BiConsumer<String, Peer>> leaveListeners = new ArrayList<>();
+  private final List<BiConsumer<String, Peer>> releaseListeners = new ArrayList<>();
   private final Map<String, Map<Peer, AttachMode>> attached = new HashMap<>();
   private final Map<String, Set<Peer>> following = new HashMap<>();
   private final Map<String, Held> leases = new HashMap<>();
@@ -49,6 +50,11 @@ public final class Bindings {
     leaveListeners.add(listener);
   }
 
+  /** As {@link #onLeave}, for leaving alone. */
+  public synchronized void onRelease(BiConsumer<String, Peer> listener) {
+    releaseListeners.add(listener);
+  }
+
   public synchronized void bind(String sessionId, Peer peer, AttachMode mode) {
     if (mode != AttachMode.DRIVE) {
       leaveListeners.forEach(listener -> listener.accept(sessionId, peer));
@@ -60,6 +66,7 @@ public final class Bindings {
   /** A lease is not released with its binding: it is there for a client that reconnects. */
   public synchronized void release(String sessionId, Peer peer) {
     leaveListeners.forEach(listener -> listener.accept(sessionId, peer));
+    releaseListeners.forEach(listener -> listener.accept(sessionId, peer));
     following.computeIfPresent(
         sessionId, (_, peers) -> peers.remove(peer) && peers.isEmpty() ? null : peers);
     Map<Peer, AttachMode> peers = attached.get(sessionId);
@@ -87,7 +94,7 @@ public final class Bindings {
         .findFirst()
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
-                "No such connection is attached to that session on /rpc; session.presence lists them"));
+                "No such connection is attached to that session on this gateway's /rpc; session.presence lists them"));
   }
 
   public synchronized Presence presence(String sessionId) {

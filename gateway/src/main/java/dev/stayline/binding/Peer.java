@@ -7,6 +7,7 @@ import dev.stayline.feed.Feeds;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.None;
 import java.util.LinkedHashMap;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -26,7 +27,7 @@ public final class Peer {
     }
   }
 
-  private final String id = Ids.next();
+  private final String id;
   private final Device device;
   private final String door;
   private final Remote remote;
@@ -40,7 +41,10 @@ public final class Peer {
 
   public Peer(Device device, String door, Remote remote) {
     this.device = device;
-    this.door = door;
+    // One that stands in for a connection at another host goes by that one's names.
+    Optional<Device.Via> via = Optional.ofNullable(device.via());
+    this.id = via.map(Device.Via::connectionId).orElseGet(Ids::next);
+    this.door = via.map(Device.Via::door).orElse(door);
     this.remote = remote;
     this.holder = new Holder(this);
   }
@@ -53,7 +57,7 @@ public final class Peer {
     return device;
   }
 
-  String door() {
+  public String door() {
     return door;
   }
 

@@ -1,7 +1,10 @@
 package dev.stayline.channel;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.wire.Frame;
 import java.nio.ByteBuffer;
@@ -11,6 +14,7 @@ import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 
 /**
  * The gateway's own side of a channel. What it holds is bounded by the channel's window.
@@ -53,7 +57,21 @@ final class Tap implements Far, Pipe {
       return null;
     }
     end.onItsThread(() -> end.grant(frame.size()));
-    return frame.type() == Frame.Type.DATA ? frame.payload().duplicate() : ByteBuffer.allocate(0);
+    return frame.type() == Frame.Type.DATA
+        ? frame.payload().duplicate()
+        : isEnd(frame) ? null : ByteBuffer.allocate(0);
+  }
+
+  private static boolean isEnd(Frame event) {
+    try {
+      return Json.text(
+              Json.INBOUND.readTree(UTF_8.decode(event.payload().duplicate()).toString()),
+              "name",
+              "")
+          .equals(TransferOperations.END);
+    } catch (JacksonException e) {
+      return false;
+    }
   }
 
   @Override

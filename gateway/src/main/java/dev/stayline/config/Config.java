@@ -18,6 +18,9 @@ public record Config(
     List<Rule> rules,
     Notify notifications,
     RoomSettings rooms,
+    @Nullable StoreSettings store,
+    HostSettings host,
+    LogSettings log,
     Limits limits) {
   /**
    * The {@code [workspace]} table.

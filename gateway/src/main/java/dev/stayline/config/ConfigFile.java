@@ -26,6 +26,7 @@ public final class ConfigFile {
           "agent",
           "audit",
           "channel",
+          "cluster",
           "connection",
           "device",
           "gateway",
@@ -67,6 +68,9 @@ public final class ConfigFile {
                     "policy",
                     "notify",
                     "rooms",
+                    "store",
+                    "host",
+                    "log",
                     "limits"));
     List<Config.Agent> agents = new ArrayList<>();
     for (String name : root.section("agents").keys()) {
@@ -89,6 +93,9 @@ public final class ConfigFile {
         rules,
         Notify.read(root.section("notify")),
         RoomSettings.read(root.section("rooms")),
+        StoreSettings.read(root.section("store")),
+        HostSettings.read(root.section("host")),
+        LogSettings.read(root.section("log")),
         limits(root.section("limits")));
   }
 
@@ -183,6 +190,9 @@ public final class ConfigFile {
     }
     if (limits.millis(Limit.DROP_SILENT_AFTER) <= limits.millis(Limit.HEARTBEAT_EVERY)) {
       throw table.error("drop_silent_after must be longer than heartbeat_every");
+    }
+    if (limits.millis(Limit.HOST_LEASE) < 2000) {
+      throw table.error("host_lease", "must be at least 2s");
     }
     return limits;
   }

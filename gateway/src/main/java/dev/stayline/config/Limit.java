@@ -12,6 +12,7 @@ public enum Limit {
   CLIENT_MESSAGE(Unit.BYTES, "32MiB"),
   REQUESTS_IN_FLIGHT(Unit.COUNT, "256"),
   BYTES_IN_FLIGHT(Unit.BYTES, "64MiB"),
+  RUNNING_AGENTS(Unit.COUNT, "1000"),
   QUEUED_PROMPTS(Unit.COUNT, "100"),
   OPEN_REQUESTS(Unit.COUNT, "64"),
   OPEN_CHANNELS(Unit.COUNT, "64"),
@@ -41,7 +42,10 @@ public enum Limit {
   ROOM_LAG(Unit.MILLIS, "2s"),
   RECEIPT_WITHIN(Unit.MILLIS, "2s"),
   PRESENT_FOR(Unit.MILLIS, "60s"),
-  SLEEP_AFTER(Unit.MILLIS, "30m");
+  SLEEP_AFTER(Unit.MILLIS, "30m"),
+  HOST_LEASE(Unit.MILLIS, "15s"),
+  LOG_FILE(Unit.BYTES, "10MiB"),
+  LOG_FILES(Unit.COUNT, "5");
 
   private final Unit unit;
   private final String standard;

@@ -1,11 +1,11 @@
 package dev.stayline.door;
 
 import dev.stayline.access.Device;
-import dev.stayline.access.Devices;
 import dev.stayline.bridge.ModelBridge;
 import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpRoute;
 import dev.stayline.door.bridge.BridgeDoor;
+import dev.stayline.door.http.Entrance;
 import dev.stayline.door.http.HttpDoor;
 import dev.stayline.door.http.HttpVersions;
 import dev.stayline.door.http.Site;
@@ -60,7 +60,7 @@ public final class Doors implements AutoCloseable {
 
   private final Catalogue catalogue;
   private final AcpRoute acp;
-  private final Devices devices;
+
   private final @Nullable MediaDoor media;
   private final Limits limits;
   private final Executor parsers;
@@ -76,7 +76,6 @@ public final class Doors implements AutoCloseable {
 
   public Doors(
       Catalogue catalogue,
-      Devices devices,
       Roster roster,
       @Nullable MediaDoor media,
       Limits limits,
@@ -84,7 +83,7 @@ public final class Doors implements AutoCloseable {
       BooleanSupplier stopping) {
     this.catalogue = catalogue;
     this.acp = new AcpRoute(catalogue, roster, limits);
-    this.devices = devices;
+
     this.media = media;
     this.limits = limits;
     this.parsers = parsers;
@@ -93,12 +92,12 @@ public final class Doors implements AutoCloseable {
 
   /** Opens the network doors, and returns the address that was bound. */
   public InetSocketAddress listen(
-      InetSocketAddress address, Site site, @Nullable Certificates certificates)
+      InetSocketAddress address, Site site, Entrance entrance, @Nullable Certificates certificates)
       throws IOException {
     HttpDoor.Context shared =
         new HttpDoor.Context(
             catalogue,
-            devices,
+            entrance,
             site,
             new Strangers(limits, site),
             this::doorAt,
@@ -187,7 +186,7 @@ public final class Doors implements AutoCloseable {
       case "/acp" -> acp.socket(query, device);
       default ->
           throw ErrorCode.NOT_FOUND.because(
-              "There is nothing at this path. The doors are /rpc, /acp, /mcp, /moq and /api/v1/OPERATION");
+              "There is nothing at this path. The doors are /rpc, /acp, /mcp, /moq, /metrics and /api/v1/OPERATION");
     };
   }
 

@@ -4,6 +4,7 @@ import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.session.Surroundings;
+import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.List;
@@ -14,8 +15,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hands what sessions commit to whoever follows them. Nothing a follower does reaches a session.
@@ -31,6 +36,9 @@ public final class Feeds implements Surroundings.Listener {
   private final List<Consumer<String>> appendListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<SessionSummary>> changeListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+  private final LongAdder eventsStored = new LongAdder();
+  private final LongAdder bytesStored = new LongAdder();
+  private volatile @Nullable String hostName;
 
   /** Reads history on {@code readers}, which may block. */
   public Feeds(History history, Executor readers) {
@@ -85,9 +93,52 @@ public final class Feeds implements Surroundings.Listener {
 
   @Override
   public void appended(String sessionId, EventBatch events) {
+    offer(sessionId, events);
+    eventsStored.add(events.lastSeq() - events.firstSeq() + 1);
+    bytesStored.add(events.lines().length);
+    appendListeners.forEach(listener -> listener.accept(sessionId));
+  }
+
+  private void offer(String sessionId, EventBatch events) {
     Delivery delivery = new Delivery(sessionId, events);
     of(sessionId).forEach(subscription -> subscription.offer(delivery));
+  }
+
+  /**
+   * Another host has stored events. The {@code first} of them are read only if somebody follows the
+   * session.
+   */
+  public void appendedElsewhere(String sessionId, long lastSeq, Supplier<EventBatch> first) {
     appendListeners.forEach(listener -> listener.accept(sessionId));
+    if (!of(sessionId).isEmpty()) {
+      offer(sessionId, first.get());
+      loaded(sessionId, lastSeq);
+    }
+  }
+
+  /**
+   * Some of what other hosts did is unknown. All followers connect again, and go on from their
+   * cursors.
+   */
+  public void startOver() {
+    Stream.concat(
+            watches.stream().map(Watch::outlet),
+            subscriptions.values().stream().flatMap(Set::stream).map(Subscription::outlet))
+        .forEach(outlet ->
+            runOn(outlet, () -> outlet.abort(new IOException("This host has missed changes"))));
+  }
+
+  public long eventsStored() {
+    return eventsStored.sum();
+  }
+
+  public long bytesStored() {
+    return bytesStored.sum();
+  }
+
+  /** Names this host in its own sessions' summaries. */
+  public void runOnHost(String name) {
+    hostName = name;
   }
 
   @Override
@@ -97,11 +148,17 @@ public final class Feeds implements Surroundings.Listener {
 
   @Override
   public void changed(SessionSummary summary) {
+    String host = hostName;
+    changedElsewhere(host == null ? summary : summary.on(host, false));
+    changeListeners.forEach(listener -> listener.accept(summary));
+  }
+
+  /** Those who listen {@link #onChange} hear only of this host's sessions. */
+  public void changedElsewhere(SessionSummary summary) {
     if (summary.state() == SessionState.CLOSED) {
       endListeners.forEach(listener -> listener.accept(summary.sessionId()));
     }
     watches.forEach(watch -> watch.offer(summary.sessionId(), sink -> sink.changed(summary)));
-    changeListeners.forEach(listener -> listener.accept(summary));
   }
 
   @Override

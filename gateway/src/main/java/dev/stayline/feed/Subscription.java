@@ -86,6 +86,10 @@ public final class Subscription {
     resume();
   }
 
+  Outlet outlet() {
+    return outlet;
+  }
+
   public void close() {
     closed = true;
     feeds.remove(sessionId, this);

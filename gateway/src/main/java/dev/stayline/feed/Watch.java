@@ -46,6 +46,10 @@ public final class Watch {
         });
   }
 
+  Outlet outlet() {
+    return outlet;
+  }
+
   public void resume() {
     while (!closed && !unsent.isEmpty() && outlet.hasCredit()) {
       requireNonNull(unsent.pollFirstEntry()).getValue().run();

@@ -71,8 +71,8 @@ record FileServices(
     new TransferHandlers(work, uploads, pumps, devices).addTo(catalogue);
   }
 
-  SessionStarter starter(Sessions sessions) {
-    return new SessionStarter(sessions, roots, work, worktrees);
+  SessionStarter starter(Sessions sessions, boolean amongHosts) {
+    return new SessionStarter(sessions, roots, work, worktrees, amongHosts);
   }
 
   @Override

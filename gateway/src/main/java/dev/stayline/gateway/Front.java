@@ -6,6 +6,7 @@ import dev.stayline.access.Device;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.Network;
 import dev.stayline.door.Doors;
+import dev.stayline.door.http.Entrance;
 import dev.stayline.door.http.Site;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
@@ -17,7 +18,6 @@ import dev.stayline.protocol.Home;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
-import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.store.Journal;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -64,15 +64,15 @@ final class Front implements AccessHandlers.Links {
   }
 
   /** Opens the network doors, and returns the URL at which they listen. */
-  String open(Doors doors, Journal journal, VerifyingKey key, @Nullable URI relayUrl)
+  String open(
+      Doors doors, Entrance entrance, Journal journal, String cookieName, @Nullable URI relayUrl)
       throws IOException {
     String reason = serving.noAuthReason();
     if (reason != null) {
       journal.write(Device.LOCAL.did("gateway.no-auth", null, null, reason)).join();
     }
-    Site site =
-        new Site(network, reason != null, "stayline-" + key.hex().substring(0, 8), relayUrl);
-    return open((at, tls) -> doors.listen(at, site, tls).getPort());
+    Site site = new Site(network, reason != null, cookieName, relayUrl);
+    return open((at, tls) -> doors.listen(at, site, entrance, tls).getPort());
   }
 
   String open(Listener listener) throws IOException {
@@ -122,9 +122,17 @@ final class Front implements AccessHandlers.Links {
         quic ? media.openQuic(new InetSocketAddress(address.getAddress(), port.join())) : null);
   }
 
+  /** Says where this host passes media on to another host's relay. */
+  RelayAddress detourAddress() {
+    URI url = url();
+    return new RelayAddress(url + "/moq", true, pinAt(url), null);
+  }
+
   /** Returns where others reach the gateway. It waits until the gateway listens. */
   URI url() {
-    return network.publicUrl() != null ? network.publicUrl() : URI.create(urlAt(reachableHost()));
+    return network.publicUrl() != null
+        ? network.publicUrl()
+        : URI.create(urlAt(reachableHost(address)));
   }
 
   /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */
@@ -134,7 +142,7 @@ final class Front implements AccessHandlers.Links {
   }
 
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */
-  private String reachableHost() {
+  static String reachableHost(InetSocketAddress address) {
     if (!address.getAddress().isAnyLocalAddress()) {
       return address.getHostString();
     }
@@ -166,7 +174,11 @@ final class Front implements AccessHandlers.Links {
     return (network.tls() ? "https://" : "http://") + inUrl(host) + ":" + port.join();
   }
 
-  private static String inUrl(String host) {
+  InetAddress boundAddress() {
+    return address.getAddress();
+  }
+
+  static String inUrl(String host) {
     return host.contains(":") ? "[" + host + "]" : host;
   }
 

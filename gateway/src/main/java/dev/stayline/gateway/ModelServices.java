@@ -2,6 +2,7 @@ package dev.stayline.gateway;
 
 import dev.stayline.binding.Bindings;
 import dev.stayline.bridge.ModelBridge;
+import dev.stayline.cluster.Cluster;
 import dev.stayline.config.Config;
 import dev.stayline.config.ConfigException;
 import dev.stayline.door.Doors;
@@ -18,6 +19,7 @@ import dev.stayline.session.Sessions;
 import dev.stayline.session.Time;
 import dev.stayline.voice.Voices;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Assembles what has to do with providers: their keys, the model bridge and voice. */
 final class ModelServices implements AutoCloseable {
@@ -59,7 +61,8 @@ final class ModelServices implements AutoCloseable {
       Bindings bindings,
       Feeds feeds,
       FileWork files,
-      Time time)
+      Time time,
+      @Nullable Cluster cluster)
       throws IOException {
     ModelBridge bridge = new ModelBridge(sessions, providers, access, http);
     ProviderHandlers.Change openBridge = () -> access.open(port -> doors.listen(port, bridge));
@@ -68,7 +71,7 @@ final class ModelServices implements AutoCloseable {
     }
     new ProviderHandlers(providers, roster, openBridge, files).addTo(catalogue);
     Voices voices = new Voices(providers, http, time, config.limits());
-    new VoiceHandlers(voices, roster).addTo(catalogue);
+    new VoiceHandlers(voices, roster, cluster).addTo(catalogue);
     bindings.onLeave(voices::left);
     feeds.onEnd(voices::sessionEnded);
 

@@ -1,11 +1,14 @@
 package dev.stayline.gateway;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.disk.PrivateFile;
 import dev.stayline.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.store.sqlite.Sqlite;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -26,6 +29,9 @@ final class OwnedHome implements AutoCloseable {
   /** A socket's path may have 104 bytes on macOS, and 108 on Linux. */
   private static final int MAX_SOCKET_PATH_BYTES = 100;
 
+  /** Of all in a home that has no number of its own: spools, keys and small files. */
+  private static final int FORMAT = 1;
+
   private final Home home;
   private final FileChannel lock;
   private final List<Path> sockets = new ArrayList<>();
@@ -36,6 +42,7 @@ final class OwnedHome implements AutoCloseable {
   }
 
   static OwnedHome take(Home home) throws IOException {
+    requireReadable(home);
     FileChannel lock;
     try {
       Files.createDirectories(home.folder());
@@ -58,8 +65,39 @@ final class OwnedHome implements AutoCloseable {
     return new OwnedHome(home, lock);
   }
 
-  Path database() {
+  /** Refuses, before anything in it has been touched, a home that a newer version has written. */
+  static void requireReadable(Home home) throws IOException {
+    Path file = formatFileOf(home);
+    String found =
+        Files.exists(file) ? new String(Files.readAllBytes(file), US_ASCII).strip() : "1";
+    if (!found.matches("\\d{1,9}")) {
+      throw new IOException(file + " is damaged. It should hold the number of the home's format");
+    }
+    if (Integer.parseInt(found) > FORMAT) {
+      throw new IOException(
+          "%s has format %s, and this version of Stayline reads up to %d; upgrade Stayline"
+              .formatted(home.folder(), found, FORMAT));
+    }
+    Sqlite.requireReadable(databaseOf(home));
+  }
+
+  static void markFormat(Home home) throws IOException {
+    if (!Files.exists(formatFileOf(home))) {
+      PrivateFile.write(formatFileOf(home), FORMAT + "\n");
+    }
+  }
+
+  private static Path formatFileOf(Home home) {
+    return home.folder().resolve("format");
+  }
+
+  static Path databaseOf(Home home) {
     return home.folder().resolve("stayline.db");
+  }
+
+  /** It is there from a restore until the next start has dealt with that. */
+  static Path restoredMarkOf(Home home) {
+    return home.folder().resolve("restored");
   }
 
   Path spools() {

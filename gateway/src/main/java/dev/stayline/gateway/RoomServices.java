@@ -5,24 +5,27 @@ import dev.stayline.config.Config;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.config.RoomSettings;
+import dev.stayline.door.moq.Detour;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.feed.Feeds;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.operation.FileWork;
 import dev.stayline.operation.RelayHandlers;
 import dev.stayline.operation.RoomHandlers;
+import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.SigningKey;
-import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.room.service.RoomLimits;
 import dev.stayline.room.service.RoomService;
 import dev.stayline.room.service.Standing;
 import dev.stayline.store.Journal;
 import dev.stayline.store.RoomArchive;
 import dev.stayline.store.Store;
+import dev.stayline.store.StoredHost;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.net.URI;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Optional;
@@ -50,7 +53,14 @@ final class RoomServices implements AutoCloseable {
   private final RoomService service;
   private final RoomSettings settings;
   private final @Nullable MediaDoor media;
-  private final VerifyingKey key;
+  private final TrustedKeys keys;
+  private final RelayHandlers outside;
+
+  /** Whether the rooms are this host's to write. */
+  private volatile boolean keeping;
+
+  /** The address of the host that they belong to otherwise. Guarded by this. */
+  private String keeperUrl = "";
 
   RoomServices(
       Config config,
@@ -58,10 +68,11 @@ final class RoomServices implements AutoCloseable {
       Store store,
       Journal journal,
       Devices devices,
-      SigningKey key) {
+      SigningKey key,
+      TrustedKeys keys) {
     Limits limits = config.limits();
     this.settings = config.rooms();
-    this.key = key.publicKey();
+    this.keys = keys;
     this.service =
         new RoomService(
             new RoomArchive(store, journal),
@@ -77,6 +88,7 @@ final class RoomServices implements AutoCloseable {
         ownRelay && settings.relayUrl() == null
             ? new MediaDoor(limits, relay -> relay.serve(service.attach(relay)))
             : null;
+    this.outside = new RelayHandlers(service, media != null);
   }
 
   @Nullable MediaDoor media() {
@@ -85,7 +97,6 @@ final class RoomServices implements AutoCloseable {
 
   void addTo(
       Catalogue catalogue, @Nullable Front front, Feeds feeds, FileWork work, Executor readers) {
-    RelayHandlers outside = new RelayHandlers(service, media != null);
     outside.addTo(catalogue);
     MediaDoor own = media;
     new RoomHandlers(
@@ -93,12 +104,40 @@ final class RoomServices implements AutoCloseable {
             own == null || front == null
                 ? outside::address
                 : () -> Optional.of(front.relayAddress(own, true, settings.quic())),
-            key,
+            keys,
             work,
             readers)
         .addTo(catalogue);
-    feeds.onEnd(sessionId -> report(service.sessionEnded(sessionId)));
+    feeds.onEnd(sessionId -> {
+      if (keeping) {
+        report(service.sessionEnded(sessionId));
+      }
+    });
+  }
+
+  /** Takes up the rooms as they are stored. */
+  void keep() {
+    keeping = true;
+    report(service.forget());
     report(service.reconcile());
+  }
+
+  /** Hears, again and again, which of several hosts keeps the rooms. Blocks. */
+  synchronized void keptBy(@Nullable StoredHost keeper, boolean self) {
+    String url = keeper == null || self ? "" : keeper.url();
+    if (media != null && !url.equals(keeperUrl)) {
+      media.divert(
+          keeper == null || self ? null : new Detour(URI.create(url), keeper.fingerprint()));
+    }
+    keeperUrl = url;
+    if (self && !keeping) {
+      keep();
+    } else if (!self && keeping) {
+      keeping = false;
+      report(service.forget());
+      outside.dismiss();
+      Optional.ofNullable(media).ifPresent(MediaDoor::restart);
+    }
   }
 
   void sweep() {

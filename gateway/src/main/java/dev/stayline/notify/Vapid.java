@@ -42,6 +42,19 @@ public final class Vapid {
     return BASE64.encodeToString(PushEncryption.pointOf(keys().getPublic()));
   }
 
+  public String pem() throws IOException {
+    var _ = keys();
+    return Files.readString(file);
+  }
+
+  /** Takes the key that another host made first. */
+  public synchronized void adopt(String pem) throws IOException {
+    if (!pem.equals(pem())) {
+      PrivateFile.write(file, pem);
+      keys = null;
+    }
+  }
+
   String authorizationFor(URI endpoint) throws IOException, GeneralSecurityException {
     Map<String, Object> claims =
         Map.of(

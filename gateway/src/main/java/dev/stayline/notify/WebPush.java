@@ -52,6 +52,7 @@ public final class WebPush {
   private final List<String> moreOrigins;
   private final SecureRandom random = new SecureRandom();
   private volatile List<Subscriber> subscribers;
+  private CompletableFuture<None> saved = completedFuture(None.NONE);
 
   public WebPush(
       Store store,
@@ -65,11 +66,24 @@ public final class WebPush {
     this.vapid = vapid;
     this.courier = courier;
     this.moreOrigins = moreOrigins;
-    this.subscribers =
-        store
-            .setting(SETTING)
-            .map(json -> List.of(Json.MAPPER.readValue(json, Subscriber[].class)))
-            .orElse(List.of());
+    this.subscribers = read(store);
+  }
+
+  private static List<Subscriber> read(Store store) {
+    return store
+        .setting(SETTING)
+        .map(json -> List.of(Json.MAPPER.readValue(json, Subscriber[].class)))
+        .orElse(List.of());
+  }
+
+  /**
+   * Takes in the subscriptions that were made at other hosts, unless one made here is yet to be
+   * stored.
+   */
+  public synchronized void learn(Store store) {
+    if (saved.isDone()) {
+      subscribers = read(store);
+    }
   }
 
   public PushKey key() throws IOException {
@@ -107,8 +121,9 @@ public final class WebPush {
                     .filter(old -> !outdated.test(old) && devices.isActive(old.deviceId())),
                 added.stream())
             .toList();
-    return journal.write(
-        new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(subscribers)));
+    saved =
+        journal.write(new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(subscribers)));
+    return saved;
   }
 
   public None test(Device device) {

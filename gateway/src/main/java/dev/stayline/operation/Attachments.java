@@ -1,6 +1,7 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.binding.Peer;
 import dev.stayline.channel.ChannelTable;
@@ -9,11 +10,13 @@ import dev.stayline.feed.Watch;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.None;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +47,12 @@ public final class Attachments {
 
   private @Nullable Watch watch;
   private boolean closed;
+
+  /**
+   * Completes when every call so far has started. Guarded by this, since a voice call makes calls
+   * from its own thread.
+   */
+  private CompletableFuture<?> started = completedFuture(None.NONE);
 
   Attachments(Switchboard board, Peer peer, Audience audience) {
     this.board = board;
@@ -108,7 +117,55 @@ public final class Attachments {
                   Subscription.Sink sink = audience.sinkFor(snapshot);
                   result.complete(snapshot);
                   long lastSeq = snapshot.session().lastSeq();
-                  subscription.start(requireNonNullElse(after, lastSeq), lastSeq, sink);
+                  if (peer.device().via() == null) {
+                    subscription.start(requireNonNullElse(after, lastSeq), lastSeq, sink);
+                  } else {
+                    // Its own host gives it the events, from the store.
+                    subscription.close();
+                  }
+                },
+                peer.remote().thread());
+    return result;
+  }
+
+  /** Starts a call after all earlier ones have started: at once, if they have. */
+  <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> start) {
+    synchronized (this) {
+      if (!started.isDone()) {
+        return inTurn(() -> completedFuture(None.NONE), _ -> start.get());
+      }
+    }
+    return start.get();
+  }
+
+  /**
+   * As above, for a call that has to find something out first. It starts on the connection's
+   * thread.
+   */
+  synchronized <F, T> CompletableFuture<T> inTurn(
+      Supplier<CompletableFuture<F>> find, Function<F, CompletableFuture<T>> start) {
+    CompletableFuture<?> earlier = started;
+    CompletableFuture<None> turn = new CompletableFuture<>();
+    started = turn;
+    CompletableFuture<T> result = new CompletableFuture<>();
+    var _ =
+        earlier
+            .thenCompose(_ -> find.get())
+            .whenCompleteAsync(
+                (found, failure) -> {
+                  // The door hears of a result that is ready at once before the next call starts.
+                  var _ =
+                      (failure == null
+                              ? completedFuture(found)
+                              : CompletableFuture.<F>failedFuture(failure))
+                          .thenCompose(start)
+                          .whenComplete((value, thrown) -> {
+                            var _ =
+                                thrown == null
+                                    ? result.complete(value)
+                                    : result.completeExceptionally(thrown);
+                          });
+                  turn.complete(None.NONE);
                 },
                 peer.remote().thread());
     return result;

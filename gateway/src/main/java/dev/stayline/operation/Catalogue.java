@@ -33,6 +33,8 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -65,8 +67,19 @@ public final class Catalogue {
 
   private final Switchboard board;
 
-  public Catalogue(Switchboard board) {
+  /** How a call ended: with {@code ok}, or with an error's code. */
+  record Outcome(String operation, String code) {}
+
+  private final Routing routing;
+  private final Map<Outcome, LongAdder> outcomes = new ConcurrentHashMap<>();
+
+  public Catalogue(Switchboard board, Routing routing) {
     this.board = board;
+    this.routing = routing;
+  }
+
+  Map<Outcome, LongAdder> outcomes() {
+    return outcomes;
   }
 
   /** Takes in a new connection. The door must close the result when the connection ends. */
@@ -97,7 +110,7 @@ public final class Catalogue {
 
   /** Drops every operation whose name does not start with one of these words. */
   public void keepOnly(Set<String> subjects) {
-    entries.keySet().removeIf(name -> !subjects.contains(name.substring(0, name.indexOf('.'))));
+    entries.values().removeIf(entry -> !subjects.contains(entry.operation().subject()));
   }
 
   /** Says whether a caller with no token may call an operation. */
@@ -148,8 +161,29 @@ public final class Catalogue {
   /**
    * Calls an operation for a door that has its own messages. Input is built after the role check.
    */
-  @SuppressWarnings("unchecked")
   public <I extends Record, O extends Record> CompletableFuture<O> call(
+      Operation<I, O> operation, Supplier<I> input, Call call) {
+    CompletableFuture<O> result = checkAndRun(operation, input, call);
+    var _ =
+        result.whenComplete((_, failure) ->
+            outcomes
+                .computeIfAbsent(
+                    new Outcome(operation.name(), codeOf(failure)), _ -> new LongAdder())
+                .increment());
+    return result;
+  }
+
+  private static String codeOf(@Nullable Throwable failure) {
+    return failure == null
+        ? "ok"
+        : StaylineException.in(failure)
+            .flatMap(typed -> ErrorCode.of(typed.code()))
+            .map(ErrorCode::code)
+            .orElse("other");
+  }
+
+  @SuppressWarnings("unchecked")
+  private <I extends Record, O extends Record> CompletableFuture<O> checkAndRun(
       Operation<I, O> operation, Supplier<I> input, Call call) {
     try {
       admit(call, operation.guests());
@@ -173,7 +207,7 @@ public final class Catalogue {
         throw ErrorCode.UNKNOWN_METHOD.because(
             "This is a room service, and has no %s", operation.name());
       }
-      return entry.handler().handle(bound, call);
+      return routing.run(operation, bound, call, () -> entry.handler().handle(bound, call));
     } catch (RuntimeException e) {
       return failedFuture(e);
     }

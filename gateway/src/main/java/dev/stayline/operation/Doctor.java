@@ -13,7 +13,9 @@ import dev.stayline.provider.Providers;
 import dev.stayline.roster.Roster;
 import dev.stayline.store.Journal;
 import dev.stayline.store.SessionRow;
+import dev.stayline.store.SharedStore;
 import dev.stayline.store.Store;
+import dev.stayline.store.StoreException;
 import dev.stayline.store.Write;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +33,8 @@ public record Doctor(
     Modules modules,
     Providers providers,
     Supplier<List<Check>> others) {
+  private static final String OF_A_SERVICE =
+      "A service has the PATH from when it was installed: run `stayline service install` again from a shell that finds the program";
   private static final long LOW_DISK_BYTES = 512L << 20;
   private static final long WRITE_WITHIN_SECONDS = 5;
 
@@ -58,7 +62,7 @@ public record Doctor(
                     "agent:" + agent.name(),
                     Health.FAILED,
                     agent.executable() == null ? "Its program cannot be found" : "It is not ready",
-                    agent.hint())));
+                    agent.hint() + (agent.executable() == null ? ". " + OF_A_SERVICE : ""))));
     for (ModuleInfo module : modules.list()) {
       checks.add(
           module.running()
@@ -82,7 +86,10 @@ public record Doctor(
           "journal",
           Health.FAILED,
           "A write failed: " + e.getCause(),
-          "Make room on the disk of " + home.folder() + ", or mend it. Agents go on meanwhile");
+          (store instanceof SharedStore
+                  ? "Start the database, or make room on its disk"
+                  : "Make room on the disk of " + home.folder() + ", or mend it")
+              + ". Agents go on meanwhile");
     }
   }
 
@@ -92,7 +99,10 @@ public record Doctor(
     return free >= LOW_DISK_BYTES
         ? ok("disk", message)
         : new Check(
-            "disk", Health.WARNING, message, "Make room, or delete sessions with session.delete");
+            "disk",
+            Health.WARNING,
+            message,
+            "Make room, or delete old sessions with `stayline prune`");
   }
 
   private Check tools() {
@@ -127,13 +137,18 @@ public record Doctor(
         ? new Check(
             "agents",
             Health.WARNING,
-            "No real agent is on the gateway's PATH",
-            "`stayline agents` shows how to install one")
+            "No real agent is on the gateway's PATH, which is " + roster.searchPath(),
+            "`stayline agents` shows how to install one. " + OF_A_SERVICE)
         : ok("agents", "Ready: " + String.join(", ", ready));
   }
 
   private Check sessions() {
-    List<SessionRow> active = store.activeSessions();
+    List<SessionRow> active;
+    try {
+      active = store.activeSessions();
+    } catch (StoreException e) {
+      return new Check("sessions", Health.FAILED, String.valueOf(e.getMessage()), null);
+    }
     List<String> waiting =
         active.stream()
             .map(SessionRow::summary)

@@ -3,6 +3,7 @@ package dev.stayline.operation;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.module.Modules;
+import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AgentOperations;
@@ -17,6 +18,7 @@ import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
 import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.HostOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.NotifyOperations;
 import dev.stayline.protocol.operation.Operation;
@@ -31,6 +33,8 @@ import dev.stayline.protocol.operation.SearchOperations;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.UpkeepOperations;
+import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
 import dev.stayline.protocol.operation.VoiceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.proof.VerifyingKey;
@@ -43,15 +47,24 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
  * The handlers of the operations on the gateway itself.
  *
+ * @param running counts the running agents, and blocks
  * @param readers where the store is read, which blocks
  */
 public record GatewayHandlers(
-    Life life, Sessions sessions, VerifyingKey key, Doctor doctor, Executor readers) {
+    Life life,
+    Sessions sessions,
+    TrustedKeys keys,
+    Doctor doctor,
+    IntSupplier running,
+    Supplier<Reloaded> reload,
+    Executor readers) {
   /** Each capability is a class of operations. */
   private record Family(String name, boolean critical, Class<?> declarations) {}
 
@@ -77,7 +90,9 @@ public record GatewayHandlers(
           new Family("providers", false, ProviderOperations.class),
           new Family("voice", false, VoiceOperations.class),
           new Family("rooms", false, RoomOperations.class),
-          new Family("relay", false, RelayOperations.class));
+          new Family("relay", false, RelayOperations.class),
+          new Family("hosts", false, HostOperations.class),
+          new Family("upkeep", false, UpkeepOperations.class));
 
   /**
    * This run of the gateway.
@@ -94,7 +109,29 @@ public record GatewayHandlers(
 
   public void addTo(Catalogue catalogue) {
     String startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
-    catalogue.addImmediate(ProofOperations.KEY, (_, _) -> new GatewayKey(key.hex()));
+    catalogue.addImmediate(
+        ProofOperations.KEY,
+        (_, _) ->
+            new GatewayKey(
+                keys.all().getFirst().hex(), keys.all().stream().map(VerifyingKey::hex).toList()));
+    catalogue.add(
+        UpkeepOperations.RELOAD,
+        (_, call) ->
+            CompletableFuture.supplyAsync(reload, readers)
+                .thenApply(outcome -> {
+                  // The change stands whether or not it can be recorded.
+                  var _ =
+                      doctor
+                          .journal()
+                          .write(
+                              call.device()
+                                  .did(
+                                      "gateway.reloaded",
+                                      null,
+                                      null,
+                                      String.join(", ", outcome.applied())));
+                  return outcome;
+                }));
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
     catalogue.add(
         GatewayOperations.STATUS,
@@ -103,7 +140,12 @@ public record GatewayHandlers(
                 .thenApplyAsync(
                     at ->
                         new GatewayStatus(
-                            Release.VERSION, life.bootId(), pid(), at, startedAt, runningAgents()),
+                            Release.VERSION,
+                            life.bootId(),
+                            pid(),
+                            at,
+                            startedAt,
+                            running.getAsInt()),
                     readers));
     catalogue.add(
         GatewayOperations.STOP, (in, call) -> stop(Boolean.TRUE.equals(in.agents()), call.by()));
@@ -161,22 +203,16 @@ public record GatewayHandlers(
         Stream.concat(own, added).toList());
   }
 
-  /** Blocks. */
-  public int runningAgents() {
-    return (int)
-        doctor.store().activeSessions().stream().filter(row -> row.processId() != null).count();
-  }
-
   private CompletableFuture<GatewayStopping> stop(boolean agents, String by) {
     life.stopping().set(true);
     CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
     var _ =
-        CompletableFuture.supplyAsync(this::runningAgents, readers)
+        CompletableFuture.supplyAsync(running::getAsInt, readers)
             .thenCompose(before ->
                 (agents ? sessions.halt(by) : completedFuture(None.NONE))
                     .thenApplyAsync(
                         _ -> {
-                          int left = runningAgents();
+                          int left = running.getAsInt();
                           return new GatewayStopping(pid(), agents ? before - left : 0, left);
                         },
                         readers))

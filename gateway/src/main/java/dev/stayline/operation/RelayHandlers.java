@@ -15,6 +15,7 @@ import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.room.service.Registrar;
 import dev.stayline.room.service.RelayLine;
 import dev.stayline.room.service.RoomService;
+import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +66,14 @@ public final class RelayHandlers {
     RelayLine line = new Notifications(peer);
     current = new Registration(peer, rooms.attach(line), address);
     peer.whenClosed(() -> gone(peer, line));
+  }
+
+  /** Makes the relay connect again, and so find the host that has the rooms now. */
+  public synchronized void dismiss() {
+    if (current != null) {
+      Peer peer = current.peer();
+      peer.run(() -> peer.remote().abort(new IOException("Another host has taken over the rooms")));
+    }
   }
 
   private synchronized void gone(Peer peer, RelayLine line) {

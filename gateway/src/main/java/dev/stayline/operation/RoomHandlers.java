@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Device;
+import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
@@ -31,7 +32,7 @@ import java.util.function.Supplier;
 public record RoomHandlers(
     RoomService rooms,
     Supplier<Optional<RelayAddress>> relay,
-    VerifyingKey key,
+    TrustedKeys keys,
     FileWork work,
     Executor readers) {
   public void addTo(Catalogue catalogue) {
@@ -62,18 +63,13 @@ public record RoomHandlers(
   }
 
   private RoomDetail withRelay(RoomDetail detail) {
-    return new RoomDetail(
-        detail.room(),
-        detail.present(),
-        detail.records(),
-        detail.room().open() ? relay.get().orElse(null) : null,
-        detail.record());
+    return detail.at(detail.room().open() ? relay.get().orElse(null) : null);
   }
 
   private CompletableFuture<Verdict> verify(VerifyRecord request, Call call) {
     List<VerifyingKey> trusted =
         request.keys() == null
-            ? List.of(key)
+            ? keys.all()
             : request.keys().stream().map(VerifyingKey::new).toList();
     CompletableFuture<String> record =
         request.roomId() == null

@@ -19,6 +19,7 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.session.SessionDetails;
 import dev.stayline.session.Sessions;
 import dev.stayline.store.Store;
+import dev.stayline.store.StoredSession;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -81,7 +82,7 @@ public record SessionHandlers(
     return new SessionPage(
         store
             .session(device.sessionId())
-            .map(stored -> stored.row().summary())
+            .map(StoredSession::summary)
             .filter(filter::admits)
             .stream()
             .toList(),

@@ -20,12 +20,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Creates sessions: checks who may work where, pins the folder, and makes a worktree if one is
  * asked for.
  */
-public record SessionStarter(Sessions sessions, Roots roots, FileWork files, Worktrees worktrees) {
+public record SessionStarter(
+    Sessions sessions, Roots roots, FileWork files, Worktrees worktrees, boolean amongHosts) {
   /** Returns the session's id. Cancelling gives the start up. */
   CompletableFuture<String> start(CreateSession request, Call call) {
     Device device = call.device();
     if (request.runsCommands()) {
       device.require(Role.OWNER, "Giving an MCP server that is a command");
+    }
+    if (request.host() != null && !amongHosts) {
+      throw HostHandlers.alone();
     }
     boolean readOnly = Boolean.TRUE.equals(request.readOnly());
     if (!Boolean.TRUE.equals(request.worktree())) {

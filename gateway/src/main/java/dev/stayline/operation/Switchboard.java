@@ -57,6 +57,10 @@ public final class Switchboard {
     bindings.deviceEnded(deviceId);
   }
 
+  int connections() {
+    return channels.size();
+  }
+
   int connectionsOf(String deviceId) {
     return (int) peersOf(deviceId).count();
   }

@@ -1,23 +1,43 @@
 package dev.stayline.operation;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.stayline.binding.Peer;
+import dev.stayline.cluster.Cluster;
+import dev.stayline.cluster.Lines;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.EndVoice;
 import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
 import dev.stayline.roster.Roster;
 import dev.stayline.voice.Voices;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The handlers of the operations on voice calls. */
-public record VoiceHandlers(Voices voices, Roster roster) {
+public record VoiceHandlers(Voices voices, Roster roster, @Nullable Cluster cluster) {
   public void addTo(Catalogue catalogue) {
     catalogue.add(VoiceOperations.START, (in, call) -> start(in, call, catalogue));
-    catalogue.addEffect(
-        VoiceOperations.END, (in, call) -> voices.end(call.connection().peer(), in.voiceId()));
+    catalogue.add(VoiceOperations.END, (in, call) -> end(in, call.connection().peer()));
+  }
+
+  /** The call runs at its session's host, which the request need not name. */
+  private CompletableFuture<None> end(EndVoice request, Peer peer) {
+    voices.end(peer, request.voiceId());
+    Lines lines = cluster == null ? null : cluster.lines();
+    return lines == null
+        ? completedFuture(None.NONE)
+        : CompletableFuture.allOf(
+                lines.hostsOf(peer).stream()
+                    .map(host ->
+                        lines.call(
+                            host, peer, VoiceOperations.END, request, new CompletableFuture<>()))
+                    .toArray(CompletableFuture[]::new))
+            .handle((_, _) -> None.NONE);
   }
 
   private CompletableFuture<VoiceAnswer> start(StartVoice request, Call call, Catalogue catalogue) {

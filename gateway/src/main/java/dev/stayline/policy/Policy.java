@@ -25,7 +25,7 @@ public final class Policy {
   private static final String SETTING = "policy";
 
   private final Journal journal;
-  private final List<Rule> configured;
+  private volatile List<Rule> configured;
   private volatile List<Rule> stored;
 
   /** The last change, which the next one waits for. Guarded by this. */
@@ -34,11 +34,28 @@ public final class Policy {
   public Policy(List<Rule> configured, Store store, Journal journal) {
     this.configured = configured;
     this.journal = journal;
-    this.stored =
-        store
-            .setting(SETTING)
-            .map(json -> List.of(Json.MAPPER.readValue(json, Rule[].class)))
-            .orElse(List.of());
+    this.stored = read(store);
+  }
+
+  private static List<Rule> read(Store store) {
+    return store
+        .setting(SETTING)
+        .map(json -> List.of(Json.MAPPER.readValue(json, Rule[].class)))
+        .orElse(List.of());
+  }
+
+  /** Takes in what another host has set. Blocks. */
+  public void learn(Store store) {
+    List<Rule> before = stored;
+    List<Rule> now = read(store);
+    synchronized (this) {
+      // A change made here meanwhile is newer than what was read.
+      stored = stored.equals(before) ? now : stored;
+    }
+  }
+
+  public void configure(List<Rule> rules) {
+    configured = rules;
   }
 
   public List<Rule.PlacedRule> rules() {
@@ -61,7 +78,9 @@ public final class Policy {
                       by.did("policy.changed", null, null, Rule.describe(rules))));
             })
             .thenApply(done -> {
-              stored = rules;
+              synchronized (this) {
+                stored = rules;
+              }
               return done;
             });
     return changing.copy();

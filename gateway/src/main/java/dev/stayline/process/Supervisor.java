@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.io.File;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -54,6 +56,9 @@ public final class Supervisor implements Processes, AutoCloseable {
           Thread.ofPlatform().name("spool-checks").daemon().factory());
   private final ExecutorService chores = Executors.newVirtualThreadPerTaskExecutor();
 
+  private final AtomicInteger launching = new AtomicInteger();
+  private volatile int capacity = Integer.MAX_VALUE;
+
   public Supervisor(Path root) throws IOException {
     this.root = Files.createDirectories(root);
     watcher = root.getFileSystem().newWatchService();
@@ -70,6 +75,39 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   @Override
   public Spool launch(String processId, Launch launch, Runnable onChange) throws IOException {
+    synchronized (launching) {
+      requireRoom();
+      launching.incrementAndGet();
+    }
+    try {
+      return start(processId, launch, onChange);
+    } finally {
+      launching.decrementAndGet();
+    }
+  }
+
+  /** Sets how many processes may run. Those that are running already are left alone. */
+  public void limitTo(int processes) {
+    capacity = processes;
+  }
+
+  public int capacity() {
+    return capacity;
+  }
+
+  public int running() {
+    return watched.size() + polled.size();
+  }
+
+  public void requireRoom() {
+    if (running() + launching.get() >= capacity) {
+      throw ErrorCode.TOO_MANY_AGENTS.because(
+          "%d agents are running here, which is the limit running_agents. Put a session to sleep or close one, and try again",
+          capacity);
+    }
+  }
+
+  private Spool start(String processId, Launch launch, Runnable onChange) throws IOException {
     SpoolFolder folder = folderOf(processId);
     List<String> command = new ArrayList<>(Executables.detaching());
     command.addAll(List.of("/bin/sh", folder.shim().toString()));

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** What a name stands for when it is more than a kind of agent. Thread-safe. */
@@ -36,11 +37,11 @@ final class Profiles {
           "gemini",
           List.of(Api.GEMINI));
 
-  private final Map<String, AgentKind> kinds;
+  private final Supplier<Map<String, AgentKind>> kinds;
   private final Providers providers;
   private final BridgeAccess bridge;
 
-  Profiles(Map<String, AgentKind> kinds, Providers providers, BridgeAccess bridge) {
+  Profiles(Supplier<Map<String, AgentKind>> kinds, Providers providers, BridgeAccess bridge) {
     this.kinds = kinds;
     this.providers = providers;
     this.bridge = bridge;
@@ -57,11 +58,14 @@ final class Profiles {
   List<Profile> implied() {
     List<String> usable =
         providers.all().stream()
-            .filter(provider -> provider.api().isOpenAi() && kinds.containsKey(BUILT_IN_AGENT))
+            .filter(
+                provider -> provider.api().isOpenAi() && kinds.get().containsKey(BUILT_IN_AGENT))
             .map(Provider::name)
             .toList();
     return Stream.concat(
-            usable.stream().filter(name -> !kinds.containsKey(name)).map(name -> plain(name, name)),
+            usable.stream()
+                .filter(name -> !kinds.get().containsKey(name))
+                .map(name -> plain(name, name)),
             usable.stream().limit(1).map(first -> plain(BUILT_IN_AGENT, first)))
         .toList();
   }
@@ -94,13 +98,13 @@ final class Profiles {
    * Returns the profile's kind of agent, or throws a failure that says why the profile cannot work.
    */
   AgentKind check(Profile profile) {
-    AgentKind kind = kinds.get(profile.agentName());
+    AgentKind kind = kinds.get().get(profile.agentName());
     if (kind == null) {
       throw ErrorCode.NOT_FOUND.because(
           "The profile '%s' names the agent '%s', and the agents are: %s",
           profile.name(),
           Content.excerpt(profile.agentName(), 64),
-          String.join(", ", kinds.keySet()));
+          String.join(", ", kinds.get().keySet()));
     }
     if (profile.provider() != null) {
       Provider provider = providers.named(profile.provider());

@@ -20,7 +20,6 @@ import dev.stayline.provider.Providers;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,13 +37,17 @@ public final class Roster implements Agents {
   private static final String NEEDS_PROVIDER =
       "add a provider with one of OpenAI's APIs: see `stayline providers`";
 
-  private final Map<String, AgentKind> kinds = new LinkedHashMap<>();
+  private final List<AgentKind> builtIn;
   private final Map<String, Handshake> handshakes = new ConcurrentHashMap<>();
   private final Map<String, String> logins = new ConcurrentHashMap<>();
-  private final Set<String> configuredNames = new HashSet<>();
+
   private final Profiles profiles;
   private final String searchPath;
   private final Home home;
+
+  // Each is replaced whole.
+  private volatile Map<String, AgentKind> kinds = Map.of();
+  private volatile Set<String> configuredNames = Set.of();
 
   public Roster(
       List<Config.Agent> configured,
@@ -53,12 +56,20 @@ public final class Roster implements Agents {
       Home home,
       Providers providers,
       BridgeAccess bridge) {
-    this.profiles = new Profiles(kinds, providers, bridge);
+    this.profiles = new Profiles(() -> kinds, providers, bridge);
     this.searchPath = searchPath;
     this.home = home;
+    this.builtIn = builtIn;
+    configure(configured);
+  }
+
+  /**
+   * Sets the agents that the configuration names. Those that are running stay as they were started.
+   */
+  public void configure(List<Config.Agent> configured) {
+    Map<String, AgentKind> all = new LinkedHashMap<>();
     for (Config.Agent agent : configured) {
-      configuredNames.add(agent.name());
-      kinds.put(
+      all.put(
           agent.name(),
           new AgentKind(
               agent.name(),
@@ -69,8 +80,10 @@ public final class Roster implements Agents {
                   .formatted(agent.command().getFirst(), home.configFile()),
               null));
     }
+    configuredNames = Set.copyOf(all.keySet());
     Stream.concat(AgentKind.WELL_KNOWN.stream(), builtIn.stream())
-        .forEach(kind -> kinds.putIfAbsent(kind.name(), kind));
+        .forEach(kind -> all.putIfAbsent(kind.name(), kind));
+    kinds = all;
   }
 
   /** Lists all agents. The default is the first that is ready. */
@@ -141,6 +154,10 @@ public final class Roster implements Agents {
   public boolean isConfigured(String agent) {
     return configuredNames.contains(agent)
         || profiles.saved().stream().anyMatch(profile -> profile.name().equals(agent));
+  }
+
+  public String searchPath() {
+    return searchPath;
   }
 
   public boolean isOnPath(String program) {

@@ -54,6 +54,15 @@ final class Changes {
     }
   }
 
+  void forgetSnapshots() {
+    facts.firstTree = null;
+    facts.lastTree = null;
+    facts.unsurveyed = null;
+    if (facts.turn != null) {
+      facts.turn.before = null;
+    }
+  }
+
   boolean isSurveying() {
     return surveying;
   }

@@ -247,25 +247,26 @@ final class Ledger {
     return events.sizeInBytes() + input.size();
   }
 
+  SessionSummary summary() {
+    return new SessionSummary(
+        sessionId,
+        facts.origin.agent(),
+        facts.origin.cwd(),
+        facts.title,
+        facts.state(),
+        facts.unread,
+        facts.queue.size(),
+        lastSeq,
+        facts.origin.createdAt(),
+        updatedAt,
+        facts.raw != null);
+  }
+
   /** Returns the next commit and starts another, or null if nothing has changed. */
   Write.@Nullable Advance seal() {
     SessionRow row =
         new SessionRow(
-            new SessionSummary(
-                sessionId,
-                facts.origin.agent(),
-                facts.origin.cwd(),
-                facts.title,
-                facts.state(),
-                facts.unread,
-                facts.queue.size(),
-                lastSeq,
-                facts.origin.createdAt(),
-                updatedAt,
-                facts.raw != null),
-            chain.head(),
-            facts.process == null ? null : facts.process.id,
-            outputOffset);
+            summary(), chain.head(), facts.process == null ? null : facts.process.id, outputOffset);
     // Comparing costs little beside a sync, and no change can be forgotten.
     byte[] current = Json.bytes(facts);
     boolean sameFacts = Arrays.equals(current, sealedFacts);

@@ -312,6 +312,22 @@ final class Session implements OutputReader.Lines {
     }
   }
 
+  /** The snapshots of its folder have stayed with its last host. */
+  void arrived(@Nullable Place place, String by) {
+    if (place != null && !place.equals(facts.place)) {
+      changes.forgetSnapshots();
+      move(place, by);
+    }
+  }
+
+  void dropWaitingPrompts() {
+    List.copyOf(facts.queue)
+        .forEach(queued -> queue.remove(queued.submissionId(), "restored", null));
+    if (facts.turn != null && !facts.turn.delivered) {
+      turns.end(TurnEnded.INTERRUPTED, null, null);
+    }
+  }
+
   void markRead() {
     facts.unread = false;
   }

@@ -38,7 +38,7 @@ public final class SessionDetails {
 
   public static SessionDetail read(Store store, String sessionId) {
     StoredSession stored = store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));
-    SessionSummary summary = stored.row().summary();
+    SessionSummary summary = stored.summary();
     Facts facts = Facts.read(stored);
     LongFunction<RawJson> dataOf =
         seq ->
@@ -73,6 +73,8 @@ public final class SessionDetails {
         facts.planSeq == 0 ? null : dataOf.apply(facts.planSeq).tree(),
         facts.commandsSeq == 0
             ? null
-            : Json.member(dataOf.apply(facts.commandsSeq).tree(), "availableCommands"));
+            : Json.member(dataOf.apply(facts.commandsSeq).tree(), "availableCommands"),
+        summary.host(),
+        summary.unreachable());
   }
 }

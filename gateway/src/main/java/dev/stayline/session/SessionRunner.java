@@ -73,6 +73,7 @@ final class SessionRunner {
   private boolean writing;
   private boolean erasing;
   private boolean faulted;
+  private boolean elsewhere;
   private @Nullable Future<?> timer;
   private long timerAt = Deadlines.NEVER;
 
@@ -90,7 +91,30 @@ final class SessionRunner {
 
   /** Runs a command. Its outcome, even a refusal, is given once all that it saw is stored. */
   <T> CompletableFuture<T> submit(Function<Session, CompletableFuture<T>> command) {
-    return enqueue(reply -> run(load().orElseThrow(() -> Sessions.notFound(id)), command, reply));
+    return enqueue(reply -> run(load().orElseThrow(this::absence), command, reply));
+  }
+
+  private StaylineException absence() {
+    return elsewhere
+        ? ErrorCode.HOST_UNREACHABLE.because(
+            "The session has just moved to another host; try again")
+        : Sessions.notFound(id);
+  }
+
+  /** Ends this host's part in a session that another has taken over, and its process with it. */
+  CompletableFuture<None> letGoIfMoved() {
+    return enqueue(reply -> {
+      if (loaded != null && !writing && !isOwn(world.store().session(id))) {
+        unload(absence());
+        var _ = load();
+      }
+      answer(reply, None.NONE, null);
+    });
+  }
+
+  private boolean isOwn(Optional<StoredSession> stored) {
+    elsewhere = stored.filter(StoredSession::isElsewhere).isPresent();
+    return stored.isPresent() && !elsewhere;
   }
 
   /** Runs a command on a session with this agent and folder, which is created if there is none. */
@@ -103,6 +127,9 @@ final class SessionRunner {
     return enqueue(reply -> {
       admit.run();
       Session session = load().orElse(null);
+      if (session == null && elsewhere) {
+        throw absence();
+      }
       if (session == null) {
         // Refuses an unknown agent or a missing folder before anything is stored.
         world.agents().launch(agent, cwd, id, "");
@@ -135,7 +162,7 @@ final class SessionRunner {
                         "")));
     return enqueue(reply -> {
       if (load().isEmpty()) {
-        throw Sessions.notFound(id);
+        throw absence();
       }
       unload(Sessions.notFound(id));
       erasing = true;
@@ -218,7 +245,15 @@ final class SessionRunner {
     if (writing) {
       throw ErrorCode.STORAGE_FAILED.because("The session is recovering from a fault; try again");
     }
-    return world.store().session(id).map(this::restore);
+    Optional<StoredSession> stored = world.store().session(id);
+    if (isOwn(stored)) {
+      return stored.map(this::restore);
+    }
+    if (releasedProcessId != null) {
+      world.processes().clear(releasedProcessId);
+      releasedProcessId = null;
+    }
+    return Optional.empty();
   }
 
   private Session restore(StoredSession stored) {
@@ -401,7 +436,12 @@ final class SessionRunner {
 
   private void fault(Throwable cause) {
     if (!faulted) {
-      LOG.log(Level.ERROR, "Session " + id + " failed, and is reloaded until it works", cause);
+      if (cause instanceof StoreException) {
+        LOG.log(
+            Level.WARNING, "Session {0} is reloaded until it works: {1}", id, cause.getMessage());
+      } else {
+        LOG.log(Level.ERROR, "Session " + id + " failed, and is reloaded until it works", cause);
+      }
     }
     faulted = true;
     unload(storageFailed(cause));

@@ -19,6 +19,7 @@ import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.RenameSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.TurnOperations.CancelOutcome;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.EditQueued;
@@ -63,6 +64,7 @@ public final class Sessions {
           ErrorCode.OUTSIDE_WORKSPACE,
           ErrorCode.STOPPING,
           ErrorCode.STORAGE_FAILED,
+          ErrorCode.HOST_UNREACHABLE,
           ErrorCode.INTERNAL);
 
   private final Surroundings world;
@@ -81,8 +83,11 @@ public final class Sessions {
   /**
    * Takes up every session that was at work, and clears away processes that belong to none. A
    * broken session holds up no other. This blocks only to list them.
+   *
+   * @param restored whether the store is from a backup. Prompts that wait in it may have run since,
+   *     and so are dropped before this returns
    */
-  public void reconcile() throws IOException {
+  public void reconcile(boolean restored) throws IOException {
     List<SessionRow> active = world.store().activeSessions();
     world
         .processes()
@@ -91,9 +96,14 @@ public final class Sessions {
                 .map(SessionRow::processId)
                 .filter(Objects::nonNull)
                 .collect(Collectors.toSet()));
-    for (SessionRow row : active) {
-      // A failure is logged and retried by the runner.
-      var _ = act(row.summary().sessionId(), _ -> {});
+    // A failure is logged and retried by the runner.
+    List<CompletableFuture<None>> takenUp =
+        active.stream()
+            .map(row ->
+                act(row.summary().sessionId(), restored ? Session::dropWaitingPrompts : _ -> {}))
+            .toList();
+    if (restored) {
+      takenUp.forEach(CompletableFuture::join);
     }
     world.workers().execute(this::purge);
   }
@@ -243,6 +253,34 @@ public final class Sessions {
     return act(sessionId, session -> session.move(place, by));
   }
 
+  /**
+   * Takes up a session that has been another host's. It has no {@code place} here if its folder is
+   * missing.
+   */
+  public CompletableFuture<None> arrived(String sessionId, @Nullable Place place, String by) {
+    return act(sessionId, session -> session.arrived(place, by))
+        .thenCompose(_ ->
+            submit(
+                sessionId,
+                session -> {
+                  world.listener().changed(session.ledger().summary());
+                  return completedFuture(None.NONE);
+                }));
+  }
+
+  public void letGoIfMoved(String sessionId) {
+    runners.computeIfPresent(
+        sessionId,
+        (_, runner) -> {
+          var _ = runner.letGoIfMoved();
+          return runner;
+        });
+  }
+
+  public void letGoOfMoved() {
+    runners.keySet().forEach(this::letGoIfMoved);
+  }
+
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
     return submit(request.sessionId(), session -> session.changes().span(request));
   }
@@ -267,6 +305,32 @@ public final class Sessions {
 
   public CompletableFuture<None> delete(String sessionId, String by) {
     return eraseAfter(sessionId, submit(sessionId, session -> session.close(by)), by);
+  }
+
+  /**
+   * Deletes a session unless anything has happened in it since it was as given, and says whether it
+   * did.
+   */
+  public CompletableFuture<Boolean> deleteIfStill(SessionSummary seen, String by) {
+    return eraseAfter(
+            seen.sessionId(),
+            submit(
+                seen.sessionId(),
+                session -> {
+                  if (session.ledger().lastSeq() != seen.lastSeq()
+                      || !session.facts().origin.createdAt().equals(seen.createdAt())) {
+                    throw ErrorCode.SESSION_BUSY.because("The session is in use");
+                  }
+                  return session.close(by);
+                }),
+            by)
+        .thenApply(_ -> true)
+        .exceptionallyCompose(failure ->
+            StaylineException.in(failure)
+                    .filter(why -> why.is(ErrorCode.SESSION_BUSY) || why.is(ErrorCode.NOT_FOUND))
+                    .isPresent()
+                ? completedFuture(false)
+                : failedFuture(failure));
   }
 
   /** Deletes a session whose start failed or was given up, unless somebody has prompted it. */

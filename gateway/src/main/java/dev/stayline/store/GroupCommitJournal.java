@@ -15,7 +15,19 @@ import java.util.concurrent.CompletableFuture;
 public final class GroupCommitJournal implements Journal, AutoCloseable {
   private record Waiting(Write write, CompletableFuture<None> synced) {}
 
+  /** What has been done since the start. It is {@code failing} while the last commit has failed. */
+  public record Tally(long commits, long writes, long nanos, long failures, boolean failing) {
+    Tally after(int moreWrites, long moreNanos) {
+      return new Tally(commits + 1, writes + moreWrites, nanos + moreNanos, failures, false);
+    }
+
+    Tally failed() {
+      return new Tally(commits, writes, nanos, failures + 1, true);
+    }
+  }
+
   private final Store store;
+  private volatile Tally tally = new Tally(0, 0, 0, 0, false);
   private final Thread writer = Thread.ofPlatform().name("journal").daemon().unstarted(this::run);
 
   // Guarded by this.
@@ -40,13 +52,35 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
 
   private void run() {
     for (List<Waiting> group = take(); !group.isEmpty(); group = take()) {
-      try {
-        store.commit(group.stream().map(Waiting::write).toList());
-        group.forEach(entry -> entry.synced().complete(None.NONE));
-      } catch (RuntimeException e) {
-        group.forEach(entry -> entry.synced().completeExceptionally(e));
-      }
+      commit(group);
     }
+  }
+
+  private void commit(List<Waiting> group) {
+    long began = System.nanoTime();
+    try {
+      store.commit(group.stream().map(Waiting::write).toList());
+      tally = tally.after(group.size(), System.nanoTime() - began);
+      group.forEach(entry -> entry.synced().complete(None.NONE));
+    } catch (StoreException.Conflict conflict) {
+      if (group.size() == 1) {
+        group.getFirst().synced().completeExceptionally(conflict);
+      } else {
+        // So that only the culprit fails.
+        group.forEach(entry -> commit(List.of(entry)));
+      }
+    } catch (RuntimeException e) {
+      tally = tally.failed();
+      group.forEach(entry -> entry.synced().completeExceptionally(e));
+    }
+  }
+
+  public synchronized boolean isIdle() {
+    return waiting.isEmpty();
+  }
+
+  public Tally tally() {
+    return tally;
   }
 
   /** Waits for work. Returns none only when closed and drained. */

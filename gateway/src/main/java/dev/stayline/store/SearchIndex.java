@@ -1,8 +1,10 @@
 package dev.stayline.store;
 
+import java.text.Normalizer;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,16 @@ public interface SearchIndex extends AutoCloseable {
   record Term(String words, boolean prefix) {}
 
   record Found(String sessionId, Passage passage) {}
+
+  /** Scripts that have no spaces. Each character counts as a word, and a word as a phrase. */
+  Pattern UNSPACED =
+      Pattern.compile(
+          "[\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}\\p{IsLao}\\p{IsKhmer}]");
+
+  /** Prepares a text or a term for being cut into words. */
+  static String spaced(String text) {
+    return UNSPACED.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC)).replaceAll(" $0 ");
+  }
 
   Optional<Progress> progress(String sessionId);
 

@@ -22,7 +22,7 @@ public interface Store extends AutoCloseable {
   /** Returns up to {@code limit} sessions that match, newest first. */
   SessionPage sessions(ListSessions filter, int limit);
 
-  /** Returns the sessions that have a process, or a prompt that waits for one. */
+  /** Returns this gateway's sessions that have a process, or a prompt that waits for one. */
   List<SessionRow> activeSessions();
 
   /** Returns the batch that holds an event, found by index. */

@@ -21,7 +21,12 @@ public sealed interface Write {
       @Nullable EventBatch events,
       Map<String, Long> submissions,
       List<AuditRecord> audit)
-      implements Write {}
+      implements Write {
+    /** Returns the last event that the session must have for this to apply. */
+    public long follows() {
+      return events == null ? row.summary().lastSeq() : events.firstSeq() - 1;
+    }
+  }
 
   /** Makes a session vanish. Its events wait for {@link Purge}. */
   record Delete(String sessionId) implements Write {}
@@ -39,6 +44,9 @@ public sealed interface Write {
 
   record DropPairing(String codeHash) implements Write {}
 
+  /** Drops a code, and is a conflict if that is gone already. */
+  record UsePairing(String codeHash) implements Write {}
+
   record PutSetting(String name, String json) implements Write {}
 
   record Audit(AuditRecord record) implements Write {}
@@ -46,8 +54,28 @@ public sealed interface Write {
   /** Creates a room or adds to its record. */
   record AddToRoom(Archive.Cover cover, List<String> lines) implements Write {}
 
+  /** What only a {@link SharedStore} takes. */
+  sealed interface Shared extends Write {}
+
+  /** Makes a session this host's. It is a conflict while its process may be under a live lease. */
+  record TakeOver(String sessionId) implements Shared {}
+
+  /** Changes nothing, and tells the other hosts that this one has started. */
+  record Joined() implements Shared {}
+
+  record SetDraining(String hostId, boolean draining) implements Shared {}
+
   /** Several changes that stand or fall as one. */
   record Together(List<Write> writes) implements Write {}
+
+  /** Says whether it changes what every host keeps in memory. */
+  default boolean isCommon() {
+    return switch (this) {
+      case PutDevice _, AddPairing _, PutSetting _, SetDraining _, Joined _ -> true;
+      case Together(List<Write> parts) -> parts.stream().anyMatch(Write::isCommon);
+      default -> false;
+    };
+  }
 
   static Write together(Write... writes) {
     return new Together(List.of(writes));

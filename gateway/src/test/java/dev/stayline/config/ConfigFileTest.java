@@ -51,6 +51,28 @@ class ConfigFileTest {
   }
 
   @Test
+  void aDatabasesUrlIsReadAndItsPasswordIsNeverShown() throws Exception {
+    var settings =
+        StoreSettings.parse("postgresql://me:p%40s+s@[::1]:5433,db2/work?sslmode=verify-full")
+            .orElseThrow();
+    assertThat(settings.properties())
+        .isEqualTo(Map.of("user", "me", "password", "p@s+s", "sslmode", "verify-full"));
+    assertThat(settings).hasToString("PostgreSQL at [::1]:5433,db2/work");
+
+    for (String url :
+        List.of(
+            "postgresql://me:hunter2@x@host/db",
+            "postgresql://me:hunter2%zz@host/db",
+            "mysql://me:hunter2@host/db",
+            "postgresql://me:hunter2@host")) {
+      Path file = Files.writeString(folder.resolve("store.toml"), "[store]\nurl = '" + url + "'");
+      assertThatThrownBy(() -> ConfigFile.read(file))
+          .hasMessageContaining(":2: store.url")
+          .hasMessageNotContaining("hunter2");
+    }
+  }
+
+  @Test
   void aMissingFileGivesTheDefaults() throws Exception {
     assertThat(ConfigFile.read(folder.resolve("none.toml")))
         .isEqualTo(
@@ -63,6 +85,9 @@ class ConfigFileTest {
                 List.of(),
                 Notify.STANDARD,
                 RoomSettings.STANDARD,
+                null,
+                new HostSettings(null, null, null),
+                LogSettings.STANDARD,
                 Limits.STANDARD));
   }
 

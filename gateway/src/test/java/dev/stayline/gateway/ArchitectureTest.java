@@ -42,6 +42,7 @@ class ArchitectureTest {
             "dev.stayline.policy..",
             "dev.stayline.proof..",
             "dev.stayline.binding..",
+            "dev.stayline.cluster..",
             "dev.stayline.channel..",
             "dev.stayline.module..")
         .layer("ground")
@@ -80,10 +81,13 @@ class ArchitectureTest {
   void sqlAndNettyStayAtTheEdges() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("dev.stayline.store.sqlite..")
+        .resideOutsideOfPackages(
+            "dev.stayline.store.sql..",
+            "dev.stayline.store.sqlite..",
+            "dev.stayline.store.postgres..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("java.sql..", "org.sqlite..")
+        .resideInAnyPackage("java.sql..", "org.sqlite..", "org.postgresql..")
         .check(CODE);
     noClasses()
         .that()

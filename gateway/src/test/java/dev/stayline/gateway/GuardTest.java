@@ -51,6 +51,10 @@ class GuardTest {
       agent.logout        owner    no     {'agent':'v1'}
       audit.list          owner    no     {}
       channel.open        driver   no     {'channel':1,'kind':0,'name':'n','sessionId':'$','to':'x'}
+      cluster.drain       owner    no     {'host':'h'}
+      cluster.fit         driver   no     {'agent':'v1','cwd':'/'}
+      cluster.hosts       observer no     {}
+      cluster.sync        owner    no     {}
       connection.hello    observer yes    {'protocolVersion':1}
       device.leave        observer no     {}
       device.list         owner    no     {}
@@ -58,7 +62,9 @@ class GuardTest {
       gateway.capabilities observer yes   {}
       gateway.doctor      owner    no     {}
       gateway.key         observer yes    {}
+      gateway.metrics     observer no     {}
       gateway.ping        observer yes    {}
+      gateway.reload      owner    no     {}
       gateway.status      observer no     {}
       gateway.stop        owner    no     {}
       git.branches        observer no     {'sessionId':'$'}
@@ -118,10 +124,12 @@ class GuardTest {
       session.export      observer own    {'sessionId':'$'}
       session.get         observer own    {'sessionId':'$'}
       session.list        observer yes    {}
+      session.move        owner    no     {'sessionId':'$'}
       session.policy.get  observer own    {'sessionId':'$'}
       session.policy.set  driver   no     {'sessionId':'$','rules':[]}
       session.presence    observer own    {'sessionId':'$'}
       session.prompt      driver   own    {'sessionId':'$','text':'x'}
+      session.prune       owner    no     {'idleSeconds':9999}
       session.release     driver   own    {'sessionId':'$'}
       session.rename      driver   own    {'sessionId':'$','title':'t'}
       session.respond     driver   own    {'sessionId':'$','requestId':'r1','optionId':'o'}

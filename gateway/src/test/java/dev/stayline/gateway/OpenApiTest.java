@@ -10,6 +10,7 @@ import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.HostOperations;
 import dev.stayline.protocol.operation.Operation;
 import io.swagger.v3.parser.OpenAPIV3Parser;
 import java.net.URI;
@@ -186,7 +187,11 @@ class OpenApiTest {
             "agent.list",
             "session.list",
             "process.list",
-            "module.list")) {
+            "module.list",
+            "cluster.hosts",
+            "cluster.sync",
+            "gateway.metrics",
+            "gateway.reload")) {
       post(operation, "{}");
     }
     post("queue.edit", s + ",'submissionId':'q','position':1}");
@@ -220,6 +225,8 @@ class OpenApiTest {
     post("session.policy.set", s + ",'rules':[{'action':'allow','command':'ls'}]}");
     post("policy.set", "{'rules':[{'action':'deny','kind':'edit','path':'a'}]}");
     post("policy.get", "{}");
+    post("cluster.fit", "{'agent':'absent','cwd':'/'}");
+    post("session.prune", "{'idleSeconds':0,'dryRun':true}");
     post("session.attend", s + ",'present':true}");
     post("push.subscribe", "{'endpoint':'%s/p',%s}".formatted(pushService, StandIn.BROWSER_KEYS));
     for (String operation : List.of("push.key", "push.test", "push.unsubscribe")) {
@@ -250,6 +257,9 @@ class OpenApiTest {
     assertThat(succeeded)
         .containsAll(
             Operation.all().stream()
+                // These need several hosts.
+                .filter(operation ->
+                    !List.of(HostOperations.DRAIN, HostOperations.MOVE).contains(operation))
                 .filter(operation -> !operation.summary().endsWith("Needs a connection."))
                 .map(Operation::name)
                 .toList());

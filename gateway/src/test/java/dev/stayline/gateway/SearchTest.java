@@ -10,6 +10,7 @@ import dev.stayline.protocol.operation.SearchOperations.SearchSessions;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,7 +21,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SearchTest {
   @RegisterExtension final Rig rig = new Rig();
 
-  private List<String> find(String query) {
+  void loseIndex() throws IOException {
+    Files.writeString(rig.home.folder().resolve("search.db"), "damaged ".repeat(100));
+  }
+
+  List<String> find(String query) {
     HitPage page =
         Rig.eventually()
             .until(
@@ -77,7 +82,7 @@ class SearchTest {
     assertThat(find("second")).hasSize(2);
 
     rig.stop();
-    Files.writeString(rig.home.folder().resolve("search.db"), "damaged ".repeat(100));
+    loseIndex();
     rig.gateway();
     assertThat(find("second")).hasSize(2);
   }

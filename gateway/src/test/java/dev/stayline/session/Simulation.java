@@ -141,7 +141,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
                 this,
                 feeds,
                 tasks::add));
-    sessions.reconcile();
+    sessions.reconcile(false);
   }
 
   @Override

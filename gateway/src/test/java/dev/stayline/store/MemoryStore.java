@@ -55,6 +55,12 @@ public final class MemoryStore implements Store {
         case Write.PutDevice(var device) -> devices.put(device.id(), device);
         case Write.AddPairing(var pairing) -> pairings.put(pairing.codeHash(), pairing);
         case Write.DropPairing(var hash) -> pairings.remove(hash);
+        case Write.UsePairing(var hash) -> {
+          if (pairings.remove(hash) == null) {
+            throw new StoreException.Conflict("used");
+          }
+        }
+        case Write.Shared _ -> throw new IllegalArgumentException("There is one host");
         case Write.PutSetting(var name, var json) -> settings.put(name, json);
         case Write.Audit(var record) -> record(record);
         case Write.AddToRoom(var cover, var lines) -> {

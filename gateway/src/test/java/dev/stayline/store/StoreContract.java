@@ -3,6 +3,7 @@ package dev.stayline.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventBatch;
@@ -140,6 +141,17 @@ public abstract class StoreContract {
     assertThat(store().pairings()).containsExactly(code);
     assertThat(store().setting("a")).hasValue("2");
     assertThat(store().setting("b")).isEmpty();
+  }
+
+  @Test
+  void aCodeIsUsedOnce() {
+    store()
+        .commit(
+            List.of(
+                new Write.AddPairing(new StoredPairing("c", Role.OWNER, "d", Instant.EPOCH)),
+                new Write.UsePairing("c")));
+    assertThatThrownBy(() -> store().commit(List.of(new Write.UsePairing("c"))))
+        .isInstanceOf(StoreException.Conflict.class);
   }
 
   @Test

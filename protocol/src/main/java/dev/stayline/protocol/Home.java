@@ -41,6 +41,11 @@ public record Home(Path folder) {
     return folder.resolve("signing.pub");
   }
 
+  /** Holds the public keys of all hosts that have shared this gateway's store, if any have. */
+  public Path hostKeysFile() {
+    return folder.resolve("hosts.pub");
+  }
+
   public Path addressFile() {
     return folder.resolve("gateway.json");
   }

@@ -169,7 +169,7 @@ public final class AcpService implements Service {
                 SessionOperations.CREATE,
                 () ->
                     new CreateSession(
-                        agent, cwd, null, mcpServers, id, null, null, null, shapes.version()),
+                        agent, cwd, null, mcpServers, id, null, null, null, shapes.version(), null),
                 Caller.Repeat.SAFE,
                 withdrawn))
         .thenComposeAsync(_ -> open(id, AcpSession.Opening.NEW, 0), wire.thread());

@@ -140,8 +140,8 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
 
   /** Health is told under any name, since a load balancer knows none. */
   private FullHttpResponse health(String route) {
-    if (route.equals("/readyz") && shared.stopping().getAsBoolean()) {
-      throw ErrorCode.STOPPING.because("The gateway is stopping");
+    if (route.equals("/readyz")) {
+      shared.entrance().requireReady().run();
     }
     return Responses.text("ok\n");
   }
@@ -153,7 +153,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
             ? shared.catalogue().isOpenToAnyone(route.substring(HttpDoor.API.length()))
             : route.equals(Credentials.COOKIE_ROUTE) && !request.method().equals(HttpMethod.POST);
     return token
-        .flatMap(shared.devices()::authenticate)
+        .flatMap(shared.entrance().authenticate())
         .or(() ->
             Optional.of(Device.ANONYMOUS)
                 .filter(_ -> token.isEmpty() && site.admitsAnonymous(request)))

@@ -1,10 +1,10 @@
 package dev.stayline.door.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.access.Device;
-import dev.stayline.access.Devices;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
@@ -19,6 +19,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.UpkeepOperations;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
@@ -35,6 +36,7 @@ import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.codec.http.websocketx.WebSocketDecoderConfig;
@@ -66,6 +68,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   private static final Logger LOG = System.getLogger(HttpDoor.class.getName());
   static final String API = "/api/v1/";
   static final String MEDIA = "/moq";
+  private static final String METRICS = "/metrics";
 
   /** Chooses what a WebSocket speaks, or throws a failure that says why there is nothing there. */
   public interface Sockets {
@@ -75,7 +78,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   /** What all connections share. */
   public record Context(
       Catalogue catalogue,
-      Devices devices,
+      Entrance entrance,
       Site site,
       Strangers strangers,
       Sockets sockets,
@@ -175,6 +178,10 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         upgradeToMedia(context, request);
         return;
       }
+      if (route.equals(METRICS)) {
+        serve(context, request, keepAlive, this::scrape);
+        return;
+      }
       Route plain = shared.routes().get(route);
       if (plain != null
           && !request.headers().containsValue(HttpHeaderNames.UPGRADE, "websocket", true)) {
@@ -245,6 +252,23 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
               } else {
                 exchange.refuse(failure);
               }
+            });
+  }
+
+  private void scrape(Exchange exchange) {
+    var _ =
+        shared
+            .catalogue()
+            .call(UpkeepOperations.METRICS, () -> None.NONE, new Call(exchange.device(), null))
+            .thenAccept(metrics ->
+                exchange.respond(
+                    Responses.of(
+                        HttpResponseStatus.OK,
+                        "text/plain; version=0.0.4; charset=utf-8",
+                        metrics.text().getBytes(UTF_8))))
+            .exceptionally(failure -> {
+              exchange.refuse(failure);
+              return null;
             });
   }
 
@@ -330,7 +354,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     if (!answered.isDone() || context.channel().parent() instanceof SocketChannel) {
       throw ErrorCode.INVALID_REQUEST.because("This route is a WebSocket, on HTTP/1.1");
     }
-    media.upgrade(context.channel(), request);
+    media.upgrade(context.channel(), request, shared.entrance().amongHosts());
     gatekeeper.handOver();
     leave(context.pipeline());
   }

@@ -16,6 +16,7 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,7 @@ public final class MediaDoor implements AutoCloseable {
   private @Nullable QuicDoor quic;
   private @Nullable SocketDoor ownPort;
   private boolean warned;
+  private volatile @Nullable Detour detour;
 
   /** {@code onStart} is called before the relay's first connection, and must not block. */
   public MediaDoor(Limits limits, Consumer<Relay> onStart) {
@@ -65,9 +67,33 @@ public final class MediaDoor implements AutoCloseable {
     return running().relay();
   }
 
-  /** Takes over a connection of the gateway's own port. */
-  public void upgrade(Channel channel, FullHttpRequest request) {
-    MoqSocket.upgrade(channel, request, running().thread().executor(), relay()::accept);
+  /**
+   * Takes over a connection of the gateway's own port. One from another host is never passed on
+   * again.
+   */
+  public void upgrade(Channel channel, FullHttpRequest request, boolean fromAnotherHost) {
+    Detour way = detour;
+    if (way != null && !fromAnotherHost) {
+      way.take(channel, request);
+    } else {
+      MoqSocket.upgrade(channel, request, running().thread().executor(), relay()::accept);
+    }
+  }
+
+  /**
+   * Sends connections to another host from now on or, with null, to the relay here. Call it on one
+   * thread at a time.
+   */
+  public void divert(@Nullable Detour next) {
+    Optional.ofNullable(detour).ifPresent(Detour::close);
+    detour = next;
+  }
+
+  /** Puts everybody out, and gives the relay its line to the service anew. */
+  public synchronized void restart() {
+    if (running != null) {
+      onStart.accept(running.relay());
+    }
   }
 
   /** Opens a TCP port for the relay alone, and returns its number. */

@@ -4,15 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.store.SearchIndex;
 import dev.stayline.store.StoreException;
+import dev.stayline.store.sql.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.text.Normalizer;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** FTS5, in a file of its own, so that indexing never holds the journal's lock. */
@@ -29,11 +28,6 @@ public final class SqliteSearchIndex implements SearchIndex {
       """
           .formatted(FORMAT);
 
-  /** Scripts that have no spaces. Each character counts as a word, and a word as a phrase. */
-  private static final Pattern UNSPACED =
-      Pattern.compile(
-          "[\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}\\p{IsLao}\\p{IsKhmer}]");
-
   private final Sql writer;
   private final Sql reader;
 
@@ -44,21 +38,21 @@ public final class SqliteSearchIndex implements SearchIndex {
         for (String suffix : List.of("", "-wal", "-shm")) {
           Files.deleteIfExists(Path.of(file + suffix));
         }
-        try (Sql fresh = new Sql(file)) {
+        try (Sql fresh = Sqlite.connect(file)) {
           fresh.query("PRAGMA journal_mode = WAL", row -> row.getString(1));
           fresh.transaction(() -> fresh.script(SCHEMA));
         }
       }
-      writer = new Sql(file);
+      writer = Sqlite.connect(file);
       writer.script("PRAGMA synchronous = NORMAL");
-      reader = new Sql(file);
+      reader = Sqlite.connect(file);
     } catch (SQLException | IOException e) {
       throw failure(e);
     }
   }
 
   private static boolean isUsable(Path file) {
-    try (Sql sql = new Sql(file)) {
+    try (Sql sql = Sqlite.connect(file)) {
       return sql.query("PRAGMA user_version", row -> row.getInt(1)).getFirst() == FORMAT;
     } catch (SQLException damaged) {
       return false;
@@ -94,7 +88,7 @@ public final class SqliteSearchIndex implements SearchIndex {
             passage.text());
         writer.update(
             "INSERT INTO words (rowid, text) VALUES (last_insert_rowid(), ?)",
-            spaced(passage.text()));
+            SearchIndex.spaced(passage.text()));
       }
       writer.update(
           "REPLACE INTO progress VALUES (?, ?, ?, ?)",
@@ -128,7 +122,7 @@ public final class SqliteSearchIndex implements SearchIndex {
         terms.stream()
             .map(term ->
                 "\""
-                    + spaced(term.words()).replaceAll("[\"\\x00]", " ")
+                    + SearchIndex.spaced(term.words()).replaceAll("[\"\\x00]", " ")
                     + "\""
                     + (term.prefix() ? "*" : ""))
             .collect(joining(" "));
@@ -145,10 +139,6 @@ public final class SqliteSearchIndex implements SearchIndex {
         sessionId,
         limit,
         skip);
-  }
-
-  private static String spaced(String text) {
-    return UNSPACED.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC)).replaceAll(" $0 ");
   }
 
   private <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {

@@ -1,263 +1,99 @@
 package dev.stayline.store.sqlite;
 
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.EventBatch;
-import dev.stayline.protocol.event.SessionState;
-import dev.stayline.protocol.operation.SessionOperations.ListSessions;
-import dev.stayline.protocol.operation.SessionOperations.SessionPage;
-import dev.stayline.protocol.operation.SessionSummary;
-import dev.stayline.room.service.Archive;
-import dev.stayline.store.AuditRecord;
-import dev.stayline.store.Checkpoint;
-import dev.stayline.store.SessionRow;
-import dev.stayline.store.Store;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.store.StoreException;
-import dev.stayline.store.StoredDevice;
-import dev.stayline.store.StoredPairing;
-import dev.stayline.store.StoredSession;
+import dev.stayline.store.Whereabouts;
 import dev.stayline.store.Write;
-import java.io.IOException;
+import dev.stayline.store.sql.Connections;
+import dev.stayline.store.sql.Sql;
+import dev.stayline.store.sql.SqlStore;
+import dev.stayline.store.sql.SqlWriter;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.concurrent.BlockingDeque;
-import java.util.concurrent.LinkedBlockingDeque;
 import org.jspecify.annotations.Nullable;
 
 /** One file in write-ahead mode: a connection that writes, and a few that read beside it. */
-public final class SqliteStore implements Store {
+public final class SqliteStore extends SqlStore {
   private static final int READERS = 4;
 
-  private final Path file;
-  private final List<Sql> connections = new ArrayList<>();
-  private final BlockingDeque<Sql> idleReaders = new LinkedBlockingDeque<>();
-  private final SqliteWriter writer;
+  private final Connections writing;
+  private final SqlWriter writer = new Writer();
 
-  /** Opens or creates the database. The caller must be its only user. */
+  /** Opens or creates the database. The caller must be its only writer. */
   public SqliteStore(Path file) {
-    this.file = file;
+    super(new Connections(file.toString(), READERS, () -> Sqlite.connect(file)));
+    writing = new Connections(file.toString(), 1, () -> Sqlite.connect(file));
     try {
-      Sql writing = connect();
-      Migrations.apply(writing);
-      // A killed gateway may have written a commit that it never synced. Sync it before it is seen.
-      writing.query("PRAGMA wal_checkpoint(TRUNCATE)", row -> row.getInt(1));
-      writer = new SqliteWriter(writing);
-      for (int i = 0; i < READERS; i++) {
-        idleReaders.add(connect());
-      }
-    } catch (SQLException | IOException e) {
+      var _ =
+          writing.useOnce(
+              "open",
+              sql -> {
+                Migrations.apply(sql);
+                // A killed gateway may have written a commit that it never synced. Sync it before
+                // it is seen.
+                return sql.query("PRAGMA wal_checkpoint(TRUNCATE)", row -> row.getInt(1));
+              });
+    } catch (StoreException e) {
       close();
-      throw failure("open", e);
+      throw e;
     }
-  }
-
-  /**
-   * Names the folder into which the driver unpacks its native library. The caller empties it at
-   * each start, since a killed process leaves its copy behind.
-   */
-  public static void unpackDriverInto(Path folder) {
-    System.setProperty("org.sqlite.tmpdir", folder.toString());
-  }
-
-  private Sql connect() throws SQLException {
-    connections.add(new Sql(file));
-    return connections.getLast();
   }
 
   @Override
   public void commit(List<Write> writes) {
-    try {
-      writer.commit(writes);
-    } catch (SQLException e) {
-      throw failure("write", e);
-    }
+    var _ =
+        writing.useOnce(
+            "write",
+            sql -> {
+              sql.transaction(() -> writer.apply(sql, writes));
+              return None.NONE;
+            });
+  }
+
+  /** Lends the connection that writes, for copying to or from another database. */
+  public <T> T directly(Connections.Use<T> work) {
+    return writing.useOnce("copy", work);
   }
 
   @Override
-  public Optional<StoredSession> session(String sessionId) {
-    return read(
-            "SELECT * FROM sessions JOIN checkpoints ON session = key WHERE id = ?",
-            row ->
-                new StoredSession(
-                    sessionRow(row), new Checkpoint(row.getBytes("facts"), row.getBytes("input"))),
-            sessionId)
-        .stream()
-        .findFirst();
+  protected String sessionsTable() {
+    return "sessions";
   }
 
   @Override
-  public SessionPage sessions(ListSessions filter, int limit) {
-    record Keyed(long key, SessionSummary summary) {}
-    String cursor = filter.cursor();
-    if (cursor != null && !cursor.matches("\\d{1,18}")) {
-      throw ErrorCode.INVALID_PARAMS.because(
-          "'cursor' must be the 'nextCursor' of an earlier page");
-    }
-    List<Keyed> found =
-        read(
-            """
-            SELECT * FROM sessions
-            WHERE key < ? AND state = coalesce(?, state) AND agent = coalesce(?, agent) AND cwd = coalesce(?, cwd)
-            ORDER BY key DESC LIMIT ?
-            """,
-            row -> new Keyed(row.getLong("key"), sessionRow(row).summary()),
-            cursor == null ? Long.MAX_VALUE : Long.parseLong(cursor),
-            filter.state() == null ? null : filter.state().toString(),
-            filter.agent(),
-            filter.cwd(),
-            limit + 1);
-    return new SessionPage(
-        found.stream().limit(limit).map(Keyed::summary).toList(),
-        found.size() > limit ? Long.toString(found.get(limit - 1).key()) : null);
+  protected String ownership() {
+    return "TRUE";
   }
 
   @Override
-  public List<SessionRow> activeSessions() {
-    return read(
-        "SELECT * FROM sessions WHERE process_id IS NOT NULL OR queued > 0 OR state = 'starting'",
-        SqliteStore::sessionRow);
-  }
-
-  @Override
-  public Optional<EventBatch> batchWith(String sessionId, long seq) {
-    return read(
-            """
-            SELECT first_seq, last_seq, lines FROM events
-            WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq >= ?
-            ORDER BY last_seq LIMIT 1
-            """,
-            row -> new EventBatch(row.getLong(1), row.getLong(2), row.getBytes(3)),
-            sessionId,
-            seq)
-        .stream()
-        .filter(batch -> batch.firstSeq() <= seq)
-        .findFirst();
-  }
-
-  @Override
-  public OptionalLong submission(String sessionId, String submissionId) {
-    return read(
-            "SELECT seq FROM submissions WHERE session = (SELECT key FROM sessions WHERE id = ?) AND id = ?",
-            row -> row.getLong(1),
-            sessionId,
-            submissionId)
-        .stream()
-        .mapToLong(Long::longValue)
-        .findFirst();
-  }
-
-  @Override
-  public boolean needsPurge() {
-    return !read("SELECT 1 FROM deleted_sessions LIMIT 1", row -> row.getInt(1)).isEmpty();
-  }
-
-  @Override
-  public List<StoredDevice> devices() {
-    return read("SELECT * FROM devices", AccessRows::device);
-  }
-
-  @Override
-  public List<StoredPairing> pairings() {
-    return read("SELECT * FROM pairings", AccessRows::pairing);
-  }
-
-  @Override
-  public Optional<String> setting(String name) {
-    return read("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name).stream()
-        .findFirst();
-  }
-
-  @Override
-  public List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit) {
-    return sessionId == null
-        ? read(
-            "SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?",
-            AccessRows::audit,
-            before,
-            limit)
-        : read(
-            "SELECT * FROM audit WHERE session_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
-            AccessRows::audit,
-            sessionId,
-            before,
-            limit);
-  }
-
-  @Override
-  public Optional<Archive.Cover> room(String roomId) {
-    return read("SELECT * FROM rooms WHERE id = ?", RoomRows::cover, roomId).stream().findFirst();
-  }
-
-  @Override
-  public List<Archive.Cover> rooms(@Nullable String sessionId, boolean open, int limit) {
-    return read(
-        "SELECT * FROM rooms WHERE open = ? AND session_id IS coalesce(?, session_id) ORDER BY key DESC LIMIT ?",
-        RoomRows::cover,
-        open,
-        sessionId,
-        limit);
-  }
-
-  @Override
-  public List<String> roomLines(String roomId) {
-    return read(
-        "SELECT line FROM room_lines WHERE room = (SELECT key FROM rooms WHERE id = ?) ORDER BY key",
-        row -> row.getString(1),
-        roomId);
-  }
-
-  private static SessionRow sessionRow(ResultSet row) throws SQLException {
-    return new SessionRow(
-        new SessionSummary(
-            row.getString("id"),
-            row.getString("agent"),
-            row.getString("cwd"),
-            row.getString("title"),
-            SessionState.parse(row.getString("state")),
-            row.getBoolean("unread"),
-            row.getInt("queued"),
-            row.getLong("last_seq"),
-            row.getString("created_at"),
-            row.getString("updated_at"),
-            row.getBoolean("raw")),
-        row.getString("head"),
-        row.getString("process_id"),
-        row.getLong("output_offset"));
-  }
-
-  private <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
-    try {
-      // Last in, first out: a quiet gateway keeps one connection's cache warm.
-      Sql reader = idleReaders.takeFirst();
-      try {
-        return reader.query(query, row, parameters);
-      } finally {
-        idleReaders.addFirst(reader);
-      }
-    } catch (SQLException e) {
-      throw failure("read", e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw failure("read", e);
-    }
-  }
-
-  private StoreException failure(String verb, Exception cause) {
-    return new StoreException("cannot %s %s: %s".formatted(verb, file, cause.getMessage()), cause);
+  protected @Nullable Whereabouts whereabouts(ResultSet session) {
+    return null;
   }
 
   @Override
   public void close() {
-    try {
-      for (Sql connection : connections.reversed()) {
-        connection.close();
-      }
-    } catch (SQLException e) {
-      throw failure("close", e);
+    readers.close();
+    writing.close();
+  }
+
+  private static final class Writer extends SqlWriter {
+    Writer() {
+      super("TRUE");
     }
+
+    @Override
+    protected void probe(Sql sql) throws SQLException {
+      sql.script("PRAGMA user_version = " + Migrations.LATEST);
+    }
+
+    @Override
+    protected void share(Sql sql, Write.Shared write) {
+      throw new IllegalArgumentException("SQLite has one host");
+    }
+
+    @Override
+    protected void requireRooms(Sql sql) {}
   }
 }

@@ -15,6 +15,7 @@ import dev.stayline.feed.History;
 import dev.stayline.module.Modules;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.operation.ConnectionHandlers;
+import dev.stayline.operation.Routing;
 import dev.stayline.operation.Switchboard;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
@@ -76,7 +77,7 @@ class FailedSendTest {
             new Modules(List.of()),
             Limits.STANDARD,
             new Devices(store, journal, InstantSource.system()));
-    var catalogue = new Catalogue(board);
+    var catalogue = new Catalogue(board, Routing.HERE);
     new ConnectionHandlers(board, store, journal, new History(store), Runnable::run)
         .addTo(catalogue);
     for (String id : List.of("a", "b")) {

@@ -8,6 +8,7 @@ import dev.stayline.store.Store;
 import dev.stayline.store.StoreContract;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.Write;
+import dev.stayline.store.sql.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ class SqliteStoreTest extends StoreContract {
   }
 
   private int number(String query) throws SQLException {
-    try (Sql sql = new Sql(file)) {
+    try (Sql sql = Sqlite.connect(file)) {
       return sql.query(query, row -> row.getInt(1)).getFirst();
     }
   }
@@ -79,7 +80,7 @@ class SqliteStoreTest extends StoreContract {
   @Test
   void aNewerFormatIsRefusedUntouched() throws Exception {
     store.close();
-    try (Sql sql = new Sql(file)) {
+    try (Sql sql = Sqlite.connect(file)) {
       sql.script("PRAGMA user_version = " + (Migrations.LATEST + 1));
     }
     byte[] before = Files.readAllBytes(file);

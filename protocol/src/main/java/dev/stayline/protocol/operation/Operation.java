@@ -31,6 +31,11 @@ public record Operation<I extends Record, O extends Record>(
             : Guests.NONE);
   }
 
+  /** Returns the first word of its name. */
+  public String subject() {
+    return name.substring(0, name.indexOf('.'));
+  }
+
   Operation<I, O> openTo(Guests others) {
     return new Operation<>(name, role, input, output, summary, others);
   }
@@ -58,7 +63,9 @@ public record Operation<I extends Record, O extends Record>(
         ProviderOperations.class,
         VoiceOperations.class,
         RoomOperations.class,
-        RelayOperations.class);
+        RelayOperations.class,
+        HostOperations.class,
+        UpkeepOperations.class);
   }
 
   /** Returns the operations that are constants of these classes. */

@@ -30,12 +30,12 @@ public final class ProofOperations {
               Role.OBSERVER,
               None.class,
               GatewayKey.class,
-              "Gives the key that verifies this gateway's transcripts, in hexadecimal.")
+              "Gives the key that verifies this gateway's transcripts, in hexadecimal. `hostKeys` has it too, with the key of every host that has shared its store.")
           .openTo(Guests.SHARE_LINKS);
 
   private ProofOperations() {}
 
-  public record GatewayKey(String publicKey) {}
+  public record GatewayKey(String publicKey, List<String> hostKeys) {}
 
   public record ExportSession(String sessionId, @Nullable String cursor) implements AboutSession {}
 

@@ -155,7 +155,11 @@ public final class RoomOperations {
       String name,
       RoomRole role,
       String expiresAt,
-      @Nullable RelayAddress relay) {}
+      @Nullable RelayAddress relay) {
+    public IssuedGrant at(@Nullable RelayAddress other) {
+      return new IssuedGrant(grantId, grant, key, name, role, expiresAt, other);
+    }
+  }
 
   public record RevokeGrant(String roomId, Long grantId) {}
 
@@ -191,7 +195,11 @@ public final class RoomOperations {
       List<Visit> present,
       long records,
       @Nullable RelayAddress relay,
-      @Nullable String record) {}
+      @Nullable String record) {
+    public RoomDetail at(@Nullable RelayAddress other) {
+      return new RoomDetail(room, present, records, other, record);
+    }
+  }
 
   public record VerifyRecord(
       @Nullable String record, @Nullable String roomId, @Nullable List<String> keys) {

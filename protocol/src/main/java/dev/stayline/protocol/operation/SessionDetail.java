@@ -16,6 +16,8 @@ import tools.jackson.databind.JsonNode;
  * @param acpVersion the version of ACP that the agent speaks, once that is known
  * @param plan the agent's latest plan update
  * @param commands the agent's latest list of slash commands
+ * @param host where it runs, in a system of several hosts
+ * @param unreachable true while that host is away
  */
 public record SessionDetail(
     String sessionId,
@@ -37,7 +39,9 @@ public record SessionDetail(
     @Nullable Usage usage,
     @Nullable Spending spending,
     @Nullable JsonNode plan,
-    @Nullable JsonNode commands) {
+    @Nullable JsonNode commands,
+    @Nullable String host,
+    @Nullable Boolean unreachable) {
 
   /** What the session's calls through the model bridge have come to. */
   public record Spending(long calls, long bytes, long inputTokens, long outputTokens) {

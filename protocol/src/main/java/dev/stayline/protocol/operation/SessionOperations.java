@@ -19,7 +19,7 @@ public final class SessionOperations {
           Role.DRIVER,
           CreateSession.class,
           SessionDetail.class,
-          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command.");
+          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command. Among several hosts it runs on the `host` named, or on the least loaded one that has the agent and the folder.");
 
   public static final Operation<ListSessions, SessionPage> LIST =
       new Operation<>(
@@ -95,6 +95,7 @@ public final class SessionOperations {
    * @param mcpServers each an ACP {@code McpServer}, passed on to the agent
    * @param acpVersion the version of ACP to offer the agent, so that a client of that version needs
    *     no translation
+   * @param host where it is to run, in a system of several hosts
    */
   public record CreateSession(
       String agent,
@@ -105,7 +106,8 @@ public final class SessionOperations {
       @Nullable Boolean background,
       @Nullable Boolean worktree,
       @Nullable Boolean readOnly,
-      @Nullable Integer acpVersion) {
+      @Nullable Integer acpVersion,
+      @Nullable String host) {
     public CreateSession {
       if (acpVersion != null && acpVersion != 1 && acpVersion != 2) {
         throw ErrorCode.INVALID_PARAMS.because("'acpVersion' must be 1 or 2");
@@ -128,7 +130,7 @@ public final class SessionOperations {
 
     public CreateSession movedTo(String id, String folder) {
       return new CreateSession(
-          agent, folder, title, mcpServers, id, background, worktree, readOnly, acpVersion);
+          agent, folder, title, mcpServers, id, background, worktree, readOnly, acpVersion, host);
     }
 
     public CreateSession(
@@ -140,7 +142,7 @@ public final class SessionOperations {
         @Nullable Boolean background,
         @Nullable Boolean worktree,
         @Nullable Boolean readOnly) {
-      this(agent, cwd, title, mcpServers, sessionId, background, worktree, readOnly, null);
+      this(agent, cwd, title, mcpServers, sessionId, background, worktree, readOnly, null, null);
     }
 
     public CreateSession(

@@ -50,6 +50,12 @@ public final class TransferOperations {
   /** The kind of a transfer's channel. */
   public static final int KIND = 0;
 
+  /**
+   * An event on an upload's channel: no more bytes are coming. The gateway closes it once it has
+   * written the rest.
+   */
+  public static final String END = "end";
+
   private TransferOperations() {}
 
   /**
@@ -76,13 +82,26 @@ public final class TransferOperations {
   /** It is complete if the file is there already, with that checksum. */
   public record UploadState(String transferId, long offset, boolean complete) {}
 
+  /** The input of an operation that opens a channel. */
+  public interface OnChannel {
+    Integer channel();
+
+    /** Returns the same input for another channel. */
+    Record on(int other);
+  }
+
   public record SendUpload(
       @Nullable String sessionId,
       @Nullable String workspaceId,
       String transferId,
       Long offset,
       Integer channel)
-      implements AboutWorkspace {}
+      implements AboutWorkspace, OnChannel {
+    @Override
+    public SendUpload on(int other) {
+      return new SendUpload(sessionId, workspaceId, transferId, offset, other);
+    }
+  }
 
   public record UploadRef(
       @Nullable String sessionId, @Nullable String workspaceId, String transferId)
@@ -96,5 +115,10 @@ public final class TransferOperations {
       @Nullable Long offset,
       @Nullable Long length,
       @Nullable String version)
-      implements AboutWorkspace {}
+      implements AboutWorkspace, OnChannel {
+    @Override
+    public Download on(int other) {
+      return new Download(sessionId, workspaceId, path, other, offset, length, version);
+    }
+  }
 }

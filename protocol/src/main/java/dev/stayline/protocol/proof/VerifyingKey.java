@@ -8,8 +8,10 @@ import java.security.Signature;
 import java.security.SignatureException;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** An Ed25519 public key, as its 32 bytes in hexadecimal. */
 public record VerifyingKey(String hex) {
@@ -26,6 +28,14 @@ public record VerifyingKey(String hex) {
     return Pem.read("PUBLIC KEY", text)
         .filter(der -> HexFormat.of().formatHex(der).matches(DER_PREFIX + ".{64}"))
         .map(VerifyingKey::ofDer);
+  }
+
+  /** Reads one key in either form, or several PEM keys. */
+  public static List<VerifyingKey> parseAll(String text) {
+    return Pattern.compile("(?=-----BEGIN)")
+        .splitAsStream(text)
+        .flatMap(part -> parse(part).stream())
+        .toList();
   }
 
   static VerifyingKey ofDer(byte[] der) {

@@ -72,6 +72,13 @@ final class Attendance {
     sweep();
   }
 
+  void forget() {
+    connected.clear();
+    occupied.clear();
+    dismissed.values().forEach(each -> each.gone().complete(None.NONE));
+    dismissed.clear();
+  }
+
   /** Makes sweeps look at a room, until it is empty. */
   void watch(String roomId) {
     occupied.add(roomId);

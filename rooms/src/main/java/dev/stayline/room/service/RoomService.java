@@ -95,6 +95,17 @@ public final class RoomService {
     });
   }
 
+  /**
+   * Drops all that is in memory, because another service may have written the records, or is about
+   * to.
+   */
+  public CompletableFuture<None> forget() {
+    return effect(() -> {
+      attendance.forget();
+      shelf.forget();
+    });
+  }
+
   /** Ends the visits whose grants have ended. Call it every second, and when a device ends. */
   public CompletableFuture<None> sweep() {
     return effect(attendance::sweep);

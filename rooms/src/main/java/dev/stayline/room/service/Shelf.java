@@ -79,6 +79,10 @@ final class Shelf {
     }
   }
 
+  void forget() {
+    loaded.clear();
+  }
+
   private RoomClock keep(RoomClock room) {
     List<RoomClock> empty =
         loaded.values().stream().filter(each -> each.ledger().present().isEmpty()).toList();

@@ -1,4 +1,4 @@
-package dev.stayline.store.sqlite;
+package dev.stayline.store.sql;
 
 import dev.stayline.room.service.Archive.Cover;
 import java.sql.ResultSet;

@@ -1,4 +1,4 @@
-package dev.stayline.store.sqlite;
+package dev.stayline.store.sql;
 
 import dev.stayline.protocol.Role;
 import dev.stayline.store.AuditRecord;
@@ -14,11 +14,14 @@ import org.jspecify.annotations.Nullable;
 final class AccessRows {
   private AccessRows() {}
 
+  /** A revocation stands, even if a host that has not heard of it puts the device again. */
   static void put(Sql sql, StoredDevice device) throws SQLException {
     sql.update(
         """
-        REPLACE INTO devices (id, name, kind, role, token_hash, created_at, created_by, session_id, expires_at, revoked_at, last_seen_at)
+        INSERT INTO devices (id, name, kind, role, token_hash, created_at, created_by, session_id, expires_at, revoked_at, last_seen_at)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (id) DO UPDATE
+        SET revoked_at = coalesce(devices.revoked_at, excluded.revoked_at), last_seen_at = coalesce(excluded.last_seen_at, devices.last_seen_at)
         """,
         device.id(),
         device.name(),
@@ -67,7 +70,7 @@ final class AccessRows {
 
   static void put(Sql sql, AuditRecord record) throws SQLException {
     sql.update(
-        "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO audit (at, action, by_device, address, device_id, session_id, detail) VALUES (?, ?, ?, ?, ?, ?, ?)",
         text(record.at()),
         record.action(),
         record.by(),

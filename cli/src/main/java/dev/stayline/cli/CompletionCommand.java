@@ -1,0 +1,24 @@
+package dev.stayline.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.json.Json;
+import picocli.AutoComplete;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "completion",
+    description =
+        "Print the completion script for bash and zsh. Use it as: source <(stayline completion)")
+final class CompletionCommand extends Subcommand {
+  @Override
+  public Integer call() {
+    String script = AutoComplete.bash("stayline", requireNonNull(spec).root().commandLine());
+    if (json) {
+      Io.json(Json.object().put("script", script));
+    } else {
+      Io.OUT.print(script);
+    }
+    return DONE;
+  }
+}

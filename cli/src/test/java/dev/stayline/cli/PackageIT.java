@@ -1,0 +1,147 @@
+package dev.stayline.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.protocol.Release;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * The archive, unpacked outside the checkout into a path with a space, and the service that it
+ * installs.
+ */
+class PackageIT {
+  @RegisterExtension final Installation stayline = new Installation();
+
+  private Path top;
+
+  private Installation.Outcome succeed(String... command) throws Exception {
+    var running =
+        stayline.start(
+            Stream.concat(
+                    Stream.of(
+                        "env",
+                        "HOME=" + stayline.folder,
+                        "XDG_CONFIG_HOME=",
+                        "XDG_CACHE_HOME=",
+                        "STAYLINE_JAVA_HOME=" + System.getProperty("java.home")),
+                    Stream.of(command))
+                .toList());
+    running.process().getOutputStream().close();
+    var outcome = running.finish();
+    assertThat(outcome.status()).as(outcome.err()).isZero();
+    return outcome;
+  }
+
+  private String launcher() {
+    return top.resolve("bin/stayline").toString();
+  }
+
+  /** Runs the unit's command in the unit's environment alone, as systemd would. */
+  private void startService(String unit, String... overrides) throws Exception {
+    Function<String, Stream<String>> quoted =
+        key ->
+            unit.lines()
+                .filter(line -> line.startsWith(key + "="))
+                .flatMap(line -> Pattern.compile("\"([^\"]*)\"").matcher(line).results())
+                .map(word -> word.group(1).replace("%%", "%"));
+    var service =
+        stayline.start(
+            Stream.of(
+                    Stream.of("env", "-i"),
+                    quoted.apply("Environment"),
+                    Stream.of(overrides),
+                    Stream.of("/bin/sh"),
+                    quoted.apply("ExecStart"))
+                .flatMap(words -> words)
+                .toList());
+    Installation.eventually()
+        .until(() -> service.out().contains("listening") || !service.process().isAlive());
+    assertThat(service.process().isAlive()).as(service.err()).isTrue();
+    stayline.gateway = service;
+  }
+
+  private void stopService() throws Exception {
+    stayline.gateway.signal("TERM");
+    assertThat(stayline.gateway.finish().status()).isZero();
+  }
+
+  @Test
+  void thePackageRunsAsAServiceThatFindsItsAgentsAndKeepsThemThroughARestart() throws Exception {
+    String archive =
+        succeed(Installation.CHECKOUT.resolve("bin/package").toString(), stayline.folder.toString())
+            .out()
+            .strip();
+    Path place = Files.createDirectory(stayline.folder.resolve("100% my programs"));
+    succeed("tar", "-xzf", archive, "-C", place.toString());
+    top = place.resolve("stayline-" + Release.VERSION);
+
+    // With this option Java refuses to start unless the cache fits.
+    var version = succeed("STAYLINE_JAVA_OPTS=-XX:AOTMode=on", launcher(), "--version");
+    assertThat(version.out() + version.err()).isEqualTo(Release.VERSION + "\n");
+    assertThat(
+            succeed(
+                    "bash",
+                    "-c",
+                    "source \"$0\"; COMP_WORDS=(stayline bac); COMP_CWORD=1; COMP_LINE='stayline bac'; _complete_stayline; echo $COMPREPLY",
+                    top.resolve("share/bash-completion/completions/stayline").toString())
+                .out())
+        .isEqualTo("backup\n");
+
+    Path tools = Files.createDirectory(stayline.folder.resolve("my tools"));
+    Path agent =
+        Files.writeString(
+            tools.resolve("my-agent"),
+            "#!/bin/sh\nexec node '%s'\n".formatted(Installation.KIT.resolve("probe-agent.mjs")));
+    assertThat(agent.toFile().setExecutable(true)).isTrue();
+    Files.writeString(stayline.home.configFile(), "agents.mine.command = ['my-agent']\n");
+    succeed(
+        "PATH=" + tools + ":" + System.getenv("PATH"),
+        "SOME_API_KEY=hush",
+        launcher(),
+        "service",
+        "install",
+        "--manager",
+        "systemd",
+        "--no-start",
+        "--",
+        "--listen",
+        "127.0.0.1:0");
+    String unit =
+        Files.readString(stayline.folder.resolve(".config/systemd/user/stayline.service"));
+    assertThat(unit).contains("\nKillMode=process\n").doesNotContain("hush");
+    String plist =
+        succeed(launcher(), "service", "install", "--manager", "launchd", "--print").out();
+    assertThat(plist)
+        .contains(
+            "<key>AbandonProcessGroup</key><true/>",
+            "<string>" + launcher() + "</string>",
+            "<key>PATH</key>");
+
+    startService(unit);
+    var talk = new Conversation(stayline.connect(), "mine", stayline.folder);
+    String turn = talk.send("ask");
+    var request = talk.openRequest();
+    stopService();
+    startService(unit, "PATH=/usr/bin:/bin");
+    assertThat(stayline.run("doctor").out()).contains("agent:mine", "stayline service install");
+    succeed(launcher(), "approve");
+    talk.endOf(turn);
+    assertThat(talk.textOf(turn)).as(request.subject()).isEqualTo("chose yes");
+
+    Files.writeString(stayline.home.configFile(), "agents.later.command = ['cat']\n");
+    stayline.gateway.signal("HUP");
+    Installation.eventually()
+        .until(() -> talk.call(GatewayOperations.AGENTS, None.NONE).defaultAgent().equals("later"));
+    assertThat(succeed(launcher(), "run", "--agent", "demo", "--approve", "hello").out())
+        .isNotBlank();
+    assertThat(stayline.folder.resolve(".cache")).doesNotExist();
+  }
+}

@@ -1,0 +1,288 @@
+package dev.stayline.cluster;
+
+import dev.stayline.access.Device;
+import dev.stayline.binding.Peer;
+import dev.stayline.channel.Pipe;
+import dev.stayline.client.PeerHandler;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.AboutSession;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProcessOperations;
+import dev.stayline.protocol.operation.RelayOperations;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.store.StoredHost;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in for this host's connections at the other hosts. A connection gets a line of its own to
+ * each host that it deals with, so there it is present, holds leases and owns processes like any
+ * other, and delays no other. Events do not come this way, but from the store. Thread-safe.
+ */
+public final class Lines implements AutoCloseable {
+  /** What these set up ends with the line, so the client is then made to connect again. */
+  private static final Set<Operation<?, ?>> LASTING =
+      Set.of(
+          ConnectionOperations.CLAIM,
+          ConnectionOperations.PRESENCE,
+          ProcessOperations.ADOPT,
+          VoiceOperations.START,
+          RelayOperations.REGISTER);
+
+  private record Bound(String hostId, AttachMode mode) {}
+
+  private final Hosts hosts;
+  private final Passes passes;
+  private final Map<Peer, Deputy> deputies = new ConcurrentHashMap<>();
+
+  /** So that a connection that takes over from another does so at the other hosts too. */
+  private final Map<Peer.Holder, Map<String, Resume>> resumes =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  public Lines(Hosts hosts, Passes passes) {
+    this.hosts = hosts;
+    this.passes = passes;
+  }
+
+  public <I extends Record, O extends Record> CompletableFuture<O> call(
+      StoredHost host,
+      Peer peer,
+      Operation<I, O> operation,
+      I input,
+      CompletableFuture<None> withdrawn) {
+    Deputy deputy = deputyOf(peer);
+    Line line = deputy.lineTo(host, input instanceof AboutSession about ? about.sessionId() : null);
+    return line.send(connection ->
+        connection
+            .call(operation, input, withdrawn)
+            .thenApply(result -> {
+              if (LASTING.contains(operation)) {
+                deputy.dependOn(line);
+              }
+              return result;
+            }));
+  }
+
+  /**
+   * Carries out a transfer at another host. Its bytes pass through {@code pipe}, and through no
+   * database.
+   */
+  public <I extends Record, O extends Record> CompletableFuture<O> transfer(
+      StoredHost host,
+      Device device,
+      @Nullable Peer peer,
+      Operation<I, O> operation,
+      IntFunction<I> withChannel,
+      Pipe pipe) {
+    Line line =
+        peer != null ? deputyOf(peer).lineTo(host, null) : open(host, device, null, _ -> {}, null);
+    Splice<O> splice =
+        new Splice<>(
+            operation,
+            pipe,
+            line.send(connection -> connection.openToGateway(operation, withChannel)));
+    if (peer == null) {
+      var _ = splice.ended().thenRun(line::close);
+    }
+    return splice.reply();
+  }
+
+  private Line open(
+      StoredHost host,
+      Device device,
+      @Nullable Peer peer,
+      PeerHandler handler,
+      @Nullable Resume resume) {
+    if (!host.live()) {
+      throw Others.lapsed(host);
+    }
+    return new Line(host, passes.endpoint(host, device, peer), handler, resume);
+  }
+
+  /** A connection has attached to a session of another host. */
+  public void bind(StoredHost host, Peer peer, String sessionId, AttachMode mode) {
+    deputyOf(peer).bind(host, sessionId, mode);
+  }
+
+  public void release(String sessionId, Peer peer) {
+    Optional.ofNullable(deputies.get(peer)).ifPresent(deputy -> deputy.release(sessionId));
+  }
+
+  /** Returns the hosts to which a connection has lines. */
+  public List<StoredHost> hostsOf(Peer peer) {
+    return Optional.ofNullable(deputies.get(peer)).map(Deputy::hosts).orElse(List.of());
+  }
+
+  /**
+   * Closes the lines to hosts that have gone, and makes connections present again at those that are
+   * back.
+   */
+  public void review() {
+    deputies.values().forEach(Deputy::review);
+  }
+
+  private Deputy deputyOf(Peer peer) {
+    Deputy fresh = new Deputy(peer);
+    Deputy known = deputies.putIfAbsent(peer, fresh);
+    if (known != null) {
+      return known;
+    }
+    peer.whenClosed(() -> {
+      deputies.remove(peer);
+      fresh.close();
+    });
+    return fresh;
+  }
+
+  @Override
+  public void close() {
+    deputies.values().forEach(Deputy::close);
+  }
+
+  /** One connection's lines. */
+  private final class Deputy implements PeerHandler {
+    private final Peer peer;
+    private final Map<String, Line> lines = new HashMap<>();
+    private final Map<String, Bound> bound = new HashMap<>();
+    private final Set<Line> dependedOn = ConcurrentHashMap.newKeySet();
+    private boolean closed;
+
+    Deputy(Peer peer) {
+      this.peer = peer;
+    }
+
+    /** If the session has moved to this host, the connection's presence follows it. */
+    synchronized Line lineTo(StoredHost host, @Nullable String sessionId) {
+      if (closed) {
+        throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
+      }
+      Bound earlier = sessionId == null ? null : bound.get(sessionId);
+      if (sessionId != null && earlier != null && !earlier.hostId().equals(host.id())) {
+        bind(host, sessionId, earlier.mode());
+      }
+      Line line = lines.get(host.id());
+      return line != null && host.live() && line.host.url().equals(host.url())
+          ? line
+          : replaceLine(host);
+    }
+
+    private Line replaceLine(StoredHost host) {
+      Optional.ofNullable(lines.remove(host.id())).ifPresent(Line::close);
+      Map<String, Resume> own =
+          resumes.computeIfAbsent(peer.holder(), _ -> new ConcurrentHashMap<>());
+      Line line = open(host, peer.device(), peer, this, own.get(host.id()));
+      lines.put(host.id(), line);
+      var _ = line.resume().thenAccept(resume -> own.put(host.id(), resume));
+      var _ = line.ended().thenRun(() -> peer.run(() -> ended(line)));
+      bound.forEach((sessionId, where) -> {
+        if (where.hostId().equals(host.id())) {
+          attach(line, sessionId, where.mode());
+        }
+      });
+      return line;
+    }
+
+    private static void attach(Line line, String sessionId, AttachMode mode) {
+      var _ =
+          line.sendAlone(connection ->
+              connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)));
+    }
+
+    void dependOn(Line line) {
+      dependedOn.add(line);
+    }
+
+    private synchronized void ended(Line line) {
+      lines.remove(line.host.id(), line);
+      if (dependedOn.remove(line) && !closed) {
+        peer.remote()
+            .abort(new IOException("The line to the host " + line.host.name() + " was lost"));
+      }
+    }
+
+    synchronized void bind(StoredHost host, String sessionId, AttachMode mode) {
+      Bound earlier = bound.get(sessionId);
+      if (earlier != null && !earlier.hostId().equals(host.id())) {
+        release(sessionId);
+      }
+      bound.put(sessionId, new Bound(host.id(), mode));
+      Line line = lines.get(host.id());
+      if (line != null) {
+        attach(line, sessionId, mode);
+      } else if (host.live() && !closed) {
+        var _ = replaceLine(host);
+      }
+    }
+
+    synchronized void release(String sessionId) {
+      Optional.ofNullable(bound.remove(sessionId))
+          .map(where -> lines.get(where.hostId()))
+          .ifPresent(line -> {
+            var _ =
+                line.send(connection ->
+                    connection.call(EventOperations.DETACH, new SessionRef(sessionId)));
+          });
+    }
+
+    synchronized List<StoredHost> hosts() {
+      return lines.values().stream().map(line -> line.host).toList();
+    }
+
+    synchronized void review() {
+      for (StoredHost host : hosts.known()) {
+        if (!host.live()) {
+          Optional.ofNullable(lines.remove(host.id())).ifPresent(Line::close);
+        } else if (!closed
+            && bound.values().stream().anyMatch(where -> where.hostId().equals(host.id()))) {
+          var _ = lineTo(host, null);
+        }
+      }
+    }
+
+    synchronized void close() {
+      closed = true;
+      List.copyOf(lines.values()).forEach(Line::close);
+    }
+
+    @Override
+    public void notification(RpcMessage.Notification notification) {
+      byte[] message = RpcMessage.notification(notification.method(), notification.params());
+      switch (notification.method()) {
+        case AccessOperations.READY -> {}
+        case ConnectionOperations.PRESENCE_CHANGED ->
+            peer.tell(Json.text(notification.params(), "sessionId", ""), () -> message);
+        default ->
+            peer.run(() -> {
+              if (peer.remote().hasCredit()) {
+                peer.remote().send(message);
+              } else if (!notification.method().equals(VoiceOperations.CAPTION)) {
+                peer.remote()
+                    .abort(
+                        new IOException(
+                            "The client is not keeping up with another host's notifications"));
+              }
+            });
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.stayline.cluster;
+
+import dev.stayline.access.Device;
+import dev.stayline.binding.Peer;
+import dev.stayline.client.Endpoint;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.proof.Signer;
+import dev.stayline.protocol.proof.VerifyingKey;
+import dev.stayline.store.StoredHost;
+import java.net.InetAddress;
+import java.net.URI;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+
+/**
+ * What one host shows another in place of a token: its signed word that it calls for a device. It
+ * is good only at the host that it names, and travels only under that host's pinned certificate.
+ * Thread-safe, and nothing here blocks.
+ */
+public record Passes(Hosts hosts, Signer signer) {
+  private static final String DOMAIN = "stayline/host-pass/1";
+  private static final Pattern FORM = Pattern.compile("sth_([\\w-]+)\\.([0-9a-f]{128})");
+
+  private record Pass(
+      String from,
+      String to,
+      String deviceId,
+      String name,
+      Role role,
+      @Nullable String sessionId,
+      @Nullable String address,
+      @Nullable String connectionId,
+      @Nullable String door) {}
+
+  /** Says how to reach a host for a device, and for its connection if it has one. */
+  Endpoint.Remote endpoint(StoredHost host, Device device, @Nullable Peer peer) {
+    InetAddress address = device.address();
+    byte[] pass =
+        Json.bytes(
+            new Pass(
+                hosts.self().id(),
+                host.id(),
+                device.id(),
+                device.name(),
+                device.role(),
+                device.sessionId(),
+                address == null ? null : address.getHostAddress().replaceFirst("%.*", ""),
+                peer == null ? null : peer.id(),
+                peer == null ? null : peer.door()));
+    return new Endpoint.Remote(
+        URI.create(host.url()),
+        "sth_"
+            + Base64.getUrlEncoder().withoutPadding().encodeToString(pass)
+            + "."
+            + signer.sign(DOMAIN, pass),
+        host.fingerprint());
+  }
+
+  public Optional<Device> authenticate(String token) {
+    Matcher parts = FORM.matcher(token);
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    try {
+      byte[] signed = Base64.getUrlDecoder().decode(parts.group(1));
+      Pass pass = Json.MAPPER.readValue(signed, Pass.class);
+      return Optional.ofNullable(pass)
+          .filter(_ -> hosts.self().id().equals(pass.to()))
+          .flatMap(_ -> hosts.find(pass.from()))
+          .filter(
+              from -> new VerifyingKey(from.publicKey()).verifies(DOMAIN, signed, parts.group(2)))
+          .map(_ ->
+              new Device(
+                  pass.deviceId(),
+                  pass.name(),
+                  pass.role(),
+                  pass.sessionId(),
+                  pass.address() == null ? null : InetAddress.ofLiteral(pass.address()),
+                  new Device.Via(pass.connectionId(), pass.door())));
+    } catch (IllegalArgumentException | JacksonException malformed) {
+      return Optional.empty();
+    }
+  }
+}

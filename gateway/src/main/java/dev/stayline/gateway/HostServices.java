@@ -1,0 +1,234 @@
+package dev.stayline.gateway;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.access.Device;
+import dev.stayline.cluster.Cluster;
+import dev.stayline.cluster.Hosts;
+import dev.stayline.cluster.Lines;
+import dev.stayline.cluster.Others;
+import dev.stayline.cluster.Passes;
+import dev.stayline.cluster.Tidings;
+import dev.stayline.config.HostSettings;
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.config.Network;
+import dev.stayline.door.Doors;
+import dev.stayline.door.http.Entrance;
+import dev.stayline.door.http.Site;
+import dev.stayline.door.tls.Certificates;
+import dev.stayline.door.tls.SelfSigned;
+import dev.stayline.notify.Vapid;
+import dev.stayline.proof.TrustedKeys;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.proof.Signer;
+import dev.stayline.protocol.proof.VerifyingKey;
+import dev.stayline.store.Change;
+import dev.stayline.store.Journal;
+import dev.stayline.store.SharedStore;
+import dev.stayline.store.StoredHost;
+import dev.stayline.store.Write;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Assembles a gateway's part in a system of several hosts. */
+final class HostServices implements Hosts.Listener, AutoCloseable {
+  private static final Logger LOG = System.getLogger(HostServices.class.getName());
+
+  /**
+   * What must hear of the other hosts.
+   *
+   * @param common reads devices, codes and settings again
+   * @param stop asks the gateway's owner to close it
+   */
+  record Hearers(
+      Tidings tidings, Runnable common, RoomServices rooms, TrustedKeys keys, Runnable stop) {}
+
+  private final SharedStore store;
+  private final Hosts hosts;
+  private final Passes passes;
+  private final Cluster cluster;
+  private @Nullable Hearers hearers;
+
+  HostServices(SharedStore store, Limits limits, Signer key, Executor readers) {
+    this.store = store;
+    hosts = new Hosts(store, Duration.ofMillis(limits.millis(Limit.HOST_LEASE)));
+    passes = new Passes(hosts, key);
+    cluster = new Cluster(hosts, new Others(hosts, passes, readers), new Lines(hosts, passes));
+  }
+
+  Cluster cluster() {
+    return cluster;
+  }
+
+  /** A browser's cookie must be good at every host. */
+  String agreeOnCookie(String proposal) {
+    return Json.MAPPER.readValue(
+        store.agree("cookie", Json.MAPPER.writeValueAsString(proposal)), String.class);
+  }
+
+  /** So must its push subscription, which is tied to one key. */
+  void agreeOn(Vapid vapid) throws IOException {
+    vapid.adopt(
+        Json.MAPPER.readValue(
+            store.agree("push.key", Json.MAPPER.writeValueAsString(vapid.pem())), String.class));
+  }
+
+  /**
+   * Opens the port for the other hosts and takes the lease. When this returns, the live ones know
+   * this host.
+   */
+  void join(
+      Doors doors, Front front, HostSettings settings, Home home, Journal journal, Hearers given)
+      throws IOException {
+    hearers = given;
+    Certificates certificates =
+        new Certificates(SelfSigned.keptAt(home.folder().resolve("host.pem")));
+    InetSocketAddress listen =
+        requireNonNullElse(settings.listen(), new InetSocketAddress(front.boundAddress(), 0));
+    String named = settings.address();
+    Network network =
+        new Network(
+            listen,
+            true,
+            null,
+            named == null ? null : URI.create("https://" + named),
+            List.of(),
+            List.of());
+    int port;
+    try {
+      port =
+          doors
+              .listen(
+                  listen,
+                  new Site(network, false, "stayline-host", null),
+                  new Entrance(passes::authenticate, hosts::requireCurrent, true),
+                  certificates)
+              .getPort();
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen for other hosts on %s (%s). Set listen under [host]"
+              .formatted(listen, e.getMessage()),
+          e);
+    }
+    hosts.start(
+        "https://"
+            + (named != null ? named : Front.inUrl(Front.reachableHost(listen)) + ":" + port),
+        requireNonNull(certificates.pin()),
+        this);
+    given.keys().learn(store.keys());
+    // This commit makes the others read the hosts again.
+    try {
+      journal.write(new Write.Joined()).join();
+    } catch (CompletionException e) {
+      throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
+    }
+    LOG.log(
+        Level.INFO,
+        "This is the host {0}, and the others reach it at {1}",
+        hosts.self().name(),
+        hosts.self().url());
+  }
+
+  /** Asks each live host whether it takes this one's calls. Blocks. */
+  Check check() {
+    List<String> problems =
+        hosts.known().stream()
+            .filter(host -> !hosts.isSelf(host) && (host.live() || host.processes() > 0))
+            .map(host ->
+                cluster
+                    .others()
+                    .call(host, Device.LOCAL, GatewayOperations.PING, None.NONE)
+                    .orTimeout(Others.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                    .handle((_, failure) ->
+                        Optional.ofNullable(failure)
+                            .map(_ ->
+                                host.name()
+                                    + (host.live()
+                                        ? " does not answer at " + host.url()
+                                        : " is away"))))
+            .toList()
+            .stream()
+            .map(CompletableFuture::join)
+            .flatMap(Optional::stream)
+            .toList();
+    return problems.isEmpty()
+        ? new Check(
+            "hosts",
+            Health.OK,
+            "This is %s, and it reaches every other host that is running"
+                .formatted(hosts.self().name()),
+            null)
+        : new Check(
+            "hosts",
+            Health.WARNING,
+            String.join("; ", problems),
+            "Start that gateway, or give it a listen and an address under [host] that this machine can reach");
+  }
+
+  @Override
+  public void changed(List<Change> changes) {
+    Hearers all = requireNonNull(hearers);
+    if (changes.stream()
+        .anyMatch(
+            change -> change instanceof Change.CommonChanged || change instanceof Change.Missed)) {
+      var _ = hosts.survey();
+      all.common().run();
+    }
+    all.tidings().take(changes);
+  }
+
+  @Override
+  public void surveyed(List<StoredHost> before, List<StoredHost> now) {
+    Hearers all = requireNonNull(hearers);
+    cluster.others().review();
+    cluster.lines().review();
+    all.keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
+    Optional<StoredHost> keeper = now.stream().filter(StoredHost::keepsRooms).findFirst();
+    all.rooms().keptBy(keeper.orElse(null), keeper.filter(hosts::isSelf).isPresent());
+    for (StoredHost host : now) {
+      if (!hosts.isSelf(host)
+          && before.stream()
+              .anyMatch(
+                  earlier -> earlier.id().equals(host.id()) && earlier.live() != host.live())) {
+        LOG.log(
+            host.live() ? Level.INFO : Level.WARNING,
+            "The host {0} is {1}",
+            host.name(),
+            host.live() ? "reachable" : "unreachable");
+        all.tidings().reachabilityChanged(host.name());
+      }
+    }
+  }
+
+  @Override
+  public void superseded() {
+    LOG.log(
+        Level.ERROR,
+        "Another gateway has started with this home's host.json, so this one stops. Give each host a home of its own");
+    requireNonNull(hearers).stop().run();
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    cluster.lines().close();
+    hosts.close();
+  }
+}

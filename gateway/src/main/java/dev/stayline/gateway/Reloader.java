@@ -1,0 +1,93 @@
+package dev.stayline.gateway;
+
+import dev.stayline.config.Config;
+import dev.stayline.config.ConfigException;
+import dev.stayline.config.ConfigFile;
+import dev.stayline.config.Limit;
+import dev.stayline.policy.Policy;
+import dev.stayline.process.Supervisor;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
+import dev.stayline.roster.Roster;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a changed configuration to a running gateway, as far as that can be done. Thread-safe.
+ */
+final class Reloader {
+  private static final Logger LOG = System.getLogger(Reloader.class.getName());
+
+  private record Part(
+      String name, Function<Config, @Nullable Object> value, @Nullable Consumer<Config> apply) {}
+
+  private final Path file;
+  private final Config atStart;
+  private final List<Part> parts;
+  private Config last;
+
+  Reloader(Path file, Config atStart, Roster roster, Policy policy, Supervisor supervisor) {
+    this.file = file;
+    this.atStart = atStart;
+    this.last = atStart;
+    parts =
+        List.of(
+            new Part("agents", Config::agents, config -> roster.configure(config.agents())),
+            new Part("policy", Config::rules, config -> policy.configure(config.rules())),
+            new Part("log", Config::log, config -> Logs.apply(config.log())),
+            new Part(
+                "limits.running_agents",
+                Reloader::capacity,
+                config -> supervisor.limitTo(capacity(config))),
+            new Part("limits", config -> config.limits().with(Limit.RUNNING_AGENTS, 1), null),
+            new Part("providers", config -> config.models().providers(), null),
+            new Part("profiles", config -> config.models().profiles(), null),
+            new Part("modules", Config::modules, null),
+            new Part("network", Config::network, null),
+            new Part("workspace", Config::folders, null),
+            new Part("notify", Config::notifications, null),
+            new Part("rooms", Config::rooms, null),
+            new Part("store", Config::store, null),
+            new Part("host", Config::host, null));
+  }
+
+  private static int capacity(Config config) {
+    return config.limits().amount(Limit.RUNNING_AGENTS);
+  }
+
+  /** Blocks. */
+  synchronized Reloaded reload() {
+    Config next;
+    try {
+      next = ConfigFile.read(file);
+    } catch (ConfigException e) {
+      LOG.log(Level.WARNING, "The configuration stays as it was. {0}", e.getMessage());
+      throw ErrorCode.PARSE_ERROR.because("Nothing has changed, because of %s", e.getMessage());
+    }
+    List<String> applied = new ArrayList<>();
+    List<String> needRestart = new ArrayList<>();
+    for (Part part : parts) {
+      Consumer<Config> apply = part.apply();
+      if (!Objects.equals(
+          part.value().apply(next), part.value().apply(apply == null ? atStart : last))) {
+        Optional.ofNullable(apply).ifPresent(change -> change.accept(next));
+        (apply == null ? needRestart : applied).add(part.name());
+      }
+    }
+    last = next;
+    LOG.log(
+        Level.INFO,
+        "The configuration was read again. Applied: {0}. Waiting for a restart: {1}",
+        applied,
+        needRestart);
+    return new Reloaded(applied, needRestart);
+  }
+}

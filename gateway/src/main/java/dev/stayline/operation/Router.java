@@ -1,0 +1,197 @@
+package dev.stayline.operation;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.binding.Peer;
+import dev.stayline.channel.Pipe;
+import dev.stayline.cluster.Cluster;
+import dev.stayline.cluster.Hosts;
+import dev.stayline.config.Limit;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.AboutSession;
+import dev.stayline.protocol.operation.AboutWorkspace;
+import dev.stayline.protocol.operation.ConnectionOperations.Switch;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.HostOperations.MoveSession;
+import dev.stayline.protocol.operation.NotifyOperations.Attend;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.PolicyOperations;
+import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
+import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
+import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
+import dev.stayline.protocol.operation.RoomOperations.RoomDetail;
+import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.TransferOperations.OnChannel;
+import dev.stayline.store.StoredHost;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends a call to the host that must carry it out: a session's own, or the one that keeps the
+ * rooms. What only reads the store is answered here. A connection's calls start in the order in
+ * which they came, wherever they go.
+ *
+ * @param readers where the store is read, which blocks
+ * @param ownRelay the address of this host's {@code /moq}, which leads to the keeper's
+ */
+public record Router(
+    Cluster cluster, Placement placement, Executor readers, Supplier<RelayAddress> ownRelay)
+    implements Routing {
+  /** These are answered even while the database is away. */
+  private static final Set<String> ALWAYS = Set.of("gateway", "connection");
+
+  private static final Set<Operation<?, ?>> FROM_THE_STORE =
+      Set.of(
+          SessionOperations.GET,
+          EventOperations.READ,
+          EventOperations.DETACH,
+          ProofOperations.EXPORT,
+          ProofOperations.AUTHORS,
+          DigestOperations.WAIT,
+          DigestOperations.TRANSCRIPT,
+          PolicyOperations.GET_FOR_SESSION);
+
+  private static final Set<String> OF_ROOMS = Set.of("room", "relay");
+
+  @Override
+  public <I extends Record, O extends Record> CompletableFuture<O> run(
+      Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
+    if (!ALWAYS.contains(operation.subject()) && !operation.equals(HostOperations.SYNC)) {
+      cluster.hosts().requireCurrent();
+    }
+    boolean forwarded = call.device().via() != null;
+    if (forwarded && input instanceof CreateSession) {
+      return placement.counted(here);
+    }
+    Optional<Supplier<CompletableFuture<StoredHost>>> search =
+        forwarded ? Optional.empty() : searchFor(operation, input, call);
+    Function<StoredHost, CompletableFuture<O>> start =
+        host ->
+            !cluster.hosts().isSelf(host)
+                ? elsewhere(host, operation, input, call, here)
+                : input instanceof CreateSession ? placement.counted(here) : here.get();
+    Attachments connection = call.attachments();
+    CompletableFuture<O> result;
+    if (connection == null) {
+      result = search.map(find -> find.get().thenCompose(start)).orElseGet(here);
+    } else {
+      result =
+          search
+              .map(find -> connection.inTurn(find, start))
+              .orElseGet(() -> connection.inTurn(here));
+    }
+    if (!forwarded && input instanceof CreateSession request) {
+      var _ = result.whenComplete((_, _) -> placement.over(request));
+    }
+    return result;
+  }
+
+  /** Returns nothing for a call that any host can carry out. */
+  private Optional<Supplier<CompletableFuture<StoredHost>>> searchFor(
+      Operation<?, ?> operation, Record input, Call call) {
+    Hosts hosts = cluster.hosts();
+    if (OF_ROOMS.contains(operation.subject())
+        || (input instanceof VerifyRecord request && request.roomId() != null)) {
+      return Optional.of(() -> CompletableFuture.supplyAsync(this::keeper, readers));
+    }
+    return switch (input) {
+      case CreateSession request -> Optional.of(() -> placement.place(request, call.device()));
+      case MoveSession(String _, String host, Boolean _) ->
+          Optional.ofNullable(host)
+              .map(name -> () -> CompletableFuture.supplyAsync(() -> hosts.named(name), readers));
+      default ->
+          Optional.ofNullable(FROM_THE_STORE.contains(operation) ? null : sessionOf(input))
+              .map(id ->
+                  () ->
+                      CompletableFuture.supplyAsync(
+                          () -> placement.hostOf(id).orElseGet(hosts::self), readers));
+    };
+  }
+
+  private static @Nullable String sessionOf(Record input) {
+    return switch (input) {
+      case AboutSession about -> about.sessionId();
+      case AboutWorkspace about -> about.sessionId();
+      case AsOwner process -> process.processId();
+      case Attend attend -> attend.sessionId();
+      case RemoveWorktree worktree -> worktree.sessionId();
+      default -> null;
+    };
+  }
+
+  private StoredHost keeper() {
+    return cluster.hosts().known().stream()
+        .filter(host -> host.keepsRooms() && host.live())
+        .findFirst()
+        .or(() -> cluster.hosts().survey().stream().filter(StoredHost::keepsRooms).findFirst())
+        .orElseThrow(() ->
+            ErrorCode.HOST_UNREACHABLE.because(
+                "The rooms are passing to another host; try again shortly"));
+  }
+
+  private <I extends Record, O extends Record> CompletableFuture<O> elsewhere(
+      StoredHost host,
+      Operation<I, O> operation,
+      I input,
+      Call call,
+      Supplier<CompletableFuture<O>> here) {
+    Peer peer = call.attachments() == null ? null : call.attachments().peer();
+    if (input instanceof Attach || input instanceof Switch) {
+      return here.get()
+          .thenApply(result -> {
+            Snapshot snapshot = (Snapshot) result;
+            cluster
+                .lines()
+                .bind(host, requireNonNull(peer), snapshot.session().sessionId(), snapshot.mode());
+            return result;
+          });
+    }
+    if (input instanceof OnChannel transfer) {
+      Pipe pipe = call.pipe(transfer.channel(), placement.limits().millis(Limit.DROP_SILENT_AFTER));
+      try {
+        return cluster
+            .lines()
+            .transfer(
+                host,
+                call.device(),
+                peer,
+                operation,
+                channel -> operation.input().cast(transfer.on(channel)),
+                pipe);
+      } catch (StaylineException e) {
+        pipe.close(e.failure());
+        throw e;
+      }
+    }
+    CompletableFuture<O> result =
+        peer == null
+            ? call.whileWanted(cluster.others().call(host, call.device(), operation, input))
+            : cluster.lines().call(host, peer, operation, input, call.withdrawn());
+    return result.thenApply(value -> operation.output().cast(withOwnRelay(value)));
+  }
+
+  /** The client may have no way to the keeper, or to its UDP port. */
+  private Record withOwnRelay(Record result) {
+    return switch (result) {
+      case IssuedGrant grant when grant.relay() != null && grant.relay().builtIn() ->
+          grant.at(ownRelay.get());
+      case RoomDetail room when room.relay() != null && room.relay().builtIn() ->
+          room.at(ownRelay.get());
+      default -> result;
+    };
+  }
+}

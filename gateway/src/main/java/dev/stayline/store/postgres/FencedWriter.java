@@ -1,0 +1,150 @@
+package dev.stayline.store.postgres;
+
+import dev.stayline.protocol.operation.None;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.Write;
+import dev.stayline.store.sql.Connections;
+import dev.stayline.store.sql.Sql;
+import dev.stayline.store.sql.SqlWriter;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * One host's commits. Each begins by counting itself in the host's row under the host's epoch,
+ * which rises with every new connection. So a commit whose outcome was lost with its connection has
+ * either landed before anything later, or never will.
+ */
+final class FencedWriter extends SqlWriter implements AutoCloseable {
+  private final Postgres database;
+  private final String boot;
+  private final Connections connection;
+  private final Notes notes = new Notes();
+
+  // Guarded by having the one connection.
+  private long epoch;
+  private boolean committing;
+
+  private volatile boolean inDoubt;
+
+  FencedWriter(Postgres database, String boot) {
+    super(Postgres.OWN);
+    this.database = database;
+    this.boot = boot;
+    this.connection = new Connections(database.settings().toString(), 1, this::connect);
+  }
+
+  private Sql connect() throws SQLException {
+    if (committing) {
+      committing = false;
+      throw new SQLException("the connection broke during a commit");
+    }
+    Sql sql = database.connect();
+    try {
+      epoch =
+          sql
+              .query(
+                  "UPDATE hosts SET epoch = epoch + 1 WHERE id = ? AND boot = ? RETURNING epoch",
+                  row -> row.getLong(1),
+                  database.hostId(),
+                  boot)
+              .stream()
+              .findFirst()
+              .orElseThrow(FencedWriter::superseded);
+      inDoubt = false;
+      return sql;
+    } catch (SQLException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  private static SQLException superseded() {
+    return new SQLException("another gateway has started with this host's identity");
+  }
+
+  /**
+   * A connection that turns out to be dead is replaced, unless the commit may have gone through on
+   * it.
+   */
+  void commit(List<Write> writes) {
+    var _ =
+        connection.use(
+            "write",
+            sql -> {
+              try {
+                sql.transaction(() -> {
+                  int counted =
+                      sql.update(
+                          """
+                          WITH counted AS (UPDATE hosts SET commits = commits + 1 WHERE id = ? AND epoch = ? RETURNING id, commits)
+                          INSERT INTO changes SELECT id, commits, ? FROM counted
+                          """,
+                          database.hostId(),
+                          epoch,
+                          notes.of(writes));
+                  if (counted == 0) {
+                    sql.close();
+                    throw superseded();
+                  }
+                  apply(sql, writes);
+                  committing = true;
+                });
+                committing = false;
+                return None.NONE;
+              } catch (SQLException | RuntimeException e) {
+                notes.forget();
+                committing &= sql.isClosed();
+                inDoubt |= committing;
+                throw e;
+              }
+            });
+  }
+
+  /** Returns once no earlier commit can still land, so that what is read next is final. */
+  void settle() {
+    if (inDoubt) {
+      var _ = connection.use("read", _ -> None.NONE);
+    }
+  }
+
+  /** Counting itself is a write already. */
+  @Override
+  protected void probe(Sql sql) {}
+
+  @Override
+  protected void share(Sql sql, Write.Shared write) throws SQLException {
+    switch (write) {
+      case Write.Joined _ -> {}
+      case Write.SetDraining(String hostId, boolean draining) ->
+          sql.update("UPDATE hosts SET draining = ? WHERE id = ?", draining, hostId);
+      case Write.TakeOver(String sessionId) -> {
+        int taken =
+            sql.update(
+                """
+                UPDATE sessions SET host = ? WHERE id = ? AND (process_id IS NULL
+                  OR host IN (SELECT id FROM hosts WHERE lease_until <= clock_timestamp()))
+                """,
+                database.hostId(),
+                sessionId);
+        if (taken == 0) {
+          throw new StoreException.Conflict("the session has a process on a live host");
+        }
+      }
+    }
+  }
+
+  @Override
+  protected void requireRooms(Sql sql) throws SQLException {
+    if (sql.query(
+            "SELECT 1 FROM duties WHERE name = 'rooms' AND " + Postgres.OWN + " FOR SHARE",
+            _ -> true)
+        .isEmpty()) {
+      throw new StoreException.Conflict("another host has taken over the rooms");
+    }
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+}

@@ -46,9 +46,12 @@ export const retry = (letter: Letter) => mark(letter).then(flush);
 async function flush(): Promise<void> {
   if (sending) return;
   sending = true;
+  // The letters of a session whose host is away wait, and hold up no other's.
+  const away = new Set<string>();
+  const isDue = (each: Letter) => each.refusal === undefined && !away.has(each.sessionId);
   try {
     await reload();
-    for (let next; epoch.peek() && (next = letters.peek().find((each) => each.refusal === undefined));) {
+    for (let next; epoch.peek() && (next = letters.peek().find(isDue));) {
       try {
         await call('session.prompt', {
           sessionId: next.sessionId,
@@ -58,11 +61,13 @@ async function flush(): Promise<void> {
         await discard(next);
       } catch (error) {
         if (PASSING.includes(codeOf(error))) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+        else if (codeOf(error) === 'host-unreachable') away.add(next.sessionId);
         else await mark(next, messageOf(error));
       }
     }
   } finally {
     sending = false;
+    if (away.size > 0) setTimeout(() => void flush(), RETRY_MS);
   }
 }
 

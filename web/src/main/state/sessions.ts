@@ -29,6 +29,8 @@ function findSource({ sessionId, cwd }: SessionSummary): void {
   );
 }
 
+const RETRY_MS = 2000;
+
 function apply(all: Map<string, SessionSummary>, changes: Iterable<[string, SessionSummary | undefined]>): void {
   for (const [id, summary] of changes) {
     if (summary) all.set(id, summary);
@@ -61,7 +63,11 @@ async function load(): Promise<void> {
   apply(all, heard);
 }
 
+/** Tries for as long as the connection lasts, since the store may be away for a while. */
+function insist(during: number): void {
+  load().catch(() => setTimeout(() => epoch.peek() === during && insist(during), RETRY_MS));
+}
+
 effect(() => {
-  // The next connection tries again.
-  if (epoch.value) load().catch(() => undefined);
+  if (epoch.value) insist(epoch.value);
 });

@@ -19,6 +19,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,8 +63,8 @@ public final class Hosts implements AutoCloseable {
   private volatile long renewedAt;
   private volatile long caughtUpAt;
 
-  /** Renewals in a row. It belongs to the lease's thread. */
-  private int renewals;
+  /** Renewals in a row, which one thread counts. */
+  private final AtomicInteger renewals = new AtomicInteger();
 
   public Hosts(SharedStore store, Duration lease) {
     this.store = store;
@@ -122,18 +123,18 @@ public final class Hosts implements AutoCloseable {
   }
 
   private void keepLease() throws InterruptedException {
-    Duration pause = renewals == 0 ? Duration.ZERO : lease.dividedBy(RENEWALS_PER_LEASE);
+    Duration pause = renewals.get() == 0 ? Duration.ZERO : lease.dividedBy(RENEWALS_PER_LEASE);
     if (closed.await(pause.toMillis(), TimeUnit.MILLISECONDS)) {
       return;
     }
-    boolean wasAway = renewals == 0;
+    boolean wasAway = renewals.get() == 0;
     try {
       renew();
       if (wasAway) {
         LOG.log(Level.INFO, "The database is back");
       }
     } catch (StoreException e) {
-      renewals = 0;
+      renewals.set(0);
       if (!wasAway) {
         LOG.log(
             Level.WARNING,
@@ -152,14 +153,22 @@ public final class Hosts implements AutoCloseable {
       self.listener().superseded();
       return;
     }
-    renewals = isWithin(renewedAt, lease) ? renewals + 1 : 1;
+    renewals.set(isWithin(renewedAt, lease) ? Math.min(renewals.get() + 1, RENEWALS_PER_LEASE) : 1);
     renewedAt = began;
     Optional<StoredHost> keeper = survey().stream().filter(StoredHost::keepsRooms).findFirst();
-    // After an outage all leases have lapsed, and the keeper gets its time to come back too.
-    if (keeper.isEmpty() || (!keeper.get().live() && renewals > 2)) {
+
+    if (keeper.isEmpty() || (!keeper.get().live() && isSettled())) {
       store.claimRooms();
       var _ = survey();
     }
+  }
+
+  /**
+   * After an outage all leases have lapsed. This says whether the others have had time to renew
+   * theirs.
+   */
+  public boolean isSettled() {
+    return renewals.get() > 2;
   }
 
   /** Reads the hosts again. Blocks. */

@@ -5,10 +5,12 @@ import dev.stayline.binding.Peer;
 import dev.stayline.channel.Pipe;
 import dev.stayline.client.PeerHandler;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Claim;
+import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
 import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
@@ -16,9 +18,11 @@ import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.ProcessOperations;
-import dev.stayline.protocol.operation.RelayOperations;
+import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
+import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.store.StoredHost;
 import java.io.IOException;
@@ -27,7 +31,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,14 +43,8 @@ import org.jspecify.annotations.Nullable;
  * other, and delays no other. Events do not come this way, but from the store. Thread-safe.
  */
 public final class Lines implements AutoCloseable {
-  /** What these set up ends with the line, so the client is then made to connect again. */
-  private static final Set<Operation<?, ?>> LASTING =
-      Set.of(
-          ConnectionOperations.CLAIM,
-          ConnectionOperations.PRESENCE,
-          ProcessOperations.ADOPT,
-          VoiceOperations.START,
-          RelayOperations.REGISTER);
+  /** Stands for what a connection has set up at a host apart from any session. */
+  private static final String THE_RELAY = "";
 
   private record Bound(String hostId, AttachMode mode) {}
 
@@ -71,16 +68,31 @@ public final class Lines implements AutoCloseable {
       I input,
       CompletableFuture<None> withdrawn) {
     Deputy deputy = deputyOf(peer);
-    Line line = deputy.lineTo(host, input instanceof AboutSession about ? about.sessionId() : null);
+    Line line = deputy.lineTo(host);
     return line.send(connection ->
         connection
             .call(operation, input, withdrawn)
             .thenApply(result -> {
-              if (LASTING.contains(operation)) {
-                deputy.dependOn(line);
-              }
+              stakeOf(operation, input).ifPresent(stake -> deputy.dependOn(line, stake));
               return result;
             }));
+  }
+
+  /** Names the session, if the call sets up something that ends with the line. */
+  private static Optional<String> stakeOf(Operation<?, ?> operation, Record input) {
+    return Optional.ofNullable(
+        switch (input) {
+          case Claim claim -> claim.sessionId();
+          case ReadPresence presence when Boolean.TRUE.equals(presence.follow()) ->
+              presence.sessionId();
+          case StartVoice voice -> voice.sessionId();
+          case AsOwner process
+              when operation.equals(ProcessOperations.ADOPT)
+                  || operation.equals(ProcessOperations.START) ->
+              process.processId();
+          case RegisterRelay _ -> THE_RELAY;
+          default -> null;
+        });
   }
 
   /**
@@ -95,7 +107,7 @@ public final class Lines implements AutoCloseable {
       IntFunction<I> withChannel,
       Pipe pipe) {
     Line line =
-        peer != null ? deputyOf(peer).lineTo(host, null) : open(host, device, null, _ -> {}, null);
+        peer != null ? deputyOf(peer).lineTo(host) : open(host, device, null, _ -> {}, null);
     Splice<O> splice =
         new Splice<>(
             operation,
@@ -164,26 +176,28 @@ public final class Lines implements AutoCloseable {
     private final Peer peer;
     private final Map<String, Line> lines = new HashMap<>();
     private final Map<String, Bound> bound = new HashMap<>();
-    private final Set<Line> dependedOn = ConcurrentHashMap.newKeySet();
+
+    /**
+     * If one of these lines ends, the client is made to connect again, and so to set up what it
+     * had.
+     */
+    private final Map<String, Line> stakes = new ConcurrentHashMap<>();
+
     private boolean closed;
 
     Deputy(Peer peer) {
       this.peer = peer;
     }
 
-    /** If the session has moved to this host, the connection's presence follows it. */
-    synchronized Line lineTo(StoredHost host, @Nullable String sessionId) {
+    synchronized Line lineTo(StoredHost host) {
       if (closed) {
         throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
       }
-      Bound earlier = sessionId == null ? null : bound.get(sessionId);
-      if (sessionId != null && earlier != null && !earlier.hostId().equals(host.id())) {
-        bind(host, sessionId, earlier.mode());
+      if (!host.live()) {
+        throw Others.lapsed(host);
       }
       Line line = lines.get(host.id());
-      return line != null && host.live() && line.host.url().equals(host.url())
-          ? line
-          : replaceLine(host);
+      return line != null && line.host.url().equals(host.url()) ? line : replaceLine(host);
     }
 
     private Line replaceLine(StoredHost host) {
@@ -202,19 +216,28 @@ public final class Lines implements AutoCloseable {
       return line;
     }
 
+    /** If that is refused for the moment, the next review opens another line. */
     private static void attach(Line line, String sessionId, AttachMode mode) {
       var _ =
           line.sendAlone(connection ->
-              connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)));
+                  connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)))
+              .whenComplete((_, failure) -> {
+                if (failure != null
+                    && StaylineException.in(failure)
+                        .filter(why -> why.is(ErrorCode.STORAGE_FAILED))
+                        .isPresent()) {
+                  line.close();
+                }
+              });
     }
 
-    void dependOn(Line line) {
-      dependedOn.add(line);
+    void dependOn(Line line, String stake) {
+      stakes.put(stake, line);
     }
 
     private synchronized void ended(Line line) {
       lines.remove(line.host.id(), line);
-      if (dependedOn.remove(line) && !closed) {
+      if (stakes.values().removeIf(line::equals) && !closed) {
         peer.remote()
             .abort(new IOException("The line to the host " + line.host.name() + " was lost"));
       }
@@ -222,6 +245,9 @@ public final class Lines implements AutoCloseable {
 
     synchronized void bind(StoredHost host, String sessionId, AttachMode mode) {
       Bound earlier = bound.get(sessionId);
+      if (new Bound(host.id(), mode).equals(earlier)) {
+        return;
+      }
       if (earlier != null && !earlier.hostId().equals(host.id())) {
         release(sessionId);
       }
@@ -235,6 +261,7 @@ public final class Lines implements AutoCloseable {
     }
 
     synchronized void release(String sessionId) {
+      stakes.remove(sessionId);
       Optional.ofNullable(bound.remove(sessionId))
           .map(where -> lines.get(where.hostId()))
           .ifPresent(line -> {
@@ -254,7 +281,7 @@ public final class Lines implements AutoCloseable {
           Optional.ofNullable(lines.remove(host.id())).ifPresent(Line::close);
         } else if (!closed
             && bound.values().stream().anyMatch(where -> where.hostId().equals(host.id()))) {
-          var _ = lineTo(host, null);
+          var _ = lineTo(host);
         }
       }
     }

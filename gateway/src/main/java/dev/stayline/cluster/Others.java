@@ -11,6 +11,7 @@ import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.store.Journal;
 import dev.stayline.store.StoredHost;
+import dev.stayline.store.Write;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -73,8 +74,10 @@ public final class Others {
             unreachable(
                 host,
                 why.is(ErrorCode.UNAUTHENTICATED)
-                    ? "it does not know this host yet"
-                    : why.getMessage()))
+                    ? "it refuses this host, whose lease it has not seen or whose clock is far off"
+                    : why.is(ErrorCode.CONNECTION_LOST)
+                        ? "the connection broke, and the call may have taken effect"
+                        : why.getMessage()))
         .orElse(failure);
   }
 
@@ -117,10 +120,18 @@ public final class Others {
    * revoked one on none.
    */
   public Journal announcing(Journal journal) {
-    return write -> {
-      CompletableFuture<None> stored = journal.write(write);
-      var _ = stored.thenRun(hosts::committed);
-      return write.isCommon() ? stored.thenCompose(_ -> sync()) : stored;
+    return new Journal() {
+      @Override
+      public CompletableFuture<None> write(Write write) {
+        return write(write, () -> {});
+      }
+
+      @Override
+      public CompletableFuture<None> write(Write write, Runnable onStored) {
+        CompletableFuture<None> stored = journal.write(write, onStored);
+        var _ = stored.thenRun(hosts::committed);
+        return write.isCommon() ? stored.thenCompose(_ -> sync()) : stored;
+      }
     };
   }
 

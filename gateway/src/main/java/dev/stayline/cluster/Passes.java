@@ -10,6 +10,8 @@ import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.store.StoredHost;
 import java.net.InetAddress;
 import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -19,16 +21,20 @@ import tools.jackson.core.JacksonException;
 
 /**
  * What one host shows another in place of a token: its signed word that it calls for a device. It
- * is good only at the host that it names, and travels only under that host's pinned certificate.
- * Thread-safe, and nothing here blocks.
+ * is good only at the host that it names and while its maker has a lease, and travels only under
+ * that host's pinned certificate. Thread-safe, and nothing here blocks.
  */
 public record Passes(Hosts hosts, Signer signer) {
   private static final String DOMAIN = "stayline/host-pass/1";
   private static final Pattern FORM = Pattern.compile("sth_([\\w-]+)\\.([0-9a-f]{128})");
 
+  /** Long enough for hosts' clocks to differ. A connection that it has opened outlasts it. */
+  private static final Duration GOOD_FOR = Duration.ofMinutes(10);
+
   private record Pass(
       String from,
       String to,
+      long madeAtMillis,
       String deviceId,
       String name,
       Role role,
@@ -45,6 +51,7 @@ public record Passes(Hosts hosts, Signer signer) {
             new Pass(
                 hosts.self().id(),
                 host.id(),
+                System.currentTimeMillis(),
                 device.id(),
                 device.name(),
                 device.role(),
@@ -70,8 +77,14 @@ public record Passes(Hosts hosts, Signer signer) {
       byte[] signed = Base64.getUrlDecoder().decode(parts.group(1));
       Pass pass = Json.MAPPER.readValue(signed, Pass.class);
       return Optional.ofNullable(pass)
-          .filter(_ -> hosts.self().id().equals(pass.to()))
+          .filter(_ ->
+              hosts.self().id().equals(pass.to())
+                  && Duration.between(Instant.ofEpochMilli(pass.madeAtMillis()), Instant.now())
+                          .abs()
+                          .compareTo(GOOD_FOR)
+                      < 0)
           .flatMap(_ -> hosts.find(pass.from()))
+          .filter(StoredHost::live)
           .filter(
               from -> new VerifyingKey(from.publicKey()).verifies(DOMAIN, signed, parts.group(2)))
           .map(_ ->

@@ -109,11 +109,10 @@ public final class Feeds implements Surroundings.Listener {
    * session.
    */
   public void appendedElsewhere(String sessionId, long lastSeq, Supplier<EventBatch> first) {
-    appendListeners.forEach(listener -> listener.accept(sessionId));
     if (!of(sessionId).isEmpty()) {
       offer(sessionId, first.get());
-      loaded(sessionId, lastSeq);
     }
+    loaded(sessionId, lastSeq);
   }
 
   /**
@@ -143,6 +142,7 @@ public final class Feeds implements Surroundings.Listener {
 
   @Override
   public void loaded(String sessionId, long lastSeq) {
+    appendListeners.forEach(listener -> listener.accept(sessionId));
     of(sessionId).forEach(subscription -> subscription.storedUpTo(lastSeq));
   }
 

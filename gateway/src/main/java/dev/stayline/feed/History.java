@@ -74,8 +74,20 @@ public final class History {
     }
     ByteSink lines = new ByteSink(2 * batch.lines().length).add(batch.lines());
     while (batch.lastSeq() < to && lines.size() < maxBytes) {
-      batch = batchWith(sessionId, batch.lastSeq() + 1).slice(from, to);
-      lines.add(batch.lines());
+      List<EventBatch> next =
+          batch.lines().length > Store.SMALL_BATCH_BYTES
+              ? List.of()
+              : store.smallBatchesAfter(sessionId, batch.lastSeq(), to);
+      for (EventBatch each :
+          next.isEmpty()
+              ? List.of(batchWith(sessionId, batch.lastSeq() + 1).slice(from, to))
+              : next) {
+        if (each.firstSeq() != batch.lastSeq() + 1) {
+          throw missing(sessionId, batch.lastSeq() + 1);
+        }
+        lines.add(each.lines());
+        batch = each;
+      }
     }
     return new EventBatch(from, batch.lastSeq(), lines.toArray());
   }
@@ -98,7 +110,10 @@ public final class History {
         .orElseThrow(() ->
             store.session(sessionId).isEmpty()
                 ? Sessions.notFound(sessionId)
-                : new StoreException(
-                    "event %d of session %s is missing".formatted(seq, sessionId), null));
+                : missing(sessionId, seq));
+  }
+
+  private static StoreException missing(String sessionId, long seq) {
+    return new StoreException("event %d of session %s is missing".formatted(seq, sessionId), null);
   }
 }

@@ -77,9 +77,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -300,6 +302,18 @@ final class Assembly {
     if (cluster != null) {
       feeds.runOnHost(cluster.hosts().self().name());
       bindings.onRelease(cluster.lines()::release);
+      // A commit that seemed to fail may have landed, and this host is not told of its own.
+      AtomicLong failuresSeen = new AtomicLong();
+      every(
+          1,
+          () -> {
+            GroupCommitJournal.Tally tally = writer.tally();
+            if (!tally.failing() && failuresSeen.get() < tally.failures()) {
+              var _ =
+                  CompletableFuture.runAsync(this::learn, readers)
+                      .thenRun(() -> failuresSeen.set(tally.failures()));
+            }
+          });
     }
     every(1, rooms::sweep);
     every(1, devices::sweep);
@@ -441,7 +455,6 @@ final class Assembly {
     devices.learn(store);
     pairings.learn(store);
     policy.learn(store);
-    notices.push().learn(store);
   }
 
   /**

@@ -198,8 +198,10 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
   @Override
   public void surveyed(List<StoredHost> before, List<StoredHost> now) {
     Hearers all = requireNonNull(hearers);
-    cluster.others().review();
-    cluster.lines().review();
+    if (hosts.isSettled()) {
+      cluster.others().review();
+      cluster.lines().review();
+    }
     all.keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
     Optional<StoredHost> keeper = now.stream().filter(StoredHost::keepsRooms).findFirst();
     all.rooms().keptBy(keeper.orElse(null), keeper.filter(hosts::isSelf).isPresent());

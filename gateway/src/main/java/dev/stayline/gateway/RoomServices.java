@@ -28,6 +28,7 @@ import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -59,8 +60,8 @@ final class RoomServices implements AutoCloseable {
   /** Whether the rooms are this host's to write. */
   private volatile boolean keeping;
 
-  /** The address of the host that they belong to otherwise. Guarded by this. */
-  private String keeperUrl = "";
+  /** The way to the host that they belong to otherwise. Guarded by this. */
+  private Detour.@Nullable Target way;
 
   RoomServices(
       Config config,
@@ -124,12 +125,14 @@ final class RoomServices implements AutoCloseable {
 
   /** Hears, again and again, which of several hosts keeps the rooms. Blocks. */
   synchronized void keptBy(@Nullable StoredHost keeper, boolean self) {
-    String url = keeper == null || self ? "" : keeper.url();
-    if (media != null && !url.equals(keeperUrl)) {
-      media.divert(
-          keeper == null || self ? null : new Detour(URI.create(url), keeper.fingerprint()));
+    Detour.Target now =
+        keeper == null || self
+            ? null
+            : Detour.Target.of(URI.create(keeper.url()), keeper.fingerprint());
+    if (media != null && !Objects.equals(now, way)) {
+      media.divert(now == null ? null : new Detour(now));
     }
-    keeperUrl = url;
+    way = now;
     if (self && !keeping) {
       keep();
     } else if (!self && keeping) {

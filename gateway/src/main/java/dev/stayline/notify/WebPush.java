@@ -45,14 +45,13 @@ public final class WebPush {
   /** A stored format. */
   record Subscriber(String deviceId, PushSubscription subscription) {}
 
+  private final Store store;
   private final Journal journal;
   private final Devices devices;
   private final Vapid vapid;
   private final Courier courier;
   private final List<String> moreOrigins;
   private final SecureRandom random = new SecureRandom();
-  private volatile List<Subscriber> subscribers;
-  private CompletableFuture<None> saved = completedFuture(None.NONE);
 
   public WebPush(
       Store store,
@@ -66,24 +65,15 @@ public final class WebPush {
     this.vapid = vapid;
     this.courier = courier;
     this.moreOrigins = moreOrigins;
-    this.subscribers = read(store);
+    this.store = store;
   }
 
-  private static List<Subscriber> read(Store store) {
+  /** Read each time, since other hosts change them too. */
+  private List<Subscriber> subscribers() {
     return store
         .setting(SETTING)
         .map(json -> List.of(Json.MAPPER.readValue(json, Subscriber[].class)))
         .orElse(List.of());
-  }
-
-  /**
-   * Takes in the subscriptions that were made at other hosts, unless one made here is yet to be
-   * stored.
-   */
-  public synchronized void learn(Store store) {
-    if (saved.isDone()) {
-      subscribers = read(store);
-    }
   }
 
   public PushKey key() throws IOException {
@@ -102,33 +92,31 @@ public final class WebPush {
           "'p256dh' must be a P-256 key and 'auth' 16 bytes, both in base64url");
     }
     return replace(
-            old ->
-                old.deviceId().equals(device.id())
-                    || old.subscription().endpoint().equals(subscription.endpoint()),
-            List.of(new Subscriber(device.id(), subscription)))
-        .join();
+        old ->
+            old.deviceId().equals(device.id())
+                || old.subscription().endpoint().equals(subscription.endpoint()),
+        List.of(new Subscriber(device.id(), subscription)));
   }
 
   public None unsubscribe(Device device) {
-    return replace(old -> old.deviceId().equals(device.id()), List.of()).join();
+    return replace(old -> old.deviceId().equals(device.id()), List.of());
   }
 
-  private synchronized CompletableFuture<None> replace(
-      Predicate<Subscriber> outdated, List<Subscriber> added) {
-    subscribers =
+  private synchronized None replace(Predicate<Subscriber> outdated, List<Subscriber> added) {
+    List<Subscriber> subscribers =
         Stream.concat(
-                subscribers.stream()
+                subscribers().stream()
                     .filter(old -> !outdated.test(old) && devices.isActive(old.deviceId())),
                 added.stream())
             .toList();
-    saved =
-        journal.write(new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(subscribers)));
-    return saved;
+    return journal
+        .write(new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(subscribers)))
+        .join();
   }
 
   public None test(Device device) {
     Subscriber own =
-        subscribers.stream()
+        subscribers().stream()
             .filter(each -> each.deviceId().equals(device.id()))
             .findFirst()
             .orElseThrow(() -> ErrorCode.NOT_FOUND.because("This device has no push subscription"));
@@ -140,7 +128,7 @@ public final class WebPush {
   }
 
   void sendToAll(Notice notice) {
-    for (Subscriber subscriber : subscribers) {
+    for (Subscriber subscriber : subscribers()) {
       if (devices.isActive(subscriber.deviceId())) {
         var _ = send(subscriber, notice);
       }

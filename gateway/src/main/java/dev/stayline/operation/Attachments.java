@@ -203,6 +203,10 @@ public final class Attachments {
         .map(Attachment::agent);
   }
 
+  Optional<AttachMode> modeIn(String sessionId) {
+    return Optional.ofNullable(attached.get(sessionId)).map(Attachment::mode);
+  }
+
   boolean isObserving(String sessionId) {
     Attachment attachment = attached.get(sessionId);
     return attachment != null && attachment.mode() == AttachMode.OBSERVE;

@@ -140,6 +140,7 @@ public final class Catalogue {
     }
     try {
       admit(call, Guests.NONE);
+      routing.requireAbleToJudge(call.device());
       return call.withdrawable(
           board
               .modules

@@ -1,7 +1,10 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.access.Device;
 import dev.stayline.binding.Peer;
 import dev.stayline.channel.Pipe;
 import dev.stayline.cluster.Cluster;
@@ -11,11 +14,13 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.AboutWorkspace;
+import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Switch;
 import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
 import dev.stayline.protocol.operation.HostOperations;
 import dev.stayline.protocol.operation.HostOperations.MoveSession;
@@ -31,11 +36,16 @@ import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.TransferOperations.OnChannel;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.operation.UpkeepOperations;
 import dev.stayline.store.StoredHost;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +62,16 @@ public record Router(
     Cluster cluster, Placement placement, Executor readers, Supplier<RelayAddress> ownRelay)
     implements Routing {
   /** These are answered even while the database is away. */
-  private static final Set<String> ALWAYS = Set.of("gateway", "connection");
+  private static final Set<Operation<?, ?>> ALWAYS =
+      Set.of(
+          GatewayOperations.PING,
+          GatewayOperations.STATUS,
+          GatewayOperations.CAPABILITIES,
+          UpkeepOperations.METRICS,
+          ConnectionOperations.HELLO,
+          HostOperations.SYNC);
+
+  private static final long RESEND_EVERY_MILLIS = 250;
 
   private static final Set<Operation<?, ?>> FROM_THE_STORE =
       Set.of(
@@ -68,10 +87,17 @@ public record Router(
   private static final Set<String> OF_ROOMS = Set.of("room", "relay");
 
   @Override
+  public void requireAbleToJudge(Device device) {
+    if (!device.equals(Device.LOCAL)) {
+      cluster.hosts().requireCurrent();
+    }
+  }
+
+  @Override
   public <I extends Record, O extends Record> CompletableFuture<O> run(
       Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
-    if (!ALWAYS.contains(operation.subject()) && !operation.equals(HostOperations.SYNC)) {
-      cluster.hosts().requireCurrent();
+    if (!ALWAYS.contains(operation)) {
+      requireAbleToJudge(call.device());
     }
     boolean forwarded = call.device().via() != null;
     if (forwarded && input instanceof CreateSession) {
@@ -160,6 +186,13 @@ public record Router(
             return result;
           });
     }
+    if (call.attachments() != null && input instanceof AboutSession about) {
+      // The session may have moved since the connection attached to it.
+      call.attachments()
+          .modeIn(about.sessionId())
+          .ifPresent(
+              mode -> cluster.lines().bind(host, requireNonNull(peer), about.sessionId(), mode));
+    }
     if (input instanceof OnChannel transfer) {
       Pipe pipe = call.pipe(transfer.channel(), placement.limits().millis(Limit.DROP_SILENT_AFTER));
       try {
@@ -177,11 +210,50 @@ public record Router(
         throw e;
       }
     }
-    CompletableFuture<O> result =
-        peer == null
-            ? call.whileWanted(cluster.others().call(host, call.device(), operation, input))
-            : cluster.lines().call(host, peer, operation, input, call.withdrawn());
-    return result.thenApply(value -> operation.output().cast(withOwnRelay(value)));
+    if (input instanceof SendPrompt prompt && host.live()) {
+      long deadline =
+          System.nanoTime()
+              + TimeUnit.MILLISECONDS.toNanos(2 * placement.limits().millis(Limit.HOST_LEASE));
+      return insist(host, prompt.identified(), call, deadline).thenApply(operation.output()::cast);
+    }
+    return forward(host, operation, input, call)
+        .thenApply(value -> operation.output().cast(withOwnRelay(value)));
+  }
+
+  private <I extends Record, O extends Record> CompletableFuture<O> forward(
+      StoredHost host, Operation<I, O> operation, I input, Call call) {
+    Attachments connection = call.attachments();
+    return connection == null
+        ? call.whileWanted(cluster.others().call(host, call.device(), operation, input))
+        : cluster.lines().call(host, connection.peer(), operation, input, call.withdrawn());
+  }
+
+  /**
+   * A prompt whose answer was lost is sent again under its id, so that a host's restart does not
+   * make a person send it twice.
+   */
+  private CompletableFuture<PromptStored> insist(
+      StoredHost host, SendPrompt prompt, Call call, long deadline) {
+    return completedFuture(host)
+        .thenCompose(_ -> forward(host, TurnOperations.PROMPT, prompt, call))
+        .exceptionallyCompose(failure -> {
+          if (StaylineException.in(failure)
+                  .filter(why -> why.is(ErrorCode.HOST_UNREACHABLE))
+                  .isEmpty()
+              || call.gone().isDone()
+              || call.withdrawn().isDone()) {
+            return failedFuture(failure);
+          }
+          if (System.nanoTime() - deadline > 0) {
+            throw ErrorCode.HOST_UNREACHABLE.because(
+                "The host %s has stopped answering, and may or may not have stored the prompt. Repeat it with the submissionId %s, or look in the history first",
+                host.name(), prompt.submissionId());
+          }
+          return completedFuture(host.id())
+              .thenComposeAsync(
+                  id -> insist(cluster.hosts().find(id).orElse(host), prompt, call, deadline),
+                  CompletableFuture.delayedExecutor(RESEND_EVERY_MILLIS, TimeUnit.MILLISECONDS));
+        });
   }
 
   /** The client may have no way to the keeper, or to its UDP port. */

@@ -1,5 +1,6 @@
 package dev.stayline.operation;
 
+import dev.stayline.access.Device;
 import dev.stayline.protocol.operation.Operation;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -10,11 +11,17 @@ public interface Routing {
   Routing HERE =
       new Routing() {
         @Override
+        public void requireAbleToJudge(Device device) {}
+
+        @Override
         public <I extends Record, O extends Record> CompletableFuture<O> run(
             Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
           return here.get();
         }
       };
+
+  /** Refuses while this gateway could not know that the device has been revoked. */
+  void requireAbleToJudge(Device device);
 
   <I extends Record, O extends Record> CompletableFuture<O> run(
       Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here);

@@ -75,15 +75,14 @@ public final class Policy {
               return journal.write(
                   Write.together(
                       new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(rules)),
-                      by.did("policy.changed", null, null, Rule.describe(rules))));
-            })
-            .thenApply(done -> {
-              synchronized (this) {
-                stored = rules;
-              }
-              return done;
+                      by.did("policy.changed", null, null, Rule.describe(rules))),
+                  () -> take(rules));
             });
     return changing.copy();
+  }
+
+  private synchronized void take(List<Rule> rules) {
+    stored = rules;
   }
 
   public static void requireUnchanged(@Nullable List<Rule> expected, List<Rule> actual) {

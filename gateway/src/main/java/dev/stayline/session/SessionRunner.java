@@ -264,6 +264,10 @@ final class SessionRunner {
     Loaded restored = attend(Session.restore(stored, world));
     published = stored.row().summary();
     world.listener().loaded(id, published.lastSeq());
+    if (faulted) {
+      // The commit that seemed to fail may have landed.
+      world.listener().changed(published);
+    }
     rememberHandshake(restored.session().facts());
     try {
       restored

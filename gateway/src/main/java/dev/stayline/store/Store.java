@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * thread and see only what is synced to disk. Only the {@link Journal} commits.
  */
 public interface Store extends AutoCloseable {
+  int SMALL_BATCH_BYTES = 8 * 1024;
+
   /** Applies the writes in order as one transaction, and returns once that is synced. */
   void commit(List<Write> writes);
 
@@ -27,6 +29,13 @@ public interface Store extends AutoCloseable {
 
   /** Returns the batch that holds an event, found by index. */
   Optional<EventBatch> batchWith(String sessionId, long seq);
+
+  /**
+   * Returns some of the batches that follow one that ends with the event {@code after}, and end no
+   * later than {@code to}. It stops before a large one, and so may return none. One read for many
+   * small batches is what lets a follower catch up.
+   */
+  List<EventBatch> smallBatchesAfter(String sessionId, long after, long to);
 
   OptionalLong submission(String sessionId, String submissionId);
 

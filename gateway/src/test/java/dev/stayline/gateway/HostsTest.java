@@ -189,6 +189,19 @@ class HostsTest {
   }
 
   @Test
+  void aPromptIsStoredOnceThoughItsHostRestartsUnderIt() throws Exception {
+    var talk = talkFar("probe");
+    far.stop();
+    // As after a kill, which leaves the lease in place.
+    DATABASE.sql("UPDATE hosts SET lease_until = now() + interval '1 minute'");
+    near.call(HostOperations.SYNC, None.NONE);
+    var stored =
+        near.client().call(TurnOperations.PROMPT, new SendPrompt(talk.id(), "status", null, null));
+    far.gateway();
+    assertThat(talk.heard().replyTo(stored.join().submissionId())).endsWith("prompts 1");
+  }
+
+  @Test
   void aSessionGoesToTheLeastLoadedHostThatCanTakeIt() throws Exception {
     List<String> chosen = new ArrayList<>();
     for (String agent : List.of("only-far", "probe", "probe", "probe")) {
@@ -303,6 +316,8 @@ class HostsTest {
                 DATABASE.sql("SELECT id FROM hosts WHERE name = 'near'"),
                 "to",
                 row[2],
+                "madeAtMillis",
+                System.currentTimeMillis(),
                 "deviceId",
                 "local",
                 "name",
@@ -332,6 +347,9 @@ class HostsTest {
     }
     assertThat(new Web(far).call("gateway.ping", "{}", Web.bearer(genuine)).code())
         .isEqualTo("unauthenticated");
+    near.stop();
+    far.call(HostOperations.SYNC, None.NONE);
+    assertThat(Rig.refusal(() -> ping.apply(genuine).join()).code()).isEqualTo("unauthenticated");
   }
 
   @Test

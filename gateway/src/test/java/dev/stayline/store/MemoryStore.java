@@ -115,6 +115,18 @@ public final class MemoryStore implements Store {
   }
 
   @Override
+  public List<EventBatch> smallBatchesAfter(String id, long after, long to) {
+    return Stream.iterate(
+            batchWith(id, after + 1),
+            Optional::isPresent,
+            last -> batchWith(id, last.orElseThrow().lastSeq() + 1))
+        .map(Optional::orElseThrow)
+        .takeWhile(batch -> batch.lastSeq() <= to && batch.lines().length <= SMALL_BATCH_BYTES)
+        .limit(3)
+        .toList();
+  }
+
+  @Override
   public OptionalLong submission(String id, String submissionId) {
     return Stream.ofNullable(sessions.get(id))
         .flatMap(kept -> Stream.ofNullable(kept.submissions().get(submissionId)))

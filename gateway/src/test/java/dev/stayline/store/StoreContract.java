@@ -75,6 +75,26 @@ public abstract class StoreContract {
   }
 
   @Test
+  void smallBatchesComeTogetherUpToALargeOneOrTheEndAskedFor() {
+    store()
+        .commit(
+            List.of(
+                advance("a", 1, 1, null),
+                advance("a", 2, 3, null),
+                advance("a", 4, 5, null),
+                advance("a", 6, 9000, null),
+                advance("a", 9001, 9001, null)));
+
+    assertThat(store().smallBatchesAfter("a", 1, 9001))
+        .extracting(EventBatch::lastSeq)
+        .containsExactly(3L, 5L);
+    assertThat(store().smallBatchesAfter("a", 1, 4))
+        .extracting(EventBatch::lastSeq)
+        .containsExactly(3L);
+    assertThat(store().smallBatchesAfter("a", 5, 9001)).isEmpty();
+  }
+
+  @Test
   void listsNewestFirstInPagesThatNewSessionsDoNotShift() {
     store()
         .commit(

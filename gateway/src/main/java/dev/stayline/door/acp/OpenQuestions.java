@@ -3,6 +3,7 @@ package dev.stayline.door.acp;
 import dev.stayline.acp.Questions;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.TurnOperations;
@@ -13,6 +14,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -24,6 +27,8 @@ import tools.jackson.databind.node.ObjectNode;
 final class OpenQuestions {
   /** Bounded, since a program that answers wrongly would do so for ever. */
   private static final int MAX_ATTEMPTS = 3;
+
+  private static final int PATIENCE_SECONDS = 600;
 
   /** A request that has been put to this client, with the id of the call, and how often. */
   private record Asked(RequestOpened request, String callId, int attempt) {}
@@ -101,19 +106,29 @@ final class OpenQuestions {
         || (othersTurn && result.equals(Questions.cancelled(request.kind())))) {
       return;
     }
+    pass(call, result, PATIENCE_SECONDS);
+  }
+
+  /** An answer that the gateway cannot take at present is kept, and tried again each second. */
+  private void pass(Asked call, JsonNode result, int secondsLeft) {
+    String requestId = call.request().requestId();
     var _ =
         gateway
-            .insist(
-                TurnOperations.RESPOND,
-                () -> new Respond(sessionId, request.requestId(), null, result))
+            .insist(TurnOperations.RESPOND, () -> new Respond(sessionId, requestId, null, result))
             .whenCompleteAsync(
-                (_, failure) -> {
-                  if (failure != null
-                      && !Catalogue.failureOf(failure).is(ErrorCode.ALREADY_ANSWERED)
-                      && open.contains(request.requestId())
-                      && !asked.containsKey(request.requestId())
+                (_, thrown) -> {
+                  if (thrown == null || !open.contains(requestId) || asked.containsKey(requestId)) {
+                    return;
+                  }
+                  Failure failure = Catalogue.failureOf(thrown);
+                  if (secondsLeft > 0
+                      && (failure.is(ErrorCode.STORAGE_FAILED)
+                          || failure.is(ErrorCode.HOST_UNREACHABLE))) {
+                    CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, wire.thread())
+                        .execute(() -> pass(call, result, secondsLeft - 1));
+                  } else if (!failure.is(ErrorCode.ALREADY_ANSWERED)
                       && call.attempt() < MAX_ATTEMPTS) {
-                    put(request, call.attempt() + 1);
+                    put(call.request(), call.attempt() + 1);
                   }
                 },
                 wire.thread());

@@ -213,8 +213,15 @@ public record ToolCall(
       case VERSION_CONFLICT, EEXIST ->
           "Call workspace_read for the file's present text and version.";
       case QUEUE_FULL, SESSION_BUSY -> "Call session_wait, and then try again.";
-      case CONNECTION_LOST -> "The call may have taken effect. Check that before you repeat it.";
-      case STOPPING, UNREACHABLE, STORAGE_FAILED, RATE_LIMITED, TIMEOUT ->
+      case CONNECTION_LOST, HOST_UNREACHABLE ->
+          "The call may have taken effect. Check that before you repeat it.";
+      case STOPPING,
+          UNREACHABLE,
+          STORAGE_FAILED,
+          RATE_LIMITED,
+          TIMEOUT,
+          TOO_MANY_AGENTS,
+          HOST_DRAINING ->
           "Try again shortly. If it goes on, tell the user.";
       default -> "Calling again will not help. Tell the user what this says.";
     };

@@ -41,10 +41,17 @@ public final class Detour implements AutoCloseable {
   private final SSLContext pinned;
   private final ChannelGroup clients = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, true);
 
-  /** Blocks to find the host's address. */
-  public Detour(URI url, String fingerprint) {
-    keeper = new InetSocketAddress(url.getHost(), url.getPort());
-    pinned = PinnedTrust.context(fingerprint);
+  /** The keeper's port for other hosts, and its certificate. */
+  public record Target(InetSocketAddress address, String fingerprint) {
+    /** Blocks to find the address. */
+    public static Target of(URI url, String fingerprint) {
+      return new Target(new InetSocketAddress(url.getHost(), url.getPort()), fingerprint);
+    }
+  }
+
+  public Detour(Target target) {
+    keeper = target.address();
+    pinned = PinnedTrust.context(target.fingerprint());
   }
 
   /**

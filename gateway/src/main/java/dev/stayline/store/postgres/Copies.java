@@ -80,7 +80,7 @@ public final class Copies {
           null);
     }
     sql.script(
-        "TRUNCATE hosts, former_keys, duties, changes, deleted_sessions, search_progress, search_passages, "
+        "TRUNCATE hosts, draining, former_keys, duties, changes, deleted_sessions, search_progress, search_passages, "
             + Tables.names());
   }
 

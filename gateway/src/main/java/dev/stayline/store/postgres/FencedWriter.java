@@ -8,6 +8,7 @@ import dev.stayline.store.sql.Sql;
 import dev.stayline.store.sql.SqlWriter;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 
 /**
  * One host's commits. Each begins by counting itself in the host's row under the host's epoch,
@@ -15,6 +16,9 @@ import java.util.List;
  * either landed before anything later, or never will.
  */
 final class FencedWriter extends SqlWriter implements AutoCloseable {
+  private static final String LOCK_NOT_AVAILABLE = "55P03";
+  private static final String DEADLOCK = "40P01";
+
   private final Postgres database;
   private final String boot;
   private final Connections connection;
@@ -40,6 +44,8 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
     }
     Sql sql = database.connect();
     try {
+      // Waiting long on a paused host's lock would cost this host its own lease.
+      sql.script("SET lock_timeout = " + database.lease().dividedBy(8).toMillis());
       epoch =
           sql
               .query(
@@ -86,7 +92,7 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
                     sql.close();
                     throw superseded();
                   }
-                  apply(sql, writes);
+                  applyOrConflict(sql, writes);
                   committing = true;
                 });
                 committing = false;
@@ -98,6 +104,18 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
                 throw e;
               }
             });
+  }
+
+  private void applyOrConflict(Sql sql, List<Write> writes) throws SQLException {
+    try {
+      apply(sql, writes);
+    } catch (SQLException e) {
+      if (Set.of(LOCK_NOT_AVAILABLE, DEADLOCK).contains(String.valueOf(e.getSQLState()))) {
+        throw new StoreException.Conflict(
+            "another host is in the middle of changing the same thing");
+      }
+      throw e;
+    }
   }
 
   /** Returns once no earlier commit can still land, so that what is read next is final. */
@@ -116,7 +134,11 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
     switch (write) {
       case Write.Joined _ -> {}
       case Write.SetDraining(String hostId, boolean draining) ->
-          sql.update("UPDATE hosts SET draining = ? WHERE id = ?", draining, hostId);
+          sql.update(
+              draining
+                  ? "INSERT INTO draining VALUES (?) ON CONFLICT DO NOTHING"
+                  : "DELETE FROM draining WHERE host = ?",
+              hostId);
       case Write.TakeOver(String sessionId) -> {
         int taken =
             sql.update(

@@ -27,20 +27,19 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
 
   Sql connect() throws SQLException {
     // A host that is paused inside a transaction must not keep its locks past its lease.
-    return connect(SILENCE_SECONDS, lease);
+    return connect("stayline " + hostId, SILENCE_SECONDS, lease);
   }
 
   /** For migrations and copies, which may take any time. */
   Connections patient() {
-    return new Connections(settings.toString(), 1, () -> connect(0, Duration.ZERO));
+    return new Connections(settings.toString(), 1, () -> connect("stayline", 0, Duration.ZERO));
   }
 
-  private Sql connect(int silenceSeconds, Duration idleInTransaction) throws SQLException {
+  private Sql connect(String application, int silenceSeconds, Duration idleInTransaction)
+      throws SQLException {
     Properties properties = new Properties();
     properties.putAll(
         Map.of(
-            "ApplicationName",
-            "stayline",
             "connectTimeout",
             "5",
             "tcpKeepAlive",
@@ -50,6 +49,7 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
             "logServerErrorDetail",
             "false"));
     properties.putAll(settings.properties());
+    properties.put("ApplicationName", application);
     Connection connection =
         new org.postgresql.Driver().connect("jdbc:postgresql://" + settings.address(), properties);
     if (connection == null) {

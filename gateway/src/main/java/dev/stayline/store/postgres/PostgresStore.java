@@ -4,6 +4,7 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.VerifyingKey;
+import dev.stayline.room.service.Archive;
 import dev.stayline.store.Change;
 import dev.stayline.store.SharedStore;
 import dev.stayline.store.StoreException;
@@ -49,6 +50,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
           leasing.useOnce(
               "join",
               sql -> {
+                endConnections(sql, "application_name = current_setting('application_name')");
                 sql.transaction(() -> enrol(sql, database.hostId(), name, key, boot));
                 return None.NONE;
               });
@@ -58,6 +60,15 @@ public final class PostgresStore extends SqlStore implements SharedStore {
       readers.close();
       throw e;
     }
+  }
+
+  /** Frees the locks that these connections hold. */
+  private static void endConnections(Sql sql, String which) throws SQLException {
+    var _ =
+        sql.query(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid() AND "
+                + which,
+            _ -> None.NONE);
   }
 
   /** A host that is away gives up its name, as when a machine has been replaced. */
@@ -97,6 +108,12 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   public Optional<StoredSession> session(String sessionId) {
     writer.settle();
     return super.session(sessionId);
+  }
+
+  @Override
+  public Optional<Archive.Cover> room(String roomId) {
+    writer.settle();
+    return super.room(roomId);
   }
 
   @Override
@@ -140,6 +157,12 @@ public final class PostgresStore extends SqlStore implements SharedStore {
     return leasing.use(
         "reach",
         sql -> {
+          // A host that froze in the middle of sending a statement is not caught by any timeout of
+          // the server's.
+          endConnections(
+              sql,
+              "xact_start < clock_timestamp() - interval '2 seconds' AND wait_event = 'ClientRead'"
+                  + " AND application_name IN (SELECT 'stayline ' || id FROM hosts WHERE lease_until <= clock_timestamp())");
           List<Long> commits =
               sql.query(
                   """
@@ -192,7 +215,8 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   public List<StoredHost> hosts() {
     return read(
         """
-        SELECT hosts.*, lease_until > clock_timestamp() AS live, id IN (SELECT host FROM duties WHERE name = 'rooms') AS keeps_rooms, processes, busy
+        SELECT hosts.*, lease_until > clock_timestamp() AS live, id IN (SELECT host FROM draining) AS draining,
+          id IN (SELECT host FROM duties WHERE name = 'rooms') AS keeps_rooms, processes, busy
         FROM hosts, LATERAL (
           SELECT count(process_id) AS processes, count(*) FILTER (WHERE state IN ('starting', 'running', 'requires-action')) AS busy
           FROM sessions WHERE host = hosts.id AND (process_id IS NOT NULL OR queued > 0)) AS load

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The reads, which are the same in both databases. */
 public abstract class SqlStore implements Store {
+  private static final int SMALL_BATCHES = 128;
+
   protected final Connections readers;
 
   protected SqlStore(Connections readers) {
@@ -105,6 +107,31 @@ public abstract class SqlStore implements Store {
         .stream()
         .filter(batch -> batch.firstSeq() <= seq)
         .findFirst();
+  }
+
+  @Override
+  public List<EventBatch> smallBatchesAfter(String sessionId, long after, long to) {
+    return read(
+            """
+            SELECT first_seq, last_seq, CASE WHEN length(lines) <= ? THEN lines END FROM events
+            WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq > ? AND last_seq <= ?
+            ORDER BY last_seq LIMIT ?
+            """,
+            row -> {
+              byte[] lines = row.getBytes(3);
+              return lines == null
+                  ? Optional.<EventBatch>empty()
+                  : Optional.of(new EventBatch(row.getLong(1), row.getLong(2), lines));
+            },
+            SMALL_BATCH_BYTES,
+            sessionId,
+            after,
+            to,
+            SMALL_BATCHES)
+        .stream()
+        .takeWhile(Optional::isPresent)
+        .map(Optional::orElseThrow)
+        .toList();
   }
 
   @Override

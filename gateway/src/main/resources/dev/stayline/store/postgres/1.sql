@@ -17,9 +17,13 @@ CREATE TABLE hosts (
   commits     bigint NOT NULL DEFAULT 0,
   url         text NOT NULL DEFAULT '',
   fingerprint text NOT NULL DEFAULT '',
-  lease_until timestamptz NOT NULL DEFAULT '-infinity',
-  draining    integer NOT NULL DEFAULT 0
+  lease_until timestamptz NOT NULL DEFAULT '-infinity'
 ) WITH (fillfactor = 10);
+
+-- Apart from "hosts", whose rows are locked by their hosts' commits.
+CREATE TABLE draining (
+  host text PRIMARY KEY
+);
 
 -- Keys that have signed here and that no host has now, as after a restore.
 CREATE TABLE former_keys (

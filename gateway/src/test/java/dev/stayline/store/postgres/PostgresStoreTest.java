@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stayline.config.StoreSettings;
+import dev.stayline.gateway.Rig;
 import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.room.service.Archive;
 import dev.stayline.store.Change;
@@ -14,6 +15,7 @@ import dev.stayline.store.StoreContract;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.Write;
 import dev.stayline.store.sql.Sql;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +42,11 @@ class PostgresStoreTest extends StoreContract {
   }
 
   private PostgresStore host(String name) {
-    var database = new Postgres(settings, name, LONG);
+    return host(name, LONG);
+  }
+
+  private PostgresStore host(String name, Duration lease) {
+    var database = new Postgres(settings, name, lease);
     database.prepare();
     var host = new PostgresStore(database, name, SigningKey.generate().publicKey());
     opened.add(host);
@@ -88,6 +94,27 @@ class PostgresStoreTest extends StoreContract {
     other.commit(List.of(advance("s", 2, 2, null), new Write.Delete("s")));
     refused(store, advance("s", 2, 2, "p"));
     assertThat(store.session("s")).isEmpty();
+  }
+
+  @Test
+  void aHostThatFreezesWithALockHoldsUpNoOtherAndLosesTheLockWithItsLease() throws Exception {
+    var other = host("b", Duration.ofSeconds(2));
+    store.commit(List.of(advance("s", 1, 1, null)));
+    try (Sql frozen = new Postgres(settings, "a", LONG).connect()) {
+      frozen.script("BEGIN; UPDATE sessions SET unread = 1");
+      refused(other, new Write.TakeOver("s"));
+      other.commit(List.of(new Write.SetDraining("a", true)));
+
+      assertThat(store.renew(Duration.ZERO, "url", "pin")).isTrue();
+      Rig.eventually()
+          .ignoreException(StoreException.Conflict.class)
+          .until(() -> {
+            boolean renewed = other.renew(LONG, "url", "pin");
+            other.commit(List.of(new Write.TakeOver("s")));
+            return renewed;
+          });
+      assertThatThrownBy(() -> frozen.script("COMMIT")).isInstanceOf(SQLException.class);
+    }
   }
 
   @Test
@@ -145,7 +172,7 @@ class PostgresStoreTest extends StoreContract {
     store.commit(List.of(advance("s", 1, 1, null)));
     assertThat(store.session("s")).isPresent();
     DATABASE.sql(
-        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'stayline'");
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'stayline a'");
     store.commit(List.of(advance("s", 2, 2, null)));
     assertThat(store.session("s").orElseThrow().row().summary().lastSeq()).isEqualTo(2);
   }

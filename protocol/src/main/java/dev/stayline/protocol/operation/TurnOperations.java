@@ -70,6 +70,11 @@ public final class TurnOperations {
     public List<JsonNode> blocks() {
       return requireNonNull(blocksOf(text, content));
     }
+
+    /** Returns it with a submission id, and so safe to repeat. */
+    public SendPrompt identified() {
+      return submissionId != null ? this : new SendPrompt(sessionId, text, content, Ids.next());
+    }
   }
 
   /** The event {@code seq} holds the prompt. */

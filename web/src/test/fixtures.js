@@ -14,7 +14,7 @@ const [program, ...programArguments] = JSON.parse(
   process.env.STAYLINE_COMMAND ?? JSON.stringify([join(checkout, 'bin/stayline')]),
 );
 
-class Gateway {
+export class Gateway {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'stayline-web-')));
   project = join(this.folder, 'projects/shop');
   env = { ...process.env, STAYLINE_HOME: join(this.folder, 'home'), LC_ALL: 'C.UTF-8' };
@@ -60,7 +60,13 @@ class Gateway {
   }
 
   async kill() {
-    if (this.process.kill('SIGKILL')) await once(this.process, 'exit');
+    if (this.process?.kill('SIGKILL')) await once(this.process, 'exit');
+  }
+
+  async remove() {
+    await this.kill();
+    await this.cli('stop', '--agents');
+    rmSync(this.folder, { recursive: true });
   }
 
   async call(operation, params = {}) {
@@ -148,9 +154,7 @@ export const test = base.extend({
     const gateway = new Gateway();
     await gateway.start();
     await use(gateway);
-    await gateway.kill();
-    await gateway.cli('stop', '--agents');
-    rmSync(gateway.folder, { recursive: true });
+    await gateway.remove();
   },
 
   /** Returns how to watch another browser. The browser's own notes of a network that is down are no fault of the page. */

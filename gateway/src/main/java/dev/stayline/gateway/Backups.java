@@ -1,5 +1,7 @@
 package dev.stayline.gateway;
 
+import java.time.format.DateTimeParseException;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -32,6 +34,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
@@ -262,8 +265,8 @@ public final class Backups {
           || !tree.path("files").has("signing.key")) {
         throw new IOException(file + " is damaged: it lacks the time, the store or the key");
       }
-      return Json.MAPPER.treeToValue(tree, Manifest.class);
-    } catch (JacksonException | Utf8.NotTextException e) {
+      var _ = Instant.parse(tree.path("takenAt").stringValue());
+return Json.MAPPER.treeToValue(tree, Manifest.class); } catch (JacksonException | DateTimeParseException | Utf8.NotTextException e) {
       throw new IOException(
           file + " is damaged: it is not the JSON that `stayline backup` writes", e);
     }

@@ -1,7 +1,5 @@
 package dev.stayline.gateway;
 
-import java.time.format.DateTimeParseException;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -266,7 +264,8 @@ public final class Backups {
         throw new IOException(file + " is damaged: it lacks the time, the store or the key");
       }
       var _ = Instant.parse(tree.path("takenAt").stringValue());
-return Json.MAPPER.treeToValue(tree, Manifest.class); } catch (JacksonException | DateTimeParseException | Utf8.NotTextException e) {
+      return Json.MAPPER.treeToValue(tree, Manifest.class);
+    } catch (JacksonException | DateTimeParseException | Utf8.NotTextException e) {
       throw new IOException(
           file + " is damaged: it is not the JSON that `stayline backup` writes", e);
     }

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
@@ -176,7 +177,10 @@ final class SessionRunner {
                     if (failure == null) {
                       world.listener().deleted(id);
                     }
-                    answer(reply, None.NONE, failure == null ? null : storageFailed(failure));
+                    answer(
+                        reply,
+                        None.NONE,
+                        failure == null ? null : storageFailed(unwrapped(failure)));
                     requestPump();
                   }));
     });
@@ -438,7 +442,8 @@ final class SessionRunner {
     pump();
   }
 
-  private void fault(Throwable cause) {
+  private void fault(Throwable thrown) {
+    Throwable cause = unwrapped(thrown);
     if (!faulted) {
       if (cause instanceof StoreException) {
         LOG.log(
@@ -453,6 +458,12 @@ final class SessionRunner {
       requestPump();
     }
     wakeAt(world.time().steadyMillis() + RETRY_MILLIS);
+  }
+
+  private static Throwable unwrapped(Throwable thrown) {
+    return thrown instanceof CompletionException && thrown.getCause() != null
+        ? thrown.getCause()
+        : thrown;
   }
 
   private static StaylineException storageFailed(Throwable cause) {

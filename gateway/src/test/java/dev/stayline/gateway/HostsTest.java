@@ -468,6 +468,17 @@ class HostsTest {
   }
 
   @Test
+  void aCommitThatTheDatabaseRefusesIsRefusedAsRetryable() throws Exception {
+    var talk = talkFar("v1");
+    DATABASE.sql("ALTER TABLE submissions ADD CONSTRAINT full_disk CHECK (false) NOT VALID");
+    assertThat(talk.refusal("session.prompt", "'text':'once','submissionId':'s'"))
+        .isEqualTo("storage-failed");
+    DATABASE.sql("ALTER TABLE submissions DROP CONSTRAINT full_disk");
+    talk.call("session.prompt", "'text':'once','submissionId':'s'");
+    assertThat(talk.heard().replyTo("s")).isEqualTo("once");
+  }
+
+  @Test
   void pruningReachesEveryHostAndNamesThoseThatAreAway() throws Exception {
     talkFar("v1").sleep();
     assertThat(near.call(UpkeepOperations.PRUNE, new Prune(0L, null, null)).sessions())

@@ -35,7 +35,9 @@ final class HostsCommand extends ClientCommand {
               .map(host ->
                   List.of(
                       host.name() + (host.current() ? "*" : ""),
-                      !host.reachable() ? "unreachable" : host.draining() ? "draining" : "ready",
+                      !host.reachable()
+                          ? (host.draining() ? "retired" : "unreachable")
+                          : host.draining() ? "draining" : "ready",
                       Integer.toString(host.runningAgents()),
                       Integer.toString(host.busy()),
                       host.version(),

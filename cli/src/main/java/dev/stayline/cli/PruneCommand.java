@@ -30,8 +30,8 @@ final class PruneCommand extends ClientCommand {
   public Integer call() {
     long millis =
         Limit.parseTime(olderThan)
-            .orElseThrow(
-                () -> new WrongUse("--older-than takes a time such as 90d (s, m, h or d)"));
+            .orElseThrow(() ->
+                new WrongUse("--older-than takes a time above 0, such as 90d (s, m, h or d)"));
     Pruned pruned = once(UpkeepOperations.PRUNE, new Prune(millis / 1000, closed, dryRun));
     if (!json && pruned.count() > 0) {
       ListCommand.table(pruned.sessions());

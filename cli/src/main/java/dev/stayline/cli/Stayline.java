@@ -37,6 +37,8 @@ import picocli.CommandLine.Option;
       ApproveCommand.class,
       DenyCommand.class,
       CancelCommand.class,
+      SleepCommand.class,
+      CloseCommand.class,
       CallCommand.class,
       SearchCommand.class,
       DiffCommand.class,

@@ -3,6 +3,7 @@ package dev.stayline.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.protocol.event.SessionState;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -146,6 +147,10 @@ class CommandsIT {
     assertThat(talk.ask("pid")).isEqualTo(pid);
     String whole = stayline.run("log", "--json").out();
     Installation.eventually().until(() -> follower.out().equals(whole));
+    assertThat(stayline.run("sleep", prefix, "--force").status()).isZero();
+    assertThat(talk.get().state()).isEqualTo(SessionState.ASLEEP);
+    assertThat(stayline.run("close", prefix).status()).isZero();
+    assertThat(talk.get().state()).isEqualTo(SessionState.CLOSED);
   }
 
   @Test

@@ -63,6 +63,8 @@ public final class Hosts implements AutoCloseable {
   private volatile long renewedAt;
   private volatile long caughtUpAt;
 
+  private volatile boolean deaf;
+
   /** Renewals in a row, which one thread counts. */
   private final AtomicInteger renewals = new AtomicInteger();
 
@@ -79,12 +81,7 @@ public final class Hosts implements AutoCloseable {
     renew();
     catchUp();
     repeat("lease", this::keepLease);
-    repeat(
-        "changes",
-        () -> {
-          catchUp();
-          store.awaitRing(LOOK_EVERY);
-        });
+    repeat("changes", this::listen);
     repeat(
         "bell",
         () -> {
@@ -120,6 +117,17 @@ public final class Hosts implements AutoCloseable {
                 Thread.currentThread().interrupt();
               }
             }));
+  }
+
+  private void listen() {
+    try {
+      catchUp();
+      deaf = false;
+      store.awaitRing(LOOK_EVERY);
+    } catch (StoreException e) {
+      deaf = true;
+      throw e;
+    }
   }
 
   private void keepLease() throws InterruptedException {
@@ -220,7 +228,7 @@ public final class Hosts implements AutoCloseable {
 
   /** Refuses unless this host would by now know of a token that another has made. */
   public void requireFresh() {
-    if (!isWithin(caughtUpAt, FRESH_FOR)) {
+    if (deaf || !isWithin(caughtUpAt, FRESH_FOR)) {
       throw away();
     }
   }

@@ -7,6 +7,7 @@ import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
 import dev.stayline.config.StoreSettings;
 import dev.stayline.disk.PrivateFile;
+import dev.stayline.disk.RealPath;
 import dev.stayline.disk.Trees;
 import dev.stayline.proof.KeyFile;
 import dev.stayline.proof.StoreCheck;
@@ -25,6 +26,7 @@ import dev.stayline.store.sqlite.SqliteStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -80,22 +82,32 @@ public final class Backups {
    * in the result.
    */
   public static Summary take(Home home, Path folder) throws IOException, ConfigException {
+    requireFolder(home.folder());
     OwnedHome.requireReadable(home);
     Optional<Membership> member = Membership.of(home);
     if (member.isEmpty() && !Files.exists(OwnedHome.databaseOf(home))) {
       throw new IOException("There is nothing to back up: no gateway has run on " + home.folder());
     }
-    Path target = folder.toAbsolutePath().normalize();
+    Path target = RealPath.of(folder.toAbsolutePath()).orElse(folder.toAbsolutePath());
     if (Files.exists(target) && (!Files.isDirectory(target) || !Trees.children(target).isEmpty())) {
       throw new IOException(target + " exists already. Name a new folder");
     }
     if (target.startsWith(home.sessions())) {
       throw new IOException(target + " is among what is backed up. Name another folder");
     }
-    Home draft =
-        new Home(
-            Files.createTempDirectory(
-                Files.createDirectories(requireNonNull(target.getParent())), ".stayline-backup-"));
+    Home draft;
+    try {
+      draft =
+          new Home(
+              Files.createTempDirectory(
+                  Files.createDirectories(requireNonNull(target.getParent())),
+                  ".stayline-backup-"));
+    } catch (FileSystemException e) {
+      throw new IOException(
+          "Cannot make %s: %s is not a folder in which this user can write"
+              .formatted(target, target.getParent()),
+          e);
+    }
     try {
       String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
       // The store first, so that every file that it names is there.
@@ -123,6 +135,13 @@ public final class Backups {
     }
   }
 
+  private static void requireFolder(Path folder) throws IOException {
+    if (!Files.isDirectory(folder) || !Files.isReadable(folder) || !Files.isExecutable(folder)) {
+      throw new IOException(
+          folder + (Files.isDirectory(folder) ? " belongs to another user" : " is not a folder"));
+    }
+  }
+
   private static List<VerifyingKey> snapshotOfOwn(Home home, Home draft) {
     Sqlite.snapshot(OwnedHome.databaseOf(home), OwnedHome.databaseOf(draft));
     return List.of();
@@ -134,8 +153,10 @@ public final class Backups {
     if (settings == null) {
       throw Membership.lacksUrl(home);
     }
+    Postgres database = new Postgres(settings, member.hostId(), Duration.ZERO);
+    member.requireIn(database, home);
     try (SqliteStore copy = new SqliteStore(OwnedHome.databaseOf(draft))) {
-      return Copies.outOf(new Postgres(settings, member.hostId(), Duration.ZERO), copy);
+      return Copies.outOf(database, copy);
     }
   }
 
@@ -246,6 +267,7 @@ public final class Backups {
   }
 
   private static Manifest manifestOf(Path folder) throws IOException {
+    requireFolder(folder);
     Path file = folder.resolve(MANIFEST);
     if (!Files.isRegularFile(file)) {
       throw new IOException(

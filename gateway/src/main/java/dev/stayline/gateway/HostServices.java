@@ -151,7 +151,7 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
   Check check() {
     List<String> problems =
         hosts.known().stream()
-            .filter(host -> !hosts.isSelf(host) && (host.live() || host.processes() > 0))
+            .filter(host -> !hosts.isSelf(host) && !host.isRetired())
             .map(host ->
                 cluster
                     .others()
@@ -169,6 +169,13 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
             .map(CompletableFuture::join)
             .flatMap(Optional::stream)
             .toList();
+    if (problems.isEmpty() && hosts.self().draining()) {
+      return new Check(
+          "hosts",
+          Health.WARNING,
+          "This host is draining",
+          "`stayline hosts resume " + hosts.self().name() + "` undoes that");
+    }
     return problems.isEmpty()
         ? new Check(
             "hosts",
@@ -180,7 +187,7 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
             "hosts",
             Health.WARNING,
             String.join("; ", problems),
-            "Start that gateway, or give it a listen and an address under [host] that this machine can reach");
+            "Start that gateway, or give it a listen and an address under [host] that this machine can reach. If it is gone for good, drain it");
   }
 
   @Override

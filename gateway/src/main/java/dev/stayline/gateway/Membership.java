@@ -5,6 +5,7 @@ import dev.stayline.config.HostSettings;
 import dev.stayline.disk.PrivateFile;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.store.postgres.Postgres;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -38,6 +39,14 @@ record Membership(String hostId, String databaseId) {
     return new ConfigException(
         "This home's sessions are in PostgreSQL, and the configuration has no url under [store]. Put it back, or remove %s to start afresh"
             .formatted(fileOf(home)));
+  }
+
+  void requireIn(Postgres database, Home home) throws ConfigException {
+    if (!database.identify().equals(Optional.of(databaseId))) {
+      throw new ConfigException(
+          "%s is not the database that has this home's sessions. Correct url under [store], or remove %s to join it as a new host"
+              .formatted(database.settings(), fileOf(home)));
+    }
   }
 
   void keepIn(Home home) throws IOException {

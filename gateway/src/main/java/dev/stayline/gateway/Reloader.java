@@ -11,6 +11,7 @@ import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
 import dev.stayline.roster.Roster;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,13 +35,21 @@ final class Reloader {
   private final Config atStart;
   private final List<Part> parts;
   private Config last;
+  private boolean hadFile;
 
   Reloader(Path file, Config atStart, Roster roster, Policy policy, Supervisor supervisor) {
     this.file = file;
     this.atStart = atStart;
     this.last = atStart;
-    parts =
-        List.of(
+    Stream<Part> limits =
+        Stream.of(Limit.values())
+            .filter(limit -> limit != Limit.RUNNING_AGENTS)
+            .map(limit ->
+                new Part(
+                    "limits." + limit.key(), config -> config.limits().values().get(limit), null));
+    hadFile = Files.exists(file);
+    Stream<Part> tables =
+        Stream.of(
             new Part("agents", Config::agents, config -> roster.configure(config.agents())),
             new Part("policy", Config::rules, config -> policy.configure(config.rules())),
             new Part("log", Config::log, config -> Logs.apply(config.log())),
@@ -47,7 +57,6 @@ final class Reloader {
                 "limits.running_agents",
                 Reloader::capacity,
                 config -> supervisor.limitTo(capacity(config))),
-            new Part("limits", config -> config.limits().with(Limit.RUNNING_AGENTS, 1), null),
             new Part("providers", config -> config.models().providers(), null),
             new Part("profiles", config -> config.models().profiles(), null),
             new Part("modules", Config::modules, null),
@@ -57,6 +66,7 @@ final class Reloader {
             new Part("rooms", Config::rooms, null),
             new Part("store", Config::store, null),
             new Part("host", Config::host, null));
+    parts = Stream.concat(tables, limits).toList();
   }
 
   private static int capacity(Config config) {
@@ -67,6 +77,10 @@ final class Reloader {
   synchronized Reloaded reload() {
     Config next;
     try {
+      if (hadFile && !Files.exists(file)) {
+        throw new ConfigException(file + ": it is gone. An empty file gives the defaults");
+      }
+      hadFile = Files.exists(file);
       next = ConfigFile.read(file);
     } catch (ConfigException e) {
       LOG.log(Level.WARNING, "The configuration stays as it was. {0}", e.getMessage());

@@ -53,13 +53,12 @@ record Storage(Store store, SearchIndex index, SigningKey key) implements AutoCl
             shared,
             earlier.map(Membership::hostId).orElseGet(Ids::next),
             Duration.ofMillis(config.limits().millis(Limit.HOST_LEASE)));
+    if (earlier.isPresent()) {
+      earlier.get().requireIn(database, home);
+    }
     Membership member = new Membership(database.hostId(), database.prepare());
     if (earlier.isEmpty()) {
       member.keepIn(home);
-    } else if (!earlier.get().equals(member)) {
-      throw new ConfigException(
-          "%s is not the database that has this home's sessions. Correct url under [store], or remove %s to join it as a new host"
-              .formatted(shared, Membership.fileOf(home)));
     }
     SigningKey key = KeyFile.open(home);
     return around(

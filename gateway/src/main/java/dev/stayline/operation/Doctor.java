@@ -85,7 +85,10 @@ public record Doctor(
       return new Check(
           "journal",
           Health.FAILED,
-          "A write failed: " + e.getCause(),
+          "A write failed: "
+              + (e.getCause() instanceof StoreException why
+                  ? why.getMessage()
+                  : "it has taken over " + WRITE_WITHIN_SECONDS + " s"),
           (store instanceof SharedStore
                   ? "Start the database, or make room on its disk"
                   : "Make room on the disk of " + home.folder() + ", or mend it")

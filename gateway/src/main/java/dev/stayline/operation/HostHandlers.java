@@ -144,7 +144,7 @@ public record HostHandlers(
     } catch (CompletionException e) {
       throw e.getCause() instanceof StoreException.Conflict
           ? ErrorCode.SESSION_BUSY.because(
-              "This session has a process on a host that is reachable. Put it to sleep first")
+              "This session has a process on a host that holds its lease. Use `stayline sleep` first or, if that host has just died, wait until `stayline hosts` shows it as unreachable")
           : e;
     }
   }

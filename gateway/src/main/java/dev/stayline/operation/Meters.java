@@ -101,9 +101,8 @@ public record Meters(
     }
     if (cluster != null) {
       Map<Labels, Integer> hosts = new HashMap<>();
-      cluster
-          .hosts()
-          .known()
+      cluster.hosts().known().stream()
+          .filter(host -> !host.isRetired())
           .forEach(host -> hosts.put(Labels.of("host", host.name()), host.live() ? 1 : 0));
       all.add(
           gauge("host_reachable", "Whether a host held its lease when last seen from here", hosts));

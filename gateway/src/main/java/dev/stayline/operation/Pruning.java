@@ -13,6 +13,8 @@ import dev.stayline.protocol.operation.UpkeepOperations.Prune;
 import dev.stayline.protocol.operation.UpkeepOperations.Pruned;
 import dev.stayline.session.Sessions;
 import dev.stayline.store.Store;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param cluster null for a gateway that has its store to itself
  */
 public record Pruning(@Nullable Cluster cluster, Sessions sessions, Store store, FileWork work) {
+  private static final Logger LOG = System.getLogger(Pruning.class.getName());
   private static final int PAGE = 200;
   private static final Pruned NOTHING = new Pruned(0, 0, List.of(), List.of());
 
@@ -90,6 +93,9 @@ public record Pruning(@Nullable Cluster cluster, Sessions sessions, Store store,
                   List.of()));
       cursor = page.nextCursor();
     } while (cursor != null);
+    if (!Boolean.TRUE.equals(request.dryRun())) {
+      LOG.log(Level.INFO, "Sessions pruned by {0}: {1}", device.id(), pruned.count());
+    }
     return pruned;
   }
 }

@@ -54,8 +54,18 @@ final class FileSpool implements Spool {
     try {
       return FileChannel.open(folder.output());
     } catch (IOException e) {
-      LOG.log(
-          Level.WARNING, "The spool {0} is broken, so its process is ended: {1}", folder.path(), e);
+      if (Files.exists(folder.path())) {
+        LOG.log(
+            Level.WARNING,
+            "The spool {0} is broken, so its process is ended: {1}",
+            folder.path(),
+            e);
+      } else {
+        LOG.log(
+            Level.INFO,
+            "This home has no spool of the process {0}, as after a move or a restore, so it is recorded as ended",
+            folder.processId());
+      }
       return null;
     }
   }

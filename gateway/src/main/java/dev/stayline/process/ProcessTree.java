@@ -64,7 +64,7 @@ final class ProcessTree {
 
   private void findMembers() {
     folder.runningShim().ifPresent(members::add);
-    String marker = "\0" + MARKER + "=" + folder.processId() + "\0";
+    String marker = "\0" + MARKER + "=" + folder.marker() + "\0";
     Map<ProcessHandle, List<ProcessHandle>> children = children();
     children.values().stream()
         .flatMap(List::stream)

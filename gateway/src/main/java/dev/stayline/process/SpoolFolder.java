@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.disk.RealPath;
+import dev.stayline.protocol.proof.Chain;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,6 +44,17 @@ record SpoolFolder(Path path) {
 
   String processId() {
     return path.getFileName().toString();
+  }
+
+  /**
+   * Tells this process from one with the same id under another home, such as the one that this home
+   * was restored from.
+   */
+  String marker() {
+    Path spools = requireNonNull(path.toAbsolutePath().getParent());
+    return processId()
+        + "."
+        + Chain.hash(RealPath.of(spools).orElse(spools).toString()).substring(0, 12);
   }
 
   Path shim() {

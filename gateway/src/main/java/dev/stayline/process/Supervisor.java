@@ -102,7 +102,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   public void requireRoom() {
     if (running() + launching.get() >= capacity) {
       throw ErrorCode.TOO_MANY_AGENTS.because(
-          "%d agents are running here, which is the limit running_agents. Put a session to sleep or close one, and try again",
+          "This host is at its limit running_agents, %d. Free one with `stayline sleep` or `stayline close`, and try again",
           capacity);
     }
   }
@@ -119,7 +119,7 @@ public final class Supervisor implements Processes, AutoCloseable {
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .redirectError(ProcessBuilder.Redirect.appendTo(folder.stderr().toFile()));
     shim.environment().putAll(launch.env());
-    shim.environment().put(ProcessTree.MARKER, processId);
+    shim.environment().put(ProcessTree.MARKER, folder.marker());
     try {
       folder.prepare();
       shim.start();

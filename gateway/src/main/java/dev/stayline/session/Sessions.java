@@ -100,7 +100,9 @@ public final class Sessions {
     List<CompletableFuture<None>> takenUp =
         active.stream()
             .map(row ->
-                act(row.summary().sessionId(), restored ? Session::dropWaitingPrompts : _ -> {}))
+                restored
+                    ? submit(row.summary().sessionId(), Session::restoredFromBackup)
+                    : act(row.summary().sessionId(), _ -> {}))
             .toList();
     if (restored) {
       takenUp.forEach(CompletableFuture::join);

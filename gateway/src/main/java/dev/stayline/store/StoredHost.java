@@ -20,4 +20,9 @@ public record StoredHost(
     boolean draining,
     boolean keepsRooms,
     int processes,
-    int busy) {}
+    int busy) {
+  /** It was drained, and then stopped, so nobody misses it. */
+  public boolean isRetired() {
+    return draining && !live;
+  }
+}

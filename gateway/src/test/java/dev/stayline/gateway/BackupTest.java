@@ -92,6 +92,10 @@ class BackupTest {
         .containsExactlyElementsOf(
             talk.heard().events().stream().limit(taken.events()).map(Json::tree).toList());
     assertThat(restored.ask("status")).endsWith("prompts 1");
+    int soFar = talk.heard().turn(running).size();
+    Rig.eventually()
+        .alias("the original goes on")
+        .until(() -> talk.heard().turn(running).size() > soFar + 20);
     assertThat(restored.heard().turn(queued))
         .extracting(Event::type)
         .containsExactly("prompt.queued", "prompt.removed");
@@ -102,6 +106,17 @@ class BackupTest {
         .isTrue();
     assertThat(other.call(ProofOperations.KEY, None.NONE))
         .isEqualTo(rig.call(ProofOperations.KEY, None.NONE));
+  }
+
+  @Test
+  void anotherDatabaseIsNotBackedUpInTheHomesName() throws Exception {
+    rig.extraConfig = "store.url = '%s'".formatted(DATABASE.fresh());
+    rig.gateway();
+    other.extraConfig = "store.url = '%s'".formatted(DATABASE.fresh());
+    other.gateway();
+    Files.writeString(rig.home.configFile(), other.extraConfig);
+    assertThatThrownBy(() -> Backups.take(rig.home, backup()))
+        .hasMessageContaining("is not the database that has this home's sessions");
   }
 
   @Test

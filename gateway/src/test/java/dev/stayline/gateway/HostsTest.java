@@ -497,5 +497,7 @@ class HostsTest {
     near.extraConfig = "store.url = '%s'".formatted(DATABASE.fresh());
     assertThatThrownBy(near::gateway)
         .hasMessageContaining("is not the database that has this home's sessions");
+    assertThat(DATABASE.sql("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"))
+        .isEqualTo("0");
   }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 
@@ -124,8 +125,7 @@ final class ChangeLog implements AutoCloseable {
             sql -> {
               for (long left;
                   (left = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime())) > 0; ) {
-                PGNotification[] heard =
-                    sql.unwrap(PGConnection.class).getNotifications((int) left);
+                PGNotification[] heard = notifications(sql, (int) left);
                 if (heard != null
                     && Arrays.stream(heard).anyMatch(each -> !each.getParameter().equals(hostId))) {
                   break;
@@ -133,6 +133,17 @@ final class ChangeLog implements AutoCloseable {
               }
               return None.NONE;
             });
+  }
+
+  private static PGNotification @Nullable [] notifications(Sql sql, int patienceMillis)
+      throws SQLException {
+    try {
+      return sql.unwrap(PGConnection.class).getNotifications(patienceMillis);
+    } catch (SQLException e) {
+      // Here the driver does not close a connection that has broken.
+      sql.close();
+      throw e;
+    }
   }
 
   @Override

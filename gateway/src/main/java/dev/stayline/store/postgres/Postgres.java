@@ -9,6 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 
 /** Connects to the database as one host, and keeps its schema up to date. */
@@ -109,8 +110,20 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
           "open",
           sql -> {
             migrate(sql);
-            return sql.query("SELECT id FROM stayline", row -> row.getString(1)).getFirst();
+            return idOf(sql);
           });
     }
+  }
+
+  /** Returns the same, if the tables have been made, and changes nothing. */
+  public Optional<String> identify() {
+    try (Connections patient = patient()) {
+      return patient.useOnce(
+          "open", sql -> formatOf(sql) == 0 ? Optional.empty() : Optional.of(idOf(sql)));
+    }
+  }
+
+  private static String idOf(Sql sql) throws SQLException {
+    return sql.query("SELECT id FROM stayline", row -> row.getString(1)).getFirst();
   }
 }

@@ -77,6 +77,13 @@ abstract class ClientCommand extends Subcommand {
     return client;
   }
 
+  /** Java would wait 300 ms at its exit for a thread that is still reading. */
+  final void disconnect() {
+    if (client != null) {
+      client.close();
+    }
+  }
+
   /** Makes a call that is safe to repeat, through any reconnection. */
   final <I extends Record, O extends Record> O ask(Operation<I, O> operation, I input) {
     return StaylineClient.waitFor(client().insist(operation, input));

@@ -1,7 +1,5 @@
 package dev.stayline.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stayline.protocol.json.Json;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
@@ -13,7 +11,7 @@ import picocli.CommandLine.Command;
 final class CompletionCommand extends Subcommand {
   @Override
   public Integer call() {
-    String script = AutoComplete.bash("stayline", requireNonNull(spec).root().commandLine());
+    String script = AutoComplete.bash("stayline", Stayline.parserOfAll());
     if (json) {
       Io.json(Json.object().put("script", script));
     } else {

@@ -11,6 +11,8 @@ import dev.stayline.store.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.FileSystemException;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,60 +22,61 @@ import picocli.CommandLine.Option;
 @Command(
     name = "stayline",
     description = "A gateway for coding agents that loses nothing.",
-    footer = "%nNew here? Run `stayline serve`, and in another terminal `stayline chat demo`.",
-    subcommands = {
-      ServeCommand.class,
-      OpenCommand.class,
-      StopCommand.class,
-      AgentsCommand.class,
-      ProvidersCommand.class,
-      ProfilesCommand.class,
-      ChatCommand.class,
-      AttachCommand.class,
-      RunCommand.class,
-      ListCommand.class,
-      LogCommand.class,
-      SendCommand.class,
-      ApproveCommand.class,
-      DenyCommand.class,
-      CancelCommand.class,
-      SleepCommand.class,
-      CloseCommand.class,
-      CallCommand.class,
-      SearchCommand.class,
-      DiffCommand.class,
-      GitCommand.class,
-      FilesCommand.class,
-      PushCommand.class,
-      PullCommand.class,
-      WorktreesCommand.class,
-      PolicyCommand.class,
-      RoomCommand.class,
-      DevCommand.class,
-      ExportCommand.class,
-      VerifyCommand.class,
-      AuditCommand.class,
-      PairCommand.class,
-      ShareCommand.class,
-      DevicesCommand.class,
-      ConnectCommand.class,
-      DisconnectCommand.class,
-      TokenCommand.class,
-      DoctorCommand.class,
-      HostsCommand.class,
-      ReloadCommand.class,
-      BackupCommand.class,
-      RestoreCommand.class,
-      PruneCommand.class,
-      StoreCommand.class,
-      ServiceCommand.class,
-      CompletionCommand.class,
-      AcpCommand.class,
-      McpCommand.class,
-      StdioCommand.class,
-      WarmUpCommand.class
-    })
+    footer = "%nNew here? Run `stayline serve`, and in another terminal `stayline chat demo`.")
 public final class Stayline {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          ServeCommand.class,
+          OpenCommand.class,
+          StopCommand.class,
+          AgentsCommand.class,
+          ProvidersCommand.class,
+          ProfilesCommand.class,
+          ChatCommand.class,
+          AttachCommand.class,
+          RunCommand.class,
+          ListCommand.class,
+          LogCommand.class,
+          SendCommand.class,
+          ApproveCommand.class,
+          DenyCommand.class,
+          CancelCommand.class,
+          SleepCommand.class,
+          CloseCommand.class,
+          CallCommand.class,
+          SearchCommand.class,
+          DiffCommand.class,
+          GitCommand.class,
+          FilesCommand.class,
+          PushCommand.class,
+          PullCommand.class,
+          WorktreesCommand.class,
+          PolicyCommand.class,
+          RoomCommand.class,
+          DevCommand.class,
+          ExportCommand.class,
+          VerifyCommand.class,
+          AuditCommand.class,
+          PairCommand.class,
+          ShareCommand.class,
+          DevicesCommand.class,
+          ConnectCommand.class,
+          DisconnectCommand.class,
+          TokenCommand.class,
+          DoctorCommand.class,
+          HostsCommand.class,
+          ReloadCommand.class,
+          BackupCommand.class,
+          RestoreCommand.class,
+          PruneCommand.class,
+          StoreCommand.class,
+          ServiceCommand.class,
+          CompletionCommand.class,
+          AcpCommand.class,
+          McpCommand.class,
+          StdioCommand.class,
+          WarmUpCommand.class);
+
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,
@@ -102,8 +105,15 @@ public final class Stayline {
   }
 
   static int run(String... args) {
+    // Reading all commands' options would take a third of a short one's time.
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(command ->
+                args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+            .limit(1)
+            .toList();
     CommandLine line =
-        new CommandLine(new Stayline())
+        parser(named.isEmpty() ? COMMANDS : named)
             .setOut(new PrintWriter(Io.OUT, true, UTF_8))
             .setErr(new PrintWriter(Io.ERR, true, UTF_8))
             // A prompt may well start with an @ and a file's name.
@@ -114,7 +124,24 @@ public final class Stayline {
     line.getCommandSpec().version(Release.VERSION);
     int status = line.execute(args);
     Io.OUT.flush();
+    Stream.ofNullable(line.getParseResult())
+        .flatMap(parsed -> parsed.asCommandLineList().stream())
+        .forEach(used -> {
+          if (used.getCommand() instanceof ClientCommand command) {
+            command.disconnect();
+          }
+        });
     return status;
+  }
+
+  static CommandLine parserOfAll() {
+    return parser(COMMANDS);
+  }
+
+  private static CommandLine parser(List<Class<?>> commands) {
+    CommandLine line = new CommandLine(new Stayline());
+    commands.forEach(line::addSubcommand);
+    return line;
   }
 
   /** For the commands that are a gateway, or a way to the local one. */

@@ -6,57 +6,82 @@ import dev.stayline.config.ConfigException;
 import dev.stayline.disk.Trees;
 import dev.stayline.gateway.Gateway;
 import dev.stayline.protocol.Home;
-import dev.stayline.protocol.operation.GatewayOperations;
-import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.io.IOException;
-import java.net.URI;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
 
 /**
- * What the launcher has Java record for its start-up cache: a gateway's start, and the commonest
- * commands.
+ * What the launcher has Java record for a start-up cache. Commands have one apart from the
+ * gateway's, since all of a cache is loaded at each start.
  */
 @Command(name = "warm-up", hidden = true)
 final class WarmUpCommand extends Subcommand {
+  enum Part {
+    GATEWAY,
+    COMMANDS
+  }
+
+  @Parameters Part part = Part.COMMANDS;
+
   @Override
-  public Integer call() throws IOException, ConfigException {
+  public Integer call() throws IOException, ConfigException, InterruptedException {
     Home home = Io.home();
     if (!Trees.children(home.folder()).isEmpty()) {
       throw new WrongUse("This takes an empty STAYLINE_HOME");
     }
+    if (part == Part.GATEWAY) {
+      serve(home);
+    } else {
+      runCommands(home);
+    }
+    return DONE;
+  }
+
+  private static void serve(Home home) throws IOException, ConfigException {
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
     var _ = ServeCommand.becomeServer();
-    try (Gateway gateway = Gateway.start(ServeCommand.options(home, listening.serving(null)))) {
-      List<List<String>> commands =
-          List.of(
-              List.of(
-                  "run",
-                  "--gateway",
-                  Remotes.LOCAL,
-                  "--agent",
-                  "demo",
-                  "--cwd",
-                  home.folder().toString(),
-                  "hello"),
-              List.of("ls", "--gateway", Remotes.LOCAL),
-              List.of("ls", "--gateway", Remotes.LOCAL, "--json"),
-              List.of("log", "--gateway", Remotes.LOCAL),
-              List.of("agents", "--gateway", Remotes.LOCAL),
-              List.of("--help"));
-      commands.forEach(words -> Stayline.run(words.toArray(String[]::new)));
-      try (Connection local = Connection.open(new Endpoint.Local(home), _ -> {})) {
-        String token =
-            local
-                .call(GatewayOperations.CREATE_TOKEN, new CreateToken("warm-up", null))
-                .join()
-                .token();
-        Connection.open(new Endpoint.Remote(URI.create(gateway.url()), token), _ -> {}).close();
-      }
+    try (Gateway gateway = Gateway.start(ServeCommand.options(home, listening.serving(null)));
+        Connection local = Connection.open(new Endpoint.Local(home), _ -> {})) {
+      var _ = ListenOptions.ready(gateway.url()).toString();
+      String id =
+          local
+              .call(SessionOperations.CREATE, new CreateSession("demo", home.folder().toString()))
+              .join()
+              .sessionId();
+      local.call(SessionOperations.LIST, new ListSessions(null, null, null, null, null)).join();
+      local.call(SessionOperations.DELETE, new SessionRef(id)).join();
     } finally {
       Gateway.endAgents(home);
     }
-    return DONE;
+  }
+
+  private static void runCommands(Home home)
+      throws IOException, ConfigException, InterruptedException {
+    LocalGateway.join(home).close();
+    Consumer<List<String>> run =
+        words ->
+            Stayline.run(
+                Stream.concat(words.stream(), Stream.of("--gateway", Remotes.LOCAL))
+                    .toArray(String[]::new));
+    try {
+      run.accept(List.of("run", "--agent", "demo", "--cwd", home.folder().toString(), "hello"));
+      List.of(
+              List.of("ls"),
+              List.of("ls", "--json"),
+              List.of("log"),
+              List.of("agents"),
+              List.of("token", "create", "warm-up"))
+          .forEach(run);
+    } finally {
+      run.accept(List.of("stop", "--agents"));
+    }
   }
 }

@@ -1,0 +1,120 @@
+// Runs bench.sh several times and times the package. Prints medians as Markdown, and each goal with its outcome.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PEERS = ['sandbox-agent', 'stdio-to-ws'];
+const RELAYS = ['stayline', ...PEERS, 'pipe'];
+const MEASURES = ['eventsPerSecond', 'lost', 'disorder', 'cpuMicrosPerEvent', 'p50Ms', 'p99Ms', 'rssMiB'];
+const IDLE_SECONDS = 10;
+const rounds = Number(process.argv[2] ?? 3);
+
+const run = (program, words, env) =>
+  execFileSync(program, words, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const shown = (number) => number?.toLocaleString('en', { maximumSignificantDigits: 3 }) ?? '';
+const table = (rows) => {
+  const [head, ...body] = rows.map((cells) => `| ${cells.join(' | ')} |`);
+  console.log([head, `|${' --- |'.repeat(rows[0].length)}`, ...body, ''].join('\n'));
+};
+
+async function timePackage(launcher, home) {
+  const env = { ...process.env, STAYLINE_HOME: home };
+  const began = performance.now();
+  const gateway = spawn(launcher, ['serve', '--json', '--listen', '127.0.0.1:0'], {
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  await once(createInterface(gateway.stdout), 'line');
+  const listeningMs = performance.now() - began;
+  const proc = (file) => readFileSync(`/proc/${gateway.pid}/${file}`, 'utf8');
+  const cpuTicks = () =>
+    proc('stat')
+      .split(') ')[1]
+      .split(' ')
+      .slice(11, 13)
+      .reduce((sum, ticks) => sum + Number(ticks), 0);
+  const listings = Array.from({ length: 5 }, () => {
+    const asked = performance.now();
+    run(launcher, ['ls', '--json'], env);
+    return performance.now() - asked;
+  });
+  await sleep(2000);
+  const before = cpuTicks();
+  await sleep(IDLE_SECONDS * 1000);
+  // A tick is a hundredth of a second, and so one a second is 1% of a core.
+  const idlePercent = (cpuTicks() - before) / IDLE_SECONDS;
+  const idleMiB = /VmRSS:\s+(\d+)/.exec(proc('status'))[1] / 1024;
+  gateway.kill();
+  await once(gateway, 'exit');
+  return { listeningMs, lsMs: median(listings), idlePercent, idleMiB };
+}
+
+const results = [];
+const scratch = mkdtempSync(join(tmpdir(), 'stayline-bench-'));
+try {
+  run('tar', ['-xzf', run('../bin/package', [scratch]), '-C', scratch]);
+  const unpacked = readdirSync(scratch).find((name) => !name.endsWith('.gz'));
+  for (let round = 1; round <= rounds; round++) {
+    console.error(`Round ${round} of ${rounds}`);
+    results.push(
+      ...run('./bench.sh', [])
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    );
+    const timed = await timePackage(join(scratch, unpacked, 'bin/stayline'), join(scratch, `home${round}`));
+    results.push({ relay: 'stayline', scenario: 'package', ...timed });
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}
+
+/** A loss in any round counts. */
+function figure(scenario, measure, relay = 'stayline') {
+  const all = results
+    .filter((each) => each.relay === relay && each.scenario === scenario && measure in each)
+    .map((each) => each[measure]);
+  return all.length > 0 && ['lost', 'disorder'].includes(measure) ? Math.max(...all) : median(all);
+}
+
+const scenarios = [...new Set(results.map((each) => each.scenario))];
+table([
+  ['Scenario', 'Measure', ...RELAYS],
+  ...scenarios.flatMap((scenario) =>
+    MEASURES.filter((measure) => figure(scenario, measure) !== undefined).map((measure) => [
+      scenario,
+      measure,
+      ...RELAYS.map((relay) => shown(figure(scenario, measure, relay))),
+    ]),
+  ),
+]);
+
+const againstPeers = (scenario, measure, best) =>
+  figure(scenario, measure) / best(...PEERS.map((peer) => figure(scenario, measure, peer)));
+const atLeast = (what, value, bound) => [what, shown(value), `${bound} or more`, value >= bound ? 'Met' : 'Missed'];
+const atMost = (what, value, bound) => [what, shown(value), `${bound} or less`, value <= bound ? 'Met' : 'Missed'];
+const faults = scenarios.flatMap((scenario) => [figure(scenario, 'lost') ?? 0, figure(scenario, 'disorder') ?? 0]);
+table([
+  ['Measure', 'Figure', 'Goal', 'Outcome'],
+  atMost('Events lost or out of order', Math.max(...faults), 0),
+  atLeast("`flood` throughput, times the faster peer's", againstPeers('flood', 'eventsPerSecond', Math.max), 4),
+  atMost("`flood` CPU an event, times the leaner peer's", againstPeers('flood', 'cpuMicrosPerEvent', Math.min), 0.25),
+  ...['paced', 'fleet'].flatMap((scenario) => [
+    atMost(`\`${scenario}\` p50, times the faster peer's`, againstPeers(scenario, 'p50Ms', Math.min), 4),
+    atMost(`\`${scenario}\` p99, ms`, figure(scenario, 'p99Ms'), 10),
+  ]),
+  atMost('`audience` CPU a delivery, µs', figure('audience', 'cpuMicrosPerEvent'), 10),
+  atLeast(
+    "`replay` throughput, times `flood`'s",
+    figure('replay', 'eventsPerSecond') / figure('flood', 'eventsPerSecond'),
+    1,
+  ),
+  atMost('From the package: listening, ms', figure('package', 'listeningMs'), 1000),
+  atMost('From the package: `stayline ls`, ms', figure('package', 'lsMs'), 400),
+  atMost('Idle: memory, MiB', figure('package', 'idleMiB'), 130),
+  atMost('Idle: % of a core', figure('package', 'idlePercent'), 1),
+]);

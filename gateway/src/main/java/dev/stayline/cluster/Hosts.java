@@ -35,7 +35,7 @@ public final class Hosts implements AutoCloseable {
   private static final Duration LOOK_EVERY = Duration.ofMillis(500);
   private static final Duration FRESH_FOR = Duration.ofSeconds(2);
 
-  /** Is called on one thread at a time, and may block. */
+  /** Each method is called on one thread at a time, and may block. */
   public interface Listener {
     /** What is thrown has the same changes given again. */
     void changed(List<Change> changes);

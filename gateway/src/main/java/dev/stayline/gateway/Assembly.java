@@ -66,7 +66,6 @@ import dev.stayline.store.Journal;
 import dev.stayline.store.SharedStore;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoreException;
-import dev.stayline.store.Write;
 import dev.stayline.store.sqlite.Sqlite;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,7 +80,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -139,6 +137,7 @@ final class Assembly {
   private final RoomServices rooms;
   private final NoticeServices notices;
   private final Reloader reloader;
+  private final Readiness readiness;
 
   Assembly(Gateway.Options options, GatewayHandlers.Life life, Parts parts)
       throws IOException, ConfigException {
@@ -242,6 +241,12 @@ final class Assembly {
             NoticeServices.open(
                 config, options.home(), front, store, journal, devices, time, readers));
     reloader = new Reloader(options.configFile(), config, models.roster(), policy, supervisor);
+    readiness =
+        new Readiness(
+            life.stopping()::get,
+            writer,
+            cluster == null ? null : cluster.hosts(),
+            () -> CompletableFuture.runAsync(this::learn, readers));
   }
 
   void open() throws IOException {
@@ -302,29 +307,10 @@ final class Assembly {
     if (cluster != null) {
       feeds.runOnHost(cluster.hosts().self().name());
       bindings.onRelease(cluster.lines()::release);
-      // A commit that seemed to fail may have landed, and this host is not told of its own.
-      AtomicLong failuresSeen = new AtomicLong();
-      every(
-          1,
-          () -> {
-            GroupCommitJournal.Tally tally = writer.tally();
-            if (!tally.failing() && failuresSeen.get() < tally.failures()) {
-              var _ =
-                  CompletableFuture.runAsync(this::learn, readers)
-                      .thenRun(() -> failuresSeen.set(tally.failures()));
-            }
-          });
     }
     every(1, rooms::sweep);
     every(1, devices::sweep);
-    // So that a gateway whose disk has room again is ready again, though it is sent no work.
-    every(
-        1,
-        () -> {
-          if (writer.tally().failing() && writer.isIdle()) {
-            var _ = writer.write(new Write.Probe());
-          }
-        });
+    every(1, readiness::recover);
   }
 
   private void every(int seconds, Runnable task) {
@@ -392,7 +378,7 @@ final class Assembly {
             store,
             supervisor,
             cluster,
-            this::requireReady,
+            readiness::require,
             options.home())
         .addTo(files.work());
   }
@@ -429,7 +415,7 @@ final class Assembly {
             ? "unix:" + socket
             : front.open(
                 doors,
-                new Entrance(this::authenticate, this::requireReady, false),
+                new Entrance(this::authenticate, readiness::require, false),
                 journal,
                 cookie,
                 config.rooms().relayUrl());
@@ -466,21 +452,6 @@ final class Assembly {
       cluster.hosts().requireFresh();
     }
     return device;
-  }
-
-  private void requireReady() {
-    if (life.stopping().get()) {
-      throw ErrorCode.STOPPING.because("The gateway is stopping");
-    }
-    if (writer.tally().failing()) {
-      throw ErrorCode.STORAGE_FAILED.because("The last write failed; `stayline doctor` says why");
-    }
-    if (cluster != null) {
-      cluster.hosts().requireFresh();
-      if (cluster.hosts().self().draining()) {
-        throw ErrorCode.HOST_DRAINING.because("This host is draining");
-      }
-    }
   }
 
   List<Check> exposure() {

@@ -75,10 +75,6 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
     }
   }
 
-  public synchronized boolean isIdle() {
-    return waiting.isEmpty();
-  }
-
   public Tally tally() {
     return tally;
   }

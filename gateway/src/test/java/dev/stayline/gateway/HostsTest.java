@@ -474,6 +474,9 @@ class HostsTest {
     assertThat(talk.refusal("session.prompt", "'text':'once','submissionId':'s'"))
         .isEqualTo("storage-failed");
     DATABASE.sql("ALTER TABLE submissions DROP CONSTRAINT full_disk");
+    Rig.eventually()
+        .alias("ready again with no work")
+        .until(() -> new Web(far).send("GET /readyz", "").status() == 200);
     talk.call("session.prompt", "'text':'once','submissionId':'s'");
     assertThat(talk.heard().replyTo("s")).isEqualTo("once");
   }

@@ -12,7 +12,11 @@ public sealed interface AgentLine {
    * @param extra the notification's other parameters, if it has any
    */
   record SessionUpdate(String sessionId, String kind, RawJson update, @Nullable RawJson extra)
-      implements AgentLine {}
+      implements AgentLine {
+    SessionUpdate with(RawJson other) {
+      return new SessionUpdate(sessionId, kind, other, extra);
+    }
+  }
 
   /** Any other JSON-RPC message. */
   record Message(RpcMessage message) implements AgentLine {}

@@ -16,15 +16,22 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 
-/** Reads agents' output. Nearly every line is an update, and for those no tree is built. */
+/**
+ * Reads one agent's output. Nearly every line is an update, and for those no tree is built. Not
+ * thread-safe.
+ */
 public final class AgentLineParser {
   private static final int NOISE_BYTES = 4096;
   private static final String MESSAGE_START = "{\"jsonrpc\"";
 
-  private AgentLineParser() {}
+  private @Nullable Stencil stencil;
 
   /** Returns what a line holds: nothing if it is blank, two things if noise precedes a message. */
-  public static List<AgentLine> parse(byte[] bytes, int start, int end) {
+  public List<AgentLine> parse(byte[] bytes, int start, int end) {
+    AgentLine repeat = stencil == null ? null : stencil.read(bytes, start, end);
+    if (repeat != null) {
+      return List.of(repeat);
+    }
     if (needsRepair(bytes, start, end)) {
       byte[] repaired =
           new String(bytes, start, end - start, UTF_8).replace('\r', ' ').getBytes(UTF_8);
@@ -39,7 +46,7 @@ public final class AgentLineParser {
         && (ByteScan.indexOf('\r', bytes, start, end) >= 0 || !Utf8.isValid(bytes, start, end));
   }
 
-  private static List<AgentLine> parseClean(byte[] bytes, int start, int end) {
+  private List<AgentLine> parseClean(byte[] bytes, int start, int end) {
     AgentLine message = message(bytes, start, end);
     if (message != null) {
       return List.of(message);
@@ -58,7 +65,7 @@ public final class AgentLineParser {
         : List.of(new AgentLine.Noise(length < end - start ? text + "…" : text));
   }
 
-  private static @Nullable AgentLine message(byte[] bytes, int start, int end) {
+  private @Nullable AgentLine message(byte[] bytes, int start, int end) {
     try {
       AgentLine update = new UpdateScanner(bytes, start, end).scan();
       return update != null
@@ -72,7 +79,7 @@ public final class AgentLineParser {
   }
 
   /** One pass over a line that may be an update, with its members in any order. */
-  private static final class UpdateScanner {
+  private final class UpdateScanner {
     private final byte[] bytes;
     private final int start;
     private final int end;
@@ -80,6 +87,8 @@ public final class AgentLineParser {
     private String kind = "";
     private @Nullable RawJson update;
     private boolean hasExtra;
+    private int updateStart;
+    private int textStart;
 
     UpdateScanner(byte[] bytes, int start, int end) {
       this.bytes = bytes;
@@ -114,7 +123,13 @@ public final class AgentLineParser {
         if (!isUpdate || sessionId == null || update == null || parser.nextToken() != null) {
           return null;
         }
-        return new AgentLine.SessionUpdate(sessionId, kind, update, hasExtra ? extra() : null);
+        AgentLine.SessionUpdate found =
+            new AgentLine.SessionUpdate(sessionId, kind, update, hasExtra ? extra() : null);
+        if (textStart > 0) {
+          stencil =
+              Stencil.of(found, bytes, new Stencil.Layout(start, updateStart, textStart, end));
+        }
+        return found;
       }
     }
 
@@ -142,13 +157,30 @@ public final class AgentLineParser {
     }
 
     private void scanUpdate(JsonParser parser) {
-      int from = start + (int) parser.currentTokenLocation().getByteOffset();
+      updateStart = startOfToken(parser);
+      textStart = 0;
       for (String name; (name = parser.nextName()) != null; parser.skipChildren()) {
-        if (parser.nextToken() == JsonToken.VALUE_STRING && name.equals(Update.KIND)) {
+        JsonToken value = parser.nextToken();
+        if (value == JsonToken.VALUE_STRING && name.equals(Update.KIND)) {
           kind = parser.getString();
+        } else if (value == JsonToken.START_OBJECT && name.equals("content")) {
+          scanContent(parser);
         }
       }
-      update = new RawJson(bytes, from, start + (int) parser.currentLocation().getByteOffset());
+      update =
+          new RawJson(bytes, updateStart, start + (int) parser.currentLocation().getByteOffset());
+    }
+
+    private void scanContent(JsonParser parser) {
+      for (String name; (name = parser.nextName()) != null; parser.skipChildren()) {
+        if (parser.nextToken() == JsonToken.VALUE_STRING && name.equals("text")) {
+          textStart = startOfToken(parser) + 1;
+        }
+      }
+    }
+
+    private int startOfToken(JsonParser parser) {
+      return start + (int) parser.currentTokenLocation().getByteOffset();
     }
   }
 }

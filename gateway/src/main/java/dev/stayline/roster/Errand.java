@@ -63,6 +63,7 @@ public final class Errand implements AutoCloseable, OutputReader.Lines {
   private final User user;
   private final Spool spool;
   private final OutputReader output;
+  private final AgentLineParser parser = new AgentLineParser();
   private long inputEnd;
   private long lastCallId;
   private CompletableFuture<JsonNode> reply = new CompletableFuture<>();
@@ -116,7 +117,7 @@ public final class Errand implements AutoCloseable, OutputReader.Lines {
 
   @Override
   public void line(byte[] bytes, int start, int end) {
-    for (AgentLine line : AgentLineParser.parse(bytes, start, end)) {
+    for (AgentLine line : parser.parse(bytes, start, end)) {
       if (line instanceof AgentLine.Message(RpcMessage message)) {
         heard(message);
       }

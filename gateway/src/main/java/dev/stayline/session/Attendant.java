@@ -1,7 +1,5 @@
 package dev.stayline.session;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stayline.config.Limit;
 import dev.stayline.process.Exit;
 import dev.stayline.process.OutputReader;
@@ -72,7 +70,7 @@ final class Attendant {
       if (spool == null) {
         return;
       }
-      requireNonNull(session.facts().process).launched = true;
+      session.launched();
       current =
           new Attended(
               orders.processId(),

@@ -59,6 +59,21 @@ final class Hearing {
     this.settings = settings;
   }
 
+  /**
+   * Takes the usual line, a chunk of a message, which changes no fact. Returns false for any other.
+   */
+  boolean tookAsText(AgentLine line) {
+    if (line instanceof AgentLine.SessionUpdate update
+        && (update.kind().equals("agent_message_chunk")
+            || update.kind().equals("agent_thought_chunk"))
+        && requireNonNull(facts.process).phase == Facts.Phase.READY
+        && update.sessionId().equals(facts.agentSessionId)) {
+      ledger.addUpdate(update);
+      return true;
+    }
+    return false;
+  }
+
   void hear(AgentLine line) {
     Facts.AgentProcess process = requireNonNull(facts.process);
     switch (line) {

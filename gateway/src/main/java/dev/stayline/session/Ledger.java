@@ -64,6 +64,7 @@ final class Ledger {
   private ByteSink input = new ByteSink(0);
   private Map<String, Long> submissions = new HashMap<>();
   private List<AuditRecord> audit = new ArrayList<>();
+  private boolean factsMayHaveChanged = true;
 
   // The last commit that was handed out.
   private @Nullable SessionRow sealedRow;
@@ -110,6 +111,7 @@ final class Ledger {
   long add(EventData data, @Nullable String by, @Nullable String submissionId) {
     append(EventTypes.nameOf(data), by, submissionId, RawJson.of(data), null);
     unsavedEvents.put(lastSeq, data);
+    factsMayHaveChanged();
     if (by != null) {
       facts.authors.add(by);
     }
@@ -262,13 +264,28 @@ final class Ledger {
         facts.raw != null);
   }
 
+  /**
+   * Has the next commit compare them, which costs more than all else that a streamed chunk needs.
+   */
+  void factsMayHaveChanged() {
+    factsMayHaveChanged = true;
+  }
+
   /** Returns the next commit and starts another, or null if nothing has changed. */
   Write.@Nullable Advance seal() {
+    assert factsMayHaveChanged || Arrays.equals(Json.bytes(facts), sealedFacts)
+        : "a change to the facts was not noted";
+    if (!factsMayHaveChanged
+        && sealedRow != null
+        && sealedRow.summary().lastSeq() == lastSeq
+        && sealedRow.outputOffset() == outputOffset) {
+      return null;
+    }
     SessionRow row =
         new SessionRow(
             summary(), chain.head(), facts.process == null ? null : facts.process.id, outputOffset);
-    // Comparing costs little beside a sync, and no change can be forgotten.
-    byte[] current = Json.bytes(facts);
+    byte[] current = factsMayHaveChanged ? Json.bytes(facts) : sealedFacts;
+    factsMayHaveChanged = false;
     boolean sameFacts = Arrays.equals(current, sealedFacts);
     if (sameFacts && row.equals(sealedRow)) {
       return null;

@@ -73,6 +73,7 @@ final class Session implements OutputReader.Lines {
   private final Hearing hearing;
   private final RawProcess raw;
   private final Deadlines deadlines;
+  private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
 
   /** The gateway is stopping its agents: prompts not yet delivered wait for the next start. */
@@ -193,8 +194,11 @@ final class Session implements OutputReader.Lines {
     return ledger;
   }
 
-  /** Does whatever has become possible. Every input is followed by this. */
+  /**
+   * Does whatever has become possible. Every input that may change the facts is followed by this.
+   */
   void proceed() {
+    ledger.factsMayHaveChanged();
     if (facts.turn == null && !facts.queue.isEmpty() && !halted) {
       SessionDetail.QueuedPrompt next = facts.queue.getFirst();
       turns.begin(next.submissionId(), queue.contentOf(next), next.by());
@@ -386,7 +390,11 @@ final class Session implements OutputReader.Lines {
       proceed();
       return;
     }
-    for (AgentLine line : AgentLineParser.parse(bytes, start, end)) {
+    for (AgentLine line : parser.parse(bytes, start, end)) {
+      if (hearing.tookAsText(line)) {
+        deadlines.refresh();
+        continue;
+      }
       try {
         hearing.hear(line);
       } catch (StoreException e) {
@@ -411,7 +419,13 @@ final class Session implements OutputReader.Lines {
                 .formatted(length, world.limits().amount(Limit.AGENT_LINE))));
   }
 
+  void launched() {
+    requireNonNull(facts.process).launched = true;
+    ledger.factsMayHaveChanged();
+  }
+
   void dying() {
+    ledger.factsMayHaveChanged();
     requireNonNull(facts.process).dying = true;
   }
 

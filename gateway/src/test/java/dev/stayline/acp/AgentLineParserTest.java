@@ -17,8 +17,12 @@ class AgentLineParserTest {
 
   /** Parses from the middle of a buffer, as the reader does. */
   private static List<AgentLine> parse(byte[] line) {
+    return parse(new AgentLineParser(), line);
+  }
+
+  private static List<AgentLine> parse(AgentLineParser parser, byte[] line) {
     byte[] buffer = new ByteSink(0).add("{[ ").add(line).add("\n}").toArray();
-    return AgentLineParser.parse(buffer, 3, 3 + line.length);
+    return parser.parse(buffer, 3, 3 + line.length);
   }
 
   private static List<AgentLine> parse(String line) {
@@ -36,6 +40,46 @@ class AgentLineParserTest {
     var parsed = updateIn(parse(UPDATE.formatted(update) + "\r"));
     assertThat(parsed.update()).hasToString(update);
     assertThat(parsed.kind()).isEqualTo("k");
+  }
+
+  @Test
+  void aLineMeansTheSameWhateverCameBeforeIt() {
+    String[] lines = {
+      UPDATE.formatted("{\"sessionUpdate\":\"a\",\"content\":{\"type\":\"text\",\"text\":\"@\"}}"),
+      UPDATE.formatted(
+          "{\"content\":{\"text\" : \"@\",\"text\":1},\"sessionUpdate\":\"b\"},\"_meta\":{\"n\":1}"),
+      UPDATE.formatted("{\"content\":{\"text\":\"@\"}},\"update\":{\"sessionUpdate\":\"c\"}"),
+      "Loading " + UPDATE.formatted("{\"content\":{\"text\":\"@\"}}") + "\r",
+    };
+    String[] pieces = {
+      "word",
+      " ",
+      "\\n",
+      "\\\"",
+      "\\\\",
+      "\\u00e9",
+      "\u00c3\u00a9",
+      "\u007f",
+      "\\",
+      "\"",
+      "\\u00",
+      "\\x",
+      "\t",
+      "\r",
+      "\u00e9",
+      "\",\"k\":\"",
+      "\"}}}",
+      "\u00ed\u00a0\u0080"
+    };
+    var random = new Random(1);
+    var parser = new AgentLineParser();
+    for (int i = 0; i < 20_000; i++) {
+      var text = new StringBuilder();
+      random.ints(random.nextInt(4), 0, pieces.length).forEach(n -> text.append(pieces[n]));
+      String line = lines[i / 50 % lines.length].replace("@", text);
+      byte[] bytes = line.getBytes(StandardCharsets.ISO_8859_1);
+      assertThat(parse(parser, bytes)).as(line).isEqualTo(parse(bytes));
+    }
   }
 
   @Test

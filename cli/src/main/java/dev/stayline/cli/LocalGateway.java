@@ -81,7 +81,12 @@ final class LocalGateway {
     Io.createHome();
     Path log = home.folder().resolve("gateway.log");
     List<String> command = new ArrayList<>(Executables.detaching());
-    command.addAll(ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m"));
+    // The launcher has the gateway's options for Java, and its start-up cache.
+    String launcher = System.getProperty("stayline.launcher");
+    command.addAll(
+        launcher != null
+            ? List.of(launcher)
+            : ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m"));
     command.addAll(List.of("serve", "--json", "--log-to-files-only"));
     if (!addressConfigured) {
       // A free port, since another user's gateway may have the usual one.

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 /** Every bound, with its default. Each is a key under {@code [limits]}. */
 public enum Limit {
   AGENT_LINE(Unit.BYTES, "64MiB"),
+  UNREAD_OUTPUT(Unit.BYTES, "64MiB"),
   CLIENT_MESSAGE(Unit.BYTES, "32MiB"),
   REQUESTS_IN_FLIGHT(Unit.COUNT, "256"),
   BYTES_IN_FLIGHT(Unit.BYTES, "64MiB"),

@@ -22,9 +22,26 @@ public final class Libc {
     }
   }
 
-  public static void fallocate(int descriptor, int mode, long offset, long length) {
+  public static int kill(int pid, int signal) {
     try {
-      int _ = (int) Linked.FALLOCATE.invokeExact(descriptor, mode, offset, length);
+      return (int) Linked.KILL.invokeExact(pid, signal);
+    } catch (Throwable e) {
+      throw impossible(e);
+    }
+  }
+
+  public static int fallocate(int descriptor, int mode, long offset, long length) {
+    try {
+      return (int) Linked.FALLOCATE.invokeExact(descriptor, mode, offset, length);
+    } catch (Throwable e) {
+      throw impossible(e);
+    }
+  }
+
+  /** Threads and processes that the calling thread starts inherit it. */
+  public static void setNicenessOfThread(int niceness) {
+    try {
+      int _ = (int) Linked.SETPRIORITY.invokeExact(0, 0, niceness);
     } catch (Throwable e) {
       throw impossible(e);
     }
@@ -52,6 +69,9 @@ public final class Libc {
             ValueLayout.JAVA_INT,
             ValueLayout.JAVA_LONG,
             ValueLayout.JAVA_LONG);
+    static final MethodHandle SETPRIORITY =
+        function("setpriority", ValueLayout.JAVA_INT, ValueLayout.JAVA_INT, ValueLayout.JAVA_INT);
+    static final MethodHandle KILL = function("kill", ValueLayout.JAVA_INT, ValueLayout.JAVA_INT);
     static final MethodHandle CLOSE = function("close", ValueLayout.JAVA_INT);
 
     private static MethodHandle function(String name, MemoryLayout... arguments) {

@@ -177,7 +177,7 @@ final class Assembly {
     writer = parts.own(new GroupCommitJournal(store));
     journal = cluster == null ? writer : cluster.others().announcing(writer);
 
-    supervisor = parts.own(new Supervisor(home.spools()));
+    supervisor = parts.own(new Supervisor(home.spools(), limits.amount(Limit.UNREAD_OUTPUT)));
     supervisor.limitTo(limits.amount(Limit.RUNNING_AGENTS));
     timer = parts.timer();
     time = Time.system(timer);

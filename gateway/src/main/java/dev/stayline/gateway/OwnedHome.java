@@ -81,6 +81,17 @@ final class OwnedHome implements AutoCloseable {
     Sqlite.requireReadable(databaseOf(home));
   }
 
+  /** SQLite would take a lost or emptied file for a new database, and every agent for a stray. */
+  static void requireDatabase(Home home) throws IOException {
+    Path database = databaseOf(home);
+    if (Files.exists(formatFileOf(home)) && database.toFile().length() == 0) {
+      throw new IOException(
+          "%s is %s, though this home has been used. Put it back or use `stayline restore`; to start afresh, remove %s"
+              .formatted(
+                  database, Files.exists(database) ? "empty" : "missing", formatFileOf(home)));
+    }
+  }
+
   static void markFormat(Home home) throws IOException {
     if (!Files.exists(formatFileOf(home))) {
       PrivateFile.write(formatFileOf(home), FORMAT + "\n");

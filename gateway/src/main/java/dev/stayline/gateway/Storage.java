@@ -37,6 +37,7 @@ record Storage(Store store, SearchIndex index, SigningKey key) implements AutoCl
       if (earlier.isPresent()) {
         throw Membership.lacksUrl(home);
       }
+      OwnedHome.requireDatabase(home);
       Store store = new SqliteStore(OwnedHome.databaseOf(home));
       return around(
           store,

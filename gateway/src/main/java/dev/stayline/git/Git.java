@@ -155,7 +155,9 @@ public final class Git {
     try {
       ProcessBuilder builder =
           new ProcessBuilder(
-                  Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
+                  Stream.of(Executables.yielding(), List.of(program.toString()), arguments)
+                      .flatMap(List::stream)
+                      .toList())
               .directory(folder.toFile())
               .redirectInput(Files.write(streams.resolve("in"), input).toFile())
               .redirectOutput(out)

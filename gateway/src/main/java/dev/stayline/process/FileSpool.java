@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
@@ -33,40 +34,36 @@ final class FileSpool implements Spool {
   private final long followedSinceNanos = System.nanoTime();
   private final AtomicBoolean ending = new AtomicBoolean();
 
+  private final Shim shim;
+  private final Valve valve;
+
   /** Null if the folder is broken, in which case there is no output to be had. */
   private final @Nullable FileChannel output;
 
   private volatile @Nullable Exit exit;
+  private volatile @Nullable String damage;
+  private volatile long outputRead;
   private volatile long outputCommitted;
   private volatile long inputRead;
+  private boolean positioned;
 
   /** How much of each file has been freed. Only {@link #freeSpace} uses it. */
   private final Map<Path, Long> freed = new HashMap<>();
 
-  FileSpool(SpoolFolder folder, Runnable onChange, Supervisor supervisor) {
+  /** Throws {@link UncheckedIOException} for a fault that may pass. */
+  FileSpool(SpoolFolder folder, Runnable onChange, Supervisor supervisor, long maxUnreadBytes) {
     this.folder = folder;
     this.onChange = onChange;
     this.supervisor = supervisor;
-    this.output = openOutput(folder);
-  }
-
-  private static @Nullable FileChannel openOutput(SpoolFolder folder) {
+    shim = new Shim(folder);
+    valve = new Valve(folder, shim, maxUnreadBytes);
     try {
-      return FileChannel.open(folder.output());
+      output =
+          Files.isRegularFile(folder.output()) && Files.isReadable(folder.output())
+              ? FileChannel.open(folder.output())
+              : null;
     } catch (IOException e) {
-      if (Files.exists(folder.path())) {
-        LOG.log(
-            Level.WARNING,
-            "The spool {0} is broken, so its process is ended: {1}",
-            folder.path(),
-            e);
-      } else {
-        LOG.log(
-            Level.INFO,
-            "This home has no spool of the process {0}, as after a move or a restore, so it is recorded as ended",
-            folder.processId());
-      }
-      return null;
+      throw new UncheckedIOException(e.getMessage(), e);
     }
   }
 
@@ -80,24 +77,42 @@ final class FileSpool implements Spool {
       return;
     }
     long missing = end - folder.input().toFile().length();
-    if (missing > tail.length || Files.notExists(folder.input())) {
-      LOG.log(
-          Level.WARNING, "The spool {0} has lost input, so its process is ended", folder.path());
-      stop(false);
+    if (missing < 0 || missing > tail.length || !Files.isRegularFile(folder.input())) {
+      damaged("its input is not what the store has recorded");
       return;
     }
     try (OutputStream input = Files.newOutputStream(folder.input(), StandardOpenOption.APPEND)) {
-      for (int at = tail.length - (int) Math.max(missing, 0); at < tail.length; at += SLICE_BYTES) {
+      for (int at = tail.length - (int) missing; at < tail.length; at += SLICE_BYTES) {
         input.write(tail, at, Math.min(SLICE_BYTES, tail.length - at));
       }
+      // Even if nothing was missing: the crash may have come between the append and the ring.
+      folder.ring(false);
+    } catch (IOException e) {
+      throw failure("write", e);
     }
-    // Even if nothing was missing: the crash may have come between the append and the ring.
-    folder.ring(false);
+  }
+
+  private IOException failure(String verb, IOException cause) {
+    return new IOException(
+        "cannot %s the spool %s: %s".formatted(verb, folder.path(), cause.getMessage()), cause);
+  }
+
+  private void damaged(String how) {
+    if (damage == null) {
+      damage = "The spool %s is damaged: %s".formatted(folder.path(), how);
+      LOG.log(Level.WARNING, "{0}. Its agent is ended", damage);
+    }
+    stop(false);
   }
 
   @Override
   public long outputSize() throws IOException {
-    return output == null ? 0 : output.size();
+    long size = output == null ? 0 : output.size();
+    if (output != null && size < outputRead) {
+      damaged("its output has been cut short, as by a loss of power");
+    }
+    valve.adjust(size - outputRead);
+    return size;
   }
 
   @Override
@@ -105,15 +120,22 @@ final class FileSpool implements Spool {
     byte[] bytes = new byte[length];
     // In slices, because the JDK keeps a native buffer as large as a thread's largest read.
     for (int at = 0; at < length; ) {
-      int count =
-          requireNonNull(output)
-              .read(ByteBuffer.wrap(bytes, at, Math.min(SLICE_BYTES, length - at)), offset + at);
-      if (count < 0) {
-        throw new EOFException(folder.output() + " has been cut short");
-      }
-      at += count;
+      at += read(ByteBuffer.wrap(bytes, at, Math.min(SLICE_BYTES, length - at)), offset + at);
     }
+    outputRead = Math.max(outputRead, offset + length);
     return bytes;
+  }
+
+  private int read(ByteBuffer into, long offset) throws IOException {
+    try {
+      int count = requireNonNull(output).read(into, offset);
+      if (count < 0) {
+        throw new EOFException("it has been cut short");
+      }
+      return count;
+    } catch (IOException e) {
+      throw failure("read", e);
+    }
   }
 
   @Override
@@ -134,9 +156,10 @@ final class FileSpool implements Spool {
   @Override
   public void stop(boolean gently) {
     if (ending.compareAndSet(false, true)) {
+      valve.retire();
       supervisor.inBackground(() -> {
         ProcessTree.end(folder, gently);
-        exit = new Exit(folder.exitCode(), folder.stderrTail());
+        exit = new Exit(folder.exitCode(), folder.stderrTail(), damage);
         onChange.run();
       });
     }
@@ -146,11 +169,18 @@ final class FileSpool implements Spool {
   public void reclaim(long outputCommitted, long inputRead) {
     this.outputCommitted = outputCommitted;
     this.inputRead = inputRead;
+    outputRead = Math.max(outputRead, outputCommitted);
+    if (!positioned) {
+      // At once, since a session whose store is failing follows its spool only for moments.
+      positioned = true;
+      inspectValve();
+    }
   }
 
   @Override
   public void release() {
     supervisor.forget(this);
+    valve.retire();
     try {
       if (output != null) {
         output.close();
@@ -172,14 +202,28 @@ final class FileSpool implements Spool {
 
   /** Notices an agent that has ended, and clears away whatever it left running. */
   void checkAlive() {
-    boolean starting =
-        folder.pid() == null
-            && System.nanoTime() - followedSinceNanos < SHIM_STARTS_WITHIN.toNanos();
-    if (output == null
-        || folder.exitCode() != null
-        || (!starting && folder.runningShim().isEmpty())) {
+    if (output == null && Files.exists(folder.path())) {
+      damaged("its output cannot be opened");
+    } else if (output == null) {
+      damage = "The spool %s is missing, as after a move or a restore".formatted(folder.path());
+      stop(false);
+    } else if (folder.hasExited() || hasShimEnded()) {
       stop(false);
     }
+  }
+
+  private boolean hasShimEnded() {
+    try {
+      return shim.hasStarted()
+          ? shim.hasEnded()
+          : System.nanoTime() - followedSinceNanos > SHIM_STARTS_WITHIN.toNanos();
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  void inspectValve() {
+    valve.inspect(outputRead);
   }
 
   void freeSpace() {
@@ -192,7 +236,7 @@ final class FileSpool implements Spool {
     long start = freed.getOrDefault(file, 0L);
     long end = before - before % BLOCK_BYTES;
     if (end > start) {
-      Holes.punch(file, start, end);
+      Blocks.free(file, start, end);
       freed.put(file, end);
     }
   }

@@ -6,7 +6,6 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,16 +13,16 @@ import java.util.regex.Pattern;
 final class Footprints {
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s+(\\d+) kB");
 
-  private final Map<ProcessHandle, List<ProcessHandle>> children = ProcessTree.children();
+  private final Census census = Census.take();
 
   Footprint of(ProcessHandle shim) {
     long cpuMillis = 0;
     long memoryBytes = 0;
     for (Deque<ProcessHandle> rest = new ArrayDeque<>(List.of(shim)); !rest.isEmpty(); ) {
       ProcessHandle member = rest.pop();
-      rest.addAll(children.getOrDefault(member, List.of()));
+      rest.addAll(census.childrenOf(member));
       cpuMillis += member.info().totalCpuDuration().orElse(Duration.ZERO).toMillis();
-      Matcher resident = RESIDENT.matcher(ProcessTree.procFile(member, "status"));
+      Matcher resident = RESIDENT.matcher(Proc.readOrEmpty(member.pid(), "status"));
       memoryBytes += resident.find() ? 1024 * Long.parseLong(resident.group(1)) : 0;
     }
     Instant now = Instant.now();

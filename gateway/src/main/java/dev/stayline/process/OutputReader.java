@@ -36,6 +36,15 @@ public final class OutputReader {
     return offset;
   }
 
+  /**
+   * Returns how far the output is of no more use, once all lines before {@code committed} are
+   * stored.
+   */
+  public long spentUpTo(long committed) {
+    // A line that is too long already may never end, and all that is wanted of it is its length.
+    return committed == offset && scanned - offset > maxLineBytes ? scanned : committed;
+  }
+
   /** Hands on the lines that end in the next chunk. Returns false if nothing more was there. */
   public boolean advance(Lines lines) throws IOException {
     long available = spool.outputSize() - scanned;

@@ -1,17 +1,12 @@
 package dev.stayline.process;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 
@@ -22,16 +17,19 @@ import java.util.function.BooleanSupplier;
  */
 final class ProcessTree {
   static final String MARKER = "STAYLINE_PROCESS";
+  private static final Logger LOG = System.getLogger(ProcessTree.class.getName());
 
   private static final Duration GRACE = Duration.ofSeconds(2);
   private static final Duration POLL = Duration.ofMillis(10);
   private static final int KILL_ROUNDS = 3;
 
   private final SpoolFolder folder;
+  private final Shim shim;
   private final Set<ProcessHandle> members = new HashSet<>();
 
   private ProcessTree(SpoolFolder folder) {
     this.folder = folder;
+    this.shim = new Shim(folder);
   }
 
   /** Ends the tree: by closing its input if {@code gently}, then with TERM, then with KILL. */
@@ -40,6 +38,7 @@ final class ProcessTree {
       return;
     }
     ProcessTree tree = new ProcessTree(folder);
+    tree.releaseOutput();
     // Listed before anything ends, while children can still be traced through their parents.
     tree.findMembers();
     if (gently && !tree.members.isEmpty()) {
@@ -53,26 +52,30 @@ final class ProcessTree {
     }
   }
 
+  private void releaseOutput() {
+    try {
+      var _ = shim.holdOutput(false);
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "A writer that is held is killed with the rest", e);
+    }
+  }
+
   private void closeInput() throws InterruptedException {
     try {
       folder.ring(true);
     } catch (IOException e) {
       return; // The signals that follow do the job.
     }
-    waitUntil(() -> folder.exitCode() != null || folder.runningShim().isEmpty());
+    waitUntil(() -> folder.hasExited() || shim.running().isEmpty());
   }
 
   private void findMembers() {
-    folder.runningShim().ifPresent(members::add);
-    String marker = "\0" + MARKER + "=" + folder.marker() + "\0";
-    Map<ProcessHandle, List<ProcessHandle>> children = children();
-    children.values().stream()
-        .flatMap(List::stream)
-        .filter(process -> ("\0" + procFile(process, "environ")).contains(marker))
-        .forEach(members::add);
+    shim.running().ifPresent(members::add);
+    Census census = Census.take();
+    members.addAll(census.markedWith(folder.marker()));
     members.remove(ProcessHandle.current());
     for (Deque<ProcessHandle> parents = new ArrayDeque<>(members); !parents.isEmpty(); ) {
-      for (ProcessHandle child : children.getOrDefault(parents.pop(), List.of())) {
+      for (ProcessHandle child : census.childrenOf(parents.pop())) {
         if (!child.equals(ProcessHandle.current()) && members.add(child)) {
           parents.add(child);
         }
@@ -81,30 +84,12 @@ final class ProcessTree {
     members.removeIf(member -> !isRunning(member));
   }
 
-  /** Returns every process that has a parent, under that parent. */
-  static Map<ProcessHandle, List<ProcessHandle>> children() {
-    Map<ProcessHandle, List<ProcessHandle>> children = new HashMap<>();
-    ProcessHandle.allProcesses()
-        .forEach(process ->
-            process
-                .parent()
-                .ifPresent(parent ->
-                    children.computeIfAbsent(parent, _ -> new ArrayList<>()).add(process)));
-    return children;
-  }
-
-  /** A zombie counts as alive for the JDK, and in a container nobody may ever reap it. */
+  /** A zombie counts as alive for the JDK. */
   private static boolean isRunning(ProcessHandle process) {
-    String stat = procFile(process, "stat");
-    return process.isAlive() && !stat.startsWith(") Z", stat.lastIndexOf(')'));
-  }
-
-  static String procFile(ProcessHandle process, String name) {
     try {
-      return Files.readString(
-          Path.of("/proc", Long.toString(process.pid()), name), StandardCharsets.ISO_8859_1);
-    } catch (IOException goneOrNotOurs) {
-      return "";
+      return process.isAlive() && Proc.status(process.pid()).filter(Proc.Status::zombie).isEmpty();
+    } catch (IOException unknown) {
+      return true;
     }
   }
 

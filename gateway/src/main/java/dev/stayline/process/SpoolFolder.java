@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * shim.sh  the script, copied here so that an upgrade does not change it
  * pid      the shim's, written by the shim
+ * writer   the pid of the process that appends to out
  * in.log   all input, appended by the gateway
  * bell     a FIFO that tells the shim that in.log has grown
  * out, err all output and standard error
@@ -120,22 +121,24 @@ record SpoolFolder(Path path) {
     }
   }
 
-  @Nullable Integer pid() {
+  @Nullable Integer pid() throws IOException {
     return number(pidFile());
   }
 
-  @Nullable Integer exitCode() {
-    return number(path.resolve(EXIT));
+  @Nullable Integer writerPid() throws IOException {
+    return number(path.resolve("writer"));
   }
 
-  /** Returns the shim if it is running. Its command line tells it from a reuse of its pid. */
-  Optional<ProcessHandle> runningShim() {
-    Integer pid = pid();
-    return pid == null
-        ? Optional.empty()
-        : ProcessHandle.of(pid)
-            .filter(process ->
-                process.info().commandLine().orElse("").contains(processId() + "/shim.sh"));
+  boolean hasExited() {
+    return path.resolve(EXIT).toFile().length() > 0;
+  }
+
+  @Nullable Integer exitCode() {
+    try {
+      return number(path.resolve(EXIT));
+    } catch (IOException e) {
+      return null;
+    }
   }
 
   String stderrTail() {
@@ -177,10 +180,13 @@ record SpoolFolder(Path path) {
     Files.deleteIfExists(path);
   }
 
-  private static @Nullable Integer number(Path file) {
+  private static @Nullable Integer number(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      return null;
+    }
     try {
-      return Integer.valueOf(Files.readString(file).strip());
-    } catch (IOException | NumberFormatException notWrittenYet) {
+      return Integer.valueOf(new String(Files.readAllBytes(file), US_ASCII).strip());
+    } catch (NumberFormatException notWrittenYet) {
       return null;
     }
   }

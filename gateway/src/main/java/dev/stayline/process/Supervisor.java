@@ -45,6 +45,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   }
 
   private final Path root;
+  private final long maxUnreadBytes;
   private final WatchService watcher;
   private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
 
@@ -59,7 +60,9 @@ public final class Supervisor implements Processes, AutoCloseable {
   private final AtomicInteger launching = new AtomicInteger();
   private volatile int capacity = Integer.MAX_VALUE;
 
-  public Supervisor(Path root) throws IOException {
+  /** An agent is held back while more than {@code maxUnreadBytes} of its output wait. */
+  public Supervisor(Path root, long maxUnreadBytes) throws IOException {
+    this.maxUnreadBytes = maxUnreadBytes;
     this.root = Files.createDirectories(root);
     watcher = root.getFileSystem().newWatchService();
     Thread.ofPlatform().name("spool-watcher").daemon().start(this::watch);
@@ -132,7 +135,7 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   @Override
   public Spool adopt(String processId, Runnable onChange) {
-    FileSpool spool = new FileSpool(folderOf(processId), onChange, this);
+    FileSpool spool = new FileSpool(folderOf(processId), onChange, this, maxUnreadBytes);
     if (!startWatching(spool)) {
       polled.put(
           spool,
@@ -182,7 +185,8 @@ public final class Supervisor implements Processes, AutoCloseable {
    */
   public static int endAll(Path root) throws IOException {
     List<SpoolFolder> folders = Files.isDirectory(root) ? folders(root) : List.of();
-    int running = (int) folders.stream().filter(folder -> folder.runningShim().isPresent()).count();
+    int running =
+        (int) folders.stream().filter(folder -> new Shim(folder).running().isPresent()).count();
     try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
       folders.forEach(folder -> each.execute(() -> run(() -> ProcessTree.end(folder, true))));
     }
@@ -193,8 +197,8 @@ public final class Supervisor implements Processes, AutoCloseable {
   public Map<String, Footprint> measure(List<String> processIds) {
     Footprints footprints = new Footprints();
     Map<String, Footprint> measured = new HashMap<>();
-    processIds.forEach(
-        id -> folderOf(id).runningShim().ifPresent(shim -> measured.put(id, footprints.of(shim))));
+    processIds.forEach(id ->
+        new Shim(folderOf(id)).running().ifPresent(shim -> measured.put(id, footprints.of(shim))));
     return measured;
   }
 
@@ -275,8 +279,14 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   private void checkAll() {
     for (FileSpool spool : followed()) {
-      spool.checkAlive();
-      spool.freeSpace();
+      try {
+        spool.checkAlive();
+        spool.freeSpace();
+        spool.inspectValve();
+      } catch (RuntimeException e) {
+        // Thrown on, it would end these checks for all.
+        LOG.log(Level.WARNING, "A spool could not be checked", e);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.stayline.search;
 
+import dev.stayline.disk.Libc;
 import dev.stayline.feed.History;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.None;
@@ -32,6 +33,7 @@ public final class Indexer implements AutoCloseable {
   private static final Logger LOG = System.getLogger(Indexer.class.getName());
   private static final Duration QUIET = Duration.ofSeconds(10);
   private static final int STEP_BYTES = 2 << 20;
+  private static final int NICENESS = 10;
 
   private final Store store;
   private final History history;
@@ -84,6 +86,7 @@ public final class Indexer implements AutoCloseable {
   private void pass(Duration quiet) {
     RuntimeException failure = null;
     for (String id : due(quiet)) {
+      giveWay();
       behind.remove(id);
       try {
         index(id);
@@ -97,6 +100,13 @@ public final class Indexer implements AutoCloseable {
           Level.WARNING, "A session could not be indexed for search, and is tried again", failure);
     }
     failing = failure != null || !surveyed;
+  }
+
+  /** To the threads that carry events. Not at the start, where linking the call would slow it. */
+  private static void giveWay() {
+    if (Libc.LINUX) {
+      Libc.setNicenessOfThread(NICENESS);
+    }
   }
 
   /** Oldest first, so that the index's order is close to that of time. */

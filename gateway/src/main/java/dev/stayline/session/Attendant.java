@@ -48,6 +48,8 @@ final class Attendant {
   private final Surroundings world;
   private final Runnable onChange;
   private @Nullable Attended current;
+  private long outputCommitted;
+  private long inputRead;
 
   Attendant(Session session, Surroundings world, Runnable onChange) {
     this.session = session;
@@ -77,10 +79,12 @@ final class Attendant {
               spool,
               new OutputReader(spool, outputCommitted, world.limits().amount(Limit.AGENT_LINE)));
     }
+    this.outputCommitted = outputCommitted;
+    inputRead = orders.inputRead();
+    reclaim(current);
     if (checkpoint != null) {
       current.spool().completeInput(checkpoint.input(), orders.inputEnd());
     }
-    current.spool().reclaim(outputCommitted, orders.inputRead());
     noticeDeath();
     Facts.Stop stop = orders.stop();
     if (stop != null) {
@@ -91,6 +95,10 @@ final class Attendant {
                   || stop == Facts.Stop.CLOSED
                   || stop == Facts.Stop.GATEWAY_STOPPED);
     }
+  }
+
+  private void reclaim(Attended attended) {
+    attended.spool().reclaim(attended.output().spentUpTo(outputCommitted), inputRead);
   }
 
   private @Nullable Spool open(Orders orders) {
@@ -145,6 +153,7 @@ final class Attendant {
         break;
       }
       session.ledger().outputTakenUpTo(current.output().offset());
+      reclaim(current);
     }
     return false;
   }

@@ -246,6 +246,11 @@ final class Lifecycle {
     if (process.stop != null) {
       return null;
     }
+    if (exit.damage() != null) {
+      return ErrorCode.AGENT_EXITED
+          .because("%s. Its agent has ended.%s", exit.damage(), said)
+          .failure();
+    }
     return ErrorCode.AGENT_EXITED
         .because(
             "The agent %s%s.%s",

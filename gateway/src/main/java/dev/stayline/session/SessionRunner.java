@@ -281,7 +281,7 @@ final class SessionRunner {
               stored.row().outputOffset(),
               stored.checkpoint());
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw new UncheckedIOException(e.getMessage(), e);
     }
     restored.session().proceed();
     return restored.session();

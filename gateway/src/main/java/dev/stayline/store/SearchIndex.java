@@ -35,7 +35,10 @@ public interface SearchIndex extends AutoCloseable {
 
   /** Prepares a text or a term for being cut into words. */
   static String spaced(String text) {
-    return UNSPACED.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC)).replaceAll(" $0 ");
+    // The pattern costs more than all the rest of indexing.
+    return text.chars().allMatch(c -> c < 0x80)
+        ? text
+        : UNSPACED.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC)).replaceAll(" $0 ");
   }
 
   Optional<Progress> progress(String sessionId);

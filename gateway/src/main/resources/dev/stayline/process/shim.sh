@@ -24,7 +24,8 @@ trap : TERM
   echo q >&4
 } | {
   trap '' TERM
-  exec cat >>"$spool/out"
+  # The gateway stops this process to hold the agent back, and ends the agent if it fails.
+  exec /bin/sh -c 'echo $$ >"$0/writer"; exec cat >>"$0/out"' "$spool" 2>&5
 }
 
 # Whatever the agent left behind in this process group goes with it.

@@ -27,7 +27,7 @@ class SupervisorTest {
   @BeforeEach
   void start() throws IOException {
     root = folder.resolve("spools with a space");
-    supervisor = new Supervisor(root);
+    supervisor = new Supervisor(root, 8 << 20);
   }
 
   @AfterEach
@@ -107,6 +107,21 @@ class SupervisorTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux tells a command's words apart")
+  void aCopyOfASpoolDoesNotClaimTheOriginalsAgent() throws IOException {
+    String id = Ids.next();
+    Spool spool = launch(id, "echo started; exec cat");
+    await().until(() -> spool.outputSize() > 0);
+    Path copy = Files.createDirectories(folder.resolve("copy").resolve(id));
+    for (String file : List.of("pid", "writer", "shim.sh")) {
+      Files.copy(root.resolve(id).resolve(file), copy.resolve(file));
+    }
+    assertThat(Supervisor.endAll(copy.getParent())).isZero();
+    spool.completeInput("alive\n".getBytes(UTF_8), 6);
+    await().until(() -> output(spool).endsWith("alive\n"));
+  }
+
+  @Test
   @EnabledOnOs(value = OS.LINUX, disabledReason = "Holes are punched only on Linux")
   void spoolsArePrivateAndGiveBackTheirSpace() throws Exception {
     String id = Ids.next();
@@ -121,7 +136,8 @@ class SupervisorTest {
           .endsWith("------");
     }
     spool.reclaim(size, size);
-    await().until(() -> kilobytesUsed(root) < 256);
+    int reserved = 2048;
+    await().until(() -> kilobytesUsed(root) < reserved + 256);
     spool.stop(true);
     exitOf(spool);
     spool.discard();

@@ -1,0 +1,101 @@
+package dev.stayline.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.disk.Libc;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The running {@code shim.sh} of a spool, and its writer: the {@code cat} that appends the agent's
+ * output. Thread-safe.
+ */
+final class Shim {
+  private static final int SIGCONT = 18;
+  private static final int SIGSTOP = 19;
+
+  private final SpoolFolder folder;
+  private volatile @Nullable Integer pid;
+  private volatile @Nullable Integer writerPid;
+
+  Shim(SpoolFolder folder) {
+    this.folder = folder;
+  }
+
+  /** Returns the shim if it is seen to run. */
+  Optional<ProcessHandle> running() {
+    try {
+      return hasStarted() && isRunning() ? ProcessHandle.of(requireNonNull(pid)) : Optional.empty();
+    } catch (IOException unknown) {
+      return Optional.empty();
+    }
+  }
+
+  boolean hasStarted() throws IOException {
+    if (pid == null) {
+      pid = folder.pid();
+    }
+    return pid != null;
+  }
+
+  /**
+   * Says whether a shim that has started, or its writer, is gone.
+   *
+   * @throws IOException if that cannot be told, which must not cost a live agent its life
+   */
+  boolean hasEnded() throws IOException {
+    return !isRunning() || (hasWriter() && !isWriterRunning());
+  }
+
+  /**
+   * Stops the writer, so that the agent waits on a full pipe, or lets it go on.
+   *
+   * @return false if there is no writer to be seen, as anywhere but on Linux
+   */
+  boolean holdOutput(boolean hold) throws IOException {
+    return hasStarted()
+        && hasWriter()
+        && isRunning()
+        && isWriterRunning()
+        && Libc.kill(requireNonNull(writerPid), hold ? SIGSTOP : SIGCONT) == 0;
+  }
+
+  /** Its command line tells it from a reuse of its pid. */
+  private boolean isRunning() throws IOException {
+    int its = requireNonNull(pid);
+    String script = folder.processId() + "/shim.sh";
+    if (!Proc.MOUNTED) {
+      return ProcessHandle.of(its)
+          .flatMap(process -> process.info().commandLine())
+          .orElse("")
+          .contains(script);
+    }
+    String[] words =
+        new String(Proc.read(its, "cmdline").orElse(new byte[0]), UTF_8).split("\0", 3);
+    return words.length > 1 && words[1].endsWith(script) && !isAnotherHomes(Path.of(words[1]));
+  }
+
+  /** A copy of a home has the same ids and pids, and must leave the original's agents alone. */
+  private boolean isAnotherHomes(Path script) throws IOException {
+    return Files.exists(script)
+        && Files.exists(folder.shim())
+        && !Files.isSameFile(script, folder.shim());
+  }
+
+  private boolean hasWriter() throws IOException {
+    if (writerPid == null && Proc.MOUNTED) {
+      writerPid = folder.writerPid();
+    }
+    return writerPid != null;
+  }
+
+  private boolean isWriterRunning() throws IOException {
+    return Proc.status(requireNonNull(writerPid))
+        .filter(status -> !status.zombie() && status.parent() == requireNonNull(pid))
+        .isPresent();
+  }
+}

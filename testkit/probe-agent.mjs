@@ -88,6 +88,18 @@ const commands = {
   status: (turn) => turn.say(`pid ${process.pid} prompts ${prompts}`),
   // hang: never ends the turn, cancelled or not.
   hang: () => new Promise(() => {}),
+  // deaf: never reads its input again.
+  async deaf(turn) {
+    process.stdin.pause();
+    setInterval(() => {}, 60_000);
+    await turn.say('not listening');
+    await commands.hang();
+  },
+  // babble: one line that has no end until the turn is cancelled.
+  async babble(turn) {
+    for (const piece = 'x'.repeat(65_536); !turn.cancelled; await new Promise(setImmediate)) await write(piece);
+    await write('\n');
+  },
   // crash: dies in the middle of a line.
   async crash(turn) {
     await turn.say('about to crash');

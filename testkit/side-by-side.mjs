@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { atLeast, atMost, goals, median, shown, table } from './report.mjs';
 
 const PEERS = ['sandbox-agent', 'stdio-to-ws'];
 const RELAYS = ['stayline', ...PEERS, 'pipe'];
@@ -15,12 +16,6 @@ const rounds = Number(process.argv[2] ?? 3);
 
 const run = (program, words, env) =>
   execFileSync(program, words, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-const shown = (number) => number?.toLocaleString('en', { maximumSignificantDigits: 3 }) ?? '';
-const table = (rows) => {
-  const [head, ...body] = rows.map((cells) => `| ${cells.join(' | ')} |`);
-  console.log([head, `|${' --- |'.repeat(rows[0].length)}`, ...body, ''].join('\n'));
-};
 
 async function timePackage(launcher, home) {
   const env = { ...process.env, STAYLINE_HOME: home };
@@ -95,11 +90,8 @@ table([
 
 const againstPeers = (scenario, measure, best) =>
   figure(scenario, measure) / best(...PEERS.map((peer) => figure(scenario, measure, peer)));
-const atLeast = (what, value, bound) => [what, shown(value), `${bound} or more`, value >= bound ? 'Met' : 'Missed'];
-const atMost = (what, value, bound) => [what, shown(value), `${bound} or less`, value <= bound ? 'Met' : 'Missed'];
 const faults = scenarios.flatMap((scenario) => [figure(scenario, 'lost') ?? 0, figure(scenario, 'disorder') ?? 0]);
-table([
-  ['Measure', 'Figure', 'Goal', 'Outcome'],
+goals([
   atMost('Events lost or out of order', Math.max(...faults), 0),
   atLeast("`flood` throughput, times the faster peer's", againstPeers('flood', 'eventsPerSecond', Math.max), 4),
   atMost("`flood` CPU an event, times the leaner peer's", againstPeers('flood', 'cpuMicrosPerEvent', Math.min), 0.25),

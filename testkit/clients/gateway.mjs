@@ -29,6 +29,7 @@ export class Gateway {
   script = join(this.folder, 'script.json');
   log = join(this.folder, 'agent.log');
   stderr = '';
+  quiet = false;
 
   /** Each of `agents` is a command. The probe agent and quirks agents are there anyway. */
   constructor(agents = {}, moreConfiguration = '') {
@@ -60,25 +61,29 @@ export class Gateway {
     return (await promisify(execFile)(command, args, { env })).stdout.trim();
   }
 
-  /** After a kill, it comes back on the same port. */
+  /** Starts the process, after a kill on the same port. */
+  launch(moreEnvironment = {}) {
+    const address = this.url ? new URL(this.url).host : '127.0.0.1:0';
+    const { command, args, env } = this.command('serve', '--json', '--listen', address);
+    this.process = spawn(command, args, { env: { ...env, ...moreEnvironment }, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.process.stderr.on('data', (data) => (this.stderr += data));
+    if (!this.quiet) this.process.stderr.pipe(process.stderr);
+    this.exited = once(this.process, 'exit');
+  }
+
   async start() {
-    const { command, args, env } = this.command(
-      'serve',
-      '--json',
-      '--listen',
-      this.url ? new URL(this.url).host : '127.0.0.1:0',
-    );
-    this.process = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    this.process.stderr.on('data', (data) => (this.stderr += data)).pipe(process.stderr);
-    const [ready] = await once(createInterface({ input: this.process.stdout }), 'line');
-    this.url = JSON.parse(ready).url;
+    this.launch();
+    const ready = once(createInterface({ input: this.process.stdout }), 'line');
+    const [line] = await Promise.race([ready, this.exited.then(() => [])]);
+    if (!line) throw new Error(`The gateway did not start: ${this.stderr}`);
+    this.url = JSON.parse(line).url;
     this.token ??= await this.run('token', 'create', 'test');
     return this;
   }
 
   async kill() {
     this.process.kill('SIGKILL');
-    await once(this.process, 'exit');
+    await this.exited;
   }
 
   /** Calls an operation as another device would. */
@@ -90,7 +95,7 @@ export class Gateway {
       body: JSON.stringify(params),
     });
     const body = await response.json();
-    if (!response.ok) throw new Error(`${operation}: ${body.detail}`);
+    if (!response.ok) throw Object.assign(new Error(`${operation}: ${body.detail}`), { refusal: body.code });
     return body;
   }
 

@@ -3,42 +3,22 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import * as Moq from '@moq/net';
 import assert from 'node:assert/strict';
-import { createHash, generateKeyPairSync, sign } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
 import { verifyRoom } from '../verify-room.ts';
 import { Gateway, until } from './gateway.mjs';
+import { joinRoom } from './room-member.mjs';
 
 const gateway = new Gateway();
 before(() => gateway.start());
 after(() => gateway.stop());
-console.debug = console.warn = () => {};
 
 const sha256 = (...parts) =>
   createHash('sha256')
     .update(Buffer.concat(parts.map((part) => Buffer.from(part))))
     .digest('hex');
 const isAlive = (pid) => existsSync(`/proc/${pid}`);
-
-/** Joins a room with a key of its own, as docs/rooms.md says. */
-async function join(roomId, role) {
-  const { publicKey, privateKey } = generateKeyPairSync('ed25519');
-  const key = Buffer.from(publicKey.export({ format: 'jwk' }).x, 'base64url').toString('hex');
-  const signed = (type, members) => {
-    const json = JSON.stringify({ type, roomId, ...members });
-    const signature = sign(null, Buffer.from(`stayline/room/${type}/1\0${json}`), privateKey).toString('hex');
-    return `${json.slice(0, -1)},"signature":"${signature}"}`;
-  };
-  const { grant, grantId, relay } = await gateway.call('room.grant', { roomId, key, role });
-  const moq = await Moq.Connection.connect(new URL(relay.url));
-  const status = await moq.consume(Moq.Path.from('.relay')).subscribe('status').recvGroup();
-  const { challenge } = await status.readJson();
-  const credentials = new Moq.Broadcast.Producer();
-  credentials.createTrack('proof').writeString(`${grant}\n${signed('proof', { grant: grantId, challenge })}`);
-  moq.publish(Moq.Path.from('.join'), credentials);
-  const { member } = await status.readJson();
-  return { moq, member, key, signed };
-}
 
 /** Returns a function that sends one group of objects with their receipts. */
 function publish({ moq, member, key, signed }, roomId, track) {
@@ -73,7 +53,10 @@ describe('@moq/net', () => {
 
   test('publishes through the relay and subscribes from it, unchanged', async () => {
     const { roomId } = await gateway.call('room.create', { title: 'Zoë’s room' });
-    const [publisher, viewer] = [await join(roomId, 'publisher'), await join(roomId, 'viewer')];
+    const [publisher, viewer] = [
+      await joinRoom(gateway, roomId, 'publisher'),
+      await joinRoom(gateway, roomId, 'viewer'),
+    ];
     assert.equal(viewer.moq.version, 'moq-lite-04');
     const send = publish(publisher, roomId, 'chat');
     const announced = viewer.moq.announced(Moq.Path.from('member'));

@@ -90,6 +90,8 @@ final class ServeCommand extends Subcommand {
   /** Sets up the log, and returns what completes on a signal to stop. */
   static CompletableFuture<None> becomeServer() {
     Logs.apply(LogSettings.STANDARD);
+    // Only channels' ids use it, and without it Netty warns on a machine that has no network card.
+    System.setProperty("io.netty.machineId", "02:00:00:00:00:00");
     CompletableFuture<None> signalled = new CompletableFuture<>();
     List.of("INT", "TERM", "HUP")
         .forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));

@@ -10,6 +10,7 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -73,12 +74,15 @@ final class FileSpool implements Spool {
 
   @Override
   public void completeInput(byte[] tail, long end) throws IOException {
-    if (ending.get() || tail.length == 0) {
+    if (ending.get()) {
       return;
     }
     long missing = end - folder.input().toFile().length();
     if (missing < 0 || missing > tail.length || !Files.isRegularFile(folder.input())) {
       damaged("its input is not what the store has recorded");
+      return;
+    }
+    if (tail.length == 0) {
       return;
     }
     try (OutputStream input = Files.newOutputStream(folder.input(), StandardOpenOption.APPEND)) {
@@ -94,7 +98,14 @@ final class FileSpool implements Spool {
 
   private IOException failure(String verb, IOException cause) {
     return new IOException(
-        "cannot %s the spool %s: %s".formatted(verb, folder.path(), cause.getMessage()), cause);
+        "cannot %s the spool %s: %s"
+            .formatted(
+                verb,
+                folder.path(),
+                cause instanceof FileSystemException named && named.getReason() != null
+                    ? named.getReason()
+                    : cause.getMessage()),
+        cause);
   }
 
   private void damaged(String how) {

@@ -5,6 +5,7 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.Deque;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 
@@ -13,6 +14,9 @@ import java.util.concurrent.Semaphore;
  */
 public final class Connections implements AutoCloseable {
   private static final Logger LOG = System.getLogger(Connections.class.getName());
+
+  /** SQLITE_CORRUPT and SQLITE_NOTADB. PostgreSQL's driver gives no such numbers. */
+  private static final Set<Integer> SQLITE_DAMAGE = Set.of(11, 26);
 
   /** Makes a connection that is ready for use. */
   public interface Opener {
@@ -69,7 +73,12 @@ public final class Connections implements AutoCloseable {
       }
       return run(opener.open(), work);
     } catch (SQLException e) {
-      throw new StoreException("cannot %s %s: %s".formatted(verb, database, e.getMessage()), e);
+      String advice =
+          SQLITE_DAMAGE.contains(e.getErrorCode())
+              ? ". It is damaged, and has been left as it is; `stayline restore` brings back a backup"
+              : "";
+      throw new StoreException(
+          "cannot %s %s: %s%s".formatted(verb, database, e.getMessage(), advice), e);
     } finally {
       permits.release();
     }

@@ -1,0 +1,136 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { until } from '../clients/gateway.mjs';
+import { audit } from './audit.mjs';
+import { DRIVERS, persist } from './drivers.mjs';
+import { Load } from './load.mjs';
+import { long, random, Rig } from './rig.mjs';
+
+const namesItsFile = /stayline\.db|\/spool\//;
+
+/** Puts the home on a disk of its own, and returns what fills that and what makes room again. */
+function onSmallDisk(rig) {
+  const [configuration, ballast] = [join(rig.home, 'stayline.toml'), join(rig.home, 'ballast')];
+  const text = readFileSync(configuration);
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=256m', 'tmpfs', rig.home]);
+  rig.beforeRemoval = () => execFileSync('umount', ['--lazy', rig.home]);
+  writeFileSync(configuration, text);
+  const fill = () =>
+    assert.throws(() => {
+      for (const megabyte = Buffer.alloc(1 << 20); ;) appendFileSync(ballast, megabyte);
+    }, /ENOSPC/);
+  return { fill, makeRoom: () => rmSync(ballast) };
+}
+
+test('a full disk is refused by name, costs no agent, and is recovered from with no restart', async (t) => {
+  const rig = new Rig(t);
+  const disk = onSmallDisk(rig);
+  const load = await Load.start(await rig.start());
+  const stream = await rig.create('stream');
+  const { submissionId } = await rig.call('session.prompt', { sessionId: stream, text: 'pace 1000000 5' });
+  for (let round = 0; round < (long ? 10 : 2); round++) {
+    const refused = () => rig.call('token.create', { name: 'late' }).then(disk.fill, (error) => error);
+    disk.fill();
+    const { refusal, message } = await load.until(refused);
+    assert.equal(refusal, 'storage-failed');
+    assert.match(message, /stayline\.db.*disk is full/);
+    const failures = await rig.metric('commit_failures_total');
+    await load.until(async () => (disk.fill(), await rig.metric('commit_failures_total')) > failures + 30);
+    assert.ok((await rig.call('session.list')).sessions.length > 0, 'what is stored can still be read');
+    disk.makeRoom();
+    await load.goesOn();
+    await load.until(() => rig.isReady());
+  }
+  await rig.call('session.cancel', { sessionId: stream });
+  assert.equal((await rig.call('session.wait', { sessionId: stream, submissionId })).stopReason, 'cancelled');
+  let next = 0;
+  for await (const { data } of rig.events(stream))
+    if (data.sessionUpdate) assert.ok(data.content.text.startsWith(`#${next++} `), 'a chunk is missing');
+  t.diagnostic(await load.finish());
+});
+
+test('an agent that floods a full disk is interrupted, and the turn says why', async (t) => {
+  const rig = new Rig(t);
+  const disk = onSmallDisk(rig);
+  const sessionId = await (await rig.start()).create('flood');
+  const spool = await rig.spoolOf(sessionId);
+  const { submissionId } = await rig.call('session.prompt', { sessionId, text: 'ask' });
+  const [{ requestId }] = (await rig.call('session.wait', { sessionId, submissionId })).questions;
+  const flood = await rig.call('session.prompt', { sessionId, text: 'flood 100000000' });
+  await rig.call('session.respond', { sessionId, requestId, optionId: 'yes' });
+  await until(async () => (await rig.call('session.get', { sessionId })).lastSeq > 1000);
+  // With no gateway, nothing holds the agent back or frees its spool.
+  await rig.kill();
+  const writer = readFileSync(join(spool, 'writer'), 'utf8').trim();
+  disk.fill();
+  await until(() => !rig.isRunning(writer));
+  disk.makeRoom();
+  await rig.start();
+  const end = await rig.call('session.wait', { sessionId, submissionId: flood.submissionId });
+  assert.equal(end.stopReason, 'interrupted');
+  assert.match(end.error, /No space left on device/);
+  assert.equal((await rig.turn(sessionId, 'again')).stopReason, 'end_turn');
+});
+
+test('while each kind of call on the store and the spools keeps failing, nothing is lost', async (t) => {
+  const rig = await new Rig(t).withSaboteur().start();
+  const load = await Load.start(rig);
+  const bulk = await rig.create('bulk');
+  const onStore = ['write', 'fsync', 'read'].flatMap((call) => [`${call} stayline.db-wal`, `${call} stayline.db`]);
+  for (const match of [...onStore, 'open in.log', 'write in.log', 'open bell', 'write bell', 'read out']) {
+    // The database file itself is written only once the log has grown.
+    if (match.endsWith('.db'))
+      await persist(rig, () => rig.call('session.prompt', { sessionId: bulk, text: 'flood 5000 1000' }));
+    rig.saboteur.fail({ match });
+    await load.until(async () => {
+      if (match.startsWith('read')) await rig.call('session.events', { sessionId: 'rpc' }).catch(() => {});
+      return rig.saboteur.failed >= 5;
+    });
+    rig.saboteur.relent();
+    await load.goesOn();
+  }
+  assert.ok(load.refusals.length > 0);
+  for (const message of load.refusals) assert.match(message, namesItsFile);
+  await load.until(() => rig.isReady());
+  t.diagnostic(await load.finish());
+});
+
+/** A session from its start to its close. Only a start may fail for good, and then it is made again. */
+async function liveOnce(rig, sessionId, device) {
+  const driver = new DRIVERS.rpc(rig, sessionId, device);
+  await driver.persist(() =>
+    rig.create(sessionId).catch((error) => {
+      if (error.refusal !== 'agent-unavailable') throw error;
+      assert.match(error.message, /Input\/output error/);
+      throw new Error('to be tried again');
+    }),
+  );
+  await driver.turn('flood 300 16 a', 'a');
+  await driver.turn('ask b', 'b');
+  await driver.turn('status c', 'c');
+  driver.close();
+  await driver.persist(() => rig.call('session.close', { sessionId }));
+  await until(() => rig.saboteur.failed > 0 || rig.spools().length === 0);
+  return driver;
+}
+
+test(`an I/O error at ${long ? 'each call in turn' : 'some calls'} in a session's life loses nothing`, async (t) => {
+  const rig = await new Rig(t).withSaboteur().start();
+  const device = await rig.call('token.create', { name: 'driver' });
+  const failed = new Map();
+  for (let call = 0, misses = 0; misses < (long ? 5 : 1); call += long ? 1 : 1 + random(50)) {
+    rig.saboteur.fail({ after: call, times: 1 });
+    const driver = await liveOnce(rig, `s${call}`, device);
+    rig.saboteur.relent();
+    if (rig.saboteur.failed === 0) misses++;
+    else failed.set(rig.saboteur.lastFailed, 1 + (failed.get(rig.saboteur.lastFailed) ?? 0));
+    await audit(driver, { verify: false }).catch((error) => assert.fail(`after ${rig.saboteur.lastFailed}: ${error}`));
+    for (const message of driver.refusals) assert.match(message, namesItsFile);
+  }
+  assert.ok(failed.size >= (long ? 12 : 2));
+  await until(async () => rig.spools().length === 0 && (await rig.isReady()));
+  t.diagnostic([...failed].map(([what, times]) => `${what}: ${times}`).join(', '));
+});

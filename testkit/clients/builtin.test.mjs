@@ -98,6 +98,8 @@ test("tools' output is bounded, and their failures go to the model", async () =>
   assert.match(lastResult(), /more than once/);
   await ask(tool('edit', { file_path: 'dos.txt', old_string: 'first\nsecond', new_string: '1\n2' }));
   assert(readFileSync(join(cwd, 'dos.txt'), 'utf8').startsWith('1\r\n2\r\nsame'));
+  await ask(tool('write', { file_path: '.git', content: 'gitdir: elsewhere' }), 'reject_once');
+  assert(!existsSync(join(cwd, '.git')));
   await ask(tool('search', { pattern: '(' }));
   assert.match(lastResult(), /not valid/);
   writeFileSync(join(cwd, 'min.js'), `start${'x'.repeat(500_000)}`);

@@ -4,6 +4,7 @@ import { existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, writ
 import { join } from 'node:path';
 import { Gateway, kit } from '../clients/gateway.mjs';
 
+if (!process.env.FAULTS) throw new Error('Run this by bench/faults, which gives it mounts and a network of its own');
 export const long = process.env.FAULTS === 'long';
 
 let state = Number(process.env.SEED ?? 1);

@@ -103,19 +103,24 @@ test('agents that flood without end or never read delay only themselves, and can
   t.diagnostic(`${cancelledAt} events of flood beside ${await load.finish()}`);
 });
 
-test('running out of descriptors ends no agent', async (t) => {
+test('running out of descriptors ends no agent, and loses track of none', async (t) => {
   const rig = await new Rig(t).start();
   const viewer = new DRIVERS.rpc(rig, await rig.create('steady'), { token: rig.token });
   const before = (await rig.turn('steady', 'status')).reply;
-  await viewer.connected();
+  const leaving = await rig.create('leaving');
+  const pid = /\d+/.exec((await rig.turn(leaving, 'status')).reply)[0];
+  const line = await viewer.connected();
   await rig.call('session.prompt', { sessionId: 'steady', text: 'pace 1000000 10' });
   await until(() => viewer.cursor > 50);
   const allow = (count) => execFileSync('prlimit', ['--pid', rig.process.pid, `--nofile=${count}:`]);
   allow(10);
+  const closed = viewer.persist(() => line.call('session.close', { sessionId: leaving }));
   // Long enough for several of the checks on agents.
   const later = viewer.cursor + 300;
   await until(() => viewer.cursor > later || viewer.ended);
   allow(1024);
+  await closed;
+  assert.ok(!rig.isRunning(pid));
   await rig.call('session.cancel', { sessionId: 'steady' });
   assert.equal((await rig.turn('steady', 'status')).reply, before.replace('prompts 1', 'prompts 3'));
 });

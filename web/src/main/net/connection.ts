@@ -1,6 +1,7 @@
 // The one WebSocket. It reconnects by itself; whoever follows something asks again when `epoch` rises.
 import { computed, signal } from '@preact/signals';
 import type { Operations, Ready } from '../protocol';
+import { recall, remember } from '../state/stored';
 import { away, Failure } from './failure';
 import { request, urlOf } from './http';
 
@@ -12,9 +13,7 @@ const LONGEST_RETRY_MS = 3000;
 export const status = signal<'connecting' | 'online' | 'offline' | 'signed-out'>('connecting');
 /** Counts connections. It is 0 while there is none. */
 export const epoch = signal(0);
-export const me = signal<Ready | undefined>(
-  JSON.parse(localStorage.getItem(`${location.pathname} me`) ?? 'null') as Ready | undefined,
-);
+export const me = signal<Ready | undefined>(JSON.parse(recall('me') || 'null') as Ready | undefined);
 export const isOwner = computed(() => me.value?.role === 'owner');
 export const mayDrive = computed(() => isOwner.value || me.value?.role === 'driver');
 export const isShareLink = computed(() => me.value?.sessionId !== undefined);
@@ -73,7 +72,7 @@ function heard(message: Message): void {
   lastHeard = performance.now();
   if (message.method === 'gateway.ready') {
     me.value = message.params as Ready;
-    localStorage.setItem(`${location.pathname} me`, JSON.stringify(me.value));
+    remember('me', JSON.stringify(me.value));
     failures = 0;
     status.value = 'online';
     epoch.value = ++connections;

@@ -3,6 +3,7 @@
 import { effect, signal } from '@preact/signals';
 import { get, update } from 'idb-keyval';
 import { database, newId } from '../state/stored';
+import { after } from './after';
 import { call, epoch } from './connection';
 import { codeOf, messageOf } from './failure';
 
@@ -60,7 +61,7 @@ async function flush(): Promise<void> {
         });
         await discard(next);
       } catch (error) {
-        if (PASSING.includes(codeOf(error))) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+        if (PASSING.includes(codeOf(error))) await after(RETRY_MS);
         else if (codeOf(error) === 'host-unreachable') away.add(next.sessionId);
         else await mark(next, messageOf(error));
       }

@@ -4,7 +4,7 @@ import type { Caption, VoiceEnded } from '../protocol';
 import { call, epoch, listen } from './connection';
 import { Failure } from './failure';
 
-export interface VoiceState {
+interface VoiceState {
   phase: 'connecting' | 'live' | 'over';
   muted: boolean;
   captions: readonly Caption[];

@@ -1,6 +1,6 @@
 // Encodes a microphone, a camera or a screen until told to stop.
 import { type Kind, OPUS, VP8 } from './codecs';
-import { after } from './dial';
+import { after } from '../net/after';
 import tapUrl from './tap?worker&url';
 
 const PACKETS_PER_GROUP = 25;

@@ -1,4 +1,5 @@
 // Reaches a relay, and proves this browser's key to it.
+import { after } from '../net/after';
 import * as Moq from '@moq/net';
 import QMux from '@moq/qmux';
 import { Failure } from '../net/failure';
@@ -26,8 +27,6 @@ export interface Line {
   /** Gives why the visit is over. */
   ended: Promise<Failure>;
 }
-
-export const after = (delayMs: number) => new Promise<false>((resolve) => setTimeout(resolve, delayMs, false));
 
 /** Gives nothing where the browser, the network or the relay has no WebTransport that works. */
 async function overQuic(url: URL, fingerprint: string | undefined): Promise<WebTransport | undefined> {

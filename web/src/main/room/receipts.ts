@@ -1,6 +1,6 @@
 // A track and its companion: sending objects with their receipts, and taking only those whose receipts verify.
 import * as Moq from '@moq/net';
-import { after } from './dial';
+import { after } from '../net/after';
 import { bytesOf, headAfter, type Identity, isSignedBy, publicKey, sha256, type Source, textIn } from './statements';
 
 const RECEIPT_PATIENCE_MS = 2000;

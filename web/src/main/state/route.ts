@@ -3,7 +3,7 @@ import { signal } from '@preact/signals';
 
 export type Tab = 'chat' | 'changes' | 'files' | 'room' | 'manage';
 
-export type Route =
+type Route =
   | { page: 'inbox' | 'new' | 'settings' }
   | { page: 'rooms'; roomId: string | undefined }
   /** The detail is a request or an event in the chat, a turn in the changes, and a path in the files. */

@@ -114,7 +114,7 @@ final class AcpCommand extends ClientCommand {
                             methods.isEmpty()
                                 ? "none"
                                 : methods.stream().map(LoginMethod::id).collect(joining(", ")))));
-    Launch launch = Gateway.launch(ServeCommand.options(Io.home(), null), described.agent());
+    Launch launch = Gateway.launch(Program.options(Io.home(), null), described.agent());
     ProcessBuilder command =
         new ProcessBuilder(
                 Stream.concat(launch.command().stream(), method.arguments().stream()).toList())

@@ -51,7 +51,7 @@ final class AgentsCommand extends ClientCommand {
         throw e;
       }
       Io.note("No gateway is running. This is what `stayline serve` would find:");
-      return Gateway.agents(ServeCommand.options(Io.home(), null));
+      return Gateway.agents(Program.options(Io.home(), null));
     }
   }
 }

@@ -3,21 +3,13 @@ package dev.stayline.cli;
 import dev.stayline.cli.chat.Chat;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "attach",
     description = "Join a session, with its recent history and open requests.")
-final class AttachCommand extends ClientCommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
-  @Nullable String session;
-
+final class AttachCommand extends OnSession {
   @Option(names = "--observe", description = "Watch only.")
   boolean observe;
 

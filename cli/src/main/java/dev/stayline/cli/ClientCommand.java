@@ -31,7 +31,7 @@ abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   final Endpoint endpoint() {
-    return Io.endpoint(Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+    return Remotes.endpointOf(Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
   }
 
   /** Returns the gateway to use when none is named: the one that {@code connect} chose. */

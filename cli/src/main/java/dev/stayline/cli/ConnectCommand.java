@@ -7,6 +7,7 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.Pairing;
 import dev.stayline.client.StaylineClient;
+import dev.stayline.config.Subnet;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
@@ -90,7 +91,7 @@ final class ConnectCommand extends Subcommand {
 
   private int pair(Remotes remotes, AccessLink link) throws IOException {
     String name = nameFor(remotes, link);
-    if (link.gateway().getScheme().equals("http") && !Links.isLoopback(link.gateway())) {
+    if (link.gateway().getScheme().equals("http") && !Subnet.isLoopback(link.gateway())) {
       Io.note(
           "Warning: this link has no TLS, so the token travels in the clear unless the network is encrypted.");
     }

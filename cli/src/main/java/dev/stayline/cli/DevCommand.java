@@ -38,7 +38,7 @@ final class DevCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    CompletableFuture<None> signalled = ServeCommand.becomeServer();
+    CompletableFuture<None> signalled = Program.becomeServer();
     try (Workshop workshop = workshop()) {
       JsonNode stack =
           StaylineClient.waitFor(workshop.call(DevOperations.START.name(), Json.object()));
@@ -70,9 +70,7 @@ final class DevCommand extends Subcommand {
   /** The stack's program is this one, unless {@code STAYLINE_DEV_PROGRAM} names another. */
   static List<String> program() {
     String named = System.getenv().getOrDefault("STAYLINE_DEV_PROGRAM", "");
-    return named.isEmpty()
-        ? ServeCommand.java(Stayline.class, "-Xms64m", "-Xmn32m")
-        : List.of(named);
+    return named.isEmpty() ? Program.self() : List.of(named);
   }
 
   static Workshop workshop() {
@@ -81,8 +79,8 @@ final class DevCommand extends Subcommand {
         Connector.DIRECT,
         service -> {
           try {
-            return Io.endpoint(service.isEmpty() ? " " : service).orElseThrow();
-          } catch (WrongUse | IllegalArgumentException e) {
+            return Remotes.endpointOf(service.isEmpty() ? " " : service).orElseThrow();
+          } catch (WrongUse e) {
             throw ErrorCode.INVALID_PARAMS.because(
                 "'service' is `local`, or a URL such as http://127.0.0.1:7829 with STAYLINE_TOKEN set");
           }

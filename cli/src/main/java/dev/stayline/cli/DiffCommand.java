@@ -12,18 +12,11 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "diff",
     description = "Show what has changed in a session's folder since its first turn began.")
-final class DiffCommand extends ClientCommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
-  @Nullable String session;
-
+final class DiffCommand extends OnSession {
   @Option(names = "--last", description = "Only what the last turn changed.")
   boolean last;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.cli.display.Markdown;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.disk.PrivateFile;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProofOperations;
@@ -15,23 +16,15 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "export",
     description = "Write a session's signed transcript, which `stayline verify` checks.")
-final class ExportCommand extends ClientCommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
-  @Nullable String session;
-
+final class ExportCommand extends OnSession {
   @Option(
       names = "--markdown",
       description = "Write it for reading instead. That form cannot be verified.")
@@ -50,28 +43,21 @@ final class ExportCommand extends ClientCommand {
       write(chosen, Io.OUT, Io.interactive());
       return DONE;
     }
-    Path draft = Files.createTempFile(requireFilePath(output), ".stayline-", ".tmp");
-    try {
-      try (PrintStream out =
-          new PrintStream(new BufferedOutputStream(Files.newOutputStream(draft)), false, UTF_8)) {
-        write(chosen, out, false);
-      }
-      Files.move(draft, output, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
+    requireFilePath(output);
+    PrivateFile.write(
+        output,
+        file ->
+            write(chosen, new PrintStream(new BufferedOutputStream(file), false, UTF_8), false));
     return report(Json.object().put("file", output.toString()), "Wrote " + output + ".");
   }
 
-  /** Returns the file's folder. */
-  static Path requireFilePath(Path output) {
+  static void requireFilePath(Path output) {
     Path folder = output.toAbsolutePath().getParent();
     if (folder == null
         || !Files.isDirectory(folder)
         || (Files.exists(output) && !Files.isRegularFile(output))) {
       throw new WrongUse("--output takes a file in a folder that exists");
     }
-    return folder;
   }
 
   private void write(SessionDetail session, PrintStream out, boolean terminal) throws IOException {

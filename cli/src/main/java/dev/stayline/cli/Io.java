@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.display.Printable;
-import dev.stayline.client.Endpoint;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
@@ -16,16 +15,13 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** This process's streams and home. Output is UTF-8 whatever the locale. */
 final class Io {
@@ -49,36 +45,6 @@ final class Io {
     Files.createDirectories(
         home().folder(),
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-  }
-
-  /**
-   * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, if either does.
-   */
-  static Optional<Endpoint> endpoint(@Nullable String named) {
-    String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
-    if (address.isEmpty()) {
-      return Optional.empty();
-    }
-    if (address.equals(Remotes.LOCAL)) {
-      return Optional.of(new Endpoint.Local(home()));
-    }
-    boolean isUrl = address.matches("(ssh|https?)://[\\w\\[][\\w.@:~\\[\\]/-]*");
-    if (isUrl && address.startsWith("ssh")) {
-      return Optional.of(Endpoint.ssh(URI.create(address)));
-    }
-    String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
-    Optional<Remotes.Paired> paired = Remotes.read().find(address);
-    if (isUrl && (paired.isEmpty() || !token.isEmpty())) {
-      return Optional.of(
-          new Endpoint.Remote(
-              URI.create(address), token, paired.map(Remotes.Paired::fingerprint).orElse(null)));
-    }
-    return Optional.of(
-        paired
-            .orElseThrow(() ->
-                new Subcommand.WrongUse(
-                    "--gateway takes a name that `stayline connect` lists, ssh://[USER@]HOST[:PORT], or an http(s) URL with STAYLINE_TOKEN"))
-            .endpoint());
   }
 
   /** Whether a person is at both standard input and standard output. */

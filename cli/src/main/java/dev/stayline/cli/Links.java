@@ -3,8 +3,6 @@ package dev.stayline.cli;
 import dev.stayline.cli.display.QrCode;
 import dev.stayline.config.Subnet;
 import dev.stayline.protocol.AccessLink;
-import java.net.InetAddress;
-import java.net.URI;
 import java.util.HexFormat;
 
 /** Shows a link: itself on standard output, and for a person its QR code and what to do with it. */
@@ -28,14 +26,9 @@ final class Links {
                   .withUpperCase()
                   .formatHex(HexFormat.of().parseHex(link.fingerprint())));
     }
-    if (isLoopback(link.gateway())) {
+    if (Subnet.isLoopback(link.gateway())) {
       Io.note(
           "This address works only on the gateway's own machine. For others, start it with --listen 0.0.0.0:7829 --tls, or with --public-url behind a proxy.");
     }
-  }
-
-  static boolean isLoopback(URI url) {
-    return url.getHost().equals("localhost")
-        || Subnet.literal(url.getHost()).filter(InetAddress::isLoopbackAddress).isPresent();
   }
 }

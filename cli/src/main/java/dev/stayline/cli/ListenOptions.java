@@ -78,7 +78,7 @@ final class ListenOptions {
 
   /** Sets up the log, and returns what completes when it is time to stop. */
   CompletableFuture<None> becomeServer() {
-    CompletableFuture<None> stop = ServeCommand.becomeServer();
+    CompletableFuture<None> stop = Program.becomeServer();
     if (untilEof) {
       Thread.ofPlatform()
           .daemon()

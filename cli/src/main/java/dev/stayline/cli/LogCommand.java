@@ -14,16 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(name = "log", description = "Print a session's history. It never wakes the agent.")
-final class LogCommand extends ClientCommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
-  @Nullable String session;
-
+final class LogCommand extends OnSession {
   @Option(
       names = {"-n", "--tail"},
       paramLabel = "N",

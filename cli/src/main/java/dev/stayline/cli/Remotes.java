@@ -11,6 +11,7 @@ import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.io.IOException;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -122,5 +123,44 @@ record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
     return new Remotes(
         name.equals(current) ? null : current,
         gateways.stream().filter(each -> !each.name().equals(name)).toList());
+  }
+
+  /**
+   * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, if either does.
+   */
+  static Optional<Endpoint> endpointOf(@Nullable String named) {
+    String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
+    if (address.isEmpty()) {
+      return Optional.empty();
+    }
+    if (address.equals(LOCAL)) {
+      return Optional.of(new Endpoint.Local(Io.home()));
+    }
+    boolean isUrl = isUrl(address);
+    if (isUrl && address.startsWith("ssh")) {
+      return Optional.of(Endpoint.ssh(URI.create(address)));
+    }
+    String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
+    Optional<Remotes.Paired> paired = Remotes.read().find(address);
+    if (isUrl && (paired.isEmpty() || !token.isEmpty())) {
+      return Optional.of(
+          new Endpoint.Remote(
+              URI.create(address), token, paired.map(Remotes.Paired::fingerprint).orElse(null)));
+    }
+    return Optional.of(
+        paired
+            .orElseThrow(() ->
+                new Subcommand.WrongUse(
+                    "--gateway takes a name that `stayline connect` lists, ssh://[USER@]HOST[:PORT], or an http(s) URL with STAYLINE_TOKEN"))
+            .endpoint());
+  }
+
+  private static boolean isUrl(String address) {
+    try {
+      return address.matches("(ssh|https?)://[\\w\\[][\\w.@:~\\[\\]/-]*")
+          && (new URI(address).getHost() != null || address.startsWith("ssh"));
+    } catch (URISyntaxException e) {
+      return false;
+    }
   }
 }

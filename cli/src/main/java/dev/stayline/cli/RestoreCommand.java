@@ -4,6 +4,7 @@ import dev.stayline.cli.display.Times;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ConfigFile;
 import dev.stayline.gateway.Backups;
+import dev.stayline.gateway.Restore;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -21,7 +22,7 @@ final class RestoreCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Backups.Summary restored = Backups.restore(folder, Io.home(), force);
+    Backups.Summary restored = Restore.from(folder, Io.home(), force);
     restored.verified().faults().forEach(fault -> Io.note("Warning: " + fault));
     return report(
         restored,

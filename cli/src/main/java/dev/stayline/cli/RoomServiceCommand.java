@@ -21,7 +21,7 @@ final class RoomServiceCommand extends Subcommand {
     Stayline.refuseGatewayOption(spec);
     Serving serving = listening.serving(null);
     CompletableFuture<None> signalled = listening.becomeServer();
-    try (Gateway service = Gateway.start(ServeCommand.options(Io.home(), serving).forRoomsOnly())) {
+    try (Gateway service = Gateway.start(Program.options(Io.home(), serving).forRoomsOnly())) {
       report(
           ListenOptions.ready(service.url()),
           "The room service is listening on %s\nIts state is in %s\nIt needs a relay: `stayline room relay`"

@@ -47,7 +47,8 @@ abstract class RoomTrialCommand extends Subcommand {
       throw new WrongUse(e.getMessage());
     }
     // Not STAYLINE_GATEWAY: a load on a real gateway has to be asked for.
-    Optional<Endpoint> named = Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(Io::endpoint);
+    Optional<Endpoint> named =
+        Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(Remotes::endpointOf);
     if (named.isPresent()) {
       return run(named.get(), plan);
     }

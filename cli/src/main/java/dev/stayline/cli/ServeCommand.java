@@ -1,16 +1,12 @@
 package dev.stayline.cli;
 
-import dev.stayline.agent.BuiltInAgent;
-import dev.stayline.agent.DemoAgent;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.config.ConfigException;
-import dev.stayline.config.LogSettings;
 import dev.stayline.gateway.Gateway;
 import dev.stayline.gateway.Logs;
 import dev.stayline.gateway.Serving;
-import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
@@ -19,13 +15,8 @@ import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.CreatePairing;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.ProviderOperations;
-import dev.stayline.roster.AgentKind;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -57,7 +48,7 @@ final class ServeCommand extends Subcommand {
       Logs.keepOffStandardError();
     }
     int left;
-    try (Gateway gateway = Gateway.start(options(Io.home(), serving))) {
+    try (Gateway gateway = Gateway.start(Program.options(Io.home(), serving))) {
       // At a terminal, a hang-up means that the terminal has gone.
       if (!Io.outputIsTerminal()) {
         Signals.register("HUP", () -> reload(gateway));
@@ -85,50 +76,6 @@ final class ServeCommand extends Subcommand {
       throw new WrongUse("--no-auth takes a reason, such as --no-auth 'a throwaway container'");
     }
     return listening.serving(noAuthReason);
-  }
-
-  /** Sets up the log, and returns what completes on a signal to stop. */
-  static CompletableFuture<None> becomeServer() {
-    Logs.apply(LogSettings.STANDARD);
-    // Only channels' ids use it, and without it Netty warns on a machine that has no network card.
-    System.setProperty("io.netty.machineId", "02:00:00:00:00:00");
-    CompletableFuture<None> signalled = new CompletableFuture<>();
-    List.of("INT", "TERM", "HUP")
-        .forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));
-    return signalled;
-  }
-
-  /** The configuration is always that of the user's own home. */
-  static Gateway.Options options(Home home, @Nullable Serving serving) {
-    AgentKind demo =
-        AgentKind.builtIn(
-            "demo",
-            "Demo (scripted, no model)",
-            java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
-    return new Gateway.Options(
-        home,
-        Io.home().configFile(),
-        serving,
-        List.of(
-            AgentKind.builtIn(
-                ProviderOperations.BUILT_IN_AGENT,
-                "Built-in",
-                java(BuiltInAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m")),
-            demo),
-        System.getenv().getOrDefault("PATH", ""));
-  }
-
-  /** Returns a command that runs a class of this jar on this Java. */
-  static List<String> java(Class<?> main, String... options) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
-    return Stream.of(
-            List.of(
-                java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"),
-            List.of(options),
-            List.of("-cp", jar, main.getName()))
-        .flatMap(List::stream)
-        .toList();
   }
 
   private void greet(Gateway gateway) {

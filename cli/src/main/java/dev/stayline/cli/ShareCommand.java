@@ -9,16 +9,9 @@ import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(name = "share", description = "Show a link that lets others into one session for a while.")
-final class ShareCommand extends ClientCommand {
-  @Parameters(
-      arity = "0..1",
-      paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
-  @Nullable String session;
-
+final class ShareCommand extends OnSession {
   @Option(
       names = "--role",
       description = "observer (the default) or driver. A driver can make the agent run commands.")

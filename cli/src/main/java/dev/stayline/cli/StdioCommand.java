@@ -49,9 +49,9 @@ final class StdioCommand extends Subcommand {
   }
 
   private void servePrivately() throws IOException, ConfigException {
-    CompletableFuture<None> signalled = ServeCommand.becomeServer();
+    CompletableFuture<None> signalled = Program.becomeServer();
     Home home = new Home(Files.createTempDirectory("stayline-private"));
-    try (Gateway gateway = Gateway.start(ServeCommand.options(home, null))) {
+    try (Gateway gateway = Gateway.start(Program.options(home, null))) {
       CompletableFuture.anyOf(signalled, gateway.stopRequested(), pump(LocalSocket.connect(home)))
           .join();
     } finally {

@@ -6,20 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.display.Transcript;
 import dev.stayline.proof.TrustedKeys;
-import dev.stayline.protocol.Rule;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
-import dev.stayline.protocol.event.EventData.PolicyChanged;
-import dev.stayline.protocol.event.EventData.PromptEdited;
-import dev.stayline.protocol.event.EventData.PromptQueued;
-import dev.stayline.protocol.event.EventData.PromptRemoved;
-import dev.stayline.protocol.event.EventData.RequestOpened;
-import dev.stayline.protocol.event.EventData.RequestResolved;
-import dev.stayline.protocol.event.EventData.SessionCreated;
-import dev.stayline.protocol.event.EventData.TurnCancelling;
-import dev.stayline.protocol.event.EventData.TurnStarted;
-import dev.stayline.protocol.json.ByteScan;
-import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.operation.RoomOperations.RoomSummary;
@@ -37,27 +24,20 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import tools.jackson.databind.JsonNode;
 
 @Command(
     name = "verify",
     description =
         "Check an exported transcript or room's record with no gateway, and say who did what.")
 final class VerifyCommand extends Subcommand {
-  private static final int MAX_LINE_BYTES = 1 << 30;
   private static final int START_BYTES = 2048;
   private static final String SAVED_AGAIN =
       "The file has been saved again with other line ends or another encoding. Export it with --output, and copy it as it is";
@@ -74,12 +54,7 @@ final class VerifyCommand extends Subcommand {
           "The gateway's public key: its signing.pub or hosts.pub, 64 hexadecimal digits, or the name of a paired gateway. May be repeated. Default: this home's.")
   List<String> keys = new ArrayList<>();
 
-  /** Something that a device or a rule did. */
-  record Act(long seq, String at, String by, String name, String action, String what) {}
-
-  private final List<Act> acts = new ArrayList<>();
-  private final Map<String, String> questions = new HashMap<>();
-  private final Set<String> queued = new HashSet<>();
+  private final Acts done = new Acts();
 
   @Override
   public Integer call() throws IOException {
@@ -99,8 +74,8 @@ final class VerifyCommand extends Subcommand {
       String start = new String(in.readNBytes(START_BYTES), StandardCharsets.ISO_8859_1);
       in.reset();
       return RecordVerifier.recognises(start.lines().findFirst().orElse(""))
-          ? verifyRoom(in.readNBytes(MAX_LINE_BYTES), trusted)
-          : passed(verify(new Lines(in), trusted));
+          ? verifyRoom(in.readNBytes(ExactLines.MAX_LINE_BYTES), trusted)
+          : passed(verify(new ExactLines(in), trusted));
     } catch (BadTranscriptException e) {
 
       report(
@@ -188,7 +163,7 @@ final class VerifyCommand extends Subcommand {
                     + Remotes.inUse().map(name -> ", such as --key " + name).orElse("")));
   }
 
-  private TranscriptVerifier verify(Lines lines, List<VerifyingKey> trusted)
+  private TranscriptVerifier verify(ExactLines lines, List<VerifyingKey> trusted)
       throws IOException, BadTranscriptException {
     byte[] first = requireNonNullElse(lines.next(), new byte[0]);
     if (isSavedAgain(new String(first, StandardCharsets.ISO_8859_1))) {
@@ -200,7 +175,7 @@ final class VerifyCommand extends Subcommand {
             .collect(Collectors.toMap(Author::deviceId, Author::name));
     for (byte[] line; (line = lines.next()) != null; ) {
       Event event = verifier.next(line);
-      note(event, names);
+      done.note(event, names);
     }
     verifier.finish();
     if (!lines.endedWithLineFeed) {
@@ -210,48 +185,9 @@ final class VerifyCommand extends Subcommand {
     return verifier;
   }
 
-  private void note(Event event, Map<String, String> names) {
-    BiConsumer<String, String> did =
-        (action, what) -> {
-          String by = event.by();
-          if (by != null) {
-            acts.add(
-                new Act(
-                    event.seq(),
-                    event.at(),
-                    by,
-                    names.getOrDefault(by, by),
-                    action,
-                    Content.excerpt(what, 300)));
-          }
-        };
-    switch (event.payload()) {
-      case SessionCreated created ->
-          did.accept("started", created.agent() + " in " + created.cwd());
-      case PromptQueued(List<JsonNode> content) -> {
-        queued.add(String.valueOf(event.submissionId()));
-        did.accept("prompted", Content.plainText(content));
-      }
-      case PromptEdited edit when edit.content() != null ->
-          did.accept("reworded", Content.plainText(edit.content()));
-      case PromptRemoved _ -> did.accept("withdrew", "a queued prompt");
-      case TurnStarted(List<JsonNode> content)
-          when !queued.remove(String.valueOf(event.submissionId())) ->
-          did.accept("prompted", Content.plainText(content));
-      case TurnCancelling _ -> did.accept("cancelled", "the turn");
-      case RequestOpened request -> questions.put(request.requestId(), request.subject());
-      case RequestResolved answer ->
-          did.accept(
-              answer.verdict(),
-              questions.remove(answer.requestId())
-                  + (answer.rule() == null ? "" : " (" + answer.rule() + ")"));
-      case PolicyChanged(List<Rule> rules) -> did.accept("set rules", Rule.describe(rules));
-      default -> {}
-    }
-  }
-
   private int passed(TranscriptVerifier verifier) {
     TranscriptLines.Header header = verifier.header();
+    List<Acts.Act> acts = done.all();
     if (json) {
       Io.json(
           Json.object()
@@ -284,37 +220,5 @@ final class VerifyCommand extends Subcommand {
               .formatted(verifier.signedUpTo()));
     }
     return DONE;
-  }
-
-  /** Splits a stream at line feeds, and changes no byte. */
-  private static final class Lines {
-    private final InputStream in;
-    private final byte[] buffer = new byte[64 * 1024];
-    private int start;
-    private int end;
-    boolean endedWithLineFeed = true;
-
-    Lines(InputStream in) {
-      this.in = in;
-    }
-
-    byte @Nullable [] next() throws IOException {
-      ByteSink line = new ByteSink(256);
-      while (line.size() < MAX_LINE_BYTES) {
-        int feed = ByteScan.indexOf('\n', buffer, start, end);
-        line.add(buffer, start, feed < 0 ? end : feed);
-        if (feed >= 0) {
-          start = feed + 1;
-          return line.toArray();
-        }
-        start = 0;
-        end = Math.max(0, in.read(buffer));
-        if (end == 0) {
-          endedWithLineFeed &= line.size() == 0;
-          return line.size() == 0 ? null : line.toArray();
-        }
-      }
-      throw new IOException("This file has a line of over 1 GiB, which no transcript has");
-    }
   }
 }

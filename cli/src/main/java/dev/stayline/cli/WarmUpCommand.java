@@ -47,8 +47,8 @@ final class WarmUpCommand extends Subcommand {
   private static void serve(Home home) throws IOException, ConfigException {
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
-    var _ = ServeCommand.becomeServer();
-    try (Gateway gateway = Gateway.start(ServeCommand.options(home, listening.serving(null)));
+    var _ = Program.becomeServer();
+    try (Gateway gateway = Gateway.start(Program.options(home, listening.serving(null)));
         Connection local = Connection.open(new Endpoint.Local(home), _ -> {})) {
       var _ = ListenOptions.ready(gateway.url()).toString();
       String id =

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.protocol.event.SessionState;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -57,6 +59,19 @@ class CommandsIT {
     var badConfig = stayline.run("serve", "--listen", "127.0.0.1:0");
     assertThat(badConfig.status()).isEqualTo(1);
     assertThat(badConfig.err()).contains("stayline.toml:2: agents.mine.comand");
+  }
+
+  @Test
+  void aGatewayThatCannotStartOrBeNamedIsExplained() throws Exception {
+    assertThat(stayline.run("ls", "--gateway", "http://[").err())
+        .startsWith("stayline: --gateway takes");
+    try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      Files.writeString(
+          stayline.home.configFile(),
+          "network.listen = '127.0.0.1:%d'".formatted(taken.getLocalPort()));
+      assertThat(stayline.run("stdio").err())
+          .contains("did not start: ", ":" + taken.getLocalPort());
+    }
   }
 
   @Test

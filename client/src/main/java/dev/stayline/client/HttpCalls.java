@@ -31,7 +31,8 @@ public final class HttpCalls {
           if (failure != null) {
             throw Web.unreachable(gateway.url(), requireNonNullElse(failure.getCause(), failure));
           }
-          if (response.statusCode() != 200) {
+          // A proxy may answer with a page of its own.
+          if (response.statusCode() != 200 || !response.body().startsWith("{")) {
             throw Web.refusal(gateway.url(), response);
           }
           return Json.MAPPER.readValue(response.body(), operation.output());

@@ -31,7 +31,10 @@ final class Stencil {
     bytesAfterUpdate = at.end() - at.updateStart() - model.update().length();
   }
 
-  /** Takes a line that has been parsed. Returns null if there is much besides its text. */
+  /**
+   * Takes a line that has been parsed. Returns null if there is much besides its text, or that is
+   * unsound.
+   */
   static @Nullable Stencil of(AgentLine.SessionUpdate model, byte[] bytes, Layout at) {
     int textEnd = endOfText(bytes, at.textStart(), at.end());
     return textEnd < 0 || (at.textStart() - at.start()) + (at.end() - textEnd) > MAX_BYTES

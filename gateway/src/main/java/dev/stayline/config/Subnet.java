@@ -1,7 +1,10 @@
 package dev.stayline.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.net.URI;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,6 +33,13 @@ public record Subnet(InetAddress address, int bits) {
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }
+  }
+
+  /** Says whether a URL names this machine, without ever looking up a name. */
+  public static boolean isLoopback(URI url) {
+    String host = requireNonNullElse(url.getHost(), "");
+    return host.equalsIgnoreCase("localhost")
+        || literal(host).filter(InetAddress::isLoopbackAddress).isPresent();
   }
 
   public boolean contains(InetAddress other) {

@@ -4,16 +4,19 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
+import java.util.List;
 
-/** The few calls of Linux's C library for which Java has nothing. Each returns -1 if it fails. */
+/** The few calls of Linux's C library for which Java has nothing. */
 public final class Libc {
   public static final boolean LINUX = System.getProperty("os.name").equals("Linux");
 
   private Libc() {}
 
+  /** Returns the descriptor, or -1. */
   public static int open(Path file, int flags) {
     try (Arena arena = Arena.ofConfined()) {
       return (int) Linked.OPEN.invokeExact(arena.allocateFrom(file.toString()), flags);
@@ -22,17 +25,25 @@ public final class Libc {
     }
   }
 
-  public static int kill(int pid, int signal) {
+  /** Returns whether the signal was sent. */
+  public static boolean kill(int pid, int signal) {
     try {
-      return (int) Linked.KILL.invokeExact(pid, signal);
+      return (int) Linked.KILL.invokeExact(pid, signal) == 0;
     } catch (Throwable e) {
       throw impossible(e);
     }
   }
 
+  /** Returns 0, or the errno. */
   public static int fallocate(int descriptor, int mode, long offset, long length) {
-    try {
-      return (int) Linked.FALLOCATE.invokeExact(descriptor, mode, offset, length);
+    try (Arena arena = Arena.ofConfined()) {
+      MemoryLayout layout = Linker.Option.captureStateLayout();
+      MemorySegment state = arena.allocate(layout);
+      return (int) Linked.FALLOCATE.invokeExact(state, descriptor, mode, offset, length) == 0
+          ? 0
+          : state.get(
+              ValueLayout.JAVA_INT,
+              layout.byteOffset(MemoryLayout.PathElement.groupElement("errno")));
     } catch (Throwable e) {
       throw impossible(e);
     }
@@ -64,6 +75,7 @@ public final class Libc {
     static final MethodHandle OPEN = function("open", ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
     static final MethodHandle FALLOCATE =
         function(
+            List.of(Linker.Option.captureCallState("errno")),
             "fallocate",
             ValueLayout.JAVA_INT,
             ValueLayout.JAVA_INT,
@@ -75,10 +87,16 @@ public final class Libc {
     static final MethodHandle CLOSE = function("close", ValueLayout.JAVA_INT);
 
     private static MethodHandle function(String name, MemoryLayout... arguments) {
+      return function(List.of(), name, arguments);
+    }
+
+    private static MethodHandle function(
+        List<Linker.Option> options, String name, MemoryLayout... arguments) {
       Linker linker = Linker.nativeLinker();
       return linker.downcallHandle(
           linker.defaultLookup().findOrThrow(name),
-          FunctionDescriptor.of(ValueLayout.JAVA_INT, arguments));
+          FunctionDescriptor.of(ValueLayout.JAVA_INT, arguments),
+          options.toArray(Linker.Option[]::new));
     }
   }
 }

@@ -6,7 +6,7 @@ import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpRoute;
 import dev.stayline.door.bridge.BridgeDoor;
 import dev.stayline.door.http.Entrance;
-import dev.stayline.door.http.HttpDoor;
+import dev.stayline.door.http.HttpContext;
 import dev.stayline.door.http.HttpVersions;
 import dev.stayline.door.http.Site;
 import dev.stayline.door.http.Strangers;
@@ -94,8 +94,8 @@ public final class Doors implements AutoCloseable {
   public InetSocketAddress listen(
       InetSocketAddress address, Site site, Entrance entrance, @Nullable Certificates certificates)
       throws IOException {
-    HttpDoor.Context shared =
-        new HttpDoor.Context(
+    HttpContext shared =
+        new HttpContext(
             catalogue,
             entrance,
             site,

@@ -15,7 +15,6 @@ import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.VerifyingKey;
 import dev.stayline.store.Store;
@@ -31,28 +30,22 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /**
- * Makes and restores backups. One is a folder with a SQLite store as of one moment, the home's keys
- * and settings, the files kept for sessions, and a list of all these with their hashes.
+ * Makes backups. One is a folder with a SQLite store as of one moment, the home's keys and
+ * settings, the files kept for sessions, and a list of all these with their hashes.
  */
 public final class Backups {
-  private static final int FORMAT = 1;
-  private static final String MANIFEST = "backup.json";
+  static final int FORMAT = 1;
+  static final String MANIFEST = "backup.json";
   private static final int FAULTS_TOLD = 10;
 
   /** The rest of a home belongs to its running processes and its machine, or is made again. */
@@ -85,6 +78,9 @@ public final class Backups {
     requireFolder(home.folder());
     OwnedHome.requireReadable(home);
     Optional<Membership> member = Membership.of(home);
+    if (member.isEmpty()) {
+      OwnedHome.requireDatabase(home);
+    }
     if (member.isEmpty() && !Files.exists(OwnedHome.databaseOf(home))) {
       throw new IOException("There is nothing to back up: no gateway has run on " + home.folder());
     }
@@ -135,7 +131,7 @@ public final class Backups {
     }
   }
 
-  private static void requireFolder(Path folder) throws IOException {
+  static void requireFolder(Path folder) throws IOException {
     if (!Files.isDirectory(folder) || !Files.isReadable(folder) || !Files.isExecutable(folder)) {
       throw new IOException(
           folder + (Files.isDirectory(folder) ? " belongs to another user" : " is not a folder"));
@@ -191,19 +187,19 @@ public final class Backups {
     return hashes;
   }
 
-  private static void sync(Path path) throws IOException {
+  static void sync(Path path) throws IOException {
     try (FileChannel channel = FileChannel.open(path)) {
       channel.force(true);
     }
   }
 
-  private static String hashOf(Path file) throws IOException {
+  static String hashOf(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
       return Chain.hash(in);
     }
   }
 
-  private static StoreCheck.Findings verify(Home home) throws IOException {
+  static StoreCheck.Findings verify(Home home) throws IOException {
     try (Store store = new SqliteStore(OwnedHome.databaseOf(home))) {
       return StoreCheck.of(store, new TrustedKeys(home, KeyFile.open(home).publicKey()).all());
     }
@@ -223,92 +219,5 @@ public final class Backups {
                       : "",
                   advice));
     }
-  }
-
-  /**
-   * Fills an empty home, or leaves it empty. With {@code force}, sessions and rooms that do not
-   * verify are restored as they are.
-   */
-  public static Summary restore(Path folder, Home home, boolean force) throws IOException {
-    Manifest manifest = manifestOf(folder);
-    OwnedHome.requireReadable(new Home(folder));
-    if (Trees.children(home.folder()).stream()
-        .anyMatch(entry ->
-            !Set.of("lock", "tmp", "lost+found").contains(entry.getFileName().toString()))) {
-      throw new IOException(
-          "%s is not empty. Move it away, or set STAYLINE_HOME to a new folder"
-              .formatted(home.folder()));
-    }
-    try (OwnedHome owned = OwnedHome.take(home)) {
-      Home draft = new Home(owned.scratch());
-      try {
-        for (Map.Entry<String, String> file : manifest.files().entrySet()) {
-          copyChecked(folder, file.getKey(), file.getValue(), draft.folder());
-        }
-        StoreCheck.Findings verified = verify(draft);
-        if (!force) {
-          requireSound(verified, "Nothing was restored; --force restores it as it is");
-        }
-        PrivateFile.write(OwnedHome.restoredMarkOf(home), manifest.takenAt() + "\n");
-        // The store last, so that a home that has one has all the rest.
-        Path database = OwnedHome.databaseOf(draft);
-        for (Path entry :
-            Trees.children(draft.folder()).stream()
-                .sorted(Comparator.comparing(database::equals))
-                .toList()) {
-          Files.move(entry, home.folder().resolve(entry.getFileName()));
-        }
-        sync(home.folder());
-        return new Summary(home.folder().toString(), manifest.takenAt(), verified);
-      } finally {
-        Trees.delete(draft.folder());
-      }
-    }
-  }
-
-  private static Manifest manifestOf(Path folder) throws IOException {
-    requireFolder(folder);
-    Path file = folder.resolve(MANIFEST);
-    if (!Files.isRegularFile(file)) {
-      throw new IOException(
-          "%s is not a folder that `stayline backup` made: it has no %s"
-              .formatted(folder, MANIFEST));
-    }
-    try {
-      JsonNode tree = Json.MAPPER.readTree(Utf8.decodeFile(Files.readAllBytes(file)));
-      if (tree.path("format").intValue(0) > FORMAT) {
-        throw new IOException(
-            "%s was made by a newer version of Stayline; upgrade Stayline".formatted(folder));
-      }
-      if (!tree.path("takenAt").isString()
-          || !tree.path("files").has("stayline.db")
-          || !tree.path("files").has("signing.key")) {
-        throw new IOException(file + " is damaged: it lacks the time, the store or the key");
-      }
-      var _ = Instant.parse(tree.path("takenAt").stringValue());
-      return Json.MAPPER.treeToValue(tree, Manifest.class);
-    } catch (JacksonException | DateTimeParseException | Utf8.NotTextException e) {
-      throw new IOException(
-          file + " is damaged: it is not the JSON that `stayline backup` writes", e);
-    }
-  }
-
-  private static void copyChecked(Path folder, String name, String hash, Path draft)
-      throws IOException {
-    Path to = draft.resolve(name.replace('\0', '/')).normalize();
-    if (!to.startsWith(draft)
-        || name.contains("\0")
-        || !Files.isRegularFile(folder.resolve(name))) {
-      throw new IOException("The backup lacks %s. Nothing was restored".formatted(name));
-    }
-    Files.createDirectories(requireNonNull(to.getParent()));
-    Files.copy(folder.resolve(name), to);
-    Files.setPosixFilePermissions(to, PosixFilePermissions.fromString("rw-------"));
-    if (!hashOf(to).equals(hash)) {
-      throw new IOException(
-          "%s has changed since the backup was made. Nothing was restored"
-              .formatted(folder.resolve(name)));
-    }
-    sync(to);
   }
 }

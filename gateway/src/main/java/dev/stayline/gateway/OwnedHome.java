@@ -86,7 +86,7 @@ final class OwnedHome implements AutoCloseable {
     Path database = databaseOf(home);
     if (Files.exists(formatFileOf(home)) && database.toFile().length() == 0) {
       throw new IOException(
-          "%s is %s, though this home has been used. Put it back or use `stayline restore`; to start afresh, remove %s"
+          "%s is %s, though this home has been used. Put it back, or move the home away and use `stayline restore`. To start afresh, remove %s"
               .formatted(
                   database, Files.exists(database) ? "empty" : "missing", formatFileOf(home)));
     }

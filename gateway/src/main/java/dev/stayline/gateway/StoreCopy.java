@@ -46,6 +46,7 @@ public final class StoreCopy {
       throw new IOException(
           "There is nothing to copy: %s has no SQLite store".formatted(home.folder()));
     }
+    OwnedHome.requireDatabase(home);
     try (OwnedHome owned = OwnedHome.take(home)) {
       Sqlite.unpackDriverInto(owned.scratch());
       Postgres database = new Postgres(settings, Ids.next(), Duration.ZERO);

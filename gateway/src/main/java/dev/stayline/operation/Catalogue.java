@@ -32,7 +32,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
@@ -255,10 +254,7 @@ public final class Catalogue {
     if (typed.isPresent()) {
       return typed.get().failure();
     }
-    Throwable cause =
-        thrown instanceof CompletionException && thrown.getCause() != null
-            ? thrown.getCause()
-            : thrown;
+    Throwable cause = StaylineException.unwrapped(thrown);
     if (cause instanceof CancellationException) {
       return ErrorCode.CANCELLED.because("The request was cancelled").failure();
     }

@@ -1,7 +1,6 @@
 package dev.stayline.process;
 
 import dev.stayline.disk.Libc;
-import java.io.File;
 import java.nio.file.Path;
 
 /**
@@ -13,29 +12,28 @@ final class Blocks {
   private static final int KEEP_SIZE = 0x1;
   private static final int PUNCH_HOLE = 0x2;
 
+  private static final int ENOSPC = 28;
+  private static final int EDQUOT = 122;
+
   private Blocks() {}
 
   static void free(Path file, long start, long end) {
     var _ = allocate(file, PUNCH_HOLE | KEEP_SIZE, start, end);
   }
 
-  /** Returns false if the disk is too full for it. */
+  /** Returns false if the disk or the user's quota has no room for it. */
   static boolean reserve(Path file, long start, long end) {
-    return allocate(file, KEEP_SIZE, start, end) || !isFull(file.toFile(), end - start);
+    int errno = allocate(file, KEEP_SIZE, start, end);
+    return errno != ENOSPC && errno != EDQUOT;
   }
 
-  /** A file system that gives no size is taken to have room. */
-  private static boolean isFull(File file, long wanted) {
-    return file.getTotalSpace() > 0 && file.getUsableSpace() < wanted;
-  }
-
-  private static boolean allocate(Path file, int mode, long start, long end) {
+  private static int allocate(Path file, int mode, long start, long end) {
     int descriptor = Libc.LINUX ? Libc.open(file, O_WRONLY_CLOEXEC) : -1;
     if (descriptor < 0) {
-      return false;
+      return -1;
     }
-    int outcome = Libc.fallocate(descriptor, mode, start, end - start);
+    int errno = Libc.fallocate(descriptor, mode, start, end - start);
     Libc.close(descriptor);
-    return outcome == 0;
+    return errno;
   }
 }

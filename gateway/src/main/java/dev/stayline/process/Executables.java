@@ -25,7 +25,7 @@ public final class Executables {
   /** Returns a command prefix for work that should not hold up the gateway's own threads. */
   public static List<String> yielding() {
     return find("nice", "/usr/bin:/bin", Path.of("/"))
-        .map(nice -> List.of(nice.toString()))
+        .map(nice -> List.of(nice.toString(), "-n", "5"))
         .orElse(List.of());
   }
 

@@ -12,8 +12,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -44,20 +46,20 @@ final class FileSpool implements Spool {
   private volatile @Nullable Exit exit;
   private volatile @Nullable String damage;
   private volatile long outputRead;
-  private volatile long outputCommitted;
+  private volatile long outputSpent;
   private volatile long inputRead;
-  private boolean positioned;
+  private volatile boolean endFailed;
 
   /** How much of each file has been freed. Only {@link #freeSpace} uses it. */
   private final Map<Path, Long> freed = new HashMap<>();
 
   /** Throws {@link UncheckedIOException} for a fault that may pass. */
-  FileSpool(SpoolFolder folder, Runnable onChange, Supervisor supervisor, long maxUnreadBytes) {
+  FileSpool(SpoolFolder folder, Valve valve, Runnable onChange, Supervisor supervisor) {
     this.folder = folder;
     this.onChange = onChange;
     this.supervisor = supervisor;
     shim = new Shim(folder);
-    valve = new Valve(folder, shim, maxUnreadBytes);
+    this.valve = valve;
     try {
       output =
           Files.isRegularFile(folder.output()) && Files.isReadable(folder.output())
@@ -77,8 +79,9 @@ final class FileSpool implements Spool {
     if (ending.get()) {
       return;
     }
-    long missing = end - folder.input().toFile().length();
-    if (missing < 0 || missing > tail.length || !Files.isRegularFile(folder.input())) {
+    long size = inputSize();
+    long missing = end - size;
+    if (size < 0 || missing < 0 || missing > tail.length) {
       damaged("its input is not what the store has recorded");
       return;
     }
@@ -93,6 +96,16 @@ final class FileSpool implements Spool {
       folder.ring(false);
     } catch (IOException e) {
       throw failure("write", e);
+    }
+  }
+
+  /** Returns -1 if there is no such file. */
+  private long inputSize() throws IOException {
+    try {
+      BasicFileAttributes input = Files.readAttributes(folder.input(), BasicFileAttributes.class);
+      return input.isRegularFile() ? input.size() : -1;
+    } catch (NoSuchFileException e) {
+      return -1;
     }
   }
 
@@ -122,7 +135,7 @@ final class FileSpool implements Spool {
     if (output != null && size < outputRead) {
       damaged("its output has been cut short, as by a loss of power");
     }
-    valve.adjust(size - outputRead);
+    valve.adjust(size, outputRead);
     return size;
   }
 
@@ -168,30 +181,32 @@ final class FileSpool implements Spool {
   public void stop(boolean gently) {
     if (ending.compareAndSet(false, true)) {
       valve.retire();
-      supervisor.inBackground(() -> {
-        ProcessTree.end(folder, gently);
-        exit = new Exit(folder.exitCode(), folder.stderrTail(), damage);
-        onChange.run();
-      });
+      supervisor.inBackground(() -> end(gently));
+    }
+  }
+
+  private void end(boolean gently) throws InterruptedException {
+    try {
+      ProcessTree.end(folder, gently);
+      exit = new Exit(folder.exitCode(), folder.stderrTail(), damage);
+      onChange.run();
+    } catch (IOException | RuntimeException e) {
+      // As when this process is out of descriptors.
+      LOG.log(Level.DEBUG, "The next check tries again", e);
+      endFailed = true;
     }
   }
 
   @Override
-  public void reclaim(long outputCommitted, long inputRead) {
-    this.outputCommitted = outputCommitted;
+  public void reclaim(long outputSpent, long inputRead) {
+    this.outputSpent = outputSpent;
     this.inputRead = inputRead;
-    outputRead = Math.max(outputRead, outputCommitted);
-    if (!positioned) {
-      // At once, since a session whose store is failing follows its spool only for moments.
-      positioned = true;
-      inspectValve();
-    }
+    outputRead = Math.max(outputRead, outputSpent);
   }
 
   @Override
   public void release() {
     supervisor.forget(this);
-    valve.retire();
     try {
       if (output != null) {
         output.close();
@@ -204,7 +219,7 @@ final class FileSpool implements Spool {
   @Override
   public void discard() {
     release();
-    Supervisor.delete(folder);
+    supervisor.delete(folder);
   }
 
   void outputChanged() {
@@ -213,7 +228,10 @@ final class FileSpool implements Spool {
 
   /** Notices an agent that has ended, and clears away whatever it left running. */
   void checkAlive() {
-    if (output == null && Files.exists(folder.path())) {
+    if (endFailed) {
+      endFailed = false;
+      supervisor.inBackground(() -> end(false));
+    } else if (output == null && Files.exists(folder.path())) {
       damaged("its output cannot be opened");
     } else if (output == null) {
       damage = "The spool %s is missing, as after a move or a restore".formatted(folder.path());
@@ -233,12 +251,8 @@ final class FileSpool implements Spool {
     }
   }
 
-  void inspectValve() {
-    valve.inspect(outputRead);
-  }
-
   void freeSpace() {
-    free(folder.output(), outputCommitted);
+    free(folder.output(), outputSpent);
     free(folder.input(), inputRead);
     free(folder.stderr(), folder.stderr().toFile().length() - STDERR_KEPT_BYTES);
   }

@@ -3,8 +3,6 @@ package dev.stayline.process;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,9 +16,7 @@ final class Footprints {
   Footprint of(ProcessHandle shim) {
     long cpuMillis = 0;
     long memoryBytes = 0;
-    for (Deque<ProcessHandle> rest = new ArrayDeque<>(List.of(shim)); !rest.isEmpty(); ) {
-      ProcessHandle member = rest.pop();
-      rest.addAll(census.childrenOf(member));
+    for (ProcessHandle member : census.withDescendants(List.of(shim))) {
       cpuMillis += member.info().totalCpuDuration().orElse(Duration.ZERO).toMillis();
       Matcher resident = RESIDENT.matcher(Proc.readOrEmpty(member.pid(), "status"));
       memoryBytes += resident.find() ? 1024 * Long.parseLong(resident.group(1)) : 0;

@@ -23,10 +23,14 @@ final class Proc {
    * @throws IOException if that cannot be told, as when this process is out of descriptors
    */
   static Optional<byte[]> read(long pid, String name) throws IOException {
+    Path folder = Path.of("/proc", Long.toString(pid));
     try {
-      return Optional.of(Files.readAllBytes(Path.of("/proc", Long.toString(pid), name)));
-    } catch (NoSuchFileException gone) {
-      return Optional.empty();
+      return Optional.of(Files.readAllBytes(folder.resolve(name)));
+    } catch (IOException e) {
+      if (e instanceof NoSuchFileException || Files.notExists(folder)) {
+        return Optional.empty();
+      }
+      throw e;
     }
   }
 

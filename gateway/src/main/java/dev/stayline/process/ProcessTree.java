@@ -1,11 +1,7 @@
 package dev.stayline.process;
 
 import java.io.IOException;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -17,7 +13,6 @@ import java.util.function.BooleanSupplier;
  */
 final class ProcessTree {
   static final String MARKER = "STAYLINE_PROCESS";
-  private static final Logger LOG = System.getLogger(ProcessTree.class.getName());
 
   private static final Duration GRACE = Duration.ofSeconds(2);
   private static final Duration POLL = Duration.ofMillis(10);
@@ -32,13 +27,17 @@ final class ProcessTree {
     this.shim = new Shim(folder);
   }
 
-  /** Ends the tree: by closing its input if {@code gently}, then with TERM, then with KILL. */
-  static void end(SpoolFolder folder, boolean gently) throws InterruptedException {
+  /**
+   * Ends the tree: by closing its input if {@code gently}, then with TERM, then with KILL.
+   *
+   * @throws IOException if the members cannot be told just now
+   */
+  static void end(SpoolFolder folder, boolean gently) throws IOException, InterruptedException {
     if (folder.forestallShim()) {
       return;
     }
     ProcessTree tree = new ProcessTree(folder);
-    tree.releaseOutput();
+    var _ = tree.shim.holdOutput(false);
     // Listed before anything ends, while children can still be traced through their parents.
     tree.findMembers();
     if (gently && !tree.members.isEmpty()) {
@@ -52,14 +51,6 @@ final class ProcessTree {
     }
   }
 
-  private void releaseOutput() {
-    try {
-      var _ = shim.holdOutput(false);
-    } catch (IOException e) {
-      LOG.log(Level.DEBUG, "A writer that is held is killed with the rest", e);
-    }
-  }
-
   private void closeInput() throws InterruptedException {
     try {
       folder.ring(true);
@@ -69,18 +60,12 @@ final class ProcessTree {
     waitUntil(() -> folder.hasExited() || shim.running().isEmpty());
   }
 
-  private void findMembers() {
-    shim.running().ifPresent(members::add);
+  private void findMembers() throws IOException {
+    shim.find().ifPresent(members::add);
     Census census = Census.take();
     members.addAll(census.markedWith(folder.marker()));
+    members.addAll(census.withDescendants(members));
     members.remove(ProcessHandle.current());
-    for (Deque<ProcessHandle> parents = new ArrayDeque<>(members); !parents.isEmpty(); ) {
-      for (ProcessHandle child : census.childrenOf(parents.pop())) {
-        if (!child.equals(ProcessHandle.current()) && members.add(child)) {
-          parents.add(child);
-        }
-      }
-    }
     members.removeIf(member -> !isRunning(member));
   }
 

@@ -7,7 +7,9 @@ import dev.stayline.disk.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,10 +28,14 @@ final class Shim {
     this.folder = folder;
   }
 
-  /** Returns the shim if it is seen to run. */
+  Optional<ProcessHandle> find() throws IOException {
+    return hasStarted() && isRunning() ? ProcessHandle.of(requireNonNull(pid)) : Optional.empty();
+  }
+
+  /** As {@link #find}, for where a doubt may count as no. */
   Optional<ProcessHandle> running() {
     try {
-      return hasStarted() && isRunning() ? ProcessHandle.of(requireNonNull(pid)) : Optional.empty();
+      return find();
     } catch (IOException unknown) {
       return Optional.empty();
     }
@@ -61,22 +67,23 @@ final class Shim {
         && hasWriter()
         && isRunning()
         && isWriterRunning()
-        && Libc.kill(requireNonNull(writerPid), hold ? SIGSTOP : SIGCONT) == 0;
+        && Libc.kill(requireNonNull(writerPid), hold ? SIGSTOP : SIGCONT);
   }
 
   /** Its command line tells it from a reuse of its pid. */
   private boolean isRunning() throws IOException {
-    int its = requireNonNull(pid);
-    String script = folder.processId() + "/shim.sh";
-    if (!Proc.MOUNTED) {
-      return ProcessHandle.of(its)
-          .flatMap(process -> process.info().commandLine())
-          .orElse("")
-          .contains(script);
-    }
-    String[] words =
-        new String(Proc.read(its, "cmdline").orElse(new byte[0]), UTF_8).split("\0", 3);
-    return words.length > 1 && words[1].endsWith(script) && !isAnotherHomes(Path.of(words[1]));
+    String script = firstArgumentOf(requireNonNull(pid));
+    return script.endsWith(folder.processId() + "/shim.sh") && !isAnotherHomes(Path.of(script));
+  }
+
+  private static String firstArgumentOf(int pid) throws IOException {
+    Stream<String> arguments =
+        Proc.MOUNTED
+            ? Proc.read(pid, "cmdline").stream()
+                .flatMap(words -> Arrays.stream(new String(words, UTF_8).split("\0", 3)).skip(1))
+            : ProcessHandle.of(pid).flatMap(process -> process.info().arguments()).stream()
+                .flatMap(Arrays::stream);
+    return arguments.findFirst().orElse("");
   }
 
   /** A copy of a home has the same ids and pids, and must leave the original's agents alone. */

@@ -36,8 +36,11 @@ public interface Spool {
    */
   void stop(boolean gently);
 
-  /** Lets the disk have back the output and input before these offsets. */
-  void reclaim(long outputCommitted, long inputRead);
+  /**
+   * Says that the output and input before these offsets have served, so the disk may have them
+   * back.
+   */
+  void reclaim(long outputSpent, long inputRead);
 
   /** Stops following the process, which goes on. */
   void release();

@@ -13,9 +13,7 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CodingErrorAction;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
@@ -167,17 +165,6 @@ record SpoolFolder(Path path) {
     } catch (IOException brokenSpool) {
       return Optional.empty();
     }
-  }
-
-  void delete() throws IOException {
-    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-      try (DirectoryStream<Path> files = Files.newDirectoryStream(path)) {
-        for (Path file : files) {
-          Files.deleteIfExists(file);
-        }
-      }
-    }
-    Files.deleteIfExists(path);
   }
 
   private static @Nullable Integer number(Path file) throws IOException {

@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.io.File;
@@ -41,7 +42,7 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   /** Work that waits on processes. */
   interface Chore {
-    void run() throws InterruptedException;
+    void run() throws IOException, InterruptedException;
   }
 
   private final Path root;
@@ -51,6 +52,8 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   /** Spools that the system cannot watch promptly, each with the task that polls it. */
   private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
+
+  private final Map<SpoolFolder, Valve> valves = new ConcurrentHashMap<>();
 
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(
@@ -125,6 +128,9 @@ public final class Supervisor implements Processes, AutoCloseable {
     shim.environment().put(ProcessTree.MARKER, folder.marker());
     try {
       folder.prepare();
+      if (!Valve.reserve(folder, 0)) {
+        throw new IOException("the disk of %s is full".formatted(root));
+      }
       shim.start();
     } catch (IOException e) {
       delete(folder);
@@ -135,7 +141,9 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   @Override
   public Spool adopt(String processId, Runnable onChange) {
-    FileSpool spool = new FileSpool(folderOf(processId), onChange, this, maxUnreadBytes);
+    SpoolFolder folder = folderOf(processId);
+    Valve valve = valves.computeIfAbsent(folder, _ -> new Valve(folder, maxUnreadBytes));
+    FileSpool spool = new FileSpool(folder, valve, onChange, this);
     if (!startWatching(spool)) {
       polled.put(
           spool,
@@ -171,6 +179,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public void clear(String processId) {
     SpoolFolder folder = folderOf(processId);
+    Optional.ofNullable(valves.get(folder)).ifPresent(Valve::retire);
     inBackground(() -> {
       ProcessTree.end(folder, false);
       delete(folder);
@@ -184,7 +193,7 @@ public final class Supervisor implements Processes, AutoCloseable {
    * @return how many were running
    */
   public static int endAll(Path root) throws IOException {
-    List<SpoolFolder> folders = Files.isDirectory(root) ? folders(root) : List.of();
+    List<SpoolFolder> folders = folders(root);
     int running =
         (int) folders.stream().filter(folder -> new Shim(folder).running().isPresent()).count();
     try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
@@ -203,9 +212,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   }
 
   private static List<SpoolFolder> folders(Path root) throws IOException {
-    try (Stream<Path> entries = Files.list(root)) {
-      return entries.map(SpoolFolder::new).toList();
-    }
+    return Trees.children(root).stream().map(SpoolFolder::new).toList();
   }
 
   private SpoolFolder folderOf(String processId) {
@@ -223,6 +230,8 @@ public final class Supervisor implements Processes, AutoCloseable {
   private static void run(Chore chore) {
     try {
       chore.run();
+    } catch (IOException e) {
+      LOG.log(Level.WARNING, "A stray process is left to the next start: {0}", e.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -238,9 +247,10 @@ public final class Supervisor implements Processes, AutoCloseable {
     Optional.ofNullable(polled.remove(spool)).ifPresent(poll -> poll.cancel(false));
   }
 
-  static void delete(SpoolFolder folder) {
+  void delete(SpoolFolder folder) {
+    valves.remove(folder);
     try {
-      folder.delete();
+      Trees.delete(folder.path());
     } catch (IOException e) {
       LOG.log(Level.WARNING, "Cannot delete the spool {0}: {1}", folder.path(), e);
     }
@@ -282,12 +292,13 @@ public final class Supervisor implements Processes, AutoCloseable {
       try {
         spool.checkAlive();
         spool.freeSpace();
-        spool.inspectValve();
+
       } catch (RuntimeException e) {
         // Thrown on, it would end these checks for all.
         LOG.log(Level.WARNING, "A spool could not be checked", e);
       }
     }
+    valves.values().forEach(Valve::inspect);
   }
 
   @Override

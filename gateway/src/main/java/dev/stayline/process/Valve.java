@@ -6,7 +6,8 @@ import java.lang.System.Logger.Level;
 
 /**
  * Holds an agent's output back while the gateway is far behind with it, and while the disk is full.
- * A write that fails ends the agent, so room is reserved for what comes before the valve shuts.
+ * A write that fails ends the agent, so room is reserved for what comes between two inspections. It
+ * outlasts a session's faults, which is when it is needed most. Thread-safe.
  */
 final class Valve {
   private static final Logger LOG = System.getLogger(Valve.class.getName());
@@ -17,6 +18,7 @@ final class Valve {
   private final Shim shim;
   private final long maxUnreadBytes;
 
+  private long read;
   private boolean shut;
 
   /** Not at first, since an earlier gateway may have left it either way. */
@@ -26,52 +28,57 @@ final class Valve {
   private boolean diskFull;
   private boolean retired;
 
-  Valve(SpoolFolder folder, Shim shim, long maxUnreadBytes) {
+  Valve(SpoolFolder folder, long maxUnreadBytes) {
     this.folder = folder;
-    this.shim = shim;
+    this.shim = new Shim(folder);
     this.maxUnreadBytes = maxUnreadBytes;
   }
 
+  /** Reserves room after this much output, and for a complaint. Returns false if there is none. */
+  static boolean reserve(SpoolFolder folder, long size) {
+    long said = folder.stderr().toFile().length();
+    return Blocks.reserve(folder.stderr(), said, said + LAST_WORDS_BYTES)
+        && Blocks.reserve(folder.output(), size, size + 2 * HEADROOM_BYTES);
+  }
+
   /** Call it about once a second. */
-  synchronized void inspect(long read) {
+  synchronized void inspect() {
     long size = folder.output().toFile().length();
     if (!retired && reservedUpTo - size < HEADROOM_BYTES) {
-      diskFull = !Blocks.reserve(folder.output(), size, size + 2 * HEADROOM_BYTES);
-      if (!diskFull) {
+      boolean reserved = reserve(folder, size);
+      if (reserved) {
         reservedUpTo = size + 2 * HEADROOM_BYTES;
-        long said = folder.stderr().toFile().length();
-        var _ = Blocks.reserve(folder.stderr(), said, said + LAST_WORDS_BYTES);
+      } else if (!diskFull) {
+        LOG.log(
+            Level.WARNING, "The disk of {0} is full, so its agent waits for room", folder.path());
       }
+      diskFull = !reserved;
     }
-    set(isDue(size - read));
+    set(size);
   }
 
   /** Call it whenever the reader looks. It costs nothing while that keeps up. */
-  synchronized void adjust(long unread) {
-    if (known || unread > maxUnreadBytes) {
-      set(isDue(unread));
+  synchronized void adjust(long size, long read) {
+    this.read = read;
+    if (known || size - read > maxUnreadBytes) {
+      set(size);
     }
   }
 
-  /** Leaves it as it is for good, so that a late call cannot undo a successor's or the end's. */
+  /** Leaves it as it is for good, so that a late call cannot hold an agent that is being ended. */
   synchronized void retire() {
     retired = true;
   }
 
-  private boolean isDue(long unread) {
-    return diskFull || unread > (shut ? maxUnreadBytes / 2 : maxUnreadBytes);
-  }
-
-  private void set(boolean wanted) {
-    if (!retired && (!known || wanted != shut)) {
-      try {
-        if (shim.holdOutput(wanted)) {
-          shut = wanted;
-          known = true;
-        }
-      } catch (IOException e) {
-        LOG.log(Level.DEBUG, "The next inspection tries again", e);
+  private void set(long size) {
+    boolean wanted = diskFull || size - read > (shut ? maxUnreadBytes / 2 : maxUnreadBytes);
+    try {
+      if (!retired && (!known || wanted != shut) && shim.holdOutput(wanted)) {
+        shut = wanted;
+        known = true;
       }
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "The next inspection tries again", e);
     }
   }
 }

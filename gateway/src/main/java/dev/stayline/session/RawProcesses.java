@@ -22,15 +22,17 @@ public record RawProcesses(Sessions sessions) {
   /** A process whose handshake fails is ended before the failure is reported. */
   public CompletableFuture<ProcessStarted> start(StartProcess request, String by) {
     CompletableFuture<ProcessStarted> started =
-        sessions.withRunnerForNewWork(
-            request.processId(),
-            runner ->
-                runner.open(
-                    request.agent(),
-                    request.cwd(),
-                    () -> {},
-                    world -> Session.createRaw(request, by, world),
-                    session -> session.raw().start(request, by)));
+        sessions
+            .runners()
+            .withRunnerForNewWork(
+                request.processId(),
+                runner ->
+                    runner.open(
+                        request.agent(),
+                        request.cwd(),
+                        () -> {},
+                        world -> Session.createRaw(request, by, world),
+                        session -> session.raw().start(request, by)));
     return sessions
         .withDeadline(started, "initialize")
         .exceptionallyCompose(failure -> {
@@ -45,19 +47,21 @@ public record RawProcesses(Sessions sessions) {
   }
 
   public CompletableFuture<None> write(WriteLine request, String by) {
-    return sessions.act(request.processId(), session -> session.raw().write(request, by));
+    return sessions.runners().act(request.processId(), session -> session.raw().write(request, by));
   }
 
   public CompletableFuture<PassedBack> call(PassThrough request, String by) {
-    return sessions.submit(request.processId(), session -> session.raw().call(request, by));
+    return sessions
+        .runners()
+        .submit(request.processId(), session -> session.raw().call(request, by));
   }
 
   public CompletableFuture<None> stop(String processId, String by) {
-    return sessions.submit(processId, session -> session.raw().stop(by));
+    return sessions.runners().submit(processId, session -> session.raw().stop(by));
   }
 
   public CompletableFuture<None> adopt(String processId, String by) {
-    return sessions.act(processId, session -> session.raw().adopt(by));
+    return sessions.runners().act(processId, session -> session.raw().adopt(by));
   }
 
   /** Returns the agent's own sessions in the process of a session, raw or managed. Blocks. */

@@ -24,7 +24,6 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
@@ -180,7 +179,9 @@ final class SessionRunner {
                     answer(
                         reply,
                         None.NONE,
-                        failure == null ? null : storageFailed(unwrapped(failure)));
+                        failure == null
+                            ? null
+                            : storageFailed(StaylineException.unwrapped(failure)));
                     requestPump();
                   }));
     });
@@ -443,7 +444,7 @@ final class SessionRunner {
   }
 
   private void fault(Throwable thrown) {
-    Throwable cause = unwrapped(thrown);
+    Throwable cause = StaylineException.unwrapped(thrown);
     if (!faulted) {
       if (cause instanceof StoreException) {
         LOG.log(
@@ -458,12 +459,6 @@ final class SessionRunner {
       requestPump();
     }
     wakeAt(world.time().steadyMillis() + RETRY_MILLIS);
-  }
-
-  private static Throwable unwrapped(Throwable thrown) {
-    return thrown instanceof CompletionException && thrown.getCause() != null
-        ? thrown.getCause()
-        : thrown;
   }
 
   private static StaylineException storageFailed(Throwable cause) {

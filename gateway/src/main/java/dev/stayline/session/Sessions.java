@@ -1,6 +1,5 @@
 package dev.stayline.session;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -34,15 +33,11 @@ import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -50,8 +45,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The commands on sessions. None blocks, those on one session take effect in the order of the
  * calls, and each completes once its effect is stored. {@code by} is the acting device's id.
- *
- * <p>Only sessions with a process or a command under way are in memory.
  */
 public final class Sessions {
   private static final Logger LOG = System.getLogger(Sessions.class.getName());
@@ -68,11 +61,15 @@ public final class Sessions {
           ErrorCode.INTERNAL);
 
   private final Surroundings world;
-  private final Map<String, SessionRunner> runners = new ConcurrentHashMap<>();
-  private volatile boolean halting;
+  private final Runners runners;
 
   public Sessions(Surroundings world) {
     this.world = world;
+    runners = new Runners(world);
+  }
+
+  Runners runners() {
+    return runners;
   }
 
   public static StaylineException notFound(String sessionId) {
@@ -101,8 +98,8 @@ public final class Sessions {
         active.stream()
             .map(row ->
                 restored
-                    ? submit(row.summary().sessionId(), Session::restoredFromBackup)
-                    : act(row.summary().sessionId(), _ -> {}))
+                    ? runners.submit(row.summary().sessionId(), Session::restoredFromBackup)
+                    : runners.act(row.summary().sessionId(), _ -> {}))
             .toList();
     if (restored) {
       takenUp.forEach(CompletableFuture::join);
@@ -124,7 +121,8 @@ public final class Sessions {
     String id = request.sessionId() != null ? request.sessionId() : world.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
     var _ =
-        withRunnerForNewWork(
+        runners
+            .withRunnerForNewWork(
                 id,
                 runner ->
                     runner.open(
@@ -159,13 +157,13 @@ public final class Sessions {
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
-    return withRunnerForNewWork(
+    return runners.withRunnerForNewWork(
         prompt.sessionId(),
         runner -> runner.submit(session -> completedFuture(session.managed().prompt(prompt, by))));
   }
 
   public CompletableFuture<CancelOutcome> cancel(CancelTurn cancel, String by) {
-    return submit(
+    return runners.submit(
         cancel.sessionId(),
         session ->
             completedFuture(
@@ -173,20 +171,21 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> respond(Respond answer, String by) {
-    return act(answer.sessionId(), session -> session.respond(answer, by));
+    return runners.act(answer.sessionId(), session -> session.respond(answer, by));
   }
 
   public CompletableFuture<None> editQueued(EditQueued edit, String by) {
-    return act(edit.sessionId(), session -> session.editQueued(edit, by));
+    return runners.act(edit.sessionId(), session -> session.editQueued(edit, by));
   }
 
   public CompletableFuture<None> removeQueued(RemoveQueued removal, String by) {
-    return act(removal.sessionId(), session -> session.removeQueued(removal.submissionId(), by));
+    return runners.act(
+        removal.sessionId(), session -> session.removeQueued(removal.submissionId(), by));
   }
 
   public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
     return withDeadline(
-        submit(
+        runners.submit(
             change.sessionId(), session -> session.configure(change.setting(), change.value(), by)),
         "the change of '" + change.setting() + "'");
   }
@@ -202,28 +201,29 @@ public final class Sessions {
   /** {@code checkForProvider} may refuse the call before it is counted. */
   public CompletableFuture<ModelPermit> admitModelCall(
       String sessionId, String processId, long requestBytes, Consumer<String> checkForProvider) {
-    return submit(
+    return runners.submit(
         sessionId,
         session ->
             completedFuture(session.modelCalls().admit(processId, requestBytes, checkForProvider)));
   }
 
   public CompletableFuture<None> recordModelCall(String sessionId, ModelUsed use) {
-    return act(sessionId, session -> session.modelCalls().record(use));
+    return runners.act(sessionId, session -> session.modelCalls().record(use));
   }
 
   /** Cancelling the result withdraws the call from the agent. */
   public CompletableFuture<AgentReply> call(CallAgent request, String by) {
     String ticket = world.ids().get();
     CompletableFuture<AgentReply> reply =
-        withRunnerForNewWork(
+        runners
+            .withRunnerForNewWork(
                 request.sessionId(),
                 runner -> runner.submit(session -> session.managed().call(request, ticket, by)))
             .copy();
     var _ =
         reply.whenComplete((_, _) -> {
           if (reply.isCancelled()) {
-            var _ = act(request.sessionId(), session -> session.withdrawCall(ticket));
+            var _ = runners.act(request.sessionId(), session -> session.withdrawCall(ticket));
           }
         });
     return reply;
@@ -244,15 +244,15 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> rename(RenameSession rename, String by) {
-    return act(rename.sessionId(), session -> session.rename(rename.title(), by));
+    return runners.act(rename.sessionId(), session -> session.rename(rename.title(), by));
   }
 
   public CompletableFuture<None> setRules(SetSessionRules change, String by) {
-    return act(change.sessionId(), session -> session.managed().setRules(change, by));
+    return runners.act(change.sessionId(), session -> session.managed().setRules(change, by));
   }
 
   public CompletableFuture<None> move(String sessionId, Place place, String by) {
-    return act(sessionId, session -> session.move(place, by));
+    return runners.act(sessionId, session -> session.move(place, by));
   }
 
   /**
@@ -260,9 +260,10 @@ public final class Sessions {
    * missing.
    */
   public CompletableFuture<None> arrived(String sessionId, @Nullable Place place, String by) {
-    return act(sessionId, session -> session.arrived(place, by))
+    return runners
+        .act(sessionId, session -> session.arrived(place, by))
         .thenCompose(_ ->
-            submit(
+            runners.submit(
                 sessionId,
                 session -> {
                   world.listener().changed(session.ledger().summary());
@@ -270,43 +271,32 @@ public final class Sessions {
                 }));
   }
 
-  public void letGoIfMoved(String sessionId) {
-    runners.computeIfPresent(
-        sessionId,
-        (_, runner) -> {
-          var _ = runner.letGoIfMoved();
-          return runner;
-        });
-  }
-
-  public void letGoOfMoved() {
-    runners.keySet().forEach(this::letGoIfMoved);
-  }
-
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
-    return submit(request.sessionId(), session -> session.changes().span(request));
+    return runners.submit(request.sessionId(), session -> session.changes().span(request));
   }
 
   public CompletableFuture<None> markRead(String sessionId) {
-    return act(sessionId, Session::markRead);
+    return runners.act(sessionId, Session::markRead);
   }
 
   /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
   public CompletableFuture<None> sleep(String sessionId, boolean force, String by) {
-    return submit(sessionId, session -> session.managed().sleep(force, by));
+    return runners.submit(sessionId, session -> session.managed().sleep(force, by));
   }
 
   public CompletableFuture<None> close(String sessionId, String by) {
-    return surveyedAfter(sessionId, submit(sessionId, session -> session.managed().close(by)));
+    return surveyedAfter(
+        sessionId, runners.submit(sessionId, session -> session.managed().close(by)));
   }
 
   /** Whoever closes a session may remove its folder next. */
   private CompletableFuture<None> surveyedAfter(String sessionId, CompletableFuture<None> closed) {
-    return closed.thenCompose(_ -> submit(sessionId, session -> session.changes().whenSettled()));
+    return closed.thenCompose(
+        _ -> runners.submit(sessionId, session -> session.changes().whenSettled()));
   }
 
   public CompletableFuture<None> delete(String sessionId, String by) {
-    return eraseAfter(sessionId, submit(sessionId, session -> session.close(by)), by);
+    return eraseAfter(sessionId, runners.submit(sessionId, session -> session.close(by)), by);
   }
 
   /**
@@ -316,7 +306,7 @@ public final class Sessions {
   public CompletableFuture<Boolean> deleteIfStill(SessionSummary seen, String by) {
     return eraseAfter(
             seen.sessionId(),
-            submit(
+            runners.submit(
                 seen.sessionId(),
                 session -> {
                   if (session.ledger().lastSeq() != seen.lastSeq()
@@ -339,7 +329,7 @@ public final class Sessions {
   private CompletableFuture<None> deleteIfUnused(String sessionId, String by) {
     return eraseAfter(
         sessionId,
-        submit(
+        runners.submit(
             sessionId,
             session -> {
               if (session.managed().facts().prompted) {
@@ -353,7 +343,7 @@ public final class Sessions {
   private CompletableFuture<None> eraseAfter(
       String sessionId, CompletableFuture<None> closed, @Nullable String auditedAs) {
     return surveyedAfter(sessionId, closed)
-        .thenCompose(_ -> withRunner(sessionId, runner -> runner.erase(auditedAs)))
+        .thenCompose(_ -> runners.withRunner(sessionId, runner -> runner.erase(auditedAs)))
         .whenComplete((_, _) -> world.workers().execute(this::purge));
   }
 
@@ -361,20 +351,15 @@ public final class Sessions {
    * Ends every agent, and refuses new work from then on. Queued prompts wait for the next start.
    */
   public CompletableFuture<None> halt(String by) {
-    halting = true;
-    CompletableFuture<?>[] halts =
-        runners.keySet().stream()
-            .map(id -> submit(id, session -> session.halt(by)).exceptionally(_ -> None.NONE))
-            .toArray(CompletableFuture[]::new);
-    return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
+    return runners.halt(by);
   }
 
-  <T> CompletableFuture<T> withRunnerForNewWork(
-      String sessionId, Function<SessionRunner, CompletableFuture<T>> use) {
-    return halting
-        ? failedFuture(
-            ErrorCode.STOPPING.because("The gateway is stopping; try again when it is back"))
-        : withRunner(sessionId, use);
+  public void letGoIfMoved(String sessionId) {
+    runners.letGoIfMoved(sessionId);
+  }
+
+  public void letGoOfMoved() {
+    runners.letGoOfMoved();
   }
 
   private void purge() {
@@ -388,39 +373,5 @@ public final class Sessions {
           "Deleted history is erased at the next start instead: {0}",
           e.getMessage());
     }
-  }
-
-  CompletableFuture<None> act(String sessionId, Consumer<Session> command) {
-    return submit(
-        sessionId,
-        session -> {
-          command.accept(session);
-          return completedFuture(None.NONE);
-        });
-  }
-
-  <T> CompletableFuture<T> submit(
-      String sessionId, Function<Session, CompletableFuture<T>> command) {
-    return withRunner(sessionId, runner -> runner.submit(command));
-  }
-
-  /** The map's lock orders this against a runner's retirement, so a session never has two. */
-  private <T> CompletableFuture<T> withRunner(
-      String sessionId, Function<SessionRunner, CompletableFuture<T>> use) {
-    AtomicReference<CompletableFuture<T>> result = new AtomicReference<>();
-    runners.compute(
-        sessionId,
-        (_, existing) -> {
-          SessionRunner runner =
-              existing != null ? existing : new SessionRunner(sessionId, world, this::retire);
-          result.set(use.apply(runner));
-          return runner;
-        });
-    return requireNonNull(result.get());
-  }
-
-  private void retire(String sessionId, SessionRunner dormant) {
-    runners.computeIfPresent(
-        sessionId, (_, runner) -> runner.equals(dormant) && !runner.hasCallers() ? null : runner);
   }
 }

@@ -24,7 +24,7 @@ trap : TERM
   echo q >&4
 } | {
   trap '' TERM
-  # The gateway stops this process to hold the agent back, and ends the agent if it fails.
+  # On Linux the gateway stops this process to hold the agent back, and ends the agent if it fails.
   exec /bin/sh -c 'echo $$ >"$0/writer"; exec cat >>"$0/out"' "$spool" 2>&5
 }
 

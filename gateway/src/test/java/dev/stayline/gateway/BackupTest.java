@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stayline.disk.Trees;
 import dev.stayline.proof.StoreCheck;
+import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
@@ -84,7 +85,7 @@ class BackupTest {
     Rig.eventually().until(() -> talk.heard().events().size() > taken.events());
     assertThat(taken.faults()).isEmpty();
     assertThat(taken.events()).isGreaterThanOrEqualTo(acknowledged);
-    assertThat(Backups.restore(backup(), other.home, false).verified()).isEqualTo(taken);
+    assertThat(Restore.from(backup(), other.home, false).verified()).isEqualTo(taken);
 
     var restored = other.follow(talk.id());
     assertThat(restored.heard().endOf(running).stopReason()).isEqualTo("interrupted");
@@ -120,21 +121,32 @@ class BackupTest {
   }
 
   @Test
+  void anEmptiedDatabaseIsNotBackedUpAndKeepsItsLog() throws Exception {
+    Path home = Files.createDirectories(rig.folder.resolve("emptied"));
+    Files.writeString(home.resolve("format"), "1\n");
+    Files.createFile(home.resolve("stayline.db"));
+    Path log = Files.writeString(home.resolve("stayline.db-wal"), "all that is left");
+    assertThatThrownBy(() -> Backups.take(new Home(home), backup()))
+        .hasMessageContaining("stayline.db is empty");
+    assertThat(log).hasContent("all that is left");
+  }
+
+  @Test
   void damageIsNamedAndNothingIsRestoredOrOverwritten() throws Exception {
     String id = rig.talk("v1").id();
     rig.follow(id).ask("an honest word");
     Backups.take(rig.home, backup());
     assertThatThrownBy(() -> Backups.take(rig.home, backup()))
         .hasMessageContaining("exists already");
-    assertThatThrownBy(() -> Backups.restore(backup(), rig.home, false))
+    assertThatThrownBy(() -> Restore.from(backup(), rig.home, false))
         .hasMessageContaining("is not empty");
-    assertThatThrownBy(() -> Backups.restore(rig.folder, other.home, false))
+    assertThatThrownBy(() -> Restore.from(rig.folder, other.home, false))
         .hasMessageContaining("has no backup.json");
 
     Path database = backup().resolve("stayline.db");
     String sound = Files.readString(database, ISO_8859_1);
     Files.writeString(database, sound.replace("an honest word", "a planted word"), ISO_8859_1);
-    assertThatThrownBy(() -> Backups.restore(backup(), other.home, true))
+    assertThatThrownBy(() -> Restore.from(backup(), other.home, true))
         .hasMessageContaining("stayline.db has changed");
 
     Path manifest = backup().resolve("backup.json");
@@ -144,12 +156,12 @@ class BackupTest {
             "stayline.db",
             HexFormat.of().formatHex(Chain.sha256().digest(Files.readAllBytes(database))));
     Files.write(manifest, Json.bytes(tree));
-    assertThatThrownBy(() -> Backups.restore(backup(), other.home, false))
+    assertThatThrownBy(() -> Restore.from(backup(), other.home, false))
         .hasMessageContaining("The session " + id)
         .hasMessageContaining("--force");
     assertThat(Trees.children(other.home.folder()))
         .containsExactly(other.home.folder().resolve("lock"));
-    assertThat(Backups.restore(backup(), other.home, true).verified().faults()).hasSize(1);
+    assertThat(Restore.from(backup(), other.home, true).verified().faults()).hasSize(1);
   }
 
   @ParameterizedTest

@@ -12,6 +12,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -107,7 +108,29 @@ class SupervisorTest {
   }
 
   @Test
-  @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux tells a command's words apart")
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Agents are held back only on Linux")
+  void aFloodIsHeldUntilItIsReadAndCanBeTakenUpAndEndedWhileItIs() throws IOException {
+    String id = Ids.next();
+    Spool spool = launch(id, "while head -c 1000000 /dev/zero; do sleep 0.02; done");
+    Path writer = root.resolve(id).resolve("writer");
+    await().until(() -> spool.outputSize() > 0);
+    Path stat = Path.of("/proc", Files.readString(writer).strip(), "stat");
+    Callable<Boolean> isHeld = () -> Files.readString(stat).contains(") T ");
+    spool.release();
+    await().until(isHeld);
+
+    supervisor.close();
+    supervisor = new Supervisor(root, 8 << 20);
+    Spool adopted = supervisor.adopt(id, () -> {});
+    long held = adopted.outputSize();
+    adopted.readOutput(held - 1, 1);
+    await().until(() -> adopted.outputSize() > held);
+    await().until(isHeld);
+    adopted.stop(false);
+    assertThat(exitOf(adopted).code()).isEqualTo(143);
+  }
+
+  @Test
   void aCopyOfASpoolDoesNotClaimTheOriginalsAgent() throws IOException {
     String id = Ids.next();
     Spool spool = launch(id, "echo started; exec cat");

@@ -1,6 +1,7 @@
 package dev.stayline.protocol;
 
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** An operation was refused or failed. The message is meant for the user. */
@@ -29,6 +30,13 @@ public final class StaylineException extends RuntimeException {
 
   public boolean is(ErrorCode code) {
     return failure.is(code);
+  }
+
+  /** Returns what a future has wrapped, or else the same. */
+  public static Throwable unwrapped(Throwable thrown) {
+    return thrown instanceof CompletionException && thrown.getCause() != null
+        ? thrown.getCause()
+        : thrown;
   }
 
   /** Finds the typed failure inside whatever futures and libraries have wrapped around it. */

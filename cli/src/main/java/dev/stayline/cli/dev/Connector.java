@@ -11,7 +11,6 @@ import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.synthetic.Venue;
 import dev.stayline.room.transport.MediaThread;
-import java.net.InetAddress;
 import java.net.URI;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -64,12 +63,10 @@ public interface Connector {
   }
 
   private static void requireLoopback(String what, URI url) {
-    String host = requireNonNullElse(url.getHost(), "");
-    if (!host.equalsIgnoreCase("localhost")
-        && Subnet.literal(host).filter(InetAddress::isLoopbackAddress).isEmpty()) {
+    if (!Subnet.isLoopback(url)) {
       throw ErrorCode.NOT_LOCAL.because(
           "The %s at '%s' is not on this machine, so nothing was sent. Anybody can work out a development key, and these tools work only on localhost or a loopback address",
-          what, Content.excerpt(host, 100));
+          what, Content.excerpt(requireNonNullElse(url.getHost(), ""), 100));
     }
   }
 }

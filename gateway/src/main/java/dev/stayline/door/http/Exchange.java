@@ -33,7 +33,7 @@ public final class Exchange {
   private final HttpRequest head;
   private final byte[] body;
   private final Device device;
-  private final HttpDoor.Context shared;
+  private final HttpContext shared;
   private final CompletableFuture<None> gone = new CompletableFuture<>();
 
   /** Never completes once there is a stream, which keeps the connection to itself. */
@@ -41,7 +41,7 @@ public final class Exchange {
 
   private volatile @Nullable ServerEvents stream;
 
-  Exchange(Channel channel, FullHttpRequest request, Device device, HttpDoor.Context shared) {
+  Exchange(Channel channel, FullHttpRequest request, Device device, HttpContext shared) {
     this.channel = channel;
     this.head =
         new DefaultHttpRequest(

@@ -37,7 +37,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   /** A request that has been let through, and its path without the base path. */
   record Admission(Device device, String route) {}
 
-  private final HttpDoor.Context shared;
+  private final HttpContext shared;
   private final Site site;
   private final Limits limits;
   private final InetAddress peer;
@@ -46,7 +46,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private @Nullable ChannelFuture lastWord;
   private long strangerBytes;
 
-  Gatekeeper(HttpDoor.Context shared, Probation probation) {
+  Gatekeeper(HttpContext shared, Probation probation) {
     this.probation = probation;
     this.shared = shared;
     this.site = shared.site();

@@ -1,6 +1,5 @@
 package dev.stayline.door.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -8,18 +7,13 @@ import dev.stayline.access.Device;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
-import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
-import dev.stayline.door.link.WebSocketCarrier;
 import dev.stayline.door.moq.MediaDoor;
-import dev.stayline.operation.Call;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.UpkeepOperations;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
@@ -36,13 +30,8 @@ import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import io.netty.handler.codec.http.websocketx.WebSocketDecoderConfig;
-import io.netty.handler.codec.http.websocketx.WebSocketFrameAggregator;
-import io.netty.handler.codec.http.websocketx.WebSocketHandshakeException;
-import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2FrameStreamException;
 import io.netty.handler.timeout.IdleStateEvent;
@@ -54,14 +43,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /** Serves one connection's authenticated requests, one at a time, or turns it into a WebSocket. */
 public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest> {
@@ -75,20 +60,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     Function<Link, Service> doorAt(String path, Map<String, List<String>> query, Device device);
   }
 
-  /** What all connections share. */
-  public record Context(
-      Catalogue catalogue,
-      Entrance entrance,
-      Site site,
-      Strangers strangers,
-      Sockets sockets,
-      Map<String, Route> routes,
-      @Nullable MediaDoor media,
-      Limits limits,
-      Executor parsers,
-      BooleanSupplier stopping) {}
-
-  private final Context shared;
+  private final HttpContext shared;
   private final Gatekeeper gatekeeper;
 
   /** Completes on the event loop when every request so far has been answered. */
@@ -97,13 +69,13 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   /** The last request that went to a route, whose answer may be a stream. */
   private @Nullable Exchange exchange;
 
-  private HttpDoor(Context shared, Gatekeeper gatekeeper) {
+  private HttpDoor(HttpContext shared, Gatekeeper gatekeeper) {
     this.gatekeeper = gatekeeper;
     this.shared = shared;
   }
 
   static void install(
-      ChannelPipeline pipeline, ChannelHandler codec, Probation probation, Context shared) {
+      ChannelPipeline pipeline, ChannelHandler codec, Probation probation, HttpContext shared) {
     Gatekeeper gatekeeper = new Gatekeeper(shared, probation);
     Limits limits = shared.limits();
     HttpObjectAggregator aggregator =
@@ -179,7 +151,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (route.equals(METRICS)) {
-        serve(context, request, keepAlive, this::scrape);
+        serve(context, request, keepAlive, new OperationRoutes(shared)::scrape);
         return;
       }
       Route plain = shared.routes().get(route);
@@ -189,7 +161,10 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (!route.startsWith(API)) {
-        upgrade(context, request, shared.sockets().doorAt(route, queryOf(request), device));
+        Function<Link, Service> door = shared.sockets().doorAt(route, queryOf(request), device);
+        Upgrade.accept(context.channel(), request, mayUpgrade(context), shared.limits());
+        leave(context.pipeline());
+        Upgrade.serve(context.channel(), door, shared);
         return;
       }
       boolean get = request.method().equals(HttpMethod.GET);
@@ -213,7 +188,11 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       if (!request.method().equals(HttpMethod.POST)) {
         throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
       }
-      serve(context, request, keepAlive, each -> call(each, route.substring(API.length())));
+      serve(
+          context,
+          request,
+          keepAlive,
+          each -> new OperationRoutes(shared).call(each, route.substring(API.length())));
     } catch (StaylineException refused) {
       respond(context, keepAlive, () -> failedFuture(refused));
     }
@@ -238,47 +217,6 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   private Optional<ServerEvents> stream() {
     return exchange == null ? Optional.empty() : exchange.begunStream();
-  }
-
-  private void call(Exchange exchange, String operation) {
-    Call call = new Call(exchange.device(), null, new CompletableFuture<>(), exchange.gone(), null);
-    var _ =
-        CompletableFuture.supplyAsync(() -> parse(exchange.body()), shared.parsers())
-            .thenCompose(params ->
-                shared.catalogue().call(operation, params, call).thenApply(Responses::json))
-            .whenComplete((response, failure) -> {
-              if (failure == null) {
-                exchange.respond(response);
-              } else {
-                exchange.refuse(failure);
-              }
-            });
-  }
-
-  private void scrape(Exchange exchange) {
-    var _ =
-        shared
-            .catalogue()
-            .call(UpkeepOperations.METRICS, () -> None.NONE, new Call(exchange.device(), null))
-            .thenAccept(metrics ->
-                exchange.respond(
-                    Responses.of(
-                        HttpResponseStatus.OK,
-                        "text/plain; version=0.0.4; charset=utf-8",
-                        metrics.text().getBytes(UTF_8))))
-            .exceptionally(failure -> {
-              exchange.refuse(failure);
-              return null;
-            });
-  }
-
-  private static JsonNode parse(byte[] body) {
-    try {
-      return Json.parseInbound(body);
-    } catch (JacksonException e) {
-      throw ErrorCode.PARSE_ERROR.because(
-          "The body is not JSON in UTF-8, or is nested more than %d deep", Json.MAX_DEPTH);
-    }
   }
 
   /** Reading pauses until the response has left, which bounds what a pipelining client queues. */
@@ -309,41 +247,6 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
             });
   }
 
-  private void upgrade(
-      ChannelHandlerContext context, FullHttpRequest request, Function<Link, Service> door) {
-    Limits limits = shared.limits();
-    int maxBytes = limits.amount(Limit.CLIENT_MESSAGE);
-    WebSocketDecoderConfig config =
-        WebSocketDecoderConfig.newBuilder()
-            .maxFramePayloadLength(maxBytes)
-            .closeOnProtocolViolation(false)
-            .build();
-    try {
-      if (!answered.isDone()
-          || context.channel().parent() instanceof SocketChannel
-          || !"13".equals(request.headers().get(HttpHeaderNames.SEC_WEBSOCKET_VERSION))) {
-        throw new WebSocketHandshakeException("No upgrade was asked for");
-      }
-      new WebSocketServerHandshaker13(request.uri(), null, config)
-          .handshake(context.channel(), request)
-          .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
-    } catch (WebSocketHandshakeException e) {
-      throw ErrorCode.INVALID_REQUEST.because(
-          "This route is a WebSocket. For plain HTTP, use POST /api/v1/OPERATION");
-    }
-    ChannelPipeline pipeline = context.pipeline();
-    WebSocketCarrier carrier = new WebSocketCarrier(limits);
-    leave(pipeline);
-    pipeline.addFirst(carrier.listener());
-    pipeline.addLast(
-        new WebSocketFrameAggregator(maxBytes),
-        carrier,
-        new Dispatcher(context.channel(), Framing.WEBSOCKET, door, limits, shared.parsers()));
-    if (shared.stopping().getAsBoolean()) {
-      pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
-    }
-  }
-
   /** From here on the relay bounds the stranger, until it has shown a grant. */
   private void upgradeToMedia(ChannelHandlerContext context, FullHttpRequest request) {
     MediaDoor media = shared.media();
@@ -351,12 +254,17 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       throw ErrorCode.NO_RELAY.because(
           "The relay runs apart from this service; room.show says where");
     }
-    if (!answered.isDone() || context.channel().parent() instanceof SocketChannel) {
+    if (!mayUpgrade(context)) {
       throw ErrorCode.INVALID_REQUEST.because("This route is a WebSocket, on HTTP/1.1");
     }
     media.upgrade(context.channel(), request, shared.entrance().amongHosts());
     gatekeeper.handOver();
     leave(context.pipeline());
+  }
+
+  /** Not behind another request, and not on a stream of HTTP/2. */
+  private boolean mayUpgrade(ChannelHandlerContext context) {
+    return answered.isDone() && !(context.channel().parent() instanceof SocketChannel);
   }
 
   private void leave(ChannelPipeline pipeline) {

@@ -40,9 +40,9 @@ public final class HttpVersions extends ByteToMessageDecoder {
   private static final ByteBuf PREFACE = Http2CodecUtil.connectionPrefaceBuf();
 
   private final Probation probation;
-  private final HttpDoor.Context shared;
+  private final HttpContext shared;
 
-  public HttpVersions(Channel channel, HttpDoor.Context shared) {
+  public HttpVersions(Channel channel, HttpContext shared) {
     this.probation =
         new Probation(
             channel, ((InetSocketAddress) channel.remoteAddress()).getAddress(), shared, null);

@@ -14,15 +14,14 @@ import org.jspecify.annotations.Nullable;
 final class Probation {
   private final Channel channel;
   private final InetAddress peer;
-  private final HttpDoor.Context shared;
+  private final HttpContext shared;
   private final @Nullable Probation connection;
   private @Nullable Future<?> deadline;
 
   /**
    * Begins at once. For a stream, {@code connection} is that of the connection which carries it.
    */
-  Probation(
-      Channel channel, InetAddress peer, HttpDoor.Context shared, @Nullable Probation connection) {
+  Probation(Channel channel, InetAddress peer, HttpContext shared, @Nullable Probation connection) {
     this.channel = channel;
     this.peer = peer;
     this.shared = shared;

@@ -75,7 +75,7 @@ public final class Connections implements AutoCloseable {
     } catch (SQLException e) {
       String advice =
           SQLITE_DAMAGE.contains(e.getErrorCode())
-              ? ". It is damaged, and has been left as it is; `stayline restore` brings back a backup"
+              ? ". It is damaged, and has been left as it is; `stayline restore` makes a new home from a backup"
               : "";
       throw new StoreException(
           "cannot %s %s: %s%s".formatted(verb, database, e.getMessage(), advice), e);

@@ -262,7 +262,9 @@ public final class Exercise {
         requireNonNull(venue.call(RoomOperations.SHOW, new ShowRoom(roomId, true)).record());
     return RecordVerifier.verify(
         record + audience.verified().stream().map(line -> line + "\n").collect(joining()),
-        List.of(new VerifyingKey(venue.call(ProofOperations.KEY, None.NONE).publicKey())));
+        venue.call(ProofOperations.KEY, None.NONE).hostKeys().stream()
+            .map(VerifyingKey::new)
+            .toList());
   }
 
   /** The share of one core that a process has used since this was made. */

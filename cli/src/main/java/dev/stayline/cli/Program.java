@@ -1,0 +1,72 @@
+package dev.stayline.cli;
+
+import dev.stayline.agent.BuiltInAgent;
+import dev.stayline.agent.DemoAgent;
+import dev.stayline.config.LogSettings;
+import dev.stayline.gateway.Gateway;
+import dev.stayline.gateway.Logs;
+import dev.stayline.gateway.Serving;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProviderOperations;
+import dev.stayline.roster.AgentKind;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
+
+/** This program as a gateway, and as the other processes that it starts. */
+final class Program {
+  private Program() {}
+
+  /** Returns a command that runs this program as a server, with no launcher. */
+  static List<String> self() {
+    return java(Stayline.class, "-Xms64m", "-Xmn32m");
+  }
+
+  /** Sets up the log, and returns what completes on a signal to stop. */
+  static CompletableFuture<None> becomeServer() {
+    Logs.apply(LogSettings.STANDARD);
+    // Only channels' ids use it, and without it Netty warns on a machine that has no network card.
+    System.setProperty("io.netty.machineId", "02:00:00:00:00:00");
+    CompletableFuture<None> signalled = new CompletableFuture<>();
+    List.of("INT", "TERM", "HUP")
+        .forEach(signal -> Signals.register(signal, () -> signalled.complete(None.NONE)));
+    return signalled;
+  }
+
+  /** The configuration is always that of the user's own home. */
+  static Gateway.Options options(Home home, @Nullable Serving serving) {
+    AgentKind demo =
+        AgentKind.builtIn(
+            "demo",
+            "Demo (scripted, no model)",
+            java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
+    return new Gateway.Options(
+        home,
+        Io.home().configFile(),
+        serving,
+        List.of(
+            AgentKind.builtIn(
+                ProviderOperations.BUILT_IN_AGENT,
+                "Built-in",
+                java(BuiltInAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m")),
+            demo),
+        System.getenv().getOrDefault("PATH", ""));
+  }
+
+  /** Returns a command that runs a class of this jar on this Java. */
+  static List<String> java(Class<?> main, String... options) {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
+    return Stream.of(
+            List.of(
+                java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"),
+            List.of(options),
+            List.of("-cp", jar, main.getName()))
+        .flatMap(List::stream)
+        .toList();
+  }
+}

@@ -1,0 +1,20 @@
+package dev.stayline.cli;
+
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The short form of the fault run, on the built jar. */
+class FaultsIT {
+  @ParameterizedTest
+  @ValueSource(strings = {"kills", "disk", "damage", "strain", "soak"})
+  void thePromisesHold(String suite) throws Exception {
+    Installation.require(
+        Installation.works("unshare -rmn ip link set lo up && command -v cc && command -v prlimit"),
+        "The fault run needs Linux, with `unshare`, `ip`, `prlimit` and a C compiler");
+    Installation.require(
+        Installation.works("node -e 'process.exit(+!process.features.typescript)'"),
+        "The fault run needs Node.js 22.18 or later on PATH");
+    ClientsIT.runSuite(List.of("env", "FAULTS=short", "../bench/faults", suite));
+  }
+}

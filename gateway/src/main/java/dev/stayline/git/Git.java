@@ -6,6 +6,7 @@ import dev.stayline.disk.Trees;
 import dev.stayline.process.Executables;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.None;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -15,6 +16,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -25,6 +28,14 @@ import java.util.stream.Stream;
 public final class Git {
   private static final int MAX_OUTPUT_BYTES = 16 << 20;
   private static final int MAX_ERROR_BYTES = 4096;
+  private static final long STEP_MILLIS = 50;
+
+  /**
+   * Many turns that start together would otherwise crowd out the threads that carry events. A git
+   * holds its place for one step at most, so a slow one delays no other.
+   */
+  private static final Semaphore PLACES =
+      new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
 
   /**
    * What git said.
@@ -155,15 +166,13 @@ public final class Git {
     try {
       ProcessBuilder builder =
           new ProcessBuilder(
-                  Stream.of(Executables.yielding(), List.of(program.toString()), arguments)
-                      .flatMap(List::stream)
-                      .toList())
+                  Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
               .directory(folder.toFile())
               .redirectInput(Files.write(streams.resolve("in"), input).toFile())
               .redirectOutput(out)
               .redirectError(err);
       setUp(builder.environment());
-      int status = await(builder.start(), out, err);
+      int status = await(builder, out, err);
       try (InputStream said = new FileInputStream(out);
           InputStream complaint = new FileInputStream(err)) {
         complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
@@ -195,9 +204,24 @@ public final class Git {
     variables.put("GIT_CONFIG_COUNT", Integer.toString(count));
   }
 
+  private static int await(ProcessBuilder builder, File out, File err)
+      throws IOException, InterruptedException {
+    PLACES.acquire();
+    // By a timer too, since even the start can hang in a folder whose disk does not answer.
+    CompletableFuture<None> placeGivenUp =
+        new CompletableFuture<None>()
+            .completeOnTimeout(None.NONE, STEP_MILLIS, TimeUnit.MILLISECONDS);
+    var _ = placeGivenUp.thenRun(PLACES::release);
+    try {
+      return await(builder.start(), out, err);
+    } finally {
+      placeGivenUp.complete(None.NONE);
+    }
+  }
+
   private static int await(Process git, File out, File err) throws InterruptedException {
     try {
-      while (!git.waitFor(50, TimeUnit.MILLISECONDS)) {
+      while (!git.waitFor(STEP_MILLIS, TimeUnit.MILLISECONDS)) {
         if (out.length() > MAX_OUTPUT_BYTES || err.length() > MAX_OUTPUT_BYTES) {
           return -1;
         }

@@ -22,13 +22,6 @@ public final class Executables {
         .orElse(List.of("perl", "-MPOSIX", "-e", "fork and exit; setsid; exec @ARGV"));
   }
 
-  /** Returns a command prefix for work that should not hold up the gateway's own threads. */
-  public static List<String> yielding() {
-    return find("nice", "/usr/bin:/bin", Path.of("/"))
-        .map(nice -> List.of(nice.toString(), "-n", "5"))
-        .orElse(List.of());
-  }
-
   /**
    * Finds a program on a search path or, if its name has a slash, relative to {@code base}.
    * Relative entries of the search path are skipped: a project must not supply its own agent.

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { until } from '../clients/gateway.mjs';
 import { audit } from './audit.mjs';
@@ -96,6 +96,21 @@ test('while each kind of call on the store and the spools keeps failing, nothing
   for (const message of load.refusals) assert.match(message, namesItsFile);
   await load.until(() => rig.isReady());
   t.diagnostic(await load.finish());
+});
+
+test('an export that cannot be synced fails, and leaves the earlier one', async (t) => {
+  const rig = await new Rig(t).withSaboteur().start();
+  await rig.turn(await rig.create('told'), 'hello');
+  // The saboteur knows its files by their paths.
+  const transcript = join(rig.folder, 'exports/home/spool/told.jsonl');
+  mkdirSync(dirname(transcript), { recursive: true });
+  writeFileSync(transcript, 'earlier');
+  const { command, args, env } = rig.command('export', 'told', '--output', transcript);
+  rig.saboteur.fail({ match: 'fsync spool' });
+  const { status, stderr } = spawnSync(command, args, { env: { ...env, ...rig.saboteur.env }, encoding: 'utf8' });
+  assert.equal(status, 1);
+  assert.match(stderr, /Input\/output error/);
+  assert.equal(readFileSync(transcript, 'utf8'), 'earlier');
 });
 
 /** A session from its start to its close. Only a start may fail for good, and then it is made again. */

@@ -20,9 +20,9 @@ const AT = { spare: 0, fail: 8, failed: 16, clock: 24, keep: 32, match: 40, last
 class Saboteur {
   constructor(folder) {
     this.file = join(folder, 'orders');
-    this.library = join(folder, 'saboteur.so');
+    this.env = { LD_PRELOAD: join(folder, 'saboteur.so'), SABOTEUR: this.file };
     const flags = ['-shared', '-fPIC', '-O1', '-U_FORTIFY_SOURCE', '-Wall', '-Werror'];
-    execFileSync('cc', [...flags, '-o', this.library, join(kit, 'faults/saboteur.c'), '-ldl']);
+    execFileSync('cc', [...flags, '-o', this.env.LD_PRELOAD, join(kit, 'faults/saboteur.c'), '-ldl']);
     writeFileSync(this.file, Buffer.alloc(AT.end));
     this.descriptor = openSync(this.file, 'r+');
   }
@@ -75,7 +75,7 @@ export class Rig extends Gateway {
   }
 
   launch() {
-    super.launch(this.saboteur && { LD_PRELOAD: this.saboteur.library, SABOTEUR: this.saboteur.file });
+    super.launch(this.saboteur?.env);
   }
 
   async create(sessionId) {

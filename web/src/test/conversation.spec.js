@@ -224,3 +224,20 @@ test('opening 100,000 events reads and draws no more than a screenful needs, and
   expect(files.length).toBeGreaterThan(3);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(250_000);
 });
+
+test('a browser whose local storage is full still signs in and converses', async ({ page, gateway }) => {
+  await page.addInitScript(() => {
+    for (let size = 1 << 23, n = 0; size > 0; size >>= 1) {
+      try {
+        for (;;) localStorage.setItem(`ballast ${n++}`, 'x'.repeat(size));
+      } catch (error) {
+        if (error.name !== 'QuotaExceededError') return;
+      }
+    }
+  });
+  await gateway.signIn(page, `#/s/${await gateway.session('probe')}`);
+
+  await say(page, 'no room here');
+
+  await expect(page.locator('.row.agent')).toHaveText('no room here');
+});

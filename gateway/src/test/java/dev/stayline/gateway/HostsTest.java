@@ -24,12 +24,14 @@ import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Claim;
 import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
 import dev.stayline.protocol.operation.DevOperations.MediaTransport;
+import dev.stayline.protocol.operation.DevOperations.TestRoom;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.HostOperations;
 import dev.stayline.protocol.operation.HostOperations.DrainHost;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.NotifyOperations;
+import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.protocol.operation.RoomOperations;
@@ -51,9 +53,11 @@ import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.Signer;
 import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.protocol.proof.TranscriptVerifier;
+import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.record.ReceiptWriter;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.synthetic.Audience;
+import dev.stayline.room.synthetic.Exercise;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.synthetic.Venue;
 import dev.stayline.room.transport.MediaThread;
@@ -433,6 +437,27 @@ class HostsTest {
     assertThat(verdict.reason()).isNull();
     assertThat(verdict.left()).hasSize(2);
     assertThat(verdict.present()).hasSize(1);
+  }
+
+  @Test
+  void aRoomTestPassesAtAHostThatDoesNotKeepTheRooms() {
+    var venue =
+        new Venue() {
+          @Override
+          public <I extends Record, O extends Record> O call(Operation<I, O> operation, I input) {
+            return near.call(operation, input);
+          }
+
+          @Override
+          public CompletableFuture<Participant> connect(
+              Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+            return way.connect(thread, participant);
+          }
+        };
+    var trial = Exercise.run(venue, Exercise.Plan.of(new TestRoom(5, null, null, null)));
+    assertThat(trial.passed()).as(trial.toString()).isTrue();
+    assertThat(near.call(HostOperations.LIST, None.NONE).hosts())
+        .anyMatch(host -> !host.current() && host.rooms());
   }
 
   @Test

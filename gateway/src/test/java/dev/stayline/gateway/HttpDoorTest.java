@@ -3,9 +3,13 @@ package dev.stayline.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.HttpCalls;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.proof.Chain;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -38,6 +42,18 @@ class HttpDoorTest {
 
   private Socket socket() throws IOException {
     return new Socket(InetAddress.getLoopbackAddress(), URI.create(rig.gateway().url()).getPort());
+  }
+
+  @Test
+  void theClientNamesAProxyThatAnswersInTheGatewaysPlace() throws Exception {
+    try (var proxy = new StandIn()) {
+      proxy.statuses.add(200);
+      var endpoint = new Endpoint.Remote(URI.create(proxy.origin()), "token");
+      var refusal =
+          Rig.refusal(() -> HttpCalls.call(endpoint, ProofOperations.KEY, None.NONE).join());
+      assertThat(refusal.code()).isEqualTo("unreachable");
+      assertThat(refusal).hasMessageContaining("Is a proxy in between?");
+    }
   }
 
   @Test

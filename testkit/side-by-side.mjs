@@ -49,6 +49,13 @@ async function timePackage(launcher, home) {
   return { listeningMs, lsMs: median(listings), idlePercent, idleMiB };
 }
 
+/** The machine's ticks so far: those in which it worked, and those that its hypervisor withheld. */
+function machineTicks() {
+  const [user, nice, system, , , irq, softirq, stolen] = readFileSync('/proc/stat', 'utf8').match(/\d+/g).map(Number);
+  return { worked: user + nice + system + irq + softirq, stolen };
+}
+
+const ticksAtStart = machineTicks();
 const results = [];
 const scratch = mkdtempSync(join(tmpdir(), 'stayline-bench-'));
 try {
@@ -110,3 +117,6 @@ goals([
   atMost('Idle: memory, MiB', figure('package', 'idleMiB'), 130),
   atMost('Idle: % of a core', figure('package', 'idlePercent'), 1),
 ]);
+
+const [worked, stolen] = ['worked', 'stolen'].map((name) => machineTicks()[name] - ticksAtStart[name]);
+console.log(`The hypervisor withheld ${shown((100 * stolen) / (worked + stolen))}% of the CPU time that was wanted.`);

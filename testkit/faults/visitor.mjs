@@ -7,6 +7,10 @@ import { persist } from './drivers.mjs';
 
 const VISITS_A_ROOM = 20;
 
+// The client prints a stack for every connection that ends, which would bury the run's own report.
+const { error } = console;
+console.error = (...words) => words[0] === 'fatal error running connection' || error(...words);
+
 /** The client may wait for ever on a connection that has died. */
 const impatiently = (work) => Promise.race([work, sleep(3000).then(() => Promise.reject(new Error('no answer')))]);
 

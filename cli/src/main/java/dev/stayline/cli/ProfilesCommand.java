@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Named;
@@ -85,7 +86,13 @@ final class ProfilesCommand extends ClientCommand {
           ProviderOperations.SET_PROFILE,
           new Profile(
               name, agent, provider, model, instructions, null, null, maxTokens, maxCalls, null));
-      return report(None.NONE, "Saved. Try `stayline chat %s`.".formatted(name));
+      return report(
+          None.NONE,
+          ask(GatewayOperations.AGENTS, None.NONE).agents().stream()
+              .filter(each -> each.name().equals(name) && !each.ready())
+              .findAny()
+              .map(each -> "Saved, but it is not ready. " + each.hint())
+              .orElse("Saved. Try `stayline chat %s`.".formatted(name)));
     }
   }
 

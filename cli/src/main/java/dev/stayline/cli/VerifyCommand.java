@@ -158,7 +158,7 @@ final class VerifyCommand extends Subcommand {
             new WrongUse(
                 (given.equals(Remotes.LOCAL)
                         ? "No gateway has run on this home, so it has no key. "
-                        : "")
+                        : "There is no file or gateway called %s. ".formatted(given))
                     + "--key takes the gateway's signing.pub, its 64 hexadecimal digits, or the name under which it was paired"
                     + Remotes.inUse().map(name -> ", such as --key " + name).orElse("")));
   }

@@ -75,6 +75,16 @@ class CommandsIT {
   }
 
   @Test
+  void aNewProfileSaysWhetherItsAgentIsReady() throws Exception {
+    Files.writeString(stayline.home.configFile(), "[agents.absent]\ncommand = ['no-such-agent']\n");
+    stayline.serve();
+    assertThat(stayline.run("profiles", "add", "one", "--agent", "demo").out())
+        .contains("stayline chat one");
+    assertThat(stayline.run("profiles", "add", "two", "--agent", "absent").out())
+        .contains("not ready", "no-such-agent");
+  }
+
+  @Test
   void theDemoShowsAPlanAnApprovalAndADiffAndRunRidesOutAKill() throws Exception {
     stayline.serve();
     var run = stayline.start("run", "--agent", "demo", "tidy up");

@@ -116,6 +116,8 @@ class RemoteIT {
         .containsPattern("Ada's laptop \\[\\w+] +prompted +ask")
         .containsPattern("Ada's laptop \\[\\w+] +allowed +Edit notes.txt");
     succeed(laptop, "verify", file, "--key", "desk");
+    assertThat(laptop.run("verify", file, "--key", "signing.pub").err())
+        .contains("no file or gateway called signing.pub");
     Files.writeString(
         Path.of(file),
         Files.readString(Path.of(file)).replace("\"text\":\"ask\"", "\"text\":\"asc\""));

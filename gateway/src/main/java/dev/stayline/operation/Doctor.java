@@ -34,7 +34,7 @@ public record Doctor(
     Providers providers,
     Supplier<List<Check>> others) {
   private static final String OF_A_SERVICE =
-      "A service has the PATH from when it was installed: run `stayline service install` again from a shell that finds the program";
+      "If the gateway is a service, it has the PATH from when that was installed: run `stayline service install` again from a shell that finds the program";
   private static final long LOW_DISK_BYTES = 512L << 20;
   private static final long WRITE_WITHIN_SECONDS = 5;
 

@@ -396,7 +396,8 @@ public final class RoomService {
 
   private static StaylineException noRoom(String roomId) {
     return ErrorCode.NOT_FOUND.because(
-        "There is no room '%s'; room.list shows the rooms", Content.excerpt(roomId, 64));
+        "There is no room '%s'; `stayline room` or room.list shows the rooms",
+        Content.excerpt(roomId, 64));
   }
 
   private static void requireOwnSession(Actor actor, @Nullable String sessionId) {

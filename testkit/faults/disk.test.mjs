@@ -98,6 +98,28 @@ test('while each kind of call on the store and the spools keeps failing, nothing
   t.diagnostic(await load.finish());
 });
 
+test('a read that the disk fails is not simply called damage, and works when repeated', async (t) => {
+  const rig = await new Rig(t).withSaboteur().start();
+  await rig.turn(await rig.create('long'), 'flood 5000 1000');
+  await rig.run('stop');
+  await rig.exited;
+  await rig.start();
+  const readAll = () => Array.fromAsync(rig.events('long'));
+  rig.saboteur.fail({ match: 'read stayline.db' });
+  await assert.rejects(readAll, /stayline\.db.*its disk failed a read/);
+  rig.saboteur.relent();
+  assert.ok((await readAll()).length > 5000);
+});
+
+test('a spool that cannot be deleted at first goes with no restart', async (t) => {
+  const rig = await new Rig(t).withSaboteur().start();
+  await rig.turn(await rig.create('brief'), 'hello');
+  rig.saboteur.fail({ match: 'unlink out', times: 2 });
+  await rig.call('session.close', { sessionId: 'brief' });
+  await until(() => rig.spools().length === 0);
+  assert.equal(rig.saboteur.failed, 2);
+});
+
 test('an export that cannot be synced fails, and leaves the earlier one', async (t) => {
   const rig = await new Rig(t).withSaboteur().start();
   await rig.turn(await rig.create('told'), 'hello');

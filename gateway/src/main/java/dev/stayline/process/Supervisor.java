@@ -55,6 +55,9 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   private final Map<SpoolFolder, Valve> valves = new ConcurrentHashMap<>();
 
+  /** Spools that are finished with and could not be cleared away. Each check tries again. */
+  private final Set<SpoolFolder> leftovers = ConcurrentHashMap.newKeySet();
+
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(
           Thread.ofPlatform().name("spool-checks").daemon().factory());
@@ -133,7 +136,8 @@ public final class Supervisor implements Processes, AutoCloseable {
       }
       shim.start();
     } catch (IOException e) {
-      delete(folder);
+      // Never a leftover, since the same process may be launched again.
+      run(() -> Trees.delete(folder.path()));
       throw e;
     }
     return adopt(processId, onChange);
@@ -181,8 +185,12 @@ public final class Supervisor implements Processes, AutoCloseable {
     SpoolFolder folder = folderOf(processId);
     Optional.ofNullable(valves.get(folder)).ifPresent(Valve::retire);
     inBackground(() -> {
-      ProcessTree.end(folder, false);
-      delete(folder);
+      try {
+        ProcessTree.end(folder, false);
+        delete(folder);
+      } catch (IOException e) {
+        leaveOver(folder, e);
+      }
     });
   }
 
@@ -231,7 +239,8 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       chore.run();
     } catch (IOException e) {
-      LOG.log(Level.WARNING, "A stray process is left to the next start: {0}", e.getMessage());
+      LOG.log(
+          Level.WARNING, "A stray process or spool is left to the next start: {0}", e.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -252,7 +261,13 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       Trees.delete(folder.path());
     } catch (IOException e) {
-      LOG.log(Level.WARNING, "Cannot delete the spool {0}: {1}", folder.path(), e);
+      leaveOver(folder, e);
+    }
+  }
+
+  private void leaveOver(SpoolFolder folder, IOException why) {
+    if (leftovers.add(folder)) {
+      LOG.log(Level.WARNING, "Cannot delete the spool {0} yet: {1}", folder.path(), why);
     }
   }
 
@@ -292,13 +307,14 @@ public final class Supervisor implements Processes, AutoCloseable {
       try {
         spool.checkAlive();
         spool.freeSpace();
-
       } catch (RuntimeException e) {
         // Thrown on, it would end these checks for all.
         LOG.log(Level.WARNING, "A spool could not be checked", e);
       }
     }
     valves.values().forEach(Valve::inspect);
+    leftovers.removeIf(folder -> Files.notExists(folder.path()));
+    leftovers.forEach(folder -> clear(folder.processId()));
   }
 
   @Override

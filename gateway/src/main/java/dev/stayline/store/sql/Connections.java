@@ -18,6 +18,10 @@ public final class Connections implements AutoCloseable {
   /** SQLITE_CORRUPT and SQLITE_NOTADB. PostgreSQL's driver gives no such numbers. */
   private static final Set<Integer> SQLITE_DAMAGE = Set.of(11, 26);
 
+  /** SQLite gives a read that the disk failed the same code as damage. */
+  private static final String IF_DAMAGED =
+      ". It is damaged, or its disk failed a read, and it has been left as it is. If this goes on, `stayline restore` makes a new home from a backup";
+
   /** Makes a connection that is ready for use. */
   public interface Opener {
     Sql open() throws SQLException;
@@ -73,10 +77,7 @@ public final class Connections implements AutoCloseable {
       }
       return run(opener.open(), work);
     } catch (SQLException e) {
-      String advice =
-          SQLITE_DAMAGE.contains(e.getErrorCode())
-              ? ". It is damaged, and has been left as it is; `stayline restore` makes a new home from a backup"
-              : "";
+      String advice = SQLITE_DAMAGE.contains(e.getErrorCode()) ? IF_DAMAGED : "";
       throw new StoreException(
           "cannot %s %s: %s%s".formatted(verb, database, e.getMessage(), advice), e);
     } finally {

@@ -58,7 +58,7 @@ export class Gateway {
 
   async run(...words) {
     const { command, args, env } = this.command(...words);
-    return (await promisify(execFile)(command, args, { env })).stdout.trim();
+    return (await promisify(execFile)(command, args, { env, maxBuffer: Infinity })).stdout.trim();
   }
 
   /** Starts the process, after a kill on the same port. */

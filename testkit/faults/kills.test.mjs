@@ -11,6 +11,8 @@ test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recov
   const load = await Load.start(rig);
   let startMs;
   for (let kill = 1; kill <= KILLS; kill++) {
+    // On a busy machine, a slow door would otherwise never get a step done between two kills.
+    if (kill % 8 === 1) await load.goesOn();
     const moment = load.turns + random(25);
     await load.until(() => load.turns >= moment);
     await rig.kill();

@@ -184,8 +184,7 @@ test('an MCP client runs a room from the start of a development stack to its sto
   const counts = ({ objectsSent, objectsReceived, recordValid }) => [objectsSent, objectsReceived, recordValid];
   assert.deepEqual(counts(await call('room_test', { objects: 20 })), [20, 20, true]);
   assert.deepEqual(counts(await call('room_test', { receipts: 'forged' })), [20, 0, true]);
-  // No address: were the guard to fail, there would still be nowhere to send anything.
-  await assert.rejects(call('room_show', { roomId, service: 'http://no_such_host' }), /\[not-local]/);
+  await assert.rejects(call('room_show', { roomId, service: 'http://' }), /'service' is `local`, or a URL/);
 
   await call('dev_stop');
   await until(() => !isAlive(servicePid) && !isAlive(relayPid));

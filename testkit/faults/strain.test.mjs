@@ -103,6 +103,21 @@ test('agents that flood without end or never read delay only themselves, and can
   t.diagnostic(`${cancelledAt} events of flood beside ${await load.finish()}`);
 });
 
+test('reading a long history again and again leaves no memory behind', async (t) => {
+  const rig = await new Rig(t).start();
+  const sessionId = await rig.create('long');
+  await rig.turn(sessionId, 'flood 20000 1000');
+  const before = rig.usage().memoryMiB;
+  const exportAll = async () => {
+    let cursor;
+    do cursor = (await rig.call('session.export', { sessionId, cursor })).nextCursor;
+    while (cursor);
+  };
+  await Promise.all(Array.from({ length: 12 }, exportAll));
+  await until(() => rig.usage().memoryMiB < before + 100);
+  t.diagnostic(`${before} MiB before, and ${rig.usage().memoryMiB} after`);
+});
+
 test('running out of descriptors ends no agent, and loses track of none', async (t) => {
   const rig = await new Rig(t).start();
   const viewer = new DRIVERS.rpc(rig, await rig.create('steady'), { token: rig.token });

@@ -63,7 +63,11 @@ final class Program {
     String jar = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
     return Stream.of(
             List.of(
-                java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"),
+                java,
+                "-XX:+UseSerialGC",
+                "-XX:-ShrinkHeapInSteps",
+                "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED"),
             List.of(options),
             List.of("-cp", jar, main.getName()))
         .flatMap(List::stream)

@@ -101,6 +101,7 @@ public final class Stayline {
   private Stayline() {}
 
   public static void main(String[] args) {
+    HeapSweeper.start();
     System.exit(run(args));
   }
 

@@ -111,6 +111,9 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
             Stream.of(
                 java,
                 "-XX:+UseSerialGC",
+                "-XX:-ShrinkHeapInSteps",
+                "-Xms64m",
+                "-Xmn32m",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:-UsePerfData",
                 "-XX:SharedArchiveFile=" + StartUpCache.FILE,

@@ -1,6 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.agent.BuiltInAgent;
 import dev.stayline.agent.DemoAgent;
 import dev.stayline.config.LogSettings;
 import dev.stayline.gateway.Gateway;
@@ -52,7 +51,7 @@ final class Program {
             AgentKind.builtIn(
                 ProviderOperations.BUILT_IN_AGENT,
                 "Built-in",
-                java(BuiltInAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m")),
+                java(BuiltInAgentMain.class, "-XX:TieredStopAtLevel=1", "-Xms8m")),
             demo),
         System.getenv().getOrDefault("PATH", ""));
   }

@@ -65,6 +65,7 @@ final class Program {
                 java,
                 "-XX:+UseSerialGC",
                 "-XX:-ShrinkHeapInSteps",
+                "-XX:MaxHeapFreeRatio=40",
                 "-XX:-UsePerfData",
                 "--enable-native-access=ALL-UNNAMED"),
             List.of(options),

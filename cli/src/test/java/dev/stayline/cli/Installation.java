@@ -112,6 +112,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
                 java,
                 "-XX:+UseSerialGC",
                 "-XX:-ShrinkHeapInSteps",
+                "-XX:MaxHeapFreeRatio=40",
                 "-Xms64m",
                 "-Xmn32m",
                 "-XX:TieredStopAtLevel=1",

@@ -106,8 +106,6 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- Most of these wait on other processes, so a third keeps two cores busy. -->
-          <forkCount>3</forkCount>
           <!-- The longest, WebIT, starts first. -->
           <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>

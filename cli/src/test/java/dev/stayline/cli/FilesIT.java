@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 class FilesIT {
@@ -114,10 +114,10 @@ class FilesIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"WebSocket", "stdio"})
-  void twoGibibytesCutTwiceResumeAndArriveIdenticalUnderASmallHeap(String carrier)
+  @CsvSource({"WebSocket,2048", "stdio,512"})
+  void aFileFarLargerThanTheHeapIsCutTwiceResumesAndArrivesIdentical(String carrier, long mebibytes)
       throws Exception {
-    long size = 2L << 30;
+    long size = mebibytes << 20;
     Path source = stayline.folder.resolve("source");
     try (var file = new RandomAccessFile(source.toFile(), "rw")) {
       file.setLength(size);

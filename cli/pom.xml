@@ -106,7 +106,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- The longest, WebIT, starts first. -->
+          <!-- WebIT, the longest, starts first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>

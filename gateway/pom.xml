@@ -10,6 +10,11 @@
   <artifactId>stayline-gateway</artifactId>
   <description>The gateway: doors, operations, sessions, processes and the journal</description>
 
+  <properties>
+    <!-- With two of these tests at a time, a third of the machine is idle. -->
+    <forkCount>3</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.stayline</groupId>

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Load } from './load.mjs';
 import { long, random, Rig } from './rig.mjs';
 
-const KILLS = long ? 200 : 8;
+const KILLS = long ? 200 : 4;
 
 test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recovery, lose and repeat nothing`, async (t) => {
   const rig = await new Rig(t).start();

@@ -15,6 +15,6 @@ class FaultsIT {
     Installation.require(
         Installation.works("node -e 'process.exit(+!process.features.typescript)'"),
         "The fault run needs Node.js 22.18 or later on PATH");
-    ClientsIT.runSuite(List.of("env", "FAULTS=short", "../bench/faults", suite));
+    OfficialClientsIT.runSuite(List.of("env", "FAULTS=short", "../bench/faults", suite));
   }
 }

@@ -124,7 +124,8 @@ class RealAgentsIT {
   @ParameterizedTest
   @ValueSource(strings = {"real-agents", "real-providers"})
   void theyWorkBehindEditorsAndBehindTheModelBridge(String suite) throws Exception {
-    ClientsIT.run(suite, "unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
+    OfficialClientsIT.run(
+        suite, "unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
   }
 
   @ParameterizedTest

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the test kit's suites in which other people's clients use the built jar. */
-class ClientsIT {
+class OfficialClientsIT {
   @ParameterizedTest
   @ValueSource(strings = {"acp", "bridge", "mcp", "builtin", "voice", "rooms", "releases"})
   void theOfficialClientsPass(String suite) throws Exception {

@@ -123,15 +123,30 @@ final class RoomCommand extends ClientCommand {
     @Parameters(
         index = "0",
         paramLabel = "ROOM",
-        description = "Its id, as `stayline room` lists it.")
-    String roomId = "";
+        description = "Its id, or the start of one that `stayline room` lists.")
+    String given = "";
+
+    /** An id that is not listed goes as it is, since the list leaves out old closed rooms. */
+    final String roomId() {
+      List<String> matches =
+          ask(RoomOperations.LIST, new ListRooms(null)).rooms().stream()
+              .map(RoomSummary::roomId)
+              .filter(id -> !given.isEmpty() && id.startsWith(given))
+              .limit(5)
+              .toList();
+      if (matches.size() > 1) {
+        throw new WrongUse(
+            "'%s' starts several rooms' ids: %s".formatted(given, String.join(", ", matches)));
+      }
+      return matches.isEmpty() ? given : matches.getFirst();
+    }
   }
 
   @Command(name = "show", description = "Say who is present.")
   static final class Show extends OnRoom {
     @Override
     public Integer call() {
-      RoomDetail detail = ask(RoomOperations.SHOW, new ShowRoom(roomId, null));
+      RoomDetail detail = ask(RoomOperations.SHOW, new ShowRoom(roomId(), null));
       report(
           detail,
           "%s: %s, with %d records."
@@ -181,7 +196,7 @@ final class RoomCommand extends ClientCommand {
                       .orElseThrow(() -> new WrongUse("--for takes a time, such as 30m or 7d"))
                   / 1000;
       IssuedGrant grant =
-          once(RoomOperations.GRANT, new GrantAccess(roomId, key, role, name, seconds));
+          once(RoomOperations.GRANT, new GrantAccess(roomId(), key, role, name, seconds));
       return report(grant, grant.grant());
     }
   }
@@ -196,7 +211,7 @@ final class RoomCommand extends ClientCommand {
 
     @Override
     public Integer call() {
-      return report(ask(RoomOperations.REVOKE, new RevokeGrant(roomId, grant)), "Revoked.");
+      return report(ask(RoomOperations.REVOKE, new RevokeGrant(roomId(), grant)), "Revoked.");
     }
   }
 
@@ -204,7 +219,7 @@ final class RoomCommand extends ClientCommand {
   static final class Close extends OnRoom {
     @Override
     public Integer call() {
-      return report(ask(RoomOperations.CLOSE, new RoomRef(roomId)), "Closed.");
+      return report(ask(RoomOperations.CLOSE, new RoomRef(roomId())), "Closed.");
     }
   }
 
@@ -220,7 +235,8 @@ final class RoomCommand extends ClientCommand {
 
     @Override
     public Integer call() throws IOException {
-      String record = requireNonNull(ask(RoomOperations.SHOW, new ShowRoom(roomId, true)).record());
+      String record =
+          requireNonNull(ask(RoomOperations.SHOW, new ShowRoom(roomId(), true)).record());
       if (output == null) {
         Io.content(record);
         return DONE;

@@ -95,7 +95,7 @@ class RoomsIT {
         .isEqualTo(2);
 
     String room = succeed("room", "--json").at("/rooms/1/roomId").stringValue();
-    succeed("room", "export", room, "-o", "room.jsonl", "--json");
+    succeed("room", "export", room.substring(0, room.length() - 1), "-o", "room.jsonl", "--json");
     assertThat(stayline.run("verify", "room.jsonl").out())
         .contains("Verified: all 6 records", "publisher 1", "test (200 objects)");
     Path file = stayline.folder.resolve("room.jsonl");

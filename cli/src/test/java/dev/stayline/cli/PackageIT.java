@@ -7,6 +7,8 @@ import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -42,6 +44,19 @@ class PackageIT {
 
   private String launcher() {
     return top.resolve("bin/stayline").toString();
+  }
+
+  private List<Path> targetsOfTheManualsLinks() throws Exception {
+    var targets = new ArrayList<Path>();
+    try (var files = Files.walk(top)) {
+      for (Path page : files.filter(file -> file.toString().endsWith(".md")).toList()) {
+        Pattern.compile("]\\(([^):#]+)[)#]")
+            .matcher(Files.readString(page))
+            .results()
+            .forEach(link -> targets.add(page.resolveSibling(link.group(1))));
+      }
+    }
+    return targets;
   }
 
   /** Runs the unit's command in the unit's environment alone, as systemd would. */
@@ -82,6 +97,9 @@ class PackageIT {
     Path place = Files.createDirectory(stayline.folder.resolve("100% my programs"));
     succeed("tar", "-xzf", archive, "-C", place.toString());
     top = place.resolve("stayline-" + Release.VERSION);
+    assertThat(targetsOfTheManualsLinks())
+        .isNotEmpty()
+        .allSatisfy(file -> assertThat(file).exists());
 
     // With this option Java refuses to start unless the cache fits.
     var version = succeed("STAYLINE_JAVA_OPTS=-XX:AOTMode=on", launcher(), "--version");

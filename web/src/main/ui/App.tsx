@@ -3,14 +3,15 @@ import { connect, me, status } from '../net/connection';
 import { messageOf } from '../net/failure';
 import { letters } from '../net/outbox';
 import { linkProblem, offeredCode } from '../net/signIn';
+import { dismissNotice, notices } from '../state/notices';
 import { stay } from '../state/rooms';
 import { route } from '../state/route';
+import { ErrorNote } from './ErrorNote';
 import { plural } from './format';
-import { toast } from './hooks';
 import { Inbox } from './inbox/Inbox';
 import { Sidebar } from './inbox/Sidebar';
 import { NewSession } from './NewSession';
-import { Empty, IconButton, Loading } from './parts';
+import { Empty, Loading } from './parts';
 import { RoomPage, RoomsPage } from './room/Room';
 import { RoomBar } from './room/RoomBar';
 import { SessionPage } from './session/SessionPage';
@@ -41,12 +42,14 @@ function Offline() {
   );
 }
 
-function Toast() {
-  const text = toast.value ?? (status.value === 'signed-out' ? undefined : linkProblem.value);
-  return text === undefined ? null : (
-    <div class="toast" role="alert">
-      <span>{text}</span>
-      <IconButton icon="close" label="Dismiss" onClick={() => (toast.value = linkProblem.value = undefined)} />
+function Notices() {
+  const link = linkProblem.value;
+  return (
+    <div class="notices">
+      {link !== undefined && <ErrorNote error={{ message: link, dismiss: () => (linkProblem.value = undefined) }} />}
+      {notices.value.map((message) => (
+        <ErrorNote key={message} error={{ message, dismiss: () => dismissNotice(message) }} />
+      ))}
     </div>
   );
 }
@@ -78,9 +81,9 @@ export function App() {
       {me.value.sessionId === undefined && <Sidebar />}
       <main>
         <div role="status">{status.value === 'offline' && <Offline />}</div>
+        <Notices />
         {stay.value && <RoomBar stay={stay.value} />}
         <CurrentPage />
-        <Toast />
       </main>
     </div>
   );

@@ -6,9 +6,10 @@ import { go, sessionRoute } from '../state/route';
 import { projectOf, sessions } from '../state/sessions';
 import { newId, recall, remember } from '../state/stored';
 import { lastName } from './format';
-import { submitting, toast, useQuery, useSettled } from './hooks';
+import { submitting, useQuery, useSettled } from './hooks';
 import { Icon } from './Icon';
 import { Field, Loaded, Page } from './parts';
+import { draftFor } from './session/draft';
 
 function FolderPicker({ folder, onChange }: { folder: string; onChange: (folder: string) => void }) {
   const path = useSettled(folder);
@@ -78,9 +79,12 @@ function Form({ list }: { list: AgentList }) {
     await call('session.create', { sessionId, agent, cwd: root, worktree: field('worktree') !== '' }, abort);
     remember('agent', agent);
     remember('folder', folder);
-    for (const { id } of choices.filter((setting) => field(`setting ${setting.id}`))) {
+    for (const { id, category } of choices.filter((setting) => field(`setting ${setting.id}`))) {
       await call('session.configure', { sessionId, setting: id, value: field(`setting ${id}`) }).catch(
-        (error: unknown) => (toast.value = messageOf(error)),
+        (error: unknown) =>
+          draftFor(sessionId).warn(
+            `The session has started with the agent's own ${category ?? id}. ${messageOf(error)}`,
+          ),
       );
     }
     go(sessionRoute(sessionId), { replace: true });

@@ -1,10 +1,7 @@
-import { signal } from '@preact/signals';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { epoch } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
-
-/** The last failure of something that the user did. */
-export const toast = signal<string | undefined>(undefined);
+import { addNotice } from '../state/notices';
 
 export interface Query<T> {
   data?: T;
@@ -43,19 +40,34 @@ export function useQuery<T>(subject: string, read: (abort: AbortSignal) => Promi
   };
 }
 
-/** Returns whether an action is under way, and how to start one. Its failure is shown as a toast. */
-export function useAction(): [boolean, (action: () => Promise<unknown>) => void] {
-  const [busy, setBusy] = useState(false);
-  const run = (action: () => Promise<unknown>) => {
-    setBusy(true);
-    toast.value = undefined;
+export interface ActionError {
+  message: string;
+  dismiss: () => void;
+}
+
+export type Run = (action: () => Promise<unknown>) => void;
+
+/**
+ * Returns whether an action is under way, how to start one, and why the last one failed, for an `ErrorNote`.
+ * If the component has gone by the time of a failure, a notice above the page tells of it, by this `name`.
+ */
+export function useAction(name = 'An action on the last screen'): [boolean, Run, ActionError | undefined] {
+  const [running, setRunning] = useState(0);
+  const [message, setMessage] = useState<string | undefined>(undefined);
+  const gone = useRef(false);
+  useEffect(() => () => void (gone.current = true), []);
+  const dismiss = () => setMessage(undefined);
+  const run: Run = (action) => {
+    setRunning((count) => count + 1);
+    dismiss();
     action()
-      .catch((error: unknown) => (toast.value = messageOf(error)))
-      .finally(() => {
-        setBusy(false);
-      });
+      .catch((error: unknown) => {
+        if (gone.current) addNotice(`${name} failed. ${messageOf(error)}`);
+        else setMessage(messageOf(error));
+      })
+      .finally(() => setRunning((count) => count - 1));
   };
-  return [busy, run];
+  return [running > 0, run, message === undefined ? undefined : { message, dismiss }];
 }
 
 /** Returns a value once it has stopped changing. */

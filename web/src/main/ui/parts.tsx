@@ -5,6 +5,7 @@ import { status } from '../net/connection';
 import { messageOf } from '../net/failure';
 import type { SessionState } from '../protocol';
 import { waiting } from '../state/sessions';
+import { ErrorNote } from './ErrorNote';
 import { STATE_NAMES } from './format';
 import { type Query, useAction } from './hooks';
 import { Icon, type IconName } from './Icon';
@@ -67,7 +68,7 @@ export function IconButton({
   );
 }
 
-/** A button that is busy until its action is over, and asks first if it is given a question. */
+/** A button that is busy until its action is over, shows its failure, and asks first if it is given a question. */
 export function ActionButton({
   action,
   question,
@@ -75,14 +76,17 @@ export function ActionButton({
   label,
   children,
 }: Children & { action: () => Promise<unknown>; question?: string; tone?: string; label?: string }) {
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction(label ?? (typeof children === 'string' ? children : undefined));
   const start = () => {
     if (question === undefined || confirm(question)) run(action);
   };
   return (
-    <button type="button" class={tone} disabled={busy} aria-label={label} title={label} onClick={start}>
-      {children}
-    </button>
+    <>
+      <button type="button" class={tone} disabled={busy} aria-label={label} title={label} onClick={start}>
+        {children}
+      </button>
+      <ErrorNote error={error} />
+    </>
   );
 }
 

@@ -2,9 +2,11 @@ import { useEffect, useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
 import { messageOf } from '../../net/failure';
 import type { RoomSummary, SessionDetail } from '../../protocol';
+import { addNotice } from '../../state/notices';
 import { joinRoom, roomRoute, stay } from '../../state/rooms';
 import { go } from '../../state/route';
-import { submitting, toast, useAction, useQuery } from '../hooks';
+import { ErrorNote } from '../ErrorNote';
+import { submitting, useAction, useQuery } from '../hooks';
 import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Empty, Field, Loaded, Page, Scroller, Section } from '../parts';
@@ -25,7 +27,8 @@ function useRoomNews(): string {
 export const useRooms = (sessionId?: string) =>
   useQuery(`rooms ${sessionId ?? ''}`, () => call('room.list', { sessionId }), useRoomNews());
 
-const join = (room: () => Promise<RoomSummary>) => joinRoom(room, (why) => (toast.value = messageOf(why)));
+const join = (room: () => Promise<RoomSummary>) =>
+  joinRoom(room, (why) => addNotice(`You are out of the room. ${messageOf(why)}`));
 
 async function download(roomId: string): Promise<void> {
   const { record = '' } = await call('room.show', { roomId, record: true });
@@ -151,7 +154,7 @@ export function RoomPage({ roomId }: { roomId: string }) {
 
 export function RoomsPage() {
   const query = useRooms();
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('Opening a room');
   const create = submitting((field) =>
     run(async () => go(roomRoute(await call('room.create', { title: field('title') || undefined })))),
   );
@@ -185,6 +188,7 @@ export function RoomsPage() {
                   <button type="submit" class="primary" disabled={busy}>
                     Open a room
                   </button>
+                  <ErrorNote error={error} />
                 </form>
               )}
             </Section>

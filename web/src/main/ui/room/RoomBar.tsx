@@ -1,6 +1,7 @@
 import type { Kind } from '../../room/codecs';
 import type { Stay } from '../../room/stay';
 import { leaveRoom, roomRoute } from '../../state/rooms';
+import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
 import { Icon, type IconName } from '../Icon';
 
@@ -12,7 +13,7 @@ const DEVICES: [Kind, IconName, string][] = [
 
 /** It stays on every page, so that nobody forgets a microphone that is on. */
 export function RoomBar({ stay }: { stay: Stay }) {
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('Turning a device on or off');
   const present = stay.link.value?.presence.members.value.length;
   return (
     <section class="call room-bar" aria-label="In a room">
@@ -49,6 +50,7 @@ export function RoomBar({ stay }: { stay: Stay }) {
       <button type="button" class="bad" onClick={leaveRoom}>
         Leave
       </button>
+      <ErrorNote error={error} />
     </section>
   );
 }

@@ -3,6 +3,8 @@ import { mayDrive, status } from '../../net/connection';
 import { discard, type Letter, letters, retry } from '../../net/outbox';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
+import { ErrorNote } from '../ErrorNote';
+import { useAction } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, Empty, Loading } from '../parts';
 import { Composer } from './Composer';
@@ -66,6 +68,8 @@ function Plan({ plan, working }: { plan: unknown; working: boolean }) {
 /** The detail is a request to answer, or the number of an event to show. */
 export function Chat({ conversation, detail }: { conversation: Conversation; detail: string }) {
   const timeline = useRef<Timeline>(null);
+  // The error outlasts the card, which goes when somebody else has answered.
+  const [answering, answer, answerError] = useAction('Your answer to the agent');
   const session = conversation.detail.value;
   const rows = conversation.rows.value;
   const unsent = letters.value.filter((letter) => letter.sessionId === conversation.sessionId);
@@ -110,8 +114,11 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             conversation={conversation}
             focused={request.requestId === detail}
             others={requests.length - 1}
+            busy={answering}
+            run={answer}
           />
         )}
+        <ErrorNote error={answerError} />
         <Queue prompts={session?.queue ?? []} conversation={conversation} />
         {session?.state === 'closed' ? (
           <p class="callout">This session is closed. Its history stays.</p>

@@ -2,9 +2,10 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { call } from '../../net/connection';
 import type { SessionDetail, Setting } from '../../protocol';
 import { nameOf } from '../../state/acp';
-import { useAction } from '../hooks';
+import { ErrorNote } from '../ErrorNote';
+import { type Run, useAction } from '../hooks';
 import { Icon } from '../Icon';
-import { ActionButton, IconButton } from '../parts';
+import { IconButton } from '../parts';
 import { Block } from './Block';
 import { CallButton } from './Call';
 import { draftFor } from './draft';
@@ -13,8 +14,17 @@ import { type Suggestion, useSuggestions } from './suggestions';
 /** A phone's keyboard has no Shift-Enter, so there Enter adds a line. */
 const hasKeyboard = matchMedia('(pointer: fine)');
 
-function SettingControl({ sessionId, setting }: { sessionId: string; setting: Setting }) {
-  const [busy, run] = useAction();
+function SettingControl({
+  sessionId,
+  setting,
+  busy,
+  run,
+}: {
+  sessionId: string;
+  setting: Setting;
+  busy: boolean;
+  run: Run;
+}) {
   const choose = (value: unknown) => run(() => call('session.configure', { sessionId, setting: setting.id, value }));
   return typeof setting.value === 'boolean' ? (
     <button
@@ -82,7 +92,9 @@ export function Composer({
   const [caret, setCaret] = useState(0);
   const [chosen, setChosen] = useState(0);
   const attaching = draft.attaching.value > 0;
-  const [, run] = useAction();
+  const [, run, error] = useAction('Preparing a prompt');
+  const [controlling, control, controlError] = useAction('Stopping the agent or changing a setting');
+  const warning = draft.warning.value;
   const { start, suggestions } = useSuggestions(sessionId, session?.commands, text.slice(0, caret));
   const attach = (files: File[]) => run(() => draft.attach(files));
   const dragging = useDrop(attach);
@@ -151,6 +163,9 @@ export function Composer({
           ))}
         </ul>
       )}
+      {warning !== undefined && <ErrorNote error={{ message: warning, dismiss: () => draft.warn(undefined) }} />}
+      <ErrorNote error={error} />
+      <ErrorNote error={controlError} />
       {draft.attachments.value.length > 0 && (
         <ul class="buttons attached" aria-label="Attachments">
           {draft.attachments.value.map((block) => (
@@ -201,14 +216,21 @@ export function Composer({
         )}
         <div class="settings">
           {session?.settings.map((setting) => (
-            <SettingControl key={setting.id} sessionId={sessionId} setting={setting} />
+            <SettingControl key={setting.id} sessionId={sessionId} setting={setting} busy={controlling} run={control} />
           ))}
         </div>
         <CallButton sessionId={sessionId} />
         {working && (
-          <ActionButton tone="square" label="Stop" action={() => call('session.cancel', { sessionId })}>
+          <button
+            type="button"
+            class="square"
+            aria-label="Stop"
+            title="Stop"
+            disabled={controlling}
+            onClick={() => control(() => call('session.cancel', { sessionId }))}
+          >
             <Icon name="stop" />
-          </ActionButton>
+          </button>
         )}
         <button
           type="button"

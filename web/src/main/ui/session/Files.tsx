@@ -6,6 +6,7 @@ import { visible } from '../../state/acp';
 import { upload } from '../../state/attachments';
 import { sessionRoute } from '../../state/route';
 import { projectOf } from '../../state/sessions';
+import { ErrorNote } from '../ErrorNote';
 import { bytes, lastName } from '../format';
 import { useAction, useQuery, useSettled } from '../hooks';
 import { Icon } from '../Icon';
@@ -25,7 +26,7 @@ function Folder({ sessionId, path }: Place) {
   const first = useQuery(path, (abort) => call('workspace.list', { sessionId, path }, abort));
   const [later, setLater] = useState<{ entries: FileEntry[]; nextCursor?: string | undefined } | undefined>(undefined);
   const picker = useRef<HTMLInputElement>(null);
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('An upload');
   const cursor = (later ?? first.data)?.nextCursor;
   const more = async () => {
     const page = await call('workspace.list', { sessionId, path, cursor });
@@ -76,6 +77,7 @@ function Folder({ sessionId, path }: Place) {
                   run(() => send(files));
                 }}
               />
+              <ErrorNote error={error} />
             </div>
           </div>
         );

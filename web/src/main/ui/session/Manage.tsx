@@ -4,6 +4,7 @@ import { signOut } from '../../net/signIn';
 import type { Role, SessionDetail, ShareLink } from '../../protocol';
 import type { Conversation } from '../../state/conversation';
 import { go } from '../../state/route';
+import { ErrorNote } from '../ErrorNote';
 import { submitting, useAction } from '../hooks';
 import { compact, plural, when } from '../format';
 import { Icon } from '../Icon';
@@ -14,7 +15,7 @@ import { Rules } from '../settings/Rules';
 
 function Sharing({ sessionId }: { sessionId: string }) {
   const [link, setLink] = useState<ShareLink | undefined>(undefined);
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('Making a share link');
   const submit = submitting((field) => {
     run(async () =>
       setLink(
@@ -50,6 +51,7 @@ function Sharing({ sessionId }: { sessionId: string }) {
           </select>
         </Field>
         <button disabled={busy}>Make a link</button>
+        <ErrorNote error={error} />
       </form>
       {link && (
         <LinkCard
@@ -77,7 +79,7 @@ async function download(sessionId: string): Promise<void> {
 
 export function Manage({ session, conversation }: { session: SessionDetail; conversation: Conversation }) {
   const { sessionId } = session;
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('Renaming the session');
   const manages = mayDrive.value && !isShareLink.value;
   const erase = async () => {
     await call('session.delete', { sessionId });
@@ -119,6 +121,7 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
               <input name="title" required maxLength={200} defaultValue={session.title ?? ''} />
             </Field>
             <button disabled={busy}>Rename</button>
+            <ErrorNote error={error} />
           </form>
         )}
         <div class="buttons">

@@ -3,7 +3,8 @@ import { call, mayDrive } from '../../net/connection';
 import type { QueuedPrompt } from '../../protocol';
 import { isText, listOf, plainText } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
-import { submitting, toast, useAction } from '../hooks';
+import { ErrorNote } from '../ErrorNote';
+import { type Run, submitting, useAction } from '../hooks';
 import { IconButton } from '../parts';
 import { draftFor } from './draft';
 
@@ -11,13 +12,16 @@ function Waiting({
   prompt,
   position,
   conversation,
+  busy,
+  run,
 }: {
   prompt: QueuedPrompt;
   position: number;
   conversation: Conversation;
+  busy: boolean;
+  run: Run;
 }) {
   const [editing, setEditing] = useState<readonly unknown[] | undefined>(undefined);
-  const [busy, run] = useAction();
   const which = { sessionId: conversation.sessionId, submissionId: prompt.submissionId };
   const unsaved = useRef('');
   const stopEditing = () => {
@@ -30,7 +34,7 @@ function Waiting({
       if (!unsaved.current) return;
       const draft = draftFor(conversation.sessionId);
       draft.write([draft.text.peek(), unsaved.current].filter(Boolean).join('\n\n'));
-      toast.value = 'Your edit of the queued prompt was not saved. Its text is in the message box.';
+      draft.warn('Your edit of the queued prompt was not saved. Its text is in the message box.');
     },
     [],
   );
@@ -100,11 +104,25 @@ function Waiting({
 }
 
 export function Queue({ prompts, conversation }: { prompts: readonly QueuedPrompt[]; conversation: Conversation }) {
-  return prompts.length === 0 ? null : (
-    <ol class="queue" aria-label="Queued prompts">
-      {prompts.map((prompt, index) => (
-        <Waiting key={prompt.submissionId} prompt={prompt} position={index + 1} conversation={conversation} />
-      ))}
-    </ol>
+  // The error is the list's, since a change fails most often because its prompt has left the list.
+  const [busy, run, error] = useAction('Changing the queue');
+  return (
+    <>
+      {prompts.length > 0 && (
+        <ol class="queue" aria-label="Queued prompts">
+          {prompts.map((prompt, index) => (
+            <Waiting
+              key={prompt.submissionId}
+              prompt={prompt}
+              position={index + 1}
+              conversation={conversation}
+              busy={busy}
+              run={run}
+            />
+          ))}
+        </ol>
+      )}
+      <ErrorNote error={error} />
+    </>
   );
 }

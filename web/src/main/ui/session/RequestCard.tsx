@@ -4,7 +4,7 @@ import { codeOf } from '../../net/failure';
 import type { RequestOpened, Respond } from '../../protocol';
 import { fieldsOf, merged, textOf, toolCallOf, visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
-import { useAction } from '../hooks';
+import type { Run } from '../hooks';
 import { Icon } from '../Icon';
 import { Question } from './Question';
 import { ToolBody } from './ToolBody';
@@ -18,14 +18,17 @@ export function RequestCard({
   conversation,
   focused,
   others,
+  busy,
+  run,
 }: {
   request: RequestOpened;
   conversation: Conversation;
   focused: boolean;
   others: number;
+  busy: boolean;
+  run: Run;
 }) {
   const card = useRef<HTMLElement>(null);
-  const [busy, run] = useAction();
   const [armed, setArmed] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setArmed(true), ARMED_AFTER_MS);

@@ -20,6 +20,8 @@ class Draft {
   readonly attachments = signal<readonly unknown[]>([]);
   /** How many calls of `attach` are under way. */
   readonly attaching = signal(0);
+  /** What went wrong elsewhere that bears on the next prompt. The composer shows it. */
+  readonly warning = signal<string | undefined>(undefined);
   private readonly key: string;
   private sending = false;
 
@@ -34,6 +36,10 @@ class Draft {
   write(text: string): void {
     this.text.value = text;
     remember(this.key, text);
+  }
+
+  warn(text: string | undefined): void {
+    this.warning.value = text;
   }
 
   keep(attachments: readonly unknown[]): Promise<void> {
@@ -68,6 +74,7 @@ class Draft {
     if (new Blob([JSON.stringify(content)]).size > MAX_PROMPT_BYTES)
       throw new Error('This is too much for one prompt. Upload some of it under Files instead.');
     this.sending = true;
+    this.warn(undefined);
     try {
       await post(this.sessionId, content);
       const now = this.text.peek();

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { call, me } from '../../net/connection';
 import type { DeviceInfo, PairingCode, Role } from '../../protocol';
 import { sessions } from '../../state/sessions';
+import { ErrorNote } from '../ErrorNote';
 import { when } from '../format';
 import { submitting, useAction, useQuery } from '../hooks';
 import { titleOf } from '../inbox/SessionList';
@@ -63,7 +64,7 @@ export function DeviceList({
 
 export function Devices() {
   const [pairing, setPairing] = useState<PairingCode | undefined>(undefined);
-  const [busy, run] = useAction();
+  const [busy, run, error] = useAction('Making a pairing code');
   const submit = submitting((field) =>
     run(async () => setPairing(await call('pairing.create', { role: field('role') as Role }))),
   );
@@ -80,6 +81,7 @@ export function Devices() {
             </select>
           </Field>
           <button disabled={busy}>Pair a device</button>
+          <ErrorNote error={error} />
         </form>
         {pairing && (
           <LinkCard

@@ -1,5 +1,6 @@
 import { call } from '../../net/connection';
 import type { Action, Rule } from '../../protocol';
+import { ErrorNote } from '../ErrorNote';
 import { conditionsOf } from '../format';
 import { submitting, useAction, useQuery } from '../hooks';
 import { Field, IconButton, Loaded } from '../parts';
@@ -11,7 +12,9 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
   const list = useQuery(sessionId ?? '', () =>
     sessionId === undefined ? call('policy.get', {}) : call('session.policy.get', { sessionId }),
   );
-  const [busy, run] = useAction();
+  const [adding, runAdd, addError] = useAction('Adding a rule');
+  const [changing, run, error] = useAction('Changing the rules');
+  const busy = adding || changing;
   const expected = list.data?.rules.filter((placed) => placed.scope !== 'config').map((placed) => placed.rule) ?? [];
   const save = (rules: Rule[]) =>
     (sessionId === undefined
@@ -33,7 +36,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
       return;
     // Behind an allow, a denial might never be reached.
     const firstAllow = rule.action === 'allow' ? -1 : expected.findIndex((other) => other.action === 'allow');
-    run(() =>
+    runAdd(() =>
       save(expected.toSpliced(firstAllow < 0 ? expected.length : firstAllow, 0, rule)).then(() => form.reset()),
     );
   });
@@ -81,6 +84,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
               </li>
             ))}
           </ol>
+          <ErrorNote error={error} />
           {editable && (
             <form class="fields" onSubmit={add}>
               <Field label="Action">
@@ -105,6 +109,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
                 <input name="path" placeholder="src/**" autocapitalize="off" spellcheck={false} />
               </Field>
               <button disabled={busy}>Add rule</button>
+              <ErrorNote error={addError} />
             </form>
           )}
         </>

@@ -159,6 +159,9 @@ public final class GitOperations {
   /** If it is truncated, files or their patches are missing; ask for them by {@code paths}. */
   public record Diff(List<FileDiff> files, boolean truncated) {}
 
+  /** A place that has changed, or may have, and that a diff does not show. */
+  public record Omission(String path, String reason) {}
+
   /** The counts are of lines, and the patch is in git's form. */
   public record FileDiff(
       String path,

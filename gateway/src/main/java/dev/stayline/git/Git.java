@@ -3,7 +3,6 @@ package dev.stayline.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.disk.Trees;
-import dev.stayline.process.Executables;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
@@ -156,10 +155,7 @@ public final class Git {
     if (arguments.stream().anyMatch(argument -> argument.contains("\0"))) {
       throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
     }
-    Path program =
-        Executables.find("git", searchPath, scratch)
-            .orElseThrow(() ->
-                ErrorCode.GIT_FAILED.because("This needs git 2.31 or later on the gateway's PATH"));
+    Path program = GitVersion.requireProgram(searchPath);
     Path streams = temporaryFolder();
     File out = streams.resolve("out").toFile();
     File err = streams.resolve("err").toFile();

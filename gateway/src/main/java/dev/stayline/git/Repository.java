@@ -39,17 +39,12 @@ public final class Repository {
   public static Repository of(Git git, List<String> hidden)
       throws IOException, InterruptedException {
     Git passive = git.passive();
-    // A git that is too old for the settings in its environment prints this option back.
-    Git.Output where =
-        passive.run(
-            "rev-parse", "--path-format=relative", "--is-inside-work-tree", "--show-prefix");
+    Git.Output where = passive.run("rev-parse", "--is-inside-work-tree", "--show-prefix");
     if (where.error().contains("not a git repository") || where.line().startsWith("false")) {
       throw ErrorCode.NOT_A_REPOSITORY.because(
           "This folder is in no git repository. `git init` makes one");
     }
-    if (!where.orFail().line().startsWith("true\n")) {
-      throw ErrorCode.GIT_FAILED.because("This needs git 2.31 or later");
-    }
+    where.orFail();
     return new Repository(
         git,
         passive.withSettings(driversOff(passive)),

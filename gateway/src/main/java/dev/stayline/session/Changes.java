@@ -32,6 +32,27 @@ final class Changes {
   private final List<CompletableFuture<None>> untilSettled = new ArrayList<>();
   private boolean surveying;
 
+  private @Nullable Time time;
+  private @Nullable Long backlogEndMillis;
+
+  Changes(String sessionId, Facts facts, Ledger ledger, Folders folders, Time time) {
+    this(sessionId, facts, ledger, folders);
+    this.time = time;
+  }
+
+  /** The output that comes next was written with no gateway reading, and by this time. */
+  void readingBacklogFrom(long lastOutputMillis) {
+    backlogEndMillis = lastOutputMillis;
+  }
+
+  void caughtUp() {
+    backlogEndMillis = null;
+  }
+
+  long happenedAt() {
+    return backlogEndMillis != null ? backlogEndMillis : requireNonNull(time).wallMillis();
+  }
+
   Changes(String sessionId, Facts facts, Ledger ledger, Folders folders) {
     this.sessionId = sessionId;
     this.facts = facts;

@@ -13,7 +13,8 @@ export interface Operations {
   'connection.hello': { input: Hello; output: Welcome };
   'device.leave': { input: None; output: None };
   'device.list': { input: ListDevices; output: DeviceList };
-  'device.revoke': { input: DeviceRef; output: None };
+  'device.reinstate': { input: ReinstateDevice; output: DeviceList };
+  'device.revoke': { input: DeviceRef; output: Revocation };
   'gateway.capabilities': { input: None; output: Capabilities };
   'gateway.doctor': { input: None; output: Diagnosis };
   'gateway.key': { input: None; output: GatewayKey };
@@ -197,9 +198,10 @@ export type CreateSession = { agent: string; cwd: string; title?: string; mcpSer
 export type CreateShare = { sessionId: string; role?: Role; seconds?: number; name?: string };
 export type CreateToken = { name: string; role?: Role };
 export type DescribeAgent = { agent?: string };
-export type DeviceInfo = { deviceId: string; name: string; kind: string; role: Role; sessionId?: string; createdAt: string; createdBy: string; expiresAt?: string; revokedAt?: string; lastSeenAt?: string; active: boolean; connections: number };
+export type DeviceInfo = { deviceId: string; name: string; kind: string; role: Role; sessionId?: string; createdAt: string; createdBy: string; expiresAt?: string; revokedAt?: string; lastSeenAt?: string; active: boolean; suspended: boolean; connections: number };
 export type DeviceList = { devices: DeviceInfo[] };
-export type DeviceRef = { deviceId: string };
+export type DeviceRef = { deviceId: string; dryRun?: boolean };
+export type DeviceRule = { sessionId?: string; rule: Rule };
 export type Diagnosis = { healthy: boolean; checks: Check[] };
 export type Diff = { files: FileDiff[]; truncated: boolean };
 export type Download = { sessionId?: string; workspaceId?: string; path: string; channel: number; offset?: number; length?: number; version?: string };
@@ -310,6 +312,7 @@ export type ReadTranscript = { sessionId: string; after?: number; lastTurns?: nu
 export type Ready = { version: string; deviceId: string; name: string; role: Role; sessionId?: string };
 export type RedeemPairing = { code: string; name: string; kind?: string };
 export type RegisterRelay = { version: string; url: string; fingerprint?: string; quicFingerprint?: string };
+export type ReinstateDevice = { deviceId: string };
 export type RelayAddress = { url: string; builtIn: boolean; fingerprint?: string; quicFingerprint?: string };
 export type Reloaded = { applied: string[]; needRestart: string[] };
 export type RemoveQueued = { sessionId: string; submissionId: string };
@@ -319,7 +322,9 @@ export type RequestOpened = { requestId: string; kind: Kind; title: string; opti
 export type RequestResolved = { requestId: string; outcome: string; option?: Answer; result?: unknown; rule?: PlacedRule };
 export type Respond = { sessionId: string; requestId: string; optionId?: string; result?: unknown };
 export type Resume = { connectionId: string; generation: number; bootId: string; capabilityGeneration: number };
+export type Revocation = { devices: DeviceInfo[]; pairingCodes: number; prompts: RevokedPrompt[]; rules: DeviceRule[]; keptRules: DeviceRule[] };
 export type RevokeGrant = { roomId: string; grantId: number };
+export type RevokedPrompt = { sessionId: string; submissionId: string; text: string };
 export type Role = 'observer' | 'driver' | 'owner';
 export type RoomDetail = { room: RoomSummary; present: Visit[]; records: number; relay?: RelayAddress; record?: string };
 export type RoomList = { rooms: RoomSummary[] };

@@ -280,6 +280,7 @@ public final class Devices {
                 text(device.revokedAt()),
                 text(device.lastSeenAt()),
                 device.isActiveAt(now()),
+                false,
                 connections.applyAsInt(device.id())))
         .toList();
   }

@@ -1,6 +1,7 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Devices;
 import dev.stayline.access.Pairings;
@@ -12,8 +13,10 @@ import dev.stayline.protocol.operation.AccessOperations.AuditPage;
 import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.DeviceList;
 import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
+import dev.stayline.protocol.operation.AccessOperations.Revocation;
 import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.session.Sessions;
 import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Store;
@@ -66,7 +69,13 @@ public record AccessHandlers(
                     .filter(device -> device.active() || Boolean.TRUE.equals(in.all()))
                     .toList()));
     catalogue.add(
-        AccessOperations.REVOKE, (in, call) -> devices.revoke(in.deviceId(), call.device()));
+        AccessOperations.REVOKE,
+        (in, call) ->
+            (Boolean.TRUE.equals(in.dryRun())
+                    ? completedFuture(None.NONE)
+                    : devices.revoke(in.deviceId(), call.device()))
+                .thenApply(_ -> new Revocation(List.of(), 0, List.of(), List.of(), List.of())));
+    catalogue.addImmediate(AccessOperations.REINSTATE, (_, _) -> new DeviceList(List.of()));
     catalogue.add(AccessOperations.LEAVE, (_, call) -> devices.revoke(call.by(), call.device()));
     catalogue.add(
         AccessOperations.AUDIT, (in, _) -> CompletableFuture.supplyAsync(() -> audit(in), readers));

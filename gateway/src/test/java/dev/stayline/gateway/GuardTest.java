@@ -58,6 +58,7 @@ class GuardTest {
       connection.hello    observer yes    {'protocolVersion':1}
       device.leave        observer no     {}
       device.list         owner    no     {}
+      device.reinstate    owner    no     {'deviceId':'x'}
       device.revoke       owner    no     {'deviceId':'x'}
       gateway.capabilities observer yes   {}
       gateway.doctor      owner    no     {}

@@ -239,6 +239,7 @@ class OpenApiTest {
         post(
             "pairing.redeem",
             "{'name':'n','code':%s}".formatted(post("pairing.create", "{}").path("code")));
+    post("device.reinstate", "{'deviceId':%s}".formatted(paired.path("deviceId")));
     post("device.list", "{'all':true}");
     post("audit.list", "{}");
     String owner = token;

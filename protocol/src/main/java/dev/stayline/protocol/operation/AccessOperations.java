@@ -2,6 +2,7 @@ package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +42,21 @@ public final class AccessOperations {
           DeviceList.class,
           "Lists devices, tokens and share links, oldest first. With `all`, also those that are revoked or have expired.");
 
-  public static final Operation<DeviceRef, None> REVOKE =
+  public static final Operation<DeviceRef, Revocation> REVOKE =
       new Operation<>(
           "device.revoke",
           Role.OWNER,
           DeviceRef.class,
-          None.class,
-          "Ends a device's token, connections, leases and unused pairing codes at once.");
+          Revocation.class,
+          "Ends a device's token, connections and leases at once, with the devices, share links and pairing codes that it made, and their waiting prompts and `allow` rules. With `dryRun`, only lists these.");
+
+  public static final Operation<ReinstateDevice, DeviceList> REINSTATE =
+      new Operation<>(
+          "device.reinstate",
+          Role.OWNER,
+          ReinstateDevice.class,
+          DeviceList.class,
+          "Lets a device in again that a restore or a loss of commits has suspended.");
 
   public static final Operation<None, None> LEAVE =
       new Operation<>(
@@ -55,7 +64,7 @@ public final class AccessOperations {
           Role.OBSERVER,
           None.class,
           None.class,
-          "Revokes the device that calls it.");
+          "Ends the caller's own token and unused pairing codes. Its prompts, its rules and the devices that it made stay.");
 
   public static final Operation<ReadAudit, AuditPage> AUDIT =
       new Operation<>(
@@ -116,6 +125,8 @@ public final class AccessOperations {
    * A device.
    *
    * @param lastSeenAt right to within ten minutes
+   * @param active false once it is revoked or has expired
+   * @param suspended whether its token is refused until an owner reinstates it
    * @param connections how many lasting connections it has now
    */
   public record DeviceInfo(
@@ -130,9 +141,37 @@ public final class AccessOperations {
       @Nullable String revokedAt,
       @Nullable String lastSeenAt,
       boolean active,
+      boolean suspended,
       int connections) {}
 
-  public record DeviceRef(String deviceId) {}
+  public record DeviceRef(String deviceId, @Nullable Boolean dryRun) {
+    public DeviceRef(String deviceId) {
+      this(deviceId, null);
+    }
+  }
+
+  /**
+   * What goes with a revoked device.
+   *
+   * @param devices the other devices and share links
+   * @param pairingCodes how many unused codes
+   * @param keptRules their {@code deny} and {@code ask} rules, which stay, since an agent could do
+   *     more without them
+   */
+  public record Revocation(
+      List<DeviceInfo> devices,
+      int pairingCodes,
+      List<RevokedPrompt> prompts,
+      List<DeviceRule> rules,
+      List<DeviceRule> keptRules) {}
+
+  /** A prompt that its agent has not been given. The text is its first 200 characters. */
+  public record RevokedPrompt(String sessionId, String submissionId, String text) {}
+
+  /** A rule of one session, or with no {@code sessionId} of the gateway. */
+  public record DeviceRule(@Nullable String sessionId, Rule rule) {}
+
+  public record ReinstateDevice(String deviceId) {}
 
   public record ReadAudit(
       @Nullable Long before, @Nullable Integer limit, @Nullable String sessionId) {}

@@ -140,6 +140,11 @@ final class FileSpool implements Spool {
   }
 
   @Override
+  public long lastOutputMillis() {
+    return folder.output().toFile().lastModified();
+  }
+
+  @Override
   public byte[] readOutput(long offset, int length) throws IOException {
     byte[] bytes = new byte[length];
     // In slices, because the JDK keeps a native buffer as large as a thread's largest read.

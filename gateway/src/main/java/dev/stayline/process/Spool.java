@@ -14,6 +14,11 @@ public interface Spool {
 
   long outputSize() throws IOException;
 
+  /** Returns when the process last wrote output, by the wall clock, or 0 if that is not known. */
+  default long lastOutputMillis() {
+    return 0;
+  }
+
   /** Reads a range that lies within {@link #outputSize}. */
   byte[] readOutput(long offset, int length) throws IOException;
 

@@ -104,7 +104,10 @@ final class Attendant {
   private @Nullable Spool open(Orders orders) {
     Processes processes = world.processes();
     if (!orders.mayLaunch() || processes.wasLaunched(orders.processId())) {
-      return processes.adopt(orders.processId(), onChange);
+      Spool adopted = processes.adopt(orders.processId(), onChange);
+      // Before anything is reclaimed, since freeing a spool's blocks counts as a write.
+      session.changes().readingBacklogFrom(adopted.lastOutputMillis());
+      return adopted;
     }
     Facts.Origin origin = session.facts().origin;
     try {
@@ -150,6 +153,7 @@ final class Attendant {
           current.output().finish(session);
           session.exited(exit);
         }
+        session.changes().caughtUp();
         break;
       }
       session.ledger().outputTakenUpTo(current.output().offset());

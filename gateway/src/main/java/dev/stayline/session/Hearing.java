@@ -15,6 +15,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -163,8 +164,9 @@ final class Hearing {
   }
 
   private void titleReported(@Nullable String title) {
-    if (title != null && !title.isBlank() && !facts.titledByUser) {
-      facts.title = Content.excerpt(title, TITLE_LENGTH);
+    String line = title == null ? "" : OneLine.of(title);
+    if (!line.isBlank() && !facts.titledByUser) {
+      facts.title = Content.excerpt(line, TITLE_LENGTH);
     }
   }
 

@@ -87,7 +87,7 @@ final class Session implements OutputReader.Lines {
     modelCalls = new ModelCalls(facts, ledger, world.agents());
     requests = new Requests(facts, ledger, world);
     queue = new PromptQueue(facts, ledger, world.limits());
-    changes = new Changes(id, facts, ledger, world.folders());
+    changes = new Changes(id, facts, ledger, world.folders(), world.time());
     turns =
         new Turns(
             facts,

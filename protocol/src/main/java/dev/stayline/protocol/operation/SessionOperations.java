@@ -6,6 +6,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -114,7 +115,7 @@ public final class SessionOperations {
       }
       Ids.check("sessionId", sessionId);
       if (title != null) {
-        checkTitle(title);
+        title = checkedTitle(title);
       }
       checkMcpServers(mcpServers);
     }
@@ -177,7 +178,7 @@ public final class SessionOperations {
 
   public record RenameSession(String sessionId, String title) implements AboutSession {
     public RenameSession {
-      checkTitle(title);
+      title = checkedTitle(title);
     }
   }
 
@@ -199,9 +200,11 @@ public final class SessionOperations {
     }
   }
 
-  private static void checkTitle(String title) {
+  private static String checkedTitle(String given) {
+    String title = OneLine.of(given);
     if (title.isBlank() || title.length() > MAX_TITLE) {
       throw ErrorCode.INVALID_PARAMS.because("'title' must be 1 to %d characters", MAX_TITLE);
     }
+    return title;
   }
 }

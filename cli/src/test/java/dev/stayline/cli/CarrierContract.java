@@ -33,9 +33,18 @@ abstract class CarrierContract {
 
   abstract Wire wire() throws IOException;
 
+  /** Whether the gateway uses the system's own transport, or else Java's NIO. */
+  boolean nativeTransport() {
+    return true;
+  }
+
   @BeforeEach
   void serve() throws Exception {
-    stayline.javaOptions = List.of("-Xmx128m", "-XX:+ExitOnOutOfMemoryError");
+    stayline.javaOptions =
+        List.of(
+            "-Xmx128m",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-Dio.netty.transport.noNative=" + !nativeTransport());
     Files.writeString(
         stayline.home.configFile(),
         "agents.silent.command = ['sleep', '600']\n",

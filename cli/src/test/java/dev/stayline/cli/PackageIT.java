@@ -140,6 +140,7 @@ class PackageIT {
     assertThat(plist)
         .contains(
             "<key>AbandonProcessGroup</key><true/>",
+            "<key>ProcessType</key><string>Interactive</string>",
             "<string>" + launcher() + "</string>",
             "<key>PATH</key>");
 

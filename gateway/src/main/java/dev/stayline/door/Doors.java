@@ -144,6 +144,7 @@ public final class Doors implements AutoCloseable {
         transport.unix(),
         transport.addressOf(socket),
         channel -> {
+          transport.allowHalfClosure(channel);
           channel
               .pipeline()
               .addLast(

@@ -69,6 +69,9 @@ public enum Manager {
     }
   },
 
+  /**
+   * It throttles the CPU and disk use of a job, and so of its agents, unless that is interactive.
+   */
   LAUNCHD {
     @Override
     public Path file(Map<String, String> environment) {
@@ -94,6 +97,7 @@ public enum Manager {
         <key>RunAtLoad</key><true/>
         <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
         <key>AbandonProcessGroup</key><true/>
+        <key>ProcessType</key><string>Interactive</string>
         <key>StandardErrorPath</key>%s
       </dict>
       </plist>

@@ -12,6 +12,8 @@ public enum ErrorCode {
   INVALID_PARAMS(400),
   NEEDS_CONNECTION(400),
   UNAUTHENTICATED(401),
+  /** The token is good, but its device is stopped until an owner reinstates it. */
+  SUSPENDED(401),
   INVALID_CODE(401),
   FORBIDDEN(403),
   NOT_AVAILABLE(403),

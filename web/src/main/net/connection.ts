@@ -1,9 +1,10 @@
 // The one WebSocket. It reconnects by itself; whoever follows something asks again when `epoch` rises.
 import { computed, signal } from '@preact/signals';
 import type { Operations, Ready } from '../protocol';
-import { recall, remember } from '../state/stored';
+import { remember } from '../state/stored';
 import { away, Failure } from './failure';
-import { request, urlOf } from './http';
+import { urlOf } from './http';
+import { findStanding, lastIdentity } from './token';
 
 const PING_EVERY_MS = 20_000;
 const ANSWER_WITHIN_MS = 10_000;
@@ -11,9 +12,11 @@ const LONGEST_PATIENCE_MS = 160_000;
 const LONGEST_RETRY_MS = 3000;
 
 export const status = signal<'connecting' | 'online' | 'offline' | 'signed-out'>('connecting');
+/** Why the gateway has stopped this browser's token for now. The status is then `signed-out`. */
+export const suspension = signal<string | undefined>(undefined);
 /** Counts connections. It is 0 while there is none. */
 export const epoch = signal(0);
-export const me = signal<Ready | undefined>(JSON.parse(recall('me') || 'null') as Ready | undefined);
+export const me = signal<Ready | undefined>(lastIdentity);
 export const isOwner = computed(() => me.value?.role === 'owner');
 export const mayDrive = computed(() => isOwner.value || me.value?.role === 'driver');
 export const isShareLink = computed(() => me.value?.sessionId !== undefined);
@@ -29,6 +32,7 @@ interface Message {
 const listeners = new Set<(method: string, params: unknown) => void>();
 const pending = new Map<number, (reply: Message | undefined) => void>();
 let socket: WebSocket | undefined;
+let token: string | undefined;
 let lastId = 0;
 let connections = 0;
 let failures = 0;
@@ -36,6 +40,9 @@ let lastHeard = 0;
 /** Doubles whenever a ping goes unanswered, since one large message on a slow link looks the same as a dead one. */
 let patience = ANSWER_WITHIN_MS;
 let timer: number | undefined;
+
+/** Returns the token of this tab's connection, so that its HTTP requests are the same device's. */
+export const currentToken = () => token;
 
 /** Returns how to stop listening. */
 export function listen(listener: (method: string, params: unknown) => void): () => void {
@@ -100,23 +107,26 @@ function drop(): void {
 
 function lost(): void {
   drop();
-  status.value = 'offline';
+  if (status.value !== 'signed-out') status.value = 'offline';
   timer = setTimeout(connect, Math.min(LONGEST_RETRY_MS, 200 * 2 ** failures++) * (0.5 + Math.random() / 2));
 }
 
-/** A browser hides why a WebSocket was refused, so the cookie is asked about first. */
+/** A browser hides why a WebSocket was refused, so the token is asked about first. */
 export function connect(): void {
   drop();
   const attempt = (timer = setTimeout(lost, ANSWER_WITHIN_MS));
-  request<{ signedIn: boolean }>('GET', 'auth/cookie').then(
-    ({ signedIn }) => {
+  findStanding().then(
+    (standing) => {
       if (timer !== attempt) return;
       clearTimeout(timer);
-      if (!signedIn) {
+      token = standing.token;
+      suspension.value = standing.suspended;
+      if (!standing.signedIn) {
         status.value = 'signed-out';
+        if (standing.suspended !== undefined) timer = setTimeout(connect, LONGEST_RETRY_MS);
         return;
       }
-      socket = new WebSocket(urlOf('rpc').href.replace(/^http/, 'ws'));
+      socket = new WebSocket(urlOf('rpc').href.replace(/^http/, 'ws'), token === undefined ? [] : ['stayline', `stayline.token.${token}`]);
       socket.onmessage = (event: MessageEvent<string>) => {
         heard(JSON.parse(event.data) as Message);
       };
@@ -150,7 +160,8 @@ function check(within = patience): void {
 }
 
 function wake(): void {
-  if (status.value === 'offline') connect();
+  // Another tab may have signed in meanwhile.
+  if (status.value === 'offline' || status.value === 'signed-out') connect();
   else if (status.value === 'online') check(ANSWER_WITHIN_MS);
 }
 

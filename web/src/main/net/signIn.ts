@@ -1,4 +1,4 @@
-// Turns a pairing or share link into the cookie.
+// Turns a pairing or share link into this browser's token.
 import { signal } from '@preact/signals';
 import type { IssuedToken, SessionPage } from '../protocol';
 import { go, sessionRoute } from '../state/route';
@@ -6,33 +6,29 @@ import { forgetEverything } from '../state/stored';
 import { call, connect, isShareLink, status } from './connection';
 import { codeOf, messageOf } from './failure';
 import { request } from './http';
+import { findStanding, keepToken } from './token';
 
 /** A code that waits for the user's word, so that a link preview cannot spend it. */
 export const offeredCode = signal<string | undefined>(undefined);
 export const linkProblem = signal<string | undefined>(undefined);
 
-interface Standing {
-  signedIn: boolean;
-  role?: string;
-  sessionId?: string;
-}
-
 export async function admit(): Promise<void> {
   const [, purpose, secret] = /^#(pair|share)=([\w-]+)/.exec(location.hash) ?? [];
   if (secret !== undefined) {
     go('#/', { replace: true });
-    const standing = await request<Standing>('GET', 'auth/cookie').catch((): Standing => ({ signedIn: false }));
-    if (purpose === 'share') await enterShared(secret, standing);
-    else if (standing.role !== 'owner') offeredCode.value = secret;
+    if (purpose === 'share') await enterShared(secret);
+    else if ((await findStanding().catch(() => undefined))?.role !== 'owner') offeredCode.value = secret;
   }
   connect();
 }
 
-/** A browser that is paired stays so, and only goes to the session. */
-async function enterShared(token: string, standing: Standing): Promise<void> {
+/** A browser that is paired stays so, even while it is suspended, and only goes to the session. */
+async function enterShared(token: string): Promise<void> {
   try {
+    const { gateway, signedIn, sessionId, suspended } = await findStanding();
     const { sessions } = await request<SessionPage>('POST', 'api/v1/session.list', { token });
-    if (!standing.signedIn || standing.sessionId !== undefined) await request('POST', 'auth/cookie', { token });
+    const paired = signedIn ? sessionId === undefined : suspended !== undefined && !isShareLink.value;
+    if (!paired) await keepToken(gateway, token);
     if (sessions[0]) go(sessionRoute(sessions[0].sessionId), { replace: true });
   } catch (error) {
     linkProblem.value =
@@ -44,10 +40,11 @@ async function enterShared(token: string, standing: Standing): Promise<void> {
 
 export async function pair(codeOrLink: string, name: string): Promise<void> {
   const code = /#pair=([\w-]+)/.exec(codeOrLink)?.[1] ?? codeOrLink;
+  const { gateway } = await findStanding();
   const { token } = await request<IssuedToken>('POST', 'api/v1/pairing.redeem', {
     body: JSON.stringify({ code, name, kind: 'browser' }),
   });
-  await request('POST', 'auth/cookie', { token });
+  await keepToken(gateway, token);
   offeredCode.value = linkProblem.value = undefined;
   status.value = 'connecting';
   connect();
@@ -56,7 +53,6 @@ export async function pair(codeOrLink: string, name: string): Promise<void> {
 export async function signOut(): Promise<void> {
   // Others may hold the same share link.
   if (!isShareLink.value) await call('device.leave', {});
-  await request('DELETE', 'auth/cookie');
   await forgetEverything();
   location.replace(location.pathname);
 }

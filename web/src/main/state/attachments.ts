@@ -1,5 +1,5 @@
 // Turns dropped and pasted files into ACP content. The gateway then fits each to the agent.
-import { call } from '../net/connection';
+import { call, currentToken } from '../net/connection';
 import { fileUrl, request } from '../net/http';
 import type { FileStat } from '../protocol';
 import { newId } from './stored';
@@ -39,7 +39,7 @@ export const linkTo = (root: string, path: string) => ({
 });
 
 export const upload = (sessionId: string, path: string, file: File) =>
-  request<FileStat>('PUT', fileUrl(sessionId, path), { body: file });
+  request<FileStat>('PUT', fileUrl(sessionId, path), { body: file, token: currentToken() });
 
 export async function blockOf(file: File, sessionId: string): Promise<unknown> {
   if (file.size > INLINE_BYTES) {

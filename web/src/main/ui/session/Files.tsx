@@ -1,6 +1,6 @@
 import { useRef, useState } from 'preact/hooks';
-import { call, mayDrive } from '../../net/connection';
-import { fileUrl } from '../../net/http';
+import { call, currentToken, mayDrive } from '../../net/connection';
+import { download, fileUrl } from '../../net/http';
 import type { FileEntry, SessionDetail } from '../../protocol';
 import { visible } from '../../state/acp';
 import { upload } from '../../state/attachments';
@@ -88,12 +88,17 @@ function Folder({ sessionId, path }: Place) {
 
 function Viewer({ sessionId, path }: Place) {
   const file = useQuery(path, (abort) => call('workspace.read', { sessionId, path, length: SHOWN_BYTES }, abort));
+  const [, run, error] = useAction(`Downloading ${visible(lastName(path))}`);
+  const save = (event: MouseEvent) => {
+    event.preventDefault();
+    run(() => download(fileUrl(sessionId, path), currentToken()));
+  };
   return (
     <Loaded query={file}>
       {({ text, size, encoding, nextOffset }) => (
         <div class="stack">
           <div class="buttons">
-            <a class="button" href={fileUrl(sessionId, path).href} download>
+            <a class="button" href={sessionRoute(sessionId, 'files', path)} onClick={save}>
               <Icon name="download" />
               Download
             </a>
@@ -101,7 +106,7 @@ function Viewer({ sessionId, path }: Place) {
               {bytes(size)}
               {encoding && ` · ${encoding}`}
               {nextOffset !== undefined && ' · only its start is shown'}
-            </span>
+            </span><ErrorNote error={error} />
           </div>
           {text ? (
             <Code text={text} language={lastName(path).split('.').at(-1)?.toLowerCase() ?? ''} />

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
-import java.io.IOException;
 import java.net.Socket;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -19,27 +18,22 @@ class BrowserTest {
   @RegisterExtension final Rig rig = new Rig();
   private final Web web = new Web(rig);
 
-  private String setCookie(String path, String... headers) throws IOException {
-    return web.send("POST " + path, "", headers)
-        .head()
-        .replaceFirst("(?s).*set-cookie: ([^\r]*).*", "$1");
+  private static String subprotocols(String token) {
+    return "Sec-WebSocket-Protocol: stayline, stayline.token." + token;
   }
 
   @Test
-  void theCookieIsHiddenFromScriptsAndWorksOnlyForTheGatewaysOwnOrigin() throws Exception {
+  void aPagesTokenOpensAWebSocketOnlyFromTheGatewaysOwnOrigin() throws Exception {
     String own = "Origin: " + rig.gateway().url();
-    String set = setCookie("/auth/cookie", own, Web.bearer(rig.token(Role.DRIVER).token()));
-    assertThat(set)
-        .containsIgnoringCase("HttpOnly")
-        .contains("SameSite=Strict", "Path=/;")
-        .doesNotContain("Secure");
-    String cookie = "Cookie: other=1; " + set.replaceFirst(";.*", "");
+    String token = rig.token(Role.DRIVER).token();
 
-    assertThat(web.call("session.list", "{}", cookie, own).code()).isEqualTo("200");
-    assertThat(web.send("GET /rpc", "", cookie, own, Web.UPGRADE).code()).isEqualTo("101");
-    assertThat(
-            web.send("GET /api/v1/openapi.json", "", cookie, "Sec-Fetch-Site: same-origin").code())
-        .isEqualTo("200");
+    assertThat(web.send("GET /rpc", "", subprotocols(token), own, Web.UPGRADE).head())
+        .contains(" 101 ", "sec-websocket-protocol: stayline\r\n")
+        .doesNotContain(token);
+    assertThat(web.send("GET /rpc", "", subprotocols("wrong"), own, Web.UPGRADE).code())
+        .isEqualTo("unauthenticated");
+    assertThat(web.send("GET /auth/browser", "", Web.bearer(token)).body())
+        .contains("\"signedIn\":true", "\"role\":\"driver\"");
     for (String foreign :
         List.of(
             "https://other.example",
@@ -47,18 +41,58 @@ class BrowserTest {
             "http://127.0.0.1:1",
             rig.gateway().url().replace("http", "https"),
             rig.gateway().url() + ".other.example")) {
-      assertThat(web.call("session.list", "{}", cookie, "Origin: " + foreign).code())
-          .isEqualTo("wrong-origin");
-      assertThat(web.call("pairing.redeem", "{}", "Origin: " + foreign).code())
-          .isEqualTo("wrong-origin");
-      assertThat(web.send("GET /rpc", "", cookie, "Origin: " + foreign, Web.UPGRADE).code())
-          .isEqualTo("wrong-origin");
+      String origin = "Origin: " + foreign;
+      assertThat(
+              List.of(
+                  web.call("session.list", "{}", Web.bearer(token), origin),
+                  web.call("pairing.redeem", "{}", origin),
+                  web.send("GET /auth/browser", "", origin),
+                  web.send("POST /api/v1/file?path=a", "token=" + token, origin),
+                  web.send("GET /rpc", "", subprotocols(token), origin, Web.UPGRADE)))
+          .extracting(Web.Reply::code)
+          .containsOnly("wrong-origin");
     }
-    assertThat(web.send("GET /api/v1/openapi.json", "", cookie, "Sec-Fetch-Site: same-site").code())
+    assertThat(web.send("GET /auth/browser", "", "Sec-Fetch-Site: same-site").code())
         .isEqualTo("wrong-origin");
-    assertThat(web.call("session.list", "{}", cookie).code()).isEqualTo("unauthenticated");
-    assertThat(web.send("GET /rpc", "", cookie, Web.UPGRADE).code()).isEqualTo("unauthenticated");
-    assertThat(web.send("DELETE /auth/cookie", "", own).head()).contains("Max-Age=0");
+  }
+
+  @Test
+  void noCookieIsSetAndNoneCountsWhateverIsForgedBesideIt() throws Exception {
+    String token = rig.token(Role.OWNER).token();
+    String name = web.send("GET /auth/browser", "").json().path("gateway").stringValue();
+    String forged =
+        "Cookie: other=1; %s=%s\r\nOrigin: %s\r\nSec-Fetch-Site: same-origin"
+            .formatted(name, token, rig.gateway().url());
+
+    assertThat(
+            List.of(
+                web.call("session.list", "{}", forged),
+                web.send("GET /rpc", "", forged, Web.UPGRADE),
+                web.send("GET /api/v1/file?path=a", "", forged),
+                web.send("POST /api/v1/file?path=a", "token=", forged),
+                web.send("GET /api/v1/session.events?sessionId=a", "", forged),
+                web.send("GET /api/v1/openapi.json", "", forged)))
+        .extracting(Web.Reply::code)
+        .containsOnly("unauthenticated");
+    assertThat(web.send("GET /auth/browser", "", forged).body()).contains("\"signedIn\":false");
+    assertThat(web.send("POST /auth/cookie", "", Web.bearer(token)))
+        .matches(reply -> reply.status() == 404 && !reply.head().contains("set-cookie"));
+    assertThat(web.send("DELETE /auth/cookie", "").head()).contains(name + "=; Max-Age=0");
+  }
+
+  @Test
+  void aFormDownloadsAFileWithTheTokenInItsBody() throws Exception {
+    String route =
+        "POST /api/v1/file?path=a.txt&sessionId="
+            + rig.talkIn("files", "printf words > a.txt").id();
+    String token = rig.token(Role.DRIVER).token();
+
+    assertThat(web.send(route, "token=" + token))
+        .matches(file -> file.body().equals("words") && file.head().contains("attachment"));
+    for (String wrong :
+        List.of("", "token=wrong", "token=a\r\nb", "token=" + token + " ".repeat(300))) {
+      assertThat(web.send(route, wrong).code()).isEqualTo("unauthenticated");
+    }
   }
 
   @ParameterizedTest
@@ -101,8 +135,10 @@ class BrowserTest {
                       "Origin: https://tools.example")
                   .code())
           .isEqualTo("200");
-      assertThat(setCookie(base + "/auth/cookie", token, "Origin: https://tools.example"))
-          .contains("Path=/a/b/", "Secure");
+      assertThat(
+              web.send("DELETE " + base + "/auth/cookie", "", "Origin: https://tools.example")
+                  .head())
+          .contains("Path=/a/b/");
     }
     assertThat(web.send("GET /a/b", "").head()).contains("location: /a/b/");
     assertThat(web.send("GET /a/b/", "", "Sec-Fetch-Site: cross-site"))

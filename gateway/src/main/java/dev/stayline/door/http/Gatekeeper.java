@@ -15,11 +15,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
-import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.codec.http2.Http2StreamChannel;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
@@ -41,6 +39,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private final Site site;
   private final Limits limits;
   private final InetAddress peer;
+  private final DownloadForm downloadForm;
   private @Nullable Admission admitted;
   private final Probation probation;
   private @Nullable ChannelFuture lastWord;
@@ -52,6 +51,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
     this.site = shared.site();
     this.limits = shared.limits();
     this.peer = probation.peer();
+    this.downloadForm = new DownloadForm(site);
   }
 
   /** Returns the verdict on the request that is passing through the pipeline now. */
@@ -66,6 +66,10 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
+    downloadForm.read(message, next -> read(context, next));
+  }
+
+  private void read(ChannelHandlerContext context, Object message) {
     if (lastWord == null && message instanceof HttpRequest request) {
       if (admitted != null && admitted.device().isStranger()) {
         // A stranger has one request, and its answer closes the connection.
@@ -109,17 +113,22 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
         throw ErrorCode.INVALID_REQUEST.because(
             "This port speaks TLS. Use https://, and revoke any token that was just sent in the clear");
       }
-      String route = site.route(new QueryStringDecoder(request.uri()).rawPath());
+      String route = site.routeOf(request);
       if (route.equals("/healthz") || route.equals("/readyz")) {
         answer(context, health(route));
         return;
       }
       site.requireOwnHost(request);
-      // Any site may link to the app, whose files are no secret. The relay takes no token or
-      // cookie.
+      // Any site may link to the app, whose files are no secret. The relay takes no token.
       boolean open = WebApp.serves(request, route) || route.equals(HttpDoor.MEDIA);
       if (!open) {
         site.requireOwnOrigin(request, peer);
+      }
+      if (route.equals(Credentials.STANDING_ROUTE)) {
+        answer(
+            context,
+            Responses.json(Credentials.standingOf(request, () -> deviceOf(request, route), site)));
+        return;
       }
       Device device =
           (open ? Device.STRANGER : deviceOf(request, route)).from(site.clientOf(request, peer));
@@ -147,13 +156,13 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   }
 
   private Device deviceOf(HttpRequest request, String route) {
-    Optional<String> token = Credentials.tokenOf(request, site);
+    Optional<String> token = Credentials.tokenOf(request);
     boolean needsNone =
         route.startsWith(HttpDoor.API)
             ? shared.catalogue().isOpenToAnyone(route.substring(HttpDoor.API.length()))
-            : route.equals(Credentials.COOKIE_ROUTE) && !request.method().equals(HttpMethod.POST);
+            : route.equals(Credentials.COOKIE_ROUTE);
     return token
-        .flatMap(shared.entrance().authenticate())
+        .flatMap(given -> authenticate(given, needsNone))
         .or(() ->
             Optional.of(Device.ANONYMOUS)
                 .filter(_ -> token.isEmpty() && site.admitsAnonymous(request)))
@@ -163,6 +172,18 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
                 token.isPresent()
                     ? "This token is wrong, has been revoked or has expired. `stayline pair` or `stayline token create NAME` makes a new one"
                     : "Send a token as 'Authorization: Bearer TOKEN'. `stayline token create NAME` makes one"));
+  }
+
+  /** Where no token is needed, a suspended one is as good as none, so its device can pair again. */
+  private Optional<Device> authenticate(String token, boolean needsNone) {
+    try {
+      return shared.entrance().authenticate().apply(token);
+    } catch (StaylineException refused) {
+      if (needsNone && refused.failure().is(ErrorCode.SUSPENDED)) {
+        return Optional.empty();
+      }
+      throw refused;
+    }
   }
 
   private void answer(ChannelHandlerContext context, FullHttpResponse answer) {

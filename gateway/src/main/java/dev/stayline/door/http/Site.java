@@ -8,6 +8,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.QueryStringDecoder;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.HashSet;
@@ -35,7 +36,8 @@ public final class Site {
   private final Set<String> names = new HashSet<>(Set.of("localhost"));
 
   /**
-   * The cookie's name must be this gateway's own, since all ports of a host share their cookies.
+   * The cookie's name is this gateway's own, and the same at all of its hosts. A page keeps its
+   * token under that name.
    */
   public Site(Network network, boolean tokensOptional, String cookieName, @Nullable URI relayUrl) {
     this.relayUrl = relayUrl;
@@ -72,7 +74,8 @@ public final class Site {
   }
 
   /** Takes the base path off, since some proxies pass it on and others do not. */
-  String route(String path) {
+  String routeOf(HttpRequest request) {
+    String path = new QueryStringDecoder(request.uri()).rawPath();
     String base = basePath();
     return !base.isEmpty() && path.startsWith(base + "/")
         ? path.substring(base.length())

@@ -35,7 +35,7 @@ final class Upgrade {
       if (!possible || !"13".equals(request.headers().get(HttpHeaderNames.SEC_WEBSOCKET_VERSION))) {
         throw new WebSocketHandshakeException("No upgrade was asked for");
       }
-      new WebSocketServerHandshaker13(request.uri(), null, config)
+      new WebSocketServerHandshaker13(request.uri(), Credentials.SUBPROTOCOL, config)
           .handshake(channel, request)
           .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
     } catch (WebSocketHandshakeException e) {

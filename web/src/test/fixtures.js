@@ -142,6 +142,11 @@ export async function say(page, text) {
   await expect(page.getByRole('textbox', { name: 'Message' })).toHaveValue('');
 }
 
+/** With SCREENSHOTS=FOLDER, saves a picture of the page. */
+export async function photograph(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+}
+
 export async function expectAccessible(page) {
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');

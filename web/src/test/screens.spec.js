@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { chunk, expectAccessible, test } from './fixtures.js';
+import { chunk, expectAccessible, photograph, test } from './fixtures.js';
 
 const before =
   'export function total(prices: number[]): number {\n  return prices.reduce((sum, price) => sum + price);\n}\n';
@@ -54,8 +54,7 @@ test('every screen fits, and has no serious finding, in both themes @phone', asy
     await expect(page.locator('.loading')).toHaveCount(0);
     for (const colorScheme of ['light', 'dark']) {
       await page.emulateMedia({ colorScheme });
-      if (process.env.SCREENSHOTS)
-        await page.screenshot({ path: join(process.env.SCREENSHOTS, `${project.name}-${name}-${colorScheme}.png`) });
+      await photograph(page, `${project.name}-${name}-${colorScheme}`);
       await expectAccessible(page);
     }
     expect(

@@ -126,7 +126,10 @@ export function connect(): void {
         if (standing.suspended !== undefined) timer = setTimeout(connect, LONGEST_RETRY_MS);
         return;
       }
-      socket = new WebSocket(urlOf('rpc').href.replace(/^http/, 'ws'), token === undefined ? [] : ['stayline', `stayline.token.${token}`]);
+      socket = new WebSocket(
+        urlOf('rpc').href.replace(/^http/, 'ws'),
+        token === undefined ? [] : ['stayline', `stayline.token.${token}`],
+      );
       socket.onmessage = (event: MessageEvent<string>) => {
         heard(JSON.parse(event.data) as Message);
       };

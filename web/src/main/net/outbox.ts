@@ -1,11 +1,14 @@
 // Prompts that the gateway has not confirmed. Each is on disk before it leaves the composer, and keeps its
-// submission id, so it can be sent any number of times, from any tab, and runs once.
+// submission id, so it can be sent any number of times, from any tab, and runs once. It is sent unasked only as
+// the device that wrote it.
 import { effect, signal } from '@preact/signals';
 import { get, update } from 'idb-keyval';
+import type { Ready } from '../protocol';
 import { database, newId } from '../state/stored';
 import { after } from './after';
-import { call, epoch } from './connection';
+import { call, epoch, me } from './connection';
 import { codeOf, messageOf } from './failure';
+import { lastIdentity } from './token';
 
 const RETRY_MS = 2000;
 const PASSING = ['connection-lost', 'stopping', 'storage-failed'];
@@ -14,12 +17,22 @@ export interface Letter {
   sessionId: string;
   submissionId: string;
   content: unknown[];
+  /** The device that wrote it, or null if that is not known. Stayline 0.1.0 stored none. */
+  author?: Pick<Ready, 'deviceId' | 'name'> | null;
   /** Why the gateway refused it. It then waits for the user. */
   refusal?: string | undefined;
 }
 
 export const letters = signal<Letter[]>([]);
 let sending = false;
+
+const authorOf = (device: Ready | undefined) => (device ? { deviceId: device.deviceId, name: device.name } : null);
+
+/** Whether it was written before this browser was paired again, or under another share link. */
+export const isAnothers = (letter: Letter) => letter.author?.deviceId !== me.value?.deviceId;
+
+/** Whether it stays here until the user sends or discards it. */
+export const waitsForUser = (letter: Letter) => letter.refusal !== undefined || isAnothers(letter);
 
 async function change(edit: (all: Letter[]) => Letter[]): Promise<void> {
   await update<Letter[]>('outbox', (all) => edit(all ?? []), database);
@@ -31,17 +44,18 @@ async function reload(): Promise<void> {
 }
 
 export async function post(sessionId: string, content: unknown[]): Promise<void> {
-  await change((all) => [...all, { sessionId, submissionId: newId(), content }]);
+  await change((all) => [...all, { sessionId, submissionId: newId(), content, author: authorOf(me.peek()) }]);
   void flush();
 }
 
 export const discard = (letter: Letter) =>
   change((all) => all.filter((each) => each.submissionId !== letter.submissionId));
 
-const mark = (letter: Letter, refusal?: string) =>
-  change((all) => all.map((each) => (each.submissionId === letter.submissionId ? { ...each, refusal } : each)));
+const mark = (letter: Letter, marks: Partial<Letter>) =>
+  change((all) => all.map((each) => (each.submissionId === letter.submissionId ? { ...each, ...marks } : each)));
 
-export const retry = (letter: Letter) => mark(letter).then(flush);
+export const sendNow = (letter: Letter) =>
+  mark(letter, { refusal: undefined, author: authorOf(me.peek()) }).then(() => void flush());
 
 /** One at a time, so that they keep their order. */
 async function flush(): Promise<void> {
@@ -49,7 +63,7 @@ async function flush(): Promise<void> {
   sending = true;
   // The letters of a session whose host is away wait, and hold up no other's.
   const away = new Set<string>();
-  const isDue = (each: Letter) => each.refusal === undefined && !away.has(each.sessionId);
+  const isDue = (each: Letter) => !waitsForUser(each) && !away.has(each.sessionId);
   try {
     await reload();
     for (let next; epoch.peek() && (next = letters.peek().find(isDue));) {
@@ -63,7 +77,7 @@ async function flush(): Promise<void> {
       } catch (error) {
         if (PASSING.includes(codeOf(error))) await after(RETRY_MS);
         else if (codeOf(error) === 'host-unreachable') away.add(next.sessionId);
-        else await mark(next, messageOf(error));
+        else await mark(next, { refusal: messageOf(error) });
       }
     }
   } finally {
@@ -72,4 +86,6 @@ async function flush(): Promise<void> {
   }
 }
 
+// The store runs this before any read below, so a letter of 0.1.0 has its author before it is judged.
+void change((all) => all.map((each) => ({ author: authorOf(lastIdentity), ...each })));
 effect(() => void (epoch.value ? flush() : reload()));

@@ -1,8 +1,7 @@
 // Turns dropped and pasted files into ACP content. The gateway then fits each to the agent.
-import { call, currentToken } from '../net/connection';
-import { fileUrl, request } from '../net/http';
-import type { FileStat } from '../protocol';
+import { call } from '../net/connection';
 import { newId } from './stored';
+import { put } from './uploads';
 
 /** A larger file is uploaded into the workspace and linked, under a name that no earlier one has. */
 const INLINE_BYTES = 5 << 20;
@@ -38,13 +37,10 @@ export const linkTo = (root: string, path: string) => ({
   uri: `file://${`${root}/${path}`.split('/').map(encodeURIComponent).join('/')}`,
 });
 
-export const upload = (sessionId: string, path: string, file: File) =>
-  request<FileStat>('PUT', fileUrl(sessionId, path), { body: file, token: currentToken() });
-
 export async function blockOf(file: File, sessionId: string): Promise<unknown> {
   if (file.size > INLINE_BYTES) {
     const { root } = await call('workspace.get', { sessionId });
-    return linkTo(root, (await upload(sessionId, `uploads/${newId().slice(-6)}-${file.name}`, file)).path);
+    return linkTo(root, (await put(sessionId, `uploads/${newId().slice(-6)}-${file.name}`, file)).path);
   }
   const uri = `attachment:${encodeURIComponent(file.name)}`;
   if (/^image\/(png|jpeg|gif|webp)$/.test(file.type))

@@ -13,6 +13,9 @@ const PROBLEMS: Partial<Record<string, string>> = {
   'not-available': "This browser holds a share link for another session. Open this one's link again.",
 };
 
+/** Numbers jump where the gateway has lost events, so that it gives none of theirs to another. */
+const seqBefore = ({ type, seq, data }: Event) => (type === 'session.events-lost' ? fieldsOf(data).after : seq - 1);
+
 export class Conversation {
   readonly detail = signal<SessionDetail | undefined>(undefined);
   readonly rows = signal<readonly Row[] | undefined>(undefined);
@@ -76,20 +79,36 @@ export class Conversation {
 
   private async attach(): Promise<void> {
     const { sessionId } = this;
+    const resuming = this.cursor !== undefined;
     this.cursor ??= (await call('session.get', { sessionId })).lastSeq;
     if (!this.following) return;
     const attached = call('session.attach', { sessionId, after: this.cursor });
     if (!this.rows.peek()) void this.loadEarlier();
-    this.detail.value = (await attached).session;
+    try {
+      this.detail.value = (await attached).session;
+    } catch (error) {
+      if (!resuming || codeOf(error) !== 'invalid-params') throw error;
+      this.forgetEvents();
+      return this.attach();
+    }
     this.problem.value = undefined;
     await this.loadNames();
     this.presence.value = await call('session.presence', { sessionId, follow: true });
   }
 
+  /** The gateway has refused the cursor, so some of what is shown is no part of its history any more. */
+  private forgetEvents(): void {
+    this.events = [];
+    this.fold = new Rows();
+    this.cursor = undefined;
+    this.opened.clear();
+    this.rows.value = undefined;
+  }
+
   private appended(batch: Event[]): void {
     for (const event of batch) {
       // Anything else is from an attachment that has been replaced.
-      if (event.seq - 1 !== this.cursor) continue;
+      if (seqBefore(event) !== this.cursor) continue;
       this.cursor = event.seq;
       this.events.push(event);
       this.fold.add(event);

@@ -1,7 +1,7 @@
 import { useErrorBoundary } from 'preact/hooks';
-import { connect, me, status } from '../net/connection';
+import { connect, me, status, suspension } from '../net/connection';
 import { messageOf } from '../net/failure';
-import { letters } from '../net/outbox';
+import { letters, waitsForUser } from '../net/outbox';
 import { linkProblem, offeredCode } from '../net/signIn';
 import { dismissNotice, notices } from '../state/notices';
 import { stay } from '../state/rooms';
@@ -16,7 +16,7 @@ import { RoomPage, RoomsPage } from './room/Room';
 import { RoomBar } from './room/RoomBar';
 import { SessionPage } from './session/SessionPage';
 import { Settings } from './settings/Settings';
-import { SignIn } from './SignIn';
+import { SignIn, Suspended } from './SignIn';
 
 function CurrentPage() {
   const here = route.value;
@@ -29,7 +29,7 @@ function CurrentPage() {
 }
 
 function Offline() {
-  const unsent = letters.value.filter((letter) => letter.refusal === undefined).length;
+  const unsent = letters.value.filter((letter) => !waitsForUser(letter)).length;
   return (
     <div class="offline">
       <span>
@@ -69,6 +69,8 @@ export function App() {
       </main>
     );
   }
+  if (offeredCode.value === undefined && status.value === 'signed-out' && suspension.value !== undefined)
+    return <Suspended why={suspension.value} />;
   if (offeredCode.value !== undefined || status.value === 'signed-out') return <SignIn key={offeredCode.value} />;
   if (!me.value)
     return (

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { codeOf, messageOf } from '../net/failure';
 import { linkProblem, offeredCode, pair } from '../net/signIn';
 import { submitting } from './hooks';
-import { Field, Heading } from './parts';
+import { Advice, Field, Heading } from './parts';
 
 function ownName(): string {
   const first = (...names: string[]) => names.find((name) => navigator.userAgent.includes(name));
@@ -54,6 +54,30 @@ export function SignIn() {
           Pair
         </button>
       </form>
+    </main>
+  );
+}
+
+/** The connection keeps asking meanwhile, and this screen goes when the token is taken again. */
+export function Suspended({ why }: { why: string }) {
+  const [pairing, setPairing] = useState(false);
+  return pairing ? (
+    <SignIn />
+  ) : (
+    <main class="gate">
+      <div class="card stack">
+        <img class="logo large" src="icon.svg" alt="" />
+        <Heading title="This browser is suspended" />
+        <p role="alert">
+          <Advice text={why} />
+        </p>
+        <p class="faint">
+          The page comes back by itself once an owner has reinstated it. Your drafts and unsent prompts are kept.
+        </p>
+        <button type="button" onClick={() => setPairing(true)}>
+          Pair it as a new device
+        </button>
+      </div>
     </main>
   );
 }

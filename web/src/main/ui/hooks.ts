@@ -1,7 +1,11 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { after } from '../net/after';
 import { epoch } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
 import { addNotice } from '../state/notices';
+
+/** The longest that the second tap of a double tap comes after the first. */
+export const DOUBLE_TAP_MS = 500;
 
 export interface Query<T> {
   data?: T;
@@ -49,6 +53,7 @@ export type Run = (action: () => Promise<unknown>) => void;
 
 /**
  * Returns whether an action is under way, how to start one, and why the last one failed, for an `ErrorNote`.
+ * It is under way for at least a double tap's time, so a button that is disabled meanwhile acts once.
  * If the component has gone by the time of a failure, a notice above the page tells of it, by this `name`.
  */
 export function useAction(name = 'An action on the last screen'): [boolean, Run, ActionError | undefined] {
@@ -60,14 +65,30 @@ export function useAction(name = 'An action on the last screen'): [boolean, Run,
   const run: Run = (action) => {
     setRunning((count) => count + 1);
     dismiss();
-    action()
+    const secondTap = after(DOUBLE_TAP_MS);
+    void action()
       .catch((error: unknown) => {
         if (gone.current) addNotice(`${name} failed. ${messageOf(error)}`);
         else setMessage(messageOf(error));
       })
-      .finally(() => setRunning((count) => count - 1));
+      .then(() => secondTap)
+      .then(() => setRunning((count) => count - 1));
   };
   return [running > 0, run, message === undefined ? undefined : { message, dismiss }];
+}
+
+/**
+ * Returns whether the same things have been shown for longer than a double tap takes. Disable a control until then,
+ * if it can take another's place: a tap that was meant for the last turn, request or row must not act on the next.
+ */
+export function useArmed(...shown: unknown[]): boolean {
+  const showing = useMemo(() => ({}), shown);
+  const [armed, setArmed] = useState<object | undefined>(undefined);
+  useEffect(() => {
+    const timer = setTimeout(setArmed, DOUBLE_TAP_MS, showing);
+    return () => clearTimeout(timer);
+  }, [showing]);
+  return armed === showing;
 }
 
 /** Returns a value once it has stopped changing. */

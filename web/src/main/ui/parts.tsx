@@ -74,15 +74,22 @@ export function ActionButton({
   question,
   tone = '',
   label,
+  disabled = false,
   children,
-}: Children & { action: () => Promise<unknown>; question?: string; tone?: string; label?: string }) {
+}: Children & {
+  action: () => Promise<unknown>;
+  question?: string;
+  tone?: string;
+  label?: string;
+  disabled?: boolean;
+}) {
   const [busy, run, error] = useAction(label ?? (typeof children === 'string' ? children : undefined));
   const start = () => {
     if (question === undefined || confirm(question)) run(action);
   };
   return (
     <>
-      <button type="button" class={tone} disabled={busy} aria-label={label} title={label} onClick={start}>
+      <button type="button" class={tone} disabled={busy || disabled} aria-label={label} title={label} onClick={start}>
         {children}
       </button>
       <ErrorNote error={error} />
@@ -103,6 +110,11 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
     </ActionButton>
   ) : null;
 }
+
+/** The gateway's messages put commands between backticks. */
+export const Advice = ({ text }: { text: string }) => (
+  <span class="faint small">{text.split('`').map((part, index) => (index % 2 ? <code>{part}</code> : part))}</span>
+);
 
 export const StateMark = ({ session }: { session: { state: SessionState; unreachable?: boolean } }) =>
   session.unreachable ? (

@@ -56,7 +56,8 @@ self.addEventListener('push', (event) => {
   if (notice) {
     const options = {
       body: notice.body,
-      tag: notice.sessionId ?? 'test',
+      // A request's own tag keeps the next request from replacing it.
+      tag: `${notice.sessionId ?? 'test'} ${notice.requestId ?? ''}`,
       renotify: true,
       icon: 'icon-192.png',
       data: notice.route,

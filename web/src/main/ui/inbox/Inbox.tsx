@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
+import { letters, waitsForUser } from '../../net/outbox';
 import type { SessionSummary } from '../../protocol';
 import { sessionRoute } from '../../state/route';
 import { projectOf, sessions, waiting } from '../../state/sessions';
@@ -7,6 +8,7 @@ import { ago, lastName } from '../format';
 import { useQuery, useSettled } from '../hooks';
 import { Icon } from '../Icon';
 import { Empty, Loaded, Loading, Page, SearchBox, Section } from '../parts';
+import { Unsent } from '../session/Unsent';
 import { byProject, SessionList, titleOf } from './SessionList';
 
 function Welcome() {
@@ -47,7 +49,7 @@ function Overview({ all }: { all: readonly SessionSummary[] }) {
   ] as const;
   return (
     <>
-      {groups.every(([, its]) => its.length === 0) && (
+      {groups.every(([, its]) => its.length === 0) && !letters.value.some(waitsForUser) && (
         <p class="callout good">
           <Icon name="check" />
           Nothing waits for you.
@@ -135,6 +137,7 @@ export function Inbox() {
   const [typed, setTyped] = useState('');
   const query = useSettled(typed.trim());
   const all = sessions.value;
+  const unsent = letters.value.filter(waitsForUser);
   const actions = (
     <span class="buttons narrow-only">
       <a class="button quiet square" href="#/rooms" aria-label="Rooms">
@@ -153,6 +156,13 @@ export function Inbox() {
   );
   return (
     <Page title="Inbox" actions={actions}>
+      {all && unsent.length > 0 && (
+        <Section title="Unsent prompts" about="None of these is sent unless you say so.">
+          <div>
+            <Unsent letters={unsent} named />
+          </div>
+        </Section>
+      )}
       {!all ? (
         <Loading />
       ) : all.length === 0 ? (

@@ -1,37 +1,28 @@
-import { useRef, useState } from 'preact/hooks';
+import type { RefObject } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { mayDrive, status } from '../../net/connection';
-import { discard, type Letter, letters, retry } from '../../net/outbox';
+import { letters } from '../../net/outbox';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
 import { Icon } from '../Icon';
-import { ActionButton, Empty, Loading } from '../parts';
+import { Empty, Loading } from '../parts';
 import { Composer } from './Composer';
 import { Queue } from './Queue';
 import { RequestCard } from './RequestCard';
-import { Prompt } from './RowView';
 import { Timeline } from './Timeline';
+import { Unsent } from './Unsent';
 
-export function Unsent({ letter }: { letter: Letter }) {
-  return (
-    <div class="row user unsent">
-      <Prompt content={letter.content} />
-      {letter.refusal === undefined ? (
-        <p class="byline">{status.value === 'online' ? 'Sending…' : 'Saved, and will be sent on reconnecting'}</p>
-      ) : (
-        <p class="byline" role="alert">
-          <span class="bad">Not sent. {letter.refusal}</span>{' '}
-          <ActionButton tone="link" action={() => retry(letter)}>
-            Try again
-          </ActionButton>{' '}
-          <ActionButton tone="link" action={() => discard(letter)}>
-            Discard
-          </ActionButton>
-        </p>
-      )}
-    </div>
-  );
+/** Returns an element's height as it changes. */
+function useHeight(element: RefObject<HTMLElement | null>): number {
+  const [height, setHeight] = useState(0);
+  useEffect(() => {
+    const sizes = new ResizeObserver(() => setHeight(element.current?.offsetHeight ?? 0));
+    if (element.current) sizes.observe(element.current);
+    return () => sizes.disconnect();
+  }, []);
+  return height;
 }
 
 function Plan({ plan, working }: { plan: unknown; working: boolean }) {
@@ -70,6 +61,9 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
   const timeline = useRef<Timeline>(null);
   // The error outlasts the card, which goes when somebody else has answered.
   const [answering, answer, answerError] = useAction('Your answer to the agent');
+  // When what is below the card grows or shrinks, the buttons above it move under the finger.
+  const below = useRef<HTMLDivElement>(null);
+  const place = useHeight(below);
   const session = conversation.detail.value;
   const rows = conversation.rows.value;
   const unsent = letters.value.filter((letter) => letter.sessionId === conversation.sessionId);
@@ -101,9 +95,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             {session.state === 'starting' ? 'Starting the agent' : 'Working'}
           </p>
         )}
-        {unsent.map((letter) => (
-          <Unsent key={letter.submissionId} letter={letter} />
-        ))}
+        <Unsent letters={unsent} />
       </Timeline>
       <div class="dock">
         <Plan plan={session?.plan} working={working} />
@@ -116,20 +108,23 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             others={requests.length - 1}
             busy={answering}
             run={answer}
+            place={place}
           />
         )}
-        <ErrorNote error={answerError} />
-        <Queue prompts={session?.queue ?? []} conversation={conversation} />
-        {session?.state === 'closed' ? (
-          <p class="callout">This session is closed. Its history stays.</p>
-        ) : mayDrive.value ? (
-          <Composer sessionId={conversation.sessionId} session={session} onSent={() => timeline.current?.toEnd()} />
-        ) : (
-          <p class="callout">
-            <Icon name="eye" />
-            You are watching this session.
-          </p>
-        )}
+        <div class="below-request" ref={below}>
+          <ErrorNote error={answerError} />
+          <Queue prompts={session?.queue ?? []} conversation={conversation} place={place} />
+          {session?.state === 'closed' ? (
+            <p class="callout">This session is closed. Its history stays.</p>
+          ) : mayDrive.value ? (
+            <Composer sessionId={conversation.sessionId} session={session} onSent={() => timeline.current?.toEnd()} />
+          ) : (
+            <p class="callout">
+              <Icon name="eye" />
+              You are watching this session.
+            </p>
+          )}
+        </div>
       </div>
     </>
   );

@@ -3,7 +3,7 @@ import { call } from '../../net/connection';
 import type { SessionDetail, Setting } from '../../protocol';
 import { nameOf } from '../../state/acp';
 import { ErrorNote } from '../ErrorNote';
-import { type Run, useAction } from '../hooks';
+import { DOUBLE_TAP_MS, type Run, useAction, useArmed, useSettled } from '../hooks';
 import { Icon } from '../Icon';
 import { IconButton } from '../parts';
 import { Block } from './Block';
@@ -54,6 +54,36 @@ function SettingControl({
   );
 }
 
+/** Stops the turn that is on the screen, and never the queued one that follows it. */
+function StopButton({
+  sessionId,
+  turn,
+  busy,
+  run,
+}: {
+  sessionId: string;
+  turn: string | undefined;
+  busy: boolean;
+  run: Run;
+}) {
+  const armed = useArmed(turn);
+  // It stays a moment after the last turn, so that no other control slides under a second tap.
+  const lingering = useSettled(turn, DOUBLE_TAP_MS);
+  return (turn ?? lingering) === undefined ? null : (
+    <button
+      key={turn}
+      type="button"
+      class="square"
+      aria-label="Stop"
+      title="Stop"
+      disabled={busy || !armed || turn === undefined}
+      onClick={() => run(() => call('session.cancel', { sessionId, submissionId: turn }))}
+    >
+      <Icon name="stop" />
+    </button>
+  );
+}
+
 /** Takes files that are dropped anywhere on the page, and says whether some are being dragged over it. */
 function useDrop(take: (files: File[]) => void): boolean {
   const [over, setOver] = useState(false);
@@ -97,6 +127,7 @@ export function Composer({
   const warning = draft.warning.value;
   const { start, suggestions } = useSuggestions(sessionId, session?.commands, text.slice(0, caret));
   const attach = (files: File[]) => run(() => draft.attach(files));
+  const removable = useArmed(draft.attachments.value);
   const dragging = useDrop(attach);
   const working = session !== undefined && ['starting', 'running', 'requires-action'].includes(session.state);
 
@@ -106,7 +137,8 @@ export function Composer({
     input.current.style.height = `${input.current.scrollHeight}px`;
   }, [text]);
   useEffect(() => {
-    if (hasKeyboard.matches && !document.activeElement?.closest('.request, .tabs')) input.current?.focus();
+    if (hasKeyboard.matches && !document.activeElement?.closest('.request, .tabs'))
+      input.current?.focus({ preventScroll: true });
   }, []);
 
   function send() {
@@ -128,7 +160,9 @@ export function Composer({
     // eslint-disable-next-line @typescript-eslint/no-deprecated
     if (event.isComposing || event.keyCode === 229) return;
     const suggestion = suggestions[chosen];
-    if (suggestion && (event.key === 'ArrowDown' || event.key === 'ArrowUp'))
+    // An Enter that is held after choosing a suggestion must not go on to send the prompt.
+    if (event.key === 'Enter' && event.repeat && !event.shiftKey && hasKeyboard.matches) event.preventDefault();
+    else if (suggestion && (event.key === 'ArrowDown' || event.key === 'ArrowUp'))
       setChosen((chosen + (event.key === 'ArrowDown' ? 1 : suggestions.length - 1)) % suggestions.length);
     else if (suggestion && (event.key === 'Enter' || event.key === 'Tab')) pick(suggestion);
     else if (suggestion && event.key === 'Escape') setCaret(0);
@@ -174,6 +208,7 @@ export function Composer({
               <IconButton
                 icon="close"
                 label={`Remove ${nameOf(block)}`}
+                disabled={!removable}
                 onClick={() => run(() => draft.keep(draft.attachments.peek().filter((other) => other !== block)))}
               />
             </li>
@@ -219,19 +254,8 @@ export function Composer({
             <SettingControl key={setting.id} sessionId={sessionId} setting={setting} busy={controlling} run={control} />
           ))}
         </div>
+        <StopButton sessionId={sessionId} turn={session?.submissionId} busy={controlling} run={control} />
         <CallButton sessionId={sessionId} />
-        {working && (
-          <button
-            type="button"
-            class="square"
-            aria-label="Stop"
-            title="Stop"
-            disabled={controlling}
-            onClick={() => control(() => call('session.cancel', { sessionId }))}
-          >
-            <Icon name="stop" />
-          </button>
-        )}
         <button
           type="button"
           class="primary square"

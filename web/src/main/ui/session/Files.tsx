@@ -1,9 +1,8 @@
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { call, currentToken, mayDrive } from '../../net/connection';
 import { download, fileUrl } from '../../net/http';
 import type { FileEntry, SessionDetail } from '../../protocol';
 import { visible } from '../../state/acp';
-import { upload } from '../../state/attachments';
 import { sessionRoute } from '../../state/route';
 import { projectOf } from '../../state/sessions';
 import { ErrorNote } from '../ErrorNote';
@@ -12,6 +11,7 @@ import { useAction, useQuery, useSettled } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, Empty, Loaded, Scroller, SearchBox } from '../parts';
 import { Code } from '../text/Code';
+import { Upload } from './Upload';
 
 const SHOWN_BYTES = 400_000;
 
@@ -25,16 +25,14 @@ const join = (folder: string, name: string) => (folder ? `${folder}/${name}` : n
 function Folder({ sessionId, path }: Place) {
   const first = useQuery(path, (abort) => call('workspace.list', { sessionId, path }, abort));
   const [later, setLater] = useState<{ entries: FileEntry[]; nextCursor?: string | undefined } | undefined>(undefined);
-  const picker = useRef<HTMLInputElement>(null);
-  const [busy, run, error] = useAction('An upload');
   const cursor = (later ?? first.data)?.nextCursor;
   const more = async () => {
     const page = await call('workspace.list', { sessionId, path, cursor });
     setLater({ entries: [...(later?.entries ?? []), ...page.entries], nextCursor: page.nextCursor });
   };
-  const send = async (files: File[]) => {
-    for (const file of files) await upload(sessionId, join(path, file.name), file).finally(first.reload);
+  const refresh = () => {
     setLater(undefined);
+    first.reload();
   };
   return (
     <Loaded query={first}>
@@ -58,27 +56,12 @@ function Folder({ sessionId, path }: Place) {
                 </li>
               ))}
             </ul>
-            <div class="buttons">
-              {cursor !== undefined && <ActionButton action={more}>Show more</ActionButton>}
-              {mayDrive.value && (
-                <button type="button" disabled={busy} onClick={() => picker.current?.click()}>
-                  <Icon name="up" />
-                  {busy ? 'Uploading…' : 'Upload here'}
-                </button>
-              )}
-              <input
-                ref={picker}
-                type="file"
-                multiple
-                hidden
-                onChange={({ currentTarget }) => {
-                  const files = [...(currentTarget.files ?? [])];
-                  currentTarget.value = '';
-                  run(() => send(files));
-                }}
-              />
-              <ErrorNote error={error} />
-            </div>
+            {cursor !== undefined && (
+              <div class="buttons">
+                <ActionButton action={more}>Show more</ActionButton>
+              </div>
+            )}
+            {mayDrive.value && <Upload sessionId={sessionId} folder={path} onDone={refresh} />}
           </div>
         );
       }}
@@ -106,7 +89,8 @@ function Viewer({ sessionId, path }: Place) {
               {bytes(size)}
               {encoding && ` · ${encoding}`}
               {nextOffset !== undefined && ' · only its start is shown'}
-            </span><ErrorNote error={error} />
+            </span>
+            <ErrorNote error={error} />
           </div>
           {text ? (
             <Code text={text} language={lastName(path).split('.').at(-1)?.toLowerCase() ?? ''} />

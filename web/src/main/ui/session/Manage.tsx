@@ -8,20 +8,31 @@ import { ErrorNote } from '../ErrorNote';
 import { submitting, useAction } from '../hooks';
 import { compact, plural, when } from '../format';
 import { Icon } from '../Icon';
+import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Field, Scroller, Section } from '../parts';
 import { DeviceList } from '../settings/Devices';
 import { LinkCard } from '../settings/LinkCard';
 import { Rules } from '../settings/Rules';
 
+type SharedRole = Exclude<Role, 'owner'>;
+
+const SHOWS: Record<SharedRole, string> = {
+  observer:
+    "A watching link shows the whole conversation, with whatever was pasted or printed in it, and the folder's files and changes. It shows no file that git ignores or, outside a repository, no dotfile.",
+  driver:
+    'A driving link shows the whole conversation and every file in the folder, secrets included. Whoever has it can have the agent run commands on this machine.',
+};
+
 function Sharing({ sessionId }: { sessionId: string }) {
   const [link, setLink] = useState<ShareLink | undefined>(undefined);
+  const [role, setRole] = useState<SharedRole>('observer');
   const [busy, run, error] = useAction('Making a share link');
   const submit = submitting((field) => {
     run(async () =>
       setLink(
         await call('share.create', {
           sessionId,
-          role: field('role') as Role,
+          role,
           seconds: Number(field('seconds')),
           name: field('name') || undefined,
         }),
@@ -29,16 +40,17 @@ function Sharing({ sessionId }: { sessionId: string }) {
     );
   });
   return (
-    <Section
-      title="Share links"
-      about="A link opens this session and its files, and nothing else. Whoever drives can have the agent run commands."
-    >
+    <Section title="Share links" about="A link opens this session, and no other.">
       <form class="fields" onSubmit={submit}>
         <Field label="For">
           <input name="name" placeholder="guest" maxLength={100} />
         </Field>
         <Field label="Who may">
-          <select name="role">
+          <select
+            value={role}
+            aria-describedby="link-shows"
+            onChange={(event) => setRole(event.currentTarget.value as SharedRole)}
+          >
             <option value="observer">Watch</option>
             <option value="driver">Drive</option>
           </select>
@@ -50,16 +62,19 @@ function Sharing({ sessionId }: { sessionId: string }) {
             <option value={604_800}>A week</option>
           </select>
         </Field>
+        <p id="link-shows" class={role === 'driver' ? 'callout warn' : 'callout'}>
+          {SHOWS[role]}
+        </p>
         <button disabled={busy}>Make a link</button>
         <ErrorNote error={error} />
       </form>
       {link && (
         <LinkCard
           url={link.url}
-          about={`Anybody with this link gets in until ${when(link.expiresAt)}. It is shown only now.`}
+          about={`Anybody with this link can ${link.role === 'driver' ? 'drive' : 'watch'} until ${when(link.expiresAt)}. It is shown only now.`}
         />
       )}
-      <DeviceList version={link} keep={(device) => device.sessionId === sessionId} />
+      <DeviceList version={link?.deviceId} keep={(device) => device.sessionId === sessionId} />
     </Section>
   );
 }
@@ -131,18 +146,22 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
           </ActionButton>
           {manages && session.state !== 'closed' && (
             <ActionButton
-              question="End this session's agent for good? Its history stays."
+              question={`End the agent of “${titleOf(session)}” for good${session.queue.length > 0 ? `, and drop ${plural(session.queue.length, 'queued prompt')}` : ''}? Its history stays.`}
               action={() => call('session.close', { sessionId })}
             >
               Close
             </ActionButton>
           )}
           {isOwner.value && (
-            <ActionButton tone="bad" question="Erase this session and its history?" action={erase}>
+            <ActionButton tone="bad" question={`Erase “${titleOf(session)}” and its history?`} action={erase}>
               Delete
             </ActionButton>
           )}
-          {isShareLink.value && <ActionButton action={signOut}>Leave</ActionButton>}
+          {isShareLink.value && (
+            <ActionButton question="Leave, and forget this browser's drafts and unsent prompts?" action={signOut}>
+              Leave
+            </ActionButton>
+          )}
         </div>
       </Section>
     </Scroller>

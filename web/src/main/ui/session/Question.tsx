@@ -1,7 +1,9 @@
 // An agent's form, or its request to visit a page.
+import { useState } from 'preact/hooks';
 import type { RequestOpened } from '../../protocol';
 import { type Fields, fieldsOf, listOf, textOf, visible } from '../../state/acp';
 import { Field } from '../parts';
+import { Subject } from './Subject';
 
 function choicesOf(schema: Fields): [string, string][] {
   const item = schema.items ? fieldsOf(schema.items) : schema;
@@ -80,6 +82,7 @@ export function Question({
   disabled: boolean;
   answer: (result: unknown) => void;
 }) {
+  const [inSight, setInSight] = useState(false);
   const params = fieldsOf(request.params);
   const form = fieldsOf(params.requestedSchema);
   const fields = Object.entries(fieldsOf(form.properties)).map(([name, schema]) => [name, fieldsOf(schema)] as const);
@@ -96,7 +99,7 @@ export function Question({
   };
   return (
     <form onSubmit={submit}>
-      <div class="subject stack tight">
+      <Subject onSight={setInSight}>
         <p>{visible(textOf(fieldsOf(request.params).message) || request.title)}</p>
         {url && (
           <p class="mono small">
@@ -112,9 +115,9 @@ export function Question({
         {fields.map(([name, schema]) => (
           <Input key={name} name={name} schema={schema} required={listOf(form.required).includes(name)} />
         ))}
-      </div>
+      </Subject>
       <div class="buttons">
-        <button class="primary" disabled={disabled}>
+        <button class="primary" disabled={disabled || !inSight}>
           {url ? 'Continue' : 'Answer'}
         </button>
         <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>

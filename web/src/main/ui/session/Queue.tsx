@@ -4,7 +4,7 @@ import type { QueuedPrompt } from '../../protocol';
 import { isText, listOf, plainText } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { ErrorNote } from '../ErrorNote';
-import { type Run, submitting, useAction } from '../hooks';
+import { type Run, submitting, useAction, useArmed } from '../hooks';
 import { IconButton } from '../parts';
 import { draftFor } from './draft';
 
@@ -24,9 +24,15 @@ function Waiting({
   const [editing, setEditing] = useState<readonly unknown[] | undefined>(undefined);
   const which = { sessionId: conversation.sessionId, submissionId: prompt.submissionId };
   const unsaved = useRef('');
+  /** The event that held the prompt's words when the user last saw them. */
+  const editedSeq = useRef(prompt.seq);
   const stopEditing = () => {
     unsaved.current = '';
     setEditing(undefined);
+  };
+  const edit = async () => {
+    editedSeq.current = prompt.seq;
+    setEditing(listOf(await conversation.contentAt(prompt.seq)));
   };
   // The prompt may start, or its tab be left, in the middle of an edit.
   useEffect(
@@ -41,6 +47,12 @@ function Waiting({
   if (editing) {
     const save = submitting((field) => {
       run(async () => {
+        if (editedSeq.current !== prompt.seq) {
+          editedSeq.current = prompt.seq;
+          throw new Error(
+            `Somebody has changed this prompt to “${prompt.excerpt}”. Save again to replace their words.`,
+          );
+        }
         await call('queue.edit', {
           ...which,
           content: [{ type: 'text', text: field('text') }, ...editing.filter((block) => !isText(block))],
@@ -85,12 +97,7 @@ function Waiting({
               onClick={() => run(() => call('queue.edit', { ...which, position: position - 1 }))}
             />
           )}
-          <IconButton
-            icon="edit"
-            label="Edit"
-            disabled={busy}
-            onClick={() => run(async () => setEditing(listOf(await conversation.contentAt(prompt.seq))))}
-          />
+          <IconButton icon="edit" label="Edit" disabled={busy} onClick={() => run(edit)} />
           <IconButton
             icon="close"
             label="Remove"
@@ -103,9 +110,18 @@ function Waiting({
   );
 }
 
-export function Queue({ prompts, conversation }: { prompts: readonly QueuedPrompt[]; conversation: Conversation }) {
+export function Queue({
+  prompts,
+  conversation,
+  place,
+}: {
+  prompts: readonly QueuedPrompt[];
+  conversation: Conversation;
+  place: number;
+}) {
   // The error is the list's, since a change fails most often because its prompt has left the list.
   const [busy, run, error] = useAction('Changing the queue');
+  const armed = useArmed(prompts.map((prompt) => prompt.seq).join(), place);
   return (
     <>
       {prompts.length > 0 && (
@@ -116,7 +132,7 @@ export function Queue({ prompts, conversation }: { prompts: readonly QueuedPromp
               prompt={prompt}
               position={index + 1}
               conversation={conversation}
-              busy={busy}
+              busy={busy || !armed}
               run={run}
             />
           ))}

@@ -1,17 +1,18 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { call, mayDrive, status } from '../../net/connection';
 import { codeOf } from '../../net/failure';
 import type { RequestOpened, Respond } from '../../protocol';
 import { fieldsOf, merged, textOf, toolCallOf, visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
-import type { Run } from '../hooks';
+import { type Run, useArmed } from '../hooks';
 import { Icon } from '../Icon';
 import { Question } from './Question';
+import { Subject } from './Subject';
 import { ToolBody } from './ToolBody';
 
 const ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_always'];
-/** A card takes the place of the last, where the second half of a double click would answer it unread. */
-const ARMED_AFTER_MS = 500;
+/** A longer title may not fit in the heading, so it is given whole below. */
+const HEADING_LENGTH = 60;
 
 export function RequestCard({
   request,
@@ -20,6 +21,7 @@ export function RequestCard({
   others,
   busy,
   run,
+  place,
 }: {
   request: RequestOpened;
   conversation: Conversation;
@@ -27,12 +29,23 @@ export function RequestCard({
   others: number;
   busy: boolean;
   run: Run;
+  /** Changes whenever the card has moved on the screen. */
+  place: number;
 }) {
   const card = useRef<HTMLElement>(null);
-  const [armed, setArmed] = useState(false);
+  const [inSight, setInSight] = useState(false);
+  const asked = toolCallOf(request.params);
+  const announced = conversation.toolCall(textOf(asked.toolCallId));
+  const toolCall = merged(announced, asked);
+  // The agent may still change the call, and the history that describes it may arrive after the request.
+  const words = useMemo(
+    () => JSON.stringify([toolCall.rawInput, toolCall.content, toolCall.title]),
+    [announced.rawInput, announced.content, announced.title],
+  );
+  const armed = useArmed(words, place) && conversation.rows.value !== undefined;
   useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), ARMED_AFTER_MS);
-    return () => clearTimeout(timer);
+    // The last card may have left the dock scrolled to its buttons. Somebody who is typing keeps their place.
+    if (!document.activeElement?.matches('textarea:not(:placeholder-shown)')) card.current?.scrollIntoView();
   }, []);
   useEffect(() => {
     if (focused) card.current?.focus();
@@ -41,33 +54,36 @@ export function RequestCard({
     run(() =>
       call('session.respond', { sessionId: conversation.sessionId, requestId: request.requestId, ...answer }).catch(
         (error: unknown) => {
-          throw codeOf(error) === 'already-answered' ? new Error('Somebody else answered first.') : error;
+          throw codeOf(error) === 'already-answered'
+            ? new Error(
+                `Somebody else answered first, so your answer to “${visible(request.title.slice(0, HEADING_LENGTH))}” was not used.`,
+              )
+            : error;
         },
       ),
     );
   };
   const disabled = busy || !armed || !mayDrive.value || status.value !== 'online';
-  const asked = toolCallOf(request.params);
+  const longTitle = request.title.length > HEADING_LENGTH;
   const description = textOf(fieldsOf(request.params).description);
   return (
     <section class="request" ref={card} tabIndex={-1} aria-label={`Request: ${request.title}`}>
       <h2>
         <Icon name="alert" />
-        <span class="grow">{request.kind === 'elicitation' ? 'The agent asks' : visible(request.title)}</span>
+        <span class={longTitle ? 'grow title' : 'grow'}>
+          {request.kind === 'elicitation' ? 'The agent asks' : visible(request.title)}
+        </span>
         {others > 0 && <span class="tag">{others} more</span>}
       </h2>
       {request.kind === 'elicitation' ? (
         <Question request={request} disabled={disabled} answer={(result) => respond({ result })} />
       ) : (
         <>
-          <div class="subject stack tight" tabIndex={0}>
+          <Subject onSight={setInSight}>
+            {longTitle && <p>{visible(request.title)}</p>}
             {description && <p class="faint small">{visible(description)}</p>}
-            <ToolBody
-              call={merged(conversation.toolCall(textOf(asked.toolCallId)), asked)}
-              root={conversation.detail.value?.cwd ?? ''}
-              asked={request.about ?? ''}
-            />
-          </div>
+            <ToolBody call={toolCall} root={conversation.detail.value?.cwd ?? ''} asked={request.about ?? ''} />
+          </Subject>
           {mayDrive.value ? (
             <div class="buttons">
               {request.options
@@ -77,7 +93,7 @@ export function RequestCard({
                     key={optionId}
                     type="button"
                     class={kind === 'allow_once' ? 'primary' : ''}
-                    disabled={disabled}
+                    disabled={disabled || (!inSight && !kind.startsWith('reject'))}
                     onClick={() => respond({ optionId })}
                   >
                     {name}

@@ -15,9 +15,10 @@ import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts'
 import { SessionRoom, useRooms } from '../room/Room';
 import { CallBar } from './Call';
 import { Changes } from './Changes';
-import { Chat, Unsent } from './Chat';
+import { Chat } from './Chat';
 import { Files } from './Files';
 import { Manage } from './Manage';
+import { Unsent } from './Unsent';
 
 const TABS: [Tab, string][] = [
   ['chat', 'Chat'],
@@ -53,11 +54,7 @@ export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab
     return (
       <Page title="Session">
         <Empty icon="alert" title={conversation.problem.value} />
-        {letters.value
-          .filter((letter) => letter.sessionId === sessionId)
-          .map((letter) => (
-            <Unsent key={letter.submissionId} letter={letter} />
-          ))}
+        <Unsent letters={letters.value.filter((letter) => letter.sessionId === sessionId)} />
       </Page>
     );
   }

@@ -5,6 +5,7 @@ import { post } from '../../net/outbox';
 import { fieldsOf, textOf } from '../../state/acp';
 import { blockOf, linkTo, MAX_PROMPT_BYTES } from '../../state/attachments';
 import { database, recall, remember } from '../../state/stored';
+import { eachFile } from '../../state/uploads';
 
 const drafts = new Map<string, Draft>();
 
@@ -50,10 +51,10 @@ class Draft {
   async attach(files: readonly File[]): Promise<void> {
     this.attaching.value++;
     try {
-      for (const file of files) {
+      await eachFile(files, async (file) => {
         const block = await blockOf(file, this.sessionId);
         await this.keep([...this.attachments.peek(), block]);
-      }
+      });
     } finally {
       this.attaching.value--;
     }

@@ -1,17 +1,23 @@
+import { signal } from '@preact/signals';
 import { useState } from 'preact/hooks';
 import { call, me } from '../../net/connection';
 import type { DeviceInfo, PairingCode, Role } from '../../protocol';
 import { sessions } from '../../state/sessions';
 import { ErrorNote } from '../ErrorNote';
 import { when } from '../format';
-import { submitting, useAction, useQuery } from '../hooks';
+import { submitting, useAction, useArmed, useQuery } from '../hooks';
 import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Field, Loaded, Section } from '../parts';
 import { LinkCard } from './LinkCard';
+import { Revoke } from './Revoke';
+
+/** Every list reads again after a change in one, since a device takes its share links with it. */
+const deviceChanges = signal(0);
 
 function describe(device: DeviceInfo): string {
   const shared = sessions.value?.find((session) => session.sessionId === device.sessionId);
   return [
+    device.suspended && 'suspended',
     device.role,
     shared ? `“${titleOf(shared)}”` : device.kind,
     device.connections > 0 ? 'connected' : device.lastSeenAt ? `seen ${when(device.lastSeenAt)}` : 'never used',
@@ -27,36 +33,61 @@ export function DeviceList({
   none,
 }: {
   keep: (device: DeviceInfo) => boolean;
-  version?: unknown;
+  version?: string | undefined;
   none?: string;
 }) {
-  const list = useQuery('devices', () => call('device.list', {}), version);
+  const list = useQuery('devices', () => call('device.list', {}), `${version ?? ''} ${deviceChanges.value}`);
+  const armed = useArmed(list.data);
+  const [revoking, setRevoking] = useState<string | undefined>(undefined);
+  const close = () => {
+    setRevoking(undefined);
+    deviceChanges.value++;
+  };
   return (
     <Loaded query={list}>
       {({ devices }) => (
-        <ul class="list">
-          {none && !devices.some(keep) && <li class="entry faint">{none}</li>}
-          {devices.filter(keep).map((device) => (
-            <li key={device.deviceId} class="entry">
-              <span class="grow">
-                <span class="title">{device.name}</span>
-                <span class="faint small">{describe(device)}</span>
-              </span>
-              {device.deviceId === me.value?.deviceId ? (
-                <span class="tag">this one</span>
-              ) : (
-                <ActionButton
-                  tone="bad"
-                  label={`Revoke ${device.name}`}
-                  question={`Revoke ${device.name}? It is disconnected at once.`}
-                  action={() => call('device.revoke', { deviceId: device.deviceId }).then(list.reload)}
-                >
-                  Revoke
-                </ActionButton>
-              )}
-            </li>
-          ))}
-        </ul>
+        <>
+          {devices.some((device) => keep(device) && device.suspended) && (
+            <p class="callout warn">
+              The gateway was restored, or has lost recent history, so it may have forgotten a revocation. Reinstate
+              only what you still trust.
+            </p>
+          )}
+          <ul class="list">
+            {none && !devices.some(keep) && <li class="entry faint">{none}</li>}
+            {devices.filter(keep).map((device) => (
+              <li key={device.deviceId} class="entry">
+                <span class="grow">
+                  <span class="title">{device.name}</span>
+                  <span class="faint small">{describe(device)}</span>
+                </span>
+                {device.suspended && (
+                  <ActionButton
+                    label={`Reinstate ${device.name}`}
+                    disabled={!armed}
+                    action={() => call('device.reinstate', { deviceId: device.deviceId }).then(close)}
+                  >
+                    Reinstate
+                  </ActionButton>
+                )}
+                {device.deviceId === me.value?.deviceId ? (
+                  <span class="tag">this one</span>
+                ) : (
+                  <button
+                    type="button"
+                    class="bad"
+                    aria-label={`Revoke ${device.name}`}
+                    aria-expanded={revoking === device.deviceId}
+                    onClick={() => setRevoking(device.deviceId)}
+                  >
+                    Revoke
+                  </button>
+                )}
+                {revoking === device.deviceId && <Revoke device={device} onClose={close} />}
+              </li>
+            ))}
+          </ul>
+        </>
       )}
     </Loaded>
   );

@@ -2,7 +2,7 @@ import { call } from '../../net/connection';
 import type { Action, Rule } from '../../protocol';
 import { ErrorNote } from '../ErrorNote';
 import { conditionsOf } from '../format';
-import { submitting, useAction, useQuery } from '../hooks';
+import { submitting, useAction, useArmed, useQuery } from '../hooks';
 import { Field, IconButton, Loaded } from '../parts';
 
 const KINDS = ['read', 'edit', 'delete', 'move', 'search', 'execute', 'fetch', 'other'];
@@ -14,7 +14,8 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
   );
   const [adding, runAdd, addError] = useAction('Adding a rule');
   const [changing, run, error] = useAction('Changing the rules');
-  const busy = adding || changing;
+  const armed = useArmed(JSON.stringify(list.data));
+  const busy = adding || changing || !armed;
   const expected = list.data?.rules.filter((placed) => placed.scope !== 'config').map((placed) => placed.rule) ?? [];
   const save = (rules: Rule[]) =>
     (sessionId === undefined

@@ -4,14 +4,9 @@ import { signOut } from '../../net/signIn';
 import { theme } from '../../state/stored';
 import { useQuery } from '../hooks';
 import { Icon } from '../Icon';
-import { ActionButton, Field, Loaded, Page, Section } from '../parts';
+import { ActionButton, Advice, Field, Loaded, Page, Section } from '../parts';
 import { Devices } from './Devices';
 import { Rules } from './Rules';
-
-/** The gateway's messages put commands between backticks. */
-const Advice = ({ text }: { text: string }) => (
-  <span class="faint small">{text.split('`').map((part, index) => (index % 2 ? <code>{part}</code> : part))}</span>
-);
 
 function Notifications() {
   const subscribed = useQuery('push', async () => (await subscription()) !== undefined);

@@ -28,13 +28,14 @@ final class RestoreCommand extends Subcommand {
         restored,
         """
         Restored %s, as of %s, into %s
-        Devices that were revoked after that work again: check `stayline devices`.
+        %s
         Next: %s\
         """
             .formatted(
                 BackupCommand.describe(restored.verified()),
                 Times.local(restored.takenAt()),
                 restored.folder(),
+                DevicesCommand.ALL_SUSPENDED,
                 namesDatabase()
                     ? "point url under [store] at an empty database and run `stayline store copy`, or take it out to stay on SQLite"
                     : "stayline serve"));

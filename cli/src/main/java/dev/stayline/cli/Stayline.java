@@ -68,6 +68,7 @@ public final class Stayline {
           ReloadCommand.class,
           BackupCommand.class,
           RestoreCommand.class,
+          RecoverCommand.class,
           PruneCommand.class,
           StoreCommand.class,
           ServiceCommand.class,

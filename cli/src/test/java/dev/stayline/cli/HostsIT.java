@@ -13,7 +13,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -397,7 +397,7 @@ class HostsIT {
         .anyMatch(line -> line.contains(session.id) && line.contains("unreachable"));
     assertThat(second.run("hosts", "move", session.id, "node2").out()).contains("is on node2 now");
     String said = session.reply(cut, "interrupted");
-    insist(third, AccessOperations.REVOKE, new DeviceRef(doomed.deviceId()));
+    insist(third, AccessOperations.REVOKE, new RevokeDevice(doomed.deviceId()));
     var tooLate =
         itsConnections
             .getFirst()

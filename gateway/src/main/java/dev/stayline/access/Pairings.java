@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -123,6 +124,13 @@ public final class Pairings {
           unused.put(pairing.codeHash(), pairing);
           return failedFuture(failure);
         });
+  }
+
+  public int countMadeBy(Set<String> deviceIds) {
+    return (int)
+        unused.values().stream()
+            .filter(pairing -> isUsable(pairing) && deviceIds.contains(pairing.createdBy()))
+            .count();
   }
 
   private static StaylineException invalid() {

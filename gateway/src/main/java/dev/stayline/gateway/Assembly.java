@@ -38,6 +38,7 @@ import dev.stayline.operation.Placement;
 import dev.stayline.operation.PolicyHandlers;
 import dev.stayline.operation.ProcessHandlers;
 import dev.stayline.operation.Pruning;
+import dev.stayline.operation.Revocations;
 import dev.stayline.operation.Router;
 import dev.stayline.operation.Routing;
 import dev.stayline.operation.SearchHandlers;
@@ -113,6 +114,7 @@ final class Assembly {
   private final ModelServices models;
   private final Storage storage;
   private final Store store;
+  private final Recovery recovery;
   private final Logs logs;
   private final TrustedKeys keys;
   private final GroupCommitJournal writer;
@@ -131,6 +133,7 @@ final class Assembly {
   private final Feeds feeds;
   private final Indexer indexer;
   private final Sessions sessions;
+  private final Revocations revocations;
   private final Modules modules;
   private final Bindings bindings;
   private final Switchboard board;
@@ -166,6 +169,7 @@ final class Assembly {
     store = storage.store();
     OwnedHome.markFormat(options.home());
     logs = parts.own(new Logs(options.home(), config.log(), limits));
+    recovery = parts.own(new Recovery(options.home(), storage.store()));
     keys = new TrustedKeys(options.home(), storage.key().publicKey());
     readers = parts.pool("reader", READERS);
     // Closed after the journal, so that the lease outlasts the last commit.
@@ -198,7 +202,7 @@ final class Assembly {
 
     devices = new Devices(store, journal, InstantSource.system());
     pairings = new Pairings(store, journal, devices, limits);
-    policy = new Policy(config.rules(), store, journal);
+    policy = new Policy(config.rules(), store, journal, devices::revoked);
     history = new History(store);
     feeds = new Feeds(history, readers);
     indexer = parts.own(new Indexer(store, history, storage.index()));
@@ -217,6 +221,7 @@ final class Assembly {
                 files.folders(),
                 feeds,
                 workers));
+    revocations = new Revocations(devices, pairings, policy, sessions, store, readers);
     modules = new Modules(config.modules().stream().map(module -> module.over(noKeys)).toList());
     bindings = new Bindings(time);
     board =
@@ -289,6 +294,7 @@ final class Assembly {
       Path restored = OwnedHome.restoredMarkOf(options.home());
       sessions.reconcile(Files.exists(restored));
       Files.deleteIfExists(restored);
+      awaitBriefly(revocations.clear());
     }
     listen(doors);
   }
@@ -310,6 +316,7 @@ final class Assembly {
     }
     every(1, rooms::sweep);
     every(1, devices::sweep);
+    every(1, revocations::retry);
     every(1, readiness::recover);
   }
 
@@ -355,20 +362,30 @@ final class Assembly {
     Doctor doctor =
         new Doctor(
             options.home(),
+            options.searchPath(),
             store,
             journal,
             models.roster(),
             modules,
             models.providers(),
             () ->
-                Stream.concat(
-                        exposure().stream(), Stream.ofNullable(hosts).map(HostServices::check))
+                Stream.of(
+                        recovery.check().stream(),
+                        exposure().stream(),
+                        Stream.ofNullable(hosts).map(HostServices::check))
+                    .flatMap(Function.identity())
                     .toList());
     new GatewayHandlers(
             life, sessions, keys, doctor, this::runningAgents, reloader::reload, readers)
         .addTo(catalogue);
     new AccessHandlers(
-            devices, pairings, front != null ? front : Assembly::noLinks, board, store, readers)
+            devices,
+            pairings,
+            revocations,
+            front != null ? front : Assembly::noLinks,
+            board,
+            store,
+            readers)
         .addTo(catalogue);
     new NotifyHandlers(notices.notifier(), notices.push(), files.work()).addTo(catalogue);
     new Meters(
@@ -440,7 +457,16 @@ final class Assembly {
   private void learn() {
     devices.learn(store);
     pairings.learn(store);
-    policy.learn(store);
+    policy.learn();
+    awaitBriefly(revocations.clear());
+  }
+
+  /**
+   * Waits so that callers see the result, but lets no slow or broken session hold the gateway up.
+   */
+  private static void awaitBriefly(CompletableFuture<None> work) {
+    var _ =
+        work.exceptionally(_ -> None.NONE).completeOnTimeout(None.NONE, 1, TimeUnit.SECONDS).join();
   }
 
   /**

@@ -231,7 +231,7 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
   public void superseded() {
     LOG.log(
         Level.ERROR,
-        "Another gateway has started with this home's host.json, so this one stops. Give each host a home of its own");
+        "This gateway stops. Either another has started with this home's host.json, and each host needs a home of its own, or the database has gone back to an earlier state, which the next start reports");
     requireNonNull(hearers).stop().run();
   }
 

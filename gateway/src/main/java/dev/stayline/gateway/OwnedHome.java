@@ -106,6 +106,11 @@ final class OwnedHome implements AutoCloseable {
     return home.folder().resolve("stayline.db");
   }
 
+  /** See {@link dev.stayline.store.CommitRecord}. */
+  static Path commitRecordOf(Home home) {
+    return home.folder().resolve("commits");
+  }
+
   /** It is there from a restore until the next start has dealt with that. */
   static Path restoredMarkOf(Home home) {
     return home.folder().resolve("restored");

@@ -9,10 +9,10 @@ import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.store.SearchIndex;
-import dev.stayline.store.Store;
 import dev.stayline.store.postgres.Postgres;
 import dev.stayline.store.postgres.PostgresSearchIndex;
 import dev.stayline.store.postgres.PostgresStore;
+import dev.stayline.store.sql.SqlStore;
 import dev.stayline.store.sqlite.SqliteSearchIndex;
 import dev.stayline.store.sqlite.SqliteStore;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The store that the configuration names, with the key that signs what goes into it. */
-record Storage(Store store, SearchIndex index, SigningKey key) implements AutoCloseable {
+record Storage(SqlStore store, SearchIndex index, SigningKey key) implements AutoCloseable {
   /**
    * Refuses to change a home's store by the way, since the next step would take its running agents
    * for strays and end them.
@@ -38,7 +38,12 @@ record Storage(Store store, SearchIndex index, SigningKey key) implements AutoCl
         throw Membership.lacksUrl(home);
       }
       OwnedHome.requireDatabase(home);
-      Store store = new SqliteStore(OwnedHome.databaseOf(home));
+      if (OwnedHome.databaseOf(home).toFile().length() == 0
+          && Files.deleteIfExists(OwnedHome.commitRecordOf(home))) {
+        // The home starts afresh, and a new store lacks none of the old one's commits.
+        Backups.sync(home.folder());
+      }
+      SqlStore store = new SqliteStore(OwnedHome.databaseOf(home));
       return around(
           store,
           () -> new SqliteSearchIndex(home.folder().resolve("search.db")),
@@ -72,7 +77,7 @@ record Storage(Store store, SearchIndex index, SigningKey key) implements AutoCl
     SigningKey open() throws IOException;
   }
 
-  private static Storage around(Store store, Supplier<SearchIndex> index, KeySource keys)
+  private static Storage around(SqlStore store, Supplier<SearchIndex> index, KeySource keys)
       throws IOException {
     try {
       SigningKey key = keys.open();

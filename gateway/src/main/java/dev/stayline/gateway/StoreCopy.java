@@ -55,7 +55,9 @@ public final class StoreCopy {
       VerifyingKey key = KeyFile.open(home).publicKey();
       StoreCheck.Findings verified;
       try (SqliteStore source = new SqliteStore(file);
+          Recovery recovery = new Recovery(home, source);
           Store target = Copies.reader(database)) {
+        recovery.requireWhole();
         List<VerifyingKey> keys = new TrustedKeys(home, key).all();
         Copies.into(database, source, name, keys);
         verified = StoreCheck.of(target, keys);

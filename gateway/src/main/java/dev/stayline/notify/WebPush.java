@@ -110,7 +110,11 @@ public final class WebPush {
                 added.stream())
             .toList();
     return journal
-        .write(new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(subscribers)))
+        .write(
+            new Write.PutSetting(
+                SETTING,
+                store.setting(SETTING).orElse(null),
+                Json.MAPPER.writeValueAsString(subscribers)))
         .join();
   }
 

@@ -1,10 +1,10 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.access.Devices;
 import dev.stayline.access.Pairings;
+import dev.stayline.access.Renewals;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
@@ -13,10 +13,9 @@ import dev.stayline.protocol.operation.AccessOperations.AuditPage;
 import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.DeviceList;
 import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
-import dev.stayline.protocol.operation.AccessOperations.Revocation;
 import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import dev.stayline.protocol.operation.GatewayOperations;
-import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.OneLine;
 import dev.stayline.session.Sessions;
 import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Store;
@@ -33,6 +32,7 @@ import java.util.function.Function;
 public record AccessHandlers(
     Devices devices,
     Pairings pairings,
+    Revocations revocations,
     Links links,
     Switchboard board,
     Store store,
@@ -70,13 +70,20 @@ public record AccessHandlers(
                     .toList()));
     catalogue.add(
         AccessOperations.REVOKE,
+        (in, call) -> revocations.revoke(in, call.device(), board::connectionsOf));
+    catalogue.add(
+        AccessOperations.REINSTATE,
         (in, call) ->
-            (Boolean.TRUE.equals(in.dryRun())
-                    ? completedFuture(None.NONE)
-                    : devices.revoke(in.deviceId(), call.device()))
-                .thenApply(_ -> new Revocation(List.of(), 0, List.of(), List.of(), List.of())));
-    catalogue.addImmediate(AccessOperations.REINSTATE, (_, _) -> new DeviceList(List.of()));
-    catalogue.add(AccessOperations.LEAVE, (_, call) -> devices.revoke(call.by(), call.device()));
+            devices
+                .reinstate(in.deviceId(), call.device())
+                .thenApply(_ ->
+                    new DeviceList(
+                        devices.list(board::connectionsOf).stream()
+                            .filter(device -> device.deviceId().equals(in.deviceId()))
+                            .toList())));
+    catalogue.add(
+        AccessOperations.RENEW, (in, call) -> new Renewals(devices).renew(in, call.device()));
+    catalogue.add(AccessOperations.LEAVE, (_, call) -> devices.leave(call.device()));
     catalogue.add(
         AccessOperations.AUDIT, (in, _) -> CompletableFuture.supplyAsync(() -> audit(in), readers));
   }
@@ -118,6 +125,6 @@ public record AccessHandlers(
         record.address(),
         record.deviceId(),
         record.sessionId(),
-        record.detail());
+        OneLine.of(record.detail()));
   }
 }

@@ -25,6 +25,7 @@ import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.session.SessionDetails;
 import dev.stayline.session.Sessions;
+import dev.stayline.store.Cursors;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
 import java.util.List;
@@ -145,6 +146,7 @@ public record ConnectionHandlers(
       throw ErrorCode.INVALID_PARAMS.because(
           "'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
     }
+    Cursors.requireNotLost(store, request.sessionId(), request.after(), session.lastSeq());
     return new Snapshot(session, mode, List.of());
   }
 

@@ -1,5 +1,6 @@
 package dev.stayline.operation;
 
+import dev.stayline.git.GitVersion;
 import dev.stayline.module.Modules;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.event.SessionState;
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
 /** Looks for what is wrong with a running gateway, and says what to do. Blocks. */
 public record Doctor(
     Home home,
+    String searchPath,
     Store store,
     Journal journal,
     Roster roster,
@@ -121,13 +123,14 @@ public record Doctor(
   }
 
   private Check git() {
-    return roster.isOnPath("git")
-        ? ok("git", "It is on PATH")
-        : new Check(
-            "git",
-            Health.WARNING,
-            "Diffs, worktrees and the search of files need git",
-            "Install git 2.31 or later on the gateway's PATH");
+    return GitVersion.problem(searchPath)
+        .map(problem ->
+            new Check(
+                "git",
+                Health.WARNING,
+                "Diffs, worktrees and the search of files need git. " + problem,
+                "Install git %s or later on the gateway's PATH".formatted(GitVersion.OLDEST)))
+        .orElseGet(() -> ok("git", "It is on PATH"));
   }
 
   private Check agents() {

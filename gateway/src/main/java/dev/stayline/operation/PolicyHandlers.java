@@ -18,7 +18,7 @@ import java.util.concurrent.Executor;
 public record PolicyHandlers(Policy policy, Sessions sessions, Store store, Executor readers) {
   public void addTo(Catalogue catalogue) {
     catalogue.addImmediate(PolicyOperations.GET, (_, _) -> new RuleList(policy.rules()));
-    catalogue.add(PolicyOperations.SET, (in, call) -> policy.set(in, call.device()));
+    catalogue.add(PolicyOperations.SET, (in, call) -> policy.set(in, call.device(), readers));
     catalogue.add(
         PolicyOperations.GET_FOR_SESSION,
         (in, _) ->

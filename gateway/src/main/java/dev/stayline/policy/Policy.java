@@ -1,57 +1,79 @@
 package dev.stayline.policy;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.stayline.access.Device;
 import dev.stayline.acp.ToolUse;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
-import dev.stayline.store.Write;
+import dev.stayline.store.StoredSetting;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules for all sessions, and how they combine with a session's own. Thread-safe. */
 public final class Policy {
-  private static final String SETTING = "policy";
+  /** The audit trail's name for a change of rules. */
+  public static final String CHANGED = "policy.changed";
 
-  private final Journal journal;
+  /** Takes away the rules of revoked devices. */
+  private static final Device ITSELF =
+      new Device(RequestResolved.BY_POLICY, RequestResolved.BY_POLICY, Role.OWNER);
+
+  private final Store store;
+  private final StoredSetting<List<Rule>> setting;
+  private final Supplier<Set<String>> revoked;
   private volatile List<Rule> configured;
   private volatile List<Rule> stored;
 
-  /** The last change, which the next one waits for. Guarded by this. */
-  private CompletableFuture<None> changing = completedFuture(None.NONE);
+  /** The revoked devices whose allow rules are known to be out of the stored list. */
+  private volatile Set<String> dropped = Set.of();
 
+  /** For a gateway with no devices and no files of its own. */
   public Policy(List<Rule> configured, Store store, Journal journal) {
+    this(configured, store, journal, Set::of);
+  }
+
+  public Policy(
+      List<Rule> configured, Store store, Journal journal, Supplier<Set<String>> revoked) {
     this.configured = configured;
-    this.journal = journal;
-    this.stored = read(store);
+    this.store = store;
+    this.revoked = revoked;
+    setting =
+        new StoredSetting<>(
+            store,
+            journal,
+            "policy",
+            json ->
+                json.map(text -> List.of(Json.MAPPER.readValue(text, Rule[].class)))
+                    .orElse(List.of()));
+    stored = setting.read();
   }
 
-  private static List<Rule> read(Store store) {
-    return store
-        .setting(SETTING)
-        .map(json -> List.of(Json.MAPPER.readValue(json, Rule[].class)))
-        .orElse(List.of());
+  /**
+   * Takes in what any host has set. Blocks. It is synchronized so that the last to read is the last
+   * to assign.
+   */
+  public synchronized void learn() {
+    stored = setting.read();
   }
 
-  /** Takes in what another host has set. Blocks. */
-  public void learn(Store store) {
-    List<Rule> before = stored;
-    List<Rule> now = read(store);
-    synchronized (this) {
-      // A change made here meanwhile is newer than what was read.
-      stored = stored.equals(before) ? now : stored;
-    }
+  /** Returns the devices whose allow rules and waiting prompts are void. */
+  public Set<String> revokedDevices() {
+    return revoked.get();
   }
 
   public void configure(List<Rule> rules) {
@@ -65,24 +87,72 @@ public final class Policy {
         .toList();
   }
 
-  public synchronized CompletableFuture<None> set(SetRules change, Device by) {
-    List<Rule> rules = change.rules();
-    changing =
-        changing
-            .handle((_, _) -> None.NONE)
-            .thenCompose(_ -> {
-              requireUnchanged(change.expected(), stored);
-              return journal.write(
-                  Write.together(
-                      new Write.PutSetting(SETTING, Json.MAPPER.writeValueAsString(rules)),
-                      by.did("policy.changed", null, null, Rule.describe(rules))),
-                  () -> take(rules));
-            });
-    return changing.copy();
+  public CompletableFuture<None> set(SetRules change, Device by, Executor readers) {
+    return change(
+        now -> {
+          requireNotRevoked(by.id());
+          requireUnchanged(change.expected(), now);
+          return Optional.of(change.rules());
+        },
+        by,
+        readers);
   }
 
-  private synchronized void take(List<Rule> rules) {
-    stored = rules;
+  /** A call that was let in just before the revocation would otherwise leave its rules behind. */
+  public void requireNotRevoked(String deviceId) {
+    if (revokedDevices().contains(deviceId)) {
+      throw ErrorCode.UNAUTHENTICATED.because("This device has been revoked");
+    }
+  }
+
+  /** Returns those of the gateway's own rules that these devices added. Blocks. */
+  public List<Rule> addedBy(Set<String> deviceIds) {
+    return RuleAuthors.addedBy(deviceIds, setting.read(), List.of(), null, store);
+  }
+
+  public CompletableFuture<None> dropRevokedRules(Executor readers) {
+    Set<String> devices = revokedDevices();
+    return change(
+            now ->
+                Optional.of(
+                        withoutAllows(
+                            now, RuleAuthors.addedBy(devices, now, List.of(), null, store)))
+                    .filter(kept -> !kept.equals(now)),
+            ITSELF,
+            readers)
+        .thenApply(done -> {
+          synchronized (this) {
+            dropped = devices.size() > dropped.size() ? devices : dropped;
+          }
+          return done;
+        });
+  }
+
+  /** Denials and {@code ask} rules stay, since an agent could do more without them. */
+  public static List<Rule> withoutAllows(List<Rule> rules, List<Rule> unwanted) {
+    return rules.stream()
+        .filter(rule -> rule.action() != Rule.Action.ALLOW || !unwanted.contains(rule))
+        .toList();
+  }
+
+  private CompletableFuture<None> change(
+      Function<List<Rule>, Optional<List<Rule>>> edit, Device by, Executor readers) {
+    return setting
+        .change(
+            now ->
+                edit.apply(now)
+                    .map(rules ->
+                        new StoredSetting.Edit<>(
+                            rules, List.of(by.did(CHANGED, null, null, Rule.describe(rules))))),
+            rules -> stored = rules,
+            readers)
+        // Another host's later change may have been learnt before this one was taken.
+        .thenApplyAsync(
+            done -> {
+              learn();
+              return done;
+            },
+            readers);
   }
 
   public static void requireUnchanged(@Nullable List<Rule> expected, List<Rule> actual) {
@@ -103,6 +173,8 @@ public final class Policy {
    * first match wins, unless the first match for all sessions is a denial. It reads symbolic links.
    */
   public Optional<Rule.PlacedRule> decide(List<Rule> sessionRules, ToolUse request, String cwd) {
+    // Until a revoked device's rules are out of the stored list, that list allows nothing.
+    boolean settled = dropped.size() == revokedDevices().size();
     List<Rule.PlacedRule> global = rules();
     if (global.isEmpty() && sessionRules.isEmpty()) {
       return Optional.empty();
@@ -113,6 +185,12 @@ public final class Policy {
         .filter(match -> match.rule().action() == Rule.Action.DENY)
         .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
         .or(() -> forAll)
-        .filter(match -> match.rule().action() != Rule.Action.ASK);
+        .filter(match -> match.rule().action() != Rule.Action.ASK)
+        .filter(match ->
+            match.rule().action() != Rule.Action.ALLOW || mayAllow(match.scope(), settled));
+  }
+
+  private static boolean mayAllow(Rule.Scope scope, boolean settled) {
+    return scope != Rule.Scope.GATEWAY || settled;
   }
 }

@@ -67,7 +67,7 @@ public final class StoreCheck {
       SessionPage page = store.sessions(new ListSessions(cursor, null, null, null, null), PAGE);
       for (SessionSummary session : page.sessions()) {
         sessions++;
-        events += session.lastSeq();
+        events += store.countEvents(session.sessionId());
         try {
           verify(session.sessionId());
         } catch (BadTranscriptException | RuntimeException e) {

@@ -85,7 +85,10 @@ final class PromptQueue {
 
   private static SessionDetail.QueuedPrompt entry(
       String submissionId, long seq, String by, List<JsonNode> content) {
-    return new SessionDetail.QueuedPrompt(
-        submissionId, seq, by, Content.excerpt(Content.plainText(content), EXCERPT_LENGTH));
+    return new SessionDetail.QueuedPrompt(submissionId, seq, by, excerptOf(content));
+  }
+
+  static String excerptOf(List<JsonNode> content) {
+    return Content.excerpt(Content.plainText(content), EXCERPT_LENGTH);
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.acp.Questions;
 import dev.stayline.acp.ToolUse;
 import dev.stayline.config.Limit;
-import dev.stayline.policy.Policy;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
@@ -28,18 +27,20 @@ final class Requests {
 
   private final Facts facts;
   private final Ledger ledger;
-  private final Policy policy;
+  private final Surroundings world;
   private final int maxOpen;
 
   Requests(Facts facts, Ledger ledger, Surroundings world) {
     this.facts = facts;
     this.ledger = ledger;
-    this.policy = world.policy();
+    this.world = world;
     this.maxOpen = world.limits().amount(Limit.OPEN_REQUESTS);
   }
 
   /** Takes a request from the agent. Whatever is no question for the user is refused at once. */
   void asked(RpcMessage.Request call) {
+    // First, since a request's id is the number of its event.
+    DeviceWork.dropRevokedRules(facts, ledger, world);
     RequestOpened question =
         Questions.read("r" + (ledger.lastSeq() + 1), call.method(), call.params()).orElse(null);
     if (question == null) {
@@ -88,7 +89,7 @@ final class Requests {
    * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
    */
   private boolean settleByRule(RpcMessage.Request call, RequestOpened question, ToolUse use) {
-    Rule.PlacedRule rule = policy.decide(facts.rules, use, facts.origin.cwd()).orElse(null);
+    Rule.PlacedRule rule = world.policy().decide(facts.rules, use, facts.origin.cwd()).orElse(null);
     if (rule == null) {
       return false;
     }

@@ -80,11 +80,19 @@ public final class Sessions {
   /**
    * Takes up every session that was at work, and clears away processes that belong to none. A
    * broken session holds up no other. This blocks only to list them.
-   *
-   * @param restored whether the store is from a backup. Prompts that wait in it may have run since,
-   *     and so are dropped before this returns
    */
   public void reconcile(boolean restored) throws IOException {
+    reconcile();
+    if (restored) {
+      world
+          .store()
+          .activeSessions()
+          .forEach(
+              row -> runners.submit(row.summary().sessionId(), Session::restoredFromBackup).join());
+    }
+  }
+
+  public void reconcile() throws IOException {
     List<SessionRow> active = world.store().activeSessions();
     world
         .processes()
@@ -94,15 +102,8 @@ public final class Sessions {
                 .filter(Objects::nonNull)
                 .collect(Collectors.toSet()));
     // A failure is logged and retried by the runner.
-    List<CompletableFuture<None>> takenUp =
-        active.stream()
-            .map(row ->
-                restored
-                    ? runners.submit(row.summary().sessionId(), Session::restoredFromBackup)
-                    : runners.act(row.summary().sessionId(), _ -> {}))
-            .toList();
-    if (restored) {
-      takenUp.forEach(CompletableFuture::join);
+    for (SessionRow row : active) {
+      var _ = runners.act(row.summary().sessionId(), _ -> {});
     }
     world.workers().execute(this::purge);
   }
@@ -248,7 +249,22 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> setRules(SetSessionRules change, String by) {
-    return runners.act(change.sessionId(), session -> session.managed().setRules(change, by));
+    return runners.act(
+        change.sessionId(),
+        session -> {
+          world.policy().requireNotRevoked(by);
+          session.managed().setRules(change, by);
+        });
+  }
+
+  /**
+   * Removes revoked devices' allow rules. Their prompts go with any command, by {@link
+   * VoidPrompts}.
+   */
+  public CompletableFuture<None> dropRevokedWork(String sessionId) {
+    return runners.act(
+        sessionId,
+        session -> DeviceWork.dropRevokedRules(session.facts(), session.ledger(), world));
   }
 
   public CompletableFuture<None> move(String sessionId, Place place, String by) {
@@ -262,6 +278,7 @@ public final class Sessions {
   public CompletableFuture<None> arrived(String sessionId, @Nullable Place place, String by) {
     return runners
         .act(sessionId, session -> session.arrived(place, by))
+        .thenCompose(_ -> dropRevokedWork(sessionId))
         .thenCompose(_ ->
             runners.submit(
                 sessionId,

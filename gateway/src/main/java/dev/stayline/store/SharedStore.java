@@ -16,7 +16,10 @@ public interface SharedStore extends Store {
   /** Returns the value of a setting, which is {@code proposal} if no host has given one before. */
   String agree(String setting, String proposal);
 
-  /** Holds the lease for so long from now. Returns false if a later start of this host has it. */
+  /**
+   * Holds the lease for so long from now. Returns false if a later start of this host has it, or if
+   * the store has lost commits of this run.
+   */
   boolean renew(Duration lease, String url, String fingerprint);
 
   /** Gives up the lease and the rooms at once. */

@@ -27,6 +27,12 @@ public interface Store extends AutoCloseable {
   /** Returns this gateway's sessions that have a process, or a prompt that waits for one. */
   List<SessionRow> activeSessions();
 
+  /** Returns the ids of any host's sessions in which a prompt may be waiting for its agent. */
+  List<String> sessionsWithPrompts();
+
+  /** Counts a session's events, which are fewer than its {@code lastSeq} if some have been lost. */
+  long countEvents(String sessionId);
+
   /** Returns the batch that holds an event, found by index. */
   Optional<EventBatch> batchWith(String sessionId, long seq);
 
@@ -50,6 +56,27 @@ public interface Store extends AutoCloseable {
 
   /** Returns the audit trail below an id, newest first, and if a session is given only its part. */
   List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit);
+
+  /**
+   * Returns from the audit trail the changes of one session's rules and its deletions, or with no
+   * session the changes of the gateway's rules. They are below an id, newest first.
+   */
+  List<AuditRecord.Numbered> ruleChanges(@Nullable String sessionId, long before, int limit);
+
+  /** Returns the ids of the sessions whose rules a device has ever set. */
+  List<String> sessionsWithRulesBy(String deviceId);
+
+  /** Returns the last of a session's events that has been looked at for notifications. */
+  long announcedUpTo(String sessionId);
+
+  /** Returns the ids of this gateway's sessions that have events after that. */
+  List<String> unannouncedSessions();
+
+  /** Returns the receivers for which notices of this gateway's sessions wait. */
+  List<String> noticeReceivers();
+
+  /** Returns those notices for one receiver, from above an id and oldest first. */
+  List<StoredNotice.Numbered> notices(String receiver, long after, int limit);
 
   Optional<Archive.Cover> room(String roomId);
 

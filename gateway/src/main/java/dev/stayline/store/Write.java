@@ -2,6 +2,7 @@ package dev.stayline.store;
 
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.room.service.Archive;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,29 @@ public sealed interface Write {
   /** Changes nothing that matters, and so shows whether a write can be synced. */
   record Probe() implements Write {}
 
-  /** Adds a device, or replaces it. */
-  record PutDevice(StoredDevice device) implements Write {}
+  /** It is a conflict if the device that made this one has been revoked or has left. */
+  record AddDevice(StoredDevice device) implements Write {}
+
+  record SeeDevice(String deviceId, Instant at) implements Write {}
+
+  /** Ends one device's token and pairing codes. */
+  record EndDevice(String deviceId, Instant at) implements Write {}
+
+  /**
+   * Ends and disowns a device and all that descend from it, also those that another host has just
+   * added.
+   *
+   * @param spared a descendant that stays, with its own descendants
+   */
+  record RevokeDevice(String deviceId, Instant at, @Nullable String spared) implements Write {}
+
+  /** Suspends every device, and drops every pairing code. */
+  record SuspendDevices() implements Write {}
+
+  record ReinstateDevice(String deviceId) implements Write {}
+
+  /** It is a conflict if the device has neither hash. */
+  record ReplaceToken(String deviceId, String oldHash, String newHash) implements Write {}
 
   record AddPairing(StoredPairing pairing) implements Write {}
 
@@ -47,7 +69,31 @@ public sealed interface Write {
   /** Drops a code, and is a conflict if that is gone already. */
   record UsePairing(String codeHash) implements Write {}
 
-  record PutSetting(String name, String json) implements Write {}
+  /** It is a conflict unless the setting is still {@code expected}, or absent if that is null. */
+  record PutSetting(String name, @Nullable String expected, String json) implements Write {}
+
+  /**
+   * Moves a session's cursor for notifications, and queues those that the events in between give.
+   * It is a conflict unless the cursor is at {@code after}.
+   */
+  record QueueNotices(String sessionId, long after, long upTo, List<StoredNotice> notices)
+      implements Write {}
+
+  record DropNotices(List<Long> ids) implements Write {}
+
+  /**
+   * Gives any host's session the event with which its numbers jump. Nothing before that is
+   * announced.
+   *
+   * @param head of the hash chain after it
+   */
+  record Jump(String sessionId, EventBatch event, String head) implements Write {}
+
+  /**
+   * Counts this gateway's next commit as above this number, so that none has the number of a lost
+   * one.
+   */
+  record CountCommitsFrom(long count) implements Write {}
 
   record Audit(AuditRecord record) implements Write {}
 
@@ -71,7 +117,18 @@ public sealed interface Write {
   /** Says whether it changes what every host keeps in memory. */
   default boolean isCommon() {
     return switch (this) {
-      case PutDevice _, AddPairing _, PutSetting _, SetDraining _, Joined _ -> true;
+      case AddDevice _,
+          SeeDevice _,
+          EndDevice _,
+          RevokeDevice _,
+          SuspendDevices _,
+          ReinstateDevice _,
+          ReplaceToken _,
+          AddPairing _,
+          PutSetting _,
+          SetDraining _,
+          Joined _ ->
+          true;
       case Together(List<Write> parts) -> parts.stream().anyMatch(Write::isCommon);
       default -> false;
     };

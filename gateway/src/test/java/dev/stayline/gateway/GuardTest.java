@@ -7,7 +7,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Claim;
 import dev.stayline.protocol.operation.ConnectionOperations.Switch;
@@ -59,6 +59,7 @@ class GuardTest {
       device.leave        observer no     {}
       device.list         owner    no     {}
       device.reinstate    owner    no     {'deviceId':'x'}
+      device.renew        anyone   yes    {'token':'x','deviceId':'x','nonce':'short'}
       device.revoke       owner    no     {'deviceId':'x'}
       gateway.capabilities observer yes   {}
       gateway.doctor      owner    no     {}
@@ -230,13 +231,18 @@ class GuardTest {
   void withNoTokenOrARevokedOneOnlyRedeemingACodeIsOpen() throws Exception {
     String id = rig.talk("probe").id();
     var revoked = rig.token(Role.OWNER);
-    rig.call(AccessOperations.REVOKE, new DeviceRef(revoked.deviceId()));
+    rig.call(AccessOperations.REVOKE, new RevokeDevice(revoked.deviceId()));
 
     for (String token : Arrays.asList(null, revoked.token(), "stl_guess")) {
       for (Line line : lines) {
         assertThat(web.call(line.operation(), line.about(id), Web.bearer(token)).code())
             .as(line.operation())
-            .isEqualTo(line.role().equals("anyone") ? "invalid-code" : "unauthenticated");
+            .isEqualTo(
+                switch (line.operation()) {
+                  case "pairing.redeem" -> "invalid-code";
+                  case "device.renew" -> "invalid-params";
+                  default -> "unauthenticated";
+                });
       }
       for (String route :
           List.of(

@@ -19,7 +19,7 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.CreatePairing;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Claim;
 import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
@@ -282,7 +282,7 @@ class HostsTest {
     var token = near.token(Role.DRIVER);
     var connections =
         List.of(new Guest(far, far.remote(token), null), new Guest(near, near.remote(token), null));
-    near.call(AccessOperations.REVOKE, new DeviceRef(token.deviceId()));
+    near.call(AccessOperations.REVOKE, new RevokeDevice(token.deviceId()));
     assertThat(new Web(far).call("session.list", "{}", Web.bearer(token.token())).code())
         .isEqualTo("unauthenticated");
     connections.forEach(

@@ -7,7 +7,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Base64;
@@ -146,7 +146,7 @@ class NotificationTest {
                 .code())
         .isEqualTo("200");
     web.call("push.subscribe", subscription.formatted(outside.origin() + "/kept"), kept);
-    rig.call(AccessOperations.REVOKE, new DeviceRef(revoked.deviceId()));
+    rig.call(AccessOperations.REVOKE, new RevokeDevice(revoked.deviceId()));
     rig.restart();
     rig.talk("probe").send("ask");
 

@@ -239,6 +239,10 @@ class OpenApiTest {
         post(
             "pairing.redeem",
             "{'name':'n','code':%s}".formatted(post("pairing.create", "{}").path("code")));
+    post(
+        "device.renew",
+        "{'token':%s,'deviceId':%s,'nonce':'%s'}"
+            .formatted(paired.path("token"), paired.path("deviceId"), "n".repeat(32)));
     post("device.reinstate", "{'deviceId':%s}".formatted(paired.path("deviceId")));
     post("device.list", "{'all':true}");
     post("audit.list", "{}");

@@ -12,9 +12,9 @@ import dev.stayline.protocol.operation.AccessOperations.AuditEntry;
 import dev.stayline.protocol.operation.AccessOperations.CreatePairing;
 import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
 import dev.stayline.protocol.operation.AccessOperations.ListDevices;
 import dev.stayline.protocol.operation.AccessOperations.PairingCode;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Claim;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
@@ -89,7 +89,7 @@ class PairingTest {
     var orphan =
         new Guest(rig, rig.remote(maker), null)
             .call(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER));
-    rig.call(AccessOperations.REVOKE, new DeviceRef(maker.deviceId()));
+    rig.call(AccessOperations.REVOKE, new RevokeDevice(maker.deviceId()));
     assertThat(redeem(orphan.code()).code()).isEqualTo("invalid-code");
 
     rig.limits("pair_within = '1ms'");
@@ -134,7 +134,7 @@ class PairingTest {
                   .getBytes(UTF_8));
       assertThat(Web.read(stream.getInputStream()).status()).isEqualTo(200);
 
-      rig.call(AccessOperations.REVOKE, new DeviceRef(device.deviceId()));
+      rig.call(AccessOperations.REVOKE, new RevokeDevice(device.deviceId()));
       talk.ask("afterwards");
 
       assertThat(stream.getInputStream().readAllBytes())

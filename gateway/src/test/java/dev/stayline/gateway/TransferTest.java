@@ -11,7 +11,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
-import dev.stayline.protocol.operation.AccessOperations.DeviceRef;
+import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.operation.TransferOperations.BeginUpload;
 import dev.stayline.protocol.operation.TransferOperations.SendUpload;
@@ -258,7 +258,7 @@ class TransferTest {
 
       InputStream body =
           http.send(request.build(), HttpResponse.BodyHandlers.ofInputStream()).body();
-      rig.call(AccessOperations.REVOKE, new DeviceRef(device.deviceId()));
+      rig.call(AccessOperations.REVOKE, new RevokeDevice(device.deviceId()));
       assertThatThrownBy(body::readAllBytes).isInstanceOf(IOException.class);
     }
   }

@@ -145,19 +145,19 @@ public abstract class StoreContract {
     store()
         .commit(
             List.of(
-                new Write.PutDevice(device),
-                new Write.PutSetting("a", "1"),
+                new Write.AddDevice(device),
+                new Write.PutSetting("a", null, "1"),
                 new Write.AddPairing(code),
                 new Write.AddPairing(new StoredPairing("used", Role.OWNER, "d", then))));
     store()
         .commit(
             List.of(
                 Write.together(
-                    new Write.PutDevice(device.seen(then).revoked(then)),
-                    new Write.PutSetting("a", "2"),
+                    new Write.SeeDevice("d", then),
+                    new Write.PutSetting("a", "1", "2"),
                     new Write.DropPairing("used"))));
 
-    assertThat(store().devices()).containsExactly(device.seen(then).revoked(then));
+    assertThat(store().devices()).containsExactly(device.seen(then));
     assertThat(store().pairings()).containsExactly(code);
     assertThat(store().setting("a")).hasValue("2");
     assertThat(store().setting("b")).isEmpty();

@@ -109,6 +109,11 @@ public record Rule(
     return rules.isEmpty() ? "no rules" : rules.stream().map(Rule::toString).collect(joining("; "));
   }
 
+  /** Says whether a rule was in the list that {@link #describe} gave this text for. */
+  public static boolean isInDescription(Rule rule, String description) {
+    return ("; " + description + "; ").contains("; " + rule + "; ");
+  }
+
   @Override
   public String toString() {
     String conditions =

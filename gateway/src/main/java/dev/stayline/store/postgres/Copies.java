@@ -93,6 +93,11 @@ public final class Copies {
       }
 
       @Override
+      public long commitCount() {
+        return 0;
+      }
+
+      @Override
       protected String sessionsTable() {
         return "sessions";
       }

@@ -9,6 +9,7 @@ import dev.stayline.store.sql.SqlWriter;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * One host's commits. Each begins by counting itself in the host's row under the host's epoch,
@@ -29,6 +30,7 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   private boolean committing;
 
   private volatile boolean inDoubt;
+  private volatile long lastCommit;
 
   FencedWriter(Postgres database, String boot) {
     super(Postgres.OWN);
@@ -71,39 +73,59 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   /**
    * A connection that turns out to be dead is replaced, unless the commit may have gone through on
    * it.
+   *
+   * @return the commit's number
    */
-  void commit(List<Write> writes) {
+  long commit(List<Write> writes) {
+    AtomicLong number = new AtomicLong();
     var _ =
         connection.use(
             "write",
             sql -> {
               try {
                 sql.transaction(() -> {
-                  int counted =
-                      sql.update(
-                          """
-                          WITH counted AS (UPDATE hosts SET commits = commits + 1 WHERE id = ? AND epoch = ? RETURNING id, commits)
-                          INSERT INTO changes SELECT id, commits, ? FROM counted
-                          """,
-                          database.hostId(),
-                          epoch,
-                          notes.of(writes));
-                  if (counted == 0) {
-                    sql.close();
-                    throw superseded();
-                  }
+                  number.set(count(sql, writes));
                   applyOrConflict(sql, writes);
                   committing = true;
                 });
                 committing = false;
                 return None.NONE;
-              } catch (SQLException | RuntimeException e) {
+              } catch (SQLException | RuntimeException | Error e) {
                 notes.forget();
                 committing &= sql.isClosed();
                 inDoubt |= committing;
                 throw e;
               }
             });
+    lastCommit = number.get();
+    return number.get();
+  }
+
+  private long count(Sql sql, List<Write> writes) throws SQLException {
+    List<Long> counted =
+        sql.query(
+            """
+            WITH counted AS (UPDATE hosts SET commits = commits + 1 WHERE id = ? AND epoch = ? RETURNING id, commits)
+            INSERT INTO changes SELECT id, commits, ? FROM counted RETURNING n
+            """,
+            row -> row.getLong(1),
+            database.hostId(),
+            epoch,
+            notes.of(writes));
+    if (counted.isEmpty()) {
+      sql.close();
+      throw superseded();
+    }
+    if (counted.getFirst() <= lastCommit) {
+      throw new SQLException(
+          "it has gone back to an earlier state, and lacks commits of this host");
+    }
+    return counted.getFirst();
+  }
+
+  /** Returns the number of the last commit that is known to have landed, or 0 before the first. */
+  long lastCommit() {
+    return lastCommit;
   }
 
   private void applyOrConflict(Sql sql, List<Write> writes) throws SQLException {
@@ -128,6 +150,16 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   /** Counting itself is a write already. */
   @Override
   protected void probe(Sql sql) {}
+
+  @Override
+  protected void countCommitsFrom(Sql sql, long count) throws SQLException {
+    sql.update(
+        "UPDATE hosts SET commits = greatest(commits, ?) WHERE id = ?",
+        count + 1,
+        database.hostId());
+    // The other hosts find a hole in this one's changes, and so read everything again.
+    sql.update("DELETE FROM changes WHERE host = ?", database.hostId());
+  }
 
   @Override
   protected void share(Sql sql, Write.Shared write) throws SQLException {

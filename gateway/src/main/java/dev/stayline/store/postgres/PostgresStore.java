@@ -101,7 +101,13 @@ public final class PostgresStore extends SqlStore implements SharedStore {
 
   @Override
   public void commit(List<Write> writes) {
-    writer.commit(writes);
+    committed(writer.commit(writes), writes);
+  }
+
+  @Override
+  public long commitCount() {
+    return read("SELECT commits FROM hosts WHERE id = ?", row -> row.getLong(1), hostId())
+        .getFirst();
   }
 
   @Override
@@ -154,6 +160,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
 
   @Override
   public boolean renew(Duration lease, String url, String fingerprint) {
+    long committed = writer.lastCommit();
     return leasing.use(
         "reach",
         sql -> {
@@ -167,14 +174,15 @@ public final class PostgresStore extends SqlStore implements SharedStore {
               sql.query(
                   """
                   UPDATE hosts SET lease_until = clock_timestamp() + ? * interval '1 millisecond', url = ?, fingerprint = ?
-                  WHERE id = ? AND boot = ? RETURNING commits
+                  WHERE id = ? AND boot = ? AND commits >= ? RETURNING commits
                   """,
                   row -> row.getLong(1),
                   lease.toMillis(),
                   url,
                   fingerprint,
                   hostId(),
-                  boot);
+                  boot,
+                  committed);
           for (long count : commits) {
             changes.trim(sql, count);
           }

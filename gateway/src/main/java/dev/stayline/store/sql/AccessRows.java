@@ -2,11 +2,16 @@ package dev.stayline.store.sql;
 
 import dev.stayline.protocol.Role;
 import dev.stayline.store.AuditRecord;
+import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredDevice;
 import dev.stayline.store.StoredPairing;
+import dev.stayline.store.Write;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -14,14 +19,23 @@ import org.jspecify.annotations.Nullable;
 final class AccessRows {
   private AccessRows() {}
 
-  /** A revocation stands, even if a host that has not heard of it puts the device again. */
-  static void put(Sql sql, StoredDevice device) throws SQLException {
+  /**
+   * Locks the maker's row, so that a revocation of the maker either comes first or sees the new
+   * device.
+   */
+  static void add(Sql sql, StoredDevice device) throws SQLException {
+    sql.update("UPDATE devices SET name = name WHERE id = ?", device.createdBy());
+    if (!sql.query(
+            "SELECT 1 FROM devices WHERE id = ? AND revoked_at IS NOT NULL",
+            _ -> true,
+            device.createdBy())
+        .isEmpty()) {
+      throw new StoreException.Conflict("the device that asked for this has been revoked");
+    }
     sql.update(
         """
         INSERT INTO devices (id, name, kind, role, token_hash, created_at, created_by, session_id, expires_at, revoked_at, last_seen_at)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT (id) DO UPDATE
-        SET revoked_at = coalesce(devices.revoked_at, excluded.revoked_at), last_seen_at = coalesce(excluded.last_seen_at, devices.last_seen_at)
         """,
         device.id(),
         device.name(),
@@ -36,6 +50,42 @@ final class AccessRows {
         text(device.lastSeenAt()));
   }
 
+  static void end(Sql sql, String id, Instant at) throws SQLException {
+    sql.update(
+        "UPDATE devices SET revoked_at = coalesce(revoked_at, ?) WHERE id = ?", text(at), id);
+    sql.update("DELETE FROM pairings WHERE created_by = ?", id);
+  }
+
+  /** Each device's row is locked before those that it made are looked for. */
+  static void revoke(Sql sql, Write.RevokeDevice write) throws SQLException {
+    Deque<String> ahead = new ArrayDeque<>(List.of(write.deviceId()));
+    while (!ahead.isEmpty()) {
+      String id = ahead.removeFirst();
+      end(sql, id, write.at());
+      sql.update("UPDATE devices SET disowned = 1 WHERE id = ?", id);
+      sql.query("SELECT id FROM devices WHERE created_by = ?", row -> row.getString(1), id).stream()
+          .filter(made -> !made.equals(write.spared()))
+          .forEach(ahead::add);
+    }
+  }
+
+  static void suspendAll(Sql sql) throws SQLException {
+    sql.update("UPDATE devices SET suspended = 1 WHERE revoked_at IS NULL");
+    sql.update("DELETE FROM pairings");
+  }
+
+  static void replaceToken(Sql sql, Write.ReplaceToken write) throws SQLException {
+    if (sql.update(
+            "UPDATE devices SET token_hash = ? WHERE id = ? AND token_hash IN (?, ?)",
+            write.newHash(),
+            write.deviceId(),
+            write.oldHash(),
+            write.newHash())
+        == 0) {
+      throw new StoreException.Conflict("the token has been replaced already");
+    }
+  }
+
   static StoredDevice device(ResultSet row) throws SQLException {
     return new StoredDevice(
         row.getString("id"),
@@ -48,7 +98,9 @@ final class AccessRows {
         row.getString("session_id"),
         instant(row.getString("expires_at")),
         instant(row.getString("revoked_at")),
-        instant(row.getString("last_seen_at")));
+        instant(row.getString("last_seen_at")),
+        row.getBoolean("suspended"),
+        row.getBoolean("disowned"));
   }
 
   static void put(Sql sql, StoredPairing pairing) throws SQLException {

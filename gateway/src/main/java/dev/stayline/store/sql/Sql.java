@@ -147,7 +147,7 @@ public final class Sql implements AutoCloseable {
     try {
       work.run();
       update("COMMIT");
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       try {
         script("ROLLBACK");
       } catch (SQLException alreadyRolledBack) {

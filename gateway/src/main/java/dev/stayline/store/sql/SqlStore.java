@@ -9,12 +9,15 @@ import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.room.service.Archive;
 import dev.stayline.store.AuditRecord;
 import dev.stayline.store.Checkpoint;
+import dev.stayline.store.Cursors;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoredDevice;
+import dev.stayline.store.StoredNotice;
 import dev.stayline.store.StoredPairing;
 import dev.stayline.store.StoredSession;
 import dev.stayline.store.Whereabouts;
+import dev.stayline.store.Write;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,10 +29,27 @@ import org.jspecify.annotations.Nullable;
 public abstract class SqlStore implements Store {
   private static final int SMALL_BATCHES = 128;
 
+  /** Hears of each commit once it is synced, on the thread that made it. It must not throw. */
+  public interface CommitListener {
+    void committed(long number, List<Write> writes);
+  }
+
   protected final Connections readers;
+  private volatile CommitListener commitListener = (_, _) -> {};
 
   protected SqlStore(Connections readers) {
     this.readers = readers;
+  }
+
+  /** Returns the number of this gateway's last commit. */
+  public abstract long commitCount();
+
+  public final void onCommit(CommitListener listener) {
+    commitListener = listener;
+  }
+
+  protected final void committed(long number, List<Write> writes) {
+    commitListener.committed(number, writes);
   }
 
   /** Names a table or view that has the columns of {@code sessions}. */
@@ -88,9 +108,29 @@ public abstract class SqlStore implements Store {
   @Override
   public List<SessionRow> activeSessions() {
     return read(
-        "SELECT * FROM sessions WHERE (process_id IS NOT NULL OR queued > 0 OR state = 'starting') AND "
+        "SELECT * FROM sessions WHERE (process_id IS NOT NULL OR queued > 0 OR state IN ('starting', 'running')) AND "
             + ownership(),
         SqlStore::sessionRow);
+  }
+
+  @Override
+  public List<String> sessionsWithPrompts() {
+    return read(
+        "SELECT id FROM sessions WHERE queued > 0 OR state IN ('starting', 'running', 'requires-action') ORDER BY key",
+        row -> row.getString(1));
+  }
+
+  @Override
+  public long countEvents(String sessionId) {
+    return read(
+            """
+            SELECT sum(CASE WHEN last_seq - first_seq + 1 < ? THEN last_seq - first_seq + 1 ELSE 1 END) FROM events
+            WHERE session = (SELECT key FROM sessions WHERE id = ?)
+            """,
+            row -> row.getLong(1),
+            Cursors.SHORTEST_JUMP,
+            sessionId)
+        .getFirst();
   }
 
   @Override
@@ -181,6 +221,63 @@ public abstract class SqlStore implements Store {
             sessionId,
             before,
             limit);
+  }
+
+  @Override
+  public List<AuditRecord.Numbered> ruleChanges(
+      @Nullable String sessionId, long before, int limit) {
+    String query =
+        "SELECT * FROM audit WHERE %s AND id < ? AND action IN ('policy.changed', 'session.deleted') ORDER BY id DESC LIMIT ?";
+    return sessionId == null
+        ? read(query.formatted("session_id IS NULL"), AccessRows::audit, before, limit)
+        : read(query.formatted("session_id = ?"), AccessRows::audit, sessionId, before, limit);
+  }
+
+  @Override
+  public List<String> sessionsWithRulesBy(String deviceId) {
+    return read(
+        "SELECT DISTINCT session_id FROM audit WHERE action = 'policy.changed' AND by_device = ? AND session_id IS NOT NULL",
+        row -> row.getString(1),
+        deviceId);
+  }
+
+  @Override
+  public long announcedUpTo(String sessionId) {
+    return read(
+            "SELECT max(announced_seq) FROM sessions WHERE id = ?",
+            row -> row.getLong(1),
+            sessionId)
+        .getFirst();
+  }
+
+  @Override
+  public List<String> unannouncedSessions() {
+    return read(
+        "SELECT id FROM sessions WHERE last_seq > announced_seq AND raw = 0 AND %s ORDER BY key"
+            .formatted(ownership()),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public List<String> noticeReceivers() {
+    return read(
+        "SELECT DISTINCT receiver FROM notices JOIN sessions ON sessions.id = session_id WHERE "
+            + ownership(),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public List<StoredNotice.Numbered> notices(String receiver, long after, int limit) {
+    return read(
+        """
+        SELECT notices.* FROM notices JOIN sessions ON sessions.id = session_id
+        WHERE receiver = ? AND notices.id > ? AND %s ORDER BY notices.id LIMIT ?
+        """
+            .formatted(ownership()),
+        NoticeRows::notice,
+        receiver,
+        after,
+        limit);
   }
 
   @Override

@@ -11,6 +11,7 @@ import dev.stayline.store.StoredDevice;
 import dev.stayline.store.StoredPairing;
 import dev.stayline.store.Write;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 /** The SQL of every {@link Write}, inside a transaction that the caller has begun. */
 public abstract class SqlWriter {
   private static final int PURGE_ROWS = 64;
+  private static final String ADD_EVENTS =
+      "INSERT INTO events SELECT key, ?, ?, ?, ? FROM sessions WHERE id = ?";
 
+  private final String ownership;
   private final String updateSession;
   private final String lockSession;
 
   /** {@code ownership} is a condition on {@code sessions} that holds for this gateway's own. */
   protected SqlWriter(String ownership) {
+    this.ownership = ownership;
     updateSession =
         """
         UPDATE sessions SET title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
@@ -36,6 +41,8 @@ public abstract class SqlWriter {
   }
 
   protected abstract void probe(Sql sql) throws SQLException;
+
+  protected abstract void countCommitsFrom(Sql sql, long count) throws SQLException;
 
   protected abstract void share(Sql sql, Write.Shared write) throws SQLException;
 
@@ -54,7 +61,15 @@ public abstract class SqlWriter {
         case Write.Delete(String sessionId) -> delete(sql, sessionId);
         case Write.Purge _ -> purge(sql);
         case Write.Probe _ -> probe(sql);
-        case Write.PutDevice(StoredDevice device) -> AccessRows.put(sql, device);
+        case Write.AddDevice(StoredDevice device) -> AccessRows.add(sql, device);
+        case Write.SeeDevice(String id, Instant at) ->
+            sql.update("UPDATE devices SET last_seen_at = ? WHERE id = ?", at.toString(), id);
+        case Write.EndDevice(String id, Instant at) -> AccessRows.end(sql, id, at);
+        case Write.RevokeDevice revoke -> AccessRows.revoke(sql, revoke);
+        case Write.SuspendDevices _ -> AccessRows.suspendAll(sql);
+        case Write.ReinstateDevice(String id) ->
+            sql.update("UPDATE devices SET suspended = 0 WHERE id = ?", id);
+        case Write.ReplaceToken replace -> AccessRows.replaceToken(sql, replace);
         case Write.AddPairing(StoredPairing pairing) -> AccessRows.put(sql, pairing);
         case Write.DropPairing(String hash) -> dropPairing(sql, hash);
         case Write.UsePairing(String hash) -> {
@@ -62,11 +77,11 @@ public abstract class SqlWriter {
             throw new StoreException.Conflict("the code has been used");
           }
         }
-        case Write.PutSetting(String name, String json) ->
-            sql.update(
-                "INSERT INTO settings VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-                name,
-                json);
+        case Write.PutSetting setting -> put(sql, setting);
+        case Write.QueueNotices queue -> NoticeRows.queue(sql, queue, ownership);
+        case Write.DropNotices(List<Long> ids) -> NoticeRows.drop(sql, ids);
+        case Write.Jump jump -> jump(sql, jump);
+        case Write.CountCommitsFrom(long count) -> countCommitsFrom(sql, count);
         case Write.Audit(AuditRecord record) -> AccessRows.put(sql, record);
         case Write.AddToRoom(Archive.Cover cover, List<String> lines) -> {
           requireRooms(sql);
@@ -77,6 +92,39 @@ public abstract class SqlWriter {
       }
     }
     advance(sql, run);
+  }
+
+  private static void put(Sql sql, Write.PutSetting setting) throws SQLException {
+    int changed =
+        setting.expected() == null
+            ? sql.update(
+                "INSERT INTO settings VALUES (?, ?) ON CONFLICT DO NOTHING",
+                setting.name(),
+                setting.json())
+            : sql.update(
+                "UPDATE settings SET value = ? WHERE name = ? AND value = ?",
+                setting.json(),
+                setting.name(),
+                setting.expected());
+    if (changed == 0) {
+      throw new StoreException.Conflict("another host has changed the setting " + setting.name());
+    }
+  }
+
+  private static void jump(Sql sql, Write.Jump jump) throws SQLException {
+    String id = jump.sessionId();
+    EventBatch event = jump.event();
+    requireChanged(
+        sql.update(
+            "UPDATE sessions SET last_seq = ?, announced_seq = ?, head = ? WHERE id = ? AND last_seq = ?",
+            event.lastSeq(),
+            event.lastSeq(),
+            jump.head(),
+            id,
+            event.firstSeq() - 1),
+        id);
+    sql.update(ADD_EVENTS, event.firstSeq(), event.lastSeq(), jump.head(), event.lines(), id);
+    NoticeRows.dropOfSession(sql, id);
   }
 
   private static boolean dropPairing(Sql sql, String hash) throws SQLException {
@@ -140,7 +188,7 @@ public abstract class SqlWriter {
         ON CONFLICT (session) DO UPDATE SET facts = excluded.facts, input = excluded.input
         """,
         checkpoints);
-    sql.updateEach("INSERT INTO events SELECT key, ?, ?, ?, ? FROM sessions WHERE id = ?", batches);
+    sql.updateEach(ADD_EVENTS, batches);
     sql.updateEach(
         "INSERT INTO submissions SELECT key, ?, ? FROM sessions WHERE id = ?", submissions);
     for (Write.Advance advance : run) {
@@ -164,6 +212,7 @@ public abstract class SqlWriter {
         "DELETE FROM checkpoints WHERE session = (SELECT key FROM sessions WHERE id = ?)", id);
     sql.update(
         "DELETE FROM submissions WHERE session = (SELECT key FROM sessions WHERE id = ?)", id);
+    NoticeRows.dropOfSession(sql, id);
     sql.update("DELETE FROM sessions WHERE id = ?", id);
   }
 

@@ -21,16 +21,17 @@ public final class Tables {
       List.of(
           new Table(
               "sessions",
-              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset"),
+              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq"),
           new Table("checkpoints", "session, facts, input"),
           new Table("events", "session, last_seq, first_seq, head, lines"),
           new Table("submissions", "session, id, seq"),
           new Table(
               "devices",
-              "id, name, role, token_hash, created_at, kind, created_by, session_id, expires_at, revoked_at, last_seen_at"),
+              "id, name, role, token_hash, created_at, kind, created_by, session_id, expires_at, revoked_at, last_seen_at, suspended, disowned"),
           new Table("pairings", "code_hash, role, created_by, expires_at"),
           new Table("audit", "id, at, action, by_device, address, device_id, session_id, detail"),
           new Table("settings", "name, value"),
+          new Table("notices", "session_id, receiver, created_at, notice"),
           new Table("rooms", "key, id, session_id, descriptor, open, present"),
           new Table("room_lines", "key, room, line"));
 

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 
 /** Applies the numbered SQL files beside this class. SQLite's {@code user_version} counts them. */
 final class Migrations {
-  static final int LATEST = 3;
+  static final int LATEST = 4;
 
   private Migrations() {}
 

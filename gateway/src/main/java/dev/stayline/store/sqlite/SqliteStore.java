@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One file in write-ahead mode: a connection that writes, and a few that read beside it. */
@@ -43,13 +44,27 @@ public final class SqliteStore extends SqlStore {
 
   @Override
   public void commit(List<Write> writes) {
+    AtomicLong number = new AtomicLong();
     var _ =
         writing.useOnce(
             "write",
             sql -> {
-              sql.transaction(() -> writer.apply(sql, writes));
+              sql.transaction(() -> {
+                writer.apply(sql, writes);
+                number.set(
+                    sql.query(
+                            "UPDATE commits SET count = count + 1 RETURNING count",
+                            row -> row.getLong(1))
+                        .getFirst());
+              });
               return None.NONE;
             });
+    committed(number.get(), writes);
+  }
+
+  @Override
+  public long commitCount() {
+    return read("SELECT count FROM commits", row -> row.getLong(1)).getFirst();
   }
 
   /** Lends the connection that writes, for copying to or from another database. */
@@ -83,9 +98,13 @@ public final class SqliteStore extends SqlStore {
       super("TRUE");
     }
 
+    /** Counting itself is a write already. */
     @Override
-    protected void probe(Sql sql) throws SQLException {
-      sql.script("PRAGMA user_version = " + Migrations.LATEST);
+    protected void probe(Sql sql) {}
+
+    @Override
+    protected void countCommitsFrom(Sql sql, long count) throws SQLException {
+      sql.update("UPDATE commits SET count = max(count, ?)", count);
     }
 
     @Override

@@ -143,7 +143,7 @@ class PostgresStoreTest extends StoreContract {
   void otherHostsReadEveryChangeWithoutBeingRungAndKnowIfTheyHaveMissedAny() {
     var other = host("b");
     store.commit(List.of(advance("s", 1, 3, "p")));
-    store.commit(List.of(advance("s", 4, 4, "p"), new Write.PutSetting("n", "1")));
+    store.commit(List.of(advance("s", 4, 4, "p"), new Write.PutSetting("n", null, "1")));
     store.commit(List.of(new Write.Delete("s")));
     assertThatThrownBy(() ->
             other.readChanges(_ -> {

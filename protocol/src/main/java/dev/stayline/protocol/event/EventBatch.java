@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Consecutive events of one session, as JSON lines. The same bytes are a row of the journal and a
  * delivery to subscribers. Immutable, and never empty.
+ *
+ * <p>It covers the numbers from {@link #firstSeq} to {@link #lastSeq}. An {@link
+ * EventData.EventsLost} covers all those that it jumps, and has the last.
  */
 public final class EventBatch {
   private final long firstSeq;
@@ -37,34 +40,48 @@ public final class EventBatch {
     return lines;
   }
 
-  /** Returns the events from {@code from} to {@code to} inclusive. At least one must be here. */
+  public int size() {
+    int count = 0;
+    for (int start = 0; start < lines.length; start = nextLine(start)) {
+      count++;
+    }
+    return count;
+  }
+
+  /**
+   * Returns the events that cover the numbers from {@code from} to {@code to} inclusive. At least
+   * one must be here. The result is wider than that if an end falls in a jump.
+   */
   public EventBatch slice(long from, long to) {
-    long first = Math.max(from, firstSeq);
-    long last = Math.min(to, lastSeq);
-    if (first == firstSeq && last == lastSeq) {
+    if (from <= firstSeq && to >= lastSeq) {
       return this;
     }
-    int start = skipLines(0, first - firstSeq);
-    return new EventBatch(
-        first, last, Arrays.copyOfRange(lines, start, skipLines(start, last - first + 1)));
+    long before = firstSeq - 1;
+    int start = 0;
+    for (long seq; (seq = EventLines.seqAt(lines, start)) < from; start = nextLine(start)) {
+      before = seq;
+    }
+    long last = before;
+    int end = start;
+    for (; end < lines.length && last < to; end = nextLine(end)) {
+      last = EventLines.seqAt(lines, end);
+    }
+    return new EventBatch(before + 1, last, Arrays.copyOfRange(lines, start, end));
   }
 
   /** Returns the events. Each one's data is a view of this batch. */
   public List<Event> events() {
-    List<Event> events = new ArrayList<>((int) (lastSeq - firstSeq + 1));
+    List<Event> events = new ArrayList<>();
     EventLines.Reader reader = new EventLines.Reader(lines);
-    for (long seq = firstSeq; seq <= lastSeq; seq++) {
-      events.add(reader.next(seq));
+    while (reader.hasNext()) {
+      events.add(reader.next());
     }
     return events;
   }
 
-  private int skipLines(int start, long count) {
-    int position = start;
-    for (long skipped = 0; skipped < count; skipped++) {
-      position = ByteScan.indexOf('\n', lines, position, lines.length) + 1;
-    }
-    return position;
+  private int nextLine(int start) {
+    int end = ByteScan.indexOf('\n', lines, start, lines.length);
+    return end < 0 ? lines.length : end + 1;
   }
 
   /** Collects consecutive events, and moves a chain on by each. */

@@ -30,6 +30,14 @@ public sealed interface EventData {
   /** The agent was started afresh, and knows nothing of what was said before. */
   record ContextLost(String message) implements EventData {}
 
+  /**
+   * The store has gone back to an earlier state. This event's number jumps beyond all that the lost
+   * events can have had.
+   *
+   * @param after the number of the event before this one
+   */
+  record EventsLost(long after, String message) implements EventData {}
+
   /** A prompt waits for its turn. One that need not wait appears as {@link TurnStarted} alone. */
   record PromptQueued(List<JsonNode> content) implements EventData {}
 

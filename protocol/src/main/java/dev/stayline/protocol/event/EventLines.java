@@ -25,6 +25,15 @@ final class EventLines {
 
   private EventLines() {}
 
+  /** Returns the number of the event whose line starts here. */
+  static long seqAt(byte[] lines, int start) {
+    long seq = 0;
+    for (int i = start + START.length; lines[i] != ','; i++) {
+      seq = 10 * seq + (lines[i] - '0');
+    }
+    return seq;
+  }
+
   static final class Writer {
     private @Nullable Event last;
     private byte[] envelope = {};
@@ -77,7 +86,12 @@ final class EventLines {
       this.lines = lines;
     }
 
-    Event next(long seq) {
+    boolean hasNext() {
+      return position < lines.length;
+    }
+
+    Event next() {
+      long seq = seqAt(lines, position);
       int end = ByteScan.indexOf('\n', lines, position, lines.length);
       int start = ByteScan.indexOf(',', lines, position, end);
       if (envelopeLength == 0

@@ -9,6 +9,7 @@ import dev.stayline.protocol.event.EventData.AgentNotification;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.ProcessInput;
@@ -40,6 +41,7 @@ import java.util.stream.Collectors;
 /** The name of each kind of event. */
 public final class EventTypes {
   public static final String AGENT_UPDATE = "agent.update";
+  public static final String EVENTS_LOST = "session.events-lost";
 
   private static final Map<String, Class<? extends EventData>> RECORDS =
       Map.ofEntries(
@@ -50,6 +52,7 @@ public final class EventTypes {
           Map.entry("session.state", StateChanged.class),
           Map.entry("session.settings", SettingsChanged.class),
           Map.entry("session.context-lost", ContextLost.class),
+          Map.entry(EVENTS_LOST, EventsLost.class),
           Map.entry("prompt.queued", PromptQueued.class),
           Map.entry("prompt.edited", PromptEdited.class),
           Map.entry("prompt.removed", PromptRemoved.class),

@@ -4,6 +4,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
+import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -42,11 +43,11 @@ public final class AccessOperations {
           DeviceList.class,
           "Lists devices, tokens and share links, oldest first. With `all`, also those that are revoked or have expired.");
 
-  public static final Operation<DeviceRef, Revocation> REVOKE =
+  public static final Operation<RevokeDevice, Revocation> REVOKE =
       new Operation<>(
           "device.revoke",
           Role.OWNER,
-          DeviceRef.class,
+          RevokeDevice.class,
           Revocation.class,
           "Ends a device's token, connections and leases at once, with the devices, share links and pairing codes that it made, and their waiting prompts and `allow` rules. With `dryRun`, only lists these.");
 
@@ -56,7 +57,16 @@ public final class AccessOperations {
           Role.OWNER,
           ReinstateDevice.class,
           DeviceList.class,
-          "Lets a device in again that a restore or a loss of commits has suspended.");
+          "Lets a device in again that a restore or a loss of commits has suspended, and returns it.");
+
+  public static final Operation<RenewToken, IssuedToken> RENEW =
+      new Operation<>(
+              "device.renew",
+              Role.OBSERVER,
+              RenewToken.class,
+              IssuedToken.class,
+              "Trades the token in a cookie of Stayline 0.1.0 for one that was never in a cookie. The web app calls it, and over HTTP it needs no token.")
+          .openTo(Guests.ANYONE);
 
   public static final Operation<None, None> LEAVE =
       new Operation<>(
@@ -144,8 +154,8 @@ public final class AccessOperations {
       boolean suspended,
       int connections) {}
 
-  public record DeviceRef(String deviceId, @Nullable Boolean dryRun) {
-    public DeviceRef(String deviceId) {
+  public record RevokeDevice(String deviceId, @Nullable Boolean dryRun) {
+    public RevokeDevice(String deviceId) {
       this(deviceId, null);
     }
   }
@@ -173,6 +183,20 @@ public final class AccessOperations {
 
   public record ReinstateDevice(String deviceId) {}
 
+  /** The nonce is random text of the caller's, which it repeats if it gets no answer. */
+  public record RenewToken(String token, String deviceId, String nonce) {
+    public RenewToken {
+      if (nonce.length() < 32 || nonce.length() > 128) {
+        throw ErrorCode.INVALID_PARAMS.because("'nonce' must be 32 to 128 characters");
+      }
+    }
+
+    @Override
+    public String toString() {
+      return "a renewal of " + deviceId;
+    }
+  }
+
   public record ReadAudit(
       @Nullable Long before, @Nullable Integer limit, @Nullable String sessionId) {}
 
@@ -196,7 +220,9 @@ public final class AccessOperations {
       String detail) {}
 
   static void checkName(String name) {
-    if (name.isBlank() || name.length() > 100 || name.chars().anyMatch(Character::isISOControl)) {
+    if (OneLine.of(name).isEmpty()
+        || name.length() > 100
+        || name.chars().anyMatch(Character::isISOControl)) {
       throw ErrorCode.INVALID_PARAMS.because("'name' must be 1 to 100 characters, on one line");
     }
   }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
@@ -75,6 +76,12 @@ public final class TranscriptVerifier {
     chain.add(json, 0, json.length);
     try {
       Event event = Json.MAPPER.readValue(json, Event.class);
+      if (event.seq() > seq
+          && event.seq() <= header.events()
+          && event.payload() instanceof EventsLost lost
+          && lost.after() == seq - 1) {
+        seq = event.seq();
+      }
       if (event.seq() != seq) {
         throw new BadTranscriptException(
             seq,

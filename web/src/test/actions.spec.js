@@ -148,7 +148,7 @@ test('each action is about what was on the screen, and each failure is told besi
     await gateway.call('session.policy.set', { sessionId, rules });
     await visit('manage');
     await expect(page.getByLabel('Who may')).toHaveAccessibleDescription(
-      /whole conversation.*no file that git ignores/,
+      /whole conversation.*hides the files that git ignores/,
     );
     await page.getByLabel('Who may').selectOption('driver');
     await expect(page.getByLabel('Who may')).toHaveAccessibleDescription(/every file.*run commands/);

@@ -1,8 +1,11 @@
+import { computed } from '@preact/signals';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { after } from '../net/after';
 import { epoch } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
-import { addNotice } from '../state/notices';
+import { voice } from '../net/voice';
+import { addNotice, notices } from '../state/notices';
+import { stay } from '../state/rooms';
 
 /** The longest that the second tap of a double tap comes after the first. */
 export const DOUBLE_TAP_MS = 500;
@@ -77,12 +80,15 @@ export function useAction(name = 'An action on the last screen'): [boolean, Run,
   return [running > 0, run, message === undefined ? undefined : { message, dismiss }];
 }
 
+/** What stands above the page. When one of these goes, as at Hang up, the page slides under the finger. */
+const bars = computed(() => [voice.value !== undefined, stay.value !== undefined, notices.value.length].join());
+
 /**
  * Returns whether the same things have been shown for longer than a double tap takes. Disable a control until then,
  * if it can take another's place: a tap that was meant for the last turn, request or row must not act on the next.
  */
 export function useArmed(...shown: unknown[]): boolean {
-  const showing = useMemo(() => ({}), shown);
+  const showing = useMemo(() => ({}), [bars.value, ...shown]);
   const [armed, setArmed] = useState<object | undefined>(undefined);
   useEffect(() => {
     const timer = setTimeout(setArmed, DOUBLE_TAP_MS, showing);

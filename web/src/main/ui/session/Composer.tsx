@@ -123,7 +123,8 @@ export function Composer({
   const [chosen, setChosen] = useState(0);
   const attaching = draft.attaching.value > 0;
   const [, run, error] = useAction('Preparing a prompt');
-  const [controlling, control, controlError] = useAction('Stopping the agent or changing a setting');
+  const [controlling, control, controlError] = useAction('Changing a setting');
+  const [stopping, stop, stopError] = useAction('Stopping the turn');
   const warning = draft.warning.value;
   const { start, suggestions } = useSuggestions(sessionId, session?.commands, text.slice(0, caret));
   const attach = (files: File[]) => run(() => draft.attach(files));
@@ -200,6 +201,7 @@ export function Composer({
       {warning !== undefined && <ErrorNote error={{ message: warning, dismiss: () => draft.warn(undefined) }} />}
       <ErrorNote error={error} />
       <ErrorNote error={controlError} />
+      <ErrorNote error={stopError} />
       {draft.attachments.value.length > 0 && (
         <ul class="buttons attached" aria-label="Attachments">
           {draft.attachments.value.map((block) => (
@@ -254,7 +256,7 @@ export function Composer({
             <SettingControl key={setting.id} sessionId={sessionId} setting={setting} busy={controlling} run={control} />
           ))}
         </div>
-        <StopButton sessionId={sessionId} turn={session?.submissionId} busy={controlling} run={control} />
+        <StopButton sessionId={sessionId} turn={session?.submissionId} busy={stopping} run={stop} />
         <CallButton sessionId={sessionId} />
         <button
           type="button"

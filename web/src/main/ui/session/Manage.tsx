@@ -18,7 +18,7 @@ type SharedRole = Exclude<Role, 'owner'>;
 
 const SHOWS: Record<SharedRole, string> = {
   observer:
-    "A watching link shows the whole conversation, with whatever was pasted or printed in it, and the folder's files and changes. It shows no file that git ignores or, outside a repository, no dotfile.",
+    "A watching link shows the whole conversation, with whatever was pasted or printed in it, and the folder's files and changes. It hides the files that git ignores or, outside a repository, the dotfiles.",
   driver:
     'A driving link shows the whole conversation and every file in the folder, secrets included. Whoever has it can have the agent run commands on this machine.',
 };

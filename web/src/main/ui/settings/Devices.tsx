@@ -1,7 +1,7 @@
-import { signal } from '@preact/signals';
 import { useState } from 'preact/hooks';
 import { call, me } from '../../net/connection';
 import type { DeviceInfo, PairingCode, Role } from '../../protocol';
+import { deviceChanges } from '../../state/devices';
 import { sessions } from '../../state/sessions';
 import { ErrorNote } from '../ErrorNote';
 import { when } from '../format';
@@ -10,9 +10,6 @@ import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Field, Loaded, Section } from '../parts';
 import { LinkCard } from './LinkCard';
 import { Revoke } from './Revoke';
-
-/** Every list reads again after a change in one, since a device takes its share links with it. */
-const deviceChanges = signal(0);
 
 function describe(device: DeviceInfo): string {
   const shared = sessions.value?.find((session) => session.sessionId === device.sessionId);

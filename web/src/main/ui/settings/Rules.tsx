@@ -1,5 +1,6 @@
 import { call } from '../../net/connection';
 import type { Action, Rule } from '../../protocol';
+import { deviceChanges } from '../../state/devices';
 import { ErrorNote } from '../ErrorNote';
 import { conditionsOf } from '../format';
 import { submitting, useAction, useArmed, useQuery } from '../hooks';
@@ -9,8 +10,10 @@ const KINDS = ['read', 'edit', 'delete', 'move', 'search', 'execute', 'fetch', '
 
 /** The rules of one session or, with none given, of the gateway. */
 export function Rules({ sessionId, editable }: { sessionId?: string; editable: boolean }) {
-  const list = useQuery(sessionId ?? '', () =>
-    sessionId === undefined ? call('policy.get', {}) : call('session.policy.get', { sessionId }),
+  const list = useQuery(
+    sessionId ?? '',
+    () => (sessionId === undefined ? call('policy.get', {}) : call('session.policy.get', { sessionId })),
+    deviceChanges.value,
   );
   const [adding, runAdd, addError] = useAction('Adding a rule');
   const [changing, run, error] = useAction('Changing the rules');

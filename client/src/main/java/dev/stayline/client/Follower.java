@@ -3,6 +3,8 @@ package dev.stayline.client;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.EventsLost;
+import dev.stayline.protocol.event.EventTypes;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
@@ -77,7 +79,11 @@ final class Follower {
   synchronized void appended(JsonNode batch) {
     try {
       for (Event event : Json.MAPPER.treeToValue(batch, EventsAppended.class).events()) {
-        if (!over && cursor != null && event.seq() == cursor + 1) {
+        long previous =
+            event.type().equals(EventTypes.EVENTS_LOST)
+                ? event.data().as(EventsLost.class).after()
+                : event.seq() - 1;
+        if (!over && cursor != null && previous <= cursor && cursor < event.seq()) {
           cursor = event.seq();
           listener.event(event);
         }

@@ -6,6 +6,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -64,6 +65,7 @@ final class Digest {
                   + (end.error() == null
                       ? ""
                       : ": " + Content.excerpt(end.error().message(), LINE_CHARS)));
+      case EventsLost(long _, String message) -> begin(event, EntryKind.NOTICE, message);
       case ContextLost(String message) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
     }

@@ -5,6 +5,7 @@ import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -192,10 +193,8 @@ final class V1Narrator implements Narrator {
                       .set("content", block(block)))
               .toList();
       case TurnEnded _ -> toolCalls.unsent();
-      case ContextLost(String message) ->
-          List.of(
-              Narrator.update("agent_message_chunk")
-                  .set("content", Content.text("[Stayline] " + message + "\n\n")));
+      case ContextLost(String message) -> notice(message);
+      case EventsLost(long _, String message) -> notice(message);
       case SessionRenamed(String title) ->
           List.of(Narrator.update("session_info_update").put("title", title));
       case SettingsChanged(List<Setting> settings) when tense == Tense.LIVE ->
@@ -223,5 +222,11 @@ final class V1Narrator implements Narrator {
     return opening == AcpSession.Opening.RESUME && session.commands() instanceof ArrayNode commands
         ? List.of(commands(commands))
         : List.of();
+  }
+
+  private static List<JsonNode> notice(String message) {
+    return List.of(
+        Narrator.update("agent_message_chunk")
+            .set("content", Content.text("[Stayline] " + message + "\n\n")));
   }
 }

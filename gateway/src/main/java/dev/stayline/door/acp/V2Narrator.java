@@ -8,6 +8,7 @@ import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
@@ -198,12 +199,8 @@ final class V2Narrator implements Narrator {
       case RequestResolved resolved
           when told && openRequests.remove(resolved.requestId()) && openRequests.isEmpty() ->
           reported(event.submissionId() == null ? "idle" : "running");
-      case ContextLost(String message) ->
-          afterPrompt(
-              List.of(
-                  Narrator.update("agent_message")
-                      .put("messageId", "m" + event.seq())
-                      .set("content", Json.array().add(Content.text("[Stayline] " + message)))));
+      case ContextLost(String message) -> notice(event, message);
+      case EventsLost(long _, String message) -> notice(event, message);
       case SessionRenamed(String title) when told ->
           List.of(Narrator.update("session_info_update").put("title", title));
       case SettingsChanged(List<Setting> settings) when tense == Tense.LIVE ->
@@ -278,5 +275,13 @@ final class V2Narrator implements Narrator {
   @Override
   public List<JsonNode> afterReply(SessionDetail session, AcpSession.Opening opening) {
     return List.of();
+  }
+
+  private List<JsonNode> notice(Event event, String message) {
+    return afterPrompt(
+        List.of(
+            Narrator.update("agent_message")
+                .put("messageId", "m" + event.seq())
+                .set("content", Json.array().add(Content.text("[Stayline] " + message)))));
   }
 }

@@ -32,11 +32,17 @@ final class EventStream implements Attachments.Audience, Subscription.Sink, Plai
       (_, batch) -> {
         ByteSink out = new ByteSink(batch.lines().length + 256);
         byte[] lines = batch.lines();
-        int start = 0;
-        for (long seq = batch.firstSeq(); seq <= batch.lastSeq(); seq++) {
-          int end = ByteScan.indexOf('\n', lines, start, lines.length) + 1;
-          out.add("id: ").addNumber(seq).add("\ndata: ").add(lines, start, end).addByte('\n');
-          start = end;
+        for (int start = 0, end; start < lines.length; start = end) {
+          end = ByteScan.indexOf('\n', lines, start, lines.length) + 1;
+          // Numbers may jump, so each is copied from its line, which starts with it.
+          out.add("id: ")
+              .add(
+                  lines,
+                  ByteScan.indexOf(':', lines, start, end) + 1,
+                  ByteScan.indexOf(',', lines, start, end))
+              .add("\ndata: ")
+              .add(lines, start, end)
+              .addByte('\n');
         }
         return out;
       };

@@ -63,6 +63,8 @@ final class StreamCarrier implements Carrier {
       listener.lost("the other side closed it");
     } catch (IOException | MalformedException e) {
       listener.lost(String.valueOf(e.getMessage()));
+    } catch (OutOfMemoryError e) {
+      listener.lost("a message from it is too large for this program's heap");
     }
   }
 

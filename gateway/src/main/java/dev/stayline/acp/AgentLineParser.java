@@ -7,6 +7,7 @@ import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -73,8 +74,10 @@ public final class AgentLineParser {
           : RpcMessage.of(Json.INBOUND.readTree(bytes, start, end - start))
               .map(AgentLine.Message::new)
               .orElse(null);
-    } catch (JacksonException notJson) {
-      return null;
+    } catch (JacksonException e) {
+      return Json.limitBrokenIn(e)
+          .map(why -> new AgentLine.PastLimit(Envelope.of(bytes, start, end), why))
+          .orElse(null);
     }
   }
 

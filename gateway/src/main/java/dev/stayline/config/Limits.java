@@ -2,6 +2,7 @@ package dev.stayline.config;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.capacity.MemoryBudget;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
@@ -31,8 +32,24 @@ public record Limits(Map<Limit, Long> values) {
     return requireNonNull(values.get(limit));
   }
 
-  /** Returns a count or a size in bytes. */
+  /** Returns a count or a size in bytes. No size of a message is more than the heap can take. */
   public int amount(Limit limit) {
-    return Math.toIntExact(requireNonNull(values.get(limit)));
+    return isSetByHeap(limit)
+        ? MemoryBudget.OF_PROCESS.largestMessage()
+        : Math.toIntExact(bytes(limit));
+  }
+
+  /** Says, for a refusal, where {@link #amount} comes from. */
+  public String sourceOf(Limit limit) {
+    return "the limit "
+        + limit.key()
+        + (isSetByHeap(limit) ? ", lowered to " + MemoryBudget.OF_PROCESS.describeLargest() : "");
+  }
+
+  private boolean isSetByHeap(Limit limit) {
+    return (limit == Limit.AGENT_LINE
+            || limit == Limit.CLIENT_MESSAGE
+            || limit == Limit.BYTES_IN_FLIGHT)
+        && bytes(limit) > MemoryBudget.OF_PROCESS.largestMessage();
   }
 }

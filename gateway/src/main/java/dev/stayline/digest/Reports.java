@@ -1,8 +1,8 @@
 package dev.stayline.digest;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.feed.History;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
@@ -25,19 +25,17 @@ import dev.stayline.session.SessionDetails;
 import dev.stayline.store.Store;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads transcripts and reports on turns from the journal. Every method blocks. */
+/** Reads transcripts and reports on turns from the journal, in steps that block. */
 public final class Reports {
-  private static final int DEFAULT_PAGE_CHARS = 16_000;
-  private static final int MAX_PAGE_CHARS = 4_000_000;
+
   private static final int REPLY_CHARS = 8000;
 
   /** Bounds the work for a stretch of events that yields little text. */
-  private static final int MAX_EVENTS = 50_000;
+  static final int MAX_EVENTS = 50_000;
 
   private static final long MAX_REPLY_BYTES = 4 << 20;
 
@@ -49,41 +47,16 @@ public final class Reports {
     this.history = history;
   }
 
-  public TranscriptPage transcript(ReadTranscript request) {
-    String id = request.sessionId();
-    long lastSeq = SessionDetails.read(store, id).lastSeq();
-    int maxChars =
-        Math.clamp(requireNonNullElse(request.maxChars(), DEFAULT_PAGE_CHARS), 1, MAX_PAGE_CHARS);
-    long start =
-        request.lastTurns() == null
-            ? requireNonNullElse(request.after(), 0L)
-            : history
-                .newestFirst(id, lastSeq)
-                .filter(Reports::startsTurn)
-                .skip(request.lastTurns() - 1L)
-                .findFirst()
-                .map(first -> first.seq() - 1)
-                .orElse(0L);
-    long end = Math.min(lastSeq, Math.min(start, lastSeq) + MAX_EVENTS);
-    Digest digest = new Digest();
-    long next = Math.min(start, lastSeq);
-    while (next < end && digest.chars() < maxChars) {
-      for (Event event : history.catchUp(id, next + 1, end).events()) {
-        if (digest.chars() < maxChars) {
-          digest.add(event);
-          next = event.seq();
-        }
-      }
-    }
-    return new TranscriptPage(digest.entries(maxChars), next, next < lastSeq);
+  public LongRead.Step<TranscriptPage> transcript(ReadTranscript request) {
+    return new TranscriptRead(store, history, request);
   }
 
-  private static boolean startsTurn(Event event) {
+  static boolean startsTurn(Event event) {
     return event.type().equals("turn.started");
   }
 
-  /** Returns a report if the wait is over or {@code regardless}. Otherwise it reads no events. */
-  Optional<TurnReport> report(AwaitTurn wait, boolean regardless) {
+  /** Returns the steps to a report, if the wait is over or {@code regardless}. Blocks, briefly. */
+  Optional<LongRead.Step<TurnReport>> report(AwaitTurn wait, boolean regardless) {
     SessionDetail session = SessionDetails.read(store, wait.sessionId());
     String named = wait.submissionId();
     boolean queued =
@@ -104,32 +77,54 @@ public final class Reports {
           Content.excerpt(named, 128));
     }
     return Optional.of(
-        describe(
-            session, status, named, queued && !working ? List.of() : endOfTurn(session, named)));
+        new EndOfTurn(session, status, named, queued && !working ? 0 : session.lastSeq()));
   }
 
-  /** Returns the last events of a turn, by default the latest, oldest first. */
-  private List<Event> endOfTurn(SessionDetail session, @Nullable String named) {
-    Iterator<Event> earlier =
-        history
-            .newestFirst(session.sessionId(), session.lastSeq())
-            .filter(event ->
-                event.submissionId() != null
-                    && (named == null
-                        ? !event.type().startsWith("prompt.")
-                        : named.equals(event.submissionId())))
-            .iterator();
-    Deque<Event> events = new ArrayDeque<>();
-    for (long bytes = 0;
-        bytes < MAX_REPLY_BYTES && events.size() < MAX_EVENTS && earlier.hasNext(); ) {
-      Event event = earlier.next();
-      events.addFirst(event);
-      bytes += event.data().length();
-      if (startsTurn(event) || event.type().equals("prompt.removed")) {
-        break;
-      }
+  /** Reads backwards for the last events of a turn, by default the latest. */
+  private final class EndOfTurn implements LongRead.Step<TurnReport> {
+    private final SessionDetail session;
+    private final TurnStatus status;
+    private final @Nullable String named;
+    private final Deque<Event> events = new ArrayDeque<>();
+    private long cursor;
+    private long bytes;
+
+    EndOfTurn(SessionDetail session, TurnStatus status, @Nullable String named, long lastSeq) {
+      this.session = session;
+      this.status = status;
+      this.named = named;
+      this.cursor = lastSeq;
     }
-    return List.copyOf(events);
+
+    @Override
+    public Optional<TurnReport> take() {
+      List<Event> page = history.newestFirst(session.sessionId(), cursor);
+      cursor = 0; // Unless there are events before it.
+      for (Event event : page) {
+        cursor = event.seq() - 1;
+        if (belongs(event)) {
+          events.addFirst(event);
+          bytes += event.data().length();
+          if (startsTurn(event)
+              || event.type().equals("prompt.removed")
+              || bytes >= MAX_REPLY_BYTES
+              || events.size() >= MAX_EVENTS) {
+            cursor = 0;
+            break;
+          }
+        }
+      }
+      return cursor > 0
+          ? Optional.empty()
+          : Optional.of(describe(session, status, named, List.copyOf(events)));
+    }
+
+    private boolean belongs(Event event) {
+      return event.submissionId() != null
+          && (named == null
+              ? !event.type().startsWith("prompt.")
+              : named.equals(event.submissionId()));
+    }
   }
 
   private static TurnReport describe(

@@ -1,5 +1,6 @@
 package dev.stayline.digest;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
@@ -33,6 +34,7 @@ public final class Waits {
   private final class Waiter {
     final CompletableFuture<TurnReport> report = new CompletableFuture<>();
     private final AtomicBoolean lookDue = new AtomicBoolean();
+    private final AtomicBoolean over = new AtomicBoolean();
     private final AwaitTurn request;
 
     Waiter(AwaitTurn request) {
@@ -49,11 +51,25 @@ public final class Waits {
       readers.execute(() -> {
         lookDue.set(false);
         try {
-          reports.report(request, lastTime).ifPresent(report::complete);
-        } catch (RuntimeException e) {
+          if (!over.get() && !report.isDone()) {
+            reports.report(request, lastTime).ifPresent(this::read);
+          }
+        } catch (RuntimeException | OutOfMemoryError e) {
           report.completeExceptionally(e);
         }
       });
+    }
+
+    private void read(LongRead.Step<TurnReport> steps) {
+      if (over.compareAndSet(false, true)) {
+        CompletableFuture<TurnReport> read = LongRead.inSteps(readers, steps);
+        var _ = report.whenComplete((_, _) -> read.cancel(false));
+        var _ =
+            read.whenComplete((result, failure) -> {
+              var _ =
+                  failure == null ? report.complete(result) : report.completeExceptionally(failure);
+            });
+      }
     }
   }
 

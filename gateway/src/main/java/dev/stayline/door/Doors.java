@@ -2,6 +2,7 @@ package dev.stayline.door;
 
 import dev.stayline.access.Device;
 import dev.stayline.bridge.ModelBridge;
+import dev.stayline.capacity.Vitals;
 import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpRoute;
 import dev.stayline.door.bridge.BridgeDoor;
@@ -36,6 +37,7 @@ import io.netty.channel.group.ChannelGroupFuture;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -50,6 +52,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The listening sockets, and the event loops that serve every connection. */
@@ -73,6 +76,13 @@ public final class Doors implements AutoCloseable {
           transport.handlers());
   private final ChannelGroup listeners = new DefaultChannelGroup(loops.next());
   private final ChannelGroup connections = new DefaultChannelGroup(loops.next());
+
+  private final Vitals.Watched loopsAlive =
+      Vitals.watch(
+          "door",
+          () ->
+              StreamSupport.stream(loops.spliterator(), false)
+                  .noneMatch(EventExecutor::isShuttingDown));
 
   public Doors(
       Catalogue catalogue,
@@ -193,6 +203,7 @@ public final class Doors implements AutoCloseable {
 
   @Override
   public void close() {
+    loopsAlive.close();
     listeners.close().awaitUninterruptibly();
     ChannelGroupFuture closed = connections.newCloseFuture();
     connections.forEach(channel ->

@@ -1,5 +1,6 @@
 package dev.stayline.feed;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionSummary;
@@ -174,8 +175,8 @@ public final class Feeds implements Surroundings.Listener {
   }
 
   CompletableFuture<Delivery> read(String sessionId, long from, long to) {
-    return CompletableFuture.supplyAsync(
-        () -> new Delivery(sessionId, history.catchUp(sessionId, from, to)), readers);
+    return LongRead.once(
+        readers, () -> new Delivery(sessionId, history.catchUp(sessionId, from, to)));
   }
 
   void remove(String sessionId, Subscription subscription) {

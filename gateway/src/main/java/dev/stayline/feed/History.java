@@ -2,18 +2,20 @@ package dev.stayline.feed;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.EventOperations.EventPage;
 import dev.stayline.protocol.operation.EventOperations.ReadEvents;
 import dev.stayline.session.Sessions;
+import dev.stayline.store.Cursors;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoreException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Reads stored events by index, a bounded amount at a time. Every method blocks. */
 public final class History {
@@ -41,11 +43,22 @@ public final class History {
       return new EventPage(events, !events.isEmpty() && events.getFirst().seq() > 1);
     }
     long after = requireNonNullElse(request.after(), 0L);
-    if (after >= lastSeq) {
-      return new EventPage(List.of(), false);
+    Cursors.requireNotLost(store, id, after, lastSeq);
+    List<Event> events = new ArrayList<>();
+    long cursor = after;
+    // It takes more than one round only where the numbers jump.
+    for (int bytes = 0; cursor < lastSeq && events.size() < limit && bytes < PAGE_BYTES; ) {
+      EventBatch batch =
+          forward(
+              id,
+              cursor + 1,
+              Math.min(cursor + limit - events.size(), lastSeq),
+              PAGE_BYTES - bytes);
+      events.addAll(batch.events());
+      bytes += batch.lines().length;
+      cursor = batch.lastSeq();
     }
-    EventBatch batch = forward(id, after + 1, Math.min(after + limit, lastSeq), PAGE_BYTES);
-    return new EventPage(batch.events(), batch.lastSeq() < lastSeq);
+    return new EventPage(events, cursor < lastSeq);
   }
 
   /** Returns the events that lead up to {@code lastSeq}, with tool calls in their latest form. */
@@ -53,13 +66,9 @@ public final class History {
     return ToolCallFolding.fold(backward(sessionId, lastSeq, SNAPSHOT_EVENTS));
   }
 
-  /** Returns the events up to {@code lastSeq}, which are read as they are needed. */
-  public Stream<Event> newestFirst(String sessionId, long lastSeq) {
-    return Stream.iterate(
-            backward(sessionId, lastSeq, SNAPSHOT_EVENTS),
-            page -> !page.isEmpty(),
-            page -> backward(sessionId, page.getFirst().seq() - 1, SNAPSHOT_EVENTS))
-        .flatMap(page -> page.reversed().stream());
+  /** Returns a page of the events that lead up to {@code lastSeq}, newest first. */
+  public List<Event> newestFirst(String sessionId, long lastSeq) {
+    return backward(sessionId, lastSeq, SNAPSHOT_EVENTS).reversed();
   }
 
   /** Returns a modest batch that starts at {@code from} and goes no further than {@code to}. */
@@ -93,24 +102,31 @@ public final class History {
   }
 
   private List<Event> backward(String sessionId, long to, int limit) {
-    long from = Math.max(1, to - limit + 1);
+
     Deque<EventBatch> batches = new ArrayDeque<>();
-    for (long next = to, bytes = 0; next >= from && bytes < PAGE_BYTES; ) {
-      EventBatch batch = batchWith(sessionId, next).slice(from, to);
-      batches.addFirst(batch);
-      bytes += batch.lines().length;
+    for (long next = to, left = limit, bytes = 0; next >= 1 && left > 0 && bytes < PAGE_BYTES; ) {
+      EventBatch batch = batchWith(sessionId, next).slice(next - left + 1, next);
+      // Otherwise it is a jump that ends beyond what is wanted.
+      if (batch.lastSeq() == next) {
+        batches.addFirst(batch);
+        left -= batch.size();
+        bytes += batch.lines().length;
+      }
       next = batch.firstSeq() - 1;
     }
     return batches.stream().flatMap(batch -> batch.events().stream()).toList();
   }
 
   private EventBatch batchWith(String sessionId, long seq) {
-    return store
-        .batchWith(sessionId, seq)
-        .orElseThrow(() ->
-            store.session(sessionId).isEmpty()
-                ? Sessions.notFound(sessionId)
-                : missing(sessionId, seq));
+    EventBatch batch =
+        store
+            .batchWith(sessionId, seq)
+            .orElseThrow(() ->
+                store.session(sessionId).isEmpty()
+                    ? Sessions.notFound(sessionId)
+                    : missing(sessionId, seq));
+    LongRead.countRead(batch.lines().length);
+    return batch;
   }
 
   private static StoreException missing(String sessionId, long seq) {

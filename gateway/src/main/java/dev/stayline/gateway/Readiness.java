@@ -2,11 +2,13 @@ package dev.stayline.gateway;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.capacity.Vitals;
 import dev.stayline.cluster.Hosts;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.store.GroupCommitJournal;
 import dev.stayline.store.Write;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * failed.
  */
 final class Readiness {
+  private static final Duration STUCK_AFTER = Duration.ofSeconds(30);
+
   private final BooleanSupplier stopping;
   private final GroupCommitJournal writer;
   private final @Nullable Hosts hosts;
@@ -42,6 +46,11 @@ final class Readiness {
   void require() {
     if (stopping.getAsBoolean()) {
       throw ErrorCode.STOPPING.because("The gateway is stopping");
+    }
+    Vitals.requireAlive();
+    if (writer.busyFor().compareTo(STUCK_AFTER) > 0) {
+      throw ErrorCode.STORAGE_FAILED.because(
+          "A write has been under way for more than %d s", STUCK_AFTER.toSeconds());
     }
     if (writer.tally().failing()) {
       throw ErrorCode.STORAGE_FAILED.because("The last write failed; `stayline doctor` says why");

@@ -262,6 +262,12 @@ public final class Catalogue {
       return ErrorCode.STORAGE_FAILED.because("Storage failed: %s", cause.getMessage()).failure();
     }
     LOG.log(Level.ERROR, "An operation failed", cause);
+    if (cause instanceof OutOfMemoryError) {
+      return ErrorCode.INTERNAL
+          .because(
+              "The gateway ran out of memory. Try again, or give it a larger heap with -Xmx in STAYLINE_JAVA_OPTS")
+          .failure();
+    }
     return ErrorCode.INTERNAL.because("The gateway failed; its log has the details").failure();
   }
 }

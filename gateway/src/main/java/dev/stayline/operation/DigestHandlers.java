@@ -1,9 +1,9 @@
 package dev.stayline.operation;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.digest.Reports;
 import dev.stayline.digest.Waits;
 import dev.stayline.protocol.operation.DigestOperations;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
@@ -16,6 +16,6 @@ public record DigestHandlers(Reports reports, Waits waits, Executor readers) {
     catalogue.add(DigestOperations.WAIT, (in, call) -> call.whileWanted(waits.await(in)));
     catalogue.add(
         DigestOperations.TRANSCRIPT,
-        (in, _) -> CompletableFuture.supplyAsync(() -> reports.transcript(in), readers));
+        (in, call) -> call.whileWanted(LongRead.inSteps(readers, reports.transcript(in))));
   }
 }

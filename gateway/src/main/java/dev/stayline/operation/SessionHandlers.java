@@ -3,6 +3,7 @@ package dev.stayline.operation;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.access.Device;
+import dev.stayline.capacity.LongRead;
 import dev.stayline.feed.History;
 import dev.stayline.notify.Notifier;
 import dev.stayline.proof.Exports;
@@ -63,8 +64,8 @@ public record SessionHandlers(
     catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
-    catalogue.add(EventOperations.READ, (in, _) -> read(() -> history.page(in)));
-    catalogue.add(ProofOperations.EXPORT, (in, _) -> read(() -> exports.part(in)));
+    catalogue.add(EventOperations.READ, (in, call) -> readLong(call, () -> history.page(in)));
+    catalogue.add(ProofOperations.EXPORT, (in, call) -> readLong(call, () -> exports.part(in)));
     catalogue.add(ProofOperations.AUTHORS, (in, _) -> read(() -> exports.authors(in.sessionId())));
   }
 
@@ -93,6 +94,10 @@ public record SessionHandlers(
     return starter
         .start(request, call)
         .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
+  }
+
+  private <T> CompletableFuture<T> readLong(Call call, Supplier<T> query) {
+    return call.whileWanted(LongRead.once(readers, query));
   }
 
   private <T> CompletableFuture<T> read(Supplier<T> query) {

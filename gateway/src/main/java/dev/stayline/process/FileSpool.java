@@ -1,7 +1,9 @@
 package dev.stayline.process;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.capacity.MemoryBudget;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -14,6 +16,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
@@ -39,6 +42,8 @@ final class FileSpool implements Spool {
 
   private final Shim shim;
   private final Valve valve;
+  private final SpoolFaults faults;
+  private final OutputMemory memory;
 
   /** Null if the folder is broken, in which case there is no output to be had. */
   private final @Nullable FileChannel output;
@@ -54,18 +59,28 @@ final class FileSpool implements Spool {
   private final Map<Path, Long> freed = new HashMap<>();
 
   /** Throws {@link UncheckedIOException} for a fault that may pass. */
-  FileSpool(SpoolFolder folder, Valve valve, Runnable onChange, Supervisor supervisor) {
+  FileSpool(
+      SpoolFolder folder,
+      Valve valve,
+      SpoolFaults faults,
+      Runnable onChange,
+      Supervisor supervisor) {
     this.folder = folder;
     this.onChange = onChange;
     this.supervisor = supervisor;
     shim = new Shim(folder);
     this.valve = valve;
+    this.faults = faults;
+    memory = new OutputMemory(MemoryBudget.OF_PROCESS, onChange);
     try {
       output =
-          Files.isRegularFile(folder.output()) && Files.isReadable(folder.output())
+          faults.verdict() == null
+                  && Files.isRegularFile(folder.output())
+                  && Files.isReadable(folder.output())
               ? FileChannel.open(folder.output())
               : null;
     } catch (IOException e) {
+      faults.readFailed(0, e);
       throw new UncheckedIOException(e.getMessage(), e);
     }
   }
@@ -79,6 +94,16 @@ final class FileSpool implements Spool {
     if (ending.get()) {
       return;
     }
+    try {
+      append(tail, end);
+      faults.written();
+    } catch (IOException e) {
+      faults.writeFailed(e);
+      throw failure("write", e);
+    }
+  }
+
+  private void append(byte[] tail, long end) throws IOException {
     long size = inputSize();
     long missing = end - size;
     if (size < 0 || missing < 0 || missing > tail.length) {
@@ -94,8 +119,6 @@ final class FileSpool implements Spool {
       }
       // Even if nothing was missing: the crash may have come between the append and the ring.
       folder.ring(false);
-    } catch (IOException e) {
-      throw failure("write", e);
     }
   }
 
@@ -131,7 +154,13 @@ final class FileSpool implements Spool {
 
   @Override
   public long outputSize() throws IOException {
-    long size = output == null ? 0 : output.size();
+    long size;
+    try {
+      size = output == null ? 0 : output.size();
+    } catch (IOException e) {
+      faults.readFailed(outputRead, e);
+      throw failure("read", e);
+    }
     if (output != null && size < outputRead) {
       damaged("its output has been cut short, as by a loss of power");
     }
@@ -161,9 +190,37 @@ final class FileSpool implements Spool {
       if (count < 0) {
         throw new EOFException("it has been cut short");
       }
+      faults.readUpTo(offset + count);
       return count;
     } catch (IOException e) {
+      faults.readFailed(offset, e);
       throw failure("read", e);
+    }
+  }
+
+  @Override
+  public OutputMemory memory() {
+    return memory;
+  }
+
+  @Override
+  public boolean keepNote(byte[] note) {
+    try {
+      Path next = Files.write(folder.note().resolveSibling("note.new"), note);
+      Files.move(next, folder.note(), StandardCopyOption.ATOMIC_MOVE);
+      return true;
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "The output stays until a note can be kept", e);
+      return false;
+    }
+  }
+
+  @Override
+  public Optional<byte[]> note() {
+    try {
+      return Optional.of(Files.readAllBytes(folder.note()));
+    } catch (IOException none) {
+      return Optional.empty();
     }
   }
 
@@ -212,6 +269,7 @@ final class FileSpool implements Spool {
   @Override
   public void release() {
     supervisor.forget(this);
+    memory.close();
     try {
       if (output != null) {
         output.close();
@@ -237,7 +295,7 @@ final class FileSpool implements Spool {
       endFailed = false;
       supervisor.inBackground(() -> end(false));
     } else if (output == null && Files.exists(folder.path())) {
-      damaged("its output cannot be opened");
+      damaged(requireNonNullElse(faults.verdict(), "its output cannot be opened"));
     } else if (output == null) {
       damage = "The spool %s is missing, as after a move or a restore".formatted(folder.path());
       stop(false);

@@ -22,6 +22,20 @@ public interface Spool {
   /** Reads a range that lies within {@link #outputSize}. */
   byte[] readOutput(long offset, int length) throws IOException;
 
+  /** Returns the memory in which output is read. {@link #release} gives it all back. */
+  default OutputMemory memory() {
+    return new OutputMemory(null, () -> {});
+  }
+
+  /** Keeps the reader's note across a restart, in place of the last. Returns whether it could. */
+  default boolean keepNote(byte[] note) {
+    return false;
+  }
+
+  default Optional<byte[]> note() {
+    return Optional.empty();
+  }
+
   /** The text of a range of standard error. */
   record Stderr(String text, long start, long end) {}
 

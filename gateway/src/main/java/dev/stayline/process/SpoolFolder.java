@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * bell     a FIFO that tells the shim that in.log has grown
  * out, err all output and standard error
  * exit     the agent's exit status
+ * note     what the gateway knows of a line of output that it is skipping
  * </pre>
  */
 record SpoolFolder(Path path) {
@@ -70,6 +71,10 @@ record SpoolFolder(Path path) {
 
   Path output() {
     return path.resolve(OUTPUT);
+  }
+
+  Path note() {
+    return path.resolve("note");
   }
 
   Path stderr() {

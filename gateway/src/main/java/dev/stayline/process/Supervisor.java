@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.capacity.Vitals;
 import dev.stayline.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
@@ -40,6 +41,9 @@ public final class Supervisor implements Processes, AutoCloseable {
   private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
   private static final Duration POLL_EVERY = Duration.ofMillis(20);
 
+  /** A spool that has failed at every attempt for so long is given up, and its agent is ended. */
+  private static final Duration GIVE_UP_AFTER = Duration.ofMinutes(1);
+
   /** Work that waits on processes. */
   interface Chore {
     void run() throws IOException, InterruptedException;
@@ -48,19 +52,20 @@ public final class Supervisor implements Processes, AutoCloseable {
   private final Path root;
   private final long maxUnreadBytes;
   private final WatchService watcher;
+  private final Vitals.Watched watcherThread;
   private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
 
   /** Spools that the system cannot watch promptly, each with the task that polls it. */
   private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
 
   private final Map<SpoolFolder, Valve> valves = new ConcurrentHashMap<>();
+  private final Map<SpoolFolder, SpoolFaults> faults = new ConcurrentHashMap<>();
+  private final Duration giveUpAfter;
 
   /** Spools that are finished with and could not be cleared away. Each check tries again. */
   private final Set<SpoolFolder> leftovers = ConcurrentHashMap.newKeySet();
 
-  private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(
-          Thread.ofPlatform().name("spool-checks").daemon().factory());
+  private final ScheduledExecutorService timer = Vitals.timer("spool-checks");
   private final ExecutorService chores = Executors.newVirtualThreadPerTaskExecutor();
 
   private final AtomicInteger launching = new AtomicInteger();
@@ -68,10 +73,16 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   /** An agent is held back while more than {@code maxUnreadBytes} of its output wait. */
   public Supervisor(Path root, long maxUnreadBytes) throws IOException {
+    this(root, maxUnreadBytes, GIVE_UP_AFTER);
+  }
+
+  Supervisor(Path root, long maxUnreadBytes, Duration giveUpAfter) throws IOException {
+    this.giveUpAfter = giveUpAfter;
     this.maxUnreadBytes = maxUnreadBytes;
     this.root = Files.createDirectories(root);
     watcher = root.getFileSystem().newWatchService();
-    Thread.ofPlatform().name("spool-watcher").daemon().start(this::watch);
+    watcherThread =
+        Vitals.start(Thread.ofPlatform().name("spool-watcher").daemon().unstarted(this::watch));
     var _ =
         timer.scheduleWithFixedDelay(
             this::checkAll, CHECK_EVERY.toMillis(), CHECK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
@@ -147,7 +158,13 @@ public final class Supervisor implements Processes, AutoCloseable {
   public Spool adopt(String processId, Runnable onChange) {
     SpoolFolder folder = folderOf(processId);
     Valve valve = valves.computeIfAbsent(folder, _ -> new Valve(folder, maxUnreadBytes));
-    FileSpool spool = new FileSpool(folder, valve, onChange, this);
+    FileSpool spool =
+        new FileSpool(
+            folder,
+            valve,
+            faults.computeIfAbsent(folder, _ -> new SpoolFaults(giveUpAfter)),
+            onChange,
+            this);
     if (!startWatching(spool)) {
       polled.put(
           spool,
@@ -258,6 +275,7 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   void delete(SpoolFolder folder) {
     valves.remove(folder);
+    faults.remove(folder);
     try {
       Trees.delete(folder.path());
     } catch (IOException e) {
@@ -275,15 +293,19 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       while (true) {
         WatchKey key = watcher.take();
-        List<WatchEvent<?>> events = key.pollEvents();
-        key.reset();
-        FileSpool spool = watched.get(key);
-        if (spool != null) {
-          events.forEach(event -> dispatch(event, spool));
-        }
+        Vitals.survive(() -> dispatch(key));
       }
     } catch (ClosedWatchServiceException | InterruptedException closed) {
       LOG.log(Level.DEBUG, "No longer watching spools");
+    }
+  }
+
+  private void dispatch(WatchKey key) {
+    List<WatchEvent<?>> events = key.pollEvents();
+    key.reset();
+    FileSpool spool = watched.get(key);
+    if (spool != null) {
+      events.forEach(event -> dispatch(event, spool));
     }
   }
 
@@ -319,6 +341,7 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    watcherThread.close();
     timer.shutdownNow();
     chores.close();
     followed().forEach(FileSpool::release);

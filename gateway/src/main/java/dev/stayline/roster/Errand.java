@@ -19,6 +19,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.io.IOException;
@@ -90,8 +91,10 @@ public final class Errand implements AutoCloseable, OutputReader.Lines {
         throw ErrorCode.AGENT_TIMEOUT.because(
             "The agent has not answered %s in %d s", call.method(), patience.toSeconds());
       }
-      if (!output.advance(this)) {
-        if (exit != null) {
+      OutputReader.Progress progress = output.advance(this);
+      spool.memory().handOver().run();
+      if (progress != OutputReader.Progress.READ) {
+        if (exit != null && progress == OutputReader.Progress.DRAINED) {
           throw ErrorCode.AGENT_EXITED.because(
               "The agent ended before it had answered %s. %s",
               call.method(), Content.excerpt(exit.stderr(), 1000));
@@ -120,6 +123,8 @@ public final class Errand implements AutoCloseable, OutputReader.Lines {
     for (AgentLine line : parser.parse(bytes, start, end)) {
       if (line instanceof AgentLine.Message(RpcMessage message)) {
         heard(message);
+      } else if (line instanceof AgentLine.PastLimit skipped) {
+        heard(skipped);
       }
     }
   }
@@ -156,7 +161,20 @@ public final class Errand implements AutoCloseable, OutputReader.Lines {
   }
 
   @Override
-  public void skipped(long length) {}
+  public void skipped(long length, Envelope envelope) {
+    heard(
+        new AgentLine.PastLimit(
+            envelope,
+            "has %d bytes, and may have up to %d outside a session"
+                .formatted(length, MAX_LINE_BYTES)));
+  }
+
+  private void heard(AgentLine.PastLimit skipped) {
+    skipped.answer().ifPresent(this::send);
+    if (skipped.repliesTo().filter(id -> id.asLong(0) == lastCallId).isPresent()) {
+      reply.completeExceptionally(new StaylineException(skipped.failure()));
+    }
+  }
 
   @Override
   public void close() throws IOException {

@@ -148,9 +148,15 @@ final class Attendant {
       if (raw != null) {
         current.spool().stderrFrom(raw.stderrOffset).ifPresent(session.raw()::heardOnStderr);
       }
-      if (!current.output().advance(session)) {
+      OutputReader.Progress progress = current.output().advance(session);
+      if (progress == OutputReader.Progress.NO_MEMORY) {
+        break;
+      }
+      if (progress == OutputReader.Progress.DRAINED) {
         if (exit != null) {
-          current.output().finish(session);
+          if (!current.output().finish(session)) {
+            break;
+          }
           session.exited(exit);
         }
         session.changes().caughtUp();
@@ -160,6 +166,11 @@ final class Attendant {
       reclaim(current);
     }
     return false;
+  }
+
+  /** Returns what gives back the memory of the output read so far, once that has been stored. */
+  Runnable handOverMemory() {
+    return current == null ? () -> {} : current.spool().memory().handOver();
   }
 
   /** Tells the session at once, so that a prompt goes to the next process and not to a dead one. */

@@ -80,6 +80,14 @@ final class Hearing {
     switch (line) {
       case AgentLine.SessionUpdate update -> updated(process, update);
       case AgentLine.Noise(String text) -> ledger.add(new AgentDiagnostic(text));
+      case AgentLine.PastLimit skipped -> {
+        ledger.add(new AgentDiagnostic(skipped.failure().message()));
+        skipped.answer().ifPresent(ledger::send);
+        skipped
+            .repliesTo()
+            .ifPresent(id ->
+                take(process, id).ifPresent(call -> refused(id.asLong(), call, skipped.failure())));
+      }
       case AgentLine.Message(RpcMessage.Request request) -> requests.asked(request);
       case AgentLine.Message(RpcMessage.Notification notification) -> notified(notification);
       case AgentLine.Message(RpcMessage.Result(JsonNode id, JsonNode result)) ->

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.acp.AgentLine;
 import dev.stayline.acp.Handshake;
 import dev.stayline.acp.Questions;
 import dev.stayline.process.Spool;
@@ -12,6 +13,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.ProcessInput;
 import dev.stayline.protocol.event.EventData.ProcessLaunched;
 import dev.stayline.protocol.event.EventData.ProcessOutput;
@@ -25,6 +27,8 @@ import dev.stayline.protocol.operation.ProcessOperations.PassedBack;
 import dev.stayline.protocol.operation.ProcessOperations.ProcessStarted;
 import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
 import dev.stayline.protocol.operation.ProcessOperations.WriteLine;
+import dev.stayline.protocol.rpc.Envelope;
+import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.HashMap;
 import java.util.Map;
@@ -188,6 +192,9 @@ final class RawProcess {
   void heard(String line) {
     RawFacts raw = raw();
     JsonNode json = treeOf(line);
+    if (json.isMissingNode() && endedCallPastLimit(line)) {
+      return;
+    }
     JsonNode params = json.path("params");
     RawFacts.Unanswered call =
         json.has("method") || RpcMessage.of(json).isEmpty()
@@ -212,6 +219,49 @@ final class RawProcess {
           Json.text(params.path("update"), "state", "").matches("running|requires_action"));
     }
     ledger.add(new ProcessOutput(line, sessionId));
+  }
+
+  /** Its owner never sees a line that is skipped, so the gateway answers in the owner's place. */
+  void skipped(AgentLine.PastLimit line) {
+    ledger.add(new AgentDiagnostic(line.failure().message()));
+    line.answer().ifPresent(ledger::send);
+    endCall(line, null);
+  }
+
+  /** A line that is too deep or too wide to parse is passed on, but may be a reply that is due. */
+  private boolean endedCallPastLimit(String line) {
+    try {
+      if (line.stripLeading().startsWith("{")) {
+        var _ = Json.INBOUND.readTree(line);
+      }
+      return false;
+    } catch (JacksonException e) {
+      byte[] bytes = line.getBytes(UTF_8);
+      return Json.limitBrokenIn(e)
+          .map(why ->
+              endCall(new AgentLine.PastLimit(Envelope.of(bytes, 0, bytes.length), why), line))
+          .orElse(false);
+    }
+  }
+
+  /**
+   * Fails the call that a line replies to. One who wrote the request gets the line, if it is here.
+   */
+  private boolean endCall(AgentLine.PastLimit reply, @Nullable String line) {
+    RawFacts.Unanswered call =
+        reply.repliesTo().map(id -> raw().unanswered.remove(id.toString())).orElse(null);
+    if (call != null) {
+      String error =
+          new String(
+              RpcMessage.refusal(
+                  call.id(), RpcErrors.encode(reply.failure(), RpcErrors.INTERNAL_ERROR)),
+              UTF_8);
+      replied(
+          call,
+          treeOf(error),
+          line != null && call.asker() == RawFacts.Asker.WRITER ? line : error);
+    }
+    return call != null;
   }
 
   private void replied(RawFacts.Unanswered call, JsonNode reply, String line) {

@@ -8,6 +8,7 @@ import dev.stayline.acp.AgentLine;
 import dev.stayline.acp.AgentLineParser;
 import dev.stayline.acp.Handshake;
 import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
 import dev.stayline.disk.Place;
 import dev.stayline.policy.Policy;
 import dev.stayline.process.Exit;
@@ -36,6 +37,9 @@ import dev.stayline.protocol.operation.TurnOperations.EditQueued;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.rpc.Envelope;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
 import java.lang.System.Logger;
@@ -70,6 +74,7 @@ final class Session implements OutputReader.Lines {
   private final Settings settings;
   private final Extensions extensions;
   private final Lifecycle lifecycle;
+  private final VoidPrompts voidPrompts;
   private final Hearing hearing;
   private final RawProcess raw;
   private final Deadlines deadlines;
@@ -97,6 +102,7 @@ final class Session implements OutputReader.Lines {
             (name, content) -> world.folders().keep(id, name, content));
     settings = new Settings(facts, ledger);
     lifecycle = new Lifecycle(facts, ledger, settings, world);
+    voidPrompts = new VoidPrompts(facts, ledger, world, queue, turns, lifecycle);
     extensions = new Extensions(facts, ledger);
     hearing = new Hearing(facts, ledger, world, lifecycle, turns, requests, settings, extensions);
     raw = new RawProcess(facts, ledger, lifecycle);
@@ -199,6 +205,7 @@ final class Session implements OutputReader.Lines {
    */
   void proceed() {
     ledger.factsMayHaveChanged();
+    voidPrompts.drop();
     if (facts.turn == null && !facts.queue.isEmpty() && !halted) {
       SessionDetail.QueuedPrompt next = facts.queue.getFirst();
       turns.begin(next.submissionId(), queue.contentOf(next), next.by());
@@ -406,17 +413,32 @@ final class Session implements OutputReader.Lines {
             new AgentDiagnostic(
                 "This line could not be handled: "
                     + new String(bytes, start, Math.min(end - start, 1024), UTF_8)));
+        if (line instanceof AgentLine.Message(RpcMessage.Request request)) {
+          Failure why =
+              ErrorCode.INTERNAL.because("The gateway could not handle this request").failure();
+          ledger.send(
+              RpcMessage.refusal(request.id(), RpcErrors.encode(why, RpcErrors.INTERNAL_ERROR)));
+        }
       }
       proceed();
     }
   }
 
   @Override
-  public void skipped(long length) {
-    ledger.add(
-        new AgentDiagnostic(
-            "A line of %d bytes from the agent was skipped; the limit agent_line is %d"
-                .formatted(length, world.limits().amount(Limit.AGENT_LINE))));
+  public void skipped(long length, Envelope envelope) {
+    Limits limits = world.limits();
+    AgentLine.PastLimit line =
+        new AgentLine.PastLimit(
+            envelope,
+            "has %d bytes, and may have up to %d (%s)"
+                .formatted(
+                    length, limits.amount(Limit.AGENT_LINE), limits.sourceOf(Limit.AGENT_LINE)));
+    if (facts.raw != null) {
+      raw.skipped(line);
+    } else {
+      hearing.hear(line);
+    }
+    proceed();
   }
 
   void launched() {

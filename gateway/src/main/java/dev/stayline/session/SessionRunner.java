@@ -195,7 +195,7 @@ final class SessionRunner {
         task.accept(reply);
       } catch (StaylineException refused) {
         answer(reply, null, refused);
-      } catch (RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
         served.add(reply);
         fault(e);
       }
@@ -353,18 +353,21 @@ final class SessionRunner {
     List<Runnable> answers = afterNextCommit;
     afterNextCommit = new ArrayList<>();
     Write.Advance commit = session.ledger().seal();
+    Loaded author = requireNonNull(loaded);
+    Runnable freeMemory = author.attendant().handOverMemory();
     if (commit == null) {
+      freeMemory.run();
       answers.forEach(Runnable::run);
       return;
     }
     Attendant.Orders orders = Attendant.Orders.from(session.facts());
-    Loaded author = requireNonNull(loaded);
     writing = true;
     var _ =
         world
             .journal()
             .write(commit)
             .whenComplete((_, failure) -> {
+              freeMemory.run();
               // Straight from the journal's thread, which saves subscribers a hand-over.
               if (failure == null && commit.events() != null) {
                 world.listener().appended(id, commit.events());
@@ -489,7 +492,7 @@ final class SessionRunner {
     mailbox.execute(() -> {
       try {
         task.run();
-      } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      } catch (IOException | RuntimeException | OutOfMemoryError | StackOverflowError e) {
         fault(e);
       }
     });

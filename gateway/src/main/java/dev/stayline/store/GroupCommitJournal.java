@@ -2,10 +2,13 @@ package dev.stayline.store;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.capacity.Vitals;
 import dev.stayline.protocol.operation.None;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store's one writer. It takes whatever is waiting, commits it with one sync, and reports; it
@@ -30,13 +33,16 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
   private volatile Tally tally = new Tally(0, 0, 0, 0, false);
   private final Thread writer = Thread.ofPlatform().name("journal").daemon().unstarted(this::run);
 
+  private final Vitals.Watched watched;
+  private volatile @Nullable Long committingSinceNanos;
+
   // Guarded by this.
   private List<Waiting> waiting = new ArrayList<>();
   private boolean closed;
 
   public GroupCommitJournal(Store store) {
     this.store = store;
-    writer.start();
+    watched = Vitals.start(writer);
   }
 
   @Override
@@ -52,8 +58,17 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
 
   private void run() {
     for (List<Waiting> group = take(); !group.isEmpty(); group = take()) {
-      commit(group);
+      List<Waiting> taken = group;
+      committingSinceNanos = System.nanoTime();
+      Vitals.survive(() -> commit(taken));
+      committingSinceNanos = null;
     }
+  }
+
+  /** Returns how long the commit that is under way has taken so far. */
+  public Duration busyFor() {
+    Long since = committingSinceNanos;
+    return since == null ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - since);
   }
 
   private void commit(List<Waiting> group) {
@@ -69,7 +84,7 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
         // So that only the culprit fails.
         group.forEach(entry -> commit(List.of(entry)));
       }
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       tally = tally.failed();
       group.forEach(entry -> entry.synced().completeExceptionally(e));
     }
@@ -96,6 +111,7 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
   /** Commits what is waiting, and refuses more. */
   @Override
   public void close() {
+    watched.close();
     synchronized (this) {
       closed = true;
       notifyAll();

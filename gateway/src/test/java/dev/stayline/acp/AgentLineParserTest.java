@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.protocol.json.ByteSink;
+import dev.stayline.protocol.rpc.Envelope;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Random;
@@ -109,10 +110,11 @@ class AgentLineParserTest {
   }
 
   @Test
-  void anUpdateTooDeepForClientsIsNoise() {
+  void anUpdateTooDeepForClientsIsPastALimit() {
     assertThat(parse(UPDATE.formatted("{\"a\":" + "[".repeat(300) + "]".repeat(300) + "}")))
-        .singleElement()
-        .isInstanceOf(AgentLine.Noise.class);
+        .containsExactly(
+            new AgentLine.PastLimit(
+                new Envelope(null, "session/update", false), "is nested more than 256 deep"));
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.stayline.door.acp.AcpService;
 import dev.stayline.door.acp.Wire;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Parsed;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.None;
 import java.io.IOException;
@@ -57,9 +58,12 @@ public final class AcpBridge implements Wire, Calls.Replies {
    * on.
    */
   public void run() throws IOException {
-    lines.read(line -> {
-      JsonNode message = crossing.toGateway(Calls.treeOf(line));
-      CompletableFuture.runAsync(() -> calls.dispatch(message, line.length), thread).join();
+    lines.read((parsed, line) -> {
+      Parsed message =
+          parsed instanceof Parsed.Tree(JsonNode json)
+              ? new Parsed.Tree(crossing.toGateway(json))
+              : parsed;
+      CompletableFuture.runAsync(() -> calls.dispatch(message, line), thread).join();
     });
     thread.execute(() -> {
       inputEnded = true;

@@ -3,6 +3,7 @@ package dev.stayline.cli.bridge;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.client.PeerHandler;
 import dev.stayline.client.SessionListener;
 import dev.stayline.door.acp.Upstream;
@@ -27,6 +28,9 @@ import tools.jackson.databind.JsonNode;
 final class ClientUpstream implements Upstream, PeerHandler {
   /** Events that may wait for the service's thread. Past that, the gateway is held back. */
   private static final int MAX_WAITING = 1024;
+
+  /** A large event counts as several, so that those which wait fit in the heap. */
+  private static final int BYTES_PER_PLACE = MemoryBudget.OF_PROCESS.largestMessage() / MAX_WAITING;
 
   private final GatewayLine gateway;
   private final Executor thread;
@@ -83,13 +87,16 @@ final class ClientUpstream implements Upstream, PeerHandler {
       @Override
       public void attached(Snapshot snapshot) {
         if (!attached.getAndSet(true)) {
-          hand(follower, () -> follower.attached(snapshot));
+          hand(follower, 1, () -> follower.attached(snapshot));
         }
       }
 
       @Override
       public void event(Event event) {
-        hand(follower, () -> follower.hear(event));
+        hand(
+            follower,
+            Math.clamp(event.data().length() / BYTES_PER_PLACE, 1, MAX_WAITING),
+            () -> follower.hear(event));
       }
 
       @Override
@@ -99,13 +106,13 @@ final class ClientUpstream implements Upstream, PeerHandler {
     };
   }
 
-  private void hand(Follower follower, Runnable task) {
-    room.acquireUninterruptibly();
+  private void hand(Follower follower, int places, Runnable task) {
+    room.acquireUninterruptibly(places);
     thread.execute(() -> {
-      room.release();
+      room.release(places);
       try {
         task.run();
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         // Going on would hide a missed event.
         follower.ended(e);
       }

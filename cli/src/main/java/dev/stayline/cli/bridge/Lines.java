@@ -1,33 +1,54 @@
 package dev.stayline.cli.bridge;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.stayline.config.Limit;
+import dev.stayline.config.Limits;
+import dev.stayline.door.link.Incoming;
+import dev.stayline.door.link.Parsed;
+import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.operation.None;
 import java.io.BufferedOutputStream;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /** Messages on a pair of streams, one a line. */
 final class Lines {
-  private final BufferedReader in;
+  /** Only this process's heap bounds a line here. The gateway has a limit of its own. */
+  private static final Limits LIMITS = Limits.STANDARD.with(Limit.CLIENT_MESSAGE, Long.MAX_VALUE);
+
+  private static final int BUFFER_BYTES = 64 * 1024;
+
+  private final InputStream in;
   private final OutputStream out;
   private final CompletableFuture<None> broken = new CompletableFuture<>();
 
   Lines(InputStream in, OutputStream out) {
-    this.in = new BufferedReader(new InputStreamReader(in, UTF_8));
-    this.out = new BufferedOutputStream(out, 64 * 1024);
+    this.in = in;
+    this.out = new BufferedOutputStream(out, BUFFER_BYTES);
   }
 
   /** Hands over each line that is not blank, until the input ends or the output has no reader. */
-  void read(Consumer<byte[]> each) throws IOException {
-    for (String line; !broken.isDone() && (line = in.readLine()) != null; ) {
-      if (!line.isBlank()) {
-        each.accept(line.getBytes(UTF_8));
+  void read(BiConsumer<Parsed, Incoming> each) throws IOException {
+    byte[] buffer = new byte[BUFFER_BYTES];
+    Incoming line = new Incoming(LIMITS);
+    for (int count; !broken.isDone() && (count = in.read(buffer)) >= 0; ) {
+      int start = 0;
+      for (int end; (end = ByteScan.indexOf('\n', buffer, start, count)) >= 0; start = end + 1) {
+        line.add(buffer, start, end);
+        handOver(line, each);
+        line = new Incoming(LIMITS);
+      }
+      line.add(buffer, start, count);
+    }
+    handOver(line, each);
+  }
+
+  private void handOver(Incoming line, BiConsumer<Parsed, Incoming> each) {
+    try (line) {
+      if (!line.end().isBlank() && !broken.isDone()) {
+        each.accept(line.parse(Runnable::run).join(), line);
       }
     }
   }

@@ -1,16 +1,21 @@
 package dev.stayline.cli.bridge;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.Incoming;
+import dev.stayline.door.link.Parsed;
 import dev.stayline.door.mcp.McpServers;
 import dev.stayline.door.mcp.ToolCall;
 import dev.stayline.door.mcp.Toolset;
 import dev.stayline.door.mcp.Withdrawals;
 import dev.stayline.door.mcp.Workbench;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.io.IOException;
@@ -21,6 +26,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.NullNode;
 
@@ -56,13 +62,19 @@ public final class McpBridge {
 
   /** Returns when the input has ended. */
   public void run() throws IOException {
-    lines.read(line -> take(Calls.treeOf(line)));
+    lines.read((parsed, line) -> {
+      switch (parsed) {
+        case Parsed.Tree(JsonNode json) -> take(json, line);
+        case Parsed.Refused(Envelope envelope, Failure why) ->
+            refuse(envelope.isReply() ? null : envelope.id(), why);
+      }
+    });
     CompletableFuture.allOf(unanswered.toArray(CompletableFuture[]::new))
         .completeOnTimeout(null, LAST_REPLIES_SECONDS, TimeUnit.SECONDS)
         .join();
   }
 
-  private void take(JsonNode tree) {
+  private void take(JsonNode tree, Incoming line) {
     switch (RpcMessage.of(tree).orElse(null)) {
       case RpcMessage.Request request -> {
         CompletableFuture<?> answered =
@@ -81,17 +93,20 @@ public final class McpBridge {
                         }));
         unanswered.removeIf(CompletableFuture::isDone);
         unanswered.add(answered);
+        line.retain();
+        var _ = answered.whenComplete((_, _) -> line.close());
         if ("session_prompt".equals(Json.text(request.params(), "name"))) {
           lastPrompt = answered.exceptionally(_ -> null);
         }
       }
       case RpcMessage.Notification notification -> withdrawals.notified("", notification);
-      case null ->
-          send(
-              RpcMessage.refusal(
-                  NullNode.getInstance(), RpcErrors.encode(Calls.faultOf(tree).failure())));
+      case null -> refuse(null, Calls.faultOf(tree).failure());
       default -> {}
     }
+  }
+
+  private void refuse(@Nullable JsonNode id, Failure why) {
+    send(RpcMessage.refusal(requireNonNullElse(id, NullNode.getInstance()), RpcErrors.encode(why)));
   }
 
   private void send(byte[] message) {

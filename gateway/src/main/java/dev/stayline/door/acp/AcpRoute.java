@@ -99,7 +99,7 @@ public final class AcpRoute implements Route {
     onConnection(
         exchange,
         wire -> {
-          wire.post(message, tree, exchange.bodySize(), inHeader);
+          wire.post(message, tree, exchange.body(), inHeader);
           exchange.accept();
         });
   }
@@ -121,7 +121,7 @@ public final class AcpRoute implements Route {
         new HttpWire(device, exchange.loop(), limits, service, () -> connections.remove(id));
     connections.put(id, wire);
     var _ =
-        wire.initialize(request, tree, exchange.bodySize())
+        wire.initialize(request, tree, exchange.body())
             .thenAccept(reply -> exchange.json(200, reply, Map.of(CONNECTION_ID, id)));
   }
 

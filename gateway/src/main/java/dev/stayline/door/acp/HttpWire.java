@@ -10,6 +10,7 @@ import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.ServerEvents;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Service;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
@@ -98,7 +99,7 @@ final class HttpWire implements Wire, Calls.Replies {
     return device.id().equals(caller.id());
   }
 
-  CompletableFuture<byte[]> initialize(RpcMessage.Request request, JsonNode tree, int size) {
+  CompletableFuture<byte[]> initialize(RpcMessage.Request request, JsonNode tree, Incoming source) {
     CompletableFuture<byte[]> answer = new CompletableFuture<>();
     destinations.put(
         request.id(),
@@ -106,11 +107,11 @@ final class HttpWire implements Wire, Calls.Replies {
           answer.complete(reply);
           done.run();
         });
-    calls.dispatch(tree, size);
+    calls.dispatch(tree, source);
     return answer;
   }
 
-  void post(RpcMessage message, JsonNode tree, int size, @Nullable String sessionId) {
+  void post(RpcMessage message, JsonNode tree, Incoming source, @Nullable String sessionId) {
     requireOpen();
     if (backlogBytes < CREDIT_BYTES) {
       aliveAtNanos = System.nanoTime();
@@ -130,7 +131,7 @@ final class HttpWire implements Wire, Calls.Replies {
             != null) {
       throw ErrorCode.INVALID_REQUEST.because("A request with this id has not been answered yet");
     }
-    calls.dispatch(tree, size);
+    calls.dispatch(tree, source);
   }
 
   private Destination destinationOf(RpcMessage.Request request, String key) {
@@ -231,6 +232,7 @@ final class HttpWire implements Wire, Calls.Replies {
       closed = true;
       sweep.cancel(false);
       onClose.run();
+      calls.close();
       service.close();
       List.copyOf(lanes.values())
           .forEach(lane -> Optional.ofNullable(lane.reader).ifPresent(ServerEvents::end));

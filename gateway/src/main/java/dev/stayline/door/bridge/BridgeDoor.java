@@ -6,10 +6,10 @@ import dev.stayline.bridge.ModelBridge;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
+import dev.stayline.door.link.Incoming;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.None;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -51,10 +51,13 @@ import org.jspecify.annotations.Nullable;
 public final class BridgeDoor extends ChannelInboundHandlerAdapter implements ModelBridge.Reply {
   private final Channel channel;
   private final ModelBridge bridge;
-  private final Limits limits;
+
   private final Future<?> deadline;
   private final CompletableFuture<None> gone = new CompletableFuture<>();
-  private ByteSink body = new ByteSink(0);
+
+  /** It counts until the connection closes, since the call keeps it for as long. */
+  private final Incoming body;
+
   private ModelBridge.@Nullable Caller caller;
   private @Nullable Failure refusal;
   private boolean taken;
@@ -62,7 +65,7 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   private BridgeDoor(Channel channel, ModelBridge bridge, Limits limits) {
     this.channel = channel;
     this.bridge = bridge;
-    this.limits = limits;
+    body = new Incoming(limits);
     deadline =
         channel
             .eventLoop()
@@ -87,7 +90,6 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
       }
     } catch (StaylineException e) {
       refusal = e.failure();
-      body = new ByteSink(0);
     } finally {
       ReferenceCountUtil.release(message);
     }
@@ -96,11 +98,18 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
     if (!taken && message instanceof LastHttpContent) {
       taken = true;
       if (refusal == null) {
-        bridge.relay(requireNonNull(caller), body.toArray(), this);
-        body = new ByteSink(0);
+        relay();
       } else {
         refuse(refusal);
       }
+    }
+  }
+
+  private void relay() {
+    try {
+      bridge.relay(requireNonNull(caller), body.end().take(), this);
+    } catch (StaylineException e) {
+      refuse(e.failure());
     }
   }
 
@@ -121,10 +130,8 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
       deadline.cancel(false);
     }
     if (message instanceof HttpContent content) {
-      if (body.size() + content.content().readableBytes() > limits.amount(Limit.CLIENT_MESSAGE)) {
-        throw new StaylineException(Dispatcher.tooLarge(limits));
-      }
-      body.add(ByteBufUtil.getBytes(content.content()));
+      byte[] bytes = ByteBufUtil.getBytes(content.content());
+      body.add(bytes, 0, bytes.length);
     }
   }
 
@@ -190,6 +197,7 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   @Override
   public void channelInactive(ChannelHandlerContext context) {
     deadline.cancel(false);
+    body.close();
     gone.complete(None.NONE);
   }
 

@@ -1,10 +1,10 @@
 package dev.stayline.door.http;
 
 import dev.stayline.access.Device;
-import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.Incoming;
+import dev.stayline.door.link.Parsed;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.EventLoop;
@@ -31,7 +31,7 @@ import tools.jackson.databind.JsonNode;
 public final class Exchange {
   private final Channel channel;
   private final HttpRequest head;
-  private final byte[] body;
+  private final Incoming body;
   private final Device device;
   private final HttpContext shared;
   private final CompletableFuture<None> gone = new CompletableFuture<>();
@@ -41,21 +41,32 @@ public final class Exchange {
 
   private volatile @Nullable ServerEvents stream;
 
-  Exchange(Channel channel, FullHttpRequest request, Device device, HttpContext shared) {
+  Exchange(
+      Channel channel, FullHttpRequest request, Incoming body, Device device, HttpContext shared) {
     this.channel = channel;
     this.head =
         new DefaultHttpRequest(
             request.protocolVersion(), request.method(), request.uri(), request.headers());
-    this.body = ByteBufUtil.getBytes(request.content());
+    this.body = body.retain();
     this.device = device;
     this.shared = shared;
+    ChannelFutureListener onClose = _ -> gone.complete(None.NONE);
+    channel.closeFuture().addListener(onClose);
+    var _ = response.whenComplete((_, _) -> channel.closeFuture().removeListener(onClose));
+    var _ = CompletableFuture.anyOf(response, gone).whenComplete((_, _) -> releaseBody());
+  }
+
+  private void releaseBody() {
+    if (response.isDone()) {
+      body.close();
+    } else {
+      body.closeAfterWork();
+    }
   }
 
   CompletableFuture<FullHttpResponse> run(Route route) {
-    ChannelFutureListener onClose = _ -> gone.complete(None.NONE);
-    channel.closeFuture().addListener(onClose);
     attempt(() -> route.serve(this));
-    return response.whenComplete((_, _) -> channel.closeFuture().removeListener(onClose));
+    return response;
   }
 
   /** Runs a step of the work, and answers with whatever it throws. */
@@ -87,8 +98,9 @@ public final class Exchange {
     return channel.eventLoop();
   }
 
-  public int bodySize() {
-    return body.length;
+  /** Returns the body, for whoever needs to retain it beyond the response. */
+  public Incoming body() {
+    return body;
   }
 
   /** Completes if the client leaves before a response, and when a stream ends. */
@@ -96,10 +108,7 @@ public final class Exchange {
     return gone;
   }
 
-  /**
-   * Parses the body elsewhere, and goes on on the event loop. What is not JSON comes as the missing
-   * node.
-   */
+  /** Parses the body elsewhere, and goes on on the event loop. */
   public void withJson(Consumer<JsonNode> next) {
     CharSequence type = HttpUtil.getMimeType(head);
     if (type == null || !type.toString().strip().equalsIgnoreCase("application/json")) {
@@ -107,7 +116,7 @@ public final class Exchange {
           "This route takes 'Content-Type: application/json'");
     }
     var _ =
-        CompletableFuture.supplyAsync(() -> Calls.treeOf(body), shared.parsers())
+        parseBody()
             .thenAcceptAsync(next, loop())
             .exceptionally(failure -> {
               refuse(failure);
@@ -115,8 +124,8 @@ public final class Exchange {
             });
   }
 
-  byte[] body() {
-    return body;
+  CompletableFuture<JsonNode> parseBody() {
+    return body.parse(shared.parsers()).thenApply(Parsed::orThrow);
   }
 
   void respond(FullHttpResponse whole) {

@@ -7,14 +7,18 @@ import dev.stayline.access.Device;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
+import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.WebSocketCarrier;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -26,7 +30,6 @@ import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
@@ -62,6 +65,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   private final HttpContext shared;
   private final Gatekeeper gatekeeper;
+  private final BodyGatherer bodies;
 
   /** Completes on the event loop when every request so far has been answered. */
   private CompletableFuture<?> answered = completedFuture(None.NONE);
@@ -72,29 +76,22 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   private HttpDoor(HttpContext shared, Gatekeeper gatekeeper) {
     this.gatekeeper = gatekeeper;
     this.shared = shared;
+    this.bodies = new BodyGatherer(shared.limits());
   }
 
   static void install(
       ChannelPipeline pipeline, ChannelHandler codec, Probation probation, HttpContext shared) {
     Gatekeeper gatekeeper = new Gatekeeper(shared, probation);
     Limits limits = shared.limits();
-    HttpObjectAggregator aggregator =
-        new HttpObjectAggregator(limits.amount(Limit.CLIENT_MESSAGE)) {
-          @Override
-          protected void handleOversizedMessage(
-              ChannelHandlerContext context, HttpMessage oversized) {
-            context
-                .writeAndFlush(Responses.problem(Dispatcher.tooLarge(limits)))
-                .addListener(ChannelFutureListener.CLOSE);
-          }
-        };
+
     HttpDoor door = new HttpDoor(shared, gatekeeper);
     pipeline.addLast(
         new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
         codec,
         gatekeeper,
         new FileRoute(shared, gatekeeper, () -> door.answered.isDone()),
-        aggregator,
+        door.bodies,
+        new HttpObjectAggregator(limits.amount(Limit.CLIENT_MESSAGE)),
         door);
   }
 
@@ -111,6 +108,12 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+    try (Incoming body = bodies.take()) {
+      route(context, request, body);
+    }
+  }
+
+  private void route(ChannelHandlerContext context, FullHttpRequest request, Incoming body) {
     if (stream().isPresent()) {
       // Nothing can follow a stream on its connection.
       var _ = context.close();
@@ -151,20 +154,20 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (route.equals(METRICS)) {
-        serve(context, request, keepAlive, new OperationRoutes(shared)::scrape);
+        serve(context, request, body, keepAlive, new OperationRoutes(shared)::scrape);
         return;
       }
       Route plain = shared.routes().get(route);
       if (plain != null
           && !request.headers().containsValue(HttpHeaderNames.UPGRADE, "websocket", true)) {
-        serve(context, request, keepAlive, plain);
+        serve(context, request, body, keepAlive, plain);
         return;
       }
       if (!route.startsWith(API)) {
         Function<Link, Service> door = shared.sockets().doorAt(route, queryOf(request), device);
         Upgrade.accept(context.channel(), request, mayUpgrade(context), shared.limits());
         leave(context.pipeline());
-        Upgrade.serve(context.channel(), door, shared);
+        serveSocket(context.channel(), door);
         return;
       }
       boolean get = request.method().equals(HttpMethod.GET);
@@ -182,7 +185,8 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         return;
       }
       if (get && route.equals(EventStream.PATH)) {
-        serve(context, request, keepAlive, each -> EventStream.serve(each, shared.catalogue()));
+        serve(
+            context, request, body, keepAlive, each -> EventStream.serve(each, shared.catalogue()));
         return;
       }
       if (!request.method().equals(HttpMethod.POST)) {
@@ -191,6 +195,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       serve(
           context,
           request,
+          body,
           keepAlive,
           each -> new OperationRoutes(shared).call(each, route.substring(API.length())));
     } catch (StaylineException refused) {
@@ -199,9 +204,13 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   }
 
   private void serve(
-      ChannelHandlerContext context, FullHttpRequest request, boolean keepAlive, Route route) {
+      ChannelHandlerContext context,
+      FullHttpRequest request,
+      Incoming body,
+      boolean keepAlive,
+      Route route) {
     Exchange next =
-        new Exchange(context.channel(), request, gatekeeper.admitted().device(), shared);
+        new Exchange(context.channel(), request, body, gatekeeper.admitted().device(), shared);
     respond(
         context,
         keepAlive,
@@ -213,6 +222,16 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
                       .executor()
                       .execute(() -> exchange = next.equals(exchange) ? null : exchange));
         });
+  }
+
+  private void serveSocket(Channel channel, Function<Link, Service> door) {
+    ChannelPipeline pipeline = channel.pipeline();
+    WebSocketCarrier.install(pipeline, shared.limits());
+    pipeline.addLast(
+        new Dispatcher(channel, Framing.WEBSOCKET, door, shared.limits(), shared.parsers()));
+    if (shared.stopping().getAsBoolean()) {
+      pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
+    }
   }
 
   private Optional<ServerEvents> stream() {
@@ -271,6 +290,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     pipeline.remove(IdleStateHandler.class);
     pipeline.remove(Gatekeeper.class);
     pipeline.remove(FileRoute.class);
+    pipeline.remove(bodies);
     pipeline.remove(this);
   }
 

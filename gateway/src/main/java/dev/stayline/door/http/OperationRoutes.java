@@ -3,14 +3,10 @@ package dev.stayline.door.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.operation.Call;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.UpkeepOperations;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.concurrent.CompletableFuture;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /** The routes that are one call of an operation. */
 record OperationRoutes(HttpContext shared) {
@@ -18,7 +14,8 @@ record OperationRoutes(HttpContext shared) {
   void call(Exchange exchange, String operation) {
     Call call = new Call(exchange.device(), null, new CompletableFuture<>(), exchange.gone(), null);
     var _ =
-        CompletableFuture.supplyAsync(() -> parse(exchange.body()), shared.parsers())
+        exchange
+            .parseBody()
             .thenCompose(params ->
                 shared.catalogue().call(operation, params, call).thenApply(Responses::json))
             .whenComplete((response, failure) -> {
@@ -45,14 +42,5 @@ record OperationRoutes(HttpContext shared) {
               exchange.refuse(failure);
               return null;
             });
-  }
-
-  private static JsonNode parse(byte[] body) {
-    try {
-      return Json.parseInbound(body);
-    } catch (JacksonException e) {
-      throw ErrorCode.PARSE_ERROR.because(
-          "The body is not JSON in UTF-8, or is nested more than %d deep", Json.MAX_DEPTH);
-    }
   }
 }

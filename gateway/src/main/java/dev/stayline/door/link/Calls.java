@@ -1,22 +1,28 @@
 package dev.stayline.door.link;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.capacity.HeldBytes;
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.NullNode;
@@ -47,6 +53,12 @@ public final class Calls {
   private final Limits limits;
   private final Replies replies;
   private final Map<JsonNode, CompletableFuture<None>> withdrawals = new HashMap<>();
+
+  /** The messages whose requests are under way. Each leaves on the thread that ends its request. */
+  private final Set<Incoming> retained = ConcurrentHashMap.newKeySet();
+
+  private long unsentBytes;
+  private boolean closed;
   private int requestsInFlight;
   private int requestsForLater;
   private long bytesInFlight;
@@ -72,31 +84,36 @@ public final class Calls {
 
   /** Returns the missing node for whatever is not JSON. */
   public static JsonNode treeOf(byte[] bytes) {
-    try {
-      return Json.INBOUND.readTree(bytes);
-    } catch (JacksonException e) {
-      return MissingNode.getInstance();
-    }
+    return Parsed.of(bytes) instanceof Parsed.Tree(JsonNode json)
+        ? json
+        : MissingNode.getInstance();
   }
 
   /** Says what is wrong with a tree that is no message. */
   public static StaylineException faultOf(JsonNode tree) {
     return tree.isMissingNode()
-        ? ErrorCode.PARSE_ERROR.because(
-            "The message is not JSON, or is nested more than %d deep", Json.MAX_DEPTH)
+        ? ErrorCode.PARSE_ERROR.because("The message is not JSON")
         : ErrorCode.INVALID_REQUEST.because(
             "A message must be one JSON-RPC 2.0 object, such as {\"id\":1,\"method\":\"gateway.ping\"}");
   }
 
-  public void dispatch(JsonNode tree, int size) {
+  /** Takes a message. It retains {@code source} for as long as the request needs its memory. */
+  public void dispatch(Parsed parsed, Incoming source) {
+    switch (parsed) {
+      case Parsed.Tree(JsonNode json) -> dispatch(json, source);
+      case Parsed.Refused(Envelope envelope, Failure why) -> refuse(envelope, why);
+    }
+  }
+
+  public void dispatch(JsonNode tree, Incoming source) {
     switch (RpcMessage.of(tree).orElse(null)) {
-      case RpcMessage.Request request -> begin(request, size);
+      case RpcMessage.Request request -> begin(request, source);
       case RpcMessage.Notification(String method, JsonNode params)
           when method.equals(RpcMessage.CANCEL) ->
           Optional.ofNullable(withdrawals.get(params.path("requestId")))
               .ifPresent(withdrawn -> withdrawn.complete(None.NONE));
       case RpcMessage.Notification(String method, JsonNode params) ->
-          hold(service.notification(method, params), size);
+          hold(service.notification(method, params), source);
       case RpcMessage.Result(JsonNode id, JsonNode result) ->
           Optional.ofNullable(replies.asked(id))
               .ifPresentOrElse(reply -> reply.complete(result), () -> service.answered(id, result));
@@ -106,23 +123,66 @@ public final class Calls {
                   reply ->
                       reply.completeExceptionally(new StaylineException(RpcErrors.decode(error))),
                   () -> service.answered(id, null));
-      case null -> {
-        requestsInFlight++;
-        JsonNode id = NullNode.getInstance();
-        reply(id, RpcMessage.refusal(id, service.errorFor(faultOf(tree).failure())), 0);
+      case null -> refuse(NullNode.getInstance(), faultOf(tree).failure());
+    }
+  }
+
+  /** A request is answered under its own id, and a reply fails the call that waits for it. */
+  private void refuse(Envelope envelope, Failure why) {
+    JsonNode id = requireNonNullElse(envelope.id(), NullNode.getInstance());
+    CompletableFuture<JsonNode> asked = envelope.isReply() ? replies.asked(id) : null;
+    if (asked != null) {
+      asked.completeExceptionally(
+          new StaylineException(
+              new Failure(why.code(), "The reply was refused. " + why.message(), null)));
+    } else if (envelope.isReply()) {
+      service.answered(id, null);
+      refuse(NullNode.getInstance(), why);
+    } else {
+      refuse(id, why);
+    }
+  }
+
+  private void refuse(JsonNode id, Failure why) {
+    requestsInFlight++;
+    reply(id, RpcMessage.refusal(id, service.errorFor(why)), 0);
+  }
+
+  private void hold(CompletableFuture<?> work, Incoming source) {
+    if (!work.isDone()) {
+      int size = source.size();
+      retained.add(source.retain());
+      requestsInFlight++;
+      bytesInFlight += size;
+      var _ =
+          work.whenComplete((_, _) -> {
+            release(source);
+            replies.onThread(() -> landed(size));
+          });
+    }
+  }
+
+  private void release(Incoming source) {
+    if (retained.remove(source)) {
+      source.close();
+    }
+  }
+
+  /** The connection has ended, so its requests and replies may never do so. */
+  public void close() {
+    closed = true;
+    MemoryBudget.OF_PROCESS.addUnsentReplies(-unsentBytes);
+    unsentBytes = 0;
+    for (Incoming source : List.copyOf(retained)) {
+      if (retained.remove(source)) {
+        source.closeAfterWork();
       }
     }
   }
 
-  private void hold(CompletableFuture<?> work, int size) {
-    if (!work.isDone()) {
-      requestsInFlight++;
-      bytesInFlight += size;
-      var _ = work.whenComplete((_, _) -> replies.onThread(() -> landed(size)));
-    }
-  }
-
-  private void begin(RpcMessage.Request request, int size) {
+  private void begin(RpcMessage.Request request, Incoming source) {
+    int size = source.size();
+    retained.add(source.retain());
     JsonNode id = request.id();
     CompletableFuture<None> withdrawn = new CompletableFuture<>();
     withdrawals.put(id, withdrawn);
@@ -134,15 +194,23 @@ public final class Calls {
     } catch (RuntimeException e) {
       outcome = failedFuture(e);
     }
-    replyWhen(id, outcome, withdrawn, size);
+    replyWhen(id, outcome, withdrawn, source, size);
   }
 
   private void replyWhen(
-      JsonNode id, CompletableFuture<?> outcome, CompletableFuture<None> withdrawn, int size) {
+      JsonNode id,
+      CompletableFuture<?> outcome,
+      CompletableFuture<None> withdrawn,
+      Incoming source,
+      int size) {
     var _ =
         outcome.whenComplete((result, failure) -> {
           if (result instanceof Service.Later(CompletableFuture<?> later, boolean holdsRequest)) {
             int held = holdsRequest ? size : 0;
+            source.finishWork();
+            if (!holdsRequest) {
+              release(source);
+            }
             replies.onThread(() -> {
               requestsForLater++;
               var _ =
@@ -150,7 +218,7 @@ public final class Calls {
                       replies.onThread(() -> {
                         requestsForLater--;
                         requestsInFlight++;
-                        replyWhen(id, later, withdrawn, held);
+                        replyWhen(id, later, withdrawn, source, held);
                       }));
               landed(size - held);
             });
@@ -158,6 +226,7 @@ public final class Calls {
           }
           // Encoded where it completes, which for a large result is off the event loop.
           byte[] message = encode(id, result, failure);
+          release(source);
           replies.onThread(() -> {
             withdrawals.remove(id, withdrawn);
             reply(id, message, size);
@@ -181,9 +250,35 @@ public final class Calls {
     replies.landed();
   }
 
-  private void reply(JsonNode id, byte[] message, int requestSize) {
+  private void reply(JsonNode id, byte[] wanted, int requestSize) {
+    // Only a connection that is behind itself is refused, so one that never reads harms no other.
+    byte[] message =
+        Math.min(wanted.length, unsentBytes) > HeldBytes.SMALL_BYTES
+                && MemoryBudget.OF_PROCESS.hasTooManyUnsentReplies()
+            ? RpcMessage.refusal(
+                id,
+                service.errorFor(
+                    ErrorCode.QUEUE_FULL
+                        .because(
+                            "The request was carried out, but there is no room for its reply beside those that this connection has not read yet")
+                        .failure()))
+            : wanted;
     int size = message.length;
     bytesInFlight += size;
-    replies.reply(id, message, () -> landed(size + requestSize));
+    countUnsent(size);
+    replies.reply(
+        id,
+        message,
+        () -> {
+          countUnsent(-size);
+          landed(size + requestSize);
+        });
+  }
+
+  private void countUnsent(int bytes) {
+    if (!closed) {
+      unsentBytes += bytes;
+      MemoryBudget.OF_PROCESS.addUnsentReplies(bytes);
+    }
   }
 }

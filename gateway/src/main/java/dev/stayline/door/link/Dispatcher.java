@@ -2,9 +2,9 @@ package dev.stayline.door.link;
 
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
+import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.rpc.RpcMessage;
 import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.wire.MalformedException;
 import io.netty.channel.Channel;
@@ -12,8 +12,6 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.DecoderException;
-import io.netty.handler.codec.TooLongFrameException;
-import io.netty.handler.codec.http.websocketx.CorruptedWebSocketFrameException;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -24,7 +22,6 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.NullNode;
 
 /**
  * The receiving side of a socket. Messages are dispatched in the order in which they came. At the
@@ -38,9 +35,6 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   /** Fired through a pipeline to close its connection. */
   public record Close(WebSocketCloseStatus status) {}
 
-  /** Longer messages are parsed off the event loop, which other connections share. */
-  private static final int PARSE_INLINE_BYTES = 128 * 1024;
-
   private static final Logger LOG = System.getLogger(Dispatcher.class.getName());
 
   private final Channel channel;
@@ -49,13 +43,21 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   private final Limits limits;
   private final Executor parsers;
 
-  /** JSON as bytes, and frames. Reading pauses while anything waits, so this holds one read. */
+  /**
+   * {@link Incoming} messages, and frames. Reading pauses while anything waits, so this holds one
+   * read.
+   */
   private final Queue<Object> inbox = new ArrayDeque<>();
 
   private long inboxBytes;
 
   private final Calls calls;
+
+  /**
+   * Whether a large message is being parsed off the event loop, or waits for the memory for that.
+   */
   private boolean parsing;
+
   private boolean draining;
   private boolean inputEnded;
 
@@ -72,18 +74,25 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     this.parsers = parsers;
     this.calls = new Calls(service, limits, this);
     link.onClose(() -> {
+      inbox.forEach(Dispatcher::drop);
       inbox.clear();
+      calls.close();
       service.close();
     });
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    if (link.isClosed()) {
-      return;
-    }
-    if (inboxBytes > limits.amount(Limit.BYTES_IN_FLIGHT)) {
+    if (message instanceof Incoming incoming && incoming.isTooLarge() && !link.isClosed()) {
+      calls.dispatch(incoming.parseNow(), incoming);
+      link.close(
+          new WebSocketCloseStatus(
+              WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
+    } else if (inboxBytes > limits.bytes(Limit.BYTES_IN_FLIGHT)) {
       link.expel("too-much-in-flight");
+    }
+    if (link.isClosed()) {
+      drop(message);
       return;
     }
     inbox.add(message);
@@ -92,7 +101,13 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   }
 
   private static int sizeOf(Object message) {
-    return message instanceof Frame frame ? frame.size() : ((byte[]) message).length;
+    return message instanceof Frame frame ? frame.size() : ((Incoming) message).size();
+  }
+
+  private static void drop(Object message) {
+    if (message instanceof Incoming incoming) {
+      incoming.close();
+    }
   }
 
   private void drain() {
@@ -107,7 +122,7 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
         if (message instanceof Frame frame) {
           service.frame(frame);
         } else {
-          parse((byte[]) message);
+          parse((Incoming) message);
         }
       }
     } finally {
@@ -127,23 +142,31 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     return !parsing && calls.hasRoom();
   }
 
-  private void parse(byte[] bytes) {
-    if (bytes.length <= PARSE_INLINE_BYTES) {
-      calls.dispatch(Calls.treeOf(bytes), bytes.length);
+  private void parse(Incoming message) {
+    if (message.isSmall()) {
+      try (message) {
+        calls.dispatch(message.parseNow(), message);
+      }
       return;
     }
     parsing = true;
     var _ =
-        CompletableFuture.supplyAsync(() -> Calls.treeOf(bytes), parsers)
-            .whenComplete((tree, failure) ->
+        message
+            .parse(parsers)
+            .whenComplete((parsed, failure) ->
                 onThread(() -> {
                   parsing = false;
-                  if (failure != null) {
-                    link.abort(failure);
-                  } else if (!link.isClosed()) {
-                    calls.dispatch(tree, bytes.length);
-                    drain();
+                  try (message) {
+                    if (!link.isClosed()) {
+                      calls.dispatch(
+                          failure == null
+                              ? parsed
+                              : new Parsed.Refused(
+                                  message.envelope(), Catalogue.failureOf(failure)),
+                          message);
+                    }
                   }
+                  drain();
                 }));
   }
 
@@ -198,13 +221,6 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     LOG.log(Level.DEBUG, "A connection has failed", cause);
     switch (cause) {
-      case TooLongFrameException _ -> closeAsTooLarge();
-      case CorruptedWebSocketFrameException corrupt
-          when corrupt.closeStatus().equals(WebSocketCloseStatus.MESSAGE_TOO_BIG) ->
-          closeAsTooLarge();
-      case MalformedException malformed
-          when malformed.category() == MalformedException.Category.MESSAGE_TOO_LARGE ->
-          closeAsTooLarge();
       case MalformedException malformed ->
           link.close(
               new WebSocketCloseStatus(
@@ -217,17 +233,11 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     }
   }
 
-  private void closeAsTooLarge() {
-    link.send(RpcMessage.refusal(NullNode.getInstance(), service.errorFor(tooLarge(limits))));
-    link.close(
-        new WebSocketCloseStatus(WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
-  }
-
   public static Failure tooLarge(Limits limits) {
     return ErrorCode.TOO_LARGE
         .because(
-            "A message may have up to %d bytes (the limit client_message)",
-            limits.amount(Limit.CLIENT_MESSAGE))
+            "A message may have up to %d bytes (%s)",
+            limits.amount(Limit.CLIENT_MESSAGE), limits.sourceOf(Limit.CLIENT_MESSAGE))
         .failure();
   }
 }

@@ -1,6 +1,5 @@
 package dev.stayline.door.link;
 
-import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.wire.MalformedException;
@@ -26,13 +25,18 @@ public final class StreamCarrier extends SimpleChannelInboundHandler<ByteBuf> {
 
   @Override
   public void handlerAdded(ChannelHandlerContext context) {
+    MessageGatherer lines = new MessageGatherer(context, limits);
     decoder =
         new StreamDecoder(
-            limits.amount(Limit.CLIENT_MESSAGE),
-            new StreamDecoder.Messages() {
+            new StreamDecoder.Pieces() {
               @Override
-              public void json(byte[] line) {
-                context.fireChannelRead(line);
+              public void pieceOfLine(byte[] bytes, int start, int end) {
+                lines.add(bytes, start, end);
+              }
+
+              @Override
+              public void endOfLine() {
+                lines.endLine();
               }
 
               @Override

@@ -107,7 +107,10 @@ class FailedSendTest {
   }
 
   private static Object request(String method, Object params) {
-    return RpcMessage.request(1, method, params);
+    byte[] bytes = RpcMessage.request(1, method, params);
+    var message = new Incoming(Limits.STANDARD);
+    message.add(bytes, 0, bytes.length);
+    return message.end();
   }
 
   private Service counted(Service service) {

@@ -3,9 +3,12 @@ package dev.stayline.protocol.json;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
@@ -23,21 +26,28 @@ public final class Json {
   /** How deep a client's or an agent's message may nest. */
   public static final int MAX_DEPTH = 256;
 
+  /**
+   * How many tokens (names, values and brackets) such a message may have. Each takes far more
+   * memory in a tree than in text, so a heap under 512 MiB allows fewer.
+   */
+  public static final long MAX_TOKENS = Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 512);
+
   /** Reads what the gateway wrote, which wraps such messages in a few levels of its own. */
-  public static final JsonMapper MAPPER = mapper(2 * MAX_DEPTH);
+  public static final JsonMapper MAPPER = mapper(2 * MAX_DEPTH, -1);
 
   /** Reads what clients and agents send. */
-  public static final JsonMapper INBOUND = mapper(MAX_DEPTH);
+  public static final JsonMapper INBOUND = mapper(MAX_DEPTH, MAX_TOKENS);
 
   private Json() {}
 
-  private static JsonMapper mapper(int maxDepth) {
+  private static JsonMapper mapper(int maxDepth, long maxTokens) {
     JsonFactory factory =
         JsonFactory.builder()
             .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
             .streamReadConstraints(
                 StreamReadConstraints.builder()
                     .maxNestingDepth(maxDepth)
+                    .maxTokenCount(maxTokens)
                     .maxStringLength(Integer.MAX_VALUE)
                     .build())
             .build();
@@ -59,6 +69,27 @@ public final class Json {
             ? 3
             : 0;
     return INBOUND.readTree(bytes, start, bytes.length - start);
+  }
+
+  /**
+   * Says which limit a message has broken, in words that follow "The message". Returns nothing if
+   * it has failed to parse for another reason.
+   */
+  public static Optional<String> limitBrokenIn(JacksonException failure) {
+    if (!(failure instanceof StreamConstraintsException)) {
+      return Optional.empty();
+    }
+    // Jackson tells its constraints apart only by naming their getters.
+    String reason = failure.getOriginalMessage();
+    return Optional.of(
+        reason.contains("getMaxTokenCount")
+            ? "has more than %d JSON tokens (names, values and brackets)".formatted(MAX_TOKENS)
+            : reason.contains("getMaxNestingDepth")
+                ? "is nested more than %d deep".formatted(MAX_DEPTH)
+                : "has a number of more than %d digits, or a name of more than %d characters"
+                    .formatted(
+                        StreamReadConstraints.DEFAULT_MAX_NUM_LEN,
+                        StreamReadConstraints.DEFAULT_MAX_NAME_LEN));
   }
 
   public static ObjectNode object() {

@@ -16,6 +16,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Checks JSON parameters against an operation's input record, and says plainly what is wrong. */
 public final class Binder {
+  /** How many items a list parameter may have, unless they are plain strings such as paths. */
+  public static final int MAX_ITEMS = 10_000;
+
   private Binder() {}
 
   /** Returns the parameters as the operation's input. Absent ones count as an empty object. */
@@ -69,12 +72,37 @@ public final class Binder {
       if (expected != null) {
         throw ErrorCode.INVALID_PARAMS.because("'%s' must be %s", component.getName(), expected);
       }
+      if (value != null && component.getType() == List.class) {
+        checkItems(component, value);
+      }
       // A misspelt condition would otherwise be dropped, and leave a rule that allows everything.
       if (value != null
           && component.getGenericType() instanceof ParameterizedType list
           && list.getActualTypeArguments()[0] == Rule.class) {
         value.forEach(rule -> check("A rule", Rule.class, rule));
       }
+    }
+  }
+
+  private static void checkItems(RecordComponent component, JsonNode items) {
+    Class<?> type =
+        ((ParameterizedType) component.getGenericType()).getActualTypeArguments()[0]
+                instanceof Class<?> item
+            ? item
+            : Object.class;
+    if (type != String.class) {
+      checkCount(component.getName(), items.size());
+    } else if (!items.valueStream().allMatch(JsonNode::isString)) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'%s' must be an array of strings", component.getName());
+    }
+  }
+
+  /** Refuses a list with too many items. An input that a door builds by itself calls this too. */
+  static void checkCount(String name, int items) {
+    if (items > MAX_ITEMS) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'%s' has %d items, and may have at most %d", name, items, MAX_ITEMS);
     }
   }
 

@@ -117,6 +117,7 @@ public final class SessionOperations {
       if (title != null) {
         title = checkedTitle(title);
       }
+      Binder.checkCount("mcpServers", mcpServers == null ? 0 : mcpServers.size());
       checkMcpServers(mcpServers);
     }
 

@@ -126,6 +126,7 @@ public final class TurnOperations {
     if (text != null ? text.isBlank() : content != null && content.isEmpty()) {
       throw ErrorCode.INVALID_PARAMS.because("The prompt is empty");
     }
+    Binder.checkCount("content", content == null ? 0 : content.size());
     if (content != null && !content.stream().allMatch(block -> block.path("type").isString())) {
       throw ErrorCode.INVALID_PARAMS.because(
           "Each block of 'content' must be an object with a 'type'");

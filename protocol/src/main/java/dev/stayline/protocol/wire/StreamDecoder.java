@@ -3,8 +3,7 @@ package dev.stayline.protocol.wire;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 
 /**
  * Cuts a byte stream into JSON lines and binary frames. A frame is a zero byte, which no JSON
@@ -14,9 +13,6 @@ import java.util.List;
 public final class StreamDecoder {
   private static final int PREFIX_BYTES = 5;
 
-  /** A long line is gathered in blocks, so that refusing it costs no more memory than the limit. */
-  private static final int BLOCK_BYTES = 256 * 1024;
-
   /** Takes whole messages. Blank lines are dropped. */
   public interface Messages {
     void json(byte[] line);
@@ -24,16 +20,29 @@ public final class StreamDecoder {
     void frame(Frame frame);
   }
 
-  private final int maxLineBytes;
-  private final Messages messages;
-  private final List<byte[]> blocks = new ArrayList<>();
-  private ByteSink partial = new ByteSink(0);
-  private int gathered;
-  private boolean inFrame;
+  /** Takes each line in pieces as they come, blank ones too, and whole frames. */
+  public interface Pieces {
+    /** The bytes are only lent. */
+    void pieceOfLine(byte[] bytes, int start, int end);
+
+    void endOfLine();
+
+    void frame(Frame frame);
+  }
+
+  private final Pieces pieces;
+
+  /** The frame that is arriving, with its prefix. */
+  private ByteSink frame = new ByteSink(0);
+
+  private boolean inLine;
+
+  public StreamDecoder(Pieces pieces) {
+    this.pieces = pieces;
+  }
 
   public StreamDecoder(int maxLineBytes, Messages messages) {
-    this.maxLineBytes = maxLineBytes;
-    this.messages = messages;
+    this(new WholeLines(maxLineBytes, messages));
   }
 
   /** Returns a frame as it goes on a stream. */
@@ -48,46 +57,36 @@ public final class StreamDecoder {
   /** Takes the next bytes, or throws {@link MalformedException}. */
   public void feed(byte[] bytes, int start, int end) {
     for (int at = start; at < end; ) {
-      if (gathered == 0) {
-        inFrame = bytes[at] == 0;
-      }
+      boolean inFrame = frame.size() > 0 || (!inLine && bytes[at] == 0);
       at = inFrame ? feedFrame(bytes, at, end) : feedLine(bytes, at, end);
     }
   }
 
   /** Takes the end of the stream, which also ends a last line. Half a frame is dropped. */
   public void finish() {
-    if (gathered > 0 && !inFrame) {
+    if (inLine) {
       feed(new byte[] {'\n'}, 0, 1);
     }
   }
 
   private int feedLine(byte[] bytes, int start, int end) {
     int lineFeed = ByteScan.indexOf('\n', bytes, start, end);
-    int stop = lineFeed < 0 ? end : lineFeed;
-    if (stop - start > maxLineBytes - gathered) {
-      throw new MalformedException(MalformedException.Category.MESSAGE_TOO_LARGE);
-    }
-    gather(bytes, start, stop);
-    if (lineFeed < 0) {
-      if (partial.size() >= BLOCK_BYTES) {
-        blocks.add(partial.toArray());
-        partial.clear();
-      }
+    inLine = lineFeed < 0;
+    pieces.pieceOfLine(bytes, start, inLine ? end : lineFeed);
+    if (inLine) {
       return end;
     }
-    byte[] line = take(0);
-    if (line.length > 1 || (line.length == 1 && line[0] != '\r')) {
-      messages.json(line);
-    }
+    pieces.endOfLine();
     return lineFeed + 1;
   }
 
   private int feedFrame(byte[] bytes, int start, int end) {
-    int stop = start + Math.min(end - start, wanted() - gathered);
-    gather(bytes, start, stop);
-    if (gathered == wanted()) {
-      messages.frame(Frame.decode(take(PREFIX_BYTES)));
+    int stop = start + Math.min(end - start, wanted() - frame.size());
+    frame.add(bytes, start, stop);
+    if (frame.size() == wanted()) {
+      byte[] whole = Arrays.copyOfRange(frame.array(), PREFIX_BYTES, frame.size());
+      frame = new ByteSink(0);
+      pieces.frame(Frame.decode(whole));
     }
     return stop;
   }
@@ -96,28 +95,13 @@ public final class StreamDecoder {
    * Returns how much of a frame must be gathered: its prefix, and once that is known, all of it.
    */
   private int wanted() {
-    if (gathered < PREFIX_BYTES) {
+    if (frame.size() < PREFIX_BYTES) {
       return PREFIX_BYTES;
     }
-    int length = ByteBuffer.wrap(partial.array()).getInt(1);
+    int length = ByteBuffer.wrap(frame.array()).getInt(1);
     if (length < 0 || length > Frame.MAX_BYTES) {
       throw new MalformedException(MalformedException.Category.FRAME_TOO_LARGE);
     }
     return PREFIX_BYTES + length;
-  }
-
-  private void gather(byte[] bytes, int start, int end) {
-    partial.add(bytes, start, end);
-    gathered += end - start;
-  }
-
-  private byte[] take(int skip) {
-    ByteBuffer whole = ByteBuffer.allocate(gathered - skip);
-    blocks.forEach(whole::put);
-    whole.put(partial.array(), skip, partial.size() - skip);
-    blocks.clear();
-    partial = new ByteSink(0);
-    gathered = 0;
-    return whole.array();
   }
 }

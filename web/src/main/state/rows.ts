@@ -79,6 +79,7 @@ export class Rows {
         note('The approval rules were changed');
         break;
       case 'session.context-lost':
+      case 'session.events-lost':
         note(event.data.message, 'problem');
         break;
       case 'session.state':

@@ -3,6 +3,7 @@ package dev.stayline.door.http;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.access.Device;
+import dev.stayline.capacity.Vitals;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
@@ -149,6 +150,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
 
   /** Health is told under any name, since a load balancer knows none. */
   private FullHttpResponse health(String route) {
+    Vitals.requireAlive();
     if (route.equals("/readyz")) {
       shared.entrance().requireReady().run();
     }

@@ -2,22 +2,14 @@ package dev.stayline.door.http;
 
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
-import dev.stayline.door.link.Dispatcher;
-import dev.stayline.door.link.Framing;
-import dev.stayline.door.link.Link;
-import dev.stayline.door.link.Service;
-import dev.stayline.door.link.WebSocketCarrier;
 import dev.stayline.protocol.ErrorCode;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.websocketx.WebSocketDecoderConfig;
-import io.netty.handler.codec.http.websocketx.WebSocketFrameAggregator;
 import io.netty.handler.codec.http.websocketx.WebSocketHandshakeException;
 import io.netty.handler.codec.http.websocketx.WebSocketServerHandshaker13;
-import java.util.function.Function;
 
 /** Turns an HTTP connection into a WebSocket for JSON-RPC. */
 final class Upgrade {
@@ -41,22 +33,6 @@ final class Upgrade {
     } catch (WebSocketHandshakeException e) {
       throw ErrorCode.INVALID_REQUEST.because(
           "This route is a WebSocket. For plain HTTP, use POST /api/v1/OPERATION");
-    }
-  }
-
-  /** Call it once the handlers for HTTP have left. */
-  static void serve(Channel channel, Function<Link, Service> door, HttpContext shared) {
-    Limits limits = shared.limits();
-    ChannelPipeline pipeline = channel.pipeline();
-    WebSocketCarrier carrier = new WebSocketCarrier(limits);
-
-    pipeline.addFirst(carrier.listener());
-    pipeline.addLast(
-        new WebSocketFrameAggregator(limits.amount(Limit.CLIENT_MESSAGE)),
-        carrier,
-        new Dispatcher(channel, Framing.WEBSOCKET, door, limits, shared.parsers()));
-    if (shared.stopping().getAsBoolean()) {
-      pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.stayline.disk;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import java.io.IOException;
@@ -40,7 +41,7 @@ public record Place(String root, String identity, boolean readOnly, @Nullable St
   /** Takes hold of the folder, if it is still the one that was pinned. */
   public Handle hold() throws IOException {
     Handle handle = Handle.of(Path.of(root));
-    if (handle.attributes().isDirectory() && handle.identity().equals(identity)) {
+    if (handle.attributes().isDirectory() && isSameFolder(handle)) {
       return handle;
     }
     handle.close();
@@ -49,12 +50,24 @@ public record Place(String root, String identity, boolean readOnly, @Nullable St
         root);
   }
 
+  /**
+   * Btrfs, NFS and overlays number their devices anew at each mount. On another device, the same
+   * inode is therefore the same folder, unless a symbolic link has led there.
+   */
+  private boolean isSameFolder(Handle handle) throws IOException {
+    String now = handle.identity();
+    return now.equals(identity)
+        || (identity.endsWith(now.substring(now.indexOf(':')))
+            && handle.path().toRealPath().equals(Path.of(root)));
+  }
+
   /** Returns the folder by which the workspace roots judge it. */
   public String origin() {
     return source != null ? source : root;
   }
 
   /** Says whether this folder or one above it has a {@code .git}, without asking git. */
+  @JsonIgnore
   public boolean isInRepository() {
     return Stream.iterate(Path.of(root), Objects::nonNull, Path::getParent)
         .anyMatch(folder -> Files.exists(folder.resolve(".git")));

@@ -2,6 +2,7 @@ package dev.stayline.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
@@ -51,11 +52,12 @@ abstract class AnswerCommand extends ClientCommand {
       throw new WrongUse(
           "Several requests are open in %s; name one:".formatted(waiting.sessionId())
               + open.stream()
-                  .map(request -> "\n  " + request.requestId() + "  " + request.title())
+                  .map(request ->
+                      "\n  " + request.requestId() + "  " + Printable.line(request.title()))
                   .collect(joining()));
     }
     Respond answer = answer(waiting.sessionId(), open.getFirst());
     ask(TurnOperations.RESPOND, answer);
-    return report(answer, verb() + ": " + open.getFirst().title());
+    return report(answer, verb() + ": " + Printable.line(open.getFirst().title()));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.OneLine;
 import java.net.URLDecoder;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
@@ -62,8 +63,7 @@ public final class Content {
 
   /** Returns the start of a text on one line, in at most {@code length} characters. */
   public static String excerpt(String text, int length) {
-    String line =
-        text.substring(0, Math.min(text.length(), 8 * length)).strip().replaceAll("\\s+", " ");
+    String line = OneLine.of(text.substring(0, Math.min(text.length(), 8 * length)));
     return line.codePointCount(0, line.length()) <= length
         ? line
         : line.substring(0, line.offsetByCodePoints(0, length - 1)) + "…";

@@ -1,6 +1,7 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.text.OneLine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,10 @@ public record SessionSummary(
     boolean raw,
     @Nullable String host,
     @Nullable Boolean unreachable) {
+  public SessionSummary {
+    title = title == null ? null : OneLine.of(title);
+  }
+
   public SessionSummary(
       String sessionId,
       String agent,

@@ -7,9 +7,12 @@ import dev.stayline.client.SessionListener;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.EventOperations.ReadEvents;
 import dev.stayline.protocol.operation.SessionDetail;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,7 +37,7 @@ final class LogCommand extends OnSession {
       throw new WrongUse("--tail takes 0 or more");
     }
     SessionDetail now = session(session);
-    long after = tail == null ? 0 : Math.max(0, now.lastSeq() - tail);
+    long after = tail == null ? 0 : beforeTheLast(tail, now);
     if (!follow && after == now.lastSeq()) {
       return DONE;
     }
@@ -74,5 +77,26 @@ final class LogCommand extends OnSession {
               }
             });
     return StaylineClient.waitFor(status);
+  }
+
+  /** Counts back by reading, since the numbers jump where events were lost. */
+  private long beforeTheLast(long count, SessionDetail session) {
+    long before = session.lastSeq() + 1;
+    for (long left = count; ; ) {
+      List<Event> page =
+          ask(
+                  EventOperations.READ,
+                  new ReadEvents(
+                      session.sessionId(), null, before, (int) Math.min(left + 1, 10_000)))
+              .events();
+      if (page.isEmpty()) {
+        return 0;
+      }
+      if (page.size() > left) {
+        return page.getFirst().seq();
+      }
+      left -= page.size();
+      before = page.getFirst().seq();
+    }
   }
 }

@@ -198,7 +198,7 @@ final class VerifyCommand extends Subcommand {
       return DONE;
     }
     Io.say(
-        "Verified: all %d events of the session %s, as of %s.\nSigned by %s\n"
+        "Verified: all events of the session %2$s up to number %1$d, as of %3$s.\nSigned by %4$s\n"
             .formatted(
                 header.events(),
                 header.sessionId(),

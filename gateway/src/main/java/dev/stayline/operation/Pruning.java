@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +66,7 @@ public record Pruning(@Nullable Cluster cluster, Sessions sessions, Store store,
     String cursor = null;
     do {
       SessionPage page = store.sessions(new ListSessions(cursor, null, wanted, null, null), PAGE);
-      List<CompletableFuture<Optional<SessionSummary>>> outcomes =
+      List<CompletableFuture<Pruned>> outcomes =
           page.sessions().stream()
               .filter(session ->
                   Objects.equals(session.host(), hostName)
@@ -76,26 +75,21 @@ public record Pruning(@Nullable Cluster cluster, Sessions sessions, Store store,
                           .contains(session.state())
                       && Duration.between(Instant.parse(session.updatedAt()), now).toSeconds()
                           >= request.idleSeconds())
-              .map(session ->
-                  (Boolean.TRUE.equals(request.dryRun())
-                          ? completedFuture(true)
-                          : sessions.deleteIfStill(session, device.id()))
-                      .thenApply(gone -> Optional.of(session).filter(_ -> gone)))
+              .map(session -> prune(session, request, device))
               .toList();
-      List<SessionSummary> gone =
-          outcomes.stream().map(CompletableFuture::join).flatMap(Optional::stream).toList();
-      pruned =
-          pruned.plus(
-              new Pruned(
-                  gone.size(),
-                  gone.stream().mapToLong(SessionSummary::lastSeq).sum(),
-                  gone,
-                  List.of()));
+      pruned = outcomes.stream().map(CompletableFuture::join).reduce(pruned, Pruned::plus);
       cursor = page.nextCursor();
     } while (cursor != null);
     if (!Boolean.TRUE.equals(request.dryRun())) {
       LOG.log(Level.INFO, "Sessions pruned by {0}: {1}", device.id(), pruned.count());
     }
     return pruned;
+  }
+
+  private CompletableFuture<Pruned> prune(SessionSummary session, Prune request, Device device) {
+    Pruned one = new Pruned(1, store.countEvents(session.sessionId()), List.of(session), List.of());
+    return Boolean.TRUE.equals(request.dryRun())
+        ? completedFuture(one)
+        : sessions.deleteIfStill(session, device.id()).thenApply(gone -> gone ? one : NOTHING);
   }
 }

@@ -1,5 +1,6 @@
 package dev.stayline.search;
 
+import dev.stayline.capacity.Vitals;
 import dev.stayline.disk.Libc;
 import dev.stayline.feed.History;
 import dev.stayline.protocol.event.EventBatch;
@@ -20,7 +21,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +38,7 @@ public final class Indexer implements AutoCloseable {
   private final Store store;
   private final History history;
   private final SearchIndex index;
-  private final ScheduledThreadPoolExecutor thread =
-      new ScheduledThreadPoolExecutor(
-          1,
-          Thread.ofPlatform().name("indexer").daemon().factory(),
-          new ThreadPoolExecutor.DiscardPolicy());
+  private final ScheduledThreadPoolExecutor thread = Vitals.timer("indexer");
 
   /** When each session that is ahead of the index last changed. */
   private final Map<String, Long> behind = new ConcurrentHashMap<>();
@@ -84,13 +80,13 @@ public final class Indexer implements AutoCloseable {
   }
 
   private void pass(Duration quiet) {
-    RuntimeException failure = null;
+    Throwable failure = null;
     for (String id : due(quiet)) {
       giveWay();
       behind.remove(id);
       try {
         index(id);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         changed(id);
         failure = e;
       }

@@ -48,6 +48,7 @@ class ArchitectureTest {
         .layer("ground")
         .definedBy(
             "dev.stayline.acp..",
+            "dev.stayline.capacity..",
             "dev.stayline.process..",
             "dev.stayline.store..",
             "dev.stayline.disk..",

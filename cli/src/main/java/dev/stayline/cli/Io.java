@@ -16,7 +16,6 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
@@ -80,12 +79,7 @@ final class Io {
    * one.
    */
   static boolean outputIsTerminal() {
-    try {
-      int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & 0170000;
-      return type == 0020000;
-    } catch (IOException e) {
-      return true;
-    }
+    return StreamKind.of("/dev/stdout") == StreamKind.DEVICE;
   }
 
   /** Prints what is not the command's result. */
@@ -115,6 +109,12 @@ final class Io {
               .collect(joining("  "))
               .stripTrailing());
     }
+  }
+
+  /** Asks the person at the terminal. Anything but a yes is a no. */
+  static boolean confirm(String question) {
+    String answer = requireNonNull(System.console()).readLine("%s [y/N] ", question);
+    return answer != null && answer.strip().matches("(?i)y|yes");
   }
 
   /** Reads what must not show on a screen: typed unseen at a terminal, or else piped in. */

@@ -29,6 +29,8 @@ final class PromptOptions {
   /** In base64, this leaves room in a message. */
   private static final int MAX_BYTES = 20 << 20;
 
+  private static final String STANDARD_INPUT = "Standard input";
+
   private static final Map<String, String> TYPE_BY_START =
       Map.of(
           "\u0089PNG.*",
@@ -64,6 +66,11 @@ final class PromptOptions {
           "Of those files and of standard input, such as windows-1251. Default: what their bytes show.")
   @Nullable String encoding;
 
+  @Option(
+      names = "--no-stdin",
+      description = "Leave standard input alone. Default: what is piped in follows the prompt.")
+  boolean noStdin;
+
   private int bytesRead;
 
   /** With no words and no file, or only a dash, the prompt is on standard input. */
@@ -72,16 +79,14 @@ final class PromptOptions {
       throw new Subcommand.WrongUse(
           "Give the prompt as arguments or with --file, not both. --attach sends a file along with a prompt");
     }
-    String text = String.join(" ", words);
-    if (file != null || words.equals(List.of("-")) || (words.isEmpty() && !Io.interactive())) {
-      String name = file != null ? file.toString() : "Standard input";
-      byte[] bytes = file != null ? read(file) : counted(System.in);
-      text =
-          decode(name, bytes)
-              .orElseThrow(() ->
-                  ErrorCode.INVALID_PARAMS.because(
-                      "%s is binary, and no prompt. --attach sends such a file; for UTF-16 with no byte-order mark, give --encoding",
-                      name));
+    String text;
+    if (file == null
+        && (words.equals(List.of("-")) || (words.isEmpty() && !noStdin && !Io.interactive()))) {
+      text = promptIn(STANDARD_INPUT, counted(System.in));
+    } else {
+      text = file != null ? promptIn(file.toString(), read(file)) : String.join(" ", words);
+      String piped = piped();
+      text = piped.isBlank() ? text : text + "\n\n" + piped;
     }
     if (text.isBlank() && attachments.isEmpty()) {
       throw new Subcommand.WrongUse(
@@ -93,6 +98,21 @@ final class PromptOptions {
       blocks.add(attach(attachment, read(attachment)));
     }
     return blocks;
+  }
+
+  private String piped() throws IOException {
+    boolean attached =
+        attachments.stream().anyMatch(path -> path.toString().matches("/dev/(stdin|fd/0)"));
+    Optional<InputStream> in = noStdin || attached ? Optional.empty() : PipedInput.open();
+    return in.isEmpty() ? "" : promptIn(STANDARD_INPUT, counted(in.get()));
+  }
+
+  private String promptIn(String name, byte[] bytes) {
+    return decode(name, bytes)
+        .orElseThrow(() ->
+            ErrorCode.INVALID_PARAMS.because(
+                "%s is binary, and no prompt. --attach sends such a file; for UTF-16 with no byte-order mark, give --encoding",
+                name));
   }
 
   /** The URI is no {@code file:} one, since the agent may be on another machine. */

@@ -30,7 +30,7 @@ import tools.jackson.databind.JsonNode;
       "The reply goes to standard output and all else to standard error. The status is 0 only if the agent finished its turn."
     })
 final class RunCommand extends ClientCommand {
-  @Parameters(paramLabel = "PROMPT", description = "Default: standard input.")
+  @Parameters(paramLabel = "PROMPT", description = "What is piped in follows it, or stands for it.")
   List<String> words = new ArrayList<>();
 
   @Mixin PromptOptions source = new PromptOptions();

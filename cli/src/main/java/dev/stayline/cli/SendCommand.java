@@ -18,7 +18,10 @@ final class SendCommand extends ClientCommand {
   @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
   String session = "";
 
-  @Parameters(index = "1..*", paramLabel = "PROMPT", description = "Default: standard input.")
+  @Parameters(
+      index = "1..*",
+      paramLabel = "PROMPT",
+      description = "What is piped in follows it, or stands for it.")
   List<String> words = new ArrayList<>();
 
   @Option(

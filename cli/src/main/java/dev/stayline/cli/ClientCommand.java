@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import dev.stayline.cli.display.Printable;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
@@ -13,6 +14,7 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -134,6 +136,45 @@ abstract class ClientCommand extends Subcommand {
       return ask(
           SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
     }
+  }
+
+  /**
+   * As {@link #session}, but with none given it is the newest of the repository that the command is
+   * run in. If that has none, it is the newest of all, and the user is told where that works.
+   */
+  final SessionDetail sessionToRead(@Nullable String given) {
+    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    if (here == null) {
+      return session(given);
+    }
+    return newestIn(here)
+        .orElseGet(() -> {
+          SessionDetail newest = session(null);
+          Io.note(
+              "No session works in this repository. This is of the newest, in "
+                  + Printable.name(newest.cwd()));
+          return newest;
+        });
+  }
+
+  /** As {@link #sessionToRead}, but it never turns to another repository unasked. */
+  final SessionDetail sessionToChange(@Nullable String given) {
+    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    if (here == null) {
+      return session(given);
+    }
+    return newestIn(here)
+        .orElseThrow(() ->
+            new WrongUse(
+                "No session works in this repository, %s. Name one with --session; `stayline ls` lists them"
+                    .formatted(Printable.name(here.top().toString()))));
+  }
+
+  private Optional<SessionDetail> newestIn(Checkout checkout) {
+    return sessions(null)
+        .filter(checkout::isWhereWorks)
+        .findFirst()
+        .map(found -> session(found.sessionId()));
   }
 
   /** As {@link #session}, but with none given it is the only one in one of these states. */

@@ -12,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-@Command(
-    name = "diff",
-    description = "Show what has changed in a session's folder since its first turn began.")
-final class DiffCommand extends OnSession {
+@Command(name = "diff", description = "Show what a session's turns have changed in its folder.")
+final class DiffCommand extends ClientCommand {
+  @Parameters(arity = "0..1", paramLabel = "SESSION", description = FolderCommand.WHICH_SESSION)
+  @Nullable String session;
+
   @Option(names = "--last", description = "Only what the last turn changed.")
   boolean last;
 
@@ -34,7 +36,7 @@ final class DiffCommand extends OnSession {
         this,
         ask(
             GitOperations.CHANGES,
-            new ReadChanges(session(session).sessionId(), turn, last, view.paths)));
+            new ReadChanges(sessionToRead(session).sessionId(), turn, last, view.paths)));
   }
 
   /** How much of a diff to show. */
@@ -63,11 +65,11 @@ final class DiffCommand extends OnSession {
           Io.content(file.patch());
         }
       }
-      if (diff.truncated() || diff.files().isEmpty()) {
-        Io.note(
-            diff.truncated()
-                ? "This is not all of it. --path shows any one file's patch, up to 4 MiB."
-                : "No changes.");
+      diff.omitted().forEach(omission -> Io.note(Transcript.summary(omission)));
+      if (diff.truncated()) {
+        Io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
+      } else if (diff.files().isEmpty() && diff.omitted().isEmpty()) {
+        Io.note("No changes.");
       }
       return Subcommand.DONE;
     }

@@ -7,19 +7,24 @@ import picocli.CommandLine.Option;
 
 /** A command on the files of one session. */
 abstract class FolderCommand extends ClientCommand {
+  static final String WHICH_SESSION =
+      "An id, or the start of one. Default: the newest in this repository.";
+
   @Option(
       names = {"-s", "--session"},
       paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
+      description = WHICH_SESSION)
   @Nullable String session;
 
-  /** The option may also stand before a subcommand. */
   final String sessionId() {
-    String given =
-        session == null
-                && requireNonNull(spec).parent().userObject() instanceof FolderCommand parent
-            ? parent.session
-            : session;
-    return session(given).sessionId();
+    return sessionToRead(givenSession()).sessionId();
+  }
+
+  /** The option may also stand before a subcommand. */
+  final @Nullable String givenSession() {
+    return session == null
+            && requireNonNull(spec).parent().userObject() instanceof FolderCommand parent
+        ? parent.session
+        : session;
   }
 }

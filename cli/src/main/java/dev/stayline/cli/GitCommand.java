@@ -9,7 +9,6 @@ import dev.stayline.protocol.operation.GitOperations.BranchList;
 import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
-import dev.stayline.protocol.operation.GitOperations.MakeCommit;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadLog;
 import dev.stayline.protocol.operation.GitOperations.ReadStatus;
@@ -34,7 +33,7 @@ import picocli.CommandLine.Parameters;
       GitCommand.ShowDiff.class,
       GitCommand.ShowLog.class,
       GitCommand.ShowBranches.class,
-      GitCommand.CommitChanges.class
+      CommitCommand.class
     })
 final class GitCommand extends FolderCommand {
   @Override
@@ -73,20 +72,20 @@ final class GitCommand extends FolderCommand {
         String.join("\n", lines)
             + (status.truncated()
                 ? "\n  and more"
-                : status.entries().isEmpty() ? "\nNothing has changed." : ""));
+                : status.entries().isEmpty() ? "\nNothing to commit." : ""));
   }
 
   private static String brief(String commit) {
     return commit.substring(0, Math.min(commit.length(), 10));
   }
 
-  private static String describe(Commit commit) {
+  static String describe(Commit commit) {
     return "%s  %s  %s: %s"
         .formatted(
             brief(commit.id()),
             commit.at().replaceFirst("T.*", ""),
-            commit.author(),
-            commit.message().lines().findFirst().orElse(""));
+            Printable.line(commit.author()),
+            Printable.line(commit.message().lines().findFirst().orElse("")));
   }
 
   @Command(name = "status", description = "Show the branch and the changed files.")
@@ -162,25 +161,6 @@ final class GitCommand extends FolderCommand {
                           + "  "
                           + branch.name())
                   .collect(joining("\n")));
-    }
-  }
-
-  @Command(
-      name = "commit",
-      description = "Commit all changes, untracked files too, or only these paths.")
-  static final class CommitChanges extends FolderCommand {
-    @Option(
-        names = {"-m", "--message"},
-        required = true)
-    String message = "";
-
-    @Parameters(paramLabel = "PATH")
-    @Nullable List<String> paths;
-
-    @Override
-    public Integer call() {
-      Commit made = once(GitOperations.COMMIT, new MakeCommit(sessionId(), null, message, paths));
-      return report(made, describe(made));
     }
   }
 }

@@ -2,8 +2,8 @@ package dev.stayline.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
 import dev.stayline.protocol.operation.GitOperations.WorktreeInfo;
@@ -37,17 +37,25 @@ final class WorktreesCommand extends ClientCommand {
                       each.sessionId(),
                       requireNonNullElse(each.branch(), "-"),
                       each.path(),
-                      requireNonNullElse(
-                          each.keptBecause(),
-                          each.inUse() ? "its session is open" : "can be removed"))));
+                      standing(each))));
     }
     return DONE;
+  }
+
+  private static String standing(WorktreeInfo worktree) {
+    if (worktree.keptBecause() != null) {
+      return worktree.keptBecause();
+    }
+    if (worktree.inUse()) {
+      return "its session is open";
+    }
+    return worktree.ignoredFiles().isEmpty() ? "can be removed" : "it has ignored files";
   }
 
   @Command(
       name = "remove",
       description =
-          "Remove a worktree with its ignored files, unless it holds uncommitted work. A branch with commits of its own stays.")
+          "Remove a worktree, unless it holds uncommitted work. A branch with commits of its own stays.")
   static final class Remove extends ClientCommand {
     @Parameters(paramLabel = "SESSION", description = "An id, or the start of one.")
     String session = "";
@@ -55,29 +63,54 @@ final class WorktreesCommand extends ClientCommand {
     @Option(names = "--close", description = "Close its session first, if that is open.")
     boolean close;
 
+    @Option(
+        names = "--delete-ignored",
+        description = "Delete the files in it that git ignores, without asking.")
+    boolean deleteIgnored;
+
     @Override
     public Integer call() {
-      List<String> matches =
+      List<WorktreeInfo> matches =
           ask(GitOperations.WORKTREES, None.NONE).worktrees().stream()
-              .map(WorktreeInfo::sessionId)
-              .filter(id -> !session.isEmpty() && id.startsWith(session))
+              .filter(each -> !session.isEmpty() && each.sessionId().startsWith(session))
               .toList();
+      WorktreeInfo worktree =
+          matches.stream()
+              .filter(each -> matches.size() == 1 || each.sessionId().equals(session))
+              .findFirst()
+              .orElse(null);
       RemoveWorktree removal =
-          new RemoveWorktree(matches.size() == 1 ? matches.getFirst() : session);
-      try {
-        once(GitOperations.REMOVE_WORKTREE, removal);
-      } catch (StaylineException e) {
-        if (!e.is(ErrorCode.SESSION_BUSY)) {
-          throw e;
-        }
-        if (!close) {
+          worktree == null
+              ? new RemoveWorktree(session)
+              : new RemoveWorktree(worktree.sessionId(), deleteIgnored);
+      // All is asked before the session is closed, which cannot be undone.
+      if (worktree != null && worktree.keptBecause() == null) {
+        if (worktree.inUse() && !close) {
           throw ErrorCode.SESSION_BUSY.because(
               "Its session is still open. --close closes that for good, and keeps its history");
         }
-        ask(SessionOperations.CLOSE, new SessionRef(removal.sessionId()));
-        once(GitOperations.REMOVE_WORKTREE, removal);
+        if (!deleteIgnored && !worktree.ignoredFiles().isEmpty()) {
+          requireYes(worktree);
+          removal = new RemoveWorktree(worktree.sessionId(), true);
+        }
+        if (worktree.inUse()) {
+          ask(SessionOperations.CLOSE, new SessionRef(worktree.sessionId()));
+        }
       }
+      once(GitOperations.REMOVE_WORKTREE, removal);
       return report(removal, "Removed the worktree of " + removal.sessionId() + ".");
+    }
+
+    private static void requireYes(WorktreeInfo worktree) {
+      Io.note("Git ignores these, so no commit holds them. They would be deleted:");
+      worktree.ignoredFiles().forEach(path -> Io.note("  " + Printable.name(path)));
+      if (worktree.moreIgnoredFiles() > 0) {
+        Io.note("  and %,d more".formatted(worktree.moreIgnoredFiles()));
+      }
+      if (!Io.interactive() || !Io.confirm("Delete them with the worktree?")) {
+        throw ErrorCode.WORKTREE_DIRTY.because(
+            "The worktree is kept. --delete-ignored removes it with those files");
+      }
     }
   }
 }

@@ -1,8 +1,11 @@
 package dev.stayline.git;
 
+import dev.stayline.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -41,6 +44,9 @@ public final class Checkouts {
     if (!status.isClean()) {
       return Optional.of("it has uncommitted changes");
     }
+    if (hasHiddenEdits(worktree)) {
+      return Optional.of("it has edits in files that are marked assume-unchanged or skip-worktree");
+    }
     boolean adrift =
         status.branchName() == null
             && worktree
@@ -56,6 +62,36 @@ public final class Checkouts {
                 .line()
                 .isEmpty();
     return adrift ? Optional.of("its HEAD is on no branch") : Optional.empty();
+  }
+
+  /** Lists what git ignores in a worktree. A folder that is ignored whole is one entry. */
+  public static List<String> ignoredFiles(Repository worktree)
+      throws IOException, InterruptedException {
+    Fields fields =
+        worktree
+            .reading()
+            .run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+            .orFail()
+            .fields();
+    List<String> paths = new ArrayList<>();
+    while (fields.hasNext()) {
+      paths.add(fields.next());
+    }
+    return paths;
+  }
+
+  private static boolean hasHiddenEdits(Repository worktree)
+      throws IOException, InterruptedException {
+    if (Unwatched.in(worktree).marked().isEmpty()) {
+      return false;
+    }
+    Path objects = worktree.reading().temporaryFolder();
+    try {
+      Snapshots.Snapshot now = new Snapshots(worktree, objects, List.of()).take();
+      return !now.tree().equals(now.committable()) || !now.unread().isEmpty();
+    } finally {
+      Trees.delete(objects);
+    }
   }
 
   /** Git checks once more that it is clean, and keeps a branch that is not merged. */

@@ -38,6 +38,10 @@ public final class Fields {
     return new String(bytes, position, bytes.length - position, StandardCharsets.ISO_8859_1);
   }
 
+  static String raw(String text) {
+    return new String(text.getBytes(UTF_8), StandardCharsets.ISO_8859_1);
+  }
+
   static String text(String raw) {
     return new String(raw.getBytes(StandardCharsets.ISO_8859_1), UTF_8);
   }

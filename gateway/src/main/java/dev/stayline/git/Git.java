@@ -1,6 +1,8 @@
 package dev.stayline.git;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.stayline.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
@@ -12,12 +14,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -152,6 +158,50 @@ public final class Git {
   }
 
   Output feed(byte[] input, List<String> arguments) throws IOException, InterruptedException {
+    return execute(
+        input,
+        arguments,
+        MAX_OUTPUT_BYTES,
+        (status, out, error) -> {
+          try (InputStream said = new FileInputStream(out)) {
+            return new Output(
+                status,
+                said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
+                out.length() > MAX_OUTPUT_BYTES,
+                error);
+          }
+        });
+  }
+
+  /** Gives git raw names or lines, each ended by a zero byte. */
+  Output feedRaw(Collection<String> rawFields, List<String> arguments)
+      throws IOException, InterruptedException {
+    return feed(
+        rawFields.stream().map(field -> field + "\0").collect(joining()).getBytes(ISO_8859_1),
+        arguments);
+  }
+
+  /** Returns the wanted few of a listing that may be too long to hold, as raw fields. */
+  List<String> select(List<String> arguments, Predicate<String> wanted)
+      throws IOException, InterruptedException {
+    return execute(
+        new byte[0],
+        arguments,
+        Long.MAX_VALUE,
+        (status, out, error) -> {
+          new Output(status, new byte[0], false, error).orFail();
+          try (Scanner fields = new Scanner(out, ISO_8859_1)) {
+            return fields.useDelimiter("\0").tokens().filter(wanted).toList();
+          }
+        });
+  }
+
+  private interface Reader<T> {
+    T read(int status, File out, String error) throws IOException;
+  }
+
+  private <T> T execute(byte[] input, List<String> arguments, long maxOutput, Reader<T> reader)
+      throws IOException, InterruptedException {
     if (arguments.stream().anyMatch(argument -> argument.contains("\0"))) {
       throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
     }
@@ -168,15 +218,11 @@ public final class Git {
               .redirectOutput(out)
               .redirectError(err);
       setUp(builder.environment());
-      int status = await(builder, out, err);
-      try (InputStream said = new FileInputStream(out);
-          InputStream complaint = new FileInputStream(err)) {
+      int status =
+          await(builder, () -> out.length() > maxOutput || err.length() > MAX_OUTPUT_BYTES);
+      try (InputStream complaint = new FileInputStream(err)) {
         complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
-        return new Output(
-            status,
-            said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
-            out.length() > MAX_OUTPUT_BYTES,
-            new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
+        return reader.read(status, out, new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
       }
     } finally {
       Trees.delete(streams);
@@ -200,7 +246,7 @@ public final class Git {
     variables.put("GIT_CONFIG_COUNT", Integer.toString(count));
   }
 
-  private static int await(ProcessBuilder builder, File out, File err)
+  private static int await(ProcessBuilder builder, BooleanSupplier saidTooMuch)
       throws IOException, InterruptedException {
     PLACES.acquire();
     // By a timer too, since even the start can hang in a folder whose disk does not answer.
@@ -209,16 +255,16 @@ public final class Git {
             .completeOnTimeout(None.NONE, STEP_MILLIS, TimeUnit.MILLISECONDS);
     var _ = placeGivenUp.thenRun(PLACES::release);
     try {
-      return await(builder.start(), out, err);
+      return await(builder.start(), saidTooMuch);
     } finally {
       placeGivenUp.complete(None.NONE);
     }
   }
 
-  private static int await(Process git, File out, File err) throws InterruptedException {
+  private static int await(Process git, BooleanSupplier saidTooMuch) throws InterruptedException {
     try {
       while (!git.waitFor(STEP_MILLIS, TimeUnit.MILLISECONDS)) {
-        if (out.length() > MAX_OUTPUT_BYTES || err.length() > MAX_OUTPUT_BYTES) {
+        if (saidTooMuch.getAsBoolean()) {
           return -1;
         }
       }

@@ -3,6 +3,8 @@ package dev.stayline.git;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,6 +104,43 @@ public final class Repository {
     return prefix;
   }
 
+  /** Returns the path from the folder of what git names from the top. */
+  String pathOf(String rawPath) {
+    String path = Fields.text(rawPath);
+    return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
+  }
+
+  Path fileAt(String rawPath) {
+    return reading.folder().resolve(pathOf(rawPath));
+  }
+
+  /** Returns the hidden folders that are inside a folder, by their paths from that one. */
+  List<String> hiddenIn(String folder) {
+    return hidden.stream()
+        .filter(path -> path.startsWith(folder + "/"))
+        .map(path -> path.substring(folder.length() + 1))
+        .toList();
+  }
+
+  /**
+   * Opens a submodule or another repository inside this one, with its own filters turned off.
+   * Returns nothing if none is checked out there.
+   */
+  Optional<Repository> inner(String rawPath) throws IOException, InterruptedException {
+    Path folder = fileAt(rawPath);
+    if (!Files.exists(folder.resolve(".git"))
+        || !folder.toRealPath().equals(reading.folder().toRealPath().resolve(pathOf(rawPath)))) {
+      return Optional.empty();
+    }
+    return Optional.of(of(plain.in(folder), hiddenIn(pathOf(rawPath))))
+        .filter(found -> found.prefix.isEmpty());
+  }
+
+  /** Says whether the next commit ends a merge or a cherry-pick. */
+  public boolean isMerging() throws IOException, InterruptedException {
+    return find("MERGE_HEAD").isPresent() || find("CHERRY_PICK_HEAD").isPresent();
+  }
+
   /** Names these paths, or with none the whole folder, so that no character in them is special. */
   List<String> pathspecs(@Nullable List<String> paths) {
     return Stream.concat(
@@ -130,9 +169,11 @@ public final class Repository {
   /** Returns a commit, or the empty tree where history has not begun. */
   String commitOrNothing(String revision) throws IOException, InterruptedException {
     Optional<String> commit = find(revision);
-    return commit.isPresent()
-        ? commit.get()
-        : reading.run("hash-object", "-t", "tree", "--stdin").orFail().line();
+    return commit.isPresent() ? commit.get() : emptyTree();
+  }
+
+  String emptyTree() throws IOException, InterruptedException {
+    return reading.run("hash-object", "-t", "tree", "--stdin").orFail().line();
   }
 
   /** Returns the absolute path of something in the repository's own folder. */

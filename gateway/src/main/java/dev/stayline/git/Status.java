@@ -1,5 +1,6 @@
 package dev.stayline.git;
 
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Change;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.StatusEntry;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +24,16 @@ public record Status(
    * The letters are git's: for the index and then the working tree, or {@code ??}, or {@code UU}
    * for any conflict.
    */
-  record Line(String letters, boolean submodule, String rawPath, @Nullable String rawOldPath) {}
+  record Line(String letters, boolean submodule, String rawPath, @Nullable String rawOldPath) {
+    /** Git names every other untracked file by itself. */
+    boolean isUntrackedRepository() {
+      return rawPath.endsWith("/");
+    }
+
+    boolean isInConflict() {
+      return letters.equals("UU");
+    }
+  }
 
   /**
    * A submodule counts only by its commit, since looking inside would run git under that one's
@@ -83,13 +94,53 @@ public record Status(
     return files.isEmpty();
   }
 
+  /** Returns the raw paths of the submodules, and of the repositories that are not tracked. */
+  List<String> innerRepositories(Unwatched unwatched) {
+    return Stream.concat(
+            unwatched.submodules().stream(),
+            files.stream()
+                .filter(Line::isUntrackedRepository)
+                .map(line -> line.rawPath().substring(0, line.rawPath().length() - 1)))
+        .toList();
+  }
+
+  /** Adds a line for each submodule with uncommitted work, which is read with its filters off. */
+  private Status withWorkInSubmodules(Repository repository)
+      throws IOException, InterruptedException {
+    List<Line> all = new ArrayList<>(files);
+    for (String rawPath : Unwatched.in(repository).submodules()) {
+      if (files.stream().noneMatch(line -> line.rawPath().equals(rawPath))
+          && mayHaveWork(repository, rawPath)) {
+        all.add(new Line(".M", true, rawPath, null));
+      }
+    }
+    return new Status(branch, all, cut, prefix);
+  }
+
+  private static boolean mayHaveWork(Repository outer, String rawPath)
+      throws IOException, InterruptedException {
+    try {
+      Repository inner = outer.inner(rawPath).orElse(null);
+      return inner != null && !of(inner, false).withWorkInSubmodules(inner).isClean();
+    } catch (StaylineException unreadable) {
+      return true;
+    }
+  }
+
   /** Returns a file's path from the folder. */
   String pathOf(String raw) {
     String path = Fields.text(raw);
     return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
   }
 
-  public GitStatus describe(int limit) {
+  public static GitStatus describe(Repository repository, int limit)
+      throws IOException, InterruptedException {
+    return of(repository, true)
+        .withWorkInSubmodules(repository)
+        .describe(limit, repository.isMerging());
+  }
+
+  private GitStatus describe(int limit, boolean merging) {
     String[] distance = branch.getOrDefault("branch.ab", "+0 -0").split(" ", 2);
     return new GitStatus(
         branchName(),
@@ -107,7 +158,8 @@ public record Status(
                     changeOf(line.letters().charAt(1)),
                     line.submodule()))
             .toList(),
-        cut || files.size() > limit);
+        cut || files.size() > limit,
+        merging);
   }
 
   static @Nullable Change changeOf(char letter) {

@@ -22,14 +22,8 @@ public final class Unignored {
     }
     Path empty = git.temporaryFolder();
     try {
-      git.run("init", "--quiet", "--bare", "--template=", empty.toString()).orFail();
-      return git.run(
-              "--git-dir=" + empty,
-              "--work-tree=.",
-              "ls-files",
-              "-z",
-              "--others",
-              "--exclude-standard")
+      return IgnoreRules.withEmptyRepository(git, empty)
+          .run("ls-files", "-z", "--others", "--exclude-standard")
           .orFail();
     } finally {
       Trees.delete(empty);

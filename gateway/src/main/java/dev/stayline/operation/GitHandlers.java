@@ -1,8 +1,10 @@
 package dev.stayline.operation;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.git.Commits;
+import dev.stayline.git.Committer;
 import dev.stayline.git.Diffs;
 import dev.stayline.git.Status;
 import dev.stayline.protocol.ErrorCode;
@@ -11,8 +13,10 @@ import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.MakeCommit;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadLog;
+import dev.stayline.session.Folders.Span;
 import dev.stayline.session.Sessions;
 import dev.stayline.workspace.SessionFolders;
 import dev.stayline.workspace.Workspace;
@@ -33,8 +37,10 @@ public record GitHandlers(
                 in,
                 null,
                 workspace ->
-                    Status.of(workspace.repository(), true)
-                        .describe(Math.clamp(requireNonNullElse(in.limit(), 1000), 1, 10_000))));
+                    workspace.visible(
+                        Status.describe(
+                            workspace.repository(),
+                            Math.clamp(requireNonNullElse(in.limit(), 1000), 1, 10_000)))));
     catalogue.add(GitOperations.DIFF, this::diff);
     catalogue.add(GitOperations.LOG, this::log);
     catalogue.add(
@@ -63,7 +69,8 @@ public record GitHandlers(
                 call,
                 in.sessionId(),
                 () -> {
-                  worktrees.remove(in.sessionId(), call.device());
+                  worktrees.remove(
+                      in.sessionId(), Boolean.TRUE.equals(in.deleteIgnored()), call.device());
                   return files
                       .journal()
                       .write(call.device().did("worktree.removed", null, in.sessionId(), ""))
@@ -73,11 +80,25 @@ public record GitHandlers(
 
   private CompletableFuture<Diff> diff(ReadDiff request, Call call) {
     requireOwnHistory(call, request.base() != null ? request.base() : request.commit());
-    return files.read(
-        call,
-        request,
-        null,
-        workspace -> Diffs.of(workspace.repository(), request, workspace.forGit(request.paths())));
+    CompletableFuture<Span> sessionsWork =
+        request.sessionId() != null && request.base() == null && Diffs.isOfWorkingFiles(request)
+            ? sessions
+                .span(new ReadChanges(request.sessionId(), null, null, null))
+                .exceptionally(_ -> Span.NOTHING)
+            : completedFuture(Span.NOTHING);
+    return sessionsWork.thenCompose(work ->
+        files.read(
+            call,
+            request,
+            null,
+            workspace ->
+                workspace.visible(
+                    Diffs.isOfWorkingFiles(request)
+                        ? folders.diffOfWorkingFiles(workspace, request, work)
+                        : Diffs.ofCommitOrIndex(
+                            workspace.repository(),
+                            request.commit(),
+                            workspace.forGit(request.paths())))));
   }
 
   private CompletableFuture<CommitPage> log(ReadLog request, Call call) {
@@ -98,11 +119,10 @@ public record GitHandlers(
   private static Commit commit(Workspace workspace, MakeCommit request)
       throws IOException, InterruptedException {
     workspace.requireWritable("");
-    return Commits.commit(
-        workspace.repository(),
-        request.message(),
-        workspace.forGit(request.paths()),
-        workspace::requireWritable);
+    Committer committer = new Committer(workspace.repository(), workspace::requireWritable);
+    return request.files() != null
+        ? committer.commitAsShown(request.message(), request.files())
+        : committer.commit(request.message(), workspace.forGit(request.paths()));
   }
 
   /** Other branches may be other sessions' work. */

@@ -66,15 +66,15 @@ public record SessionStarter(
   }
 
   /**
-   * This is refused, and the worktree kept, if the session exists after all or anything was written
-   * there.
+   * This is refused, and the worktree kept, if the session exists after all or has left work there.
+   * Files that git ignores can only be from the checkout's hooks or the failed start.
    */
   private CompletableFuture<None> discard(String id, Call call) {
     return files.change(
         call,
         id,
         () -> {
-          worktrees.remove(id, call.device());
+          worktrees.remove(id, true, call.device());
           return None.NONE;
         });
   }

@@ -3,10 +3,15 @@ package dev.stayline.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.git.TurnRecorder;
+import dev.stayline.git.Work;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.TurnChanges;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.None;
 import java.util.ArrayList;
@@ -14,6 +19,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,18 +32,31 @@ final class Changes {
   /** Turns are indexed beside submissions. No submission id has a slash. */
   private static final String INDEX = "changes/";
 
+  private static final int LISTED_FILES = 100;
+  private static final int KEPT_OMISSIONS = 20;
+
+  /** An agent may write a file a moment before the gateway reads that it has begun a turn. */
+  private static final long EARLY_WRITE_MILLIS = 2000;
+
   private final String sessionId;
   private final Facts facts;
   private final Ledger ledger;
   private final Folders folders;
+  private final Time time;
   private final List<CompletableFuture<None>> untilSettled = new ArrayList<>();
   private boolean surveying;
 
-  private @Nullable Time time;
+  /** Set while output is being read that the agent wrote with no gateway there. */
   private @Nullable Long backlogEndMillis;
 
+  /** Whether the turn that awaits its survey ended just now, and not before this gateway began. */
+  private boolean endedJustNow;
+
   Changes(String sessionId, Facts facts, Ledger ledger, Folders folders, Time time) {
-    this(sessionId, facts, ledger, folders);
+    this.sessionId = sessionId;
+    this.facts = facts;
+    this.ledger = ledger;
+    this.folders = folders;
     this.time = time;
   }
 
@@ -49,34 +69,38 @@ final class Changes {
     backlogEndMillis = null;
   }
 
-  long happenedAt() {
-    return backlogEndMillis != null ? backlogEndMillis : requireNonNull(time).wallMillis();
-  }
-
-  Changes(String sessionId, Facts facts, Ledger ledger, Folders folders) {
-    this.sessionId = sessionId;
-    this.facts = facts;
-    this.ledger = ledger;
-    this.folders = folders;
-  }
-
   /** Says whether a prompt has to wait for a survey. */
   boolean holdsBack(Facts.Turn turn) {
     turn.awaitsSurvey = !turn.surveyed && facts.place != null && folders.isTracked(facts.place);
     return turn.awaitsSurvey;
   }
 
+  void beganByItself(Facts.Turn turn) {
+    turn.beganMillis = backlogEndMillis != null ? null : time.wallMillis() - EARLY_WRITE_MILLIS;
+  }
+
   void turnEnded(Facts.Turn turn) {
     facts.lastTurnId = turn.submissionId;
-    // A turn that the agent began by itself had no survey, and one that is still due will cover it.
-    String before = turn.surveyed ? turn.before : facts.lastTree;
-    if (turn.delivered && before != null && facts.unsurveyed == null) {
-      facts.unsurveyed = new Facts.EndedTurn(turn.submissionId, before);
+    String before = treeBefore(turn);
+    if (!turn.delivered || before == null) {
+      return;
     }
+    endedJustNow = backlogEndMillis == null;
+    long endedMillis = backlogEndMillis != null ? backlogEndMillis : time.wallMillis();
+    // A survey that is still due covers a turn that the agent began by itself meanwhile.
+    Facts.EndedTurn due = facts.unsurveyed;
+    facts.unsurveyed =
+        due == null
+            ? new Facts.EndedTurn(turn.submissionId, before, turn.beganMillis, endedMillis)
+            : new Facts.EndedTurn(due.submissionId(), due.before(), due.beganMillis(), endedMillis);
+  }
+
+  private @Nullable String treeBefore(Facts.Turn turn) {
+    return turn.surveyed || !turn.delivered ? turn.before : facts.lastTree;
   }
 
   void forgetSnapshots() {
-    facts.firstTree = null;
+    facts.work = null;
     facts.lastTree = null;
     facts.unsurveyed = null;
     if (facts.turn != null) {
@@ -92,74 +116,109 @@ final class Changes {
   Optional<CompletableFuture<Runnable>> startSurvey() {
     Facts.EndedTurn ended = facts.unsurveyed;
     Facts.Turn turn = facts.turn;
-    if (surveying
-        || facts.place == null
-        || (ended == null && (turn == null || !turn.awaitsSurvey))) {
+    if (surveying || facts.place == null) {
       return Optional.empty();
     }
-    surveying = true;
-    return Optional.of(
-        folders
-            .survey(sessionId, facts.place, ended == null ? null : ended.before())
-            .handle((survey, failure) ->
-                () -> {
-                  surveying = false;
-                  if (ended != null) {
-                    finish(ended, survey, failure);
-                  } else {
-                    begin(requireNonNull(turn), survey, failure);
-                  }
-                }));
+    if (ended != null) {
+      return survey(
+          folders.record(
+              sessionId,
+              facts.place,
+              new TurnRecorder.Turn(
+                  ended.before(), ended.beganMillis(), endedJustNow ? null : ended.endedMillis()),
+              requireNonNullElse(facts.work, Work.none(ended.before()))),
+          (recorded, failure) -> finish(ended, recorded, failure));
+    }
+    if (turn != null && turn.awaitsSurvey && canTakePrompt()) {
+      return survey(
+          folders.snapshot(sessionId, facts.place), (tree, failure) -> begin(turn, tree, failure));
+    }
+    return Optional.empty();
   }
 
-  private void begin(
-      Facts.Turn turn, Folders.@Nullable Survey survey, @Nullable Throwable failure) {
+  private <T> Optional<CompletableFuture<Runnable>> survey(
+      CompletableFuture<T> result, BiConsumer<@Nullable T, @Nullable Throwable> take) {
+    surveying = true;
+    return Optional.of(
+        result.handle((value, failure) ->
+            () -> {
+              surveying = false;
+              take.accept(value, failure);
+            }));
+  }
+
+  private boolean canTakePrompt() {
+    return facts.process != null && facts.process.ready() && !facts.process.dying;
+  }
+
+  private void begin(Facts.Turn turn, @Nullable String tree, @Nullable Throwable failure) {
+    if (!canTakePrompt()) {
+      return; // The prompt waits for another process, and the folder may change until then.
+    }
     turn.surveyed = true;
     turn.awaitsSurvey = false;
-    if (survey != null) {
-      turn.before = survey.tree();
-      facts.lastTree = survey.tree();
-      facts.firstTree = requireNonNullElse(facts.firstTree, survey.tree());
-    } else if (StaylineException.in(failure)
-        .filter(why -> why.is(ErrorCode.NOT_A_REPOSITORY))
-        .isEmpty()) {
-      record(problem(turn.submissionId, failure));
+    if (tree == null) {
+      if (StaylineException.in(failure)
+          .filter(why -> why.is(ErrorCode.NOT_A_REPOSITORY))
+          .isEmpty()) {
+        recordFailure(turn.submissionId, failure);
+      }
+      return;
+    }
+    turn.before = tree;
+    facts.lastTree = tree;
+    if (facts.work == null) {
+      facts.work = Work.none(tree);
+      if (facts.hasContext) {
+        facts.recordedFromSeq = ledger.submission(turn.submissionId).orElse(0);
+        omit(
+            List.of(
+                new Omission(".", "The changes of this session's first turns were not recorded.")));
+      }
     }
   }
 
   private void finish(
-      Facts.EndedTurn ended, Folders.@Nullable Survey survey, @Nullable Throwable failure) {
+      Facts.EndedTurn ended, Folders.@Nullable Recorded recorded, @Nullable Throwable failure) {
     facts.unsurveyed = null;
-    if (survey == null) {
-      record(problem(ended.submissionId(), failure));
+    if (recorded == null) {
+      recordFailure(ended.submissionId(), failure);
     } else {
-      facts.lastTree = survey.tree();
-      if (!survey.changes().isEmpty()) {
+      facts.lastTree = recorded.tree();
+      facts.work = recorded.work();
+      Diff diff = recorded.diff();
+      omit(diff.omitted());
+      if (!diff.files().isEmpty() || !diff.omitted().isEmpty()) {
         record(
             new TurnChanges(
                 ended.submissionId(),
-                ended.before(),
-                survey.tree(),
-                survey.changes(),
-                survey.more(),
-                null));
+                recorded.before(),
+                recorded.after(),
+                diff.files().stream().limit(LISTED_FILES).toList(),
+                diff.truncated() || diff.files().size() > LISTED_FILES,
+                null,
+                diff.omitted().isEmpty()
+                    ? null
+                    : diff.omitted().stream().limit(LISTED_FILES).toList()));
       }
     }
     List.copyOf(untilSettled).forEach(waiter -> waiter.complete(None.NONE));
     untilSettled.clear();
   }
 
-  private static TurnChanges problem(String submissionId, @Nullable Throwable failure) {
-    return new TurnChanges(
-        submissionId,
-        null,
-        null,
-        List.of(),
-        false,
+  private void recordFailure(String submissionId, @Nullable Throwable failure) {
+    Failure why =
         StaylineException.in(failure)
             .map(StaylineException::failure)
             .orElseGet(
-                () -> ErrorCode.INTERNAL.because("The survey failed with %s", failure).failure()));
+                () -> ErrorCode.INTERNAL.because("The survey failed with %s", failure).failure());
+    record(new TurnChanges(submissionId, null, null, List.of(), false, why, null));
+    omit(List.of(new Omission(".", "The changes of a turn could not be recorded.")));
+  }
+
+  private void omit(List<Omission> more) {
+    List<Omission> all = Stream.concat(facts.omitted.stream(), more.stream()).distinct().toList();
+    facts.omitted = List.copyOf(all.subList(Math.max(0, all.size() - KEPT_OMISSIONS), all.size()));
   }
 
   private void record(TurnChanges changes) {
@@ -188,31 +247,49 @@ final class Changes {
     boolean last = Boolean.TRUE.equals(request.lastTurn());
     String id =
         !last ? request.submissionId() : turn != null ? turn.submissionId : facts.lastTurnId;
-    if (facts.firstTree == null
-        && facts.lastTurnId != null
-        && (id == null || ledger.submission(INDEX + id).isEmpty())
-        && (turn == null || !turn.awaitsSurvey)) {
-      throw ErrorCode.NOT_A_REPOSITORY.because(
-          "No turn's changes have been recorded, since the folder was in no git repository or could not be read then. git.diff compares it with HEAD");
-    }
-    if (id == null) {
-      return new Folders.Span(last ? null : facts.firstTree, facts.lastTree, true);
-    }
-    OptionalLong recorded = ledger.submission(INDEX + id);
+    OptionalLong recorded = id == null ? OptionalLong.empty() : ledger.submission(INDEX + id);
     if (recorded.isPresent()
         && ledger.recall(recorded.getAsLong()) instanceof TurnChanges changes) {
-      if (changes.error() != null) {
-        throw new StaylineException(changes.error());
-      }
-      return new Folders.Span(changes.before(), changes.after(), false);
+      return spanOf(changes);
     }
-    if (turn != null && turn.submissionId.equals(id)) {
-      return new Folders.Span(
-          turn.surveyed || !turn.delivered ? turn.before : facts.lastTree, null, true);
+    boolean anyTurnRan = turn == null ? facts.lastTurnId != null : turn.delivered;
+    if (facts.work == null && anyTurnRan) {
+      throw notRecorded("No turn's changes have been recorded");
     }
-    if (!last && ledger.submission(id).isEmpty()) {
+    String before = turn == null ? null : treeBefore(turn);
+    TurnRecorder.Turn running =
+        turn == null || before == null
+            ? null
+            : new TurnRecorder.Turn(before, turn.beganMillis, null);
+    if (id == null) {
+      return last ? Folders.Span.NOTHING : new Folders.Span(facts.work, running, facts.omitted);
+    }
+    if (running != null && id.equals(requireNonNull(turn).submissionId)) {
+      return new Folders.Span(Work.none(running.before()), running, List.of());
+    }
+    OptionalLong submitted = ledger.submission(id);
+    if (!last && submitted.isEmpty() && !id.equals(facts.lastTurnId)) {
       throw ErrorCode.NOT_FOUND.because("This session has no turn '%s'", Content.excerpt(id, 128));
     }
-    return new Folders.Span(null, null, false);
+    if (submitted.orElse(Long.MAX_VALUE) < facts.recordedFromSeq) {
+      throw notRecorded("That turn's changes were not recorded");
+    }
+    return Folders.Span.NOTHING;
+  }
+
+  private static Folders.Span spanOf(TurnChanges changes) {
+    if (changes.error() != null) {
+      throw new StaylineException(changes.error());
+    }
+    return new Folders.Span(
+        new Work(requireNonNull(changes.before()), requireNonNull(changes.after()), null),
+        null,
+        requireNonNullElse(changes.omitted(), List.of()));
+  }
+
+  private static StaylineException notRecorded(String what) {
+    return ErrorCode.NOT_A_REPOSITORY.because(
+        "%s, since the folder was in no git repository or could not be read then. git.diff compares it with HEAD",
+        what);
   }
 }

@@ -10,6 +10,7 @@ import dev.stayline.acp.AgentSetting;
 import dev.stayline.acp.Dialect;
 import dev.stayline.acp.Handshake;
 import dev.stayline.disk.Place;
+import dev.stayline.git.Work;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
@@ -17,6 +18,7 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.StoredSession;
@@ -163,6 +165,9 @@ final class Facts {
     boolean surveyed;
     @Nullable String before;
 
+    /** For a turn that the agent began by itself, and so had no survey: when that was. */
+    @Nullable Long beganMillis;
+
     @JsonCreator
     Turn(@JsonProperty("submissionId") String submissionId, @JsonProperty("seq") long seq) {
       this.submissionId = submissionId;
@@ -170,8 +175,9 @@ final class Facts {
     }
   }
 
-  /** A turn whose changes have not been recorded yet. */
-  record EndedTurn(String submissionId, String before) {}
+  /** A turn whose changes have not been recorded yet. The times are of the wall clock. */
+  record EndedTurn(
+      String submissionId, String before, @Nullable Long beganMillis, @Nullable Long endedMillis) {}
 
   final Origin origin;
   @Nullable String title;
@@ -232,10 +238,22 @@ final class Facts {
   /** The pinned folder. */
   @Nullable Place place;
 
-  /** The folder as git trees: before the first turn, and when it was last surveyed. */
-  @Nullable String firstTree;
+  /** What the turns have changed. It is null until the folder has been surveyed. */
+  @Nullable Work work;
 
+  /** What may have changed besides, and is missing from that. */
+  List<Omission> omitted = List.of();
+
+  /** The turns that were submitted before this event have no record of their changes. */
+  long recordedFromSeq;
+
+  /** The folder as a git tree, when it was last surveyed. */
   @Nullable String lastTree;
+
+  /** Home format 1 has this in place of {@link #work}. It is read, and never written. */
+  @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
+  private @Nullable String firstTree;
+
   @Nullable EndedTurn unsurveyed;
   @Nullable String lastTurnId;
 
@@ -249,7 +267,12 @@ final class Facts {
 
   static Facts read(StoredSession stored) {
     try {
-      return Json.MAPPER.readValue(stored.checkpoint().facts(), Facts.class);
+      Facts facts = Json.MAPPER.readValue(stored.checkpoint().facts(), Facts.class);
+      if (facts.firstTree != null) {
+        facts.work =
+            new Work(facts.firstTree, requireNonNullElse(facts.lastTree, facts.firstTree), null);
+      }
+      return facts;
     } catch (JacksonException e) {
       throw new StoreException(
           "the state of session %s is damaged".formatted(stored.row().summary().sessionId()), e);
@@ -267,7 +290,10 @@ final class Facts {
       return SessionState.REQUIRES_ACTION;
     }
     if (turn != null) {
-      return turn.delivered || turn.awaitsSurvey ? SessionState.RUNNING : SessionState.STARTING;
+      // With no process it must count as starting, by which the next gateway finds it.
+      return turn.delivered || (turn.awaitsSurvey && process != null)
+          ? SessionState.RUNNING
+          : SessionState.STARTING;
     }
     if (process == null) {
       return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;

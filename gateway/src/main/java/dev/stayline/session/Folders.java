@@ -1,7 +1,10 @@
 package dev.stayline.session;
 
 import dev.stayline.disk.Place;
-import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.git.TurnRecorder;
+import dev.stayline.git.Work;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,23 +13,28 @@ import org.jspecify.annotations.Nullable;
 
 /** What a session needs done on disk. */
 public interface Folders {
-  /** The state of a folder as a git tree, and how that differs from an earlier one. */
-  record Survey(String tree, List<FileDiff> changes, boolean more) {}
+  /** What a turn changed, without the patches, and its session's work with that turn in it. */
+  record Recorded(String tree, String before, String after, Diff diff, Work work) {}
 
   /**
-   * Two states of a session's folder.
+   * The changes that somebody has asked to see.
    *
-   * @param from null if there is nothing to compare
-   * @param open whether the second is the folder as it is now; {@code to} is then only the last
-   *     that was recorded
+   * @param work null if there is nothing to compare
+   * @param running a turn to add to it, as far as that has come
    */
-  record Span(@Nullable String from, @Nullable String to, boolean open) {}
+  record Span(@Nullable Work work, TurnRecorder.@Nullable Turn running, List<Omission> omitted) {
+    public static final Span NOTHING = new Span(null, null, List.of());
+  }
 
   /** Says whether a folder's changes can be surveyed. It blocks only briefly. */
   boolean isTracked(Place place);
 
-  /** Completes or fails within a limit, on any thread. */
-  CompletableFuture<Survey> survey(String sessionId, Place place, @Nullable String before);
+  /** Records a folder as a git tree. It completes or fails within a limit, on any thread. */
+  CompletableFuture<String> snapshot(String sessionId, Place place);
+
+  /** Records what a turn has changed, likewise. */
+  CompletableFuture<Recorded> record(
+      String sessionId, Place place, TurnRecorder.Turn turn, Work work);
 
   /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
   Path keep(String sessionId, String name, byte[] content) throws IOException;

@@ -40,7 +40,11 @@ final class Runners {
     halting = true;
     CompletableFuture<?>[] halts =
         inMemory.keySet().stream()
-            .map(id -> submit(id, session -> session.halt(by)).exceptionally(_ -> None.NONE))
+            .map(id ->
+                submit(id, session -> session.halt(by))
+                    // Or what is edited before the next start would count as the stopped turn's.
+                    .thenCompose(_ -> submit(id, session -> session.changes().whenSettled()))
+                    .exceptionally(_ -> None.NONE))
             .toArray(CompletableFuture[]::new);
     return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
   }

@@ -98,6 +98,7 @@ final class Turns {
     if (facts.turn == null) {
       begin(ids.get(), List.of(), null);
       requireNonNull(facts.turn).delivered = true;
+      changes.beganByItself(facts.turn);
     }
     Facts.Turn turn = requireNonNull(facts.turn);
     turn.running = turn.delivered;

@@ -92,12 +92,17 @@ public final class Finder {
       throws IOException, InterruptedException {
     Git.Output listing = Unignored.in(workspace.gitIn(folder));
     truncated |= listing.cut();
+    List<String> paths = new ArrayList<>();
+    for (Fields fields = listing.fields(); fields.hasNext(); ) {
+      paths.add(Path.of(relative, fields.next()).toString());
+    }
+    paths.removeAll(workspace.hiddenAmong(paths));
     Spot parent = null;
     String parentPath = null;
     try {
-      for (Fields paths = listing.fields(); paths.hasNext(); ) {
+      for (String listed : paths) {
         stopIfLate();
-        Path path = Path.of(relative, paths.next());
+        Path path = Path.of(listed);
         boolean named = name == null || name.matcher(new Watched(path.toString())).find();
         try {
           // Git lists a folder's files together, so most have the same parent as the last.
@@ -105,7 +110,7 @@ public final class Finder {
           if (parent == null || !wanted.equals(parentPath)) {
             Optional.ofNullable(parent).ifPresent(Spot::close);
             parent = null;
-            parent = workspace.find(wanted);
+            parent = workspace.findVisible(wanted);
             parentPath = wanted;
           }
           visit(parent, path, named, nesting);

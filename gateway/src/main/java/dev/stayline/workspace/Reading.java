@@ -2,6 +2,7 @@ package dev.stayline.workspace;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.disk.Handle;
 import dev.stayline.protocol.operation.WorkspaceOperations;
@@ -27,8 +28,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, describes and reads. Every method blocks, and gives up when interrupted. */
@@ -45,12 +48,15 @@ public final class Reading {
   public static FilePage list(Workspace workspace, ListFiles request)
       throws IOException, InterruptedException {
     try (Spot spot = workspace.find(requireNonNullElse(request.path(), ""))) {
+      Set<String> hidden = hiddenNames(workspace, spot);
       Page page =
           page(
               spot.folder().path(),
               request.cursor(),
               request.limit(),
-              entry -> !workspace.isClosed(spot.relative(), entry.getFileName().toString()));
+              entry ->
+                  !hidden.contains(entry.getFileName().toString())
+                      && !workspace.isClosed(spot.relative(), entry.getFileName().toString()));
       List<FileEntry> entries = new ArrayList<>();
       for (Path entry : page.entries()) {
         try {
@@ -68,6 +74,24 @@ public final class Reading {
       }
       return new FilePage(entries, page.nextCursor());
     }
+  }
+
+  /** Asked of the whole folder, so that neither a page's length nor its cursor tells of them. */
+  private static Set<String> hiddenNames(Workspace workspace, Spot spot)
+      throws IOException, InterruptedException {
+    if (!workspace.isObserver()) {
+      return Set.of();
+    }
+    List<String> paths;
+    try (Stream<Path> entries = Files.list(spot.folder().path())) {
+      paths =
+          entries
+              .map(entry -> Path.of(spot.relative(), entry.getFileName().toString()).toString())
+              .toList();
+    }
+    return workspace.hiddenAmong(paths).stream()
+        .map(path -> Path.of(path).getFileName().toString())
+        .collect(toSet());
   }
 
   record Page(List<Path> entries, @Nullable String nextCursor) {}

@@ -1,21 +1,28 @@
 package dev.stayline.workspace;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.stayline.access.Device;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.disk.Place;
 import dev.stayline.disk.Trees;
+import dev.stayline.git.Authorship;
+import dev.stayline.git.Diffs;
 import dev.stayline.git.Git;
 import dev.stayline.git.Snapshots;
+import dev.stayline.git.TurnRecorder;
+import dev.stayline.git.Work;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.RelayOperations.Recorded;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.session.Folders;
+import dev.stayline.session.Folders.Span;
 import dev.stayline.store.Store;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -34,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SessionFolders implements Folders {
   private static final Logger LOG = System.getLogger(SessionFolders.class.getName());
-  private static final int LISTED_FILES = 100;
 
   private final Path folder;
   private final Workspaces workspaces;
@@ -56,26 +62,72 @@ public final class SessionFolders implements Folders {
   }
 
   @Override
-  public CompletableFuture<Survey> survey(String sessionId, Place place, @Nullable String before) {
+  public CompletableFuture<String> snapshot(String sessionId, Place place) {
+    return survey(sessionId, place, snapshots -> snapshots.take().tree());
+  }
+
+  @Override
+  public CompletableFuture<Recorded> record(
+      String sessionId, Place place, TurnRecorder.Turn turn, Work work) {
+    return survey(sessionId, place, snapshots -> record(snapshots, turn, work));
+  }
+
+  private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, Work work)
+      throws IOException, InterruptedException {
+    Snapshots.Snapshot now = snapshots.take();
+    TurnRecorder recorder = new TurnRecorder(snapshots);
+    TurnRecorder.Sides sides = recorder.sidesOf(turn, now);
+    Diff diff =
+        Diffs.between(snapshots, sides.before(), sides.after(), null, false)
+            .omitting(sides.omitted());
+    Work total = work;
+    if (!sides.before().equals(sides.after())) {
+      recorder.keep(sides.before(), sides.after());
+      try {
+        total = recorder.add(work, sides);
+        recorder.keep(total.base(), total.tip());
+      } catch (StaylineException earlierTreesAreGone) {
+        total = recorder.add(Work.none(sides.before()), sides);
+        diff =
+            diff.omitting(
+                List.of(
+                    new Omission(
+                        ".",
+                        "The session's diff starts again here, since git no longer has what its earlier turns started from.")));
+      }
+    }
+    return new Recorded(now.tree(), sides.before(), sides.after(), diff, total);
+  }
+
+  private interface SnapshotTask<T> {
+    T run(Snapshots snapshots) throws IOException, InterruptedException;
+  }
+
+  private <T> CompletableFuture<T> survey(String sessionId, Place place, SnapshotTask<T> task) {
     return jobs.run(
         "session " + sessionId,
         place.root(),
         patience,
         () -> {
           try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
-            Snapshots snapshots =
-                new Snapshots(workspace.repository(), objectsOf(sessionId), List.of());
-            String now = snapshots.take();
-            Diff diff =
-                before == null || before.equals(now)
-                    ? new Diff(List.of(), false)
-                    : snapshots.compare(before, now, null, false);
-            return new Survey(
-                now,
-                diff.files().stream().limit(LISTED_FILES).toList(),
-                diff.truncated() || diff.files().size() > LISTED_FILES);
+            return task.run(new Snapshots(workspace.repository(), objectsOf(sessionId), List.of()));
           }
         });
+  }
+
+  /** Runs a task whose own objects are thrown away. It can read a session's. */
+  private <T> T reading(Workspace workspace, @Nullable String sessionId, SnapshotTask<T> task)
+      throws IOException, InterruptedException {
+    Path scratch = git.temporaryFolder();
+    try {
+      return task.run(
+          new Snapshots(
+              workspace.repository(),
+              scratch,
+              sessionId == null ? List.of() : List.of(objectsOf(sessionId))));
+    } finally {
+      Trees.delete(scratch);
+    }
   }
 
   /** Blocks. What a worktree's turns changed can still be read after it has been removed. */
@@ -83,21 +135,60 @@ public final class SessionFolders implements Folders {
       throws IOException, InterruptedException {
     Place place = workspaces.placeOf(new WorkspaceRef(request.sessionId(), null), device);
     String source = Files.exists(Path.of(place.root())) ? null : place.source();
-    Path scratch = git.temporaryFolder();
     try (Workspace workspace =
         workspaces.enter(source == null ? place : Place.pin(source, true, null), device)) {
-      Snapshots snapshots =
-          new Snapshots(workspace.repository(), scratch, List.of(objectsOf(request.sessionId())));
-      if (span.from() == null) {
-        return new Diff(List.of(), false);
-      }
-      String to =
-          span.open() && source == null
-              ? snapshots.take()
-              : requireNonNullElse(span.to(), span.from());
-      return snapshots.compare(span.from(), to, workspace.forGit(request.paths()), true);
-    } finally {
-      Trees.delete(scratch);
+      List<String> paths = workspace.forGit(request.paths());
+      SnapshotTask<Diff> compare =
+          snapshots -> {
+            Work work = span.work();
+            if (work == null) {
+              return Diff.EMPTY;
+            }
+            List<Omission> omitted = List.of();
+            if (span.running() != null && source == null) {
+              TurnRecorder recorder = new TurnRecorder(snapshots);
+              TurnRecorder.Sides sides = recorder.sidesOf(span.running(), snapshots.take());
+              work = recorder.add(work, sides);
+              omitted = sides.omitted();
+            }
+            return Diffs.between(snapshots, work.base(), work.tip(), paths, true).omitting(omitted);
+          };
+      return workspace.visible(
+          reading(workspace, request.sessionId(), compare).omitting(span.omitted()));
+    }
+  }
+
+  /** Compares a workspace's files with HEAD or a base. Blocks. */
+  public Diff diffOfWorkingFiles(Workspace workspace, ReadDiff request, Span work)
+      throws IOException, InterruptedException {
+    List<String> paths = workspace.forGit(request.paths());
+    return reading(
+        workspace,
+        request.sessionId(),
+        snapshots -> {
+          Snapshots.Snapshot now = snapshots.take();
+          return request.base() != null
+              ? Diffs.sinceFork(snapshots, now, request.base(), paths)
+              : Diffs.uncommitted(snapshots, now, authorship(snapshots, now, work), paths);
+        });
+  }
+
+  /** The uncommitted changes are shown even if the session's own record cannot be read. */
+  private static Authorship authorship(Snapshots snapshots, Snapshots.Snapshot now, Span span)
+      throws IOException, InterruptedException {
+    Work work = span.work();
+    if (work == null) {
+      return Authorship.UNKNOWN;
+    }
+    try {
+      TurnRecorder recorder = new TurnRecorder(snapshots);
+      return Authorship.of(
+          snapshots,
+          span.running() == null
+              ? work
+              : recorder.add(work, recorder.sidesOf(span.running(), now)));
+    } catch (StaylineException unreadable) {
+      return Authorship.UNKNOWN;
     }
   }
 

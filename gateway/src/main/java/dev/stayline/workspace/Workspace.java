@@ -1,22 +1,31 @@
 package dev.stayline.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.stayline.disk.Handle;
 import dev.stayline.disk.Place;
 import dev.stayline.git.Git;
 import dev.stayline.git.Repository;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceInfo;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,14 +46,14 @@ public final class Workspace implements Closeable {
   /**
    * What is closed within a workspace.
    *
-   * @param owner whether the device may enter {@code .git} and the gateway's home, which hold
-   *     secrets and commands
+   * @param role only an owner may enter {@code .git} and the gateway's home, which hold secrets and
+   *     commands. An observer does not see {@link PrivateFiles} either
    * @param home its real path
    * @param readOnly the real paths of folders in which nothing is written
    * @param keyFiles the real paths of files that hold providers' keys, which are closed to owners
    *     too
    */
-  record Bounds(boolean owner, Path home, List<Path> readOnly, List<Path> keyFiles) {}
+  record Bounds(Role role, Path home, List<Path> readOnly, List<Path> keyFiles) {}
 
   Workspace(Place place, Bounds bounds, Git git) throws IOException {
     this.place = place;
@@ -105,7 +114,20 @@ public final class Workspace implements Closeable {
 
   /** Finds what a path leads to, which must exist. */
   public Spot find(String path) throws IOException {
-    Spot spot = locate(path);
+    return existing(locate(path), path);
+  }
+
+  /** As {@link #find}, for a path that {@link #hiddenAmong} has passed with many others. */
+  Spot findVisible(String path) throws IOException {
+    Spot spot = existing(walk(path, (_, _) -> {}), path);
+    if (isObserver() && !spot.relative().equals(path)) {
+      spot.close();
+      throw hiddenFromObservers(path);
+    }
+    return spot;
+  }
+
+  private static Spot existing(Spot spot, String path) throws NoSuchFileException {
     if (!spot.exists()) {
       spot.close();
       throw new NoSuchFileException(path);
@@ -115,6 +137,42 @@ public final class Workspace implements Closeable {
 
   /** Follows a path as far as it exists. */
   public Spot locate(String path) throws IOException {
+    if (!isObserver()) {
+      return walk(path, (_, _) -> {});
+    }
+    List<String> passed = new ArrayList<>();
+    Spot spot =
+        walk(
+            path,
+            (folder, name) -> {
+              passed.add(Path.of(folder.relative(), name).toString());
+              Path there = folder.handle().path();
+              if (folder.exists()
+                  && Files.exists(there.resolve(name), NOFOLLOW_LINKS)
+                  && !PrivateFiles.isSpelledAsStored(there, name)) {
+                throw new NoSuchFileException(path);
+              }
+            });
+    try {
+      if (hiddenAmong(passed).isEmpty()) {
+        return spot;
+      }
+      throw hiddenFromObservers(path);
+    } catch (InterruptedException e) {
+      spot.close();
+      throw new InterruptedIOException();
+    } catch (IOException | RuntimeException e) {
+      spot.close();
+      throw e;
+    }
+  }
+
+  /** Is told of each name, links too, before the walk steps to it. */
+  private interface Step {
+    void before(Spot folder, String name) throws IOException;
+  }
+
+  private Spot walk(String path, Step step) throws IOException {
     Spot spot = new Spot(root);
     try {
       Deque<String> ahead = new ArrayDeque<>(namesOf(path, path));
@@ -131,6 +189,7 @@ public final class Workspace implements Closeable {
               "'%s' leads into .git or the gateway's home, which only an owner may enter, or to a provider's key, which nobody may read",
               Content.excerpt(path, 300));
         }
+        step.before(spot, name);
         String target = spot.goDown(name);
         if (target != null) {
           if (++links > MAX_LINKS) {
@@ -150,12 +209,41 @@ public final class Workspace implements Closeable {
     }
   }
 
+  boolean isObserver() {
+    return bounds.role() == Role.OBSERVER;
+  }
+
+  private PrivateFiles privateFiles() throws IOException {
+    return new PrivateFiles(root.pathForOthers(), place.isInRepository(), git);
+  }
+
+  /** Returns those of these paths from the root that this device may not see. */
+  Set<String> hiddenAmong(Collection<String> paths) throws IOException, InterruptedException {
+    return isObserver() ? privateFiles().among(paths) : Set.of();
+  }
+
+  /** Returns the part of a diff that this device may see. */
+  public Diff visible(Diff diff) throws IOException, InterruptedException {
+    return isObserver() ? privateFiles().withoutPrivate(diff) : diff;
+  }
+
+  public GitStatus visible(GitStatus status) throws IOException, InterruptedException {
+    return isObserver() ? privateFiles().withoutPrivate(status) : status;
+  }
+
+  /** It is the same whether or not the file exists. */
+  private static StaylineException hiddenFromObservers(String path) {
+    return ErrorCode.FORBIDDEN.because(
+        "'%s' is not shown to observers: git ignores it, or it is a dotfile outside a repository",
+        Content.excerpt(path, 300));
+  }
+
   /** Says whether a name in a folder is one that this device may not enter. */
   boolean isClosed(String folder, String name) {
     // Ignoring case, as some file systems do.
     String path = Path.of(place.root(), folder, name).toString();
     return bounds.keyFiles().stream().anyMatch(file -> path.equalsIgnoreCase(file.toString()))
-        || (!bounds.owner()
+        || (bounds.role() != Role.OWNER
             && (name.equalsIgnoreCase(".git") || path.equalsIgnoreCase(bounds.home().toString())));
   }
 

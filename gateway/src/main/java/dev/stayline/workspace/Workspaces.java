@@ -11,7 +11,6 @@ import dev.stayline.disk.Place;
 import dev.stayline.disk.RealPath;
 import dev.stayline.git.Git;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AboutWorkspace;
 import dev.stayline.protocol.operation.WorkspaceOperations.BrowseFolders;
 import dev.stayline.protocol.operation.WorkspaceOperations.FolderEntry;
@@ -67,7 +66,7 @@ public final class Workspaces {
       return new Workspace(
           place,
           new Workspace.Bounds(
-              device.role() == Role.OWNER,
+              device.role(),
               real(roots.home()),
               readOnly.stream().map(Workspaces::real).toList(),
               keyFiles.stream().map(Workspaces::real).toList()),

@@ -15,6 +15,7 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.GitOperations.WorktreeInfo;
 import dev.stayline.protocol.operation.GitOperations.WorktreeList;
+import dev.stayline.protocol.text.OneLine;
 import dev.stayline.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,6 +31,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * that of a session that never started. Every method blocks.
  */
 public final class Worktrees {
+  private static final int MAX_NAMED = 100;
+
   private final Path folder;
   private final Git git;
   private final Store store;
@@ -108,13 +111,16 @@ public final class Worktrees {
         return Optional.empty();
       }
       Status status = Status.of(repository, false);
+      List<String> ignored = Checkouts.ignoredFiles(repository);
       return Optional.of(
           new WorktreeInfo(
               id,
               worktree.toString(),
               status.branchName(),
               inUse,
-              Checkouts.unsavedWork(repository, status).orElse(null)));
+              Checkouts.unsavedWork(repository, status).orElse(null),
+              ignored.stream().limit(MAX_NAMED).toList(),
+              Math.max(0, ignored.size() - MAX_NAMED)));
     } catch (StaylineException broken) {
       return Optional.of(
               new WorktreeInfo(
@@ -122,12 +128,15 @@ public final class Worktrees {
                   worktree.toString(),
                   null,
                   inUse,
-                  "git cannot read it, perhaps because its repository has moved"))
+                  "git cannot read it, perhaps because its repository has moved",
+                  List.of(),
+                  0))
           .filter(_ -> device.role() == Role.OWNER);
     }
   }
 
-  public void remove(String sessionId, Device device) throws IOException, InterruptedException {
+  public void remove(String sessionId, boolean deleteIgnored, Device device)
+      throws IOException, InterruptedException {
     Path worktree = folder.resolve(sessionId);
     WorktreeInfo info =
         describe(worktree, device)
@@ -142,6 +151,13 @@ public final class Worktrees {
     if (info.inUse()) {
       throw ErrorCode.SESSION_BUSY.because(
           "The session of this worktree is still open. Close it first");
+    }
+    if (!info.ignoredFiles().isEmpty() && !deleteIgnored) {
+      throw ErrorCode.WORKTREE_DIRTY.because(
+          "%s is kept, because it has files that git ignores and no commit holds: %s%s. To delete them with it, give 'deleteIgnored'",
+          worktree,
+          OneLine.of(String.join(", ", info.ignoredFiles())),
+          info.moreIgnoredFiles() == 0 ? "" : " and %,d more".formatted(info.moreIgnoredFiles()));
     }
     Repository repository = open(worktree);
     synchronized (

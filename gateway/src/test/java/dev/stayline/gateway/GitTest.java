@@ -1,5 +1,6 @@
 package dev.stayline.gateway;
 
+import static dev.stayline.gateway.DiffAnswers.changes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -24,17 +25,6 @@ import tools.jackson.databind.JsonNode;
 
 class GitTest {
   @RegisterExtension final Rig rig = new Rig();
-
-  private static List<String> changes(JsonNode diff) {
-    return diff.path("files")
-        .valueStream()
-        .map(file ->
-            file.path("change").stringValue()
-                + " "
-                + (file.has("oldPath") ? file.path("oldPath").stringValue() + ">" : "")
-                + file.path("path").stringValue())
-        .toList();
-  }
 
   private static List<String> status(Rig.Talk talk) {
     return talk.call("git.status", "")
@@ -130,7 +120,7 @@ class GitTest {
         """;
     var talk = rig.talkIn("work", trap);
 
-    talk.ask("sh echo 3 > f");
+    talk.ask("sh echo 3 > f; echo 3 > sub/f");
     for (String operation :
         List.of("git.status", "git.diff", "git.log", "git.branches", "session.diff")) {
       talk.call(operation, "");
@@ -324,7 +314,16 @@ class GitTest {
     Rig.sh(folder, "git checkout -q --detach; save");
     assertThat(talk.refusal("worktree.remove", "")).isEqualTo("worktree-dirty");
     Rig.sh(folder, "git checkout -qB stayline/a-b");
-    talk.call("worktree.remove", "");
+    Rig.sh(folder, "git update-index --assume-unchanged f; echo mine > f");
+    assertThat(Rig.refusal(() -> talk.call("worktree.remove", "'deleteIgnored':true")))
+        .hasMessageContaining("assume-unchanged");
+    Rig.sh(
+        folder,
+        "echo 0 > f; printf '.env\\ndb/\\n' >> \"$(git rev-parse --git-path info/exclude)\"; mkdir db; touch .env db/1 db/2");
+    assertThat(Rig.refusal(() -> talk.call("worktree.remove", "")))
+        .hasMessageContaining("app/.env, app/db/.");
+    assertThat(folder.resolve(".env")).exists();
+    talk.call("worktree.remove", "'deleteIgnored':true");
 
     assertThat(folder).doesNotExist();
     assertThat(changes(talk.call("session.diff", ""))).containsExactly("added new");

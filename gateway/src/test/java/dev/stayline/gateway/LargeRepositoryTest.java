@@ -29,13 +29,14 @@ class LargeRepositoryTest {
   @Test
   void withAHundredThousandFilesListSearchAndStatusAreBoundedCanBeCancelledAndDelayNoSession()
       throws Exception {
-    // This git waits for the gate when it is asked to list files or to find renames, which a turn's
+    // This git waits for the gate when it is asked to list untracked files or to find renames,
+    // which a turn's
     // snapshots never do.
     Rig.sh(
         rig.folder,
         """
         mkdir bin; real=$(command -v git)
-        printf '#!/bin/sh\\ncase "$*" in ls-files*|status*--find-renames*) [ -e %s ] || { echo $$ >> %s; exec sleep 600; };; esac\\nexec %s "$@"\\n' "$PWD/gate" "$PWD/held" "$real" > bin/git; chmod +x bin/git; touch gate\
+        printf '#!/bin/sh\\ncase "$*" in ls-files*--others*|status*--find-renames*) [ -e %s ] || { echo $$ >> %s; exec sleep 600; };; esac\\nexec %s "$@"\\n' "$PWD/gate" "$PWD/held" "$real" > bin/git; chmod +x bin/git; touch gate\
         """);
     var talk =
         rig.talkIn(

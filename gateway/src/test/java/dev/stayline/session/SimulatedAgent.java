@@ -28,6 +28,12 @@ final class SimulatedAgent implements Spool {
     final List<String> answers = new ArrayList<>();
     final List<String> chunks = new ArrayList<>();
     final Set<String> diedDuring = new HashSet<>();
+
+    /** The prompts that an orderly stop cut short, and those of them that were still in a spool. */
+    final Set<String> stoppedDuring = new HashSet<>();
+
+    final Set<String> unread = new HashSet<>();
+    final Set<String> refusedByStop = new HashSet<>();
   }
 
   private final Simulation simulation;
@@ -42,6 +48,7 @@ final class SimulatedAgent implements Spool {
   private long reclaimed;
   private JsonNode turnId;
   private String prompt;
+  private String lastPrompt;
   private boolean deaf;
   private boolean stopping;
   private Exit exit;
@@ -54,13 +61,18 @@ final class SimulatedAgent implements Spool {
     this.version = version;
   }
 
+  SimulatedAgent neverRun() {
+    exit = new Exit(null, "");
+    return this;
+  }
+
   boolean canStep() {
     return exit == null && (stopping || unwritten.length > 0 || !work.isEmpty() || lineEnd() >= 0);
   }
 
   void step(Random random) {
     if (stopping && random.nextBoolean()) {
-      exit = new Exit(143, "");
+      end(new Exit(143, ""));
     } else if (unwritten.length > 0) {
       int count = random.nextInt(4) == 0 ? 1 + random.nextInt(unwritten.length) : unwritten.length;
       output.add(unwritten, 0, count);
@@ -78,6 +90,25 @@ final class SimulatedAgent implements Spool {
       work.remove().run();
     }
     onChange.run();
+  }
+
+  private void end(Exit how) {
+    exit = how;
+    if (!simulation.isStopping()) {
+      return;
+    }
+    // The last prompt's reply may not be written yet.
+    if (lastPrompt != null && (prompt != null || !work.isEmpty() || unwritten.length > 0)) {
+      diary.stoppedDuring.add(lastPrompt);
+    }
+    new String(input.array(), inputRead, input.size() - inputRead, UTF_8)
+        .lines()
+        .map(line -> Json.MAPPER.readTree(line).at("/params/prompt/0/text"))
+        .filter(JsonNode::isString)
+        .forEach(text -> {
+          diary.stoppedDuring.add(text.stringValue());
+          diary.unread.add(text.stringValue());
+        });
   }
 
   private int lineEnd() {
@@ -110,7 +141,13 @@ final class SimulatedAgent implements Spool {
       }
       default -> {
         String outcome = message.at("/result/outcome/outcome").stringValue();
-        diary.answers.add(id.stringValue() + " " + outcome);
+        if (outcome.equals("cancelled") && simulation.isStopping()) {
+          diary.stoppedDuring.add(
+              prompt); // Nobody is asked what comes from an agent that is ending.
+          diary.refusedByStop.add(prompt);
+        } else {
+          diary.answers.add(id.stringValue() + " " + outcome);
+        }
         end(outcome.equals("selected") ? "end_turn" : "cancelled");
       }
     }
@@ -120,6 +157,7 @@ final class SimulatedAgent implements Spool {
     assertThat(prompt).as("a prompt in the middle of a turn").isNull();
     diary.prompts.add(text);
     prompt = text;
+    lastPrompt = text;
     turnId = id;
     if (version == 2) {
       reply(id, "{'messageId':'m'}");

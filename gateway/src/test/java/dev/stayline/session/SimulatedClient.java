@@ -44,6 +44,10 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
   private Subscription subscription;
   private boolean created;
   private boolean waiting;
+
+  /** The gateway is stopping, so the user waits for the next one. */
+  private boolean refused;
+
   private boolean credit = true;
   private boolean closed;
 
@@ -80,7 +84,9 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
   }
 
   boolean canStep() {
-    return (!waiting && !todo.isEmpty()) || (created && subscription == null) || !credit;
+    return (!waiting && !refused && !todo.isEmpty())
+        || (created && subscription == null)
+        || !credit;
   }
 
   void step(Sessions sessions, Feeds feeds, long lastSeq) {
@@ -98,9 +104,10 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
               .whenComplete((_, failure) -> {
                 waiting = false;
                 String code = StaylineException.in(failure).map(StaylineException::code).orElse("");
+                refused = code.equals("stopping");
                 if (failure == null || code.equals("already-answered")) {
                   todo.removeFirst();
-                } else if (!code.equals("storage-failed")) {
+                } else if (!code.matches("storage-failed|stopping")) {
                   simulation.fail(failure);
                 }
               });
@@ -110,6 +117,7 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
   void gatewayDied() {
     subscription = null;
     waiting = false;
+    refused = false;
     credit = true;
   }
 

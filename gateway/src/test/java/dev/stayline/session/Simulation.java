@@ -7,6 +7,8 @@ import dev.stayline.config.Limits;
 import dev.stayline.disk.Place;
 import dev.stayline.feed.Feeds;
 import dev.stayline.feed.History;
+import dev.stayline.git.TurnRecorder;
+import dev.stayline.git.Work;
 import dev.stayline.policy.Policy;
 import dev.stayline.process.Launch;
 import dev.stayline.process.Processes;
@@ -18,9 +20,11 @@ import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GitOperations.Change;
+import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.operation.RelayOperations.Recorded;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.Signer;
 import dev.stayline.protocol.proof.VerifyingKey;
@@ -49,14 +53,17 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
  * Runs the production sessions and feeds on one thread, with a seed choosing what happens next. The
- * gateway can die between any two steps, and in the middle of any effect on a process.
+ * gateway can die between any two steps, and in the middle of any effect on a process. It can also
+ * be stopped in an orderly way, with its agents.
  */
 final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private static final int MAX_STEPS = 100_000;
+  private static final long SLOW_SURVEY_MILLIS = 5000;
 
   private static final class Crash extends Error {
     private static final long serialVersionUID = 1;
@@ -70,6 +77,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private final Random random;
   private final IntPredicate crashesAt;
   private final IntPredicate failsAt;
+  private IntPredicate stopsAt = _ -> false;
   private final int version;
   private final boolean tracked;
   private final Store store = new MemoryStore();
@@ -79,6 +87,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private long now;
   private int ids;
   private int steps;
+  private int orderlyStops;
   private Throwable failure;
 
   // What dies with it.
@@ -89,6 +98,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private final Deque<Runnable> unreported = new ArrayDeque<>();
   private Sessions sessions;
   private Feeds feeds;
+  private CompletableFuture<None> halted;
 
   Simulation(long seed, IntPredicate crashesAt, IntPredicate failsAt) {
     this.random = new Random(seed);
@@ -99,13 +109,29 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
     this.client = new SimulatedClient(this, random);
   }
 
+  Simulation stoppingAt(IntPredicate when) {
+    stopsAt = when;
+    return this;
+  }
+
   /** Runs the client's script to its end, checks the promises, and returns the number of steps. */
   int run() throws IOException {
     boot();
     for (boolean moved = true; moved; ) {
       try {
         effect();
+        if (halted == null && stopsAt.test(steps)) {
+          halted = sessions.halt("me");
+        }
         moved = step();
+        if (halted != null && halted.isDone()) {
+          assertThat(agents.values())
+              .as("no agent outlives the stop")
+              .allMatch(agent -> agent.exit() != null);
+          orderlyStops++;
+          boot();
+          moved = true;
+        }
       } catch (Crash e) {
         boot();
       }
@@ -125,6 +151,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
     List.of(tasks, connection, timers, unwritten, unreported).forEach(Collection::clear);
     agents.values().forEach(SimulatedAgent::gatewayDied);
     client.gatewayDied();
+    halted = null;
     feeds = new Feeds(new History(store), tasks::add);
     sessions =
         new Sessions(
@@ -141,7 +168,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
                 this,
                 feeds,
                 tasks::add));
-    sessions.reconcile(false);
+    sessions.reconcile();
   }
 
   @Override
@@ -149,18 +176,45 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
     return tracked;
   }
 
-  /** A survey takes a step of its own, dies with the gateway, and now and then fails. */
   @Override
-  public CompletableFuture<Survey> survey(String sessionId, Place place, String before) {
-    var changed = List.of(new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null));
+  public CompletableFuture<String> snapshot(String sessionId, Place place) {
+    return survey(this::tree);
+  }
+
+  @Override
+  public CompletableFuture<Recorded> record(
+      String sessionId, Place place, TurnRecorder.Turn turn, Work work) {
+    var changed = new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null, null, null);
+    return survey(() -> {
+      if (!turn.before().equals(tree())) {
+        fail(new AssertionError("A turn is credited with an edit made while the gateway stood"));
+      }
+      return new Recorded(
+          tree(), turn.before(), tree(), new Diff(List.of(changed), false, List.of()), work);
+    });
+  }
+
+  /** The user edits the folder during each orderly stop, and at no other time. */
+  private String tree() {
+    return "tree" + orderlyStops;
+  }
+
+  /** A survey takes a step of its own and dies with the gateway. Some are slow, and some fail. */
+  private <T> CompletableFuture<T> survey(Supplier<T> result) {
     return CompletableFuture.supplyAsync(
         () -> {
           if (random.nextInt(8) == 0) {
             throw ErrorCode.TIMEOUT.because("slow");
           }
-          return new Survey("tree" + steps, before == null ? List.of() : changed, false);
+          return result.get();
         },
-        tasks::add);
+        task -> {
+          if (random.nextInt(3) == 0) {
+            var _ = schedule(task, SLOW_SURVEY_MILLIS);
+          } else {
+            tasks.add(task);
+          }
+        });
   }
 
   @Override
@@ -241,34 +295,42 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   private void checkPromises() {
     SessionRow row = store.session(SimulatedClient.SESSION).orElseThrow().row();
     assertThat(client.seen).as("every event is seen").hasSize((int) row.summary().lastSeq());
-    assertThat(diary.prompts).as("each prompt arrives once, in order").isEqualTo(client.script);
+    assertThat(diary.prompts)
+        .as("each prompt arrives once, in order")
+        .isEqualTo(client.script.stream().filter(text -> !diary.unread.contains(text)).toList());
+    boolean askWasStopped = diary.stoppedDuring.stream().anyMatch(text -> text.startsWith("ask"));
     assertThat(diary.answers)
         .as("the approval arrives once")
-        .singleElement()
-        .asString()
-        .endsWith("selected");
+        .hasSizeBetween(askWasStopped ? 0 : 1, 1)
+        .allMatch(answer -> answer.endsWith("selected"));
     assertThat(client.seen.stream().flatMap(Simulation::words))
         .as("all output and no replay")
         .isEqualTo(diary.chunks);
     assertThat(client.stopReasons.values())
         .as("only what truly died is interrupted")
-        .containsExactlyElementsOf(
-            client.script.stream()
-                .map(text ->
-                    diary.diedDuring.contains(text)
-                        ? "interrupted"
-                        : text.matches("(wait|deaf).*") ? "cancelled" : "end_turn")
-                .toList());
+        .zipSatisfy(client.script, (reason, text) -> assertThat(reason).isIn(endsOf(text)));
     assertThat(agents.values())
         .as("no process or spool is left")
         .allMatch(agent -> agent.discarded);
     assertThat(agents.size())
-        .as("a process is replaced only when it died or was deaf")
-        .isLessThanOrEqualTo(3);
+        .as("a process is replaced only when it died, was deaf or was stopped")
+        .isLessThanOrEqualTo(3 + orderlyStops);
 
     Chain chain = new Chain(Chain.originOf(SimulatedClient.SESSION));
     client.seen.stream().map(Json::bytes).forEach(line -> chain.add(line, 0, line.length));
     assertThat(chain.head()).as("the chain covers what was seen").isEqualTo(row.head());
+  }
+
+  /** A turn whose agent was stopped may have ended, or been cancelled, just before. */
+  private List<String> endsOf(String text) {
+    String usual =
+        text.matches("(wait|deaf).*") || diary.refusedByStop.contains(text)
+            ? "cancelled"
+            : "end_turn";
+    if (diary.diedDuring.contains(text)) {
+      return List.of("interrupted");
+    }
+    return diary.stoppedDuring.contains(text) ? List.of(usual, "interrupted") : List.of(usual);
   }
 
   private static Stream<String> words(Event event) {
@@ -276,6 +338,10 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
             && Update.of(update.tree()) instanceof Update.Message message
         ? Stream.of(Content.plainText(message.content()))
         : Stream.empty();
+  }
+
+  boolean isStopping() {
+    return halted != null;
   }
 
   /** A point at which the gateway may die. */
@@ -351,7 +417,9 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
 
   @Override
   public Spool adopt(String processId, Runnable onChange) {
-    SimulatedAgent agent = agents.get(processId);
+    // A process that is stopped before its launch has no spool, and counts as dead.
+    SimulatedAgent agent =
+        agents.computeIfAbsent(processId, _ -> new SimulatedAgent(this, diary, version).neverRun());
     assertThat(agent.discarded).as("a spool that was deleted while it was needed").isFalse();
     agent.onChange = onChange;
     return agent;

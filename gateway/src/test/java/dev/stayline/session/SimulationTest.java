@@ -45,6 +45,28 @@ class SimulationTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void thePromisesHoldThroughAnOrderlyStopAtEveryStep(long seed) throws IOException {
+    int steps = run("seed " + seed, new Simulation(seed, _ -> false, _ -> false));
+    for (int step = 1; step <= steps; step++) {
+      int chosen = step;
+      run(
+          "seed " + seed + ", stop at " + step,
+          new Simulation(seed, _ -> false, _ -> false).stoppingAt(at -> at == chosen));
+    }
+  }
+
+  @Test
+  void thePromisesHoldThroughManyOrderlyStops() throws IOException {
+    for (long seed = 0; seed < 150; seed++) {
+      var stops = new SplittableRandom(seed);
+      run(
+          "seed " + seed,
+          new Simulation(seed, _ -> false, _ -> false).stoppingAt(_ -> stops.nextInt(80) == 0));
+    }
+  }
+
   @Test
   void thePromisesHoldThroughManyCrashesAndDiskFailures() throws IOException {
     for (long seed = 0; seed < 500; seed++) {

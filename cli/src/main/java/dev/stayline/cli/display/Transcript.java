@@ -8,6 +8,7 @@ import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.ProcessInput;
 import dev.stayline.protocol.event.EventData.ProcessOutput;
@@ -29,9 +30,11 @@ import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -87,6 +90,10 @@ public final class Transcript {
         if (changes.files().size() > 10) {
           note("and more, which `stayline diff --last` shows");
         }
+        Stream.ofNullable(changes.omitted())
+            .flatMap(List::stream)
+            .limit(10)
+            .forEach(omission -> note(summary(omission)));
       }
       case TurnCancelling _ -> note("Cancelling" + by(event) + "…");
       case PromptQueued(List<JsonNode> content) ->
@@ -105,7 +112,8 @@ public final class Transcript {
       case PolicyChanged(List<Rule> rules) ->
           note("The session's rules are now: " + Printable.line(Rule.describe(rules)) + by(event));
       case ContextLost(String message) -> screen.line(Style.ASK, "! " + message);
-      case SessionRenamed(String title) -> note("Renamed to " + title + by(event));
+      case EventsLost(long _, String message) -> screen.line(Style.ASK, "! " + message);
+      case SessionRenamed(String title) -> note("Renamed to " + Printable.line(title) + by(event));
       case StateChanged(SessionState state) when state == SessionState.CLOSED ->
           note("The session is closed" + by(event));
       case AgentExited exit
@@ -138,8 +146,14 @@ public final class Transcript {
             file.binary() ? "(binary)" : "+" + file.added() + " -" + file.removed());
   }
 
+  public static String summary(Omission omission) {
+    return "Not shown: "
+        + (omission.path().equals(".") ? "" : Printable.name(omission.path()) + ": ")
+        + Printable.line(omission.reason());
+  }
+
   public void request(RequestOpened request) {
-    screen.line(Style.ASK, "? " + request.title());
+    screen.line(Style.ASK, "? " + Printable.line(request.title()));
     if (request.kind() == RequestOpened.Kind.PERMISSION) {
       tools.subjectOf(request.params());
     } else if (request.params().has("url")) {
@@ -149,7 +163,7 @@ public final class Transcript {
 
   private static String answerIn(RequestResolved resolved) {
     if (resolved.option() != null) {
-      return resolved.option().name();
+      return Printable.line(resolved.option().name());
     }
     return resolved.result() == null
         ? resolved.outcome()
@@ -172,7 +186,10 @@ public final class Transcript {
       case Update.ToolCall call -> tools.update(call.fields());
       case Update.Plan(List<JsonNode> entries) -> plan(entries);
       case Update.Other(String kind, JsonNode fields) when kind.equals("notice") ->
-          note(Json.text(fields, "title", "") + " " + Json.text(fields, "description", ""));
+          note(
+              Printable.line(Json.text(fields, "title", ""))
+                  + " "
+                  + Json.text(fields, "description", ""));
       default -> {}
     }
   }

@@ -85,20 +85,10 @@ public record ToolCall(
     for (FileDiff file : diff.files()) {
       int size = file.patch() == null ? 0 : file.patch().length();
       boolean fits = size <= room;
-      files.add(
-          fits
-              ? file
-              : new FileDiff(
-                  file.path(),
-                  file.oldPath(),
-                  file.change(),
-                  file.binary(),
-                  file.added(),
-                  file.removed(),
-                  null));
+      files.add(fits ? file : file.withoutPatch());
       room -= fits ? size : 0;
     }
-    return new Diff(files, diff.truncated() || !files.equals(diff.files()));
+    return new Diff(files, diff.truncated() || !files.equals(diff.files()), diff.omitted());
   }
 
   private JsonNode arguments(Tool tool) {

@@ -6,6 +6,7 @@ import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.proof.SignedHead;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,7 @@ public sealed interface EventData {
    * @param before a git tree, as is {@code after}; {@code session.diff} compares them
    * @param files without their patches; {@code more} says that some are left out
    * @param error why the changes could not be recorded
+   * @param omitted the places that may have changed too, and are not among the files
    */
   record TurnChanges(
       String submissionId,
@@ -65,7 +67,8 @@ public sealed interface EventData {
       @Nullable String after,
       List<FileDiff> files,
       boolean more,
-      @Nullable Failure error)
+      @Nullable Failure error,
+      @Nullable List<Omission> omitted)
       implements EventData {}
 
   /** The workspace is now the folder that is at this path. */

@@ -26,7 +26,7 @@ public final class GitOperations {
           Role.OBSERVER,
           ReadDiff.class,
           Diff.class,
-          "Compares the files, untracked ones too, with HEAD or with where HEAD left `base`. Or gives what is `staged`, or what one `commit` changed.");
+          "Compares the files, untracked ones too, with HEAD or with where HEAD left `base`. Or gives what is `staged`, or what one `commit` changed. Compared with HEAD, each file that can be committed has a `version`, and `by` says whether the session's agent changed it.");
 
   public static final Operation<ReadLog, CommitPage> LOG =
       new Operation<>(
@@ -51,7 +51,7 @@ public final class GitOperations {
           Role.DRIVER,
           MakeCommit.class,
           Commit.class,
-          "Commits all changes in the workspace, or those in `paths`. It runs the repository's hooks and filters, as git would.");
+          "Commits all changes in the workspace, or those in `paths`. Or commits exactly the `files` that git.diff showed, and is a `version-conflict` if one has changed since. It runs the repository's hooks and filters, as git would.");
 
   public static final Operation<ReadChanges, Diff> CHANGES =
       new Operation<>(
@@ -59,7 +59,7 @@ public final class GitOperations {
           Role.OBSERVER,
           ReadChanges.class,
           Diff.class,
-          "Gives what has changed since a session's first turn began. With `submissionId` or `lastTurn`, gives what changed during that turn.");
+          "Gives what a session's turns have changed, without the edits that were made between them. With `submissionId` or `lastTurn`, gives what changed during that turn.");
 
   public static final Operation<None, WorktreeList> WORKTREES =
       new Operation<>(
@@ -75,7 +75,7 @@ public final class GitOperations {
           Role.DRIVER,
           RemoveWorktree.class,
           None.class,
-          "Removes the worktree of a closed or deleted session, unless it holds work that no branch has. Its branch stays if it has commits of its own.");
+          "Removes the worktree of a closed or deleted session, unless it holds work that no branch has. One with files that git ignores needs `deleteIgnored`. Its branch stays if it has commits of its own.");
 
   private GitOperations() {}
 
@@ -83,7 +83,11 @@ public final class GitOperations {
       @Nullable String sessionId, @Nullable String workspaceId, @Nullable Integer limit)
       implements AboutWorkspace {}
 
-  /** A detached head has no {@code branch}, and an empty repository no {@code head}. */
+  /**
+   * A detached head has no {@code branch}, and an empty repository no {@code head}.
+   *
+   * @param merging whether the next commit ends a merge, and so must take all that is staged
+   */
   public record GitStatus(
       @Nullable String branch,
       @Nullable String head,
@@ -91,7 +95,8 @@ public final class GitOperations {
       int ahead,
       int behind,
       List<StatusEntry> entries,
-      boolean truncated) {}
+      boolean truncated,
+      boolean merging) {}
 
   /** How a file differs. */
   public enum Change {
@@ -157,12 +162,38 @@ public final class GitOperations {
   }
 
   /** If it is truncated, files or their patches are missing; ask for them by {@code paths}. */
-  public record Diff(List<FileDiff> files, boolean truncated) {}
+  public record Diff(List<FileDiff> files, boolean truncated, List<Omission> omitted) {
+    public static final int MAX_FILES = 2000;
+    public static final Diff EMPTY = new Diff(List.of(), false, List.of());
+
+    public Diff and(Diff more) {
+      return new Diff(
+          Stream.concat(files.stream(), more.files.stream()).toList(),
+          truncated || more.truncated,
+          Stream.concat(omitted.stream(), more.omitted.stream()).distinct().toList());
+    }
+
+    public Diff omitting(List<Omission> more) {
+      return and(new Diff(List.of(), false, more));
+    }
+  }
 
   /** A place that has changed, or may have, and that a diff does not show. */
   public record Omission(String path, String reason) {}
 
-  /** The counts are of lines, and the patch is in git's form. */
+  /** Who made a file's uncommitted change, where the session's agent had a part in it. */
+  public enum ChangedBy {
+    @JsonProperty("agent")
+    AGENT,
+    @JsonProperty("agent-and-others")
+    AGENT_AND_OTHERS
+  }
+
+  /**
+   * The counts are of lines, and the patch is in git's form.
+   *
+   * @param version stands for this very change on this branch, in a commit's {@code files}
+   */
   public record FileDiff(
       String path,
       @Nullable String oldPath,
@@ -170,7 +201,26 @@ public final class GitOperations {
       boolean binary,
       int added,
       int removed,
-      @Nullable String patch) {}
+      @Nullable String patch,
+      @Nullable String version,
+      @Nullable ChangedBy by) {
+    public FileDiff withoutPatch() {
+      return new FileDiff(path, oldPath, change, binary, added, removed, null, version, by);
+    }
+
+    public FileDiff uncommitted(String itsVersion, @Nullable ChangedBy changedBy) {
+      return new FileDiff(
+          path, oldPath, change, binary, added, removed, patch, itsVersion, changedBy);
+    }
+  }
+
+  /** A file as git.diff gave it. */
+  public record ShownFile(String path, @Nullable String oldPath, String version) {
+    /** A rename has two. */
+    public Stream<String> paths() {
+      return Stream.concat(Stream.of(path), Stream.ofNullable(oldPath));
+    }
+  }
 
   public record ReadLog(
       @Nullable String sessionId,
@@ -195,10 +245,23 @@ public final class GitOperations {
       @Nullable String sessionId,
       @Nullable String workspaceId,
       String message,
-      @Nullable List<String> paths)
+      @Nullable List<String> paths,
+      @Nullable List<ShownFile> files)
       implements AboutWorkspace {
+    public MakeCommit(
+        @Nullable String sessionId,
+        @Nullable String workspaceId,
+        String message,
+        @Nullable List<String> paths) {
+      this(sessionId, workspaceId, message, paths, null);
+    }
+
     public MakeCommit {
       paths = paths == null ? null : List.copyOf(paths);
+      files = files == null ? null : List.copyOf(files);
+      if (paths != null && files != null) {
+        throw ErrorCode.INVALID_PARAMS.because("Give 'paths' or 'files', not both");
+      }
       if (message.isBlank() || message.length() > 30_000 || (paths != null && paths.isEmpty())) {
         throw ErrorCode.INVALID_PARAMS.because(
             "A commit needs a 'message' of up to 30,000 characters, and 'paths' cannot be empty");
@@ -212,16 +275,24 @@ public final class GitOperations {
    * A worktree.
    *
    * @param inUse whether its session is still open
-   * @param keptBecause what it holds that removing it would lose, if anything
+   * @param keptBecause why it cannot be removed, if it cannot
+   * @param ignoredFiles what git ignores in it, which would go with it. A folder ends with a slash.
+   *     Past the first 100, {@code moreIgnoredFiles} counts them
    */
   public record WorktreeInfo(
       String sessionId,
       String path,
       @Nullable String branch,
       boolean inUse,
-      @Nullable String keptBecause) {}
+      @Nullable String keptBecause,
+      List<String> ignoredFiles,
+      int moreIgnoredFiles) {}
 
-  public record RemoveWorktree(String sessionId) {
+  public record RemoveWorktree(String sessionId, @Nullable Boolean deleteIgnored) {
+    public RemoveWorktree(String sessionId) {
+      this(sessionId, null);
+    }
+
     public RemoveWorktree {
       Ids.check("sessionId", sessionId);
     }

@@ -1,0 +1,31 @@
+package dev.stayline.git;
+
+import dev.stayline.protocol.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One path at which two trees differ, as git's raw diff has it. */
+record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
+  /** Reads {@code :MODE MODE ID ID LETTER}, which may follow a heading. */
+  static TreeChange of(String rawLine, String rawPath) {
+    String[] words = rawLine.substring(rawLine.indexOf(':') + 1).split(" ", 5);
+    return new TreeChange(
+        rawPath, new TreeEntry(words[0], words[2]), new TreeEntry(words[1], words[3]));
+  }
+
+  /** Reads the output of {@code diff-tree -z --raw --no-renames}. */
+  static List<TreeChange> allIn(Git.Output output) {
+    if (output.orFail().cut()) {
+      throw ErrorCode.TOO_LARGE.because("Too many files have changed for git to list them");
+    }
+    List<TreeChange> changes = new ArrayList<>();
+    for (Fields fields = output.fields(); fields.hasNext(); ) {
+      changes.add(of(fields.nextRaw(), fields.nextRaw()));
+    }
+    return changes;
+  }
+
+  boolean isInnerRepositoryOnBothSides() {
+    return before.isRepository() && after.isRepository();
+  }
+}

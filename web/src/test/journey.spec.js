@@ -34,6 +34,7 @@ test('from pairing to a commit, through a lost network, a reload and a killed ga
   await expect(page.getByText('Allowed by you')).toBeVisible();
   await page.getByRole('link', { name: /1 file changed/ }).click();
   await expect(page.locator('.patch')).toContainText('+- Note this down');
+  await page.getByRole('link', { name: 'Review and commit' }).click();
   await page.getByLabel('Commit message').fill('Take a note');
   await page.getByRole('button', { name: 'Commit' }).click();
   await expect(page.getByText(/Committed as/)).toBeVisible();

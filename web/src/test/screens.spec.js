@@ -103,7 +103,7 @@ test('every screen fits, and has no serious finding, in both themes @phone', asy
   await page.getByRole('button', { name: /^Plan/ }).click();
   await look('tools', '1 file changed');
   await visit(`#/s/${sessionId}/changes`);
-  await look('changes', 'Everything uncommitted');
+  await look('changes', 'Review and commit');
   await visit(`#/s/${sessionId}/files/src`);
   await look('files', 'Upload here');
   await visit(`#/s/${sessionId}/files/src%2Fcart.ts`);

@@ -3,6 +3,7 @@ package dev.stayline.cli.chat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Style;
 import dev.stayline.cli.display.Transcript;
 import dev.stayline.client.SessionListener;
@@ -14,6 +15,7 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
@@ -43,6 +45,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Chat implements SessionListener {
   private static final long LAST_CALLS_SECONDS = 5;
+  private static final long DOUBLE_PRESS_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private final StaylineClient client;
   private final String sessionId;
@@ -55,7 +58,12 @@ public final class Chat implements SessionListener {
   private volatile SessionState state = SessionState.STARTING;
   private volatile boolean connected;
   private volatile boolean over;
+  private volatile @Nullable String turnOnScreen;
   private boolean greeted;
+
+  // These belong to the keyboard's thread.
+  private @Nullable CancelTurn lastCancel;
+  private long lastCancelNanos;
 
   /** Prompts go one after another, so that they keep their order across a reconnection. */
   private CompletableFuture<?> lastPrompt = completedFuture(None.NONE);
@@ -139,10 +147,16 @@ public final class Chat implements SessionListener {
     if (over || (typed != null && !typed.isEmpty())) {
       return; // As in a shell, the key first clears the line.
     }
+    // A key that is pressed twice must not also cancel the queued prompt that has just started.
+    long now = System.nanoTime();
+    if (lastCancel == null || now - lastCancelNanos > DOUBLE_PRESS_NANOS) {
+      lastCancel = new CancelTurn(sessionId, turnOnScreen);
+    }
+    lastCancelNanos = now;
     var _ =
         reported(
             client
-                .call(TurnOperations.CANCEL, new CancelTurn(sessionId, null))
+                .call(TurnOperations.CANCEL, lastCancel)
                 .thenAccept(outcome -> {
                   if (!outcome.cancelled()) {
                     screen.line(Style.FAINT, "Nothing to cancel. Ctrl-D detaches.");
@@ -172,10 +186,11 @@ public final class Chat implements SessionListener {
     }
     greeted = true;
     SessionDetail session = snapshot.session();
+    turnOnScreen = session.submissionId();
     screen.line(
         Style.FAINT,
         "Session %s: %s in %s. /help lists the commands."
-            .formatted(sessionId, session.agent(), session.cwd()));
+            .formatted(sessionId, session.agent(), Printable.name(session.cwd())));
     long firstSeq = snapshot.history().isEmpty() ? 1 : snapshot.history().getFirst().seq();
     if (firstSeq > 1) {
       screen.line(Style.FAINT, "Earlier history: stayline log " + sessionId);
@@ -204,7 +219,11 @@ public final class Chat implements SessionListener {
         showStatus();
       }
       case StateChanged(SessionState now) -> changed(now);
-      case TurnEnded _ -> markRead();
+      case TurnStarted _ -> turnOnScreen = event.submissionId();
+      case TurnEnded _ -> {
+        turnOnScreen = null;
+        markRead();
+      }
       default -> {}
     }
   }

@@ -16,7 +16,12 @@
       <artifactId>jackson-databind</artifactId>
       <version>3.3.0</version>
     </dependency>
-  <dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.22.0</version>
+    </dependency>
+    <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>
       <version>0.30.0</version>

@@ -9,7 +9,8 @@ import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -129,8 +130,8 @@ final class Io {
   /** Reads standard input as text: UTF-8, or UTF-16 with a byte-order mark. */
   static String readInput() throws IOException {
     try {
-      return Utf8.decodeFile(System.in.readAllBytes());
-    } catch (Utf8.NotTextException e) {
+      return TextForm.unicodeOf(System.in.readAllBytes());
+    } catch (NotUnicodeException e) {
       throw ErrorCode.INVALID_PARAMS.because(
           "Line %d of standard input is not UTF-8; convert it with iconv", e.line());
     }

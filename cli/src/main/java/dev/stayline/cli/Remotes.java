@@ -7,8 +7,9 @@ import dev.stayline.disk.PrivateFile;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.proof.VerifyingKey;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -72,10 +73,11 @@ record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
       Remotes remotes =
           Files.exists(file())
               ? Json.MAPPER.treeToValue(
-                  Json.MAPPER.readTree(Utf8.decodeFile(Files.readAllBytes(file()))), Remotes.class)
+                  Json.MAPPER.readTree(TextForm.unicodeOf(Files.readAllBytes(file()))),
+                  Remotes.class)
               : new Remotes(null, List.of());
       return requireNonNull(remotes);
-    } catch (IOException | Utf8.NotTextException | RuntimeException e) {
+    } catch (IOException | NotUnicodeException | RuntimeException e) {
       // The cause is left out, since it may quote a token.
       throw ErrorCode.PARSE_ERROR.because(
           "%s cannot be read. Mend it, or delete it and pair again", file());

@@ -8,7 +8,6 @@ import dev.stayline.cli.display.Transcript;
 import dev.stayline.proof.TrustedKeys;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.operation.RoomOperations.RoomSummary;
 import dev.stayline.protocol.operation.RoomOperations.Verdict;
 import dev.stayline.protocol.proof.Author;
@@ -16,6 +15,8 @@ import dev.stayline.protocol.proof.BadTranscriptException;
 import dev.stayline.protocol.proof.TranscriptLines;
 import dev.stayline.protocol.proof.TranscriptVerifier;
 import dev.stayline.protocol.proof.VerifyingKey;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import dev.stayline.room.record.RecordVerifier;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -141,12 +142,13 @@ final class VerifyCommand extends Subcommand {
     Path path = local ? Io.home().publicKeyFile() : Path.of(given);
     if (Files.isRegularFile(path)) {
       try {
-        List<VerifyingKey> found = VerifyingKey.parseAll(Utf8.decodeFile(Files.readAllBytes(path)));
+        List<VerifyingKey> found =
+            VerifyingKey.parseAll(TextForm.unicodeOf(Files.readAllBytes(path)));
         if (found.isEmpty()) {
           throw new IOException(path + " holds no Ed25519 public key");
         }
         return local ? new TrustedKeys(Io.home(), found.getFirst()).all() : found;
-      } catch (Utf8.NotTextException e) {
+      } catch (NotUnicodeException e) {
         throw new IOException(path + " is not a key in PEM text", e);
       }
     }

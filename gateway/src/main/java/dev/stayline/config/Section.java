@@ -5,7 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.disk.RealPath;
-import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -47,8 +48,8 @@ final class Section {
   static Section read(Path file) throws ConfigException {
     String text;
     try {
-      text = Utf8.decodeFile(Files.readAllBytes(file)).replaceAll("\r\n?", "\n");
-    } catch (Utf8.NotTextException e) {
+      text = TextForm.unicodeOf(Files.readAllBytes(file)).replaceAll("\r\n?", "\n");
+    } catch (NotUnicodeException e) {
       throw new ConfigException(
           "%s:%d: this line is not UTF-8; save the file as UTF-8".formatted(file, e.line()));
     } catch (NoSuchFileException e) {

@@ -7,7 +7,8 @@ import dev.stayline.disk.Trees;
 import dev.stayline.proof.StoreCheck;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.Utf8;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,7 +75,7 @@ public final class Restore {
               .formatted(folder, Backups.MANIFEST));
     }
     try {
-      JsonNode tree = Json.MAPPER.readTree(Utf8.decodeFile(Files.readAllBytes(file)));
+      JsonNode tree = Json.MAPPER.readTree(TextForm.unicodeOf(Files.readAllBytes(file)));
       if (tree.path("format").intValue(0) > Backups.FORMAT) {
         throw new IOException(
             "%s was made by a newer version of Stayline; upgrade Stayline".formatted(folder));
@@ -86,7 +87,7 @@ public final class Restore {
       }
       var _ = Instant.parse(tree.path("takenAt").stringValue());
       return Json.MAPPER.treeToValue(tree, Backups.Manifest.class);
-    } catch (JacksonException | DateTimeParseException | Utf8.NotTextException e) {
+    } catch (JacksonException | DateTimeParseException | NotUnicodeException e) {
       throw new IOException(
           file + " is damaged: it is not the JSON that `stayline backup` writes", e);
     }

@@ -1,11 +1,9 @@
 package dev.stayline.git;
 
 import static dev.stayline.protocol.operation.GitOperations.Diff.MAX_FILES;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
-import dev.stayline.protocol.json.ByteScan;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.operation.GitOperations.Change;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
@@ -16,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -132,18 +131,8 @@ record Patches(List<Patches.File> files, boolean truncated) {
 
   /** Line by line, since a legacy file's patch has its name in UTF-8. */
   private static String decode(String raw) {
-    byte[] bytes = raw.getBytes(StandardCharsets.ISO_8859_1);
-    if (Utf8.isValid(bytes, 0, bytes.length)) {
-      return new String(bytes, UTF_8);
-    }
-    StringBuilder text = new StringBuilder();
-    for (int start = 0, end; start < bytes.length; start = end) {
-      end = ByteScan.indexOf('\n', bytes, start, bytes.length) + 1;
-      end = end == 0 ? bytes.length : end;
-      text.append(
-          new TextForm(Utf8.isValid(bytes, start, end) ? UTF_8 : TextForm.LEGACY, false)
-              .decode(bytes, start, end));
-    }
-    return text.toString();
+    return Stream.of(raw.split("(?<=\n)"))
+        .map(line -> TextForm.textOf(line.getBytes(StandardCharsets.ISO_8859_1)))
+        .collect(joining());
   }
 }

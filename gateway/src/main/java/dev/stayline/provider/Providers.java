@@ -3,11 +3,12 @@ package dev.stayline.provider;
 import dev.stayline.config.ConfigException;
 import dev.stayline.config.ModelConfig;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.ProviderOperations.ProviderInfo;
 import dev.stayline.protocol.operation.ProviderOperations.ProviderList;
 import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,8 +76,8 @@ public final class Providers {
       }
       return spec.keyFile() == null
           ? settings
-          : settings.withKey(Utf8.decodeFile(Files.readAllBytes(spec.keyFile())));
-    } catch (IOException | Utf8.NotTextException | StaylineException e) {
+          : settings.withKey(TextForm.unicodeOf(Files.readAllBytes(spec.keyFile())));
+    } catch (IOException | NotUnicodeException | StaylineException e) {
       problems.put(
           settings.name(),
           source + " is missing, empty, or more than a key. Mend that, and restart the gateway");

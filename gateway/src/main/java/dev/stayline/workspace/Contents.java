@@ -54,14 +54,25 @@ public record Contents(byte[] start, long size, String version) {
     }
   }
 
+  boolean isWhole() {
+    return start.length == size;
+  }
+
+  /** Says whether the file is known to have no bytes that are not of an encoding. */
+  boolean isExactIn(TextForm form) {
+    int from = Math.min(form.markLength(), start.length);
+    return isWhole()
+        && form.isExact(form.decode(start, from, start.length), start, from, start.length);
+  }
+
   /** Returns nothing for a binary file. */
   Optional<TextForm> form(@Nullable String encoding) {
-    return TextForm.of(start, start.length == size, encoding);
+    return TextForm.of(start, isWhole(), encoding);
   }
 
   @Nullable LineEnds lineEnds(TextForm form) {
     String text = form.decode(start, form.markLength(), start.length);
     // A sample may end between a CR and its LF.
-    return TextForm.lineEndsOf(start.length == size ? text : text.stripTrailing());
+    return TextForm.lineEndsOf(isWhole() ? text : text.stripTrailing());
   }
 }

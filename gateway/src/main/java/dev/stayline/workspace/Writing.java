@@ -64,12 +64,12 @@ public final class Writing {
   }
 
   private static byte[] encode(WriteFile request, @Nullable Contents old) {
-    Optional<TextForm> was = old == null ? Optional.empty() : old.form(null);
+    // UTF-16 with no byte-order mark is text only to somebody who names its encoding.
+    Optional<TextForm> was =
+        old == null
+            ? Optional.empty()
+            : old.form(null).or(() -> old.form(request.encoding()).filter(old::isExactIn));
     TextForm form = was.orElse(TextForm.PLAIN);
-    LineEnds ends =
-        request.lineEnds() != null
-            ? request.lineEnds()
-            : old != null && was.isPresent() ? old.lineEnds(form) : null;
     if (request.encoding() != null) {
       Charset charset = TextForm.charsetNamed(request.encoding());
       // Without its mark, UTF-16 would be read back as binary.
@@ -77,6 +77,17 @@ public final class Writing {
           charset.equals(form.charset())
               ? form
               : new TextForm(charset, charset.name().startsWith("UTF-16"));
+    }
+    LineEnds ends = request.lineEnds();
+    if (old != null && was.isPresent()) {
+      if (request.text().contains("\uFFFD") && !(old.isExactIn(was.get()) && old.isExactIn(form))) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "The file may have bytes that were read as U+FFFD, and this text would replace them with that. Download and upload it instead, or write a text without that character");
+      }
+      // Past its start a large file may have other line ends, which a text with its own has kept.
+      if (ends == null && (old.isWhole() || !request.text().contains("\r"))) {
+        ends = old.lineEnds(was.get());
+      }
     }
     return form.encode(
         TextForm.withLineEnds(request.text(), requireNonNullElse(ends, LineEnds.MIXED)));

@@ -119,6 +119,26 @@ class FileFormsTest {
   }
 
   @Test
+  void aWriteChangesNoByteThatWasNotEdited() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            "printf '\\357\\273\\277a\\377\\n' > damaged; printf 'caf\\351\\n' > legacy; printf 'a\\0\\r\\0\\n\\0' > unmarked");
+
+    assertThat(
+            Rig.refusal(
+                () -> write(talk, "damaged", read(talk, "damaged", null, null).text() + "b", null)))
+        .hasMessageContaining("U+FFFD");
+    assertThat(Rig.refusal(() -> write(talk, "legacy", "caf\uFFFD\nb", "utf-8")))
+        .hasMessageContaining("U+FFFD");
+    write(talk, "unmarked", "a\nb", "utf-16le");
+
+    assertThat(Stream.of("damaged", "legacy", "unmarked").map(talk.cwd()::resolve))
+        .extracting(file -> HexFormat.of().formatHex(Files.readAllBytes(file)))
+        .containsExactly("efbbbf61ff0a", "636166e90a", "61000d000a006200");
+  }
+
+  @Test
   void aRangeOfALargeFileIsReadWithoutTheRest() throws Exception {
     var talk = rig.talkIn("work", "");
     Files.writeString(talk.cwd().resolve("f"), "€".repeat(4_000_000) + "end");

@@ -1,8 +1,9 @@
 package dev.stayline.door.tls;
 
 import dev.stayline.config.Network;
-import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.proof.Fingerprint;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
 import io.netty.channel.ChannelHandler;
 import io.netty.handler.ssl.OptionalSslHandler;
 import java.io.IOException;
@@ -59,8 +60,8 @@ public final class Certificates {
 
   private static String read(Path file) throws IOException {
     try {
-      return Utf8.decodeFile(Files.readAllBytes(file)).replaceAll("(?m)^\\h+|\\h+$", "");
-    } catch (Utf8.NotTextException e) {
+      return TextForm.unicodeOf(Files.readAllBytes(file)).replaceAll("(?m)^\\h+|\\h+$", "");
+    } catch (NotUnicodeException e) {
       throw new IOException(file + " is not PEM text; `openssl` converts DER and PKCS #12", e);
     } catch (NoSuchFileException e) {
       throw new IOException(file + " does not exist", e);

@@ -8,16 +8,19 @@ import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Utf8;
 import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetEncoder;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** How a file spells its text: an encoding, and perhaps a byte-order mark before it. */
@@ -34,39 +37,75 @@ public record TextForm(Charset charset, boolean byteOrderMark) {
       List.of(UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE);
 
   /**
+   * The one place where an encoding is chosen. It is no statistical detector's choice, since those
+   * take short UTF-8 with an accent or a section sign for Thai or Cyrillic.
+   */
+  private static TextForm ofBytes(byte[] bytes, int end) {
+    try (BOMInputStream marked =
+        BOMInputStream.builder()
+            .setByteArray(bytes)
+            .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+            .get()) {
+      return marked.hasBOM()
+          ? new TextForm(Charset.forName(marked.getBOMCharsetName()), true)
+          : new TextForm(Utf8.isValid(bytes, 0, end) ? UTF_8 : LEGACY, false);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Decodes any bytes, without a byte-order mark. */
+  public static String textOf(byte[] bytes) {
+    TextForm form = ofBytes(bytes, bytes.length);
+    return form.decode(bytes, form.markLength(), bytes.length);
+  }
+
+  /** As {@link #textOf}, for settings and keys, in which a wrong guess would go unnoticed. */
+  public static String unicodeOf(byte[] bytes) throws NotUnicodeException {
+    TextForm found = ofBytes(bytes, bytes.length);
+    TextForm form = found.charset.equals(LEGACY) ? PLAIN : found;
+    String text = form.decode(bytes, form.markLength(), bytes.length);
+    if (!form.isExact(text, bytes, form.markLength(), bytes.length)) {
+      throw new NotUnicodeException(lineAt(text, text.indexOf('\uFFFD')));
+    }
+    return text;
+  }
+
+  private static long lineAt(String text, int index) {
+    return 1 + text.chars().limit(index).filter(c -> c == '\n').count();
+  }
+
+  /**
    * Judges a file by its start, or returns nothing if it is binary.
    *
    * @param whole whether the file ends there; if not, its last character may be cut
    * @param named the encoding, if somebody knows it
    */
   public static Optional<TextForm> of(byte[] start, boolean whole, @Nullable String named) {
-    if (named != null) {
-      TextForm marked = new TextForm(charsetNamed(named), true);
-      return Optional.of(new TextForm(marked.charset, marked.isMarkOf(start)));
+    TextForm found =
+        ofBytes(start, whole ? start.length : PLAIN.boundaryAt(start, start.length - 1));
+    if (named == null) {
+      return Optional.of(found).filter(form -> !form.isBinary(start));
     }
-    for (Charset charset : MARKED) {
-      TextForm form = new TextForm(charset, true);
-      if (form.isMarkOf(start)) {
-        return Optional.of(form)
-            .filter(_ ->
-                form.decode(start, form.markLength(), Math.min(start.length, 8192)).indexOf(0) < 0);
-      }
+    Charset charset = charsetNamed(named);
+    return Optional.of(found.charset.equals(charset) ? found : new TextForm(charset, false));
+  }
+
+  private boolean isBinary(byte[] start) {
+    if (byteOrderMark) {
+      return decode(start, markLength(), Math.min(start.length, 8192)).indexOf(0) >= 0;
     }
     if (ByteScan.indexOf('\0', start, 0, start.length) >= 0) {
-      return Optional.empty();
-    }
-    if (Utf8.isValid(start, 0, whole ? start.length : PLAIN.boundaryAt(start, start.length - 1))) {
-      return Optional.of(PLAIN);
+      return true;
     }
     // Random bytes are one in ten such controls, and text has next to none.
-    long controls =
-        IntStream.range(0, start.length)
-            .filter(
-                i -> start[i] > 0 && start[i] < ' ' && "\t\n\f\r\u001b\u001a".indexOf(start[i]) < 0)
-            .count();
-    return controls * 50 > start.length
-        ? Optional.empty()
-        : Optional.of(new TextForm(LEGACY, false));
+    return charset.equals(LEGACY)
+        && IntStream.range(0, start.length).filter(i -> isOddControl(start[i])).count() * 50
+            > start.length;
+  }
+
+  private static boolean isOddControl(byte b) {
+    return b > 0 && b < ' ' && "\t\n\f\r\u001b\u001a".indexOf(b) < 0;
   }
 
   /** Refuses an encoding in which a range could not be cut at a character. */
@@ -95,13 +134,6 @@ public record TextForm(Charset charset, boolean byteOrderMark) {
 
   private byte[] mark() {
     return byteOrderMark && MARKED.contains(charset) ? "\uFEFF".getBytes(charset) : new byte[0];
-  }
-
-  private boolean isMarkOf(byte[] bytes) {
-    byte[] mark = mark();
-    return mark.length > 0
-        && bytes.length >= mark.length
-        && Arrays.equals(bytes, 0, mark.length, mark, 0, mark.length);
   }
 
   /**
@@ -161,9 +193,7 @@ public record TextForm(Charset charset, boolean byteOrderMark) {
             || "\u0081\u008d\u008f\u0090\u009d".indexOf(text.charAt(at)) < 0) {
           throw ErrorCode.INVALID_PARAMS.because(
               "The character U+%04X in line %d cannot be written in %s. Give another 'encoding' to convert the file",
-              text.codePointAt(at),
-              1 + text.chars().limit(at).filter(c -> c == '\n').count(),
-              name());
+              text.codePointAt(at), lineAt(text, at), name());
         }
         file.addByte(in.get());
       }

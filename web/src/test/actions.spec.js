@@ -68,7 +68,9 @@ test('each action is about what was on the screen, and each failure is told besi
     await button('Edit').last().click();
     await page.getByLabel('Queued prompt', { exact: true }).fill('until /mine');
     await gateway.call('queue.edit', { sessionId, submissionId: 'd', text: 'until /theirs' });
-    await expect(button('Save')).toBeDisabled();
+    // The page has heard of that edit once it shows what came after it.
+    await gateway.call('session.rename', { sessionId, title: 'Taps' });
+    await expect(page.getByRole('heading', { name: 'Taps' })).toBeVisible();
     await button('Save').click();
     await expectErrorBeside(button('Save'), 'changed this prompt to “until /theirs”');
     await photograph(page, 'queue-error');
@@ -155,9 +157,12 @@ test('each action is about what was on the screen, and each failure is told besi
     await button('Remove the rule')
       .nth(1)
       .evaluate((element) => element.scrollIntoView({ block: 'center' }));
-    await button('Remove the rule').nth(1).click();
-    await expect(button('Remove the rule')).toHaveCount(2);
-    await expect(button('Remove the rule').nth(1)).toBeDisabled();
+    await doubleTap(button('Remove the rule').nth(1));
+    await expect(button('Add rule')).toBeEnabled();
+    expect((await gateway.call('session.policy.get', { sessionId })).rules.map(({ rule }) => rule.command)).toEqual([
+      'git push',
+      'curl',
+    ]);
   });
 
   await test.step('uploads and downloads', async () => {

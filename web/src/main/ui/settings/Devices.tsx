@@ -53,7 +53,7 @@ export function DeviceList({
           <ul class="list">
             {none && !devices.some(keep) && <li class="entry faint">{none}</li>}
             {devices.filter(keep).map((device) => (
-              <li key={device.deviceId} class="entry">
+              <li key={device.deviceId} class={device.suspended ? 'entry suspended' : 'entry'}>
                 <span class="grow">
                   <span class="title">{device.name}</span>
                   <span class="faint small">{describe(device)}</span>

@@ -58,7 +58,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
               </li>
             )}
             {rules.map(({ scope, position, rule }) => (
-              <li class="entry">
+              <li key={JSON.stringify([scope, position, rule])} class="entry">
                 <span class={`tag ${rule.action}`}>{rule.action}</span>
                 <span class="grow">{conditionsOf(rule)}</span>
                 {scope === 'config' ? (

@@ -76,6 +76,19 @@ public record Notify(
         token);
   }
 
+  /**
+   * Says whether a contact is at a name that only this machine or its network knows, or at no name.
+   * Apple's push service refuses those.
+   */
+  public static boolean isLocal(String contact) {
+    String host =
+        contact.startsWith("mailto:")
+            ? contact.substring(contact.lastIndexOf('@') + 1)
+            : webUrl(contact).map(URI::getHost).orElse("");
+    return host.matches(
+        "(?i)[^.]*\\.?|.*\\.(local|localhost|internal|lan|home\\.arpa)\\.?|[\\d.]+|\\[.*");
+  }
+
   public static Optional<URI> webUrl(String text) {
     try {
       return Optional.of(new URI(text))

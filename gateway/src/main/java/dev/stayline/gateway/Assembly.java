@@ -206,6 +206,10 @@ final class Assembly {
     history = new History(store);
     feeds = new Feeds(history, readers);
     indexer = parts.own(new Indexer(store, history, storage.index()));
+    notices =
+        parts.own(
+            NoticeServices.open(
+                config, options.home(), front, store, journal, devices, time, readers));
     sessions =
         new Sessions(
             new Surroundings(
@@ -216,7 +220,7 @@ final class Assembly {
                 policy,
                 storage.key(),
                 store,
-                journal,
+                notices.notifier().watching(journal),
                 supervisor,
                 files.folders(),
                 feeds,
@@ -241,10 +245,6 @@ final class Assembly {
             devices,
             storage.key(),
             keys);
-    notices =
-        parts.own(
-            NoticeServices.open(
-                config, options.home(), front, store, journal, devices, time, readers));
     reloader = new Reloader(options.configFile(), config, models.roster(), policy, supervisor);
     readiness =
         new Readiness(
@@ -437,6 +437,7 @@ final class Assembly {
                 cookie,
                 config.rooms().relayUrl());
     life.url().complete(url);
+    notices.notifier().start();
     if (front != null) {
       Runnable reload = front::reloadCertificate;
       every(2, () -> readers.execute(reload));

@@ -13,10 +13,8 @@ import dev.stayline.protocol.operation.NotifyOperations.PushKey;
 import dev.stayline.protocol.operation.NotifyOperations.PushSubscription;
 import dev.stayline.store.Journal;
 import dev.stayline.store.Store;
-import dev.stayline.store.Write;
+import dev.stayline.store.StoredSetting;
 import java.io.IOException;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.security.GeneralSecurityException;
@@ -26,14 +24,13 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Devices' push subscriptions, and messages to them. Thread-safe; every method may block. */
 public final class WebPush {
-  private static final Logger LOG = System.getLogger(WebPush.class.getName());
-  private static final String SETTING = "push";
 
   /**
    * A device names the address, so any other would have the gateway post wherever a driver likes.
@@ -45,8 +42,10 @@ public final class WebPush {
   /** A stored format. */
   record Subscriber(String deviceId, PushSubscription subscription) {}
 
-  private final Store store;
-  private final Journal journal;
+  /** Read each time, since other hosts change it too. */
+  private final StoredSetting<List<Subscriber>> subscribers;
+
+  private final Executor readers;
   private final Devices devices;
   private final Vapid vapid;
   private final Courier courier;
@@ -59,21 +58,21 @@ public final class WebPush {
       Devices devices,
       Vapid vapid,
       Courier courier,
-      List<String> moreOrigins) {
-    this.journal = journal;
+      List<String> moreOrigins,
+      Executor readers) {
+    this.readers = readers;
     this.devices = devices;
     this.vapid = vapid;
     this.courier = courier;
     this.moreOrigins = moreOrigins;
-    this.store = store;
-  }
-
-  /** Read each time, since other hosts change them too. */
-  private List<Subscriber> subscribers() {
-    return store
-        .setting(SETTING)
-        .map(json -> List.of(Json.MAPPER.readValue(json, Subscriber[].class)))
-        .orElse(List.of());
+    subscribers =
+        new StoredSetting<>(
+            store,
+            journal,
+            "push",
+            json ->
+                json.map(text -> List.of(Json.MAPPER.readValue(text, Subscriber[].class)))
+                    .orElse(List.of()));
   }
 
   public PushKey key() throws IOException {
@@ -92,58 +91,75 @@ public final class WebPush {
           "'p256dh' must be a P-256 key and 'auth' 16 bytes, both in base64url");
     }
     return replace(
-        old ->
-            old.deviceId().equals(device.id())
-                || old.subscription().endpoint().equals(subscription.endpoint()),
-        List.of(new Subscriber(device.id(), subscription)));
+            old ->
+                old.deviceId().equals(device.id())
+                    || old.subscription().endpoint().equals(subscription.endpoint()),
+            List.of(new Subscriber(device.id(), subscription)))
+        .join();
   }
 
   public None unsubscribe(Device device) {
-    return replace(old -> old.deviceId().equals(device.id()), List.of());
+    return replace(old -> old.deviceId().equals(device.id()), List.of()).join();
   }
 
-  private synchronized None replace(Predicate<Subscriber> outdated, List<Subscriber> added) {
-    List<Subscriber> subscribers =
-        Stream.concat(
-                subscribers().stream()
-                    .filter(old -> !outdated.test(old) && devices.isActive(old.deviceId())),
-                added.stream())
-            .toList();
-    return journal
-        .write(
-            new Write.PutSetting(
-                SETTING,
-                store.setting(SETTING).orElse(null),
-                Json.MAPPER.writeValueAsString(subscribers)))
-        .join();
+  private CompletableFuture<None> replace(Predicate<Subscriber> outdated, List<Subscriber> added) {
+    return subscribers.change(
+        all ->
+            Optional.of(
+                new StoredSetting.Edit<>(
+                    Stream.concat(
+                            all.stream()
+                                .filter(old ->
+                                    !outdated.test(old) && !devices.hasEnded(old.deviceId())),
+                            added.stream())
+                        .toList(),
+                    List.of())),
+        _ -> {},
+        readers);
   }
 
   public None test(Device device) {
     Subscriber own =
-        subscribers().stream()
+        subscribers.read().stream()
             .filter(each -> each.deviceId().equals(device.id()))
             .findFirst()
             .orElseThrow(() -> ErrorCode.NOT_FOUND.because("This device has no push subscription"));
-    int status = send(own, new Notice("Stayline", "Notifications work.", "#/", null, null)).join();
-    if (status / 100 != 2) {
-      throw ErrorCode.UNREACHABLE.because("The push service %s", Courier.describe(status));
+    Courier.Answer answer =
+        send(own, new Notice("Stayline", "Notifications work.", "#/", null, null)).join();
+    if (!answer.isTaken()) {
+      throw ErrorCode.UNREACHABLE.because("The push service %s", answer.describe());
     }
     return None.NONE;
   }
 
-  void sendToAll(Notice notice) {
-    for (Subscriber subscriber : subscribers()) {
-      if (devices.isActive(subscriber.deviceId())) {
-        var _ = send(subscriber, notice);
-      }
+  Stream<Receiver> receivers() {
+    return subscribers.read().stream()
+        .filter(each -> devices.isActive(each.deviceId()))
+        .map(each -> new Subscribed(each, this));
+  }
+
+  private record Subscribed(Subscriber subscriber, WebPush push) implements Receiver {
+    @Override
+    public String id() {
+      return "push " + subscriber.deviceId();
+    }
+
+    @Override
+    public CompletableFuture<Courier.Answer> post(Notice notice) {
+      return push.send(subscriber, notice);
+    }
+
+    @Override
+    public String toString() {
+      return "the push service of the device " + subscriber.deviceId();
     }
   }
 
-  private CompletableFuture<Integer> send(Subscriber subscriber, Notice notice) {
+  private CompletableFuture<Courier.Answer> send(Subscriber subscriber, Notice notice) {
     try {
       URI endpoint =
           endpointOf(subscriber.subscription())
-              .orElseThrow(() -> new IOException("its push service is not among those allowed"));
+              .orElseThrow(() -> new IOException("it is not among those allowed"));
       return courier
           .post(
               HttpRequest.newBuilder(endpoint)
@@ -155,25 +171,12 @@ public final class WebPush {
                   .POST(
                       HttpRequest.BodyPublishers.ofByteArray(
                           encrypt(Json.bytes(notice), subscriber.subscription()))))
-          .thenApply(status -> {
-            if (status == 404 || status == 410) {
-              var _ = replace(subscriber::equals, List.of());
-            } else if (status / 100 != 2) {
-              LOG.log(
-                  Level.WARNING,
-                  "The push service of the device {0} {1}",
-                  subscriber.deviceId(),
-                  Courier.describe(status));
-            }
-            return status;
-          });
+          .thenCompose(answer ->
+              answer.status() == 404 || answer.status() == 410
+                  ? replace(subscriber::equals, List.of()).handle((_, _) -> answer)
+                  : completedFuture(answer));
     } catch (IOException | GeneralSecurityException e) {
-      LOG.log(
-          Level.WARNING,
-          "No notification goes to the device {0}: {1}",
-          subscriber.deviceId(),
-          e.getMessage());
-      return completedFuture(Courier.NO_ANSWER);
+      return completedFuture(Courier.Answer.none("nothing was sent: " + e.getMessage()));
     }
   }
 

@@ -5,14 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.stayline.config.Notify;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
+import dev.stayline.protocol.proof.Chain;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Posts notices in the forms that ntfy and Slack take.
@@ -20,27 +23,30 @@ import tools.jackson.databind.JsonNode;
  * @param gatewayUrl where links lead
  */
 public record Webhooks(List<Notify.Webhook> configured, Courier courier, Supplier<URI> gatewayUrl) {
-  private static final Logger LOG = System.getLogger(Webhooks.class.getName());
+  Stream<Receiver> receivers() {
+    return configured.stream().map(webhook -> new Hook(webhook, this));
+  }
 
-  void sendToAll(Notice notice) {
-    for (Notify.Webhook webhook : configured) {
+  private record Hook(Notify.Webhook webhook, Webhooks all) implements Receiver {
+    @Override
+    public String id() {
+      return "webhook " + Chain.hash(webhook.format() + " " + webhook.url());
+    }
+
+    @Override
+    public CompletableFuture<Courier.Answer> post(Notice notice) {
       HttpRequest.Builder request =
-          requestFor(webhook, notice, gatewayUrl.get() + "/" + notice.route());
+          requestFor(webhook, notice, all.gatewayUrl().get() + "/" + notice.route());
       if (webhook.token() != null) {
         request.header("Authorization", "Bearer " + webhook.token());
       }
-      var _ =
-          courier
-              .post(request)
-              .thenAccept(status -> {
-                if (status / 100 != 2) {
-                  LOG.log(
-                      Level.WARNING,
-                      "A notification is lost: {0} {1}",
-                      webhook,
-                      Courier.describe(status));
-                }
-              });
+      // A page of errors may quote the URL, which is the secret.
+      return all.courier().post(request).thenApply(Courier.Answer::withoutReason);
+    }
+
+    @Override
+    public String toString() {
+      return webhook.toString();
     }
   }
 
@@ -59,18 +65,41 @@ public record Webhooks(List<Notify.Webhook> configured, Courier courier, Supplie
               .header("Click", link)
               .header("Priority", notice.requestId() != null ? "high" : "default")
               .POST(HttpRequest.BodyPublishers.ofString(notice.body()));
-      case SLACK ->
-          json(
-              request,
-              Json.object()
-                  .put(
-                      "text",
-                      "%s\n%s\n<%s|Open in Stayline>"
-                          .formatted(slackText(notice.title()), slackText(notice.body()), link))
-                  .put("unfurl_links", false)
-                  .put("unfurl_media", false));
+      case SLACK -> json(request, slackMessage(notice, link));
       case JSON -> json(request, Json.tree(notice).asObject().put("url", link));
     };
+  }
+
+  /**
+   * Slack shows the blocks, in which the notice is plain text. Its own alerts, and receivers that
+   * know no blocks, use the text.
+   */
+  private static JsonNode slackMessage(Notice notice, String link) {
+    String open = "<%s|Open in Stayline>".formatted(link);
+    ObjectNode message =
+        Json.object()
+            .put(
+                "text",
+                "%s\n%s\n%s".formatted(slackText(notice.title()), slackText(notice.body()), open))
+            .put("unfurl_links", false)
+            .put("unfurl_media", false);
+    ArrayNode blocks = message.putArray("blocks");
+    for (String line : List.of(notice.title(), notice.body())) {
+      blocks
+          .addObject()
+          .put("type", "section")
+          .putObject("text")
+          .put("type", "plain_text")
+          .put("text", slackText(line))
+          .put("emoji", false);
+    }
+    blocks
+        .addObject()
+        .put("type", "section")
+        .putObject("text")
+        .put("type", "mrkdwn")
+        .put("text", open);
+    return message;
   }
 
   /** Without its angle brackets, text can mention nobody and disguise no link. */

@@ -3,6 +3,7 @@ package dev.stayline.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.config.Notify;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
@@ -10,6 +11,8 @@ import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.DriverManager;
 import java.util.Base64;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -88,6 +91,107 @@ class NotificationTest {
     assertThat(nextNotice().path("sessionId").stringValue()).isEqualTo(talk.id());
   }
 
+  @Test
+  void whatIsHeldBackOrRefusedOutlivesARestartAndIsSentOnce() throws Exception {
+    webhook("json");
+    rig.limits("present_for = '1h'");
+    outside.usualStatus = 503;
+    var refused = rig.talk("v1");
+    refused.ask("hello");
+    leave(refused);
+    assertThat(nextNotice().path("sessionId").stringValue()).isEqualTo(refused.id());
+    var held = rig.talk("probe");
+    held.send("ask");
+    held.reach(SessionState.REQUIRES_ACTION);
+
+    rig.stop();
+    outside.posts.clear();
+    outside.usualStatus = 200;
+    rig.gateway();
+    assertThat(List.of(nextNotice(), nextNotice()))
+        .extracting(notice -> notice.path("sessionId").stringValue())
+        .containsExactlyInAnyOrder(refused.id(), held.id());
+
+    rig.restart();
+    refused.send("ask");
+    leave(refused);
+    assertThat(nextNotice().path("body").stringValue()).startsWith("v1 asks");
+    assertThat(outside.posts).isEmpty();
+  }
+
+  @Test
+  void eachOpenRequestAndEachFailureIsAnnouncedOnOneLine() throws Exception {
+    Path agent =
+        Files.writeString(
+            rig.folder.resolve("two.mjs"),
+            """
+            import { createInterface } from 'node:readline';
+            const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+            for await (const line of createInterface({ input: process.stdin })) {
+              const { id, method, params } = JSON.parse(line);
+              if (method === 'initialize') send({ id, result: { protocolVersion: 1 } });
+              if (method === 'session/new') send({ id, result: { sessionId: 's' } });
+              if (method !== 'session/prompt') continue;
+              if (params.prompt[0].text === 'fail') send({ id, error: { code: -32603, message: 'no\\n\\x1b[31mcredit' } });
+              else for (const title of ['first', 'second']) send({ id: title, method: 'session/request_permission',
+                params: { sessionId: 's', toolCall: { toolCallId: title, title }, options: [{ optionId: 'y', name: 'Yes', kind: 'allow_once' }] } });
+            }
+            """);
+    webhook("json");
+    rig.extraConfig += "\nagents.two.command = ['node', '%s']".formatted(agent);
+    rig.limits("present_for = '1h'");
+    var talk = rig.talk("two");
+    talk.send("fail");
+    talk.send("ask");
+    Rig.eventually().until(() -> talk.get().pendingRequests().size() == 2);
+    leave(talk);
+
+    assertThat(nextNotice().path("body").stringValue())
+        .startsWith("two failed: ")
+        .contains("no credit");
+    assertThat(nextNotice().path("body").stringValue()).isEqualTo("two asks: first");
+    assertThat(nextNotice().path("body").stringValue()).isEqualTo("two asks: second");
+  }
+
+  @Test
+  void anUpgradedHomeDoesNotAnnounceItsHistory() throws Exception {
+    rig.limits("present_for = '1ms'");
+    var talk = rig.talk("v1");
+    talk.ask("before the upgrade");
+    rig.stop();
+    try (var database =
+            DriverManager.getConnection("jdbc:sqlite:" + rig.home.folder().resolve("stayline.db"));
+        var sql = database.createStatement()) {
+      sql.executeUpdate(
+          """
+          DROP TABLE commits; DROP TABLE notices; DROP INDEX rule_changes; ALTER TABLE sessions DROP announced_seq;
+          ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; PRAGMA user_version = 3
+          """);
+    }
+    Files.delete(OwnedHome.commitRecordOf(rig.home));
+    webhook("json");
+    rig.gateway();
+    rig.talk("probe").send("ask");
+    assertThat(nextNotice().path("body").stringValue()).startsWith("probe asks");
+    assertThat(outside.posts).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "https://localhost:7829",
+        "https://desk.local",
+        "mailto:me@localhost",
+        "mailto:me@Desk.LOCAL",
+        "https://192.168.1.2",
+        "https://[::1]",
+        "https://desk"
+      })
+  void aLocalAddressIsNoContact(String contact) {
+    assertThat(Notify.isLocal(contact)).isTrue();
+    assertThat(Notify.isLocal("https://local.example.org/x")).isFalse();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"ntfy", "slack"})
   void aWebhookGetsTextAsTextAndIsTriedAgain(String format) throws Exception {
@@ -153,6 +257,10 @@ class NotificationTest {
     var post = outside.posts.take();
     assertThat(post.path()).isEqualTo("/kept");
     assertThat(post.body()).doesNotContain("notes.txt");
+    outside.statuses.add(403);
+    outside.reply = "{\"reason\":\"BadJwtToken\"}";
+    assertThat(web.call("push.test", "{}", kept).body()).contains("403 (BadJwtToken)");
+    outside.posts.take();
     outside.statuses.add(410);
     assertThat(
             List.of(

@@ -22,8 +22,11 @@ final class StandIn implements AutoCloseable {
 
   final BlockingQueue<Post> posts = new LinkedBlockingQueue<>();
 
-  /** What to answer next; after these, 201. */
+  /** What to answer next; after these, the usual status. */
   final Queue<Integer> statuses = new ConcurrentLinkedQueue<>();
+
+  volatile int usualStatus = 201;
+  volatile String reply = "";
 
   private final HttpServer server =
       HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -32,14 +35,17 @@ final class StandIn implements AutoCloseable {
     server.createContext(
         "/",
         exchange -> {
-          int status = requireNonNullElse(statuses.poll(), 201);
+          int status = requireNonNullElse(statuses.poll(), usualStatus);
           posts.add(
               new Post(
                   exchange.getRequestURI().getPath(),
                   exchange.getRequestHeaders(),
                   new String(exchange.getRequestBody().readAllBytes(), UTF_8)));
           exchange.getResponseHeaders().add("Retry-After", "0");
-          exchange.sendResponseHeaders(status, -1);
+          exchange.sendResponseHeaders(status, reply.isEmpty() ? -1 : 0);
+          if (!reply.isEmpty()) {
+            exchange.getResponseBody().write(reply.getBytes(UTF_8));
+          }
           exchange.close();
         });
     server.start();

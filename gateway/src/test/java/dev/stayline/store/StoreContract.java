@@ -14,6 +14,8 @@ import dev.stayline.room.service.Archive;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +23,7 @@ import org.junit.jupiter.api.Test;
 public abstract class StoreContract {
   protected abstract Store store();
 
-  protected static Write.Advance advance(String id, long from, long to, String processId) {
+  public static Write.Advance advance(String id, long from, long to, String processId) {
     var summary =
         new SessionSummary(
             id,
@@ -161,6 +163,136 @@ public abstract class StoreContract {
     assertThat(store().pairings()).containsExactly(code);
     assertThat(store().setting("a")).hasValue("2");
     assertThat(store().setting("b")).isEmpty();
+  }
+
+  private void assertConflict(Write write) {
+    assertThatThrownBy(() -> store().commit(List.of(write)))
+        .isInstanceOf(StoreException.Conflict.class);
+  }
+
+  private static Write device(String id, String maker) {
+    return new Write.AddDevice(
+        new StoredDevice(
+            id,
+            id,
+            "token",
+            Role.OWNER,
+            "hash " + id,
+            Instant.EPOCH,
+            maker,
+            null,
+            null,
+            null,
+            null));
+  }
+
+  private List<String> devices(Predicate<StoredDevice> wanted) {
+    return store().devices().stream().filter(wanted).map(StoredDevice::id).sorted().toList();
+  }
+
+  @Test
+  void aSettingChangesOnlyFromWhatItsWriterRead() {
+    store().commit(List.of(new Write.PutSetting("a", null, "1")));
+    assertConflict(new Write.PutSetting("a", null, "2"));
+    assertConflict(new Write.PutSetting("a", "0", "2"));
+    assertConflict(new Write.PutSetting("absent", "1", "2"));
+    assertThat(store().setting("a")).hasValue("1");
+  }
+
+  @Test
+  void anEditOfASettingIsMadeAgainOnWhatAnotherHostStoredMeanwhile() {
+    try (var journal = new GroupCommitJournal(store())) {
+      var setting =
+          new StoredSetting<>(store(), journal, "n", json -> json.map(Integer::parseInt).orElse(0));
+      setting
+          .change(
+              old -> {
+                if (old == 0) {
+                  journal.write(new Write.PutSetting("n", null, "10")).join();
+                }
+                return Optional.of(new StoredSetting.Edit<>(old + 1, List.of()));
+              },
+              _ -> {},
+              Thread::startVirtualThread)
+          .join();
+      assertThat(setting.read()).isEqualTo(11);
+    }
+  }
+
+  @Test
+  void aRevocationTakesAllDescendantsAndNoLaterWriteUndoesIt() {
+    store()
+        .commit(
+            List.of(
+                device("a", "local"),
+                device("left", "a"),
+                device("grandchild", "left"),
+                device("spared", "a"),
+                device("spared's", "spared"),
+                new Write.AddPairing(
+                    new StoredPairing("c", Role.OWNER, "grandchild", Instant.EPOCH)),
+                new Write.EndDevice("left", Instant.EPOCH)));
+    assertThat(devices(device -> device.revokedAt() != null && !device.disowned()))
+        .containsExactly("left");
+
+    store().commit(List.of(new Write.RevokeDevice("a", Instant.EPOCH, "spared")));
+    store()
+        .commit(
+            List.of(
+                new Write.SeeDevice("a", Instant.now()),
+                new Write.ReinstateDevice("a"),
+                new Write.EndDevice("a", Instant.now())));
+    assertThat(devices(device -> Instant.EPOCH.equals(device.revokedAt()) && device.disowned()))
+        .containsExactly("a", "grandchild", "left");
+    assertThat(store().pairings()).isEmpty();
+    assertConflict(device("late", "grandchild"));
+  }
+
+  @Test
+  void beingSeenUndoesNeitherASuspensionNorANewToken() {
+    store()
+        .commit(
+            List.of(
+                device("a", "local"),
+                device("b", "local"),
+                new Write.AddPairing(new StoredPairing("c", Role.OWNER, "local", Instant.EPOCH)),
+                new Write.SuspendDevices(),
+                new Write.ReinstateDevice("b"),
+                new Write.ReplaceToken("a", "hash a", "new"),
+                new Write.SeeDevice("a", Instant.EPOCH)));
+    assertThat(devices(StoredDevice::suspended)).containsExactly("a");
+    assertThat(devices(device -> device.tokenHash().equals("new"))).containsExactly("a");
+    assertThat(store().pairings()).isEmpty();
+    assertConflict(new Write.ReplaceToken("a", "hash a", "other"));
+  }
+
+  @Test
+  void noticesAreQueuedOnceWithTheirCursorAndGoWithTheirSession() {
+    var notice = new StoredNotice("a", "hook", Instant.EPOCH, "{}");
+    var queue = new Write.QueueNotices("a", 0, 3, List.of(notice, notice));
+    store().commit(List.of(advance("a", 1, 3, null), advance("b", 1, 1, null), queue));
+    assertConflict(queue);
+    assertThat(store().unannouncedSessions()).containsExactly("b");
+    var waiting = store().notices("hook", 0, 9);
+    assertThat(waiting).extracting(StoredNotice.Numbered::notice).containsExactly(notice, notice);
+
+    store().commit(List.of(new Write.DropNotices(List.of(waiting.getFirst().id()))));
+    assertThat(store().notices("hook", 0, 9)).containsExactly(waiting.getLast());
+    store().commit(List.of(new Write.Delete("a"), advance("a", 1, 1, null)));
+    assertThat(store().noticeReceivers()).isEmpty();
+    assertThat(store().announcedUpTo("a")).isZero();
+  }
+
+  @Test
+  void aJumpCoversItsNumbersAndCountsAsOneEvent() {
+    long far = 1L << 50;
+    var jump = new Write.Jump("a", new EventBatch(4, far, "lost\n".getBytes(UTF_8)), "after");
+    store().commit(List.of(advance("a", 1, 3, null), jump));
+    assertConflict(jump);
+    assertThat(store().unannouncedSessions()).isEmpty();
+    store().commit(List.of(advance("a", far + 1, far + 2, null)));
+    assertThat(store().batchWith("a", 5).orElseThrow().lastSeq()).isEqualTo(far);
+    assertThat(store().countEvents("a")).isEqualTo(6);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.stayline.gateway;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.access.Device;
 import dev.stayline.access.Devices;
@@ -45,6 +46,7 @@ import dev.stayline.operation.SearchHandlers;
 import dev.stayline.operation.SessionHandlers;
 import dev.stayline.operation.Switchboard;
 import dev.stayline.policy.Policy;
+import dev.stayline.policy.PrivatePaths;
 import dev.stayline.process.Supervisor;
 import dev.stayline.proof.Exports;
 import dev.stayline.proof.TrustedKeys;
@@ -55,6 +57,7 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.provider.Providers;
 import dev.stayline.roster.Errands;
 import dev.stayline.search.Indexer;
 import dev.stayline.search.Search;
@@ -72,6 +75,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -202,7 +206,7 @@ final class Assembly {
 
     devices = new Devices(store, journal, InstantSource.system());
     pairings = new Pairings(store, journal, devices, limits);
-    policy = new Policy(config.rules(), store, journal, devices::revoked);
+    policy = new Policy(config.rules(), store, journal, devices::revoked, privatePaths());
     history = new History(store);
     feeds = new Feeds(history, readers);
     indexer = parts.own(new Indexer(store, history, storage.index()));
@@ -252,6 +256,22 @@ final class Assembly {
             writer,
             cluster == null ? null : cluster.hosts(),
             () -> CompletableFuture.runAsync(this::learn, readers));
+  }
+
+  /** A private gateway has a home of its own, and reads the configuration in the user's. */
+  private PrivatePaths privatePaths() {
+    Path folder = options.home().folder();
+    List<Path> others = new ArrayList<>(Providers.keyFiles(config.models(), folder));
+    others.add(options.configFile());
+    others.add(requireNonNull(options.configFile().toAbsolutePath().getParent()));
+    Stream.concat(
+            Stream.of(config.network()), Stream.ofNullable(options.serving()).map(Serving::flags))
+        .flatMap(network -> Stream.ofNullable(network.certificate()))
+        .forEach(certificate -> others.add(certificate.key()));
+    return PrivatePaths.of(
+        options.home(),
+        requireNonNullElse(config.folders().worktrees(), folder.resolve("worktrees")),
+        others);
   }
 
   void open() throws IOException {

@@ -1,5 +1,7 @@
 package dev.stayline.notify;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -44,6 +46,7 @@ final class Outbox {
 
   /** Where one receiver's round stands. */
   private static final class Round {
+    final AtomicBoolean warned = new AtomicBoolean();
     long lastTried;
     boolean posting;
     boolean nextIsDue;
@@ -60,7 +63,8 @@ final class Outbox {
   /** Notices that are done with, and whose deletion is not stored yet. They are not sent again. */
   private final Set<Long> done = ConcurrentHashMap.newKeySet();
 
-  private final Set<CompletableFuture<?>> underWay = ConcurrentHashMap.newKeySet();
+  /** Each receiver's latest posts. */
+  private final Map<String, CompletableFuture<?>> underWay = new ConcurrentHashMap<>();
 
   Outbox(
       Store store,
@@ -106,10 +110,10 @@ final class Outbox {
       round.lastTried = next.getLast().id();
       CompletableFuture<Void> all =
           CompletableFuture.allOf(posts.toArray(CompletableFuture[]::new));
-      underWay.add(all);
+      underWay.put(receiverId, all);
       var _ =
           all.whenComplete((_, _) -> {
-            underWay.remove(all);
+            underWay.remove(receiverId);
             thread.execute(() ->
                 posted(
                     receiverId,
@@ -161,13 +165,12 @@ final class Outbox {
       return drop(stored);
     }
     boolean lastTry = stored.notice().createdAt().plus(KEPT_FOR).toEpochMilli() < time.wallMillis();
-    boolean firstRound = round.pause.equals(FIRST_PAUSE);
     return receiver
         .post(notice)
         .thenCompose(answer -> {
           if (answer.isWorthRetrying() && !lastTry) {
             LOG.log(
-                firstRound ? Level.WARNING : Level.DEBUG,
+                round.warned.getAndSet(true) ? Level.DEBUG : Level.WARNING,
                 "A notification will be tried again: {0} {1}",
                 receiver,
                 answer.describe());
@@ -211,7 +214,7 @@ final class Outbox {
    * any thread.
    */
   void awaitPosts(Duration patience) {
-    CompletableFuture.allOf(underWay.toArray(CompletableFuture[]::new))
+    CompletableFuture.allOf(underWay.values().toArray(CompletableFuture[]::new))
         .completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS)
         .join();
   }

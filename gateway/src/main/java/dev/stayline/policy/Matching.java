@@ -1,5 +1,6 @@
 package dev.stayline.policy;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.acp.ToolUse;
@@ -28,7 +29,9 @@ final class Matching {
   private final Path folder;
   private final Path realFolder;
   private final @Nullable ShellCommand command;
+  private @Nullable ShellCommand plainCommand;
   private @Nullable Set<Path> touched;
+  private @Nullable Set<Path> plainTouched;
 
   Matching(ToolUse use, Path folder) {
     this.use = use;
@@ -49,14 +52,13 @@ final class Matching {
     String pattern = rule.path();
     return rule.action() == Rule.Action.ALLOW
         ? (words == null || coversCommand(words)) && (pattern == null || coversPaths(pattern))
-        : (words == null || (command != null && command.mentions(words)))
-            && (pattern == null || touches(pattern));
+        : (words == null || mentions(words)) && (pattern == null || touches(pattern));
   }
 
   private boolean coversCommand(String words) {
     return use.kind().equals(Rule.EXECUTE)
         && command != null
-        && command.isCoveredBy(words)
+        && (command.isCoveredBy(words) || command.isCoveredBy(PastedText.plain(words)))
         && (use.folder() == null
             || certain(use.folder()).filter(path -> path.startsWith(realFolder)).isPresent());
   }
@@ -88,9 +90,49 @@ final class Matching {
         : parse(folder, path).flatMap(RealPath::of);
   }
 
+  private boolean mentions(String words) {
+    if (command == null) {
+      return false;
+    }
+    if (plainCommand == null) {
+      plainCommand =
+          new ShellCommand(withSingleDashes(PastedText.plain(requireNonNull(use.command()))));
+    }
+    ShellCommand plain = plainCommand;
+    return command.mentions(words)
+        || PastedText.readings(words)
+            .map(reading -> withSingleDashes(reading).replaceFirst("(?<=[^*\\s])\\s*\\*+$", ""))
+            .anyMatch(plain::mentions);
+  }
+
+  /** A long dash may have been one hyphen or two. */
+  private static String withSingleDashes(String text) {
+    return text.replaceAll("-{2,}", "-");
+  }
+
   private boolean touches(String pattern) {
-    List<PathPattern> forms = PathPattern.widely(pattern, folder);
-    return touched().stream().anyMatch(path -> forms.stream().anyMatch(form -> form.matches(path)));
+    if (touches(touched(), pattern, folder)) {
+      return true;
+    }
+    if (plainTouched == null) {
+      plainTouched = touched().stream().map(Matching::plain).collect(toSet());
+    }
+    Set<Path> paths = plainTouched;
+    return PastedText.readings(pattern)
+        .flatMap(reading -> Stream.of(reading, reading.replaceFirst("^(['\"`])(.+)\\1$", "$2")))
+        .distinct()
+        .anyMatch(reading -> touches(paths, reading, plain(folder)));
+  }
+
+  private static Path plain(Path path) {
+    return parse(path, PastedText.plain(path.toString())).orElse(path);
+  }
+
+  private static boolean touches(Set<Path> paths, String pattern, Path base) {
+    // In some locales, Java has no path for a name that is not ASCII.
+    List<PathPattern> forms =
+        parse(base, pattern).isEmpty() ? List.of() : PathPattern.widely(pattern, base);
+    return paths.stream().anyMatch(path -> forms.stream().anyMatch(form -> form.matches(path)));
   }
 
   /** Returns each path and each word of the command, as it is written and as it resolves. */
@@ -100,7 +142,9 @@ final class Matching {
       List<Path> named =
           Stream.concat(
                   use.paths().stream(),
-                  command == null ? Stream.of() : command.fragments().stream())
+                  command == null
+                      ? Stream.of()
+                      : Stream.concat(command.fragments().stream(), command.words()))
               .distinct()
               .map(path ->
                   RealPath.expandHome(
@@ -119,7 +163,7 @@ final class Matching {
     return touched;
   }
 
-  private static Optional<Path> parse(Path base, String path) {
+  static Optional<Path> parse(Path base, String path) {
     try {
       return path.length() > MAX_PATH ? Optional.empty() : Optional.of(base.resolve(path));
     } catch (InvalidPathException e) {

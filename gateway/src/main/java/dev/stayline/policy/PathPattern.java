@@ -62,7 +62,7 @@ final class PathPattern {
             (i, j) -> nameMatches(rest.get(i), path.getName(skipped + j).toString()));
   }
 
-  private static boolean nameMatches(String pattern, String name) {
+  static boolean nameMatches(String pattern, String name) {
     return wildcards(
         pattern.length(),
         name.length(),

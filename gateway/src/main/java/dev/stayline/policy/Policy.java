@@ -23,6 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The rules for all sessions, and how they combine with a session's own. Thread-safe. */
 public final class Policy {
@@ -36,6 +37,7 @@ public final class Policy {
   private final Store store;
   private final StoredSetting<List<Rule>> setting;
   private final Supplier<Set<String>> revoked;
+  private final PrivatePaths privatePaths;
   private volatile List<Rule> configured;
   private volatile List<Rule> stored;
 
@@ -44,11 +46,16 @@ public final class Policy {
 
   /** For a gateway with no devices and no files of its own. */
   public Policy(List<Rule> configured, Store store, Journal journal) {
-    this(configured, store, journal, Set::of);
+    this(configured, store, journal, Set::of, PrivatePaths.NONE);
   }
 
   public Policy(
-      List<Rule> configured, Store store, Journal journal, Supplier<Set<String>> revoked) {
+      List<Rule> configured,
+      Store store,
+      Journal journal,
+      Supplier<Set<String>> revoked,
+      PrivatePaths privatePaths) {
+    this.privatePaths = privatePaths;
     this.configured = configured;
     this.store = store;
     this.revoked = revoked;
@@ -169,28 +176,40 @@ public final class Policy {
   }
 
   /**
+   * An agent's request for permission.
+   *
+   * @param inputs the tool's inputs, as the request and the tool call's updates gave them
+   */
+  public record Request(ToolUse use, List<JsonNode> inputs, String sessionId, String cwd) {}
+
+  /**
    * Returns the rule that settles a request, or nothing if a person is to be asked. The session's
    * first match wins, unless the first match for all sessions is a denial. It reads symbolic links.
    */
-  public Optional<Rule.PlacedRule> decide(List<Rule> sessionRules, ToolUse request, String cwd) {
+  public Optional<Rule.PlacedRule> decide(List<Rule> sessionRules, Request request) {
     // Until a revoked device's rules are out of the stored list, that list allows nothing.
-    boolean settled = dropped.size() == revokedDevices().size();
+    boolean storedMayAllow = dropped.size() == revokedDevices().size();
     List<Rule.PlacedRule> global = rules();
     if (global.isEmpty() && sessionRules.isEmpty()) {
       return Optional.empty();
     }
-    Matching matching = new Matching(request, Path.of(cwd));
+    Path folder = Path.of(request.cwd());
+    Matching matching = new Matching(request.use(), folder);
     Optional<Rule.PlacedRule> forAll = matching.first(global);
     return forAll
         .filter(match -> match.rule().action() == Rule.Action.DENY)
         .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
         .or(() -> forAll)
-        .filter(match -> match.rule().action() != Rule.Action.ASK)
         .filter(match ->
-            match.rule().action() != Rule.Action.ALLOW || mayAllow(match.scope(), settled));
-  }
-
-  private static boolean mayAllow(Rule.Scope scope, boolean settled) {
-    return scope != Rule.Scope.GATEWAY || settled;
+            switch (match.rule().action()) {
+              case DENY -> true;
+              case ASK -> false;
+              case ALLOW ->
+                  (storedMayAllow || match.scope() != Rule.Scope.GATEWAY)
+                      && !privatePaths.mayBeReachedBy(
+                          request.use(),
+                          request.inputs(),
+                          new PrivatePaths.Asker(request.sessionId(), folder));
+            });
   }
 }

@@ -3,6 +3,7 @@ package dev.stayline.policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A command line, read just far enough to be sure that it is simple, or to suspect what it holds.
@@ -15,6 +16,14 @@ final class ShellCommand {
   private static final String ACTIVE = "$`\\!";
 
   private static final Pattern BETWEEN_FRAGMENTS = Pattern.compile("[\\s;&|<>(){}`=,]+");
+
+  /** Programs and options that read all that is below the folder in which they run, unasked. */
+  private static final Pattern WALKS_FOLDER =
+      Pattern.compile(
+          "(.*/)?(rg|ag|ack|rgrep|find|fd|fdfind|tree|du|tar|zip|rsync)|-[a-zA-Z]*[rR][a-zA-Z]*|--(dereference-)?recursive|recurse|--no-index");
+
+  /** A command may be quoted inside another, as by {@code sh -c}. */
+  private static final int MAX_NESTING = 3;
 
   private final String text;
   private final List<String> fragments;
@@ -64,6 +73,62 @@ final class ShellCommand {
   /** Returns whatever might be a word to some shell. */
   List<String> fragments() {
     return fragments;
+  }
+
+  /**
+   * Returns whatever in it might name a file: its words, those of commands quoted in it, and
+   * options' values.
+   */
+  Stream<String> possiblePaths() {
+    boolean walks =
+        fragments.stream().anyMatch(fragment -> WALKS_FOLDER.matcher(fragment).matches());
+    List<String> certainWords = simpleWords(text);
+    Stream<String> named =
+        Stream.concat(fragments.stream(), looseWords(text, MAX_NESTING))
+            .flatMap(word ->
+                Stream.concat(
+                    Stream.of(word), Pattern.compile("[=:,]|^-\\w|^@").splitAsStream(word)))
+            // In a script or a file's text, a lone slash is seldom the root folder.
+            .filter(word ->
+                !word.isEmpty()
+                    && (walks || certainWords.contains(word) || !word.matches("/[/*]*")));
+    return walks ? Stream.concat(Stream.of("."), named) : named;
+  }
+
+  /**
+   * Splits as a shell would at spaces and operators, and so keeps a quoted path with spaces whole.
+   */
+  private static Stream<String> looseWords(String line, int nesting) {
+    List<String> words = new ArrayList<>();
+    StringBuilder word = new StringBuilder();
+    char quote = 0;
+    boolean escaped = false;
+    for (char c : line.toCharArray()) {
+      if (escaped) {
+        word.append(c);
+        escaped = false;
+      } else if (c == '\\' && quote != '\'') {
+        escaped = true;
+      } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+        quote = quote == 0 ? c : 0;
+      } else if (quote == 0 && " \t\n;&|<>()`".indexOf(c) >= 0) {
+        words.add(word.toString());
+        word.setLength(0);
+      } else {
+        word.append(c);
+      }
+    }
+    words.add(word.toString());
+    return words.stream()
+        .flatMap(each ->
+            nesting > 1 && !each.equals(line)
+                ? Stream.concat(Stream.of(each), looseWords(each, nesting - 1))
+                : Stream.of(each));
+  }
+
+  /** Returns its words, which unlike its {@link #fragments} may have spaces. */
+  Stream<String> words() {
+    return looseWords(text, MAX_NESTING).filter(word -> !word.isEmpty());
   }
 
   /** Says whether a path, alone or as an option's value, goes up a folder. */

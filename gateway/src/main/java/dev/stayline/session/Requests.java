@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.acp.Questions;
 import dev.stayline.acp.ToolUse;
 import dev.stayline.config.Limit;
+import dev.stayline.policy.Policy;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
@@ -18,6 +19,7 @@ import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -64,9 +66,9 @@ final class Requests {
       open(call, question);
       cancelAll(null);
     } else if (question.kind() == RequestOpened.Kind.PERMISSION) {
-      ToolUse use = toolUse(question.params());
-      RequestOpened described = question.with(use.summary(), null);
-      if (!settleByRule(call, described, use)) {
+      Policy.Request wanted = permissionIn(question.params());
+      RequestOpened described = question.with(wanted.use().summary(), null);
+      if (!settleByRule(call, described, wanted)) {
         open(call, described);
       }
     } else {
@@ -88,8 +90,9 @@ final class Requests {
   /**
    * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
    */
-  private boolean settleByRule(RpcMessage.Request call, RequestOpened question, ToolUse use) {
-    Rule.PlacedRule rule = world.policy().decide(facts.rules, use, facts.origin.cwd()).orElse(null);
+  private boolean settleByRule(
+      RpcMessage.Request call, RequestOpened question, Policy.Request wanted) {
+    Rule.PlacedRule rule = world.policy().decide(facts.rules, wanted).orElse(null);
     if (rule == null) {
       return false;
     }
@@ -114,9 +117,16 @@ final class Requests {
     return true;
   }
 
-  private ToolUse toolUse(JsonNode params) {
+  private Policy.Request permissionIn(JsonNode params) {
     String toolCallId = ToolUse.idIn(params);
-    return ToolUse.of(params, toolCallId == null ? List.of() : ledger.updatesOf(toolCallId));
+    List<JsonNode> earlier = toolCallId == null ? List.of() : ledger.updatesOf(toolCallId);
+    return new Policy.Request(
+        ToolUse.of(params, earlier),
+        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params)))
+            .map(update -> update.path("rawInput"))
+            .toList(),
+        ledger.summary().sessionId(),
+        facts.origin.cwd());
   }
 
   private void answer(Facts.Request request, RequestResolved resolution, String by) {

@@ -12,6 +12,8 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -84,6 +86,25 @@ class ApprovalTest {
     assertThat(other.ask(running("ls"))).isEqualTo("go");
     other.send(running("git status"));
     other.reach(SessionState.REQUIRES_ACTION);
+  }
+
+  @Test
+  void aPersonIsAskedAboutTheHomeAndProvidersKeysWhateverTheRulesAllow() throws Exception {
+    Path key = Files.writeString(rig.folder.resolve("key"), "secret");
+    rig.extraConfig =
+        """
+        policy = [{ action = 'allow' }]
+        providers.p = { api = 'openai-chat', base_url = '%s', api_key_file = '%s' }
+        """
+            .formatted(rig.own(new StandIn()).origin(), key);
+    var talk = rig.talk("v1");
+    assertThat(talk.ask(running("cat notes.txt"))).isEqualTo("go");
+    for (Path file : List.of(key, rig.home.folder().resolve("signing.key"))) {
+      String turn = talk.send(running("cat " + file));
+      talk.reach(SessionState.REQUIRES_ACTION);
+      talk.cancel();
+      talk.heard().endOf(turn);
+    }
   }
 
   @Test

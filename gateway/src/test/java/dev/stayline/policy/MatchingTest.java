@@ -106,6 +106,41 @@ class MatchingTest {
         .isFalse();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "git\u00a0push",
+        "git\u202fpush\u3000",
+        "\ufeffgit pu\u00adsh",
+        "git\u200bpush",
+        "git push \u2013force",
+        "git push \u2011\u2011force",
+        "git \u201cpush\u201d",
+        "\uff47\uff49\uff54 push",
+        "git push *\u00a0"
+      })
+  void aPastedCommandStillDenies(String pasted) {
+    var rule = new Rule(Rule.Action.DENY, null, null, pasted);
+    assertThat(matches(rule, running("git push --force"))).isTrue();
+    assertThat(matches(rule, running("git status"))).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "my\u00a0keys",
+        "my keys\u200b",
+        "\u00a0my keys ",
+        "\u201cmy keys\u201d",
+        "**/my\u2009keys"
+      })
+  void aPastedPathStillDenies(String pasted) {
+    var rule = new Rule(Rule.Action.DENY, null, pasted, null);
+    assertThat(matches(rule, editing("my keys/a"))).isTrue();
+    assertThat(matches(rule, running("cat 'my keys/a'"))).isTrue();
+    assertThat(matches(rule, editing("other/a"))).isFalse();
+  }
+
   @Test
   void aCompoundCommandIsAllowedOnlyAsAWholeAndOnlyInTheSessionsFolder() {
     var rule = new Rule(Rule.Action.ALLOW, null, null, "make && make test");

@@ -1,6 +1,5 @@
 package dev.stayline.cli;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.display.Printable;
@@ -159,8 +158,7 @@ final class DevicesCommand extends ClientCommand {
       if (!Io.interactive()) {
         throw new WrongUse("Nothing was revoked. Add --yes to revoke the device and all of these");
       }
-      String answer = requireNonNull(System.console()).readLine("Revoke all this? [y/N] ");
-      if (answer == null || !answer.strip().matches("(?i)y|yes")) {
+      if (!Io.confirm("Revoke all this?")) {
         throw ErrorCode.CANCELLED.because("Nothing was revoked");
       }
     }

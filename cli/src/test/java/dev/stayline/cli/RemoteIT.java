@@ -102,7 +102,20 @@ class RemoteIT {
     assertThat(succeed(laptop, "export", "--markdown"))
         .contains("## Ada's laptop", "> ask", "> chose yes");
     assertThat(succeed(host, "devices")).containsPattern("Ada's laptop +cli +driver +connected");
-    succeed(host, "devices", "revoke", "Ada's laptop");
+    succeed(
+        laptop,
+        "policy",
+        "add",
+        "allow",
+        "--kind",
+        "think",
+        "--session",
+        host.run("ls", "--json").json().path("sessionId").stringValue());
+    assertThat(succeed(host, "devices", "revoke", "Ada's laptop", "--dry-run"))
+        .contains("would also remove", "allow think");
+    assertThat(host.run("devices", "revoke", "Ada's laptop").status()).isEqualTo(2);
+    assertThat(succeed(host, "devices", "revoke", "Ada's laptop", "--yes"))
+        .contains("and removed", "allow think");
     terminal.see("has been revoked");
     assertThat(succeed(host, "audit"))
         .containsSubsequence(

@@ -72,7 +72,6 @@ import dev.stayline.store.Store;
 import dev.stayline.store.StoreException;
 import dev.stayline.store.sqlite.Sqlite;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -174,6 +173,7 @@ final class Assembly {
     OwnedHome.markFormat(options.home());
     logs = parts.own(new Logs(options.home(), config.log(), limits));
     recovery = parts.own(new Recovery(options.home(), storage.store()));
+    recovery.prepare(home, storage.index());
     keys = new TrustedKeys(options.home(), storage.key().publicKey());
     readers = parts.pool("reader", READERS);
     // Closed after the journal, so that the lease outlasts the last commit.
@@ -311,9 +311,7 @@ final class Assembly {
     if (options.roomsOnly()) {
       catalogue.keepOnly(OF_A_ROOM_SERVICE);
     } else {
-      Path restored = OwnedHome.restoredMarkOf(options.home());
-      sessions.reconcile(Files.exists(restored));
-      Files.deleteIfExists(restored);
+      sessions.reconcile();
       awaitBriefly(revocations.clear());
     }
     listen(doors);

@@ -22,10 +22,12 @@ import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.OneLine;
 import dev.stayline.store.CommitRecord;
 import dev.stayline.store.Cursors;
+import dev.stayline.store.SearchIndex;
 import dev.stayline.store.SessionRow;
 import dev.stayline.store.SharedStore;
 import dev.stayline.store.StoreException;
@@ -111,7 +113,7 @@ public final class Recovery implements AutoCloseable {
         if (!recovery.isUnaccepted()) {
           return new Outcome(null, List.of());
         }
-        StoredLoss loss = recovery.goOn(recovery.causeOfLoss(), owned);
+        StoredLoss loss = recovery.goOn(recovery.causeOfLoss(), owned, storage.index());
         // Other hosts may be writing to a shared store, and PostgreSQL leaves no half of a log
         // applied.
         return new Outcome(
@@ -144,14 +146,15 @@ public final class Recovery implements AutoCloseable {
   }
 
   /** Readies the store for a gateway that is starting. */
-  void prepare(OwnedHome owned) throws IOException {
+  void prepare(OwnedHome owned, SearchIndex index) throws IOException {
     requireWhole();
     Path mark = OwnedHome.restoredMarkOf(home);
     if (Files.exists(mark)) {
       var _ =
           goOn(
               "The store was restored from a backup of " + OneLine.of(Files.readString(mark)),
-              owned);
+              owned,
+              index);
       Files.delete(mark);
       Backups.sync(home.folder());
     } else if (!missing.isEmpty()) {
@@ -175,7 +178,7 @@ public final class Recovery implements AutoCloseable {
         .ifPresent(loss -> LOG.log(Level.WARNING, "{0}", loss.describe()));
   }
 
-  private StoredLoss goOn(String cause, OwnedHome owned) throws IOException {
+  private StoredLoss goOn(String cause, OwnedHome owned, SearchIndex index) throws IOException {
     endAgents(owned);
     long remembered = missing.isEmpty() ? 0 : missing.getLast().lastLoss();
     StoredLoss loss =
@@ -196,7 +199,10 @@ public final class Recovery implements AutoCloseable {
             .forEach(session ->
                 store
                     .session(session.sessionId())
-                    .ifPresent(stored -> writes.add(jump(stored.row(), loss))));
+                    .ifPresent(stored -> {
+                      unindexIfAhead(index, stored.row().summary());
+                      writes.add(jump(stored.row(), loss));
+                    }));
         cursor = page.nextCursor();
       } while (cursor != null);
       return writes;
@@ -211,6 +217,16 @@ public final class Recovery implements AutoCloseable {
   private static void endAgents(OwnedHome owned) throws IOException {
     var _ = Supervisor.endAll(owned.spools());
     Trees.delete(owned.spools());
+  }
+
+  /** Once the numbers have jumped, the indexer could not tell that it has lost events. */
+  private static void unindexIfAhead(SearchIndex index, SessionSummary session) {
+    if (index
+        .progress(session.sessionId())
+        .filter(progress -> progress.lastSeq() > session.lastSeq())
+        .isPresent()) {
+      index.remove(session.sessionId());
+    }
   }
 
   /** A host that has lost nothing of its own may be writing meanwhile. */
@@ -291,7 +307,7 @@ public final class Recovery implements AutoCloseable {
   }
 
   private String causeOfLoss() {
-    return "The store has lost its last %d commits, made up to %s: %s"
+    return "The store has lost commits (%d of this gateway's, the last made at %s): %s"
         .formatted(
             missing.getLast().commit() - store.commitCount(),
             missing.getLast().at().truncatedTo(ChronoUnit.SECONDS),
@@ -339,6 +355,13 @@ public final class Recovery implements AutoCloseable {
     if (kept == 0) {
       return "Lost: the whole session " + sessionId;
     }
+    // Another host may have made the jump already.
+    kept =
+        store
+            .batchWith(sessionId, lost)
+            .filter(batch -> batch.lastSeq() - batch.firstSeq() + 1 >= Cursors.SHORTEST_JUMP)
+            .map(jump -> jump.firstSeq() - 1)
+            .orElse(kept);
     return lost > kept
         ? "Lost: events %d to %d of the session %s".formatted(kept + 1, lost, sessionId)
         : null;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.capacity.LongRead;
 import dev.stayline.channel.ChannelTable;
 import dev.stayline.feed.History;
 import dev.stayline.protocol.ErrorCode;
@@ -120,12 +121,12 @@ public record ConnectionHandlers(
             request.after(),
             alone,
             () ->
-                CompletableFuture.supplyAsync(
+                LongRead.once(
+                    readers,
                     () -> {
                       leftUndriven.forEach(this::requireNoOpenRequest);
                       return snapshot(request, mode);
-                    },
-                    readers));
+                    }));
   }
 
   private void requireNoOpenRequest(String sessionId) {

@@ -27,7 +27,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -124,9 +123,8 @@ public final class Revocations {
     }
     return CompletableFuture.allOf(
             policy.dropRevokedRules(readers),
-            CompletableFuture.supplyAsync(
-                    () -> clearSessions(new DeviceWork(store, fresh)), readers)
-                .thenCompose(Function.identity()))
+            completedFuture(new DeviceWork(store, fresh))
+                .thenComposeAsync(this::clearSessions, readers))
         .thenApply(_ -> {
           cleared.addAll(fresh);
           return None.NONE;

@@ -81,17 +81,6 @@ public final class Sessions {
    * Takes up every session that was at work, and clears away processes that belong to none. A
    * broken session holds up no other. This blocks only to list them.
    */
-  public void reconcile(boolean restored) throws IOException {
-    reconcile();
-    if (restored) {
-      world
-          .store()
-          .activeSessions()
-          .forEach(
-              row -> runners.submit(row.summary().sessionId(), Session::restoredFromBackup).join());
-    }
-  }
-
   public void reconcile() throws IOException {
     List<SessionRow> active = world.store().activeSessions();
     world

@@ -11,6 +11,8 @@ import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.ReinstateDevice;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.RoomOperations;
@@ -100,6 +102,9 @@ class BackupTest {
     assertThat(restored.heard().turn(queued))
         .extracting(Event::type)
         .containsExactly("prompt.queued", "prompt.removed");
+    assertThat(new Web(other).call("session.list", "{}", Web.bearer(token.token())).body())
+        .contains("suspended", "restored from a backup");
+    other.call(AccessOperations.REINSTATE, new ReinstateDevice(token.deviceId()));
     assertThat(
             new Guest(other, other.remote(token), null)
                 .call(RoomOperations.VERIFY, new VerifyRecord(null, room, null))

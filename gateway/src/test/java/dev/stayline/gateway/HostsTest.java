@@ -34,6 +34,7 @@ import dev.stayline.protocol.operation.NotifyOperations;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.CreateRoom;
 import dev.stayline.protocol.operation.RoomOperations.GrantAccess;
@@ -75,6 +76,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -122,6 +124,79 @@ class HostsTest {
   private String refusedAtNear(CreateSession request) {
     StaylineException refusal = Rig.refusal(() -> near.call(SessionOperations.CREATE, request));
     return refusal.code() + " " + refusal.getMessage();
+  }
+
+  @Test
+  void aRevocationRemovesPromptsAndRulesOnEveryHost() throws Exception {
+    var talk = talkFar("v1");
+    var token = near.token(Role.DRIVER);
+    var guest = new Guest(near, near.remote(token), null);
+    talk.send("until " + far.gate());
+    guest.call(TurnOperations.PROMPT, new SendPrompt(talk.id(), "theirs", null, null));
+    guest.call(
+        PolicyOperations.SET_FOR_SESSION,
+        new SetSessionRules(
+            talk.id(), List.of(new Rule(Rule.Action.ALLOW, null, null, null)), null));
+
+    var gone = near.call(AccessOperations.REVOKE, new RevokeDevice(token.deviceId()));
+    assertThat(List.of(gone.prompts().size(), gone.rules().size())).containsExactly(1, 1);
+    Rig.eventually()
+        .until(() ->
+            talk.get().queue().isEmpty()
+                && near.call(PolicyOperations.GET_FOR_SESSION, talk.ref()).rules().isEmpty());
+  }
+
+  @Test
+  void ofTwoHostsThatChangeTheSameRulesOneIsRefusedAndBothAgree() {
+    List<Rule> before = List.of();
+    for (int round = 0; round < 10; round++) {
+      List<Rule> expected = before;
+      String command = "round" + round;
+      var calls =
+          Stream.of(near, far)
+              .map(host ->
+                  host.client()
+                      .call(
+                          PolicyOperations.SET,
+                          new SetRules(
+                              List.of(
+                                  new Rule(
+                                      Rule.Action.DENY, null, host.folder.toString(), command)),
+                              expected))
+                      .handle((_, failure) ->
+                          StaylineException.in(failure)
+                              .map(StaylineException::code)
+                              .orElse("stored")))
+              .toList();
+      assertThat(calls.stream().map(CompletableFuture::join))
+          .containsExactlyInAnyOrder("stored", "version-conflict");
+      Rig.eventually()
+          .until(() ->
+              near.call(PolicyOperations.GET, None.NONE)
+                  .equals(far.call(PolicyOperations.GET, None.NONE)));
+      before =
+          near.call(PolicyOperations.GET, None.NONE).rules().stream()
+              .map(Rule.PlacedRule::rule)
+              .toList();
+    }
+  }
+
+  @Test
+  void aSessionIsAnnouncedByItsOwnHostAlone() throws Exception {
+    var outside = near.own(new StandIn());
+    for (Rig host : List.of(near, far)) {
+      host.extraConfig +=
+          "\nnotify.webhook = [{ url = '%s', format = 'json' }]".formatted(outside.origin());
+      host.limits("present_for = '1ms'");
+      host.restart();
+    }
+    var talk = talkFar("v1");
+    talk.ask("hello");
+    assertThat(outside.posts.take().body()).contains("has ended its turn");
+    near.restart();
+    talk.send("ask");
+    assertThat(outside.posts.take().body()).contains("v1 asks");
+    assertThat(outside.posts).isEmpty();
   }
 
   @Test

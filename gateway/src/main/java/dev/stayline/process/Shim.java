@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The running {@code shim.sh} of a spool, and its writer: the {@code cat} that appends the agent's
+ * The running {@code shim.sh} of a spool, and its writer: the process that appends the agent's
  * output. Thread-safe.
  */
 final class Shim {

@@ -6,8 +6,9 @@ import java.lang.System.Logger.Level;
 
 /**
  * Holds an agent's output back while the gateway is far behind with it, and while the disk is full.
- * A write that fails ends the agent, so room is reserved for what comes between two inspections. It
- * outlasts a session's faults, which is when it is needed most. Thread-safe.
+ * Where the shim has no Perl, a write that fails ends the agent, so room is reserved for what comes
+ * between two inspections. It outlasts a session's faults, which is when it is needed most.
+ * Thread-safe.
  */
 final class Valve {
   private static final Logger LOG = System.getLogger(Valve.class.getName());

@@ -24,8 +24,21 @@ trap : TERM
   echo q >&4
 } | {
   trap '' TERM
+  # On a full disk cat fails, and loses what it has read. Perl waits for room, and so does the agent.
+  set -- cat
+  if [ -x /usr/bin/perl ]; then
+    set -- /usr/bin/env -i STAYLINE_PROCESS="${STAYLINE_PROCESS-}" /usr/bin/perl -e '
+      while (sysread STDIN, $bytes, 131072) {
+        while (length $bytes) {
+          $count = syswrite STDOUT, $bytes;
+          if (defined $count) { substr $bytes, 0, $count, "" }
+          elsif ($! =~ /No space|quota/i) { select undef, undef, undef, 0.2 }
+          else { die "cannot write to the spool: $!\n" }
+        }
+      }'
+  fi
   # On Linux the gateway stops this process to hold the agent back, and ends the agent if it fails.
-  exec /bin/sh -c 'echo $$ >"$0/writer"; exec cat >>"$0/out"' "$spool" 2>&5
+  exec /bin/sh -c 'echo $$ >"$0/writer"; exec "$@" >>"$0/out"' "$spool" "$@" 2>&5
 }
 
 # Whatever the agent left behind in this process group goes with it.

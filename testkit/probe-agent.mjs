@@ -31,6 +31,11 @@ function prose(seed, bytes) {
   return text.slice(0, bytes);
 }
 
+function excess(how) {
+  if (how === 'deep') return JSON.parse('['.repeat(300) + ']'.repeat(300));
+  return how === 'wide' ? Array(1_000_001).fill(0) : '"id":0,'.padEnd(+how, 'x');
+}
+
 let prompts = 0;
 const commands = {
   // flood N [BYTES]: N chunks as fast as stdout takes them.
@@ -69,6 +74,15 @@ const commands = {
   },
   // big BYTES: a single very long line.
   big: (turn, bytes) => turn.say('x'.repeat(+bytes)),
+  // overask BYTES|deep|wide: a request with so much in it, and its id last; says the error that it got.
+  async overask(turn, how) {
+    const id = ++requests;
+    write(line({ method: '_probe/ask', params: { sessionId: turn.sessionId, excess: excess(how) }, id }));
+    const { error } = await new Promise((resolve) => answers.set(id, resolve));
+    await turn.say(`${error.data.code}: ${error.message}`);
+  },
+  // overreply BYTES|deep|wide: ends the turn with a reply that has so much in it.
+  overreply: (turn, how) => void (turn.meta = { excess: excess(how) }),
   // noise: what careless agents print between protocol lines.
   async noise(turn) {
     await write('Loaded cached credentials.\n\n\x1b[32mready\x1b[0m\n[1, 2]\n');
@@ -129,7 +143,7 @@ const methods = {
       .trim();
     const [name, ...args] = text.split(/\s+/);
     await (Object.hasOwn(commands, name) ? commands[name](turn, ...args) : turn.say(text));
-    return { stopReason: turn.cancelled ? 'cancelled' : 'end_turn' };
+    return { stopReason: turn.cancelled ? 'cancelled' : 'end_turn', _meta: turn.meta };
   },
 };
 

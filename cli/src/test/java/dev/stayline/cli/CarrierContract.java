@@ -20,13 +20,15 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.TestInstance;
 
-/** What every carrier must do. The gateway has a heap of 128 MiB throughout. */
+/** What every carrier must do. Its tests share one gateway, with a heap of 128 MiB. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class CarrierContract {
-  @RegisterExtension final Installation stayline = new Installation();
+  final Installation stayline = new Installation();
   URI url;
 
   abstract Endpoint endpoint();
@@ -38,8 +40,14 @@ abstract class CarrierContract {
     return true;
   }
 
-  @BeforeEach
+  @AfterAll
+  void stop() throws Exception {
+    stayline.afterEach(null);
+  }
+
+  @BeforeAll
   void serve() throws Exception {
+    stayline.beforeEach(null);
     stayline.javaOptions =
         List.of(
             "-Xmx128m",
@@ -72,10 +80,13 @@ abstract class CarrierContract {
   @Test
   void whatIsMalformedOrPastALimitIsRefusedByCategoryWithNothingBehindItDispatched()
       throws Throwable {
-    String behind = "{'id':9,'method':'session.create','params':{'agent':'probe','cwd':'/'}}";
+    String behind =
+        "{'id':9,'method':'session.create','params':{'agent':'probe','cwd':'/','sessionId':'behind'}}";
     try (Wire wire = wire()) {
-      wire.send("[".repeat(257) + "]".repeat(257));
-      assertThat(wire.next().at("/error/message").stringValue()).contains("256 deep");
+      wire.send(
+          "{'params':%s,'method':'gateway.ping','id':'deep'}"
+              .formatted("[".repeat(256) + "]".repeat(256)));
+      assertThat(wire.next().toString()).contains("\"id\":\"deep\"", "256 deep");
       wire.sendFrame(
           new Frame(Frame.Type.DATA, 0, 5, 1, 1, ByteBuffer.allocate(Frame.MAX_PAYLOAD_BYTES))
               .encode());
@@ -90,10 +101,13 @@ abstract class CarrierContract {
       assertThat(wire.closing()).isEqualTo("1002 frame-too-large");
     }
     try (Wire wire = wire()) {
-      wire.sendDoomed(() -> wire.send(" ".repeat(40 << 20), 1_000_000));
+      wire.sendDoomed(() ->
+          wire.send(
+              "{\"params\":\"%s\",\"method\":\"m\",\"id\":7}".formatted("x".repeat(12 << 20)),
+              1_000_000));
       assertThat(wire.next().toString())
           .as(stayline.gateway.err())
-          .contains("\"code\":\"too-large\"");
+          .contains("\"id\":7", "\"code\":\"too-large\"", "of the heap");
       assertThat(wire.closing()).isEqualTo("1009 message-too-large");
     }
     assertThat(
@@ -102,7 +116,7 @@ abstract class CarrierContract {
                 .call(SessionOperations.LIST, new ListSessions(null, null, null, null, null))
                 .join()
                 .sessions())
-        .isEmpty();
+        .noneMatch(session -> session.sessionId().equals("behind"));
   }
 
   @Test

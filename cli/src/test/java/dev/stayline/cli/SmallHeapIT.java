@@ -8,6 +8,7 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.DataChannel;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.LocalSocket;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -18,15 +19,21 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.wire.Frame;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -91,6 +98,77 @@ class SmallHeapIT {
           .asString(UTF_8)
           .isEqualTo("HTTP/1.1 401");
       assertThatThrownBy(() -> out.write(new byte[30 << 20])).isInstanceOf(IOException.class);
+    }
+  }
+
+  @Test
+  void largeLinesAndBodiesFromManyAtOnceTakeTurnsOrAreRefusedByName() throws Exception {
+    var client = stayline.connect();
+    var talks =
+        Stream.generate(() -> new Conversation(client, "probe", stayline.folder)).limit(4).toList();
+    String token =
+        talks
+            .getFirst()
+            .call(GatewayOperations.CREATE_TOKEN, new CreateToken("sender", null))
+            .token();
+    var turns = talks.stream().map(talk -> talk.send("big 7000000")).toList();
+    try (var http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()) {
+      BiFunction<Conversation, Integer, CompletableFuture<HttpResponse<String>>> post =
+          (talk, size) -> {
+            byte[] body =
+                Json.bytes(new SendPrompt(talk.id, "status " + "x".repeat(size), null, null));
+            // From a stream, so that it is sent in chunks and its length is not told.
+            return http.sendAsync(
+                HttpRequest.newBuilder(url.resolve("/api/v1/session.prompt"))
+                    .header("Authorization", "Bearer " + token)
+                    .POST(
+                        HttpRequest.BodyPublishers.ofInputStream(
+                            () -> new ByteArrayInputStream(body)))
+                    .build(),
+                HttpResponse.BodyHandlers.ofString());
+          };
+      var tooLarge = talks.stream().map(talk -> post.apply(talk, 12 << 20)).toList();
+      assertThat(tooLarge)
+          .allSatisfy(
+              reply -> assertThat(reply.join().body()).contains("too-large", "of the heap"));
+      var fitting = talks.stream().map(talk -> post.apply(talk, 7_000_000)).toList();
+      assertThat(fitting)
+          .extracting(reply -> reply.join().statusCode())
+          .contains(200)
+          .isSubsetOf(200, 429);
+    }
+    for (int i = 0; i < talks.size(); i++) {
+      talks.get(i).endOf(turns.get(i));
+      assertThat(talks.get(i).textOf(turns.get(i)).length()).isEqualTo(7_000_000);
+      assertThat(talks.get(i).ask("still here")).isEqualTo("still here");
+    }
+
+    // Prompts that have waited in their queues are all read back at once.
+    var held = talks.stream().map(talk -> talk.send("pace 1000000 50")).toList();
+    var queued = talks.stream().map(talk -> talk.send("status 你" + "x".repeat(7_000_000))).toList();
+    IntStream.range(0, talks.size())
+        .parallel()
+        .forEach(i ->
+            talks.get(i).call(TurnOperations.CANCEL, new CancelTurn(talks.get(i).id, held.get(i))));
+    for (int i = 0; i < talks.size(); i++) {
+      assertThat(talks.get(i).endOf(queued.get(i)).stopReason()).isEqualTo("end_turn");
+    }
+
+    byte[] lines =
+        "{\"params\":\"%s\",\"method\":\"initialize\",\"id\":1}\n{\"id\":2,\"method\":\"none\"}\n"
+            .formatted("x".repeat(40 << 20))
+            .getBytes(UTF_8);
+    for (String door : List.of("acp", "mcp")) {
+      List<String> command = new ArrayList<>(Installation.command(door));
+      command.addAll(command.indexOf("-jar"), stayline.javaOptions);
+      var running = stayline.start(command);
+      try (var input = running.process().getOutputStream()) {
+        input.write(lines);
+      }
+      assertThat(running.finish().out().lines())
+          .satisfiesExactly(
+              first -> assertThat(first).contains("\"id\":1", "too-large"),
+              second -> assertThat(second).contains("\"id\":2"));
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,8 @@ public final class LongRead<T> implements Runnable {
 
   /** What is asked for beyond the bytes so far, which covers the rest of a page. */
   private static final int SPARE_BYTES = 4 << 20;
+
+  private static final long KEEP_SECONDS = 5;
 
   private static final ScopedValue<LongRead<?>> CURRENT = ScopedValue.newInstance();
 
@@ -65,6 +68,20 @@ public final class LongRead<T> implements Runnable {
   public static void countRead(int bytes) {
     if (CURRENT.isBound()) {
       CURRENT.get().count(bytes);
+    }
+  }
+
+  /** Lets the step on this thread keep its working memory until its result has been used. */
+  public static void keepMemoryUntil(CompletableFuture<?> used) {
+    LongRead<?> read = CURRENT.get();
+    MemoryPool.Loan kept = read.memory;
+    if (kept != null) {
+      read.memory = null;
+      // The user's thread may have ended.
+      var _ =
+          used.copy()
+              .orTimeout(KEEP_SECONDS, TimeUnit.SECONDS)
+              .whenComplete((_, _) -> kept.close());
     }
   }
 

@@ -37,6 +37,11 @@ public final class MemoryBudget {
     return (int) Math.min(heapBytes / 2 / COPIES, 1 << 30);
   }
 
+  /** Says whether a stored event is so large for this heap that each use of it must take a turn. */
+  public boolean isHeavy(int bytes) {
+    return bytes > largestMessage() / 8;
+  }
+
   /** Says, for a refusal, where {@link #largestMessage} comes from and how to raise it. */
   public String describeLargest() {
     return "a sixteenth of the heap of %d MiB; -Xmx in STAYLINE_JAVA_OPTS sets a larger one"
@@ -46,6 +51,18 @@ public final class MemoryBudget {
   /** Asks for the memory in which to parse, store or encode so many bytes of JSON. */
   public MemoryPool.Loan toWorkOn(long bytes) {
     return working.borrow(COPIES * bytes + TREE_BYTES_PER_BYTE * Math.min(bytes, Json.MAX_TOKENS));
+  }
+
+  /** Does work on so many stored bytes. If they are heavy, it blocks until there is memory. */
+  public void workOn(int bytes, Runnable work) {
+    if (!isHeavy(bytes)) {
+      work.run();
+      return;
+    }
+    try (MemoryPool.Loan loan = toWorkOn(bytes)) {
+      loan.granted().join();
+      work.run();
+    }
   }
 
   /** Asks for the memory for an agent's short lines, which never wait behind a long one. */

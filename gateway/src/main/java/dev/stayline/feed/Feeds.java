@@ -3,6 +3,7 @@ package dev.stayline.feed;
 import dev.stayline.capacity.LongRead;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.session.Surroundings;
 import java.io.IOException;
@@ -174,9 +175,16 @@ public final class Feeds implements Surroundings.Listener {
     return subscriptions.getOrDefault(sessionId, Set.of());
   }
 
-  CompletableFuture<Delivery> read(String sessionId, long from, long to) {
+  /** Complete {@code delivered} once the result has been encoded, which takes memory too. */
+  CompletableFuture<Delivery> read(
+      String sessionId, long from, long to, CompletableFuture<None> delivered) {
     return LongRead.once(
-        readers, () -> new Delivery(sessionId, history.catchUp(sessionId, from, to)));
+        readers,
+        () -> {
+          EventBatch events = history.catchUp(sessionId, from, to);
+          LongRead.keepMemoryUntil(delivered);
+          return new Delivery(sessionId, events);
+        });
   }
 
   void remove(String sessionId, Subscription subscription) {

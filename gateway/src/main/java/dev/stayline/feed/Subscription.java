@@ -1,7 +1,10 @@
 package dev.stayline.feed;
 
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.None;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -64,10 +67,15 @@ public final class Subscription {
       sink.deleted();
     } else if (!reading && cursor < stored.get() && outlet.hasCredit()) {
       reading = true;
+      CompletableFuture<None> delivered = new CompletableFuture<>();
       var _ =
           feeds
-              .read(sessionId, cursor + 1, stored.get())
-              .whenComplete((delivery, failure) -> onOutlet(() -> read(delivery, failure)));
+              .read(sessionId, cursor + 1, stored.get(), delivered)
+              .whenComplete((delivery, failure) ->
+                  onOutlet(() -> {
+                    read(delivery, failure);
+                    delivered.complete(None.NONE);
+                  }));
     }
   }
 
@@ -97,6 +105,11 @@ public final class Subscription {
 
   /** From the journal's thread. */
   void offer(Delivery live) {
+    if (MemoryBudget.OF_PROCESS.isHeavy(live.events().lines().length)) {
+      // Each follower reads it from the store, when its turn for the memory has come.
+      storedUpTo(live.events().lastSeq());
+      return;
+    }
     stored.accumulateAndGet(live.events().lastSeq(), Math::max);
     // The last task to run resumes, and sees what was stored before this check.
     if (handedOver.get() < MAX_HANDED_OVER) {

@@ -3,6 +3,7 @@ package dev.stayline.process;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.capacity.MemoryAccount;
 import dev.stayline.capacity.MemoryBudget;
 import java.io.EOFException;
 import java.io.IOException;
@@ -43,7 +44,7 @@ final class FileSpool implements Spool {
   private final Shim shim;
   private final Valve valve;
   private final SpoolFaults faults;
-  private final OutputMemory memory;
+  private final MemoryAccount memory;
 
   /** Null if the folder is broken, in which case there is no output to be had. */
   private final @Nullable FileChannel output;
@@ -71,7 +72,7 @@ final class FileSpool implements Spool {
     shim = new Shim(folder);
     this.valve = valve;
     this.faults = faults;
-    memory = new OutputMemory(MemoryBudget.OF_PROCESS, onChange);
+    memory = new MemoryAccount(MemoryBudget.OF_PROCESS, onChange);
     try {
       output =
           faults.verdict() == null
@@ -199,7 +200,7 @@ final class FileSpool implements Spool {
   }
 
   @Override
-  public OutputMemory memory() {
+  public MemoryAccount memory() {
     return memory;
   }
 

@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.capacity.MemoryAccount;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.rpc.Envelope;
@@ -35,7 +36,7 @@ public final class OutputReader {
   record Note(long lineStart, long scannedTo, EnvelopeScanner.State scanner) {}
 
   private final Spool spool;
-  private final OutputMemory memory;
+  private final MemoryAccount memory;
   private final int maxLineBytes;
   private long offset;
 
@@ -148,7 +149,7 @@ public final class OutputReader {
     if (skipping != null) {
       skipLine(scanned, lines);
     } else if (scanned - offset > CHUNK_BYTES) {
-      if (!memory.takeForLine(scanned - offset)) {
+      if (!memory.takeForLarge(scanned - offset)) {
         return false;
       }
       readLine(scanned, lines);
@@ -160,7 +161,7 @@ public final class OutputReader {
   }
 
   private Progress readLongLine(Lines lines) throws IOException {
-    lineWaits = !memory.takeForLine(scanned - offset);
+    lineWaits = !memory.takeForLarge(scanned - offset);
     if (lineWaits) {
       return Progress.NO_MEMORY;
     }

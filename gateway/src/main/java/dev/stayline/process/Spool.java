@@ -1,5 +1,6 @@
 package dev.stayline.process;
 
+import dev.stayline.capacity.MemoryAccount;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +24,8 @@ public interface Spool {
   byte[] readOutput(long offset, int length) throws IOException;
 
   /** Returns the memory in which output is read. {@link #release} gives it all back. */
-  default OutputMemory memory() {
-    return new OutputMemory(null, () -> {});
+  default MemoryAccount memory() {
+    return new MemoryAccount(null, () -> {});
   }
 
   /** Keeps the reader's note across a restart, in place of the last. Returns whether it could. */

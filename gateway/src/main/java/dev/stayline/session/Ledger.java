@@ -204,6 +204,13 @@ final class Ledger {
         .orElse(new UnknownEvent(""));
   }
 
+  /** Returns how many bytes a {@link #recall} would read from the store. */
+  int bytesToRecall(long seq) {
+    return unsavedEvents.containsKey(seq)
+        ? 0
+        : world.store().batchWith(sessionId, seq).map(batch -> batch.lines().length).orElse(0);
+  }
+
   void addSubmission(String submissionId, long seq) {
     submissions.put(submissionId, seq);
     unsavedSubmissions.put(submissionId, seq);

@@ -7,6 +7,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.acp.AgentLine;
 import dev.stayline.acp.AgentLineParser;
 import dev.stayline.acp.Handshake;
+import dev.stayline.capacity.MemoryAccount;
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.disk.Place;
@@ -80,6 +82,7 @@ final class Session implements OutputReader.Lines {
   private final Deadlines deadlines;
   private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
+  private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
 
   /** The gateway is stopping its agents: prompts not yet delivered wait for the next start. */
   private boolean halted;
@@ -206,7 +209,10 @@ final class Session implements OutputReader.Lines {
   void proceed() {
     ledger.factsMayHaveChanged();
     voidPrompts.drop();
-    if (facts.turn == null && !facts.queue.isEmpty() && !halted) {
+    if (facts.turn == null
+        && !facts.queue.isEmpty()
+        && !halted
+        && hasMemoryFor(facts.queue.getFirst().seq())) {
       SessionDetail.QueuedPrompt next = facts.queue.getFirst();
       turns.begin(next.submissionId(), queue.contentOf(next), next.by());
       facts.queue.removeFirst();
@@ -215,7 +221,10 @@ final class Session implements OutputReader.Lines {
     if (turn != null && !turn.delivered && !halted) {
       if (facts.process == null) {
         lifecycle.start();
-      } else if (facts.process.ready() && !facts.process.dying && !changes.holdsBack(turn)) {
+      } else if (facts.process.ready()
+          && !facts.process.dying
+          && !changes.holdsBack(turn)
+          && hasMemoryFor(turn.seq)) {
         turns.deliver(turn);
         if (facts.turn == null) {
           proceed(); // It could not be delivered, so the next is due.
@@ -231,6 +240,17 @@ final class Session implements OutputReader.Lines {
     deadlines.refresh();
   }
 
+  /** Has large prompts wait for this memory before they are read back from the store. */
+  void readPromptsWith(MemoryAccount memory) {
+    promptMemory = memory;
+  }
+
+  private boolean hasMemoryFor(long promptSeq) {
+    int bytes = promptMemory.isAsking() ? 0 : ledger.bytesToRecall(promptSeq);
+    boolean heavy = promptMemory.isAsking() || MemoryBudget.OF_PROCESS.isHeavy(bytes);
+    return !heavy || promptMemory.takeForLarge(bytes);
+  }
+
   PromptStored prompt(SendPrompt prompt, String by) {
     String submissionId = prompt.submissionId() != null ? prompt.submissionId() : world.ids().get();
     OptionalLong earlier = ledger.submission(submissionId);
@@ -239,7 +259,7 @@ final class Session implements OutputReader.Lines {
     }
     requireOpen();
     long seq =
-        facts.turn == null && !halted
+        facts.turn == null && facts.queue.isEmpty() && !halted
             ? turns.begin(submissionId, prompt.blocks(), by)
             : queue.add(submissionId, prompt.blocks(), by);
     ledger.addSubmission(submissionId, seq);

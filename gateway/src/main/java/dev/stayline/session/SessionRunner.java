@@ -3,6 +3,8 @@ package dev.stayline.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.capacity.MemoryAccount;
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
@@ -49,7 +51,7 @@ final class SessionRunner {
     final CompletableFuture<T> outcome = new CompletableFuture<>();
   }
 
-  private record Loaded(Session session, Attendant attendant) {}
+  private record Loaded(Session session, Attendant attendant, MemoryAccount promptMemory) {}
 
   private final String id;
   private final Surroundings world;
@@ -289,8 +291,19 @@ final class SessionRunner {
   }
 
   private Loaded attend(Session session) {
-    loaded = new Loaded(session, new Attendant(session, world, this::requestPump));
+    MemoryAccount promptMemory =
+        new MemoryAccount(MemoryBudget.OF_PROCESS, () -> onMailbox(this::memoryGranted));
+    session.readPromptsWith(promptMemory);
+    loaded = new Loaded(session, new Attendant(session, world, this::requestPump), promptMemory);
     return loaded;
+  }
+
+  private void memoryGranted() throws IOException {
+    if (loaded != null) {
+      loaded.session().proceed();
+      loaded.promptMemory().dropUnused();
+    }
+    pump();
   }
 
   private void requestPump() {
@@ -323,7 +336,10 @@ final class SessionRunner {
     commit(session);
     survey(requireNonNull(loaded));
     wakeAt(session.deadline());
-    if (!writing && session.facts().process == null && !session.changes().isSurveying()) {
+    if (!writing
+        && session.facts().process == null
+        && !session.changes().isSurveying()
+        && !requireNonNull(loaded).promptMemory().isAsking()) {
       onDormant.accept(id, this);
     }
   }
@@ -354,9 +370,10 @@ final class SessionRunner {
     afterNextCommit = new ArrayList<>();
     Write.Advance commit = session.ledger().seal();
     Loaded author = requireNonNull(loaded);
-    Runnable freeMemory = author.attendant().handOverMemory();
+    List<Runnable> freeMemory =
+        List.of(author.attendant().handOverMemory(), author.promptMemory().handOver());
     if (commit == null) {
-      freeMemory.run();
+      freeMemory.forEach(Runnable::run);
       answers.forEach(Runnable::run);
       return;
     }
@@ -367,7 +384,7 @@ final class SessionRunner {
             .journal()
             .write(commit)
             .whenComplete((_, failure) -> {
-              freeMemory.run();
+              freeMemory.forEach(Runnable::run);
               // Straight from the journal's thread, which saves subscribers a hand-over.
               if (failure == null && commit.events() != null) {
                 world.listener().appended(id, commit.events());
@@ -476,6 +493,7 @@ final class SessionRunner {
 
   private void unload(StaylineException why) {
     if (loaded != null) {
+      loaded.promptMemory().close();
       releasedProcessId = loaded.attendant().release();
       loaded = null;
     }

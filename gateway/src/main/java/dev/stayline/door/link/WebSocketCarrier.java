@@ -36,7 +36,7 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
   /** The binary message that is arriving, if one is. */
   private @Nullable ByteSink binary;
 
-  public WebSocketCarrier(Limits limits) {
+  private WebSocketCarrier(Limits limits) {
     this.limits = limits;
   }
 
@@ -58,7 +58,7 @@ public final class WebSocketCarrier extends ChannelInboundHandlerAdapter {
   }
 
   /** Goes first in the pipeline, so that a large message that is slow to arrive counts as life. */
-  public ChannelHandler listener() {
+  private ChannelHandler listener() {
     return new ChannelInboundHandlerAdapter() {
       @Override
       public void channelRead(ChannelHandlerContext context, Object bytes) {

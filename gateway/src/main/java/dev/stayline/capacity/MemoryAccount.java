@@ -1,17 +1,16 @@
-package dev.stayline.process;
+package dev.stayline.capacity;
 
-import dev.stayline.capacity.MemoryBudget;
-import dev.stayline.capacity.MemoryPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The share of the {@link MemoryBudget} that one process's output has, from being read until it is
- * stored. Output that gets none stays in its spool, so waiting costs no memory. Thread-safe.
+ * The share of the {@link MemoryBudget} that one reader has, from reading something until that has
+ * been stored. What gets no memory stays in its spool or in the store, so waiting costs none.
+ * Thread-safe.
  */
-public final class OutputMemory {
+public final class MemoryAccount {
   /** So little output is read without asking, as when an agent streams at a model's pace. */
   private static final int FREE_BYTES = 8 * 1024;
 
@@ -24,20 +23,20 @@ public final class OutputMemory {
   private boolean closed;
 
   /** With no budget, everything is granted. */
-  OutputMemory(@Nullable MemoryBudget budget, Runnable onGranted) {
+  public MemoryAccount(@Nullable MemoryBudget budget, Runnable onGranted) {
     this.budget = budget;
     this.onGranted = onGranted;
   }
 
   /** Returns false if the reader has to wait. It asks for the same again when it is told. */
-  synchronized boolean takeForChunk(int bytes) {
+  public synchronized boolean takeForChunk(int bytes) {
     return budget == null
         || (bytes <= FREE_BYTES && asked == null)
         || take(budget, each -> each.forAgentChunk(bytes));
   }
 
-  /** As {@link #takeForChunk}, for a line that is longer than a chunk. */
-  synchronized boolean takeForLine(long bytes) {
+  /** As {@link #takeForChunk}, for a long line or a large prompt. */
+  public synchronized boolean takeForLarge(long bytes) {
     return budget == null || take(budget, each -> each.toWorkOn(bytes));
   }
 
@@ -58,6 +57,19 @@ public final class OutputMemory {
     return false;
   }
 
+  /** Says whether memory has been asked for and not yet taken. */
+  public synchronized boolean isAsking() {
+    return asked != null;
+  }
+
+  /** Gives back memory that was granted for something which is no longer wanted. */
+  public synchronized void dropUnused() {
+    if (asked != null && asked.granted().isDone()) {
+      asked.close();
+      asked = null;
+    }
+  }
+
   /** Returns what gives back the memory for all that has been read so far. */
   public synchronized Runnable handOver() {
     if (inUse.isEmpty()) {
@@ -68,7 +80,7 @@ public final class OutputMemory {
     return () -> loans.forEach(MemoryPool.Loan::close);
   }
 
-  synchronized void close() {
+  public synchronized void close() {
     closed = true;
     handOver().run();
     if (asked != null) {

@@ -170,14 +170,20 @@ export function RowView({ row, conversation }: Props) {
       );
     }
     case 'changes': {
-      const { files, more, submissionId } = row.changes;
+      const { files, more, omitted = [], submissionId } = row.changes;
       const sum = (count: 'added' | 'removed') => files.reduce((total, file) => total + file[count], 0);
       return (
         <a class="button changed" href={sessionRoute(conversation.sessionId, 'changes', `turn ${submissionId}`)}>
           <Icon name="file" />
-          {more && 'Over '}
-          {plural(files.length, 'file')} changed <span class="good">+{sum('added')}</span>{' '}
-          <span class="bad">−{sum('removed')}</span>
+          {files.length === 0 ? (
+            'Changes that are not listed'
+          ) : (
+            <>
+              {more && 'Over '}
+              {plural(files.length, 'file')} changed{omitted.length > 0 && ', and more'}{' '}
+              <span class="good">+{sum('added')}</span> <span class="bad">−{sum('removed')}</span>
+            </>
+          )}
           <Icon name="right" />
         </a>
       );

@@ -81,6 +81,8 @@ const commands = {
   env: (name) => say(process.env[name]),
   pid: () => say(`${process.pid}`),
   fail: () => refuse(400, 'the model said no', { retry: false }),
+  // Fails with so many bytes of detail.
+  rant: (bytes) => refuse(400, 'the model said a lot', 'x'.repeat(bytes)),
   expired: () => refuse(-32000, 'Your login has expired'),
   late: () => void sleep(50).then(() => say('one more thing')),
   // Works until a file exists, or the turn is cancelled.

@@ -80,14 +80,7 @@ final class Hearing {
     switch (line) {
       case AgentLine.SessionUpdate update -> updated(process, update);
       case AgentLine.Noise(String text) -> ledger.add(new AgentDiagnostic(text));
-      case AgentLine.PastLimit skipped -> {
-        ledger.add(new AgentDiagnostic(skipped.failure().message()));
-        skipped.answer().ifPresent(ledger::send);
-        skipped
-            .repliesTo()
-            .ifPresent(id ->
-                take(process, id).ifPresent(call -> refused(id.asLong(), call, skipped.failure())));
-      }
+      case AgentLine.PastLimit past -> skipped(process, past);
       case AgentLine.Message(RpcMessage.Request request) -> requests.asked(request);
       case AgentLine.Message(RpcMessage.Notification notification) -> notified(notification);
       case AgentLine.Message(RpcMessage.Result(JsonNode id, JsonNode result)) ->
@@ -100,6 +93,23 @@ final class Hearing {
         }
         take(process, id).ifPresent(call -> refused(id.asLong(), call, failureOf(error)));
       }
+    }
+  }
+
+  /** Nobody may be left waiting for a line that is skipped: not the agent, a caller or the turn. */
+  private void skipped(Facts.AgentProcess process, AgentLine.PastLimit line) {
+    Failure failure = line.failure();
+    ledger.add(new AgentDiagnostic(failure.message()));
+    line.answer().ifPresent(ledger::send);
+    line.repliesTo()
+        .ifPresent(id -> take(process, id).ifPresent(call -> refused(id.asLong(), call, failure)));
+    Facts.Turn turn = facts.turn;
+    String idle = line.envelope().idleSession();
+    if (turn != null
+        && (turn.running || turn.accepted)
+        && idle != null
+        && idle.equals(facts.agentSessionId)) {
+      turnFailed(failure);
     }
   }
 

@@ -5,8 +5,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.capacity.MemoryAccount;
 import dev.stayline.capacity.MemoryBudget;
+import dev.stayline.capacity.Vitals;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.store.AuditRecord;
@@ -386,8 +388,10 @@ final class SessionRunner {
             .whenComplete((_, failure) -> {
               freeMemory.forEach(Runnable::run);
               // Straight from the journal's thread, which saves subscribers a hand-over.
-              if (failure == null && commit.events() != null) {
-                world.listener().appended(id, commit.events());
+              EventBatch events = commit.events();
+              if (failure == null && events != null) {
+                // A failure here must not leave the session writing for ever.
+                Vitals.survive(() -> world.listener().appended(id, events));
               }
               onMailbox(() -> {
                 writing = false;

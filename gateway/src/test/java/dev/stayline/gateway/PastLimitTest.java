@@ -3,6 +3,7 @@ package dev.stayline.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.capacity.Vitals;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Role;
@@ -43,6 +44,48 @@ class PastLimitTest {
       assertThat(failure.message()).contains("reply was skipped", reason);
     });
     assertThat(talk.ask("status")).endsWith("prompts 7");
+  }
+
+  @Test
+  void aTurnEndsThoughTheUpdateThatEndsItIsSkipped() {
+    rig.limits("agent_line = '1MiB'");
+    var talk = rig.talk("v2");
+    assertThat(talk.heard().endOf(talk.send("rant 2000000")).error().code()).isEqualTo("too-large");
+    assertThat(talk.ask("next")).isEqualTo("next");
+  }
+
+  @Test
+  void longReadsAndLargeMessagesThatWaitHoldUpNoShortOneAndCanBeWithdrawn() throws IOException {
+    var talk = rig.talk("probe");
+    talk.ask("big 2000000");
+    try (var reader = LineWire.open(rig);
+        var slow = LineWire.open(rig);
+        var large = LineWire.open(rig)) {
+      String padding = "x".repeat(100_000);
+      List<String> reads =
+          List.of(
+              "transcript", "events", "export", "wait", "transcript", "transcript", "transcript");
+      try (var all = MemoryBudget.OF_PROCESS.toWorkOn(1L << 50)) {
+        all.granted().join();
+        slow.socket().write(UTF_8.encode("{\"id\":\"" + padding));
+        large.send("{'id':'%s','method':'gateway.ping'}".formatted(padding));
+        for (int id = 0; id < reads.size(); id++) {
+          reader.send(
+              "{'id':%d,'method':'session.%s','params':{'sessionId':'%s'}}"
+                  .formatted(id, reads.get(id), talk.id()));
+        }
+        reader.send(
+            "{'id':'short','method':'session.get','params':{'sessionId':'%s'}}"
+                .formatted(talk.id()));
+        assertThat(reader.next().path("id").stringValue()).isEqualTo("short");
+        for (int id = 0; id < 4; id++) {
+          reader.send("{'method':'$/cancel_request','params':{'requestId':%d}}".formatted(id));
+          assertThat(reader.next().at("/error/data/code").stringValue()).isEqualTo("cancelled");
+        }
+      }
+      assertThat(List.of(large.next(), reader.next(), reader.next(), reader.next()))
+          .allMatch(reply -> reply.has("result"));
+    }
   }
 
   @Test

@@ -3,6 +3,9 @@ package dev.stayline.protocol.rpc;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.stayline.protocol.json.Json;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -15,28 +18,27 @@ import tools.jackson.databind.node.MissingNode;
 public final class EnvelopeScanner {
   private static final int MAX_MEMBER_BYTES = 1024;
 
+  /** The members that are kept, for each depth from 1. */
+  private static final List<List<String>> WANTED =
+      List.of(
+          List.of("id", "method", "result", "error"),
+          List.of("sessionId"),
+          List.of("sessionUpdate", "state"));
+
   /** All that a scanner knows, for going on after a restart. The text has one character a byte. */
   public record State(
-      long depth,
-      boolean inString,
-      boolean escaped,
-      String member,
-      String id,
-      String method,
-      boolean hasOutcome) {}
+      long depth, boolean inString, boolean escaped, String member, Map<String, String> found) {}
 
-  /** The start of the outer object's current member, without white space and nested values. */
+  /** The start of the current member, without white space. A nested value ends it. */
   private final StringBuilder member;
 
+  private final Map<String, String> found;
   private long depth;
   private boolean inString;
   private boolean escaped;
-  private String id;
-  private String method;
-  private boolean hasOutcome;
 
   public EnvelopeScanner() {
-    this(new State(0, false, false, "", "", "", false));
+    this(new State(0, false, false, "", Map.of()));
   }
 
   public EnvelopeScanner(State state) {
@@ -44,13 +46,11 @@ public final class EnvelopeScanner {
     inString = state.inString();
     escaped = state.escaped();
     member = new StringBuilder(state.member());
-    id = state.id();
-    method = state.method();
-    hasOutcome = state.hasOutcome();
+    found = new HashMap<>(state.found());
   }
 
   public State state() {
-    return new State(depth, inString, escaped, member.toString(), id, method, hasOutcome);
+    return new State(depth, inString, escaped, member.toString(), Map.copyOf(found));
   }
 
   public void feed(byte[] bytes, int start, int end) {
@@ -68,7 +68,10 @@ public final class EnvelopeScanner {
 
   private void takeOutsideString(byte next) {
     switch (next) {
-      case '{', '[' -> depth++;
+      case '{', '[' -> {
+        endMember();
+        depth++;
+      }
       case '}', ']' -> {
         endMember();
         depth--;
@@ -83,38 +86,47 @@ public final class EnvelopeScanner {
   }
 
   private void keep(byte next) {
-    if (depth == 1 && member.length() < MAX_MEMBER_BYTES) {
+    if (depth <= WANTED.size() && member.length() < MAX_MEMBER_BYTES) {
       member.append((char) (next & 0xff));
-      if (next == ':' && !inString) {
-        hasOutcome |= "\"result\":".contentEquals(member) || "\"error\":".contentEquals(member);
+      if (member.length() == MAX_MEMBER_BYTES) {
+        noteMember(); // Its end may be far off.
       }
     }
   }
 
   private void endMember() {
-    if (depth == 1) {
-      id = valueOr("\"id\":", id);
-      method = valueOr("\"method\":", method);
-      member.setLength(0);
-    }
+    noteMember();
+    member.setLength(0);
   }
 
-  private String valueOr(String name, String otherwise) {
-    return member.indexOf(name) == 0 ? member.substring(name.length()) : otherwise;
+  private void noteMember() {
+    int endOfName = member.indexOf("\":", 1);
+    if (endOfName > 0) {
+      String name = member.substring(1, endOfName);
+      if (WANTED.get((int) depth - 1).contains(name)) {
+        found.put(name, member.substring(endOfName + 2));
+      }
+    }
   }
 
   /** Returns what is known so far. */
   public Envelope envelope() {
-    JsonNode found = parse(id);
+    JsonNode id = valueOf("id");
+    String method = found.containsKey("method") ? valueOf("method").stringValue("") : null;
+    boolean idle =
+        "session/update".equals(method)
+            && valueOf("sessionUpdate").stringValue("").equals("state_update")
+            && valueOf("state").stringValue("").equals("idle");
     return new Envelope(
-        found.isString() || found.isNumber() ? found : null,
-        method.isEmpty() ? null : parse(method).stringValue(""),
-        hasOutcome && method.isEmpty());
+        id.isString() || id.isNumber() ? id : null,
+        method,
+        method == null && (found.containsKey("result") || found.containsKey("error")),
+        idle ? valueOf("sessionId").stringValue("") : null);
   }
 
-  private static JsonNode parse(String value) {
+  private JsonNode valueOf(String name) {
     try {
-      return Json.MAPPER.readTree(value.getBytes(ISO_8859_1));
+      return Json.MAPPER.readTree(found.getOrDefault(name, "").getBytes(ISO_8859_1));
     } catch (JacksonException cutShort) {
       return MissingNode.getInstance();
     }

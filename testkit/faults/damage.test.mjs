@@ -69,6 +69,27 @@ test('a database that is lost, emptied or overwritten is named and left as it is
   assert.equal((await rig.turn(sessionId, 'status')).reply, before.replace('prompts 1', 'prompts 2'));
 });
 
+test('a lost log is named, and the store goes on without it only when told to', async (t) => {
+  const rig = await new Rig(t).start();
+  await rig.turn(await rig.create('older'), 'kept');
+  await rig.run('stop');
+  await rig.exited;
+  await rig.start();
+  await rig.turn('older', 'lost');
+  await rig.kill();
+  rmSync(join(rig.home, 'stayline.db-wal'));
+
+  await assert.rejects(rig.start(), /events \d+ to \d+ of the session older.*stayline recover/s);
+  await rig.run('recover');
+  await rig.start();
+  await assert.rejects(rig.call('session.list'), /suspended/);
+  await rig.run('devices', 'reinstate', '--all');
+  assert.equal((await rig.turn('older', 'goes on')).reply, 'goes on');
+  const transcript = join(rig.folder, 'older.jsonl');
+  await rig.run('export', 'older', '--output', transcript);
+  await rig.run('verify', transcript);
+});
+
 test('damage inside the database is named where it is met, and other sessions go on', async (t) => {
   const rig = await new Rig(t).start();
   for (const name of ['torn', 'altered', 'sound']) {

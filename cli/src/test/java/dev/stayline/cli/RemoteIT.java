@@ -110,7 +110,7 @@ class RemoteIT {
         "--kind",
         "think",
         "--session",
-        host.run("ls", "--json").json().path("sessionId").stringValue());
+        host.run("ls", "--json").json().at("/sessions/0/sessionId").stringValue());
     assertThat(succeed(host, "devices", "revoke", "Ada's laptop", "--dry-run"))
         .contains("would also remove", "allow think");
     assertThat(host.run("devices", "revoke", "Ada's laptop").status()).isEqualTo(2);

@@ -73,6 +73,7 @@ import dev.stayline.store.StoreException;
 import dev.stayline.store.sqlite.Sqlite;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -311,8 +312,10 @@ final class Assembly {
     if (options.roomsOnly()) {
       catalogue.keepOnly(OF_A_ROOM_SERVICE);
     } else {
+      // First, so that the gateway's rules can answer what agents asked while it was away.
+      await(policy.dropRevokedRules(readers), Duration.ofSeconds(10));
       sessions.reconcile();
-      awaitBriefly(revocations.clear());
+      await(revocations.clear(), Duration.ofSeconds(1));
     }
     listen(doors);
   }
@@ -477,15 +480,17 @@ final class Assembly {
     devices.learn(store);
     pairings.learn(store);
     policy.learn();
-    awaitBriefly(revocations.clear());
+    await(revocations.clear(), Duration.ofSeconds(1));
   }
 
   /**
    * Waits so that callers see the result, but lets no slow or broken session hold the gateway up.
    */
-  private static void awaitBriefly(CompletableFuture<None> work) {
+  private static void await(CompletableFuture<None> work, Duration patience) {
     var _ =
-        work.exceptionally(_ -> None.NONE).completeOnTimeout(None.NONE, 1, TimeUnit.SECONDS).join();
+        work.exceptionally(_ -> None.NONE)
+            .completeOnTimeout(None.NONE, patience.toMillis(), TimeUnit.MILLISECONDS)
+            .join();
   }
 
   /**

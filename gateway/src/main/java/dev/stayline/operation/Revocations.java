@@ -90,7 +90,8 @@ public final class Revocations {
         .thenComposeAsync(
             _ -> {
               devices.learn(store);
-              return clear();
+              // The revocation stands, and what cannot be removed now is tried again.
+              return clear().exceptionally(_ -> None.NONE);
             },
             readers)
         .thenCompose(_ -> listed);

@@ -11,6 +11,8 @@ import dev.stayline.protocol.operation.AccessOperations.DeviceRule;
 import dev.stayline.protocol.operation.AccessOperations.RevokedPrompt;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.store.Store;
+import dev.stayline.store.StoreException;
+import dev.stayline.store.StoredSession;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -31,7 +33,7 @@ public record DeviceWork(Store store, Set<String> deviceIds) {
     for (String id : store.sessionsWithPrompts()) {
       store
           .session(id)
-          .map(Facts::read)
+          .flatMap(DeviceWork::factsOf)
           .ifPresent(facts -> {
             undeliveredTurn(id, facts).ifPresent(found::add);
             queued(facts)
@@ -49,10 +51,19 @@ public record DeviceWork(Store store, Set<String> deviceIds) {
         .distinct()
         .sorted()
         .flatMap(id ->
-            store.session(id).stream()
-                .flatMap(stored -> rules(id, Facts.read(stored)).stream())
+            store.session(id).flatMap(DeviceWork::factsOf).stream()
+                .flatMap(facts -> rules(id, facts).stream())
                 .map(rule -> new DeviceRule(id, rule)))
         .toList();
+  }
+
+  /** A damaged session runs nothing, and must not keep a device from being revoked. */
+  private static Optional<Facts> factsOf(StoredSession stored) {
+    try {
+      return Optional.of(Facts.read(stored));
+    } catch (StoreException damaged) {
+      return Optional.empty();
+    }
   }
 
   List<SessionDetail.QueuedPrompt> queued(Facts facts) {

@@ -151,6 +151,22 @@ class RevocationTest {
   }
 
   @Test
+  void otherRulesAnswerWhatWasAskedWhileTheGatewayWasAway() throws Exception {
+    rig.call(AccessOperations.REVOKE, new RevokeDevice(rig.token(Role.OWNER).deviceId()));
+    rig.call(
+        PolicyOperations.SET,
+        new SetRules(List.of(new Rule(Rule.Action.ALLOW, null, null, null)), null));
+    var talk = rig.talk("v1");
+    talk.send("until " + rig.gate());
+    String asks = talk.send("ask");
+    Rig.eventually().until(() -> talk.heard().text().endsWith("waiting"));
+    rig.stop();
+    Files.createFile(rig.gate());
+    rig.gateway();
+    assertThat(talk.heard().replyTo(asks)).contains("go");
+  }
+
+  @Test
   void signingOutEndsOneTokenAndWhoeverRevokesIsSpared() throws Exception {
     var browser = rig.token(Role.OWNER);
     String phone = tokenBy(browser.token(), "phone");

@@ -64,6 +64,17 @@ class PostgresStoreTest extends StoreContract {
     return store;
   }
 
+  @Test
+  void aRunningHostWritesNothingMoreOnceTheDatabaseHasLostItsCommits() {
+    store.commit(List.of(new Write.Probe()));
+    store.commit(List.of(new Write.Probe()));
+    DATABASE.sql("DELETE FROM changes WHERE n = 2; UPDATE hosts SET commits = 1");
+
+    assertThatThrownBy(() -> store.commit(List.of(new Write.Probe())))
+        .hasMessageContaining("gone back to an earlier state");
+    assertThat(store.renew(LONG, "url", "pin")).isFalse();
+  }
+
   private static void refused(Store host, Write write) {
     assertThatThrownBy(() -> host.commit(List.of(write)))
         .isInstanceOf(StoreException.Conflict.class);

@@ -34,6 +34,20 @@ class EventBatchTest {
   }
 
   @Test
+  void anEventThatJumpsCoversTheNumbersThatItLeavesOut() {
+    var builder = new EventBatch.Builder(new Chain(Chain.originOf("s")));
+    for (long seq : new long[] {1, 2, 900, 901}) {
+      builder.add(new Event(seq, "now", "x", null, null, null, RawJson.of(Map.of())));
+    }
+    EventBatch batch = builder.build();
+
+    assertThat(batch.size()).isEqualTo(4);
+    assertThat(batch.slice(2, 10).events()).extracting(Event::seq).containsExactly(2L, 900L);
+    assertThat(batch.slice(500, 901).firstSeq()).isEqualTo(3);
+    assertThat(batch.slice(901, 901).events()).extracting(Event::seq).containsExactly(901L);
+  }
+
+  @Test
   void anEventIsSerialisedAsTheBytesThatWereStored() {
     var batch =
         batchOf("{ \"n\":1.50, \"t\":\"\\u00e9 🚢\" }", "{}", "{\"x\":1,\"data\":2}", "{}", "{}");

@@ -52,27 +52,40 @@ test('a full disk is refused by name, costs no agent, and is recovered from with
   t.diagnostic(await load.finish());
 });
 
-test('an agent that floods a full disk is interrupted, and the turn says why', async (t) => {
-  const rig = new Rig(t);
+test('an agent that floods a full disk waits for room, even with no gateway, and loses nothing', async (t) => {
+  const rig = new Rig(t, { unread_output: '2MiB' });
   const disk = onSmallDisk(rig);
   const sessionId = await (await rig.start()).create('flood');
   const spool = await rig.spoolOf(sessionId);
   const { submissionId } = await rig.call('session.prompt', { sessionId, text: 'ask' });
   const [{ requestId }] = (await rig.call('session.wait', { sessionId, submissionId })).questions;
-  const flood = await rig.call('session.prompt', { sessionId, text: 'flood 100000000' });
+  const flood = await rig.call('session.prompt', { sessionId, text: 'flood 100000000 4000' });
   await rig.call('session.respond', { sessionId, requestId, optionId: 'yes' });
-  await until(async () => (await rig.call('session.get', { sessionId })).lastSeq > 1000);
-  // With no gateway, nothing holds the agent back or frees its spool.
+  await until(async () => (await rig.call('session.get', { sessionId })).lastSeq > 100);
+  const writer = Number(readFileSync(join(spool, 'writer'), 'utf8'));
+  const counted = (name) => Number(readFileSync(`/proc/${writer}/io`, 'utf8').match(`${name}: (\\d+)`)[1]);
+  // With no gateway, nothing holds the agent back or frees its spool. It is paused while the disk has room.
   await rig.kill();
-  const writer = readFileSync(join(spool, 'writer'), 'utf8').trim();
+  process.kill(writer, 'SIGSTOP');
   disk.fill();
-  await until(() => !rig.isRunning(writer));
+  process.kill(writer, 'SIGCONT');
+  let last = {};
+  await until(() => {
+    if (counted('wchar') !== last.bytes) last = { bytes: counted('wchar'), attempts: counted('syscw') };
+    return counted('syscw') > last.attempts + 2;
+  });
+  process.kill(writer, 'SIGSTOP');
   disk.makeRoom();
   await rig.start();
+  await until(() => counted('wchar') > last.bytes);
+  await rig.call('session.cancel', { sessionId });
   const end = await rig.call('session.wait', { sessionId, submissionId: flood.submissionId });
-  assert.equal(end.stopReason, 'interrupted');
-  assert.match(end.error, /No space left on device/);
-  assert.equal((await rig.turn(sessionId, 'again')).stopReason, 'end_turn');
+  assert.equal(end.stopReason, 'cancelled');
+  let next = 0;
+  for await (const { data, submissionId } of rig.events(sessionId))
+    if (data.sessionUpdate && submissionId === flood.submissionId)
+      assert.ok(data.content.text.startsWith(`#${next++} `), 'a chunk is missing');
+  assert.match((await rig.turn(sessionId, 'status')).reply, /prompts 4$/);
 });
 
 test('while each kind of call on the store and the spools keeps failing, nothing is lost', async (t) => {

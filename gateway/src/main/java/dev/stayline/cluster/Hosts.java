@@ -105,7 +105,7 @@ public final class Hosts implements AutoCloseable {
                 while (closed.getCount() > 0) {
                   try {
                     step.take();
-                  } catch (RuntimeException e) {
+                  } catch (RuntimeException | OutOfMemoryError e) {
                     LOG.log(
                         e instanceof StoreException ? Level.DEBUG : Level.ERROR,
                         "The step '" + name + "' failed, and is tried again",

@@ -3,6 +3,7 @@ package dev.stayline.notify;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.access.Device;
+import dev.stayline.capacity.Vitals;
 import dev.stayline.config.Limit;
 import dev.stayline.config.Limits;
 import dev.stayline.feed.History;
@@ -72,7 +73,7 @@ public final class Notifier implements AutoCloseable {
           10,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(),
-          Thread.ofPlatform().name("notifier").daemon().factory(),
+          Vitals.threads("notifier"),
           new ThreadPoolExecutor.DiscardPolicy());
 
   /** Until when somebody counts as there, soonest first. */
@@ -195,7 +196,7 @@ public final class Notifier implements AutoCloseable {
         outbox.deliver();
       }
       failing = false;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
       LOG.log(
           failing ? Level.DEBUG : Level.WARNING,
           "The notifications of the session {0} are delayed: {1}",

@@ -121,7 +121,7 @@ final class Outbox {
                         .flatMap(post -> post.join().stream())
                         .max(Comparator.naturalOrder())));
           });
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
       LOG.log(Level.DEBUG, "Notifications wait for the store", e);
       planNextRound(receiverId, round);
     }

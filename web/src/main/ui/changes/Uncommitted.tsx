@@ -30,6 +30,7 @@ const isPartOfMerge = (file: FileDiff, { merging, entries }: GitStatus) =>
 function remarkOn(file: FileDiff, status: GitStatus): string | undefined {
   if (file.version === undefined)
     return 'A commit here cannot take this: it is in an inner repository, or marked assume-unchanged.';
+  if (file.patch === '') return 'The merge would leave this file as this branch has it.';
   if (isPartOfMerge(file, status)) return 'Part of the merge.';
   if (file.by === 'agent-and-others') return "Has other edits beside the agent's.";
   return file.by === undefined ? "Not this session's work." : undefined;

@@ -41,7 +41,8 @@ function OfTurns({ sessionId, version, view }: ViewProps & { view: string }) {
       {(diff) => (
         <div class="stack">
           {isEmpty(diff) && (
-            <Empty icon="check" title={view === '' ? 'No turn has changed a file' : 'This turn changed no file'} />
+            <Empty icon="check" title={view === '' ? 'No turn has changed a file' : 'This turn changed no file'}>
+<p>Files that git ignores are not looked at.</p></Empty>
           )}
           {diff.files.map((file, index) => (
             <FileChange

@@ -69,7 +69,7 @@ final class DiffCommand extends ClientCommand {
       if (diff.truncated()) {
         Io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
       } else if (diff.files().isEmpty() && diff.omitted().isEmpty()) {
-        Io.note("No changes.");
+        Io.note("No changes, unless in files that git ignores.");
       }
       return Subcommand.DONE;
     }

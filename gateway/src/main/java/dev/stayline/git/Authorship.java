@@ -23,8 +23,20 @@ public final class Authorship {
   /** By the path from the workspace's folder, oldest first. */
   private final Map<String, List<TreeChange>> steps;
 
+  /** The contents that turns removed and had not written. One that appears elsewhere was moved. */
+  private final Set<String> othersFilesRemoved = new HashSet<>();
+
   private Authorship(Map<String, List<TreeChange>> steps) {
     this.steps = steps;
+    for (List<TreeChange> ofOneFile : steps.values()) {
+      TreeEntry left = null;
+      for (TreeChange step : ofOneFile) {
+        if (step.after().isAbsent() && !step.before().equals(left)) {
+          othersFilesRemoved.add(step.before().id());
+        }
+        left = step.after();
+      }
+    }
   }
 
   /** Blocks. */
@@ -56,38 +68,49 @@ public final class Authorship {
             turns.subList(Math.max(0, turns.size() - RECENT_TURNS), turns.size())));
   }
 
-  /** Work that was stored with no list counts as one turn. */
   private static List<String> turnsOf(SnapshotObjects objects, Work work)
       throws IOException, InterruptedException {
-    if (work.turns() != null) {
-      return new String(objects.read(work.turns()), UTF_8).lines().toList();
-    }
-    return work.base().equals(work.tip()) ? List.of() : List.of(work.base() + " " + work.tip());
+    return work.turns() == null
+        ? List.of()
+        : new String(objects.read(work.turns()), UTF_8).lines().toList();
   }
 
   /** Returns null if no turn had a part in a file's change since HEAD. */
   @Nullable ChangedBy of(Patches.File file) {
     String oldPath = file.diff().oldPath();
     if (oldPath == null) {
-      return of(file.diff().path(), file.before(), file.after());
+      ChangedBy by = of(file.diff().path(), file.before(), file.after());
+      return by != null && file.before().isAbsent() && beganAsAnothersFile(file.diff().path())
+          ? ChangedBy.AGENT_AND_OTHERS
+          : by;
     }
     ChangedBy removal = of(oldPath, file.before(), file.before().absent());
     ChangedBy addition = of(file.diff().path(), file.after().absent(), file.after());
     return removal == addition ? addition : ChangedBy.AGENT_AND_OTHERS;
   }
 
+  private boolean beganAsAnothersFile(String path) {
+    return steps.getOrDefault(path, List.of()).stream()
+        .anyMatch(
+            step -> step.before().isAbsent() && othersFilesRemoved.contains(step.after().id()));
+  }
+
   private @Nullable ChangedBy of(String path, TreeEntry committed, TreeEntry now) {
-    Set<TreeEntry> reachedByTurnsAlone = new HashSet<>(Set.of(committed));
+    Set<TreeEntry> byTurnsAlone = new HashSet<>(Set.of(committed));
+    // A turn may bring one of these back, as from a stash.
+    Set<TreeEntry> withOthersEdits = new HashSet<>();
     boolean touchedSinceCommit = false;
     for (TreeChange step : steps.getOrDefault(path, List.of())) {
-      if (reachedByTurnsAlone.contains(step.before())) {
-        reachedByTurnsAlone.add(step.after());
+      if (!byTurnsAlone.contains(step.before())) {
+        withOthersEdits.addAll(List.of(step.before(), step.after()));
+      } else if (!withOthersEdits.contains(step.after())) {
+        byTurnsAlone.add(step.after());
       }
       touchedSinceCommit = !step.after().equals(committed);
     }
     if (!touchedSinceCommit) {
       return null;
     }
-    return reachedByTurnsAlone.contains(now) ? ChangedBy.AGENT : ChangedBy.AGENT_AND_OTHERS;
+    return byTurnsAlone.contains(now) ? ChangedBy.AGENT : ChangedBy.AGENT_AND_OTHERS;
   }
 }

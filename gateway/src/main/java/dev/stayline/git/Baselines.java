@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,27 +30,36 @@ final class Baselines {
   }
 
   /**
-   * Returns {@code now} without the work that led from {@code base} to {@code tip}. Of those two
+   * A new base.
+   *
+   * @param undone the changes of which nothing is left
+   */
+  record Carried(String base, List<TreeChange> undone) {}
+
+  /**
+   * Makes {@code now} without the work that led from {@code base} to {@code tip}. Of those two
    * trees it reads only where they differ, which is all that is kept of them.
    */
-  String carry(String base, String tip, String now, List<String> pathspecs)
+  Carried carry(String base, String tip, String now, List<String> pathspecs)
       throws IOException, InterruptedException {
     if (now.equals(tip)) {
-      return base;
+      return new Carried(base, List.of());
     }
     List<TreeChange> work = objects.changes(base, tip, pathspecs);
-    Map<String, TreeEntry> asLeft = new LinkedHashMap<>();
-    work.forEach(change -> asLeft.put(change.rawPath(), change.after()));
-    Map<String, TreeEntry> editedSince = new HashMap<>();
-    for (TreeChange change : objects.changes(objects.with(now, asLeft), now, pathspecs)) {
-      editedSince.put(change.rawPath(), change.after());
-    }
-    Map<String, TreeEntry> undone = new LinkedHashMap<>();
+    String asLeft = objects.with(now, TreeChange.sides(work, TreeChange::after));
+    Map<String, TreeEntry> editedSince =
+        TreeChange.sides(objects.changes(asLeft, now, pathspecs), TreeChange::after);
+    Map<String, TreeEntry> withoutWork = new LinkedHashMap<>();
+    List<TreeChange> undone = new ArrayList<>();
     for (TreeChange change : work) {
       TreeEntry edited = editedSince.get(change.rawPath());
-      undone.put(change.rawPath(), edited == null ? change.before() : carry(change, edited));
+      TreeEntry carried = edited == null ? change.before() : carry(change, edited);
+      withoutWork.put(change.rawPath(), carried);
+      if (carried.equals(edited)) {
+        undone.add(change);
+      }
     }
-    return objects.with(now, undone);
+    return new Carried(objects.with(now, withoutWork), undone);
   }
 
   /** Carries an edit of a file that the session has changed too. */
@@ -95,7 +104,8 @@ final class Baselines {
         ? work.before()
         : new TreeEntry(
             TreeEntry.REPOSITORY,
-            carry(work.before().id(), work.after().id(), edited.id(), SnapshotObjects.WHOLE));
+            carry(work.before().id(), work.after().id(), edited.id(), SnapshotObjects.WHOLE)
+                .base());
   }
 
   private List<LineCarry.Hunk> hunks(String fromBlob, String toBlob)

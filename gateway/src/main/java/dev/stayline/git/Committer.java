@@ -1,6 +1,5 @@
 package dev.stayline.git;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -18,7 +17,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -178,10 +177,12 @@ public final class Committer {
           "Nothing was committed. After the diff was shown, %s changed or the branch was switched. Look at the new diff",
           named(stale));
     }
-    Set<String> allowed = new HashSet<>();
-    shown.stream()
-        .flatMap(ShownFile::paths)
-        .forEach(path -> allowed.add(requireNonNull(current.get(path)).rawPath()));
+    Set<String> allowed =
+        shown.stream()
+            .flatMap(ShownFile::paths)
+            .flatMap(path -> Stream.ofNullable(current.get(path)))
+            .map(TreeChange::rawPath)
+            .collect(toSet());
     List<String> unchosen =
         snapshots.objects().changes(head, tree, SnapshotObjects.WHOLE).stream()
             .map(TreeChange::rawPath)
@@ -198,6 +199,9 @@ public final class Committer {
   private static @Nullable String versionOf(
       ShownFile file, Map<String, TreeChange> current, Status now) {
     TreeChange at = current.get(file.path());
+    if (at == null && file.oldPath() == null) {
+      return Diffs.versionOfUnchanged(now);
+    }
     TreeChange from = file.oldPath() == null ? at : current.get(file.oldPath());
     if (at == null
         || from == null
@@ -231,7 +235,7 @@ public final class Committer {
         changed.add(repository.pathOf(names.nextRaw()));
       }
       throw ErrorCode.VERSION_CONFLICT.because(
-          "Nothing was committed, since a hook of the repository changed %s. Look at the new diff",
+          "Nothing was committed, since a hook of the repository changed %s. Look at the new diff. If it does that every time, `stayline git commit --yes` lets it",
           named(changed));
     }
     made.orFail();

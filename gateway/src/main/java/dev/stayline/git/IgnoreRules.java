@@ -33,6 +33,12 @@ public final class IgnoreRules {
     }
   }
 
+  /** Says whether a repository ignores the whole folder that is its workspace. */
+  public static boolean coverAllOf(Repository repository) throws IOException, InterruptedException {
+    return !repository.prefix().isEmpty()
+        && repository.reading().run("check-ignore", "--quiet", "--no-index", ".").status() == 0;
+  }
+
   /** Returns a git that takes its folder for the working tree of a new repository. */
   static Git withEmptyRepository(Git git, Path empty) throws IOException, InterruptedException {
     git.run("init", "--quiet", "--bare", "--template=", empty.toString()).orFail();

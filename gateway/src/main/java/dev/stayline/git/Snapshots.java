@@ -95,7 +95,7 @@ public final class Snapshots {
                 where,
                 committable,
                 indexing -> {
-                  addWorkingFiles(where, marked, indexing);
+                  addWorkingFiles(Staging.adding(where, marked), indexing);
                   SnapshotObjects.put(indexing, inner);
                 });
     return new Snapshot(committable, tree, status, unread);
@@ -136,27 +136,29 @@ public final class Snapshots {
     return rawPaths.isEmpty()
         ? tree
         : objects.edit(
-            repository, tree, indexing -> addWorkingFiles(repository, rawPaths, indexing));
+            repository,
+            tree,
+            indexing -> addWorkingFiles(Staging.adding(repository, rawPaths), indexing));
   }
 
   private void apply(Repository where, Status status, Git indexing)
       throws IOException, InterruptedException {
     Staging staging = Staging.of(where, status.files());
     staging.remove(indexing);
-    addWorkingFiles(where, staging.present(), indexing);
+    addWorkingFiles(staging, indexing);
   }
 
   /**
    * By hand, since {@code git add} would look into submodules, and stop at the first file that it
    * cannot read.
    */
-  private void addWorkingFiles(Repository where, List<String> rawPaths, Git indexing)
+  private void addWorkingFiles(Staging staging, Git indexing)
       throws IOException, InterruptedException {
     List<String> readable = new ArrayList<>();
     Map<String, TreeEntry> standIns = new LinkedHashMap<>();
     long bytes = 0;
-    for (String rawPath : rawPaths) {
-      Path file = where.fileAt(rawPath);
+    for (String rawPath : staging.present()) {
+      Path file = staging.repository().fileAt(rawPath);
       BasicFileAttributes found =
           Staging.attributesOf(file).filter(BasicFileAttributes::isRegularFile).orElse(null);
       long size = found == null ? 0 : found.size();
@@ -174,7 +176,7 @@ public final class Snapshots {
         throw tooMuch();
       }
     }
-    new Staging(where, List.of(), readable).add(indexing);
+    staging.addingOnly(readable).add(indexing);
     SnapshotObjects.put(indexing, standIns);
   }
 

@@ -7,7 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -15,12 +17,18 @@ import java.util.Optional;
  * they cannot disagree.
  *
  * @param gone includes a file that was taken out of the index, and is still there but ignored
+ * @param modes of the files whose mode is staged
  */
-record Staging(Repository repository, List<String> gone, List<String> present) {
+record Staging(
+    Repository repository, List<String> gone, List<String> present, Map<String, String> modes) {
   static Staging of(Repository repository, List<Status.Line> lines) {
     List<String> gone = new ArrayList<>();
     List<String> present = new ArrayList<>();
+    Map<String, String> modes = new HashMap<>();
     for (Status.Line line : lines) {
+      if (line.stagedMode() != null) {
+        modes.put(line.rawPath(), line.stagedMode());
+      }
       if (line.letters().contains("D")
           || attributesOf(repository.fileAt(line.rawPath()))
               .filter(BasicFileAttributes::isOther)
@@ -30,7 +38,15 @@ record Staging(Repository repository, List<String> gone, List<String> present) {
         present.add(line.rawPath());
       }
     }
-    return new Staging(repository, gone, present);
+    return new Staging(repository, gone, present, modes);
+  }
+
+  static Staging adding(Repository repository, List<String> rawPaths) {
+    return new Staging(repository, List.of(), rawPaths, Map.of());
+  }
+
+  Staging addingOnly(List<String> rawPaths) {
+    return new Staging(repository, gone, rawPaths, modes);
   }
 
   static Optional<BasicFileAttributes> attributesOf(Path file) {
@@ -49,6 +65,13 @@ record Staging(Repository repository, List<String> gone, List<String> present) {
   void add(Git indexing) throws IOException, InterruptedException {
     SnapshotObjects.updateIndex(
         indexing, fromFolder(present), "--add", "--remove", "--replace", "--stdin");
+    for (String mode : List.of(TreeEntry.FILE, TreeEntry.EXECUTABLE)) {
+      SnapshotObjects.updateIndex(
+          indexing,
+          fromFolder(present.stream().filter(path -> mode.equals(modes.get(path))).toList()),
+          mode.equals(TreeEntry.FILE) ? "--chmod=-x" : "--chmod=+x",
+          "--stdin");
+    }
   }
 
   private List<String> fromFolder(List<String> rawPaths) {

@@ -23,8 +23,35 @@ public record Status(
   /**
    * The letters are git's: for the index and then the working tree, or {@code ??}, or {@code UU}
    * for any conflict.
+   *
+   * @param stagedMode a file's new mode, if that is staged. Under {@code core.fileMode=false} only
+   *     the index has it
    */
-  record Line(String letters, boolean submodule, String rawPath, @Nullable String rawOldPath) {
+  record Line(
+      String letters,
+      boolean submodule,
+      String rawPath,
+      @Nullable String rawOldPath,
+      @Nullable String stagedMode) {
+    Line(String letters, boolean submodule, String rawPath, @Nullable String rawOldPath) {
+      this(letters, submodule, rawPath, rawOldPath, null);
+    }
+
+    /** Reads {@code 1 XY SUB HEAD_MODE INDEX_MODE FILE_MODE ID ID PATH}. */
+    static Line ordinary(String line) {
+      String[] words = line.split(" ", 9);
+      boolean modeIsStaged =
+          words[4].equals(words[5])
+              && words[3].equals(TreeEntry.EXECUTABLE) != words[4].equals(TreeEntry.EXECUTABLE)
+              && new TreeEntry(words[4], "").isFile();
+      return new Line(
+          words[1], line.charAt(5) == 'S', words[8], null, modeIsStaged ? words[4] : null);
+    }
+
+    boolean isStaged() {
+      return !letters.startsWith(".") && !letters.equals("??");
+    }
+
     /** Git names every other untracked file by itself. */
     boolean isUntrackedRepository() {
       return rawPath.endsWith("/");
@@ -63,9 +90,7 @@ public record Status(
       switch (line.charAt(0)) {
         case '#' -> branch.put(line.split(" ", 3)[1], Fields.text(line.split(" ", 3)[2]));
         case '?' -> files.add(new Line("??", false, line.substring(2), null));
-        case '1' ->
-            files.add(
-                new Line(line.substring(2, 4), line.charAt(5) == 'S', line.split(" ", 9)[8], null));
+        case '1' -> files.add(Line.ordinary(line));
         case '2' ->
             files.add(
                 new Line(

@@ -1,8 +1,13 @@
 package dev.stayline.git;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.stayline.protocol.ErrorCode;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** One path at which two trees differ, as git's raw diff has it. */
 record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
@@ -23,6 +28,12 @@ record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
       changes.add(of(fields.nextRaw(), fields.nextRaw()));
     }
     return changes;
+  }
+
+  /** Returns one side of each change, by its raw path. */
+  static Map<String, TreeEntry> sides(
+      Collection<TreeChange> changes, Function<TreeChange, TreeEntry> side) {
+    return changes.stream().collect(toMap(TreeChange::rawPath, side));
   }
 
   boolean isInnerRepositoryOnBothSides() {

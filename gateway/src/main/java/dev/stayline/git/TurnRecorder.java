@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,8 @@ public final class TurnRecorder {
     List<TreeChange> changes = changes(turn.before(), now.tree());
     String after = snapshots.withWorkingFiles(now.tree(), takenOverByGit(changes, now.status()));
     Map<String, TreeEntry> earlier = new LinkedHashMap<>();
+    List<TreeChange> uncovered = ignoredBefore(turn.before(), changes);
+    uncovered.forEach(change -> earlier.put(change.rawPath(), change.after()));
     Map<String, TreeEntry> later = new LinkedHashMap<>();
     if (turn.beganMillis() != null || turn.endedMillis() != null) {
       for (TreeChange change : changes(turn.before(), after)) {
@@ -63,15 +66,37 @@ public final class TurnRecorder {
     return new Sides(
         objects.with(turn.before(), earlier),
         objects.with(after, later),
-        Stream.concat(now.unread().stream(), changedTooLate(later.keySet())).toList());
+        Stream.of(
+                now.unread(),
+                named(
+                    uncovered.stream().map(TreeChange::rawPath).toList(),
+                    "Git ignored this before the turn, and now does not. The turn's part in it, if any, is not known."),
+                named(
+                    later.keySet(),
+                    "Changed after the turn ended, while no gateway ran. The turn's part in it, if any, is not known."))
+            .flatMap(List::stream)
+            .toList());
   }
 
-  private Stream<Omission> changedTooLate(Set<String> rawPaths) {
-    String reason =
-        "Changed after the turn ended, while no gateway ran. The turn's part in it, if any, is not known.";
+  private List<Omission> named(Collection<String> rawPaths, String reason) {
     return rawPaths.size() > MAX_NAMED
-        ? Stream.of(new Omission(".", "%,d files: %s".formatted(rawPaths.size(), reason)))
-        : rawPaths.stream().map(rawPath -> new Omission(repository.pathOf(rawPath), reason));
+        ? List.of(new Omission(".", "%,d files: %s".formatted(rawPaths.size(), reason)))
+        : rawPaths.stream()
+            .map(rawPath -> new Omission(repository.pathOf(rawPath), reason))
+            .toList();
+  }
+
+  /** Finds the files that look new only because git has stopped ignoring them, as a secret may. */
+  private List<TreeChange> ignoredBefore(String before, List<TreeChange> changes)
+      throws IOException, InterruptedException {
+    List<TreeChange> added = changes.stream().filter(change -> change.before().isAbsent()).toList();
+    Set<String> ignored =
+        RecordedRules.of(snapshots, before)
+            .ignoredAmong(
+                added.stream().map(change -> repository.pathOf(change.rawPath())).toList());
+    return added.stream()
+        .filter(change -> ignored.contains(repository.pathOf(change.rawPath())))
+        .toList();
   }
 
   /**
@@ -116,10 +141,20 @@ public final class TurnRecorder {
     if (turn.before().equals(turn.after())) {
       return work;
     }
-    String base =
+    Baselines.Carried carried =
         new Baselines(objects)
             .carry(work.base(), work.tip(), turn.before(), repository.pathspecs(null));
-    return new Work(base, turn.after(), Authorship.listWith(objects, work, turn));
+    // Work that the user has stashed, moved or undone stays in the sum, unless this turn goes on
+    // there.
+    Map<String, TreeChange> setAside = new LinkedHashMap<>();
+    carried.undone().forEach(change -> setAside.put(change.rawPath(), change));
+    if (!setAside.isEmpty()) {
+      changes(turn.before(), turn.after()).forEach(change -> setAside.remove(change.rawPath()));
+    }
+    return new Work(
+        objects.with(carried.base(), TreeChange.sides(setAside.values(), TreeChange::before)),
+        objects.with(turn.after(), TreeChange.sides(setAside.values(), TreeChange::after)),
+        Authorship.listWith(objects, work, turn));
   }
 
   /** Makes the diff of two trees outlast the repository's garbage collection. */

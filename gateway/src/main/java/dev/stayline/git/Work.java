@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param base the tree of {@code tip} as it would be without the turns: it takes in the edits that
  *     were made between them
- * @param tip the tree after the last turn that changed anything
+ * @param tip the tree after the last turn that changed anything, and the work that others had taken
+ *     out of it by then
  * @param turns a blob with a line for each recent turn: its tree before, and its tree after
  */
 public record Work(String base, String tip, @Nullable String turns) {

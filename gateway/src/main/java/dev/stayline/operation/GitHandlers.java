@@ -87,18 +87,7 @@ public record GitHandlers(
                 .exceptionally(_ -> Span.NOTHING)
             : completedFuture(Span.NOTHING);
     return sessionsWork.thenCompose(work ->
-        files.read(
-            call,
-            request,
-            null,
-            workspace ->
-                workspace.visible(
-                    Diffs.isOfWorkingFiles(request)
-                        ? folders.diffOfWorkingFiles(workspace, request, work)
-                        : Diffs.ofCommitOrIndex(
-                            workspace.repository(),
-                            request.commit(),
-                            workspace.forGit(request.paths())))));
+        files.read(call, request, null, workspace -> folders.diff(workspace, request, work)));
   }
 
   private CompletableFuture<CommitPage> log(ReadLog request, Call call) {

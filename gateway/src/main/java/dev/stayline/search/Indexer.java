@@ -1,5 +1,6 @@
 package dev.stayline.search;
 
+import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.capacity.Vitals;
 import dev.stayline.disk.Libc;
 import dev.stayline.feed.History;
@@ -168,7 +169,8 @@ public final class Indexer implements AutoCloseable {
             && progress.lastSeq() < session.lastSeq()
             && !thread.isShutdown(); ) {
       EventBatch batch = history.catchUp(id, next, session.lastSeq());
-      batch.events().forEach(passages::add);
+      MemoryBudget.OF_PROCESS.workOn(
+          batch.lines().length, () -> batch.events().forEach(passages::add));
       next = batch.lastSeq() + 1;
       bytes += batch.lines().length;
       boolean end = next > session.lastSeq();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.git.Git;
 import dev.stayline.git.IgnoreRules;
+import dev.stayline.git.RecordedRules;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -27,14 +28,20 @@ import org.jspecify.annotations.Nullable;
  * outside a repository, dotfiles. If git cannot say, the call fails. Every method blocks.
  *
  * @param root leads to the workspace's folder, also for git
+ * @param recorded the rules of commits and snapshots, which count beside those on disk
  */
-record PrivateFiles(Path root, boolean inRepository, Git git) {
+record PrivateFiles(Path root, boolean inRepository, Git git, List<RecordedRules> recorded) {
   /** A folder with rules of its own, by its path from the root. */
   private record Rules(Path folder, boolean ofRepository) {}
 
   /** Returns those of the paths that are private. They are from the root, and need not exist. */
   Set<String> among(Collection<String> paths) throws IOException, InterruptedException {
     Set<String> hidden = new HashSet<>();
+    // A name that is not UTF-8 cannot be put to git as it is.
+    paths.stream().filter(path -> path.contains("\uFFFD")).forEach(hidden::add);
+    for (RecordedRules rules : recorded) {
+      hidden.addAll(rules.ignoredAmong(paths.stream().filter(path -> !path.isEmpty()).toList()));
+    }
     Map<Rules, Map<String, String>> questions = new HashMap<>();
     Map<Path, Optional<Rules>> rulesByFolder = new HashMap<>();
     Map<Path, Boolean> links = new HashMap<>();

@@ -8,9 +8,11 @@ import dev.stayline.disk.Trees;
 import dev.stayline.git.Authorship;
 import dev.stayline.git.Diffs;
 import dev.stayline.git.Git;
+import dev.stayline.git.RecordedRules;
 import dev.stayline.git.Snapshots;
 import dev.stayline.git.TurnRecorder;
 import dev.stayline.git.Work;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Diff;
@@ -30,6 +32,7 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -137,40 +140,60 @@ public final class SessionFolders implements Folders {
     String source = Files.exists(Path.of(place.root())) ? null : place.source();
     try (Workspace workspace =
         workspaces.enter(source == null ? place : Place.pin(source, true, null), device)) {
+      if (source != null && workspace.isObserver()) {
+        throw ErrorCode.FORBIDDEN.because(
+            "This session's worktree has been removed, so git cannot say which of its files observers may see");
+      }
       List<String> paths = workspace.forGit(request.paths());
-      SnapshotTask<Diff> compare =
+      TurnRecorder.Turn running = source == null ? span.running() : null;
+      return reading(
+          workspace,
+          request.sessionId(),
           snapshots -> {
             Work work = span.work();
-            if (work == null) {
-              return Diff.EMPTY;
-            }
-            List<Omission> omitted = List.of();
-            if (span.running() != null && source == null) {
+            List<Omission> omitted = new ArrayList<>(span.omitted());
+            if (work != null && running != null) {
               TurnRecorder recorder = new TurnRecorder(snapshots);
-              TurnRecorder.Sides sides = recorder.sidesOf(span.running(), snapshots.take());
+              TurnRecorder.Sides sides = recorder.sidesOf(running, snapshots.take());
               work = recorder.add(work, sides);
-              omitted = sides.omitted();
+              omitted.addAll(sides.omitted());
             }
-            return Diffs.between(snapshots, work.base(), work.tip(), paths, true).omitting(omitted);
-          };
-      return workspace.visible(
-          reading(workspace, request.sessionId(), compare).omitting(span.omitted()));
+            String[] trees = work == null ? new String[0] : new String[] {work.base(), work.tip()};
+            Diff diff =
+                work == null
+                    ? Diff.EMPTY
+                    : Diffs.between(snapshots, work.base(), work.tip(), paths, true);
+            return workspace.visible(
+                Diffs.explained(snapshots, diff.omitting(omitted)),
+                () -> RecordedRules.of(snapshots, trees));
+          });
     }
   }
 
-  /** Compares a workspace's files with HEAD or a base. Blocks. */
-  public Diff diffOfWorkingFiles(Workspace workspace, ReadDiff request, Span work)
+  /**
+   * Answers {@code git.diff}. Blocks.
+   *
+   * @param work the session's, to tell its uncommitted changes from others'
+   */
+  public Diff diff(Workspace workspace, ReadDiff request, Span work)
       throws IOException, InterruptedException {
     List<String> paths = workspace.forGit(request.paths());
-    return reading(
-        workspace,
-        request.sessionId(),
-        snapshots -> {
-          Snapshots.Snapshot now = snapshots.take();
-          return request.base() != null
-              ? Diffs.sinceFork(snapshots, now, request.base(), paths)
-              : Diffs.uncommitted(snapshots, now, authorship(snapshots, now, work), paths);
-        });
+    Diff diff =
+        !Diffs.isOfWorkingFiles(request)
+            ? Diffs.ofCommitOrIndex(workspace.repository(), request.commit(), paths)
+            : reading(
+                workspace,
+                request.sessionId(),
+                snapshots -> {
+                  Snapshots.Snapshot now = snapshots.take();
+                  return Diffs.explained(
+                      snapshots,
+                      request.base() != null
+                          ? Diffs.sinceFork(snapshots, now, request.base(), paths)
+                          : Diffs.uncommitted(
+                              snapshots, now, authorship(snapshots, now, work), paths));
+                });
+    return workspace.visible(diff, () -> Diffs.rulesOfSides(workspace.repository(), request));
   }
 
   /** The uncommitted changes are shown even if the session's own record cannot be read. */

@@ -6,6 +6,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import dev.stayline.disk.Handle;
 import dev.stayline.disk.Place;
 import dev.stayline.git.Git;
+import dev.stayline.git.RecordedRules;
 import dev.stayline.git.Repository;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
@@ -213,18 +214,26 @@ public final class Workspace implements Closeable {
     return bounds.role() == Role.OBSERVER;
   }
 
-  private PrivateFiles privateFiles() throws IOException {
-    return new PrivateFiles(root.pathForOthers(), place.isInRepository(), git);
+  /** HEAD's rules count too, so a tool that overwrites {@code .gitignore} uncovers nothing. */
+  private PrivateFiles privateFiles(RecordedRules... more)
+      throws IOException, InterruptedException {
+    boolean inRepository = place.isInRepository();
+    List<RecordedRules> recorded = new ArrayList<>(List.of(more));
+    if (inRepository) {
+      recorded.add(RecordedRules.of(repository(), "HEAD"));
+    }
+    return new PrivateFiles(root.pathForOthers(), inRepository, git, recorded);
   }
 
   /** Returns those of these paths from the root that this device may not see. */
   Set<String> hiddenAmong(Collection<String> paths) throws IOException, InterruptedException {
-    return isObserver() ? privateFiles().among(paths) : Set.of();
+    return isObserver() && !paths.isEmpty() ? privateFiles().among(paths) : Set.of();
   }
 
-  /** Returns the part of a diff that this device may see. */
-  public Diff visible(Diff diff) throws IOException, InterruptedException {
-    return isObserver() ? privateFiles().withoutPrivate(diff) : diff;
+  /** Returns the part of a diff that this device may see, given the rules of its two sides. */
+  Diff visible(Diff diff, Jobs.Work<RecordedRules> ofItsSides)
+      throws IOException, InterruptedException {
+    return isObserver() ? privateFiles(ofItsSides.run()).withoutPrivate(diff) : diff;
   }
 
   public GitStatus visible(GitStatus status) throws IOException, InterruptedException {

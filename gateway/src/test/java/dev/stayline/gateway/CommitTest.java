@@ -1,6 +1,7 @@
 package dev.stayline.gateway;
 
 import static dev.stayline.gateway.DiffAnswers.changes;
+import static dev.stayline.gateway.DiffAnswers.omitted;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -98,6 +99,53 @@ class CommitTest {
 
     assertThat(Rig.sh(talk.cwd(), "git log --format=%s; git diff --cached"))
         .isEqualTo("theirs\nsaved\n");
+  }
+
+  @Test
+  void whatAnAgentOnlyUncoversMovesOrStashesIsNotItsWork() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            "repo; echo .env > .gitignore; echo 0 > f; save; echo secret > .env; echo mine > f; echo mine > notes");
+    talk.ask("sh git stash -q");
+    talk.ask("sh git stash pop -q; mv notes moved; echo node_modules > .gitignore");
+
+    assertThat(uncommitted(talk).stream().map(file -> file.path() + " " + file.by()))
+        .containsExactly(
+            ".env null", ".gitignore AGENT", "f AGENT_AND_OTHERS", "moved AGENT_AND_OTHERS");
+    assertThat(omitted(talk.call("session.diff", "'lastTurn':true"))).containsExactly(".env");
+  }
+
+  @Test
+  void aModeThatOnlyTheIndexHasIsShownAndCommitted() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            "repo; git config core.fileMode false; echo 0 > f; save; echo 1 > f; git update-index --chmod=+x f");
+
+    assertThat(uncommitted(talk).getFirst().patch()).contains("new mode 100755");
+    commit(talk, uncommitted(talk), "f");
+
+    assertThat(Rig.sh(talk.cwd(), "git ls-tree HEAD; git status --porcelain"))
+        .matches("100755 .*\n");
+  }
+
+  @Test
+  void aMergeCanKeepThisBranchsVersionOfAFile() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            """
+            repo; echo 0 > f; echo 0 > g; save; git checkout -qb other; echo 1 > f; echo 1 > g; save; git checkout -q main; echo 2 > f; save
+            git merge -q other || true; git checkout -q --ours f; echo 0 > g
+            """);
+
+    assertThat(changes(talk.call("git.diff", "")))
+        .containsExactlyInAnyOrder("conflicted f", "modified g");
+    commit(talk, uncommitted(talk), "f", "g");
+
+    assertThat(Rig.sh(talk.cwd(), "git show HEAD:f HEAD:g HEAD^2:f; git status --porcelain"))
+        .isEqualTo("2\n0\n1\n");
   }
 
   @Test

@@ -128,6 +128,30 @@ class ObserverFilesTest {
   }
 
   @Test
+  void aFileStaysHiddenWhenItsRuleHasLeftTheDisk() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            "repo; mkdir svc; echo SECRET > svc/key; echo OTHER_SECRET > .env; git add svc/key; echo key > svc/.gitignore; echo .env > .gitignore; save");
+    Guest observer = watcher(talk);
+    talk.ask("sh rm -r svc; git commit -qam gone; echo other > .gitignore");
+
+    assertThat(refusalToRead(observer, talk, ".env")).isEqualTo("forbidden");
+    for (List<String> asked :
+        List.of(
+            List.of("git.diff", ""),
+            List.of("git.diff", "'commit':'HEAD'"),
+            List.of("git.diff", "'commit':'HEAD~1'"),
+            List.of("git.diff", "'base':'HEAD~1'"),
+            List.of("session.diff", ""))) {
+      assertThat(talk.call(asked.getFirst(), asked.getLast()).toString()).contains("SECRET");
+      assertThat(call(observer, talk, asked.getFirst(), asked.getLast()).toString())
+          .as("%s", asked)
+          .doesNotContain("SECRET");
+    }
+  }
+
+  @Test
   void outsideARepositoryDotfilesAreHiddenAndInAnIgnoredFolderEverythingIs() throws Exception {
     var plain =
         rig.talkIn(

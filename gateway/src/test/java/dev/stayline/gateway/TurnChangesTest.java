@@ -47,7 +47,8 @@ class TurnChangesTest {
     Rig.sh(talk.cwd(), "echo agent3 >> shared");
 
     JsonNode diff = talk.call("session.diff", "");
-    assertThat(lines(diff)).containsExactly("+a", "-2", "+agent1", "+agent2", "+agent3");
+    assertThat(lines(diff))
+        .containsExactly("+a", "-2", "+agent1", "+agent2", "+agent3", "-0", "+1");
     Files.createFile(rig.gate());
     talk.heard().endOf(running);
     assertThat(talk.call("session.diff", "")).isEqualTo(diff);
@@ -73,7 +74,7 @@ class TurnChangesTest {
         .containsExactly("modified c", "modified d/b");
     turn(talk, "echo more >> a");
     JsonNode later = talk.call("session.diff", "");
-    assertThat(changes(later)).containsExactly("modified a");
+    assertThat(changes(later)).containsExactly("modified a", "modified c", "modified d/b");
     assertThat(omitted(later)).isEmpty();
   }
 
@@ -145,6 +146,14 @@ class TurnChangesTest {
     assertThat(changes(diffOf(talk, id))).containsExactly("modified f");
     assertThat(omitted(diffOf(talk, id))).containsExactly("mine");
     assertThat(changes(talk.call("session.diff", ""))).containsExactly("modified f");
+  }
+
+  @Test
+  void aFolderThatGitIgnoresIsNotSaidToBeUnchanged() throws Exception {
+    Rig.sh(Files.createDirectory(rig.folder.resolve("work")), "repo; echo out > .gitignore; save");
+    var talk = rig.talkIn("work/out", "");
+
+    assertThat(omitted(diffOf(talk, turn(talk, "echo a > a")))).containsExactly(".");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.stayline.gateway;
 
+import dev.stayline.access.Device;
 import dev.stayline.access.Devices;
 import dev.stayline.config.Config;
 import dev.stayline.config.Limit;
@@ -23,6 +24,7 @@ import dev.stayline.store.Journal;
 import dev.stayline.store.RoomArchive;
 import dev.stayline.store.Store;
 import dev.stayline.store.StoredHost;
+import dev.stayline.store.StoredLoss;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.net.URI;
@@ -55,6 +57,7 @@ final class RoomServices implements AutoCloseable {
   private final RoomSettings settings;
   private final @Nullable MediaDoor media;
   private final TrustedKeys keys;
+  private final Store store;
   private final RelayHandlers outside;
 
   /** Whether the rooms are this host's to write. */
@@ -74,6 +77,7 @@ final class RoomServices implements AutoCloseable {
     Limits limits = config.limits();
     this.settings = config.rooms();
     this.keys = keys;
+    this.store = store;
     this.service =
         new RoomService(
             new RoomArchive(store, journal),
@@ -121,6 +125,9 @@ final class RoomServices implements AutoCloseable {
     keeping = true;
     report(service.forget());
     report(service.reconcile());
+    StoredLoss.in(store)
+        .ifPresent(loss ->
+            report(service.closeOpenedBefore(Instant.ofEpochMilli(loss.at()), Device.LOCAL.id())));
   }
 
   /** Hears, again and again, which of several hosts keeps the rooms. Blocks. */

@@ -351,20 +351,6 @@ final class Session implements OutputReader.Lines {
     }
   }
 
-  /**
-   * The store is from a backup: its process is not here, and the prompts that wait may have run
-   * since.
-   */
-  CompletableFuture<None> restoredFromBackup() {
-    List.copyOf(facts.queue)
-        .forEach(queued -> queue.remove(queued.submissionId(), "restored", null));
-    if (facts.turn != null && !facts.turn.delivered) {
-      turns.end(TurnEnded.INTERRUPTED, null, null);
-    }
-    lifecycle.stop(Facts.Stop.GATEWAY_STOPPED);
-    return lifecycle.whenExited();
-  }
-
   void markRead() {
     facts.unread = false;
   }

@@ -105,6 +105,8 @@ class BackupTest {
     assertThat(new Web(other).call("session.list", "{}", Web.bearer(token.token())).body())
         .contains("suspended", "restored from a backup");
     other.call(AccessOperations.REINSTATE, new ReinstateDevice(token.deviceId()));
+    Rig.eventually()
+        .until(() -> !other.call(RoomOperations.SHOW, new ShowRoom(room, null)).room().open());
     assertThat(
             new Guest(other, other.remote(token), null)
                 .call(RoomOperations.VERIFY, new VerifyRecord(null, room, null))

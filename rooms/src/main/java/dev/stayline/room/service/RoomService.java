@@ -111,6 +111,17 @@ public final class RoomService {
     return effect(attendance::sweep);
   }
 
+  /** Closes the rooms that are older than a loss of the store, which may have taken revocations. */
+  public CompletableFuture<None> closeOpenedBefore(Instant loss, String by) {
+    return begin(() ->
+        CompletableFuture.allOf(
+            archive.covers(null, 0).stream()
+                .filter(cover -> Instant.parse(descriptorOf(cover).at()).isBefore(loss))
+                .flatMap(cover -> shelf.find(cover.roomId()).stream())
+                .map(room -> close(room, by))
+                .toArray(CompletableFuture[]::new)));
+  }
+
   public CompletableFuture<None> sessionEnded(String sessionId) {
     return effect(() -> archive.covers(sessionId, 0).forEach(this::closeIfOrphaned));
   }

@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 
 /** Reads {@code stayline.toml}. */
 public final class ConfigFile {
+  private static final int MAX_RULES = 1000;
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
   private static final Pattern MODULE_NAME = Pattern.compile("[a-z][a-z0-9-]{0,63}");
 
@@ -80,10 +81,7 @@ public final class ConfigFile {
     for (String name : root.section("modules").keys()) {
       modules.add(module(name, root.section("modules").section(name)));
     }
-    List<Rule> rules = new ArrayList<>();
-    for (Section rule : root.sections("policy")) {
-      rules.add(rule(rule));
-    }
+    List<Rule> rules = rules(root, MAX_RULES);
     return new Config(
         agents,
         ModelConfig.read(root),
@@ -142,7 +140,20 @@ public final class ConfigFile {
     return command;
   }
 
-  static Rule rule(Section rule) throws ConfigException {
+  static List<Rule> rules(Section table, int most) throws ConfigException {
+    List<Section> given = table.sections("policy");
+    if (given.size() > most) {
+      throw table.error(
+          "policy", "has %d rules, and may have at most %d".formatted(given.size(), most));
+    }
+    List<Rule> rules = new ArrayList<>();
+    for (Section rule : given) {
+      rules.add(rule(rule));
+    }
+    return rules;
+  }
+
+  private static Rule rule(Section rule) throws ConfigException {
     rule.withOnly(List.of("action", "kind", "path", "command"));
     Rule.Action action = rule.oneOf("action", List.of(Rule.Action.values()));
     if (action == null) {

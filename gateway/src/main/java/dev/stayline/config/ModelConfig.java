@@ -3,6 +3,7 @@ package dev.stayline.config;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
@@ -91,10 +92,7 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
     for (String server : table.section("mcp_servers").keys()) {
       servers.add(mcpServer(server, table.section("mcp_servers").section(server)));
     }
-    List<Rule> rules = new ArrayList<>();
-    for (Section rule : table.sections("policy")) {
-      rules.add(ConfigFile.rule(rule));
-    }
+    List<Rule> rules = ConfigFile.rules(table, PolicyOperations.MAX_RULES);
     try {
       return new Profile(
           name,

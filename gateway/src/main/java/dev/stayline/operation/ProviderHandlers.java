@@ -1,7 +1,10 @@
 package dev.stayline.operation;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProviderOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.ProviderOperations.ProfileList;
@@ -54,6 +57,7 @@ public record ProviderHandlers(
                 "profile.changed",
                 in.name(),
                 () -> {
+                  PolicyOperations.checkCount(requireNonNullElse(in.rules(), List.of()));
                   roster.check(in);
                   providers.putProfile(in.name(), in);
                 }));

@@ -103,7 +103,8 @@ final class ShellCommand {
     StringBuilder word = new StringBuilder();
     char quote = 0;
     boolean escaped = false;
-    for (char c : line.toCharArray()) {
+    for (int i = 0; i < line.length(); i++) {
+      char c = line.charAt(i);
       if (escaped) {
         word.append(c);
         escaped = false;

@@ -37,6 +37,17 @@ class ConfigFileTest {
   }
 
   @Test
+  void aGreatManyRulesAreRefusedInWords(@TempDir Path scratch) throws Exception {
+    Path file = scratch.resolve("many.toml");
+    Files.writeString(file, "[[policy]]\naction = 'deny'\n".repeat(1001));
+    assertThatThrownBy(() -> ConfigFile.read(file))
+        .hasMessageContaining("1001 rules, and may have at most 1000");
+    Files.writeString(file, "[[profiles.p.policy]]\naction = 'deny'\n".repeat(201));
+    assertThatThrownBy(() -> ConfigFile.read(file))
+        .hasMessageContaining("201 rules, and may have at most 200");
+  }
+
+  @Test
   void readsAgentsAndLimits() throws Exception {
     Config config = read(CLEAN.getBytes(UTF_8));
     assertThat(config.agents())

@@ -16,11 +16,22 @@ import dev.stayline.protocol.operation.SessionOperations;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ProfileTest {
   @RegisterExtension final Rig rig = new Rig();
+
+  @Test
+  void aProfileWithAGreatManyRulesIsRefusedInWords() {
+    var profile = Json.object().put("name", "many").put("agent", "v1");
+    IntStream.range(0, 201)
+        .forEach(_ -> profile.withArrayProperty("rules").addObject().put("action", "deny"));
+
+    assertThat(Rig.refusal(() -> rig.client().call("profile.set", profile).join()))
+        .hasMessageContaining("at most 200 rules");
+  }
 
   @Test
   void aProfileBringsItsModelInstructionsServersAndRules() throws IOException {

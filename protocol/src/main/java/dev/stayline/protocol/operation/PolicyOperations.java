@@ -42,7 +42,8 @@ public final class PolicyOperations {
               "Replaces one session's rules. They come first, but cannot lift a denial for all sessions. With `expected`, only if those are still the rules.")
           .openTo(Guests.NONE);
 
-  private static final int MAX_RULES = 200;
+  /** In one list that a client sets, or that a profile gives to its sessions. */
+  public static final int MAX_RULES = 200;
 
   private PolicyOperations() {}
 
@@ -61,7 +62,7 @@ public final class PolicyOperations {
     }
   }
 
-  private static void checkCount(List<Rule> rules) {
+  public static void checkCount(List<Rule> rules) {
     if (rules.size() > MAX_RULES) {
       throw ErrorCode.INVALID_PARAMS.because("A list has at most %d rules", MAX_RULES);
     }

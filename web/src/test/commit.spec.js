@@ -27,9 +27,7 @@ test.describe(() => {
     sh('echo two >> notes.md; echo unseen > later.md');
     await page.getByRole('button', { name: 'Commit 2 files' }).click();
 
-    await expect(page.getByRole('alert')).toContainText(
-      "After the diff was shown, 'notes.md' changed",
-    );
+    await expect(page.getByRole('alert')).toContainText("After the diff was shown, 'notes.md' changed");
     await expect(page.getByText('Changed since you last saw it.')).toHaveCount(2);
     await photograph(page, 'commit-refused');
     const shown = await page.locator('.file-change:has(:checked) .patch .added').allTextContents();

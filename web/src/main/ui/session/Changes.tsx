@@ -42,7 +42,8 @@ function OfTurns({ sessionId, version, view }: ViewProps & { view: string }) {
         <div class="stack">
           {isEmpty(diff) && (
             <Empty icon="check" title={view === '' ? 'No turn has changed a file' : 'This turn changed no file'}>
-<p>Files that git ignores are not looked at.</p></Empty>
+              <p>Files that git ignores are not looked at.</p>
+            </Empty>
           )}
           {diff.files.map((file, index) => (
             <FileChange

@@ -101,6 +101,8 @@ final class Matching {
     ShellCommand plain = plainCommand;
     return command.mentions(words)
         || PastedText.readings(words)
+            // A page's example comes with its shell's prompt.
+            .map(reading -> reading.replaceFirst("^[$#%>❯]\\s+(?=\\S)", ""))
             .map(reading -> withSingleDashes(reading).replaceFirst("(?<=[^*\\s])\\s*\\*+$", ""))
             .anyMatch(plain::mentions);
   }

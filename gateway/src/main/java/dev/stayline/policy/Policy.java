@@ -178,9 +178,9 @@ public final class Policy {
   /**
    * An agent's request for permission.
    *
-   * @param inputs the tool's inputs, as the request and the tool call's updates gave them
+   * @param updates the tool call's, of which the request is the last
    */
-  public record Request(ToolUse use, List<JsonNode> inputs, String sessionId, String cwd) {}
+  public record Request(ToolUse use, List<JsonNode> updates, String sessionId, String cwd) {}
 
   /**
    * Returns the rule that settles a request, or nothing if a person is to be asked. The session's
@@ -208,7 +208,7 @@ public final class Policy {
                   (storedMayAllow || match.scope() != Rule.Scope.GATEWAY)
                       && !privatePaths.mayBeReachedBy(
                           request.use(),
-                          request.inputs(),
+                          request.updates(),
                           new PrivatePaths.Asker(request.sessionId(), folder));
             });
   }

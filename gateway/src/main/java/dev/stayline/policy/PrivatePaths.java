@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.acp.ToolUse;
 import dev.stayline.disk.RealPath;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,6 +38,10 @@ public final class PrivatePaths {
 
   private static final Pattern VARIABLE =
       Pattern.compile("\\$\\{?(HOME|STAYLINE_HOME|XDG_STATE_HOME|PWD)\\b}?");
+
+  /** The inputs of an edit that hold the text which it writes. */
+  private static final Pattern WRITTEN_TEXT =
+      Pattern.compile("(?i).*(content|text|string|str|patch|diff|source|body|line)s?");
 
   /** The session that asks. */
   record Asker(String sessionId, Path folder) {}
@@ -66,13 +72,13 @@ public final class PrivatePaths {
   /**
    * Says whether a request names a private place, something in one, or a folder above one.
    *
-   * @param inputs the tool's inputs, in which any text may be a path
+   * @param updates the tool call's, in whose inputs and titles any text may be a path
    */
-  boolean mayBeReachedBy(ToolUse use, List<JsonNode> inputs, Asker asker) {
+  boolean mayBeReachedBy(ToolUse use, List<JsonNode> updates, Asker asker) {
     if (places.isEmpty()) {
       return false;
     }
-    List<String> names = namesIn(use, inputs, asker).distinct().limit(MAX_NAMES + 1).toList();
+    List<String> names = namesIn(use, updates, asker).distinct().limit(MAX_NAMES + 1).toList();
     List<Path> closed = places.stream().flatMap(PrivatePaths::forms).toList();
     List<Path> own = ownPlaces.apply(asker).toList();
     List<Path> bases =
@@ -103,19 +109,22 @@ public final class PrivatePaths {
     return own.stream().anyMatch(folder -> path.startsWith(folder) && !place.startsWith(folder));
   }
 
-  private static Stream<String> namesIn(ToolUse use, List<JsonNode> inputs, Asker asker) {
+  private static Stream<String> namesIn(ToolUse use, List<JsonNode> updates, Asker asker) {
     if (use.command() != null) {
       return Stream.concat(
           use.paths().stream(),
           new ShellCommand(expandVariables(use.command(), asker)).possiblePaths());
     }
-    // An edit's other inputs are the text that it writes.
+    boolean edits = use.kind().equals("edit") && !use.paths().isEmpty();
     Stream<String> others =
-        use.kind().equals("edit") && !use.paths().isEmpty()
-            ? Stream.of()
-            : inputs.stream()
-                .flatMap(PrivatePaths::textsIn)
-                .filter(text -> text.matches("(/|~|\\$|\\.\\./|file:).*"));
+        updates.stream()
+            .flatMap(update ->
+                Stream.concat(
+                    textsIn(update.path("rawInput"), edits),
+                    use.paths().isEmpty()
+                        ? pathsInTitle(Json.text(update, "title", ""))
+                        : Stream.of()))
+            .filter(text -> text.matches("(/|~|\\$|\\.\\./|file:).*"));
     return Stream.of(
             use.paths().stream(),
             others,
@@ -123,10 +132,24 @@ public final class PrivatePaths {
         .flatMap(Function.identity());
   }
 
-  private static Stream<String> textsIn(JsonNode node) {
-    return node.isString()
-        ? Stream.of(node.stringValue())
-        : node.valueStream().flatMap(PrivatePaths::textsIn);
+  /** Some agents name a file only there. Its path may have spaces, and so may run to the end. */
+  private static Stream<String> pathsInTitle(String title) {
+    return Stream.concat(
+            new ShellCommand(title).words(), Stream.of(title.replaceFirst("^\\w+ ", "")))
+        .filter(word -> !word.matches("/[/*]*"));
+  }
+
+  private static Stream<String> textsIn(JsonNode node, boolean edits) {
+    if (node.isString()) {
+      return Stream.of(node.stringValue());
+    }
+    Stream<JsonNode> members =
+        node.isObject()
+            ? node.propertyStream()
+                .filter(member -> !edits || !WRITTEN_TEXT.matcher(member.getKey()).matches())
+                .map(Map.Entry::getValue)
+            : node.valueStream();
+    return members.flatMap(member -> textsIn(member, edits));
   }
 
   private static String expand(String name, Asker asker) {

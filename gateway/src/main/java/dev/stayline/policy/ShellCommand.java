@@ -82,6 +82,7 @@ final class ShellCommand {
   Stream<String> possiblePaths() {
     boolean walks =
         fragments.stream().anyMatch(fragment -> WALKS_FOLDER.matcher(fragment).matches());
+    boolean walksRoot = walks && hasRootAsArgument(text, MAX_NESTING);
     List<String> certainWords = simpleWords(text);
     Stream<String> named =
         Stream.concat(fragments.stream(), looseWords(text, MAX_NESTING))
@@ -91,14 +92,38 @@ final class ShellCommand {
             // In a script or a file's text, a lone slash is seldom the root folder.
             .filter(word ->
                 !word.isEmpty()
-                    && (walks || certainWords.contains(word) || !word.matches("/[/*]*")));
+                    && (walksRoot || certainWords.contains(word) || !word.matches("/[/*]*")));
     return walks ? Stream.concat(Stream.of("."), named) : named;
+  }
+
+  /** Says whether a lone slash is an argument of {@code cd}, or of a command that walks folders. */
+  private static boolean hasRootAsArgument(String line, int nesting) {
+    return commandsIn(line).stream()
+        .anyMatch(words ->
+            (words.stream().anyMatch(word -> word.matches("/[/*]*"))
+                    && words.stream()
+                        .anyMatch(word ->
+                            word.matches("cd|pushd") || WALKS_FOLDER.matcher(word).matches()))
+                || (nesting > 1
+                    && words.stream()
+                        .anyMatch(
+                            word -> !word.equals(line) && hasRootAsArgument(word, nesting - 1))));
+  }
+
+  private static Stream<String> looseWords(String line, int nesting) {
+    return commandsIn(line).stream()
+        .flatMap(List::stream)
+        .flatMap(each ->
+            nesting > 1 && !each.equals(line)
+                ? Stream.concat(Stream.of(each), looseWords(each, nesting - 1))
+                : Stream.of(each));
   }
 
   /**
    * Splits as a shell would at spaces and operators, and so keeps a quoted path with spaces whole.
    */
-  private static Stream<String> looseWords(String line, int nesting) {
+  private static List<List<String>> commandsIn(String line) {
+    List<List<String>> commands = new ArrayList<>();
     List<String> words = new ArrayList<>();
     StringBuilder word = new StringBuilder();
     char quote = 0;
@@ -115,16 +140,17 @@ final class ShellCommand {
       } else if (quote == 0 && " \t\n;&|<>()`".indexOf(c) >= 0) {
         words.add(word.toString());
         word.setLength(0);
+        if (c != ' ' && c != '\t') {
+          commands.add(words);
+          words = new ArrayList<>();
+        }
       } else {
         word.append(c);
       }
     }
     words.add(word.toString());
-    return words.stream()
-        .flatMap(each ->
-            nesting > 1 && !each.equals(line)
-                ? Stream.concat(Stream.of(each), looseWords(each, nesting - 1))
-                : Stream.of(each));
+    commands.add(words);
+    return commands;
   }
 
   /** Returns its words, which unlike its {@link #fragments} may have spaces. */

@@ -122,9 +122,7 @@ final class Requests {
     List<JsonNode> earlier = toolCallId == null ? List.of() : ledger.updatesOf(toolCallId);
     return new Policy.Request(
         ToolUse.of(params, earlier),
-        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params)))
-            .map(update -> update.path("rawInput"))
-            .toList(),
+        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params))).toList(),
         ledger.summary().sessionId(),
         facts.origin.cwd());
   }

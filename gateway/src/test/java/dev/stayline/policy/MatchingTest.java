@@ -117,6 +117,7 @@ class MatchingTest {
         "git push \u2011\u2011force",
         "git \u201cpush\u201d",
         "\uff47\uff49\uff54 push",
+        "$\u00a0git push",
         "git push *\u00a0"
       })
   void aPastedCommandStillDenies(String pasted) {

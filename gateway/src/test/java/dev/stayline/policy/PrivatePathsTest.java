@@ -55,13 +55,14 @@ class PrivatePathsTest {
             : Json.MAPPER
                 .readTree(input.replace("#", top.toString()).replace('\'', '"'))
                 .asObject();
-    ObjectNode params =
-        Json.object().set("toolCall", Json.object().put("kind", kind).set("rawInput", raw));
+    ObjectNode call =
+        Json.object().put("kind", kind).set("title", raw.remove("title")).set("rawInput", raw);
+    ObjectNode params = Json.object().set("toolCall", call);
     return policy
         .decide(
             List.of(),
             new Policy.Request(
-                ToolUse.of(params, List.of()), List.of(raw), "s", top.resolve(cwd).toString()))
+                ToolUse.of(params, List.of()), List.of(call), "s", top.resolve(cwd).toString()))
         .isPresent();
   }
 
@@ -85,6 +86,11 @@ class PrivatePathsTest {
           work | search | {'pattern':'#/*/home/*.key'}
           work | fetch | {'url':'file://#/App%20Support/home/signing.key'}
           work | other | {'source':'#/alias/signing.key'}
+          work | read | {'title':'Read #/App Support/home/signing.key'}
+          work | read | {'title':'Reading `#/keys/openai` now'}
+          work | edit | {'path':'a','destination':'#/alias/stayline.toml'}
+          work | execute | cd / && grep -r PRIVATE
+          work | execute | sh -c 'grep -r PRIVATE /'
           work | delete | {'path':'#/App Support'}
           . | search | {'pattern':'PRIVATE'}
           . | execute | grep -rn PRIVATE
@@ -120,6 +126,10 @@ class PrivatePathsTest {
           work | edit | {'path':'a.js','text':'/'}
           work | execute | grep -rn PRIVATE . && cat *.txt
           work | execute | python -c 'print(1 / 2)' && sed '/a.*b/d' f
+          work | execute | grep -rn "// TODO" src
+          work | execute | rg "a / b" src
+          work | execute | echo $(( 4 / 2 )); jq -r . f
+          work | think | {'title':'Plan the input / output'}
           work | execute | echo http://example.org/
           . | execute | npm test
           . | read | {'path':'notes.txt'}

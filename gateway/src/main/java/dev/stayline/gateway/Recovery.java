@@ -138,7 +138,7 @@ public final class Recovery implements AutoCloseable {
       throw new IOException(
           "%s\n%s Otherwise `stayline recover` goes on without them: it ends the running agents, and suspends every device until you reinstate it"
               .formatted(
-                  new StoredLoss(0, causeOfLoss(), details()).describe(),
+                  new StoredLoss(0, causeOfLoss(), details(), List.of()).describe(),
                   store instanceof SharedStore
                       ? "If a copy of the database has them, use that."
                       : "If you have the whole stayline.db-wal, put it back."));
@@ -169,7 +169,8 @@ public final class Recovery implements AutoCloseable {
                     earlier.cause(),
                     Stream.concat(earlier.details().stream(), details().stream())
                         .distinct()
-                        .toList())));
+                        .toList(),
+                    lostSessions())));
         return writes;
       });
     }
@@ -185,7 +186,8 @@ public final class Recovery implements AutoCloseable {
         new StoredLoss(
             Math.max(System.currentTimeMillis(), Math.max(lastLoss, remembered) + 1),
             cause,
-            details());
+            details(),
+            lostSessions());
     lastLoss = loss.at();
     commitRetrying(() -> {
       List<Write> writes = new ArrayList<>(afterMissing());
@@ -256,7 +258,8 @@ public final class Recovery implements AutoCloseable {
     List<Write> writes = new ArrayList<>();
     for (CommitRecord.Entry entry : missing) {
       switch (entry.kind()) {
-        case DEVICE_REVOKED -> writes.add(new Write.RevokeDevice(entry.id(), entry.at(), null));
+        case DEVICE_REVOKED ->
+            writes.add(new Write.RevokeDevice(entry.id(), entry.at(), entry.spared()));
         case DEVICE_ENDED -> writes.add(new Write.EndDevice(entry.id(), entry.at()));
         default -> {}
       }
@@ -298,6 +301,18 @@ public final class Recovery implements AutoCloseable {
         id, new EventBatch(last + 1, seq, requireNonNull(event.build()).lines()), chain.head());
   }
 
+  /** Lists the sessions of which the store has nothing left, from this loss and earlier ones. */
+  private List<String> lostSessions() {
+    return Stream.concat(
+            StoredLoss.in(store).stream().flatMap(earlier -> earlier.sessions().stream()),
+            missing.stream()
+                .filter(entry -> entry.kind() == CommitRecord.Kind.EVENTS)
+                .map(CommitRecord.Entry::id))
+        .distinct()
+        .filter(id -> store.session(id).isEmpty())
+        .toList();
+  }
+
   private long lastLostEvent(String sessionId) {
     return missing.stream()
         .filter(entry -> entry.id().equals(sessionId))
@@ -326,7 +341,8 @@ public final class Recovery implements AutoCloseable {
     List<String> all =
         missing.stream()
             .sorted(Comparator.comparing(entry -> entry.kind() == CommitRecord.Kind.EVENTS))
-            .map(entry -> new CommitRecord.Entry(0, 0, Instant.EPOCH, entry.kind(), entry.id(), 0))
+            .map(entry ->
+                new CommitRecord.Entry(0, 0, Instant.EPOCH, entry.kind(), entry.id(), null, 0))
             .distinct()
             .flatMap(entry ->
                 Stream.ofNullable(

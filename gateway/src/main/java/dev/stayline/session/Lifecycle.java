@@ -155,7 +155,7 @@ final class Lifecycle {
       process().contextLoss = null;
       ledger.add(
           new ContextLost(
-              "The agent starts afresh and remembers nothing of this conversation, because %s. The history here is complete."
+              "The agent starts afresh and remembers nothing of this conversation, because %s. You can still read it here."
                   .formatted(why)));
     }
     settings.opened(result);

@@ -13,6 +13,7 @@ import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.store.AuditRecord;
 import dev.stayline.store.StoreException;
+import dev.stayline.store.StoredLoss;
 import dev.stayline.store.StoredSession;
 import dev.stayline.store.Write;
 import java.io.IOException;
@@ -135,6 +136,11 @@ final class SessionRunner {
         throw absence();
       }
       if (session == null) {
+        if (StoredLoss.in(world.store()).filter(loss -> loss.sessions().contains(id)).isPresent()) {
+          throw ErrorCode.ALREADY_EXISTS.because(
+              "The id '%s' was that of a session which the store has lost, and clients may still count its events. Use another",
+              id);
+        }
         // Refuses an unknown agent or a missing folder before anything is stored.
         world.agents().launch(agent, cwd, id, "");
         session = attend(create.apply(world)).session();

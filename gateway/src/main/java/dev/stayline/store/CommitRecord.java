@@ -1,6 +1,7 @@
 package dev.stayline.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file beside the store that remembers this gateway's latest commits, so that a store which has
@@ -59,9 +61,17 @@ public final class CommitRecord implements AutoCloseable {
    *
    * @param lastLoss the time of the latest loss that the store had recorded by then, or 0
    * @param id of the session, device or setting
+   * @param spared the device that a revocation left. In the file it follows the id and a space
    * @param seq the session's last event
    */
-  public record Entry(long commit, long lastLoss, Instant at, Kind kind, String id, long seq) {}
+  public record Entry(
+      long commit,
+      long lastLoss,
+      Instant at,
+      Kind kind,
+      String id,
+      @Nullable String spared,
+      long seq) {}
 
   private record Subject(Kind kind, String id, long seq) {}
 
@@ -117,7 +127,8 @@ public final class CommitRecord implements AutoCloseable {
             .filter(each -> each.letter == letter)
             .findFirst()
             .orElse(Kind.OTHER);
-    return new Entry(commit, lastLoss, at, kind, new String(id, US_ASCII).trim(), seq);
+    String[] ids = new String(id, US_ASCII).trim().split(" ", 2);
+    return new Entry(commit, lastLoss, at, kind, ids[0], ids.length > 1 ? ids[1] : null, seq);
   }
 
   /** Remembers a commit. It never fails, since the commit stands either way. */
@@ -171,7 +182,11 @@ public final class CommitRecord implements AutoCloseable {
           subjects.add(new Subject(Kind.SESSION_DELETED, delete.sessionId(), 0));
       case Write.EndDevice end -> subjects.add(new Subject(Kind.DEVICE_ENDED, end.deviceId(), 0));
       case Write.RevokeDevice revoke ->
-          subjects.add(new Subject(Kind.DEVICE_REVOKED, revoke.deviceId(), 0));
+          subjects.add(
+              new Subject(
+                  Kind.DEVICE_REVOKED,
+                  revoke.deviceId() + " " + requireNonNullElse(revoke.spared(), ""),
+                  0));
       case Write.PutSetting setting -> subjects.add(new Subject(Kind.SETTING, setting.name(), 0));
       case Write.Together together -> together.writes().forEach(part -> collect(part, subjects));
       default -> {}

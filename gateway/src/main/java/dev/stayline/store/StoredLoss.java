@@ -13,8 +13,9 @@ import java.util.Optional;
  * @param at when it went on, in milliseconds since 1970
  * @param cause what happened, as a sentence with no full stop
  * @param details what is known to be gone
+ * @param sessions those known to be lost whole. Clients may hold cursors on their ids
  */
-public record StoredLoss(long at, String cause, List<String> details) {
+public record StoredLoss(long at, String cause, List<String> details, List<String> sessions) {
   public static final String SETTING = "loss";
 
   /** Blocks. */

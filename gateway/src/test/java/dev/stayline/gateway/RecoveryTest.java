@@ -15,10 +15,12 @@ import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.ReadEvents;
 import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.store.Database;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,8 +70,10 @@ class RecoveryTest {
         "head -c 5000 stayline.db-wal > cut; mv cut stayline.db-wal"
       })
   void aLostLogIsNamedAndNothingOldIsTakenForNewAfterRecovering(String damage) throws Exception {
-    var kept = rig.token(Role.DRIVER);
     var revoked = rig.token(Role.OWNER);
+    var kept =
+        new Guest(rig, rig.remote(revoked), null)
+            .call(GatewayOperations.CREATE_TOKEN, new CreateToken("revokes its maker", Role.OWNER));
     String code = rig.call(AccessOperations.CREATE_PAIRING, new CreatePairing(null)).code();
     var talk = rig.talk("v1");
     talk.send("until " + rig.gate());
@@ -78,7 +82,8 @@ class RecoveryTest {
     rig.restart();
     Files.createFile(rig.gate());
     talk.heard().endOf(queued);
-    rig.call(AccessOperations.REVOKE, new RevokeDevice(revoked.deviceId()));
+    new Guest(rig, rig.remote(kept), null)
+        .call(AccessOperations.REVOKE, new RevokeDevice(revoked.deviceId()));
     String vanished = rig.talk("v1").id();
     List<Event> seen = talk.heard().events();
     Rig.eventually()
@@ -113,6 +118,12 @@ class RecoveryTest {
         .filteredOn(prompt -> prompt.toString().contains("only once"))
         .hasSize(1);
 
+    assertThat(
+            Rig.refusal(() ->
+                rig.call(
+                    SessionOperations.CREATE,
+                    new CreateSession("v1", rig.folder.toString(), null, null, vanished, null))))
+        .hasMessageContaining("which the store has lost");
     assertThat(List.of(codeFor(kept), codeFor(revoked)))
         .containsExactly("suspended", "unauthenticated");
     assertThat(

@@ -4,7 +4,7 @@ import dev.stayline.agent.BuiltInAgent;
 import java.io.IOException;
 
 /** The built-in agent's process, which lives long and copies its conversation for every call. */
-final class BuiltInAgentMain {
+public final class BuiltInAgentMain {
   private BuiltInAgentMain() {}
 
   public static void main(String[] args) throws IOException {

@@ -1,5 +1,7 @@
 package dev.stayline.cli;
 
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
 import dev.stayline.protocol.json.Json;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;

@@ -3,11 +3,63 @@ package dev.stayline.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.config.ConfigException;
-import dev.stayline.disk.FileErrors;
+import dev.stayline.cli.access.ConnectCommand;
+import dev.stayline.cli.access.DevicesCommand;
+import dev.stayline.cli.access.DisconnectCommand;
+import dev.stayline.cli.access.OpenCommand;
+import dev.stayline.cli.access.PairCommand;
+import dev.stayline.cli.access.ShareCommand;
+import dev.stayline.cli.access.TokenCommand;
+import dev.stayline.cli.admin.BackupCommand;
+import dev.stayline.cli.admin.DoctorCommand;
+import dev.stayline.cli.admin.HostsCommand;
+import dev.stayline.cli.admin.PruneCommand;
+import dev.stayline.cli.admin.RecoverCommand;
+import dev.stayline.cli.admin.ReloadCommand;
+import dev.stayline.cli.admin.RestoreCommand;
+import dev.stayline.cli.admin.ServeCommand;
+import dev.stayline.cli.admin.ServiceCommand;
+import dev.stayline.cli.admin.StopCommand;
+import dev.stayline.cli.admin.StoreCommand;
+import dev.stayline.cli.agents.AgentsCommand;
+import dev.stayline.cli.agents.PolicyCommand;
+import dev.stayline.cli.agents.ProfilesCommand;
+import dev.stayline.cli.agents.ProvidersCommand;
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.files.DiffCommand;
+import dev.stayline.cli.files.FilesCommand;
+import dev.stayline.cli.files.GitCommand;
+import dev.stayline.cli.files.PullCommand;
+import dev.stayline.cli.files.PushCommand;
+import dev.stayline.cli.files.WorktreesCommand;
+import dev.stayline.cli.programs.AcpCommand;
+import dev.stayline.cli.programs.CallCommand;
+import dev.stayline.cli.programs.McpCommand;
+import dev.stayline.cli.programs.StdioCommand;
+import dev.stayline.cli.records.AuditCommand;
+import dev.stayline.cli.records.ExportCommand;
+import dev.stayline.cli.records.VerifyCommand;
+import dev.stayline.cli.rooms.DevCommand;
+import dev.stayline.cli.rooms.RoomCommand;
+import dev.stayline.cli.session.ApproveCommand;
+import dev.stayline.cli.session.AttachCommand;
+import dev.stayline.cli.session.CancelCommand;
+import dev.stayline.cli.session.ChatCommand;
+import dev.stayline.cli.session.CloseCommand;
+import dev.stayline.cli.session.DenyCommand;
+import dev.stayline.cli.session.ListCommand;
+import dev.stayline.cli.session.LogCommand;
+import dev.stayline.cli.session.RunCommand;
+import dev.stayline.cli.session.SearchCommand;
+import dev.stayline.cli.session.SendCommand;
+import dev.stayline.cli.session.SleepCommand;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.disk.FileErrors;
+import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.store.StoreException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.FileSystemException;
@@ -147,14 +199,14 @@ public final class Stayline {
   }
 
   /** For the commands that are a gateway, or a way to the local one. */
-  static void refuseGatewayOption(CommandLine.Model.@Nullable CommandSpec command) {
+  public static void refuseGatewayOption(CommandLine.Model.@Nullable CommandSpec command) {
     if (gatewayOf(command) != null) {
       throw new Subcommand.WrongUse(
           "This command always works on this machine, and takes no --gateway");
     }
   }
 
-  static @Nullable String gatewayOf(CommandLine.Model.@Nullable CommandSpec command) {
+  public static @Nullable String gatewayOf(CommandLine.Model.@Nullable CommandSpec command) {
     return ((Stayline) requireNonNull(command).root().userObject()).gateway;
   }
 

@@ -1,10 +1,16 @@
 package dev.stayline.cli;
 
+import dev.stayline.boot.Gateway;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.ListenOptions;
+import dev.stayline.cli.common.LocalGateway;
+import dev.stayline.cli.common.Program;
+import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
-import dev.stayline.config.ConfigException;
-import dev.stayline.disk.Trees;
-import dev.stayline.gateway.Gateway;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;

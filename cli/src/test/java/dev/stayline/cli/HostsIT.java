@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.HttpCalls;
-import dev.stayline.disk.Trees;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;

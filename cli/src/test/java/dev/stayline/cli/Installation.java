@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.stayline.boot.Gateway;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
-import dev.stayline.disk.Trees;
-import dev.stayline.gateway.Gateway;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.stayline.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.process.Executables;
+import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.Release;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stayline.client.StaylineClient;
-import dev.stayline.disk.Trees;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.CreateRoom;

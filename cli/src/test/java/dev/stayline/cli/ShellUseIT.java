@@ -2,7 +2,7 @@ package dev.stayline.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.disk.Trees;
+import dev.stayline.ground.disk.Trees;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Order;

@@ -1,14 +1,13 @@
 package dev.stayline.door;
 
-import dev.stayline.access.Device;
-import dev.stayline.bridge.ModelBridge;
-import dev.stayline.capacity.Vitals;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.acp.AcpRoute;
 import dev.stayline.door.bridge.BridgeDoor;
-import dev.stayline.door.http.Entrance;
 import dev.stayline.door.http.HttpContext;
 import dev.stayline.door.http.HttpVersions;
+import dev.stayline.door.http.PortAccess;
 import dev.stayline.door.http.Site;
 import dev.stayline.door.http.Strangers;
 import dev.stayline.door.link.Dispatcher;
@@ -20,10 +19,11 @@ import dev.stayline.door.mcp.McpRoute;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.rpc.RpcService;
 import dev.stayline.door.tls.Certificates;
-import dev.stayline.module.HostedModule;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.feature.model.ModelBridge;
+import dev.stayline.feature.module.HostedModule;
+import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.roster.Roster;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -102,12 +102,12 @@ public final class Doors implements AutoCloseable {
 
   /** Opens the network doors, and returns the address that was bound. */
   public InetSocketAddress listen(
-      InetSocketAddress address, Site site, Entrance entrance, @Nullable Certificates certificates)
+      InetSocketAddress address, Site site, PortAccess access, @Nullable Certificates certificates)
       throws IOException {
     HttpContext shared =
         new HttpContext(
             catalogue,
-            entrance,
+            access,
             site,
             new Strangers(limits, site),
             this::doorAt,

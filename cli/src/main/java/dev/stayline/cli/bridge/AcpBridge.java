@@ -2,12 +2,12 @@ package dev.stayline.cli.bridge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.config.Limits;
 import dev.stayline.door.acp.AcpService;
 import dev.stayline.door.acp.Wire;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Parsed;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.None;
 import java.io.IOException;
@@ -26,7 +26,7 @@ import tools.jackson.databind.JsonNode;
  */
 public final class AcpBridge implements Wire, Calls.Replies {
   private final Lines lines;
-  private final Crossing crossing;
+  private final PathMapping crossing;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("acp").daemon().factory());
   private final Calls calls;
@@ -41,7 +41,7 @@ public final class AcpBridge implements Wire, Calls.Replies {
       OutputStream out,
       GatewayLine gateway,
       @Nullable String agent,
-      Crossing crossing) {
+      PathMapping crossing) {
     this.lines = new Lines(in, out);
     this.crossing = crossing;
     AcpService.Reach reach =

@@ -3,10 +3,11 @@ package dev.stayline.cli.bridge;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.capacity.MemoryBudget;
 import dev.stayline.client.PeerHandler;
 import dev.stayline.client.SessionListener;
+import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.door.acp.Upstream;
+import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.operation.EventOperations;
@@ -16,7 +17,6 @@ import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.roster.Errand;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -34,9 +34,9 @@ final class ClientUpstream implements Upstream, PeerHandler {
 
   private final GatewayLine gateway;
   private final Executor thread;
-  private final Crossing crossing;
+  private final PathMapping crossing;
   private final Semaphore room = new Semaphore(MAX_WAITING);
-  private Errand.User user = Errand.NOBODY;
+  private AgentProbe.User user = AgentProbe.NOBODY;
 
   /**
    * Following and unfollowing go one after another, so that no event of an old attachment is taken
@@ -44,7 +44,7 @@ final class ClientUpstream implements Upstream, PeerHandler {
    */
   private CompletableFuture<None> lastChange = completedFuture(None.NONE);
 
-  ClientUpstream(GatewayLine gateway, Executor thread, Crossing crossing) {
+  ClientUpstream(GatewayLine gateway, Executor thread, PathMapping crossing) {
     this.gateway = gateway;
     this.thread = thread;
     this.crossing = crossing;
@@ -130,7 +130,7 @@ final class ClientUpstream implements Upstream, PeerHandler {
   }
 
   @Override
-  public void putQuestionsTo(Errand.User user) {
+  public void putQuestionsTo(AgentProbe.User user) {
     this.user = user;
   }
 

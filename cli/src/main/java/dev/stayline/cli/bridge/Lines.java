@@ -1,9 +1,9 @@
 package dev.stayline.cli.bridge;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
 import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Parsed;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.operation.None;
 import java.io.BufferedOutputStream;

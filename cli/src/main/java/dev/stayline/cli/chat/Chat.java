@@ -51,7 +51,7 @@ public final class Chat implements SessionListener {
   private final String sessionId;
   private final LiveScreen screen;
   private final Transcript transcript;
-  private final Interview interview;
+  private final RequestPrompter interview;
   private final SlashCommands commands;
   private final Thread keyboard = Thread.currentThread();
 
@@ -74,7 +74,7 @@ public final class Chat implements SessionListener {
     this.sessionId = sessionId;
     this.screen = screen;
     transcript = new Transcript(screen, Transcript.Detail.CONVERSATION, names);
-    interview = new Interview(sessionId);
+    interview = new RequestPrompter(sessionId);
     commands = new SlashCommands(client, sessionId, screen);
   }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
-import dev.stayline.config.Subnet;
+import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.room.moq.Multiplexer;

@@ -3,7 +3,7 @@ package dev.stayline.cli.dev;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.disk.Trees;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;

@@ -3,8 +3,8 @@ package dev.stayline.door.acp;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.feed.Delivery;
 import dev.stayline.door.link.Framing;
-import dev.stayline.feed.Delivery;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.EventTypes;

@@ -2,19 +2,19 @@ package dev.stayline.door.acp;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.access.Device;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.Route;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.roster.Roster;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.acp.Dialect;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Service;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;

@@ -3,9 +3,9 @@ package dev.stayline.door.acp;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.acp.Questions;
+import dev.stayline.core.feed.Delivery;
 import dev.stayline.door.link.Service;
-import dev.stayline.feed.Delivery;
+import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;

@@ -3,13 +3,14 @@ package dev.stayline.door.acp;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.access.Device;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.agent.AgentProbe;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.feed.Delivery;
+import dev.stayline.core.feed.Subscription;
 import dev.stayline.door.link.PlainRemote;
-import dev.stayline.feed.Delivery;
-import dev.stayline.feed.Subscription;
-import dev.stayline.operation.Attachments;
-import dev.stayline.operation.Call;
-import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
@@ -18,7 +19,6 @@ import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.roster.Errand;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -29,20 +29,20 @@ import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /** An ACP connection's place in the gateway that it has reached. */
-final class CatalogueUpstream implements Upstream, Attachments.Audience, PlainRemote {
+final class CatalogueUpstream implements Upstream, ClientConnection.Audience, PlainRemote {
   private final Wire wire;
   private final Device device;
   private final Catalogue catalogue;
-  private final Attachments attachments;
+  private final ClientConnection connection;
   private final Map<String, Follower> attaching = new HashMap<>();
   private final Set<Call> unanswered = ConcurrentHashMap.newKeySet();
-  private Errand.User user = Errand.NOBODY;
+  private AgentProbe.User user = AgentProbe.NOBODY;
 
   CatalogueUpstream(Wire wire, Device device, Catalogue catalogue) {
     this.wire = wire;
     this.device = device;
     this.catalogue = catalogue;
-    this.attachments = catalogue.connect(device, "acp", this, this);
+    this.connection = catalogue.connect(device, "acp", this, this);
   }
 
   @Override
@@ -51,7 +51,7 @@ final class CatalogueUpstream implements Upstream, Attachments.Audience, PlainRe
       Supplier<I> input,
       Repeat repeat,
       CompletableFuture<None> withdrawn) {
-    Call call = new Call(device, attachments, withdrawn);
+    Call call = new Call(device, connection, withdrawn);
     unanswered.add(call);
     return catalogue.call(operation, input, call).whenComplete((_, _) -> unanswered.remove(call));
   }
@@ -90,12 +90,12 @@ final class CatalogueUpstream implements Upstream, Attachments.Audience, PlainRe
 
   @Override
   public CompletableFuture<None> unfollow(String sessionId) {
-    attachments.detach(sessionId);
+    connection.detach(sessionId);
     return completedFuture(None.NONE);
   }
 
   @Override
-  public void putQuestionsTo(Errand.User user) {
+  public void putQuestionsTo(AgentProbe.User user) {
     this.user = user;
   }
 
@@ -114,12 +114,12 @@ final class CatalogueUpstream implements Upstream, Attachments.Audience, PlainRe
 
   @Override
   public void resume() {
-    attachments.resume();
+    connection.resume();
   }
 
   @Override
   public void close() {
-    attachments.close();
+    connection.close();
     unanswered.forEach(call -> call.gone().complete(None.NONE));
   }
 

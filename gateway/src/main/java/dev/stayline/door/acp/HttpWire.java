@@ -3,15 +3,15 @@ package dev.stayline.door.acp;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.access.Device;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
 import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.ServerEvents;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Service;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.ByteSink;

@@ -2,14 +2,14 @@ package dev.stayline.door.acp;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.acp.Questions;
+import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.door.link.Caller;
+import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.LogIn;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.roster.Errand;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** A client's attempts to log its agent in, and the questions that the agent asks on the way. */
-final class Logins implements Errand.User {
+final class Logins implements AgentProbe.User {
   /** The client's request, to which the agent's questions are tied. */
   private record Attempt(JsonNode requestId, Shapes shapes) {}
 
@@ -62,7 +62,7 @@ final class Logins implements Errand.User {
     if (current == null
         || !method.equals(Questions.ELICITATION)
         || !current.shapes().abilities().canShow(params)) {
-      return Errand.NOBODY.ask(method, params);
+      return AgentProbe.NOBODY.ask(method, params);
     }
     String callId = "/login/" + ++calls;
     wire.send(

@@ -1,7 +1,7 @@
 package dev.stayline.door.acp;
 
-import dev.stayline.acp.Questions;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;

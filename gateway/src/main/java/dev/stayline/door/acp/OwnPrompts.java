@@ -2,8 +2,8 @@ package dev.stayline.door.acp;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.link.Service;
-import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.EventData;

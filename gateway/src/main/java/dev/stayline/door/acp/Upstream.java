@@ -1,11 +1,11 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.core.agent.AgentProbe;
+import dev.stayline.core.feed.Delivery;
 import dev.stayline.door.link.Caller;
-import dev.stayline.feed.Delivery;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.roster.Errand;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -32,7 +32,7 @@ public interface Upstream extends Caller {
   CompletableFuture<None> unfollow(String sessionId);
 
   /** Names who takes the questions that an agent asks during a login. */
-  void putQuestionsTo(Errand.User user);
+  void putQuestionsTo(AgentProbe.User user);
 
   /** The client has caught up with what was sent. */
   void resume();

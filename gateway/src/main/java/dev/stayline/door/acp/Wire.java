@@ -1,7 +1,7 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.core.feed.Outlet;
 import dev.stayline.door.link.Framing;
-import dev.stayline.feed.Outlet;
 import dev.stayline.protocol.json.ByteSink;
 import org.jspecify.annotations.Nullable;
 

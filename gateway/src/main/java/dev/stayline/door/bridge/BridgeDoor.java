@@ -2,11 +2,11 @@ package dev.stayline.door.bridge;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.bridge.ModelBridge;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Incoming;
+import dev.stayline.feature.model.ModelBridge;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;

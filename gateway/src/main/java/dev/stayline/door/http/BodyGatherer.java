@@ -1,8 +1,8 @@
 package dev.stayline.door.http;
 
-import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Incoming;
+import dev.stayline.ground.config.Limits;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;

@@ -1,6 +1,6 @@
 package dev.stayline.door.http;
 
-import dev.stayline.access.Device;
+import dev.stayline.core.access.Device;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;

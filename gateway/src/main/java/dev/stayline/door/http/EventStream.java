@@ -2,12 +2,12 @@ package dev.stayline.door.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.feed.Delivery;
+import dev.stayline.core.feed.Subscription;
 import dev.stayline.door.link.PlainRemote;
-import dev.stayline.feed.Delivery;
-import dev.stayline.feed.Subscription;
-import dev.stayline.operation.Attachments;
-import dev.stayline.operation.Call;
-import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 
 /** One session's events as server-sent events. */
-final class EventStream implements Attachments.Audience, Subscription.Sink, PlainRemote {
+final class EventStream implements ClientConnection.Audience, Subscription.Sink, PlainRemote {
   static final String PATH = HttpDoor.API + "session.events";
 
   private static final Logger LOG = System.getLogger(EventStream.class.getName());
@@ -48,23 +48,23 @@ final class EventStream implements Attachments.Audience, Subscription.Sink, Plai
       };
 
   private final Exchange exchange;
-  private final Attachments attachments;
+  private final ClientConnection connection;
 
   private EventStream(Exchange exchange, Catalogue catalogue) {
     this.exchange = exchange;
-    this.attachments = catalogue.connect(exchange.device(), "sse", this, this);
+    this.connection = catalogue.connect(exchange.device(), "sse", this, this);
   }
 
   static void serve(Exchange exchange, Catalogue catalogue) {
     Attach request = requestOf(exchange);
     EventStream stream = new EventStream(exchange, catalogue);
-    var _ = exchange.gone().thenRun(stream.attachments::close);
+    var _ = exchange.gone().thenRun(stream.connection::close);
     var _ =
         catalogue
             .call(
                 EventOperations.ATTACH,
                 () -> request,
-                new Call(exchange.device(), stream.attachments))
+                new Call(exchange.device(), stream.connection))
             .whenCompleteAsync(
                 (_, failure) -> {
                   if (failure != null) {
@@ -90,7 +90,7 @@ final class EventStream implements Attachments.Audience, Subscription.Sink, Plai
 
   @Override
   public Subscription.Sink sinkFor(Snapshot snapshot) {
-    exchange.stream().onCredit(attachments::resume);
+    exchange.stream().onCredit(connection::resume);
     return this;
   }
 

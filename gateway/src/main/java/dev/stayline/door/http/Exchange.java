@@ -1,6 +1,6 @@
 package dev.stayline.door.http;
 
-import dev.stayline.access.Device;
+import dev.stayline.core.access.Device;
 import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Parsed;
 import dev.stayline.protocol.ErrorCode;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.access.Device;
-import dev.stayline.config.Limit;
-import dev.stayline.operation.Call;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;

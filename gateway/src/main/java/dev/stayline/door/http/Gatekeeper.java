@@ -2,11 +2,11 @@ package dev.stayline.door.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.access.Device;
-import dev.stayline.capacity.Vitals;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
 import dev.stayline.door.link.Dispatcher;
+import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import io.netty.channel.Channel;
@@ -42,16 +42,16 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private final InetAddress peer;
   private final DownloadForm downloadForm;
   private @Nullable Admission admitted;
-  private final Probation probation;
+  private final TokenDeadline tokenDeadline;
   private @Nullable ChannelFuture lastWord;
   private long strangerBytes;
 
-  Gatekeeper(HttpContext shared, Probation probation) {
-    this.probation = probation;
+  Gatekeeper(HttpContext shared, TokenDeadline tokenDeadline) {
+    this.tokenDeadline = tokenDeadline;
     this.shared = shared;
     this.site = shared.site();
     this.limits = shared.limits();
-    this.peer = probation.peer();
+    this.peer = tokenDeadline.peer();
     this.downloadForm = new DownloadForm(site);
   }
 
@@ -62,7 +62,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
 
   /** The connection has gone to something that judges strangers in its own way. */
   void handOver() {
-    probation.pass();
+    tokenDeadline.pass();
   }
 
   @Override
@@ -79,7 +79,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
         judge(context, request);
       }
     }
-    if (message instanceof HttpContent content && probation.isRunning()) {
+    if (message instanceof HttpContent content && tokenDeadline.isRunning()) {
       strangerBytes += content.content().readableBytes();
       if (lastWord == null && strangerBytes > UNAUTHENTICATED_BYTES) {
         answer(
@@ -139,9 +139,9 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
       }
       admitted = new Admission(device, route);
       if (device.isStranger()) {
-        probation.begin();
+        tokenDeadline.begin();
       } else {
-        probation.pass();
+        tokenDeadline.pass();
       }
     } catch (StaylineException refused) {
       answer(context, Responses.problem(refused.failure()));
@@ -152,7 +152,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private FullHttpResponse health(String route) {
     Vitals.requireAlive();
     if (route.equals("/readyz")) {
-      shared.entrance().requireReady().run();
+      shared.access().requireReady().run();
     }
     return Responses.text("ok\n");
   }
@@ -179,7 +179,7 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   /** Where no token is needed, a suspended one is as good as none, so its device can pair again. */
   private Optional<Device> authenticate(String token, boolean needsNone) {
     try {
-      return shared.entrance().authenticate().apply(token);
+      return shared.access().authenticate().apply(token);
     } catch (StaylineException refused) {
       if (needsNone && refused.failure().is(ErrorCode.SUSPENDED)) {
         return Optional.empty();
@@ -191,6 +191,6 @@ final class Gatekeeper extends ChannelInboundHandlerAdapter {
   private void answer(ChannelHandlerContext context, FullHttpResponse answer) {
     HttpUtil.setKeepAlive(answer, false);
     lastWord = context.writeAndFlush(answer);
-    probation.begin();
+    tokenDeadline.begin();
   }
 }

@@ -1,8 +1,8 @@
 package dev.stayline.door.http;
 
-import dev.stayline.config.Limits;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.moq.MediaDoor;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.ground.config.Limits;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What all connections share. */
 public record HttpContext(
     Catalogue catalogue,
-    Entrance entrance,
+    PortAccess access,
     Site site,
     Strangers strangers,
     HttpDoor.Sockets sockets,

@@ -3,9 +3,8 @@ package dev.stayline.door.http;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.access.Device;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Incoming;
@@ -13,7 +12,8 @@ import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
 import dev.stayline.door.link.WebSocketCarrier;
 import dev.stayline.door.moq.MediaDoor;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
@@ -80,8 +80,11 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   }
 
   static void install(
-      ChannelPipeline pipeline, ChannelHandler codec, Probation probation, HttpContext shared) {
-    Gatekeeper gatekeeper = new Gatekeeper(shared, probation);
+      ChannelPipeline pipeline,
+      ChannelHandler codec,
+      TokenDeadline tokenDeadline,
+      HttpContext shared) {
+    Gatekeeper gatekeeper = new Gatekeeper(shared, tokenDeadline);
     Limits limits = shared.limits();
 
     HttpDoor door = new HttpDoor(shared, gatekeeper);
@@ -276,7 +279,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
     if (!mayUpgrade(context)) {
       throw ErrorCode.INVALID_REQUEST.because("This route is a WebSocket, on HTTP/1.1");
     }
-    media.upgrade(context.channel(), request, shared.entrance().amongHosts());
+    media.upgrade(context.channel(), request, shared.access().amongHosts());
     gatekeeper.handOver();
     leave(context.pipeline());
   }

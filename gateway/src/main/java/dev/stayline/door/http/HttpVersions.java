@@ -1,8 +1,8 @@
 package dev.stayline.door.http;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
 import dev.stayline.door.link.Dispatcher;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
@@ -39,12 +39,12 @@ public final class HttpVersions extends ByteToMessageDecoder {
   private static final int WINDOW_BYTES = 1 << 20;
   private static final ByteBuf PREFACE = Http2CodecUtil.connectionPrefaceBuf();
 
-  private final Probation probation;
+  private final TokenDeadline tokenDeadline;
   private final HttpContext shared;
 
   public HttpVersions(Channel channel, HttpContext shared) {
-    this.probation =
-        new Probation(
+    this.tokenDeadline =
+        new TokenDeadline(
             channel, ((InetSocketAddress) channel.remoteAddress()).getAddress(), shared, null);
     this.shared = shared;
   }
@@ -56,7 +56,7 @@ public final class HttpVersions extends ByteToMessageDecoder {
       HttpDoor.install(
           context.pipeline(),
           new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
-          probation,
+          tokenDeadline,
           shared);
       context.pipeline().remove(this);
     } else if (length == PREFACE.readableBytes()) {
@@ -91,7 +91,7 @@ public final class HttpVersions extends ByteToMessageDecoder {
                 HttpDoor.install(
                     stream.pipeline(),
                     new Http2StreamFrameToHttpObjectCodec(true),
-                    new Probation(stream, probation.peer(), shared, probation),
+                    new TokenDeadline(stream, tokenDeadline.peer(), shared, tokenDeadline),
                     shared);
               }
             }),

@@ -2,7 +2,7 @@ package dev.stayline.door.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.operation.Call;
+import dev.stayline.core.catalogue.Call;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.UpkeepOperations;
 import io.netty.handler.codec.http.HttpResponseStatus;

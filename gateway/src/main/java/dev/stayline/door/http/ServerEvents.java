@@ -1,7 +1,7 @@
 package dev.stayline.door.http;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteSink;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;

@@ -2,8 +2,8 @@ package dev.stayline.door.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.config.Network;
-import dev.stayline.config.Subnet;
+import dev.stayline.ground.config.Network;
+import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import io.netty.handler.codec.http.HttpHeaderNames;

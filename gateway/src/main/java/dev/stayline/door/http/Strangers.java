@@ -1,8 +1,8 @@
 package dev.stayline.door.http;
 
-import dev.stayline.access.Neighbourhood;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.AddressGroup;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import io.netty.channel.Channel;
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
@@ -18,7 +18,7 @@ import java.util.SequencedMap;
 public final class Strangers {
   private final Limits limits;
   private final Site site;
-  private final SequencedMap<Channel, Neighbourhood> waiting = new LinkedHashMap<>();
+  private final SequencedMap<Channel, AddressGroup> waiting = new LinkedHashMap<>();
 
   public Strangers(Limits limits, Site site) {
     this.limits = limits;
@@ -34,7 +34,7 @@ public final class Strangers {
   }
 
   private synchronized Optional<Channel> surplusAfter(Channel channel, InetAddress peer) {
-    Neighbourhood source = Neighbourhood.of(peer);
+    AddressGroup source = AddressGroup.of(peer);
     waiting.put(channel, source);
     // One address stands for everybody when it is a proxy or the end of a tunnel.
     List<Channel> neighbours =

@@ -3,11 +3,11 @@ package dev.stayline.door.link;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.capacity.HeldBytes;
-import dev.stayline.capacity.MemoryBudget;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.capacity.HeldBytes;
+import dev.stayline.ground.capacity.MemoryBudget;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;

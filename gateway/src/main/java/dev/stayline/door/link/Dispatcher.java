@@ -1,8 +1,8 @@
 package dev.stayline.door.link;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.wire.Frame;

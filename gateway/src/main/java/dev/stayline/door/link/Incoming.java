@@ -2,11 +2,11 @@ package dev.stayline.door.link;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.stayline.capacity.HeldBytes;
-import dev.stayline.capacity.MemoryBudget;
-import dev.stayline.capacity.MemoryPool;
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.ground.capacity.HeldBytes;
+import dev.stayline.ground.capacity.MemoryBudget;
+import dev.stayline.ground.capacity.MemoryPool;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;

@@ -2,7 +2,7 @@ package dev.stayline.door.link;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.binding.Remote;
+import dev.stayline.core.connection.Remote;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.ByteSink;

@@ -1,6 +1,6 @@
 package dev.stayline.door.link;
 
-import dev.stayline.config.Limits;
+import dev.stayline.ground.config.Limits;
 import io.netty.channel.ChannelHandlerContext;
 import java.util.concurrent.TimeUnit;
 

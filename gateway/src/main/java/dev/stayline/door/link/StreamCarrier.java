@@ -1,6 +1,6 @@
 package dev.stayline.door.link;
 
-import dev.stayline.config.Limits;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.wire.MalformedException;
 import dev.stayline.protocol.wire.StreamDecoder;

@@ -2,8 +2,8 @@ package dev.stayline.door.link;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.wire.Frame;
 import io.netty.buffer.ByteBufUtil;

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.Route;
 import dev.stayline.door.http.ServerEvents;
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
-import dev.stayline.operation.Call;
-import dev.stayline.operation.Catalogue;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;

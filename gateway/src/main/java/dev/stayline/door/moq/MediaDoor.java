@@ -1,8 +1,8 @@
 package dev.stayline.door.moq;
 
-import dev.stayline.config.Limit;
-import dev.stayline.config.Limits;
 import dev.stayline.door.tls.Certificates;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
 import dev.stayline.room.relay.Relay;
 import dev.stayline.room.relay.RelayLimits;
 import dev.stayline.room.transport.MediaThread;
@@ -39,7 +39,7 @@ public final class MediaDoor implements AutoCloseable {
   private @Nullable QuicDoor quic;
   private @Nullable SocketDoor ownPort;
   private boolean warned;
-  private volatile @Nullable Detour detour;
+  private volatile @Nullable RelayProxy proxy;
 
   /** {@code onStart} is called before the relay's first connection, and must not block. */
   public MediaDoor(Limits limits, Consumer<Relay> onStart) {
@@ -72,7 +72,7 @@ public final class MediaDoor implements AutoCloseable {
    * again.
    */
   public void upgrade(Channel channel, FullHttpRequest request, boolean fromAnotherHost) {
-    Detour way = detour;
+    RelayProxy way = proxy;
     if (way != null && !fromAnotherHost) {
       way.take(channel, request);
     } else {
@@ -84,9 +84,9 @@ public final class MediaDoor implements AutoCloseable {
    * Sends connections to another host from now on or, with null, to the relay here. Call it on one
    * thread at a time.
    */
-  public void divert(@Nullable Detour next) {
-    Optional.ofNullable(detour).ifPresent(Detour::close);
-    detour = next;
+  public void divert(@Nullable RelayProxy next) {
+    Optional.ofNullable(proxy).ifPresent(RelayProxy::close);
+    proxy = next;
   }
 
   /** Puts everybody out, and gives the relay its line to the service anew. */

@@ -3,17 +3,17 @@ package dev.stayline.door.rpc;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.access.Device;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.feed.Delivery;
+import dev.stayline.core.feed.Subscription;
+import dev.stayline.core.feed.Watch;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
-import dev.stayline.feed.Delivery;
-import dev.stayline.feed.Subscription;
-import dev.stayline.feed.Watch;
-import dev.stayline.module.HostedModule;
-import dev.stayline.operation.Attachments;
-import dev.stayline.operation.Call;
-import dev.stayline.operation.Catalogue;
+import dev.stayline.feature.module.HostedModule;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.ByteScan;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** One connection to the native protocol. */
-public final class RpcService implements Service, Attachments.Audience, Watch.Sink {
+public final class RpcService implements Service, ClientConnection.Audience, Watch.Sink {
   private static final Map<Framing, Delivery.Encoding<ByteSink>> ENCODINGS =
       Map.of(
           Framing.WEBSOCKET, encoding(Framing.WEBSOCKET), Framing.LINES, encoding(Framing.LINES));
@@ -44,7 +44,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   private final Link link;
   private final Device device;
   private final Catalogue catalogue;
-  private final Attachments attachments;
+  private final ClientConnection connection;
 
   private final @Nullable HostedModule module;
   private final Set<Call> unanswered = ConcurrentHashMap.newKeySet();
@@ -67,7 +67,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   /** A module's process is a peer like any other, whose notifications are its events. */
   public RpcService(Link link, HostedModule module, Catalogue catalogue) {
     this(link, module.device(), catalogue, module);
-    link.thread().execute(() -> module.connected(attachments.peer(), attachments.channels()));
+    link.thread().execute(() -> module.connected(connection.peer(), connection.channels()));
   }
 
   private RpcService(Link link, Device device, Catalogue catalogue, @Nullable HostedModule module) {
@@ -75,7 +75,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
     this.link = link;
     this.device = device;
     this.catalogue = catalogue;
-    this.attachments = catalogue.connect(device, "rpc", link, this);
+    this.connection = catalogue.connect(device, "rpc", link, this);
   }
 
   /** A batch is one notification: its stored lines, with commas for the line feeds. */
@@ -100,7 +100,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
   @Override
   public CompletableFuture<?> request(
       RpcMessage.Request request, CompletableFuture<None> withdrawn) {
-    Call call = new Call(device, attachments, withdrawn, new CompletableFuture<>(), null);
+    Call call = new Call(device, connection, withdrawn, new CompletableFuture<>(), null);
     CompletableFuture<?> result = catalogue.call(request.method(), request.params(), call);
     if (!result.isDone()) {
       unanswered.add(call);
@@ -122,7 +122,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
   @Override
   public void frame(Frame frame) {
-    attachments.channels().receive(frame);
+    connection.channels().receive(frame);
   }
 
   @Override
@@ -145,7 +145,7 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
       @Override
       public void deleted() {
-        attachments.detach(sessionId);
+        connection.detach(sessionId);
         RpcService.this.deleted(sessionId);
       }
     };
@@ -168,15 +168,15 @@ public final class RpcService implements Service, Attachments.Audience, Watch.Si
 
   @Override
   public void resume() {
-    attachments.resume();
+    connection.resume();
   }
 
   @Override
   public void close() {
-    attachments.close();
+    connection.close();
     unanswered.forEach(call -> call.gone().complete(None.NONE));
     if (module != null) {
-      module.disconnected(attachments.peer());
+      module.disconnected(connection.peer());
     }
   }
 }

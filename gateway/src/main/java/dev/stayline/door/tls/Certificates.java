@@ -1,6 +1,6 @@
 package dev.stayline.door.tls;
 
-import dev.stayline.config.Network;
+import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.proof.Fingerprint;
 import dev.stayline.protocol.text.NotUnicodeException;
 import dev.stayline.protocol.text.TextForm;

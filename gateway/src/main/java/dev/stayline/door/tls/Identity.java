@@ -1,6 +1,6 @@
 package dev.stayline.door.tls;
 
-import dev.stayline.config.Network;
+import dev.stayline.ground.config.Network;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;

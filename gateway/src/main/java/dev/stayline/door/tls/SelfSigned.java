@@ -1,7 +1,7 @@
 package dev.stayline.door.tls;
 
-import dev.stayline.config.Network;
-import dev.stayline.disk.PrivateFile;
+import dev.stayline.ground.config.Network;
+import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.room.transport.FreshCertificate;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package dev.stayline.door.acp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.gateway.Rig;
+import dev.stayline.boot.Rig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

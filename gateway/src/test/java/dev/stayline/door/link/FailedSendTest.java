@@ -4,30 +4,30 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.access.Device;
-import dev.stayline.access.Devices;
-import dev.stayline.binding.Bindings;
-import dev.stayline.binding.Takeovers;
-import dev.stayline.config.Limits;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.access.Devices;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.catalogue.Routing;
+import dev.stayline.core.connection.Bindings;
+import dev.stayline.core.connection.OpenConnections;
+import dev.stayline.core.connection.Takeovers;
+import dev.stayline.core.feed.Feeds;
+import dev.stayline.core.feed.History;
 import dev.stayline.door.rpc.RpcService;
-import dev.stayline.feed.Feeds;
-import dev.stayline.feed.History;
-import dev.stayline.module.Modules;
-import dev.stayline.operation.Catalogue;
-import dev.stayline.operation.ConnectionHandlers;
-import dev.stayline.operation.Routing;
-import dev.stayline.operation.Switchboard;
+import dev.stayline.feature.conversation.ConnectionHandlers;
+import dev.stayline.feature.module.Modules;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.store.Checkpoint;
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.MemoryStore;
+import dev.stayline.ground.store.SessionRow;
+import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.store.Checkpoint;
-import dev.stayline.store.Journal;
-import dev.stayline.store.MemoryStore;
-import dev.stayline.store.SessionRow;
-import dev.stayline.store.Write;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
@@ -70,7 +70,7 @@ class FailedSendTest {
     var store = new MemoryStore();
     Journal journal = _ -> completedFuture(None.NONE);
     var board =
-        new Switchboard(
+        new OpenConnections(
             feeds,
             bindings,
             new Takeovers("boot", () -> 1),

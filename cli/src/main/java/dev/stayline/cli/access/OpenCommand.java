@@ -1,0 +1,45 @@
+package dev.stayline.cli.access;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.Times;
+import dev.stayline.protocol.AccessLink;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.CreatePairing;
+import dev.stayline.protocol.operation.AccessOperations.PairingCode;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "open",
+    description = "Make a link that signs a browser in as an owner, and open it.")
+public final class OpenCommand extends ClientCommand {
+  @Option(names = "--print", description = "Only print the link.")
+  boolean print;
+
+  @Override
+  public Integer call() {
+    PairingCode pairing = once(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER));
+    report(pairing, pairing.url());
+    boolean mac = System.getProperty("os.name").startsWith("Mac");
+    if (!print
+        && !json
+        && Io.interactive()
+        && (mac || System.getenv("DISPLAY") != null || System.getenv("WAYLAND_DISPLAY") != null)) {
+      try {
+        new ProcessBuilder(mac ? "open" : "xdg-open", AccessLink.parse(pairing.url()).text())
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .start();
+      } catch (IOException e) {
+        Io.note("No browser could be started, so open the link yourself.");
+      }
+    }
+    if (!json) {
+      Io.note("It works once, until " + Times.local(pairing.expiresAt()) + ".");
+    }
+    return DONE;
+  }
+}

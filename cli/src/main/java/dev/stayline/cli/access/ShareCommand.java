@@ -1,0 +1,60 @@
+package dev.stayline.cli.access;
+
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Links;
+import dev.stayline.cli.common.OnSession;
+import dev.stayline.cli.display.Times;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.AccessOperations.CreateShare;
+import dev.stayline.protocol.operation.AccessOperations.ShareLink;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "share", description = "Show a link that lets others into one session for a while.")
+public final class ShareCommand extends OnSession {
+  @Option(
+      names = "--role",
+      description = "observer (the default) or driver. A driver can make the agent run commands.")
+  Role role = Role.OBSERVER;
+
+  @Option(
+      names = "--for",
+      paramLabel = "TIME",
+      description = "Such as 30m, 8h or 7d. Default: ${DEFAULT-VALUE}.")
+  String lasts = "24h";
+
+  @Option(names = "--name", description = "Who it is for, as history will show it. Default: guest.")
+  @Nullable String name;
+
+  @Option(names = "--qr", description = "Draw the QR code even if this is no terminal.")
+  boolean qr;
+
+  @Override
+  public Integer call() {
+    long millis =
+        Limit.parseTime(lasts)
+            .orElseThrow(() -> new WrongUse("--for takes a time such as 30m, 8h or 7d"));
+    String id = session(session).sessionId();
+    ShareLink share =
+        once(
+            AccessOperations.SHARE,
+            new CreateShare(id, role, Math.clamp(millis / 1000, 0, Integer.MAX_VALUE), name));
+    if (json) {
+      Io.json(share);
+    } else {
+      Links.show(
+          share.url(),
+          "Whoever has this link can %s the session %s until %s, or until `stayline devices revoke %s`."
+              .formatted(
+                  role == Role.DRIVER ? "drive" : "watch",
+                  id,
+                  Times.local(share.expiresAt()),
+                  share.deviceId()),
+          qr);
+    }
+    return DONE;
+  }
+}

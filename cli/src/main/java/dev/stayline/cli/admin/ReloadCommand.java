@@ -1,0 +1,32 @@
+package dev.stayline.cli.admin;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.client.Endpoint;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.UpkeepOperations;
+import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
+import picocli.CommandLine.Command;
+
+@Command(name = "reload", description = "Have the gateway read its configuration again.")
+public final class ReloadCommand extends ClientCommand {
+  @Override
+  public Endpoint usualEndpoint() {
+    return new Endpoint.Local(Io.home());
+  }
+
+  @Override
+  public Integer call() {
+    Reloaded outcome = once(UpkeepOperations.RELOAD, None.NONE);
+    return report(
+        outcome,
+        (outcome.applied().isEmpty()
+                ? "Nothing was applied."
+                : "Applied: " + String.join(", ", outcome.applied()) + ".")
+            + (outcome.needRestart().isEmpty()
+                ? ""
+                : "\nThese take a restart, through which agents go on: "
+                    + String.join(", ", outcome.needRestart())
+                    + "."));
+  }
+}

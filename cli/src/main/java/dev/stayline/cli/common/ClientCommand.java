@@ -1,0 +1,198 @@
+package dev.stayline.cli.common;
+
+import dev.stayline.cli.Stayline;
+import dev.stayline.cli.display.Printable;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A command that talks to the running gateway. */
+public abstract class ClientCommand extends Subcommand {
+
+  private @Nullable StaylineClient client;
+
+  public final Endpoint endpoint() {
+    return Remotes.endpointOf(Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+  }
+
+  /** Returns the gateway to use when none is named: the one that {@code connect} chose. */
+  public Endpoint usualEndpoint() {
+    Remotes remotes = Remotes.read();
+    return remotes.current() == null
+        ? new Endpoint.Local(Io.home())
+        : remotes.named(remotes.current()).endpoint();
+  }
+
+  /**
+   * Returns the names of a session's devices by id. It never waits after the first load, so a
+   * device that has only just acted goes by its id that once.
+   */
+  public final UnaryOperator<String> authorNames(String sessionId) {
+    Map<String, String> names = new ConcurrentHashMap<>();
+    Supplier<CompletableFuture<?>> load =
+        () ->
+            client()
+                .insist(ProofOperations.AUTHORS, new SessionRef(sessionId))
+                .thenAccept(list ->
+                    list.authors().forEach(author -> names.put(author.deviceId(), author.name())));
+    StaylineClient.waitFor(load.get());
+    return id -> {
+      if (names.putIfAbsent(id, id) == null) {
+        var _ = load.get();
+        return id;
+      }
+      return names.getOrDefault(id, id);
+    };
+  }
+
+  /** Says whether a failure means only that no gateway runs on this machine's home. */
+  public final boolean isNoLocalGateway(StaylineException failure) {
+    return failure.is(ErrorCode.UNREACHABLE) && endpoint() instanceof Endpoint.Local;
+  }
+
+  /** Connects at first use, so that wrong use is reported whether or not a gateway runs. */
+  public final StaylineClient client() {
+    if (client == null) {
+      client = StaylineClient.connect(endpoint());
+    }
+    return client;
+  }
+
+  /** Java would wait 300 ms at its exit for a thread that is still reading. */
+  public final void disconnect() {
+    if (client != null) {
+      client.close();
+    }
+  }
+
+  /** Makes a call that is safe to repeat, through any reconnection. */
+  public final <I extends Record, O extends Record> O ask(Operation<I, O> operation, I input) {
+    return StaylineClient.waitFor(client().insist(operation, input));
+  }
+
+  /** Makes a call that must not be repeated. */
+  public final <I extends Record, O extends Record> O once(Operation<I, O> operation, I input) {
+    return StaylineClient.waitFor(client().call(operation, input));
+  }
+
+  /** Returns sessions, newest first, fetching pages as they are needed. */
+  public final Stream<SessionSummary> sessions(@Nullable SessionState state) {
+    Function<@Nullable String, SessionPage> page =
+        cursor -> ask(SessionOperations.LIST, new ListSessions(cursor, null, state, null, null));
+    return Stream.iterate(
+            Optional.of(page.apply(null)),
+            Optional::isPresent,
+            last -> last.map(SessionPage::nextCursor).map(page))
+        .flatMap(each -> each.orElseThrow().sessions().stream());
+  }
+
+  /** Finds a session by its id or the start of it. With none given, it is the newest. */
+  public final SessionDetail session(@Nullable String given) {
+    if (given == null) {
+      return session(
+          sessions(null)
+              .findFirst()
+              .orElseThrow(() ->
+                  ErrorCode.NOT_FOUND.because(
+                      "There are no sessions yet. Try `stayline chat demo`"))
+              .sessionId());
+    }
+    try {
+      return ask(SessionOperations.GET, new SessionRef(given));
+    } catch (StaylineException e) {
+      List<String> matches =
+          !e.is(ErrorCode.NOT_FOUND) || given.isEmpty()
+              ? List.of()
+              : sessions(null)
+                  .map(SessionSummary::sessionId)
+                  .filter(id -> id.startsWith(given))
+                  .limit(5)
+                  .toList();
+      if (matches.size() > 1) {
+        throw new WrongUse(
+            "'%s' starts several sessions' ids: %s".formatted(given, String.join(", ", matches)));
+      }
+      return ask(
+          SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
+    }
+  }
+
+  /**
+   * As {@link #session}, but with none given it is the newest of the repository that the command is
+   * run in. If that has none, it is the newest of all, and the user is told where that works.
+   */
+  public final SessionDetail sessionToRead(@Nullable String given) {
+    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    if (here == null) {
+      return session(given);
+    }
+    return newestIn(here)
+        .orElseGet(() -> {
+          SessionDetail newest = session(null);
+          Io.note(
+              "No session works in this repository. This is of the newest, in "
+                  + Printable.name(newest.cwd()));
+          return newest;
+        });
+  }
+
+  /** As {@link #sessionToRead}, but it never turns to another repository unasked. */
+  public final SessionDetail sessionToChange(@Nullable String given) {
+    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    if (here == null) {
+      return session(given);
+    }
+    return newestIn(here)
+        .orElseThrow(() ->
+            new WrongUse(
+                "No session works in this repository, %s. Name one with --session; `stayline ls` lists them"
+                    .formatted(Printable.name(here.top().toString()))));
+  }
+
+  private Optional<SessionDetail> newestIn(Checkout checkout) {
+    return sessions(null)
+        .filter(checkout::isWhereWorks)
+        .findFirst()
+        .map(found -> session(found.sessionId()));
+  }
+
+  /** As {@link #session}, but with none given it is the only one in one of these states. */
+  public final SessionDetail sessionIn(
+      @Nullable String given, String doing, SessionState... states) {
+    if (given != null) {
+      return session(given);
+    }
+    List<String> ids =
+        Arrays.stream(states).flatMap(this::sessions).map(SessionSummary::sessionId).toList();
+    if (ids.size() > 1) {
+      throw new WrongUse(
+          "Several sessions are %s; name one of: %s".formatted(doing, String.join(", ", ids)));
+    }
+    return session(
+        ids.stream()
+            .findFirst()
+            .orElseThrow(() -> ErrorCode.NOT_FOUND.because("No session is %s", doing)));
+  }
+}

@@ -1,0 +1,34 @@
+package dev.stayline.cli.common;
+
+import dev.stayline.cli.display.QrCode;
+import dev.stayline.ground.config.Subnet;
+import dev.stayline.protocol.AccessLink;
+import java.util.HexFormat;
+
+/** Shows a link: itself on standard output, and for a person its QR code and what to do with it. */
+public final class Links {
+  private Links() {}
+
+  public static void show(String url, String explanation, boolean forceQr) {
+    AccessLink link = AccessLink.parse(url);
+    if (forceQr || Io.interactive()) {
+      Io.OUT.print(QrCode.draw(url, Io.colour()));
+    }
+    Io.say(url);
+    Io.note(
+        "\n"
+            + explanation
+            + " Open it in a browser, or in a terminal run:\n  stayline connect 'LINK'");
+    if (link.fingerprint() != null) {
+      Io.note(
+          "A browser will not know the certificate. Its SHA-256 fingerprint must be:\n  "
+              + HexFormat.ofDelimiter(":")
+                  .withUpperCase()
+                  .formatHex(HexFormat.of().parseHex(link.fingerprint())));
+    }
+    if (Subnet.isLoopback(link.gateway())) {
+      Io.note(
+          "This address works only on the gateway's own machine. For others, start it with --listen 0.0.0.0:7829 --tls, or with --public-url behind a proxy.");
+    }
+  }
+}

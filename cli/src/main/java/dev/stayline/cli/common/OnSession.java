@@ -1,0 +1,13 @@
+package dev.stayline.cli.common;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Parameters;
+
+/** A command about one session, which is the newest unless it is named. */
+public abstract class OnSession extends ClientCommand {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "SESSION",
+      description = "An id, or the start of one. Default: the newest.")
+  public @Nullable String session;
+}

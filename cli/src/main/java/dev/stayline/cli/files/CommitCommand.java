@@ -1,0 +1,145 @@
+package dev.stayline.cli.files;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.Printable;
+import dev.stayline.cli.display.Transcript;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.GitOperations.ChangedBy;
+import dev.stayline.protocol.operation.GitOperations.Commit;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.operation.GitOperations.GitStatus;
+import dev.stayline.protocol.operation.GitOperations.MakeCommit;
+import dev.stayline.protocol.operation.GitOperations.ReadDiff;
+import dev.stayline.protocol.operation.GitOperations.ReadStatus;
+import dev.stayline.protocol.operation.GitOperations.ShownFile;
+import dev.stayline.protocol.operation.SessionDetail;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "commit",
+    description = {
+      "Commit all changes, untracked files too, or only these paths.",
+      "At a terminal it first lists them and asks, and then commits exactly what it listed."
+    })
+final class CommitCommand extends FolderCommand {
+  @Option(
+      names = {"-m", "--message"},
+      required = true)
+  String message = "";
+
+  @Parameters(paramLabel = "PATH", description = "From the session's folder.")
+  @Nullable List<String> paths;
+
+  @Option(
+      names = "--agent-only",
+      description = "Only the files that the session's agent alone has changed.")
+  boolean agentOnly;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Do not ask.")
+  boolean yes;
+
+  @Override
+  public Integer call() {
+    SessionDetail where = sessionToChange(givenSession());
+    boolean asks = Io.interactive() && !yes;
+    while (true) {
+      List<FileDiff> files = asks || agentOnly ? choose(where) : null;
+      if (asks
+          && !Io.confirm("Commit %s?".formatted(Io.count(requireNonNull(files).size(), "file")))) {
+        Io.note("Nothing was committed.");
+        return FAILED;
+      }
+      try {
+        Commit made = once(GitOperations.COMMIT, request(where, files));
+        if (!asks && givenSession() == null && !json) {
+          Io.note("In " + Printable.name(where.cwd()));
+        }
+        return report(made, GitCommand.describe(made));
+      } catch (StaylineException e) {
+        if (!asks || !e.is(ErrorCode.VERSION_CONFLICT)) {
+          throw e;
+        }
+        Io.note(e.getMessage() + ":");
+      }
+    }
+  }
+
+  private MakeCommit request(SessionDetail where, @Nullable List<FileDiff> files) {
+    if (files == null) {
+      return new MakeCommit(where.sessionId(), null, message, paths);
+    }
+    List<ShownFile> shown =
+        files.stream()
+            .map(file -> new ShownFile(file.path(), file.oldPath(), requireNonNull(file.version())))
+            .toList();
+    return new MakeCommit(where.sessionId(), null, message, null, shown);
+  }
+
+  /** Lists the uncommitted changes, and returns those that the commit would take. */
+  private List<FileDiff> choose(SessionDetail where) {
+    GitStatus status = ask(GitOperations.STATUS, new ReadStatus(where.sessionId(), null, 10_000));
+    Diff diff =
+        ask(
+            GitOperations.DIFF,
+            new ReadDiff(where.sessionId(), null, null, null, null, withThoseOfAMerge(status)));
+    Io.note(
+        "In %s, on %s:"
+            .formatted(
+                Printable.name(where.cwd()),
+                requireNonNullElse(status.branch(), "a detached head")));
+    List<FileDiff> chosen = new ArrayList<>();
+    for (FileDiff file : diff.files()) {
+      boolean taken = file.version() != null && (!agentOnly || file.by() == ChangedBy.AGENT);
+      if (taken) {
+        chosen.add(file);
+      }
+      Io.note((taken ? "  " : "  left out: ") + Transcript.summary(file) + remarkOn(file));
+    }
+    diff.omitted().forEach(omission -> Io.note("  " + Transcript.summary(omission)));
+    if (diff.files().size() >= Diff.MAX_FILES) {
+      Io.note("  There may be more, which are left out. --yes takes all without a list.");
+    }
+    if (chosen.isEmpty() && !status.merging()) {
+      throw ErrorCode.GIT_FAILED.because("There is nothing to commit");
+    }
+    return chosen;
+  }
+
+  private @Nullable List<String> withThoseOfAMerge(GitStatus status) {
+    return paths == null || !status.merging()
+        ? paths
+        : Stream.concat(
+                paths.stream(),
+                status.entries().stream()
+                    .filter(entry -> entry.staged() != null)
+                    .flatMap(entry ->
+                        Stream.concat(Stream.of(entry.path()), Stream.ofNullable(entry.oldPath()))))
+            .toList();
+  }
+
+  private static String remarkOn(FileDiff file) {
+    if (file.version() == null) {
+      return "  (in an inner repository, or marked assume-unchanged)";
+    }
+    return switch (file.by()) {
+      case null -> "  (not by the agent)";
+      case AGENT -> "";
+      case AGENT_AND_OTHERS -> "  (also has other edits)";
+    };
+  }
+}

@@ -1,0 +1,87 @@
+package dev.stayline.cli.files;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.display.Printable;
+import dev.stayline.cli.display.Style;
+import dev.stayline.cli.display.Transcript;
+import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "diff", description = "Show what a session's turns have changed in its folder.")
+public final class DiffCommand extends ClientCommand {
+  @Parameters(arity = "0..1", paramLabel = "SESSION", description = FolderCommand.WHICH_SESSION)
+  @Nullable String session;
+
+  @Option(names = "--last", description = "Only what the last turn changed.")
+  boolean last;
+
+  @Option(
+      names = "--turn",
+      paramLabel = "ID",
+      description = "Only what the turn with this submission id changed.")
+  @Nullable String turn;
+
+  @Mixin final View view = new View();
+
+  @Override
+  public Integer call() {
+    return view.show(
+        this,
+        ask(
+            GitOperations.CHANGES,
+            new ReadChanges(sessionToRead(session).sessionId(), turn, last, view.paths)));
+  }
+
+  /** How much of a diff to show. */
+  static final class View {
+    @Option(names = "--stat", description = "Only the files, and how many lines.")
+    boolean stat;
+
+    @Option(
+        names = "--path",
+        paramLabel = "PATH",
+        description = "Only this file or folder. May be repeated.")
+    @Nullable List<String> paths;
+
+    int show(Subcommand command, Diff diff) {
+      if (command.json) {
+        return command.report(diff, "");
+      }
+      for (FileDiff file : diff.files()) {
+        if (stat || file.patch() == null) {
+          Io.say(Transcript.summary(file));
+        } else if (Io.colour()) {
+          Printable.text(file.patch())
+              .lines()
+              .forEach(line -> Io.OUT.println(styleOf(line).paint(line, true)));
+        } else {
+          Io.content(file.patch());
+        }
+      }
+      diff.omitted().forEach(omission -> Io.note(Transcript.summary(omission)));
+      if (diff.truncated()) {
+        Io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
+      } else if (diff.files().isEmpty() && diff.omitted().isEmpty()) {
+        Io.note("No changes, unless in files that git ignores.");
+      }
+      return Subcommand.DONE;
+    }
+
+    private static Style styleOf(String line) {
+      return line.startsWith("+")
+          ? Style.GOOD
+          : line.startsWith("-") ? Style.BAD : line.startsWith(" ") ? Style.PLAIN : Style.FAINT;
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.stayline.cli.programs;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.boot.Gateway;
+import dev.stayline.cli.bridge.AcpBridge;
+import dev.stayline.cli.bridge.GatewayLine;
+import dev.stayline.cli.bridge.PathMapping;
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.LocalGateway;
+import dev.stayline.cli.common.Program;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.operation.AgentOperations;
+import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
+import dev.stayline.protocol.operation.AgentOperations.DescribeAgent;
+import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "acp",
+    description =
+        "Be an ACP agent on standard input and output, for an editor to launch. Its turns go on through restarts of the gateway.")
+public final class AcpCommand extends ClientCommand {
+  @Option(
+      names = {"-a", "--agent"},
+      paramLabel = "NAME",
+      description = "The agent for new sessions. The default is the first that is ready.")
+  @Nullable String agent;
+
+  @Option(
+      names = "--map",
+      paramLabel = "HERE=THERE",
+      description = "A folder of this machine, and its path on the gateway's. May be repeated.")
+  List<String> maps = new ArrayList<>();
+
+  @Option(
+      names = "--login",
+      paramLabel = "METHOD",
+      description =
+          "Run the agent's own login in this terminal instead. Editors add this by themselves.")
+  @Nullable String login;
+
+  @Override
+  public Integer call() throws IOException, ConfigException, InterruptedException {
+    Endpoint endpoint = endpoint();
+    PathMapping crossing = new PathMapping(endpoint instanceof Endpoint.Local, folders(), Io::note);
+    try (GatewayLine gateway = LocalGateway.lineTo(endpoint)) {
+      if (login != null) {
+        return logIn(gateway, crossing, login);
+      }
+      Io.noteIfAtTerminal(
+          "This speaks ACP, and is meant to be launched by an editor: see docs/editors.md. Ctrl-D ends it.");
+      new AcpBridge(System.in, new FileOutputStream(FileDescriptor.out), gateway, agent, crossing)
+          .run();
+    }
+    return DONE;
+  }
+
+  private Map<Path, Path> folders() {
+    Map<Path, Path> folders = new LinkedHashMap<>();
+    for (String map : maps) {
+      // An editor passes its arguments through no shell.
+      Matcher pair = Pattern.compile("(~(?=[/=]))?(/.*?)?=(/.+)").matcher(map);
+      String here =
+          !pair.matches()
+              ? ""
+              : (pair.group(1) == null
+                      ? ""
+                      : System.getenv().getOrDefault("HOME", System.getProperty("user.home")))
+                  + requireNonNullElse(pair.group(2), "");
+      if (here.isEmpty()
+          || Path.of(here).normalize().getNameCount() == 0
+          || Path.of(pair.group(3)).normalize().getNameCount() == 0) {
+        throw new WrongUse(
+            "--map takes two absolute paths of folders below the root, as in --map ~/code=/srv/code");
+      }
+      folders.put(Path.of(here).normalize(), Path.of(pair.group(3)).normalize());
+    }
+    return folders;
+  }
+
+  private int logIn(GatewayLine gateway, PathMapping crossing, String methodId)
+      throws IOException, ConfigException, InterruptedException {
+    if (!crossing.sameMachine()) {
+      throw new WrongUse("A login at a terminal must be run on the gateway's machine");
+    }
+    AgentDescription described =
+        StaylineClient.waitFor(
+            gateway.insist(AgentOperations.DESCRIBE, () -> new DescribeAgent(agent)));
+    List<LoginMethod> methods = described.logins().stream().filter(LoginMethod::terminal).toList();
+    LoginMethod method =
+        methods.stream()
+            .filter(each -> each.id().equals(methodId))
+            .findFirst()
+            .orElseThrow(() ->
+                new WrongUse(
+                    "The logins that %s runs at a terminal are: %s"
+                        .formatted(
+                            described.agent(),
+                            methods.isEmpty()
+                                ? "none"
+                                : methods.stream().map(LoginMethod::id).collect(joining(", ")))));
+    Launch launch = Gateway.launch(Program.options(Io.home(), null), described.agent());
+    ProcessBuilder command =
+        new ProcessBuilder(
+                Stream.concat(launch.command().stream(), method.arguments().stream()).toList())
+            .inheritIO();
+    command.environment().putAll(launch.env());
+    if (method.env() != null) {
+      method
+          .env()
+          .forEachEntry((name, value) -> command.environment().put(name, value.stringValue("")));
+    }
+    return command.start().waitFor() == 0 ? DONE : FAILED;
+  }
+}

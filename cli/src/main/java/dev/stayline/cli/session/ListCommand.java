@@ -1,0 +1,77 @@
+package dev.stayline.cli.session;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.Times;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "ls", description = "List sessions, newest first. A * marks an unread turn.")
+public final class ListCommand extends ClientCommand {
+  @Option(
+      names = {"-n", "--limit"},
+      paramLabel = "N",
+      description = "Default: ${DEFAULT-VALUE}. 0 lists all.")
+  int limit = 50;
+
+  @Option(names = "--state", description = "One of: ${COMPLETION-CANDIDATES}.")
+  @Nullable SessionState state;
+
+  @Override
+  public Integer call() {
+    if (limit < 0) {
+      throw new WrongUse("--limit takes 0 or more");
+    }
+    List<SessionSummary> found =
+        sessions(state).limit(limit == 0 ? Long.MAX_VALUE : limit + 1L).toList();
+    boolean more = limit > 0 && found.size() > limit;
+    List<SessionSummary> shown = more ? found.subList(0, limit) : found;
+    if (json) {
+      Io.json(Json.object().putPOJO("sessions", shown).put("more", more));
+    } else if (shown.isEmpty()) {
+      Io.note(
+          state == null
+              ? "No sessions yet. Try `stayline chat demo`."
+              : "No session is in that state.");
+    } else {
+      table(shown);
+      if (more) {
+        Io.note("There are more; --limit 0 lists all.");
+      }
+    }
+    return DONE;
+  }
+
+  public static void table(List<SessionSummary> sessions) {
+    Io.table(
+        List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
+        sessions.stream().map(ListCommand::row));
+  }
+
+  private static List<String> row(SessionSummary session) {
+    String state =
+        (Boolean.TRUE.equals(session.unreachable()) ? "unreachable" : session.state().toString())
+            + (session.unread() ? "*" : "")
+            + (session.queued() == 0 ? "" : " +" + session.queued() + " queued");
+    String folder =
+        session
+            .cwd()
+            .replaceFirst("^" + Pattern.quote(System.getProperty("user.home")) + "(?=/|$)", "~");
+    return List.of(
+        session.sessionId(),
+        state,
+        session.agent(),
+        Times.ago(session.updatedAt()),
+        (session.host() == null ? "" : session.host() + ":") + folder,
+        Content.excerpt(requireNonNullElse(session.title(), ""), 50));
+  }
+}

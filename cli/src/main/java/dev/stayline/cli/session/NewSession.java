@@ -1,0 +1,119 @@
+package dev.stayline.cli.session;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.node.StringNode;
+
+/** The options with which {@code run} and {@code chat} start a session. */
+final class NewSession {
+  @Option(
+      names = {"-a", "--agent"},
+      paramLabel = "NAME",
+      description = "The agent. Default: the first that `stayline agents` shows as ready.")
+  @Nullable String agent;
+
+  @Option(
+      names = {"-C", "--cwd"},
+      paramLabel = "FOLDER",
+      description = "The folder to work in. Default: this one.")
+  @Nullable Path cwd;
+
+  @Option(names = "--title", description = "Default: the agent's choice, or the first prompt.")
+  @Nullable String title;
+
+  @Option(names = "--mode", description = "One of the agent's modes.")
+  @Nullable String mode;
+
+  @Option(names = "--model", description = "One of the agent's models.")
+  @Nullable String model;
+
+  @Option(
+      names = {"-w", "--worktree"},
+      description =
+          "Work in a new git worktree of that folder, on a branch of its own, from its last commit.")
+  boolean worktree;
+
+  @Option(
+      names = "--read-only",
+      description =
+          "Refuse uploads, writes and commits through the gateway. The agent itself is not bound.")
+  boolean readOnly;
+
+  @Option(
+      names = "--host",
+      paramLabel = "NAME",
+      description =
+          "Among several hosts, where to run. Default: the least loaded one that has the agent and the folder.")
+  @Nullable String host;
+
+  /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
+  String start(ClientCommand command) {
+    String name =
+        agent != null ? agent : command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent();
+    String folder = requireNonNullElse(cwd, Path.of("")).toAbsolutePath().normalize().toString();
+    SessionRef session = new SessionRef(Ids.next());
+    if (Io.interactive()) {
+      Io.note("Starting " + name + "…");
+    }
+    StaylineClient client = command.client();
+    Signals.register(
+        "INT",
+        () -> {
+          var _ =
+              client
+                  .call(TurnOperations.CANCEL, new CancelTurn(session.sessionId(), null))
+                  .orTimeout(2, TimeUnit.SECONDS)
+                  .whenComplete((_, _) -> System.exit(Subcommand.FAILED));
+        });
+    command.ask(
+        SessionOperations.CREATE,
+        new CreateSession(
+            name, folder, title, null, session.sessionId(), null, worktree, readOnly, null, host));
+    try {
+      configure(command, session.sessionId());
+    } catch (StaylineException refused) {
+      // A driver may not delete.
+      command.once(
+          StaylineClient.waitFor(client.connection()).welcome().role() == Role.OWNER
+              ? SessionOperations.DELETE
+              : SessionOperations.CLOSE,
+          session);
+      throw refused;
+    }
+    return session.sessionId();
+  }
+
+  void configure(ClientCommand command, String sessionId) {
+    if (mode != null) {
+      command.ask(
+          SessionOperations.CONFIGURE,
+          new ConfigureSession(sessionId, Setting.MODE, StringNode.valueOf(mode)));
+    }
+    if (model != null) {
+      command.ask(
+          SessionOperations.CONFIGURE,
+          new ConfigureSession(sessionId, Setting.MODEL, StringNode.valueOf(model)));
+    }
+  }
+}

@@ -1,0 +1,184 @@
+package dev.stayline.cli.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
+import dev.stayline.ground.disk.FileErrors;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.TextForm;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Where {@code run} and {@code send} get a prompt, and what goes with it. */
+final class PromptOptions {
+  /** In base64, this leaves room in a message. */
+  private static final int MAX_BYTES = 20 << 20;
+
+  private static final String STANDARD_INPUT = "Standard input";
+
+  private static final Map<String, String> TYPE_BY_START =
+      Map.of(
+          "\u0089PNG.*",
+          "image/png",
+          "\u00ff\u00d8\u00ff.*",
+          "image/jpeg",
+          "GIF8[79]a.*",
+          "image/gif",
+          "RIFF....WEBP.*",
+          "image/webp",
+          "RIFF....WAVE.*",
+          "audio/wav",
+          "ID3[\\x02-\\x04].*",
+          "audio/mpeg",
+          "%PDF-.*",
+          "application/pdf");
+
+  @Option(
+      names = {"-f", "--file"},
+      paramLabel = "FILE",
+      description = "Read the prompt from this file.")
+  @Nullable Path file;
+
+  @Option(
+      names = "--attach",
+      paramLabel = "FILE",
+      description = "Send an image or another file with it. May be repeated.")
+  List<Path> attachments = new ArrayList<>();
+
+  @Option(
+      names = "--encoding",
+      description =
+          "Of those files and of standard input, such as windows-1251. Default: what their bytes show.")
+  @Nullable String encoding;
+
+  @Option(
+      names = "--no-stdin",
+      description = "Leave standard input alone. Default: what is piped in follows the prompt.")
+  boolean noStdin;
+
+  private int bytesRead;
+
+  /** With no words and no file, or only a dash, the prompt is on standard input. */
+  List<JsonNode> content(List<String> words) throws IOException {
+    if (file != null && !words.isEmpty()) {
+      throw new Subcommand.WrongUse(
+          "Give the prompt as arguments or with --file, not both. --attach sends a file along with a prompt");
+    }
+    String text;
+    if (file == null
+        && (words.equals(List.of("-")) || (words.isEmpty() && !noStdin && !Io.interactive()))) {
+      text = promptIn(STANDARD_INPUT, counted(System.in));
+    } else {
+      text = file != null ? promptIn(file.toString(), read(file)) : String.join(" ", words);
+      String piped = piped();
+      text = piped.isBlank() ? text : text + "\n\n" + piped;
+    }
+    if (text.isBlank() && attachments.isEmpty()) {
+      throw new Subcommand.WrongUse(
+          "The prompt is empty. Give it as arguments, with --file, or on standard input");
+    }
+    List<JsonNode> blocks =
+        new ArrayList<>(text.isBlank() ? List.of() : List.of(Content.text(text)));
+    for (Path attachment : attachments) {
+      blocks.add(attach(attachment, read(attachment)));
+    }
+    return blocks;
+  }
+
+  private String piped() throws IOException {
+    boolean attached =
+        attachments.stream().anyMatch(path -> path.toString().matches("/dev/(stdin|fd/0)"));
+    Optional<InputStream> in = noStdin || attached ? Optional.empty() : PipedInput.open();
+    return in.isEmpty() ? "" : promptIn(STANDARD_INPUT, counted(in.get()));
+  }
+
+  private String promptIn(String name, byte[] bytes) {
+    return decode(name, bytes)
+        .orElseThrow(() ->
+            ErrorCode.INVALID_PARAMS.because(
+                "%s is binary, and no prompt. --attach sends such a file; for UTF-16 with no byte-order mark, give --encoding",
+                name));
+  }
+
+  /** The URI is no {@code file:} one, since the agent may be on another machine. */
+  private JsonNode attach(Path path, byte[] bytes) {
+    String uri =
+        "attachment:" + URLEncoder.encode(path.getFileName().toString(), UTF_8).replace("+", "%20");
+    String start = new String(bytes, 0, Math.min(bytes.length, 16), StandardCharsets.ISO_8859_1);
+    String type =
+        TYPE_BY_START.entrySet().stream()
+            .filter(known -> start.matches("(?s)" + known.getKey()))
+            .map(Map.Entry::getValue)
+            .findFirst()
+            .orElse(null);
+    if (type != null && type.matches("(image|audio)/.*")) {
+      ObjectNode block =
+          Json.object()
+              .put("type", type.replaceFirst("/.*", ""))
+              .put("mimeType", type)
+              .put("data", Base64.getEncoder().encodeToString(bytes));
+      return type.startsWith("image") ? block.put("uri", uri) : block;
+    }
+    ObjectNode resource = Json.object().put("uri", uri);
+    (type == null ? decode(path.toString(), bytes) : Optional.<String>empty())
+        .ifPresentOrElse(
+            text -> resource.put("mimeType", "text/plain").put("text", text),
+            () ->
+                resource
+                    .put("mimeType", requireNonNullElse(type, "application/octet-stream"))
+                    .put("blob", Base64.getEncoder().encodeToString(bytes)));
+    return Json.object().put("type", "resource").set("resource", resource);
+  }
+
+  private Optional<String> decode(String name, byte[] bytes) {
+    return TextForm.of(bytes, true, encoding)
+        .map(form -> {
+          String text = form.decode(bytes, form.markLength(), bytes.length);
+          if (!form.isExact(text, bytes, form.markLength(), bytes.length)) {
+            throw ErrorCode.INVALID_PARAMS.because(
+                "%s is not valid %s throughout", name, form.name());
+          }
+          if (encoding == null && form.charset().equals(TextForm.LEGACY)) {
+            Io.note(
+                name + " is not UTF-8, and was read as windows-1252. --encoding names another.");
+          }
+          return text;
+        });
+  }
+
+  private byte[] read(Path path) throws IOException {
+    try (InputStream in = Files.newInputStream(path)) {
+      return counted(in);
+    } catch (IOException e) {
+      throw FileErrors.about(path.toString(), e);
+    }
+  }
+
+  private byte[] counted(InputStream in) throws IOException {
+    byte[] bytes = in.readNBytes(MAX_BYTES - bytesRead + 1);
+    bytesRead += bytes.length;
+    if (bytesRead > MAX_BYTES) {
+      throw ErrorCode.TOO_LARGE.because(
+          "A prompt and its attachments may have %d MiB. `stayline push` puts a larger file in the workspace",
+          MAX_BYTES >> 20);
+    }
+    return bytes;
+  }
+}

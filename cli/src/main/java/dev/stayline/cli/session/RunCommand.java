@@ -1,0 +1,117 @@
+package dev.stayline.cli.session;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Io;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.SessionOperations.SleepSession;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+@Command(
+    name = "run",
+    description = {
+      "Run one prompt, and stream the reply.",
+      "The reply goes to standard output and all else to standard error. The status is 0 only if the agent finished its turn."
+    })
+public final class RunCommand extends ClientCommand {
+  @Parameters(paramLabel = "PROMPT", description = "What is piped in follows it, or stands for it.")
+  List<String> words = new ArrayList<>();
+
+  @Mixin PromptOptions source = new PromptOptions();
+  @Mixin NewSession fresh = new NewSession();
+
+  @Option(
+      names = {"-s", "--session"},
+      paramLabel = "SESSION",
+      description = "Go on with this session.")
+  @Nullable String session;
+
+  @Option(
+      names = "--approve",
+      description =
+          "Allow, once each, whatever the agent asks permission for. Default: ask, or wait for `stayline approve`.")
+  boolean approve;
+
+  @Option(names = "--deny", description = "Refuse whatever the agent asks.")
+  boolean deny;
+
+  @Option(names = "--keep", description = "Leave a new session's agent running afterwards.")
+  boolean keep;
+
+  @Override
+  public Integer call() throws IOException {
+    if (approve && deny) {
+      throw new WrongUse("Give --approve or --deny, not both");
+    }
+    if (session != null
+        && (fresh.agent != null
+            || fresh.cwd != null
+            || fresh.title != null
+            || fresh.worktree
+            || fresh.readOnly)) {
+      throw new WrongUse(
+          "--agent, --cwd, --title, --worktree and --read-only are for a new session, and do not go with --session");
+    }
+    List<JsonNode> content = source.content(words);
+    SessionDetail before = session(session != null ? session : fresh.start(this));
+    String sessionId = before.sessionId();
+    if (session != null) {
+      fresh.configure(this, sessionId);
+    }
+    SendPrompt prompt = new SendPrompt(sessionId, null, content, Ids.next());
+    ScriptedTurn turn =
+        new ScriptedTurn(
+            client(),
+            prompt,
+            approve
+                ? ScriptedTurn.Policy.APPROVE
+                : deny ? ScriptedTurn.Policy.DENY : ScriptedTurn.Policy.ASK,
+            json);
+    Signals.register("INT", turn::interrupt);
+    client().follow(new Attach(sessionId, AttachMode.DRIVE, before.lastSeq()), turn);
+    ask(TurnOperations.PROMPT, prompt);
+    String stopReason = StaylineClient.waitFor(turn.stopReason());
+    tidyUp(sessionId);
+    return stopReason.equals(TurnEnded.END_TURN) ? DONE : FAILED;
+  }
+
+  /** A script may run hundreds of prompts, and must not leave an agent behind for each. */
+  private void tidyUp(String sessionId) {
+    try {
+      ask(SessionOperations.MARK_READ, new SessionRef(sessionId));
+      if (session == null && !keep) {
+        ask(SessionOperations.SLEEP, new SleepSession(sessionId, true));
+      }
+    } catch (StaylineException e) {
+      Io.note("The agent was left running: " + e.getMessage());
+    }
+    if (session == null && !json) {
+      Io.note(
+          "Session "
+              + sessionId
+              + (fresh.worktree
+                  ? ", in a worktree of its own. `stayline diff "
+                      + sessionId
+                      + "` shows what changed."
+                  : ""));
+    }
+  }
+}

@@ -1,0 +1,169 @@
+package dev.stayline.cli.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.cli.chat.Answers;
+import dev.stayline.cli.chat.RequestPrompter;
+import dev.stayline.cli.common.Io;
+import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.display.Screen;
+import dev.stayline.cli.display.StreamScreen;
+import dev.stayline.cli.display.Style;
+import dev.stayline.cli.display.Transcript;
+import dev.stayline.client.SessionListener;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.PromptRemoved;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.UnaryOperator;
+
+/** Follows the turn of one prompt for {@code run}, and ignores the rest of its session. */
+final class ScriptedTurn implements SessionListener {
+  /** What to do with the agent's requests. */
+  enum Policy {
+    ASK,
+    APPROVE,
+    DENY
+  }
+
+  private final StaylineClient client;
+  private final SendPrompt prompt;
+  private final Policy policy;
+  private final boolean json;
+  private final Screen screen = new StreamScreen(Io.OUT, Io.ERR, Io.colour());
+  private final Transcript transcript =
+      new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
+  private final RequestPrompter interview;
+  private final CompletableFuture<String> stopReason = new CompletableFuture<>();
+  private final AtomicBoolean interrupted = new AtomicBoolean();
+
+  ScriptedTurn(StaylineClient client, SendPrompt prompt, Policy policy, boolean json) {
+    this.client = client;
+    this.prompt = prompt;
+    this.policy = policy;
+    this.json = json;
+    this.interview = new RequestPrompter(prompt.sessionId());
+    if (asksHere()) {
+      Thread.ofPlatform().name("keyboard").daemon().start(this::readAnswers);
+    }
+  }
+
+  CompletableFuture<String> stopReason() {
+    return stopReason;
+  }
+
+  /** The first Ctrl-C cancels the turn, and the second leaves without waiting for that. */
+  void interrupt() {
+    if (interrupted.getAndSet(true)) {
+      System.exit(Subcommand.FAILED);
+    }
+    var _ =
+        client.insist(
+            TurnOperations.CANCEL, new CancelTurn(prompt.sessionId(), prompt.submissionId()));
+  }
+
+  @Override
+  public void event(Event event) {
+    if (!Objects.equals(event.submissionId(), prompt.submissionId())) {
+      return;
+    }
+    if (json) {
+      Io.json(
+          Json.object()
+              .put("sessionId", prompt.sessionId())
+              .setAll(Json.MAPPER.readTree(Json.bytes(event)).asObject()));
+    } else {
+      transcript.show(event);
+    }
+    if (Io.OUT.checkError() && !interrupted.get()) {
+      interrupt(); // The reader has had enough, as `head` does.
+    }
+    switch (event.payload()) {
+      case RequestOpened request when request.needsAnswer() -> asked(request);
+      case RequestResolved resolved -> {
+        interview.resolved(resolved.requestId());
+        showQuestion();
+      }
+      case TurnEnded end -> stopReason.complete(end.stopReason());
+      case PromptRemoved _ -> stopReason.complete(TurnEnded.CANCELLED);
+      default -> {}
+    }
+  }
+
+  private void asked(RequestOpened request) {
+    String sessionId = prompt.sessionId();
+    boolean canAllow =
+        request.options().stream().anyMatch(option -> option.kind().equals("allow_once"));
+    if (policy == Policy.APPROVE && canAllow) {
+      send(Answers.allow(sessionId, request, false));
+    } else if (policy != Policy.ASK) {
+      if (policy == Policy.APPROVE) {
+        screen.line(Style.ASK, "This cannot be allowed just once, so --approve refuses it.");
+      }
+      send(Answers.deny(sessionId, request));
+    } else if (asksHere()) {
+      boolean first = interview.current().isEmpty();
+      interview.opened(request);
+      if (first) {
+        showQuestion();
+      }
+    } else {
+      screen.line(
+          Style.FAINT,
+          "Waiting for `stayline approve %1$s` or `stayline deny %1$s`. (--approve or --deny answers in advance.)"
+              .formatted(sessionId));
+    }
+  }
+
+  private boolean asksHere() {
+    return policy == Policy.ASK && Io.interactive();
+  }
+
+  private void showQuestion() {
+    interview.question().ifPresent(question -> screen.line(Style.ASK, question));
+  }
+
+  private void readAnswers() {
+    for (String line; (line = requireNonNull(System.console()).readLine()) != null; ) {
+      try {
+        interview.answer(line).ifPresentOrElse(this::send, this::showQuestion);
+      } catch (StaylineException e) {
+        screen.line(Style.BAD, e.getMessage());
+      }
+    }
+  }
+
+  /** If another device is first, its answer stands and comes as an event. */
+  private void send(Respond answer) {
+    var _ =
+        client
+            .insist(TurnOperations.RESPOND, answer)
+            .whenComplete((_, failure) ->
+                StaylineException.in(failure)
+                    .filter(why -> !why.is(ErrorCode.ALREADY_ANSWERED))
+                    .ifPresent(stopReason::completeExceptionally));
+  }
+
+  @Override
+  public void disconnected(StaylineException why) {
+    // Not through the screen, which would break the reply's line on standard output.
+    Io.note("The gateway is away; reconnecting. The agent goes on.");
+  }
+
+  @Override
+  public void ended(StaylineException why) {
+    stopReason.completeExceptionally(why);
+  }
+}

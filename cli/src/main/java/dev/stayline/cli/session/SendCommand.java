@@ -1,0 +1,47 @@
+package dev.stayline.cli.session;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+@Command(name = "send", description = "Send a prompt, and return once it is stored.")
+public final class SendCommand extends ClientCommand {
+  @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+  String session = "";
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "PROMPT",
+      description = "What is piped in follows it, or stands for it.")
+  List<String> words = new ArrayList<>();
+
+  @Option(
+      names = "--submission-id",
+      paramLabel = "ID",
+      description = "Makes this command safe to repeat.")
+  String submissionId = Ids.next();
+
+  @Mixin PromptOptions source = new PromptOptions();
+
+  @Override
+  public Integer call() throws IOException {
+    List<JsonNode> content = source.content(words);
+    String sessionId = session(session).sessionId();
+    PromptStored stored =
+        ask(TurnOperations.PROMPT, new SendPrompt(sessionId, null, content, submissionId));
+    return report(
+        stored,
+        "Stored as event %d. `stayline log %s --follow` shows the reply."
+            .formatted(stored.seq(), sessionId));
+  }
+}

@@ -1,0 +1,5 @@
+/** The commands that start, follow and steer sessions. */
+@NullMarked
+package dev.stayline.cli.session;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,221 @@
+package dev.stayline.boot;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.ConfigFile;
+import dev.stayline.ground.config.StoreSettings;
+import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.postgres.Copies;
+import dev.stayline.ground.store.postgres.Postgres;
+import dev.stayline.ground.store.sqlite.Sqlite;
+import dev.stayline.ground.store.sqlite.SqliteStore;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.Release;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.proof.VerifyingKey;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * Makes backups. One is a folder with a SQLite store as of one moment, the home's keys and
+ * settings, the files kept for sessions, and a list of all these with their hashes.
+ */
+public final class Backups {
+  static final int FORMAT = 1;
+  static final String MANIFEST = "backup.json";
+  private static final int FAULTS_TOLD = 10;
+
+  /** The rest of a home belongs to its running processes and its machine, or is made again. */
+  private static final List<String> KEPT =
+      List.of(
+          "format",
+          "stayline.toml",
+          "signing.key",
+          "signing.pub",
+          "hosts.pub",
+          "push.key",
+          "tls.pem",
+          "providers.json",
+          "profiles.json",
+          "remotes.json",
+          "sessions");
+
+  /** A stored format. {@code files} has the SHA-256 of each path. */
+  record Manifest(int format, String version, String takenAt, Map<String, String> files) {}
+
+  public record Summary(String folder, String takenAt, StoreCheck.Findings verified) {}
+
+  private Backups() {}
+
+  /**
+   * Takes no lock, and holds up no gateway. A backup of a damaged store is kept, and its faults are
+   * in the result.
+   */
+  public static Summary take(Home home, Path folder) throws IOException, ConfigException {
+    requireFolder(home.folder());
+    OwnedHome.requireReadable(home);
+    Optional<Membership> member = Membership.of(home);
+    if (member.isEmpty()) {
+      OwnedHome.requireDatabase(home);
+    }
+    if (member.isEmpty() && !Files.exists(OwnedHome.databaseOf(home))) {
+      throw new IOException("There is nothing to back up: no gateway has run on " + home.folder());
+    }
+    Path target = RealPath.of(folder.toAbsolutePath()).orElse(folder.toAbsolutePath());
+    if (Files.exists(target) && (!Files.isDirectory(target) || !Trees.children(target).isEmpty())) {
+      throw new IOException(target + " exists already. Name a new folder");
+    }
+    if (target.startsWith(home.sessions())) {
+      throw new IOException(target + " is among what is backed up. Name another folder");
+    }
+    Home draft;
+    try {
+      draft =
+          new Home(
+              Files.createTempDirectory(
+                  Files.createDirectories(requireNonNull(target.getParent())),
+                  ".stayline-backup-"));
+    } catch (FileSystemException e) {
+      throw new IOException(
+          "Cannot make %s: %s is not a folder in which this user can write"
+              .formatted(target, target.getParent()),
+          e);
+    }
+    try {
+      String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+      // The store first, so that every file that it names is there.
+      List<VerifyingKey> hostKeys =
+          member.isEmpty()
+              ? snapshotOfOwn(home, draft)
+              : snapshotOfShared(home, member.get(), draft);
+      for (String name : KEPT) {
+        copyLive(home.folder().resolve(name), draft.folder().resolve(name));
+      }
+      new TrustedKeys(draft, KeyFile.open(draft).publicKey()).learn(hostKeys);
+      StoreCheck.Findings verified = verify(draft);
+      PrivateFile.write(
+          draft.folder().resolve(MANIFEST),
+          Json.MAPPER
+                  .writerWithDefaultPrettyPrinter()
+                  .writeValueAsString(
+                      new Manifest(FORMAT, Release.VERSION, takenAt, syncAndHash(draft.folder())))
+              + "\n");
+      Files.move(draft.folder(), target, StandardCopyOption.ATOMIC_MOVE);
+      sync(requireNonNull(target.getParent()));
+      return new Summary(target.toString(), takenAt, verified);
+    } finally {
+      Trees.delete(draft.folder());
+    }
+  }
+
+  static void requireFolder(Path folder) throws IOException {
+    if (!Files.isDirectory(folder) || !Files.isReadable(folder) || !Files.isExecutable(folder)) {
+      throw new IOException(
+          folder + (Files.isDirectory(folder) ? " belongs to another user" : " is not a folder"));
+    }
+  }
+
+  private static List<VerifyingKey> snapshotOfOwn(Home home, Home draft) {
+    Sqlite.snapshot(OwnedHome.databaseOf(home), OwnedHome.databaseOf(draft));
+    return List.of();
+  }
+
+  private static List<VerifyingKey> snapshotOfShared(Home home, Membership member, Home draft)
+      throws ConfigException {
+    StoreSettings settings = ConfigFile.read(home.configFile()).store();
+    if (settings == null) {
+      throw Membership.lacksUrl(home);
+    }
+    Postgres database = new Postgres(settings, member.hostId(), Duration.ZERO);
+    member.requireIn(database, home);
+    try (SqliteStore copy = new SqliteStore(OwnedHome.databaseOf(draft))) {
+      return Copies.outOf(database, copy);
+    }
+  }
+
+  /** What vanishes meanwhile belonged to a session that has been deleted, or was temporary. */
+  private static void copyLive(Path from, Path to) throws IOException {
+    try {
+      if (Files.isDirectory(from)) {
+        Files.createDirectory(to);
+        for (Path child : Trees.children(from)) {
+          if (!Files.isSymbolicLink(child)) {
+            copyLive(child, to.resolve(child.getFileName()));
+          }
+        }
+      } else if (Files.isRegularFile(from)) {
+        Files.copy(from, to);
+      }
+    } catch (NoSuchFileException vanished) {
+      Files.deleteIfExists(to);
+    }
+  }
+
+  private static Map<String, String> syncAndHash(Path folder) throws IOException {
+    Map<String, String> hashes = new TreeMap<>();
+    try (Stream<Path> all = Files.walk(folder)) {
+      for (Path path : all.toList()) {
+        sync(path);
+        if (Files.isRegularFile(path)) {
+          hashes.put(folder.relativize(path).toString(), hashOf(path));
+        }
+      }
+    }
+    return hashes;
+  }
+
+  static void sync(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
+    }
+  }
+
+  static String hashOf(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      return Chain.hash(in);
+    }
+  }
+
+  static StoreCheck.Findings verify(Home home) throws IOException {
+    try (Store store = new SqliteStore(OwnedHome.databaseOf(home))) {
+      return StoreCheck.of(store, new TrustedKeys(home, KeyFile.open(home).publicKey()).all());
+    }
+  }
+
+  /** Refuses findings that have faults. */
+  public static void requireSound(StoreCheck.Findings findings, String advice) throws IOException {
+    if (!findings.faults().isEmpty()) {
+      boolean ofKeys = findings.faults().stream().anyMatch(fault -> fault.contains("another key"));
+      throw new IOException(
+          "%d sessions or rooms do not verify:\n  %s\n%s%s"
+              .formatted(
+                  findings.faults().size(),
+                  findings.faults().stream().limit(FAULTS_TOLD).collect(joining("\n  ")),
+                  ofKeys
+                      ? "If the home has had another key, add its public key to hosts.pub there. "
+                      : "",
+                  advice));
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package dev.stayline.boot;
+
+import dev.stayline.core.agent.AgentKind;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.feature.admin.GatewayHandlers;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.ConfigFile;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.ground.process.Supervisor;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.operation.GatewayOperations.AgentList;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A running gateway. Closing it is much like killing it: agents go on, and nothing is lost. */
+public final class Gateway implements AutoCloseable {
+  /**
+   * What a gateway is started with.
+   *
+   * @param serving null for a gateway with its Unix socket alone
+   * @param searchPath where agents' programs are looked for, as in {@code PATH}
+   */
+  public record Options(
+      Home home,
+      Path configFile,
+      @Nullable Serving serving,
+      List<AgentKind> builtInAgents,
+      String searchPath,
+      boolean roomsOnly) {
+    public Options(
+        Home home,
+        Path configFile,
+        @Nullable Serving serving,
+        List<AgentKind> builtInAgents,
+        String searchPath) {
+      this(home, configFile, serving, builtInAgents, searchPath, false);
+    }
+
+    /** Returns the options of a room service, which has no relay, and starts no agent or module. */
+    public Options forRoomsOnly() {
+      return new Options(home, configFile, serving, builtInAgents, searchPath, true);
+    }
+  }
+
+  private final Parts parts;
+  private final GatewayHandlers.Life life;
+  private final Assembly assembly;
+
+  private Gateway(Parts parts, GatewayHandlers.Life life, Assembly assembly) {
+    this.parts = parts;
+    this.life = life;
+    this.assembly = assembly;
+  }
+
+  /** Returns once the gateway listens. An exception's message is meant for the user. */
+  public static Gateway start(Options options) throws IOException, ConfigException {
+    Parts parts = new Parts();
+    GatewayHandlers.Life life =
+        new GatewayHandlers.Life(
+            Ids.next(), new CompletableFuture<>(), new AtomicBoolean(), new CompletableFuture<>());
+    try {
+      Assembly assembly = new Assembly(options, life, parts);
+      assembly.open();
+      return new Gateway(parts, life, assembly);
+    } catch (IOException | ConfigException | RuntimeException e) {
+      life.stopping().set(true);
+      parts.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Ends the agents of a home on which no gateway is running.
+   *
+   * @return how many there were
+   */
+  public static int endAgents(Home home) throws IOException {
+    try (OwnedHome owned = OwnedHome.take(home)) {
+      return Supervisor.endAll(owned.spools());
+    }
+  }
+
+  /** Lists the agents that a gateway with these options would have. */
+  public static AgentList agents(Options options) throws ConfigException {
+    return roster(options).list();
+  }
+
+  /** Says how a gateway with these options would start an agent. */
+  public static Launch launch(Options options, String agent) throws ConfigException {
+    return roster(options).launchAlone(agent);
+  }
+
+  private static Roster roster(Options options) throws ConfigException {
+    return new ModelServices(options, ConfigFile.read(options.configFile())).roster();
+  }
+
+  /** Says how the network doors are protected, if there are any. */
+  public List<Check> exposure() {
+    return assembly.exposure();
+  }
+
+  public String url() {
+    return life.url().join();
+  }
+
+  /** Completes when the gateway has been asked to stop. Its owner should then close it. */
+  public CompletableFuture<None> stopRequested() {
+    return life.stopRequested();
+  }
+
+  /** Reads the configuration again. Blocks. */
+  public Reloaded reload() {
+    return assembly.reloader().reload();
+  }
+
+  public int runningAgents() {
+    return assembly.runningAgents();
+  }
+
+  @Override
+  public void close() {
+    life.stopping().set(true);
+    parts.close();
+  }
+}

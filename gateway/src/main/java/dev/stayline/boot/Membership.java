@@ -1,0 +1,69 @@
+package dev.stayline.boot;
+
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.HostSettings;
+import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.ground.store.postgres.Postgres;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+
+/**
+ * A home's place in a PostgreSQL database. It is kept in {@code host.json}, so these names are a
+ * stored format.
+ */
+record Membership(String hostId, String databaseId) {
+  static Path fileOf(Home home) {
+    return home.folder().resolve("host.json");
+  }
+
+  static Optional<Membership> of(Home home) throws IOException {
+    Path file = fileOf(home);
+    try {
+      return Files.exists(file)
+          ? Optional.of(Json.MAPPER.readValue(Files.readAllBytes(file), Membership.class))
+          : Optional.empty();
+    } catch (JacksonException e) {
+      throw new IOException(
+          file + " is damaged. Restore it, or remove it to join as a new host", e);
+    }
+  }
+
+  static ConfigException lacksUrl(Home home) {
+    return new ConfigException(
+        "This home's sessions are in PostgreSQL, and the configuration has no url under [store]. Put it back, or remove %s to start afresh"
+            .formatted(fileOf(home)));
+  }
+
+  void requireIn(Postgres database, Home home) throws ConfigException {
+    if (!database.identify().equals(Optional.of(databaseId))) {
+      throw new ConfigException(
+          "%s is not the database that has this home's sessions. Correct url under [store], or remove %s to join it as a new host"
+              .formatted(database.settings(), fileOf(home)));
+    }
+  }
+
+  void keepIn(Home home) throws IOException {
+    PrivateFile.write(fileOf(home), Json.MAPPER.writeValueAsString(this) + "\n");
+  }
+
+  /** By default the machine's name, and enough of the id to tell two homes on it apart. */
+  String nameBy(HostSettings settings) {
+    if (settings.name() != null) {
+      return settings.name();
+    }
+    String machine;
+    try {
+      machine = InetAddress.getLocalHost().getHostName().replaceAll("\\..*|[^\\w-]", "");
+    } catch (UnknownHostException e) {
+      machine = "host";
+    }
+    return machine + "-" + hostId.substring(0, 4);
+  }
+}

@@ -1,0 +1,162 @@
+package dev.stayline.boot;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.store.sqlite.Sqlite;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** A home that this process has locked. The lock goes with the process, however that ends. */
+public final class OwnedHome implements AutoCloseable {
+  private static final Set<PosixFilePermission> PRIVATE =
+      PosixFilePermissions.fromString("rwx------");
+
+  /** A socket's path may have 104 bytes on macOS, and 108 on Linux. */
+  private static final int MAX_SOCKET_PATH_BYTES = 100;
+
+  /** Of all in a home that has no number of its own: spools, keys and small files. */
+  private static final int FORMAT = 1;
+
+  private final Home home;
+  private final FileChannel lock;
+  private final List<Path> sockets = new ArrayList<>();
+
+  private OwnedHome(Home home, FileChannel lock) {
+    this.home = home;
+    this.lock = lock;
+  }
+
+  public static OwnedHome take(Home home) throws IOException {
+    requireReadable(home);
+    FileChannel lock;
+    try {
+      Files.createDirectories(home.folder());
+      Files.setPosixFilePermissions(home.folder(), PRIVATE);
+      lock =
+          FileChannel.open(
+              home.folder().resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot use %s as the home (%s). Set STAYLINE_HOME to a folder of your own"
+              .formatted(home.folder(), e),
+          e);
+    }
+    if (lock.tryLock() == null) {
+      lock.close();
+      throw new IOException(
+          "A gateway is running on %s already. `stayline stop` stops it, and STAYLINE_HOME chooses another home"
+              .formatted(home.folder()));
+    }
+    return new OwnedHome(home, lock);
+  }
+
+  /** Refuses, before anything in it has been touched, a home that a newer version has written. */
+  static void requireReadable(Home home) throws IOException {
+    Path file = formatFileOf(home);
+    String found =
+        Files.exists(file) ? new String(Files.readAllBytes(file), US_ASCII).strip() : "1";
+    if (!found.matches("\\d{1,9}")) {
+      throw new IOException(file + " is damaged. It should hold the number of the home's format");
+    }
+    if (Integer.parseInt(found) > FORMAT) {
+      throw new IOException(
+          "%s has format %s, and this version of Stayline reads up to %d; upgrade Stayline"
+              .formatted(home.folder(), found, FORMAT));
+    }
+    Sqlite.requireReadable(databaseOf(home));
+  }
+
+  /** SQLite would take a lost or emptied file for a new database, and every agent for a stray. */
+  static void requireDatabase(Home home) throws IOException {
+    Path database = databaseOf(home);
+    if (Files.exists(formatFileOf(home)) && database.toFile().length() == 0) {
+      throw new IOException(
+          "%s is %s, though this home has been used. Put it back, or move the home away and use `stayline restore`. To start afresh, remove %s"
+              .formatted(
+                  database, Files.exists(database) ? "empty" : "missing", formatFileOf(home)));
+    }
+  }
+
+  static void markFormat(Home home) throws IOException {
+    if (!Files.exists(formatFileOf(home))) {
+      PrivateFile.write(formatFileOf(home), FORMAT + "\n");
+    }
+  }
+
+  private static Path formatFileOf(Home home) {
+    return home.folder().resolve("format");
+  }
+
+  public static Path databaseOf(Home home) {
+    return home.folder().resolve("stayline.db");
+  }
+
+  /** See {@link dev.stayline.store.CommitRecord}. */
+  public static Path commitRecordOf(Home home) {
+    return home.folder().resolve("commits");
+  }
+
+  /** It is there from a restore until the next start has dealt with that. */
+  static Path restoredMarkOf(Home home) {
+    return home.folder().resolve("restored");
+  }
+
+  Path spools() {
+    return home.folder().resolve("spool");
+  }
+
+  /** Returns a folder for this run's temporary files, emptied of the last run's. */
+  Path scratch() throws IOException {
+    Path scratch = home.folder().resolve("tmp");
+    Trees.delete(scratch);
+    return Files.createDirectories(scratch);
+  }
+
+  /** Returns a free path for a Unix socket: in the home or, if that is too long, in /tmp. */
+  Path socket(String name) throws IOException {
+    Path chosen = home.folder().resolve(name + ".sock");
+    Files.deleteIfExists(chosen);
+    if (chosen.toString().getBytes(UTF_8).length > MAX_SOCKET_PATH_BYTES) {
+      chosen =
+          Files.createTempDirectory(
+                  Path.of("/tmp"), "stayline-", PosixFilePermissions.asFileAttribute(PRIVATE))
+              .resolve("sock");
+    }
+    sockets.add(chosen);
+    return chosen;
+  }
+
+  void announce(Home.Address address) throws IOException {
+    Path draft = home.addressFile().resolveSibling("gateway.json.new");
+    Files.write(draft, Json.bytes(address));
+    Files.move(draft, home.addressFile(), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (lock) {
+      for (Path socket : sockets) {
+        Files.deleteIfExists(socket);
+        if (!socket.startsWith(home.folder())) {
+          Files.delete(requireNonNull(socket.getParent()));
+        }
+      }
+      Files.deleteIfExists(home.addressFile());
+    }
+  }
+}

@@ -1,0 +1,422 @@
+package dev.stayline.boot;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.ground.config.Config;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.ConfigFile;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.process.Supervisor;
+import dev.stayline.ground.store.CommitRecord;
+import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.SearchIndex;
+import dev.stayline.ground.store.SessionRow;
+import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredDevice;
+import dev.stayline.ground.store.StoredLoss;
+import dev.stayline.ground.store.Write;
+import dev.stayline.ground.store.sql.SqlStore;
+import dev.stayline.ground.store.sqlite.Sqlite;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.EventData.EventsLost;
+import dev.stayline.protocol.event.EventTypes;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.OneLine;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notices a store that has lost commits, and lets one go on from an earlier state, be that after
+ * such a loss or after a restore. Going on is one commit. It suspends every device, and makes every
+ * session's numbers jump beyond any that a client can have seen. All of this blocks, and runs while
+ * the home is locked and before its journal has started.
+ */
+public final class Recovery implements AutoCloseable {
+  private static final Logger LOG = System.getLogger(Recovery.class.getName());
+  private static final Duration REPORTED_FOR = Duration.ofDays(7);
+  private static final int PAGE = 500;
+  private static final int DETAILS_TOLD = 20;
+  private static final int MAX_ATTEMPTS = 10;
+
+  /** What {@code stayline recover} did. It has no {@code loss} if nothing was lost. */
+  public record Outcome(@Nullable StoredLoss loss, List<String> faults) {}
+
+  private final Home home;
+  private final SqlStore store;
+  private final CommitRecord record;
+
+  /** What this gateway has committed, and the store lacks. */
+  private final List<CommitRecord.Entry> missing;
+
+  private long lastLoss;
+
+  Recovery(Home home, SqlStore store) throws IOException {
+    this.home = home;
+    this.store = store;
+    lastLoss = StoredLoss.in(store).map(StoredLoss::at).orElse(0L);
+    long stored = store.commitCount();
+    record =
+        new CommitRecord(
+            store instanceof SharedStore shared
+                ? home.folder().resolve("commits." + shared.hostId())
+                : OwnedHome.commitRecordOf(home));
+    try {
+      missing = record.after(stored);
+    } catch (IOException e) {
+      record.close();
+      throw e;
+    }
+    store.onCommit((number, writes) -> record.note(number, lastLoss, writes));
+  }
+
+  /** Accepts the loss of commits, on the word of whoever can open the home. */
+  public static Outcome accept(Home home) throws IOException, ConfigException {
+    if (!Files.exists(OwnedHome.databaseOf(home)) && Membership.of(home).isEmpty()) {
+      throw new IOException(
+          "There is no store to recover in %s. `stayline restore` makes a home from a backup"
+              .formatted(home.folder()));
+    }
+    try (OwnedHome owned = OwnedHome.take(home)) {
+      Config config = ConfigFile.read(home.configFile());
+      Sqlite.unpackDriverInto(owned.scratch());
+      try (Storage storage = Storage.open(home, config.store(), config);
+          Recovery recovery = new Recovery(home, storage.store())) {
+        if (!recovery.isUnaccepted()) {
+          return new Outcome(null, List.of());
+        }
+        StoredLoss loss = recovery.goOn(recovery.causeOfLoss(), owned, storage.index());
+        // Other hosts may be writing to a shared store, and PostgreSQL leaves no half of a log
+        // applied.
+        return new Outcome(
+            loss,
+            storage.store() instanceof SharedStore
+                ? List.of()
+                : StoreCheck.of(
+                        storage.store(), new TrustedKeys(home, storage.key().publicKey()).all())
+                    .faults());
+      }
+    }
+  }
+
+  /** Another host may have accepted the same loss already. */
+  private boolean isUnaccepted() {
+    return !missing.isEmpty() && missing.getLast().lastLoss() >= lastLoss;
+  }
+
+  /** Refuses a store that has lost commits, so that what held them can still be put back. */
+  void requireWhole() throws IOException {
+    if (isUnaccepted()) {
+      throw new IOException(
+          "%s\n%s Otherwise `stayline recover` goes on without them: it ends the running agents, and suspends every device until you reinstate it"
+              .formatted(
+                  new StoredLoss(0, causeOfLoss(), details(), List.of()).describe(),
+                  store instanceof SharedStore
+                      ? "If a copy of the database has them, use that."
+                      : "If you have the whole stayline.db-wal, put it back."));
+    }
+  }
+
+  /** Readies the store for a gateway that is starting. */
+  void prepare(OwnedHome owned, SearchIndex index) throws IOException {
+    requireWhole();
+    Path mark = OwnedHome.restoredMarkOf(home);
+    if (Files.exists(mark)) {
+      var _ =
+          goOn(
+              "The store was restored from a backup of " + OneLine.of(Files.readString(mark)),
+              owned,
+              index);
+      Files.delete(mark);
+      Backups.sync(home.folder());
+    } else if (!missing.isEmpty()) {
+      endAgents(owned);
+      commitRetrying(() -> {
+        StoredLoss earlier = StoredLoss.in(store).orElseThrow();
+        List<Write> writes = new ArrayList<>(afterMissing());
+        writes.add(
+            put(
+                new StoredLoss(
+                    earlier.at(),
+                    earlier.cause(),
+                    Stream.concat(earlier.details().stream(), details().stream())
+                        .distinct()
+                        .toList(),
+                    lostSessions())));
+        return writes;
+      });
+    }
+    StoredLoss.in(store)
+        .filter(this::isNews)
+        .ifPresent(loss -> LOG.log(Level.WARNING, "{0}", loss.describe()));
+  }
+
+  private StoredLoss goOn(String cause, OwnedHome owned, SearchIndex index) throws IOException {
+    endAgents(owned);
+    long remembered = missing.isEmpty() ? 0 : missing.getLast().lastLoss();
+    StoredLoss loss =
+        new StoredLoss(
+            Math.max(System.currentTimeMillis(), Math.max(lastLoss, remembered) + 1),
+            cause,
+            details(),
+            lostSessions());
+    lastLoss = loss.at();
+    commitRetrying(() -> {
+      List<Write> writes = new ArrayList<>(afterMissing());
+      writes.add(new Write.SuspendDevices());
+      writes.add(put(loss));
+      writes.add(Device.LOCAL.did("store.recovered", null, null, cause));
+      String cursor = null;
+      do {
+        SessionPage page = store.sessions(new ListSessions(cursor, null, null, null, null), PAGE);
+        page.sessions()
+            .forEach(session ->
+                store
+                    .session(session.sessionId())
+                    .ifPresent(stored -> {
+                      unindexIfAhead(index, stored.row().summary());
+                      writes.add(jump(stored.row(), loss));
+                    }));
+        cursor = page.nextCursor();
+      } while (cursor != null);
+      return writes;
+    });
+    return loss;
+  }
+
+  /**
+   * Their spools are ahead of the store, so that what it would send or read next is not what they
+   * expect.
+   */
+  private static void endAgents(OwnedHome owned) throws IOException {
+    var _ = Supervisor.endAll(owned.spools());
+    Trees.delete(owned.spools());
+  }
+
+  /** Once the numbers have jumped, the indexer could not tell that it has lost events. */
+  private static void unindexIfAhead(SearchIndex index, SessionSummary session) {
+    if (index
+        .progress(session.sessionId())
+        .filter(progress -> progress.lastSeq() > session.lastSeq())
+        .isPresent()) {
+      index.remove(session.sessionId());
+    }
+  }
+
+  /** A host that has lost nothing of its own may be writing meanwhile. */
+  private void commitRetrying(Supplier<List<Write>> writes) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        store.commit(writes.get());
+        return;
+      } catch (StoreException.Conflict conflict) {
+        if (attempt == MAX_ATTEMPTS) {
+          throw new StoreException(
+              conflict.getMessage() + ". Stop the other hosts, and try again", conflict);
+        }
+      }
+    }
+  }
+
+  private Write put(StoredLoss loss) {
+    return new Write.PutSetting(
+        StoredLoss.SETTING,
+        store.setting(StoredLoss.SETTING).orElse(null),
+        Json.MAPPER.writeValueAsString(loss));
+  }
+
+  /** Makes the lost revocations again, and counts on from the last lost commit. */
+  private List<Write> afterMissing() {
+    List<Write> writes = new ArrayList<>();
+    for (CommitRecord.Entry entry : missing) {
+      switch (entry.kind()) {
+        case DEVICE_REVOKED ->
+            writes.add(new Write.RevokeDevice(entry.id(), entry.at(), entry.spared()));
+        case DEVICE_ENDED -> writes.add(new Write.EndDevice(entry.id(), entry.at()));
+        default -> {}
+      }
+    }
+    if (!missing.isEmpty()) {
+      writes.add(new Write.CountCommitsFrom(missing.getLast().commit()));
+    }
+    return writes;
+  }
+
+  /**
+   * The new number is the time in microseconds. No session has made events faster than that rises,
+   * so it is beyond every lost one, also when one backup is restored twice.
+   */
+  private Write jump(SessionRow row, StoredLoss loss) {
+    String id = row.summary().sessionId();
+    long last = row.summary().lastSeq();
+    long lost = lastLostEvent(id);
+    long seq = Math.max(loss.at() * 1000, Math.max(last, lost) + Cursors.SHORTEST_JUMP);
+    String message =
+        loss.cause()
+            + (lost > last
+                ? ". This session's events %d to %d are gone.".formatted(last + 1, lost)
+                : ". If anything happened in this session after %s, it is gone."
+                    .formatted(row.summary().updatedAt()));
+    EventsLost data = new EventsLost(last, message);
+    Chain chain = new Chain(row.head());
+    EventBatch.Builder event = new EventBatch.Builder(chain);
+    event.add(
+        new Event(
+            seq,
+            Instant.ofEpochMilli(loss.at()).toString(),
+            EventTypes.nameOf(data),
+            null,
+            null,
+            null,
+            RawJson.of(data)));
+    return new Write.Jump(
+        id, new EventBatch(last + 1, seq, requireNonNull(event.build()).lines()), chain.head());
+  }
+
+  /** Lists the sessions of which the store has nothing left, from this loss and earlier ones. */
+  private List<String> lostSessions() {
+    return Stream.concat(
+            StoredLoss.in(store).stream().flatMap(earlier -> earlier.sessions().stream()),
+            missing.stream()
+                .filter(entry -> entry.kind() == CommitRecord.Kind.EVENTS)
+                .map(CommitRecord.Entry::id))
+        .distinct()
+        .filter(id -> store.session(id).isEmpty())
+        .toList();
+  }
+
+  private long lastLostEvent(String sessionId) {
+    return missing.stream()
+        .filter(entry -> entry.id().equals(sessionId))
+        .mapToLong(CommitRecord.Entry::seq)
+        .max()
+        .orElse(0);
+  }
+
+  private String causeOfLoss() {
+    return "The store has lost commits (%d of this gateway's, the last made at %s): %s"
+        .formatted(
+            missing.getLast().commit() - store.commitCount(),
+            missing.getLast().at().truncatedTo(ChronoUnit.SECONDS),
+            store instanceof SharedStore
+                ? "the database has gone back to an earlier state"
+                : "stayline.db-wal was lost or cut, or stayline.db is an older copy");
+  }
+
+  /** Says what the remembered commits did, with what bears on access first. */
+  private List<String> details() {
+    Map<String, String> names =
+        store.devices().stream()
+            .collect(
+                Collectors.toMap(
+                    StoredDevice::id, device -> " (" + OneLine.of(device.name()) + ")"));
+    List<String> all =
+        missing.stream()
+            .sorted(Comparator.comparing(entry -> entry.kind() == CommitRecord.Kind.EVENTS))
+            .map(entry ->
+                new CommitRecord.Entry(0, 0, Instant.EPOCH, entry.kind(), entry.id(), null, 0))
+            .distinct()
+            .flatMap(entry ->
+                Stream.ofNullable(
+                    switch (entry.kind()) {
+                      case EVENTS -> lostEvents(entry.id());
+                      case SESSION_DELETED -> "Lost: the deletion of the session " + entry.id();
+                      case DEVICE_ENDED, DEVICE_REVOKED ->
+                          "Lost, and made again on recovering: the revocation of the device "
+                              + entry.id()
+                              + names.getOrDefault(entry.id(), "");
+                      case SETTING -> "Lost: a change to the %s settings".formatted(entry.id());
+                      case OTHER -> null;
+                    }))
+            .toList();
+    return all.size() <= DETAILS_TOLD
+        ? all
+        : Stream.concat(
+                all.stream().limit(DETAILS_TOLD),
+                Stream.of("And %d more".formatted(all.size() - DETAILS_TOLD)))
+            .toList();
+  }
+
+  private @Nullable String lostEvents(String sessionId) {
+    long lost = lastLostEvent(sessionId);
+    long kept = store.session(sessionId).map(stored -> stored.row().summary().lastSeq()).orElse(0L);
+    if (kept == 0) {
+      return "Lost: the whole session " + sessionId;
+    }
+    // Another host may have made the jump already.
+    kept =
+        store
+            .batchWith(sessionId, lost)
+            .filter(batch -> batch.lastSeq() - batch.firstSeq() + 1 >= Cursors.SHORTEST_JUMP)
+            .map(jump -> jump.firstSeq() - 1)
+            .orElse(kept);
+    return lost > kept
+        ? "Lost: events %d to %d of the session %s".formatted(kept + 1, lost, sessionId)
+        : null;
+  }
+
+  private boolean isNews(StoredLoss loss) {
+    return suspendedDevices() > 0
+        || Instant.ofEpochMilli(loss.at()).plus(REPORTED_FOR).isAfter(Instant.now());
+  }
+
+  private long suspendedDevices() {
+    return store.devices().stream()
+        .filter(device -> device.suspended() && !device.hasEndedAt(Instant.now()))
+        .count();
+  }
+
+  /** Reports a loss for a week, and for as long as it keeps a device suspended. */
+  Optional<Check> check() {
+    try {
+      return StoredLoss.in(store)
+          .filter(this::isNews)
+          .map(loss -> {
+            long suspended = suspendedDevices();
+            return new Check(
+                "store",
+                Health.WARNING,
+                Stream.concat(Stream.of(loss.cause()), loss.details().stream())
+                    .collect(joining(". ")),
+                suspended == 0
+                    ? "Check `stayline policy`, whose rules went back too"
+                    : "Devices suspended: %d. `stayline devices` lists them, to reinstate or revoke"
+                        .formatted(suspended));
+          });
+    } catch (StoreException toldByTheJournalsCheck) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    record.close();
+  }
+}

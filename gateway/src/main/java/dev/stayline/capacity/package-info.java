@@ -1,5 +1,0 @@
-/** The heap and the threads that all connections and agents share, and whether they still work. */
-@NullMarked
-package dev.stayline.capacity;
-
-import org.jspecify.annotations.NullMarked;

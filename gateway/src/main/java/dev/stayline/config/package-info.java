@@ -1,5 +1,0 @@
-/** The configuration file, and the limits with their defaults. */
-@NullMarked
-package dev.stayline.config;
-
-import org.jspecify.annotations.NullMarked;

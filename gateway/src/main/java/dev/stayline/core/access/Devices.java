@@ -1,0 +1,452 @@
+package dev.stayline.core.access;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoredDevice;
+import dev.stayline.ground.store.StoredLoss;
+import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.AccessLink;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.AccessOperations.CreateShare;
+import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
+import dev.stayline.protocol.operation.AccessOperations.ShareLink;
+import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.OneLine;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Issues tokens, recognises them and ends them. A token is 256 random bits, so a plain hash
+ * protects it. Thread-safe, and nothing here blocks after construction.
+ */
+public final class Devices {
+  private static final Duration SEEN_PRECISION = Duration.ofMinutes(10);
+  private static final Duration STANDARD_SHARE = Duration.ofDays(1);
+
+  /** Time for a device that has revoked itself to be told that it worked. */
+  private static final long FAREWELL_MILLIS = 250;
+
+  /** Hears that a device can act no more. It must not block, and may hear of one twice. */
+  public interface Listener {
+    void ended(String deviceId, String why);
+  }
+
+  private final Journal journal;
+  private final InstantSource clock;
+  private final SecureRandom random = new SecureRandom();
+
+  /** A change is made here and queued for the journal under one lock, so both see one order. */
+  private final Map<String, StoredDevice> byId = new ConcurrentHashMap<>();
+
+  private final Map<String, String> idByTokenHash = new ConcurrentHashMap<>();
+  private final Set<String> yetToExpire = ConcurrentHashMap.newKeySet();
+  private volatile Listener listener = (_, _) -> {};
+  private volatile Set<String> revoked = Set.of();
+  private volatile String whySuspended = "";
+
+  /**
+   * Counts the changes made here, so that {@link #learn} can tell that what it read is older.
+   * Guarded by this.
+   */
+  private long changes;
+
+  public Devices(Store store, Journal journal, InstantSource clock) {
+    this.journal = journal;
+    this.clock = clock;
+    learn(store);
+    for (StoredDevice device : byId.values()) {
+      String session = device.sessionId();
+      if (session != null && !device.hasEndedAt(now()) && store.session(session).isEmpty()) {
+        sessionDeleted(session);
+      }
+    }
+  }
+
+  /**
+   * Takes in what the store has, and announces the devices that other hosts have revoked or
+   * suspended. Blocks.
+   */
+  public void learn(Store store) {
+    while (true) {
+      long before;
+      synchronized (this) {
+        before = changes;
+      }
+      List<StoredDevice> all = store.devices();
+      if (all.stream().anyMatch(StoredDevice::suspended)) {
+        whySuspended = StoredLoss.in(store).map(loss -> loss.cause() + ". ").orElse("");
+      }
+      synchronized (this) {
+        if (before == changes) {
+          all.forEach(this::take);
+          return;
+        }
+      }
+    }
+  }
+
+  /** An end that has taken effect here stands, though it may not be stored yet. */
+  private void take(StoredDevice stored) {
+    StoredDevice known = byId.get(stored.id());
+    if (known != null
+        && (known.equals(stored)
+            || known.disowned()
+            || (known.revokedAt() != null && stored.revokedAt() == null))) {
+      return;
+    }
+    put(stored);
+    if (stored.revokedAt() != null || stored.suspended()) {
+      listener.ended(stored.id(), stored.revokedAt() != null ? "revoked" : "suspended");
+    }
+  }
+
+  public void onEnd(Listener newListener) {
+    listener = newListener;
+  }
+
+  public CompletableFuture<IssuedToken> createToken(String name, Role role, Device by) {
+    return issue(
+        new Applicant(name, "token", role, by.id(), null, null),
+        id -> List.of(by.did("token.created", id, null, "%s, as %s".formatted(name, role))));
+  }
+
+  /** Returns the token of a share link, and when it expires. */
+  public CompletableFuture<ShareLink> share(
+      CreateShare request, Device by, Function<String, AccessLink> link) {
+    Role role = requireNonNullElse(request.role(), Role.OBSERVER);
+    String name = requireNonNullElse(request.name(), "guest");
+    Instant expiry =
+        now()
+            .plus(
+                request.seconds() == null ? STANDARD_SHARE : Duration.ofSeconds(request.seconds()));
+    return issue(
+            new Applicant(name, "share", role, by.id(), request.sessionId(), expiry),
+            id ->
+                List.of(
+                    by.did(
+                        "share.created",
+                        id,
+                        request.sessionId(),
+                        "%s, as %s until %s".formatted(name, role, expiry))))
+        .thenApply(issued ->
+            new ShareLink(
+                issued.deviceId(),
+                issued.token(),
+                link.apply(issued.token()).text(),
+                expiry.toString(),
+                role));
+  }
+
+  /** A device that is yet to be. */
+  record Applicant(
+      String name,
+      String kind,
+      Role role,
+      String createdBy,
+      @Nullable String sessionId,
+      @Nullable Instant expiresAt) {}
+
+  /** Stores a new device in one commit with whatever {@code beside} gives for its id. */
+  CompletableFuture<IssuedToken> issue(Applicant applicant, Function<String, List<Write>> beside) {
+    byte[] secret = new byte[32];
+    random.nextBytes(secret);
+    String token =
+        (applicant.kind().equals(Renewals.BROWSER) ? Renewals.BROWSER_PREFIX : "stl_")
+            + Base64.getUrlEncoder().withoutPadding().encodeToString(secret);
+    StoredDevice device =
+        new StoredDevice(
+            Ids.next(),
+            OneLine.of(applicant.name()),
+            applicant.kind(),
+            applicant.role(),
+            Chain.hash(token),
+            now(),
+            applicant.createdBy(),
+            applicant.sessionId(),
+            applicant.expiresAt(),
+            null,
+            null);
+    return journal
+        .write(
+            Write.together(
+                new Write.AddDevice(device), new Write.Together(beside.apply(device.id()))))
+        .thenApply(_ -> {
+          synchronized (this) {
+            if (!byId.containsKey(device.id())) {
+              put(device);
+            }
+          }
+          return new IssuedToken(device.id(), device.name(), device.role(), token);
+        });
+  }
+
+  /** The caller holds the lock. */
+  private void put(StoredDevice device) {
+    changes++;
+    byId.put(device.id(), device);
+    idByTokenHash.put(device.tokenHash(), device.id());
+    if (device.expiresAt() != null) {
+      yetToExpire.add(device.id());
+    }
+    if (device.disowned() && !revoked.contains(device.id())) {
+      revoked =
+          Stream.concat(revoked.stream(), Stream.of(device.id()))
+              .collect(Collectors.toUnmodifiableSet());
+    }
+  }
+
+  /** Returns nothing for a token that is wrong or has ended, and refuses one that is suspended. */
+  public Optional<Device> authenticate(String token) {
+    String hash = Chain.hash(token);
+    StoredDevice device = byId.get(idByTokenHash.getOrDefault(hash, ""));
+    if (device == null
+        || !device.tokenHash().equals(hash)
+        || device.hasEndedAt(now())
+        || Renewals.isOutdated(device, token)) {
+      return Optional.empty();
+    }
+    if (device.suspended()) {
+      throw ErrorCode.SUSPENDED.because(
+          "%sThis device is suspended, since it may have been revoked in what is gone. An owner lets it in again with `stayline devices reinstate %s`",
+          whySuspended, device.id());
+    }
+    seen(device.id());
+    return Optional.of(
+        new Device(
+            device.id(), OneLine.of(device.name()), device.role(), device.sessionId(), null));
+  }
+
+  private synchronized void seen(String id) {
+    StoredDevice device = require(id);
+    if (device.lastSeenAt() == null || device.lastSeenAt().plus(SEEN_PRECISION).isBefore(now())) {
+      Instant at = now();
+      put(device.seen(at));
+      var _ = journal.write(new Write.SeeDevice(id, at));
+    }
+  }
+
+  Optional<StoredDevice> find(String deviceId) {
+    return Optional.ofNullable(byId.get(deviceId));
+  }
+
+  private StoredDevice require(String deviceId) {
+    return find(deviceId)
+        .orElseThrow(() ->
+            ErrorCode.NOT_FOUND.because(
+                "There is no device '%s' with a token; `stayline devices` lists them",
+                Content.excerpt(deviceId, 64)));
+  }
+
+  /**
+   * Says whether it may act now. Those that are not stored, such as the local user and modules,
+   * always may.
+   */
+  public boolean isActive(String deviceId) {
+    StoredDevice device = byId.get(deviceId);
+    return device == null || (!device.suspended() && !device.hasEndedAt(clock.instant()));
+  }
+
+  /** Says whether it will never act again. */
+  public boolean hasEnded(String deviceId) {
+    return find(deviceId).filter(device -> device.hasEndedAt(clock.instant())).isPresent();
+  }
+
+  /** Returns the devices that an owner has revoked, as a set that never changes. */
+  public Set<String> revoked() {
+    return revoked;
+  }
+
+  public boolean isObserver(String deviceId) {
+    StoredDevice device = byId.get(deviceId);
+    return device != null && device.role() == Role.OBSERVER;
+  }
+
+  public String nameOf(String deviceId) {
+    StoredDevice device = byId.get(deviceId);
+    return device == null ? deviceId : OneLine.of(device.name());
+  }
+
+  /**
+   * Returns what revoking a device ends: it and all that descend from it. The owner who revokes
+   * vouches for their own device, which stays with its descendants.
+   */
+  public Set<String> withDescendants(String deviceId, Device by) {
+    Map<String, List<StoredDevice>> byMaker =
+        byId.values().stream().collect(Collectors.groupingBy(StoredDevice::createdBy));
+    Set<String> found = new LinkedHashSet<>();
+    Deque<StoredDevice> ahead = new ArrayDeque<>(List.of(require(deviceId)));
+    while (!ahead.isEmpty()) {
+      String id = ahead.removeFirst().id();
+      found.add(id);
+      byMaker.getOrDefault(id, List.of()).stream()
+          .filter(made -> !made.id().equals(by.id()))
+          .forEach(ahead::add);
+    }
+    return found;
+  }
+
+  /**
+   * Takes effect before it is stored, so that a failing disk keeps nobody in. It is safe to repeat.
+   */
+  public synchronized CompletableFuture<None> revoke(String deviceId, Device by) {
+    Instant at = now();
+    List<StoredDevice> going = withDescendants(deviceId, by).stream().map(this::require).toList();
+    List<Write> writes = new ArrayList<>(List.of(new Write.RevokeDevice(deviceId, at, by.id())));
+    for (StoredDevice device : going) {
+      put(device.revoked(at));
+      if (device.id().equals(deviceId)) {
+        writes.add(by.did("device.revoked", deviceId, device.sessionId(), device.name()));
+      } else if (!device.hasEndedAt(at)) {
+        writes.add(
+            by.did(
+                "device.revoked",
+                device.id(),
+                device.sessionId(),
+                "%s, with %s".formatted(device.name(), nameOf(deviceId))));
+      }
+    }
+    CompletableFuture<None> stored = journal.write(new Write.Together(writes));
+    going.forEach(device -> announceEnd(device.id(), by, stored));
+    return stored;
+  }
+
+  /** Ends the caller's token alone, as when a browser signs out. */
+  public synchronized CompletableFuture<None> leave(Device caller) {
+    StoredDevice device = require(caller.id());
+    CompletableFuture<None> stored =
+        journal.write(
+            Write.together(
+                end(device),
+                caller.did("device.revoked", device.id(), device.sessionId(), device.name())));
+    announceEnd(device.id(), caller, stored);
+    return stored;
+  }
+
+  private Write end(StoredDevice device) {
+    Instant at = now();
+    put(device.ended(at));
+    return new Write.EndDevice(device.id(), at);
+  }
+
+  private void announceEnd(String deviceId, Device by, CompletableFuture<None> stored) {
+    if (deviceId.equals(by.id())) {
+      var _ =
+          stored.whenCompleteAsync(
+              (_, _) -> listener.ended(deviceId, "revoked"),
+              CompletableFuture.delayedExecutor(FAREWELL_MILLIS, TimeUnit.MILLISECONDS));
+    } else {
+      listener.ended(deviceId, "revoked");
+    }
+  }
+
+  /** Does nothing to a device that is not suspended. */
+  public CompletableFuture<None> reinstate(String deviceId, Device by) {
+    StoredDevice device = require(deviceId);
+    if (device.hasEndedAt(now())) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "The device %s has %s, which cannot be undone. `stayline pair` lets it in anew",
+          deviceId, device.revokedAt() != null ? "been revoked" : "expired");
+    }
+    return !device.suspended()
+        ? completedFuture(None.NONE)
+        : changeOnceStored(
+            deviceId,
+            old -> old.withSuspended(false),
+            Write.together(
+                new Write.ReinstateDevice(deviceId),
+                by.did("device.reinstated", deviceId, device.sessionId(), device.name())));
+  }
+
+  /** For what lets a device in, and so must not take effect before it is stored. */
+  CompletableFuture<None> changeOnceStored(
+      String deviceId, UnaryOperator<StoredDevice> change, Write write) {
+    return journal.write(
+        write,
+        () -> {
+          synchronized (this) {
+            put(change.apply(require(deviceId)));
+          }
+        });
+  }
+
+  /** Ends a session's share links, since its id may be used again. */
+  public synchronized void sessionDeleted(String sessionId) {
+    for (StoredDevice device : byId.values()) {
+      if (sessionId.equals(device.sessionId()) && !device.hasEndedAt(now())) {
+        var _ = journal.write(end(device));
+        listener.ended(device.id(), "revoked");
+      }
+    }
+  }
+
+  /**
+   * Announces what has expired. It is polled, because a timer stands still while a laptop sleeps.
+   */
+  public void sweep() {
+    for (String id : List.copyOf(yetToExpire)) {
+      if (hasEnded(id) && yetToExpire.remove(id)) {
+        listener.ended(id, "expired");
+      }
+    }
+  }
+
+  /** Lists every device that there has been, oldest first. */
+  public List<DeviceInfo> list(ToIntFunction<String> connections) {
+    return byId.values().stream()
+        .sorted(Comparator.comparing(StoredDevice::createdAt))
+        .map(device ->
+            new DeviceInfo(
+                device.id(),
+                OneLine.of(device.name()),
+                device.kind(),
+                device.role(),
+                device.sessionId(),
+                device.createdAt().toString(),
+                device.createdBy(),
+                text(device.expiresAt()),
+                text(device.revokedAt()),
+                text(device.lastSeenAt()),
+                !device.hasEndedAt(now()),
+                device.suspended() && !device.hasEndedAt(now()),
+                connections.applyAsInt(device.id())))
+        .toList();
+  }
+
+  private static @Nullable String text(@Nullable Instant instant) {
+    return instant == null ? null : instant.toString();
+  }
+
+  Instant now() {
+    return clock.instant().truncatedTo(ChronoUnit.MILLIS);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.stayline.core.agent;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A name and a command.
+ *
+ * @param missing what to do if the command's program is not found
+ * @param login how its user logs in, for when the agent itself does not say
+ */
+public record AgentKind(
+    String name,
+    String title,
+    List<String> command,
+    Map<String, String> env,
+    String missing,
+    @Nullable String login) {
+
+  /** Agents that need no configuration, in order of preference for the default. */
+  static final List<AgentKind> WELL_KNOWN =
+      List.of(
+          known(
+              "claude",
+              "Claude",
+              "claude-agent-acp",
+              "npm install -g @agentclientprotocol/claude-agent-acp",
+              "run `claude` and type /login"),
+          known(
+              "codex",
+              "Codex",
+              "codex-acp",
+              "npm install -g @agentclientprotocol/codex-acp",
+              "run `codex login`"),
+          known(
+              "opencode",
+              "OpenCode",
+              "opencode acp",
+              "npm install -g opencode-ai",
+              "run `opencode auth login`"),
+          known(
+              "gemini",
+              "Gemini CLI",
+              "gemini --acp",
+              "npm install -g @google/gemini-cli",
+              "run `gemini` once"),
+          known(
+              "qwen",
+              "Qwen Code",
+              "qwen --acp",
+              "npm install -g @qwen-code/qwen-code",
+              "run `qwen` once"),
+          known(
+              "goose",
+              "Goose",
+              "goose acp",
+              "see https://github.com/block/goose",
+              "run `goose configure`"));
+
+  /** An agent that comes with Stayline. */
+  public static AgentKind builtIn(String name, String title, List<String> command) {
+    return new AgentKind(
+        name, title, command, Map.of(), "restart the gateway, whose Java has moved", null);
+  }
+
+  private static AgentKind known(
+      String name, String title, String command, String install, String login) {
+    return new AgentKind(name, title, List.of(command.split(" ")), Map.of(), install, login);
+  }
+}

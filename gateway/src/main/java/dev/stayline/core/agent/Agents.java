@@ -1,0 +1,31 @@
+package dev.stayline.core.agent;
+
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a session needs to know about kinds of agent. */
+public interface Agents {
+  /**
+   * Says how to start one process of an agent, or throws a failure that says why it cannot be
+   * started.
+   */
+  Launch launch(String agent, String cwd, String sessionId, String processId);
+
+  /** Returns a name that goes on meaning what this one does now, for a session to keep. */
+  String pin(String agent);
+
+  /** Returns the profile that a name stands for, if it is more than a kind of agent. */
+  Optional<Profile> profile(String agent);
+
+  /** Returns a sentence on how the agent's user logs in. */
+  String loginAdvice(String agent, @Nullable Handshake handshake);
+
+  /** Returns the method by which the agent was last logged in through this gateway, if it was. */
+  Optional<String> lastLogin(String agent);
+
+  /** Notes an agent's latest answer to {@code initialize}. */
+  void remember(String agent, Handshake handshake);
+}

@@ -1,0 +1,269 @@
+package dev.stayline.core.agent;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.provider.BridgeAccess;
+import dev.stayline.core.provider.Providers;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.config.Config;
+import dev.stayline.ground.process.Executables;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
+import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
+import dev.stayline.protocol.operation.GatewayOperations.AgentList;
+import dev.stayline.protocol.operation.ProviderOperations;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every kind of agent, and every profile. Programs are looked up at each use, so a new install
+ * needs no restart.
+ */
+public final class Roster implements Agents {
+  private static final String NEEDS_PROVIDER =
+      "add a provider with one of OpenAI's APIs: see `stayline providers`";
+
+  private final List<AgentKind> builtIn;
+  private final Map<String, Handshake> handshakes = new ConcurrentHashMap<>();
+  private final Map<String, String> logins = new ConcurrentHashMap<>();
+
+  private final Profiles profiles;
+  private final String searchPath;
+  private final Home home;
+
+  // Each is replaced whole.
+  private volatile Map<String, AgentKind> kinds = Map.of();
+  private volatile Set<String> configuredNames = Set.of();
+
+  public Roster(
+      List<Config.Agent> configured,
+      List<AgentKind> builtIn,
+      String searchPath,
+      Home home,
+      Providers providers,
+      BridgeAccess bridge) {
+    this.profiles = new Profiles(() -> kinds, providers, bridge);
+    this.searchPath = searchPath;
+    this.home = home;
+    this.builtIn = builtIn;
+    configure(configured);
+  }
+
+  /**
+   * Sets the agents that the configuration names. Those that are running stay as they were started.
+   */
+  public void configure(List<Config.Agent> configured) {
+    Map<String, AgentKind> all = new LinkedHashMap<>();
+    for (Config.Agent agent : configured) {
+      all.put(
+          agent.name(),
+          new AgentKind(
+              agent.name(),
+              "from stayline.toml",
+              agent.command(),
+              agent.env(),
+              "install %s, or correct the command in %s"
+                  .formatted(agent.command().getFirst(), home.configFile()),
+              null));
+    }
+    configuredNames = Set.copyOf(all.keySet());
+    Stream.concat(AgentKind.WELL_KNOWN.stream(), builtIn.stream())
+        .forEach(kind -> all.putIfAbsent(kind.name(), kind));
+    kinds = all;
+  }
+
+  /** Lists all agents. The default is the first that is ready. */
+  public AgentList list() {
+    List<AgentInfo> agents = names().stream().map(this::describe).toList();
+    return new AgentList(
+        agents,
+        agents.stream().filter(AgentInfo::ready).findFirst().orElse(agents.getFirst()).name());
+  }
+
+  /** What the user has set up comes first, and what comes with Stayline last. */
+  private List<String> names() {
+    return Stream.of(
+            kinds.keySet().stream().filter(configuredNames::contains),
+            profiles.saved().stream().map(Profile::name),
+            AgentKind.WELL_KNOWN.stream().map(AgentKind::name),
+            profiles.implied().stream().map(Profile::name),
+            kinds.keySet().stream())
+        .flatMap(each -> each)
+        .distinct()
+        .toList();
+  }
+
+  private AgentInfo describe(String name) {
+    Optional<Profile> profile = profiles.find(name);
+    Optional<AgentKind> kind =
+        Optional.ofNullable(kinds.get(profile.map(Profile::agentName).orElse(name)));
+    Optional<Path> program = kind.flatMap(this::programOf);
+    Optional<String> hint =
+        profile
+            .flatMap(profiles::problemOf)
+            .or(() -> kind.filter(_ -> program.isEmpty()).map(AgentKind::missing))
+            .or(() -> Optional.of(NEEDS_PROVIDER).filter(_ -> lacksProvider(name)));
+    return new AgentInfo(
+        name,
+        profile
+            .map(each ->
+                each.agentName() + (each.provider() == null ? "" : " on " + each.provider()))
+            .or(() -> kind.map(AgentKind::title))
+            .orElse(name),
+        hint.isEmpty(),
+        program.map(Path::toString).orElse(null),
+        handshake(name).map(Handshake::version).orElse(null),
+        hint.orElse(null));
+  }
+
+  private boolean lacksProvider(String name) {
+    return name.equals(ProviderOperations.BUILT_IN_AGENT)
+        && !isConfigured(name)
+        && profiles.find(name).isEmpty();
+  }
+
+  @Override
+  public Optional<Profile> profile(String agent) {
+    return profiles.find(agent);
+  }
+
+  @Override
+  public String pin(String agent) {
+    return profiles.pin(known(agent));
+  }
+
+  /** Refuses a profile that could not work. */
+  public void check(Profile profile) {
+    profiles.check(profile);
+  }
+
+  public boolean isConfigured(String agent) {
+    return configuredNames.contains(agent)
+        || profiles.saved().stream().anyMatch(profile -> profile.name().equals(agent));
+  }
+
+  public String searchPath() {
+    return searchPath;
+  }
+
+  public boolean isOnPath(String program) {
+    return Executables.find(program, searchPath, home.folder()).isPresent();
+  }
+
+  /** Refuses an unknown name. Never blocks. */
+  public String known(String agent) {
+    if (!names().contains(agent)) {
+      throw ErrorCode.NOT_FOUND.because(
+          "There is no agent named '%s'. The agents are: %s",
+          Content.excerpt(agent, 64), String.join(", ", names()));
+    }
+    return agent;
+  }
+
+  /** Says how to start an agent that has no session, and so may call no provider. */
+  public Launch launchAlone(String agent) {
+    return launch(agent, home.folder().toString(), "none", "none");
+  }
+
+  @Override
+  public Launch launch(String agent, String cwd, String sessionId, String processId) {
+    Optional<Profile> profile = profiles.find(agent);
+    AgentKind kind =
+        profile.map(profiles::check).orElseGet(() -> requireNonNull(kinds.get(known(agent))));
+    profile
+        .flatMap(profiles::problemOf)
+        .or(() -> Optional.of(NEEDS_PROVIDER).filter(_ -> lacksProvider(agent)))
+        .ifPresent(problem -> {
+          throw ErrorCode.AGENT_UNAVAILABLE.because(
+              "The agent '%s' is not ready: %s", agent, problem);
+        });
+    Path program =
+        programOf(kind)
+            .orElseThrow(() ->
+                ErrorCode.AGENT_UNAVAILABLE.because(
+                    "The agent '%s' is not ready: the gateway cannot find the program %s. To mend that: %s",
+                    agent, kind.command().getFirst(), kind.missing()));
+    List<String> command = new ArrayList<>(kind.command());
+    command.set(0, program.toString());
+    Map<String, String> env = profiles.environment(agent, kind, sessionId, processId);
+    if (kind.name().equals(ProviderOperations.BUILT_IN_AGENT)) {
+      env.put(
+          "STAYLINE_CONTEXT",
+          home.sessions().resolve(sessionId).resolve("context.jsonl").toString());
+    }
+    return new Launch(command, env, folder(cwd));
+  }
+
+  private static Path folder(String cwd) {
+    File folder = new File(cwd);
+    if (!folder.isAbsolute() || !folder.isDirectory()) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'cwd' must be the absolute path of a folder on the gateway's machine, and %s is not",
+          Content.excerpt(cwd, 500));
+    }
+    return folder.toPath();
+  }
+
+  private Optional<Path> programOf(AgentKind kind) {
+    return Executables.find(
+        kind.command().getFirst(), kind.env().getOrDefault("PATH", searchPath), home.folder());
+  }
+
+  @Override
+  public String loginAdvice(String agent, @Nullable Handshake handshake) {
+    Optional<Profile> profile = profiles.find(agent);
+    if (profile.isPresent() && profile.get().provider() != null) {
+      return "Check the key of the provider '%s'.".formatted(profile.get().provider());
+    }
+    AgentKind kind = kinds.get(profile.map(Profile::agentName).orElse(agent));
+    List<String> ways = new ArrayList<>();
+    if (kind != null && kind.login() != null) {
+      ways.add(kind.login());
+    }
+    for (LoginMethod login : handshake == null ? List.<LoginMethod>of() : handshake.logins()) {
+      String description = requireNonNullElse(login.description(), login.name()).strip();
+      ways.add(
+          kind == null || login.arguments().isEmpty()
+              ? description
+              : "run `%s %s` (%s)"
+                  .formatted(
+                      String.join(" ", kind.command()),
+                      String.join(" ", login.arguments()),
+                      description));
+    }
+    return "Log in to %s on the gateway's machine%s."
+        .formatted(agent, ways.isEmpty() ? "" : ": " + String.join("; or ", ways));
+  }
+
+  @Override
+  public void remember(String agent, Handshake handshake) {
+    handshakes.put(agent, handshake);
+  }
+
+  @Override
+  public Optional<String> lastLogin(String agent) {
+    return Optional.ofNullable(logins.get(agent));
+  }
+
+  void rememberLogin(String agent, @Nullable String methodId) {
+    logins.compute(agent, (_, _) -> methodId);
+  }
+
+  public Optional<Handshake> handshake(String agent) {
+    return Optional.ofNullable(handshakes.get(agent));
+  }
+}

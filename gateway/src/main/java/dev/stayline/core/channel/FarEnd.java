@@ -1,0 +1,17 @@
+package dev.stayline.core.channel;
+
+import dev.stayline.protocol.wire.Frame;
+
+/**
+ * What is at the other side of an {@link ChannelEnd}. All but {@link #onItsThread} are called
+ * through that.
+ */
+interface FarEnd {
+  void onItsThread(Runnable task);
+
+  void forward(Frame frame);
+
+  void grant(int bytes);
+
+  void closedByOther(String reason);
+}

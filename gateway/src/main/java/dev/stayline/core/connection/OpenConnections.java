@@ -1,0 +1,79 @@
+package dev.stayline.core.connection;
+
+import dev.stayline.core.access.Devices;
+import dev.stayline.core.channel.ChannelTable;
+import dev.stayline.core.feed.Feeds;
+import dev.stayline.feature.module.Modules;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.protocol.ErrorCode;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** What every connection is joined to. Thread-safe. */
+public final class OpenConnections {
+  public final Feeds feeds;
+  public final Bindings bindings;
+  public final Takeovers takeovers;
+  public final Modules modules;
+  final Limits limits;
+  public final Devices devices;
+  private final Map<Peer, ChannelTable> channels = new ConcurrentHashMap<>();
+
+  public OpenConnections(
+      Feeds feeds,
+      Bindings bindings,
+      Takeovers takeovers,
+      Modules modules,
+      Limits limits,
+      Devices devices) {
+    this.devices = devices;
+    this.feeds = feeds;
+    this.bindings = bindings;
+    this.takeovers = takeovers;
+    this.modules = modules;
+    this.limits = limits;
+  }
+
+  ChannelTable connected(Peer peer) {
+    ChannelTable table =
+        channels.computeIfAbsent(
+            peer, _ -> new ChannelTable(peer, limits.amount(Limit.OPEN_CHANNELS)));
+    // Asked after joining, so that a revocation cannot fall between the token's check and here.
+    if (!devices.isActive(peer.device().id())) {
+      expel(peer.device().id(), "revoked");
+    }
+    return table;
+  }
+
+  /** Closes a device's connections, and frees the sessions that it has claimed. */
+  public void expel(String deviceId, String why) {
+    peersOf(deviceId).forEach(peer -> peer.run(() -> peer.remote().expel(why)));
+    bindings.deviceEnded(deviceId);
+  }
+
+  public int connections() {
+    return channels.size();
+  }
+
+  public int connectionsOf(String deviceId) {
+    return (int) peersOf(deviceId).count();
+  }
+
+  private Stream<Peer> peersOf(String deviceId) {
+    return channels.keySet().stream().filter(peer -> peer.device().id().equals(deviceId));
+  }
+
+  public ChannelTable channelsOf(Peer peer) {
+    return Optional.ofNullable(channels.get(peer))
+        .orElseThrow(() -> ErrorCode.NOT_FOUND.because("That connection has closed"));
+  }
+
+  void disconnected(Peer peer) {
+    Optional.ofNullable(channels.remove(peer)).ifPresent(ChannelTable::close);
+    modules.unsubscribe(peer);
+    takeovers.disconnected(peer);
+  }
+}

@@ -1,0 +1,15 @@
+package dev.stayline.core.feed;
+
+import java.util.concurrent.Executor;
+
+/** Where subscriptions deliver: one client's connection. */
+public interface Outlet {
+  /** The single thread on which subscriptions are called back, and must be called. */
+  Executor thread();
+
+  /** Whether the client is keeping up. When it is again, resume its subscriptions. */
+  boolean hasCredit();
+
+  /** A subscription cannot go on. Closing the connection makes the client resume by cursor. */
+  void abort(Throwable cause);
+}

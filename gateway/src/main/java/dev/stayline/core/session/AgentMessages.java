@@ -1,0 +1,308 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.acp.AgentLine;
+import dev.stayline.ground.acp.Dialect;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.AgentNotification;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.OneLine;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Decides what each line from the agent means for the session. */
+final class AgentMessages {
+  private static final int TITLE_LENGTH = 200;
+
+  /** Updates that describe the present, and so are kept even in the middle of a replay. */
+  private static final Set<String> PRESENT =
+      Set.of("available_commands_update", "config_option_update", "usage_update", "notice");
+
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+  private final SessionEnvironment environment;
+  private final Lifecycle lifecycle;
+  private final Turns turns;
+  private final Requests requests;
+  private final Settings settings;
+  private final Extensions extensions;
+
+  AgentMessages(
+      SessionCheckpoint checkpoint,
+      Ledger ledger,
+      SessionEnvironment environment,
+      Lifecycle lifecycle,
+      Turns turns,
+      Requests requests,
+      Settings settings,
+      Extensions extensions) {
+    this.extensions = extensions;
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+    this.environment = environment;
+    this.lifecycle = lifecycle;
+    this.turns = turns;
+    this.requests = requests;
+    this.settings = settings;
+  }
+
+  /**
+   * Takes the usual line, a chunk of a message, which changes no fact. Returns false for any other.
+   */
+  boolean tookAsText(AgentLine line) {
+    if (line instanceof AgentLine.SessionUpdate update
+        && (update.kind().equals("agent_message_chunk")
+            || update.kind().equals("agent_thought_chunk"))
+        && requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY
+        && update.sessionId().equals(checkpoint.agentSessionId)) {
+      ledger.addUpdate(update);
+      return true;
+    }
+    return false;
+  }
+
+  void hear(AgentLine line) {
+    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    switch (line) {
+      case AgentLine.SessionUpdate update -> updated(process, update);
+      case AgentLine.Noise(String text) -> ledger.add(new AgentDiagnostic(text));
+      case AgentLine.PastLimit past -> skipped(process, past);
+      case AgentLine.Message(RpcMessage.Request request) -> requests.asked(request);
+      case AgentLine.Message(RpcMessage.Notification notification) -> notified(notification);
+      case AgentLine.Message(RpcMessage.Result(JsonNode id, JsonNode result)) ->
+          take(process, id).ifPresent(call -> replied(id.asLong(), call, result));
+      case AgentLine.Message(RpcMessage.Refusal(JsonNode id, JsonNode error)) -> {
+        if (id.isNull()) {
+          ledger.add(
+              new AgentDiagnostic(
+                  "The agent reported an error: " + Content.excerpt(error.toString(), 1000)));
+        }
+        take(process, id).ifPresent(call -> refused(id.asLong(), call, failureOf(error)));
+      }
+    }
+  }
+
+  /** Nobody may be left waiting for a line that is skipped: not the agent, a caller or the turn. */
+  private void skipped(SessionCheckpoint.AgentProcess process, AgentLine.PastLimit line) {
+    Failure failure = line.failure();
+    ledger.add(new AgentDiagnostic(failure.message()));
+    line.answer().ifPresent(ledger::send);
+    line.repliesTo()
+        .ifPresent(id -> take(process, id).ifPresent(call -> refused(id.asLong(), call, failure)));
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    String idle = line.envelope().idleSession();
+    if (turn != null
+        && (turn.running || turn.accepted)
+        && idle != null
+        && idle.equals(checkpoint.agentSessionId)) {
+      turnFailed(failure);
+    }
+  }
+
+  private void updated(SessionCheckpoint.AgentProcess process, AgentLine.SessionUpdate update) {
+    // The journal is the record. An agent's replay adds and omits things, so it is dropped.
+    boolean replaying =
+        process.phase == SessionCheckpoint.Phase.RESTORING
+            || process.phase == SessionCheckpoint.Phase.SETTLING;
+    if (replaying && !PRESENT.contains(update.kind())) {
+      return;
+    }
+    boolean idUnknown =
+        process.phase == SessionCheckpoint.Phase.INITIALIZING
+            || process.phase == SessionCheckpoint.Phase.OPENING;
+    if (!idUnknown && !update.sessionId().equals(checkpoint.agentSessionId)) {
+      ObjectNode params = update.extra() == null ? Json.object() : update.extra().tree().asObject();
+      ledger.add(
+          new AgentNotification(
+              "session/update",
+              params.put("sessionId", update.sessionId()).set("update", update.update().tree())));
+      return;
+    }
+    if (update.kind().equals("state_update")) {
+      stateReported(process, update);
+      return;
+    }
+    long seq = ledger.addUpdate(update);
+    switch (update.kind()) {
+      case "plan", "plan_update" -> checkpoint.planSeq = seq;
+      case "plan_removed" -> checkpoint.planSeq = 0;
+      case "available_commands_update" -> checkpoint.commandsSeq = seq;
+      case "config_option_update" ->
+          settings.optionsReported(update.update().tree().path("configOptions"));
+      case "current_mode_update" ->
+          settings.modeReported(update.update().tree().path("currentModeId"));
+      case "usage_update" -> usageReported(update.update().tree());
+      case "session_info_update" -> titleReported(update.update().text("title"));
+      default -> {}
+    }
+  }
+
+  private void stateReported(
+      SessionCheckpoint.AgentProcess process, AgentLine.SessionUpdate update) {
+    JsonNode fields = update.update().tree();
+    String state = Json.text(fields, "state", "");
+    process.background = !fields.path("background").isEmpty();
+    if (process.ready() && (state.equals("running") || state.equals("requires_action"))) {
+      turns.agentRuns(environment.ids());
+    }
+    ledger.addUpdate(update);
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    if (state.equals("idle") && turn != null && Turns.isEndedBy(turn, fields)) {
+      JsonNode error = Json.member(fields, "error");
+      if (error != null) {
+        turnFailed(failureOf(error));
+      } else {
+        turns.end(
+            Turns.stopReasonIn(fields, turn),
+            fields.asObject().without(List.of(Update.KIND, "state", "background")),
+            null);
+      }
+    }
+  }
+
+  private void usageReported(JsonNode usage) {
+    // Cost is cumulative, and some agents leave it out of some updates.
+    JsonNode cost = Json.member(usage, "cost");
+    checkpoint.usage =
+        new SessionDetail.Usage(
+            usage.path("used").longValue(0),
+            usage.path("size").longValue(0),
+            cost == null && checkpoint.usage != null ? checkpoint.usage.cost() : cost);
+  }
+
+  private void titleReported(@Nullable String title) {
+    String line = title == null ? "" : OneLine.of(title);
+    if (!line.isBlank() && !checkpoint.titledByUser) {
+      checkpoint.title = Content.excerpt(line, TITLE_LENGTH);
+    }
+  }
+
+  private void notified(RpcMessage.Notification notification) {
+    JsonNode params = notification.params();
+    if (notification.method().equals(RpcMessage.CANCEL)) {
+      requests.withdrawn(params.path("requestId"));
+    } else {
+      ledger.add(
+          new AgentNotification(notification.method(), params.isMissingNode() ? null : params));
+    }
+  }
+
+  /** Returns the call that a reply answers, unless the answer has ceased to matter. */
+  private Optional<SessionCheckpoint.Call> take(
+      SessionCheckpoint.AgentProcess process, JsonNode id) {
+    SessionCheckpoint.Call call = process.calls.remove(id.asLong(0));
+    if (call == null) {
+      return Optional.empty();
+    }
+    process.inputRead = Math.max(process.inputRead, call.inputEnd());
+    boolean matters =
+        call.purpose() == SessionCheckpoint.Purpose.PROMPT
+            ? checkpoint.turn != null && checkpoint.turn.submissionId.equals(call.subject())
+            : process.stop == null;
+    return matters ? Optional.of(call) : Optional.empty();
+  }
+
+  private void replied(long id, SessionCheckpoint.Call call, JsonNode result) {
+    switch (call.purpose()) {
+      case INITIALIZE -> lifecycle.initialized(result);
+      case LOGIN -> lifecycle.openOrRestore();
+      case OPEN -> {
+        commandsListed(result);
+        lifecycle.opened(result);
+      }
+      case RESTORE -> {
+        commandsListed(result);
+        lifecycle.restored(result);
+      }
+      case EXTENSION -> extensions.replied(call, result);
+      case PROMPT -> turns.replied(requireNonNull(checkpoint.turn), result);
+      case CONFIGURE -> {
+        settings.replied(id, call, result);
+        lifecycle.readyIfConfigured();
+      }
+    }
+  }
+
+  /**
+   * In v2 the slash commands come with the opening of a session. They are kept as the update that
+   * they would be later.
+   */
+  private void commandsListed(JsonNode opened) {
+    if (opened.path("availableCommands") instanceof ArrayNode commands) {
+      String kind = "available_commands_update";
+      RawJson update =
+          RawJson.of(Json.object().put(Update.KIND, kind).set("availableCommands", commands));
+      checkpoint.commandsSeq =
+          ledger.addUpdate(new AgentLine.SessionUpdate("", kind, update, null));
+    }
+  }
+
+  private void refused(long id, SessionCheckpoint.Call call, Failure failure) {
+    switch (call.purpose()) {
+      case OPEN, RESTORE -> {
+        if (failure.is(ErrorCode.AUTH_REQUIRED)) {
+          lifecycle.loginNeeded(failure);
+        } else if (call.purpose() == SessionCheckpoint.Purpose.OPEN) {
+          lifecycle.fail(failure);
+        } else {
+          lifecycle.openWithoutContext(
+              "restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+        }
+      }
+      case INITIALIZE -> lifecycle.offerRefused(failure);
+      case LOGIN ->
+          lifecycle.fail(
+              failure.is(ErrorCode.AUTH_REQUIRED)
+                  ? failure
+                  : loginFailure(failure.message(), failure.agentError()));
+      case EXTENSION -> extensions.refused(call, failure);
+      case PROMPT -> turnFailed(failure);
+      case CONFIGURE -> {
+        settings.refused(id, call, failure);
+        lifecycle.readyIfConfigured();
+      }
+    }
+  }
+
+  private void turnFailed(Failure failure) {
+    turns.end(
+        requireNonNull(checkpoint.turn).cancelling ? TurnEnded.CANCELLED : TurnEnded.ERROR,
+        null,
+        failure);
+    checkpoint.needsLogin |= failure.is(ErrorCode.AUTH_REQUIRED);
+    // Agents read their credentials when they start, so a new login needs a new process.
+    if (failure.is(ErrorCode.AUTH_REQUIRED) && checkpoint.canRestore()) {
+      lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+    }
+  }
+
+  private Failure failureOf(JsonNode error) {
+    String message = Json.text(error, "message", error.toString());
+    return error.path("code").intValue(0) == Dialect.AUTH_REQUIRED
+        ? loginFailure(message, error)
+        : new Failure(ErrorCode.AGENT_ERROR.code(), message, error);
+  }
+
+  private Failure loginFailure(String message, @Nullable JsonNode error) {
+    return new Failure(
+        ErrorCode.AUTH_REQUIRED.code(),
+        message
+            + "\n"
+            + environment.agents().loginAdvice(checkpoint.origin.agent(), checkpoint.handshake),
+        error);
+  }
+}

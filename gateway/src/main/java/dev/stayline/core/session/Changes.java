@@ -1,0 +1,308 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.ground.capacity.Time;
+import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.Work;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.TurnChanges;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.None;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records what each turn changed. The folder is surveyed before the agent gets a prompt and after
+ * the turn has ended, one survey at a time. What is wanted is in the checkpoint, so one that a
+ * crash cut short is simply made again.
+ */
+final class Changes {
+  /** Turns are indexed beside submissions. No submission id has a slash. */
+  private static final String INDEX = "changes/";
+
+  private static final int LISTED_FILES = 100;
+  private static final int KEPT_OMISSIONS = 20;
+
+  /** An agent may write a file a moment before the gateway reads that it has begun a turn. */
+  private static final long EARLY_WRITE_MILLIS = 2000;
+
+  private final String sessionId;
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+  private final Folders folders;
+  private final Time time;
+  private final List<CompletableFuture<None>> untilSettled = new ArrayList<>();
+  private boolean surveying;
+
+  /** Set while output is being read that the agent wrote with no gateway there. */
+  private @Nullable Long backlogEndMillis;
+
+  /** Whether the turn that awaits its survey ended just now, and not before this gateway began. */
+  private boolean endedJustNow;
+
+  Changes(
+      String sessionId, SessionCheckpoint checkpoint, Ledger ledger, Folders folders, Time time) {
+    this.sessionId = sessionId;
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+    this.folders = folders;
+    this.time = time;
+  }
+
+  /** The output that comes next was written with no gateway reading, and by this time. */
+  void readingBacklogFrom(long lastOutputMillis) {
+    backlogEndMillis = lastOutputMillis;
+  }
+
+  void caughtUp() {
+    backlogEndMillis = null;
+  }
+
+  /** Says whether a prompt has to wait for a survey. */
+  boolean holdsBack(SessionCheckpoint.Turn turn) {
+    turn.awaitsSurvey =
+        !turn.surveyed && checkpoint.place != null && folders.isTracked(checkpoint.place);
+    return turn.awaitsSurvey;
+  }
+
+  void beganByItself(SessionCheckpoint.Turn turn) {
+    turn.beganMillis = backlogEndMillis != null ? null : time.wallMillis() - EARLY_WRITE_MILLIS;
+  }
+
+  void turnEnded(SessionCheckpoint.Turn turn) {
+    checkpoint.lastTurnId = turn.submissionId;
+    String before = treeBefore(turn);
+    if (!turn.delivered || before == null) {
+      return;
+    }
+    endedJustNow = backlogEndMillis == null;
+    long endedMillis = backlogEndMillis != null ? backlogEndMillis : time.wallMillis();
+    // A survey that is still due covers a turn that the agent began by itself meanwhile.
+    SessionCheckpoint.EndedTurn due = checkpoint.unsurveyed;
+    checkpoint.unsurveyed =
+        due == null
+            ? new SessionCheckpoint.EndedTurn(
+                turn.submissionId, before, turn.beganMillis, endedMillis)
+            : new SessionCheckpoint.EndedTurn(
+                due.submissionId(), due.before(), due.beganMillis(), endedMillis);
+  }
+
+  private @Nullable String treeBefore(SessionCheckpoint.Turn turn) {
+    return turn.surveyed || !turn.delivered ? turn.before : checkpoint.lastTree;
+  }
+
+  void forgetSnapshots() {
+    checkpoint.work = null;
+    checkpoint.lastTree = null;
+    checkpoint.unsurveyed = null;
+    if (checkpoint.turn != null) {
+      checkpoint.turn.before = null;
+    }
+  }
+
+  boolean isSurveying() {
+    return surveying;
+  }
+
+  /** Starts a survey if one is due. Its result is a step, to be run on the session's thread. */
+  Optional<CompletableFuture<Runnable>> startSurvey() {
+    SessionCheckpoint.EndedTurn ended = checkpoint.unsurveyed;
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    if (surveying || checkpoint.place == null) {
+      return Optional.empty();
+    }
+    if (ended != null) {
+      return survey(
+          folders.record(
+              sessionId,
+              checkpoint.place,
+              new TurnRecorder.Turn(
+                  ended.before(), ended.beganMillis(), endedJustNow ? null : ended.endedMillis()),
+              requireNonNullElse(checkpoint.work, Work.none(ended.before()))),
+          (recorded, failure) -> finish(ended, recorded, failure));
+    }
+    if (turn != null && turn.awaitsSurvey && canTakePrompt()) {
+      return survey(
+          folders.snapshot(sessionId, checkpoint.place),
+          (tree, failure) -> begin(turn, tree, failure));
+    }
+    return Optional.empty();
+  }
+
+  private <T> Optional<CompletableFuture<Runnable>> survey(
+      CompletableFuture<T> result, BiConsumer<@Nullable T, @Nullable Throwable> take) {
+    surveying = true;
+    return Optional.of(
+        result.handle((value, failure) ->
+            () -> {
+              surveying = false;
+              take.accept(value, failure);
+            }));
+  }
+
+  private boolean canTakePrompt() {
+    return checkpoint.process != null && checkpoint.process.ready() && !checkpoint.process.dying;
+  }
+
+  private void begin(
+      SessionCheckpoint.Turn turn, @Nullable String tree, @Nullable Throwable failure) {
+    if (!canTakePrompt()) {
+      return; // The prompt waits for another process, and the folder may change until then.
+    }
+    turn.surveyed = true;
+    turn.awaitsSurvey = false;
+    if (tree == null) {
+      if (StaylineException.in(failure)
+          .filter(why -> why.is(ErrorCode.NOT_A_REPOSITORY))
+          .isEmpty()) {
+        recordFailure(turn.submissionId, failure);
+      }
+      return;
+    }
+    turn.before = tree;
+    checkpoint.lastTree = tree;
+    if (checkpoint.work == null) {
+      checkpoint.work = Work.none(tree);
+      if (checkpoint.hasContext) {
+        checkpoint.recordedFromSeq = ledger.submission(turn.submissionId).orElse(0);
+        omit(
+            List.of(
+                new Omission(".", "The changes of this session's first turns were not recorded.")));
+      }
+    }
+  }
+
+  private void finish(
+      SessionCheckpoint.EndedTurn ended,
+      Folders.@Nullable Recorded recorded,
+      @Nullable Throwable failure) {
+    checkpoint.unsurveyed = null;
+    if (recorded == null) {
+      recordFailure(ended.submissionId(), failure);
+    } else {
+      checkpoint.lastTree = recorded.tree();
+      checkpoint.work = recorded.work();
+      Diff diff = recorded.diff();
+      omit(diff.omitted());
+      if (!diff.files().isEmpty() || !diff.omitted().isEmpty()) {
+        record(
+            new TurnChanges(
+                ended.submissionId(),
+                recorded.before(),
+                recorded.after(),
+                diff.files().stream().limit(LISTED_FILES).toList(),
+                diff.truncated() || diff.files().size() > LISTED_FILES,
+                null,
+                diff.omitted().isEmpty()
+                    ? null
+                    : diff.omitted().stream().limit(LISTED_FILES).toList()));
+      }
+    }
+    List.copyOf(untilSettled).forEach(waiter -> waiter.complete(None.NONE));
+    untilSettled.clear();
+  }
+
+  private void recordFailure(String submissionId, @Nullable Throwable failure) {
+    Failure why =
+        StaylineException.in(failure)
+            .map(StaylineException::failure)
+            .orElseGet(
+                () -> ErrorCode.INTERNAL.because("The survey failed with %s", failure).failure());
+    record(new TurnChanges(submissionId, null, null, List.of(), false, why, null));
+    omit(List.of(new Omission(".", "The changes of a turn could not be recorded.")));
+  }
+
+  private void omit(List<Omission> more) {
+    List<Omission> all =
+        Stream.concat(checkpoint.omitted.stream(), more.stream()).distinct().toList();
+    checkpoint.omitted =
+        List.copyOf(all.subList(Math.max(0, all.size() - KEPT_OMISSIONS), all.size()));
+  }
+
+  private void record(TurnChanges changes) {
+    if (ledger.submission(INDEX + changes.submissionId()).isEmpty()) {
+      ledger.addSubmission(INDEX + changes.submissionId(), ledger.add(changes, null, null));
+    }
+  }
+
+  /** Completes once the last turn that ended has been surveyed. */
+  CompletableFuture<None> whenSettled() {
+    CompletableFuture<None> settled = new CompletableFuture<>();
+    if (checkpoint.unsurveyed == null) {
+      settled.complete(None.NONE);
+    } else {
+      untilSettled.add(settled);
+    }
+    return settled;
+  }
+
+  CompletableFuture<Folders.Span> span(ReadChanges request) {
+    return whenSettled().thenApply(_ -> spanNow(request));
+  }
+
+  private Folders.Span spanNow(ReadChanges request) {
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    boolean last = Boolean.TRUE.equals(request.lastTurn());
+    String id =
+        !last ? request.submissionId() : turn != null ? turn.submissionId : checkpoint.lastTurnId;
+    OptionalLong recorded = id == null ? OptionalLong.empty() : ledger.submission(INDEX + id);
+    if (recorded.isPresent()
+        && ledger.recall(recorded.getAsLong()) instanceof TurnChanges changes) {
+      return spanOf(changes);
+    }
+    boolean anyTurnRan = turn == null ? checkpoint.lastTurnId != null : turn.delivered;
+    if (checkpoint.work == null && anyTurnRan) {
+      throw notRecorded("No turn's changes have been recorded");
+    }
+    String before = turn == null ? null : treeBefore(turn);
+    TurnRecorder.Turn running =
+        turn == null || before == null
+            ? null
+            : new TurnRecorder.Turn(before, turn.beganMillis, null);
+    if (id == null) {
+      return last
+          ? Folders.Span.NOTHING
+          : new Folders.Span(checkpoint.work, running, checkpoint.omitted);
+    }
+    if (running != null && id.equals(requireNonNull(turn).submissionId)) {
+      return new Folders.Span(Work.none(running.before()), running, List.of());
+    }
+    OptionalLong submitted = ledger.submission(id);
+    if (!last && submitted.isEmpty() && !id.equals(checkpoint.lastTurnId)) {
+      throw ErrorCode.NOT_FOUND.because("This session has no turn '%s'", Content.excerpt(id, 128));
+    }
+    if (submitted.orElse(Long.MAX_VALUE) < checkpoint.recordedFromSeq) {
+      throw notRecorded("That turn's changes were not recorded");
+    }
+    return Folders.Span.NOTHING;
+  }
+
+  private static Folders.Span spanOf(TurnChanges changes) {
+    if (changes.error() != null) {
+      throw new StaylineException(changes.error());
+    }
+    return new Folders.Span(
+        new Work(requireNonNull(changes.before()), requireNonNull(changes.after()), null),
+        null,
+        requireNonNullElse(changes.omitted(), List.of()));
+  }
+
+  private static StaylineException notRecorded(String what) {
+    return ErrorCode.NOT_A_REPOSITORY.because(
+        "%s, since the folder was in no git repository or could not be read then. git.diff compares it with HEAD",
+        what);
+  }
+}

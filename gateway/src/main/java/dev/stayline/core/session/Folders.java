@@ -1,0 +1,41 @@
+package dev.stayline.core.session;
+
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.Work;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** What a session needs done on disk. */
+public interface Folders {
+  /** What a turn changed, without the patches, and its session's work with that turn in it. */
+  record Recorded(String tree, String before, String after, Diff diff, Work work) {}
+
+  /**
+   * The changes that somebody has asked to see.
+   *
+   * @param work null if there is nothing to compare
+   * @param running a turn to add to it, as far as that has come
+   */
+  record Span(@Nullable Work work, TurnRecorder.@Nullable Turn running, List<Omission> omitted) {
+    public static final Span NOTHING = new Span(null, null, List.of());
+  }
+
+  /** Says whether a folder's changes can be surveyed. It blocks only briefly. */
+  boolean isTracked(Place place);
+
+  /** Records a folder as a git tree. It completes or fails within a limit, on any thread. */
+  CompletableFuture<String> snapshot(String sessionId, Place place);
+
+  /** Records what a turn has changed, likewise. */
+  CompletableFuture<Recorded> record(
+      String sessionId, Place place, TurnRecorder.Turn turn, Work work);
+
+  /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
+  Path keep(String sessionId, String name, byte[] content) throws IOException;
+}

@@ -1,0 +1,325 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.ground.acp.AgentCall;
+import dev.stayline.ground.acp.Dialect;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.process.Exit;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData.AgentExited;
+import dev.stayline.protocol.event.EventData.AgentReady;
+import dev.stayline.protocol.event.EventData.ContextLost;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Takes a session's process from its start through the handshake, and on to its exit. */
+final class Lifecycle {
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+  private final Settings settings;
+  private final SessionEnvironment environment;
+
+  // Callers that wait. Not stored: after a restart they ask again.
+  private final List<CompletableFuture<None>> untilReady = new ArrayList<>();
+  private final List<CompletableFuture<None>> untilExited = new ArrayList<>();
+
+  Lifecycle(
+      SessionCheckpoint checkpoint,
+      Ledger ledger,
+      Settings settings,
+      SessionEnvironment environment) {
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+    this.settings = settings;
+    this.environment = environment;
+  }
+
+  /** Decides on a new process. The runner launches it once that is committed. */
+  void start() {
+    checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
+    checkpoint.interrupted = false;
+    offer();
+  }
+
+  private void offer() {
+    call(
+        Handshake.offer(checkpoint.acpVersion),
+        SessionCheckpoint.Purpose.INITIALIZE,
+        SessionCheckpoint.Phase.INITIALIZING);
+  }
+
+  /** An agent that has dropped the version offered is offered the newest. */
+  void offerRefused(Failure failure) {
+    if (checkpoint.acpVersion < Handshake.NEWEST
+        && failure.agentError() != null
+        && failure.agentError().path("code").intValue(0) == Dialect.UNSUPPORTED_VERSION) {
+      checkpoint.acpVersion = Handshake.NEWEST;
+      offer();
+    } else {
+      fail(failure);
+    }
+  }
+
+  /**
+   * Some agents keep a login only in their process, so each that asks for one is given the last.
+   */
+  void loginNeeded(Failure failure) {
+    if (!tryLogin()) {
+      fail(failure);
+    }
+  }
+
+  private boolean tryLogin() {
+    Optional<String> method = environment.agents().lastLogin(checkpoint.origin.agent());
+    if (method.isEmpty() || process().triedLogin) {
+      return false;
+    }
+    process().triedLogin = true;
+    call(
+        checkpoint.dialect().logIn(method.get()),
+        SessionCheckpoint.Purpose.LOGIN,
+        SessionCheckpoint.Phase.INITIALIZING);
+    return true;
+  }
+
+  /** Decides on a new process to which the gateway will say nothing by itself. */
+  void startBare() {
+    checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
+    checkpoint.process.phase = SessionCheckpoint.Phase.READY;
+  }
+
+  void initialized(JsonNode result) {
+    Handshake handshake = Handshake.of(result);
+    if (handshake.dialect().isEmpty()) {
+      fail(
+          ErrorCode.AGENT_UNAVAILABLE
+              .because(
+                  "The agent speaks ACP version %d, and Stayline speaks 1 and 2",
+                  handshake.protocolVersion())
+              .failure());
+      return;
+    }
+    checkpoint.handshake = handshake;
+    if (!checkpoint.needsLogin || !tryLogin()) {
+      openOrRestore();
+    }
+  }
+
+  void openOrRestore() {
+    Handshake handshake = requireNonNull(checkpoint.handshake);
+    SessionCheckpoint.Origin origin = checkpoint.origin;
+    String known = checkpoint.hasContext ? checkpoint.agentSessionId : null;
+    if (known == null) {
+      open();
+    } else if (handshake.can(Handshake.Ability.RESUME)) {
+      call(
+          checkpoint.dialect().resume(known, origin.cwd(), origin.mcpServers()),
+          SessionCheckpoint.Purpose.RESTORE,
+          SessionCheckpoint.Phase.RESTORING);
+    } else if (handshake.can(Handshake.Ability.LOAD)) {
+      call(
+          checkpoint.dialect().load(known, origin.cwd(), origin.mcpServers()),
+          SessionCheckpoint.Purpose.RESTORE,
+          SessionCheckpoint.Phase.RESTORING);
+    } else {
+      openWithoutContext("it cannot load or resume sessions");
+    }
+  }
+
+  void openWithoutContext(String why) {
+    process().contextLoss = why;
+    open();
+  }
+
+  private void open() {
+    call(
+        checkpoint.dialect().newSession(checkpoint.origin.cwd(), checkpoint.origin.mcpServers()),
+        SessionCheckpoint.Purpose.OPEN,
+        SessionCheckpoint.Phase.OPENING);
+  }
+
+  void opened(JsonNode result) {
+    String agentSessionId = Json.text(result, "sessionId");
+    if (agentSessionId == null) {
+      fail(
+          ErrorCode.AGENT_UNAVAILABLE
+              .because("The agent answered session/new with no sessionId")
+              .failure());
+      return;
+    }
+    checkpoint.agentSessionId = agentSessionId;
+    checkpoint.hasContext = false;
+    String why = process().contextLoss;
+    if (why != null) {
+      process().contextLoss = null;
+      ledger.add(
+          new ContextLost(
+              "The agent starts afresh and remembers nothing of this conversation, because %s. You can still read it here."
+                  .formatted(why)));
+    }
+    settings.opened(result);
+    settings.chooseWantedModel().ifPresentOrElse(this::fail, this::configure);
+  }
+
+  void restored(JsonNode result) {
+    settings.opened(result);
+    if (requireNonNull(checkpoint.handshake).can(Handshake.Ability.RESUME)) {
+      configure();
+    } else {
+      process().phase = SessionCheckpoint.Phase.SETTLING;
+    }
+  }
+
+  void configure() {
+    process().phase = SessionCheckpoint.Phase.CONFIGURING;
+    settings.reapply();
+    readyIfConfigured();
+  }
+
+  void readyIfConfigured() {
+    SessionCheckpoint.AgentProcess process = process();
+    if (process.phase == SessionCheckpoint.Phase.CONFIGURING
+        && process.stop == null
+        && process.calls.isEmpty()) {
+      process.phase = SessionCheckpoint.Phase.READY;
+      Handshake handshake = requireNonNull(checkpoint.handshake);
+      ledger.add(
+          new AgentReady(
+              handshake.protocolVersion(),
+              handshake.name(),
+              handshake.version(),
+              checkpoint.hasContext));
+      release(untilReady, null);
+    }
+  }
+
+  /** Gives up on a start. Those who wait are told at the exit, when standard error is known. */
+  void fail(Failure failure) {
+    process().failure = failure;
+    stop(SessionCheckpoint.Stop.START_FAILED);
+  }
+
+  /** Decides to end the process, if there is one. The first reason stands. */
+  void stop(SessionCheckpoint.Stop reason) {
+    stop(reason, null);
+  }
+
+  void stop(SessionCheckpoint.Stop reason, @Nullable String by) {
+    if (checkpoint.process != null && checkpoint.process.stop == null) {
+      checkpoint.process.stop = reason;
+      checkpoint.process.stoppedBy = by;
+    }
+  }
+
+  /** Records the exit, and returns what went wrong, or null if the process ended as planned. */
+  @Nullable Failure exited(Exit exit) {
+    SessionCheckpoint.AgentProcess process = process();
+    Failure failure = explain(process, exit);
+    String reason =
+        process.stop == null
+            ? "died"
+            : process.stop.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    ledger.add(new AgentExited(reason, exit.code(), exit.stderr(), failure), process.stoppedBy);
+    ledger.forgetProcess();
+    settings.processEnded();
+    release(
+        untilReady,
+        failure != null
+            ? failure
+            : ErrorCode.CANCELLED.because("The agent's start was cancelled").failure());
+    release(untilExited, null);
+    return failure;
+  }
+
+  private static @Nullable Failure explain(SessionCheckpoint.AgentProcess process, Exit exit) {
+    String said =
+        exit.stderr().isEmpty()
+            ? ""
+            : " Its standard error ended with:\n" + lastLines(exit.stderr());
+    Failure failure = process.failure;
+    if (failure != null) {
+      return failure.is(ErrorCode.AGENT_TIMEOUT)
+          ? new Failure(failure.code(), failure.message() + said, null)
+          : failure;
+    }
+    if (process.stop != null) {
+      return null;
+    }
+    if (exit.damage() != null) {
+      return ErrorCode.AGENT_EXITED
+          .because("%s. Its agent has ended.%s", exit.damage(), said)
+          .failure();
+    }
+    return ErrorCode.AGENT_EXITED
+        .because(
+            "The agent %s%s.%s",
+            exit.code() == null ? "was killed" : "exited with status " + exit.code(),
+            process.phase == SessionCheckpoint.Phase.READY ? "" : " while starting",
+            said)
+        .failure();
+  }
+
+  private static String lastLines(String text) {
+    List<String> lines = text.lines().toList();
+    return String.join("\n", lines.subList(Math.max(0, lines.size() - 10), lines.size()));
+  }
+
+  /** Completes when a start under way is over, and at once if there is none. */
+  CompletableFuture<None> whenReady() {
+    return checkpoint.process == null || checkpoint.process.phase == SessionCheckpoint.Phase.READY
+        ? completedFuture(None.NONE)
+        : waitIn(untilReady);
+  }
+
+  CompletableFuture<None> whenExited() {
+    return checkpoint.process == null ? completedFuture(None.NONE) : waitIn(untilExited);
+  }
+
+  private static CompletableFuture<None> waitIn(List<CompletableFuture<None>> waiters) {
+    waiters.add(new CompletableFuture<>());
+    return waiters.getLast();
+  }
+
+  private static void release(List<CompletableFuture<None>> waiters, @Nullable Failure failure) {
+    for (CompletableFuture<None> waiter : waiters) {
+      var _ =
+          failure == null
+              ? waiter.complete(None.NONE)
+              : waiter.completeExceptionally(new StaylineException(failure));
+    }
+    waiters.clear();
+  }
+
+  private void call(
+      AgentCall call, SessionCheckpoint.Purpose purpose, SessionCheckpoint.Phase phase) {
+    process().phase = phase;
+    boolean opens =
+        purpose == SessionCheckpoint.Purpose.OPEN || purpose == SessionCheckpoint.Purpose.RESTORE;
+    boolean instructs =
+        opens
+            && checkpoint.instructions != null
+            && requireNonNull(checkpoint.handshake).can(Handshake.Ability.SYSTEM_PROMPT);
+    ledger.call(
+        instructs
+            ? checkpoint.dialect().instructed(call, requireNonNull(checkpoint.instructions))
+            : call,
+        purpose,
+        null,
+        null);
+  }
+
+  private SessionCheckpoint.AgentProcess process() {
+    return requireNonNull(checkpoint.process);
+  }
+}

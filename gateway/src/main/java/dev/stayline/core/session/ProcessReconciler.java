@@ -1,0 +1,197 @@
+package dev.stayline.core.session;
+
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.process.Exit;
+import dev.stayline.ground.process.OutputReader;
+import dev.stayline.ground.process.Processes;
+import dev.stayline.ground.process.Spool;
+import dev.stayline.ground.store.Checkpoint;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a session's real process match what has been committed about it. It does the same after a
+ * commit and after a crash, and each step is safe to repeat.
+ */
+final class ProcessReconciler {
+  private static final int CHUNKS_PER_VISIT = 4;
+
+  /**
+   * What a commit says about the process.
+   *
+   * @param mayLaunch whether it may never have been started, and is still wanted
+   */
+  record Orders(
+      String processId,
+      boolean mayLaunch,
+      long inputEnd,
+      long inputRead,
+      SessionCheckpoint.@Nullable Stop stop) {
+    static @Nullable Orders from(SessionCheckpoint checkpoint) {
+      SessionCheckpoint.AgentProcess process = checkpoint.process;
+      return process == null
+          ? null
+          : new Orders(
+              process.id,
+              !process.launched && process.stop == null,
+              process.inputEnd,
+              process.inputRead,
+              process.stop);
+    }
+  }
+
+  private record Attended(String processId, Spool spool, OutputReader output) {}
+
+  private final Session session;
+  private final SessionEnvironment environment;
+  private final Runnable onChange;
+  private @Nullable Attended current;
+  private long outputCommitted;
+  private long inputRead;
+
+  ProcessReconciler(Session session, SessionEnvironment environment, Runnable onChange) {
+    this.session = session;
+    this.environment = environment;
+    this.onChange = onChange;
+  }
+
+  void carryOut(@Nullable Orders orders, long outputCommitted, @Nullable Checkpoint stored)
+      throws IOException {
+    if (current != null && (orders == null || !orders.processId().equals(current.processId()))) {
+      current.spool().discard();
+      current = null;
+    }
+    // The session may be ahead of this commit, and have recorded the exit already.
+    if (orders == null || !isLive(orders.processId())) {
+      return;
+    }
+    if (current == null) {
+      Spool spool = open(orders);
+      if (spool == null) {
+        return;
+      }
+      session.launched();
+      current =
+          new Attended(
+              orders.processId(),
+              spool,
+              new OutputReader(
+                  spool, outputCommitted, environment.limits().amount(Limit.AGENT_LINE)));
+    }
+    this.outputCommitted = outputCommitted;
+    inputRead = orders.inputRead();
+    reclaim(current);
+    if (stored != null) {
+      current.spool().completeInput(stored.input(), orders.inputEnd());
+    }
+    noticeDeath();
+    SessionCheckpoint.Stop stop = orders.stop();
+    if (stop != null) {
+      current
+          .spool()
+          .stop(
+              stop == SessionCheckpoint.Stop.SLEEP
+                  || stop == SessionCheckpoint.Stop.CLOSED
+                  || stop == SessionCheckpoint.Stop.GATEWAY_STOPPED);
+    }
+  }
+
+  private void reclaim(Attended attended) {
+    attended.spool().reclaim(attended.output().spentUpTo(outputCommitted), inputRead);
+  }
+
+  private @Nullable Spool open(Orders orders) {
+    Processes processes = environment.processes();
+    if (!orders.mayLaunch() || processes.wasLaunched(orders.processId())) {
+      Spool adopted = processes.adopt(orders.processId(), onChange);
+      // Before anything is reclaimed, since freeing a spool's blocks counts as a write.
+      session.changes().readingBacklogFrom(adopted.lastOutputMillis());
+      return adopted;
+    }
+    SessionCheckpoint.Origin origin = session.checkpoint().origin;
+    try {
+      return processes.launch(
+          orders.processId(),
+          environment
+              .agents()
+              .launch(session.checkpoint().agent(), origin.cwd(), session.id(), orders.processId()),
+          onChange);
+    } catch (StaylineException e) {
+      session.launchFailed(e.failure());
+    } catch (IOException e) {
+      session.launchFailed(
+          ErrorCode.AGENT_UNAVAILABLE
+              .because("The agent cannot be started: %s", e.getMessage())
+              .failure());
+    }
+    return null;
+  }
+
+  /**
+   * Feeds the session the agent's output until the next commit is full, and its exit after that.
+   *
+   * @return whether it stopped only to give other sessions their turn
+   */
+  boolean listen(int commitBytes) throws IOException {
+    if (current == null || !isLive(current.processId())) {
+      return false;
+    }
+    noticeDeath();
+    for (int chunks = 0; session.ledger().pendingBytes() < commitBytes; chunks++) {
+      if (chunks == CHUNKS_PER_VISIT) {
+        return true;
+      }
+      // Asked first: once there is an exit, output that is drained stays drained.
+      Exit exit = current.spool().exit();
+      RawCheckpoint raw = session.checkpoint().raw;
+      if (raw != null) {
+        current.spool().stderrFrom(raw.stderrOffset).ifPresent(session.raw()::heardOnStderr);
+      }
+      OutputReader.Progress progress = current.output().advance(session);
+      if (progress == OutputReader.Progress.NO_MEMORY) {
+        break;
+      }
+      if (progress == OutputReader.Progress.DRAINED) {
+        if (exit != null) {
+          if (!current.output().finish(session)) {
+            break;
+          }
+          session.exited(exit);
+        }
+        session.changes().caughtUp();
+        break;
+      }
+      session.ledger().outputTakenUpTo(current.output().offset());
+      reclaim(current);
+    }
+    return false;
+  }
+
+  /** Returns what gives back the memory of the output read so far, once that has been stored. */
+  Runnable handOverMemory() {
+    return current == null ? () -> {} : current.spool().memory().handOver();
+  }
+
+  /** Tells the session at once, so that a prompt goes to the next process and not to a dead one. */
+  void noticeDeath() {
+    if (current != null && isLive(current.processId()) && current.spool().isEnding()) {
+      session.dying();
+    }
+  }
+
+  private boolean isLive(String processId) {
+    SessionCheckpoint.AgentProcess process = session.checkpoint().process;
+    return process != null && process.id.equals(processId);
+  }
+
+  /** Stops following the process, and returns its id if there is one. */
+  @Nullable String release() {
+    if (current == null) {
+      return null;
+    }
+    current.spool().release();
+    return current.processId();
+  }
+}

@@ -1,0 +1,533 @@
+package dev.stayline.core.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.policy.Policy;
+import dev.stayline.ground.acp.AgentLine;
+import dev.stayline.ground.acp.AgentLineParser;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.capacity.MemoryAccount;
+import dev.stayline.ground.capacity.MemoryBudget;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.process.Exit;
+import dev.stayline.ground.process.OutputReader;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.PolicyChanged;
+import dev.stayline.protocol.event.EventData.SessionCreated;
+import dev.stayline.protocol.event.EventData.SessionRenamed;
+import dev.stayline.protocol.event.EventData.StateChanged;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.WorkspaceReopened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.AgentOperations.AgentReply;
+import dev.stayline.protocol.operation.AgentOperations.CallAgent;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
+import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.TurnOperations.EditQueued;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.rpc.Envelope;
+import dev.stayline.protocol.rpc.RpcErrors;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A session's state machine. Commands, the agent's lines, its exit and the time go in; events and
+ * lines for the agent come out through the {@link Ledger}. It writes nothing and starts nothing by
+ * itself, and one thread uses it at a time.
+ *
+ * <p>A command that is refused throws before it has changed anything.
+ */
+final class Session implements OutputReader.Lines {
+  private static final Logger LOG = System.getLogger(Session.class.getName());
+
+  private final String id;
+  private final SessionCheckpoint checkpoint;
+  private final ModelCalls modelCalls;
+  private final SessionEnvironment environment;
+  private final Ledger ledger;
+  private final Requests requests;
+  private final PromptQueue queue;
+  private final Changes changes;
+  private final Turns turns;
+  private final Settings settings;
+  private final Extensions extensions;
+  private final Lifecycle lifecycle;
+  private final VoidPrompts voidPrompts;
+  private final AgentMessages messages;
+  private final RawProcess raw;
+  private final Deadlines deadlines;
+  private final AgentLineParser parser = new AgentLineParser();
+  private @Nullable SessionState announced;
+  private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
+
+  /** The gateway is stopping its agents: prompts not yet delivered wait for the next start. */
+  private boolean halted;
+
+  private Session(
+      String id,
+      SessionCheckpoint checkpoint,
+      @Nullable StoredSession stored,
+      SessionEnvironment environment) {
+    this.id = id;
+    this.checkpoint = checkpoint;
+    this.environment = environment;
+    ledger = new Ledger(id, checkpoint, stored, environment);
+    modelCalls = new ModelCalls(checkpoint, ledger, environment.agents());
+    requests = new Requests(checkpoint, ledger, environment);
+    queue = new PromptQueue(checkpoint, ledger, environment.limits());
+    changes = new Changes(id, checkpoint, ledger, environment.folders(), environment.time());
+    turns =
+        new Turns(
+            checkpoint,
+            ledger,
+            requests,
+            changes,
+            (name, content) -> environment.folders().keep(id, name, content));
+    settings = new Settings(checkpoint, ledger);
+    lifecycle = new Lifecycle(checkpoint, ledger, settings, environment);
+    voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
+    extensions = new Extensions(checkpoint, ledger);
+    messages =
+        new AgentMessages(
+            checkpoint, ledger, environment, lifecycle, turns, requests, settings, extensions);
+    raw = new RawProcess(checkpoint, ledger, lifecycle);
+    deadlines = new Deadlines(checkpoint, environment.time(), environment.limits());
+    announced = stored == null ? null : checkpoint.state();
+  }
+
+  static Session create(
+      String id, CreateSession request, Place place, String by, SessionEnvironment environment) {
+    Optional<Profile> profile = environment.agents().profile(request.agent());
+    SessionCheckpoint checkpoint =
+        new SessionCheckpoint(
+            new SessionCheckpoint.Origin(
+                request.agent(),
+                request.cwd(),
+                Stream.concat(
+                        profile.map(Profile::mcpServers).stream(),
+                        Stream.ofNullable(request.mcpServers()))
+                    .flatMap(List::stream)
+                    .toList(),
+                Ledger.stamp(environment.time().wallMillis())));
+    checkpoint.place = place;
+    checkpoint.pinnedAgent = environment.agents().pin(request.agent());
+    checkpoint.acpVersion = requireNonNullElse(request.acpVersion(), Handshake.NEWEST);
+    checkpoint.title = request.title();
+    checkpoint.titledByUser = request.title() != null;
+    Session session = new Session(id, checkpoint, null, environment);
+    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), request.title()), by);
+    profile.ifPresent(given -> session.adopt(given, by));
+    session.lifecycle.start();
+    return session;
+  }
+
+  private void adopt(Profile profile, String by) {
+    checkpoint.instructions = profile.instructions();
+    // With a provider, the agent is told its model as it starts.
+    checkpoint.wantedModel = profile.provider() == null ? profile.model() : null;
+    if (profile.rules() != null && !profile.rules().isEmpty()) {
+      checkpoint.rules = profile.rules();
+      ledger.add(new PolicyChanged(checkpoint.rules), by);
+    }
+  }
+
+  /** Creates the record of a raw process, which {@link RawProcess#start} then starts. */
+  static Session createRaw(StartProcess request, String by, SessionEnvironment environment) {
+    SessionCheckpoint checkpoint =
+        new SessionCheckpoint(
+            new SessionCheckpoint.Origin(
+                request.agent(),
+                request.cwd(),
+                List.of(),
+                Ledger.stamp(environment.time().wallMillis())));
+    checkpoint.raw = new RawCheckpoint();
+    checkpoint.place = Place.pin(request.cwd(), false, null);
+    Session session = new Session(request.processId(), checkpoint, null, environment);
+    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), null), by);
+    return session;
+  }
+
+  /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
+  static Session restore(StoredSession stored, SessionEnvironment environment) {
+    return new Session(
+        stored.row().summary().sessionId(), SessionCheckpoint.read(stored), stored, environment);
+  }
+
+  String id() {
+    return id;
+  }
+
+  ModelCalls modelCalls() {
+    return modelCalls;
+  }
+
+  SessionCheckpoint checkpoint() {
+    return checkpoint;
+  }
+
+  RawProcess raw() {
+    return raw;
+  }
+
+  /** Returns this session, unless it is a raw process, which only its owner may steer. */
+  Session managed() {
+    if (checkpoint.raw != null) {
+      throw ErrorCode.NOT_OWNED.because(
+          "This is a raw process, which its owner steers with the process.* operations");
+    }
+    return this;
+  }
+
+  Changes changes() {
+    return changes;
+  }
+
+  Ledger ledger() {
+    return ledger;
+  }
+
+  /**
+   * Does whatever has become possible. Every input that may change the checkpoint is followed by
+   * this.
+   */
+  void proceed() {
+    ledger.checkpointMayHaveChanged();
+    voidPrompts.drop();
+    if (checkpoint.turn == null
+        && !checkpoint.queue.isEmpty()
+        && !halted
+        && hasMemoryFor(checkpoint.queue.getFirst().seq())) {
+      SessionDetail.QueuedPrompt next = checkpoint.queue.getFirst();
+      turns.begin(next.submissionId(), queue.contentOf(next), next.by());
+      checkpoint.queue.removeFirst();
+    }
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    if (turn != null && !turn.delivered && !halted) {
+      if (checkpoint.process == null) {
+        lifecycle.start();
+      } else if (checkpoint.process.ready()
+          && !checkpoint.process.dying
+          && !changes.holdsBack(turn)
+          && hasMemoryFor(turn.seq)) {
+        turns.deliver(turn);
+        if (checkpoint.turn == null) {
+          proceed(); // It could not be delivered, so the next is due.
+        }
+      }
+    }
+    SessionState state = checkpoint.state();
+    if (state != announced) {
+      announced = state;
+      ledger.add(new StateChanged(state));
+    }
+    modelCalls.review();
+    deadlines.refresh();
+  }
+
+  /** Has large prompts wait for this memory before they are read back from the store. */
+  void readPromptsWith(MemoryAccount memory) {
+    promptMemory = memory;
+  }
+
+  private boolean hasMemoryFor(long promptSeq) {
+    int bytes = promptMemory.isAsking() ? 0 : ledger.bytesToRecall(promptSeq);
+    boolean heavy = promptMemory.isAsking() || MemoryBudget.OF_PROCESS.isHeavy(bytes);
+    return !heavy || promptMemory.takeForLarge(bytes);
+  }
+
+  PromptStored prompt(SendPrompt prompt, String by) {
+    String submissionId =
+        prompt.submissionId() != null ? prompt.submissionId() : environment.ids().get();
+    OptionalLong earlier = ledger.submission(submissionId);
+    if (earlier.isPresent()) {
+      return new PromptStored(submissionId, earlier.getAsLong());
+    }
+    requireOpen();
+    long seq =
+        checkpoint.turn == null && checkpoint.queue.isEmpty() && !halted
+            ? turns.begin(submissionId, prompt.blocks(), by)
+            : queue.add(submissionId, prompt.blocks(), by);
+    ledger.addSubmission(submissionId, seq);
+    checkpoint.prompted = true;
+    return new PromptStored(submissionId, seq);
+  }
+
+  /** Cancels one prompt or, with no id, whatever is under way. The queue goes on. */
+  boolean cancel(@Nullable String submissionId, String by) {
+    if (submissionId != null && queue.holds(submissionId)) {
+      queue.remove(submissionId, "cancelled", by);
+      return true;
+    }
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    if (submissionId != null && (turn == null || !turn.submissionId.equals(submissionId))) {
+      return false;
+    }
+    boolean starting =
+        checkpoint.process != null && checkpoint.process.phase != SessionCheckpoint.Phase.READY;
+    boolean anything = turn != null || starting || !checkpoint.requests.isEmpty();
+    if (turn != null) {
+      turns.cancel(turn, by);
+    }
+    requests.cancelAll(by);
+    if (starting && checkpoint.queue.isEmpty()) {
+      lifecycle.stop(SessionCheckpoint.Stop.START_CANCELLED, by);
+    }
+    return anything;
+  }
+
+  void respond(Respond answer, String by) {
+    requests.respond(answer, by);
+  }
+
+  void editQueued(EditQueued edit, String by) {
+    queue.edit(edit, by);
+  }
+
+  void removeQueued(String submissionId, String by) {
+    queue.remove(submissionId, "removed", by);
+  }
+
+  CompletableFuture<SessionSettings> configure(String setting, JsonNode value, String by) {
+    requireOpen();
+    return settings.choose(setting, value, by);
+  }
+
+  CompletableFuture<AgentReply> call(CallAgent request, String ticket, String by) {
+    requireOpen();
+    if (halted
+        || (checkpoint.process != null
+            && (checkpoint.process.stop != null || checkpoint.process.dying))) {
+      throw ErrorCode.SESSION_BUSY.because("The agent's process is ending; try again");
+    }
+    if (checkpoint.process == null) {
+      lifecycle.start();
+    }
+    return extensions.call(request, ticket, by, lifecycle.whenReady());
+  }
+
+  void withdrawCall(String ticket) {
+    extensions.withdraw(ticket);
+  }
+
+  void rename(String title, String by) {
+    checkpoint.title = title;
+    checkpoint.titledByUser = true;
+    ledger.add(new SessionRenamed(title), by);
+  }
+
+  void setRules(SetSessionRules change, String by) {
+    requireOpen();
+    Policy.requireUnchanged(change.expected(), checkpoint.rules);
+    List<Rule> rules = change.rules();
+    checkpoint.rules = rules;
+    ledger.add(new PolicyChanged(rules), by);
+    ledger.audit("policy.changed", by, Rule.describe(rules));
+  }
+
+  void move(Place place, String by) {
+    if (!place.equals(checkpoint.place)) {
+      checkpoint.place = place;
+      ledger.add(new WorkspaceReopened(place.root()), by);
+    }
+  }
+
+  /** The snapshots of its folder have stayed with its last host. */
+  void arrived(@Nullable Place place, String by) {
+    if (place != null && !place.equals(checkpoint.place)) {
+      changes.forgetSnapshots();
+      move(place, by);
+    }
+  }
+
+  void markRead() {
+    checkpoint.unread = false;
+  }
+
+  CompletableFuture<None> whenReady() {
+    return lifecycle.whenReady();
+  }
+
+  CompletableFuture<None> sleep(boolean force, String by) {
+    if (checkpoint.turn != null || !checkpoint.requests.isEmpty()) {
+      throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
+    }
+    if (checkpoint.process != null && checkpoint.hasContext && !checkpoint.canRestore() && !force) {
+      throw ErrorCode.CANNOT_RESTORE.because(
+          "This agent would forget the conversation. Pass 'force' to end its process anyway");
+    }
+    lifecycle.stop(SessionCheckpoint.Stop.SLEEP, by);
+    return lifecycle.whenExited();
+  }
+
+  CompletableFuture<None> close(String by) {
+    if (!checkpoint.closed) {
+      List.copyOf(checkpoint.queue)
+          .forEach(queued -> queue.remove(queued.submissionId(), "closed", by));
+      cancel(null, by);
+      lifecycle.stop(SessionCheckpoint.Stop.CLOSED, by);
+      checkpoint.closed = true;
+      announced = SessionState.CLOSED;
+      ledger.add(new StateChanged(SessionState.CLOSED), by);
+    }
+    return lifecycle.whenExited();
+  }
+
+  /** Ends the process, and starts no other while this gateway runs. */
+  CompletableFuture<None> halt(String by) {
+    halted = true;
+    lifecycle.stop(SessionCheckpoint.Stop.GATEWAY_STOPPED, by);
+    return lifecycle.whenExited();
+  }
+
+  private void requireOpen() {
+    if (checkpoint.closed) {
+      throw ErrorCode.SESSION_CLOSED.because("This session is closed. Start a new one");
+    }
+  }
+
+  @Override
+  public void line(byte[] bytes, int start, int end) {
+    if (checkpoint.raw != null) {
+      raw.heard(new String(bytes, start, end - start, UTF_8));
+      proceed();
+      return;
+    }
+    for (AgentLine line : parser.parse(bytes, start, end)) {
+      if (messages.tookAsText(line)) {
+        deadlines.refresh();
+        continue;
+      }
+      try {
+        messages.hear(line);
+      } catch (StoreException e) {
+        throw e;
+      } catch (RuntimeException e) {
+        // A fault would read the same line again for ever.
+        LOG.log(Level.ERROR, "A line from an agent could not be handled", e);
+        ledger.add(
+            new AgentDiagnostic(
+                "This line could not be handled: "
+                    + new String(bytes, start, Math.min(end - start, 1024), UTF_8)));
+        if (line instanceof AgentLine.Message(RpcMessage.Request request)) {
+          Failure why =
+              ErrorCode.INTERNAL.because("The gateway could not handle this request").failure();
+          ledger.send(
+              RpcMessage.refusal(request.id(), RpcErrors.encode(why, RpcErrors.INTERNAL_ERROR)));
+        }
+      }
+      proceed();
+    }
+  }
+
+  @Override
+  public void skipped(long length, Envelope envelope) {
+    Limits limits = environment.limits();
+    AgentLine.PastLimit line =
+        new AgentLine.PastLimit(
+            envelope,
+            "has %d bytes, and may have up to %d (%s)"
+                .formatted(
+                    length, limits.amount(Limit.AGENT_LINE), limits.sourceOf(Limit.AGENT_LINE)));
+    if (checkpoint.raw != null) {
+      raw.skipped(line);
+    } else {
+      messages.hear(line);
+    }
+    proceed();
+  }
+
+  void launched() {
+    requireNonNull(checkpoint.process).launched = true;
+    ledger.checkpointMayHaveChanged();
+  }
+
+  void dying() {
+    ledger.checkpointMayHaveChanged();
+    requireNonNull(checkpoint.process).dying = true;
+  }
+
+  void launchFailed(Failure failure) {
+    lifecycle.fail(failure);
+    exited(new Exit(null, ""));
+  }
+
+  /** Takes the end of the process, after its last line. A delivered prompt is never sent again. */
+  void exited(Exit exit) {
+    boolean wasReady = requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY;
+    SessionCheckpoint.Stop reason = checkpoint.process.stop;
+    requests.abandonAll();
+    extensions.processEnded();
+    Failure failure = lifecycle.exited(exit);
+    if (checkpoint.raw != null) {
+      raw.exited(failure);
+    }
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    boolean startFailed = failure != null && !wasReady;
+    // A prompt that came while the process was being put away waits for the next one.
+    boolean endsTurn = turn != null && (turn.delivered || startFailed);
+    if (turn != null && endsTurn) {
+      turns.end(
+          turn.cancelling
+              ? TurnEnded.CANCELLED
+              : startFailed ? TurnEnded.ERROR : TurnEnded.INTERRUPTED,
+          null,
+          failure);
+    }
+    boolean planned =
+        reason == SessionCheckpoint.Stop.SLEEP || reason == SessionCheckpoint.Stop.START_CANCELLED;
+    checkpoint.interrupted = endsTurn || startFailed || (!planned && !checkpoint.canRestore());
+    deadlines.reset();
+    proceed();
+  }
+
+  /** Returns the steady time at which {@link #tick} has something to do. */
+  long deadline() {
+    return deadlines.next();
+  }
+
+  void tick() {
+    switch (deadlines.expired()) {
+      case NOTHING -> {
+        return;
+      }
+      case START ->
+          lifecycle.fail(
+              ErrorCode.AGENT_TIMEOUT
+                  .because(
+                      "The agent was not ready within %d ms. It may be waiting for a login. %s",
+                      environment.limits().millis(Limit.START_WITHIN),
+                      environment
+                          .agents()
+                          .loginAdvice(checkpoint.origin.agent(), checkpoint.handshake))
+                  .failure());
+      case END_OF_REPLAY -> lifecycle.configure();
+      case CANCEL -> lifecycle.stop(SessionCheckpoint.Stop.CANCEL_IGNORED);
+      case SLEEP -> lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+    }
+    proceed();
+  }
+}

@@ -1,0 +1,323 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.ground.acp.AgentSetting;
+import dev.stayline.ground.acp.Dialect;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.git.Work;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.SessionDetail;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Everything that a session remembers. It is stored as JSON with each commit that changes it, so
+ * these names are a stored format. Large things stay in the journal, and are known here by their
+ * sequence numbers.
+ */
+@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+final class SessionCheckpoint {
+  /** What never changes. MCP servers may hold secrets, so they appear in no event. */
+  record Origin(String agent, String cwd, List<JsonNode> mcpServers, String createdAt) {}
+
+  /** A question from the agent. {@code callId} is the agent's own id for it. */
+  record Request(
+      String requestId,
+      long seq,
+      JsonNode callId,
+      RequestOpened.Kind kind,
+      List<RequestOpened.Answer> options) {}
+
+  /** A request to the agent that has no answer yet. Its line ends at {@code inputEnd}. */
+  record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
+
+  /** Why a call was made. */
+  enum Purpose {
+    INITIALIZE,
+    OPEN,
+    RESTORE,
+    LOGIN,
+    CONFIGURE,
+    PROMPT,
+    EXTENSION
+  }
+
+  /**
+   * How far a process has come.
+   *
+   * <pre>
+   * INITIALIZING -> OPENING ---------------+-> CONFIGURING -> READY
+   *        |           ^ refused           |
+   *        +-----> RESTORING -> SETTLING --+
+   * </pre>
+   */
+  enum Phase {
+    INITIALIZING,
+    OPENING,
+    RESTORING,
+    /** Some agents answer {@code session/load} first, and replay afterwards. */
+    SETTLING,
+    /** The user's settings are being applied to the new process. */
+    CONFIGURING,
+    READY
+  }
+
+  /** Why the gateway is ending a process. */
+  enum Stop {
+    SLEEP,
+    START_CANCELLED,
+    START_FAILED,
+    CANCEL_IGNORED,
+    CLOSED,
+    GATEWAY_STOPPED
+  }
+
+  /** The session's process, from the decision to start it until its exit is recorded. */
+  @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+  static final class AgentProcess {
+    private static final int MAX_CALLS = 32;
+    final String id;
+    Phase phase = Phase.INITIALIZING;
+
+    /** Once this is stored, a missing spool means a dead process and never one yet to start. */
+    boolean launched;
+
+    @Nullable Stop stop;
+    @Nullable String stoppedBy;
+    @Nullable Failure failure;
+
+    /** It has ended by itself, and its last output is being read. It is sent no more prompts. */
+    boolean dying;
+
+    /** Why the context could not be restored, until that has been announced. */
+    @Nullable String contextLoss;
+
+    /** Whether the agent has reported work that goes on between turns. */
+    boolean background;
+
+    /** Whether the gateway has tried the agent's last login on this process. */
+    boolean triedLogin;
+
+    long lastCallId;
+    Map<Long, Call> calls = new LinkedHashMap<>();
+
+    /** The size of all input committed, and how much of it the agent has provably read. */
+    long inputEnd;
+
+    long inputRead;
+
+    @JsonCreator
+    AgentProcess(@JsonProperty("id") String id) {
+      this.id = id;
+    }
+
+    void requireRoomForCall() {
+      if (calls.size() >= MAX_CALLS) {
+        throw ErrorCode.QUEUE_FULL.because("The agent has left %d requests unanswered", MAX_CALLS);
+      }
+    }
+
+    boolean ready() {
+      return phase == Phase.READY && stop == null;
+    }
+  }
+
+  /** The turn under way. It begins before the agent has the prompt, which may need waking. */
+  @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+  static final class Turn {
+    final String submissionId;
+    final long seq;
+
+    /** Whether the prompt is in the agent's input. From then on it is never sent again. */
+    boolean delivered;
+
+    /** In v2: whether the agent has taken the prompt, and whether it has said that it runs. */
+    boolean accepted;
+
+    boolean running;
+    boolean cancelling;
+
+    /** Whether the folder has been surveyed for this turn, and as which tree unless that failed. */
+    boolean awaitsSurvey;
+
+    boolean surveyed;
+    @Nullable String before;
+
+    /** For a turn that the agent began by itself, and so had no survey: when that was. */
+    @Nullable Long beganMillis;
+
+    @JsonCreator
+    Turn(@JsonProperty("submissionId") String submissionId, @JsonProperty("seq") long seq) {
+      this.submissionId = submissionId;
+      this.seq = seq;
+    }
+  }
+
+  /** A turn whose changes have not been recorded yet. The times are of the wall clock. */
+  record EndedTurn(
+      String submissionId, String before, @Nullable Long beganMillis, @Nullable Long endedMillis) {}
+
+  final Origin origin;
+  @Nullable String title;
+  boolean titledByUser;
+  boolean prompted;
+  boolean closed;
+  boolean interrupted;
+  boolean unread;
+
+  /** Set if this is a raw process, which has no handshake, turns or requests here. */
+  @Nullable RawCheckpoint raw;
+
+  /**
+   * Whether the agent has refused a turn for want of a login, which each new process then gets
+   * first.
+   */
+  boolean needsLogin;
+
+  /** The version of ACP to offer. */
+  int acpVersion = Handshake.NEWEST;
+
+  @Nullable Handshake handshake;
+  @Nullable String agentSessionId;
+
+  /** Whether the agent's session has been told anything that a new one would lack. */
+  boolean hasContext;
+
+  @Nullable AgentProcess process;
+  @Nullable Turn turn;
+  List<SessionDetail.QueuedPrompt> queue = new ArrayList<>();
+  List<Request> requests = new ArrayList<>();
+
+  List<AgentSetting> settings = List.of();
+
+  /** The settings that a user chose, which each new process is given again. */
+  Map<String, JsonNode> chosen = new LinkedHashMap<>();
+
+  SessionDetail.@Nullable Usage usage;
+  SessionDetail.@Nullable Spending spending;
+
+  /**
+   * From the profile: what each new context is told first, and the model to choose once the agent
+   * has listed its own.
+   */
+  @Nullable String instructions;
+
+  /** The agent's name as it was pinned when the session was created. */
+  @Nullable String pinnedAgent;
+
+  @Nullable String wantedModel;
+
+  /** The session's own approval rules. */
+  List<Rule> rules = List.of();
+
+  /** Every {@code by} so far. */
+  SortedSet<String> authors = new TreeSet<>();
+
+  /** The pinned folder. */
+  @Nullable Place place;
+
+  /** What the turns have changed. It is null until the folder has been surveyed. */
+  @Nullable Work work;
+
+  /** What may have changed besides, and is missing from that. */
+  List<Omission> omitted = List.of();
+
+  /** The turns that were submitted before this event have no record of their changes. */
+  long recordedFromSeq;
+
+  /** The folder as a git tree, when it was last surveyed. */
+  @Nullable String lastTree;
+
+  /** Home format 1 has this in place of {@link #work}. It is read, and never written. */
+  @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
+  private @Nullable String firstTree;
+
+  @Nullable EndedTurn unsurveyed;
+  @Nullable String lastTurnId;
+
+  long planSeq;
+  long commandsSeq;
+
+  @JsonCreator
+  SessionCheckpoint(@JsonProperty("origin") Origin origin) {
+    this.origin = origin;
+  }
+
+  static SessionCheckpoint read(StoredSession stored) {
+    try {
+      SessionCheckpoint checkpoint =
+          Json.MAPPER.readValue(stored.checkpoint().json(), SessionCheckpoint.class);
+      if (checkpoint.firstTree != null) {
+        checkpoint.work =
+            new Work(
+                checkpoint.firstTree,
+                requireNonNullElse(checkpoint.lastTree, checkpoint.firstTree),
+                null);
+      }
+      return checkpoint;
+    } catch (JacksonException e) {
+      throw new StoreException(
+          "the state of session %s is damaged".formatted(stored.row().summary().sessionId()), e);
+    }
+  }
+
+  SessionState state() {
+    if (closed) {
+      return SessionState.CLOSED;
+    }
+    if (raw != null) {
+      return raw.state();
+    }
+    if (!requests.isEmpty()) {
+      return SessionState.REQUIRES_ACTION;
+    }
+    if (turn != null) {
+      // With no process it must count as starting, by which the next gateway finds it.
+      return turn.delivered || (turn.awaitsSurvey && process != null)
+          ? SessionState.RUNNING
+          : SessionState.STARTING;
+    }
+    if (process == null) {
+      return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;
+    }
+    return process.phase == Phase.READY ? SessionState.IDLE : SessionState.STARTING;
+  }
+
+  String agent() {
+    return requireNonNullElse(pinnedAgent, origin.agent());
+  }
+
+  boolean canRestore() {
+    return handshake != null && handshake.canRestore();
+  }
+
+  Dialect dialect() {
+    return requireNonNull(handshake).dialect().orElseThrow();
+  }
+
+  List<Setting> plainSettings() {
+    return settings.stream().map(AgentSetting::setting).toList();
+  }
+}

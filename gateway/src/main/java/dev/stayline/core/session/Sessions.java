@@ -1,0 +1,388 @@
+package dev.stayline.core.session;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.store.SessionRow;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.ModelUsed;
+import dev.stayline.protocol.operation.AgentOperations.AgentReply;
+import dev.stayline.protocol.operation.AgentOperations.CallAgent;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
+import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.SessionOperations.RenameSession;
+import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.TurnOperations.CancelOutcome;
+import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
+import dev.stayline.protocol.operation.TurnOperations.EditQueued;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.RemoveQueued;
+import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The commands on sessions. None blocks, those on one session take effect in the order of the
+ * calls, and each completes once its effect is stored. {@code by} is the acting device's id.
+ */
+public final class Sessions {
+  private static final Logger LOG = System.getLogger(Sessions.class.getName());
+
+  /** After these, the session may be somebody else's, or its creator may be about to try again. */
+  private static final Set<ErrorCode> NOT_ABOUT_THE_START =
+      Set.of(
+          ErrorCode.ALREADY_EXISTS,
+          ErrorCode.NOT_OWNED,
+          ErrorCode.OUTSIDE_WORKSPACE,
+          ErrorCode.STOPPING,
+          ErrorCode.STORAGE_FAILED,
+          ErrorCode.HOST_UNREACHABLE,
+          ErrorCode.INTERNAL);
+
+  private final SessionEnvironment environment;
+  private final Runners runners;
+
+  public Sessions(SessionEnvironment environment) {
+    this.environment = environment;
+    runners = new Runners(environment);
+  }
+
+  Runners runners() {
+    return runners;
+  }
+
+  public static StaylineException notFound(String sessionId) {
+    return ErrorCode.NOT_FOUND.because(
+        "There is no session '%s'; `stayline ls` lists them", Content.excerpt(sessionId, 128));
+  }
+
+  /**
+   * Takes up every session that was at work, and clears away processes that belong to none. A
+   * broken session holds up no other. This blocks only to list them.
+   */
+  public void reconcile() throws IOException {
+    List<SessionRow> active = environment.store().activeSessions();
+    environment
+        .processes()
+        .clearAllBut(
+            active.stream()
+                .map(SessionRow::processId)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet()));
+    // A failure is logged and retried by the runner.
+    for (SessionRow row : active) {
+      var _ = runners.act(row.summary().sessionId(), _ -> {});
+    }
+    environment.workers().execute(this::purge);
+  }
+
+  /**
+   * Creates a session and, unless it is to start in the background, waits for its agent. If that
+   * start fails, or the returned future is cancelled, the session is deleted again.
+   *
+   * @param admit may refuse, and may block. It runs in the order of the commands on this session
+   * @param place pins the folder, likewise, if the session is new
+   * @return the session's id
+   */
+  public CompletableFuture<String> create(
+      CreateSession request, String by, Runnable admit, Supplier<Place> place) {
+
+    String id = request.sessionId() != null ? request.sessionId() : environment.ids().get();
+    CompletableFuture<String> created = new CompletableFuture<>();
+    var _ =
+        runners
+            .withRunnerForNewWork(
+                id,
+                runner ->
+                    runner.open(
+                        request.agent(),
+                        request.cwd(),
+                        admit,
+                        _ -> Session.create(id, request, place.get(), by, environment),
+                        session ->
+                            Boolean.TRUE.equals(request.background())
+                                ? completedFuture(session.managed()).thenApply(_ -> None.NONE)
+                                : session.managed().whenReady()))
+            .whenComplete((_, failure) -> {
+              if (failure == null) {
+                created.complete(id);
+              } else if (failure instanceof StaylineException refusal
+                  && NOT_ABOUT_THE_START.stream().anyMatch(refusal::is)) {
+                created.completeExceptionally(failure);
+              } else {
+                var _ =
+                    deleteIfUnused(id, by)
+                        .whenComplete((_, _) -> created.completeExceptionally(failure));
+              }
+            });
+    var _ =
+        created.exceptionally(_ -> {
+          if (created.isCancelled()) {
+            var _ = deleteIfUnused(id, by);
+          }
+          return id;
+        });
+    return created;
+  }
+
+  public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
+    return runners.withRunnerForNewWork(
+        prompt.sessionId(),
+        runner -> runner.submit(session -> completedFuture(session.managed().prompt(prompt, by))));
+  }
+
+  public CompletableFuture<CancelOutcome> cancel(CancelTurn cancel, String by) {
+    return runners.submit(
+        cancel.sessionId(),
+        session ->
+            completedFuture(
+                new CancelOutcome(session.managed().cancel(cancel.submissionId(), by))));
+  }
+
+  public CompletableFuture<None> respond(Respond answer, String by) {
+    return runners.act(answer.sessionId(), session -> session.respond(answer, by));
+  }
+
+  public CompletableFuture<None> editQueued(EditQueued edit, String by) {
+    return runners.act(edit.sessionId(), session -> session.editQueued(edit, by));
+  }
+
+  public CompletableFuture<None> removeQueued(RemoveQueued removal, String by) {
+    return runners.act(
+        removal.sessionId(), session -> session.removeQueued(removal.submissionId(), by));
+  }
+
+  public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
+    return withDeadline(
+        runners.submit(
+            change.sessionId(), session -> session.configure(change.setting(), change.value(), by)),
+        "the change of '" + change.setting() + "'");
+  }
+
+  /**
+   * Leave for one call to a provider.
+   *
+   * @param bytesLeft how large the reply may be
+   * @param revoked completes when the turn is cancelled or over
+   */
+  public record ModelPermit(String provider, long bytesLeft, CompletableFuture<None> revoked) {}
+
+  /** {@code checkForProvider} may refuse the call before it is counted. */
+  public CompletableFuture<ModelPermit> admitModelCall(
+      String sessionId, String processId, long requestBytes, Consumer<String> checkForProvider) {
+    return runners.submit(
+        sessionId,
+        session ->
+            completedFuture(session.modelCalls().admit(processId, requestBytes, checkForProvider)));
+  }
+
+  public CompletableFuture<None> recordModelCall(String sessionId, ModelUsed use) {
+    return runners.act(sessionId, session -> session.modelCalls().record(use));
+  }
+
+  /** Cancelling the result withdraws the call from the agent. */
+  public CompletableFuture<AgentReply> call(CallAgent request, String by) {
+    String ticket = environment.ids().get();
+    CompletableFuture<AgentReply> reply =
+        runners
+            .withRunnerForNewWork(
+                request.sessionId(),
+                runner -> runner.submit(session -> session.managed().call(request, ticket, by)))
+            .copy();
+    var _ =
+        reply.whenComplete((_, _) -> {
+          if (reply.isCancelled()) {
+            var _ = runners.act(request.sessionId(), session -> session.withdrawCall(ticket));
+          }
+        });
+    return reply;
+  }
+
+  /** Stops the wait for an agent's reply after as long as a start may take. */
+  <T> CompletableFuture<T> withDeadline(CompletableFuture<T> reply, String what) {
+    Future<?> timer =
+        environment
+            .time()
+            .schedule(
+                () ->
+                    reply.completeExceptionally(
+                        ErrorCode.AGENT_TIMEOUT.because("The agent has not answered %s", what)),
+                environment.limits().millis(Limit.START_WITHIN));
+    var _ = reply.whenComplete((_, _) -> timer.cancel(false));
+    return reply;
+  }
+
+  public CompletableFuture<None> rename(RenameSession rename, String by) {
+    return runners.act(rename.sessionId(), session -> session.rename(rename.title(), by));
+  }
+
+  public CompletableFuture<None> setRules(SetSessionRules change, String by) {
+    return runners.act(
+        change.sessionId(),
+        session -> {
+          environment.policy().requireNotRevoked(by);
+          session.managed().setRules(change, by);
+        });
+  }
+
+  /**
+   * Removes revoked devices' allow rules. Their prompts go with any command, by {@link
+   * VoidPrompts}.
+   */
+  public CompletableFuture<None> dropRevokedWork(String sessionId) {
+    return runners.act(
+        sessionId,
+        session ->
+            DeviceWork.dropRevokedRules(session.checkpoint(), session.ledger(), environment));
+  }
+
+  public CompletableFuture<None> move(String sessionId, Place place, String by) {
+    return runners.act(sessionId, session -> session.move(place, by));
+  }
+
+  /**
+   * Takes up a session that has been another host's. It has no {@code place} here if its folder is
+   * missing.
+   */
+  public CompletableFuture<None> arrived(String sessionId, @Nullable Place place, String by) {
+    return runners
+        .act(sessionId, session -> session.arrived(place, by))
+        .thenCompose(_ -> dropRevokedWork(sessionId))
+        .thenCompose(_ ->
+            runners.submit(
+                sessionId,
+                session -> {
+                  environment.listener().changed(session.ledger().summary());
+                  return completedFuture(None.NONE);
+                }));
+  }
+
+  public CompletableFuture<Folders.Span> span(ReadChanges request) {
+    return runners.submit(request.sessionId(), session -> session.changes().span(request));
+  }
+
+  public CompletableFuture<None> markRead(String sessionId) {
+    return runners.act(sessionId, Session::markRead);
+  }
+
+  /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
+  public CompletableFuture<None> sleep(String sessionId, boolean force, String by) {
+    return runners.submit(sessionId, session -> session.managed().sleep(force, by));
+  }
+
+  public CompletableFuture<None> close(String sessionId, String by) {
+    return surveyedAfter(
+        sessionId, runners.submit(sessionId, session -> session.managed().close(by)));
+  }
+
+  /** Whoever closes a session may remove its folder next. */
+  private CompletableFuture<None> surveyedAfter(String sessionId, CompletableFuture<None> closed) {
+    return closed.thenCompose(
+        _ -> runners.submit(sessionId, session -> session.changes().whenSettled()));
+  }
+
+  public CompletableFuture<None> delete(String sessionId, String by) {
+    return eraseAfter(sessionId, runners.submit(sessionId, session -> session.close(by)), by);
+  }
+
+  /**
+   * Deletes a session unless anything has happened in it since it was as given, and says whether it
+   * did.
+   */
+  public CompletableFuture<Boolean> deleteIfStill(SessionSummary seen, String by) {
+    return eraseAfter(
+            seen.sessionId(),
+            runners.submit(
+                seen.sessionId(),
+                session -> {
+                  if (session.ledger().lastSeq() != seen.lastSeq()
+                      || !session.checkpoint().origin.createdAt().equals(seen.createdAt())) {
+                    throw ErrorCode.SESSION_BUSY.because("The session is in use");
+                  }
+                  return session.close(by);
+                }),
+            by)
+        .thenApply(_ -> true)
+        .exceptionallyCompose(failure ->
+            StaylineException.in(failure)
+                    .filter(why -> why.is(ErrorCode.SESSION_BUSY) || why.is(ErrorCode.NOT_FOUND))
+                    .isPresent()
+                ? completedFuture(false)
+                : failedFuture(failure));
+  }
+
+  /** Deletes a session whose start failed or was given up, unless somebody has prompted it. */
+  private CompletableFuture<None> deleteIfUnused(String sessionId, String by) {
+    return eraseAfter(
+        sessionId,
+        runners.submit(
+            sessionId,
+            session -> {
+              if (session.managed().checkpoint().prompted) {
+                throw ErrorCode.SESSION_BUSY.because("The session is in use");
+              }
+              return session.close(by);
+            }),
+        null);
+  }
+
+  private CompletableFuture<None> eraseAfter(
+      String sessionId, CompletableFuture<None> closed, @Nullable String auditedAs) {
+    return surveyedAfter(sessionId, closed)
+        .thenCompose(_ -> runners.withRunner(sessionId, runner -> runner.erase(auditedAs)))
+        .whenComplete((_, _) -> environment.workers().execute(this::purge));
+  }
+
+  /**
+   * Ends every agent, and refuses new work from then on. Queued prompts wait for the next start.
+   */
+  public CompletableFuture<None> halt(String by) {
+    return runners.halt(by);
+  }
+
+  public void letGoIfMoved(String sessionId) {
+    runners.letGoIfMoved(sessionId);
+  }
+
+  public void letGoOfMoved() {
+    runners.letGoOfMoved();
+  }
+
+  private void purge() {
+    try {
+      if (environment.store().needsPurge()) {
+        var _ =
+            environment
+                .journal()
+                .write(new Write.Purge())
+                .thenRunAsync(this::purge, environment.workers());
+      }
+    } catch (StoreException e) {
+      LOG.log(
+          Level.WARNING,
+          "Deleted history is erased at the next start instead: {0}",
+          e.getMessage());
+    }
+  }
+}

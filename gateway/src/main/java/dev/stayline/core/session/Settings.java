@@ -1,0 +1,217 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.ground.acp.AgentSetting;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.AgentDiagnostic;
+import dev.stayline.protocol.event.EventData.SettingsChanged;
+import dev.stayline.protocol.event.Setting;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The session's mode, model and other options, which hold across its processes. */
+final class Settings {
+
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+
+  /** Who waits for each call to the agent. Not stored: after a restart nobody does. */
+  private final Map<Long, Caller> callers = new HashMap<>();
+
+  private record Caller(String by, CompletableFuture<SessionSettings> reply) {}
+
+  Settings(SessionCheckpoint checkpoint, Ledger ledger) {
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+  }
+
+  /** Asks the agent or, if none is ready, notes the choice for the next one. */
+  CompletableFuture<SessionSettings> choose(String name, JsonNode value, String by) {
+    AgentSetting target = find(name);
+    if (!target.setting().accepts(value)) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'%s' can be: %s",
+          name,
+          target.setting().value().isBoolean()
+              ? "true, false"
+              : target.setting().choices().stream()
+                  .map(Setting.Choice::value)
+                  .collect(joining(", ")));
+    }
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    if (process == null
+        || process.stop != null
+        || process.phase.compareTo(SessionCheckpoint.Phase.CONFIGURING) < 0) {
+      checkpoint.chosen.put(target.setting().id(), value);
+      replace(withValue(target.setting().id(), value), by);
+      return completedFuture(new SessionSettings(checkpoint.plainSettings()));
+    }
+    process.requireRoomForCall();
+    Caller caller = new Caller(by, new CompletableFuture<>());
+    callers.put(ask(target, value), caller);
+    return caller.reply();
+  }
+
+  private AgentSetting find(String name) {
+    return byId(name)
+        .or(() ->
+            checkpoint.settings.stream()
+                .filter(known -> name.equals(known.setting().category()))
+                .findFirst())
+        .orElseThrow(() ->
+            ErrorCode.NOT_FOUND.because(
+                "This agent has no setting '%s'. It has: %s",
+                Content.excerpt(name, 64),
+                checkpoint.settings.isEmpty()
+                    ? "none"
+                    : checkpoint.plainSettings().stream().map(Setting::id).collect(joining(", "))));
+  }
+
+  private Optional<AgentSetting> byId(String id) {
+    return checkpoint.settings.stream()
+        .filter(known -> known.setting().id().equals(id))
+        .findFirst();
+  }
+
+  private long ask(AgentSetting target, JsonNode value) {
+    return ledger.call(
+        checkpoint.dialect().set(requireNonNull(checkpoint.agentSessionId), target, value),
+        SessionCheckpoint.Purpose.CONFIGURE,
+        target.setting().id(),
+        value);
+  }
+
+  /** Takes the settings that a new process starts with. One that names none keeps the old. */
+  void opened(JsonNode result) {
+    List<AgentSetting> offered = AgentSetting.allIn(result);
+    if (!offered.isEmpty()) {
+      replace(offered, null);
+    }
+  }
+
+  /** Makes a profile's model the first choice, or says why that cannot be. */
+  Optional<Failure> chooseWantedModel() {
+    String wanted = checkpoint.wantedModel;
+    Optional<Setting> model =
+        checkpoint.plainSettings().stream()
+            .filter(setting -> Setting.MODEL.equals(setting.category()))
+            .findFirst();
+    if (wanted == null) {
+      return Optional.empty();
+    }
+    if (model.filter(setting -> setting.accepts(Json.tree(wanted))).isEmpty()) {
+      return Optional.of(
+          ErrorCode.INVALID_PARAMS
+              .because(
+                  "The profile's model, '%s', is not among this agent's: %s",
+                  wanted,
+                  model
+                      .map(setting ->
+                          setting.choices().stream()
+                              .map(Setting.Choice::value)
+                              .collect(joining(", ")))
+                      .orElse("it lists none"))
+              .failure());
+    }
+    checkpoint.chosen.putIfAbsent(model.orElseThrow().id(), Json.tree(wanted));
+    checkpoint.wantedModel = null;
+    return Optional.empty();
+  }
+
+  /** Gives a new process the user's choices. */
+  void reapply() {
+    checkpoint.chosen.forEach((id, value) ->
+        byId(id)
+            .filter(known -> known.setting().accepts(value))
+            .ifPresent(known -> ask(known, value)));
+  }
+
+  void replied(long callId, SessionCheckpoint.Call call, JsonNode result) {
+    String id = requireNonNull(call.subject());
+    JsonNode value = requireNonNull(call.value());
+    Caller caller = callers.remove(callId);
+    checkpoint.chosen.put(id, value);
+    replace(
+        result.path("configOptions").isEmpty()
+            ? withValue(id, value)
+            : AgentSetting.withOptions(checkpoint.settings, result.path("configOptions")),
+        caller == null ? null : caller.by());
+    if (caller != null) {
+      caller.reply().complete(new SessionSettings(checkpoint.plainSettings()));
+    }
+  }
+
+  void refused(long callId, SessionCheckpoint.Call call, Failure failure) {
+    Caller caller = callers.remove(callId);
+    if (caller != null) {
+      caller.reply().completeExceptionally(new StaylineException(failure));
+    } else {
+      ledger.add(
+          new AgentDiagnostic(
+              "The agent refused the setting '%s': %s"
+                  .formatted(call.subject(), failure.message())));
+    }
+  }
+
+  void optionsReported(JsonNode configOptions) {
+    reported(AgentSetting.withOptions(checkpoint.settings, configOptions));
+  }
+
+  void modeReported(JsonNode modeId) {
+    reported(
+        checkpoint.settings.stream()
+            .map(known ->
+                Setting.MODE.equals(known.setting().category()) && known.setting().accepts(modeId)
+                    ? known.withValue(modeId)
+                    : known)
+            .toList());
+  }
+
+  /** An agent that leaves a mode by itself is not put back into it when it next wakes. */
+  private void reported(List<AgentSetting> settings) {
+    replace(settings, null);
+    if (requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY) {
+      checkpoint
+          .plainSettings()
+          .forEach(setting -> checkpoint.chosen.replace(setting.id(), setting.value()));
+    }
+  }
+
+  void processEnded() {
+    callers
+        .values()
+        .forEach(caller ->
+            caller
+                .reply()
+                .completeExceptionally(
+                    ErrorCode.AGENT_EXITED.because(
+                        "The agent ended before it had changed the setting; try again")));
+    callers.clear();
+  }
+
+  private List<AgentSetting> withValue(String id, JsonNode value) {
+    return checkpoint.settings.stream()
+        .map(known -> known.setting().id().equals(id) ? known.withValue(value) : known)
+        .toList();
+  }
+
+  private void replace(List<AgentSetting> settings, @Nullable String by) {
+    if (!settings.equals(checkpoint.settings)) {
+      checkpoint.settings = settings;
+      ledger.add(new SettingsChanged(checkpoint.plainSettings()), by);
+    }
+  }
+}

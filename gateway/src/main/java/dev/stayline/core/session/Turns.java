@@ -1,0 +1,143 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.acp.AgentCall;
+import dev.stayline.ground.acp.Dialect;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.acp.PromptForms;
+import dev.stayline.ground.disk.FileErrors;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.TurnCancelling;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** One turn at a time: begun, delivered to the agent once, and ended once. */
+final class Turns {
+  private static final int TITLE_LENGTH = 60;
+
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+  private final Requests requests;
+  private final Changes changes;
+  private final PromptForms.Keeper attachments;
+
+  Turns(
+      SessionCheckpoint checkpoint,
+      Ledger ledger,
+      Requests requests,
+      Changes changes,
+      PromptForms.Keeper attachments) {
+    this.changes = changes;
+    this.attachments = attachments;
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+    this.requests = requests;
+  }
+
+  long begin(String submissionId, List<JsonNode> content, @Nullable String by) {
+    long seq = ledger.add(new TurnStarted(content), by, submissionId);
+    checkpoint.turn = new SessionCheckpoint.Turn(submissionId, seq);
+    if (checkpoint.title == null && !content.isEmpty()) {
+      checkpoint.title = Content.excerpt(Content.plainText(content), TITLE_LENGTH);
+    }
+    return seq;
+  }
+
+  /** Gives the prompt to a process that is ready. */
+  void deliver(SessionCheckpoint.Turn turn) {
+    if (!(ledger.recall(turn.seq) instanceof TurnStarted(List<JsonNode> content))) {
+      throw new StoreException(
+          "event %d is not the prompt that it should be".formatted(turn.seq), null);
+    }
+    List<JsonNode> fitted;
+    try {
+      fitted = PromptForms.fit(content, requireNonNull(checkpoint.handshake), attachments);
+    } catch (IOException e) {
+      end(TurnEnded.ERROR, null, FileErrors.about("an attachment", e).failure());
+      return;
+    }
+    // An agent that takes no system prompt gets the instructions ahead of its first message.
+    if (checkpoint.instructions != null
+        && !checkpoint.hasContext
+        && !checkpoint.handshake.can(Handshake.Ability.SYSTEM_PROMPT)) {
+      fitted =
+          Stream.concat(Stream.of(Content.text(checkpoint.instructions + "\n\n")), fitted.stream())
+              .toList();
+    }
+    ledger.call(
+        checkpoint.dialect().prompt(requireNonNull(checkpoint.agentSessionId), fitted),
+        SessionCheckpoint.Purpose.PROMPT,
+        turn.submissionId,
+        null);
+    turn.delivered = true;
+    checkpoint.hasContext = true;
+  }
+
+  /** Takes the reply to a prompt. In v1 that ends the turn; in v2 it is only a receipt. */
+  void replied(SessionCheckpoint.Turn turn, JsonNode result) {
+    if (checkpoint.dialect() == Dialect.V1 || result.hasNonNull("stopReason")) {
+      end(stopReasonIn(result, turn), result, null);
+    } else {
+      turn.accepted = true;
+    }
+  }
+
+  /** Takes a v2 agent's word that it is at work, perhaps on something that nobody asked for. */
+  void agentRuns(Supplier<String> ids) {
+    if (checkpoint.turn == null) {
+      begin(ids.get(), List.of(), null);
+      requireNonNull(checkpoint.turn).delivered = true;
+      changes.beganByItself(checkpoint.turn);
+    }
+    SessionCheckpoint.Turn turn = requireNonNull(checkpoint.turn);
+    turn.running = turn.delivered;
+  }
+
+  /** Says whether a v2 agent's idle state ends the turn, or only repeats an earlier one. */
+  static boolean isEndedBy(SessionCheckpoint.Turn turn, JsonNode idle) {
+    return turn.running || (turn.accepted && idle.hasNonNull("stopReason"));
+  }
+
+  static String stopReasonIn(JsonNode result, SessionCheckpoint.Turn turn) {
+    return Json.text(
+        result, "stopReason", turn.cancelling ? TurnEnded.CANCELLED : TurnEnded.END_TURN);
+  }
+
+  /** Open requests are settled first, since some agents cannot cancel while they wait for one. */
+  void cancel(SessionCheckpoint.Turn turn, @Nullable String by) {
+    if (turn.cancelling) {
+      return;
+    }
+    turn.cancelling = true;
+    ledger.add(new TurnCancelling(), by);
+    if (turn.delivered) {
+      requests.cancelAll(by);
+      AgentCall cancel = checkpoint.dialect().cancel(requireNonNull(checkpoint.agentSessionId));
+      ledger.send(RpcMessage.notification(cancel.method(), cancel.params()));
+    } else {
+      end(TurnEnded.CANCELLED, null, null);
+    }
+  }
+
+  void end(String stopReason, @Nullable JsonNode result, @Nullable Failure error) {
+    if (checkpoint.process != null && !checkpoint.process.background) {
+      requests.cancelAll(null);
+    }
+    ledger.add(new TurnEnded(stopReason, result, error));
+    ledger.sign();
+    changes.turnEnded(requireNonNull(checkpoint.turn));
+    checkpoint.turn = null;
+    checkpoint.unread = true;
+  }
+}

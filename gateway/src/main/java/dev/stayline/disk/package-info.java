@@ -1,5 +1,0 @@
-/** Paths and files as the operating system has them. */
-@NullMarked
-package dev.stayline.disk;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+package dev.stayline.feature.cluster;
+
+/** What the operations need of a system of several hosts. */
+public record Cluster(Hosts hosts, HostCalls calls, HostConnections connections) {}

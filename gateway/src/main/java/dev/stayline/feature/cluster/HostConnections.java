@@ -1,0 +1,315 @@
+package dev.stayline.feature.cluster;
+
+import dev.stayline.client.PeerHandler;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Peer;
+import dev.stayline.ground.store.StoredHost;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.AccessOperations;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Claim;
+import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
+import dev.stayline.protocol.operation.ConnectionOperations.Resume;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProcessOperations;
+import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
+import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in for this host's connections at the other hosts. A connection gets a line of its own to
+ * each host that it deals with, so there it is present, holds leases and owns processes like any
+ * other, and delays no other. Events do not come this way, but from the store. Thread-safe.
+ */
+public final class HostConnections implements AutoCloseable {
+  /** Stands for what a connection has set up at a host apart from any session. */
+  private static final String THE_RELAY = "";
+
+  private record Bound(String hostId, AttachMode mode) {}
+
+  private final Hosts hosts;
+  private final HostCredentials credentials;
+  private final Map<Peer, Deputy> deputies = new ConcurrentHashMap<>();
+
+  /** So that a connection that takes over from another does so at the other hosts too. */
+  private final Map<Peer.Holder, Map<String, Resume>> resumes =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  public HostConnections(Hosts hosts, HostCredentials credentials) {
+    this.hosts = hosts;
+    this.credentials = credentials;
+  }
+
+  public <I extends Record, O extends Record> CompletableFuture<O> call(
+      StoredHost host,
+      Peer peer,
+      Operation<I, O> operation,
+      I input,
+      CompletableFuture<None> withdrawn) {
+    Deputy deputy = deputyOf(peer);
+    HostConnection line = deputy.lineTo(host);
+    return line.send(connection ->
+        connection
+            .call(operation, input, withdrawn)
+            .thenApply(result -> {
+              stakeOf(operation, input).ifPresent(stake -> deputy.dependOn(line, stake));
+              return result;
+            }));
+  }
+
+  /** Names the session, if the call sets up something that ends with the line. */
+  private static Optional<String> stakeOf(Operation<?, ?> operation, Record input) {
+    return Optional.ofNullable(
+        switch (input) {
+          case Claim claim -> claim.sessionId();
+          case ReadPresence presence when Boolean.TRUE.equals(presence.follow()) ->
+              presence.sessionId();
+          case StartVoice voice -> voice.sessionId();
+          case AsOwner process
+              when operation.equals(ProcessOperations.ADOPT)
+                  || operation.equals(ProcessOperations.START) ->
+              process.processId();
+          case RegisterRelay _ -> THE_RELAY;
+          default -> null;
+        });
+  }
+
+  /**
+   * Carries out a transfer at another host. Its bytes pass through {@code pipe}, and through no
+   * database.
+   */
+  public <I extends Record, O extends Record> CompletableFuture<O> transfer(
+      StoredHost host,
+      Device device,
+      @Nullable Peer peer,
+      Operation<I, O> operation,
+      IntFunction<I> withChannel,
+      Pipe pipe) {
+    HostConnection line =
+        peer != null ? deputyOf(peer).lineTo(host) : open(host, device, null, _ -> {}, null);
+    TransferRelay<O> splice =
+        new TransferRelay<>(
+            operation,
+            pipe,
+            line.send(connection -> connection.openToGateway(operation, withChannel)));
+    if (peer == null) {
+      var _ = splice.ended().thenRun(line::close);
+    }
+    return splice.reply();
+  }
+
+  private HostConnection open(
+      StoredHost host,
+      Device device,
+      @Nullable Peer peer,
+      PeerHandler handler,
+      @Nullable Resume resume) {
+    if (!host.live()) {
+      throw HostCalls.lapsed(host);
+    }
+    return new HostConnection(host, credentials.endpoint(host, device, peer), handler, resume);
+  }
+
+  /** A connection has attached to a session of another host. */
+  public void bind(StoredHost host, Peer peer, String sessionId, AttachMode mode) {
+    deputyOf(peer).bind(host, sessionId, mode);
+  }
+
+  public void release(String sessionId, Peer peer) {
+    Optional.ofNullable(deputies.get(peer)).ifPresent(deputy -> deputy.release(sessionId));
+  }
+
+  /** Returns the hosts to which a connection has lines. */
+  public List<StoredHost> hostsOf(Peer peer) {
+    return Optional.ofNullable(deputies.get(peer)).map(Deputy::hosts).orElse(List.of());
+  }
+
+  /**
+   * Closes the lines to hosts that have gone, and makes connections present again at those that are
+   * back.
+   */
+  public void review() {
+    deputies.values().forEach(Deputy::review);
+  }
+
+  private Deputy deputyOf(Peer peer) {
+    Deputy fresh = new Deputy(peer);
+    Deputy known = deputies.putIfAbsent(peer, fresh);
+    if (known != null) {
+      return known;
+    }
+    peer.whenClosed(() -> {
+      deputies.remove(peer);
+      fresh.close();
+    });
+    return fresh;
+  }
+
+  @Override
+  public void close() {
+    deputies.values().forEach(Deputy::close);
+  }
+
+  /** One connection's lines. */
+  private final class Deputy implements PeerHandler {
+    private final Peer peer;
+    private final Map<String, HostConnection> lines = new HashMap<>();
+    private final Map<String, Bound> bound = new HashMap<>();
+
+    /**
+     * If one of these lines ends, the client is made to connect again, and so to set up what it
+     * had.
+     */
+    private final Map<String, HostConnection> stakes = new ConcurrentHashMap<>();
+
+    private boolean closed;
+
+    Deputy(Peer peer) {
+      this.peer = peer;
+    }
+
+    synchronized HostConnection lineTo(StoredHost host) {
+      if (closed) {
+        throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
+      }
+      if (!host.live()) {
+        throw HostCalls.lapsed(host);
+      }
+      HostConnection line = lines.get(host.id());
+      return line != null && line.host.url().equals(host.url()) ? line : replaceLine(host);
+    }
+
+    private HostConnection replaceLine(StoredHost host) {
+      Optional.ofNullable(lines.remove(host.id())).ifPresent(HostConnection::close);
+      Map<String, Resume> own =
+          resumes.computeIfAbsent(peer.holder(), _ -> new ConcurrentHashMap<>());
+      HostConnection line = open(host, peer.device(), peer, this, own.get(host.id()));
+      lines.put(host.id(), line);
+      var _ = line.resume().thenAccept(resume -> own.put(host.id(), resume));
+      var _ = line.ended().thenRun(() -> peer.run(() -> ended(line)));
+      bound.forEach((sessionId, where) -> {
+        if (where.hostId().equals(host.id())) {
+          attach(line, sessionId, where.mode());
+        }
+      });
+      return line;
+    }
+
+    /** If that is refused for the moment, the next review opens another line. */
+    private static void attach(HostConnection line, String sessionId, AttachMode mode) {
+      var _ =
+          line.sendAlone(connection ->
+                  connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)))
+              .whenComplete((_, failure) -> {
+                if (failure != null
+                    && StaylineException.in(failure)
+                        .filter(why -> why.is(ErrorCode.STORAGE_FAILED))
+                        .isPresent()) {
+                  line.close();
+                }
+              });
+    }
+
+    void dependOn(HostConnection line, String stake) {
+      stakes.put(stake, line);
+    }
+
+    private synchronized void ended(HostConnection line) {
+      lines.remove(line.host.id(), line);
+      if (stakes.values().removeIf(line::equals) && !closed) {
+        peer.remote()
+            .abort(new IOException("The line to the host " + line.host.name() + " was lost"));
+      }
+    }
+
+    synchronized void bind(StoredHost host, String sessionId, AttachMode mode) {
+      Bound earlier = bound.get(sessionId);
+      if (new Bound(host.id(), mode).equals(earlier)) {
+        return;
+      }
+      if (earlier != null && !earlier.hostId().equals(host.id())) {
+        release(sessionId);
+      }
+      bound.put(sessionId, new Bound(host.id(), mode));
+      HostConnection line = lines.get(host.id());
+      if (line != null) {
+        attach(line, sessionId, mode);
+      } else if (host.live() && !closed) {
+        var _ = replaceLine(host);
+      }
+    }
+
+    synchronized void release(String sessionId) {
+      stakes.remove(sessionId);
+      Optional.ofNullable(bound.remove(sessionId))
+          .map(where -> lines.get(where.hostId()))
+          .ifPresent(line -> {
+            var _ =
+                line.send(connection ->
+                    connection.call(EventOperations.DETACH, new SessionRef(sessionId)));
+          });
+    }
+
+    synchronized List<StoredHost> hosts() {
+      return lines.values().stream().map(line -> line.host).toList();
+    }
+
+    synchronized void review() {
+      for (StoredHost host : hosts.known()) {
+        if (!host.live()) {
+          Optional.ofNullable(lines.remove(host.id())).ifPresent(HostConnection::close);
+        } else if (!closed
+            && bound.values().stream().anyMatch(where -> where.hostId().equals(host.id()))) {
+          var _ = lineTo(host);
+        }
+      }
+    }
+
+    synchronized void close() {
+      closed = true;
+      List.copyOf(lines.values()).forEach(HostConnection::close);
+    }
+
+    @Override
+    public void notification(RpcMessage.Notification notification) {
+      byte[] message = RpcMessage.notification(notification.method(), notification.params());
+      switch (notification.method()) {
+        case AccessOperations.READY -> {}
+        case ConnectionOperations.PRESENCE_CHANGED ->
+            peer.tell(Json.text(notification.params(), "sessionId", ""), () -> message);
+        default ->
+            peer.run(() -> {
+              if (peer.remote().hasCredit()) {
+                peer.remote().send(message);
+              } else if (!notification.method().equals(VoiceOperations.CAPTION)) {
+                peer.remote()
+                    .abort(
+                        new IOException(
+                            "The client is not keeping up with another host's notifications"));
+              }
+            });
+      }
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package dev.stayline.feature.cluster;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.core.session.Sessions;
+import dev.stayline.feature.workspace.FileWork;
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredSession;
+import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.HostOperations.AskFit;
+import dev.stayline.protocol.operation.HostOperations.DrainHost;
+import dev.stayline.protocol.operation.HostOperations.HostInfo;
+import dev.stayline.protocol.operation.HostOperations.HostList;
+import dev.stayline.protocol.operation.HostOperations.MoveSession;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionSummary;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The handlers of the operations on hosts.
+ *
+ * @param cluster null for a gateway that has its store to itself
+ * @param readers where the store is read, which blocks
+ */
+public record HostHandlers(
+    @Nullable Cluster cluster,
+    Placement placement,
+    Sessions sessions,
+    FileWork files,
+    Store store,
+    Journal journal,
+    Executor readers) {
+  public void addTo(Catalogue catalogue) {
+    catalogue.add(
+        HostOperations.LIST, (_, _) -> CompletableFuture.supplyAsync(this::list, readers));
+    catalogue.add(
+        HostOperations.FIT,
+        (in, call) -> files.read(call, in.cwd(), () -> placement.fit(in, call.device())));
+    catalogue.add(
+        HostOperations.SYNC, (_, _) -> CompletableFuture.supplyAsync(this::sync, readers));
+    catalogue.add(HostOperations.DRAIN, this::drain);
+    catalogue.add(
+        HostOperations.MOVE,
+        (in, call) -> files.change(call, "the session", () -> move(in, call.device())));
+  }
+
+  public static StaylineException alone() {
+    return ErrorCode.NOT_FOUND.because(
+        "This gateway has its store to itself, so there are no hosts. Set url under [store] to share one");
+  }
+
+  private Hosts hosts() {
+    if (cluster == null) {
+      throw alone();
+    }
+    return cluster.hosts();
+  }
+
+  private HostList list() {
+    return new HostList(
+        cluster == null
+            ? List.of()
+            : hosts().survey().stream()
+                .map(host ->
+                    new HostInfo(
+                        host.name(),
+                        host.version(),
+                        host.live(),
+                        host.draining(),
+                        hosts().isSelf(host),
+                        host.keepsRooms(),
+                        host.processes(),
+                        host.busy()))
+                .toList());
+  }
+
+  private None sync() {
+    if (cluster != null) {
+      var _ = hosts().survey();
+      hosts().catchUp();
+    }
+    return None.NONE;
+  }
+
+  private CompletableFuture<None> drain(DrainHost request, Call call) {
+    boolean draining = !Boolean.FALSE.equals(request.draining());
+    return CompletableFuture.supplyAsync(() -> hosts().named(request.host()), readers)
+        .thenCompose(host ->
+            journal.write(
+                Write.together(
+                    new Write.SetDraining(host.id(), draining),
+                    call.device()
+                        .did(
+                            draining ? "host.drained" : "host.resumed", null, null, host.name()))));
+  }
+
+  /** Runs on the new host. It is safe to repeat. */
+  private SessionDetail move(MoveSession request, Device device) {
+    String id = request.sessionId();
+    String ownName = hosts().self().name();
+    StoredSession stored = store.session(id).orElseThrow(() -> Sessions.notFound(id));
+    SessionSummary session = stored.summary();
+    Optional<Place> place = Optional.empty();
+    if (session.state() != SessionState.CLOSED) {
+      Failure refusal = placement.fit(new AskFit(session.agent(), session.cwd()), device).refusal();
+      if (refusal == null) {
+        place = Optional.of(files.workspaces().pinAgain(SessionDetails.place(store, id), device));
+      } else if (!Boolean.TRUE.equals(request.force())) {
+        throw new StaylineException(
+            new Failure(
+                refusal.code(),
+                "The host %s cannot take this session: %s".formatted(ownName, refusal.message()),
+                null));
+      }
+    }
+    if (stored.isElsewhere()) {
+      takeOver(
+          id,
+          device.did(
+              "session.moved", null, id, "from %s to %s".formatted(session.host(), ownName)));
+    }
+    sessions.arrived(id, place.orElse(null), device.id()).join();
+    return SessionDetails.read(store, id);
+  }
+
+  private void takeOver(String id, Write.Audit audit) {
+    try {
+      journal.write(Write.together(new Write.TakeOver(id), audit)).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof StoreException.Conflict
+          ? ErrorCode.SESSION_BUSY.because(
+              "This session has a process on a host that holds its lease. Use `stayline sleep` first or, if that host has just died, wait until `stayline hosts` shows it as unreachable")
+          : e;
+    }
+  }
+}

@@ -1,0 +1,215 @@
+package dev.stayline.feature.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.feature.workspace.Workspaces;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.process.Supervisor;
+import dev.stayline.ground.store.StoredHost;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.HostOperations.AskFit;
+import dev.stayline.protocol.operation.HostOperations.Fit;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the host for a new session, and says how well this one would do. Thread-safe. */
+public final class Placement {
+  private record Offer(StoredHost host, Fit fit) {}
+
+  private final @Nullable Cluster cluster;
+  private final Roster roster;
+  private final Workspaces workspaces;
+  private final Supervisor supervisor;
+  private final Limits limits;
+  private final Executor readers;
+
+  /** Sessions that are on their way to a host, which the store may not show yet. By identity. */
+  private final Map<CreateSession, StoredHost> placed =
+      Collections.synchronizedMap(new IdentityHashMap<>());
+
+  private final AtomicInteger starting = new AtomicInteger();
+
+  public Placement(
+      @Nullable Cluster cluster,
+      Roster roster,
+      Workspaces workspaces,
+      Supervisor supervisor,
+      Limits limits,
+      Executor readers) {
+    this.cluster = cluster;
+    this.roster = roster;
+    this.workspaces = workspaces;
+    this.supervisor = supervisor;
+    this.limits = limits;
+    this.readers = readers;
+  }
+
+  Limits limits() {
+    return limits;
+  }
+
+  /** Blocks. */
+  Fit fit(AskFit request, Device device) {
+    int load = (int) (1_000_000L * (supervisor.running() + starting.get()) / supervisor.capacity());
+    try {
+      if (cluster != null) {
+        requireOpen(cluster.hosts().self());
+      }
+      var _ = workspaces.pin(request.cwd(), true, device);
+      var _ = roster.launch(request.agent(), request.cwd(), "none", "none");
+      supervisor.requireRoom();
+      return new Fit(null, load);
+    } catch (StaylineException e) {
+      return new Fit(e.failure(), load);
+    }
+  }
+
+  private static StoredHost requireOpen(StoredHost host) {
+    if (host.draining()) {
+      throw ErrorCode.HOST_DRAINING.because(
+          "The host %s is draining, and takes no new sessions until `stayline hosts resume`",
+          host.name());
+    }
+    return host;
+  }
+
+  /** Counts a session towards this host's load from before it has a process. */
+  <T> CompletableFuture<T> counted(Supplier<CompletableFuture<T>> creation) {
+    starting.incrementAndGet();
+    CompletableFuture<T> created = completedFuture(None.NONE).thenCompose(_ -> creation.get());
+    var _ = created.whenComplete((_, _) -> starting.decrementAndGet());
+    return created;
+  }
+
+  /** Blocks. */
+  Optional<StoredHost> hostOf(@Nullable String sessionId) {
+    if (sessionId == null) {
+      return Optional.empty();
+    }
+    Optional<StoredHost> pending;
+    synchronized (placed) {
+      pending =
+          placed.entrySet().stream()
+              .filter(entry -> sessionId.equals(entry.getKey().sessionId()))
+              .map(Map.Entry::getValue)
+              .findFirst();
+    }
+    return requireNonNull(cluster).hosts().ofSession(sessionId).or(() -> pending);
+  }
+
+  /** Call {@link #over} when the creation has ended, however it did. */
+  CompletableFuture<StoredHost> place(CreateSession request, Device device) {
+    Hosts hosts = requireNonNull(cluster).hosts();
+    return completedFuture(request)
+        .thenComposeAsync(
+            _ ->
+                hostOf(request.sessionId())
+                    .or(() ->
+                        Optional.ofNullable(request.host())
+                            .map(hosts::named)
+                            .map(Placement::requireOpen))
+                    .map(host -> completedFuture(note(request, host)))
+                    .orElseGet(() -> leastLoaded(request, device, hosts)),
+            readers);
+  }
+
+  void over(CreateSession request) {
+    placed.remove(request);
+  }
+
+  private StoredHost note(CreateSession request, StoredHost host) {
+    placed.put(request, host);
+    return host;
+  }
+
+  private CompletableFuture<StoredHost> leastLoaded(
+      CreateSession request, Device device, Hosts hosts) {
+    AskFit question = new AskFit(request.agent(), request.cwd());
+    List<CompletableFuture<Offer>> asked =
+        hosts.survey().stream()
+            .filter(host -> host.live() && !hosts.isSelf(host))
+            .map(host -> ask(host, device, question))
+            .toList();
+    Offer own = new Offer(hosts.self(), fit(question, device));
+    return CompletableFuture.allOf(asked.toArray(CompletableFuture[]::new))
+        .thenApply(_ ->
+            choose(
+                request,
+                Stream.concat(Stream.of(own), asked.stream().map(CompletableFuture::join))
+                    .toList()));
+  }
+
+  private CompletableFuture<Offer> ask(StoredHost host, Device device, AskFit question) {
+    return requireNonNull(cluster)
+        .calls()
+        .call(host, device, HostOperations.FIT, question)
+        .orTimeout(HostCalls.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .exceptionally(failure ->
+            new Fit(
+                StaylineException.in(failure)
+                    .orElseGet(
+                        () -> ErrorCode.HOST_UNREACHABLE.because("It did not answer in time"))
+                    .failure(),
+                0))
+        .thenApply(fit -> new Offer(host, fit));
+  }
+
+  /**
+   * This host's offer is the first, and wins a tie. Sessions that are being placed at the same
+   * moment are spread out.
+   */
+  private StoredHost choose(CreateSession request, List<Offer> offers) {
+    long oneMore = 1_000_000L / supervisor.capacity();
+    synchronized (placed) {
+      return note(
+          request,
+          offers.stream()
+              .filter(offer -> offer.fit().refusal() == null)
+              .min(
+                  Comparator.comparingLong(offer ->
+                      offer.fit().load()
+                          + oneMore
+                              * placed.values().stream()
+                                  .filter(host -> host.id().equals(offer.host().id()))
+                                  .count()))
+              .orElseThrow(() -> noHost(offers))
+              .host());
+    }
+  }
+
+  private static StaylineException noHost(List<Offer> offers) {
+    Failure own = requireNonNull(offers.getFirst().fit().refusal());
+    return new StaylineException(
+        offers.size() == 1
+            ? own
+            : new Failure(
+                own.code(),
+                offers.stream()
+                    .map(offer ->
+                        offer.host().name()
+                            + ": "
+                            + requireNonNull(offer.fit().refusal()).message())
+                    .collect(joining("\n", "No host can take this session.\n", "")),
+                null));
+  }
+}

@@ -1,0 +1,270 @@
+package dev.stayline.feature.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Routing;
+import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.connection.Peer;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.store.StoredHost;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.AboutSession;
+import dev.stayline.protocol.operation.AboutWorkspace;
+import dev.stayline.protocol.operation.ConnectionOperations;
+import dev.stayline.protocol.operation.ConnectionOperations.Switch;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.HostOperations.MoveSession;
+import dev.stayline.protocol.operation.NotifyOperations.Attend;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.PolicyOperations;
+import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
+import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
+import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
+import dev.stayline.protocol.operation.RoomOperations.RoomDetail;
+import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.operation.TransferOperations.OnChannel;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.PromptStored;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.operation.UpkeepOperations;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends a call to the host that must carry it out: a session's own, or the one that keeps the
+ * rooms. What only reads the store is answered here. A connection's calls start in the order in
+ * which they came, wherever they go.
+ *
+ * @param readers where the store is read, which blocks
+ * @param ownRelay the address of this host's {@code /moq}, which leads to the keeper's
+ */
+public record Router(
+    Cluster cluster, Placement placement, Executor readers, Supplier<RelayAddress> ownRelay)
+    implements Routing {
+  /** These are answered even while the database is away. */
+  private static final Set<Operation<?, ?>> ALWAYS =
+      Set.of(
+          GatewayOperations.PING,
+          GatewayOperations.STATUS,
+          GatewayOperations.CAPABILITIES,
+          UpkeepOperations.METRICS,
+          ConnectionOperations.HELLO,
+          HostOperations.SYNC);
+
+  private static final long RESEND_EVERY_MILLIS = 250;
+
+  private static final Set<Operation<?, ?>> FROM_THE_STORE =
+      Set.of(
+          SessionOperations.GET,
+          EventOperations.READ,
+          EventOperations.DETACH,
+          ProofOperations.EXPORT,
+          ProofOperations.AUTHORS,
+          DigestOperations.WAIT,
+          DigestOperations.TRANSCRIPT,
+          PolicyOperations.GET_FOR_SESSION);
+
+  private static final Set<String> OF_ROOMS = Set.of("room", "relay");
+
+  @Override
+  public void requireAbleToJudge(Device device) {
+    if (!device.equals(Device.LOCAL)) {
+      cluster.hosts().requireCurrent();
+    }
+  }
+
+  @Override
+  public <I extends Record, O extends Record> CompletableFuture<O> run(
+      Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
+    if (!ALWAYS.contains(operation)) {
+      requireAbleToJudge(call.device());
+    }
+    boolean forwarded = call.device().via() != null;
+    if (forwarded && input instanceof CreateSession) {
+      return placement.counted(here);
+    }
+    Optional<Supplier<CompletableFuture<StoredHost>>> search =
+        forwarded ? Optional.empty() : searchFor(operation, input, call);
+    Function<StoredHost, CompletableFuture<O>> start =
+        host ->
+            !cluster.hosts().isSelf(host)
+                ? elsewhere(host, operation, input, call, here)
+                : input instanceof CreateSession ? placement.counted(here) : here.get();
+    ClientConnection connection = call.clientConnection();
+    CompletableFuture<O> result;
+    if (connection == null) {
+      result = search.map(find -> find.get().thenCompose(start)).orElseGet(here);
+    } else {
+      result =
+          search
+              .map(find -> connection.inTurn(find, start))
+              .orElseGet(() -> connection.inTurn(here));
+    }
+    if (!forwarded && input instanceof CreateSession request) {
+      var _ = result.whenComplete((_, _) -> placement.over(request));
+    }
+    return result;
+  }
+
+  /** Returns nothing for a call that any host can carry out. */
+  private Optional<Supplier<CompletableFuture<StoredHost>>> searchFor(
+      Operation<?, ?> operation, Record input, Call call) {
+    Hosts hosts = cluster.hosts();
+    if (OF_ROOMS.contains(operation.subject())
+        || (input instanceof VerifyRecord request && request.roomId() != null)) {
+      return Optional.of(() -> CompletableFuture.supplyAsync(this::keeper, readers));
+    }
+    return switch (input) {
+      case CreateSession request -> Optional.of(() -> placement.place(request, call.device()));
+      case MoveSession(String _, String host, Boolean _) ->
+          Optional.ofNullable(host)
+              .map(name -> () -> CompletableFuture.supplyAsync(() -> hosts.named(name), readers));
+      default ->
+          Optional.ofNullable(FROM_THE_STORE.contains(operation) ? null : sessionOf(input))
+              .map(id ->
+                  () ->
+                      CompletableFuture.supplyAsync(
+                          () -> placement.hostOf(id).orElseGet(hosts::self), readers));
+    };
+  }
+
+  private static @Nullable String sessionOf(Record input) {
+    return switch (input) {
+      case AboutSession about -> about.sessionId();
+      case AboutWorkspace about -> about.sessionId();
+      case AsOwner process -> process.processId();
+      case Attend attend -> attend.sessionId();
+      case RemoveWorktree worktree -> worktree.sessionId();
+      default -> null;
+    };
+  }
+
+  private StoredHost keeper() {
+    return cluster.hosts().known().stream()
+        .filter(host -> host.keepsRooms() && host.live())
+        .findFirst()
+        .or(() -> cluster.hosts().survey().stream().filter(StoredHost::keepsRooms).findFirst())
+        .orElseThrow(() ->
+            ErrorCode.HOST_UNREACHABLE.because(
+                "The rooms are passing to another host; try again shortly"));
+  }
+
+  private <I extends Record, O extends Record> CompletableFuture<O> elsewhere(
+      StoredHost host,
+      Operation<I, O> operation,
+      I input,
+      Call call,
+      Supplier<CompletableFuture<O>> here) {
+    Peer peer = call.clientConnection() == null ? null : call.clientConnection().peer();
+    if (input instanceof Attach || input instanceof Switch) {
+      return here.get()
+          .thenApply(result -> {
+            Snapshot snapshot = (Snapshot) result;
+            cluster
+                .connections()
+                .bind(host, requireNonNull(peer), snapshot.session().sessionId(), snapshot.mode());
+            return result;
+          });
+    }
+    if (call.clientConnection() != null && input instanceof AboutSession about) {
+      // The session may have moved since the connection attached to it.
+      call.clientConnection()
+          .modeIn(about.sessionId())
+          .ifPresent(mode ->
+              cluster.connections().bind(host, requireNonNull(peer), about.sessionId(), mode));
+    }
+    if (input instanceof OnChannel transfer) {
+      Pipe pipe = call.pipe(transfer.channel(), placement.limits().millis(Limit.DROP_SILENT_AFTER));
+      try {
+        return cluster
+            .connections()
+            .transfer(
+                host,
+                call.device(),
+                peer,
+                operation,
+                channel -> operation.input().cast(transfer.on(channel)),
+                pipe);
+      } catch (StaylineException e) {
+        pipe.close(e.failure());
+        throw e;
+      }
+    }
+    if (input instanceof SendPrompt prompt && host.live()) {
+      long deadline =
+          System.nanoTime()
+              + TimeUnit.MILLISECONDS.toNanos(2 * placement.limits().millis(Limit.HOST_LEASE));
+      return insist(host, prompt.identified(), call, deadline).thenApply(operation.output()::cast);
+    }
+    return forward(host, operation, input, call)
+        .thenApply(value -> operation.output().cast(withOwnRelay(value)));
+  }
+
+  private <I extends Record, O extends Record> CompletableFuture<O> forward(
+      StoredHost host, Operation<I, O> operation, I input, Call call) {
+    ClientConnection connection = call.clientConnection();
+    return connection == null
+        ? call.whileWanted(cluster.calls().call(host, call.device(), operation, input))
+        : cluster.connections().call(host, connection.peer(), operation, input, call.withdrawn());
+  }
+
+  /**
+   * A prompt whose answer was lost is sent again under its id, so that a host's restart does not
+   * make a person send it twice.
+   */
+  private CompletableFuture<PromptStored> insist(
+      StoredHost host, SendPrompt prompt, Call call, long deadline) {
+    return completedFuture(host)
+        .thenCompose(_ -> forward(host, TurnOperations.PROMPT, prompt, call))
+        .exceptionallyCompose(failure -> {
+          if (StaylineException.in(failure)
+                  .filter(why -> why.is(ErrorCode.HOST_UNREACHABLE))
+                  .isEmpty()
+              || call.gone().isDone()
+              || call.withdrawn().isDone()) {
+            return failedFuture(failure);
+          }
+          if (System.nanoTime() - deadline > 0) {
+            throw ErrorCode.HOST_UNREACHABLE.because(
+                "The host %s has stopped answering, and may or may not have stored the prompt. Repeat it with the submissionId %s, or look in the history first",
+                host.name(), prompt.submissionId());
+          }
+          return completedFuture(host.id())
+              .thenComposeAsync(
+                  id -> insist(cluster.hosts().find(id).orElse(host), prompt, call, deadline),
+                  CompletableFuture.delayedExecutor(RESEND_EVERY_MILLIS, TimeUnit.MILLISECONDS));
+        });
+  }
+
+  /** The client may have no way to the keeper, or to its UDP port. */
+  private Record withOwnRelay(Record result) {
+    return switch (result) {
+      case IssuedGrant grant when grant.relay() != null && grant.relay().builtIn() ->
+          grant.at(ownRelay.get());
+      case RoomDetail room when room.relay() != null && room.relay().builtIn() ->
+          room.at(ownRelay.get());
+      default -> result;
+    };
+  }
+}

@@ -1,0 +1,121 @@
+package dev.stayline.feature.conversation;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.agent.AgentProbe;
+import dev.stayline.core.agent.AgentProbes;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.Remote;
+import dev.stayline.core.feed.Feeds;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.AgentOperations;
+import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
+import dev.stayline.protocol.operation.AgentOperations.DescribeAgent;
+import dev.stayline.protocol.operation.AgentOperations.Feature;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The handlers of the operations on agents' abilities, logins and extensions.
+ *
+ * @param readers where the store is read, which blocks
+ */
+public record AgentHandlers(
+    Roster roster,
+    AgentProbes probes,
+    Sessions sessions,
+    Store store,
+    Journal journal,
+    Executor readers) {
+  public void addTo(Catalogue catalogue) {
+    catalogue.add(AgentOperations.DESCRIBE, (in, call) -> describe(in, call.device()));
+    catalogue.add(
+        AgentOperations.LOG_IN,
+        (in, call) ->
+            audited(
+                call,
+                "agent.logged-in",
+                in.agent(),
+                probes.logIn(in.agent(), in.methodId(), userAt(call))));
+    catalogue.add(
+        AgentOperations.LOG_OUT,
+        (in, call) -> audited(call, "agent.logged-out", in.agent(), probes.logOut(in.agent())));
+    catalogue.add(
+        AgentOperations.CALL, (in, call) -> call.whileWanted(sessions.call(in, call.by())));
+  }
+
+  private CompletableFuture<None> audited(
+      Call call, String action, String agent, CompletableFuture<None> probe) {
+    return call.whileWanted(probe)
+        .thenCompose(_ -> journal.write(call.device().did(action, null, null, agent)))
+        .thenApply(_ -> None.NONE);
+  }
+
+  private CompletableFuture<AgentDescription> describe(DescribeAgent request, Device device) {
+    return CompletableFuture.supplyAsync(() -> agentFor(request, device), readers)
+        .thenCompose(agent ->
+            // An observer starts no process, not even this one.
+            (device.role().includes(Role.DRIVER)
+                    ? probes.introduce(agent)
+                    : completedFuture(roster.handshake(agent)))
+                .thenApply(handshake -> description(agent, handshake, device.role())));
+  }
+
+  private String agentFor(DescribeAgent request, Device device) {
+    if (device.sessionId() != null) {
+      return SessionDetails.read(store, device.sessionId()).agent();
+    }
+    return request.agent() == null ? roster.list().defaultAgent() : roster.known(request.agent());
+  }
+
+  private static AgentDescription description(String agent, Optional<Handshake> known, Role role) {
+    return known
+        .map(handshake ->
+            new AgentDescription(
+                agent,
+                role,
+                handshake.name(),
+                handshake.version(),
+                Arrays.stream(Feature.values())
+                    .filter(feature -> handshake.can(Handshake.Ability.valueOf(feature.name())))
+                    .toList(),
+                role == Role.OWNER ? handshake.logins() : List.of(),
+                handshake.meta(),
+                handshake.capabilityMeta()))
+        .orElseGet(
+            () -> new AgentDescription(agent, role, null, null, List.of(), List.of(), null, null));
+  }
+
+  private static AgentProbe.User userAt(Call call) {
+    if (call.clientConnection() == null) {
+      return AgentProbe.NOBODY;
+    }
+    Remote remote = call.clientConnection().peer().remote();
+    return new AgentProbe.User() {
+      @Override
+      public CompletableFuture<JsonNode> ask(String method, JsonNode params) {
+        return completedFuture(params)
+            .thenComposeAsync(_ -> remote.ask(method, params), remote.thread());
+      }
+
+      @Override
+      public void tell(String method, JsonNode params) {
+        Feeds.runOn(remote, () -> remote.send(RpcMessage.notification(method, params)));
+      }
+    };
+  }
+}

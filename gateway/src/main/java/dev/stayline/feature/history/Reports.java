@@ -1,0 +1,172 @@
+package dev.stayline.feature.history;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.core.feed.History;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.ground.capacity.LongRead;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.event.EventData.PromptRemoved;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
+import dev.stayline.protocol.operation.DigestOperations.EntryKind;
+import dev.stayline.protocol.operation.DigestOperations.Question;
+import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
+import dev.stayline.protocol.operation.DigestOperations.TurnReport;
+import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
+import dev.stayline.protocol.operation.SessionDetail;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads transcripts and reports on turns from the journal, in steps that block. */
+public final class Reports {
+
+  private static final int REPLY_CHARS = 8000;
+
+  /** Bounds the work for a stretch of events that yields little text. */
+  static final int MAX_EVENTS = 50_000;
+
+  private static final long MAX_REPLY_BYTES = 4 << 20;
+
+  private final Store store;
+  private final History history;
+
+  public Reports(Store store, History history) {
+    this.store = store;
+    this.history = history;
+  }
+
+  public LongRead.Step<TranscriptPage> transcript(ReadTranscript request) {
+    return new TranscriptRead(store, history, request);
+  }
+
+  static boolean startsTurn(Event event) {
+    return event.type().equals("turn.started");
+  }
+
+  /** Returns the steps to a report, if the wait is over or {@code regardless}. Blocks, briefly. */
+  Optional<LongRead.Step<TurnReport>> report(AwaitTurn wait, boolean regardless) {
+    SessionDetail session = SessionDetails.read(store, wait.sessionId());
+    String named = wait.submissionId();
+    boolean queued =
+        session.queue().stream()
+            .anyMatch(prompt -> named == null || prompt.submissionId().equals(named));
+    boolean working =
+        session.submissionId() != null && (named == null || named.equals(session.submissionId()));
+    TurnStatus status =
+        !session.pendingRequests().isEmpty() && (working || queued || named == null)
+            ? TurnStatus.QUESTION
+            : working ? TurnStatus.WORKING : queued ? TurnStatus.QUEUED : TurnStatus.ENDED;
+    if (!regardless && !wait.isMetBy(status)) {
+      return Optional.empty();
+    }
+    if (named != null && !working && store.submission(session.sessionId(), named).isEmpty()) {
+      throw ErrorCode.NOT_FOUND.because(
+          "This session has no prompt '%s'. Leave 'submissionId' out to wait for whatever it is doing",
+          Content.excerpt(named, 128));
+    }
+    return Optional.of(
+        new EndOfTurn(session, status, named, queued && !working ? 0 : session.lastSeq()));
+  }
+
+  /** Reads backwards for the last events of a turn, by default the latest. */
+  private final class EndOfTurn implements LongRead.Step<TurnReport> {
+    private final SessionDetail session;
+    private final TurnStatus status;
+    private final @Nullable String named;
+    private final Deque<Event> events = new ArrayDeque<>();
+    private long cursor;
+    private long bytes;
+
+    EndOfTurn(SessionDetail session, TurnStatus status, @Nullable String named, long lastSeq) {
+      this.session = session;
+      this.status = status;
+      this.named = named;
+      this.cursor = lastSeq;
+    }
+
+    @Override
+    public Optional<TurnReport> take() {
+      List<Event> page = history.newestFirst(session.sessionId(), cursor);
+      cursor = 0; // Unless there are events before it.
+      for (Event event : page) {
+        cursor = event.seq() - 1;
+        if (belongs(event)) {
+          events.addFirst(event);
+          bytes += event.data().length();
+          if (startsTurn(event)
+              || event.type().equals("prompt.removed")
+              || bytes >= MAX_REPLY_BYTES
+              || events.size() >= MAX_EVENTS) {
+            cursor = 0;
+            break;
+          }
+        }
+      }
+      return cursor > 0
+          ? Optional.empty()
+          : Optional.of(describe(session, status, named, List.copyOf(events)));
+    }
+
+    private boolean belongs(Event event) {
+      return event.submissionId() != null
+          && (named == null
+              ? !event.type().startsWith("prompt.")
+              : named.equals(event.submissionId()));
+    }
+  }
+
+  private static TurnReport describe(
+      SessionDetail session, TurnStatus status, @Nullable String named, List<Event> events) {
+    Digest digest = new Digest();
+    events.forEach(digest::add);
+    List<TranscriptEntry> entries = digest.entries(Integer.MAX_VALUE);
+    String reply =
+        entries.stream()
+            .filter(entry -> entry.kind() == EntryKind.AGENT)
+            .map(TranscriptEntry::text)
+            .collect(joining("\n\n"));
+    int from = Math.max(0, reply.length() - REPLY_CHARS);
+    from += from > 0 && Character.isLowSurrogate(reply.charAt(from)) ? 1 : 0;
+    EventData last = events.isEmpty() ? null : events.getLast().payload();
+    TurnEnded end = last instanceof TurnEnded ended ? ended : null;
+    return new TurnReport(
+        status,
+        events.isEmpty() ? named : events.getLast().submissionId(),
+        end != null ? end.stopReason() : last instanceof PromptRemoved ? TurnReport.REMOVED : null,
+        end == null || end.error() == null ? null : end.error().message(),
+        reply.substring(from),
+        from > 0
+            || (last != null && !(last instanceof PromptRemoved) && !startsTurn(events.getFirst())),
+        entries.reversed().stream()
+            .filter(entry -> entry.kind() == EntryKind.TOOL)
+            .map(TranscriptEntry::text)
+            .findFirst()
+            .orElse(null),
+        status == TurnStatus.QUESTION
+            ? session.pendingRequests().stream().map(Reports::question).toList()
+            : List.of(),
+        session.lastSeq());
+  }
+
+  private static Question question(RequestOpened request) {
+    return new Question(
+        request.requestId(),
+        request.kind(),
+        request.subject(),
+        request.options(),
+        Json.member(request.params(), "requestedSchema"),
+        Json.text(request.params(), "url"));
+  }
+}

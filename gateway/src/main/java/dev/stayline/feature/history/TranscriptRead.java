@@ -1,0 +1,88 @@
+package dev.stayline.feature.history;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.feed.History;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.ground.capacity.LongRead;
+import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
+import java.util.List;
+import java.util.Optional;
+
+/** Reads one page of a transcript: backwards to find its first turn, and then forwards. */
+final class TranscriptRead implements LongRead.Step<TranscriptPage> {
+  private static final int DEFAULT_PAGE_CHARS = 16_000;
+  private static final int MAX_PAGE_CHARS = 4_000_000;
+
+  private final Store store;
+  private final History history;
+  private final ReadTranscript request;
+  private final int maxChars;
+  private final Digest digest = new Digest();
+
+  /** Negative until the first step. */
+  private long lastSeq = -1;
+
+  private int turnsToGoBack;
+
+  /** The page goes on after this event. While turns are counted, this is the next to look at. */
+  private long cursor;
+
+  private long eventsRead;
+
+  TranscriptRead(Store store, History history, ReadTranscript request) {
+    this.store = store;
+    this.history = history;
+    this.request = request;
+    maxChars =
+        Math.clamp(requireNonNullElse(request.maxChars(), DEFAULT_PAGE_CHARS), 1, MAX_PAGE_CHARS);
+    turnsToGoBack = requireNonNullElse(request.lastTurns(), 0);
+  }
+
+  @Override
+  public Optional<TranscriptPage> take() {
+    if (lastSeq < 0) {
+      lastSeq = SessionDetails.read(store, request.sessionId()).lastSeq();
+      Cursors.requireNotLost(
+          store, request.sessionId(), requireNonNullElse(request.after(), 0L), lastSeq);
+      cursor =
+          turnsToGoBack > 0 ? lastSeq : Math.min(requireNonNullElse(request.after(), 0L), lastSeq);
+    }
+    if (turnsToGoBack > 0 && cursor > 0) {
+      goBack();
+      return Optional.empty();
+    }
+    turnsToGoBack = 0;
+    long end = Math.min(lastSeq, cursor + Reports.MAX_EVENTS - eventsRead);
+    if (cursor < end && digest.chars() < maxChars) {
+      goForward(end);
+      return Optional.empty();
+    }
+    return Optional.of(new TranscriptPage(digest.entries(maxChars), cursor, cursor < lastSeq));
+  }
+
+  private void goBack() {
+    List<Event> page = history.newestFirst(request.sessionId(), cursor);
+    cursor = 0; // Unless there are events before it.
+    for (Event event : page) {
+      cursor = event.seq() - 1;
+      if (Reports.startsTurn(event) && --turnsToGoBack == 0) {
+        return;
+      }
+    }
+  }
+
+  private void goForward(long end) {
+    for (Event event : history.catchUp(request.sessionId(), cursor + 1, end).events()) {
+      if (digest.chars() < maxChars) {
+        digest.add(event);
+        cursor = event.seq();
+        eventsRead++;
+      }
+    }
+  }
+}

@@ -1,0 +1,185 @@
+package dev.stayline.feature.module;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.channel.ChannelTable;
+import dev.stayline.core.connection.Peer;
+import dev.stayline.ground.config.Config;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Binder;
+import dev.stayline.protocol.operation.ChannelOperations;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleDescription;
+import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One configured module: its connection while it has one, and who listens to it. Thread-safe. */
+public final class HostedModule {
+  private static final long DESCRIBE_WITHIN_SECONDS = 30;
+
+  private record Live(Peer peer, ChannelTable channels, ModuleDescription description) {}
+
+  private final Config.ModuleSpec config;
+  private final Runnable onChange;
+  private final Set<Peer> subscribers = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger restarts = new AtomicInteger();
+  private volatile @Nullable Live live;
+  private volatile String problem = "it is starting";
+
+  HostedModule(Config.ModuleSpec config, Runnable onChange) {
+    this.config = config;
+    this.onChange = onChange;
+  }
+
+  Config.ModuleSpec config() {
+    return config;
+  }
+
+  public String name() {
+    return config.name();
+  }
+
+  /** Returns who the module is when it calls operations itself. */
+  public Device device() {
+    return new Device("module:" + name(), name(), config.role());
+  }
+
+  /** Its process has connected. It is offered once it has described itself. */
+  public void connected(Peer peer, ChannelTable channels) {
+    var _ =
+        peer.remote()
+            .ask(ChannelOperations.DESCRIBE, None.NONE)
+            .orTimeout(DESCRIBE_WITHIN_SECONDS, TimeUnit.SECONDS)
+            .thenAccept(result -> {
+              live =
+                  new Live(
+                      peer,
+                      channels,
+                      Binder.bind(ChannelOperations.DESCRIBE, ModuleDescription.class, result));
+              onChange.run();
+            })
+            .exceptionally(_ -> {
+              peer.run(() -> peer.remote().expel("no-description"));
+              return null;
+            });
+  }
+
+  public void disconnected(Peer peer) {
+    Live was = live;
+    if (was != null && was.peer().equals(peer)) {
+      live = null;
+      problem = "its connection ended";
+      onChange.run();
+    }
+  }
+
+  void ended(String why) {
+    problem = why;
+    restarts.incrementAndGet();
+  }
+
+  /** Passes on an event that the module declared. One that a client is too slow for is dropped. */
+  public void emitted(String event, JsonNode params) {
+    Live now = live;
+    if (now != null && now.description().events().contains(event)) {
+      byte[] message =
+          RpcMessage.notification(
+              name() + "." + event, params.isMissingNode() ? None.NONE : params);
+      subscribers.forEach(peer ->
+          peer.run(() -> {
+            if (peer.remote().hasCredit()) {
+              peer.remote().send(message);
+            }
+          }));
+    }
+  }
+
+  public void subscribe(Peer peer) {
+    subscribers.add(peer);
+  }
+
+  void unsubscribe(Peer peer) {
+    subscribers.remove(peer);
+  }
+
+  public ChannelTable channels() {
+    return requireLive().channels();
+  }
+
+  /** Calls a method. The module learns the caller's device from {@code _meta.by}. */
+  CompletableFuture<JsonNode> call(String method, JsonNode params, Device caller) {
+    Live now = requireLive();
+    String fullName = name() + "." + Content.excerpt(method, 100);
+    caller.require(
+        now.description().methods().stream()
+            .filter(known -> known.name().equals(method))
+            .findFirst()
+            .orElseThrow(() ->
+                ErrorCode.UNKNOWN_METHOD.because(
+                    "There is no method '%s'; module.list lists them", fullName))
+            .role(),
+        fullName);
+    if (!params.isObject() && !params.isMissingNode()) {
+      throw ErrorCode.INVALID_PARAMS.because("%s takes its parameters as a JSON object", fullName);
+    }
+    ObjectNode forwarded = params instanceof ObjectNode given ? given : Json.object();
+    forwarded.putObject("_meta").put("by", caller.id());
+    CompletableFuture<JsonNode> result = new CompletableFuture<>();
+    now.peer()
+        .run(() -> {
+          CompletableFuture<JsonNode> asked = now.peer().remote().ask(method, forwarded);
+          var _ = result.whenComplete((_, _) -> asked.cancel(false));
+          var _ =
+              asked.whenComplete((value, failure) -> {
+                // The caller's own connection is fine, and must not be told otherwise.
+                boolean lost =
+                    StaylineException.in(failure)
+                        .filter(why -> why.is(ErrorCode.CONNECTION_LOST))
+                        .isPresent();
+                var _ =
+                    failure == null
+                        ? result.complete(value)
+                        : result.completeExceptionally(
+                            lost ? unavailable("it ended during the call") : failure);
+              });
+        });
+    return result;
+  }
+
+  private Live requireLive() {
+    Live now = live;
+    if (now == null) {
+      throw unavailable(problem);
+    }
+    return now;
+  }
+
+  private StaylineException unavailable(String why) {
+    return ErrorCode.MODULE_UNAVAILABLE.because(
+        "The module '%s' is not running: %s. It is restarted by itself", name(), why);
+  }
+
+  ModuleInfo info() {
+    Live now = live;
+    return now == null
+        ? new ModuleInfo(name(), false, restarts.get(), List.of(), List.of(), problem)
+        : new ModuleInfo(
+            name(),
+            true,
+            restarts.get(),
+            now.description().methods(),
+            now.description().events(),
+            null);
+  }
+}

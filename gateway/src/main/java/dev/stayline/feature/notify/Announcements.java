@@ -1,0 +1,101 @@
+package dev.stayline.feature.notify;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import dev.stayline.core.feed.History;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.operation.NotifyOperations.Notice;
+import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.text.OneLine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a stretch of one session's journal has to announce.
+ *
+ * @param upTo the last event that was looked at
+ */
+record Announcements(List<Notice> notices, long upTo) {
+  /** More than this is left for the next look, so that one commit stays small. */
+  private static final int ENOUGH = 64;
+
+  private static final int TITLE_LENGTH = 80;
+  private static final int BODY_LENGTH = 300;
+
+  /**
+   * Reads the events after a cursor. It finds each request that is still open, each turn that
+   * failed, and the last turn if no other follows. Blocks.
+   *
+   * @param seen whether a person has read how the turns ended
+   */
+  static Announcements of(SessionDetail session, long after, boolean seen, History history) {
+    Set<String> open =
+        session.pendingRequests().stream().map(RequestOpened::requestId).collect(toSet());
+    List<Notice> notices = new ArrayList<>();
+    TurnEnded last = null;
+    long upTo = after;
+    while (upTo < session.lastSeq() && (notices.size() < ENOUGH || last != null)) {
+      EventBatch batch = history.catchUp(session.sessionId(), upTo + 1, session.lastSeq());
+      for (Event event : batch.events()) {
+        switch (event.type()) {
+          case "request.opened" -> {
+            RequestOpened request = event.data().as(RequestOpened.class);
+            if (open.contains(request.requestId())) {
+              notices.add(notice(session, " asks: " + request.subject(), request.requestId()));
+            }
+          }
+          case "turn.started" -> last = null;
+          case "turn.ended" -> {
+            last = seen ? null : event.data().as(TurnEnded.class);
+            if (last != null && hasFailed(last)) {
+              notices.add(notice(session, ending(last), null));
+              last = null;
+            }
+          }
+          default -> {}
+        }
+      }
+      upTo = batch.lastSeq();
+    }
+    if (last != null) {
+      notices.add(notice(session, ending(last), null));
+    }
+    return new Announcements(notices, upTo);
+  }
+
+  private static boolean hasFailed(TurnEnded end) {
+    return !end.stopReason().equals(TurnEnded.END_TURN)
+        && !end.stopReason().equals(TurnEnded.CANCELLED);
+  }
+
+  private static String ending(TurnEnded end) {
+    String why = end.error() == null ? "" : ": " + end.error().message();
+    return switch (end.stopReason()) {
+      case TurnEnded.END_TURN -> " has ended its turn";
+      case TurnEnded.CANCELLED -> " was stopped";
+      case TurnEnded.INTERRUPTED -> " was interrupted" + why;
+      case TurnEnded.ERROR -> " failed" + why;
+      case "refusal" -> " failed: the model refused to go on";
+      case "max_tokens" -> " failed: it reached its limit of tokens";
+      case "max_turn_requests" -> " failed: it reached its limit of model calls";
+      default -> " stopped, giving the reason '%s'%s".formatted(end.stopReason(), why);
+    };
+  }
+
+  private static Notice notice(SessionDetail session, String what, @Nullable String requestId) {
+    String title = OneLine.of(requireNonNullElse(session.title(), ""));
+    return new Notice(
+        Content.excerpt(title.isEmpty() ? session.agent() : title, TITLE_LENGTH),
+        Content.excerpt(OneLine.of(session.agent() + what), BODY_LENGTH),
+        "#/s/" + session.sessionId() + "/chat" + (requestId == null ? "" : "/" + requestId),
+        session.sessionId(),
+        requestId);
+  }
+}

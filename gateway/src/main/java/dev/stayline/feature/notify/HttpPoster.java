@@ -1,0 +1,115 @@
+package dev.stayline.feature.notify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.OneLine;
+import java.io.ByteArrayOutputStream;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** Posts to other people's servers, and follows no redirect. Thread-safe. */
+public final class HttpPoster implements AutoCloseable {
+  private static final Duration ANSWER_WITHIN = Duration.ofSeconds(10);
+  private static final int BODY_BYTES = 1024;
+  private static final int REASON_LENGTH = 200;
+
+  /**
+   * How a post ended.
+   *
+   * @param status 0 if there was no answer
+   * @param reason the server's own words for a refusal, or empty
+   * @param retryAfter how long it asks to be left alone
+   */
+  record Answer(int status, String reason, Duration retryAfter) {
+    static Answer none(String reason) {
+      return new Answer(0, reason, Duration.ZERO);
+    }
+
+    boolean isTaken() {
+      return status / 100 == 2;
+    }
+
+    boolean isWorthRetrying() {
+      return status == 0 || status == 408 || status == 429 || status >= 500;
+    }
+
+    Answer withoutReason() {
+      return new Answer(status, "", retryAfter);
+    }
+
+    String describe() {
+      return (status == 0 ? "did not answer" : "answered with HTTP status " + status)
+          + (reason.isEmpty() ? "" : " (" + reason + ")");
+    }
+  }
+
+  private @Nullable HttpClient client;
+
+  /** It never fails, since an exception could quote a secret URL. */
+  CompletableFuture<Answer> post(HttpRequest.Builder request) {
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    CompletableFuture<HttpResponse<Void>> sent =
+        client()
+            .sendAsync(
+                request.timeout(ANSWER_WITHIN).build(),
+                HttpResponse.BodyHandlers.ofByteArrayConsumer(part ->
+                    part.ifPresent(bytes ->
+                        body.write(bytes, 0, Math.min(bytes.length, BODY_BYTES - body.size())))));
+    return sent.copy()
+        .orTimeout(2 * ANSWER_WITHIN.toSeconds(), TimeUnit.SECONDS)
+        .thenApply(response ->
+            new Answer(
+                response.statusCode(),
+                reasonIn(body.toString(UTF_8)),
+                Duration.ofSeconds(
+                    response
+                        .headers()
+                        .firstValue("retry-after")
+                        .filter(text -> text.matches("\\d{1,9}"))
+                        .map(Long::parseLong)
+                        .orElse(0L))))
+        .exceptionally(_ -> {
+          sent.cancel(true);
+          return Answer.none("");
+        });
+  }
+
+  /**
+   * Apple's service gives {@code reason} in JSON, Mozilla's {@code message}, and Google's plain
+   * text.
+   */
+  private static String reasonIn(String body) {
+    String reason;
+    try {
+      JsonNode json = Json.MAPPER.readTree(body);
+      reason = Json.text(json, "reason", Json.text(json, "message", body));
+    } catch (JacksonException notJson) {
+      reason = body;
+    }
+    return Content.excerpt(OneLine.of(reason), REASON_LENGTH);
+  }
+
+  /** Made at first use, since most gateways never need its thread. */
+  private synchronized HttpClient client() {
+    if (client == null) {
+      client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    }
+    return client;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (client != null) {
+      client.shutdownNow();
+    }
+  }
+}

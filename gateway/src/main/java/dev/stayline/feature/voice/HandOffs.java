@@ -1,0 +1,148 @@
+package dev.stayline.feature.voice;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
+import dev.stayline.protocol.operation.DigestOperations.TurnReport;
+import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Makes each of a call's hand-offs a prompt, once, and tells the voice model how it goes. It
+ * belongs to the connection's thread.
+ */
+final class HandOffs {
+  /** How much of the end of a reply is passed on. The screen has all of it. */
+  private static final int RESULT_CHARS = 1500;
+
+  private static final int PROGRESS_CHARS = 200;
+  private static final int PROGRESS_SECONDS = 3;
+
+  private final String sessionId;
+  private final Voices.Caller caller;
+  private final Shape shape;
+  private final CompletableFuture<None> over;
+  private final Set<String> taken = new HashSet<>();
+  private final Set<String> announcedRequests = new HashSet<>();
+
+  /** Once {@code over} completes, nothing more is told. The turns go on. */
+  HandOffs(String sessionId, Voices.Caller caller, Shape shape, CompletableFuture<None> over) {
+    this.sessionId = sessionId;
+    this.caller = caller;
+    this.shape = shape;
+    this.over = over;
+  }
+
+  void take(String id, String task) {
+    if (!taken.add(id)) {
+      return;
+    }
+    if (task.isBlank()) {
+      shape.result(
+          id,
+          "The agent was given nothing, because no task came through. Ask the user to say it again.");
+      return;
+    }
+    String submissionId = "voice-" + Ids.next();
+    then(
+        id,
+        caller.call(
+            TurnOperations.PROMPT,
+            new SendPrompt(sessionId, null, List.of(Content.spoken(task.strip())), submissionId),
+            over),
+        _ -> {
+          shape.progress(id, "The agent has the task.", false);
+          follow(id, submissionId, false, "");
+        });
+  }
+
+  private void follow(String id, String submissionId, boolean asking, String lastNews) {
+    then(
+        id,
+        caller.call(
+            DigestOperations.WAIT,
+            new AwaitTurn(sessionId, submissionId, PROGRESS_SECONDS, asking),
+            over),
+        report -> {
+          if (report.status() == TurnStatus.ENDED) {
+            shape.result(id, resultOf(report));
+            return;
+          }
+          report.questions().stream()
+              .filter(question -> announcedRequests.add(question.requestId()))
+              .forEach(question ->
+                  shape.progress(
+                      id,
+                      "The agent waits for %s, which only the user can give, on the screen. It asks: \"%s\""
+                          .formatted(
+                              question.kind() == RequestOpened.Kind.PERMISSION
+                                  ? "an approval"
+                                  : "an answer",
+                              Content.excerpt(question.text(), PROGRESS_CHARS)),
+                      true));
+          String news =
+              report.status() == TurnStatus.QUEUED
+                  ? "The task waits behind another."
+                  : report.activity() == null
+                      ? lastNews
+                      : "The agent is at work on: \"%s\""
+                          .formatted(Content.excerpt(report.activity(), PROGRESS_CHARS));
+          if (!news.equals(lastNews)) {
+            shape.progress(id, news, false);
+          }
+          follow(id, submissionId, report.status() == TurnStatus.QUESTION, news);
+        });
+  }
+
+  private static String resultOf(TurnReport report) {
+    String reply = report.reply().strip();
+    int length = reply.codePointCount(0, reply.length());
+    String end =
+        length <= RESULT_CHARS
+            ? reply
+            : "…" + reply.substring(reply.offsetByCodePoints(0, length - RESULT_CHARS));
+    String outcome =
+        TurnEnded.END_TURN.equals(report.stopReason())
+            ? "The agent has finished."
+            : "The agent did not finish (%s)."
+                .formatted(
+                    Content.excerpt(
+                        requireNonNullElse(report.error(), String.valueOf(report.stopReason())),
+                        PROGRESS_CHARS));
+    return end.isEmpty() ? outcome : outcome + " It said: " + end;
+  }
+
+  private <T> void then(String id, CompletableFuture<T> step, Consumer<T> next) {
+    var _ =
+        step.whenCompleteAsync(
+            (value, failure) -> {
+              if (over.isDone()) {
+                return;
+              }
+              if (failure == null) {
+                next.accept(value);
+              } else {
+                shape.result(
+                    id,
+                    "That failed: "
+                        + StaylineException.in(failure)
+                            .map(StaylineException::getMessage)
+                            .orElse("the gateway had a fault"));
+              }
+            },
+            caller.peer().remote().thread());
+  }
+}

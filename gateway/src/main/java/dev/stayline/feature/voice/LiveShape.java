@@ -1,0 +1,161 @@
+package dev.stayline.feature.voice;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
+import dev.stayline.protocol.operation.VoiceOperations.Speaker;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * OpenAI's Live API, in which a hand-off has no text: the task is what was said since the last one.
+ */
+final class LiveShape implements Shape {
+  /** A piece may have 500 tokens, and no token is shorter than a byte. */
+  private static final int PIECE_BYTES = 500;
+
+  /** The transcript can trail the hand-off that it belongs to. */
+  private static final long TRANSCRIPT_MILLIS = 700;
+
+  private static final int MAX_FRAGMENTS = 2000;
+
+  private record Fragment(Speaker speaker, long startMillis, String text) {}
+
+  private final Line line;
+  private final Deque<Fragment> unclaimed = new ArrayDeque<>();
+
+  LiveShape(Line line) {
+    this.line = line;
+  }
+
+  @Override
+  public Creation creation(SetProvider provider, String offerSdp) {
+    ObjectNode body = Json.object();
+    ObjectNode session =
+        body.putObject("session")
+            .put("model", requireNonNullElse(provider.voiceModel(), "gpt-live-1"))
+            .put("instructions", INSTRUCTIONS);
+    session.putObject("delegation").put("type", "client");
+    // Otherwise the browser could send any event, and rewrite the instructions.
+    session.putObject("client").putObject("data_channel").putArray("allowed_client_events");
+    if (provider.voiceName() != null) {
+      session.putObject("audio").putObject("output").put("voice", provider.voiceName());
+    }
+    body.putObject("transport").put("type", "webrtc").put("sdp", offerSdp);
+    return new Creation("/live/sessions", "application/json", body.toString());
+  }
+
+  @Override
+  public Created created(HttpResponse<String> response) {
+    JsonNode body = Signalling.jsonOf(response.body());
+    return new Created(
+        Json.text(body.path("session"), "id", ""), Json.text(body.path("transport"), "sdp", ""));
+  }
+
+  @Override
+  public String sidebandPath(String callId) {
+    return "/live/sessions/" + callId + "/attach";
+  }
+
+  @Override
+  public String hangUpPath(String callId) {
+    return "/live/sessions/" + callId + "/hangup";
+  }
+
+  @Override
+  public void heard(JsonNode event) {
+    switch (Json.text(event, "type", "")) {
+      case "session.input_transcript.delta" -> said(Speaker.USER, event);
+      case "session.output_transcript.delta" -> said(Speaker.ASSISTANT, event);
+      case "session.delegation.created" -> {
+        String id = Json.text(event.path("delegation"), "id");
+        long offset = event.path("offset_ms").longValue(Long.MAX_VALUE);
+        if (id != null && "client".equals(Json.text(event.path("delegation"), "target"))) {
+          line.later(() -> line.handOff(id, claim(offset)), TRANSCRIPT_MILLIS);
+        }
+      }
+      case "session.closed" ->
+          line.closed(
+              "The provider has ended the call (%s)"
+                  .formatted(Content.excerpt(Json.text(event, "reason", ""), 40)));
+      default -> {}
+    }
+  }
+
+  private void said(Speaker speaker, JsonNode delta) {
+    String text = Json.text(delta, "delta", "");
+    unclaimed.add(new Fragment(speaker, delta.path("start_ms").longValue(0), text));
+    if (unclaimed.size() > MAX_FRAGMENTS) {
+      unclaimed.removeFirst();
+    }
+    line.caption(speaker, text);
+  }
+
+  /**
+   * Takes the user's words up to a moment. The assistant's come along only between them, where
+   * "yes, that" needs them.
+   */
+  private String claim(long untilMillis) {
+    List<Fragment> turns = new ArrayList<>();
+    for (Fragment next : unclaimed) {
+      if (next.startMillis() > untilMillis || (turns.isEmpty() && next.speaker() != Speaker.USER)) {
+        continue;
+      }
+      boolean goesOn = !turns.isEmpty() && turns.getLast().speaker() == next.speaker();
+      turns.add(
+          goesOn ? new Fragment(next.speaker(), 0, turns.removeLast().text() + next.text()) : next);
+    }
+    unclaimed.removeIf(fragment -> fragment.startMillis() <= untilMillis);
+    if (!turns.isEmpty() && turns.getLast().speaker() != Speaker.USER) {
+      turns.removeLast();
+    }
+    return turns.stream()
+        .map(turn ->
+            (turns.size() == 1
+                    ? ""
+                    : turn.speaker() == Speaker.USER ? "User: " : "Voice assistant: ")
+                + turn.text().strip())
+        .collect(joining("\n"));
+  }
+
+  @Override
+  public void progress(String handOffId, String text, boolean aloud) {
+    append(aloud ? "session.commentary.append" : "session.thinking.append", handOffId, text);
+  }
+
+  @Override
+  public void result(String handOffId, String text) {
+    progress(handOffId, text, true);
+  }
+
+  private void append(String type, String handOffId, String text) {
+    for (CharBuffer rest = CharBuffer.wrap(text); rest.hasRemaining(); ) {
+      int start = rest.position();
+      UTF_8
+          .newEncoder()
+          .onMalformedInput(CodingErrorAction.REPLACE)
+          .encode(rest, ByteBuffer.allocate(PIECE_BYTES), true);
+      int space = text.lastIndexOf(' ', rest.position() - 1);
+      if (rest.hasRemaining() && space > start) {
+        rest.position(space + 1);
+      }
+      line.send(
+          Json.object()
+              .put("type", type)
+              .put("delegation_id", handOffId)
+              .put("content", text.substring(start, rest.position())));
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.stayline.feature.voice;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.core.provider.Provider;
+import dev.stayline.core.provider.ProviderHttp;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.WebSocket;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/**
+ * A call's HTTP requests to its provider. Nothing here is logged or stored, and no failure quotes
+ * an SDP.
+ */
+record Signalling(ProviderHttp http, Provider provider, Shape shape) {
+  private static final int MAX_REPLY_BYTES = 256 * 1024;
+
+  /** Longer than a caller waits, so that a call which is made too late can still be hung up. */
+  private static final Duration CREATE_WITHIN = Duration.ofSeconds(90);
+
+  private static final Duration HANG_UP_WITHIN = Duration.ofSeconds(10);
+
+  CompletableFuture<Shape.Created> create(String offerSdp) {
+    Shape.Creation creation = shape.creation(provider.settings(), offerSdp);
+    HttpRequest request =
+        post(creation.path(), creation.body(), CREATE_WITHIN)
+            .header("Content-Type", creation.contentType())
+            .build();
+    return http.client()
+        .sendAsync(
+            request,
+            HttpResponse.BodyHandlers.limiting(
+                HttpResponse.BodyHandlers.ofString(), MAX_REPLY_BYTES))
+        .handle((response, failure) -> {
+          if (failure != null) {
+            throw provider.unreachable(requireNonNullElse(failure.getCause(), failure));
+          }
+          if (response.statusCode() / 100 != 2) {
+            throw refusal(response);
+          }
+          Shape.Created created = shape.created(response);
+          // The id goes into paths.
+          if (!created.callId().matches("\\w[\\w.-]{0,199}")) {
+            throw ErrorCode.PROVIDER_FAILED.because(
+                "The provider '%s' answered without the id of a call", provider.name());
+          }
+          return created;
+        });
+  }
+
+  private StaylineException refusal(HttpResponse<String> response) {
+    String said =
+        provider
+            .withoutKey(Json.text(jsonOf(response.body()).path("error"), "message", ""))
+            .replaceFirst("(?s)\\b[vocma]=.*", "…");
+    return ErrorCode.PROVIDER_FAILED.because(
+        "The provider '%s' refused the call with HTTP status %d. %s",
+        provider.name(),
+        response.statusCode(),
+        response.statusCode() == 404 && said.isEmpty()
+            ? "It seems to have no realtime voice"
+            : Content.excerpt(said, 300));
+  }
+
+  static JsonNode jsonOf(String text) {
+    try {
+      return Json.INBOUND.readTree(text);
+    } catch (JacksonException e) {
+      return MissingNode.getInstance();
+    }
+  }
+
+  CompletableFuture<WebSocket> attach(String callId, WebSocket.Listener listener) {
+    WebSocket.Builder socket = http.client().newWebSocketBuilder().connectTimeout(CREATE_WITHIN);
+    provider.authorize(socket::header);
+    return socket
+        .buildAsync(
+            URI.create(
+                provider.at(shape.sidebandPath(callId)).toString().replaceFirst("^http", "ws")),
+            listener)
+        .exceptionallyCompose(_ ->
+            failedFuture(
+                ErrorCode.PROVIDER_FAILED.because(
+                    "The provider '%s' did not open the call's sideband", provider.name())));
+  }
+
+  /** Never fails: the call may be over at the provider already. */
+  CompletableFuture<?> hangUp(String callId) {
+    return http.client()
+        .sendAsync(
+            post(shape.hangUpPath(callId), "", HANG_UP_WITHIN).build(),
+            HttpResponse.BodyHandlers.discarding())
+        .handle((_, _) -> None.NONE);
+  }
+
+  private HttpRequest.Builder post(String path, String body, Duration patience) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(provider.at(path))
+            .timeout(patience)
+            .POST(HttpRequest.BodyPublishers.ofString(body));
+    provider.authorize(request::header);
+    return request;
+  }
+}

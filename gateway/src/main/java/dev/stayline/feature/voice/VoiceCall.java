@@ -1,0 +1,212 @@
+package dev.stayline.feature.voice;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.stayline.core.connection.Peer;
+import dev.stayline.core.provider.Provider;
+import dev.stayline.core.provider.ProviderHttp;
+import dev.stayline.ground.capacity.Time;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.ProviderOperations.VoiceApi;
+import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.Caption;
+import dev.stayline.protocol.operation.VoiceOperations.Speaker;
+import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
+import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
+import dev.stayline.protocol.operation.VoiceOperations.VoiceEnded;
+import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One call, from its start to the hang-up. It belongs to the thread of the connection that made it.
+ */
+final class VoiceCall implements Shape.Line {
+  private static final int CAPTION_CHARS = 300;
+
+  final CompletableFuture<VoiceAnswer> answer = new CompletableFuture<>();
+
+  /** Completes when the provider has been told of the end, or never had a call. */
+  final CompletableFuture<None> hungUp = new CompletableFuture<>();
+
+  private final String voiceId;
+  private final String sessionId;
+  private final Peer peer;
+  private final Time time;
+  private final Limits limits;
+  private final Shape shape;
+  private final Signalling signalling;
+  private final Sideband sideband;
+  private final HandOffs handOffs;
+  private final CompletableFuture<None> over = new CompletableFuture<>();
+  private final Set<Future<?>> timers = Collections.newSetFromMap(new IdentityHashMap<>());
+  private @Nullable Caption caption;
+
+  VoiceCall(
+      StartVoice request,
+      Voices.Caller caller,
+      Provider provider,
+      ProviderHttp http,
+      Time time,
+      Limits limits) {
+    this.voiceId = request.voiceId();
+    this.sessionId = request.sessionId();
+    this.peer = caller.peer();
+    this.time = time;
+    this.limits = limits;
+    shape =
+        provider.settings().voice() == VoiceApi.LIVE
+            ? new LiveShape(this)
+            : new RealtimeShape(this);
+    signalling = new Signalling(http, provider, shape);
+    sideband = new Sideband(peer::run, this::heard, this::closed);
+    handOffs = new HandOffs(sessionId, caller, shape, over);
+  }
+
+  boolean is(String id) {
+    return voiceId.equalsIgnoreCase(id);
+  }
+
+  boolean isAbout(String session) {
+    return sessionId.equals(session);
+  }
+
+  CompletableFuture<None> over() {
+    return over;
+  }
+
+  void start(String offerSdp) {
+    CompletableFuture<Shape.Created> created =
+        completedFuture(offerSdp).thenCompose(signalling::create);
+    // A start that is given up still waits for the call's id, without which it could not be hung
+    // up.
+    var _ =
+        created
+            .thenCombine(over, (call, _) -> call.callId())
+            .thenCompose(signalling::hangUp)
+            .whenComplete((_, _) -> hungUp.complete(None.NONE));
+    var _ =
+        created
+            .thenCompose(call ->
+                over.isDone() || call.answerSdp().isBlank()
+                    ? failedFuture(
+                        ErrorCode.PROVIDER_FAILED.because("The provider's answer has no SDP"))
+                    : signalling
+                        .attach(call.callId(), sideband)
+                        .thenApply(_ -> new VoiceAnswer(call.answerSdp())))
+            .whenCompleteAsync(
+                (connected, failure) -> {
+                  if (failure != null) {
+                    answer.completeExceptionally(failure);
+                    end("provider", "The call could not be started");
+                  } else if (answer.complete(connected)) {
+                    beat();
+                  }
+                },
+                peer::run);
+    long patience = limits.millis(Limit.VOICE_START_WITHIN);
+    later(
+        () -> {
+          if (answer.completeExceptionally(
+              ErrorCode.TIMEOUT.because(
+                  "The provider has not set the call up within %d ms (the limit voice_start_within)",
+                  patience))) {
+            end("provider", "The call could not be started");
+          }
+        },
+        patience);
+    later(
+        () -> end("time-limit", "The call has reached its time limit (voice_call)"),
+        limits.millis(Limit.VOICE_CALL));
+  }
+
+  private void beat() {
+    later(
+        () -> {
+          sideband.beat(limits.millis(Limit.DROP_SILENT_AFTER));
+          beat();
+        },
+        limits.millis(Limit.HEARTBEAT_EVERY));
+  }
+
+  /**
+   * The first reason stands. A caller that has no answer yet gets a failure in place of the
+   * notification.
+   */
+  void end(String reason, String message) {
+    if (!over.complete(None.NONE)) {
+      return;
+    }
+    timers.forEach(timer -> timer.cancel(false));
+    sideband.close();
+    answer.completeExceptionally(
+        (reason.equals("provider") ? ErrorCode.PROVIDER_FAILED : ErrorCode.CANCELLED)
+            .because("%s", message));
+    if (!answer.isCompletedExceptionally()) {
+      peer.remote()
+          .send(
+              RpcMessage.notification(
+                  VoiceOperations.ENDED, new VoiceEnded(voiceId, reason, message)));
+    }
+  }
+
+  private void heard(JsonNode event) {
+    if (!over.isDone()) {
+      shape.heard(event);
+    }
+  }
+
+  @Override
+  public void send(JsonNode event) {
+    sideband.send(event);
+  }
+
+  @Override
+  public void caption(Speaker speaker, String more) {
+    String text = (caption != null && caption.speaker() == speaker ? caption.text() : "") + more;
+    if (!text.isBlank()) {
+      int from = Math.max(0, text.length() - CAPTION_CHARS);
+      Caption latest =
+          new Caption(
+              voiceId,
+              speaker,
+              text.substring(Character.isLowSurrogate(text.charAt(from)) ? from + 1 : from));
+      caption = latest;
+      peer.tell(
+          "caption " + speaker, () -> RpcMessage.notification(VoiceOperations.CAPTION, latest));
+    }
+  }
+
+  @Override
+  public void handOff(String id, String task) {
+    handOffs.take(id, task);
+  }
+
+  @Override
+  public void closed(String why) {
+    end("provider", why);
+  }
+
+  @Override
+  public void later(Runnable task, long millis) {
+    timers.removeIf(Future::isDone);
+    timers.add(
+        time.schedule(
+            () ->
+                peer.run(() -> {
+                  if (!over.isDone()) {
+                    task.run();
+                  }
+                }),
+            millis));
+  }
+}

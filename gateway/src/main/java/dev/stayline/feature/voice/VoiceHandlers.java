@@ -1,0 +1,73 @@
+package dev.stayline.feature.voice;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.connection.Peer;
+import dev.stayline.feature.cluster.Cluster;
+import dev.stayline.feature.cluster.HostConnections;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.EndVoice;
+import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
+import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The handlers of the operations on voice calls. */
+public record VoiceHandlers(Voices voices, Roster roster, @Nullable Cluster cluster) {
+  public void addTo(Catalogue catalogue) {
+    catalogue.add(VoiceOperations.START, (in, call) -> start(in, call, catalogue));
+    catalogue.add(VoiceOperations.END, (in, call) -> end(in, call.connection().peer()));
+  }
+
+  /** The call runs at its session's host, which the request need not name. */
+  private CompletableFuture<None> end(EndVoice request, Peer peer) {
+    voices.end(peer, request.voiceId());
+    HostConnections lines = cluster == null ? null : cluster.connections();
+    return lines == null
+        ? completedFuture(None.NONE)
+        : CompletableFuture.allOf(
+                lines.hostsOf(peer).stream()
+                    .map(host ->
+                        lines.call(
+                            host, peer, VoiceOperations.END, request, new CompletableFuture<>()))
+                    .toArray(CompletableFuture[]::new))
+            .handle((_, _) -> None.NONE);
+  }
+
+  private CompletableFuture<VoiceAnswer> start(StartVoice request, Call call, Catalogue catalogue) {
+    ClientConnection connection = call.connection();
+    String agent =
+        connection
+            .agentDriven(request.sessionId())
+            .orElseThrow(() ->
+                ErrorCode.NOT_ATTACHED.because(
+                    "A call needs this connection to be driving the session, so open this chat first (session.attach)"));
+    Voices.Caller caller =
+        new Voices.Caller() {
+          @Override
+          public Peer peer() {
+            return connection.peer();
+          }
+
+          @Override
+          public <I extends Record, O extends Record> CompletableFuture<O> call(
+              Operation<I, O> operation, I input, CompletableFuture<None> withdrawn) {
+            return catalogue.call(
+                operation, () -> input, new Call(call.device(), connection, withdrawn));
+          }
+        };
+    return voices.start(
+        request,
+        roster.profile(agent).map(Profile::provider).orElse(null),
+        caller,
+        call.withdrawn());
+  }
+}

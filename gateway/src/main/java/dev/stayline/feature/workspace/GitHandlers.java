@@ -1,0 +1,124 @@
+package dev.stayline.feature.workspace;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.session.Folders.Span;
+import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.git.Commits;
+import dev.stayline.ground.git.Committer;
+import dev.stayline.ground.git.Diffs;
+import dev.stayline.ground.git.Status;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.GitOperations.Commit;
+import dev.stayline.protocol.operation.GitOperations.CommitPage;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.MakeCommit;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.GitOperations.ReadDiff;
+import dev.stayline.protocol.operation.GitOperations.ReadLog;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The handlers of the operations on repositories, worktrees and turns' changes. */
+public record GitHandlers(
+    FileWork files, Sessions sessions, SessionFolders folders, Worktrees worktrees) {
+  public void addTo(Catalogue catalogue) {
+    catalogue.add(
+        GitOperations.STATUS,
+        (in, call) ->
+            files.read(
+                call,
+                in,
+                null,
+                workspace ->
+                    workspace.visible(
+                        Status.describe(
+                            workspace.repository(),
+                            Math.clamp(requireNonNullElse(in.limit(), 1000), 1, 10_000)))));
+    catalogue.add(GitOperations.DIFF, this::diff);
+    catalogue.add(GitOperations.LOG, this::log);
+    catalogue.add(
+        GitOperations.BRANCHES,
+        (in, call) ->
+            files.read(call, in, null, workspace -> Commits.branches(workspace.repository())));
+    catalogue.add(
+        GitOperations.COMMIT,
+        (in, call) ->
+            files.change(
+                call, in, ".", "git.committed", Commit::id, workspace -> commit(workspace, in)));
+    catalogue.add(
+        GitOperations.CHANGES,
+        (in, call) ->
+            sessions
+                .span(in)
+                .thenCompose(
+                    span -> files.read(call, null, () -> folders.diff(in, span, call.device()))));
+    catalogue.add(
+        GitOperations.WORKTREES,
+        (_, call) -> files.read(call, null, () -> worktrees.list(call.device())));
+    catalogue.add(
+        GitOperations.REMOVE_WORKTREE,
+        (in, call) ->
+            files.change(
+                call,
+                in.sessionId(),
+                () -> {
+                  worktrees.remove(
+                      in.sessionId(), Boolean.TRUE.equals(in.deleteIgnored()), call.device());
+                  return files
+                      .journal()
+                      .write(call.device().did("worktree.removed", null, in.sessionId(), ""))
+                      .join();
+                }));
+  }
+
+  private CompletableFuture<Diff> diff(ReadDiff request, Call call) {
+    requireOwnHistory(call, request.base() != null ? request.base() : request.commit());
+    CompletableFuture<Span> sessionsWork =
+        request.sessionId() != null && request.base() == null && Diffs.isOfWorkingFiles(request)
+            ? sessions
+                .span(new ReadChanges(request.sessionId(), null, null, null))
+                .exceptionally(_ -> Span.NOTHING)
+            : completedFuture(Span.NOTHING);
+    return sessionsWork.thenCompose(work ->
+        files.read(call, request, null, workspace -> folders.diff(workspace, request, work)));
+  }
+
+  private CompletableFuture<CommitPage> log(ReadLog request, Call call) {
+    requireOwnHistory(call, request.revision());
+    return files.read(
+        call,
+        request,
+        null,
+        workspace ->
+            Commits.log(
+                workspace.repository(),
+                request.revision(),
+                request.path() == null ? null : workspace.forGit(request.path()),
+                requireNonNullElse(request.skip(), 0),
+                Math.clamp(requireNonNullElse(request.limit(), 50), 1, 200)));
+  }
+
+  private static Commit commit(Workspace workspace, MakeCommit request)
+      throws IOException, InterruptedException {
+    workspace.requireWritable("");
+    Committer committer = new Committer(workspace.repository(), workspace::requireWritable);
+    return request.files() != null
+        ? committer.commitAsShown(request.message(), request.files())
+        : committer.commit(request.message(), workspace.forGit(request.paths()));
+  }
+
+  /** Other branches may be other sessions' work. */
+  private static void requireOwnHistory(Call call, @Nullable String revision) {
+    if (call.device().sessionId() != null
+        && revision != null
+        && !revision.matches("HEAD(~\\d{0,6})?")) {
+      throw ErrorCode.NOT_AVAILABLE.because("A share link can name only HEAD, or HEAD~N");
+    }
+  }
+}

@@ -1,0 +1,273 @@
+package dev.stayline.feature.workspace;
+
+import dev.stayline.core.access.Device;
+import dev.stayline.core.session.Folders;
+import dev.stayline.core.session.Folders.Span;
+import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.git.Authorship;
+import dev.stayline.ground.git.Diffs;
+import dev.stayline.ground.git.Git;
+import dev.stayline.ground.git.RecordedRules;
+import dev.stayline.ground.git.Snapshots;
+import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.Work;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.GitOperations.ReadDiff;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.RelayOperations.Recorded;
+import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
+import dev.stayline.protocol.proof.Chain;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the gateway keeps on disk for each session: snapshots of its folder, and the attachments
+ * that had to become files.
+ */
+public final class SessionFolders implements Folders {
+  private static final Logger LOG = System.getLogger(SessionFolders.class.getName());
+
+  private final Path folder;
+  private final Workspaces workspaces;
+  private final Git git;
+  private final Jobs jobs;
+  private final Duration patience;
+
+  public SessionFolders(Path folder, Workspaces workspaces, Git git, Jobs jobs, Limits limits) {
+    this.folder = folder;
+    this.workspaces = workspaces;
+    this.git = git;
+    this.jobs = jobs;
+    this.patience = Duration.ofMillis(limits.millis(Limit.SNAPSHOT_WITHIN));
+  }
+
+  @Override
+  public boolean isTracked(Place place) {
+    return place.isInRepository();
+  }
+
+  @Override
+  public CompletableFuture<String> snapshot(String sessionId, Place place) {
+    return survey(sessionId, place, snapshots -> snapshots.take().tree());
+  }
+
+  @Override
+  public CompletableFuture<Recorded> record(
+      String sessionId, Place place, TurnRecorder.Turn turn, Work work) {
+    return survey(sessionId, place, snapshots -> record(snapshots, turn, work));
+  }
+
+  private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, Work work)
+      throws IOException, InterruptedException {
+    Snapshots.Snapshot now = snapshots.take();
+    TurnRecorder recorder = new TurnRecorder(snapshots);
+    TurnRecorder.Sides sides = recorder.sidesOf(turn, now);
+    Diff diff =
+        Diffs.between(snapshots, sides.before(), sides.after(), null, false)
+            .omitting(sides.omitted());
+    Work total = work;
+    if (!sides.before().equals(sides.after())) {
+      recorder.keep(sides.before(), sides.after());
+      try {
+        total = recorder.add(work, sides);
+        recorder.keep(total.base(), total.tip());
+      } catch (StaylineException earlierTreesAreGone) {
+        total = recorder.add(Work.none(sides.before()), sides);
+        diff =
+            diff.omitting(
+                List.of(
+                    new Omission(
+                        ".",
+                        "The session's diff starts again here, since git no longer has what its earlier turns started from.")));
+      }
+    }
+    return new Recorded(now.tree(), sides.before(), sides.after(), diff, total);
+  }
+
+  private interface SnapshotTask<T> {
+    T run(Snapshots snapshots) throws IOException, InterruptedException;
+  }
+
+  private <T> CompletableFuture<T> survey(String sessionId, Place place, SnapshotTask<T> task) {
+    return jobs.run(
+        "session " + sessionId,
+        place.root(),
+        patience,
+        () -> {
+          try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
+            return task.run(new Snapshots(workspace.repository(), objectsOf(sessionId), List.of()));
+          }
+        });
+  }
+
+  /** Runs a task whose own objects are thrown away. It can read a session's. */
+  private <T> T reading(Workspace workspace, @Nullable String sessionId, SnapshotTask<T> task)
+      throws IOException, InterruptedException {
+    Path scratch = git.temporaryFolder();
+    try {
+      return task.run(
+          new Snapshots(
+              workspace.repository(),
+              scratch,
+              sessionId == null ? List.of() : List.of(objectsOf(sessionId))));
+    } finally {
+      Trees.delete(scratch);
+    }
+  }
+
+  /** Blocks. What a worktree's turns changed can still be read after it has been removed. */
+  public Diff diff(ReadChanges request, Span span, Device device)
+      throws IOException, InterruptedException {
+    Place place = workspaces.placeOf(new WorkspaceRef(request.sessionId(), null), device);
+    String source = Files.exists(Path.of(place.root())) ? null : place.source();
+    try (Workspace workspace =
+        workspaces.enter(source == null ? place : Place.pin(source, true, null), device)) {
+      if (source != null && workspace.isObserver()) {
+        throw ErrorCode.FORBIDDEN.because(
+            "This session's worktree has been removed, so git cannot say which of its files observers may see");
+      }
+      List<String> paths = workspace.forGit(request.paths());
+      TurnRecorder.Turn running = source == null ? span.running() : null;
+      return reading(
+          workspace,
+          request.sessionId(),
+          snapshots -> {
+            Work work = span.work();
+            List<Omission> omitted = new ArrayList<>(span.omitted());
+            if (work != null && running != null) {
+              TurnRecorder recorder = new TurnRecorder(snapshots);
+              TurnRecorder.Sides sides = recorder.sidesOf(running, snapshots.take());
+              work = recorder.add(work, sides);
+              omitted.addAll(sides.omitted());
+            }
+            String[] trees = work == null ? new String[0] : new String[] {work.base(), work.tip()};
+            Diff diff =
+                work == null
+                    ? Diff.EMPTY
+                    : Diffs.between(snapshots, work.base(), work.tip(), paths, true);
+            return workspace.visible(
+                Diffs.explained(snapshots, diff.omitting(omitted)),
+                () -> RecordedRules.of(snapshots, trees));
+          });
+    }
+  }
+
+  /**
+   * Answers {@code git.diff}. Blocks.
+   *
+   * @param work the session's, to tell its uncommitted changes from others'
+   */
+  public Diff diff(Workspace workspace, ReadDiff request, Span work)
+      throws IOException, InterruptedException {
+    List<String> paths = workspace.forGit(request.paths());
+    Diff diff =
+        !Diffs.isOfWorkingFiles(request)
+            ? Diffs.ofCommitOrIndex(workspace.repository(), request.commit(), paths)
+            : reading(
+                workspace,
+                request.sessionId(),
+                snapshots -> {
+                  Snapshots.Snapshot now = snapshots.take();
+                  return Diffs.explained(
+                      snapshots,
+                      request.base() != null
+                          ? Diffs.sinceFork(snapshots, now, request.base(), paths)
+                          : Diffs.uncommitted(
+                              snapshots, now, authorship(snapshots, now, work), paths));
+                });
+    return workspace.visible(diff, () -> Diffs.rulesOfSides(workspace.repository(), request));
+  }
+
+  /** The uncommitted changes are shown even if the session's own record cannot be read. */
+  private static Authorship authorship(Snapshots snapshots, Snapshots.Snapshot now, Span span)
+      throws IOException, InterruptedException {
+    Work work = span.work();
+    if (work == null) {
+      return Authorship.UNKNOWN;
+    }
+    try {
+      TurnRecorder recorder = new TurnRecorder(snapshots);
+      return Authorship.of(
+          snapshots,
+          span.running() == null
+              ? work
+              : recorder.add(work, recorder.sidesOf(span.running(), now)));
+    } catch (StaylineException unreadable) {
+      return Authorship.UNKNOWN;
+    }
+  }
+
+  private Path objectsOf(String sessionId) {
+    return folder.resolve(sessionId).resolve("objects");
+  }
+
+  @Override
+  public Path keep(String sessionId, String name, byte[] content) throws IOException {
+    String hash = HexFormat.of().formatHex(Chain.sha256().digest(content), 0, 8);
+    String safe = name.replaceAll("[^\\p{L}\\p{N}._-]+", "_");
+    safe =
+        safe.substring(
+            safe.offsetByCodePoints(0, Math.max(0, safe.codePointCount(0, safe.length()) - 50)));
+    return Files.write(
+        Files.createDirectories(folder.resolve(sessionId).resolve("attachments"))
+            .resolve(hash + "-" + safe),
+        content);
+  }
+
+  /** Renames at once, since the id may be used again, and deletes later. */
+  public void sessionDeleted(String sessionId) {
+    Path own = folder.resolve(sessionId);
+    Path discarded = folder.resolve("." + Ids.next());
+    if (own.toFile().renameTo(discarded.toFile())) {
+      clear(() -> List.of(discarded));
+    }
+  }
+
+  /** Deletes what a crash left of deleted sessions. */
+  public void sweep(Store store) {
+    clear(() ->
+        Trees.children(folder).stream()
+            .filter(own -> store.session(own.getFileName().toString()).isEmpty())
+            .toList());
+  }
+
+  private void clear(Jobs.Work<List<Path>> unwanted) {
+    var _ =
+        jobs.run(
+                "sweep " + Ids.next(),
+                folder.toString(),
+                null,
+                () -> {
+                  for (Path each : unwanted.run()) {
+                    Trees.delete(each);
+                  }
+                  return None.NONE;
+                })
+            .exceptionally(failure -> {
+              LOG.log(
+                  Level.WARNING,
+                  "A deleted session's files are erased at the next start instead: "
+                      + failure.getMessage());
+              return None.NONE;
+            });
+  }
+}

@@ -1,5 +1,0 @@
-/** Reading sessions: pages of history, snapshots, and subscriptions that follow the journal. */
-@NullMarked
-package dev.stayline.feed;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The system's git, run so that reading a repository runs none of its code. */
-@NullMarked
-package dev.stayline.git;
-
-import org.jspecify.annotations.NullMarked;

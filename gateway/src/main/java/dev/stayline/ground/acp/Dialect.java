@@ -1,0 +1,105 @@
+package dev.stayline.ground.acp;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
+
+/** Writes what the gateway asks of an agent, in the version of ACP that the agent chose. */
+public enum Dialect {
+  V1,
+  V2;
+
+  /** The error code with which an agent says that its user must log in. */
+  public static final int AUTH_REQUIRED = -32000;
+
+  /**
+   * The error code with which an agent says that it speaks no version as old as the one offered.
+   */
+  public static final int UNSUPPORTED_VERSION = -32022;
+
+  public AgentCall logIn(String methodId) {
+    return new AgentCall(
+        this == V1 ? "authenticate" : "auth/login", Json.object().put("methodId", methodId));
+  }
+
+  public AgentCall logOut() {
+    return new AgentCall(this == V1 ? "logout" : "auth/logout", Json.object());
+  }
+
+  public AgentCall newSession(String cwd, List<JsonNode> mcpServers) {
+    return new AgentCall("session/new", place(cwd, mcpServers));
+  }
+
+  /** Restores a session's context and replays nothing. */
+  public AgentCall resume(String sessionId, String cwd, List<JsonNode> mcpServers) {
+    return new AgentCall("session/resume", place(cwd, mcpServers).put("sessionId", sessionId));
+  }
+
+  /** Restores a session's context, and replays its history. */
+  public AgentCall load(String sessionId, String cwd, List<JsonNode> mcpServers) {
+    return new AgentCall("session/load", place(cwd, mcpServers).put("sessionId", sessionId));
+  }
+
+  /** Adds to the agent's own system prompt, in a call that opens or restores a session. */
+  public AgentCall instructed(AgentCall opening, String instructions) {
+    JsonNode prompt =
+        Json.object()
+            .put("mode", "append")
+            .set("content", Json.array().add(Content.text(instructions)));
+    return new AgentCall(opening.method(), opening.params().asObject().set("systemPrompt", prompt));
+  }
+
+  public AgentCall prompt(String sessionId, List<JsonNode> content) {
+    return new AgentCall(
+        "session/prompt", session(sessionId).set("prompt", Json.array().addAll(content)));
+  }
+
+  /** To be sent as a notification. */
+  public AgentCall cancel(String sessionId) {
+    return new AgentCall("session/cancel", session(sessionId));
+  }
+
+  public AgentCall set(String sessionId, AgentSetting target, JsonNode value) {
+    ObjectNode params = session(sessionId);
+    return switch (target.via()) {
+      case MODE -> new AgentCall("session/set_mode", params.set("modeId", value));
+      case MODEL -> new AgentCall("session/set_model", params.set("modelId", value));
+      case CONFIG_OPTION -> {
+        if (value.isBoolean() || this == V2) {
+          params.put("type", value.isBoolean() ? "boolean" : "id");
+        }
+        yield new AgentCall(
+            "session/set_config_option",
+            params.put("configId", target.setting().id()).set("value", value));
+      }
+    };
+  }
+
+  private static ObjectNode session(String sessionId) {
+    return Json.object().put("sessionId", sessionId);
+  }
+
+  private ObjectNode place(String cwd, List<JsonNode> mcpServers) {
+    return Json.object()
+        .put("cwd", cwd)
+        .set("mcpServers", Json.array().addAll(mcpServers.stream().map(this::mcpServer).toList()));
+  }
+
+  /** Accepts either version's form. v1 requires the lists, and gives stdio no type. */
+  private JsonNode mcpServer(JsonNode given) {
+    ObjectNode server = given.deepCopy().asObject();
+    boolean stdio = server.has("command");
+    for (String list : stdio ? List.of("args", "env") : List.of("headers")) {
+      server.putIfAbsent(list, Json.array());
+    }
+    if (stdio && this == V1) {
+      server.remove("type");
+    } else {
+      server.putIfAbsent("type", StringNode.valueOf(stdio ? "stdio" : "http"));
+    }
+    return server;
+  }
+}

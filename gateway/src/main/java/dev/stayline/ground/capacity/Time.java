@@ -1,0 +1,37 @@
+package dev.stayline.ground.capacity;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** The clocks and timers of sessions, which a simulation replaces. */
+public interface Time {
+  /** For stamping events. It may jump. */
+  long wallMillis();
+
+  /** For deadlines. It only goes forward. */
+  long steadyMillis();
+
+  /** Runs a short task later, on any thread. */
+  Future<?> schedule(Runnable task, long delayMillis);
+
+  static Time system(ScheduledExecutorService timer) {
+    long origin = System.nanoTime();
+    return new Time() {
+      @Override
+      public long wallMillis() {
+        return System.currentTimeMillis();
+      }
+
+      @Override
+      public long steadyMillis() {
+        return (System.nanoTime() - origin) / 1_000_000;
+      }
+
+      @Override
+      public Future<?> schedule(Runnable task, long delayMillis) {
+        return timer.schedule(task, delayMillis, TimeUnit.MILLISECONDS);
+      }
+    };
+  }
+}

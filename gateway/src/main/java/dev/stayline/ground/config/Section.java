@@ -1,0 +1,215 @@
+package dev.stayline.ground.config;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.ground.disk.RealPath;
+import dev.stayline.protocol.text.NotUnicodeException;
+import dev.stayline.protocol.text.TextForm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.tomlj.Toml;
+import org.tomlj.TomlArray;
+import org.tomlj.TomlParseError;
+import org.tomlj.TomlParseResult;
+import org.tomlj.TomlTable;
+
+/**
+ * One table of a TOML file. Its errors name the line and the key, and never a value, since some are
+ * secrets.
+ */
+final class Section {
+  private static final Pattern KEY_OF_LINE =
+      Pattern.compile("\\s*(?:\\[+([\\w.\\- ]+)|([\\w.\\-]+)\\s*[=:])");
+
+  private final Path file;
+  private final List<String> path;
+  private final TomlTable table;
+  private final int line;
+
+  private Section(Path file, List<String> path, TomlTable table, int line) {
+    this.file = file;
+    this.path = path;
+    this.table = table;
+    this.line = line;
+  }
+
+  /** Reads a whole file. One that does not exist is empty. */
+  static Section read(Path file) throws ConfigException {
+    String text;
+    try {
+      text = TextForm.unicodeOf(Files.readAllBytes(file)).replaceAll("\r\n?", "\n");
+    } catch (NotUnicodeException e) {
+      throw new ConfigException(
+          "%s:%d: this line is not UTF-8; save the file as UTF-8".formatted(file, e.line()));
+    } catch (NoSuchFileException e) {
+      text = "";
+    } catch (IOException e) {
+      throw new ConfigException(file + ": cannot be read (" + e + ")");
+    }
+    TomlParseResult parsed = Toml.parse(text);
+    if (parsed.hasErrors()) {
+      throw syntaxError(file, text, parsed.errors().getFirst());
+    }
+    return new Section(file, List.of(), parsed, 1);
+  }
+
+  private static ConfigException syntaxError(Path file, String text, TomlParseError error) {
+    int line = error.position().line();
+    String source = text.lines().skip(line - 1).findFirst().orElse("");
+    Matcher key = KEY_OF_LINE.matcher(source);
+    String subject = key.lookingAt() ? requireNonNullElse(key.group(1), key.group(2)) + ": " : "";
+    // The parser quotes the text that it stumbled on, which may be a secret without its quotes.
+    String problem =
+        String.valueOf(error.getMessage())
+            .replaceFirst("^Unexpected '.{2,}?', expected", "Unexpected text, expected");
+    // Text pasted from a web page brings look-alikes, such as no-break spaces and curly quotes.
+    int culprit = source.codePoints().skip(error.position().column() - 1).findFirst().orElse(0);
+    if (culprit > 0x7f) {
+      problem = "Unexpected %s; type this character again".formatted(Character.getName(culprit));
+    }
+    return new ConfigException(
+        "%s:%d: %s%s (column %d)"
+            .formatted(file, line, subject, problem, error.position().column()));
+  }
+
+  Set<String> keys() {
+    return table.keySet();
+  }
+
+  /** Refuses any other key. */
+  Section withOnly(List<String> known) throws ConfigException {
+    for (String key : keys()) {
+      if (!known.contains(key)) {
+        throw error(key, "unknown key; the keys here are " + String.join(", ", known));
+      }
+    }
+    return this;
+  }
+
+  @Nullable Object value(String key) {
+    return table.get(List.of(key));
+  }
+
+  /** Returns a table, which is empty if it is absent. */
+  Section section(String key) throws ConfigException {
+    return switch (value(key)) {
+      case null -> new Section(file, pathOf(key), Toml.parse(""), line);
+      case TomlTable inner -> new Section(file, pathOf(key), inner, lineOf(key));
+      default ->
+          throw error(key, "must be a table, such as [" + Toml.joinKeyPath(pathOf(key)) + "]");
+    };
+  }
+
+  /** Returns the tables that are written {@code [[key]]}. */
+  List<Section> sections(String key) throws ConfigException {
+    List<Section> sections = new ArrayList<>();
+    Object value = value(key);
+    if (value instanceof TomlArray array
+        && array.toList().stream().allMatch(TomlTable.class::isInstance)) {
+      for (int i = 0; i < array.size(); i++) {
+        sections.add(
+            new Section(
+                file,
+                pathOf(key),
+                array.getTable(i),
+                requireNonNull(array.inputPositionOf(i)).line()));
+      }
+    } else if (value != null) {
+      throw error(
+          key,
+          "is a list; start each entry with [["
+              + Toml.joinKeyPath(pathOf(key))
+              + "]], in double brackets");
+    }
+    return sections;
+  }
+
+  @Nullable String text(String key) throws ConfigException {
+    Object value = value(key);
+    return value == null ? null : asText(key, value, "must be a string in quotes");
+  }
+
+  /** Returns a list of strings, which is empty if it is absent. */
+  List<String> texts(String key, String expected) throws ConfigException {
+    List<String> texts = new ArrayList<>();
+    Object value = value(key);
+    if (value instanceof TomlArray array) {
+      for (Object item : array.toList()) {
+        texts.add(asText(key, item, expected));
+      }
+    } else if (value != null) {
+      throw error(key, expected);
+    }
+    return texts;
+  }
+
+  private String asText(String key, Object value, String expected) throws ConfigException {
+    if (value instanceof String text && !text.contains("\0")) {
+      return text;
+    }
+    throw error(key, expected);
+  }
+
+  boolean flag(String key) throws ConfigException {
+    return switch (value(key)) {
+      case null -> false;
+      case Boolean flag -> flag;
+      default -> throw error(key, "must be true or false, without quotes");
+    };
+  }
+
+  /** Returns the choice whose {@code toString} is the value, or null if the key is absent. */
+  <T> @Nullable T oneOf(String key, List<T> choices) throws ConfigException {
+    Object value = value(key);
+    return value == null
+        ? null
+        : choices.stream()
+            .filter(choice -> choice.toString().equals(value))
+            .findFirst()
+            .orElseThrow(() ->
+                error(
+                    key,
+                    "must be one of "
+                        + choices.stream()
+                            .map(choice -> "\"" + choice + "\"")
+                            .collect(joining(", "))));
+  }
+
+  /** Reads a path, which may start with {@code ~/} and is otherwise relative to the file. */
+  Path resolve(String text) {
+    return file.toAbsolutePath().resolveSibling(RealPath.expandHome(text)).normalize();
+  }
+
+  ConfigException error(String key, String problem) {
+    return error(lineOf(key), pathOf(key), problem);
+  }
+
+  /** Blames the table as a whole. */
+  ConfigException error(String problem) {
+    return error(line, path, problem);
+  }
+
+  private ConfigException error(int at, List<String> subject, String problem) {
+    return new ConfigException(
+        "%s:%d: %s: %s".formatted(file, at, Toml.joinKeyPath(subject), problem));
+  }
+
+  private int lineOf(String key) {
+    return requireNonNull(table.inputPositionOf(List.of(key))).line();
+  }
+
+  private List<String> pathOf(String key) {
+    return Stream.concat(path.stream(), Stream.of(key)).toList();
+  }
+}

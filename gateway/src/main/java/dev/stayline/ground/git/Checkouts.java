@@ -1,0 +1,107 @@
+package dev.stayline.ground.git;
+
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.ErrorCode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Makes and removes linked worktrees. Every method blocks. */
+public final class Checkouts {
+  private Checkouts() {}
+
+  /** Returns the folder that all worktrees of a repository share. */
+  public static String commonFolder(Repository repository)
+      throws IOException, InterruptedException {
+    return repository
+        .reading()
+        .run("rev-parse", "--path-format=absolute", "--git-common-dir")
+        .orFail()
+        .line();
+  }
+
+  /** Checks HEAD out on a new branch, with the repository's filters and hooks, as git would. */
+  public static void add(Repository source, Path folder, String branch)
+      throws IOException, InterruptedException {
+    String head =
+        source
+            .find("HEAD")
+            .orElseThrow(() ->
+                ErrorCode.GIT_FAILED.because(
+                    "A worktree starts from a commit, and this repository has none yet"));
+    source
+        .writing()
+        .run("worktree", "add", "--quiet", "-b", branch, folder.toString(), head)
+        .orFail();
+  }
+
+  /** Says what removing a worktree would lose, other than ignored files. */
+  public static Optional<String> unsavedWork(Repository worktree, Status status)
+      throws IOException, InterruptedException {
+    if (!status.isClean()) {
+      return Optional.of("it has uncommitted changes");
+    }
+    if (hasHiddenEdits(worktree)) {
+      return Optional.of("it has edits in files that are marked assume-unchanged or skip-worktree");
+    }
+    boolean adrift =
+        status.branchName() == null
+            && worktree
+                .reading()
+                .run(
+                    "for-each-ref",
+                    "--count=1",
+                    "--contains=HEAD",
+                    "refs/heads",
+                    "refs/tags",
+                    "refs/remotes")
+                .orFail()
+                .line()
+                .isEmpty();
+    return adrift ? Optional.of("its HEAD is on no branch") : Optional.empty();
+  }
+
+  /** Lists what git ignores in a worktree. A folder that is ignored whole is one entry. */
+  public static List<String> ignoredFiles(Repository worktree)
+      throws IOException, InterruptedException {
+    Fields fields =
+        worktree
+            .reading()
+            .run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+            .orFail()
+            .fields();
+    List<String> paths = new ArrayList<>();
+    while (fields.hasNext()) {
+      paths.add(fields.next());
+    }
+    return paths;
+  }
+
+  private static boolean hasHiddenEdits(Repository worktree)
+      throws IOException, InterruptedException {
+    if (Unwatched.in(worktree).marked().isEmpty()) {
+      return false;
+    }
+    Path objects = worktree.reading().temporaryFolder();
+    try {
+      Snapshots.Snapshot now = new Snapshots(worktree, objects, List.of()).take();
+      return !now.tree().equals(now.committable()) || !now.unread().isEmpty();
+    } finally {
+      Trees.delete(objects);
+    }
+  }
+
+  /** Git checks once more that it is clean, and keeps a branch that is not merged. */
+  public static void remove(Repository worktree, Path folder, String branch)
+      throws IOException, InterruptedException {
+    String common = commonFolder(worktree);
+    Git git = worktree.writing().in(Path.of(common)).withEnvironment(Map.of("GIT_DIR", common));
+    git.withSettings(Map.of("status.showUntrackedFiles", "all"))
+        .run("worktree", "remove", folder.toString())
+        .orFail();
+    git.run("branch", "--delete", branch);
+  }
+}

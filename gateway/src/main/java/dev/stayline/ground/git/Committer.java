@@ -1,0 +1,314 @@
+package dev.stayline.ground.git;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.git.Snapshots.Snapshot;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.GitOperations.Commit;
+import dev.stayline.protocol.operation.GitOperations.ShownFile;
+import dev.stayline.protocol.text.OneLine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes one commit. It is staged in an index of its own, so that it takes the chosen changes and no
+ * others, and so that a commit that fails leaves the user's index as it was. Blocks.
+ */
+public final class Committer {
+  private static final int MAX_NAMED = 10;
+
+  private final Repository repository;
+  private final Status status;
+  private final boolean merging;
+  private final Path userIndex;
+  private final Consumer<String> requireWritable;
+
+  /** {@code requireWritable} is given each file that is to be committed, and may refuse. */
+  public Committer(Repository repository, Consumer<String> requireWritable)
+      throws IOException, InterruptedException {
+    this.repository = repository;
+    this.requireWritable = requireWritable;
+    status = Status.of(repository, false);
+    merging = repository.isMerging();
+    userIndex = Path.of(repository.gitPath("index"));
+  }
+
+  /** Commits these paths, or with none the whole folder. A merge also takes all that is staged. */
+  public Commit commit(String message, @Nullable List<String> paths)
+      throws IOException, InterruptedException {
+    requireResolved(paths == null ? Set.of() : Set.copyOf(paths), "name it among the paths");
+    List<Status.Line> chosen =
+        linesAt(path ->
+            paths == null
+                || paths.stream()
+                    .anyMatch(folder -> folder.isEmpty() || Path.of(path).startsWith(folder)));
+    if (chosen.isEmpty() && !merging) {
+      throw ErrorCode.GIT_FAILED.because(
+          "There is nothing to commit%s", paths == null ? "" : " in those paths");
+    }
+    return commit(message, chosen, null);
+  }
+
+  /** Commits exactly the changes that a diff showed, or nothing. */
+  public Commit commitAsShown(String message, List<ShownFile> shown)
+      throws IOException, InterruptedException {
+    if (shown.isEmpty() && !merging) {
+      throw ErrorCode.INVALID_PARAMS.because("Choose at least one file to commit");
+    }
+    Set<String> paths = shown.stream().flatMap(ShownFile::paths).collect(toSet());
+    requireResolved(paths, "choose it, or stage it with `git add`");
+    return commit(message, linesAt(paths::contains), shown);
+  }
+
+  private List<Status.Line> linesAt(Predicate<String> wanted) {
+    return status.files().stream()
+        .filter(
+            line -> !line.isUntrackedRepository() && wanted.test(repository.pathOf(line.rawPath())))
+        .toList();
+  }
+
+  private Commit commit(String message, List<Status.Line> chosen, @Nullable List<ShownFile> shown)
+      throws IOException, InterruptedException {
+    requirePossible(chosen);
+    Path scratch = repository.writing().temporaryFolder();
+    try {
+      Git git = stage(chosen, scratch.resolve("index"));
+      String tree = git.run("write-tree").orFail().line();
+      if (shown != null) {
+        requireAsShown(shown, tree, scratch.resolve("objects"));
+      }
+      Git.Output made =
+          git.withEnvironment(Map.of("GIT_EDITOR", lastCheck(shown == null ? null : tree)))
+              .run(
+                  "commit",
+                  "--quiet",
+                  "--edit",
+                  "--no-status",
+                  "--no-verbose",
+                  "--cleanup=whitespace",
+                  "--message=" + message);
+      if (made.status() != 0) {
+        explainRefusal(git, made, shown == null ? null : tree);
+      }
+    } finally {
+      Trees.delete(scratch);
+    }
+    Commit commit = Commits.latest(repository);
+    updateUserIndex(commit, chosen);
+    return commit;
+  }
+
+  private void requirePossible(List<Status.Line> chosen) {
+    if (status.cut()) {
+      throw ErrorCode.TOO_LARGE.because(
+          "Too many files are changed or untracked. Is something missing from .gitignore?");
+    }
+    if (merging && !repository.prefix().isEmpty()) {
+      throw ErrorCode.OUTSIDE_WORKSPACE.because(
+          "A merge is under way, and its commit takes in the whole repository, of which this workspace is only a part");
+    }
+    if (Files.exists(Path.of(userIndex + ".lock"))) {
+      throw ErrorCode.GIT_FAILED.because(
+          "Another git is at work in this repository; try again. If none is, delete %s.lock",
+          userIndex);
+    }
+    chosen.forEach(line -> requireWritable.accept(repository.pathOf(line.rawPath())));
+  }
+
+  /** Starts from a copy of the user's index, whose times spare git from reading every file. */
+  private Git stage(List<Status.Line> chosen, Path index) throws IOException, InterruptedException {
+    Git git = repository.writing().withEnvironment(Map.of("GIT_INDEX_FILE", index.toString()));
+    if (status.head() != null) {
+      if (Files.exists(userIndex)) {
+        Files.copy(userIndex, index, StandardCopyOption.COPY_ATTRIBUTES);
+      }
+      if (!merging) {
+        git.run("read-tree", "--reset", "--no-recurse-submodules", status.head()).orFail();
+      }
+    }
+    Staging staging = Staging.of(repository, chosen);
+    staging.remove(git);
+    staging.add(git);
+    return git;
+  }
+
+  /**
+   * Compares with a snapshot that is taken after the staging. The staged ids cannot be compared,
+   * since a diff runs no filter and does not read large files.
+   */
+  private void requireAsShown(List<ShownFile> shown, String tree, Path objects)
+      throws IOException, InterruptedException {
+    Snapshots snapshots = new Snapshots(repository, objects, List.of());
+    Snapshot now = snapshots.take();
+    if (!Objects.equals(now.status().head(), status.head())) {
+      throw headMoved();
+    }
+    String head = Diffs.headOf(snapshots, now);
+    Map<String, TreeChange> current = new HashMap<>();
+    for (TreeChange change :
+        snapshots.objects().changes(head, now.committable(), repository.pathspecs(null))) {
+      current.put(repository.pathOf(change.rawPath()), change);
+    }
+    List<String> stale =
+        shown.stream()
+            .filter(file -> !file.version().equals(versionOf(file, current, now.status())))
+            .map(ShownFile::path)
+            .toList();
+    if (!stale.isEmpty()) {
+      throw ErrorCode.VERSION_CONFLICT.because(
+          "Nothing was committed. After the diff was shown, %s changed or the branch was switched. Look at the new diff",
+          named(stale));
+    }
+    Set<String> allowed =
+        shown.stream()
+            .flatMap(ShownFile::paths)
+            .flatMap(path -> Stream.ofNullable(current.get(path)))
+            .map(TreeChange::rawPath)
+            .collect(toSet());
+    List<String> unchosen =
+        snapshots.objects().changes(head, tree, SnapshotObjects.WHOLE).stream()
+            .map(TreeChange::rawPath)
+            .filter(rawPath -> !allowed.contains(rawPath))
+            .map(repository::pathOf)
+            .toList();
+    if (!unchosen.isEmpty()) {
+      throw ErrorCode.GIT_FAILED.because(
+          "Nothing was committed, since %s would have to go in too%s",
+          named(unchosen), merging ? ": a merge takes all that is staged" : "");
+    }
+  }
+
+  private static @Nullable String versionOf(
+      ShownFile file, Map<String, TreeChange> current, Status now) {
+    TreeChange at = current.get(file.path());
+    if (at == null && file.oldPath() == null) {
+      return Diffs.versionOfUnchanged(now);
+    }
+    TreeChange from = file.oldPath() == null ? at : current.get(file.oldPath());
+    if (at == null
+        || from == null
+        || (file.oldPath() != null && !(from.after().isAbsent() && at.before().isAbsent()))) {
+      return null;
+    }
+    return Diffs.versionOf(now, from.before(), at.after());
+  }
+
+  /**
+   * Returns a script for git to run as its editor, which comes after the last hook that can change
+   * the commit's files. It stops the commit if HEAD has moved, or the index is no longer that tree.
+   */
+  private String lastCheck(@Nullable String tree) {
+    String sameHead =
+        "test \"$(git rev-parse --quiet --verify HEAD)\" = '%s'"
+            .formatted(requireNonNullElse(status.head(), ""));
+    String sameTree = tree == null ? "" : " && test \"$(git write-tree)\" = " + tree;
+    return sameHead + sameTree + " && :";
+  }
+
+  private void explainRefusal(Git git, Git.Output made, @Nullable String tree)
+      throws IOException, InterruptedException {
+    if (!repository.find("HEAD").equals(Optional.ofNullable(status.head()))) {
+      throw headMoved();
+    }
+    if (tree != null && made.error().contains("problem with the editor")) {
+      Fields names = git.run("diff-index", "--cached", "--name-only", "-z", tree).fields();
+      List<String> changed = new ArrayList<>();
+      while (names.hasNext()) {
+        changed.add(repository.pathOf(names.nextRaw()));
+      }
+      throw ErrorCode.VERSION_CONFLICT.because(
+          "Nothing was committed, since a hook of the repository changed %s. Look at the new diff. If it does that every time, `stayline git commit --yes` lets it",
+          named(changed));
+    }
+    made.orFail();
+  }
+
+  private static StaylineException headMoved() {
+    return ErrorCode.VERSION_CONFLICT.because(
+        "Nothing was committed, since somebody else has just committed here. Look at the new diff");
+  }
+
+  /** Makes the user's index agree with the commit, and leaves whatever else is staged. */
+  private void updateUserIndex(Commit commit, List<Status.Line> chosen)
+      throws IOException, InterruptedException {
+    Git git = repository.reading();
+    String parent = status.head() != null ? status.head() : repository.emptyTree();
+    Map<String, TreeEntry> entries = new LinkedHashMap<>();
+    for (TreeChange change :
+        TreeChange.allIn(
+            git.run(
+                List.of(
+                    "diff-tree",
+                    "-r",
+                    "-z",
+                    "--no-renames",
+                    "--ignore-submodules=none",
+                    parent,
+                    commit.id()),
+                SnapshotObjects.WHOLE))) {
+      entries.put(change.rawPath(), change.after());
+    }
+    // A file that was staged or in conflict, and is now as HEAD had it, is not among the changes.
+    Staging unchanged =
+        Staging.of(
+            repository,
+            chosen.stream().filter(line -> !entries.containsKey(line.rawPath())).toList());
+    try {
+      SnapshotObjects.put(git, entries);
+      unchanged.remove(repository.writing());
+      unchanged.add(repository.writing());
+    } catch (StaylineException e) {
+      throw ErrorCode.GIT_FAILED.because(
+          "The commit %s was made, but the index still has the files as they were. `git reset` mends that. %s",
+          commit.id(), e.getMessage());
+    }
+    // Without the files' times, a status that runs no filter would take filtered files for changed.
+    repository.writing().run("update-index", "-q", "--ignore-submodules", "--refresh");
+  }
+
+  private void requireResolved(Set<String> named, String how)
+      throws IOException, InterruptedException {
+    for (Status.Line line : status.files().stream().filter(Status.Line::isInConflict).toList()) {
+      String path = repository.pathOf(line.rawPath());
+      if (!named.contains(path)) {
+        throw ErrorCode.GIT_FAILED.because(
+            "'%s' is in conflict. Once that is resolved, %s", path, how);
+      }
+      Git.Output markers =
+          repository
+              .reading()
+              .run(
+                  List.of("grep", "--quiet", "-e", "^<<<<<<< "),
+                  repository.pathspecs(List.of(path)));
+      if (markers.status() == 0) {
+        throw ErrorCode.GIT_FAILED.because("'%s' still has conflict markers", path);
+      }
+    }
+  }
+
+  private static String named(List<String> paths) {
+    return paths.stream()
+            .limit(MAX_NAMED)
+            .map(path -> "'" + OneLine.of(path) + "'")
+            .collect(joining(", "))
+        + (paths.size() > MAX_NAMED ? " and %,d more".formatted(paths.size() - MAX_NAMED) : "");
+  }
+}

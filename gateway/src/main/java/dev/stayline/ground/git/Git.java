@@ -1,0 +1,281 @@
+package dev.stayline.ground.git;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.None;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Scanner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Runs git in one folder. Its streams are files, so a call needs no thread beside the caller's, and
+ * an interrupt ends it. Immutable.
+ */
+public final class Git {
+  private static final int MAX_OUTPUT_BYTES = 16 << 20;
+  private static final int MAX_ERROR_BYTES = 4096;
+  private static final long STEP_MILLIS = 50;
+
+  /**
+   * Many turns that start together would otherwise crowd out the threads that carry events. A git
+   * holds its place for one step at most, so a slow one delays no other.
+   */
+  private static final Semaphore PLACES =
+      new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
+
+  /**
+   * What git said.
+   *
+   * @param cut whether there was more than is kept, in which case git was ended
+   */
+  @SuppressWarnings("ArrayRecordComponent") // It is large, and read once.
+  public record Output(int status, byte[] bytes, boolean cut, String error) {
+    public Output orFail() {
+      if (status != 0 && !cut) {
+        String said = error.isBlank() ? Content.excerpt(line(), 1000) : error.strip();
+        throw ErrorCode.GIT_FAILED.because(
+            "git failed: %s", said.isEmpty() ? "status " + status : said);
+      }
+      return this;
+    }
+
+    /** Returns the text without its last line feed. */
+    public String line() {
+      return new String(
+          bytes,
+          0,
+          bytes.length - (bytes.length > 0 && bytes[bytes.length - 1] == '\n' ? 1 : 0),
+          UTF_8);
+    }
+
+    public Fields fields() {
+      return new Fields(bytes);
+    }
+  }
+
+  private final String searchPath;
+  private final Path scratch;
+  private final Path folder;
+  private final Map<String, String> environment;
+  private final Map<String, String> settings;
+
+  public Git(String searchPath, Path scratch) {
+    this(
+        searchPath,
+        scratch,
+        scratch,
+        Map.of("GIT_TERMINAL_PROMPT", "0", "GIT_EDITOR", ":", "LANGUAGE", "en"),
+        // Or files that anybody may write into a workspace could be taken for a repository's own.
+        Map.of("safe.bareRepository", "explicit"));
+  }
+
+  private Git(
+      String searchPath,
+      Path scratch,
+      Path folder,
+      Map<String, String> environment,
+      Map<String, String> settings) {
+    this.searchPath = searchPath;
+    this.scratch = scratch;
+    this.folder = folder;
+    this.environment = environment;
+    this.settings = settings;
+  }
+
+  public Git in(Path other) {
+    return new Git(searchPath, scratch, other, environment, settings);
+  }
+
+  public Git withEnvironment(Map<String, String> more) {
+    return new Git(searchPath, scratch, folder, merged(environment, more), settings);
+  }
+
+  /** These overrule every configuration file. */
+  Git withSettings(Map<String, String> more) {
+    return new Git(searchPath, scratch, folder, environment, merged(settings, more));
+  }
+
+  private static Map<String, String> merged(Map<String, String> first, Map<String, String> second) {
+    Map<String, String> both = new HashMap<>(first);
+    both.putAll(second);
+    return both;
+  }
+
+  /**
+   * Returns a git that takes no lock, fetches nothing, and runs no hook or file monitor. Filters
+   * are {@link Repository}'s to turn off.
+   */
+  Git passive() {
+    return withEnvironment(
+            Map.of(
+                "GIT_OPTIONAL_LOCKS", "0", "GIT_NO_LAZY_FETCH", "1", "GIT_ALLOW_PROTOCOL", "none"))
+        .withSettings(
+            Map.of(
+                "core.hooksPath",
+                "/dev/null",
+                "core.fsmonitor",
+                "false",
+                "core.quotePath",
+                "false"));
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  /** Returns a new folder, which the caller deletes. */
+  public Path temporaryFolder() throws IOException {
+    return Files.createTempDirectory(scratch, "git");
+  }
+
+  public Output run(String... arguments) throws IOException, InterruptedException {
+    return feed(new byte[0], List.of(arguments));
+  }
+
+  Output run(List<String> arguments, List<String> pathspecs)
+      throws IOException, InterruptedException {
+    return feed(
+        new byte[0], Stream.of(arguments, List.of("--"), pathspecs).flatMap(List::stream).toList());
+  }
+
+  Output feed(byte[] input, List<String> arguments) throws IOException, InterruptedException {
+    return execute(
+        input,
+        arguments,
+        MAX_OUTPUT_BYTES,
+        (status, out, error) -> {
+          try (InputStream said = new FileInputStream(out)) {
+            return new Output(
+                status,
+                said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
+                out.length() > MAX_OUTPUT_BYTES,
+                error);
+          }
+        });
+  }
+
+  /** Gives git raw names or lines, each ended by a zero byte. */
+  Output feedRaw(Collection<String> rawFields, List<String> arguments)
+      throws IOException, InterruptedException {
+    return feed(
+        rawFields.stream().map(field -> field + "\0").collect(joining()).getBytes(ISO_8859_1),
+        arguments);
+  }
+
+  /** Returns the wanted few of a listing that may be too long to hold, as raw fields. */
+  List<String> select(List<String> arguments, Predicate<String> wanted)
+      throws IOException, InterruptedException {
+    return execute(
+        new byte[0],
+        arguments,
+        Long.MAX_VALUE,
+        (status, out, error) -> {
+          new Output(status, new byte[0], false, error).orFail();
+          try (Scanner fields = new Scanner(out, ISO_8859_1)) {
+            return fields.useDelimiter("\0").tokens().filter(wanted).toList();
+          }
+        });
+  }
+
+  private interface Reader<T> {
+    T read(int status, File out, String error) throws IOException;
+  }
+
+  private <T> T execute(byte[] input, List<String> arguments, long maxOutput, Reader<T> reader)
+      throws IOException, InterruptedException {
+    if (arguments.stream().anyMatch(argument -> argument.contains("\0"))) {
+      throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
+    }
+    Path program = GitVersion.requireProgram(searchPath);
+    Path streams = temporaryFolder();
+    File out = streams.resolve("out").toFile();
+    File err = streams.resolve("err").toFile();
+    try {
+      ProcessBuilder builder =
+          new ProcessBuilder(
+                  Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
+              .directory(folder.toFile())
+              .redirectInput(Files.write(streams.resolve("in"), input).toFile())
+              .redirectOutput(out)
+              .redirectError(err);
+      setUp(builder.environment());
+      int status =
+          await(builder, () -> out.length() > maxOutput || err.length() > MAX_OUTPUT_BYTES);
+      try (InputStream complaint = new FileInputStream(err)) {
+        complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
+        return reader.read(status, out, new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
+      }
+    } finally {
+      Trees.delete(streams);
+    }
+  }
+
+  private void setUp(Map<String, String> variables) {
+    // A gateway that was started from a hook has variables that name that hook's repository.
+    variables
+        .keySet()
+        .removeIf(name ->
+            name.startsWith("GIT_")
+                && !name.matches(
+                    "GIT_(AUTHOR_|COMMITTER_|SSH|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)).*"));
+    variables.putAll(environment);
+    int count = 0;
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      variables.put("GIT_CONFIG_KEY_" + count, setting.getKey());
+      variables.put("GIT_CONFIG_VALUE_" + count++, setting.getValue());
+    }
+    variables.put("GIT_CONFIG_COUNT", Integer.toString(count));
+  }
+
+  private static int await(ProcessBuilder builder, BooleanSupplier saidTooMuch)
+      throws IOException, InterruptedException {
+    PLACES.acquire();
+    // By a timer too, since even the start can hang in a folder whose disk does not answer.
+    CompletableFuture<None> placeGivenUp =
+        new CompletableFuture<None>()
+            .completeOnTimeout(None.NONE, STEP_MILLIS, TimeUnit.MILLISECONDS);
+    var _ = placeGivenUp.thenRun(PLACES::release);
+    try {
+      return await(builder.start(), saidTooMuch);
+    } finally {
+      placeGivenUp.complete(None.NONE);
+    }
+  }
+
+  private static int await(Process git, BooleanSupplier saidTooMuch) throws InterruptedException {
+    try {
+      while (!git.waitFor(STEP_MILLIS, TimeUnit.MILLISECONDS)) {
+        if (saidTooMuch.getAsBoolean()) {
+          return -1;
+        }
+      }
+      return git.exitValue();
+    } finally {
+      if (git.isAlive()) {
+        // TERM and not KILL, so that git takes its lock files away.
+        List<ProcessHandle> helpers = git.descendants().toList();
+        git.destroy();
+        helpers.forEach(ProcessHandle::destroy);
+      }
+    }
+  }
+}

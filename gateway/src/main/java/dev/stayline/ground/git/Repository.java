@@ -1,0 +1,183 @@
+package dev.stayline.ground.git;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a repository that is in one folder. Paths in and out are relative to that folder.
+ * Every method blocks.
+ */
+public final class Repository {
+  private static final Pattern DRIVER = Pattern.compile("(?s)(filter|hook)\\.(.*)\\.\\w+");
+
+  private final Git plain;
+  private final Git reading;
+  private final String prefix;
+  private final List<String> hidden;
+
+  private Repository(Git plain, Git reading, String prefix, List<String> hidden) {
+    this.plain = plain;
+    this.reading = reading;
+    this.prefix = prefix;
+    this.hidden = hidden;
+  }
+
+  /**
+   * Finds the repository whose working tree holds git's folder.
+   *
+   * @param hidden folders to leave out of everything
+   */
+  public static Repository of(Git git, List<String> hidden)
+      throws IOException, InterruptedException {
+    Git passive = git.passive();
+    Git.Output where = passive.run("rev-parse", "--is-inside-work-tree", "--show-prefix");
+    if (where.error().contains("not a git repository") || where.line().startsWith("false")) {
+      throw ErrorCode.NOT_A_REPOSITORY.because(
+          "This folder is in no git repository. `git init` makes one");
+    }
+    where.orFail();
+    return new Repository(
+        git,
+        passive.withSettings(driversOff(passive)),
+        where.line().substring("true\n".length()),
+        hidden);
+  }
+
+  /** Git has no switch for all filters, so each that is configured is overruled by name. */
+  private static Map<String, String> driversOff(Git git) throws IOException, InterruptedException {
+    Map<String, String> off = new HashMap<>();
+    for (Fields names = git.run("config", "-z", "--list", "--name-only").orFail().fields();
+        names.hasNext(); ) {
+      Matcher driver = DRIVER.matcher(names.next());
+      if (!driver.matches()) {
+        continue;
+      }
+      if (driver.group(2).contains("\uFFFD")) {
+        throw ErrorCode.GIT_FAILED.because(
+            "This repository has a filter whose name is not UTF-8, and which therefore cannot be turned off");
+      }
+      String key = driver.group(1) + "." + driver.group(2) + ".";
+      off.putAll(
+          driver.group(1).equals("hook")
+              ? Map.of(key + "enabled", "false")
+              : Map.of(
+                  key + "clean",
+                  "",
+                  key + "smudge",
+                  "",
+                  key + "process",
+                  "",
+                  key + "required",
+                  "false"));
+    }
+    return off;
+  }
+
+  /** Returns a git that runs none of the repository's code. */
+  Git reading() {
+    return reading;
+  }
+
+  /**
+   * Returns git as its user has it, since a commit without its filters could publish what they
+   * encrypt.
+   */
+  Git writing() {
+    return plain;
+  }
+
+  /**
+   * Returns the way from the top of the repository to the folder: empty, or ending with a slash.
+   */
+  public String prefix() {
+    return prefix;
+  }
+
+  /** Returns the path from the folder of what git names from the top. */
+  String pathOf(String rawPath) {
+    String path = Fields.text(rawPath);
+    return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
+  }
+
+  Path fileAt(String rawPath) {
+    return reading.folder().resolve(pathOf(rawPath));
+  }
+
+  /** Returns the hidden folders that are inside a folder, by their paths from that one. */
+  List<String> hiddenIn(String folder) {
+    return hidden.stream()
+        .filter(path -> path.startsWith(folder + "/"))
+        .map(path -> path.substring(folder.length() + 1))
+        .toList();
+  }
+
+  /**
+   * Opens a submodule or another repository inside this one, with its own filters turned off.
+   * Returns nothing if none is checked out there.
+   */
+  Optional<Repository> inner(String rawPath) throws IOException, InterruptedException {
+    Path folder = fileAt(rawPath);
+    if (!Files.exists(folder.resolve(".git"))
+        || !folder.toRealPath().equals(reading.folder().toRealPath().resolve(pathOf(rawPath)))) {
+      return Optional.empty();
+    }
+    return Optional.of(of(plain.in(folder), hiddenIn(pathOf(rawPath))))
+        .filter(found -> found.prefix.isEmpty());
+  }
+
+  /** Says whether the next commit ends a merge or a cherry-pick. */
+  public boolean isMerging() throws IOException, InterruptedException {
+    return find("MERGE_HEAD").isPresent() || find("CHERRY_PICK_HEAD").isPresent();
+  }
+
+  /** Names these paths, or with none the whole folder, so that no character in them is special. */
+  List<String> pathspecs(@Nullable List<String> paths) {
+    return Stream.concat(
+            paths == null || paths.isEmpty()
+                ? Stream.of(".")
+                : paths.stream().map(path -> ":(literal)" + (path.isEmpty() ? "." : path)),
+            hidden.stream().map(folder -> ":(exclude,literal)" + folder))
+        .toList();
+  }
+
+  /** Returns a commit's id, or nothing if there is none of that name. */
+  Optional<String> find(String revision) throws IOException, InterruptedException {
+    Git.Output found =
+        reading.run("rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}");
+    return Optional.of(found.line())
+        .filter(id -> found.status() == 0 && id.matches("\\p{XDigit}+"));
+  }
+
+  String commit(String revision) throws IOException, InterruptedException {
+    return find(revision)
+        .orElseThrow(() ->
+            ErrorCode.NOT_FOUND.because(
+                "There is no commit, branch or tag '%s'", Content.excerpt(revision, 200)));
+  }
+
+  /** Returns a commit, or the empty tree where history has not begun. */
+  String commitOrNothing(String revision) throws IOException, InterruptedException {
+    Optional<String> commit = find(revision);
+    return commit.isPresent() ? commit.get() : emptyTree();
+  }
+
+  String emptyTree() throws IOException, InterruptedException {
+    return reading.run("hash-object", "-t", "tree", "--stdin").orFail().line();
+  }
+
+  /** Returns the absolute path of something in the repository's own folder. */
+  String gitPath(String name) throws IOException, InterruptedException {
+    return reading.run("rev-parse", "--path-format=absolute", "--git-path", name).orFail().line();
+  }
+}

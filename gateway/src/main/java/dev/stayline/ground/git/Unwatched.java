@@ -1,0 +1,49 @@
+package dev.stayline.ground.git;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The tracked places of a folder into which {@code git status} is not asked to look, or does not.
+ * Paths are raw.
+ *
+ * @param submodules looking into one would run git under that repository's own configuration
+ * @param marked files with the mark {@code assume-unchanged}, or {@code skip-worktree} and present
+ */
+record Unwatched(List<String> submodules, List<String> marked) {
+  /** Blocks. */
+  static Unwatched in(Repository repository) throws IOException, InterruptedException {
+    // Each line is "TAG MODE ID STAGE<tab>PATH".
+    List<String> lines =
+        repository
+            .reading()
+            .select(
+                Stream.concat(
+                        Stream.of("ls-files", "-z", "-v", "--stage", "--full-name", "--"),
+                        repository.pathspecs(null).stream())
+                    .toList(),
+                line ->
+                    isSubmodule(line)
+                        || switch (line.charAt(0)) {
+                          case 'h' -> true;
+                          case 'S', 's' ->
+                              Files.exists(repository.fileAt(pathIn(line)), NOFOLLOW_LINKS);
+                          default -> false;
+                        });
+    return new Unwatched(
+        lines.stream().filter(Unwatched::isSubmodule).map(Unwatched::pathIn).distinct().toList(),
+        lines.stream().filter(line -> !isSubmodule(line)).map(Unwatched::pathIn).toList());
+  }
+
+  private static boolean isSubmodule(String line) {
+    return line.startsWith(TreeEntry.REPOSITORY, 2);
+  }
+
+  private static String pathIn(String line) {
+    return line.substring(line.indexOf('\t') + 1);
+  }
+}

@@ -1,0 +1,25 @@
+package dev.stayline.ground.process;
+
+import java.io.IOException;
+import java.util.Set;
+
+/**
+ * Starts processes and finds them again. {@code onChange} is called, on any thread, when a process
+ * may have written or ended; it must not block.
+ */
+public interface Processes {
+  /** Says whether this or an earlier gateway got as far as starting a process. */
+  boolean wasLaunched(String processId);
+
+  /** Starts a process. However often an id is launched, one process runs. */
+  Spool launch(String processId, Launch launch, Runnable onChange) throws IOException;
+
+  /** Takes up a process launched earlier. One that is gone or broken soon reports an exit. */
+  Spool adopt(String processId, Runnable onChange);
+
+  /** Ends and deletes a process that nobody follows. */
+  void clear(String processId);
+
+  /** Ends and deletes every process that is not named. Later launches are not affected. */
+  void clearAllBut(Set<String> processIds) throws IOException;
+}

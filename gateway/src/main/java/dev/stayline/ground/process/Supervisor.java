@@ -1,0 +1,350 @@
+package dev.stayline.ground.process;
+
+import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.ProcessOperations.Footprint;
+import java.io.File;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
+/**
+ * Launches shims and follows their spools, with a fixed number of threads however many there are.
+ * Closing it leaves the processes running.
+ */
+public final class Supervisor implements Processes, AutoCloseable {
+  private static final Logger LOG = System.getLogger(Supervisor.class.getName());
+  private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
+  private static final Duration POLL_EVERY = Duration.ofMillis(20);
+
+  /** A spool that has failed at every attempt for so long is given up, and its agent is ended. */
+  private static final Duration GIVE_UP_AFTER = Duration.ofMinutes(1);
+
+  /** Work that waits on processes. */
+  interface Chore {
+    void run() throws IOException, InterruptedException;
+  }
+
+  private final Path root;
+  private final long maxUnreadBytes;
+  private final WatchService watcher;
+  private final Vitals.Watched watcherThread;
+  private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
+
+  /** Spools that the system cannot watch promptly, each with the task that polls it. */
+  private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
+
+  private final Map<SpoolFolder, Valve> valves = new ConcurrentHashMap<>();
+  private final Map<SpoolFolder, SpoolFaults> faults = new ConcurrentHashMap<>();
+  private final Duration giveUpAfter;
+
+  /** Spools that are finished with and could not be cleared away. Each check tries again. */
+  private final Set<SpoolFolder> leftovers = ConcurrentHashMap.newKeySet();
+
+  private final ScheduledExecutorService timer = Vitals.timer("spool-checks");
+  private final ExecutorService chores = Executors.newVirtualThreadPerTaskExecutor();
+
+  private final AtomicInteger launching = new AtomicInteger();
+  private volatile int capacity = Integer.MAX_VALUE;
+
+  /** An agent is held back while more than {@code maxUnreadBytes} of its output wait. */
+  public Supervisor(Path root, long maxUnreadBytes) throws IOException {
+    this(root, maxUnreadBytes, GIVE_UP_AFTER);
+  }
+
+  Supervisor(Path root, long maxUnreadBytes, Duration giveUpAfter) throws IOException {
+    this.giveUpAfter = giveUpAfter;
+    this.maxUnreadBytes = maxUnreadBytes;
+    this.root = Files.createDirectories(root);
+    watcher = root.getFileSystem().newWatchService();
+    watcherThread =
+        Vitals.start(Thread.ofPlatform().name("spool-watcher").daemon().unstarted(this::watch));
+    var _ =
+        timer.scheduleWithFixedDelay(
+            this::checkAll, CHECK_EVERY.toMillis(), CHECK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public boolean wasLaunched(String processId) {
+    return Files.exists(folderOf(processId).pidFile());
+  }
+
+  @Override
+  public Spool launch(String processId, Launch launch, Runnable onChange) throws IOException {
+    synchronized (launching) {
+      requireRoom();
+      launching.incrementAndGet();
+    }
+    try {
+      return start(processId, launch, onChange);
+    } finally {
+      launching.decrementAndGet();
+    }
+  }
+
+  /** Sets how many processes may run. Those that are running already are left alone. */
+  public void limitTo(int processes) {
+    capacity = processes;
+  }
+
+  public int capacity() {
+    return capacity;
+  }
+
+  public int running() {
+    return watched.size() + polled.size();
+  }
+
+  public void requireRoom() {
+    if (running() + launching.get() >= capacity) {
+      throw ErrorCode.TOO_MANY_AGENTS.because(
+          "This host is at its limit running_agents, %d. Free one with `stayline sleep` or `stayline close`, and try again",
+          capacity);
+    }
+  }
+
+  private Spool start(String processId, Launch launch, Runnable onChange) throws IOException {
+    SpoolFolder folder = folderOf(processId);
+    List<String> command = new ArrayList<>(Executables.detaching());
+    command.addAll(List.of("/bin/sh", folder.shim().toString()));
+    command.addAll(launch.command());
+    ProcessBuilder shim =
+        new ProcessBuilder(command)
+            .directory(launch.cwd().toFile())
+            .redirectInput(new File("/dev/null"))
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(ProcessBuilder.Redirect.appendTo(folder.stderr().toFile()));
+    shim.environment().putAll(launch.env());
+    shim.environment().put(ProcessTree.MARKER, folder.marker());
+    try {
+      folder.prepare();
+      if (!Valve.reserve(folder, 0)) {
+        throw new IOException("the disk of %s is full".formatted(root));
+      }
+      shim.start();
+    } catch (IOException e) {
+      // Never a leftover, since the same process may be launched again.
+      run(() -> Trees.delete(folder.path()));
+      throw e;
+    }
+    return adopt(processId, onChange);
+  }
+
+  @Override
+  public Spool adopt(String processId, Runnable onChange) {
+    SpoolFolder folder = folderOf(processId);
+    Valve valve = valves.computeIfAbsent(folder, _ -> new Valve(folder, maxUnreadBytes));
+    FileSpool spool =
+        new FileSpool(
+            folder,
+            valve,
+            faults.computeIfAbsent(folder, _ -> new SpoolFaults(giveUpAfter)),
+            onChange,
+            this);
+    if (!startWatching(spool)) {
+      polled.put(
+          spool,
+          timer.scheduleWithFixedDelay(
+              spool::outputChanged, 0, POLL_EVERY.toMillis(), TimeUnit.MILLISECONDS));
+    }
+    spool.checkAlive();
+    return spool;
+  }
+
+  private boolean startWatching(FileSpool spool) {
+    if (watcher.getClass().getSimpleName().startsWith("Polling")) {
+      return false; // As on macOS, where the JDK looks only every few seconds.
+    }
+    try {
+      watched.put(
+          spool.folder().path().register(watcher, StandardWatchEventKinds.ENTRY_MODIFY), spool);
+      return true;
+    } catch (IOException outOfWatchesOrBroken) {
+      return false;
+    }
+  }
+
+  @Override
+  public void clearAllBut(Set<String> processIds) throws IOException {
+    for (SpoolFolder folder : folders(root)) {
+      if (!processIds.contains(folder.processId())) {
+        clear(folder.processId());
+      }
+    }
+  }
+
+  @Override
+  public void clear(String processId) {
+    SpoolFolder folder = folderOf(processId);
+    Optional.ofNullable(valves.get(folder)).ifPresent(Valve::retire);
+    inBackground(() -> {
+      try {
+        ProcessTree.end(folder, false);
+        delete(folder);
+      } catch (IOException e) {
+        leaveOver(folder, e);
+      }
+    });
+  }
+
+  /**
+   * Ends every process under {@code root} while no gateway runs. Their spools stay, for the next
+   * gateway to record what they hold.
+   *
+   * @return how many were running
+   */
+  public static int endAll(Path root) throws IOException {
+    List<SpoolFolder> folders = folders(root);
+    int running =
+        (int) folders.stream().filter(folder -> new Shim(folder).running().isPresent()).count();
+    try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
+      folders.forEach(folder -> each.execute(() -> run(() -> ProcessTree.end(folder, true))));
+    }
+    return running;
+  }
+
+  /** Measures those of these processes that are running. Blocks. */
+  public Map<String, Footprint> measure(List<String> processIds) {
+    TreeMemory footprints = new TreeMemory();
+    Map<String, Footprint> measured = new HashMap<>();
+    processIds.forEach(id ->
+        new Shim(folderOf(id)).running().ifPresent(shim -> measured.put(id, footprints.of(shim))));
+    return measured;
+  }
+
+  private static List<SpoolFolder> folders(Path root) throws IOException {
+    return Trees.children(root).stream().map(SpoolFolder::new).toList();
+  }
+
+  private SpoolFolder folderOf(String processId) {
+    return new SpoolFolder(root.resolve(processId));
+  }
+
+  void inBackground(Chore chore) {
+    try {
+      chores.execute(() -> run(chore));
+    } catch (RejectedExecutionException closed) {
+      LOG.log(Level.DEBUG, "The next start takes this up again");
+    }
+  }
+
+  private static void run(Chore chore) {
+    try {
+      chore.run();
+    } catch (IOException e) {
+      LOG.log(
+          Level.WARNING, "A stray process or spool is left to the next start: {0}", e.getMessage());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  void forget(FileSpool spool) {
+    watched.forEach((key, its) -> {
+      if (its.equals(spool)) {
+        key.cancel();
+        watched.remove(key);
+      }
+    });
+    Optional.ofNullable(polled.remove(spool)).ifPresent(poll -> poll.cancel(false));
+  }
+
+  void delete(SpoolFolder folder) {
+    valves.remove(folder);
+    faults.remove(folder);
+    try {
+      Trees.delete(folder.path());
+    } catch (IOException e) {
+      leaveOver(folder, e);
+    }
+  }
+
+  private void leaveOver(SpoolFolder folder, IOException why) {
+    if (leftovers.add(folder)) {
+      LOG.log(Level.WARNING, "Cannot delete the spool {0} yet: {1}", folder.path(), why);
+    }
+  }
+
+  private void watch() {
+    try {
+      while (true) {
+        WatchKey key = watcher.take();
+        Vitals.survive(() -> dispatch(key));
+      }
+    } catch (ClosedWatchServiceException | InterruptedException closed) {
+      LOG.log(Level.DEBUG, "No longer watching spools");
+    }
+  }
+
+  private void dispatch(WatchKey key) {
+    List<WatchEvent<?>> events = key.pollEvents();
+    key.reset();
+    FileSpool spool = watched.get(key);
+    if (spool != null) {
+      events.forEach(event -> dispatch(event, spool));
+    }
+  }
+
+  private static void dispatch(WatchEvent<?> event, FileSpool spool) {
+    String file = String.valueOf(event.context());
+    if (file.equals(SpoolFolder.EXIT)) {
+      spool.checkAlive();
+    } else if (file.equals(SpoolFolder.OUTPUT)
+        || file.equals(SpoolFolder.STDERR)
+        || event.kind().equals(StandardWatchEventKinds.OVERFLOW)) {
+      spool.outputChanged();
+    }
+  }
+
+  private List<FileSpool> followed() {
+    return Stream.concat(watched.values().stream(), polled.keySet().stream()).toList();
+  }
+
+  private void checkAll() {
+    for (FileSpool spool : followed()) {
+      try {
+        spool.checkAlive();
+        spool.freeSpace();
+      } catch (RuntimeException e) {
+        // Thrown on, it would end these checks for all.
+        LOG.log(Level.WARNING, "A spool could not be checked", e);
+      }
+    }
+    valves.values().forEach(Valve::inspect);
+    leftovers.removeIf(folder -> Files.notExists(folder.path()));
+    leftovers.forEach(folder -> clear(folder.processId()));
+  }
+
+  @Override
+  public void close() throws IOException {
+    watcherThread.close();
+    timer.shutdownNow();
+    chores.close();
+    followed().forEach(FileSpool::release);
+    watcher.close();
+  }
+}

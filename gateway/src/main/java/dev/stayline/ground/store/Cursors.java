@@ -1,0 +1,32 @@
+package dev.stayline.ground.store;
+
+import dev.stayline.protocol.ErrorCode;
+
+/** Tells a cursor on a session's history from one on events that have been lost. */
+public final class Cursors {
+  /** A jump in a session's numbers is at least this long, and no batch of events is. */
+  public static final long SHORTEST_JUMP = 1_000_000;
+
+  /**
+   * No lost event was this near the end of a jump. Clients get here by counting back from {@code
+   * lastSeq}.
+   */
+  private static final long NEVER_USED = 100_000;
+
+  private Cursors() {}
+
+  /** Refuses a cursor that is among the numbers that an {@link EventsLost} has jumped. Blocks. */
+  public static void requireNotLost(Store store, String sessionId, long after, long lastSeq) {
+    if (after < 1 || lastSeq < SHORTEST_JUMP) {
+      return;
+    }
+    store
+        .batchWith(sessionId, after)
+        .filter(batch -> batch.lastSeq() - after > NEVER_USED && batch.size() == 1)
+        .ifPresent(jump -> {
+          throw ErrorCode.INVALID_PARAMS.because(
+              "'after' is %d, but this session's events after %d were lost when the store went back to an earlier state. Load the session afresh",
+              after, jump.firstSeq() - 1);
+        });
+  }
+}

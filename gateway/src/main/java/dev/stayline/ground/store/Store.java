@@ -1,0 +1,91 @@
+package dev.stayline.ground.store;
+
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.room.service.Archive;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Durable state. Every method blocks and may throw {@link StoreException}. Reads may come from any
+ * thread and see only what is synced to disk. Only the {@link Journal} commits.
+ */
+public interface Store extends AutoCloseable {
+  int SMALL_BATCH_BYTES = 8 * 1024;
+
+  /** Applies the writes in order as one transaction, and returns once that is synced. */
+  void commit(List<Write> writes);
+
+  Optional<StoredSession> session(String sessionId);
+
+  /** Returns up to {@code limit} sessions that match, newest first. */
+  SessionPage sessions(ListSessions filter, int limit);
+
+  /** Returns this gateway's sessions that have a process, or a prompt that waits for one. */
+  List<SessionRow> activeSessions();
+
+  /** Returns the ids of any host's sessions in which a prompt may be waiting for its agent. */
+  List<String> sessionsWithPrompts();
+
+  /** Counts a session's events, which are fewer than its {@code lastSeq} if some have been lost. */
+  long countEvents(String sessionId);
+
+  /** Returns the batch that holds an event, found by index. */
+  Optional<EventBatch> batchWith(String sessionId, long seq);
+
+  /**
+   * Returns some of the batches that follow one that ends with the event {@code after}, and end no
+   * later than {@code to}. It stops before a large one, and so may return none. One read for many
+   * small batches is what lets a follower catch up.
+   */
+  List<EventBatch> smallBatchesAfter(String sessionId, long after, long to);
+
+  OptionalLong submission(String sessionId, String submissionId);
+
+  /** Says whether a {@link Write.Purge} has anything to do. */
+  boolean needsPurge();
+
+  List<StoredDevice> devices();
+
+  List<StoredPairing> pairings();
+
+  Optional<String> setting(String name);
+
+  /** Returns the audit trail below an id, newest first, and if a session is given only its part. */
+  List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit);
+
+  /**
+   * Returns from the audit trail the changes of one session's rules and its deletions, or with no
+   * session the changes of the gateway's rules. They are below an id, newest first.
+   */
+  List<AuditRecord.Numbered> ruleChanges(@Nullable String sessionId, long before, int limit);
+
+  /** Returns the ids of the sessions whose rules a device has ever set. */
+  List<String> sessionsWithRulesBy(String deviceId);
+
+  /** Returns the last of a session's events that has been looked at for notifications. */
+  long announcedUpTo(String sessionId);
+
+  /** Returns the ids of this gateway's sessions that have events after that. */
+  List<String> unannouncedSessions();
+
+  /** Returns the receivers for which notices of this gateway's sessions wait. */
+  List<String> noticeReceivers();
+
+  /** Returns those notices for one receiver, from above an id and oldest first. */
+  List<StoredNotice.Numbered> notices(String receiver, long after, int limit);
+
+  Optional<Archive.Cover> room(String roomId);
+
+  /** Returns open or closed rooms, newest first, and if a session is given only its own. */
+  List<Archive.Cover> rooms(@Nullable String sessionId, boolean open, int limit);
+
+  /** Returns a room's lines in the order in which they were added. */
+  List<String> roomLines(String roomId);
+
+  @Override
+  void close();
+}

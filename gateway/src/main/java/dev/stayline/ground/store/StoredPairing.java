@@ -1,0 +1,7 @@
+package dev.stayline.ground.store;
+
+import dev.stayline.protocol.Role;
+import java.time.Instant;
+
+/** A pairing code that has not been used. Only its SHA-256 is kept. */
+public record StoredPairing(String codeHash, Role role, String createdBy, Instant expiresAt) {}

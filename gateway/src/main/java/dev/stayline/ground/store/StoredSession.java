@@ -1,0 +1,25 @@
+package dev.stayline.ground.store;
+
+import dev.stayline.protocol.operation.SessionSummary;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's row and checkpoint, read together.
+ *
+ * @param whereabouts null in a store that one gateway has to itself
+ */
+public record StoredSession(
+    SessionRow row, Checkpoint checkpoint, @Nullable SessionHost whereabouts) {
+  public StoredSession(SessionRow row, Checkpoint checkpoint) {
+    this(row, checkpoint, null);
+  }
+
+  /** Returns the summary as clients get it. */
+  public SessionSummary summary() {
+    return SessionHost.mark(row.summary(), whereabouts);
+  }
+
+  public boolean isElsewhere() {
+    return whereabouts != null && !whereabouts.here();
+  }
+}

@@ -1,0 +1,204 @@
+package dev.stayline.ground.store.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.ground.store.SearchIndex;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.sql.Connections;
+import dev.stayline.protocol.operation.None;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One index for all hosts, any of which may index any session. Words are cut here, as FTS5 cuts
+ * them, so that neither the server's locale nor its dictionaries change what is found. A GIN index
+ * finds the passages that have the words, and a phrase is then looked for in their order.
+ */
+public final class PostgresSearchIndex implements SearchIndex {
+  private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}\\p{Co}\\p{M}]+");
+  private static final Pattern ACCENTS = Pattern.compile("(?<=\\p{IsLatin})[\\u0300-\\u036f]+");
+
+  /** In characters. PostgreSQL takes 2,046 bytes. */
+  private static final int MAX_WORD = 200;
+
+  /**
+   * A vector may have 1 MiB. A passage with more distinct words than this is always looked through.
+   */
+  private static final int MAX_VECTOR_CHARS = 150_000;
+
+  private static final String OVERFULL = "-";
+
+  private final Connections connections;
+
+  public PostgresSearchIndex(Postgres database) {
+    connections = database.pool(2);
+  }
+
+  @Override
+  public Optional<Progress> progress(String sessionId) {
+    return connections
+        .use(
+            "search",
+            sql ->
+                sql.query(
+                    "SELECT created_at, resume_at, last_seq FROM search_progress WHERE session = ?",
+                    row -> new Progress(row.getString(1), row.getLong(2), row.getLong(3)),
+                    sessionId))
+        .stream()
+        .findFirst();
+  }
+
+  @Override
+  public Set<String> sessions() {
+    return Set.copyOf(
+        connections.use(
+            "search",
+            sql -> sql.query("SELECT session FROM search_progress", row -> row.getString(1))));
+  }
+
+  @Override
+  public void put(String sessionId, long fromSeq, List<Passage> passages, Progress progress) {
+    List<List<Object>> rows = passages.stream().map(passage -> rowOf(sessionId, passage)).toList();
+    write(
+        sessionId,
+        sql -> {
+          // Another host may have put the session back, and going on from here would leave a hole.
+          if (fromSeq > 1
+              && sql.query(
+                      "SELECT 1 FROM search_progress WHERE session = ? AND created_at = ? AND resume_at >= ?",
+                      _ -> true,
+                      sessionId,
+                      progress.createdAt(),
+                      fromSeq)
+                  .isEmpty()) {
+            throw new StoreException.Conflict("another host is indexing the session " + sessionId);
+          }
+          sql.update(
+              "DELETE FROM search_passages WHERE session = ? AND seq >= ?", sessionId, fromSeq);
+          sql.updateEach(
+              """
+              INSERT INTO search_passages (session, seq, at, voice, text, words, vector)
+              VALUES (?, ?, ?, ?, ?, ?, array_to_tsvector(string_to_array(?, ' ')))
+              """,
+              rows);
+          return sql.update(
+              """
+              INSERT INTO search_progress VALUES (?, ?, ?, ?) ON CONFLICT (session) DO UPDATE
+              SET created_at = excluded.created_at, resume_at = excluded.resume_at, last_seq = excluded.last_seq
+              """,
+              sessionId,
+              progress.createdAt(),
+              progress.resumeAt(),
+              progress.lastSeq());
+        });
+  }
+
+  private static List<Object> rowOf(String sessionId, Passage passage) {
+    List<String> words = wordsOf(passage.text());
+    String distinct = String.join(" ", new LinkedHashSet<>(words));
+    return List.of(
+        sessionId,
+        passage.seq(),
+        passage.at(),
+        passage.voice(),
+        passage.text(),
+        " " + String.join(" ", words) + " ",
+        distinct.length() > MAX_VECTOR_CHARS ? OVERFULL : distinct);
+  }
+
+  @Override
+  public void remove(String sessionId) {
+    write(
+        sessionId,
+        sql ->
+            sql.update("DELETE FROM search_passages WHERE session = ?", sessionId)
+                + sql.update("DELETE FROM search_progress WHERE session = ?", sessionId));
+  }
+
+  private void write(String sessionId, Connections.Use<Integer> work) {
+    var _ =
+        connections.use(
+            "index for search in",
+            sql -> {
+              sql.transaction(() -> {
+                var _ =
+                    sql.query(
+                        "SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock(1, hashtext(?))",
+                        _ -> None.NONE,
+                        sessionId);
+                work.on(sql);
+              });
+              return None.NONE;
+            });
+  }
+
+  @Override
+  public List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit) {
+    List<String> lexemes = new ArrayList<>();
+    List<String> phrases = new ArrayList<>();
+    for (Term term : terms) {
+      List<String> words = wordsOf(term.words());
+      if (!words.isEmpty()) {
+        // A word has no quote or backslash.
+        lexemes.add(
+            words.stream().map(word -> "'" + word + "'").collect(joining(" & "))
+                + (term.prefix() ? ":*" : ""));
+        phrases.add("% " + String.join(" ", words) + (term.prefix() ? "%" : " %"));
+      }
+    }
+    if (phrases.isEmpty()) {
+      return List.of();
+    }
+    String query = "(%s) | '%s'".formatted(String.join(" & ", lexemes), OVERFULL);
+    return connections.use(
+        "search",
+        sql ->
+            sql.query(
+                """
+                SELECT session, seq, at, voice, text FROM search_passages
+                WHERE vector @@ ?::tsquery AND words LIKE ALL (string_to_array(?, '|')) AND session = coalesce(?, session)
+                ORDER BY id DESC LIMIT ? OFFSET ?
+                """,
+                row ->
+                    new Found(
+                        row.getString(1),
+                        new Passage(
+                            row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+                query,
+                String.join("|", phrases),
+                sessionId,
+                limit,
+                skip));
+  }
+
+  private static List<String> wordsOf(String text) {
+    String plain =
+        ACCENTS
+            .matcher(Normalizer.normalize(SearchIndex.spaced(text), Normalizer.Form.NFD))
+            .replaceAll("");
+    return WORD.matcher(
+            Normalizer.normalize(plain, Normalizer.Form.NFC)
+                .toLowerCase(Locale.ROOT)
+                .replace('ς', 'σ'))
+        .results()
+        .map(MatchResult::group)
+        .map(word ->
+            word.codePointCount(0, word.length()) > MAX_WORD
+                ? word.substring(0, word.offsetByCodePoints(0, MAX_WORD))
+                : word)
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    connections.close();
+  }
+}

@@ -1,0 +1,328 @@
+package dev.stayline.ground.store.sql;
+
+import dev.stayline.ground.store.AuditRecord;
+import dev.stayline.ground.store.Checkpoint;
+import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.SessionHost;
+import dev.stayline.ground.store.SessionRow;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoredDevice;
+import dev.stayline.ground.store.StoredNotice;
+import dev.stayline.ground.store.StoredPairing;
+import dev.stayline.ground.store.StoredSession;
+import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.room.service.Archive;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The reads, which are the same in both databases. */
+public abstract class SqlStore implements Store {
+  private static final int SMALL_BATCHES = 128;
+
+  /** Hears of each commit once it is synced, on the thread that made it. It must not throw. */
+  public interface CommitListener {
+    void committed(long number, List<Write> writes);
+  }
+
+  protected final Connections readers;
+  private volatile CommitListener commitListener = (_, _) -> {};
+
+  protected SqlStore(Connections readers) {
+    this.readers = readers;
+  }
+
+  /** Returns the number of this gateway's last commit. */
+  public abstract long commitCount();
+
+  public final void onCommit(CommitListener listener) {
+    commitListener = listener;
+  }
+
+  protected final void committed(long number, List<Write> writes) {
+    commitListener.committed(number, writes);
+  }
+
+  /** Names a table or view that has the columns of {@code sessions}. */
+  protected abstract String sessionsTable();
+
+  /** Returns a condition on {@code sessions} that holds for this gateway's own. */
+  protected abstract String ownership();
+
+  protected abstract @Nullable SessionHost whereabouts(ResultSet session) throws SQLException;
+
+  @Override
+  public Optional<StoredSession> session(String sessionId) {
+    return read(
+            "SELECT * FROM %s JOIN checkpoints ON session = key WHERE id = ?"
+                .formatted(sessionsTable()),
+            row ->
+                new StoredSession(
+                    sessionRow(row),
+                    new Checkpoint(row.getBytes("facts"), row.getBytes("input")),
+                    whereabouts(row)),
+            sessionId)
+        .stream()
+        .findFirst();
+  }
+
+  @Override
+  public SessionPage sessions(ListSessions filter, int limit) {
+    record Keyed(long key, SessionSummary summary) {}
+    String cursor = filter.cursor();
+    if (cursor != null && !cursor.matches("\\d{1,18}")) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "'cursor' must be the 'nextCursor' of an earlier page");
+    }
+    List<Keyed> found =
+        read(
+            """
+            SELECT * FROM %s
+            WHERE key < ? AND state = coalesce(?, state) AND agent = coalesce(?, agent) AND cwd = coalesce(?, cwd)
+            ORDER BY key DESC LIMIT ?
+            """
+                .formatted(sessionsTable()),
+            row ->
+                new Keyed(
+                    row.getLong("key"),
+                    SessionHost.mark(sessionRow(row).summary(), whereabouts(row))),
+            cursor == null ? Long.MAX_VALUE : Long.parseLong(cursor),
+            filter.state() == null ? null : filter.state().toString(),
+            filter.agent(),
+            filter.cwd(),
+            limit + 1);
+    return new SessionPage(
+        found.stream().limit(limit).map(Keyed::summary).toList(),
+        found.size() > limit ? Long.toString(found.get(limit - 1).key()) : null);
+  }
+
+  @Override
+  public List<SessionRow> activeSessions() {
+    return read(
+        "SELECT * FROM sessions WHERE (process_id IS NOT NULL OR queued > 0 OR state IN ('starting', 'running')) AND "
+            + ownership(),
+        SqlStore::sessionRow);
+  }
+
+  @Override
+  public List<String> sessionsWithPrompts() {
+    return read(
+        "SELECT id FROM sessions WHERE queued > 0 OR state IN ('starting', 'running', 'requires-action') ORDER BY key",
+        row -> row.getString(1));
+  }
+
+  @Override
+  public long countEvents(String sessionId) {
+    return read(
+            """
+            SELECT sum(CASE WHEN last_seq - first_seq + 1 < ? THEN last_seq - first_seq + 1 ELSE 1 END) FROM events
+            WHERE session = (SELECT key FROM sessions WHERE id = ?)
+            """,
+            row -> row.getLong(1),
+            Cursors.SHORTEST_JUMP,
+            sessionId)
+        .getFirst();
+  }
+
+  @Override
+  public Optional<EventBatch> batchWith(String sessionId, long seq) {
+    return read(
+            """
+            SELECT first_seq, last_seq, lines FROM events
+            WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq >= ?
+            ORDER BY last_seq LIMIT 1
+            """,
+            row -> new EventBatch(row.getLong(1), row.getLong(2), row.getBytes(3)),
+            sessionId,
+            seq)
+        .stream()
+        .filter(batch -> batch.firstSeq() <= seq)
+        .findFirst();
+  }
+
+  @Override
+  public List<EventBatch> smallBatchesAfter(String sessionId, long after, long to) {
+    return read(
+            """
+            SELECT first_seq, last_seq, CASE WHEN length(lines) <= ? THEN lines END FROM events
+            WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq > ? AND last_seq <= ?
+            ORDER BY last_seq LIMIT ?
+            """,
+            row -> {
+              byte[] lines = row.getBytes(3);
+              return lines == null
+                  ? Optional.<EventBatch>empty()
+                  : Optional.of(new EventBatch(row.getLong(1), row.getLong(2), lines));
+            },
+            SMALL_BATCH_BYTES,
+            sessionId,
+            after,
+            to,
+            SMALL_BATCHES)
+        .stream()
+        .takeWhile(Optional::isPresent)
+        .map(Optional::orElseThrow)
+        .toList();
+  }
+
+  @Override
+  public OptionalLong submission(String sessionId, String submissionId) {
+    return read(
+            "SELECT seq FROM submissions WHERE session = (SELECT key FROM sessions WHERE id = ?) AND id = ?",
+            row -> row.getLong(1),
+            sessionId,
+            submissionId)
+        .stream()
+        .mapToLong(Long::longValue)
+        .findFirst();
+  }
+
+  @Override
+  public boolean needsPurge() {
+    return !read("SELECT 1 FROM deleted_sessions LIMIT 1", row -> row.getInt(1)).isEmpty();
+  }
+
+  @Override
+  public List<StoredDevice> devices() {
+    return read("SELECT * FROM devices", AccessRows::device);
+  }
+
+  @Override
+  public List<StoredPairing> pairings() {
+    return read("SELECT * FROM pairings", AccessRows::pairing);
+  }
+
+  @Override
+  public Optional<String> setting(String name) {
+    return read("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name).stream()
+        .findFirst();
+  }
+
+  @Override
+  public List<AuditRecord.Numbered> audit(long before, @Nullable String sessionId, int limit) {
+    return sessionId == null
+        ? read(
+            "SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?",
+            AccessRows::audit,
+            before,
+            limit)
+        : read(
+            "SELECT * FROM audit WHERE session_id = ? AND id < ? ORDER BY id DESC LIMIT ?",
+            AccessRows::audit,
+            sessionId,
+            before,
+            limit);
+  }
+
+  @Override
+  public List<AuditRecord.Numbered> ruleChanges(
+      @Nullable String sessionId, long before, int limit) {
+    String query =
+        "SELECT * FROM audit WHERE %s AND id < ? AND action IN ('policy.changed', 'session.deleted') ORDER BY id DESC LIMIT ?";
+    return sessionId == null
+        ? read(query.formatted("session_id IS NULL"), AccessRows::audit, before, limit)
+        : read(query.formatted("session_id = ?"), AccessRows::audit, sessionId, before, limit);
+  }
+
+  @Override
+  public List<String> sessionsWithRulesBy(String deviceId) {
+    return read(
+        "SELECT DISTINCT session_id FROM audit WHERE action = 'policy.changed' AND by_device = ? AND session_id IS NOT NULL",
+        row -> row.getString(1),
+        deviceId);
+  }
+
+  @Override
+  public long announcedUpTo(String sessionId) {
+    return read(
+            "SELECT max(announced_seq) FROM sessions WHERE id = ?",
+            row -> row.getLong(1),
+            sessionId)
+        .getFirst();
+  }
+
+  @Override
+  public List<String> unannouncedSessions() {
+    return read(
+        "SELECT id FROM sessions WHERE last_seq > announced_seq AND raw = 0 AND %s ORDER BY key"
+            .formatted(ownership()),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public List<String> noticeReceivers() {
+    return read(
+        "SELECT DISTINCT receiver FROM notices JOIN sessions ON sessions.id = session_id WHERE "
+            + ownership(),
+        row -> row.getString(1));
+  }
+
+  @Override
+  public List<StoredNotice.Numbered> notices(String receiver, long after, int limit) {
+    return read(
+        """
+        SELECT notices.* FROM notices JOIN sessions ON sessions.id = session_id
+        WHERE receiver = ? AND notices.id > ? AND %s ORDER BY notices.id LIMIT ?
+        """
+            .formatted(ownership()),
+        NoticeRows::notice,
+        receiver,
+        after,
+        limit);
+  }
+
+  @Override
+  public Optional<Archive.Cover> room(String roomId) {
+    return read("SELECT * FROM rooms WHERE id = ?", RoomRows::cover, roomId).stream().findFirst();
+  }
+
+  @Override
+  public List<Archive.Cover> rooms(@Nullable String sessionId, boolean open, int limit) {
+    return read(
+        "SELECT * FROM rooms WHERE open = ? AND session_id IS NOT DISTINCT FROM coalesce(?, session_id) ORDER BY key DESC LIMIT ?",
+        RoomRows::cover,
+        open,
+        sessionId,
+        limit);
+  }
+
+  @Override
+  public List<String> roomLines(String roomId) {
+    return read(
+        "SELECT line FROM room_lines WHERE room = (SELECT key FROM rooms WHERE id = ?) ORDER BY key",
+        row -> row.getString(1),
+        roomId);
+  }
+
+  private static SessionRow sessionRow(ResultSet row) throws SQLException {
+    return new SessionRow(
+        new SessionSummary(
+            row.getString("id"),
+            row.getString("agent"),
+            row.getString("cwd"),
+            row.getString("title"),
+            SessionState.parse(row.getString("state")),
+            row.getBoolean("unread"),
+            row.getInt("queued"),
+            row.getLong("last_seq"),
+            row.getString("created_at"),
+            row.getString("updated_at"),
+            row.getBoolean("raw")),
+        row.getString("head"),
+        row.getString("process_id"),
+        row.getLong("output_offset"));
+  }
+
+  protected final <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+    return readers.use("read", sql -> sql.query(query, row, parameters));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.stayline.ground.store.sqlite;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.sql.Formats;
+import dev.stayline.ground.store.sql.Sql;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import org.sqlite.SQLiteConfig;
+
+/** Opens SQLite's files. */
+public final class Sqlite {
+  private Sqlite() {}
+
+  /**
+   * Names the folder into which the driver unpacks its native library. The caller empties it at
+   * each start, since a killed process leaves its copy behind.
+   */
+  public static void unpackDriverInto(Path folder) {
+    System.setProperty("org.sqlite.tmpdir", folder.toString());
+  }
+
+  static Sql connect(Path file) throws SQLException {
+    SQLiteConfig config = new SQLiteConfig();
+    config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
+    config.setBusyTimeout(5000);
+    config.setGetGeneratedKeys(false);
+    // On macOS a plain fsync stops at the drive's cache.
+    config.enableFullSync(true);
+    return new Sql(config.createConnection("jdbc:sqlite:" + file.toUri()), Sql.Dialect.SQLITE);
+  }
+
+  /** Refuses a database of a newer version by its header, which opening it could change. */
+  public static void requireReadable(Path file) throws IOException {
+    if (Files.exists(file)) {
+      try (InputStream in = Files.newInputStream(file)) {
+        byte[] header = in.readNBytes(64);
+        if (header.length == 64 && new String(header, US_ASCII).startsWith("SQLite format 3\0")) {
+          Formats.requireReadable(ByteBuffer.wrap(header).getInt(60), Migrations.LATEST);
+        }
+      } catch (SQLException e) {
+        throw new StoreException("cannot open %s: %s".formatted(file, e.getMessage()), e);
+      }
+    }
+  }
+
+  /** Writes a database, which a gateway may be using, to a new file as it is at one moment. */
+  public static void snapshot(Path file, Path copy) {
+    try (Sql sql = connect(file)) {
+      sql.update("VACUUM INTO ?", copy.toString());
+    } catch (SQLException e) {
+      throw new StoreException("cannot copy %s: %s".formatted(file, e.getMessage()), e);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package dev.stayline.ground.store.sqlite;
+
+import dev.stayline.ground.store.SessionHost;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.Write;
+import dev.stayline.ground.store.sql.Connections;
+import dev.stayline.ground.store.sql.Sql;
+import dev.stayline.ground.store.sql.SqlStore;
+import dev.stayline.ground.store.sql.SqlWriter;
+import dev.stayline.protocol.operation.None;
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** One file in write-ahead mode: a connection that writes, and a few that read beside it. */
+public final class SqliteStore extends SqlStore {
+  private static final int READERS = 4;
+
+  private final Connections writing;
+  private final SqlWriter writer = new Writer();
+
+  /** Opens or creates the database. The caller must be its only writer. */
+  public SqliteStore(Path file) {
+    super(new Connections(file.toString(), READERS, () -> Sqlite.connect(file)));
+    writing = new Connections(file.toString(), 1, () -> Sqlite.connect(file));
+    try {
+      var _ =
+          writing.useOnce(
+              "open",
+              sql -> {
+                Migrations.apply(sql);
+                // A killed gateway may have written a commit that it never synced. Sync it before
+                // it is seen.
+                return sql.query("PRAGMA wal_checkpoint(TRUNCATE)", row -> row.getInt(1));
+              });
+    } catch (StoreException e) {
+      close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void commit(List<Write> writes) {
+    AtomicLong number = new AtomicLong();
+    var _ =
+        writing.useOnce(
+            "write",
+            sql -> {
+              sql.transaction(() -> {
+                writer.apply(sql, writes);
+                number.set(
+                    sql.query(
+                            "UPDATE commits SET count = count + 1 RETURNING count",
+                            row -> row.getLong(1))
+                        .getFirst());
+              });
+              return None.NONE;
+            });
+    committed(number.get(), writes);
+  }
+
+  @Override
+  public long commitCount() {
+    return read("SELECT count FROM commits", row -> row.getLong(1)).getFirst();
+  }
+
+  /** Lends the connection that writes, for copying to or from another database. */
+  public <T> T directly(Connections.Use<T> work) {
+    return writing.useOnce("copy", work);
+  }
+
+  @Override
+  protected String sessionsTable() {
+    return "sessions";
+  }
+
+  @Override
+  protected String ownership() {
+    return "TRUE";
+  }
+
+  @Override
+  protected @Nullable SessionHost whereabouts(ResultSet session) {
+    return null;
+  }
+
+  @Override
+  public void close() {
+    readers.close();
+    writing.close();
+  }
+
+  private static final class Writer extends SqlWriter {
+    Writer() {
+      super("TRUE");
+    }
+
+    /** Counting itself is a write already. */
+    @Override
+    protected void probe(Sql sql) {}
+
+    @Override
+    protected void countCommitsFrom(Sql sql, long count) throws SQLException {
+      sql.update("UPDATE commits SET count = max(count, ?)", count);
+    }
+
+    @Override
+    protected void share(Sql sql, Write.Shared write) {
+      throw new IllegalArgumentException("SQLite has one host");
+    }
+
+    @Override
+    protected void requireRooms(Sql sql) {}
+  }
+}

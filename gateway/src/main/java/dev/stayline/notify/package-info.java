@@ -1,5 +1,0 @@
-/** Web Push and webhooks, for when a session needs somebody and nobody is there. */
-@NullMarked
-package dev.stayline.notify;
-
-import org.jspecify.annotations.NullMarked;

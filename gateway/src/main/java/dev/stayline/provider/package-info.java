@@ -1,5 +1,0 @@
-/** The providers of models with their keys, and the profiles that join them to agents. */
-@NullMarked
-package dev.stayline.provider;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The kinds of agent: those configured, those found on the search path, and those built in. */
-@NullMarked
-package dev.stayline.roster;
-
-import org.jspecify.annotations.NullMarked;

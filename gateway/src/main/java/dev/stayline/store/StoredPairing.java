@@ -1,7 +1,0 @@
-package dev.stayline.store;
-
-import dev.stayline.protocol.Role;
-import java.time.Instant;
-
-/** A pairing code that has not been used. Only its SHA-256 is kept. */
-public record StoredPairing(String codeHash, Role role, String createdBy, Instant expiresAt) {}

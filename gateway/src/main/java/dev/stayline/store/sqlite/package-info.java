@@ -1,5 +1,0 @@
-/** The store on an embedded SQLite database. */
-@NullMarked
-package dev.stayline.store.sqlite;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The files that sessions work on, reached so that no path leads outside them. */
-@NullMarked
-package dev.stayline.workspace;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,306 @@
+package dev.stayline.door.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import dev.stayline.boot.Rig;
+import dev.stayline.boot.StandIn;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.Operation;
+import io.swagger.v3.parser.OpenAPIV3Parser;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+
+class OpenApiTest {
+  @RegisterExtension final Rig rig = new Rig();
+  private final HttpClient http = HttpClient.newHttpClient();
+  private final Set<String> succeeded = new HashSet<>();
+  private String token;
+  private String pushService;
+  private JsonNode document;
+
+  @BeforeEach
+  void fetchDocument() throws Exception {
+    pushService = rig.own(new StandIn()).origin();
+    rig.extraConfig = "notify.push_origins = ['%s']".formatted(pushService);
+    token = rig.token(Role.OWNER).token();
+    document =
+        Json.MAPPER.readTree(
+            http.send(request("openapi.json").build(), HttpResponse.BodyHandlers.ofString())
+                .body());
+  }
+
+  @AfterEach
+  void closeClient() {
+    http.shutdownNow();
+  }
+
+  private HttpRequest.Builder request(String route) {
+    return HttpRequest.newBuilder(URI.create(rig.gateway().url() + "/api/v1/" + route))
+        .header("Authorization", "Bearer " + token);
+  }
+
+  private List<?> violations(JsonNode schema, JsonNode value) {
+    var whole = schema.deepCopy().asObject().set("components", document.path("components"));
+    return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
+        .getSchema(whole)
+        .validate(value);
+  }
+
+  /** Calls an operation, and holds the request and the response to the document. */
+  private JsonNode post(String operation, String params) throws Exception {
+    JsonNode sent = Json.MAPPER.readTree(params.replace('\'', '"'));
+    var response =
+        http.send(
+            request(operation).POST(HttpRequest.BodyPublishers.ofString(sent.toString())).build(),
+            HttpResponse.BodyHandlers.ofString());
+    JsonNode declared = document.path("paths").path("/api/v1/" + operation).path("post");
+    JsonNode schema =
+        declared
+            .path("responses")
+            .path(response.statusCode() == 200 ? "200" : "default")
+            .path("content")
+            .path(response.headers().firstValue("content-type").orElseThrow())
+            .path("schema");
+    JsonNode body = Json.MAPPER.readTree(response.body());
+    assertThat(violations(declared.at("/requestBody/content/application~1json/schema"), sent))
+        .as(operation)
+        .isEmpty();
+    assertThat(violations(schema, body)).as(operation).isEmpty();
+    assertThat(violations(schema, body.deepCopy().asObject().put("surplus", 1)))
+        .as("the schema is strict")
+        .isNotEmpty();
+    if (response.statusCode() == 200) {
+      succeeded.add(operation);
+    }
+    return body;
+  }
+
+  private void postFileOperations() throws Exception {
+    Path repository = rig.talkIn("repo", "repo; echo a > a; save").cwd();
+    String w = "{'sessionId':'w'";
+    post("session.create", w + ",'agent':'v1','worktree':true,'cwd':'%s'}".formatted(repository));
+    rig.follow("w").ask("sh echo b > a");
+    post("workspace.write", w + ",'path':'b','text':'b\\n'}");
+    for (String operation :
+        List.of(
+            "workspace.get",
+            "workspace.reopen",
+            "workspace.list",
+            "git.status",
+            "git.diff",
+            "git.log",
+            "git.branches",
+            "session.diff",
+            "session.events")) {
+      post(operation, w + "}");
+    }
+    post("workspace.read", w + ",'path':'a'}");
+    post("workspace.stat", w + ",'path':'a','checksum':true}");
+    post("workspace.search", w + ",'text':'b'}");
+    post("session.search", "{'query':'echo'}");
+    for (String operation : List.of("transfer.abort", "transfer.finish")) {
+      post(
+          operation,
+          w
+              + ",'transferId':%s}"
+                  .formatted(
+                      post("transfer.begin", w + ",'path':'empty','size':0}").path("transferId")));
+    }
+    post("git.commit", w + ",'message':'m'}");
+    post("session.close", w + "}");
+    post("worktree.list", "{}");
+    post("worktree.remove", w + "}");
+    String folder = "{'path':'%s'}".formatted(rig.folder);
+    post("workspace.browse", folder);
+    post("workspace.validate", folder);
+    post(
+        "workspace.close",
+        "{'workspaceId':%s}".formatted(post("workspace.open", folder).path("workspaceId")));
+  }
+
+  @Test
+  void anIndependentValidatorAcceptsTheDocument() {
+    var parser = new OpenAPIV3Parser();
+    var parsed = parser.readContents(document.toString(), null, null);
+    assertThat(parsed.getMessages()).isEmpty();
+    assertThat(parsed.getOpenAPI().getOpenapi()).startsWith("3.1");
+    assertThat(parsed.getOpenAPI().getPaths().values())
+        .extracting(path -> path.getPost().getOperationId())
+        .containsExactlyInAnyOrderElementsOf(
+            Operation.all().stream().map(Operation::name).toList());
+    assertThat(
+            parser
+                .readContents(
+                    document.toString().replace("\"responses\"", "\"answers\""), null, null)
+                .getMessages())
+        .as("it can refuse")
+        .isNotEmpty();
+  }
+
+  @Test
+  void realResponsesOfEveryOperationThatHttpCanCarryMatchIt() throws Exception {
+    String s = "{'sessionId':'s'";
+    post("session.create", s + ",'agent':'v1','cwd':'/'}");
+    var talk = rig.follow("s");
+    talk.ask("report");
+    post("session.prompt", s + ",'text':'ask'}");
+    post("session.prompt", s + ",'content':[{'type':'text','text':'next'}],'submissionId':'q'}");
+    String requestId = talk.heard().first(RequestOpened.class).requestId();
+    for (String operation :
+        List.of(
+            "session.get",
+            "session.events",
+            "session.presence",
+            "session.seen",
+            "session.release",
+            "session.attach",
+            "session.export",
+            "session.authors",
+            "session.policy.get")) {
+      post(operation, s + "}");
+    }
+    for (String operation :
+        List.of(
+            "gateway.ping",
+            "gateway.key",
+            "gateway.status",
+            "gateway.capabilities",
+            "gateway.doctor",
+            "agent.list",
+            "session.list",
+            "process.list",
+            "module.list",
+            "cluster.hosts",
+            "cluster.sync",
+            "gateway.metrics",
+            "gateway.reload")) {
+      post(operation, "{}");
+    }
+    post("queue.edit", s + ",'submissionId':'q','position':1}");
+    post("queue.remove", s + ",'submissionId':'q'}");
+    post("session.respond", s + ",'requestId':'%s','optionId':'go'}".formatted(requestId));
+    talk.reach(SessionState.IDLE);
+    post("session.wait", s + "}");
+    post("session.transcript", s + "}");
+    post("session.call", s + ",'method':'_quirks/echo','params':{'word':'w'}}");
+    post("provider.set", "{'name':'p','api':'gemini','baseUrl':'http://127.0.0.1:1','apiKey':'k'}");
+    post("profile.set", "{'name':'p','agent':'v1','provider':'p','maxCalls':1}");
+    for (String noun : List.of("profile", "provider")) {
+      post(noun + ".list", "{}");
+      post(noun + ".remove", "{'name':'p'}");
+    }
+    post("agent.describe", "{'agent':'needs-login'}");
+    Files.writeString(rig.folder.resolve("agent.log.login"), "");
+    post("agent.login", "{'agent':'needs-login','methodId':'page'}");
+    post("agent.logout", "{'agent':'needs-login'}");
+    postFileOperations();
+    post("session.rename", s + ",'title':'T'}");
+    String room = "{'roomId':" + post("room.create", s + "}").path("roomId");
+    post("room.grant", room + ",'key':%s}".formatted(post("gateway.key", "{}").path("publicKey")));
+    post("room.revoke", room + ",'grantId':1}");
+    post("room.list", "{}");
+    for (String operation : List.of("room.show", "room.rotate", "room.close", "receipt.verify")) {
+      post(operation, room + "}");
+    }
+    post("session.configure", s + ",'setting':'fast','value':true}");
+    post("token.create", "{'name':'n','role':'driver'}");
+    post("session.policy.set", s + ",'rules':[{'action':'allow','command':'ls'}]}");
+    post("policy.set", "{'rules':[{'action':'deny','kind':'edit','path':'a'}]}");
+    post("policy.get", "{}");
+    post("cluster.fit", "{'agent':'absent','cwd':'/'}");
+    post("session.prune", "{'idleSeconds':0,'dryRun':true}");
+    post("session.attend", s + ",'present':true}");
+    post("push.subscribe", "{'endpoint':'%s/p',%s}".formatted(pushService, StandIn.BROWSER_KEYS));
+    for (String operation : List.of("push.key", "push.test", "push.unsubscribe")) {
+      post(operation, "{}");
+    }
+    post(
+        "device.revoke",
+        "{'deviceId':%s}".formatted(post("share.create", s + "}").path("deviceId")));
+    JsonNode paired =
+        post(
+            "pairing.redeem",
+            "{'name':'n','code':%s}".formatted(post("pairing.create", "{}").path("code")));
+    post(
+        "device.renew",
+        "{'token':%s,'deviceId':%s,'nonce':'%s'}"
+            .formatted(paired.path("token"), paired.path("deviceId"), "n".repeat(32)));
+    post("device.reinstate", "{'deviceId':%s}".formatted(paired.path("deviceId")));
+    post("device.list", "{'all':true}");
+    post("audit.list", "{}");
+    String owner = token;
+    token = paired.path("token").stringValue();
+    post("device.leave", "{}");
+    token = owner;
+    for (String operation :
+        List.of(
+            "session.cancel", "session.sleep", "session.close", "session.delete", "session.get")) {
+      post(operation, s + "}");
+    }
+    assertThat(post("session.create", "{'agent':'logged-out','cwd':'/'}").has("agentError"))
+        .isTrue();
+    post("gateway.stop", "{}");
+
+    assertThat(succeeded)
+        .containsAll(
+            Operation.all().stream()
+                // These need several hosts.
+                .filter(operation ->
+                    !List.of(HostOperations.DRAIN, HostOperations.MOVE).contains(operation))
+                .filter(operation -> !operation.summary().endsWith("Needs a connection."))
+                .map(Operation::name)
+                .toList());
+  }
+
+  @Test
+  void aSessionStreamsAsServerSentEventsFromTheLastEventId() throws Exception {
+    var talk = rig.talk("probe");
+    talk.ask("flood 3000");
+    var response =
+        http.send(
+            request("session.events?after=1&sessionId=" + talk.id())
+                .header("Last-Event-ID", "5")
+                .build(),
+            HttpResponse.BodyHandlers.ofLines());
+    assertThat(response.headers().firstValue("content-type")).hasValue("text/event-stream");
+    talk.ask("live");
+
+    var lines = response.body().filter(line -> !line.isEmpty() && !line.equals(":")).iterator();
+    for (Event event : talk.heard().events().stream().skip(5).toList()) {
+      assertThat(lines.next()).isEqualTo("id: " + event.seq());
+      assertThat(lines.next()).isEqualTo("data: " + new String(Json.bytes(event), UTF_8));
+    }
+    assertThat(
+            http.send(
+                    request("session.events?sessionId=none").build(),
+                    HttpResponse.BodyHandlers.ofString())
+                .statusCode())
+        .isEqualTo(404);
+    assertThat(
+            http.send(
+                    request("session.events?sessionId=a&after=x").build(),
+                    HttpResponse.BodyHandlers.ofString())
+                .statusCode())
+        .isEqualTo(400);
+  }
+}

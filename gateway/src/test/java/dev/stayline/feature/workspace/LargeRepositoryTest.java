@@ -1,0 +1,117 @@
+package dev.stayline.feature.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stayline.boot.Guest;
+import dev.stayline.boot.LineWire;
+import dev.stayline.boot.Rig;
+import dev.stayline.boot.Web;
+import dev.stayline.protocol.Role;
+import dev.stayline.protocol.event.EventData.TurnChanges;
+import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.operation.WorkspaceOperations;
+import dev.stayline.protocol.operation.WorkspaceOperations.ListFiles;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+
+class LargeRepositoryTest {
+  @RegisterExtension final Rig rig = new Rig();
+
+  private static String requests(Rig.Talk talk, int id, String method, String params) {
+    return "{'id':%d,'method':'%s','params':{'sessionId':'%s'%s}}"
+        .formatted(id, method, talk.id(), params);
+  }
+
+  @Test
+  void withAHundredThousandFilesListSearchAndStatusAreBoundedCanBeCancelledAndDelayNoSession()
+      throws Exception {
+    // This git waits for the gate when it is asked to list untracked files or to find renames,
+    // which a turn's
+    // snapshots never do.
+    Rig.sh(
+        rig.folder,
+        """
+        mkdir bin; real=$(command -v git)
+        printf '#!/bin/sh\\ncase "$*" in ls-files*--others*|status*--find-renames*) [ -e %s ] || { echo $$ >> %s; exec sleep 600; };; esac\\nexec %s "$@"\\n' "$PWD/gate" "$PWD/held" "$real" > bin/git; chmod +x bin/git; touch gate\
+        """);
+    var talk =
+        rig.talkIn(
+            "work",
+            "repo; mkdir d; cd d; seq -w 100000 | xargs touch -d 2020-01-01; save; for f in 0*001; do echo needle > $f; done");
+
+    JsonNode page = talk.call("workspace.list", "'path':'d','limit':1000000");
+    assertThat(page.path("entries")).hasSize(5000);
+    assertThat(
+            talk.call("workspace.list", "'path':'d','cursor':" + page.path("nextCursor"))
+                .at("/entries/0/name")
+                .stringValue())
+        .isEqualTo("005001");
+    for (JsonNode bounded :
+        List.of(
+            talk.call("workspace.search", "'name':'d/','limit':10"),
+            talk.call("workspace.search", "'text':'needle','limit':10"),
+            talk.call("git.status", "'limit':10"))) {
+      assertThat(bounded.findValues("path")).hasSize(10);
+      assertThat(bounded.path("truncated").booleanValue()).isTrue();
+    }
+
+    Files.delete(rig.gate());
+    var wire = rig.own(LineWire.open(rig));
+    wire.send(
+        requests(talk, 1, "git.status", ""),
+        requests(talk, 2, "workspace.search", ",'text':'x'"),
+        requests(talk, 3, "git.status", ""),
+        requests(talk, 4, "git.status", ""),
+        requests(talk, 5, "workspace.list", ",'path':'d'"));
+    Path held = rig.folder.resolve("held");
+    Rig.eventually().until(() -> Files.exists(held) && Files.readAllLines(held).size() == 4);
+
+    assertThat(talk.ask("sh echo changed > d/000002"))
+        .as("a turn, while all of this device's threads are busy")
+        .isEqualTo("0");
+    assertThat(talk.heard().first(TurnChanges.class).files())
+        .extracting(FileDiff::path)
+        .containsExactly("d/000002");
+    assertThat(
+            new Guest(rig, rig.remote(rig.token(Role.OBSERVER)), null)
+                .call(WorkspaceOperations.LIST, new ListFiles(talk.id(), null, null, null, null))
+                .entries())
+        .hasSize(1);
+
+    for (int id : List.of(5, 1, 2)) {
+      wire.send("{'method':'$/cancel_request','params':{'requestId':%d}}".formatted(id));
+      JsonNode reply = wire.next();
+      assertThat(reply.path("id") + " " + reply.at("/error/data/code").stringValue())
+          .isEqualTo(id + " cancelled");
+    }
+    Callable<Long> running =
+        () ->
+            Files.readAllLines(held).stream()
+                .filter(pid ->
+                    ProcessHandle.of(Long.parseLong(pid))
+                        .filter(ProcessHandle::isAlive)
+                        .isPresent())
+                .count();
+    Rig.eventually().until(running, count -> count == 2);
+
+    try (Socket caller = new Web(rig).socket()) {
+      String body = "{\"sessionId\":\"" + talk.id() + "\"}";
+      caller
+          .getOutputStream()
+          .write(
+              "POST /api/v1/git.status HTTP/1.1\r\n%s\r\nContent-Length: %d\r\n\r\n%s"
+                  .formatted(Web.bearer(rig.token(Role.OWNER).token()), body.length(), body)
+                  .getBytes(UTF_8));
+      Rig.eventually().until(running, count -> count == 3);
+    }
+    Rig.eventually().atMost(Duration.ofSeconds(20)).until(running, count -> count == 2);
+  }
+}

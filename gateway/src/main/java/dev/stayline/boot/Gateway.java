@@ -1,14 +1,16 @@
 package dev.stayline.boot;
 
+import dev.stayline.core.Lifetime;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.core.agent.Roster;
-import dev.stayline.feature.admin.GatewayHandlers;
+import dev.stayline.core.provider.BridgeAccess;
+import dev.stayline.core.provider.Providers;
+import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.protocol.Home;
-import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GatewayOperations.AgentList;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.None;
@@ -17,7 +19,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A running gateway. Closing it is much like killing it: agents go on, and nothing is lost. */
@@ -48,31 +49,29 @@ public final class Gateway implements AutoCloseable {
     public Options forRoomsOnly() {
       return new Options(home, configFile, serving, builtInAgents, searchPath, true);
     }
+
+    Roster roster(Config config, Providers providers, BridgeAccess access) throws ConfigException {
+      return new Roster(config.agents(), builtInAgents, searchPath, home, providers, access);
+    }
   }
 
-  private final Parts parts;
-  private final GatewayHandlers.Life life;
   private final Assembly assembly;
+  private final Lifetime life;
 
-  private Gateway(Parts parts, GatewayHandlers.Life life, Assembly assembly) {
-    this.parts = parts;
-    this.life = life;
+  private Gateway(Assembly assembly) {
     this.assembly = assembly;
+    life = assembly.core().lifetime();
   }
 
   /** Returns once the gateway listens. An exception's message is meant for the user. */
   public static Gateway start(Options options) throws IOException, ConfigException {
-    Parts parts = new Parts();
-    GatewayHandlers.Life life =
-        new GatewayHandlers.Life(
-            Ids.next(), new CompletableFuture<>(), new AtomicBoolean(), new CompletableFuture<>());
+    Lifetime life = new Lifetime();
     try {
-      Assembly assembly = new Assembly(options, life, parts);
-      assembly.open();
-      return new Gateway(parts, life, assembly);
+      Assembly assembly = Assembly.of(options, life);
+      Startup.run(assembly);
+      return new Gateway(assembly);
     } catch (IOException | ConfigException | RuntimeException e) {
-      life.stopping().set(true);
-      parts.close();
+      life.close();
       throw e;
     }
   }
@@ -99,7 +98,10 @@ public final class Gateway implements AutoCloseable {
   }
 
   private static Roster roster(Options options) throws ConfigException {
-    return new ModelServices(options, ConfigFile.read(options.configFile())).roster();
+    Config config = ConfigFile.read(options.configFile());
+    Path home = options.home().folder();
+    return options.roster(
+        config, new Providers(config.models(), home, System.getenv()), new BridgeAccess(home));
   }
 
   /** Says how the network doors are protected, if there are any. */
@@ -122,12 +124,11 @@ public final class Gateway implements AutoCloseable {
   }
 
   public int runningAgents() {
-    return assembly.runningAgents();
+    return assembly.core().runningAgents();
   }
 
   @Override
   public void close() {
-    life.stopping().set(true);
-    parts.close();
+    life.close();
   }
 }

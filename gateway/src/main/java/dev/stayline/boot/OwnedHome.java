@@ -106,7 +106,7 @@ public final class OwnedHome implements AutoCloseable {
     return home.folder().resolve("stayline.db");
   }
 
-  /** See {@link dev.stayline.store.CommitRecord}. */
+  /** See {@link dev.stayline.ground.store.CommitRecord}. */
   public static Path commitRecordOf(Home home) {
     return home.folder().resolve("commits");
   }

@@ -9,7 +9,7 @@ import dev.stayline.door.http.Site;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
-import dev.stayline.feature.device.AccessHandlers;
+import dev.stayline.feature.device.Links;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import dev.stayline.ground.store.Journal;
@@ -35,8 +35,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The gateway as the network sees it: its certificate, its URL, and links to it. */
-final class PublicEndpoint implements AccessHandlers.Links {
-  static final String NO_CONTACT = "mailto:stayline@example.org";
+final class PublicEndpoint implements Links {
 
   private static final Duration EXPIRY_WARNING = Duration.ofDays(14);
 
@@ -124,7 +123,7 @@ final class PublicEndpoint implements AccessHandlers.Links {
   }
 
   /** Says where this host passes media on to another host's relay. */
-  RelayAddress detourAddress() {
+  RelayAddress proxiedRelayAddress() {
     URI url = url();
     return new RelayAddress(url + "/moq", true, pinAt(url), null);
   }
@@ -136,10 +135,8 @@ final class PublicEndpoint implements AccessHandlers.Links {
         : URI.create(urlAt(reachableHost(address)));
   }
 
-  /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */
-  String contact() {
-    URI url = network.publicUrl();
-    return url != null && url.getScheme().equals("https") ? url.toString() : NO_CONTACT;
+  @Nullable URI publicUrl() {
+    return network.publicUrl();
   }
 
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */

@@ -2,17 +2,17 @@ package dev.stayline.boot;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.feature.cluster.Hosts;
+import dev.stayline.core.Core;
+import dev.stayline.core.Reporting;
 import dev.stayline.ground.capacity.Vitals;
 import dev.stayline.ground.store.GroupCommitJournal;
+import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Says whether the gateway should be sent clients, and brings it back to that after its store has
@@ -21,30 +21,39 @@ import org.jspecify.annotations.Nullable;
 final class Readiness {
   private static final Duration STUCK_AFTER = Duration.ofSeconds(30);
 
-  private final BooleanSupplier stopping;
+  private final Core core;
   private final GroupCommitJournal writer;
-  private final @Nullable Hosts hosts;
-  private final Supplier<CompletableFuture<?>> relearn;
 
   // These belong to the thread that calls recover.
   private long failuresDealtWith;
   private CompletableFuture<?> recovering = completedFuture(None.NONE);
 
-  /** {@code relearn} reads devices, codes and rules from the store again. */
-  Readiness(
-      BooleanSupplier stopping,
-      GroupCommitJournal writer,
-      @Nullable Hosts hosts,
-      Supplier<CompletableFuture<?>> relearn) {
-    this.stopping = stopping;
+  Readiness(Core core, GroupCommitJournal writer) {
+    this.core = core;
     this.writer = writer;
-    this.hosts = hosts;
-    this.relearn = relearn;
+  }
+
+  void measure(Reporting.Readings readings) {
+    GroupCommitJournal.Tally tally = writer.tally();
+    readings.gauge("ready", "Whether /readyz passes", isReady() ? 1 : 0);
+    readings.counter("commits", "Commits that were synced", tally.commits());
+    readings.counter("commit_writes", "Writes in those commits", tally.writes());
+    readings.counter("commit_seconds", "Time spent in those commits", tally.nanos() / 1e9);
+    readings.counter("commit_failures", "Commits that failed", tally.failures());
+  }
+
+  private boolean isReady() {
+    try {
+      require();
+      return true;
+    } catch (StaylineException notReady) {
+      return false;
+    }
   }
 
   /** Throws why it should not. Any thread may call this. */
   void require() {
-    if (stopping.getAsBoolean()) {
+    if (core.lifetime().isStopping()) {
       throw ErrorCode.STOPPING.because("The gateway is stopping");
     }
     Vitals.requireAlive();
@@ -55,12 +64,7 @@ final class Readiness {
     if (writer.tally().failing()) {
       throw ErrorCode.STORAGE_FAILED.because("The last write failed; `stayline doctor` says why");
     }
-    if (hosts != null) {
-      hosts.requireFresh();
-      if (hosts.self().draining()) {
-        throw ErrorCode.HOST_DRAINING.because("This host is draining");
-      }
-    }
+    core.hosts().requireReady();
   }
 
   /** Call it every second. It takes one step at a time, and never blocks. */
@@ -72,11 +76,11 @@ final class Readiness {
     if (tally.failing()) {
       // A gateway that is not ready is sent no work, which would show that its store is mended.
       recovering = writer.write(new Write.Probe());
-    } else if (hosts != null
+    } else if (core.store() instanceof SharedStore
         && (failuresDealtWith < tally.failures() || recovering.isCompletedExceptionally())) {
       // A commit that seemed to fail may have landed, and a host is not told of its own.
       failuresDealtWith = tally.failures();
-      recovering = relearn.get();
+      recovering = CompletableFuture.runAsync(core::relearn, core.readers());
     }
   }
 }

@@ -64,7 +64,6 @@ public final class Doors implements AutoCloseable {
   private final Catalogue catalogue;
   private final AcpRoute acp;
 
-  private final @Nullable MediaDoor media;
   private final Limits limits;
   private final Executor parsers;
   private final BooleanSupplier stopping;
@@ -84,20 +83,25 @@ public final class Doors implements AutoCloseable {
               StreamSupport.stream(loops.spliterator(), false)
                   .noneMatch(EventExecutor::isShuttingDown));
 
+  private @Nullable MediaDoor media;
+
   public Doors(
       Catalogue catalogue,
       Roster roster,
-      @Nullable MediaDoor media,
       Limits limits,
       Executor parsers,
       BooleanSupplier stopping) {
     this.catalogue = catalogue;
     this.acp = new AcpRoute(catalogue, roster, limits);
 
-    this.media = media;
     this.limits = limits;
     this.parsers = parsers;
     this.stopping = stopping;
+  }
+
+  /** Serves {@code /moq} on the ports that are opened from now on. */
+  public void serve(MediaDoor relay) {
+    media = relay;
   }
 
   /** Opens the network doors, and returns the address that was bound. */

@@ -1,80 +1,68 @@
 package dev.stayline.boot;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.File;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
+  /** From the top down. */
+  private static final List<String> FLOORS = List.of("boot", "door", "feature", "core", "ground");
+
   private static final JavaClasses CODE =
       new ClassFileImporter()
           .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
           .importPackages("dev.stayline");
 
   @Test
+  void everythingIsOnAFloor() {
+    assertThat(new File("src/main/java/dev/stayline").list())
+        .containsExactlyInAnyOrderElementsOf(FLOORS);
+  }
+
+  @Test
   void dependenciesPointDownOnly() {
-    layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .layer("assembly")
-        .definedBy("dev.stayline.gateway..")
-        .layer("doors")
-        .definedBy("dev.stayline.door..")
-        .layer("operations")
-        .definedBy("dev.stayline.operation..")
-        .layer("domain")
-        .definedBy(
-            "dev.stayline.session..",
-            "dev.stayline.feed..",
-            "dev.stayline.access..",
-            "dev.stayline.roster..",
-            "dev.stayline.notify..",
-            "dev.stayline.workspace..",
-            "dev.stayline.transfer..",
-            "dev.stayline.search..",
-            "dev.stayline.digest..",
-            "dev.stayline.provider..",
-            "dev.stayline.bridge..",
-            "dev.stayline.voice..",
-            "dev.stayline.policy..",
-            "dev.stayline.proof..",
-            "dev.stayline.binding..",
-            "dev.stayline.cluster..",
-            "dev.stayline.channel..",
-            "dev.stayline.module..")
-        .layer("ground")
-        .definedBy(
-            "dev.stayline.acp..",
-            "dev.stayline.capacity..",
-            "dev.stayline.process..",
-            "dev.stayline.store..",
-            "dev.stayline.disk..",
-            "dev.stayline.git..",
-            "dev.stayline.config..")
-        .whereLayer("assembly")
-        .mayNotBeAccessedByAnyLayer()
-        .whereLayer("doors")
-        .mayOnlyBeAccessedByLayers("assembly")
-        .whereLayer("operations")
-        .mayOnlyBeAccessedByLayers("assembly", "doors")
-        .whereLayer("ground")
-        .mayNotAccessAnyLayer()
-        .check(CODE);
+    for (int floor = 1; floor < FLOORS.size(); floor++) {
+      noClasses()
+          .that()
+          .resideInAPackage(packagesOf(FLOORS.get(floor)))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(
+              FLOORS.subList(0, floor).stream()
+                  .map(ArchitectureTest::packagesOf)
+                  .toArray(String[]::new))
+          .check(CODE);
+    }
+  }
+
+  @Test
+  void noFeatureNeedsAnother() {
+    slices().matching("dev.stayline.feature.(*)..").should().notDependOnEachOther().check(CODE);
+  }
+
+  @Test
+  void noFoldersNeedEachOther() {
     slices().matching("dev.stayline.(*)..").should().beFreeOfCycles().check(CODE);
-    slices().matching("dev.stayline.room.(*)..").should().beFreeOfCycles().check(CODE);
+    for (String parent : List.of("core", "ground", "room")) {
+      slices().matching("dev.stayline." + parent + ".(*)..").should().beFreeOfCycles().check(CODE);
+    }
   }
 
   @Test
   void doorsReachSessionsAndTheStoreOnlyThroughOperations() {
     noClasses()
         .that()
-        .resideInAPackage("dev.stayline.door..")
+        .resideInAPackage(packagesOf("door"))
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("dev.stayline.session..", "dev.stayline.store..")
+        .resideInAnyPackage(packagesOf("core.session"), packagesOf("ground.store"))
         .check(CODE);
   }
 
@@ -82,20 +70,21 @@ class ArchitectureTest {
   void sqlAndNettyStayAtTheEdges() {
     noClasses()
         .that()
-        .resideOutsideOfPackages(
-            "dev.stayline.store.sql..",
-            "dev.stayline.store.sqlite..",
-            "dev.stayline.store.postgres..")
+        .resideOutsideOfPackage("dev.stayline.ground.store.*..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.sql..", "org.sqlite..", "org.postgresql..")
         .check(CODE);
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.stayline.door..", "dev.stayline.room.transport..")
+        .resideOutsideOfPackages(packagesOf("door"), "dev.stayline.*.transport..")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.netty..")
         .check(CODE);
+  }
+
+  private static String packagesOf(String folder) {
+    return "dev.stayline." + folder + "..";
   }
 }

@@ -1,8 +1,8 @@
 package dev.stayline.core.catalogue;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.channel.Pipe;
 import dev.stayline.core.connection.ClientConnection;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import java.util.concurrent.CompletableFuture;

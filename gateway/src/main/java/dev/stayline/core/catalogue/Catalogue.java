@@ -11,27 +11,18 @@ import dev.stayline.core.connection.Remote;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.operation.AboutSession;
-import dev.stayline.protocol.operation.AboutWorkspace;
-import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.Binder;
-import dev.stayline.protocol.operation.ConnectionOperations;
-import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.Guests;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
-import dev.stayline.protocol.operation.ProcessOperations;
-import dev.stayline.protocol.operation.SessionOperations;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,16 +40,14 @@ import tools.jackson.databind.JsonNode;
 public final class Catalogue {
   private static final Logger LOG = System.getLogger(Catalogue.class.getName());
 
-  private static final Set<String> OPEN_ENDED =
-      Set.of(
-          ProcessOperations.CALL.name(),
-          AgentOperations.CALL.name(),
-          AgentOperations.LOG_IN.name(),
-          DigestOperations.WAIT.name());
-
   /** Carries out an operation. It is called on a door's event loop, and must not block. */
   public interface Handler<I, O> {
     CompletableFuture<O> handle(I input, Call call);
+  }
+
+  /** Carries out a method that no operation declares, or returns nothing if there is none. */
+  public interface Undeclared {
+    Optional<CompletableFuture<JsonNode>> call(String name, JsonNode params, Device caller);
   }
 
   private record Entry<I extends Record, O extends Record>(
@@ -71,12 +60,20 @@ public final class Catalogue {
   /** How a call ended: with {@code ok}, or with an error's code. */
   public record Outcome(String operation, String code) {}
 
-  private final Routing routing;
+  private Routing routing = Routing.HERE;
+  private Undeclared undeclared = (_, _, _) -> Optional.empty();
   private final Map<Outcome, LongAdder> outcomes = new ConcurrentHashMap<>();
 
-  public Catalogue(OpenConnections board, Routing routing) {
+  public Catalogue(OpenConnections board) {
     this.board = board;
-    this.routing = routing;
+  }
+
+  public void routeWith(Routing others) {
+    routing = others;
+  }
+
+  public void leaveUndeclaredTo(Undeclared handler) {
+    undeclared = handler;
   }
 
   public Map<Outcome, LongAdder> outcomes() {
@@ -111,9 +108,27 @@ public final class Catalogue {
     }
   }
 
-  /** Drops every operation whose name does not start with one of these words. */
-  public void keepOnly(Set<String> subjects) {
-    entries.values().removeIf(entry -> !subjects.contains(entry.operation().subject()));
+  /** Tells a listener of each call, just before the operation's handler gets it. */
+  public <I extends Record, O extends Record> void before(
+      Operation<I, O> operation, BiConsumer<I, Call> listener) {
+    Handler<I, O> handler = entryOf(operation).handler();
+    entries.put(
+        operation.name(),
+        new Entry<>(
+            operation,
+            (input, call) -> {
+              listener.accept(input, call);
+              return handler.handle(input, call);
+            }));
+  }
+
+  @SuppressWarnings("unchecked") // An entry is kept under its own operation's name.
+  private <I extends Record, O extends Record> Entry<I, O> entryOf(Operation<I, O> operation) {
+    Entry<I, O> entry = (Entry<I, O>) entries.get(operation.name());
+    if (entry == null) {
+      throw ErrorCode.UNKNOWN_METHOD.because("This gateway runs without %s", operation.name());
+    }
+    return entry;
   }
 
   /** Says whether a caller with no token may call an operation. */
@@ -126,7 +141,8 @@ public final class Catalogue {
    * Says whether a call's reply depends on an agent, a module or a person, and may take any time.
    */
   public boolean mayWaitForEver(String name) {
-    return OPEN_ENDED.contains(name) || !entries.containsKey(name);
+    Entry<?, ?> entry = entries.get(name);
+    return entry == null || entry.operation().mayWaitForEver();
   }
 
   public List<Operation<?, ?>> operations() {
@@ -145,8 +161,7 @@ public final class Catalogue {
       admit(call, Guests.NONE);
       routing.requireAbleToJudge(call.device());
       return call.withdrawable(
-          board
-              .modules
+          undeclared
               .call(name, params, call.device())
               .orElseThrow(() ->
                   ErrorCode.UNKNOWN_METHOD.because(
@@ -186,31 +201,21 @@ public final class Catalogue {
             .orElse("other");
   }
 
-  @SuppressWarnings("unchecked")
   private <I extends Record, O extends Record> CompletableFuture<O> checkAndRun(
       Operation<I, O> operation, Supplier<I> input, Call call) {
     try {
       admit(call, operation.guests());
       call.device().require(operation.role(), operation.name());
       I bound = input.get();
-      String session =
-          switch (bound) {
-            case AboutSession about -> about.sessionId();
-            case AboutWorkspace about -> about.sessionId();
-            default -> null;
-          };
+      String session = operation.sessionOf(bound);
       String own = call.device().sessionId();
       if (own != null && operation.guests() == Guests.OWN_SESSION && !own.equals(session)) {
         throw notAvailable();
       }
-      if (operation.role() != Role.OBSERVER && session != null) {
-        requireRightToWrite(operation, session, call.clientConnection());
+      if (operation.needsControl() && session != null) {
+        requireControl(session, call.clientConnection());
       }
-      Entry<I, O> entry = (Entry<I, O>) entries.get(operation.name());
-      if (entry == null) {
-        throw ErrorCode.UNKNOWN_METHOD.because(
-            "This is a room service, and has no %s", operation.name());
-      }
+      Entry<I, O> entry = entryOf(operation);
       return routing.run(operation, bound, call, () -> entry.handler().handle(bound, call));
     } catch (RuntimeException e) {
       return failedFuture(e);
@@ -237,17 +242,12 @@ public final class Catalogue {
     }
   }
 
-  private void requireRightToWrite(
-      Operation<?, ?> operation, String sessionId, @Nullable ClientConnection connection) {
+  private void requireControl(String sessionId, @Nullable ClientConnection connection) {
     if (connection != null && connection.isObserving(sessionId)) {
       throw ErrorCode.FORBIDDEN.because(
           "This connection only observes that session. Attach to drive first");
     }
-    // A claim has its own rule, and marking as read steers nothing.
-    if (!operation.equals(ConnectionOperations.CLAIM)
-        && !operation.equals(SessionOperations.MARK_READ)) {
-      board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
-    }
+    board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
   }
 
   /**

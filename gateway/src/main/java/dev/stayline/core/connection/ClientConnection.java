@@ -3,7 +3,6 @@ package dev.stayline.core.connection;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.core.channel.ChannelTable;
 import dev.stayline.core.feed.Subscription;
 import dev.stayline.core.feed.Watch;
 import dev.stayline.protocol.ErrorCode;

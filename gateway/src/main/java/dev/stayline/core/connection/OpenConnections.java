@@ -1,15 +1,16 @@
 package dev.stayline.core.connection;
 
 import dev.stayline.core.access.Devices;
-import dev.stayline.core.channel.ChannelTable;
 import dev.stayline.core.feed.Feeds;
-import dev.stayline.feature.module.Modules;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** What every connection is joined to. Thread-safe. */
@@ -17,24 +18,23 @@ public final class OpenConnections {
   public final Feeds feeds;
   public final Bindings bindings;
   public final Takeovers takeovers;
-  public final Modules modules;
   final Limits limits;
   public final Devices devices;
   private final Map<Peer, ChannelTable> channels = new ConcurrentHashMap<>();
 
+  private final List<Consumer<Peer>> closeListeners = new CopyOnWriteArrayList<>();
+
   public OpenConnections(
-      Feeds feeds,
-      Bindings bindings,
-      Takeovers takeovers,
-      Modules modules,
-      Limits limits,
-      Devices devices) {
+      Feeds feeds, Bindings bindings, Takeovers takeovers, Limits limits, Devices devices) {
     this.devices = devices;
     this.feeds = feeds;
     this.bindings = bindings;
     this.takeovers = takeovers;
-    this.modules = modules;
     this.limits = limits;
+  }
+
+  public void onClose(Consumer<Peer> listener) {
+    closeListeners.add(listener);
   }
 
   ChannelTable connected(Peer peer) {
@@ -73,7 +73,7 @@ public final class OpenConnections {
 
   void disconnected(Peer peer) {
     Optional.ofNullable(channels.remove(peer)).ifPresent(ChannelTable::close);
-    modules.unsubscribe(peer);
+    closeListeners.forEach(listener -> listener.accept(peer));
     takeovers.disconnected(peer);
   }
 }

@@ -1,4 +1,7 @@
-/** Clients that stay connected, the sessions that they are in, and who has control. */
+/**
+ * Clients that stay connected: the sessions that they are in, who has control, and the channels
+ * between them.
+ */
 @NullMarked
 package dev.stayline.core.connection;
 

@@ -2,6 +2,8 @@ package dev.stayline.core.feed;
 
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.ground.capacity.LongRead;
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
@@ -37,6 +39,7 @@ public final class Feeds implements SessionEnvironment.Listener {
   private final List<Consumer<String>> deletionListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<String>> appendListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<SessionSummary>> changeListeners = new CopyOnWriteArrayList<>();
+  private final List<Consumer<SessionSummary>> checkpointListeners = new CopyOnWriteArrayList<>();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private final LongAdder eventsStored = new LongAdder();
   private final LongAdder bytesStored = new LongAdder();
@@ -79,6 +82,28 @@ public final class Feeds implements SessionEnvironment.Listener {
   /** As {@link #onEnd}, for each new summary. */
   public void onChange(Consumer<SessionSummary> listener) {
     changeListeners.add(listener);
+  }
+
+  /**
+   * As {@link #onChange}, but for each checkpoint of this host, even one that left the summary
+   * alone.
+   */
+  public void onCheckpoint(Consumer<SessionSummary> listener) {
+    checkpointListeners.add(listener);
+  }
+
+  /** Returns a journal for sessions, whose checkpoints are heard of. */
+  public Journal watching(Journal sessions) {
+    return write -> {
+      CompletableFuture<None> stored = sessions.write(write);
+      if (write instanceof Write.Advance advance && advance.checkpoint() != null) {
+        // A commit that seems to have failed may have landed.
+        var _ =
+            stored.whenComplete((_, _) ->
+                checkpointListeners.forEach(listener -> listener.accept(advance.row().summary())));
+      }
+      return stored;
+    };
   }
 
   /** Follows the sessions whose ids are {@code visible}. */

@@ -1,6 +1,6 @@
 package dev.stayline.door.http;
 
-import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.operation.None;
 import io.netty.buffer.Unpooled;

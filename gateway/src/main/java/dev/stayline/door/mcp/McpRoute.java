@@ -16,6 +16,7 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.Toolset;
 import dev.stayline.protocol.rpc.RpcMessage;
 import io.modelcontextprotocol.modern.server.transport.McpHeaderDecoder;
 import java.util.LinkedHashMap;

@@ -65,7 +65,7 @@ public record ToolCall(
   private <I extends Record> CompletableFuture<JsonNode> call(
       Tool tool, Operation<I, ?> operation) {
     JsonNode arguments = arguments(tool);
-    boolean safe = tool.idempotent() || tool.idParameter() != null;
+    boolean safe = tool.offer().idempotent() || tool.offer().idParameter().isPresent();
     return caller
         .call(
             operation,
@@ -107,10 +107,13 @@ public record ToolCall(
             offered.isEmpty() ? "none" : String.join(", ", offered));
       }
     }
-    tool.defaults().forEach((name, amount) -> arguments.putIfAbsent(name, Json.tree(amount)));
-    if (tool.idParameter() != null && !arguments.hasNonNull(tool.idParameter())) {
-      arguments.put(tool.idParameter(), Ids.next());
-    }
+    tool.offer()
+        .defaults()
+        .forEach((name, amount) -> arguments.putIfAbsent(name, Json.tree(amount)));
+    tool.offer()
+        .idParameter()
+        .filter(name -> !arguments.hasNonNull(name))
+        .ifPresent(name -> arguments.put(name, Ids.next()));
     return arguments;
   }
 

@@ -1,8 +1,7 @@
 package dev.stayline.feature.admin;
 
+import dev.stayline.core.Reporting;
 import dev.stayline.core.agent.Roster;
-import dev.stayline.core.provider.Providers;
-import dev.stayline.feature.module.Modules;
 import dev.stayline.ground.git.GitVersion;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SessionRow;
@@ -12,7 +11,6 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.event.SessionState;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
@@ -22,19 +20,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Looks for what is wrong with a running gateway, and says what to do. Blocks. */
-public record Doctor(
-    Home home,
-    String searchPath,
-    Store store,
-    Journal journal,
-    Roster roster,
-    Modules modules,
-    Providers providers,
-    Supplier<List<Check>> others) {
+record Doctor(
+    Home home, String searchPath, Store store, Journal journal, Roster roster, Reporting others) {
   private static final String OF_A_SERVICE =
       "If the gateway is a service, it has the PATH from when that was installed: run `stayline service install` again from a shell that finds the program";
   private static final long LOW_DISK_BYTES = 512L << 20;
@@ -43,19 +33,7 @@ public record Doctor(
   Diagnosis examine() {
     List<Check> checks =
         new ArrayList<>(List.of(journalCheck(), disk(), tools(), git(), agents(), sessions()));
-    checks.addAll(others.get());
-    providers
-        .all()
-        .forEach(provider ->
-            provider
-                .problem()
-                .ifPresent(problem ->
-                    checks.add(
-                        new Check(
-                            "provider:" + provider.name(),
-                            Health.FAILED,
-                            "It has no key",
-                            problem))));
+    checks.addAll(others.checks());
     roster.list().agents().stream()
         .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
         .forEach(agent ->
@@ -65,16 +43,6 @@ public record Doctor(
                     Health.FAILED,
                     agent.executable() == null ? "Its program cannot be found" : "It is not ready",
                     agent.hint() + (agent.executable() == null ? ". " + OF_A_SERVICE : ""))));
-    for (ModuleInfo module : modules.list()) {
-      checks.add(
-          module.running()
-              ? ok("module:" + module.name(), "Running, after " + module.restarts() + " restarts")
-              : new Check(
-                  "module:" + module.name(),
-                  module.restarts() == 0 ? Health.WARNING : Health.FAILED,
-                  "Not running: " + module.problem(),
-                  "See the gateway's standard error, and its command in stayline.toml"));
-    }
     return new Diagnosis(
         checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
   }

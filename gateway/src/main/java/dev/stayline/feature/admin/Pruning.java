@@ -2,11 +2,10 @@ package dev.stayline.feature.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.feature.cluster.Cluster;
-import dev.stayline.feature.workspace.FileWork;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
@@ -20,45 +19,37 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Deletes old sessions, when asked and never otherwise. Each host deletes its own.
- *
- * @param cluster null for a gateway that has its store to itself
- */
-public record Pruning(@Nullable Cluster cluster, Sessions sessions, Store store, FileWork work) {
+/** Deletes old sessions, when asked and never otherwise. Each host deletes its own. */
+public record Pruning(OtherHosts hosts, Sessions sessions, Store store) {
   private static final Logger LOG = System.getLogger(Pruning.class.getName());
   private static final int PAGE = 200;
   private static final Pruned NOTHING = new Pruned(0, 0, List.of(), List.of());
 
-  public void addTo(Catalogue catalogue) {
-    catalogue.add(
-        UpkeepOperations.PRUNE,
-        (in, call) -> work.change(call, "the sessions", () -> prune(in, call.device())));
+  public static void install(Core core) {
+    Pruning pruning = new Pruning(core.hosts(), core.sessions(), core.store());
+    core.catalogue()
+        .add(
+            UpkeepOperations.PRUNE,
+            (in, call) ->
+                core.work().change(call, "the sessions", () -> pruning.prune(in, call.device())));
   }
 
   private Pruned prune(Prune request, Device device) {
-    Cluster shared = cluster;
-    if (shared == null) {
-      return pruneOwn(request, null, device);
-    }
-    List<CompletableFuture<Pruned>> others =
-        device.via() != null
-            ? List.of()
-            : shared.hosts().survey().stream()
-                .filter(host -> !shared.hosts().isSelf(host))
-                .map(host ->
-                    shared
-                        .calls()
-                        .call(host, device, UpkeepOperations.PRUNE, request)
-                        .exceptionally(_ -> new Pruned(0, 0, List.of(), List.of(host.name()))))
-                .toList();
-    Pruned own = pruneOwn(request, shared.hosts().self().name(), device);
-    return others.stream().map(CompletableFuture::join).reduce(own, Pruned::plus);
+    Map<String, CompletableFuture<Pruned>> others =
+        device.via() != null ? Map.of() : hosts.callEach(device, UpkeepOperations.PRUNE, request);
+    Pruned own = pruneOwn(request, hosts.ownName().orElse(null), device);
+    return others.entrySet().stream()
+        .map(call ->
+            call.getValue()
+                .exceptionally(_ -> new Pruned(0, 0, List.of(), List.of(call.getKey())))
+                .join())
+        .reduce(own, Pruned::plus);
   }
 
   private Pruned pruneOwn(Prune request, @Nullable String hostName, Device device) {

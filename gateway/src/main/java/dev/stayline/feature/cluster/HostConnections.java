@@ -2,28 +2,22 @@ package dev.stayline.feature.cluster;
 
 import dev.stayline.client.PeerHandler;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.channel.Pipe;
 import dev.stayline.core.connection.Peer;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.ConnectionOperations;
-import dev.stayline.protocol.operation.ConnectionOperations.Claim;
-import dev.stayline.protocol.operation.ConnectionOperations.ReadPresence;
 import dev.stayline.protocol.operation.ConnectionOperations.Resume;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
-import dev.stayline.protocol.operation.ProcessOperations;
-import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
-import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.VoiceOperations;
-import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.io.IOException;
 import java.util.Collections;
@@ -43,9 +37,6 @@ import org.jspecify.annotations.Nullable;
  * other, and delays no other. Events do not come this way, but from the store. Thread-safe.
  */
 public final class HostConnections implements AutoCloseable {
-  /** Stands for what a connection has set up at a host apart from any session. */
-  private static final String THE_RELAY = "";
-
   private record Bound(String hostId, AttachMode mode) {}
 
   private final Hosts hosts;
@@ -73,26 +64,9 @@ public final class HostConnections implements AutoCloseable {
         connection
             .call(operation, input, withdrawn)
             .thenApply(result -> {
-              stakeOf(operation, input).ifPresent(stake -> deputy.dependOn(line, stake));
+              operation.heldBy(input).ifPresent(stake -> deputy.dependOn(line, stake));
               return result;
             }));
-  }
-
-  /** Names the session, if the call sets up something that ends with the line. */
-  private static Optional<String> stakeOf(Operation<?, ?> operation, Record input) {
-    return Optional.ofNullable(
-        switch (input) {
-          case Claim claim -> claim.sessionId();
-          case ReadPresence presence when Boolean.TRUE.equals(presence.follow()) ->
-              presence.sessionId();
-          case StartVoice voice -> voice.sessionId();
-          case AsOwner process
-              when operation.equals(ProcessOperations.ADOPT)
-                  || operation.equals(ProcessOperations.START) ->
-              process.processId();
-          case RegisterRelay _ -> THE_RELAY;
-          default -> null;
-        });
   }
 
   /**

@@ -1,11 +1,14 @@
 package dev.stayline.feature.cluster;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
+import dev.stayline.core.access.LocalFolders;
+import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.feature.workspace.FileWork;
 import dev.stayline.ground.disk.Place;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
@@ -23,6 +26,7 @@ import dev.stayline.protocol.operation.HostOperations.HostInfo;
 import dev.stayline.protocol.operation.HostOperations.HostList;
 import dev.stayline.protocol.operation.HostOperations.MoveSession;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.util.List;
@@ -30,6 +34,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,32 +47,49 @@ public record HostHandlers(
     @Nullable Cluster cluster,
     Placement placement,
     Sessions sessions,
-    FileWork files,
+    LocalFolders folders,
+    BlockingWork work,
     Store store,
     Journal journal,
     Executor readers) {
-  public void addTo(Catalogue catalogue) {
+  /** {@code ownRelay} gives the address at which this host passes media on to the rooms' keeper. */
+  public static void install(Core core, LocalFolders folders, Supplier<RelayAddress> ownRelay) {
+    Cluster cluster = core.hosts() instanceof ClusterMember member ? member.cluster() : null;
+    Placement placement =
+        new Placement(
+            cluster, core.roster(), folders, core.supervisor(), core.limits(), core.readers());
+    if (cluster != null) {
+      core.catalogue().routeWith(new Router(cluster, placement, core.readers(), ownRelay));
+    }
+    new HostHandlers(
+            cluster,
+            placement,
+            core.sessions(),
+            folders,
+            core.work(),
+            core.store(),
+            core.journal(),
+            core.readers())
+        .addTo(core.catalogue());
+  }
+
+  private void addTo(Catalogue catalogue) {
     catalogue.add(
         HostOperations.LIST, (_, _) -> CompletableFuture.supplyAsync(this::list, readers));
     catalogue.add(
         HostOperations.FIT,
-        (in, call) -> files.read(call, in.cwd(), () -> placement.fit(in, call.device())));
+        (in, call) -> work.read(call, in.cwd(), () -> placement.fit(in, call.device())));
     catalogue.add(
         HostOperations.SYNC, (_, _) -> CompletableFuture.supplyAsync(this::sync, readers));
     catalogue.add(HostOperations.DRAIN, this::drain);
     catalogue.add(
         HostOperations.MOVE,
-        (in, call) -> files.change(call, "the session", () -> move(in, call.device())));
-  }
-
-  public static StaylineException alone() {
-    return ErrorCode.NOT_FOUND.because(
-        "This gateway has its store to itself, so there are no hosts. Set url under [store] to share one");
+        (in, call) -> work.change(call, "the session", () -> move(in, call.device())));
   }
 
   private Hosts hosts() {
     if (cluster == null) {
-      throw alone();
+      throw OtherHosts.noneExist();
     }
     return cluster.hosts();
   }
@@ -120,7 +142,7 @@ public record HostHandlers(
     if (session.state() != SessionState.CLOSED) {
       Failure refusal = placement.fit(new AskFit(session.agent(), session.cwd()), device).refusal();
       if (refusal == null) {
-        place = Optional.of(files.workspaces().pinAgain(SessionDetails.place(store, id), device));
+        place = Optional.of(folders.pinAgain(SessionDetails.place(store, id), device));
       } else if (!Boolean.TRUE.equals(request.force())) {
         throw new StaylineException(
             new Failure(

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.Device;
+import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.agent.Roster;
-import dev.stayline.feature.workspace.Workspaces;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.StoredHost;
@@ -38,7 +38,7 @@ public final class Placement {
 
   private final @Nullable Cluster cluster;
   private final Roster roster;
-  private final Workspaces workspaces;
+  private final LocalFolders folders;
   private final Supervisor supervisor;
   private final Limits limits;
   private final Executor readers;
@@ -52,13 +52,13 @@ public final class Placement {
   public Placement(
       @Nullable Cluster cluster,
       Roster roster,
-      Workspaces workspaces,
+      LocalFolders folders,
       Supervisor supervisor,
       Limits limits,
       Executor readers) {
     this.cluster = cluster;
     this.roster = roster;
-    this.workspaces = workspaces;
+    this.folders = folders;
     this.supervisor = supervisor;
     this.limits = limits;
     this.readers = readers;
@@ -75,7 +75,7 @@ public final class Placement {
       if (cluster != null) {
         requireOpen(cluster.hosts().self());
       }
-      var _ = workspaces.pin(request.cwd(), true, device);
+      var _ = folders.pin(request.cwd(), true, device);
       var _ = roster.launch(request.agent(), request.cwd(), "none", "none");
       supervisor.requireRoom();
       return new Fit(null, load);

@@ -7,49 +7,34 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Routing;
-import dev.stayline.core.channel.Pipe;
 import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.connection.Peer;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.AboutSession;
-import dev.stayline.protocol.operation.AboutWorkspace;
-import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Switch;
-import dev.stayline.protocol.operation.DigestOperations;
-import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
-import dev.stayline.protocol.operation.GatewayOperations;
-import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
-import dev.stayline.protocol.operation.HostOperations;
 import dev.stayline.protocol.operation.HostOperations.MoveSession;
-import dev.stayline.protocol.operation.NotifyOperations.Attend;
 import dev.stayline.protocol.operation.Operation;
-import dev.stayline.protocol.operation.PolicyOperations;
-import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
-import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.operation.RoomOperations.RoomDetail;
-import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
-import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.TransferOperations.OnChannel;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
-import dev.stayline.protocol.operation.UpkeepOperations;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a call to the host that must carry it out: a session's own, or the one that keeps the
@@ -62,30 +47,7 @@ import org.jspecify.annotations.Nullable;
 public record Router(
     Cluster cluster, Placement placement, Executor readers, Supplier<RelayAddress> ownRelay)
     implements Routing {
-  /** These are answered even while the database is away. */
-  private static final Set<Operation<?, ?>> ALWAYS =
-      Set.of(
-          GatewayOperations.PING,
-          GatewayOperations.STATUS,
-          GatewayOperations.CAPABILITIES,
-          UpkeepOperations.METRICS,
-          ConnectionOperations.HELLO,
-          HostOperations.SYNC);
-
   private static final long RESEND_EVERY_MILLIS = 250;
-
-  private static final Set<Operation<?, ?>> FROM_THE_STORE =
-      Set.of(
-          SessionOperations.GET,
-          EventOperations.READ,
-          EventOperations.DETACH,
-          ProofOperations.EXPORT,
-          ProofOperations.AUTHORS,
-          DigestOperations.WAIT,
-          DigestOperations.TRANSCRIPT,
-          PolicyOperations.GET_FOR_SESSION);
-
-  private static final Set<String> OF_ROOMS = Set.of("room", "relay");
 
   @Override
   public void requireAbleToJudge(Device device) {
@@ -97,7 +59,7 @@ public record Router(
   @Override
   public <I extends Record, O extends Record> CompletableFuture<O> run(
       Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
-    if (!ALWAYS.contains(operation)) {
+    if (operation.runsOn(input) != RunsOn.ANY_HOST_WITHOUT_STORE) {
       requireAbleToJudge(call.device());
     }
     boolean forwarded = call.device().via() != null;
@@ -128,11 +90,11 @@ public record Router(
   }
 
   /** Returns nothing for a call that any host can carry out. */
-  private Optional<Supplier<CompletableFuture<StoredHost>>> searchFor(
-      Operation<?, ?> operation, Record input, Call call) {
+  private <I extends Record> Optional<Supplier<CompletableFuture<StoredHost>>> searchFor(
+      Operation<I, ?> operation, I input, Call call) {
     Hosts hosts = cluster.hosts();
-    if (OF_ROOMS.contains(operation.subject())
-        || (input instanceof VerifyRecord request && request.roomId() != null)) {
+    RunsOn where = operation.runsOn(input);
+    if (where == RunsOn.ROOM_HOST) {
       return Optional.of(() -> CompletableFuture.supplyAsync(this::keeper, readers));
     }
     return switch (input) {
@@ -141,22 +103,11 @@ public record Router(
           Optional.ofNullable(host)
               .map(name -> () -> CompletableFuture.supplyAsync(() -> hosts.named(name), readers));
       default ->
-          Optional.ofNullable(FROM_THE_STORE.contains(operation) ? null : sessionOf(input))
+          Optional.ofNullable(where == RunsOn.SESSION_HOST ? operation.sessionOf(input) : null)
               .map(id ->
                   () ->
                       CompletableFuture.supplyAsync(
                           () -> placement.hostOf(id).orElseGet(hosts::self), readers));
-    };
-  }
-
-  private static @Nullable String sessionOf(Record input) {
-    return switch (input) {
-      case AboutSession about -> about.sessionId();
-      case AboutWorkspace about -> about.sessionId();
-      case AsOwner process -> process.processId();
-      case Attend attend -> attend.sessionId();
-      case RemoveWorktree worktree -> worktree.sessionId();
-      default -> null;
     };
   }
 

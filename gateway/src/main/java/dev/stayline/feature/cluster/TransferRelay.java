@@ -1,7 +1,7 @@
 package dev.stayline.feature.cluster;
 
 import dev.stayline.client.DataChannel;
-import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;

@@ -20,6 +20,7 @@ import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
 import dev.stayline.protocol.operation.AgentOperations.DescribeAgent;
 import dev.stayline.protocol.operation.AgentOperations.Feature;
+import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.Arrays;
@@ -42,6 +43,8 @@ public record AgentHandlers(
     Journal journal,
     Executor readers) {
   public void addTo(Catalogue catalogue) {
+    catalogue.add(
+        GatewayOperations.AGENTS, (_, _) -> CompletableFuture.supplyAsync(roster::list, readers));
     catalogue.add(AgentOperations.DESCRIBE, (in, call) -> describe(in, call.device()));
     catalogue.add(
         AgentOperations.LOG_IN,

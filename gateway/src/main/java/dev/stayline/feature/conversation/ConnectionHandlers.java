@@ -1,12 +1,10 @@
 package dev.stayline.feature.conversation;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.channel.ChannelTable;
 import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.connection.OpenConnections;
 import dev.stayline.core.feed.History;
@@ -19,9 +17,6 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.RequestOpened;
-import dev.stayline.protocol.operation.ChannelOperations;
-import dev.stayline.protocol.operation.ChannelOperations.ModuleList;
-import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.ConnectionOperations.Claim;
 import dev.stayline.protocol.operation.ConnectionOperations.Lease;
@@ -38,7 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
- * The handlers of the operations that join a connection to sessions, channels and modules.
+ * The handlers of the operations that join a connection to sessions.
  *
  * @param readers where the store is read, which blocks
  */
@@ -47,9 +42,6 @@ public record ConnectionHandlers(
   private static final int DEFAULT_LEASE_SECONDS = 60;
 
   public void addTo(Catalogue catalogue) {
-    catalogue.addImmediate(
-        ConnectionOperations.HELLO,
-        (in, call) -> board.takeovers.greet(call.connection().peer(), in));
     catalogue.add(EventOperations.ATTACH, (in, call) -> attach(in, call, false, List.of()));
     catalogue.add(ConnectionOperations.SWITCH, this::switchTo);
     catalogue.addEffect(
@@ -62,15 +54,6 @@ public record ConnectionHandlers(
     catalogue.addEffect(
         ConnectionOperations.RELEASE,
         (in, call) -> board.bindings.relinquish(in.sessionId(), call.connection().peer()));
-
-    catalogue.add(
-        ChannelOperations.OPEN,
-        (in, call) -> call.connection().channels().open(in, () -> target(in, call)));
-    catalogue.addImmediate(
-        ChannelOperations.MODULES, (_, _) -> new ModuleList(board.modules.list()));
-    catalogue.addEffect(
-        ChannelOperations.SUBSCRIBE,
-        (in, call) -> board.modules.named(in.module()).subscribe(call.connection().peer()));
   }
 
   /**
@@ -168,15 +151,5 @@ public record ConnectionHandlers(
                 .map(_ -> board.bindings.presence(id))
                 .orElseThrow(() -> Sessions.notFound(id)),
         readers);
-  }
-
-  private ChannelTable target(OpenChannel request, Call call) {
-    return request.module() != null
-        ? board.modules.named(request.module()).channels()
-        : board.channelsOf(
-            board.bindings.companion(
-                requireNonNull(request.sessionId()),
-                call.connection().peer(),
-                requireNonNull(request.to())));
   }
 }

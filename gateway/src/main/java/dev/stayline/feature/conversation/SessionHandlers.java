@@ -8,18 +8,11 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.feature.history.Exports;
-import dev.stayline.feature.notify.Notifier;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
-import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.EventOperations;
-import dev.stayline.protocol.operation.ProofOperations;
-import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
-import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.TurnOperations;
@@ -32,19 +25,11 @@ import java.util.function.Supplier;
  *
  * @param readers where the store is read, which blocks
  */
-public record SessionHandlers(
-    Sessions sessions,
-    SessionStarter starter,
-    Store store,
-    History history,
-    Exports exports,
-    Notifier notifier,
-    Executor readers) {
+public record SessionHandlers(Sessions sessions, Store store, History history, Executor readers) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
   public void addTo(Catalogue catalogue) {
-    catalogue.add(SessionOperations.CREATE, this::create);
     catalogue.add(SessionOperations.LIST, (in, call) -> read(() -> list(in, call.device())));
     catalogue.add(
         SessionOperations.GET, (in, _) -> read(() -> SessionDetails.read(store, in.sessionId())));
@@ -60,21 +45,13 @@ public record SessionHandlers(
     catalogue.add(
         SessionOperations.DELETE, (in, call) -> sessions.delete(in.sessionId(), call.by()));
 
-    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, attending(in, call)));
-    catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, attending(in, call)));
-    catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, attending(in, call)));
+    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, call.by()));
+    catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, call.by()));
+    catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, call.by()));
     catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
     catalogue.add(EventOperations.READ, (in, call) -> readLong(call, () -> history.page(in)));
-    catalogue.add(ProofOperations.EXPORT, (in, call) -> readLong(call, () -> exports.part(in)));
-    catalogue.add(ProofOperations.AUTHORS, (in, _) -> read(() -> exports.authors(in.sessionId())));
-  }
-
-  /** Notes that somebody is at the session, and returns who. */
-  private String attending(AboutSession request, Call call) {
-    notifier.attend(Content.excerpt(request.sessionId(), 200), call.device(), true);
-    return call.by();
   }
 
   private SessionPage list(ListSessions filter, Device device) {
@@ -90,12 +67,6 @@ public record SessionHandlers(
             .stream()
             .toList(),
         null);
-  }
-
-  private CompletableFuture<SessionDetail> create(CreateSession request, Call call) {
-    return starter
-        .start(request, call)
-        .thenApplyAsync(id -> SessionDetails.read(store, id), readers);
   }
 
   private <T> CompletableFuture<T> readLong(Call call, Supplier<T> query) {

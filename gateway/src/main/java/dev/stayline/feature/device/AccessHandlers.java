@@ -2,13 +2,13 @@ package dev.stayline.feature.device;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.Revocations;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
 import dev.stayline.core.access.Renewals;
-import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.OpenConnections;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.store.AuditRecord;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.AccessLink;
@@ -16,16 +16,13 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.AuditEntry;
 import dev.stayline.protocol.operation.AccessOperations.AuditPage;
-import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.DeviceList;
 import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
-import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
 
 /**
  * The handlers of the operations on devices and the audit trail.
@@ -43,13 +40,19 @@ public record AccessHandlers(
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
-  /** Makes links to this gateway. */
-  public interface Links {
-    /** Returns how to put a secret in a link, or refuses if no link could reach the gateway. */
-    Function<String, AccessLink> to(AccessLink.Purpose purpose);
+  public static void install(Core core, Links links) {
+    new AccessHandlers(
+            core.devices(),
+            core.pairings(),
+            core.revocations(),
+            links,
+            core.connections(),
+            core.store(),
+            core.readers())
+        .addTo(core.catalogue());
   }
 
-  public void addTo(Catalogue catalogue) {
+  private void addTo(Catalogue catalogue) {
     catalogue.add(
         GatewayOperations.CREATE_TOKEN,
         (in, call) ->
@@ -63,7 +66,6 @@ public record AccessHandlers(
                 call.device(),
                 links.to(AccessLink.Purpose.PAIR)));
     catalogue.add(AccessOperations.REDEEM, (in, call) -> pairings.redeem(in, call.device()));
-    catalogue.add(AccessOperations.SHARE, this::share);
     catalogue.addImmediate(
         AccessOperations.DEVICES,
         (in, _) ->
@@ -89,23 +91,6 @@ public record AccessHandlers(
     catalogue.add(AccessOperations.LEAVE, (_, call) -> devices.leave(call.device()));
     catalogue.add(
         AccessOperations.AUDIT, (in, _) -> CompletableFuture.supplyAsync(() -> audit(in), readers));
-  }
-
-  private CompletableFuture<ShareLink> share(CreateShare request, Call call) {
-    String id = request.sessionId();
-    return CompletableFuture.supplyAsync(
-            () -> store.session(id).orElseThrow(() -> Sessions.notFound(id)), readers)
-        .thenCompose(_ -> devices.share(request, call.device(), links.to(AccessLink.Purpose.SHARE)))
-        .thenApplyAsync(
-            link -> {
-              // A deletion that came in between did not yet know of this link.
-              if (store.session(id).isEmpty()) {
-                devices.sessionDeleted(id);
-                throw Sessions.notFound(id);
-              }
-              return link;
-            },
-            readers);
   }
 
   private AuditPage audit(ReadAudit request) {

@@ -3,10 +3,11 @@ package dev.stayline.feature.model;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.provider.Providers;
-import dev.stayline.feature.workspace.FileWork;
+import dev.stayline.ground.store.Journal;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations;
@@ -24,7 +25,7 @@ import tools.jackson.databind.JsonNode;
  * @param openBridge makes sure that the model bridge listens
  */
 public record ProviderHandlers(
-    Providers providers, Roster roster, Change openBridge, FileWork files) {
+    Providers providers, Roster roster, Change openBridge, BlockingWork work, Journal journal) {
   /** Work that blocks. */
   public interface Change {
     void make() throws IOException;
@@ -72,12 +73,12 @@ public record ProviderHandlers(
   }
 
   private CompletableFuture<None> change(Call call, String action, String subject, Change change) {
-    return files.change(
+    return work.change(
         call,
         "the home",
         () -> {
           change.make();
-          return files.journal().write(call.device().did(action, null, null, subject)).join();
+          return journal.write(call.device().did(action, null, null, subject)).join();
         });
   }
 

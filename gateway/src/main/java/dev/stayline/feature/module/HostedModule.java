@@ -1,7 +1,7 @@
 package dev.stayline.feature.module;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.channel.ChannelTable;
+import dev.stayline.core.connection.ChannelTable;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.ground.config.Config;
 import dev.stayline.protocol.ErrorCode;

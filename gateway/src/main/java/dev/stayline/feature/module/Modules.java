@@ -21,7 +21,7 @@ import tools.jackson.databind.JsonNode;
 public final class Modules implements AutoCloseable {
   private final Map<String, HostedModule> modules = new LinkedHashMap<>();
   private final List<ModuleProcess> processes = new ArrayList<>();
-  private final AtomicLong generation = new AtomicLong(1);
+  private final AtomicLong generation = new AtomicLong();
 
   public Modules(List<Config.ModuleSpec> configured) {
     configured.forEach(config ->

@@ -16,7 +16,6 @@ import dev.stayline.ground.store.StoredNotice;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.lang.System.Logger;
@@ -30,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -113,21 +111,6 @@ public final class Notifier implements AutoCloseable {
         var _ = time.schedule(this::start, RETRY_MILLIS);
       }
     });
-  }
-
-  /**
-   * Returns a journal for sessions, through which this hears of each commit that changes a
-   * session's state.
-   */
-  public Journal watching(Journal sessions) {
-    return write -> {
-      CompletableFuture<None> stored = sessions.write(write);
-      if (write instanceof Write.Advance advance && advance.checkpoint() != null) {
-        // A commit that seems to have failed may have landed.
-        var _ = stored.whenComplete((_, _) -> changed(advance.row().summary()));
-      }
-      return stored;
-    };
   }
 
   public void changed(SessionSummary session) {

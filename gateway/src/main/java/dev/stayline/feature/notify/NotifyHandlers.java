@@ -1,12 +1,19 @@
 package dev.stayline.feature.notify;
 
+import dev.stayline.core.catalogue.BlockingWork;
+import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.feature.workspace.FileWork;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.NotifyOperations;
+import dev.stayline.protocol.operation.TurnOperations;
 
 /** The handlers of the operations on notifications. */
-public record NotifyHandlers(Notifier notifier, WebPush push, FileWork work) {
+public record NotifyHandlers(Notifier notifier, WebPush push, BlockingWork work) {
   public void addTo(Catalogue catalogue) {
+    catalogue.before(TurnOperations.PROMPT, this::notePresence);
+    catalogue.before(TurnOperations.CANCEL, this::notePresence);
+    catalogue.before(TurnOperations.RESPOND, this::notePresence);
     catalogue.addEffect(
         NotifyOperations.ATTEND,
         (in, call) -> {
@@ -25,5 +32,9 @@ public record NotifyHandlers(Notifier notifier, WebPush push, FileWork work) {
     catalogue.add(
         NotifyOperations.TEST,
         (_, call) -> work.change(call, "push.key", () -> push.test(call.device())));
+  }
+
+  private void notePresence(AboutSession request, Call call) {
+    notifier.attend(Content.excerpt(request.sessionId(), 200), call.device(), true);
   }
 }

@@ -2,6 +2,7 @@ package dev.stayline.feature.rawprocess;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.RawProcesses;
@@ -40,7 +41,19 @@ public record ProcessHandlers(
     Store store,
     Supervisor supervisor,
     Executor readers) {
-  public void addTo(Catalogue catalogue) {
+  public static void install(Core core) {
+    ProcessOwners owners = new ProcessOwners();
+    core.feeds().onEnd(owners::forget);
+    new ProcessHandlers(
+            new RawProcesses(core.sessions()),
+            owners,
+            core.store(),
+            core.supervisor(),
+            core.readers())
+        .addTo(core.catalogue());
+  }
+
+  private void addTo(Catalogue catalogue) {
     catalogue.add(
         ProcessOperations.START,
         (in, call) -> take(in, call, () -> processes.start(in, call.by())));

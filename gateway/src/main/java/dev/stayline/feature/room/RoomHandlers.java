@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.feature.workspace.FileWork;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
@@ -36,7 +36,7 @@ public record RoomHandlers(
     RoomService rooms,
     Supplier<Optional<RelayAddress>> relay,
     TrustedKeys keys,
-    FileWork work,
+    BlockingWork work,
     Executor readers) {
   public void addTo(Catalogue catalogue) {
     catalogue.add(RoomOperations.CREATE, (in, call) -> rooms.create(in, actorOf(call)));

@@ -1,15 +1,16 @@
 package dev.stayline.feature.voice;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import dev.stayline.core.Core;
+import dev.stayline.core.OtherHosts;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.connection.Peer;
-import dev.stayline.feature.cluster.Cluster;
-import dev.stayline.feature.cluster.HostConnections;
+import dev.stayline.core.provider.ProviderHttp;
+import dev.stayline.core.provider.Providers;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
@@ -17,12 +18,35 @@ import dev.stayline.protocol.operation.VoiceOperations;
 import dev.stayline.protocol.operation.VoiceOperations.EndVoice;
 import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /** The handlers of the operations on voice calls. */
-public record VoiceHandlers(Voices voices, Roster roster, @Nullable Cluster cluster) {
-  public void addTo(Catalogue catalogue) {
+public record VoiceHandlers(Voices voices, Roster roster, OtherHosts hosts) {
+  public static void install(Core core) {
+    Providers providers = core.providers();
+    Voices voices =
+        core.lifetime()
+            .closeEarly(
+                new Voices(
+                    providers,
+                    core.lifetime().own(new ProviderHttp()),
+                    core.time(),
+                    core.limits()));
+    core.connections().bindings.onLeave(voices::left);
+    core.feeds().onEnd(voices::sessionEnded);
+    new VoiceHandlers(voices, core.roster(), core.hosts()).addTo(core.catalogue());
+    core.reporting()
+        .addCapabilities(
+            () ->
+                providers.all().stream().anyMatch(provider -> provider.settings().voice() != null)
+                    ? Stream.of(new Capability("realtime-voice", 1, false, List.of()))
+                    : Stream.empty(),
+            () -> 0);
+  }
+
+  private void addTo(Catalogue catalogue) {
     catalogue.add(VoiceOperations.START, (in, call) -> start(in, call, catalogue));
     catalogue.add(VoiceOperations.END, (in, call) -> end(in, call.connection().peer()));
   }
@@ -30,16 +54,7 @@ public record VoiceHandlers(Voices voices, Roster roster, @Nullable Cluster clus
   /** The call runs at its session's host, which the request need not name. */
   private CompletableFuture<None> end(EndVoice request, Peer peer) {
     voices.end(peer, request.voiceId());
-    HostConnections lines = cluster == null ? null : cluster.connections();
-    return lines == null
-        ? completedFuture(None.NONE)
-        : CompletableFuture.allOf(
-                lines.hostsOf(peer).stream()
-                    .map(host ->
-                        lines.call(
-                            host, peer, VoiceOperations.END, request, new CompletableFuture<>()))
-                    .toArray(CompletableFuture[]::new))
-            .handle((_, _) -> None.NONE);
+    return hosts.callWhereConnected(peer, VoiceOperations.END, request);
   }
 
   private CompletableFuture<VoiceAnswer> start(StartVoice request, Call call, Catalogue catalogue) {

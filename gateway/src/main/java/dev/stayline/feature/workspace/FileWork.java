@@ -1,50 +1,28 @@
 package dev.stayline.feature.workspace;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.protocol.operation.AboutWorkspace;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a call's work on files off the event loop, in its device's lane. */
-public record FileWork(Workspaces workspaces, Jobs jobs, Journal journal, Limits limits) {
-  /** Long enough for a commit's hooks, or a large checkout. */
-  private static final Duration CHANGE_WITHIN = Duration.ofMinutes(10);
-
+/** Runs a call's work on a workspace off the event loop. */
+record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
   /** Work on the workspace that a call names. */
   interface Task<T> {
     T run(Workspace workspace) throws IOException, InterruptedException;
   }
 
-  Duration patience() {
-    return Duration.ofMillis(limits.millis(Limit.FILES_WITHIN));
-  }
-
-  /** For work that changes nothing, and so stops when its caller withdraws it or goes. */
-  public <T> CompletableFuture<T> read(Call call, @Nullable String subject, Jobs.Work<T> work) {
-    return call.whileWanted(
-        jobs.run(call.by(), requireNonNullElse(subject, "."), patience(), work));
-  }
-
   public <T> CompletableFuture<T> read(
       Call call, AboutWorkspace about, @Nullable String subject, Task<T> task) {
-    return read(call, subject, in(call, about, task));
+    return blocking.read(call, subject, in(call, about, task));
   }
 
-  /** For work that is finished whatever becomes of its caller. */
-  public <T> CompletableFuture<T> change(Call call, String subject, Jobs.Work<T> work) {
-    return jobs.run(call.by(), subject, CHANGE_WITHIN, work);
-  }
-
-  /** As {@link #change}, with a line in the audit trail. */
+  /** As {@link BlockingWork#change}, with a line in the audit trail. */
   public <T> CompletableFuture<T> change(
       Call call,
       AboutWorkspace about,
@@ -52,7 +30,7 @@ public record FileWork(Workspaces workspaces, Jobs jobs, Journal journal, Limits
       String action,
       Function<T, String> detail,
       Task<T> task) {
-    return change(
+    return blocking.change(
         call,
         subject,
         in(

@@ -2,7 +2,7 @@ package dev.stayline.feature.workspace;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.protocol.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -56,25 +56,29 @@ public record GitHandlers(
         (in, call) ->
             sessions
                 .span(in)
-                .thenCompose(
-                    span -> files.read(call, null, () -> folders.diff(in, span, call.device()))));
+                .thenCompose(span ->
+                    files
+                        .blocking()
+                        .read(call, null, () -> folders.diff(in, span, call.device()))));
     catalogue.add(
         GitOperations.WORKTREES,
-        (_, call) -> files.read(call, null, () -> worktrees.list(call.device())));
+        (_, call) -> files.blocking().read(call, null, () -> worktrees.list(call.device())));
     catalogue.add(
         GitOperations.REMOVE_WORKTREE,
         (in, call) ->
-            files.change(
-                call,
-                in.sessionId(),
-                () -> {
-                  worktrees.remove(
-                      in.sessionId(), Boolean.TRUE.equals(in.deleteIgnored()), call.device());
-                  return files
-                      .journal()
-                      .write(call.device().did("worktree.removed", null, in.sessionId(), ""))
-                      .join();
-                }));
+            files
+                .blocking()
+                .change(
+                    call,
+                    in.sessionId(),
+                    () -> {
+                      worktrees.remove(
+                          in.sessionId(), Boolean.TRUE.equals(in.deleteIgnored()), call.device());
+                      return files
+                          .journal()
+                          .write(call.device().did("worktree.removed", null, in.sessionId(), ""))
+                          .join();
+                    }));
   }
 
   private CompletableFuture<Diff> diff(ReadDiff request, Call call) {

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.operation.None;
@@ -26,10 +26,12 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
     catalogue.add(
         TransferOperations.BEGIN,
         (in, call) ->
-            files.change(
-                call,
-                in.path(),
-                files.in(call, in, workspace -> uploads.begin(workspace, in, call.device()))));
+            files
+                .blocking()
+                .change(
+                    call,
+                    in.path(),
+                    files.in(call, in, workspace -> uploads.begin(workspace, in, call.device()))));
     catalogue.add(
         TransferOperations.SEND,
         (in, call) ->
@@ -56,13 +58,15 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
     catalogue.add(
         TransferOperations.ABORT,
         (in, call) ->
-            files.change(
-                call,
-                "the upload",
-                files.in(
+            files
+                .blocking()
+                .change(
                     call,
-                    in,
-                    workspace -> uploads.abort(workspace, in.transferId(), call.device()))));
+                    "the upload",
+                    files.in(
+                        call,
+                        in,
+                        workspace -> uploads.abort(workspace, in.transferId(), call.device()))));
     catalogue.add(
         TransferOperations.RECEIVE,
         (in, call) ->
@@ -77,7 +81,7 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
   /** The call is answered when bytes are about to flow. A later failure closes the pipe instead. */
   private <T extends Record> CompletableFuture<T> pump(
       Call call, int channel, String subject, Class<T> type, Function<Flow, Jobs.Work<None>> work) {
-    Pipe pipe = call.pipe(channel, files.limits().millis(Limit.DROP_SILENT_AFTER));
+    Pipe pipe = call.pipe(channel, files.blocking().limits().millis(Limit.DROP_SILENT_AFTER));
     CompletableFuture<T> reply = new CompletableFuture<>();
     AtomicBoolean opened = new AtomicBoolean();
     Flow flow =

@@ -3,7 +3,7 @@ package dev.stayline.feature.workspace;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.channel.Pipe;
+import dev.stayline.core.connection.Pipe;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;

@@ -26,25 +26,31 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
     Workspaces workspaces = files.workspaces();
     catalogue.add(
         WorkspaceOperations.BROWSE,
-        (in, call) -> files.read(call, in.path(), () -> workspaces.browse(in, call.device())));
+        (in, call) ->
+            files.blocking().read(call, in.path(), () -> workspaces.browse(in, call.device())));
     catalogue.add(
         WorkspaceOperations.VALIDATE,
-        (in, call) -> files.read(call, in.path(), () -> open(in, null, call.device())));
+        (in, call) -> files.blocking().read(call, in.path(), () -> open(in, null, call.device())));
     catalogue.add(
         WorkspaceOperations.OPEN,
-        (in, call) -> files.read(call, in.path(), () -> open(in, Ids.next(), call.device())));
+        (in, call) ->
+            files.blocking().read(call, in.path(), () -> open(in, Ids.next(), call.device())));
     catalogue.add(
         WorkspaceOperations.GET,
         (in, call) ->
-            files.read(
-                call,
-                null,
-                () ->
-                    workspaces.describe(
-                        workspaces.placeOf(in, call.device()), in.workspaceId(), call.device())));
+            files
+                .blocking()
+                .read(
+                    call,
+                    null,
+                    () ->
+                        workspaces.describe(
+                            workspaces.placeOf(in, call.device()),
+                            in.workspaceId(),
+                            call.device())));
     catalogue.add(
         WorkspaceOperations.REOPEN,
-        (in, call) -> files.change(call, ".", () -> reopen(in, call.device())));
+        (in, call) -> files.blocking().change(call, ".", () -> reopen(in, call.device())));
     catalogue.addEffect(
         WorkspaceOperations.CLOSE,
         (in, call) -> workspaces.forget(call.device(), in.workspaceId()));
@@ -73,7 +79,8 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
                 call,
                 in,
                 in.path(),
-                workspace -> FileSearch.find(workspace, in, files.patience().dividedBy(3))));
+                workspace ->
+                    FileSearch.find(workspace, in, files.blocking().patience().dividedBy(3))));
   }
 
   /** A checksum takes as long as its file is large. */
@@ -81,8 +88,8 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
     Jobs.Work<FileStat> work =
         files.in(call, request, workspace -> Reading.stat(workspace, request));
     return Boolean.TRUE.equals(request.checksum())
-        ? call.whileWanted(files.change(call, request.path(), work))
-        : files.read(call, request.path(), work);
+        ? call.whileWanted(files.blocking().change(call, request.path(), work))
+        : files.blocking().read(call, request.path(), work);
   }
 
   private WorkspaceInfo open(OpenWorkspace request, @Nullable String id, Device device)

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.access.Device;
+import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.access.Roots;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.disk.FileErrors;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the workspace that a device names, and keeps those that were opened with no session.
  * Thread-safe; every method blocks.
  */
-public final class Workspaces {
+public final class Workspaces implements LocalFolders {
   /** Past this many, a device's oldest is forgotten. */
   private static final int OPEN_PER_DEVICE = 64;
 
@@ -90,6 +91,7 @@ public final class Workspaces {
         : openedBy(device, requireNonNull(about.workspaceId()));
   }
 
+  @Override
   public Place pin(String folder, boolean onlyReading, Device device) {
     roots.require(device, folder);
     return checked(Place.pin(folder, onlyReading, null), device);
@@ -99,6 +101,7 @@ public final class Workspaces {
    * Pins whatever is now where a workspace was. A worktree may not have become a link to somewhere
    * else.
    */
+  @Override
   public Place pinAgain(Place old, Device device) {
     roots.require(device, old.origin());
     Place now = Place.pin(old.root(), old.readOnly(), old.source());

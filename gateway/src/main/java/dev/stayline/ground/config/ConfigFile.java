@@ -7,6 +7,7 @@ import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.OperationGroup;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,37 +21,6 @@ public final class ConfigFile {
   private static final int MAX_RULES = 1000;
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
   private static final Pattern MODULE_NAME = Pattern.compile("[a-z][a-z0-9-]{0,63}");
-
-  /** The first words of the gateway's own operations and notifications, and of those to come. */
-  private static final List<String> RESERVED =
-      List.of(
-          "agent",
-          "audit",
-          "channel",
-          "cluster",
-          "connection",
-          "device",
-          "gateway",
-          "git",
-          "module",
-          "pairing",
-          "policy",
-          "presence",
-          "process",
-          "profile",
-          "provider",
-          "push",
-          "queue",
-          "receipt",
-          "relay",
-          "room",
-          "session",
-          "share",
-          "token",
-          "transfer",
-          "voice",
-          "workspace",
-          "worktree");
 
   private ConfigFile() {}
 
@@ -106,10 +76,11 @@ public final class ConfigFile {
   }
 
   private static Config.ModuleSpec module(String name, Section module) throws ConfigException {
-    if (!MODULE_NAME.matcher(name).matches() || RESERVED.contains(name)) {
+    List<String> reserved = OperationGroup.subjects();
+    if (!MODULE_NAME.matcher(name).matches() || reserved.contains(name)) {
       throw module.error(
           "a module's name is up to 64 lower-case letters, digits or dashes, and none of "
-              + String.join(", ", RESERVED));
+              + String.join(", ", reserved));
     }
     module.withOnly(List.of("command", "env", "role"));
     Role role = requireNonNullElse(module.oneOf("role", List.of(Role.values())), Role.OBSERVER);

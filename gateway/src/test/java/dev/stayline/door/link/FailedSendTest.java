@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.catalogue.Routing;
 import dev.stayline.core.connection.Bindings;
 import dev.stayline.core.connection.OpenConnections;
 import dev.stayline.core.connection.Takeovers;
@@ -15,7 +14,6 @@ import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.door.rpc.RpcService;
 import dev.stayline.feature.conversation.ConnectionHandlers;
-import dev.stayline.feature.module.Modules;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Checkpoint;
 import dev.stayline.ground.store.Journal;
@@ -74,10 +72,9 @@ class FailedSendTest {
             feeds,
             bindings,
             new Takeovers("boot", () -> 1),
-            new Modules(List.of()),
             Limits.STANDARD,
             new Devices(store, journal, InstantSource.system()));
-    var catalogue = new Catalogue(board, Routing.HERE);
+    var catalogue = new Catalogue(board);
     new ConnectionHandlers(board, store, journal, new History(store), Runnable::run)
         .addTo(catalogue);
     for (String id : List.of("a", "b")) {

@@ -9,7 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that let devices in, list them, and put them out. */
-public final class AccessOperations {
+@OperationGroup.Listed(as = "access")
+public final class AccessOperations implements OperationGroup {
   public static final Operation<CreatePairing, PairingCode> CREATE_PAIRING =
       new Operation<>(
           "pairing.create",

@@ -11,7 +11,8 @@ import tools.jackson.databind.JsonNode;
 /**
  * Operations on what an agent offers beyond a conversation: its abilities, logins and extensions.
  */
-public final class AgentOperations {
+@OperationGroup.Listed(as = "agents")
+public final class AgentOperations implements OperationGroup {
   public static final Operation<DescribeAgent, AgentDescription> DESCRIBE =
       new Operation<>(
               "agent.describe",
@@ -23,11 +24,12 @@ public final class AgentOperations {
 
   public static final Operation<LogIn, None> LOG_IN =
       new Operation<>(
-          "agent.login",
-          Role.OWNER,
-          LogIn.class,
-          None.class,
-          "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is put to the calling connection as `elicitation/create`.");
+              "agent.login",
+              Role.OWNER,
+              LogIn.class,
+              None.class,
+              "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is put to the calling connection as `elicitation/create`.")
+          .waitingForEver();
 
   public static final Operation<LogOut, None> LOG_OUT =
       new Operation<>(
@@ -39,11 +41,12 @@ public final class AgentOperations {
 
   public static final Operation<CallAgent, AgentReply> CALL =
       new Operation<>(
-          "session.call",
-          Role.DRIVER,
-          CallAgent.class,
-          AgentReply.class,
-          "Sends the session's agent an ACP extension method, whose name starts with `_`, and wakes it if need be. A `sessionId` among the `params` becomes the agent's own. A `notification` is not answered.");
+              "session.call",
+              Role.DRIVER,
+              CallAgent.class,
+              AgentReply.class,
+              "Sends the session's agent an ACP extension method, whose name starts with `_`, and wakes it if need be. A `sessionId` among the `params` becomes the agent's own. A `notification` is not answered.")
+          .waitingForEver();
 
   /**
    * ACP's own methods that pass as extensions do, since they change nothing that a session tracks.

@@ -7,7 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Channels and modules, and what the gateway asks of a peer for them. */
-public final class ChannelOperations {
+@OperationGroup.Listed(as = "channels")
+public final class ChannelOperations implements OperationGroup {
   public static final Operation<OpenChannel, ChannelOpened> OPEN =
       new Operation<>(
           "channel.open",

@@ -4,12 +4,14 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on a connection's identity, and on who is in a session and who controls it. */
-public final class ConnectionOperations {
+@OperationGroup.Listed(as = "control")
+public final class ConnectionOperations implements OperationGroup {
   /** The newest version of the protocol. A gateway also speaks every earlier one. */
   public static final int PROTOCOL_VERSION = 1;
 
@@ -20,7 +22,8 @@ public final class ConnectionOperations {
               Hello.class,
               Welcome.class,
               "Agrees on the newest protocol version that both sides speak. With `resume`, takes over from an earlier connection. A connection that never says hello speaks version 1. Needs a connection.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<Switch, Snapshot> SWITCH =
       new Operation<>(
@@ -32,19 +35,22 @@ public final class ConnectionOperations {
 
   public static final Operation<ReadPresence, Presence> PRESENCE =
       new Operation<>(
-          "session.presence",
-          Role.OBSERVER,
-          ReadPresence.class,
-          Presence.class,
-          "Says who is attached. With `follow`, sends every change for as long as this connection is attached.");
+              "session.presence",
+              Role.OBSERVER,
+              ReadPresence.class,
+              Presence.class,
+              "Says who is attached. With `follow`, sends every change for as long as this connection is attached.")
+          .holding(in -> Boolean.TRUE.equals(in.follow()) ? in.sessionId() : null);
 
   public static final Operation<Claim, Lease> CLAIM =
       new Operation<>(
-          "session.claim",
-          Role.DRIVER,
-          Claim.class,
-          Lease.class,
-          "Takes or renews sole control for `seconds` (default 60, at most 3600). An owner can take it from another with `force`. Needs a connection.");
+              "session.claim",
+              Role.DRIVER,
+              Claim.class,
+              Lease.class,
+              "Takes or renews sole control for `seconds` (default 60, at most 3600). An owner can take it from another with `force`. Needs a connection.")
+          .withoutControl()
+          .holding(Claim::sessionId);
 
   public static final Operation<SessionRef, None> RELEASE =
       new Operation<>(

@@ -14,39 +14,44 @@ import org.jspecify.annotations.Nullable;
 public final class DevOperations {
   public static final Operation<None, DevStack> START =
       new Operation<>(
-          "dev.start",
-          Role.OWNER,
-          None.class,
-          DevStack.class,
-          "Starts a room service and a relay as processes of their own, on loopback, and opens a room. If they are running, it says where.");
+              "dev.start",
+              Role.OWNER,
+              None.class,
+              DevStack.class,
+              "Starts a room service and a relay as processes of their own, on loopback, and opens a room. If they are running, it says where.")
+          .asTool(ToolOffer.adding(Toolset.DEV).repeatable());
   public static final Operation<None, None> STOP =
       new Operation<>(
-          "dev.stop",
-          Role.OWNER,
-          None.class,
-          None.class,
-          "Ends the participants and the stack, and deletes all that it stored.");
+              "dev.stop",
+              Role.OWNER,
+              None.class,
+              None.class,
+              "Ends the participants and the stack, and deletes all that it stored.")
+          .asTool(ToolOffer.changing(Toolset.DEV).repeatable());
   public static final Operation<JoinRoom, Joined> JOIN =
       new Operation<>(
-          "room.join",
-          Role.OWNER,
-          JoinRoom.class,
-          Joined.class,
-          "Brings a synthetic participant into a room, with the development key of its `name` and the last grant given to that name, or else `grant`. It views everything, and until it leaves it publishes each of `tracks`.");
+              "room.join",
+              Role.OWNER,
+              JoinRoom.class,
+              Joined.class,
+              "Brings a synthetic participant into a room, with the development key of its `name` and the last grant given to that name, or else `grant`. It views everything, and until it leaves it publishes each of `tracks`.")
+          .asTool(ToolOffer.adding(Toolset.DEV));
   public static final Operation<LeaveRoom, Left> LEAVE =
       new Operation<>(
-          "room.leave",
-          Role.OWNER,
-          LeaveRoom.class,
-          Left.class,
-          "Disconnects a synthetic participant, and returns once its leave is recorded.");
+              "room.leave",
+              Role.OWNER,
+              LeaveRoom.class,
+              Left.class,
+              "Disconnects a synthetic participant, and returns once its leave is recorded.")
+          .asTool(ToolOffer.changing(Toolset.DEV));
   public static final Operation<TestRoom, Trial> TEST =
       new Operation<>(
-          "room.test",
-          Role.OWNER,
-          TestRoom.class,
-          Trial.class,
-          "Sends `objects` (default 20) from a publisher to a viewer in a room of their own, and verifies its record. `impair`, such as `loss=5%,delay=20ms,seed=1`, needs the `transport` `quic`. With `receipts` other than `valid`, the relay should pass nothing.");
+              "room.test",
+              Role.OWNER,
+              TestRoom.class,
+              Trial.class,
+              "Sends `objects` (default 20) from a publisher to a viewer in a room of their own, and verifies its record. `impair`, such as `loss=5%,delay=20ms,seed=1`, needs the `transport` `quic`. With `receipts` other than `valid`, the relay should pass nothing.")
+          .asTool(ToolOffer.adding(Toolset.DEV));
 
   private static final int MAX_OBJECTS = 100_000;
 

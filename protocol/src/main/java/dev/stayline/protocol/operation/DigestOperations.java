@@ -6,27 +6,37 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Operations for a caller that follows no events, such as a script or a model. */
-public final class DigestOperations {
+@OperationGroup.Listed(as = "digests")
+public final class DigestOperations implements OperationGroup {
   public static final Operation<AwaitTurn, TurnReport> WAIT =
       new Operation<>(
-          "session.wait",
-          Role.OBSERVER,
-          AwaitTurn.class,
-          TurnReport.class,
-          "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). Giving up the wait leaves the turn running.");
+              "session.wait",
+              Role.OBSERVER,
+              AwaitTurn.class,
+              TurnReport.class,
+              "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). Giving up the wait leaves the turn running.")
+          .on(RunsOn.ANY_HOST)
+          .waitingForEver()
+          .asTool(
+              ToolOffer.reading(Toolset.CORE)
+                  .saying(
+                      "Waits for the turn of the prompt `submissionId` to end, and returns the agent's `reply`. Without that id, it waits until the session has nothing left to do. The `status` is `ended`; or `working` or `queued` if `seconds` (default 50) ran out, so call it again; or `question` if the agent waits for an approval or an answer. Unless you have session_respond, a person must give that: tell the user, and wait again with `pastQuestions` true."));
 
   public static final Operation<ReadTranscript, TranscriptPage> TRANSCRIPT =
       new Operation<>(
-          "session.transcript",
-          Role.OBSERVER,
-          ReadTranscript.class,
-          TranscriptPage.class,
-          "Reads the conversation in short form: whole messages, and a line for each tool call, question and turn's end. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.");
+              "session.transcript",
+              Role.OBSERVER,
+              ReadTranscript.class,
+              TranscriptPage.class,
+              "Reads the conversation in short form: whole messages, and a line for each tool call, question and turn's end. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
+          .on(RunsOn.ANY_HOST)
+          .asTool(ToolOffer.reading(Toolset.CORE));
 
   private static final int DEFAULT_SECONDS = 50;
   private static final int MAX_SECONDS = 3600;

@@ -4,19 +4,22 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that read and follow what happens, and the notifications that they bring. */
-public final class EventOperations {
+@OperationGroup.Listed(as = "events", critical = true)
+public final class EventOperations implements OperationGroup {
   public static final Operation<ReadEvents, EventPage> READ =
       new Operation<>(
-          "session.events",
-          Role.OBSERVER,
-          ReadEvents.class,
-          EventPage.class,
-          "Reads a page of history, oldest first: the events just `after` or just `before` a sequence number. It never wakes the agent.");
+              "session.events",
+              Role.OBSERVER,
+              ReadEvents.class,
+              EventPage.class,
+              "Reads a page of history, oldest first: the events just `after` or just `before` a sequence number. It never wakes the agent.")
+          .on(RunsOn.ANY_HOST);
 
   public static final Operation<Attach, Snapshot> ATTACH =
       new Operation<>(
@@ -28,11 +31,12 @@ public final class EventOperations {
 
   public static final Operation<SessionRef, None> DETACH =
       new Operation<>(
-          "session.detach",
-          Role.OBSERVER,
-          SessionRef.class,
-          None.class,
-          "Stops a session's events on this connection. The session goes on. Needs a connection.");
+              "session.detach",
+              Role.OBSERVER,
+              SessionRef.class,
+              None.class,
+              "Stops a session's events on this connection. The session goes on. Needs a connection.")
+          .on(RunsOn.ANY_HOST);
 
   public static final Operation<None, None> WATCH =
       new Operation<>(

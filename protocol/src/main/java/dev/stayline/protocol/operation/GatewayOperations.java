@@ -2,22 +2,26 @@ package dev.stayline.protocol.operation;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on the gateway itself, its agents and its devices. */
-public final class GatewayOperations {
+@OperationGroup.Listed(as = "gateway", critical = true)
+public final class GatewayOperations implements OperationGroup {
   public static final Operation<None, None> PING =
       new Operation<>("gateway.ping", Role.OBSERVER, None.class, None.class, "Answers at once.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<None, GatewayStatus> STATUS =
       new Operation<>(
-          "gateway.status",
-          Role.OBSERVER,
-          None.class,
-          GatewayStatus.class,
-          "Describes the running gateway.");
+              "gateway.status",
+              Role.OBSERVER,
+              None.class,
+              GatewayStatus.class,
+              "Describes the running gateway.")
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<StopGateway, GatewayStopping> STOP =
       new Operation<>(
@@ -29,11 +33,12 @@ public final class GatewayOperations {
 
   public static final Operation<None, AgentList> AGENTS =
       new Operation<>(
-          "agent.list",
-          Role.OBSERVER,
-          None.class,
-          AgentList.class,
-          "Lists the agents that are ready, and how to install the others.");
+              "agent.list",
+              Role.OBSERVER,
+              None.class,
+              AgentList.class,
+              "Lists the agents that are ready, and how to install the others.")
+          .asTool(ToolOffer.reading(Toolset.CORE));
 
   public static final Operation<CreateToken, IssuedToken> CREATE_TOKEN =
       new Operation<>(
@@ -50,7 +55,8 @@ public final class GatewayOperations {
               None.class,
               Capabilities.class,
               "Lists what this gateway can do now. The `generation` rises when that changes.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<None, Diagnosis> DOCTOR =
       new Operation<>(

@@ -11,30 +11,34 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on the part of a git repository that is in a workspace, and on worktrees. */
-public final class GitOperations {
+@OperationGroup.Listed(as = "git")
+public final class GitOperations implements OperationGroup {
   public static final Operation<ReadStatus, GitStatus> STATUS =
       new Operation<>(
-          "git.status",
-          Role.OBSERVER,
-          ReadStatus.class,
-          GitStatus.class,
-          "Gives the branch, and the files that are changed, untracked or in conflict.");
+              "git.status",
+              Role.OBSERVER,
+              ReadStatus.class,
+              GitStatus.class,
+              "Gives the branch, and the files that are changed, untracked or in conflict.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession());
 
   public static final Operation<ReadDiff, Diff> DIFF =
       new Operation<>(
-          "git.diff",
-          Role.OBSERVER,
-          ReadDiff.class,
-          Diff.class,
-          "Compares the files, untracked ones too, with HEAD or with where HEAD left `base`. Or gives what is `staged`, or what one `commit` changed. Compared with HEAD, each file that can be committed has a `version`, and `by` says whether the session's agent changed it.");
+              "git.diff",
+              Role.OBSERVER,
+              ReadDiff.class,
+              Diff.class,
+              "Compares the files, untracked ones too, with HEAD or with where HEAD left `base`. Or gives what is `staged`, or what one `commit` changed. Compared with HEAD, each file that can be committed has a `version`, and `by` says whether the session's agent changed it.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession());
 
   public static final Operation<ReadLog, CommitPage> LOG =
       new Operation<>(
-          "git.log",
-          Role.OBSERVER,
-          ReadLog.class,
-          CommitPage.class,
-          "Lists the commits that lead to HEAD or to a `revision`, newest first.");
+              "git.log",
+              Role.OBSERVER,
+              ReadLog.class,
+              CommitPage.class,
+              "Lists the commits that lead to HEAD or to a `revision`, newest first.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession());
 
   public static final Operation<WorkspaceRef, BranchList> BRANCHES =
       new Operation<>(
@@ -47,19 +51,21 @@ public final class GitOperations {
 
   public static final Operation<MakeCommit, Commit> COMMIT =
       new Operation<>(
-          "git.commit",
-          Role.DRIVER,
-          MakeCommit.class,
-          Commit.class,
-          "Commits all changes in the workspace, or those in `paths`. Or commits exactly the `files` that git.diff showed, and is a `version-conflict` if one has changed since. It runs the repository's hooks and filters, as git would.");
+              "git.commit",
+              Role.DRIVER,
+              MakeCommit.class,
+              Commit.class,
+              "Commits all changes in the workspace, or those in `paths`. Or commits exactly the `files` that git.diff showed, and is a `version-conflict` if one has changed since. It runs the repository's hooks and filters, as git would.")
+          .asTool(ToolOffer.adding(Toolset.WORKSPACE).inSession());
 
   public static final Operation<ReadChanges, Diff> CHANGES =
       new Operation<>(
-          "session.diff",
-          Role.OBSERVER,
-          ReadChanges.class,
-          Diff.class,
-          "Gives what a session's turns have changed, without the edits that were made between them. With `submissionId` or `lastTurn`, gives what changed during that turn.");
+              "session.diff",
+              Role.OBSERVER,
+              ReadChanges.class,
+              Diff.class,
+              "Gives what a session's turns have changed, without the edits that were made between them. With `submissionId` or `lastTurn`, gives what changed during that turn.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE));
 
   public static final Operation<None, WorktreeList> WORKTREES =
       new Operation<>(
@@ -71,11 +77,12 @@ public final class GitOperations {
 
   public static final Operation<RemoveWorktree, None> REMOVE_WORKTREE =
       new Operation<>(
-          "worktree.remove",
-          Role.DRIVER,
-          RemoveWorktree.class,
-          None.class,
-          "Removes the worktree of a closed or deleted session, unless it holds work that no branch has. One with files that git ignores needs `deleteIgnored`. Its branch stays if it has commits of its own.");
+              "worktree.remove",
+              Role.DRIVER,
+              RemoveWorktree.class,
+              None.class,
+              "Removes the worktree of a closed or deleted session, unless it holds work that no branch has. One with files that git ignores needs `deleteIgnored`. Its branch stays if it has commits of its own.")
+          .about(RemoveWorktree::sessionId);
 
   private GitOperations() {}
 

@@ -2,11 +2,13 @@ package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on the gateways that share a PostgreSQL store. */
-public final class HostOperations {
+@OperationGroup.Listed(as = "hosts")
+public final class HostOperations implements OperationGroup {
   public static final Operation<None, HostList> LIST =
       new Operation<>(
           "cluster.hosts",
@@ -33,11 +35,12 @@ public final class HostOperations {
 
   public static final Operation<None, None> SYNC =
       new Operation<>(
-          "cluster.sync",
-          Role.OWNER,
-          None.class,
-          None.class,
-          "Returns once this gateway knows all that the other hosts have stored so far. Hosts call it on one another.");
+              "cluster.sync",
+              Role.OWNER,
+              None.class,
+              None.class,
+              "Returns once this gateway knows all that the other hosts have stored so far. Hosts call it on one another.")
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<MoveSession, SessionDetail> MOVE =
       new Operation<>(

@@ -5,7 +5,8 @@ import dev.stayline.protocol.Role;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that tell people who are away when a session needs them. */
-public final class NotifyOperations {
+@OperationGroup.Listed(as = "notifications")
+public final class NotifyOperations implements OperationGroup {
   public static final Operation<Attend, None> ATTEND =
       new Operation<>(
               "session.attend",
@@ -13,7 +14,8 @@ public final class NotifyOperations {
               Attend.class,
               None.class,
               "Says that a person is at this session now, which holds its notifications back for a while; or that they have left. A prompt, an answer and a cancel say the same.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .about(Attend::sessionId);
 
   public static final Operation<None, PushKey> KEY =
       new Operation<>(

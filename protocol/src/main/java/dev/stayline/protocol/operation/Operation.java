@@ -1,89 +1,156 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.Role;
-import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One named thing that the gateway can do. Every door reaches it by this name.
- *
- * @param role the least role that may call it
- * @param input a record whose components are the parameters; those not nullable are required
+ * One named thing that the gateway can do, with all that any part needs to know of it. Every door
+ * reaches it by its name. Only its declaration, a constant of an {@link OperationGroup}, changes
+ * it.
  */
-public record Operation<I extends Record, O extends Record>(
-    String name, Role role, Class<I> input, Class<O> output, String summary, Guests guests) {
-
-  /** A share link may call it only if it is about the link's session. */
-  public Operation(String name, Role role, Class<I> input, Class<O> output, String summary) {
-    this(
-        name,
-        role,
-        input,
-        output,
-        summary,
-        role != Role.OWNER
-                && (AboutSession.class.isAssignableFrom(input)
-                    || AboutWorkspace.class.isAssignableFrom(input))
-            ? Guests.OWN_SESSION
-            : Guests.NONE);
+public final class Operation<I extends Record, O extends Record> {
+  /** Where an operation is carried out when several hosts share a store. */
+  public enum RunsOn {
+    /** The host of the session that it names, or else the one that was called. */
+    SESSION_HOST,
+    /** The host that was called, since it only reads the store. */
+    ANY_HOST,
+    /** Likewise, and even while the database is away. */
+    ANY_HOST_WITHOUT_STORE,
+    /** The host that keeps the rooms. */
+    ROOM_HOST
   }
 
-  /** Returns the first word of its name. */
-  public String subject() {
-    return name.substring(0, name.indexOf('.'));
+  private final String name;
+  private final Role role;
+  private final Class<I> input;
+  private final Class<O> output;
+  private final String summary;
+  private Guests guests;
+  private boolean needsControl;
+  private boolean mayWaitForEver;
+  private Function<I, RunsOn> runsOn = _ -> RunsOn.SESSION_HOST;
+  private Function<I, @Nullable String> session = Operation::sessionNamedBy;
+  private Function<I, @Nullable String> held = _ -> null;
+  private @Nullable ToolOffer tool;
+
+  /**
+   * A share link may call it only if it is about the link's session.
+   *
+   * @param role the least role that may call it
+   * @param input a record whose components are the parameters; those not nullable are required
+   */
+  public Operation(String name, Role role, Class<I> input, Class<O> output, String summary) {
+    this.name = name;
+    this.role = role;
+    this.input = input;
+    this.output = output;
+    this.summary = summary;
+    boolean aboutSession =
+        AboutSession.class.isAssignableFrom(input) || AboutWorkspace.class.isAssignableFrom(input);
+    guests = aboutSession && role != Role.OWNER ? Guests.OWN_SESSION : Guests.NONE;
+    needsControl = aboutSession && role != Role.OBSERVER;
   }
 
   Operation<I, O> openTo(Guests others) {
-    return new Operation<>(name, role, input, output, summary, others);
+    guests = others;
+    return this;
   }
 
-  /** Returns every declared operation. */
-  public static List<Operation<?, ?>> all() {
-    return allIn(
-        GatewayOperations.class,
-        SessionOperations.class,
-        TurnOperations.class,
-        EventOperations.class,
-        ConnectionOperations.class,
-        ChannelOperations.class,
-        ProcessOperations.class,
-        AccessOperations.class,
-        PolicyOperations.class,
-        ProofOperations.class,
-        WorkspaceOperations.class,
-        GitOperations.class,
-        TransferOperations.class,
-        SearchOperations.class,
-        NotifyOperations.class,
-        AgentOperations.class,
-        DigestOperations.class,
-        ProviderOperations.class,
-        VoiceOperations.class,
-        RoomOperations.class,
-        RelayOperations.class,
-        HostOperations.class,
-        UpkeepOperations.class);
+  /** Lets a driver call it while another has sole control of the session. */
+  Operation<I, O> withoutControl() {
+    needsControl = false;
+    return this;
   }
 
-  /** Returns the operations that are constants of these classes. */
-  public static List<Operation<?, ?>> allIn(Class<?>... groups) {
-    return Stream.of(groups)
-        .flatMap(group -> Arrays.stream(group.getFields()))
-        .filter(field -> field.getType() == Operation.class)
-        .<Operation<?, ?>>map(Operation::valueOf)
-        .sorted(Comparator.comparing(Operation::name))
-        .toList();
+  Operation<I, O> waitingForEver() {
+    mayWaitForEver = true;
+    return this;
   }
 
-  private static Operation<?, ?> valueOf(Field constant) {
-    try {
-      return (Operation<?, ?>) constant.get(null);
-    } catch (IllegalAccessException e) {
-      throw new LinkageError("The constant is public", e);
-    }
+  Operation<I, O> on(RunsOn host) {
+    return on(_ -> host);
+  }
+
+  Operation<I, O> on(Function<I, RunsOn> host) {
+    runsOn = host;
+    return this;
+  }
+
+  /**
+   * Names the session of an input that is neither {@link AboutSession} nor {@link AboutWorkspace}.
+   */
+  Operation<I, O> about(Function<I, @Nullable String> sessionId) {
+    session = sessionId;
+    return this;
+  }
+
+  Operation<I, O> holding(Function<I, @Nullable String> id) {
+    held = id;
+    return this;
+  }
+
+  Operation<I, O> asTool(ToolOffer offer) {
+    tool = offer;
+    return this;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Role role() {
+    return role;
+  }
+
+  public Class<I> input() {
+    return input;
+  }
+
+  public Class<O> output() {
+    return output;
+  }
+
+  public String summary() {
+    return summary;
+  }
+
+  public Guests guests() {
+    return guests;
+  }
+
+  /** Says whether it is refused while the caller only observes, or another has sole control. */
+  public boolean needsControl() {
+    return needsControl;
+  }
+
+  /** Says whether its reply depends on an agent or a person, and may take any time. */
+  public boolean mayWaitForEver() {
+    return mayWaitForEver;
+  }
+
+  public RunsOn runsOn(I request) {
+    return runsOn.apply(request);
+  }
+
+  public @Nullable String sessionOf(I request) {
+    return session.apply(request);
+  }
+
+  /** Names what a call takes hold of for as long as its connection lasts, such as a session. */
+  public Optional<String> heldBy(I request) {
+    return Optional.ofNullable(held.apply(request));
+  }
+
+  /** Says how it is offered to models, if it is. */
+  public Optional<ToolOffer> tool() {
+    return Optional.ofNullable(tool);
   }
 
   /** Returns the parameters' names, each optional one with a question mark. */
@@ -91,5 +158,36 @@ public record Operation<I extends Record, O extends Record>(
     return Arrays.stream(input.getRecordComponents())
         .map(component -> component.getName() + (Binder.isRequired(component) ? "" : "?"))
         .toList();
+  }
+
+  /** Returns every operation that a gateway can have, by name. */
+  public static List<Operation<?, ?>> all() {
+    return allIn(OperationGroup.all().toArray(Class<?>[]::new));
+  }
+
+  /** Returns the operations that are constants of these classes, by name. */
+  public static List<Operation<?, ?>> allIn(Class<?>... groups) {
+    return Stream.of(groups)
+        .flatMap(OperationGroup::constantsOf)
+        .<Operation<?, ?>>mapMulti((constant, found) -> {
+          if (constant instanceof Operation<?, ?> operation) {
+            found.accept(operation);
+          }
+        })
+        .sorted(Comparator.comparing(Operation::name))
+        .toList();
+  }
+
+  private static @Nullable String sessionNamedBy(Record request) {
+    return switch (request) {
+      case AboutSession about -> about.sessionId();
+      case AboutWorkspace about -> about.sessionId();
+      default -> null;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return name;
   }
 }

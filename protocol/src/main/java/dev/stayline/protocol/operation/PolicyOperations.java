@@ -3,12 +3,14 @@ package dev.stayline.protocol.operation;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on the rules that answer agents' permission requests. */
-public final class PolicyOperations {
+@OperationGroup.Listed(as = "policy")
+public final class PolicyOperations implements OperationGroup {
   public static final Operation<None, RuleList> GET =
       new Operation<>(
           "policy.get",
@@ -27,11 +29,12 @@ public final class PolicyOperations {
 
   public static final Operation<SessionRef, RuleList> GET_FOR_SESSION =
       new Operation<>(
-          "session.policy.get",
-          Role.OBSERVER,
-          SessionRef.class,
-          RuleList.class,
-          "Lists one session's own rules.");
+              "session.policy.get",
+              Role.OBSERVER,
+              SessionRef.class,
+              RuleList.class,
+              "Lists one session's own rules.")
+          .on(RunsOn.ANY_HOST);
 
   public static final Operation<SetSessionRules, None> SET_FOR_SESSION =
       new Operation<>(

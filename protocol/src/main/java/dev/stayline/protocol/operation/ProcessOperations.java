@@ -13,46 +13,55 @@ import tools.jackson.databind.JsonNode;
  * with the same id, and heard with {@code session.attach}. Whoever writes to an agent directly
  * chooses its folders and MCP commands, and answers its requests, so that takes an owner.
  */
-public final class ProcessOperations {
+@OperationGroup.Listed(as = "processes")
+public final class ProcessOperations implements OperationGroup {
   public static final Operation<StartProcess, ProcessStarted> START =
       new Operation<>(
-          "process.start",
-          Role.OWNER,
-          StartProcess.class,
-          ProcessStarted.class,
-          "Starts an agent under an id of your choosing, owned by this connection or by its `owner` label. With `handshake`, the gateway initializes it first. Needs a connection.");
+              "process.start",
+              Role.OWNER,
+              StartProcess.class,
+              ProcessStarted.class,
+              "Starts an agent under an id of your choosing, owned by this connection or by its `owner` label. With `handshake`, the gateway initializes it first. Needs a connection.")
+          .about(AsOwner::processId)
+          .holding(AsOwner::processId);
 
   public static final Operation<WriteLine, None> WRITE =
       new Operation<>(
-          "process.write",
-          Role.OWNER,
-          WriteLine.class,
-          None.class,
-          "Writes one line, and returns once it is stored. Repeating a `submissionId` writes nothing. Needs a connection.");
+              "process.write",
+              Role.OWNER,
+              WriteLine.class,
+              None.class,
+              "Writes one line, and returns once it is stored. Repeating a `submissionId` writes nothing. Needs a connection.")
+          .about(AsOwner::processId);
 
   public static final Operation<PassThrough, PassedBack> CALL =
       new Operation<>(
-          "process.call",
-          Role.OWNER,
-          PassThrough.class,
-          PassedBack.class,
-          "Sends any ACP request under your `id` and returns the agent's reply, or with no `id` sends a notification. Needs a connection.");
+              "process.call",
+              Role.OWNER,
+              PassThrough.class,
+              PassedBack.class,
+              "Sends any ACP request under your `id` and returns the agent's reply, or with no `id` sends a notification. Needs a connection.")
+          .waitingForEver()
+          .about(AsOwner::processId);
 
   public static final Operation<ProcessRef, None> STOP =
       new Operation<>(
-          "process.stop",
-          Role.OWNER,
-          ProcessRef.class,
-          None.class,
-          "Ends a process and all that it started. Needs a connection.");
+              "process.stop",
+              Role.OWNER,
+              ProcessRef.class,
+              None.class,
+              "Ends a process and all that it started. Needs a connection.")
+          .about(AsOwner::processId);
 
   public static final Operation<ProcessRef, None> ADOPT =
       new Operation<>(
-          "process.adopt",
-          Role.OWNER,
-          ProcessRef.class,
-          None.class,
-          "Takes an orphaned process. Needs a connection.");
+              "process.adopt",
+              Role.OWNER,
+              ProcessRef.class,
+              None.class,
+              "Takes an orphaned process. Needs a connection.")
+          .about(AsOwner::processId)
+          .holding(AsOwner::processId);
 
   public static final Operation<ListProcesses, ProcessList> LIST =
       new Operation<>(

@@ -1,28 +1,32 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.proof.Author;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that show who did what in a session. */
-public final class ProofOperations {
+@OperationGroup.Listed(as = "proof")
+public final class ProofOperations implements OperationGroup {
   public static final Operation<ExportSession, ExportPart> EXPORT =
       new Operation<>(
-          "session.export",
-          Role.OBSERVER,
-          ExportSession.class,
-          ExportPart.class,
-          "Gives a signed transcript in parts. Pass `nextCursor` as `cursor` until there is none; the texts, joined, are the file.");
+              "session.export",
+              Role.OBSERVER,
+              ExportSession.class,
+              ExportPart.class,
+              "Gives a signed transcript in parts. Pass `nextCursor` as `cursor` until there is none; the texts, joined, are the file.")
+          .on(RunsOn.ANY_HOST);
 
   public static final Operation<SessionRef, AuthorList> AUTHORS =
       new Operation<>(
-          "session.authors",
-          Role.OBSERVER,
-          SessionRef.class,
-          AuthorList.class,
-          "Names the devices that are the `by` of a session's events.");
+              "session.authors",
+              Role.OBSERVER,
+              SessionRef.class,
+              AuthorList.class,
+              "Names the devices that are the `by` of a session's events.")
+          .on(RunsOn.ANY_HOST);
 
   public static final Operation<None, GatewayKey> KEY =
       new Operation<>(

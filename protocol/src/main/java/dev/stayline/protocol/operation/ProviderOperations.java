@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Operations on the providers of models, whose keys the gateway keeps. */
-public final class ProviderOperations {
+@OperationGroup.Listed(as = "providers")
+public final class ProviderOperations implements OperationGroup {
   public static final Operation<None, ProviderList> LIST =
       new Operation<>(
           "provider.list",

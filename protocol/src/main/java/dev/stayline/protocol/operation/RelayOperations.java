@@ -1,6 +1,7 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -8,35 +9,41 @@ import org.jspecify.annotations.Nullable;
  * What a media relay asks of the room service. Each needs a connection, whose end is the leave of
  * all its members.
  */
-public final class RelayOperations {
+@OperationGroup.Listed(as = "relay")
+public final class RelayOperations implements OperationGroup {
   public static final Operation<RegisterRelay, None> REGISTER =
       new Operation<>(
-          "relay.register",
-          Role.OWNER,
-          RegisterRelay.class,
-          None.class,
-          "Makes this connection the rooms' relay, in place of any other, or tells its new address. `stayline room relay` calls it, and must be of the same `version`. Needs a connection.");
+              "relay.register",
+              Role.OWNER,
+              RegisterRelay.class,
+              None.class,
+              "Makes this connection the rooms' relay, in place of any other, or tells its new address. `stayline room relay` calls it, and must be of the same `version`. Needs a connection.")
+          .on(RunsOn.ROOM_HOST)
+          .holding(_ -> RelayOperations.THE_RELAY);
   public static final Operation<AdmitMember, None> ADMIT =
       new Operation<>(
-          "relay.admit",
-          Role.OWNER,
-          AdmitMember.class,
-          None.class,
-          "Records a join, if the grant holds and the proof answers the relay's challenge. Needs a connection.");
+              "relay.admit",
+              Role.OWNER,
+              AdmitMember.class,
+              None.class,
+              "Records a join, if the grant holds and the proof answers the relay's challenge. Needs a connection.")
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<NoteTrack, None> PUBLISH =
       new Operation<>(
-          "relay.publish",
-          Role.OWNER,
-          NoteTrack.class,
-          None.class,
-          "Records that a member publishes a track. Needs a connection.");
+              "relay.publish",
+              Role.OWNER,
+              NoteTrack.class,
+              None.class,
+              "Records that a member publishes a track. Needs a connection.")
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<NoteLeave, None> LEAVE =
       new Operation<>(
-          "relay.leave",
-          Role.OWNER,
-          NoteLeave.class,
-          None.class,
-          "Records a leave, with the last verified receipt of each of the member's tracks. Needs a connection.");
+              "relay.leave",
+              Role.OWNER,
+              NoteLeave.class,
+              None.class,
+              "Records a leave, with the last verified receipt of each of the member's tracks. Needs a connection.")
+          .on(RunsOn.ROOM_HOST);
 
   /** Carries {@link Recorded} to the relay. */
   public static final String RECORDED = "relay.recorded";
@@ -46,6 +53,9 @@ public final class RelayOperations {
 
   /** Tells a relay that another has taken its place. */
   public static final String REPLACED = "relay.replaced";
+
+  /** What a registered relay holds. No session has this id. */
+  public static final String THE_RELAY = "";
 
   private RelayOperations() {}
 

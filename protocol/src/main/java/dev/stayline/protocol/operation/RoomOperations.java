@@ -3,6 +3,7 @@ package dev.stayline.protocol.operation;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +12,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on live rooms and their records. */
-public final class RoomOperations {
+@OperationGroup.Listed(as = "rooms")
+public final class RoomOperations implements OperationGroup {
   public static final Operation<CreateRoom, RoomSummary> CREATE =
       new Operation<>(
               "room.create",
@@ -19,7 +21,8 @@ public final class RoomOperations {
               CreateRoom.class,
               RoomSummary.class,
               "Opens a room. With a `sessionId` it is that session's room, and closes with it; if the session has an open room already, that is the result.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<ListRooms, RoomList> LIST =
       new Operation<>(
               "room.list",
@@ -27,7 +30,8 @@ public final class RoomOperations {
               ListRooms.class,
               RoomList.class,
               "Lists the open rooms and then the 100 newest closed ones, or only those of a session.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<GrantAccess, IssuedGrant> GRANT =
       new Operation<>(
               "room.grant",
@@ -35,7 +39,13 @@ public final class RoomOperations {
               GrantAccess.class,
               IssuedGrant.class,
               "Lets the holder of an Ed25519 `key` into a room as `publisher` or `viewer`, for `seconds` (default 12 hours, at most 30 days). The `role` and `name` are by default the caller's: a driver publishes, and an observer views. A grant ends with the device that gave it.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST)
+          .asTool(
+              ToolOffer.adding(Toolset.DEV)
+                  .saying(
+                      "Lets `name` into a room as `publisher` (the default) or `viewer`, for `seconds` (default 12 hours). The same name always gives the same key. room_join then uses the grant.")
+                  .without("key"));
   public static final Operation<RevokeGrant, None> REVOKE =
       new Operation<>(
               "room.revoke",
@@ -43,7 +53,8 @@ public final class RoomOperations {
               RevokeGrant.class,
               None.class,
               "Ends a grant, and puts out whoever is present by it.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<ShowRoom, RoomDetail> SHOW =
       new Operation<>(
               "room.show",
@@ -51,14 +62,17 @@ public final class RoomOperations {
               ShowRoom.class,
               RoomDetail.class,
               "Says who is present, what they have published, and how many records the clock has signed. With `record` true, it also gives the whole signed record.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST)
+          .asTool(ToolOffer.reading(Toolset.DEV));
   public static final Operation<RoomRef, None> ROTATE =
       new Operation<>(
-          "room.rotate",
-          Role.OWNER,
-          RoomRef.class,
-          None.class,
-          "Gives a room's clock a new key. What the old one has signed stays valid, and it can sign no more.");
+              "room.rotate",
+              Role.OWNER,
+              RoomRef.class,
+              None.class,
+              "Gives a room's clock a new key. What the old one has signed stays valid, and it can sign no more.")
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<RoomRef, None> CLOSE =
       new Operation<>(
               "room.close",
@@ -66,7 +80,8 @@ public final class RoomOperations {
               RoomRef.class,
               None.class,
               "Puts everybody out, and ends the room's record. It is safe to repeat.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(RunsOn.ROOM_HOST);
   public static final Operation<VerifyRecord, Verdict> VERIFY =
       new Operation<>(
               "receipt.verify",
@@ -74,7 +89,9 @@ public final class RoomOperations {
               VerifyRecord.class,
               Verdict.class,
               "Checks a room's `record`, and any receipts after it, from its text and the trusted `keys` alone (default: this gateway's). A `roomId` stands for that room's record as it is now. One that fails is a result with `valid` false, which names the `chain` and the record `n`.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .on(in -> in.roomId() == null ? RunsOn.ANY_HOST : RunsOn.ROOM_HOST)
+          .asTool(ToolOffer.reading(Toolset.DEV));
 
   private static final long MAX_GRANT_SECONDS = Duration.ofDays(30).toSeconds();
   private static final Pattern LABEL = Pattern.compile("[^\\p{Cc}\\p{Cs}]{1,200}");

@@ -6,7 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The search of what has been said. */
-public final class SearchOperations {
+@OperationGroup.Listed(as = "search")
+public final class SearchOperations implements OperationGroup {
   public static final Operation<SearchSessions, HitPage> SEARCH =
       new Operation<>(
               "session.search",
@@ -14,7 +15,8 @@ public final class SearchOperations {
               SearchSessions.class,
               HitPage.class,
               "Finds the messages that have words starting with all of those in `query`, and any \"quoted phrase\", newest first. Case and accents do not count.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .asTool(ToolOffer.reading(Toolset.CORE));
 
   private SearchOperations() {}
 

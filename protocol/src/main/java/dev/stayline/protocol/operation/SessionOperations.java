@@ -6,6 +6,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import java.util.Set;
@@ -13,14 +14,23 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Operations that make, find, set up and end sessions. */
-public final class SessionOperations {
+@OperationGroup.Listed(as = "sessions", critical = true)
+public final class SessionOperations implements OperationGroup {
   public static final Operation<CreateSession, SessionDetail> CREATE =
       new Operation<>(
-          "session.create",
-          Role.DRIVER,
-          CreateSession.class,
-          SessionDetail.class,
-          "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command. Among several hosts it runs on the `host` named, or on the least loaded one that has the agent and the folder.");
+              "session.create",
+              Role.DRIVER,
+              CreateSession.class,
+              SessionDetail.class,
+              "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command. Among several hosts it runs on the `host` named, or on the least loaded one that has the agent and the folder.")
+          .asTool(
+              ToolOffer.adding(Toolset.CORE)
+                  .saying(
+                      "Starts a coding agent in a folder of the gateway's machine, and returns its `sessionId` for session_prompt. `agent` is a name from agent_list, and `cwd` an absolute path. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. Leave `sessionId` out.")
+                  .naming("sessionId")
+                  // An MCP server may be a command, which would run with nobody's approval.
+                  .without("mcpServers", "acpVersion", "background", "readOnly")
+                  .without(ToolOffer.BULKY));
 
   public static final Operation<ListSessions, SessionPage> LIST =
       new Operation<>(
@@ -29,35 +39,41 @@ public final class SessionOperations {
               ListSessions.class,
               SessionPage.class,
               "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.")
-          .openTo(Guests.SHARE_LINKS);
+          .openTo(Guests.SHARE_LINKS)
+          .asTool(ToolOffer.reading(Toolset.CORE).byDefault("limit", 20));
 
   public static final Operation<SessionRef, SessionDetail> GET =
       new Operation<>(
-          "session.get",
-          Role.OBSERVER,
-          SessionRef.class,
-          SessionDetail.class,
-          "Gives a session's state, open requests, queue, settings and usage.");
+              "session.get",
+              Role.OBSERVER,
+              SessionRef.class,
+              SessionDetail.class,
+              "Gives a session's state, open requests, queue, settings and usage.")
+          .on(RunsOn.ANY_HOST)
+          .asTool(ToolOffer.reading(Toolset.CORE).without(ToolOffer.BULKY));
 
   public static final Operation<RenameSession, None> RENAME =
       new Operation<>(
-          "session.rename",
-          Role.DRIVER,
-          RenameSession.class,
-          None.class,
-          "Sets a session's title.");
+              "session.rename",
+              Role.DRIVER,
+              RenameSession.class,
+              None.class,
+              "Sets a session's title.")
+          .asTool(ToolOffer.adding(Toolset.CORE).repeatable());
 
   public static final Operation<ConfigureSession, SessionSettings> CONFIGURE =
       new Operation<>(
-          "session.configure",
-          Role.DRIVER,
-          ConfigureSession.class,
-          SessionSettings.class,
-          "Changes a setting, named by its id or by its category (`mode`, `model`).");
+              "session.configure",
+              Role.DRIVER,
+              ConfigureSession.class,
+              SessionSettings.class,
+              "Changes a setting, named by its id or by its category (`mode`, `model`).")
+          .asTool(ToolOffer.changing(Toolset.APPROVALS).repeatable());
 
   public static final Operation<SessionRef, None> MARK_READ =
       new Operation<>(
-          "session.seen", Role.DRIVER, SessionRef.class, None.class, "Clears the unread mark.");
+              "session.seen", Role.DRIVER, SessionRef.class, None.class, "Clears the unread mark.")
+          .withoutControl();
 
   public static final Operation<SleepSession, None> SLEEP =
       new Operation<>(
@@ -74,7 +90,8 @@ public final class SessionOperations {
               SessionRef.class,
               None.class,
               "Ends a session and its process for good. Its history stays.")
-          .openTo(Guests.NONE);
+          .openTo(Guests.NONE)
+          .asTool(ToolOffer.changing(Toolset.CORE).repeatable());
 
   public static final Operation<SessionRef, None> DELETE =
       new Operation<>(

@@ -6,7 +6,8 @@ import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that move whole files, of any size, and go on where they were cut. */
-public final class TransferOperations {
+@OperationGroup.Listed(as = "transfers")
+public final class TransferOperations implements OperationGroup {
   public static final Operation<BeginUpload, UploadState> BEGIN =
       new Operation<>(
           "transfer.begin",

@@ -11,30 +11,43 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Operations that drive a conversation. */
-public final class TurnOperations {
+@OperationGroup.Listed(as = "turns", critical = true)
+public final class TurnOperations implements OperationGroup {
   public static final Operation<SendPrompt, PromptStored> PROMPT =
       new Operation<>(
-          "session.prompt",
-          Role.DRIVER,
-          SendPrompt.class,
-          PromptStored.class,
-          "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way. Repeating a `submissionId` runs nothing.");
+              "session.prompt",
+              Role.DRIVER,
+              SendPrompt.class,
+              PromptStored.class,
+              "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way. Repeating a `submissionId` runs nothing.")
+          .asTool(
+              ToolOffer.changing(Toolset.CORE)
+                  .saying(
+                      "Sends the agent a message as `text` (or as ACP blocks in `content`), and returns at once. Pass the `submissionId` to session_wait for the reply. If a turn is under way, the prompt waits in the queue.")
+                  .naming("submissionId")
+                  .settingAgentsToWork());
 
   public static final Operation<CancelTurn, CancelOutcome> CANCEL =
       new Operation<>(
-          "session.cancel",
-          Role.DRIVER,
-          CancelTurn.class,
-          CancelOutcome.class,
-          "Cancels the turn or the start under way. With `submissionId`, cancels that prompt alone, running or queued.");
+              "session.cancel",
+              Role.DRIVER,
+              CancelTurn.class,
+              CancelOutcome.class,
+              "Cancels the turn or the start under way. With `submissionId`, cancels that prompt alone, running or queued.")
+          .asTool(ToolOffer.changing(Toolset.CORE));
 
   public static final Operation<Respond, None> RESPOND =
       new Operation<>(
-          "session.respond",
-          Role.DRIVER,
-          Respond.class,
-          None.class,
-          "Answers an open request with an `optionId`, or with a whole ACP `result`. The first answer wins.");
+              "session.respond",
+              Role.DRIVER,
+              Respond.class,
+              None.class,
+              "Answers an open request with an `optionId`, or with a whole ACP `result`. The first answer wins.")
+          .asTool(
+              ToolOffer.changing(Toolset.APPROVALS)
+                  .saying(
+                      "Answers a question that session_wait has returned. A permission takes one of its options as `optionId`. A form takes a `result` such as {\"action\":\"accept\",\"content\":{...}} or {\"action\":\"decline\"}. The first answer wins.")
+                  .settingAgentsToWork());
 
   public static final Operation<EditQueued, None> EDIT_QUEUED =
       new Operation<>(

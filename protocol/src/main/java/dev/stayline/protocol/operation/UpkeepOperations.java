@@ -2,19 +2,22 @@ package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
+import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Operations for whoever runs the gateway. */
-public final class UpkeepOperations {
+@OperationGroup.Listed(as = "upkeep")
+public final class UpkeepOperations implements OperationGroup {
   public static final Operation<None, Metrics> METRICS =
       new Operation<>(
-          "gateway.metrics",
-          Role.OBSERVER,
-          None.class,
-          Metrics.class,
-          "Gives this gateway's metrics in Prometheus's text format, as `GET /metrics` does.");
+              "gateway.metrics",
+              Role.OBSERVER,
+              None.class,
+              Metrics.class,
+              "Gives this gateway's metrics in Prometheus's text format, as `GET /metrics` does.")
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE);
 
   public static final Operation<None, Reloaded> RELOAD =
       new Operation<>(

@@ -9,14 +9,16 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on voice calls, and the notifications that a call brings. */
-public final class VoiceOperations {
+@OperationGroup.Listed(as = "voice")
+public final class VoiceOperations implements OperationGroup {
   public static final Operation<StartVoice, VoiceAnswer> START =
       new Operation<>(
-          "voice.start",
-          Role.DRIVER,
-          StartVoice.class,
-          VoiceAnswer.class,
-          "Starts a call about the session that this connection drives, in place of any other of its calls. `voiceId` is a UUID of your choosing. The `provider` is by default the session's own if that has voice, and otherwise the first that has. Needs a connection.");
+              "voice.start",
+              Role.DRIVER,
+              StartVoice.class,
+              VoiceAnswer.class,
+              "Starts a call about the session that this connection drives, in place of any other of its calls. `voiceId` is a UUID of your choosing. The `provider` is by default the session's own if that has voice, and otherwise the first that has. Needs a connection.")
+          .holding(StartVoice::sessionId);
 
   public static final Operation<EndVoice, None> END =
       new Operation<>(

@@ -7,14 +7,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Operations on the files of a folder. Paths are relative to it, or absolute and inside it. */
-public final class WorkspaceOperations {
+@OperationGroup.Listed(as = "workspace")
+public final class WorkspaceOperations implements OperationGroup {
   public static final Operation<BrowseFolders, FolderPage> BROWSE =
       new Operation<>(
-          "workspace.browse",
-          Role.DRIVER,
-          BrowseFolders.class,
-          FolderPage.class,
-          "Lists the folders in a folder, for choosing where to work. With no `path`, gives the workspace roots, or else lists the user's home.");
+              "workspace.browse",
+              Role.DRIVER,
+              BrowseFolders.class,
+              FolderPage.class,
+              "Lists the folders in a folder, for choosing where to work. With no `path`, gives the workspace roots, or else lists the user's home.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE));
 
   public static final Operation<OpenWorkspace, WorkspaceInfo> VALIDATE =
       new Operation<>(
@@ -59,11 +61,12 @@ public final class WorkspaceOperations {
 
   public static final Operation<ListFiles, FilePage> LIST =
       new Operation<>(
-          "workspace.list",
-          Role.OBSERVER,
-          ListFiles.class,
-          FilePage.class,
-          "Lists a folder by name. Pass `nextCursor` as `cursor` for the next page.");
+              "workspace.list",
+              Role.OBSERVER,
+              ListFiles.class,
+              FilePage.class,
+              "Lists a folder by name. Pass `nextCursor` as `cursor` for the next page.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession().byDefault("limit", 200));
 
   public static final Operation<StatFile, FileStat> STAT =
       new Operation<>(
@@ -75,27 +78,35 @@ public final class WorkspaceOperations {
 
   public static final Operation<ReadFile, FileText> READ =
       new Operation<>(
-          "workspace.read",
-          Role.OBSERVER,
-          ReadFile.class,
-          FileText.class,
-          "Reads text: `length` bytes (1 MiB by default, at most 4 MiB) from `offset`, both moved to whole characters. A binary file has no `text`.");
+              "workspace.read",
+              Role.OBSERVER,
+              ReadFile.class,
+              FileText.class,
+              "Reads text: `length` bytes (1 MiB by default, at most 4 MiB) from `offset`, both moved to whole characters. A binary file has no `text`.")
+          .asTool(
+              ToolOffer.reading(Toolset.WORKSPACE)
+                  .saying(
+                      "Reads text: `length` bytes from `offset`, both moved to whole characters. A binary file has no `text`.")
+                  .inSession()
+                  .byDefault("length", 32_000));
 
   public static final Operation<WriteFile, FileStat> WRITE =
       new Operation<>(
-          "workspace.write",
-          Role.DRIVER,
-          WriteFile.class,
-          FileStat.class,
-          "Writes a text file atomically, keeping its encoding, line ends and mode. To replace one, give the `version` that was read, or `overwrite`.");
+              "workspace.write",
+              Role.DRIVER,
+              WriteFile.class,
+              FileStat.class,
+              "Writes a text file atomically, keeping its encoding, line ends and mode. To replace one, give the `version` that was read, or `overwrite`.")
+          .asTool(ToolOffer.changing(Toolset.WORKSPACE).inSession());
 
   public static final Operation<FindFiles, Findings> SEARCH =
       new Operation<>(
-          "workspace.search",
-          Role.OBSERVER,
-          FindFiles.class,
-          Findings.class,
-          "Finds files by `name`, lines by `text`, or both, leaving out what git ignores. Case counts only in a term that has a capital.");
+              "workspace.search",
+              Role.OBSERVER,
+              FindFiles.class,
+              Findings.class,
+              "Finds files by `name`, lines by `text`, or both, leaving out what git ignores. Case counts only in a term that has a capital.")
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession().byDefault("limit", 50));
 
   public static final int MAX_READ_BYTES = 4 << 20;
 

@@ -1,17 +1,14 @@
-package dev.stayline.feature.conversation;
+package dev.stayline.feature.workspace;
 
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Roots;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.feature.cluster.HostHandlers;
-import dev.stayline.feature.workspace.FileWork;
-import dev.stayline.feature.workspace.Workspace;
-import dev.stayline.feature.workspace.Worktrees;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
@@ -32,7 +29,7 @@ public record SessionStarter(
       device.require(Role.OWNER, "Giving an MCP server that is a command");
     }
     if (request.host() != null && !amongHosts) {
-      throw HostHandlers.alone();
+      throw OtherHosts.noneExist();
     }
     boolean readOnly = Boolean.TRUE.equals(request.readOnly());
     if (!Boolean.TRUE.equals(request.worktree())) {
@@ -46,6 +43,7 @@ public record SessionStarter(
     String id = requireNonNullElseGet(request.sessionId(), Ids::next);
     AtomicBoolean fresh = new AtomicBoolean();
     return files
+        .blocking()
         .change(
             call,
             request.cwd(),
@@ -73,12 +71,14 @@ public record SessionStarter(
    * Files that git ignores can only be from the checkout's hooks or the failed start.
    */
   private CompletableFuture<None> discard(String id, Call call) {
-    return files.change(
-        call,
-        id,
-        () -> {
-          worktrees.remove(id, true, call.device());
-          return None.NONE;
-        });
+    return files
+        .blocking()
+        .change(
+            call,
+            id,
+            () -> {
+              worktrees.remove(id, true, call.device());
+              return None.NONE;
+            });
   }
 }

@@ -1,4 +1,4 @@
-package dev.stayline.feature.device;
+package dev.stayline.core;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -67,7 +67,7 @@ public final class Revocations {
     this.readers = readers;
   }
 
-  CompletableFuture<Revocation> revoke(
+  public CompletableFuture<Revocation> revoke(
       RevokeDevice request, Device by, ToIntFunction<String> connections) {
     String id = request.deviceId();
     Set<String> going = devices.withDescendants(id, by);

@@ -1,4 +1,4 @@
-package dev.stayline.core.channel;
+package dev.stayline.core.connection;
 
 import dev.stayline.protocol.Failure;
 import java.nio.ByteBuffer;

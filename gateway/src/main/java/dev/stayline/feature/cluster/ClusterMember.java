@@ -1,77 +1,59 @@
-package dev.stayline.boot;
+package dev.stayline.feature.cluster;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.TrustedKeys;
-import dev.stayline.door.Doors;
-import dev.stayline.door.http.PortAccess;
-import dev.stayline.door.http.Site;
-import dev.stayline.door.tls.Certificates;
-import dev.stayline.door.tls.SelfSigned;
-import dev.stayline.feature.cluster.Cluster;
-import dev.stayline.feature.cluster.HostCalls;
-import dev.stayline.feature.cluster.HostConnections;
-import dev.stayline.feature.cluster.HostCredentials;
-import dev.stayline.feature.cluster.Hosts;
-import dev.stayline.feature.cluster.RemoteChanges;
-import dev.stayline.feature.notify.Vapid;
-import dev.stayline.ground.config.HostSettings;
+import dev.stayline.core.connection.Peer;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.config.Network;
 import dev.stayline.ground.store.Change;
-import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.Write;
-import dev.stayline.protocol.Home;
-import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.proof.Signer;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
-import java.net.InetSocketAddress;
-import java.net.URI;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Assembles a gateway's part in a system of several hosts. */
-final class HostServices implements Hosts.Listener, AutoCloseable {
-  private static final Logger LOG = System.getLogger(HostServices.class.getName());
+/**
+ * A gateway's part in a system of several hosts. It is made before the core, which writes through
+ * it.
+ */
+public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoCloseable {
+  private static final Logger LOG = System.getLogger(ClusterMember.class.getName());
 
-  /**
-   * What must hear of the other hosts.
-   *
-   * @param common reads devices, codes and settings again
-   * @param stop asks the gateway's owner to close it
-   */
-  record Hearers(
-      RemoteChanges remoteChanges,
-      Runnable common,
-      RoomServices rooms,
-      TrustedKeys keys,
-      Runnable stop) {}
+  private record Joined(Core core, RemoteChanges remoteChanges) {}
 
   private final SharedStore store;
   private final Hosts hosts;
   private final HostCredentials credentials;
   private final Cluster cluster;
-  private @Nullable Hearers hearers;
+  private final List<RoomKeeperListener> keeperListeners = new CopyOnWriteArrayList<>();
+  private @Nullable Joined joined;
 
-  HostServices(SharedStore store, Limits limits, Signer key, Executor readers) {
+  public ClusterMember(SharedStore store, Limits limits, Signer key, Executor readers) {
     this.store = store;
     hosts = new Hosts(store, Duration.ofMillis(limits.millis(Limit.HOST_LEASE)));
     credentials = new HostCredentials(hosts, key);
@@ -82,76 +64,43 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
             new HostConnections(hosts, credentials));
   }
 
-  Cluster cluster() {
+  public Cluster cluster() {
     return cluster;
   }
 
-  /** A browser's cookie must be good at every host. */
-  String agreeOnCookie(String proposal) {
-    return Json.MAPPER.readValue(
-        store.agree("cookie", Json.MAPPER.writeValueAsString(proposal)), String.class);
+  public HostCredentials credentials() {
+    return credentials;
   }
 
-  /** So must its push subscription, which is tied to one key. */
-  void agreeOn(Vapid vapid) throws IOException {
-    vapid.adopt(
-        Json.MAPPER.readValue(
-            store.agree("push.key", Json.MAPPER.writeValueAsString(vapid.pem())), String.class));
+  /** Call it before any session runs. */
+  public void connectTo(Core core) {
+    joined =
+        new Joined(core, new RemoteChanges(store, core.history(), core.feeds(), core.sessions()));
+    core.feeds().runOnHost(hosts.self().name());
+    core.connections().bindings.onRelease(cluster.connections()::release);
+    core.reporting().addChecks(() -> Stream.of(check()));
+    core.reporting()
+        .addMetrics(readings -> {
+          Map<String, Integer> reachable = new HashMap<>();
+          hosts.known().stream()
+              .filter(host -> !host.isRetired())
+              .forEach(host -> reachable.put(host.name(), host.live() ? 1 : 0));
+          readings.gauge(
+              "host_reachable",
+              "Whether a host held its lease when last seen from here",
+              "host",
+              reachable);
+        });
   }
 
-  /**
-   * Opens the port for the other hosts and takes the lease. When this returns, the live ones know
-   * this host.
-   */
-  void join(
-      Doors doors,
-      PublicEndpoint endpoint,
-      HostSettings settings,
-      Home home,
-      Journal journal,
-      Hearers given)
-      throws IOException {
-    hearers = given;
-    Certificates certificates =
-        new Certificates(SelfSigned.keptAt(home.folder().resolve("host.pem")));
-    InetSocketAddress listen =
-        requireNonNullElse(settings.listen(), new InetSocketAddress(endpoint.boundAddress(), 0));
-    String named = settings.address();
-    Network network =
-        new Network(
-            listen,
-            true,
-            null,
-            named == null ? null : URI.create("https://" + named),
-            List.of(),
-            List.of());
-    int port;
-    try {
-      port =
-          doors
-              .listen(
-                  listen,
-                  new Site(network, false, "stayline-host", null),
-                  new PortAccess(credentials::authenticate, hosts::requireCurrent, true),
-                  certificates)
-              .getPort();
-    } catch (IOException e) {
-      throw new IOException(
-          "Cannot listen for other hosts on %s (%s). Set listen under [host]"
-              .formatted(listen, e.getMessage()),
-          e);
-    }
-    hosts.start(
-        "https://"
-            + (named != null
-                ? named
-                : PublicEndpoint.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port),
-        requireNonNull(certificates.pin()),
-        this);
-    given.keys().learn(store.keys());
+  /** Takes the lease. When this returns, the live hosts know where this one listens. */
+  public void join(String url, String fingerprint) throws IOException {
+    Core core = requireNonNull(joined).core();
+    hosts.start(url, fingerprint, this);
+    core.keys().learn(store.keys());
     // This commit makes the others read the hosts again.
     try {
-      journal.write(new Write.Joined()).join();
+      core.journal().write(new Write.Joined()).join();
     } catch (CompletionException e) {
       throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
     }
@@ -162,8 +111,54 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
         hosts.self().url());
   }
 
+  @Override
+  public Optional<String> ownName() {
+    return Optional.of(hosts.self().name());
+  }
+
+  @Override
+  public <I extends Record, O extends Record> Map<String, CompletableFuture<O>> callEach(
+      Device device, Operation<I, O> operation, I input) {
+    Map<String, CompletableFuture<O>> calls = new LinkedHashMap<>();
+    hosts.survey().stream()
+        .filter(host -> !hosts.isSelf(host))
+        .forEach(
+            host -> calls.put(host.name(), cluster.calls().call(host, device, operation, input)));
+    return calls;
+  }
+
+  @Override
+  public <I extends Record> CompletableFuture<None> callWhereConnected(
+      Peer peer, Operation<I, ?> operation, I input) {
+    HostConnections connections = cluster.connections();
+    return CompletableFuture.allOf(
+            connections.hostsOf(peer).stream()
+                .map(host ->
+                    connections.call(host, peer, operation, input, new CompletableFuture<>()))
+                .toArray(CompletableFuture[]::new))
+        .handle((_, _) -> None.NONE);
+  }
+
+  @Override
+  public void followRoomKeeper(RoomKeeperListener listener) {
+    keeperListeners.add(listener);
+  }
+
+  @Override
+  public void requireFresh() {
+    hosts.requireFresh();
+  }
+
+  @Override
+  public void requireReady() {
+    hosts.requireFresh();
+    if (hosts.self().draining()) {
+      throw ErrorCode.HOST_DRAINING.because("This host is draining");
+    }
+  }
+
   /** Asks each live host whether it takes this one's calls. Blocks. */
-  Check check() {
+  private Check check() {
     List<String> problems =
         hosts.known().stream()
             .filter(host -> !hosts.isSelf(host) && !host.isRetired())
@@ -207,26 +202,27 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
 
   @Override
   public void changed(List<Change> changes) {
-    Hearers all = requireNonNull(hearers);
+    Joined all = requireNonNull(joined);
     if (changes.stream()
         .anyMatch(
             change -> change instanceof Change.CommonChanged || change instanceof Change.Missed)) {
       var _ = hosts.survey();
-      all.common().run();
+      all.core().relearn();
     }
     all.remoteChanges().take(changes);
   }
 
   @Override
   public void surveyed(List<StoredHost> before, List<StoredHost> now) {
-    Hearers all = requireNonNull(hearers);
+    Joined all = requireNonNull(joined);
     if (hosts.isSettled()) {
       cluster.calls().review();
       cluster.connections().review();
     }
-    all.keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
+    all.core().keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
     Optional<StoredHost> keeper = now.stream().filter(StoredHost::keepsRooms).findFirst();
-    all.rooms().keptBy(keeper.orElse(null), keeper.filter(hosts::isSelf).isPresent());
+    keeperListeners.forEach(
+        listener -> listener.keptBy(keeper.orElse(null), keeper.filter(hosts::isSelf).isPresent()));
     for (StoredHost host : now) {
       if (!hosts.isSelf(host)
           && before.stream()
@@ -247,7 +243,7 @@ final class HostServices implements Hosts.Listener, AutoCloseable {
     LOG.log(
         Level.ERROR,
         "This gateway stops. Either another has started with this home's host.json, and each host needs a home of its own, or the database has gone back to an earlier state, which the next start reports");
-    requireNonNull(hearers).stop().run();
+    requireNonNull(joined).core().lifetime().stopRequested().complete(None.NONE);
   }
 
   @Override

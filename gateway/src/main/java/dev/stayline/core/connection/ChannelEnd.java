@@ -1,8 +1,7 @@
-package dev.stayline.core.channel;
+package dev.stayline.core.connection;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.core.connection.Peer;
 import dev.stayline.protocol.wire.Frame;
 import org.jspecify.annotations.Nullable;
 

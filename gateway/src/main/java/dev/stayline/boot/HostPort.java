@@ -1,0 +1,66 @@
+package dev.stayline.boot;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.door.Doors;
+import dev.stayline.door.http.PortAccess;
+import dev.stayline.door.http.Site;
+import dev.stayline.door.tls.Certificates;
+import dev.stayline.door.tls.SelfSigned;
+import dev.stayline.feature.cluster.ClusterMember;
+import dev.stayline.ground.config.HostSettings;
+import dev.stayline.ground.config.Network;
+import dev.stayline.protocol.Home;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.List;
+
+/** The port at which the other hosts reach this one. */
+final class HostPort {
+  private HostPort() {}
+
+  /** Opens it, and joins the others. */
+  static void open(
+      ClusterMember member, Doors doors, PublicEndpoint endpoint, HostSettings settings, Home home)
+      throws IOException {
+    Certificates certificates =
+        new Certificates(SelfSigned.keptAt(home.folder().resolve("host.pem")));
+    InetSocketAddress listen =
+        requireNonNullElse(settings.listen(), new InetSocketAddress(endpoint.boundAddress(), 0));
+    String named = settings.address();
+    Network network =
+        new Network(
+            listen,
+            true,
+            null,
+            named == null ? null : URI.create("https://" + named),
+            List.of(),
+            List.of());
+    int port;
+    try {
+      port =
+          doors
+              .listen(
+                  listen,
+                  new Site(network, false, "stayline-host", null),
+                  new PortAccess(
+                      member.credentials()::authenticate,
+                      member.cluster().hosts()::requireCurrent,
+                      true),
+                  certificates)
+              .getPort();
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen for other hosts on %s (%s). Set listen under [host]"
+              .formatted(listen, e.getMessage()),
+          e);
+    }
+    String address =
+        named != null
+            ? named
+            : PublicEndpoint.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port;
+    member.join("https://" + address, requireNonNull(certificates.pin()));
+  }
+}

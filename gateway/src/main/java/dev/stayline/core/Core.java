@@ -1,0 +1,111 @@
+package dev.stayline.core;
+
+import dev.stayline.core.access.Devices;
+import dev.stayline.core.access.Pairings;
+import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.catalogue.BlockingWork;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.connection.OpenConnections;
+import dev.stayline.core.feed.Feeds;
+import dev.stayline.core.feed.History;
+import dev.stayline.core.policy.Policy;
+import dev.stayline.core.provider.BridgeAccess;
+import dev.stayline.core.provider.Providers;
+import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.capacity.Time;
+import dev.stayline.ground.config.Config;
+import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.process.Supervisor;
+import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoreException;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.proof.SigningKey;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * What a feature is installed on. Features are installed on one thread, before any door opens.
+ *
+ * @param journal where everything is written
+ * @param readers where the store is read, which blocks
+ * @param timer for short tasks that never block
+ */
+public record Core(
+    Home home,
+    Config config,
+    Lifetime lifetime,
+    Reporting reporting,
+    Store store,
+    Journal journal,
+    Executor readers,
+    BlockingWork work,
+    ScheduledExecutorService timer,
+    Time time,
+    SigningKey key,
+    TrustedKeys keys,
+    OtherHosts hosts,
+    Devices devices,
+    Pairings pairings,
+    Revocations revocations,
+    Policy policy,
+    Providers providers,
+    BridgeAccess bridgeAccess,
+    Roster roster,
+    Supervisor supervisor,
+    History history,
+    Feeds feeds,
+    Sessions sessions,
+    OpenConnections connections,
+    Catalogue catalogue) {
+
+  public Limits limits() {
+    return config.limits();
+  }
+
+  /** Repeats a task that never blocks, until the gateway closes. */
+  public void every(int seconds, Runnable task) {
+    var _ = timer.scheduleWithFixedDelay(task, seconds, seconds, TimeUnit.SECONDS);
+  }
+
+  /** Takes up what happened while no gateway ran. Blocks. */
+  public void resume() throws IOException {
+    // First, so that the gateway's rules can answer what agents asked while it was away.
+    await(policy.dropRevokedRules(readers), Duration.ofSeconds(10));
+    sessions.reconcile();
+    await(revocations.clear(), Duration.ofSeconds(1));
+  }
+
+  /** Reads devices, codes and rules from the store again. Blocks. */
+  public void relearn() {
+    devices.learn(store);
+    pairings.learn(store);
+    policy.learn();
+    await(revocations.clear(), Duration.ofSeconds(1));
+  }
+
+  /** Counts the spools if the store is away. Blocks. */
+  public int runningAgents() {
+    try {
+      return (int) store.activeSessions().stream().filter(row -> row.processId() != null).count();
+    } catch (StoreException away) {
+      return supervisor.running();
+    }
+  }
+
+  /**
+   * Waits so that callers see the result, but lets no slow or broken session hold the gateway up.
+   */
+  private static void await(CompletableFuture<None> work, Duration patience) {
+    var _ =
+        work.exceptionally(_ -> None.NONE)
+            .completeOnTimeout(None.NONE, patience.toMillis(), TimeUnit.MILLISECONDS)
+            .join();
+  }
+}

@@ -1,0 +1,64 @@
+package dev.stayline.core;
+
+import dev.stayline.protocol.operation.GatewayOperations.Capability;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Collects what the parts of a gateway say of themselves to {@code doctor}, {@code /metrics} and
+ * {@code gateway.capabilities}. It is filled before the doors open, and only read afterwards.
+ */
+public final class Reporting {
+  /** Takes the readings of one scrape. No label may hold a user's words. */
+  public interface Readings {
+    void counter(String name, String help, Number value);
+
+    void gauge(String name, String help, Number value);
+
+    void gauge(String name, String help, String label, Map<String, ? extends Number> values);
+  }
+
+  private final List<Supplier<Stream<Check>>> checks = new ArrayList<>();
+  private final List<Consumer<Readings>> metrics = new ArrayList<>();
+  private final List<Supplier<Stream<Capability>>> capabilities = new ArrayList<>();
+  private final List<LongSupplier> changes = new ArrayList<>();
+
+  /** The source may block. */
+  public void addChecks(Supplier<Stream<Check>> source) {
+    checks.add(source);
+  }
+
+  public void addMetrics(Consumer<Readings> source) {
+    metrics.add(source);
+  }
+
+  /** Adds capabilities that come and go, with a count of how often they have. */
+  public void addCapabilities(Supplier<Stream<Capability>> source, LongSupplier changeCount) {
+    capabilities.add(source);
+    changes.add(changeCount);
+  }
+
+  /** Blocks. */
+  public List<Check> checks() {
+    return checks.stream().flatMap(Supplier::get).toList();
+  }
+
+  public void measure(Readings readings) {
+    metrics.forEach(source -> source.accept(readings));
+  }
+
+  public Stream<Capability> capabilities() {
+    return capabilities.stream().flatMap(Supplier::get);
+  }
+
+  /** Returns a number that rises whenever the capabilities change. */
+  public long generation() {
+    return 1 + changes.stream().mapToLong(LongSupplier::getAsLong).sum();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.stayline.feature.conversation;
+
+import dev.stayline.core.Core;
+import dev.stayline.core.agent.AgentProbes;
+import dev.stayline.core.catalogue.Catalogue;
+
+/** Sessions and their turns, with the agents that run them and the rules that answer them. */
+public final class ConversationFeature {
+  private ConversationFeature() {}
+
+  public static void install(Core core) {
+    Catalogue catalogue = core.catalogue();
+    new SessionHandlers(core.sessions(), core.store(), core.history(), core.readers())
+        .addTo(catalogue);
+    new PolicyHandlers(core.policy(), core.sessions(), core.store(), core.readers())
+        .addTo(catalogue);
+    new ConnectionHandlers(
+            core.connections(), core.store(), core.journal(), core.history(), core.readers())
+        .addTo(catalogue);
+    AgentProbes probes = new AgentProbes(core.roster(), core.supervisor());
+    new AgentHandlers(
+            core.roster(), probes, core.sessions(), core.store(), core.journal(), core.readers())
+        .addTo(catalogue);
+  }
+}

@@ -1,0 +1,63 @@
+package dev.stayline.feature.history;
+
+import dev.stayline.core.Core;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.capacity.LongRead;
+import dev.stayline.ground.store.SearchIndex;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.ProofOperations;
+import dev.stayline.protocol.operation.SearchOperations;
+import java.util.concurrent.CompletableFuture;
+
+/** Ways to read what has happened: search, short forms for other agents, and signed exports. */
+public final class HistoryFeature {
+  private HistoryFeature() {}
+
+  public static void install(Core core, SearchIndex index) {
+    addSearch(core, index);
+    addDigests(core);
+    addExports(core);
+  }
+
+  private static void addSearch(Core core, SearchIndex index) {
+    Indexer indexer = core.lifetime().own(new Indexer(core.store(), core.history(), index));
+    core.feeds().onAppend(indexer::changed);
+    core.feeds().onDeletion(indexer::changed);
+    Search search = new Search(indexer, index, core.store());
+    core.catalogue()
+        .add(
+            SearchOperations.SEARCH,
+            (in, call) -> {
+              String own = call.device().sessionId();
+              if (in.sessionId() != null && !call.device().maySee(in.sessionId())) {
+                throw Catalogue.notAvailable();
+              }
+              return core.work()
+                  .read(call, null, () -> search.find(in, own != null ? own : in.sessionId()));
+            });
+  }
+
+  private static void addDigests(Core core) {
+    Reports reports = new Reports(core.store(), core.history());
+    Waits waits = new Waits(reports, core.time(), core.readers());
+    core.feeds().onAppend(waits::changed);
+    core.feeds().onDeletion(waits::changed);
+    Catalogue catalogue = core.catalogue();
+    catalogue.add(DigestOperations.WAIT, (in, call) -> call.whileWanted(waits.await(in)));
+    catalogue.add(
+        DigestOperations.TRANSCRIPT,
+        (in, call) -> call.whileWanted(LongRead.inSteps(core.readers(), reports.transcript(in))));
+  }
+
+  private static void addExports(Core core) {
+    Exports exports = new Exports(core.store(), core.history(), core.devices(), core.key());
+    Catalogue catalogue = core.catalogue();
+    catalogue.add(
+        ProofOperations.EXPORT,
+        (in, call) -> call.whileWanted(LongRead.once(core.readers(), () -> exports.part(in))));
+    catalogue.add(
+        ProofOperations.AUTHORS,
+        (in, _) ->
+            CompletableFuture.supplyAsync(() -> exports.authors(in.sessionId()), core.readers()));
+  }
+}

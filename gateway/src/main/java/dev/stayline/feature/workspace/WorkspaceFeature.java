@@ -1,0 +1,83 @@
+package dev.stayline.feature.workspace;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.Core;
+import dev.stayline.core.access.LocalFolders;
+import dev.stayline.core.access.Roots;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.provider.Providers;
+import dev.stayline.core.session.Folders;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.config.Config;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.git.Git;
+import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.operation.SessionOperations;
+import java.nio.file.Path;
+
+/**
+ * Sessions' folders: their files, git, worktrees and transfers. Sessions record their turns with
+ * it, so it is opened before the core.
+ */
+public final class WorkspaceFeature {
+  private final Git git;
+  private final Roots roots;
+  private final Workspaces workspaces;
+  private final SessionFolders folders;
+
+  public WorkspaceFeature(Config config, Home home, Git git, Store store, Jobs jobs) {
+    this.git = git;
+    roots = new Roots(config.folders().roots(), home.folder());
+    workspaces =
+        new Workspaces(
+            store,
+            roots,
+            config.folders().readOnly(),
+            Providers.keyFiles(config.models(), home.folder()),
+            git);
+    folders = new SessionFolders(home.sessions(), workspaces, git, jobs, config.limits());
+    folders.sweep(store);
+  }
+
+  public Folders folders() {
+    return folders;
+  }
+
+  public LocalFolders places() {
+    return workspaces;
+  }
+
+  public void install(Core core) {
+    Path home = core.home().folder();
+    Catalogue catalogue = core.catalogue();
+    Sessions sessions = core.sessions();
+    FileWork work = new FileWork(workspaces, core.work(), core.journal());
+    Worktrees worktrees =
+        new Worktrees(
+            requireNonNullElse(core.config().folders().worktrees(), home.resolve("worktrees")),
+            git,
+            core.store(),
+            roots);
+    Jobs pumps =
+        core.lifetime().own(new Jobs(core.limits().amount(Limit.TRANSFERS), 0, core.time()));
+    core.feeds().onDeletion(folders::sessionDeleted);
+    new WorkspaceHandlers(work, sessions).addTo(catalogue);
+    new GitHandlers(work, sessions, folders, worktrees).addTo(catalogue);
+    new TransferHandlers(
+            work, new Uploads(home.resolve("uploads"), core.limits()), pumps, core.devices())
+        .addTo(catalogue);
+    SessionStarter starter =
+        new SessionStarter(sessions, roots, work, worktrees, core.store() instanceof SharedStore);
+    catalogue.add(
+        SessionOperations.CREATE,
+        (in, call) ->
+            starter
+                .start(in, call)
+                .thenApplyAsync(id -> SessionDetails.read(core.store(), id), core.readers()));
+  }
+}

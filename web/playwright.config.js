@@ -3,6 +3,7 @@ import { defineConfig } from '@playwright/test';
 
 export default defineConfig({
   testDir: 'src/test',
+  testMatch: '*.spec.js',
   outputDir: 'target/test-results',
   workers: 1,
   timeout: 120_000,

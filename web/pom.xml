@@ -10,6 +10,11 @@
   <artifactId>stayline-web</artifactId>
   <description>The web app, as files for the gateway to serve</description>
 
+  <properties>
+    <maven.test.skip>false</maven.test.skip>
+    <skipTests>${maven.test.skip}</skipTests>
+  </properties>
+
   <build>
     <plugins>
       <plugin>
@@ -26,6 +31,20 @@
               <executable>sh</executable>
               <arguments>
                 <argument>build.sh</argument>
+              </arguments>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test</id>
+            <phase>test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <executable>npm</executable>
+              <arguments>
+                <argument>test</argument>
               </arguments>
             </configuration>
           </execution>

@@ -34,7 +34,7 @@ export function toolCallOf(params: unknown): Fields {
     : fieldsOf(about.toolCall ?? toolCall);
 }
 
-/** An update leaves out, or gives as null, what it does not change. */
+/** Applies an update that leaves out, or gives as null, what it does not change. */
 export const merged = (call: Fields, update: Fields): Fields => ({
   ...call,
   ...Object.fromEntries(Object.entries(update).filter(([, value]) => value != null)),

@@ -4,21 +4,24 @@ import static java.util.stream.Collectors.joining;
 
 import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.SequencedMap;
+import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /**
  * Shows tool calls as they change. Each piece of content is shown once, however often it is sent.
  */
 final class ToolCalls {
-  private static final int REMEMBERED = 256;
+  static final Set<String> FIELDS = Set.of("title", "status", "content", "rawInput");
+
   private static final int OUTPUT_LINES = 8;
   private static final int DIFF_LINES = 40;
   private static final int CONTEXT_LINES = 3;
@@ -26,47 +29,64 @@ final class ToolCalls {
   /** Every line, and colours as symbols: in a command, what looks like one can hold a ";". */
   private static final int EXACTLY = Integer.MAX_VALUE;
 
+  /** What the reader has seen of a call. */
   private static final class Shown {
-    String title = "Tool call";
-    String heading = "";
+    boolean heading;
     String status = "";
-    JsonNode content = MissingNode.getInstance();
-    JsonNode input = MissingNode.getInstance();
-    boolean diffShown;
+    boolean diff;
+    String output = "";
   }
 
   private final Screen screen;
-  private final SequencedMap<String, Shown> calls = new LinkedHashMap<>();
+  private final Conversation conversation;
+  private final Map<ToolCall, Shown> calls = new WeakHashMap<>();
 
-  ToolCalls(Screen screen) {
+  ToolCalls(Screen screen, Conversation conversation) {
     this.screen = screen;
+    this.conversation = conversation;
   }
 
-  void update(JsonNode fields) {
-    Shown call = merge(fields);
-    String status = Json.text(fields, "status", call.status);
-    boolean finished = Set.of("completed", "failed", "cancelled").contains(status);
-    if (finished && !status.equals(call.status)) {
+  void changed(ToolCall call) {
+    Shown shown = calls.computeIfAbsent(call, _ -> new Shown());
+    String status = call.text("status", "");
+    if (call.isFinished() && !status.equals(shown.status)) {
       boolean done = status.equals("completed");
       screen.line(
           done ? Style.GOOD : Style.BAD,
-          (done ? "✓ " : "✗ ") + Printable.line(call.title) + (done ? "" : " (" + status + ")"));
-      content(call, false);
-    } else if (!finished && call.heading.isEmpty()) {
-      call.heading = call.title;
-      screen.line(Style.FAINT, "• " + Printable.line(call.title));
+          (done ? "✓ " : "✗ ") + titleOf(call) + (done ? "" : " (" + status + ")"));
+      content(call, shown, false);
+      output(call, shown);
+    } else if (!call.isFinished() && !shown.heading) {
+      shown.heading = true;
+      screen.line(Style.FAINT, "• " + titleOf(call));
     }
-    call.status = status;
+    shown.status = status;
+  }
+
+  /** Shows the output of calls that never finished, or that printed only afterwards. */
+  void turnEnded() {
+    for (ToolCall call : conversation.calls()) {
+      Shown shown = calls.get(call);
+      if (shown != null && !newOutput(call, shown).isEmpty()) {
+        screen.line(Style.FAINT, "• " + titleOf(call));
+        output(call, shown);
+      }
+    }
+  }
+
+  private static String titleOf(ToolCall call) {
+    return Printable.line(call.text("title", "Tool call"));
   }
 
   /** Shows in full what is to be approved: the diff or, failing that, the exact input. */
-  void subjectOf(JsonNode permissionParams) {
-    Shown call = merge(Content.toolCallOf(permissionParams));
+  void subjectOf(JsonNode permissionParams, ToolCall call) {
+    Shown shown = calls.computeIfAbsent(call, _ -> new Shown());
+    JsonNode input = call.field("rawInput");
     String command =
         Json.text(
             permissionParams.path("subject").has("command")
                 ? permissionParams.path("subject")
-                : call.input,
+                : input,
             "command");
     String description = Json.text(permissionParams, "description");
     if (description != null) {
@@ -75,41 +95,50 @@ final class ToolCalls {
     if (command != null) {
       indented(Style.PLAIN, ("$ " + command).lines().toList(), EXACTLY);
     }
-    call.diffShown = false;
-    content(call, true);
-    if (command == null && !call.diffShown && (!call.input.isEmpty() || call.input.isString())) {
-      indented(Style.PLAIN, List.of(call.input.toString()), 1);
+    shown.diff = false;
+    content(call, shown, true);
+    if (command == null && !shown.diff && (!input.isEmpty() || input.isString())) {
+      indented(Style.PLAIN, List.of(input.toString()), 1);
     }
   }
 
-  private Shown merge(JsonNode fields) {
-    Shown call = calls.computeIfAbsent(Json.text(fields, "toolCallId", ""), _ -> new Shown());
-    if (calls.size() > REMEMBERED) {
-      calls.pollFirstEntry();
-    }
-    call.title = Json.text(fields, "title", call.title);
-    call.content = fields.has("content") ? fields.path("content") : call.content;
-    call.input = fields.has("rawInput") ? fields.path("rawInput") : call.input;
-    return call;
-  }
-
-  void forget() {
-    calls.clear();
-  }
-
-  private void content(Shown call, boolean whole) {
-    boolean skipDiffs = call.diffShown;
-    for (JsonNode item : call.content) {
+  private void content(ToolCall call, Shown shown, boolean whole) {
+    boolean skipDiffs = shown.diff;
+    Stream<JsonNode> pieces =
+        call.streamed().stream().filter(piece -> whole || !piece.has("content"));
+    for (JsonNode item : Stream.concat(call.field("content").valueStream(), pieces).toList()) {
       if (item.has("content")) {
         indented(
             Style.FAINT,
             Content.plainText(item.path("content")).lines().toList(),
             whole ? EXACTLY : OUTPUT_LINES);
       } else if ("diff".equals(Json.text(item, "type")) && !skipDiffs) {
-        call.diffShown = true;
+        shown.diff = true;
         indented(null, diffOf(item), whole ? EXACTLY : DIFF_LINES);
       }
     }
+  }
+
+  private void output(ToolCall call, Shown shown) {
+    indented(Style.FAINT, newOutput(call, shown).lines().toList(), OUTPUT_LINES);
+    shown.output = outputOf(call);
+  }
+
+  private String newOutput(ToolCall call, Shown shown) {
+    String all = outputOf(call);
+    return all.startsWith(shown.output) ? all.substring(shown.output.length()) : all;
+  }
+
+  /** Returns what was streamed, as one text, since a piece may end in the middle of a line. */
+  private String outputOf(ToolCall call) {
+    return (call.isCut() ? "[earlier output left out]\n" : "")
+        + call.field("content").valueStream().map(conversation::outputOf).collect(joining())
+        + call.streamed().stream()
+            .map(piece ->
+                piece.has("content")
+                    ? Content.plainText(piece.path("content"))
+                    : conversation.outputOf(piece))
+            .collect(joining());
   }
 
   private static List<String> diffOf(JsonNode item) {

@@ -1,12 +1,15 @@
 package dev.stayline.cli.display;
 
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
-import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
@@ -28,14 +31,11 @@ import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Turns a session's events into what a person reads. One thread uses it at a time. */
@@ -52,27 +52,40 @@ public final class Transcript {
   private final Screen screen;
   private final Detail detail;
   private final UnaryOperator<String> names;
+  private final Conversation conversation =
+      new Conversation(new Conversation.Keep(256, 256 << 10, ToolCalls.FIELDS::contains));
   private final ToolCalls tools;
   private List<String> planSteps = List.of();
   private String planStepUnderWay = "";
-  private @Nullable String messageId;
-
-  /** The message so far, since a v2 agent may send the whole of it again. */
-  private final StringBuilder messageText = new StringBuilder();
+  private long lastMessage;
 
   /** {@code names} gives a device's name for its id. */
   public Transcript(Screen screen, Detail detail, UnaryOperator<String> names) {
     this.names = names;
     this.screen = screen;
     this.detail = detail;
-    this.tools = new ToolCalls(screen);
+    this.tools = new ToolCalls(screen, conversation);
   }
 
   public void show(Event event) {
-    switch (event.payload()) {
-      case AgentUpdate(RawJson update) -> update(Update.of(update.tree()));
+    switch (conversation.add(event)) {
+      case Change.Said said when said.voice() != Update.Voice.USER -> message(said);
+      case Change.Called called -> tools.changed(called.call());
+      case Change.Asked(RequestOpened request, ToolCall call) -> request(request, call);
+      case Change.Planned(List<JsonNode> entries) -> plan(entries);
+      case Change.Other(String kind, JsonNode fields) when kind.equals("notice") ->
+          note(
+              Printable.line(Json.text(fields, "title", ""))
+                  + " "
+                  + Json.text(fields, "description", ""));
+      case Change.Happened(EventData data) -> happened(event, data);
+      default -> {}
+    }
+  }
+
+  private void happened(Event event, EventData data) {
+    switch (data) {
       case TurnStarted(List<JsonNode> content) -> {
-        tools.forget();
         if (detail != Detail.REPLY && !content.isEmpty()) {
           screen.line(
               Style.USER,
@@ -101,7 +114,6 @@ public final class Transcript {
       case PromptEdited _ -> note("A queued prompt was edited" + by(event));
       case PromptRemoved(String reason) ->
           note("A queued prompt was dropped (" + reason + ")" + by(event));
-      case RequestOpened request -> request(request);
       case RequestResolved resolved ->
           note(
               "  → "
@@ -152,10 +164,15 @@ public final class Transcript {
         + Printable.line(omission.reason());
   }
 
+  /** Shows a request that is older than the events which were shown. */
   public void request(RequestOpened request) {
+    request(request, conversation.askedAbout(0, request.params()));
+  }
+
+  private void request(RequestOpened request, ToolCall call) {
     screen.line(Style.ASK, "? " + Printable.line(request.title()));
     if (request.kind() == RequestOpened.Kind.PERMISSION) {
-      tools.subjectOf(request.params());
+      tools.subjectOf(request.params(), call);
     } else if (request.params().has("url")) {
       screen.line(Style.PLAIN, "    " + Printable.line(Json.text(request.params(), "url", "")));
     }
@@ -172,6 +189,7 @@ public final class Transcript {
 
   private void ended(TurnEnded end) {
     screen.endLine();
+    tools.turnEnded();
     if (end.error() != null) {
       screen.line(
           Style.BAD, "The turn ended (%s): %s".formatted(end.stopReason(), end.error().message()));
@@ -180,37 +198,12 @@ public final class Transcript {
     }
   }
 
-  private void update(Update update) {
-    switch (update) {
-      case Update.Message message when message.voice() != Update.Voice.USER -> message(message);
-      case Update.ToolCall call -> tools.update(call.fields());
-      case Update.Plan(List<JsonNode> entries) -> plan(entries);
-      case Update.Other(String kind, JsonNode fields) when kind.equals("notice") ->
-          note(
-              Printable.line(Json.text(fields, "title", ""))
-                  + " "
-                  + Json.text(fields, "description", ""));
-      default -> {}
-    }
-  }
-
-  private void message(Update.Message message) {
-    if (!Objects.equals(message.messageId(), messageId)) {
-      messageId = message.messageId();
-      messageText.setLength(0);
+  private void message(Change.Said said) {
+    if (said.message() != lastMessage || (said.whole() && said.repeated() == 0)) {
       screen.endLine();
     }
-    String text = Content.plainText(message.content());
-    if (message.whole() && text.startsWith(messageText.toString())) {
-      text = text.substring(messageText.length());
-    } else if (message.whole() && !text.isEmpty()) {
-      messageText.setLength(0);
-      screen.endLine();
-    }
-    if (messageId != null) {
-      messageText.append(text);
-    }
-    screen.stream(message.voice() == Update.Voice.AGENT ? Style.REPLY : Style.FAINT, text);
+    lastMessage = said.message();
+    screen.stream(said.voice() == Update.Voice.AGENT ? Style.REPLY : Style.FAINT, said.news());
   }
 
   /** Shows a plan whole when its steps change, and otherwise only the step now under way. */
@@ -220,7 +213,7 @@ public final class Transcript {
     List<String> states = entries.stream().map(entry -> Json.text(entry, "status", "")).toList();
     int current = states.indexOf("in_progress");
     String underWay = current < 0 ? "" : steps.get(current);
-    if (!steps.equals(planSteps)) {
+    if (!steps.isEmpty() && !steps.equals(planSteps)) {
       note("Plan:");
       for (int i = 0; i < steps.size(); i++) {
         note(

@@ -26,16 +26,15 @@ import dev.stayline.protocol.rpc.RpcMessage;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -46,9 +45,6 @@ import tools.jackson.databind.JsonNode;
 final class Ledger {
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
-
-  private static final int LOOK_BACK_EVENTS = 1000;
-  private static final int LOOK_BACK_BYTES = 8 << 20;
 
   private final String sessionId;
   private final SessionCheckpoint checkpoint;
@@ -139,25 +135,13 @@ final class Ledger {
             detail));
   }
 
-  /**
-   * Returns the agent's recent updates of one tool call, oldest first, wherever they are by now.
-   */
-  List<JsonNode> updatesOf(String toolCallId) {
-    Deque<JsonNode> found = new ArrayDeque<>();
-    long first =
-        Math.max(checkpoint.turn == null ? 1 : checkpoint.turn.seq, lastSeq - LOOK_BACK_EVENTS);
-    for (long next = lastSeq, bytes = 0; next >= first && bytes < LOOK_BACK_BYTES; ) {
-      EventBatch batch = batchWith(next).slice(first, next);
-      for (Event event : batch.events().reversed()) {
-        if (event.type().equals(EventTypes.AGENT_UPDATE)
-            && toolCallId.equals(event.data().text("toolCallId"))) {
-          found.addFirst(event.data().tree());
-        }
-      }
-      bytes += batch.lines().length;
-      next = batch.firstSeq() - 1;
+  /** Reads the events from one to the last, wherever they are by now, a batch at a time. */
+  void readFrom(long first, Consumer<Event> reader) {
+    for (long next = first; next <= lastSeq; ) {
+      EventBatch batch = batchWith(next).slice(next, lastSeq);
+      batch.events().forEach(reader);
+      next = batch.lastSeq() + 1;
     }
-    return List.copyOf(found);
   }
 
   private EventBatch batchWith(long seq) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.acp.Questions;
-import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
@@ -19,7 +18,6 @@ import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -29,12 +27,14 @@ final class Requests {
 
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
+  private final AskedCalls calls;
   private final SessionEnvironment environment;
   private final int maxOpen;
 
   Requests(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment environment) {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
+    this.calls = new AskedCalls(checkpoint, ledger);
     this.environment = environment;
     this.maxOpen = environment.limits().amount(Limit.OPEN_REQUESTS);
   }
@@ -66,7 +66,7 @@ final class Requests {
       open(call, question);
       cancelAll(null);
     } else if (question.kind() == RequestOpened.Kind.PERMISSION) {
-      Policy.Request wanted = permissionIn(question.params());
+      AskedCalls.Asked wanted = calls.read(question.params());
       RequestOpened described = question.with(wanted.use().summary(), null);
       if (!settleByRule(call, described, wanted)) {
         open(call, described);
@@ -91,8 +91,11 @@ final class Requests {
    * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
    */
   private boolean settleByRule(
-      RpcMessage.Request call, RequestOpened question, Policy.Request wanted) {
-    Rule.PlacedRule rule = environment.policy().decide(checkpoint.rules, wanted).orElse(null);
+      RpcMessage.Request call, RequestOpened question, AskedCalls.Asked wanted) {
+    Policy.Request judged =
+        new Policy.Request(
+            wanted.use(), wanted.updates(), ledger.summary().sessionId(), checkpoint.origin.cwd());
+    Rule.PlacedRule rule = environment.policy().decide(checkpoint.rules, judged).orElse(null);
     if (rule == null) {
       return false;
     }
@@ -102,7 +105,7 @@ final class Requests {
             .filter(each -> each.kind().equals(allow ? "allow_once" : "reject_once"))
             .findFirst()
             .orElse(null);
-    if (allow && option == null) {
+    if (allow && (option == null || !wanted.whole())) {
       return false;
     }
     SessionCheckpoint.Request request = open(call, question.with(question.about(), true));
@@ -115,16 +118,6 @@ final class Requests {
         new RequestResolved(request.requestId(), "answered", option, result, rule),
         RequestResolved.BY_POLICY);
     return true;
-  }
-
-  private Policy.Request permissionIn(JsonNode params) {
-    String toolCallId = ToolUse.idIn(params);
-    List<JsonNode> earlier = toolCallId == null ? List.of() : ledger.updatesOf(toolCallId);
-    return new Policy.Request(
-        ToolUse.of(params, earlier),
-        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params))).toList(),
-        ledger.summary().sessionId(),
-        checkpoint.origin.cwd());
   }
 
   private void answer(SessionCheckpoint.Request request, RequestResolved resolution, String by) {

@@ -3,13 +3,13 @@ package dev.stayline.ground.acp;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -34,38 +34,38 @@ public record ToolUse(
     return all.isBlank() ? null : Content.excerpt(all.replace("\n", " ⏎ "), SUMMARY_LENGTH);
   }
 
-  /** Returns the id of the tool call that a permission request is about, or null. */
-  public static @Nullable String idIn(JsonNode params) {
-    return Json.text(Content.toolCallOf(params), "toolCallId");
+  /** Returns the parts of a tool call's update that may name files, without its output. */
+  public static JsonNode namedIn(JsonNode update) {
+    Set<String> paths = new LinkedHashSet<>();
+    collectPaths(update.path("locations"), false, paths);
+    collectPaths(update.path("content"), false, paths);
+    ObjectNode named = Json.object().setAll(update.asObjectOpt().orElseGet(Json::object));
+    paths.forEach(named.retain("title", "rawInput").putArray("paths")::add);
+    return named;
   }
 
   /**
-   * Reads a permission request. Its tool call is only an update, which may leave out what the
-   * {@code earlier} updates of that call have said.
+   * Reads a permission request.
+   *
+   * @param updates what was {@link #namedIn} each update of its call, the request's too. A file
+   *     that was named once counts, though a later update leaves it out
    */
-  public static ToolUse of(JsonNode params, List<JsonNode> earlier) {
+  public static ToolUse of(JsonNode params, ToolCall call, List<JsonNode> updates) {
     JsonNode subject = params.path("subject");
     if (Json.text(subject, "type", "").equals("command")) {
       return new ToolUse(
           Rule.EXECUTE, List.of(), Json.text(subject, "command"), Json.text(subject, "cwd"));
     }
-    ObjectNode call = Json.object();
     Set<String> paths = new LinkedHashSet<>();
     String folder = null;
-    for (JsonNode update :
-        Stream.concat(earlier.stream(), Stream.of(Content.toolCallOf(params))).toList()) {
-      update.forEachEntry((name, value) -> {
-        if (!value.isNull()) {
-          call.set(name, value);
-        }
-      });
-      Stream.of("locations", "content", "rawInput")
-          .forEach(name -> collectPaths(update.path(name), false, paths));
+    for (JsonNode update : updates) {
+      collectPaths(update.path("paths"), true, paths);
+      collectPaths(update.path("rawInput"), false, paths);
       for (String name : List.of("cwd", "workdir", "dir_path", "directory")) {
         folder = update.path("rawInput").path(name).stringValue(folder);
       }
     }
-    String kind = Json.text(call, "kind", Rule.OTHER);
+    String kind = call.text("kind", Rule.OTHER);
     return new ToolUse(
         Rule.KINDS.contains(kind) ? kind : Rule.OTHER, List.copyOf(paths), commandOf(call), folder);
   }
@@ -81,8 +81,8 @@ public record ToolUse(
     }
   }
 
-  private static @Nullable String commandOf(JsonNode call) {
-    JsonNode command = call.path("rawInput").path("command");
+  private static @Nullable String commandOf(ToolCall call) {
+    JsonNode command = call.field("rawInput").path("command");
     if (command.isArray()) {
       return command
           .valueStream()
@@ -92,7 +92,7 @@ public record ToolUse(
     // Gemini gives no input, and has the command as the title. Beside an input, a title is only
     // prose.
     boolean titleIsCommand =
-        !call.has("rawInput") && Json.text(call, "kind", "").equals(Rule.EXECUTE);
-    return titleIsCommand ? Json.text(call, "title") : command.stringValue(null);
+        call.field("rawInput").isMissingNode() && call.text("kind", "").equals(Rule.EXECUTE);
+    return (titleIsCommand ? call.field("title") : command).stringValue(null);
   }
 }

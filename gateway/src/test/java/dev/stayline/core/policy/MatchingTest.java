@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 class MatchingTest {
   @TempDir Path outside;
@@ -37,6 +40,13 @@ class MatchingTest {
     return new Matching(use, folder)
         .first(Policy.placed(Rule.Scope.SESSION, List.of(rule)))
         .isPresent();
+  }
+
+  static ToolUse useIn(JsonNode params) {
+    return ToolUse.of(
+        params,
+        new Conversation(new Conversation.Keep(1, 0, _ -> true)).askedAbout(1, params),
+        List.of(ToolUse.namedIn(Content.toolCallOf(params))));
   }
 
   private static ToolUse running(String command) {
@@ -290,7 +300,7 @@ class MatchingTest {
               {'toolCall':7}                                                                   | other [] null
           """)
   void everyAgentsRequestIsReadInTheSameTerms(String params, String expected) {
-    ToolUse use = ToolUse.of(Json.MAPPER.readTree(params.replace('\'', '"')), List.of());
+    ToolUse use = useIn(Json.MAPPER.readTree(params.replace('\'', '"')));
     assertThat(use.kind() + " " + use.paths() + " " + use.command()).isEqualTo(expected);
   }
 }

@@ -3,7 +3,6 @@ package dev.stayline.core.policy;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.store.MemoryStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Rule;
@@ -62,7 +61,7 @@ class PrivatePathsTest {
         .decide(
             List.of(),
             new Policy.Request(
-                ToolUse.of(params, List.of()), List.of(call), "s", top.resolve(cwd).toString()))
+                MatchingTest.useIn(params), List.of(call), "s", top.resolve(cwd).toString()))
         .isPresent();
   }
 

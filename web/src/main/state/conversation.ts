@@ -6,7 +6,6 @@ import type { Event, EventsAppended, Presence, SessionDetail, SessionRef, Sessio
 import { fieldsOf, textOf } from './acp';
 import { type Row, Rows } from './rows';
 
-const PAGE_EVENTS = 400;
 const RETRY_MS = 1000;
 const PROBLEMS: Partial<Record<string, string>> = {
   'not-found': 'There is no such session. It may have been deleted.',
@@ -155,8 +154,8 @@ export class Conversation {
     if (this.loading || this.cursor === undefined) return;
     this.loading = true;
     try {
-      // Pages grow, since each has all that is loaded folded again.
-      const limit = Math.min(5000, Math.max(PAGE_EVENTS, this.events.length >> 1));
+      // Pages grow, since each has all that is loaded folded again. One without a limit stretches to a whole message.
+      const limit = this.events.length < 5000 ? undefined : 5000;
       const page = await call('session.events', {
         sessionId: this.sessionId,
         before: this.events[0]?.seq ?? this.cursor + 1,

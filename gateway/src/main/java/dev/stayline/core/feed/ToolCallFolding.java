@@ -1,77 +1,80 @@
 package dev.stayline.core.feed;
 
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Event;
-import dev.stayline.protocol.event.EventTypes;
 import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
 
-/** Merges the updates of each tool call into one, which stands in the place of the last. */
+/**
+ * Merges the updates of each tool call into one, which stands in the place of the last. A request
+ * about the call parts them, so that it still comes after what it asks about.
+ */
 final class ToolCallFolding {
-  private record Folded(long seq, ObjectNode fields) {}
+  private record Folded(Event last, String kind) {}
+
+  private final Conversation conversation =
+      new Conversation(new Conversation.Keep(Integer.MAX_VALUE, Integer.MAX_VALUE, _ -> true));
+  private final NavigableMap<Long, Event> kept = new TreeMap<>();
+  private final Map<ToolCall, Folded> open = new HashMap<>();
+  private final Set<String> ids = new HashSet<>();
 
   private ToolCallFolding() {}
 
   static List<Event> fold(List<Event> events) {
-    Map<String, Folded> calls = new HashMap<>();
-    NavigableMap<Long, Event> kept = new TreeMap<>();
-    for (Event event : events) {
-      kept.put(event.seq(), event);
-      String id =
-          event.type().equals(EventTypes.AGENT_UPDATE) ? event.data().text("toolCallId") : null;
-      if (id == null) {
-        continue;
-      }
-      // Some agents number their tool calls afresh in every turn.
-      String key = event.submissionId() + " " + id;
-      Folded earlier = calls.get(key);
-      ObjectNode fields =
-          merge(earlier == null ? null : earlier.fields(), Update.of(event.data().tree()));
-      if (fields != null) {
-        calls.put(key, new Folded(event.seq(), fields));
-        if (earlier != null) {
-          kept.remove(earlier.seq());
-        }
-      }
-    }
-    for (Folded call : calls.values()) {
-      kept.computeIfPresent(
-          call.seq(),
-          (seq, last) ->
-              new Event(
-                  seq,
-                  last.at(),
-                  last.type(),
-                  last.by(),
-                  last.submissionId(),
-                  last.extra(),
-                  RawJson.of(call.fields())));
-    }
-    return List.copyOf(kept.values());
+    ToolCallFolding folding = new ToolCallFolding();
+    events.forEach(folding::add);
+    List.copyOf(folding.open.keySet()).forEach(folding::close);
+    return List.copyOf(folding.kept.values());
   }
 
-  /** Returns the call's fields after an update, or null if the update cannot be merged. */
-  private static @Nullable ObjectNode merge(@Nullable ObjectNode earlier, Update update) {
-    if (update instanceof Update.ToolCall(_, JsonNode fields)) {
-      return earlier == null
-          ? fields.asObject()
-          : earlier.setAll(fields.asObject().without(Update.KIND));
+  private void add(Event event) {
+    switch (conversation.add(event)) {
+      case Change.Called(ToolCall call, JsonNode update, boolean first)
+          when update.has("toolCallId") -> {
+        // Only a tool_call tells a reader that a finished call is not the one that had its id.
+        boolean announces =
+            first
+                && (!ids.add(Json.text(update, "toolCallId", ""))
+                    || "tool_call".equals(Json.text(update, Update.KIND)));
+        Folded now = new Folded(event, announces ? "tool_call" : "tool_call_update");
+        open.merge(call, now, (earlier, _) -> new Folded(event, earlier.kind()));
+        return;
+      }
+      case Change.Asked(_, ToolCall call) -> close(call);
+      default -> {}
     }
-    if (update instanceof Update.ToolOutput(_, JsonNode content) && earlier != null) {
-      (earlier.path("content") instanceof ArrayNode existing
-              ? existing
-              : earlier.putArray("content"))
-          .add(content);
-      return earlier;
+    kept.put(event.seq(), event);
+  }
+
+  private void close(ToolCall call) {
+    if (open.remove(call) instanceof Folded(Event last, String kind)) {
+      RawJson data =
+          RawJson.of(
+              Json.object()
+                  .put(Update.KIND, kind)
+                  .put("toolCallId", last.data().text("toolCallId"))
+                  .setAll(call.toJson()));
+      kept.put(
+          last.seq(),
+          new Event(
+              last.seq(),
+              last.at(),
+              last.type(),
+              last.by(),
+              last.submissionId(),
+              last.extra(),
+              data));
     }
-    return null;
   }
 }

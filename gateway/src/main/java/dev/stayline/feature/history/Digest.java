@@ -2,9 +2,12 @@ package dev.stayline.feature.history;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
-import dev.stayline.protocol.event.EventData.AgentUpdate;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -13,14 +16,12 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.SequencedMap;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /** Condenses events into a transcript's entries. Thoughts and the output of tools are left out. */
@@ -32,21 +33,65 @@ final class Digest {
 
   private record Draft(long seq, EntryKind kind, StringBuilder text) {}
 
-  private record Tool(Draft draft, String title, String status) {}
+  private final Conversation conversation =
+      new Conversation(Conversation.Keep.only("title", "status"));
 
-  private final List<Draft> drafts = new ArrayList<>();
-  private final Map<String, Tool> tools = new HashMap<>();
-  private final Map<String, Draft> messages = new HashMap<>();
-  private @Nullable Draft unnamedMessage;
+  /** By the number of what each is about, in order of appearance. */
+  private final SequencedMap<Long, Draft> drafts = new LinkedHashMap<>();
+
+  private final int maxChars;
   private long chars;
 
-  void add(Event event) {
-    switch (event.payload()) {
-      case AgentUpdate(RawJson update) -> add(event, Update.of(update.tree()));
+  Digest(int maxChars) {
+    this.maxChars = maxChars;
+  }
+
+  /** A page goes past its size to finish a message, unless that is longer than a page itself. */
+  private boolean isFull() {
+    if (chars < maxChars) {
+      return false;
+    }
+    Draft last = drafts.lastEntry().getValue();
+    return last.kind() != EntryKind.AGENT
+        || last.text().length() >= maxChars
+        || chars >= 2L * maxChars;
+  }
+
+  /** Returns false for an event that belongs to the next page, after which it takes no more. */
+  boolean add(Event event) {
+    if (isFull()) {
+      return false;
+    }
+    boolean finishing = chars >= maxChars;
+    int entries = drafts.size();
+    switch (conversation.add(event)) {
+      case Change.Said said when said.voice() == Update.Voice.AGENT ->
+          write(said.message(), event, EntryKind.AGENT, said::applyTo);
+      case Change.Called(ToolCall call, JsonNode update, _) when update.has("toolCallId") -> {
+        String title = call.text("title", Json.text(update, "toolCallId", ""));
+        String line =
+            "%s (%s)"
+                .formatted(
+                    Content.excerpt(title, LINE_CHARS),
+                    Content.excerpt(call.text("status", "pending"), 32));
+        // Its first event may be a request, which has an entry of its own.
+        write(-call.seq(), event, EntryKind.TOOL, text -> text.replace(0, text.length(), line));
+      }
+      case Change.Asked(RequestOpened request, _) ->
+          begin(event, EntryKind.QUESTION, Content.excerpt(request.subject(), LINE_CHARS));
+      case Change.Happened(EventData data) -> happened(event, data);
+      default -> {}
+    }
+    if (finishing && drafts.size() > entries) {
+      drafts.pollLastEntry();
+      return false;
+    }
+    return true;
+  }
+
+  private void happened(Event event, EventData data) {
+    switch (data) {
       case TurnStarted(List<JsonNode> content) -> {
-        // Some agents number their tool calls and messages afresh in every turn.
-        tools.clear();
-        messages.clear();
         if (!content.isEmpty()) {
           begin(
               event,
@@ -54,8 +99,6 @@ final class Digest {
               content.stream().map(Content::plainText).collect(joining("\n")));
         }
       }
-      case RequestOpened request ->
-          begin(event, EntryKind.QUESTION, Content.excerpt(request.subject(), LINE_CHARS));
       case RequestResolved resolved -> begin(event, EntryKind.ANSWER, resolved.verdict());
       case TurnEnded end ->
           begin(
@@ -71,76 +114,30 @@ final class Digest {
     }
   }
 
-  private void add(Event event, Update update) {
-    switch (update) {
-      case Update.Message message
-          when message.voice() == Update.Voice.AGENT && !message.content().isEmpty() -> {
-        Draft draft = draftOf(event, message.messageId());
-        write(draft, message.whole(), Content.plainText(message.content()));
-      }
-      case Update.ToolCall(String id, JsonNode fields) -> {
-        Tool known =
-            tools.computeIfAbsent(
-                id, _ -> new Tool(begin(event, EntryKind.TOOL, ""), id, "pending"));
-        Tool now =
-            new Tool(
-                known.draft(),
-                Json.text(fields, "title", known.title()),
-                Json.text(fields, "status", known.status()));
-        tools.put(id, now);
-        write(
-            now.draft(),
-            true,
-            Content.excerpt(now.title(), LINE_CHARS)
-                + " ("
-                + Content.excerpt(now.status(), 32)
-                + ")");
-      }
-      default -> {}
-    }
+  private void begin(Event event, EntryKind kind, String text) {
+    write(event.seq(), event, kind, draft -> draft.append(text));
   }
 
-  private Draft draftOf(Event event, @Nullable String messageId) {
-    if (messageId != null) {
-      return messages.computeIfAbsent(messageId, _ -> begin(event, EntryKind.AGENT, ""));
-    }
-    if (unnamedMessage == null) {
-      unnamedMessage = begin(event, EntryKind.AGENT, "");
-    }
-    return unnamedMessage;
-  }
-
-  private Draft begin(Event event, EntryKind kind, String text) {
-    unnamedMessage = null;
-    drafts.add(new Draft(event.seq(), kind, new StringBuilder(text)));
-    chars += ENTRY_CHARS + text.length();
-    return drafts.getLast();
-  }
-
-  private void write(Draft draft, boolean replace, String text) {
-    if (replace) {
-      chars -= draft.text().length();
-      draft.text().setLength(0);
-    }
-    draft.text().append(text);
+  private void write(long key, Event event, EntryKind kind, Consumer<StringBuilder> edit) {
+    chars += drafts.containsKey(key) ? 0 : ENTRY_CHARS;
+    StringBuilder text =
+        drafts.computeIfAbsent(key, _ -> new Draft(event.seq(), kind, new StringBuilder())).text();
+    chars -= text.length();
+    edit.accept(text);
     chars += text.length();
-  }
-
-  long chars() {
-    return chars;
   }
 
   /**
    * Returns the entries. One that a single event took far past {@code maxChars} is cut, and says
    * so.
    */
-  List<TranscriptEntry> entries(int maxChars) {
-    return drafts.stream()
-        .map(draft -> new TranscriptEntry(draft.seq(), draft.kind(), cut(draft.text(), maxChars)))
+  List<TranscriptEntry> entries() {
+    return drafts.values().stream()
+        .map(draft -> new TranscriptEntry(draft.seq(), draft.kind(), cut(draft.text())))
         .toList();
   }
 
-  private static String cut(StringBuilder text, int maxChars) {
+  private String cut(StringBuilder text) {
     if (text.length() <= 2L * maxChars) {
       return text.toString();
     }

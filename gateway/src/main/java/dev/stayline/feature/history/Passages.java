@@ -1,23 +1,22 @@
 package dev.stayline.feature.history;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.ground.store.SearchIndex;
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
-import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.Update;
-import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.json.RawJson;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
+import java.util.SequencedMap;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -28,89 +27,86 @@ final class Passages {
   /** A longer message goes on in a new passage. */
   private static final int MAX_CHARS = 256 * 1024;
 
+  /**
+   * Unfinished passages are read again whenever the session has grown, so they are finished at the
+   * first pause after this much of the journal.
+   */
+  private static final int OPEN_BYTES = 1 << 20;
+
+  private record Draft(long seq, String at, String voice, StringBuilder text) {}
+
   private final List<SearchIndex.Passage> finished = new ArrayList<>();
-  private final StringBuilder text = new StringBuilder();
-  private @Nullable Event first;
-  private String voice = "";
-  private @Nullable String id;
+
+  /** What later events of the turn may still change, by its first event. */
+  private final SequencedMap<Long, Draft> drafts = new LinkedHashMap<>();
+
+  private Conversation conversation = new Conversation(Conversation.Keep.only("title"));
+  private long bytes;
 
   void add(Event event) {
-    switch (event.payload()) {
-      case AgentUpdate(RawJson update) -> add(event, Update.of(update.tree()));
-      case TurnStarted(List<JsonNode> content) -> {
-        finish();
-        append(
-            event,
-            "user",
-            null,
-            content.stream().map(Content::plainText).collect(joining("\n")),
-            true);
+    bytes += drafts.isEmpty() ? 0 : event.data().length();
+    switch (conversation.add(event)) {
+      // A v2 agent echoes the prompt.
+      case Change.Said said when said.voice() != Update.Voice.USER -> {
+        StringBuilder text =
+            draft(said.message(), event, said.voice().name().toLowerCase(Locale.ROOT));
+        said.applyTo(text);
+        if (text.length() >= MAX_CHARS || bytes >= 8 * OPEN_BYTES) {
+          finish();
+        }
+      }
+      case Change.Called(ToolCall call, _, _) -> {
+        if (call.field("title").isString()) {
+          StringBuilder text = draft(call.seq(), event, "tool");
+          text.replace(0, text.length(), call.text("title", ""));
+        }
+        if (bytes >= OPEN_BYTES) {
+          finish();
+        }
+      }
+      case Change.Happened(TurnStarted(List<JsonNode> content)) -> {
+        draft(event.seq(), event, "user")
+            .append(content.stream().map(Content::plainText).collect(joining("\n")));
         finish();
       }
-      case TurnEnded _ -> finish();
+      case Change.Happened(TurnEnded _) -> finish();
       default -> {}
     }
   }
 
-  private void add(Event event, Update update) {
-    switch (update) {
-      // A v2 agent echoes the prompt.
-      case Update.Message message
-          when message.voice() != Update.Voice.USER && !message.content().isEmpty() ->
-          append(
-              event,
-              message.voice().name().toLowerCase(Locale.ROOT),
-              message.messageId(),
-              Content.plainText(message.content()),
-              message.whole());
-      case Update.ToolCall(String toolCallId, JsonNode fields)
-          when fields.path("title").isString() ->
-          append(event, "tool", toolCallId, Json.text(fields, "title", ""), true);
-      default -> {}
-    }
+  private StringBuilder draft(long key, Event event, String voice) {
+    return drafts
+        .computeIfAbsent(key, _ -> new Draft(event.seq(), event.at(), voice, new StringBuilder()))
+        .text();
   }
 
-  private void append(
-      Event event, String newVoice, @Nullable String newId, String more, boolean whole) {
-    if (!newVoice.equals(voice) || !Objects.equals(newId, id)) {
-      finish();
-    }
-    first = requireNonNullElse(first, event);
-    voice = newVoice;
-    id = newId;
-    if (whole) {
-      text.setLength(0);
-    }
-    text.append(more);
-    if (text.length() >= MAX_CHARS) {
-      finish();
-    }
-  }
-
+  /** What follows is folded afresh, as it would be after a restart. */
   private void finish() {
     finished.addAll(unfinished());
-    text.setLength(0);
-    first = null;
+    drafts.clear();
+    conversation = new Conversation(Conversation.Keep.only("title"));
+    bytes = 0;
   }
 
-  /**
-   * Returns the message that may yet go on, as far as it has come. A huge one is in parts, cut at
-   * spaces.
-   */
+  /** Returns what may yet change, as far as it has come. A huge message is cut at spaces. */
   List<SearchIndex.Passage> unfinished() {
     List<SearchIndex.Passage> parts = new ArrayList<>();
-    for (int start = 0, end; first != null && start < text.length(); start = end) {
-      int space = start + MAX_CHARS >= text.length() ? -1 : text.indexOf(" ", start + MAX_CHARS);
-      end = Math.min(space < 0 ? text.length() : space, start + 2 * MAX_CHARS);
-      parts.add(
-          new SearchIndex.Passage(first.seq(), first.at(), voice, text.substring(start, end)));
+    for (Draft draft : drafts.values()) {
+      StringBuilder text = draft.text();
+      for (int start = 0, end; start < text.length(); start = end) {
+        int space = start + MAX_CHARS >= text.length() ? -1 : text.indexOf(" ", start + MAX_CHARS);
+        end = Math.min(space < 0 ? text.length() : space, start + 2 * MAX_CHARS);
+        parts.add(
+            new SearchIndex.Passage(
+                draft.seq(), draft.at(), draft.voice(), text.substring(start, end)));
+      }
     }
     return parts;
   }
 
-  /** Returns the first event of that message, if there is one. */
+  /** Returns the first event of that, if there is any. */
   OptionalLong unfinishedFrom() {
-    return first == null ? OptionalLong.empty() : OptionalLong.of(first.seq());
+    return drafts.values().stream().mapToLong(Draft::seq).findFirst();
   }
 
   List<SearchIndex.Passage> finished() {

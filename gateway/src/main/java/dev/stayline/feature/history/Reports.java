@@ -129,9 +129,9 @@ public final class Reports {
 
   private static TurnReport describe(
       SessionDetail session, TurnStatus status, @Nullable String named, List<Event> events) {
-    Digest digest = new Digest();
+    Digest digest = new Digest(Integer.MAX_VALUE);
     events.forEach(digest::add);
-    List<TranscriptEntry> entries = digest.entries(Integer.MAX_VALUE);
+    List<TranscriptEntry> entries = digest.entries();
     String reply =
         entries.stream()
             .filter(entry -> entry.kind() == EntryKind.AGENT)

@@ -21,8 +21,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   private final Store store;
   private final History history;
   private final ReadTranscript request;
-  private final int maxChars;
-  private final Digest digest = new Digest();
+  private final Digest digest;
 
   /** Negative until the first step. */
   private long lastSeq = -1;
@@ -33,13 +32,16 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   private long cursor;
 
   private long eventsRead;
+  private boolean full;
 
   TranscriptRead(Store store, History history, ReadTranscript request) {
     this.store = store;
     this.history = history;
     this.request = request;
-    maxChars =
-        Math.clamp(requireNonNullElse(request.maxChars(), DEFAULT_PAGE_CHARS), 1, MAX_PAGE_CHARS);
+    digest =
+        new Digest(
+            Math.clamp(
+                requireNonNullElse(request.maxChars(), DEFAULT_PAGE_CHARS), 1, MAX_PAGE_CHARS));
     turnsToGoBack = requireNonNullElse(request.lastTurns(), 0);
   }
 
@@ -58,11 +60,11 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
     }
     turnsToGoBack = 0;
     long end = Math.min(lastSeq, cursor + Reports.MAX_EVENTS - eventsRead);
-    if (cursor < end && digest.chars() < maxChars) {
+    if (cursor < end && !full) {
       goForward(end);
       return Optional.empty();
     }
-    return Optional.of(new TranscriptPage(digest.entries(maxChars), cursor, cursor < lastSeq));
+    return Optional.of(new TranscriptPage(digest.entries(), cursor, cursor < lastSeq));
   }
 
   private void goBack() {
@@ -78,11 +80,12 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
 
   private void goForward(long end) {
     for (Event event : history.catchUp(request.sessionId(), cursor + 1, end).events()) {
-      if (digest.chars() < maxChars) {
-        digest.add(event);
-        cursor = event.seq();
-        eventsRead++;
+      full = !digest.add(event);
+      if (full) {
+        return;
       }
+      cursor = event.seq();
+      eventsRead++;
     }
   }
 }

@@ -83,7 +83,7 @@ class FollowingTest {
     try (var database =
             DriverManager.getConnection("jdbc:sqlite:" + rig.home.folder().resolve("stayline.db"));
         var statement = database.createStatement()) {
-      assertThat(statement.executeUpdate("DELETE FROM events WHERE last_seq < " + (lastSeq - 10)))
+      assertThat(statement.executeUpdate("DELETE FROM events WHERE last_seq < " + (lastSeq - 20)))
           .isGreaterThan(3);
     }
     rig.gateway();

@@ -5,9 +5,7 @@ import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionDetail;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -45,20 +43,5 @@ sealed interface Narrator permits V1Narrator, V2Narrator {
 
   static ObjectNode update(String kind) {
     return Json.object().put(Update.KIND, kind);
-  }
-
-  /**
-   * Returns a map that forgets its oldest entries, so that a long session costs no more than a
-   * short one.
-   */
-  static <V> Map<String, V> recent(int size) {
-    return new LinkedHashMap<>() {
-      private static final long serialVersionUID = 1;
-
-      @Override
-      protected boolean removeEldestEntry(Map.Entry<String, V> eldest) {
-        return size() > size;
-      }
-    };
   }
 }

@@ -1,5 +1,7 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
@@ -16,7 +18,6 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionDetail;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,23 +37,9 @@ final class V1Narrator implements Narrator {
   private static final Set<String> BLOCKS =
       Set.of("text", "image", "audio", "resource_link", "resource");
 
-  /** Enough to recognise the start of a message's text without keeping it. */
-  private record Sent(int length, int hash) {
-    static final Sent NOTHING = new Sent(0, 0);
-
-    Sent and(String more) {
-      return new Sent(
-          length + more.length(), more.chars().reduce(hash, (sum, next) -> 31 * sum + next));
-    }
-
-    boolean begins(String text) {
-      return text.length() >= length && NOTHING.and(text.substring(0, length)).hash == hash;
-    }
-  }
-
   private final V1Shapes shapes;
-  private final V1ToolCalls toolCalls = new V1ToolCalls();
-  private final Map<String, Sent> messages = Narrator.recent(256);
+  private final Conversation conversation = new Conversation(V1ToolCalls.KEEP);
+  private final V1ToolCalls toolCalls = new V1ToolCalls(conversation);
   private boolean translating;
 
   V1Narrator(V1Shapes shapes) {
@@ -62,6 +49,7 @@ final class V1Narrator implements Narrator {
   @Override
   public void agentSpeaks(@Nullable Integer version) {
     translating = version == null || version != 1;
+    conversation.agentSpeaks(translating ? 2 : 1);
   }
 
   @Override
@@ -80,37 +68,28 @@ final class V1Narrator implements Narrator {
     if (!translating) {
       return List.of(update);
     }
-    return switch (Update.of(update)) {
-      case Update.Message message -> chunks(kind, message, update);
-      case Update.ToolCall call -> List.of(toolCalls.updated(call.toolCallId(), update));
-      case Update.ToolOutput output -> toolCalls.appended(output.toolCallId(), output.content());
-      case Update.Plan plan -> List.of(plan(plan.entries()));
-      case Update.Other _ -> other(kind, update);
+    return switch (conversation.update(event.seq(), update)) {
+      case Change.Said said -> chunks(kind, said, update);
+      case Change.Called called -> toolCalls.changed(called);
+      case Change.Planned(List<JsonNode> entries) -> List.of(plan(entries));
+      default -> other(kind, update);
     };
   }
 
   /** v1 can only add to a message, so of one that is sent whole again it gets what is new. */
-  private List<JsonNode> chunks(String kind, Update.Message message, JsonNode update) {
-    String key = message.voice() + " " + message.messageId();
-    String text = Content.plainText(message.content());
-    Sent sent = messages.getOrDefault(key, Sent.NOTHING);
-    List<JsonNode> blocks = message.content();
-    if (!message.whole()) {
-      messages.put(key, sent.and(text));
-    } else if (update.has("content")) {
-      messages.put(key, Sent.NOTHING.and(text));
-      if (sent.length() > 0 && sent.begins(text)) {
-        blocks =
-            text.length() == sent.length()
-                ? List.of()
-                : List.of(Content.text(text.substring(sent.length())));
-      }
+  private static List<JsonNode> chunks(String kind, Change.Said said, JsonNode update) {
+    List<JsonNode> blocks =
+        said.whole()
+            ? update.path("content").valueStream().toList()
+            : List.of(update.path("content"));
+    if (said.repeated() > 0) {
+      blocks = said.news().isEmpty() ? List.of() : List.of(Content.text(said.news()));
     }
     return blocks.stream()
         .<JsonNode>map(block ->
             Json.object()
                 .setAll(update.asObject())
-                .put(Update.KIND, message.whole() ? kind + "_chunk" : kind)
+                .put(Update.KIND, said.whole() ? kind + "_chunk" : kind)
                 .set("content", block(block)))
         .toList();
   }
@@ -125,8 +104,6 @@ final class V1Narrator implements Narrator {
     return switch (kind) {
       case "usage_update", "session_info_update" -> List.of(update);
       case "available_commands_update" -> List.of(commands(update.path("availableCommands")));
-      case "terminal_update", "terminal_output_chunk" -> toolCalls.terminalChanged(update);
-      case "plan_removed" -> List.of(plan(List.of()));
       case "plan_update" ->
           List.of(
               plan(
@@ -180,6 +157,9 @@ final class V1Narrator implements Narrator {
 
   @Override
   public List<JsonNode> happened(Event event, EventData data, Tense tense, boolean own) {
+    if (translating) {
+      conversation.add(event.seq(), data);
+    }
     return switch (data) {
       case AgentReady ready -> {
         agentSpeaks(ready.protocolVersion());

@@ -2,6 +2,8 @@ package dev.stayline.door.acp;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
@@ -40,6 +42,7 @@ final class V2Narrator implements Narrator {
   private static final String STATE = "state_update";
 
   private final V2Shapes shapes;
+  private final Conversation conversation = new Conversation(Conversation.Keep.only());
   private final Set<String> openRequests = new HashSet<>();
 
   /** What has appeared in the replay so far. */
@@ -54,9 +57,6 @@ final class V2Narrator implements Narrator {
   private @Nullable String echoId;
 
   private boolean promptSentHere;
-
-  /** The message that the last chunk without an id was counted to. */
-  private @Nullable JsonNode unnamedMessage;
 
   private JsonNode agentsState = MissingNode.getInstance();
 
@@ -91,10 +91,9 @@ final class V2Narrator implements Narrator {
           echo(event, message, update, tense);
       case Update.Message message ->
           afterPrompt(
-              emptiedFirst(
-                  message.messageId() == null ? named(event, kind, update) : update, tense));
+              emptiedFirst(message.messageId() == null ? named(event, update) : update, tense));
       case Update.ToolCall _, Update.ToolOutput _, Update.Plan _ -> {
-        unnamedMessage = null;
+        conversation.update(event.seq(), update);
         yield afterPrompt(
             emptiedFirst(V2Updates.of(agentIsV2 ? update : V2Updates.withoutNulls(update)), tense));
       }
@@ -148,17 +147,13 @@ final class V2Narrator implements Narrator {
     return Stream.concat(Stream.of(prompt), updates.stream()).toList();
   }
 
-  /**
-   * In v1 a message is a run of chunks of one kind. Naming it by its first event gives every client
-   * the same id.
-   */
-  private JsonNode named(Event event, String kind, JsonNode update) {
-    ObjectNode copy = Json.object().setAll(update.asObject());
-    unnamedMessage =
-        unnamedMessage != null && kind.equals(Json.text(unnamedMessage, Update.KIND))
-            ? copy.set("messageId", unnamedMessage.path("messageId"))
-            : copy.put("messageId", "m" + event.seq());
-    return unnamedMessage;
+  /** Naming a v1 message by its first event gives every client the same id. */
+  private JsonNode named(Event event, JsonNode update) {
+    long first =
+        conversation.update(event.seq(), update) instanceof Change.Said said
+            ? said.message()
+            : event.seq();
+    return Json.object().setAll(update.asObject()).put("messageId", "m" + first);
   }
 
   /**
@@ -180,6 +175,7 @@ final class V2Narrator implements Narrator {
   @Override
   public List<JsonNode> happened(Event event, EventData data, Tense tense, boolean own) {
     boolean told = tense != Tense.REPLAYED;
+    conversation.add(event.seq(), data);
     return switch (data) {
       case AgentReady ready -> {
         agentSpeaks(ready.protocolVersion());
@@ -212,7 +208,6 @@ final class V2Narrator implements Narrator {
   }
 
   private List<JsonNode> started(Event event, List<JsonNode> content, boolean told) {
-    unnamedMessage = null;
     echoId = null;
     promptSentHere = false;
     agentsState =
@@ -229,7 +224,6 @@ final class V2Narrator implements Narrator {
   }
 
   private List<JsonNode> ended(TurnEnded end, boolean told) {
-    unnamedMessage = null;
     if (!told || end.stopReason().equals(Json.text(agentsState, "stopReason"))) {
       return afterPrompt(List.of());
     }

@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import dev.stayline.room.transport.WebSocketDialer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,7 +17,6 @@ import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
 import dev.stayline.protocol.operation.RoomOperations.Visit;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.transport.Dialer;
 import dev.stayline.room.transport.MediaThread;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -160,7 +160,7 @@ class RoomsIT {
     try (var thread = new MediaThread("test")) {
       Supplier<Participant> join =
           () ->
-              Dialer.webSocket(
+              WebSocketDialer.dial(
                       Installation.eventually().until(() -> show.get().relay(), Objects::nonNull),
                       thread,
                       connection ->

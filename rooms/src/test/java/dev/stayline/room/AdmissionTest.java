@@ -1,5 +1,6 @@
 package dev.stayline.room;
 
+import dev.stayline.room.transport.WebSocketDialer;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
 import static dev.stayline.room.Stage.HOST;
@@ -28,7 +29,6 @@ import dev.stayline.room.relay.Names;
 import dev.stayline.room.service.Registrar;
 import dev.stayline.room.service.RelayLine;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.transport.Dialer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -187,7 +187,7 @@ class AdmissionTest {
   /** Subscribes and never offers a grant. The result completes when the connection has closed. */
   private CompletableFuture<?> silently(String broadcast, String track, Subscriber subscriber) {
     var closed = new CompletableFuture<>();
-    Dialer.webSocket(
+    WebSocketDialer.dial(
             stage.address,
             stage.clients,
             connection -> {

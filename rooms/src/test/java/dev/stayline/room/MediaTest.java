@@ -1,5 +1,6 @@
 package dev.stayline.room;
 
+import dev.stayline.room.transport.WebSocketDialer;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
 import static dev.stayline.room.Stage.eventually;
@@ -18,7 +19,6 @@ import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement.Receipt;
 import dev.stayline.room.relay.Notice;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.transport.Dialer;
 import dev.stayline.room.transport.MediaThread;
 import java.time.Duration;
 import java.time.Instant;
@@ -263,7 +263,7 @@ class MediaTest {
       noise[0] = (byte) random.nextInt(5);
       noise[1] = (byte) random.nextInt(noise.length);
       boolean twoWay = random.nextBoolean();
-      Dialer.webSocket(
+      WebSocketDialer.dial(
               stage.address,
               stage.clients,
               connection -> {

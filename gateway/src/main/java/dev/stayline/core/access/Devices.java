@@ -1,6 +1,6 @@
 package dev.stayline.core.access;
 
-import static java.util.Objects.requireNonNullElse;
+import java.util.concurrent.CopyOnWriteArrayList;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.ground.store.Journal;
@@ -8,26 +8,19 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredDevice;
 import dev.stayline.ground.store.StoredLoss;
 import dev.stayline.ground.store.Write;
-import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
-import dev.stayline.protocol.operation.AccessOperations.ShareLink;
-import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.OneLine;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -38,7 +31,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -46,12 +38,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Issues tokens, recognises them and ends them. A token is 256 random bits, so a plain hash
- * protects it. Thread-safe, and nothing here blocks after construction.
+ * Knows every device: recognises its token, and ends it. Thread-safe, and nothing here blocks after
+ * construction.
  */
 public final class Devices {
   private static final Duration SEEN_PRECISION = Duration.ofMinutes(10);
-  private static final Duration STANDARD_SHARE = Duration.ofDays(1);
 
   /** Time for a device that has revoked itself to be told that it worked. */
   private static final long FAREWELL_MILLIS = 250;
@@ -63,14 +54,13 @@ public final class Devices {
 
   private final Journal journal;
   private final InstantSource clock;
-  private final SecureRandom random = new SecureRandom();
 
   /** A change is made here and queued for the journal under one lock, so both see one order. */
   private final Map<String, StoredDevice> byId = new ConcurrentHashMap<>();
 
   private final Map<String, String> idByTokenHash = new ConcurrentHashMap<>();
   private final Set<String> yetToExpire = ConcurrentHashMap.newKeySet();
-  private volatile Listener listener = (_, _) -> {};
+  private final List<Listener> listeners = new CopyOnWriteArrayList<>();
   private volatile Set<String> revoked = Set.of();
   private volatile String whySuspended = "";
 
@@ -126,87 +116,29 @@ public final class Devices {
     }
     put(stored);
     if (stored.revokedAt() != null || stored.suspended()) {
-      listener.ended(stored.id(), stored.revokedAt() != null ? "revoked" : "suspended");
+      ended(stored.id(), stored.revokedAt() != null ? "revoked" : "suspended");
     }
   }
 
-  public void onEnd(Listener newListener) {
-    listener = newListener;
+  public void onEnd(Listener listener) {
+    listeners.add(listener);
   }
 
-  public CompletableFuture<IssuedToken> createToken(String name, Role role, Device by) {
-    return issue(
-        new Applicant(name, "token", role, by.id(), null, null),
-        id -> List.of(by.did("token.created", id, null, "%s, as %s".formatted(name, role))));
+  private void ended(String deviceId, String why) {
+    listeners.forEach(each -> each.ended(deviceId, why));
   }
 
-  /** Returns the token of a share link, and when it expires. */
-  public CompletableFuture<ShareLink> share(
-      CreateShare request, Device by, Function<String, AccessLink> link) {
-    Role role = requireNonNullElse(request.role(), Role.OBSERVER);
-    String name = requireNonNullElse(request.name(), "guest");
-    Instant expiry =
-        now()
-            .plus(
-                request.seconds() == null ? STANDARD_SHARE : Duration.ofSeconds(request.seconds()));
-    return issue(
-            new Applicant(name, "share", role, by.id(), request.sessionId(), expiry),
-            id ->
-                List.of(
-                    by.did(
-                        "share.created",
-                        id,
-                        request.sessionId(),
-                        "%s, as %s until %s".formatted(name, role, expiry))))
-        .thenApply(issued ->
-            new ShareLink(
-                issued.deviceId(),
-                issued.token(),
-                link.apply(issued.token()).text(),
-                expiry.toString(),
-                role));
-  }
-
-  /** A device that is yet to be. */
-  record Applicant(
-      String name,
-      String kind,
-      Role role,
-      String createdBy,
-      @Nullable String sessionId,
-      @Nullable Instant expiresAt) {}
-
-  /** Stores a new device in one commit with whatever {@code beside} gives for its id. */
-  CompletableFuture<IssuedToken> issue(Applicant applicant, Function<String, List<Write>> beside) {
-    byte[] secret = new byte[32];
-    random.nextBytes(secret);
-    String token =
-        (applicant.kind().equals(Renewals.BROWSER) ? Renewals.BROWSER_PREFIX : "stl_")
-            + Base64.getUrlEncoder().withoutPadding().encodeToString(secret);
-    StoredDevice device =
-        new StoredDevice(
-            Ids.next(),
-            OneLine.of(applicant.name()),
-            applicant.kind(),
-            applicant.role(),
-            Chain.hash(token),
-            now(),
-            applicant.createdBy(),
-            applicant.sessionId(),
-            applicant.expiresAt(),
-            null,
-            null);
+  /** Stores a new device in one commit with {@code beside}, and only then lets it in. */
+  CompletableFuture<None> add(StoredDevice device, List<Write> beside) {
     return journal
-        .write(
-            Write.together(
-                new Write.AddDevice(device), new Write.Together(beside.apply(device.id()))))
-        .thenApply(_ -> {
+        .write(Write.together(new Write.AddDevice(device), new Write.Together(beside)))
+        .thenApply(stored -> {
           synchronized (this) {
             if (!byId.containsKey(device.id())) {
               put(device);
             }
           }
-          return new IssuedToken(device.id(), device.name(), device.role(), token);
+          return stored;
         });
   }
 
@@ -362,10 +294,10 @@ public final class Devices {
     if (deviceId.equals(by.id())) {
       var _ =
           stored.whenCompleteAsync(
-              (_, _) -> listener.ended(deviceId, "revoked"),
+              (_, _) -> ended(deviceId, "revoked"),
               CompletableFuture.delayedExecutor(FAREWELL_MILLIS, TimeUnit.MILLISECONDS));
     } else {
-      listener.ended(deviceId, "revoked");
+      ended(deviceId, "revoked");
     }
   }
 
@@ -404,7 +336,7 @@ public final class Devices {
     for (StoredDevice device : byId.values()) {
       if (sessionId.equals(device.sessionId()) && !device.hasEndedAt(now())) {
         var _ = journal.write(end(device));
-        listener.ended(device.id(), "revoked");
+        ended(device.id(), "revoked");
       }
     }
   }
@@ -415,7 +347,7 @@ public final class Devices {
   public void sweep() {
     for (String id : List.copyOf(yetToExpire)) {
       if (hasEnded(id) && yetToExpire.remove(id)) {
-        listener.ended(id, "expired");
+        ended(id, "expired");
       }
     }
   }

@@ -108,9 +108,9 @@ public final class Pairings {
     String detail =
         "%s (%s), as %s, with a code from %s"
             .formatted(request.name(), kind, pairing.role(), devices.nameOf(pairing.createdBy()));
-    return devices
+    return new TokenIssuer(devices)
         .issue(
-            new Devices.Applicant(
+            new TokenIssuer.Applicant(
                 request.name(), kind, pairing.role(), pairing.createdBy(), null, null),
             id ->
                 List.of(

@@ -3,6 +3,7 @@ package dev.stayline.core.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.session.Callers.Caller;
 import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.capacity.Vitals;
@@ -22,16 +23,12 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -50,10 +47,6 @@ final class SessionRunner {
   private static final int COMMIT_BYTES = 192 * 1024;
   private static final long RETRY_MILLIS = 1000;
 
-  private static final class Caller<T> {
-    final CompletableFuture<T> outcome = new CompletableFuture<>();
-  }
-
   private record Loaded(
       Session session, ProcessReconciler reconciler, MemoryAccount promptMemory) {}
 
@@ -61,16 +54,14 @@ final class SessionRunner {
   private final SessionEnvironment environment;
   private final BiConsumer<String, SessionRunner> onDormant;
   private final Mailbox mailbox;
+  private final Alarm alarm;
   private final AtomicBoolean pumpRequested = new AtomicBoolean();
 
-  /** Callers that have no answer yet. Each is added before its command. */
-  private final Set<Caller<?>> callers = ConcurrentHashMap.newKeySet();
+  /** Each is added before its command. */
+  private final Callers callers = new Callers();
 
   /** Their commands, which are bounded by the requests that connections may have in flight. */
   private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
-
-  /** Those callers whose commands the session in memory has seen. */
-  private final Set<Caller<?>> served = new LinkedHashSet<>();
 
   private @Nullable Loaded loaded;
   private @Nullable String releasedProcessId;
@@ -80,8 +71,6 @@ final class SessionRunner {
   private boolean erasing;
   private boolean faulted;
   private boolean elsewhere;
-  private @Nullable Future<?> timer;
-  private long timerAt = Deadlines.NEVER;
 
   /** Calls {@code onDormant} whenever there is no process, caller or write left. */
   SessionRunner(
@@ -90,6 +79,7 @@ final class SessionRunner {
     this.environment = environment;
     this.onDormant = onDormant;
     this.mailbox = new Mailbox(environment.workers());
+    this.alarm = new Alarm(environment.time(), deadline -> onMailbox(() -> woken(deadline)));
   }
 
   boolean hasCallers() {
@@ -115,7 +105,7 @@ final class SessionRunner {
         unload(absence());
         var _ = load();
       }
-      answer(reply, None.NONE, null);
+      callers.answer(reply, None.NONE, null);
     });
   }
 
@@ -190,7 +180,7 @@ final class SessionRunner {
                     if (failure == null) {
                       environment.listener().deleted(id);
                     }
-                    answer(
+                    callers.answer(
                         reply,
                         None.NONE,
                         failure == null
@@ -202,15 +192,14 @@ final class SessionRunner {
   }
 
   private <T> CompletableFuture<T> enqueue(Consumer<Caller<T>> task) {
-    Caller<T> reply = new Caller<>();
-    callers.add(reply);
+    Caller<T> reply = callers.add();
     commands.add(() -> {
       try {
         task.accept(reply);
       } catch (StaylineException refused) {
-        answer(reply, null, refused);
+        callers.answer(reply, null, refused);
       } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
-        served.add(reply);
+        callers.markServed(reply);
         fault(e);
       }
     });
@@ -230,7 +219,7 @@ final class SessionRunner {
 
   private <T> void run(
       Session session, Function<Session, CompletableFuture<T>> command, Caller<T> reply) {
-    served.add(reply);
+    callers.markServed(reply);
     CompletableFuture<T> outcome;
     try {
       outcome = command.apply(session);
@@ -240,17 +229,8 @@ final class SessionRunner {
     // The session completes its futures on this mailbox.
     var _ =
         outcome.whenComplete(
-            (value, failure) -> afterNextCommit.add(() -> answer(reply, value, failure)));
+            (value, failure) -> afterNextCommit.add(() -> callers.answer(reply, value, failure)));
     session.proceed();
-  }
-
-  private <T> void answer(Caller<T> reply, @Nullable T value, @Nullable Throwable failure) {
-    served.remove(reply);
-    callers.remove(reply);
-    var _ =
-        failure == null
-            ? reply.outcome.complete(requireNonNull(value))
-            : reply.outcome.completeExceptionally(failure);
   }
 
   private Optional<Session> load() {
@@ -336,7 +316,7 @@ final class SessionRunner {
     }
     takeCommands();
     if (loaded == null) {
-      if (!writing && !erasing && timer == null) {
+      if (!writing && !erasing && !alarm.isSet()) {
         onDormant.accept(id, this);
       }
       return;
@@ -349,7 +329,7 @@ final class SessionRunner {
     session.tick();
     commit(session);
     survey(requireNonNull(loaded));
-    wakeAt(session.deadline());
+    alarm.set(session.deadline());
     if (!writing
         && session.checkpoint().process == null
         && !session.changes().isSurveying()
@@ -449,32 +429,13 @@ final class SessionRunner {
         && Objects.equals(a.title(), b.title());
   }
 
-  /** Sets the timer. One that is early does no harm, so it is moved only forward in time. */
-  private void wakeAt(long deadline) {
-    if (deadline >= timerAt && deadline != Deadlines.NEVER) {
-      return;
-    }
-    if (timer != null) {
-      timer.cancel(false);
-    }
-    timerAt = deadline;
-    timer =
-        deadline == Deadlines.NEVER
-            ? null
-            : environment
-                .time()
-                .schedule(
-                    () -> onMailbox(() -> woken(deadline)),
-                    deadline - environment.time().steadyMillis());
-  }
-
   private void woken(long deadline) throws IOException {
-    if (deadline != timerAt) {
+    if (!alarm.isSetFor(deadline)) {
       return;
     }
-    wakeAt(Deadlines.NEVER);
+    alarm.clear();
     if (loaded == null && writing) {
-      wakeAt(environment.time().steadyMillis() + RETRY_MILLIS);
+      alarm.setIn(RETRY_MILLIS);
     } else if (!erasing) {
       var _ = load();
     }
@@ -496,7 +457,7 @@ final class SessionRunner {
     if (!commands.isEmpty()) {
       requestPump();
     }
-    wakeAt(environment.time().steadyMillis() + RETRY_MILLIS);
+    alarm.setIn(RETRY_MILLIS);
   }
 
   private static StaylineException storageFailed(Throwable cause) {
@@ -516,8 +477,8 @@ final class SessionRunner {
       loaded = null;
     }
     afterNextCommit = new ArrayList<>();
-    wakeAt(Deadlines.NEVER);
-    List.copyOf(served).forEach(reply -> answer(reply, null, why));
+    alarm.clear();
+    callers.failServed(why);
   }
 
   private interface Task {

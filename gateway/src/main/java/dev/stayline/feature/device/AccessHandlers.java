@@ -1,5 +1,6 @@
 package dev.stayline.feature.device;
 
+import dev.stayline.core.access.TokenIssuer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -56,8 +57,8 @@ public record AccessHandlers(
     catalogue.add(
         GatewayOperations.CREATE_TOKEN,
         (in, call) ->
-            devices.createToken(
-                in.name(), requireNonNullElse(in.role(), Role.OWNER), call.device()));
+            new TokenIssuer(devices)
+                .createToken(in.name(), requireNonNullElse(in.role(), Role.OWNER), call.device()));
     catalogue.add(
         AccessOperations.CREATE_PAIRING,
         (in, call) ->

@@ -1,5 +1,6 @@
 package dev.stayline.feature.device;
 
+import dev.stayline.core.access.TokenIssuer;
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.catalogue.Call;
@@ -25,7 +26,9 @@ public record ShareLinks(Devices devices, Links links, Store store, Executor rea
     String id = request.sessionId();
     return CompletableFuture.supplyAsync(
             () -> store.session(id).orElseThrow(() -> Sessions.notFound(id)), readers)
-        .thenCompose(_ -> devices.share(request, call.device(), links.to(AccessLink.Purpose.SHARE)))
+        .thenCompose(_ ->
+            new TokenIssuer(devices)
+                .share(request, call.device(), links.to(AccessLink.Purpose.SHARE)))
         .thenApplyAsync(
             link -> {
               // A deletion that came in between did not yet know of this link.

@@ -5,12 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
-import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.RelayOperations.AdmitMember;
-import dev.stayline.protocol.operation.RelayOperations.NoteLeave;
-import dev.stayline.protocol.operation.RelayOperations.NoteTrack;
 import dev.stayline.protocol.operation.RoomOperations.CreateRoom;
 import dev.stayline.protocol.operation.RoomOperations.GrantAccess;
 import dev.stayline.protocol.operation.RoomOperations.ListRooms;
@@ -28,7 +23,6 @@ import dev.stayline.room.record.Statement;
 import dev.stayline.room.record.Statement.Close;
 import dev.stayline.room.record.Statement.Descriptor;
 import dev.stayline.room.record.Statement.Grant;
-import dev.stayline.room.record.Statement.Proof;
 import dev.stayline.room.record.Statement.Revoke;
 import dev.stayline.room.record.Strand;
 import java.time.Duration;
@@ -41,7 +35,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The rules of rooms. All work is done on one thread, which waits for the archive, so nothing is
@@ -60,6 +53,7 @@ public final class RoomService {
   private final Executor thread;
   private final Shelf shelf;
   private final Attendance attendance;
+  private final RoomAccess access;
   private final Map<String, CompletableFuture<None>> closing = new HashMap<>();
 
   /** {@code thread} runs one task at a time, in order. */
@@ -78,6 +72,7 @@ public final class RoomService {
     this.thread = thread;
     this.shelf = new Shelf(archive, root, time);
     this.attendance = new Attendance(shelf, standing, time, limits);
+    this.access = new RoomAccess(shelf, standing, closing::containsKey);
   }
 
   /**
@@ -127,7 +122,7 @@ public final class RoomService {
   }
 
   private void closeIfOrphaned(Archive.Cover cover) {
-    if (cover.sessionId() != null && hostOf(descriptorOf(cover)) != Standing.Host.OPEN) {
+    if (cover.sessionId() != null && access.hostOf(descriptorOf(cover)) != Standing.Host.OPEN) {
       shelf
           .find(cover.roomId())
           .ifPresent(room -> {
@@ -139,14 +134,14 @@ public final class RoomService {
   public CompletableFuture<RoomSummary> create(CreateRoom request, Actor actor) {
     return work(() -> {
       String sessionId = request.sessionId();
-      requireOwnSession(actor, sessionId);
+      RoomAccess.requireOwnSession(actor, sessionId);
       if (sessionId != null) {
-        requireOpen(sessionId);
+        access.requireOpen(sessionId);
         Optional<Archive.Cover> existing =
             archive.covers(sessionId, 0).stream()
                 .filter(cover ->
                     !closing.containsKey(cover.roomId())
-                        && hostOf(descriptorOf(cover)) == Standing.Host.OPEN)
+                        && access.hostOf(descriptorOf(cover)) == Standing.Host.OPEN)
                 .findFirst();
         if (existing.isPresent()) {
           return summaryOf(existing.get());
@@ -168,25 +163,14 @@ public final class RoomService {
     });
   }
 
-  private void requireOpen(String sessionId) {
-    switch (standing.host(sessionId, Instant.MAX)) {
-      case OPEN -> {}
-      case CLOSED ->
-          throw ErrorCode.SESSION_CLOSED.because("That session is closed, and so has no room");
-      case GONE ->
-          throw ErrorCode.NOT_FOUND.because(
-              "There is no session '%s'", Content.excerpt(sessionId, 64));
-    }
-  }
-
   public CompletableFuture<RoomList> list(ListRooms request, Actor actor) {
     return work(() -> {
       String sessionId = request.sessionId() != null ? request.sessionId() : actor.sessionId();
-      requireOwnSession(actor, sessionId);
+      RoomAccess.requireOwnSession(actor, sessionId);
       return new RoomList(
           archive.covers(sessionId, CLOSED_ROOMS_LISTED).stream()
-              .filter(
-                  cover -> sessionId == null || hostOf(descriptorOf(cover)) != Standing.Host.GONE)
+              .filter(cover ->
+                  sessionId == null || access.hostOf(descriptorOf(cover)) != Standing.Host.GONE)
               .map(RoomService::summaryOf)
               .toList());
     });
@@ -195,7 +179,7 @@ public final class RoomService {
   /** The result has no relay, which the service knows only by its line. */
   public CompletableFuture<Signed<Grant>> grant(GrantAccess request, Actor actor) {
     return work(() -> {
-      RoomClock room = roomFor(actor, request.roomId());
+      RoomClock room = access.roomFor(actor, request.roomId());
       boolean drives = actor.role().includes(Role.DRIVER);
       RoomRole role =
           requireNonNullElse(request.role(), drives ? RoomRole.PUBLISHER : RoomRole.VIEWER);
@@ -204,7 +188,7 @@ public final class RoomService {
         throw ErrorCode.FORBIDDEN.because(
             "An observer may only view, under its own name. Anything more needs the role driver");
       }
-      requireAdmitting(room);
+      access.requireAdmitting(room);
       limits.requireSpaceIn(room);
       if (!drives) {
         limits.requireShareFor(actor.id(), room);
@@ -238,7 +222,7 @@ public final class RoomService {
 
   public CompletableFuture<None> revoke(RevokeGrant request, Actor actor) {
     return begin(() -> {
-      RoomClock room = roomFor(actor, request.roomId());
+      RoomClock room = access.roomFor(actor, request.roomId());
       long grant = request.grantId();
       if (!room.ledger().isRevoked(grant)) {
         var _ =
@@ -264,7 +248,7 @@ public final class RoomService {
   /** The result has no relay. */
   public CompletableFuture<RoomDetail> show(ShowRoom request, Actor actor) {
     return work(() -> {
-      Ledger ledger = roomFor(actor, request.roomId()).ledger();
+      Ledger ledger = access.roomFor(actor, request.roomId()).ledger();
       return new RoomDetail(
           ledger.summary(),
           ledger.present().stream().map(Member::describe).toList(),
@@ -276,14 +260,14 @@ public final class RoomService {
 
   public CompletableFuture<None> rotate(String roomId, Actor actor) {
     return effect(() -> {
-      RoomClock room = roomFor(actor, roomId);
+      RoomClock room = access.roomFor(actor, roomId);
       limits.requireSpaceIn(room);
       var _ = shelf.change(room, room::rotate);
     });
   }
 
   public CompletableFuture<None> close(String roomId, Actor actor) {
-    return begin(() -> close(roomFor(actor, roomId), actor.id()));
+    return begin(() -> close(access.roomFor(actor, roomId), actor.id()));
   }
 
   private CompletableFuture<None> close(RoomClock room, String by) {
@@ -322,106 +306,16 @@ public final class RoomService {
         earlier.replaced();
       }
     });
-    return new Registrar() {
-      @Override
-      public CompletableFuture<None> admit(AdmitMember request) {
-        return from(relay, () -> RoomService.this.admit(request));
-      }
-
-      @Override
-      public CompletableFuture<None> publish(NoteTrack request) {
-        return from(
-            relay,
-            () ->
-                attendance.publish(
-                    shelf.find(request.roomId()).orElseThrow(() -> noRoom(request.roomId())),
-                    request.member(),
-                    request.track()));
-      }
-
-      @Override
-      public CompletableFuture<None> leave(NoteLeave request) {
-        return from(relay, () -> attendance.left(request));
-      }
-    };
+    return registrarFor(relay);
   }
 
   /** The relay has gone, and its members with it. */
   public void detach(RelayLine relay) {
-    var _ = from(relay, () -> attendance.changeRelay(null));
+    registrarFor(relay).relayGone();
   }
 
-  private CompletableFuture<None> from(RelayLine relay, Runnable task) {
-    return effect(() -> {
-      if (!relay.equals(attendance.relay())) {
-        throw ErrorCode.NOT_OWNED.because("Another relay has taken this one's place");
-      }
-      task.run();
-    });
-  }
-
-  /** The caller is a stranger so far, and learns nothing about which rooms there are. */
-  private void admit(AdmitMember request) {
-    Supplier<StaylineException> forged =
-        () -> ErrorCode.BAD_GRANT.because("This grant was not given here, or has been changed");
-    Signed<Grant> grant = Signed.read(request.grant(), Grant.class).orElseThrow(forged);
-    RoomClock room =
-        shelf
-            .find(grant.statement().roomId())
-            .filter(found -> found.ledger().grant(grant.statement().n()).equals(Optional.of(grant)))
-            .orElseThrow(forged);
-    Signed<Proof> proof =
-        Signed.read(request.proof(), Proof.class)
-            .orElseThrow(() -> ErrorCode.BAD_GRANT.because("The proof is malformed"));
-    if (!proof.statement().challenge().equals(request.challenge())) {
-      throw ErrorCode.BAD_GRANT.because("The proof does not answer this connection's challenge");
-    }
-    if (!standing.isActive(grant.statement().by())) {
-      throw ErrorCode.BAD_GRANT.because(
-          "The device that gave this grant has been revoked, or has expired");
-    }
-    requireAdmitting(room);
-    attendance.admit(room, grant, request.proof());
-  }
-
-  private void requireAdmitting(RoomClock room) {
-    room.ledger().requireOpen();
-    if (closing.containsKey(room.roomId())
-        || hostOf(room.ledger().descriptor()) != Standing.Host.OPEN) {
-      throw ErrorCode.ROOM_CLOSED.because("This room is closing");
-    }
-  }
-
-  private RoomClock roomFor(Actor actor, String roomId) {
-    Optional<RoomClock> room = shelf.find(roomId);
-    if (actor.sessionId() != null) {
-      requireOwnSession(
-          actor,
-          room.map(found -> found.ledger().descriptor())
-              .filter(found -> hostOf(found) != Standing.Host.GONE)
-              .map(Descriptor::sessionId)
-              .orElse(null));
-    }
-    return room.orElseThrow(() -> noRoom(roomId));
-  }
-
-  private static StaylineException noRoom(String roomId) {
-    return ErrorCode.NOT_FOUND.because(
-        "There is no room '%s'; `stayline room` or room.list shows the rooms",
-        Content.excerpt(roomId, 64));
-  }
-
-  private static void requireOwnSession(Actor actor, @Nullable String sessionId) {
-    if (actor.sessionId() != null && !actor.sessionId().equals(sessionId)) {
-      throw ErrorCode.NOT_AVAILABLE.because(
-          "This device is a share link, and has only its own session's room");
-    }
-  }
-
-  private Standing.Host hostOf(Descriptor room) {
-    return room.sessionId().isEmpty()
-        ? Standing.Host.OPEN
-        : standing.host(room.sessionId(), Instant.parse(room.at()));
+  private RelayRegistrar registrarFor(RelayLine relay) {
+    return new RelayRegistrar(relay, shelf, attendance, access, standing, thread);
   }
 
   private static Descriptor descriptorOf(Archive.Cover cover) {

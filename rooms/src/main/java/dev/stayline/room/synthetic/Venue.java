@@ -1,5 +1,7 @@
 package dev.stayline.room.synthetic;
 
+import dev.stayline.room.transport.QuicDialer;
+import dev.stayline.room.transport.WebSocketDialer;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.DevOperations.MediaTransport;
 import dev.stayline.protocol.operation.Operation;
@@ -8,7 +10,6 @@ import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.operation.RoomOperations.ShowRoom;
 import dev.stayline.protocol.proof.Signer;
 import dev.stayline.room.moq.Multiplexer;
-import dev.stayline.room.transport.Dialer;
 import dev.stayline.room.transport.Impairment;
 import dev.stayline.room.transport.MediaThread;
 import java.util.Optional;
@@ -24,8 +25,8 @@ public interface Venue {
     public CompletableFuture<Participant> connect(
         MediaThread thread, Function<Multiplexer, Participant> participant) {
       return transport == MediaTransport.QUIC
-          ? Dialer.quic(relay, impairment, thread, participant)
-          : Dialer.webSocket(relay, thread, participant);
+          ? QuicDialer.dial(relay, impairment, thread, participant)
+          : WebSocketDialer.dial(relay, thread, participant);
     }
   }
 

@@ -1,0 +1,52 @@
+package dev.stayline.core.session;
+
+import java.util.function.LongConsumer;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.ground.capacity.Time;
+
+/** A session's one timer. For its mailbox. */
+final class Alarm {
+  private final Time time;
+  private final LongConsumer ring;
+  private @Nullable Future<?> timer;
+  private long at = Deadlines.NEVER;
+
+  /** {@code ring} is given the deadline, on the timer's thread. */
+  Alarm(Time time, LongConsumer ring) {
+    this.time = time;
+    this.ring = ring;
+  }
+
+  boolean isSet() {
+    return timer != null;
+  }
+
+  /** An alarm that was set anew may still ring for its old deadline. */
+  boolean isSetFor(long deadline) {
+    return deadline == at;
+  }
+
+  /** One that is early does no harm, so it is only ever moved to an earlier time, or cleared. */
+  void set(long deadline) {
+    if (deadline >= at && deadline != Deadlines.NEVER) {
+      return;
+    }
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    at = deadline;
+    timer =
+        deadline == Deadlines.NEVER
+            ? null
+            : time.schedule(() -> ring.accept(deadline), deadline - time.steadyMillis());
+  }
+
+  void setIn(long millis) {
+    set(time.steadyMillis() + millis);
+  }
+
+  void clear() {
+    set(Deadlines.NEVER);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.stayline.room.service;
+
+import java.util.function.Predicate;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.room.record.Statement.Descriptor;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a room for a caller, and says whether it still lets people in. For the service's thread.
+ */
+record RoomAccess(Shelf shelf, Standing standing, Predicate<String> isClosing) {
+  void requireOpen(String sessionId) {
+    switch (standing.host(sessionId, Instant.MAX)) {
+      case OPEN -> {}
+      case CLOSED ->
+          throw ErrorCode.SESSION_CLOSED.because("That session is closed, and so has no room");
+      case GONE ->
+          throw ErrorCode.NOT_FOUND.because(
+              "There is no session '%s'", Content.excerpt(sessionId, 64));
+    }
+  }
+
+  void requireAdmitting(RoomClock room) {
+    room.ledger().requireOpen();
+    if (isClosing.test(room.roomId()) || hostOf(room.ledger().descriptor()) != Standing.Host.OPEN) {
+      throw ErrorCode.ROOM_CLOSED.because("This room is closing");
+    }
+  }
+
+  RoomClock roomFor(Actor actor, String roomId) {
+    Optional<RoomClock> room = shelf.find(roomId);
+    if (actor.sessionId() != null) {
+      requireOwnSession(
+          actor,
+          room.map(found -> found.ledger().descriptor())
+              .filter(found -> hostOf(found) != Standing.Host.GONE)
+              .map(Descriptor::sessionId)
+              .orElse(null));
+    }
+    return room.orElseThrow(() -> noRoom(roomId));
+  }
+
+  static StaylineException noRoom(String roomId) {
+    return ErrorCode.NOT_FOUND.because(
+        "There is no room '%s'; `stayline room` or room.list shows the rooms",
+        Content.excerpt(roomId, 64));
+  }
+
+  static void requireOwnSession(Actor actor, @Nullable String sessionId) {
+    if (actor.sessionId() != null && !actor.sessionId().equals(sessionId)) {
+      throw ErrorCode.NOT_AVAILABLE.because(
+          "This device is a share link, and has only its own session's room");
+    }
+  }
+
+  Standing.Host hostOf(Descriptor room) {
+    return room.sessionId().isEmpty()
+        ? Standing.Host.OPEN
+        : standing.host(room.sessionId(), Instant.parse(room.at()));
+  }
+}

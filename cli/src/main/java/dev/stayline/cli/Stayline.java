@@ -3,58 +3,9 @@ package dev.stayline.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.cli.access.ConnectCommand;
-import dev.stayline.cli.access.DevicesCommand;
-import dev.stayline.cli.access.DisconnectCommand;
-import dev.stayline.cli.access.OpenCommand;
-import dev.stayline.cli.access.PairCommand;
-import dev.stayline.cli.access.ShareCommand;
-import dev.stayline.cli.access.TokenCommand;
-import dev.stayline.cli.admin.BackupCommand;
-import dev.stayline.cli.admin.DoctorCommand;
-import dev.stayline.cli.admin.HostsCommand;
-import dev.stayline.cli.admin.PruneCommand;
-import dev.stayline.cli.admin.RecoverCommand;
-import dev.stayline.cli.admin.ReloadCommand;
-import dev.stayline.cli.admin.RestoreCommand;
-import dev.stayline.cli.admin.ServeCommand;
-import dev.stayline.cli.admin.ServiceCommand;
-import dev.stayline.cli.admin.StopCommand;
-import dev.stayline.cli.admin.StoreCommand;
-import dev.stayline.cli.agents.AgentsCommand;
-import dev.stayline.cli.agents.PolicyCommand;
-import dev.stayline.cli.agents.ProfilesCommand;
-import dev.stayline.cli.agents.ProvidersCommand;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
-import dev.stayline.cli.files.DiffCommand;
-import dev.stayline.cli.files.FilesCommand;
-import dev.stayline.cli.files.GitCommand;
-import dev.stayline.cli.files.PullCommand;
-import dev.stayline.cli.files.PushCommand;
-import dev.stayline.cli.files.WorktreesCommand;
-import dev.stayline.cli.programs.AcpCommand;
-import dev.stayline.cli.programs.CallCommand;
-import dev.stayline.cli.programs.McpCommand;
-import dev.stayline.cli.programs.StdioCommand;
-import dev.stayline.cli.records.AuditCommand;
-import dev.stayline.cli.records.ExportCommand;
-import dev.stayline.cli.records.VerifyCommand;
-import dev.stayline.cli.rooms.DevCommand;
-import dev.stayline.cli.rooms.RoomCommand;
-import dev.stayline.cli.session.ApproveCommand;
-import dev.stayline.cli.session.AttachCommand;
-import dev.stayline.cli.session.CancelCommand;
-import dev.stayline.cli.session.ChatCommand;
-import dev.stayline.cli.session.CloseCommand;
-import dev.stayline.cli.session.DenyCommand;
-import dev.stayline.cli.session.ListCommand;
-import dev.stayline.cli.session.LogCommand;
-import dev.stayline.cli.session.RunCommand;
-import dev.stayline.cli.session.SearchCommand;
-import dev.stayline.cli.session.SendCommand;
-import dev.stayline.cli.session.SleepCommand;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.disk.FileErrors;
 import dev.stayline.ground.store.StoreException;
@@ -68,6 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.Option;
 
 /** The entry point. */
@@ -76,59 +28,7 @@ import picocli.CommandLine.Option;
     description = "A gateway for coding agents that loses nothing.",
     footer = "%nNew here? Run `stayline serve`, and in another terminal `stayline chat demo`.")
 public final class Stayline {
-  private static final List<Class<?>> COMMANDS =
-      List.of(
-          ServeCommand.class,
-          OpenCommand.class,
-          StopCommand.class,
-          AgentsCommand.class,
-          ProvidersCommand.class,
-          ProfilesCommand.class,
-          ChatCommand.class,
-          AttachCommand.class,
-          RunCommand.class,
-          ListCommand.class,
-          LogCommand.class,
-          SendCommand.class,
-          ApproveCommand.class,
-          DenyCommand.class,
-          CancelCommand.class,
-          SleepCommand.class,
-          CloseCommand.class,
-          CallCommand.class,
-          SearchCommand.class,
-          DiffCommand.class,
-          GitCommand.class,
-          FilesCommand.class,
-          PushCommand.class,
-          PullCommand.class,
-          WorktreesCommand.class,
-          PolicyCommand.class,
-          RoomCommand.class,
-          DevCommand.class,
-          ExportCommand.class,
-          VerifyCommand.class,
-          AuditCommand.class,
-          PairCommand.class,
-          ShareCommand.class,
-          DevicesCommand.class,
-          ConnectCommand.class,
-          DisconnectCommand.class,
-          TokenCommand.class,
-          DoctorCommand.class,
-          HostsCommand.class,
-          ReloadCommand.class,
-          BackupCommand.class,
-          RestoreCommand.class,
-          RecoverCommand.class,
-          PruneCommand.class,
-          StoreCommand.class,
-          ServiceCommand.class,
-          CompletionCommand.class,
-          AcpCommand.class,
-          McpCommand.class,
-          StdioCommand.class,
-          WarmUpCommand.class);
+  private static final List<Class<?>> COMMANDS = CommandGroup.allCommands();
 
   @Option(
       names = {"-h", "--help"},
@@ -162,8 +62,7 @@ public final class Stayline {
     // Reading all commands' options would take a third of a short one's time.
     List<Class<?>> named =
         COMMANDS.stream()
-            .filter(command ->
-                args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0]))
+            .filter(command -> args.length > 0 && CommandGroup.nameOf(command).equals(args[0]))
             .limit(1)
             .toList();
     CommandLine line =
@@ -195,6 +94,8 @@ public final class Stayline {
   private static CommandLine parser(List<Class<?>> commands) {
     CommandLine line = new CommandLine(new Stayline());
     commands.forEach(line::addSubcommand);
+    line.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING, _ -> "");
+    line.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, CommandGroup::listAll);
     return line;
   }
 

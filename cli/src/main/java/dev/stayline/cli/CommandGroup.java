@@ -1,0 +1,151 @@
+package dev.stayline.cli;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.stayline.cli.access.ConnectCommand;
+import dev.stayline.cli.access.DevicesCommand;
+import dev.stayline.cli.access.DisconnectCommand;
+import dev.stayline.cli.access.OpenCommand;
+import dev.stayline.cli.access.PairCommand;
+import dev.stayline.cli.access.ShareCommand;
+import dev.stayline.cli.access.TokenCommand;
+import dev.stayline.cli.admin.BackupCommand;
+import dev.stayline.cli.admin.DoctorCommand;
+import dev.stayline.cli.admin.HostsCommand;
+import dev.stayline.cli.admin.PruneCommand;
+import dev.stayline.cli.admin.RecoverCommand;
+import dev.stayline.cli.admin.ReloadCommand;
+import dev.stayline.cli.admin.RestoreCommand;
+import dev.stayline.cli.admin.ServeCommand;
+import dev.stayline.cli.admin.ServiceCommand;
+import dev.stayline.cli.admin.StopCommand;
+import dev.stayline.cli.admin.StoreCommand;
+import dev.stayline.cli.agents.AgentsCommand;
+import dev.stayline.cli.agents.PolicyCommand;
+import dev.stayline.cli.agents.ProfilesCommand;
+import dev.stayline.cli.agents.ProvidersCommand;
+import dev.stayline.cli.files.DiffCommand;
+import dev.stayline.cli.files.FilesCommand;
+import dev.stayline.cli.files.GitCommand;
+import dev.stayline.cli.files.PullCommand;
+import dev.stayline.cli.files.PushCommand;
+import dev.stayline.cli.files.WorktreesCommand;
+import dev.stayline.cli.programs.AcpCommand;
+import dev.stayline.cli.programs.CallCommand;
+import dev.stayline.cli.programs.McpCommand;
+import dev.stayline.cli.programs.StdioCommand;
+import dev.stayline.cli.records.AuditCommand;
+import dev.stayline.cli.records.ExportCommand;
+import dev.stayline.cli.records.VerifyCommand;
+import dev.stayline.cli.rooms.DevCommand;
+import dev.stayline.cli.rooms.RoomCommand;
+import dev.stayline.cli.session.ApproveCommand;
+import dev.stayline.cli.session.AttachCommand;
+import dev.stayline.cli.session.CancelCommand;
+import dev.stayline.cli.session.ChatCommand;
+import dev.stayline.cli.session.CloseCommand;
+import dev.stayline.cli.session.DenyCommand;
+import dev.stayline.cli.session.ListCommand;
+import dev.stayline.cli.session.LogCommand;
+import dev.stayline.cli.session.RunCommand;
+import dev.stayline.cli.session.SearchCommand;
+import dev.stayline.cli.session.SendCommand;
+import dev.stayline.cli.session.SleepCommand;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The commands under one heading of the help. */
+record CommandGroup(String heading, List<Class<?>> commands) {
+  private static final List<CommandGroup> ALL =
+      List.of(
+          new CommandGroup(
+              "Sessions",
+              List.of(
+                  ChatCommand.class,
+                  AttachCommand.class,
+                  RunCommand.class,
+                  ListCommand.class,
+                  LogCommand.class,
+                  SearchCommand.class,
+                  SendCommand.class,
+                  ApproveCommand.class,
+                  DenyCommand.class,
+                  CancelCommand.class,
+                  SleepCommand.class,
+                  CloseCommand.class)),
+          new CommandGroup(
+              "Files and git",
+              List.of(
+                  DiffCommand.class,
+                  GitCommand.class,
+                  FilesCommand.class,
+                  PushCommand.class,
+                  PullCommand.class,
+                  WorktreesCommand.class)),
+          new CommandGroup(
+              "Agents and rules",
+              List.of(
+                  AgentsCommand.class,
+                  ProvidersCommand.class,
+                  ProfilesCommand.class,
+                  PolicyCommand.class)),
+          new CommandGroup(
+              "Devices and access",
+              List.of(
+                  OpenCommand.class,
+                  PairCommand.class,
+                  ShareCommand.class,
+                  DevicesCommand.class,
+                  TokenCommand.class,
+                  ConnectCommand.class,
+                  DisconnectCommand.class)),
+          new CommandGroup(
+              "Records", List.of(ExportCommand.class, VerifyCommand.class, AuditCommand.class)),
+          new CommandGroup("Rooms", List.of(RoomCommand.class, DevCommand.class)),
+          new CommandGroup(
+              "Running the gateway",
+              List.of(
+                  ServeCommand.class,
+                  StopCommand.class,
+                  DoctorCommand.class,
+                  ReloadCommand.class,
+                  ServiceCommand.class,
+                  BackupCommand.class,
+                  RestoreCommand.class,
+                  RecoverCommand.class,
+                  PruneCommand.class,
+                  StoreCommand.class,
+                  HostsCommand.class)),
+          new CommandGroup(
+              "For other programs",
+              List.of(
+                  CallCommand.class,
+                  AcpCommand.class,
+                  McpCommand.class,
+                  StdioCommand.class,
+                  CompletionCommand.class,
+                  WarmUpCommand.class)));
+
+  static List<Class<?>> allCommands() {
+    return ALL.stream().flatMap(group -> group.commands().stream()).toList();
+  }
+
+  static String nameOf(Class<?> command) {
+    return command.getAnnotation(Command.class).name();
+  }
+
+  /** Lists, under their headings, the commands that a help shows. */
+  static String listAll(CommandLine.Help help) {
+    StringBuilder text = new StringBuilder();
+    for (CommandGroup group : ALL) {
+      Map<String, CommandLine.Help> shown = new LinkedHashMap<>();
+      group.commands().stream()
+          .map(CommandGroup::nameOf)
+          .filter(help.subcommands()::containsKey)
+          .forEach(name -> shown.put(name, help.subcommands().get(name)));
+      text.append(help.createHeading("%n%s:%n", group.heading())).append(help.commandList(shown));
+    }
+    return text.toString();
+  }
+}

@@ -1,7 +1,5 @@
 package dev.stayline.cli;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.stayline.cli.access.ConnectCommand;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.access.DisconnectCommand;
@@ -51,7 +49,9 @@ import dev.stayline.cli.session.RunCommand;
 import dev.stayline.cli.session.SearchCommand;
 import dev.stayline.cli.session.SendCommand;
 import dev.stayline.cli.session.SleepCommand;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 

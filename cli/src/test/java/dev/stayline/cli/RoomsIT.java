@@ -1,6 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.room.transport.WebSocketDialer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +17,7 @@ import dev.stayline.protocol.operation.RoomOperations.Visit;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.transport.MediaThread;
+import dev.stayline.room.transport.WebSocketDialer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -1,6 +1,5 @@
 package dev.stayline.room;
 
-import dev.stayline.room.transport.WebSocketDialer;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
 import static dev.stayline.room.Stage.HOST;
@@ -29,6 +28,7 @@ import dev.stayline.room.relay.Names;
 import dev.stayline.room.service.Registrar;
 import dev.stayline.room.service.RelayLine;
 import dev.stayline.room.synthetic.Participant;
+import dev.stayline.room.transport.WebSocketDialer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,5 @@
 package dev.stayline.room;
 
-import dev.stayline.room.transport.WebSocketDialer;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
 import static dev.stayline.room.Stage.eventually;
@@ -20,6 +19,7 @@ import dev.stayline.room.record.Statement.Receipt;
 import dev.stayline.room.relay.Notice;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.transport.MediaThread;
+import dev.stayline.room.transport.WebSocketDialer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

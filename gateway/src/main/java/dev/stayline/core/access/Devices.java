@@ -1,6 +1,5 @@
 package dev.stayline.core.access;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.ground.store.Journal;
@@ -30,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;

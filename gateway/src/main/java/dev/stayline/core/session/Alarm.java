@@ -1,9 +1,9 @@
 package dev.stayline.core.session;
 
-import java.util.function.LongConsumer;
-import java.util.concurrent.Future;
-import org.jspecify.annotations.Nullable;
 import dev.stayline.ground.capacity.Time;
+import java.util.concurrent.Future;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A session's one timer. For its mailbox. */
 final class Alarm {

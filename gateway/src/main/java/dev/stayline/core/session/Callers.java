@@ -1,12 +1,13 @@
 package dev.stayline.core.session;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import java.util.LinkedHashSet;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
-import static java.util.Objects.requireNonNull;
 
 /** Those who wait for a session's answer. Any thread may add one; the rest is for its mailbox. */
 final class Callers {

@@ -1,6 +1,5 @@
 package dev.stayline.feature.device;
 
-import dev.stayline.core.access.TokenIssuer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -8,6 +7,7 @@ import dev.stayline.core.Revocations;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
 import dev.stayline.core.access.Renewals;
+import dev.stayline.core.access.TokenIssuer;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.OpenConnections;
 import dev.stayline.ground.store.AuditRecord;

@@ -1,8 +1,8 @@
 package dev.stayline.feature.device;
 
-import dev.stayline.core.access.TokenIssuer;
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Devices;
+import dev.stayline.core.access.TokenIssuer;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.store.Store;

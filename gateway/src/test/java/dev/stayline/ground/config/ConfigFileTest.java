@@ -128,6 +128,7 @@ class ConfigFileTest {
               [agents.a]~command = ["x"]~env = { N = 1 }  | :3: agents.a.env.N: must be a string
               [agents."a b"]~command = ["x"]              | :1: agents."a b": an agent's name is
               [modules.session]~command = ["x"]           | :1: modules.session: a module's name is
+              [modules.presence]~command = ["x"]          | :1: modules.presence: a module's name is
           [modules.m]~command = ["x"]~role = "root"   | :3: modules.m.role: must be
           [[policy]]~action = "allow"~comand = "ls"   | :3: policy.comand: unknown key
           [[policy]]~action = "ask"~~[[policy]]~kind = "edit" | :4: policy: needs an action

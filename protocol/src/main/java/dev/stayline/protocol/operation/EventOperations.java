@@ -18,7 +18,7 @@ public final class EventOperations implements OperationGroup {
               Role.OBSERVER,
               ReadEvents.class,
               EventPage.class,
-              "Reads a page of history, oldest first: the events just `after` or just `before` a sequence number. It never wakes the agent.")
+              "Reads a page of history, oldest first: the events just `after` or just `before` a sequence number. A page ends on a whole message where it can. It never wakes the agent.")
           .on(RunsOn.ANY_HOST);
 
   public static final Operation<Attach, Snapshot> ATTACH =

@@ -1,12 +1,12 @@
 package dev.stayline.room.service;
 
-import java.util.function.Predicate;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.room.record.Statement.Descriptor;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**

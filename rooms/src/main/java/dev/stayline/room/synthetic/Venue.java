@@ -1,7 +1,5 @@
 package dev.stayline.room.synthetic;
 
-import dev.stayline.room.transport.QuicDialer;
-import dev.stayline.room.transport.WebSocketDialer;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.DevOperations.MediaTransport;
 import dev.stayline.protocol.operation.Operation;
@@ -12,6 +10,8 @@ import dev.stayline.protocol.proof.Signer;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.transport.Impairment;
 import dev.stayline.room.transport.MediaThread;
+import dev.stayline.room.transport.QuicDialer;
+import dev.stayline.room.transport.WebSocketDialer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

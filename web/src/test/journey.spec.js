@@ -99,11 +99,13 @@ test('a prompt whose confirmation is lost arrives once, and a tab that was cut o
 }) => {
   const sessionId = await gateway.session('probe');
   let cut = false;
+  let attached = false;
   const prompts = [];
   await page.routeWebSocket(/rpc$/, (socket) => {
     const server = socket.connectToServer();
     let deaf = false;
     socket.onMessage((message) => {
+      if (message.includes('"session.attach"')) attached = true;
       if (message.includes('"session.prompt"')) deaf = prompts.push(JSON.parse(message).params.submissionId) === 1;
       server.send(message);
     });
@@ -113,6 +115,8 @@ test('a prompt whose confirmation is lost arrives once, and a tab that was cut o
     });
   });
   await gateway.signIn(page, `#/s/${sessionId}`);
+  // A page that went deaf before it had attached would never be sent the end of the turn.
+  await expect.poll(() => attached).toBe(true);
 
   await say(page, 'flood 50');
 

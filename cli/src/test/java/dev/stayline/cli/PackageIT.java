@@ -70,7 +70,9 @@ class PackageIT {
     var service =
         stayline.start(
             Stream.of(
-                    Stream.of("env", "-i"),
+                    // As under systemd, the service inherits no signal that the tests' runner
+                    // ignores.
+                    Stream.of("env", "-i", "--default-signal"),
                     quoted.apply("Environment"),
                     Stream.of(overrides),
                     Stream.of("/bin/sh"),

@@ -100,7 +100,7 @@ const commands = {
   // Please ANYTHING: sends the updates that the JSON file $AGENT_SCRIPT lists. One with "ask" is a permission request.
   async Please() {
     for (const step of JSON.parse(readFileSync(process.env.AGENT_SCRIPT, 'utf8'))) {
-      if (step.ask) await request('session/request_permission', { toolCall: step.ask, options });
+      if (step.ask) await request('session/request_permission', { toolCall: step.ask, options, ...step.with });
       else update(step);
     }
   },

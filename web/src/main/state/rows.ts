@@ -36,6 +36,10 @@ function givesWayTo({ finished = false, abandoned = false }: Call, update: Field
   return (finished || abandoned) && (announces || (describes && !isFinal(update.status)));
 }
 
+/** A request that is merely sent again must not shed the command for which it was refused. */
+const givesWayToRequest = (call: Call, update: Fields) =>
+  givesWayTo(call, update) && (update.rawInput != null || (update.kind ?? call.fields.kind) !== call.fields.kind);
+
 export class Rows {
   readonly all: Row[] = [];
   /** They are not shown, but their requests are. */
@@ -186,10 +190,10 @@ export class Rows {
     }
   }
 
-  private callFor(update: Fields): Call {
+  private callFor(update: Fields, givesWay = givesWayTo): Call {
     const id = textOf(update.toolCallId);
     const known = this.calls.get(id);
-    const call = known && !givesWayTo(known, update) ? known : { fields: {} };
+    const call = known && !givesWay(known, update) ? known : { fields: {} };
     if (known && known !== call) this.settle(known);
     this.calls.set(id, call);
     return call;
@@ -232,7 +236,7 @@ export class Rows {
     if (id && fieldsOf(params.subject).type !== 'command') {
       const subagent = this.subagents.get(textOf(params.sessionId));
       const owner = subagent?.calls.has(id) ? subagent : this;
-      call = owner.callFor(update);
+      call = owner.callFor(update, givesWayToRequest);
       owner.change(call, update, false);
       this.asked.set(id, call);
     }

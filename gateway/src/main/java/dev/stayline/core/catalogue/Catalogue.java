@@ -212,8 +212,8 @@ public final class Catalogue {
       if (own != null && operation.guests() == Guests.OWN_SESSION && !own.equals(session)) {
         throw notAvailable();
       }
-      if (operation.needsControl() && session != null) {
-        requireControl(session, call.clientConnection());
+      if (operation.changesSession() && session != null) {
+        requireRightToChange(operation, session, call.clientConnection());
       }
       Entry<I, O> entry = entryOf(operation);
       return routing.run(operation, bound, call, () -> entry.handler().handle(bound, call));
@@ -242,12 +242,15 @@ public final class Catalogue {
     }
   }
 
-  private void requireControl(String sessionId, @Nullable ClientConnection connection) {
+  private void requireRightToChange(
+      Operation<?, ?> operation, String sessionId, @Nullable ClientConnection connection) {
     if (connection != null && connection.isObserving(sessionId)) {
       throw ErrorCode.FORBIDDEN.because(
           "This connection only observes that session. Attach to drive first");
     }
-    board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
+    if (operation.needsControl()) {
+      board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
+    }
   }
 
   /**

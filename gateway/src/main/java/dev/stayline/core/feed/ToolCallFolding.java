@@ -40,6 +40,11 @@ final class ToolCallFolding {
 
   private void add(Event event) {
     switch (conversation.add(event)) {
+      // Merged, it would replace the output that came before these events.
+      case Change.Called(ToolCall call, JsonNode update, _)
+          when Update.of(update) instanceof Update.ToolOutput(String id, _)
+              && !open.containsKey(call) ->
+          ids.add(id);
       case Change.Called(ToolCall call, JsonNode update, boolean first)
           when update.has("toolCallId") -> {
         // Only a tool_call tells a reader that a finished call is not the one that had its id.

@@ -47,7 +47,10 @@ final class AskedCalls {
     long seq = ledger.lastSeq() + 1;
     JsonNode asked = Content.toolCallOf(params);
     Evidence evidence =
-        new Evidence(Json.text(asked, "toolCallId", ""), known.askedAbout(seq, params).seq());
+        new Evidence(
+            Json.text(asked, "toolCallId", ""),
+            params.path("sessionId"),
+            known.askedAbout(seq, params).seq());
     ledger.readFrom(evidence.firstSeq, evidence::take);
     evidence.add(asked);
     List<JsonNode> updates = List.copyOf(evidence.updates);
@@ -91,12 +94,14 @@ final class AskedCalls {
     final Conversation fold = new Conversation(Conversation.Keep.only("kind", "title", "rawInput"));
     final SequencedSet<JsonNode> updates = new LinkedHashSet<>();
     final String id;
+    final JsonNode asker;
     final long firstSeq;
     boolean whole = true;
     private long chars;
 
-    Evidence(String id, long firstSeq) {
+    Evidence(String id, JsonNode asker, long firstSeq) {
       this.id = id;
+      this.asker = asker;
       this.firstSeq = firstSeq;
     }
 
@@ -108,12 +113,19 @@ final class AskedCalls {
                     ? event.data().tree()
                     : MissingNode.getInstance();
             case "agent.notification" -> event.data().tree().at("/params/update");
-            case "request.opened" -> Content.toolCallOf(event.data().tree().path("params"));
+            case "request.opened" -> callOfSameAsker(event.data().tree().path("params"));
             default -> MissingNode.getInstance();
           };
       if (id.equals(Json.text(update, "toolCallId")) && isOfThisCall(fold.add(event))) {
         add(update);
       }
+    }
+
+    /** A subagent's request would otherwise replace the command of a call with the same id. */
+    private JsonNode callOfSameAsker(JsonNode params) {
+      return params.path("sessionId").equals(asker)
+          ? Content.toolCallOf(params)
+          : MissingNode.getInstance();
     }
 
     /** Another agent of the session may have a call with the same id. */

@@ -33,7 +33,6 @@ record Doctor(
   Diagnosis examine() {
     List<Check> checks =
         new ArrayList<>(List.of(journalCheck(), disk(), tools(), git(), agents(), sessions()));
-    checks.addAll(others.checks());
     roster.list().agents().stream()
         .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
         .forEach(agent ->
@@ -43,6 +42,7 @@ record Doctor(
                     Health.FAILED,
                     agent.executable() == null ? "Its program cannot be found" : "It is not ready",
                     agent.hint() + (agent.executable() == null ? ". " + OF_A_SERVICE : ""))));
+    checks.addAll(others.checks());
     return new Diagnosis(
         checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
   }

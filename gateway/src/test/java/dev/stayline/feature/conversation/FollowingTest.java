@@ -13,6 +13,7 @@ import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
@@ -138,6 +139,14 @@ class FollowingTest {
                     owner
                         .call(TurnOperations.PROMPT, new SendPrompt(talk.id(), "hi", null, null))
                         .join())
+                .code())
+        .isEqualTo("forbidden");
+    assertThat(
+            Rig.refusal(
+                    owner.call(
+                            ConnectionOperations.CLAIM,
+                            new ConnectionOperations.Claim(talk.id(), null, null))
+                        ::join)
                 .code())
         .isEqualTo("forbidden");
 

@@ -41,7 +41,10 @@ class WholeConversationTest {
     Files.writeString(file, script.toString().replace('\'', '"'));
     rig.extraConfig =
         """
-        policy = [{ action = 'deny', path = '**/.env' }, { action = 'allow', kind = 'edit' }]
+        policy = [
+          { action = 'deny', path = '**/.env' }, { action = 'allow', kind = 'edit' },
+          { action = 'deny', command = 'git push' }, { action = 'allow', kind = 'execute' },
+        ]
         agents.scripted = { command = ['node', '%s'], env = { AGENT_LOG = '%s', AGENT_SCRIPT = '%s' } }
         """
             .formatted(Rig.KIT.resolve("quirks-agent.mjs"), rig.folder.resolve("agent.log"), file);
@@ -109,6 +112,51 @@ class WholeConversationTest {
             "Edit notes.txt",
             "Use a tool",
             "Edit notes.txt");
+  }
+
+  private void announcePush() {
+    script.add(
+        "{'sessionUpdate':'tool_call','toolCallId':'0','title':'Run','kind':'execute','rawInput':{'command':'git push'}}");
+  }
+
+  @Test
+  void aRefusedRequestThatIsSentAgainKeepsItsCommand() throws IOException {
+    announcePush();
+    script.addAll(
+        Collections.nCopies(3, "{'ask':{'toolCallId':'0','title':'Run','kind':'execute'}}"));
+    script.add(
+        "{'ask':{'toolCallId':'0','title':'Run','kind':'execute','rawInput':{'command':'ls'}}}");
+    var talk = scripted();
+    talk.ask("Please");
+
+    assertThat(verdicts(talk)).containsExactly("denied", "denied", "denied", "allowed");
+  }
+
+  @Test
+  void aSubagentsRequestDoesNotReplaceTheCommandOfACallWithItsId() throws IOException {
+    announcePush();
+    script.add(
+        "{'ask':{'toolCallId':'0','rawInput':{'command':'ls'}},'with':{'sessionId':'child'}}");
+    script.add(ASK);
+    var talk = scripted();
+    talk.ask("Please");
+
+    assertThat(verdicts(talk)).containsExactly("allowed", "denied");
+  }
+
+  @Test
+  void aSnapshotKeepsOutputAsPiecesWhenTheirCallBeganBeforeIt() throws IOException {
+    announcePush();
+    IntStream.range(0, 1500).forEach(n -> update("other" + n, "'status':'completed'"));
+    script.add(
+        "{'sessionUpdate':'tool_call_content_chunk','toolCallId':'0','content':{'type':'content','content':{'type':'text','text':'more'}}}");
+    var talk = scripted();
+    talk.ask("Please");
+
+    assertThat(snapshot(talk))
+        .filteredOn(event -> "0".equals(event.data().text("toolCallId")))
+        .extracting(event -> event.data().text("sessionUpdate"))
+        .containsExactly("tool_call_content_chunk");
   }
 
   @Test

@@ -205,7 +205,7 @@ public final class Conversation {
   }
 
   private Change called(long seq, Key key, JsonNode update, @Nullable JsonNode piece) {
-    ToolCall call = callFor(seq, key, update);
+    ToolCall call = callFor(seq, key, known -> known.givesWayTo(update));
     if (piece == null) {
       call.merge(update, nullClears);
     } else {
@@ -224,9 +224,9 @@ public final class Conversation {
     return new Change.Called(call, update, first);
   }
 
-  private ToolCall callFor(long seq, Key key, JsonNode update) {
+  private ToolCall callFor(long seq, Key key, Predicate<ToolCall> givesWay) {
     ToolCall call = calls.get(key);
-    if (call == null || call.givesWayTo(update)) {
+    if (call == null || givesWay.test(call)) {
       call = new ToolCall(seq, keep);
       if (calls.size() >= keep.recent() && !calls.containsKey(key)) {
         forgetOneCall();
@@ -255,7 +255,11 @@ public final class Conversation {
     ToolCall call = new ToolCall(seq, keep);
     if (id != null) {
       Key ofSubagent = new Key("/" + Json.text(requestParams, "sessionId", ""), id);
-      call = callFor(seq, calls.containsKey(ofSubagent) ? ofSubagent : new Key(MAIN, id), update);
+      call =
+          callFor(
+              seq,
+              calls.containsKey(ofSubagent) ? ofSubagent : new Key(MAIN, id),
+              known -> known.givesWayToRequest(update));
     }
     call.merge(update, false);
     return call;

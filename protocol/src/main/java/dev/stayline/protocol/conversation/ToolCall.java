@@ -21,6 +21,7 @@ public final class ToolCall {
   private long streamedSize;
   private boolean cut;
   private boolean finished;
+  private String kind = "";
 
   /** Whether an update has told of it. Until then only a request has. */
   boolean announced;
@@ -87,7 +88,14 @@ public final class ToolCall {
         && (announces || (describes && !FINAL.contains(Json.text(update, "status", ""))));
   }
 
+  /** A request that is merely sent again must not shed the command for which it was refused. */
+  boolean givesWayToRequest(JsonNode update) {
+    return givesWayTo(update)
+        && (update.hasNonNull("rawInput") || !Json.text(update, "kind", kind).equals(kind));
+  }
+
   void merge(JsonNode update, boolean nullClears) {
+    kind = Json.text(update, "kind", kind);
     update.forEachEntry((name, value) -> {
       if (value.isNull() && !nullClears) {
         return;

@@ -32,6 +32,7 @@ public final class Operation<I extends Record, O extends Record> {
   private final Class<I> input;
   private final Class<O> output;
   private final String summary;
+  private final boolean changesSession;
   private Guests guests;
   private boolean needsControl;
   private boolean mayWaitForEver;
@@ -55,7 +56,8 @@ public final class Operation<I extends Record, O extends Record> {
     boolean aboutSession =
         AboutSession.class.isAssignableFrom(input) || AboutWorkspace.class.isAssignableFrom(input);
     guests = aboutSession && role != Role.OWNER ? Guests.OWN_SESSION : Guests.NONE;
-    needsControl = aboutSession && role != Role.OBSERVER;
+    changesSession = aboutSession && role != Role.OBSERVER;
+    needsControl = changesSession;
   }
 
   Operation<I, O> openTo(Guests others) {
@@ -125,7 +127,12 @@ public final class Operation<I extends Record, O extends Record> {
     return guests;
   }
 
-  /** Says whether it is refused while the caller only observes, or another has sole control. */
+  /** Says whether it is refused on a connection that only observes the session. */
+  public boolean changesSession() {
+    return changesSession;
+  }
+
+  /** Says whether it is refused while another has sole control. */
   public boolean needsControl() {
     return needsControl;
   }

@@ -130,7 +130,7 @@ test('an MCP client runs a room from the start of a development stack to its sto
   };
 
   const { tools } = await client.listTools();
-  const names = 'dev_start dev_stop room_grant room_join room_leave room_show room_test receipt_verify'.split(' ');
+  const names = 'dev_start dev_stop receipt_verify room_grant room_join room_leave room_show room_test'.split(' ');
   assert.deepEqual(
     tools.map(({ name }) => name),
     names,

@@ -20,7 +20,8 @@ record Tool(Operation<?, ?> operation, ToolOffer offer) {
     return Stream.concat(Operation.all().stream(), Operation.allIn(DevOperations.class).stream())
         .flatMap(operation -> operation.tool().map(offer -> new Tool(operation, offer)).stream())
         .filter(tool -> toolsets.contains(tool.offer().toolset()))
-        .sorted(Comparator.comparing(tool -> tool.offer().toolset()))
+        .sorted(
+            Comparator.comparing((Tool tool) -> tool.offer().toolset()).thenComparing(Tool::name))
         .toList();
   }
 

@@ -108,6 +108,10 @@
         <configuration>
           <!-- WebIT, the longest, starts first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <environmentVariables>
+            <LC_ALL>C.UTF-8</LC_ALL>
+          </environmentVariables>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>
             <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>

@@ -1,6 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.protocol.json.Json;
 import picocli.AutoComplete;
@@ -15,9 +14,9 @@ final class CompletionCommand extends Subcommand {
   public Integer call() {
     String script = AutoComplete.bash("stayline", Stayline.parserOfAll());
     if (json) {
-      Io.json(Json.object().put("script", script));
+      io.json(Json.object().put("script", script));
     } else {
-      Io.OUT.print(script);
+      io.out().print(script);
     }
     return DONE;
   }

@@ -14,6 +14,7 @@ import dev.stayline.protocol.StaylineException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.FileSystemException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +56,10 @@ public final class Stayline {
 
   public static void main(String[] args) {
     HeapSweeper.start();
-    System.exit(run(args));
+    System.exit(run(Io.PROCESS, args));
   }
 
-  static int run(String... args) {
+  static int run(Io io, String... args) {
     // Reading all commands' options would take a third of a short one's time.
     List<Class<?>> named =
         COMMANDS.stream()
@@ -67,24 +68,32 @@ public final class Stayline {
             .toList();
     CommandLine line =
         parser(named.isEmpty() ? COMMANDS : named)
-            .setOut(new PrintWriter(Io.OUT, true, UTF_8))
-            .setErr(new PrintWriter(Io.ERR, true, UTF_8))
+            .setOut(new PrintWriter(io.out(), true, UTF_8))
+            .setErr(new PrintWriter(io.err(), true, UTF_8))
             // A prompt may well start with an @ and a file's name.
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
-            .setParameterExceptionHandler((e, _) -> wrongUse(e))
-            .setExecutionExceptionHandler((e, _, _) -> failed(e));
+            .setParameterExceptionHandler((e, _) -> wrongUse(io, e))
+            .setExecutionExceptionHandler((e, _, _) -> failed(io, e))
+            .registerConverter(Path.class, io.folder()::resolve)
+            .setExecutionStrategy(parsed -> {
+              commandsIn(parsed, Subcommand.class).forEach(command -> command.io = io);
+              return new CommandLine.RunLast().execute(parsed);
+            });
     line.getCommandSpec().version(Release.VERSION);
     int status = line.execute(args);
-    Io.OUT.flush();
-    Stream.ofNullable(line.getParseResult())
-        .flatMap(parsed -> parsed.asCommandLineList().stream())
-        .forEach(used -> {
-          if (used.getCommand() instanceof ClientCommand command) {
-            command.disconnect();
-          }
-        });
+    io.out().flush();
+    if (line.getParseResult() != null) {
+      commandsIn(line.getParseResult(), ClientCommand.class).forEach(ClientCommand::disconnect);
+    }
     return status;
+  }
+
+  private static <T> Stream<T> commandsIn(CommandLine.ParseResult parsed, Class<T> kind) {
+    return parsed.asCommandLineList().stream()
+        .map(CommandLine::<Object>getCommand)
+        .filter(kind::isInstance)
+        .map(kind::cast);
   }
 
   static CommandLine parserOfAll() {
@@ -111,32 +120,32 @@ public final class Stayline {
     return ((Stayline) requireNonNull(command).root().userObject()).gateway;
   }
 
-  private static int wrongUse(CommandLine.ParameterException e) {
+  private static int wrongUse(Io io, CommandLine.ParameterException e) {
     CommandLine command = e.getCommandLine();
-    Io.note("stayline: " + e.getMessage());
+    io.note("stayline: " + e.getMessage());
     if (!CommandLine.UnmatchedArgumentException.printSuggestions(e, command.getErr())
         && !command.getSubcommands().isEmpty()) {
       command.usage(command.getErr());
     } else {
-      Io.note("Try `" + command.getCommandSpec().qualifiedName() + " --help`.");
+      io.note("Try `" + command.getCommandSpec().qualifiedName() + " --help`.");
     }
     return Subcommand.WRONG_USE;
   }
 
-  private static int failed(Exception e) throws Exception {
+  private static int failed(Io io, Exception e) throws Exception {
     if (e instanceof StaylineException typed) {
-      Io.note("stayline: " + e.getMessage() + " [" + typed.code() + "]");
+      io.note("stayline: " + e.getMessage() + " [" + typed.code() + "]");
       return Subcommand.FAILED;
     }
     if (e instanceof FileSystemException file) {
-      Io.note("stayline: " + FileErrors.about(String.valueOf(file.getFile()), file).getMessage());
+      io.note("stayline: " + FileErrors.about(String.valueOf(file.getFile()), file).getMessage());
       return Subcommand.FAILED;
     }
     if (e instanceof Subcommand.WrongUse
         || e instanceof IOException
         || e instanceof ConfigException
         || e instanceof StoreException) {
-      Io.note("stayline: " + e.getMessage());
+      io.note("stayline: " + e.getMessage());
       return e instanceof Subcommand.WrongUse ? Subcommand.WRONG_USE : Subcommand.FAILED;
     }
     throw e;

@@ -1,7 +1,6 @@
 package dev.stayline.cli;
 
 import dev.stayline.boot.Gateway;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.Program;
@@ -38,7 +37,7 @@ final class WarmUpCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, ConfigException, InterruptedException {
-    Home home = Io.home();
+    Home home = io.home();
     if (!Trees.children(home.folder()).isEmpty()) {
       throw new WrongUse("This takes an empty STAYLINE_HOME");
     }
@@ -50,11 +49,11 @@ final class WarmUpCommand extends Subcommand {
     return DONE;
   }
 
-  private static void serve(Home home) throws IOException, ConfigException {
+  private void serve(Home home) throws IOException, ConfigException {
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
     var _ = Program.becomeServer();
-    try (Gateway gateway = Gateway.start(Program.options(home, listening.serving(null)));
+    try (Gateway gateway = Gateway.start(Program.options(io, home, listening.serving(null)));
         Connection local = Connection.open(new Endpoint.Local(home), _ -> {})) {
       var _ = ListenOptions.ready(gateway.url()).toString();
       String id =
@@ -69,12 +68,12 @@ final class WarmUpCommand extends Subcommand {
     }
   }
 
-  private static void runCommands(Home home)
-      throws IOException, ConfigException, InterruptedException {
-    LocalGateway.join(home).close();
+  private void runCommands(Home home) throws IOException, ConfigException, InterruptedException {
+    LocalGateway.join(io).close();
     Consumer<List<String>> run =
         words ->
             Stayline.run(
+                io,
                 Stream.concat(words.stream(), Stream.of("--gateway", Remotes.LOCAL))
                     .toArray(String[]::new));
     try {

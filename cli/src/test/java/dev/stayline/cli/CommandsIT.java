@@ -27,7 +27,7 @@ class CommandsIT {
     assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(stayline.home.folder())))
         .isEqualTo("rwx------");
 
-    var second = stayline.run("serve", "--listen", "127.0.0.1:0");
+    var second = stayline.runProcess("serve", "--listen", "127.0.0.1:0");
     assertThat(second.status()).isEqualTo(1);
     assertThat(second.err()).contains("running on " + stayline.home.folder() + " already");
     assertThat(stayline.run("--version").out())
@@ -56,7 +56,7 @@ class CommandsIT {
           .isEqualTo(2);
     }
     Files.writeString(stayline.home.configFile(), "[agents.mine]\ncomand = []\n");
-    var badConfig = stayline.run("serve", "--listen", "127.0.0.1:0");
+    var badConfig = stayline.runProcess("serve", "--listen", "127.0.0.1:0");
     assertThat(badConfig.status()).isEqualTo(1);
     assertThat(badConfig.err()).contains("stayline.toml:2: agents.mine.comand");
   }
@@ -69,7 +69,7 @@ class CommandsIT {
       Files.writeString(
           stayline.home.configFile(),
           "network.listen = '127.0.0.1:%d'".formatted(taken.getLocalPort()));
-      assertThat(stayline.run("stdio").err())
+      assertThat(stayline.runProcess("stdio").err())
           .contains("did not start: ", ":" + taken.getLocalPort());
     }
   }
@@ -144,6 +144,7 @@ class CommandsIT {
     String pid = talk.ask("pid");
     String prefix = talk.id.substring(0, 4);
     var follower = stayline.start("log", prefix, "--follow", "--json");
+    Installation.eventually().until(() -> !follower.out().isEmpty());
 
     stayline.run("send", prefix, "form");
     talk.openRequest();

@@ -16,7 +16,8 @@ class EmbeddingIT {
 
   @Test
   void stdioStartsAGatewayThatOutlivesItAndAnswersWhatWasPipedIn() throws Exception {
-    var first = stayline.pipe("{\"id\":1,\"method\":\"gateway.status\"}".getBytes(UTF_8), "stdio");
+    var first =
+        stayline.pipeToProcess("{\"id\":1,\"method\":\"gateway.status\"}".getBytes(UTF_8), "stdio");
     assertThat(first.status()).isZero();
     assertThat(stayline.run("call", "gateway.status").json().path("bootId"))
         .isEqualTo(first.json().at("/result/bootId"));

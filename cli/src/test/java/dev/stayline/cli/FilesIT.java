@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,12 +30,6 @@ import tools.jackson.databind.JsonNode;
 class FilesIT {
   @RegisterExtension final Installation stayline = new Installation();
 
-  private String succeed(String... arguments) throws Exception {
-    var outcome = stayline.run(arguments);
-    assertThat(outcome.status()).as(outcome.err()).isZero();
-    return outcome.out();
-  }
-
   @Test
   void aPromptIsReadFromAFileOfAnyForm() throws Exception {
     stayline.serve();
@@ -44,23 +37,12 @@ class FilesIT {
 
     for (JsonNode form :
         Json.MAPPER.readTree(Files.readString(Installation.KIT.resolve("file-forms.json")))) {
-      // By the shell, since this Java may be unable to name the file.
+      String name = form.path("name").stringValue();
       Files.write(
-          stayline.folder.resolve("bytes"),
-          HexFormat.of().parseHex(form.path("hex").stringValue()));
-      Files.writeString(stayline.folder.resolve("name"), "./" + form.path("name").stringValue());
-      var sent =
-          stayline
-              .start(
-                  Stream.concat(
-                          Stream.of(
-                              "sh",
-                              "-c",
-                              "mv bytes \"$(cat name)\" && exec \"$@\" --file \"$(cat name)\"",
-                              "sh"),
-                          Installation.command("send", talk.id, "--json").stream())
-                      .toList())
-              .finish();
+          stayline.folder.resolve(name), HexFormat.of().parseHex(form.path("hex").stringValue()));
+      String[] send = {"send", talk.id, "--json", "--file", "./" + name};
+      // Only a process shows that a name which is not ASCII survives as an argument.
+      var sent = name.matches("\\p{ASCII}*") ? stayline.run(send) : stayline.runProcess(send);
 
       String turn = sent.json().path("submissionId").stringValue();
       talk.endOf(turn);
@@ -92,25 +74,25 @@ class FilesIT {
                 "-c",
                 "printf 'one\\r\\n' > notes.txt; git init -q repo; cd repo; git config user.name T; git config user.email t@example.org; git commit -q --allow-empty -m first"))
         .finish();
-    succeed("run", "-a", "quirks", "-C", "repo", "--worktree", "hello");
+    stayline.succeed("run", "-a", "quirks", "-C", "repo", "--worktree", "hello");
     String id =
         stayline.run("worktrees", "--json").json().at("/worktrees/0/sessionId").stringValue();
 
     assertThat(stayline.run("push", id, "notes.txt", "docs/").err()).contains("100%");
-    succeed("run", "-s", id, "sh echo two >> docs/notes.txt");
-    assertThat(succeed("diff", "--last")).endsWith(" one\r\n+two\n");
-    assertThat(succeed("git"))
+    stayline.succeed("run", "-s", id, "sh echo two >> docs/notes.txt");
+    assertThat(stayline.succeed("diff", "--last")).endsWith(" one\r\n+two\n");
+    assertThat(stayline.succeed("git"))
         .contains("On stayline/" + id)
         .containsPattern("untracked +docs/notes.txt");
-    assertThat(succeed("files", "find", "two")).isEqualTo("docs/notes.txt:2: two\n");
-    assertThat(succeed("search", "echo two")).contains(id, "user: sh echo two");
+    assertThat(stayline.succeed("files", "find", "two")).isEqualTo("docs/notes.txt:2: two\n");
+    assertThat(stayline.succeed("search", "echo two")).contains(id, "user: sh echo two");
     assertThat(stayline.run("pull", id, "docs/notes.txt").err()).contains("--force");
-    succeed("pull", id, "docs/notes.txt", "--force");
+    stayline.succeed("pull", id, "docs/notes.txt", "--force");
     assertThat(Files.readString(stayline.folder.resolve("notes.txt"))).isEqualTo("one\r\ntwo\n");
     assertThat(stayline.run("worktrees", "remove", id, "--close").err())
         .contains("[worktree-dirty]");
-    assertThat(succeed("git", "commit", "-m", "Add notes")).contains("T: Add notes");
-    succeed("worktrees", "remove", id, "--close");
+    assertThat(stayline.succeed("git", "commit", "-m", "Add notes")).contains("T: Add notes");
+    stayline.succeed("worktrees", "remove", id, "--close");
   }
 
   @ParameterizedTest
@@ -179,7 +161,7 @@ class FilesIT {
   /** Starts the gateway too. An upload belongs to its device, so the token stays the same. */
   private StaylineClient connect(String carrier) throws Exception {
     URI url = URI.create(stayline.serve().path("url").stringValue());
-    token = token != null ? token : succeed("token", "create", "test").strip();
+    token = token != null ? token : stayline.succeed("token", "create", "test").strip();
     return StaylineClient.connect(
         carrier.equals("stdio")
             ? new Endpoint.Subprocess(

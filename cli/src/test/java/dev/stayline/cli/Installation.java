@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.stayline.boot.Gateway;
+import dev.stayline.cli.common.Io;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.json.Json;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,7 +29,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import tools.jackson.databind.JsonNode;
 
-/** The built jar and a home of its own. The gateway and each command are real processes. */
+/** The built jar and a home of its own. The gateway is a real process. */
 final class Installation implements BeforeEachCallback, AfterEachCallback {
   static final Path CHECKOUT = Path.of(System.getProperty("checkout")).normalize();
   static final Path KIT = CHECKOUT.resolve("testkit");
@@ -143,16 +147,43 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
     return start(command(arguments));
   }
 
-  Outcome run(String... arguments) throws Exception {
-    return pipe(new byte[0], arguments);
+  /** Runs a command as a process of its own, as one that is or starts a gateway must be. */
+  Outcome runProcess(String... arguments) throws Exception {
+    return pipeToProcess(new byte[0], arguments);
   }
 
-  Outcome pipe(byte[] input, String... arguments) throws Exception {
+  Outcome pipeToProcess(byte[] input, String... arguments) throws Exception {
     Running running = start(arguments);
     try (var stdin = running.process().getOutputStream()) {
       stdin.write(input);
     }
     return running.finish();
+  }
+
+  /** Runs a command in this process, which saves it the second that Java takes to start. */
+  Outcome run(String... arguments) {
+    return pipe(new byte[0], arguments);
+  }
+
+  Outcome pipe(byte[] input, String... arguments) {
+    var out = new ByteArrayOutputStream();
+    var err = new ByteArrayOutputStream();
+    var io =
+        new Io(
+            new ByteArrayInputStream(input),
+            new PrintStream(out, true, UTF_8),
+            new PrintStream(err, true, UTF_8),
+            Map.of("STAYLINE_HOME", home.folder().toString(), "PATH", System.getenv("PATH")),
+            folder,
+            false);
+    return new Outcome(Stayline.run(io, arguments), out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  /** Runs a command that must succeed, and returns what it printed. */
+  String succeed(String... arguments) {
+    Outcome outcome = run(arguments);
+    assertThat(outcome.status()).as(outcome.out() + outcome.err()).isZero();
+    return outcome.out();
   }
 
   /**

@@ -152,7 +152,8 @@ class PackageIT {
     var request = talk.openRequest();
     stopService();
     startService(unit, "PATH=/usr/bin:/bin");
-    assertThat(stayline.run("doctor").out()).contains("agent:mine", "stayline service install");
+    assertThat(stayline.runProcess("doctor").out())
+        .contains("agent:mine", "stayline service install");
     succeed(launcher(), "approve");
     talk.endOf(turn);
     assertThat(talk.textOf(turn)).as(request.subject()).isEqualTo("chose yes");

@@ -43,12 +43,6 @@ class RemoteIT {
   @Order(3)
   final Tmux terminal = new Tmux(laptop);
 
-  private static String succeed(Installation where, String... arguments) throws Exception {
-    var outcome = where.run(arguments);
-    assertThat(outcome.status()).as(outcome.err()).isZero();
-    return outcome.out();
-  }
-
   /** Reads the picture back as a camera would. */
   private static String scan(List<String> rows) throws Exception {
     int scale = 4;
@@ -82,7 +76,7 @@ class RemoteIT {
   void aLaptopPairsOverTlsChatsIsRevokedAndLeavesAProofButNoSecret() throws Exception {
     host.serveOptions = List.of("--tls");
     assertThat(host.serve().path("url").stringValue()).startsWith("https://");
-    List<String> shown = succeed(host, "pair", "--qr").lines().toList();
+    List<String> shown = host.succeed("pair", "--qr").lines().toList();
     String link = shown.getLast();
     assertThat(scan(shown.subList(0, shown.size() - 1))).isEqualTo(link);
 
@@ -90,7 +84,7 @@ class RemoteIT {
         .contains("[untrusted-certificate]");
     assertThat(laptop.run("connect", link.replaceFirst("&pin=.*", "&pin=" + "A".repeat(43))).err())
         .contains("[untrusted-certificate]");
-    assertThat(succeed(laptop, "connect", link, "--name", "Ada's laptop", "--as", "desk"))
+    assertThat(laptop.succeed("connect", link, "--name", "Ada's laptop", "--as", "desk"))
         .contains("Connected to desk as driver");
     assertThat(laptop.run("connect", link).err()).contains("[invalid-code]");
     Path remembered = laptop.home.folder().resolve("remotes.json");
@@ -98,12 +92,11 @@ class RemoteIT {
         .isEqualTo("rw-------");
 
     chatAndApprove();
-    succeed(laptop, "export", "-o", "talk.jsonl");
-    assertThat(succeed(laptop, "export", "--markdown"))
+    laptop.succeed("export", "-o", "talk.jsonl");
+    assertThat(laptop.succeed("export", "--markdown"))
         .contains("## Ada's laptop", "> ask", "> chose yes");
-    assertThat(succeed(host, "devices")).containsPattern("Ada's laptop +cli +driver +connected");
-    succeed(
-        laptop,
+    assertThat(host.succeed("devices")).containsPattern("Ada's laptop +cli +driver +connected");
+    laptop.succeed(
         "policy",
         "add",
         "allow",
@@ -111,13 +104,13 @@ class RemoteIT {
         "think",
         "--session",
         host.run("ls", "--json").json().at("/sessions/0/sessionId").stringValue());
-    assertThat(succeed(host, "devices", "revoke", "Ada's laptop", "--dry-run"))
+    assertThat(host.succeed("devices", "revoke", "Ada's laptop", "--dry-run"))
         .contains("would also remove", "allow think");
     assertThat(host.run("devices", "revoke", "Ada's laptop").status()).isEqualTo(2);
-    assertThat(succeed(host, "devices", "revoke", "Ada's laptop", "--yes"))
+    assertThat(host.succeed("devices", "revoke", "Ada's laptop", "--yes"))
         .contains("and removed", "allow think");
     terminal.see("has been revoked");
-    assertThat(succeed(host, "audit"))
+    assertThat(host.succeed("audit"))
         .containsSubsequence(
             "pairing.created", "device.paired", "allowed: Edit notes.txt", "device.revoked");
     String share = host.run("share", "--json").json().path("token").stringValue();
@@ -125,10 +118,10 @@ class RemoteIT {
     host.kill();
 
     String file = laptop.folder.resolve("talk.jsonl").toString();
-    assertThat(succeed(host, "verify", file))
+    assertThat(host.succeed("verify", file))
         .containsPattern("Ada's laptop \\[\\w+] +prompted +ask")
         .containsPattern("Ada's laptop \\[\\w+] +allowed +Edit notes.txt");
-    succeed(laptop, "verify", file, "--key", "desk");
+    laptop.succeed("verify", file, "--key", "desk");
     assertThat(laptop.run("verify", file, "--key", "signing.pub").err())
         .contains("no file or gateway called signing.pub");
     Files.writeString(
@@ -221,13 +214,13 @@ class RemoteIT {
         .until(() -> Files.exists(host.folder.resolve("nginx.pid")) || !nginx.process().isAlive());
     assertThat(nginx.process().isAlive()).as(nginx.err()).isTrue();
 
-    String link = succeed(host, "pair").strip();
+    String link = host.succeed("pair").strip();
     assertThat(link).startsWith("https://localhost:" + port + "/stayline/#pair=");
     assertThat(
             laptop.pipe(link.getBytes(UTF_8), "connect", "-", "--fingerprint", fingerprint).out())
         .contains("Connected to localhost");
     chatAndApprove();
-    assertThat(succeed(laptop, "disconnect")).contains("Forgot");
+    assertThat(laptop.succeed("disconnect")).contains("Forgot");
     terminal.see("has been revoked");
 
     assertThat(host.folder.resolve("access.log"))
@@ -238,10 +231,11 @@ class RemoteIT {
 
   @Test
   void unsafeWaysToListenAreRefusedBeforeAnythingListens() throws Exception {
-    assertThat(host.run("serve", "--listen", "0.0.0.0:0").err())
+    assertThat(host.runProcess("serve", "--listen", "0.0.0.0:0").err())
         .contains("Add --tls, or --allow-plaintext");
-    assertThat(host.run("serve", "--listen", "0.0.0.0:0", "--tls", "--no-auth", "a test").err())
+    assertThat(
+            host.runProcess("serve", "--listen", "0.0.0.0:0", "--tls", "--no-auth", "a test").err())
         .contains("only on a loopback address");
-    assertThat(host.run("serve", "--no-auth", " ").status()).isEqualTo(2);
+    assertThat(host.runProcess("serve", "--no-auth", " ").status()).isEqualTo(2);
   }
 }

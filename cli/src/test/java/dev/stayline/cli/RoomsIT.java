@@ -32,9 +32,7 @@ class RoomsIT {
   @RegisterExtension final Installation stayline = new Installation();
 
   private JsonNode succeed(String... arguments) throws Exception {
-    var outcome = stayline.run(arguments);
-    assertThat(outcome.status()).as(outcome.out() + outcome.err()).isZero();
-    return outcome.json();
+    return Json.MAPPER.readTree(stayline.succeed(arguments));
   }
 
   @Test

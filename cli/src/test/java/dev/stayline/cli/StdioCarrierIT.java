@@ -26,7 +26,7 @@ class StdioCarrierIT extends CarrierContract {
         """;
     assertThat(
             stayline
-                .pipe(requests.getBytes(UTF_8), "stdio")
+                .pipeToProcess(requests.getBytes(UTF_8), "stdio")
                 .out()
                 .lines()
                 .map(Json.MAPPER::readTree))

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Remotes;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Connection;
@@ -66,15 +65,15 @@ public final class ConnectCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Remotes remotes = Remotes.read();
+    Remotes remotes = Remotes.read(io);
     if (target == null) {
       return list(remotes);
     }
     if (target.equals("-") || target.matches("(?s).*[/#].*")) {
-      return pair(remotes, pinned(AccessLink.parse(target.equals("-") ? Io.readInput() : target)));
+      return pair(remotes, pinned(AccessLink.parse(target.equals("-") ? io.readInput() : target)));
     }
     String name = target.equals(Remotes.LOCAL) ? null : remotes.named(target).name();
-    new Remotes(name, remotes.gateways()).write();
+    new Remotes(name, remotes.gateways()).write(io);
     return report(
         Json.object().put("current", target),
         "Commands now go to " + (name == null ? "this machine's gateway" : name) + ".");
@@ -96,11 +95,11 @@ public final class ConnectCommand extends Subcommand {
   private int pair(Remotes remotes, AccessLink link) throws IOException {
     String name = nameFor(remotes, link);
     if (link.gateway().getScheme().equals("http") && !Subnet.isLoopback(link.gateway())) {
-      Io.note(
+      io.note(
           "Warning: this link has no TLS, so the token travels in the clear unless the network is encrypted.");
     }
     // Before the code is spent, and again before anything else can fail.
-    remotes.write();
+    remotes.write(io);
     Endpoint.Remote endpoint =
         Pairing.accept(link, requireNonNullElseGet(deviceName, ConnectCommand::ownName), "cli");
     Function<@Nullable GatewayKey, Remotes> withKey =
@@ -115,12 +114,12 @@ public final class ConnectCommand extends Subcommand {
                     key == null ? null : key.hostKeys()));
     boolean shared = link.purpose() == AccessLink.Purpose.SHARE;
     if (!shared) {
-      withKey.apply(null).write();
+      withKey.apply(null).write(io);
     }
     try (Connection connection = Connection.open(endpoint, _ -> {})) {
       withKey
           .apply(StaylineClient.waitFor(connection.call(ProofOperations.KEY, None.NONE)))
-          .write();
+          .write(io);
       Welcome welcome = connection.welcome();
       return report(
           Json.object()
@@ -176,11 +175,11 @@ public final class ConnectCommand extends Subcommand {
       ObjectNode listed = Json.object().put("current", current);
       ArrayNode gateways = listed.putArray("gateways");
       remotes.gateways().forEach(each -> gateways.add(Json.tree(each).asObject().without("token")));
-      Io.json(listed);
+      io.json(listed);
     } else {
-      Io.table(
+      io.table(
           Stream.concat(
-                  Stream.of(List.of(Remotes.LOCAL, Io.home().folder().toString())),
+                  Stream.of(List.of(Remotes.LOCAL, io.home().folder().toString())),
                   remotes.gateways().stream().map(each -> List.of(each.name(), each.url())))
               .map(row ->
                   List.of(

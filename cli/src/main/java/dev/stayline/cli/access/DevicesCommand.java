@@ -41,15 +41,15 @@ public final class DevicesCommand extends ClientCommand {
   public Integer call() {
     DeviceList list = ask(AccessOperations.DEVICES, new ListDevices(all));
     if (json) {
-      Io.json(list);
+      io.json(list);
     } else if (list.devices().isEmpty()) {
-      Io.note("No devices. `stayline pair` adds one.");
+      io.note("No devices. `stayline pair` adds one.");
     } else {
-      Io.table(
+      io.table(
           List.of("DEVICE", "NAME", "KIND", "ROLE", "SEEN", ""),
           list.devices().stream().map(DevicesCommand::row));
       if (list.devices().stream().anyMatch(DeviceInfo::suspended)) {
-        Io.note(
+        io.note(
             "A suspended device may have been revoked in what a restore or a loss took away. `stayline devices reinstate` lets it in again.");
       }
     }
@@ -155,12 +155,12 @@ public final class DevicesCommand extends ClientCommand {
               + lines(done));
     }
 
-    private static void requireConsent(String plan) {
-      Io.note(plan);
-      if (!Io.interactive()) {
+    private void requireConsent(String plan) {
+      io.note(plan);
+      if (!io.interactive()) {
         throw new WrongUse("Nothing was revoked. Add --yes to revoke the device and all of these");
       }
-      if (!Io.confirm("Revoke all this?")) {
+      if (!io.confirm("Revoke all this?")) {
         throw ErrorCode.CANCELLED.because("Nothing was revoked");
       }
     }

@@ -1,7 +1,6 @@
 package dev.stayline.cli.access;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Remotes;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Connection;
@@ -26,7 +25,7 @@ public final class DisconnectCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Remotes remotes = Remotes.read();
+    Remotes remotes = Remotes.read(io);
     String chosen = name != null ? name : remotes.current();
     if (chosen == null) {
       throw new WrongUse("No paired gateway is in use. Name one; `stayline connect` lists them");
@@ -37,12 +36,12 @@ public final class DisconnectCommand extends Subcommand {
     } catch (StaylineException e) {
       // It is revoked already, or is a share link that others may hold too.
       if (!e.is(ErrorCode.UNAUTHENTICATED) && !e.is(ErrorCode.NOT_AVAILABLE)) {
-        Io.note(
+        io.note(
             "Warning: the device could not be revoked, so do that there with `stayline devices revoke`. "
                 + e.getMessage());
       }
     }
-    remotes.without(gateway.name()).write();
+    remotes.without(gateway.name()).write(io);
     return report(Json.object().put("forgotten", gateway.name()), "Forgot " + gateway.name() + ".");
   }
 }

@@ -1,7 +1,6 @@
 package dev.stayline.cli.access;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.Role;
@@ -26,19 +25,21 @@ public final class OpenCommand extends ClientCommand {
     boolean mac = System.getProperty("os.name").startsWith("Mac");
     if (!print
         && !json
-        && Io.interactive()
-        && (mac || System.getenv("DISPLAY") != null || System.getenv("WAYLAND_DISPLAY") != null)) {
+        && io.interactive()
+        && (mac
+            || !io.variable("DISPLAY").isEmpty()
+            || !io.variable("WAYLAND_DISPLAY").isEmpty())) {
       try {
         new ProcessBuilder(mac ? "open" : "xdg-open", AccessLink.parse(pairing.url()).text())
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .start();
       } catch (IOException e) {
-        Io.note("No browser could be started, so open the link yourself.");
+        io.note("No browser could be started, so open the link yourself.");
       }
     }
     if (!json) {
-      Io.note("It works once, until " + Times.local(pairing.expiresAt()) + ".");
+      io.note("It works once, until " + Times.local(pairing.expiresAt()) + ".");
     }
     return DONE;
   }

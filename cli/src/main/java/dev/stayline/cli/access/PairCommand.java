@@ -1,7 +1,6 @@
 package dev.stayline.cli.access;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Links;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.Role;
@@ -25,9 +24,10 @@ public final class PairCommand extends ClientCommand {
   public Integer call() {
     PairingCode pairing = once(AccessOperations.CREATE_PAIRING, new CreatePairing(role));
     if (json) {
-      Io.json(pairing);
+      io.json(pairing);
     } else {
       Links.show(
+          io,
           pairing.url(),
           "This pairs one device as %s, until %s."
               .formatted(role, Times.local(pairing.expiresAt())),

@@ -1,6 +1,5 @@
 package dev.stayline.cli.access;
 
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Links;
 import dev.stayline.cli.common.OnSession;
 import dev.stayline.cli.display.Times;
@@ -43,9 +42,10 @@ public final class ShareCommand extends OnSession {
             AccessOperations.SHARE,
             new CreateShare(id, role, Math.clamp(millis / 1000, 0, Integer.MAX_VALUE), name));
     if (json) {
-      Io.json(share);
+      io.json(share);
     } else {
       Links.show(
+          io,
           share.url(),
           "Whoever has this link can %s the session %s until %s, or until `stayline devices revoke %s`."
               .formatted(

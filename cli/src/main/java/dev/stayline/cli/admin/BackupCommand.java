@@ -22,7 +22,7 @@ public final class BackupCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
-    Backups.Summary backup = Backups.take(Io.home(), folder);
+    Backups.Summary backup = Backups.take(io.home(), folder);
     Backups.requireSound(
         backup.verified(), "The backup is in " + backup.folder() + " all the same");
     return report(

@@ -26,12 +26,12 @@ public final class HostsCommand extends ClientCommand {
   public Integer call() {
     HostList list = ask(HostOperations.LIST, None.NONE);
     if (json) {
-      Io.json(list);
+      io.json(list);
     } else if (list.hosts().isEmpty()) {
-      Io.note(
+      io.note(
           "This gateway has its store to itself. Gateways with the same url under [store] are one system.");
     } else {
-      Io.table(
+      io.table(
           List.of("HOST", "STATE", "AGENTS", "BUSY", "VERSION", ""),
           list.hosts().stream()
               .map(host ->

@@ -37,12 +37,12 @@ public final class PruneCommand extends ClientCommand {
                 new WrongUse("--older-than takes a time above 0, such as 90d (s, m, h or d)"));
     Pruned pruned = once(UpkeepOperations.PRUNE, new Prune(millis / 1000, closed, dryRun));
     if (!json && pruned.count() > 0) {
-      ListCommand.table(pruned.sessions());
+      ListCommand.table(io, pruned.sessions());
     }
     pruned
         .skipped()
         .forEach(
-            host -> Io.note("The host " + host + " did not answer, so its sessions were skipped."));
+            host -> io.note("The host " + host + " did not answer, so its sessions were skipped."));
     return report(
         pruned,
         "%s %s with %s."

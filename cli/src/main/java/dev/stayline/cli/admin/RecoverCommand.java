@@ -3,7 +3,6 @@ package dev.stayline.cli.admin;
 import dev.stayline.boot.Recovery;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.access.DevicesCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.store.StoredLoss;
@@ -15,10 +14,10 @@ public final class RecoverCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
-    Recovery.Outcome outcome = Recovery.accept(Io.home());
+    Recovery.Outcome outcome = Recovery.accept(io.home());
     outcome
         .faults()
-        .forEach(fault -> Io.note("Warning: %s. A backup may be better".formatted(fault)));
+        .forEach(fault -> io.note("Warning: %s. A backup may be better".formatted(fault)));
     StoredLoss loss = outcome.loss();
     return report(
         outcome,

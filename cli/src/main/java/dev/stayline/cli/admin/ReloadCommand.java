@@ -1,7 +1,6 @@
 package dev.stayline.cli.admin;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.client.Endpoint;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.UpkeepOperations;
@@ -12,7 +11,7 @@ import picocli.CommandLine.Command;
 public final class ReloadCommand extends ClientCommand {
   @Override
   public Endpoint usualEndpoint() {
-    return new Endpoint.Local(Io.home());
+    return new Endpoint.Local(io.home());
   }
 
   @Override

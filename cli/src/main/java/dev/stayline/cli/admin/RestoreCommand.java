@@ -4,7 +4,6 @@ import dev.stayline.boot.Backups;
 import dev.stayline.boot.Restore;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.access.DevicesCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.ground.config.ConfigException;
@@ -26,8 +25,8 @@ public final class RestoreCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Backups.Summary restored = Restore.from(folder, Io.home(), force);
-    restored.verified().faults().forEach(fault -> Io.note("Warning: " + fault));
+    Backups.Summary restored = Restore.from(folder, io.home(), force);
+    restored.verified().faults().forEach(fault -> io.note("Warning: " + fault));
     return report(
         restored,
         """
@@ -45,9 +44,9 @@ public final class RestoreCommand extends Subcommand {
                     : "stayline serve"));
   }
 
-  private static boolean namesDatabase() {
+  private boolean namesDatabase() {
     try {
-      return ConfigFile.read(Io.home().configFile()).store() != null;
+      return ConfigFile.read(io.home().configFile()).store() != null;
     } catch (ConfigException toldAtTheStart) {
       return false;
     }

@@ -4,7 +4,6 @@ import dev.stayline.boot.Gateway;
 import dev.stayline.boot.Logs;
 import dev.stayline.boot.Serving;
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.Program;
 import dev.stayline.cli.common.Remotes;
@@ -49,14 +48,14 @@ public final class ServeCommand extends Subcommand {
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
     Serving serving = serving();
-    CompletableFuture<None> signalled = listening.becomeServer();
+    CompletableFuture<None> signalled = listening.becomeServer(io);
     if (logToFilesOnly) {
       Logs.keepOffStandardError();
     }
     int left;
-    try (Gateway gateway = Gateway.start(Program.options(Io.home(), serving))) {
+    try (Gateway gateway = Gateway.start(Program.options(io, io.home(), serving))) {
       // At a terminal, a hang-up means that the terminal has gone.
-      if (!Io.outputIsTerminal()) {
+      if (!io.outputIsTerminal()) {
         Signals.register("HUP", () -> reload(gateway));
       }
       greet(gateway);
@@ -87,10 +86,10 @@ public final class ServeCommand extends Subcommand {
   private void greet(Gateway gateway) {
     gateway.exposure().stream()
         .filter(check -> check.health() != Health.OK)
-        .forEach(check -> Io.note("Warning: " + check.message()));
-    Remotes.inUse()
+        .forEach(check -> io.note("Warning: " + check.message()));
+    Remotes.inUse(io)
         .ifPresent(name ->
-            Io.note(
+            io.note(
                 "Other commands go to the gateway " + name + ", until `stayline connect local`."));
     int adopted = gateway.runningAgents();
     String command = System.getProperty("stayline.command", "stayline");
@@ -110,19 +109,19 @@ public final class ServeCommand extends Subcommand {
             .formatted(
                 Release.VERSION,
                 gateway.url(),
-                Io.home().folder(),
+                io.home().folder(),
                 adopted == 0
                     ? ""
                     : "\nIt has taken up " + StopCommand.agents(adopted) + " from its last run",
                 command,
-                json || !Io.outputIsTerminal()
+                json || !io.outputIsTerminal()
                     ? "`" + command + " open` makes a link that signs you in"
                     : signInLink(command)));
   }
 
   /** Only for a terminal, since any other output may be a log. */
-  private static String signInLink(String command) {
-    try (Connection connection = Connection.open(new Endpoint.Local(Io.home()), _ -> {})) {
+  private String signInLink(String command) {
+    try (Connection connection = Connection.open(new Endpoint.Local(io.home()), _ -> {})) {
       return StaylineClient.waitFor(
                   connection.call(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER)))
               .url()

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.ground.config.ConfigException;
@@ -77,13 +76,13 @@ public final class ServiceCommand {
     public Integer call() throws IOException, InterruptedException, ConfigException {
       Stayline.refuseGatewayOption(spec);
       String text = text();
-      Path file = manager.file(System.getenv());
+      Path file = manager.file(io.environment());
       if (print) {
         return report(
             Json.object().put("file", file.toString()).put("text", text), text.stripTrailing());
       }
-      var _ = ConfigFile.read(Io.home().configFile());
-      Io.createHome();
+      var _ = ConfigFile.read(io.home().configFile());
+      io.createHome();
       if (!noStart) {
         makeWay(file);
       }
@@ -110,7 +109,7 @@ public final class ServiceCommand {
       if (Files.exists(file)) {
         var _ = run(manager.stop(file));
       }
-      if (LocalGateway.isRunning(Io.home())) {
+      if (LocalGateway.isRunning(io.home())) {
         throw new IOException(
             "A gateway is running on this home. Stop it first with `stayline stop`; its agents go on");
       }
@@ -123,9 +122,9 @@ public final class ServiceCommand {
       }
       // Refuses here what would fail at every start.
       var _ = new CommandLine(new ServeCommand()).parseArgs(options.toArray(String[]::new));
-      Map<String, String> variables = new TreeMap<>(System.getenv());
+      Map<String, String> variables = new TreeMap<>(io.environment());
       variables.keySet().retainAll(RECORDED);
-      variables.put("STAYLINE_HOME", Io.home().folder().toString());
+      variables.put("STAYLINE_HOME", io.home().folder().toString());
       variables.put("STAYLINE_JAVA_HOME", System.getProperty("java.home"));
       List<String> command = Stream.concat(Stream.of(launcher, "serve"), options.stream()).toList();
       if (Stream.concat(command.stream(), variables.values().stream())
@@ -134,7 +133,7 @@ public final class ServiceCommand {
         throw new WrongUse(
             "A path or an option has a control character, which a service's file cannot hold");
       }
-      return manager.describe(command, variables, Io.home().folder());
+      return manager.describe(command, variables, io.home().folder());
     }
   }
 
@@ -145,11 +144,11 @@ public final class ServiceCommand {
     @Override
     public Integer call() throws IOException, InterruptedException {
       Stayline.refuseGatewayOption(spec);
-      Path file = manager.file(System.getenv());
+      Path file = manager.file(io.environment());
       if (!Files.exists(file)) {
         return report(Json.object().put("removed", false), "No service is installed.");
       }
-      run(manager.stop(file)).ifPresent(problem -> Io.note("Warning: " + problem));
+      run(manager.stop(file)).ifPresent(problem -> io.note("Warning: " + problem));
       Files.delete(file);
       return report(Json.object().put("removed", true), "Removed " + file);
     }

@@ -28,12 +28,12 @@ public final class StopCommand extends ClientCommand {
   /** Another machine's gateway could not be started again from here, so it has to be named. */
   @Override
   public Endpoint usualEndpoint() {
-    return new Endpoint.Local(Io.home());
+    return new Endpoint.Local(io.home());
   }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Home home = Io.home();
+    Home home = io.home();
     GatewayStopping stopping;
     try (Connection connection = Connection.open(endpoint(), _ -> {})) {
       stopping =

@@ -2,7 +2,6 @@ package dev.stayline.cli.admin;
 
 import dev.stayline.boot.StoreCopy;
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.ground.config.ConfigException;
 import java.io.IOException;
@@ -23,7 +22,7 @@ public final class StoreCommand {
     @Override
     public Integer call() throws IOException, ConfigException {
       Stayline.refuseGatewayOption(spec);
-      StoreCopy.Copied copied = StoreCopy.of(Io.home());
+      StoreCopy.Copied copied = StoreCopy.of(io.home());
       return report(
           copied,
           "Copied %s to %s, and verified them there.\nThis home is now the host %s. Its old store is kept as %s\nNext: stayline serve"

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Program;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.StaylineException;
@@ -24,7 +23,7 @@ public final class AgentsCommand extends ClientCommand {
   public Integer call() throws ConfigException {
     AgentList list = list();
     if (json) {
-      Io.json(list);
+      io.json(list);
       return DONE;
     }
     List<List<String>> rows = new ArrayList<>();
@@ -41,7 +40,7 @@ public final class AgentsCommand extends ClientCommand {
               state,
               requireNonNullElse(agent.hint(), "")));
     }
-    Io.table(rows);
+    io.table(rows);
     return DONE;
   }
 
@@ -53,8 +52,8 @@ public final class AgentsCommand extends ClientCommand {
       if (!isNoLocalGateway(e)) {
         throw e;
       }
-      Io.note("No gateway is running. This is what `stayline serve` would find:");
-      return Gateway.agents(Program.options(Io.home(), null));
+      io.note("No gateway is running. This is what `stayline serve` would find:");
+      return Gateway.agents(Program.options(io, io.home(), null));
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.stayline.cli.agents;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations;
@@ -27,7 +26,7 @@ public final class ProfilesCommand extends ClientCommand {
     if (json || list.profiles().isEmpty()) {
       return report(list, "No profiles. Try `stayline profiles add --help`.");
     }
-    Io.table(
+    io.table(
         List.of("NAME", "AGENT", "PROVIDER", "MODEL", "TOKENS"),
         list.profiles().stream()
             .map(profile ->

@@ -1,7 +1,6 @@
 package dev.stayline.cli.agents;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
@@ -31,7 +30,7 @@ public final class ProvidersCommand extends ClientCommand {
           list,
           "No providers. For Ollama: stayline providers add local http://127.0.0.1:11434/v1 --model NAME");
     }
-    Io.table(
+    io.table(
         List.of("NAME", "API", "URL", "KEY", "VOICE", "MODELS"),
         list.providers().stream()
             .map(provider ->
@@ -83,7 +82,7 @@ public final class ProvidersCommand extends ClientCommand {
     @Override
     public Integer call() throws IOException {
       SetProvider provider = new SetProvider(name, api, baseUrl, models, null, voice, null, null);
-      once(ProviderOperations.SET, askKey ? provider.withKey(Io.readSecret("Key: ")) : provider);
+      once(ProviderOperations.SET, askKey ? provider.withKey(io.readSecret("Key: ")) : provider);
       return report(
           None.NONE,
           api.isOpenAi()

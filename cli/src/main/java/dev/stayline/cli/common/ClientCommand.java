@@ -15,7 +15,6 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -34,14 +33,14 @@ public abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   public final Endpoint endpoint() {
-    return Remotes.endpointOf(Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+    return Remotes.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
   }
 
   /** Returns the gateway to use when none is named: the one that {@code connect} chose. */
   public Endpoint usualEndpoint() {
-    Remotes remotes = Remotes.read();
+    Remotes remotes = Remotes.read(io);
     return remotes.current() == null
-        ? new Endpoint.Local(Io.home())
+        ? new Endpoint.Local(io.home())
         : remotes.named(remotes.current()).endpoint();
   }
 
@@ -144,14 +143,14 @@ public abstract class ClientCommand extends Subcommand {
    * run in. If that has none, it is the newest of all, and the user is told where that works.
    */
   public final SessionDetail sessionToRead(@Nullable String given) {
-    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    Checkout here = given == null ? Checkout.around(io.folder()).orElse(null) : null;
     if (here == null) {
       return session(given);
     }
     return newestIn(here)
         .orElseGet(() -> {
           SessionDetail newest = session(null);
-          Io.note(
+          io.note(
               "No session works in this repository. This is of the newest, in "
                   + Printable.name(newest.cwd()));
           return newest;
@@ -160,7 +159,7 @@ public abstract class ClientCommand extends Subcommand {
 
   /** As {@link #sessionToRead}, but it never turns to another repository unasked. */
   public final SessionDetail sessionToChange(@Nullable String given) {
-    Checkout here = given == null ? Checkout.around(Path.of("")).orElse(null) : null;
+    Checkout here = given == null ? Checkout.around(io.folder()).orElse(null) : null;
     if (here == null) {
       return session(given);
     }

@@ -15,33 +15,61 @@ import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jline.utils.Signals;
 
-/** This process's streams and home. Output is UTF-8 whatever the locale. */
-public final class Io {
-  public static final PrintStream OUT =
-      new PrintStream(
-          new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)), true, UTF_8);
-  public static final PrintStream ERR =
-      new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+/**
+ * What a command has from whoever runs it. Output is UTF-8 whatever the locale.
+ *
+ * @param folder what a relative path starts from
+ * @param ownsProcess whether the process's terminal and signals are the command's too
+ */
+public record Io(
+    InputStream in,
+    PrintStream out,
+    PrintStream err,
+    Map<String, String> environment,
+    Path folder,
+    boolean ownsProcess) {
+  public static final Io PROCESS =
+      new Io(
+          System.in,
+          new PrintStream(
+              new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)), true, UTF_8),
+          new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8),
+          System.getenv(),
+          Path.of(""),
+          true);
 
-  private Io() {}
+  public Home home() {
+    return Home.locate(environment);
+  }
 
-  public static Home home() {
-    return Home.locate(System.getenv());
+  /** Returns an environment variable, which is empty if it is not set. */
+  public String variable(String name) {
+    return environment.getOrDefault(name, "");
+  }
+
+  public void onCtrlC(Runnable action) {
+    if (ownsProcess) {
+      Signals.register("INT", action);
+    }
   }
 
   public static String count(long count, String noun) {
     return "%,d %s%s".formatted(count, noun, count == 1 ? "" : "s");
   }
 
-  public static void createHome() throws IOException {
+  public void createHome() throws IOException {
     Files.createDirectories(
         home().folder(),
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -50,61 +78,59 @@ public final class Io {
   /** Whether a person is at both standard input and standard output. */
   @SuppressWarnings(
       "SystemConsoleNull") // Since Java 25 there is again no console without a terminal.
-  public static boolean interactive() {
-    return System.console() != null && System.console().isTerminal();
+  public boolean interactive() {
+    return ownsProcess && System.console() != null && System.console().isTerminal();
   }
 
-  public static boolean colour() {
-    return System.getenv().getOrDefault("NO_COLOR", "").isEmpty()
-        && !"dumb".equals(System.getenv("TERM"))
-        && interactive();
+  public boolean colour() {
+    return variable("NO_COLOR").isEmpty() && !"dumb".equals(variable("TERM")) && interactive();
   }
 
   /** Prints one line of JSON. */
-  public static void json(Object value) {
-    OUT.println(Printable.json(Json.MAPPER.writeValueAsString(value)));
+  public void json(Object value) {
+    out.println(Printable.json(Json.MAPPER.writeValueAsString(value)));
   }
 
-  public static void say(String text) {
-    OUT.println(Printable.text(text));
+  public void say(String text) {
+    out.println(Printable.text(text));
   }
 
   /** Prints a file's text. Into a pipe it goes unchanged, so that a patch still applies. */
-  public static void content(String text) {
-    OUT.print(outputIsTerminal() ? Printable.text(text) : text);
-    OUT.flush();
+  public void content(String text) {
+    out.print(outputIsTerminal() ? Printable.text(text) : text);
+    out.flush();
   }
 
   /**
    * Java's console also asks about standard input. Where the system does not say, it is taken for
    * one.
    */
-  public static boolean outputIsTerminal() {
-    return StreamKind.of("/dev/stdout") == StreamKind.DEVICE;
+  public boolean outputIsTerminal() {
+    return ownsProcess && StreamKind.of("/dev/stdout") == StreamKind.DEVICE;
   }
 
   /** Prints what is not the command's result. */
-  public static void note(String text) {
-    ERR.println(Printable.text(text));
+  public void note(String text) {
+    err.println(Printable.text(text));
   }
 
-  public static void noteIfAtTerminal(String text) {
+  public void noteIfAtTerminal(String text) {
     if (interactive()) {
       note(text);
     }
   }
 
-  public static void table(List<String> heading, Stream<List<String>> rows) {
+  public void table(List<String> heading, Stream<List<String>> rows) {
     table(Stream.concat(Stream.of(heading), rows).toList());
   }
 
-  public static void table(List<List<String>> rows) {
+  public void table(List<List<String>> rows) {
     List<List<String>> cells =
         rows.stream().map(row -> row.stream().map(Printable::line).toList()).toList();
     int[] widths = new int[rows.getFirst().size()];
     cells.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
     for (List<String> row : cells) {
-      OUT.println(
+      out.println(
           IntStream.range(0, widths.length)
               .mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length()))
               .collect(joining("  "))
@@ -113,13 +139,13 @@ public final class Io {
   }
 
   /** Asks the person at the terminal. Anything but a yes is a no. */
-  public static boolean confirm(String question) {
+  public boolean confirm(String question) {
     String answer = requireNonNull(System.console()).readLine("%s [y/N] ", question);
     return answer != null && answer.strip().matches("(?i)y|yes");
   }
 
   /** Reads what must not show on a screen: typed unseen at a terminal, or else piped in. */
-  public static String readSecret(String prompt) throws IOException {
+  public String readSecret(String prompt) throws IOException {
     return interactive()
         ? new String(
             requireNonNullElse(
@@ -128,9 +154,9 @@ public final class Io {
   }
 
   /** Reads standard input as text: UTF-8, or UTF-16 with a byte-order mark. */
-  public static String readInput() throws IOException {
+  public String readInput() throws IOException {
     try {
-      return TextForm.unicodeOf(System.in.readAllBytes());
+      return TextForm.unicodeOf(in.readAllBytes());
     } catch (NotUnicodeException e) {
       throw ErrorCode.INVALID_PARAMS.because(
           "Line %d of standard input is not UTF-8; convert it with iconv", e.line());

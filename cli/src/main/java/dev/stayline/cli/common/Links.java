@@ -9,25 +9,25 @@ import java.util.HexFormat;
 public final class Links {
   private Links() {}
 
-  public static void show(String url, String explanation, boolean forceQr) {
+  public static void show(Io io, String url, String explanation, boolean forceQr) {
     AccessLink link = AccessLink.parse(url);
-    if (forceQr || Io.interactive()) {
-      Io.OUT.print(QrCode.draw(url, Io.colour()));
+    if (forceQr || io.interactive()) {
+      io.out().print(QrCode.draw(url, io.colour()));
     }
-    Io.say(url);
-    Io.note(
+    io.say(url);
+    io.note(
         "\n"
             + explanation
             + " Open it in a browser, or in a terminal run:\n  stayline connect 'LINK'");
     if (link.fingerprint() != null) {
-      Io.note(
+      io.note(
           "A browser will not know the certificate. Its SHA-256 fingerprint must be:\n  "
               + HexFormat.ofDelimiter(":")
                   .withUpperCase()
                   .formatHex(HexFormat.of().parseHex(link.fingerprint())));
     }
     if (Subnet.isLoopback(link.gateway())) {
-      Io.note(
+      io.note(
           "This address works only on the gateway's own machine. For others, start it with --listen 0.0.0.0:7829 --tls, or with --public-url behind a proxy.");
     }
   }

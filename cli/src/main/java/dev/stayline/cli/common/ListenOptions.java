@@ -77,16 +77,16 @@ public final class ListenOptions {
   }
 
   /** Sets up the log, and returns what completes when it is time to stop. */
-  public CompletableFuture<None> becomeServer() {
+  public CompletableFuture<None> becomeServer(Io io) {
     CompletableFuture<None> stop = Program.becomeServer();
     if (untilEof) {
       Thread.ofPlatform()
           .daemon()
           .start(() -> {
             try {
-              System.in.transferTo(OutputStream.nullOutputStream());
+              io.in().transferTo(OutputStream.nullOutputStream());
             } catch (IOException e) {
-              Io.note("Standard input failed: " + e.getMessage());
+              io.note("Standard input failed: " + e.getMessage());
             }
             stop.complete(None.NONE);
           });

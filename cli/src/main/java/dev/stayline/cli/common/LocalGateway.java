@@ -39,11 +39,11 @@ public final class LocalGateway {
    * Returns a line to a gateway. Only its first connection starts one, so that {@code stayline
    * stop} is not undone.
    */
-  public static GatewayLine lineTo(Endpoint endpoint) {
+  public static GatewayLine lineTo(Io io, Endpoint endpoint) {
     return new GatewayLine(handler -> {
-      if (endpoint instanceof Endpoint.Local(Home home)) {
+      if (endpoint instanceof Endpoint.Local) {
         try {
-          join(home).close();
+          join(io).close();
         } catch (IOException | ConfigException | InterruptedException e) {
           throw ErrorCode.UNREACHABLE.because("%s", e.getMessage());
         }
@@ -52,8 +52,9 @@ public final class LocalGateway {
     });
   }
 
-  public static SocketChannel join(Home home)
+  public static SocketChannel join(Io io)
       throws IOException, ConfigException, InterruptedException {
+    Home home = io.home();
     Optional<SocketChannel> gateway = tryToConnect(home);
     if (gateway.isPresent()) {
       return gateway.get();
@@ -62,7 +63,7 @@ public final class LocalGateway {
     Config config = ConfigFile.read(home.configFile());
     Path log = home.folder().resolve("gateway.log");
     long earlier = log.toFile().length();
-    startGateway(home, log, config.network().listen() != null);
+    startGateway(io, log, config.network().listen() != null);
     for (long end = System.nanoTime() + STARTS_WITHIN.toNanos();
         gateway.isEmpty() && System.nanoTime() - end < 0;
         gateway = tryToConnect(home)) {
@@ -101,9 +102,8 @@ public final class LocalGateway {
   /**
    * If two commands do this at once, the home's lock lets one gateway through, and both join it.
    */
-  private static void startGateway(Home home, Path log, boolean addressConfigured)
-      throws IOException {
-    Io.createHome();
+  private static void startGateway(Io io, Path log, boolean addressConfigured) throws IOException {
+    io.createHome();
     List<String> command = new ArrayList<>(Executables.detaching());
     // The launcher has the gateway's options for Java, and its start-up cache.
     String launcher = System.getProperty("stayline.launcher");
@@ -115,11 +115,11 @@ public final class LocalGateway {
     }
     ProcessBuilder serve =
         new ProcessBuilder(command)
-            .directory(home.folder().toFile())
+            .directory(io.home().folder().toFile())
             .redirectInput(new File("/dev/null"))
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
-    serve.environment().put("STAYLINE_HOME", home.folder().toString());
+    serve.environment().put("STAYLINE_HOME", io.home().folder().toString());
     serve.start();
   }
 }

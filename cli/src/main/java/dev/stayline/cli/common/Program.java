@@ -39,7 +39,7 @@ public final class Program {
   }
 
   /** The configuration is always that of the user's own home. */
-  public static Gateway.Options options(Home home, @Nullable Serving serving) {
+  public static Gateway.Options options(Io io, Home home, @Nullable Serving serving) {
     AgentKind demo =
         AgentKind.builtIn(
             "demo",
@@ -47,7 +47,7 @@ public final class Program {
             java(DemoAgent.class, "-XX:TieredStopAtLevel=1", "-Xms8m"));
     return new Gateway.Options(
         home,
-        Io.home().configFile(),
+        io.home().configFile(),
         serving,
         List.of(
             AgentKind.builtIn(
@@ -55,7 +55,7 @@ public final class Program {
                 "Built-in",
                 java(BuiltInAgentMain.class, "-XX:TieredStopAtLevel=1", "-Xms8m")),
             demo),
-        System.getenv().getOrDefault("PATH", ""));
+        io.variable("PATH"));
   }
 
   /** Returns a command that runs a class of this jar on this Java. */

@@ -64,39 +64,39 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
     gateways = List.copyOf(gateways);
   }
 
-  private static Path file() {
-    return Io.home().folder().resolve("remotes.json");
+  private static Path file(Io io) {
+    return io.home().folder().resolve("remotes.json");
   }
 
-  public static Remotes read() {
+  public static Remotes read(Io io) {
     try {
       Remotes remotes =
-          Files.exists(file())
+          Files.exists(file(io))
               ? Json.MAPPER.treeToValue(
-                  Json.MAPPER.readTree(TextForm.unicodeOf(Files.readAllBytes(file()))),
+                  Json.MAPPER.readTree(TextForm.unicodeOf(Files.readAllBytes(file(io)))),
                   Remotes.class)
               : new Remotes(null, List.of());
       return requireNonNull(remotes);
     } catch (IOException | NotUnicodeException | RuntimeException e) {
       // The cause is left out, since it may quote a token.
       throw ErrorCode.PARSE_ERROR.because(
-          "%s cannot be read. Mend it, or delete it and pair again", file());
+          "%s cannot be read. Mend it, or delete it and pair again", file(io));
     }
   }
 
   /** Names the paired gateway that commands go to, for a remark that must not fail. */
-  public static Optional<String> inUse() {
+  public static Optional<String> inUse(Io io) {
     try {
-      return Optional.ofNullable(read().current());
+      return Optional.ofNullable(read(io).current());
     } catch (StaylineException unreadable) {
       return Optional.empty();
     }
   }
 
-  public void write() throws IOException {
-    Io.createHome();
+  public void write(Io io) throws IOException {
+    io.createHome();
     PrivateFile.write(
-        file(), Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(this) + "\n");
+        file(io), Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(this) + "\n");
   }
 
   /** Finds a gateway by its name or its URL. */
@@ -130,20 +130,20 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
   /**
    * Returns the gateway that {@code --gateway} or {@code STAYLINE_GATEWAY} names, if either does.
    */
-  public static Optional<Endpoint> endpointOf(@Nullable String named) {
-    String address = named != null ? named : System.getenv().getOrDefault("STAYLINE_GATEWAY", "");
+  public static Optional<Endpoint> endpointOf(Io io, @Nullable String named) {
+    String address = named != null ? named : io.variable("STAYLINE_GATEWAY");
     if (address.isEmpty()) {
       return Optional.empty();
     }
     if (address.equals(LOCAL)) {
-      return Optional.of(new Endpoint.Local(Io.home()));
+      return Optional.of(new Endpoint.Local(io.home()));
     }
     boolean isUrl = isUrl(address);
     if (isUrl && address.startsWith("ssh")) {
       return Optional.of(Endpoint.ssh(URI.create(address)));
     }
-    String token = System.getenv().getOrDefault("STAYLINE_TOKEN", "").strip();
-    Optional<Remotes.Paired> paired = Remotes.read().find(address);
+    String token = io.variable("STAYLINE_TOKEN").strip();
+    Optional<Remotes.Paired> paired = Remotes.read(io).find(address);
     if (isUrl && (paired.isEmpty() || !token.isEmpty())) {
       return Optional.of(
           new Endpoint.Remote(

@@ -14,6 +14,9 @@ public abstract class Subcommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print JSON, one value a line.")
   public boolean json;
 
+  /** The entry point sets this before it calls the command. */
+  public Io io = Io.PROCESS;
+
   public @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
   /** The command was typed wrongly. */
@@ -28,9 +31,9 @@ public abstract class Subcommand implements Callable<Integer> {
   /** Prints a result as JSON, or else as a sentence. */
   public final int report(Object result, String sentence) {
     if (json) {
-      Io.json(result);
+      io.json(result);
     } else {
-      Io.say(sentence);
+      io.say(sentence);
     }
     return DONE;
   }

@@ -56,25 +56,25 @@ final class CommitCommand extends FolderCommand {
   @Override
   public Integer call() {
     SessionDetail where = sessionToChange(givenSession());
-    boolean asks = Io.interactive() && !yes;
+    boolean asks = io.interactive() && !yes;
     while (true) {
       List<FileDiff> files = asks || agentOnly ? choose(where) : null;
       if (asks
-          && !Io.confirm("Commit %s?".formatted(Io.count(requireNonNull(files).size(), "file")))) {
-        Io.note("Nothing was committed.");
+          && !io.confirm("Commit %s?".formatted(Io.count(requireNonNull(files).size(), "file")))) {
+        io.note("Nothing was committed.");
         return FAILED;
       }
       try {
         Commit made = once(GitOperations.COMMIT, request(where, files));
         if (!asks && givenSession() == null && !json) {
-          Io.note("In " + Printable.name(where.cwd()));
+          io.note("In " + Printable.name(where.cwd()));
         }
         return report(made, GitCommand.describe(made));
       } catch (StaylineException e) {
         if (!asks || !e.is(ErrorCode.VERSION_CONFLICT)) {
           throw e;
         }
-        Io.note(e.getMessage() + ":");
+        io.note(e.getMessage() + ":");
       }
     }
   }
@@ -97,7 +97,7 @@ final class CommitCommand extends FolderCommand {
         ask(
             GitOperations.DIFF,
             new ReadDiff(where.sessionId(), null, null, null, null, withThoseOfAMerge(status)));
-    Io.note(
+    io.note(
         "In %s, on %s:"
             .formatted(
                 Printable.name(where.cwd()),
@@ -108,11 +108,11 @@ final class CommitCommand extends FolderCommand {
       if (taken) {
         chosen.add(file);
       }
-      Io.note((taken ? "  " : "  left out: ") + Transcript.summary(file) + remarkOn(file));
+      io.note((taken ? "  " : "  left out: ") + Transcript.summary(file) + remarkOn(file));
     }
-    diff.omitted().forEach(omission -> Io.note("  " + Transcript.summary(omission)));
+    diff.omitted().forEach(omission -> io.note("  " + Transcript.summary(omission)));
     if (diff.files().size() >= Diff.MAX_FILES) {
-      Io.note("  There may be more, which are left out. --yes takes all without a list.");
+      io.note("  There may be more, which are left out. --yes takes all without a list.");
     }
     if (chosen.isEmpty() && !status.merging()) {
       throw ErrorCode.GIT_FAILED.because("There is nothing to commit");

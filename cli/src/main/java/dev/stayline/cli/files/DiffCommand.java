@@ -58,22 +58,23 @@ public final class DiffCommand extends ClientCommand {
       if (command.json) {
         return command.report(diff, "");
       }
+      Io io = command.io;
       for (FileDiff file : diff.files()) {
         if (stat || file.patch() == null) {
-          Io.say(Transcript.summary(file));
-        } else if (Io.colour()) {
+          io.say(Transcript.summary(file));
+        } else if (io.colour()) {
           Printable.text(file.patch())
               .lines()
-              .forEach(line -> Io.OUT.println(styleOf(line).paint(line, true)));
+              .forEach(line -> io.out().println(styleOf(line).paint(line, true)));
         } else {
-          Io.content(file.patch());
+          io.content(file.patch());
         }
       }
-      diff.omitted().forEach(omission -> Io.note(Transcript.summary(omission)));
+      diff.omitted().forEach(omission -> io.note(Transcript.summary(omission)));
       if (diff.truncated()) {
-        Io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
+        io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
       } else if (diff.files().isEmpty() && diff.omitted().isEmpty()) {
-        Io.note("No changes, unless in files that git ignores.");
+        io.note("No changes, unless in files that git ignores.");
       }
       return Subcommand.DONE;
     }

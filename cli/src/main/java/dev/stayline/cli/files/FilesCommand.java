@@ -1,7 +1,6 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.FolderCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.cli.display.Times;
@@ -59,7 +58,7 @@ public final class FilesCommand extends FolderCommand {
                     mark));
       }
       cursor = page.nextCursor();
-    } while (cursor != null && !Io.OUT.checkError());
+    } while (cursor != null && !command.io.out().checkError());
     return DONE;
   }
 
@@ -89,17 +88,17 @@ public final class FilesCommand extends FolderCommand {
     @Override
     public Integer call() {
       String id = sessionId();
-      for (Long offset = 0L; offset != null && !Io.OUT.checkError(); ) {
+      for (Long offset = 0L; offset != null && !io.out().checkError(); ) {
         FileText part =
             ask(WorkspaceOperations.READ, new ReadFile(id, null, path, offset, null, encoding));
         if (json) {
-          Io.json(part);
+          io.json(part);
         } else if (part.text() == null) {
           throw new WrongUse(
               "%s is binary (%s). `stayline pull` downloads it"
                   .formatted(path, ProgressLine.amount(part.size())));
         } else {
-          Io.content(part.text());
+          io.content(part.text());
         }
         offset = part.nextOffset();
       }
@@ -144,11 +143,11 @@ public final class FilesCommand extends FolderCommand {
       found
           .matches()
           .forEach(match ->
-              Io.say(
+              io.say(
                   Printable.name(match.path())
                       + (match.line() == null ? "" : ":" + match.line() + ": " + match.text())));
       if (found.truncated() || found.skipped() > 0 || found.matches().isEmpty()) {
-        Io.note(
+        io.note(
             (found.truncated()
                     ? "It stopped early, so there may be more."
                     : found.matches().isEmpty() ? "Nothing found." : "")

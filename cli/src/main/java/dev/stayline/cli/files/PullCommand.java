@@ -1,7 +1,6 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.client.Transfers;
@@ -48,7 +47,7 @@ public final class PullCommand extends ClientCommand {
       throw ErrorCode.EISDIR.because(
           "'%s' is a folder. Have the agent pack it with tar first", path);
     }
-    Path file = Path.of(destination);
+    Path file = io.folder().resolve(destination);
     if (destination.endsWith("/") && !Files.isDirectory(file)) {
       throw ErrorCode.ENOENT.because("The folder %s does not exist", destination);
     }
@@ -57,7 +56,7 @@ public final class PullCommand extends ClientCommand {
       throw ErrorCode.EEXIST.because("%s exists already. --force replaces a regular file", target);
     }
     FileStat read;
-    try (ProgressLine progress = new ProgressLine(Io.ERR, path, Io.interactive())) {
+    try (ProgressLine progress = new ProgressLine(io.err(), path, io.interactive())) {
       read = new Transfers(client(), new WorkspaceRef(id, null), progress).pull(path, target);
     } catch (IOException e) {
       throw FileErrors.about(target.toString(), e);

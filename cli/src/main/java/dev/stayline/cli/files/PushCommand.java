@@ -1,7 +1,6 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.client.Transfers;
@@ -57,7 +56,7 @@ public final class PushCommand extends ClientCommand {
             : path.endsWith("/") || isFolder(id) ? path + "/" + file.getFileName() : path;
     FileStat written;
     try (ProgressLine progress =
-        new ProgressLine(Io.ERR, file.getFileName().toString(), Io.interactive())) {
+        new ProgressLine(io.err(), file.getFileName().toString(), io.interactive())) {
       written =
           new Transfers(client(), new WorkspaceRef(id, null), progress).push(file, target, force);
     } catch (IOException e) {

@@ -3,7 +3,6 @@ package dev.stayline.cli.files;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GitOperations;
@@ -27,11 +26,11 @@ public final class WorktreesCommand extends ClientCommand {
   public Integer call() {
     WorktreeList list = ask(GitOperations.WORKTREES, None.NONE);
     if (json) {
-      Io.json(list);
+      io.json(list);
     } else if (list.worktrees().isEmpty()) {
-      Io.note("No worktrees. `stayline chat --worktree` makes one.");
+      io.note("No worktrees. `stayline chat --worktree` makes one.");
     } else {
-      Io.table(
+      io.table(
           List.of("SESSION", "BRANCH", "FOLDER", ""),
           list.worktrees().stream()
               .map(each ->
@@ -103,13 +102,13 @@ public final class WorktreesCommand extends ClientCommand {
       return report(removal, "Removed the worktree of " + removal.sessionId() + ".");
     }
 
-    private static void requireYes(WorktreeInfo worktree) {
-      Io.note("Git ignores these, so no commit holds them. They would be deleted:");
-      worktree.ignoredFiles().forEach(path -> Io.note("  " + Printable.name(path)));
+    private void requireYes(WorktreeInfo worktree) {
+      io.note("Git ignores these, so no commit holds them. They would be deleted:");
+      worktree.ignoredFiles().forEach(path -> io.note("  " + Printable.name(path)));
       if (worktree.moreIgnoredFiles() > 0) {
-        Io.note("  and %,d more".formatted(worktree.moreIgnoredFiles()));
+        io.note("  and %,d more".formatted(worktree.moreIgnoredFiles()));
       }
-      if (!Io.interactive() || !Io.confirm("Delete them with the worktree?")) {
+      if (!io.interactive() || !io.confirm("Delete them with the worktree?")) {
         throw ErrorCode.WORKTREE_DIRTY.because(
             "The worktree is kept. --delete-ignored removes it with those files");
       }

@@ -8,7 +8,6 @@ import dev.stayline.cli.bridge.AcpBridge;
 import dev.stayline.cli.bridge.GatewayLine;
 import dev.stayline.cli.bridge.PathMapping;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.Program;
 import dev.stayline.client.Endpoint;
@@ -61,14 +60,14 @@ public final class AcpCommand extends ClientCommand {
   @Override
   public Integer call() throws IOException, ConfigException, InterruptedException {
     Endpoint endpoint = endpoint();
-    PathMapping crossing = new PathMapping(endpoint instanceof Endpoint.Local, folders(), Io::note);
-    try (GatewayLine gateway = LocalGateway.lineTo(endpoint)) {
+    PathMapping crossing = new PathMapping(endpoint instanceof Endpoint.Local, folders(), io::note);
+    try (GatewayLine gateway = LocalGateway.lineTo(io, endpoint)) {
       if (login != null) {
         return logIn(gateway, crossing, login);
       }
-      Io.noteIfAtTerminal(
+      io.noteIfAtTerminal(
           "This speaks ACP, and is meant to be launched by an editor: see docs/editors.md. Ctrl-D ends it.");
-      new AcpBridge(System.in, new FileOutputStream(FileDescriptor.out), gateway, agent, crossing)
+      new AcpBridge(io.in(), new FileOutputStream(FileDescriptor.out), gateway, agent, crossing)
           .run();
     }
     return DONE;
@@ -84,7 +83,7 @@ public final class AcpCommand extends ClientCommand {
               ? ""
               : (pair.group(1) == null
                       ? ""
-                      : System.getenv().getOrDefault("HOME", System.getProperty("user.home")))
+                      : io.environment().getOrDefault("HOME", System.getProperty("user.home")))
                   + requireNonNullElse(pair.group(2), "");
       if (here.isEmpty()
           || Path.of(here).normalize().getNameCount() == 0
@@ -118,7 +117,7 @@ public final class AcpCommand extends ClientCommand {
                             methods.isEmpty()
                                 ? "none"
                                 : methods.stream().map(LoginMethod::id).collect(joining(", ")))));
-    Launch launch = Gateway.launch(Program.options(Io.home(), null), described.agent());
+    Launch launch = Gateway.launch(Program.options(io, io.home(), null), described.agent());
     ProcessBuilder command =
         new ProcessBuilder(
                 Stream.concat(launch.command().stream(), method.arguments().stream()).toList())

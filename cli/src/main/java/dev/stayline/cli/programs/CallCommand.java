@@ -1,7 +1,6 @@
 package dev.stayline.cli.programs;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.json.Json;
@@ -34,14 +33,14 @@ public final class CallCommand extends ClientCommand {
     }
     JsonNode parsed;
     try {
-      parsed = Json.INBOUND.readTree(params.equals("-") ? Io.readInput() : params);
+      parsed = Json.INBOUND.readTree(params.equals("-") ? io.readInput() : params);
     } catch (JacksonException e) {
       throw new WrongUse(
           "The parameters must be JSON, such as '{\"sessionId\":\"abc\"}': "
               + e.getOriginalMessage());
     }
     JsonNode result = StaylineClient.waitFor(client().call(operation, parsed));
-    Io.OUT.println(Printable.json(json ? result.toString() : result.toPrettyString()));
+    io.out().println(Printable.json(json ? result.toString() : result.toPrettyString()));
     return DONE;
   }
 

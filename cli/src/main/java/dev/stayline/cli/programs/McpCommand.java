@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.cli.bridge.GatewayLine;
 import dev.stayline.cli.bridge.McpBridge;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.dev.DevControl;
 import dev.stayline.cli.rooms.DevCommand;
@@ -40,12 +39,12 @@ public final class McpCommand extends ClientCommand {
     } catch (StaylineException e) {
       throw new WrongUse(e.getMessage());
     }
-    try (GatewayLine gateway = LocalGateway.lineTo(endpoint());
-        DevControl workshop = chosen.contains(Toolset.DEV) ? DevCommand.workshop() : null) {
-      Io.noteIfAtTerminal(
+    try (GatewayLine gateway = LocalGateway.lineTo(io, endpoint());
+        DevControl workshop = chosen.contains(Toolset.DEV) ? DevCommand.workshop(io) : null) {
+      io.noteIfAtTerminal(
           "This speaks MCP, and is meant to be launched by an agent: see docs/mcp.md. Ctrl-D ends it.");
       new McpBridge(
-              System.in,
+              io.in(),
               new FileOutputStream(FileDescriptor.out),
               chosen,
               gateway,

@@ -2,7 +2,6 @@ package dev.stayline.cli.programs;
 
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.Program;
 import dev.stayline.cli.common.Subcommand;
@@ -40,7 +39,7 @@ public final class StdioCommand extends Subcommand {
     if (isPrivate) {
       servePrivately();
     } else {
-      pump(LocalGateway.join(Io.home())).join();
+      pump(LocalGateway.join(io)).join();
     }
     return DONE;
   }
@@ -56,7 +55,7 @@ public final class StdioCommand extends Subcommand {
   private void servePrivately() throws IOException, ConfigException {
     CompletableFuture<None> signalled = Program.becomeServer();
     Home home = new Home(Files.createTempDirectory("stayline-private"));
-    try (Gateway gateway = Gateway.start(Program.options(home, null))) {
+    try (Gateway gateway = Gateway.start(Program.options(io, home, null))) {
       CompletableFuture.anyOf(signalled, gateway.stopRequested(), pump(LocalSocket.connect(home)))
           .join();
     } finally {

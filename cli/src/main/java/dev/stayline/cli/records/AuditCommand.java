@@ -3,7 +3,6 @@ package dev.stayline.cli.records;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.display.Transcript;
 import dev.stayline.protocol.event.Content;
@@ -55,11 +54,11 @@ public final class AuditCommand extends ClientCommand {
             .toList()
             .reversed();
     if (json) {
-      entries.forEach(Io::json);
+      entries.forEach(io::json);
     } else if (entries.isEmpty()) {
-      Io.note("Nothing has been recorded.");
+      io.note("Nothing has been recorded.");
     } else {
-      Io.table(
+      io.table(
           List.of("TIME", "ACTION", "BY", "SESSION", ""), entries.stream().map(AuditCommand::row));
     }
     return DONE;

@@ -2,7 +2,6 @@ package dev.stayline.cli.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.OnSession;
 import dev.stayline.cli.display.Markdown;
 import dev.stayline.cli.display.Printable;
@@ -42,7 +41,7 @@ public final class ExportCommand extends OnSession {
   public Integer call() throws IOException {
     SessionDetail chosen = session(session);
     if (output == null) {
-      write(chosen, Io.OUT, Io.interactive());
+      write(chosen, io.out(), io.interactive());
       return DONE;
     }
     requireFilePath(output);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Remotes;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.display.Times;
@@ -70,12 +69,13 @@ public final class VerifyCommand extends Subcommand {
       trusted.addAll(keys(key));
     }
     if (!file.equals("-")
-        && (!Files.isReadable(Path.of(file)) || Files.isDirectory(Path.of(file)))) {
+        && (!Files.isReadable(io.folder().resolve(file))
+            || Files.isDirectory(io.folder().resolve(file)))) {
       throw new IOException(file + " is not a file that can be read");
     }
     try (InputStream in =
         new BufferedInputStream(
-            file.equals("-") ? System.in : Files.newInputStream(Path.of(file)))) {
+            file.equals("-") ? io.in() : Files.newInputStream(io.folder().resolve(file)))) {
       in.mark(START_BYTES);
       String start = new String(in.readNBytes(START_BYTES), StandardCharsets.ISO_8859_1);
       in.reset();
@@ -129,6 +129,7 @@ public final class VerifyCommand extends Subcommand {
                 Times.local(requireNonNull(verdict.asOf())),
                 room.open() ? room.present() + " present." : "It is closed."));
     RoomCommand.table(
+        io,
         json
             ? List.of()
             : Stream.concat(
@@ -138,13 +139,13 @@ public final class VerifyCommand extends Subcommand {
     return DONE;
   }
 
-  private static List<VerifyingKey> keys(String given) throws IOException {
+  private List<VerifyingKey> keys(String given) throws IOException {
     Optional<VerifyingKey> literal = VerifyingKey.parse(given);
     if (literal.isPresent()) {
       return List.of(literal.get());
     }
     boolean local = given.equals(Remotes.LOCAL);
-    Path path = local ? Io.home().publicKeyFile() : Path.of(given);
+    Path path = local ? io.home().publicKeyFile() : io.folder().resolve(given);
     if (Files.isRegularFile(path)) {
       try {
         List<VerifyingKey> found =
@@ -152,12 +153,12 @@ public final class VerifyCommand extends Subcommand {
         if (found.isEmpty()) {
           throw new IOException(path + " holds no Ed25519 public key");
         }
-        return local ? new TrustedKeys(Io.home(), found.getFirst()).all() : found;
+        return local ? new TrustedKeys(io.home(), found.getFirst()).all() : found;
       } catch (NotUnicodeException e) {
         throw new IOException(path + " is not a key in PEM text", e);
       }
     }
-    return Remotes.read()
+    return Remotes.read(io)
         .find(given)
         .map(Remotes.Paired::keys)
         .filter(found -> !found.isEmpty())
@@ -167,7 +168,7 @@ public final class VerifyCommand extends Subcommand {
                         ? "No gateway has run on this home, so it has no key. "
                         : "There is no file or gateway called %s. ".formatted(given))
                     + "--key takes the gateway's signing.pub, its 64 hexadecimal digits, or the name under which it was paired"
-                    + Remotes.inUse().map(name -> ", such as --key " + name).orElse("")));
+                    + Remotes.inUse(io).map(name -> ", such as --key " + name).orElse("")));
   }
 
   private TranscriptVerifier verify(ExactLines lines, List<VerifyingKey> trusted)
@@ -196,7 +197,7 @@ public final class VerifyCommand extends Subcommand {
     TranscriptLines.Header header = verifier.header();
     List<TranscriptActions.Act> acts = done.all();
     if (json) {
-      Io.json(
+      io.json(
           Json.object()
               .put("valid", true)
               .setAll(Json.tree(header).asObject())
@@ -204,14 +205,14 @@ public final class VerifyCommand extends Subcommand {
               .putPOJO("acts", acts));
       return DONE;
     }
-    Io.say(
+    io.say(
         "Verified: all events of the session %2$s up to number %1$d, as of %3$s.\nSigned by %4$s\n"
             .formatted(
                 header.events(),
                 header.sessionId(),
                 Times.local(header.exportedAt()),
                 header.key()));
-    Io.table(
+    io.table(
         List.of("EVENT", "TIME", "WHO", "DID", ""),
         acts.stream()
             .map(act ->
@@ -222,7 +223,7 @@ public final class VerifyCommand extends Subcommand {
                     act.action(),
                     act.what())));
     if (!acts.isEmpty() && acts.getLast().seq() > verifier.signedUpTo()) {
-      Io.say(
+      io.say(
           "\nThe events after %d are in no finished turn, so they were signed only at the export."
               .formatted(verifier.signedUpTo()));
     }

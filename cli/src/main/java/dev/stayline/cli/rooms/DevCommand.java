@@ -44,7 +44,7 @@ public final class DevCommand extends Subcommand {
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
     CompletableFuture<None> signalled = Program.becomeServer();
-    try (DevControl workshop = workshop()) {
+    try (DevControl workshop = workshop(io)) {
       JsonNode stack =
           StaylineClient.waitFor(workshop.call(DevOperations.START.name(), Json.object()));
       json |= control;
@@ -73,18 +73,18 @@ public final class DevCommand extends Subcommand {
   }
 
   /** The stack's program is this one, unless {@code STAYLINE_DEV_PROGRAM} names another. */
-  static List<String> program() {
-    String named = System.getenv().getOrDefault("STAYLINE_DEV_PROGRAM", "");
+  static List<String> program(Io io) {
+    String named = io.variable("STAYLINE_DEV_PROGRAM");
     return named.isEmpty() ? Program.self() : List.of(named);
   }
 
-  public static DevControl workshop() {
+  public static DevControl workshop(Io io) {
     return new DevControl(
-        program(),
+        program(io),
         Connector.DIRECT,
         service -> {
           try {
-            return Remotes.endpointOf(service.isEmpty() ? " " : service).orElseThrow();
+            return Remotes.endpointOf(io, service.isEmpty() ? " " : service).orElseThrow();
           } catch (WrongUse e) {
             throw ErrorCode.INVALID_PARAMS.because(
                 "'service' is `local`, or a URL such as http://127.0.0.1:7829 with STAYLINE_TOKEN set");
@@ -93,9 +93,9 @@ public final class DevCommand extends Subcommand {
   }
 
   /** Returns at the end of the input, or after {@code dev.stop}. */
-  private static void obey(DevControl workshop, String roomId) {
+  private void obey(DevControl workshop, String roomId) {
     Iterator<String> lines =
-        new BufferedReader(new InputStreamReader(System.in, UTF_8))
+        new BufferedReader(new InputStreamReader(io.in(), UTF_8))
             .lines()
             .map(line -> line.replaceFirst("^\uFEFF", "").strip())
             .filter(line -> !line.isEmpty() && !line.startsWith("#"))
@@ -114,7 +114,7 @@ public final class DevCommand extends Subcommand {
       } catch (StaylineException e) {
         answer.putObject("error").put("code", e.code()).put("message", e.getMessage());
       }
-      Io.json(answer);
+      io.json(answer);
     }
   }
 

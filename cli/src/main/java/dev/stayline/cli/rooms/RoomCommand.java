@@ -56,7 +56,7 @@ public final class RoomCommand extends ClientCommand {
     if (json || list.rooms().isEmpty()) {
       return report(list, "No rooms. Open one in the web app, or with `stayline room create`.");
     }
-    Io.table(
+    io.table(
         List.of("ROOM", "STATE", "PRESENT", "OPENED", "SESSION", "TITLE"),
         list.rooms().stream()
             .map(room ->
@@ -70,9 +70,9 @@ public final class RoomCommand extends ClientCommand {
     return DONE;
   }
 
-  public static void table(List<Visit> visits) {
+  public static void table(Io io, List<Visit> visits) {
     if (!visits.isEmpty()) {
-      Io.table(
+      io.table(
           List.of("NAME", "ROLE", "KEY", "GRANT", "GIVEN BY", "JOINED", "LEFT", "PUBLISHED"),
           visits.stream()
               .sorted(Comparator.comparingLong(Visit::member))
@@ -157,7 +157,7 @@ public final class RoomCommand extends ClientCommand {
                   detail.room().title(),
                   detail.room().open() ? detail.present().size() + " present" : "closed",
                   detail.records()));
-      table(json ? List.of() : detail.present());
+      table(io, json ? List.of() : detail.present());
       return DONE;
     }
   }
@@ -241,7 +241,7 @@ public final class RoomCommand extends ClientCommand {
       String record =
           requireNonNull(ask(RoomOperations.SHOW, new ShowRoom(roomId(), true)).record());
       if (output == null) {
-        Io.content(record);
+        io.content(record);
         return DONE;
       }
       ExportCommand.requireFilePath(output);

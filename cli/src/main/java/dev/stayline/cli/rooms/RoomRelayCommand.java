@@ -3,7 +3,6 @@ package dev.stayline.cli.rooms;
 import dev.stayline.boot.LoneRelay;
 import dev.stayline.boot.Serving;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
@@ -50,10 +49,10 @@ final class RoomRelayCommand extends ClientCommand {
   public Integer call() throws IOException, ConfigException {
     Serving serving = listening.serving(null);
     Endpoint service = endpoint();
-    CompletableFuture<None> stop = listening.becomeServer();
-    Io.createHome();
+    CompletableFuture<None> stop = listening.becomeServer(io);
+    io.createHome();
     Optional<Line> line;
-    try (LoneRelay lone = new LoneRelay(serving, Io.home())) {
+    try (LoneRelay lone = new LoneRelay(serving, io.home())) {
       line = Optional.of(Line.open(service, lone, stop));
       String url = lone.refresh().url();
       report(ListenOptions.ready(url), "The relay is listening on " + url);

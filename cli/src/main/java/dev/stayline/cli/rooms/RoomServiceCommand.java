@@ -3,7 +3,6 @@ package dev.stayline.cli.rooms;
 import dev.stayline.boot.Gateway;
 import dev.stayline.boot.Serving;
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.Program;
 import dev.stayline.cli.common.Subcommand;
@@ -25,12 +24,12 @@ final class RoomServiceCommand extends Subcommand {
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
     Serving serving = listening.serving(null);
-    CompletableFuture<None> signalled = listening.becomeServer();
-    try (Gateway service = Gateway.start(Program.options(Io.home(), serving).forRoomsOnly())) {
+    CompletableFuture<None> signalled = listening.becomeServer(io);
+    try (Gateway service = Gateway.start(Program.options(io, io.home(), serving).forRoomsOnly())) {
       report(
           ListenOptions.ready(service.url()),
           "The room service is listening on %s\nIts state is in %s\nIt needs a relay: `stayline room relay`"
-              .formatted(service.url(), Io.home().folder()));
+              .formatted(service.url(), io.home().folder()));
       CompletableFuture.anyOf(signalled, service.stopRequested()).join();
     }
     return DONE;

@@ -51,11 +51,11 @@ abstract class RoomTrialCommand extends Subcommand {
     }
     // Not STAYLINE_GATEWAY: a load on a real gateway has to be asked for.
     Optional<Endpoint> named =
-        Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(Remotes::endpointOf);
+        Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(name -> Remotes.endpointOf(io, name));
     if (named.isPresent()) {
       return run(named.get(), plan);
     }
-    try (Stack stack = Stack.start(DevCommand.program())) {
+    try (Stack stack = Stack.start(DevCommand.program(io))) {
       return run(
           new Endpoint.Local(stack.home()), plan.measuring(stack.relay().process().toHandle()));
     }

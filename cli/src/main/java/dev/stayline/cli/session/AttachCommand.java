@@ -1,7 +1,6 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.chat.Chat;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.OnSession;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import java.io.IOException;
@@ -17,12 +16,12 @@ public final class AttachCommand extends OnSession {
 
   @Override
   public Integer call() throws IOException {
-    if (json || !Io.interactive()) {
+    if (json || !io.interactive()) {
       throw new WrongUse("attach needs a terminal. For scripts there is `stayline log --follow`");
     }
     String id = session(session).sessionId();
     // With no mode, a device gets the most that its role allows.
-    Chat.run(client(), id, observe ? AttachMode.OBSERVE : null, Io.colour(), authorNames(id));
+    Chat.run(client(), id, observe ? AttachMode.OBSERVE : null, io.colour(), authorNames(id));
     return DONE;
   }
 }

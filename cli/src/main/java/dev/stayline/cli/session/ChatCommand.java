@@ -2,7 +2,6 @@ package dev.stayline.cli.session;
 
 import dev.stayline.cli.chat.Chat;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -19,12 +18,12 @@ public final class ChatCommand extends ClientCommand {
 
   @Override
   public Integer call() throws IOException {
-    if (json || !Io.interactive()) {
+    if (json || !io.interactive()) {
       throw new WrongUse("chat needs a terminal. For scripts there is `stayline run`");
     }
     session.agent = agent != null ? agent : session.agent;
     String id = session.start(this);
-    Chat.run(client(), id, AttachMode.DRIVE, Io.colour(), authorNames(id));
+    Chat.run(client(), id, AttachMode.DRIVE, io.colour(), authorNames(id));
     return DONE;
   }
 }

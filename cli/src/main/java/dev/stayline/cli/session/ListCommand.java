@@ -36,23 +36,23 @@ public final class ListCommand extends ClientCommand {
     boolean more = limit > 0 && found.size() > limit;
     List<SessionSummary> shown = more ? found.subList(0, limit) : found;
     if (json) {
-      Io.json(Json.object().putPOJO("sessions", shown).put("more", more));
+      io.json(Json.object().putPOJO("sessions", shown).put("more", more));
     } else if (shown.isEmpty()) {
-      Io.note(
+      io.note(
           state == null
               ? "No sessions yet. Try `stayline chat demo`."
               : "No session is in that state.");
     } else {
-      table(shown);
+      table(io, shown);
       if (more) {
-        Io.note("There are more; --limit 0 lists all.");
+        io.note("There are more; --limit 0 lists all.");
       }
     }
     return DONE;
   }
 
-  public static void table(List<SessionSummary> sessions) {
-    Io.table(
+  public static void table(Io io, List<SessionSummary> sessions) {
+    io.table(
         List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
         sessions.stream().map(ListCommand::row));
   }

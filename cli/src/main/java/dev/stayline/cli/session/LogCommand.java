@@ -1,6 +1,5 @@
 package dev.stayline.cli.session;
 
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.OnSession;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
@@ -43,7 +42,7 @@ public final class LogCommand extends OnSession {
     if (!follow && after == now.lastSeq()) {
       return DONE;
     }
-    Screen screen = new StreamScreen(Io.OUT, Io.OUT, Io.colour());
+    Screen screen = new StreamScreen(io.out(), io.out(), io.colour());
     Transcript transcript =
         new Transcript(screen, Transcript.Detail.EVERYTHING, authorNames(now.sessionId()));
     CompletableFuture<Integer> status = new CompletableFuture<>();
@@ -57,12 +56,12 @@ public final class LogCommand extends OnSession {
                   return;
                 }
                 if (json) {
-                  Io.json(event);
+                  io.json(event);
                 } else {
                   transcript.show(event);
                 }
                 // An error here is a reader that has had enough, such as `head`.
-                if (Io.OUT.checkError() || (!follow && event.seq() == now.lastSeq())) {
+                if (io.out().checkError() || (!follow && event.seq() == now.lastSeq())) {
                   screen.endLine();
                   status.complete(DONE);
                 }
@@ -70,7 +69,7 @@ public final class LogCommand extends OnSession {
 
               @Override
               public void disconnected(StaylineException why) {
-                Io.note("The gateway is away; reconnecting.");
+                io.note("The gateway is away; reconnecting.");
               }
 
               @Override

@@ -20,7 +20,6 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
-import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.StringNode;
@@ -69,23 +68,22 @@ final class NewSession {
 
   /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
   String start(ClientCommand command) {
+    Io io = command.io;
     String name =
         agent != null ? agent : command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent();
-    String folder = requireNonNullElse(cwd, Path.of("")).toAbsolutePath().normalize().toString();
+    String folder = requireNonNullElse(cwd, io.folder()).toAbsolutePath().normalize().toString();
     SessionRef session = new SessionRef(Ids.next());
-    if (Io.interactive()) {
-      Io.note("Starting " + name + "…");
+    if (io.interactive()) {
+      io.note("Starting " + name + "…");
     }
     StaylineClient client = command.client();
-    Signals.register(
-        "INT",
-        () -> {
-          var _ =
-              client
-                  .call(TurnOperations.CANCEL, new CancelTurn(session.sessionId(), null))
-                  .orTimeout(2, TimeUnit.SECONDS)
-                  .whenComplete((_, _) -> System.exit(Subcommand.FAILED));
-        });
+    io.onCtrlC(() -> {
+      var _ =
+          client
+              .call(TurnOperations.CANCEL, new CancelTurn(session.sessionId(), null))
+              .orTimeout(2, TimeUnit.SECONDS)
+              .whenComplete((_, _) -> System.exit(Subcommand.FAILED));
+    });
     command.ask(
         SessionOperations.CREATE,
         new CreateSession(

@@ -28,21 +28,21 @@ final class PipedInput {
    * Returns nothing if there is none. A shell's pipe is waited for however slow its writer is. Many
    * programs give each child a pipe or a socket and leave it open, so a silent one is not.
    */
-  static Optional<InputStream> open() throws IOException {
-    StreamKind kind = StreamKind.of("/dev/stdin");
+  static Optional<InputStream> open(Io io) throws IOException {
+    StreamKind kind = io.ownsProcess() ? StreamKind.of("/dev/stdin") : StreamKind.FILE_OR_PIPE;
     if (kind == StreamKind.DEVICE) {
       return Optional.empty();
     }
-    PushbackInputStream in = new PushbackInputStream(System.in);
+    PushbackInputStream in = new PushbackInputStream(io.in());
     FutureTask<Integer> first = new FutureTask<>(in::read);
     Thread.ofPlatform().daemon().name("stdin").start(first);
     try {
       if (!isDoneInTime(first)) {
         if (kind == StreamKind.SOCKET || isHeldOpenByLauncher()) {
-          Io.note("Nothing came on standard input, so the prompt goes alone.");
+          io.note("Nothing came on standard input, so the prompt goes alone.");
           return Optional.empty();
         }
-        Io.note("Waiting for standard input to send with the prompt. --no-stdin sends it alone.");
+        io.note("Waiting for standard input to send with the prompt. --no-stdin sends it alone.");
       }
       if (first.get() < 0) {
         return Optional.empty();

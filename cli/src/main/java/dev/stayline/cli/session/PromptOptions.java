@@ -76,18 +76,18 @@ final class PromptOptions {
   private int bytesRead;
 
   /** With no words and no file, or only a dash, the prompt is on standard input. */
-  List<JsonNode> content(List<String> words) throws IOException {
+  List<JsonNode> content(Io io, List<String> words) throws IOException {
     if (file != null && !words.isEmpty()) {
       throw new Subcommand.WrongUse(
           "Give the prompt as arguments or with --file, not both. --attach sends a file along with a prompt");
     }
     String text;
     if (file == null
-        && (words.equals(List.of("-")) || (words.isEmpty() && !noStdin && !Io.interactive()))) {
-      text = promptIn(STANDARD_INPUT, counted(System.in));
+        && (words.equals(List.of("-")) || (words.isEmpty() && !noStdin && !io.interactive()))) {
+      text = promptIn(io, STANDARD_INPUT, counted(io.in()));
     } else {
-      text = file != null ? promptIn(file.toString(), read(file)) : String.join(" ", words);
-      String piped = piped();
+      text = file != null ? promptIn(io, file.toString(), read(file)) : String.join(" ", words);
+      String piped = piped(io);
       text = piped.isBlank() ? text : text + "\n\n" + piped;
     }
     if (text.isBlank() && attachments.isEmpty()) {
@@ -97,20 +97,20 @@ final class PromptOptions {
     List<JsonNode> blocks =
         new ArrayList<>(text.isBlank() ? List.of() : List.of(Content.text(text)));
     for (Path attachment : attachments) {
-      blocks.add(attach(attachment, read(attachment)));
+      blocks.add(attach(io, attachment, read(attachment)));
     }
     return blocks;
   }
 
-  private String piped() throws IOException {
+  private String piped(Io io) throws IOException {
     boolean attached =
         attachments.stream().anyMatch(path -> path.toString().matches("/dev/(stdin|fd/0)"));
-    Optional<InputStream> in = noStdin || attached ? Optional.empty() : PipedInput.open();
-    return in.isEmpty() ? "" : promptIn(STANDARD_INPUT, counted(in.get()));
+    Optional<InputStream> in = noStdin || attached ? Optional.empty() : PipedInput.open(io);
+    return in.isEmpty() ? "" : promptIn(io, STANDARD_INPUT, counted(in.get()));
   }
 
-  private String promptIn(String name, byte[] bytes) {
-    return decode(name, bytes)
+  private String promptIn(Io io, String name, byte[] bytes) {
+    return decode(io, name, bytes)
         .orElseThrow(() ->
             ErrorCode.INVALID_PARAMS.because(
                 "%s is binary, and no prompt. --attach sends such a file; for UTF-16 with no byte-order mark, give --encoding",
@@ -118,7 +118,7 @@ final class PromptOptions {
   }
 
   /** The URI is no {@code file:} one, since the agent may be on another machine. */
-  private JsonNode attach(Path path, byte[] bytes) {
+  private JsonNode attach(Io io, Path path, byte[] bytes) {
     String uri =
         "attachment:" + URLEncoder.encode(path.getFileName().toString(), UTF_8).replace("+", "%20");
     String start = new String(bytes, 0, Math.min(bytes.length, 16), StandardCharsets.ISO_8859_1);
@@ -137,7 +137,7 @@ final class PromptOptions {
       return type.startsWith("image") ? block.put("uri", uri) : block;
     }
     ObjectNode resource = Json.object().put("uri", uri);
-    (type == null ? decode(path.toString(), bytes) : Optional.<String>empty())
+    (type == null ? decode(io, path.toString(), bytes) : Optional.<String>empty())
         .ifPresentOrElse(
             text -> resource.put("mimeType", "text/plain").put("text", text),
             () ->
@@ -147,7 +147,7 @@ final class PromptOptions {
     return Json.object().put("type", "resource").set("resource", resource);
   }
 
-  private Optional<String> decode(String name, byte[] bytes) {
+  private Optional<String> decode(Io io, String name, byte[] bytes) {
     return TextForm.of(bytes, true, encoding)
         .map(form -> {
           String text = form.decode(bytes, form.markLength(), bytes.length);
@@ -156,7 +156,7 @@ final class PromptOptions {
                 "%s is not valid %s throughout", name, form.name());
           }
           if (encoding == null && form.charset().equals(TextForm.LEGACY)) {
-            Io.note(
+            io.note(
                 name + " is not UTF-8, and was read as windows-1252. --encoding names another.");
           }
           return text;

@@ -1,7 +1,6 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
@@ -17,7 +16,6 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -70,7 +68,7 @@ public final class RunCommand extends ClientCommand {
       throw new WrongUse(
           "--agent, --cwd, --title, --worktree and --read-only are for a new session, and do not go with --session");
     }
-    List<JsonNode> content = source.content(words);
+    List<JsonNode> content = source.content(io, words);
     SessionDetail before = session(session != null ? session : fresh.start(this));
     String sessionId = before.sessionId();
     if (session != null) {
@@ -79,13 +77,14 @@ public final class RunCommand extends ClientCommand {
     SendPrompt prompt = new SendPrompt(sessionId, null, content, Ids.next());
     ScriptedTurn turn =
         new ScriptedTurn(
+            io,
             client(),
             prompt,
             approve
                 ? ScriptedTurn.Policy.APPROVE
                 : deny ? ScriptedTurn.Policy.DENY : ScriptedTurn.Policy.ASK,
             json);
-    Signals.register("INT", turn::interrupt);
+    io.onCtrlC(turn::interrupt);
     client().follow(new Attach(sessionId, AttachMode.DRIVE, before.lastSeq()), turn);
     ask(TurnOperations.PROMPT, prompt);
     String stopReason = StaylineClient.waitFor(turn.stopReason());
@@ -101,10 +100,10 @@ public final class RunCommand extends ClientCommand {
         ask(SessionOperations.SLEEP, new SleepSession(sessionId, true));
       }
     } catch (StaylineException e) {
-      Io.note("The agent was left running: " + e.getMessage());
+      io.note("The agent was left running: " + e.getMessage());
     }
     if (session == null && !json) {
-      Io.note(
+      io.note(
           "Session "
               + sessionId
               + (fresh.worktree

@@ -38,22 +38,25 @@ final class ScriptedTurn implements SessionListener {
     DENY
   }
 
+  private final Io io;
   private final StaylineClient client;
   private final SendPrompt prompt;
   private final Policy policy;
   private final boolean json;
-  private final Screen screen = new StreamScreen(Io.OUT, Io.ERR, Io.colour());
-  private final Transcript transcript =
-      new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
+  private final Screen screen;
+  private final Transcript transcript;
   private final RequestPrompter interview;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final AtomicBoolean interrupted = new AtomicBoolean();
 
-  ScriptedTurn(StaylineClient client, SendPrompt prompt, Policy policy, boolean json) {
+  ScriptedTurn(Io io, StaylineClient client, SendPrompt prompt, Policy policy, boolean json) {
+    this.io = io;
     this.client = client;
     this.prompt = prompt;
     this.policy = policy;
     this.json = json;
+    this.screen = new StreamScreen(io.out(), io.err(), io.colour());
+    this.transcript = new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
     this.interview = new RequestPrompter(prompt.sessionId());
     if (asksHere()) {
       Thread.ofPlatform().name("keyboard").daemon().start(this::readAnswers);
@@ -80,14 +83,14 @@ final class ScriptedTurn implements SessionListener {
       return;
     }
     if (json) {
-      Io.json(
+      io.json(
           Json.object()
               .put("sessionId", prompt.sessionId())
               .setAll(Json.MAPPER.readTree(Json.bytes(event)).asObject()));
     } else {
       transcript.show(event);
     }
-    if (Io.OUT.checkError() && !interrupted.get()) {
+    if (io.out().checkError() && !interrupted.get()) {
       interrupt(); // The reader has had enough, as `head` does.
     }
     switch (event.payload()) {
@@ -128,7 +131,7 @@ final class ScriptedTurn implements SessionListener {
   }
 
   private boolean asksHere() {
-    return policy == Policy.ASK && Io.interactive();
+    return policy == Policy.ASK && io.interactive();
   }
 
   private void showQuestion() {
@@ -159,7 +162,7 @@ final class ScriptedTurn implements SessionListener {
   @Override
   public void disconnected(StaylineException why) {
     // Not through the screen, which would break the reply's line on standard output.
-    Io.note("The gateway is away; reconnecting. The agent goes on.");
+    io.note("The gateway is away; reconnecting. The agent goes on.");
   }
 
   @Override

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SearchOperations;
@@ -54,7 +53,7 @@ public final class SearchCommand extends ClientCommand {
       return report(page, "");
     }
     for (Hit hit : page.hits()) {
-      Io.say(
+      io.say(
           "%s  event %d, %s, in \"%s\"\n    %s: %s"
               .formatted(
                   hit.sessionId(),
@@ -65,7 +64,7 @@ public final class SearchCommand extends ClientCommand {
                   hit.excerpt()));
     }
     if (page.indexing() || page.more() || page.hits().isEmpty()) {
-      Io.note(
+      io.note(
           page.indexing()
               ? "The index is still catching up, so some may be missing."
               : page.more() ? "There are more; add a word, or raise --limit." : "Nothing found.");

@@ -35,7 +35,7 @@ public final class SendCommand extends ClientCommand {
 
   @Override
   public Integer call() throws IOException {
-    List<JsonNode> content = source.content(words);
+    List<JsonNode> content = source.content(io, words);
     String sessionId = session(session).sessionId();
     PromptStored stored =
         ask(TurnOperations.PROMPT, new SendPrompt(sessionId, null, content, submissionId));

@@ -7,7 +7,7 @@ import { Gateway, kit, until } from '../clients/gateway.mjs';
 import { joinRoom } from '../clients/room-member.mjs';
 import { contractOf } from './contract.mjs';
 
-const KEPT = ['format', 'stayline.db', 'signing.key', 'signing.pub', 'push.key', 'providers.json', 'profiles.json'];
+const KEPT = ['format', 'stayline.db', 'signing.key', 'signing.pub', 'push.key', 'sealing.key'];
 const SPOOL_KEPT = ['shim.sh', 'in.log'];
 const folder = join(kit, 'releases', process.argv[2]);
 mkdirSync(folder); // Fails if it is there: a release is never recorded again.

@@ -22,6 +22,7 @@ import dev.stayline.core.feed.History;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.core.policy.PrivatePaths;
 import dev.stayline.core.provider.BridgeAccess;
+import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.core.session.Sessions;
@@ -44,6 +45,7 @@ import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import java.io.IOException;
@@ -87,8 +89,8 @@ record Assembly(
         options.serving() == null
             ? null
             : new PublicEndpoint(options.serving(), config.network(), home);
-    Providers providers = new Providers(config.models(), home.folder(), System.getenv());
-    BridgeAccess bridgeAccess = new BridgeAccess(home.folder());
+    Providers providers = new Providers(config.models(), home, System.getenv());
+    BridgeAccess bridgeAccess = new BridgeAccess(home);
     Roster roster = options.roster(config, providers, bridgeAccess);
     if (options.roomsOnly() && config.store() != null) {
       throw new ConfigException(
@@ -101,7 +103,7 @@ record Assembly(
     Storage storage =
         life.own(Storage.open(home, endpoint == null ? null : config.store(), config));
     Store store = storage.store();
-    OwnedHome.markFormat(home);
+    owned.upgrade();
     Logs logs = life.own(new Logs(home, config.log(), limits));
     Recovery recovery = life.own(new Recovery(home, storage.store()));
     recovery.prepare(owned, storage.index());
@@ -115,6 +117,8 @@ record Assembly(
             : null;
     GroupCommitJournal writer = life.own(new GroupCommitJournal(store));
     Journal journal = member == null ? writer : member.cluster().calls().announcing(writer);
+    ProviderWriter secretSharing = new ProviderWriter(providers, store, writer);
+    secretSharing.start();
 
     Supervisor supervisor =
         life.own(new Supervisor(owned.spools(), limits.amount(Limit.UNREAD_OUTPUT)));
@@ -179,6 +183,7 @@ record Assembly(
             new Revocations(devices, pairings, policy, sessions, store, readers),
             policy,
             providers,
+            secretSharing,
             bridgeAccess,
             roster,
             supervisor,
@@ -207,8 +212,7 @@ record Assembly(
 
   /** A private gateway has a home of its own, and reads the configuration in the user's. */
   private static PrivatePaths privatePaths(Gateway.Options options, Config config) {
-    Path folder = options.home().folder();
-    List<Path> others = new ArrayList<>(Providers.keyFiles(config.models(), folder));
+    List<Path> others = new ArrayList<>(Providers.keyFiles(config.models(), options.home()));
     others.add(options.configFile());
     others.add(requireNonNull(options.configFile().toAbsolutePath().getParent()));
     Stream.concat(
@@ -217,7 +221,7 @@ record Assembly(
         .forEach(certificate -> others.add(certificate.key()));
     return PrivatePaths.of(
         options.home(),
-        requireNonNullElse(config.folders().worktrees(), folder.resolve("worktrees")),
+        requireNonNullElse(config.folders().worktrees(), options.home().path(HomeEntry.WORKTREES)),
         others);
   }
 }

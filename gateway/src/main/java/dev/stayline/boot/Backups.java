@@ -16,6 +16,7 @@ import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.proof.Chain;
@@ -46,21 +47,6 @@ public final class Backups {
   static final String MANIFEST = "backup.json";
   private static final int FAULTS_TOLD = 10;
 
-  /** The rest of a home belongs to its running processes and its machine, or is made again. */
-  private static final List<String> KEPT =
-      List.of(
-          "format",
-          "stayline.toml",
-          "signing.key",
-          "signing.pub",
-          "hosts.pub",
-          "push.key",
-          "tls.pem",
-          "providers.json",
-          "profiles.json",
-          "remotes.json",
-          "sessions");
-
   /** A stored format. {@code files} has the SHA-256 of each path. */
   record Manifest(int format, String version, String takenAt, Map<String, String> files) {}
 
@@ -79,14 +65,16 @@ public final class Backups {
     if (member.isEmpty()) {
       OwnedHome.requireDatabase(home);
     }
-    if (member.isEmpty() && !Files.exists(OwnedHome.databaseOf(home))) {
+    if (member.isEmpty() && !Files.exists(home.path(HomeEntry.DATABASE))) {
       throw new IOException("There is nothing to back up: no gateway has run on " + home.folder());
     }
     Path target = RealPath.of(folder.toAbsolutePath()).orElse(folder.toAbsolutePath());
     if (Files.exists(target) && (!Files.isDirectory(target) || !Trees.children(target).isEmpty())) {
       throw new IOException(target + " exists already. Name a new folder");
     }
-    if (target.startsWith(home.sessions())) {
+    List<HomeEntry> kept =
+        Stream.of(HomeEntry.values()).filter(entry -> entry.is(HomeEntry.Trait.BACKED_UP)).toList();
+    if (kept.stream().map(home::path).anyMatch(target::startsWith)) {
       throw new IOException(target + " is among what is backed up. Name another folder");
     }
     Home draft;
@@ -109,8 +97,8 @@ public final class Backups {
           member.isEmpty()
               ? snapshotOfOwn(home, draft)
               : snapshotOfShared(home, member.get(), draft);
-      for (String name : KEPT) {
-        copyLive(home.folder().resolve(name), draft.folder().resolve(name));
+      for (HomeEntry entry : kept) {
+        copyLive(home.path(entry), draft.path(entry));
       }
       new TrustedKeys(draft, KeyFile.open(draft).publicKey()).learn(hostKeys);
       StoreCheck.Findings verified = verify(draft);
@@ -137,7 +125,7 @@ public final class Backups {
   }
 
   private static List<VerifyingKey> snapshotOfOwn(Home home, Home draft) {
-    Sqlite.snapshot(OwnedHome.databaseOf(home), OwnedHome.databaseOf(draft));
+    Sqlite.snapshot(home.path(HomeEntry.DATABASE), draft.path(HomeEntry.DATABASE));
     return List.of();
   }
 
@@ -149,7 +137,7 @@ public final class Backups {
     }
     Postgres database = new Postgres(settings, member.hostId(), Duration.ZERO);
     member.requireIn(database, home);
-    try (SqliteStore copy = new SqliteStore(OwnedHome.databaseOf(draft))) {
+    try (SqliteStore copy = new SqliteStore(draft.path(HomeEntry.DATABASE))) {
       return Copies.outOf(database, copy);
     }
   }
@@ -198,7 +186,7 @@ public final class Backups {
   }
 
   static StoreCheck.Findings verify(Home home) throws IOException {
-    try (Store store = new SqliteStore(OwnedHome.databaseOf(home))) {
+    try (Store store = new SqliteStore(home.path(HomeEntry.DATABASE))) {
       return StoreCheck.of(store, new TrustedKeys(home, KeyFile.open(home).publicKey()).all());
     }
   }

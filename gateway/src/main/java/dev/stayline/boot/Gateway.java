@@ -99,9 +99,9 @@ public final class Gateway implements AutoCloseable {
 
   private static Roster roster(Options options) throws ConfigException {
     Config config = ConfigFile.read(options.configFile());
-    Path home = options.home().folder();
-    return options.roster(
-        config, new Providers(config.models(), home, System.getenv()), new BridgeAccess(home));
+    Providers providers = new Providers(config.models(), options.home(), System.getenv());
+    providers.learn(name -> Storage.readSetting(options.home(), config, name));
+    return options.roster(config, providers, new BridgeAccess(options.home()));
   }
 
   /** Says how the network doors are protected, if there are any. */

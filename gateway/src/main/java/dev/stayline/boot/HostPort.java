@@ -12,6 +12,7 @@ import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.ground.config.HostSettings;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -26,7 +27,7 @@ final class HostPort {
       ClusterMember member, Doors doors, PublicEndpoint endpoint, HostSettings settings, Home home)
       throws IOException {
     Certificates certificates =
-        new Certificates(SelfSigned.keptAt(home.folder().resolve("host.pem")));
+        new Certificates(SelfSigned.keptAt(home.path(HomeEntry.HOST_CERTIFICATE)));
     InetSocketAddress listen =
         requireNonNullElse(settings.listen(), new InetSocketAddress(endpoint.boundAddress(), 0));
     String named = settings.address();

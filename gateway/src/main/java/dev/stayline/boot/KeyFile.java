@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.proof.SigningKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,7 +20,7 @@ public final class KeyFile {
    * it.
    */
   public static SigningKey open(Home home) throws IOException {
-    Path file = home.folder().resolve("signing.key");
+    Path file = home.path(HomeEntry.SIGNING_KEY);
     if (!Files.exists(file)) {
       PrivateFile.write(file, SigningKey.generate().toPem());
     }

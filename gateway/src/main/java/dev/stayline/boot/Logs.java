@@ -6,6 +6,7 @@ import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.config.LogSettings;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -40,7 +41,7 @@ public final class Logs implements AutoCloseable {
   private final FileHandler files;
 
   Logs(Home home, LogSettings settings, Limits limits) throws IOException {
-    Path folder = Files.createDirectories(home.folder().resolve("logs"));
+    Path folder = Files.createDirectories(home.path(HomeEntry.LOGS));
     files =
         new FileHandler(
             folder.toString().replace("%", "%%") + "/gateway.%g.jsonl",

@@ -5,6 +5,7 @@ import dev.stayline.ground.config.HostSettings;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -19,12 +20,8 @@ import tools.jackson.core.JacksonException;
  * stored format.
  */
 record Membership(String hostId, String databaseId) {
-  static Path fileOf(Home home) {
-    return home.folder().resolve("host.json");
-  }
-
   static Optional<Membership> of(Home home) throws IOException {
-    Path file = fileOf(home);
+    Path file = home.path(HomeEntry.HOST_IDENTITY);
     try {
       return Files.exists(file)
           ? Optional.of(Json.MAPPER.readValue(Files.readAllBytes(file), Membership.class))
@@ -38,19 +35,20 @@ record Membership(String hostId, String databaseId) {
   static ConfigException lacksUrl(Home home) {
     return new ConfigException(
         "This home's sessions are in PostgreSQL, and the configuration has no url under [store]. Put it back, or remove %s to start afresh"
-            .formatted(fileOf(home)));
+            .formatted(home.path(HomeEntry.HOST_IDENTITY)));
   }
 
   void requireIn(Postgres database, Home home) throws ConfigException {
     if (!database.identify().equals(Optional.of(databaseId))) {
       throw new ConfigException(
           "%s is not the database that has this home's sessions. Correct url under [store], or remove %s to join it as a new host"
-              .formatted(database.settings(), fileOf(home)));
+              .formatted(database.settings(), home.path(HomeEntry.HOST_IDENTITY)));
     }
   }
 
   void keepIn(Home home) throws IOException {
-    PrivateFile.write(fileOf(home), Json.MAPPER.writeValueAsString(this) + "\n");
+    PrivateFile.write(
+        home.path(HomeEntry.HOST_IDENTITY), Json.MAPPER.writeValueAsString(this) + "\n");
   }
 
   /** By default the machine's name, and enough of the id to tell two homes on it apart. */

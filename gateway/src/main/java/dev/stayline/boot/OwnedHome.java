@@ -8,10 +8,12 @@ import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -30,7 +32,7 @@ public final class OwnedHome implements AutoCloseable {
   private static final int MAX_SOCKET_PATH_BYTES = 100;
 
   /** Of all in a home that has no number of its own: spools, keys and small files. */
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
 
   private final Home home;
   private final FileChannel lock;
@@ -49,7 +51,7 @@ public final class OwnedHome implements AutoCloseable {
       Files.setPosixFilePermissions(home.folder(), PRIVATE);
       lock =
           FileChannel.open(
-              home.folder().resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+              home.path(HomeEntry.LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     } catch (IOException e) {
       throw new IOException(
           "Cannot use %s as the home (%s). Set STAYLINE_HOME to a folder of your own"
@@ -67,62 +69,63 @@ public final class OwnedHome implements AutoCloseable {
 
   /** Refuses, before anything in it has been touched, a home that a newer version has written. */
   static void requireReadable(Home home) throws IOException {
-    Path file = formatFileOf(home);
+    int found = formatOf(home);
+    if (found > FORMAT) {
+      throw new IOException(
+          "%s has format %d, and this version of Stayline reads up to %d; upgrade Stayline"
+              .formatted(home.folder(), found, FORMAT));
+    }
+    Sqlite.requireReadable(home.path(HomeEntry.DATABASE));
+  }
+
+  private static int formatOf(Home home) throws IOException {
+    Path file = home.path(HomeEntry.FORMAT);
     String found =
         Files.exists(file) ? new String(Files.readAllBytes(file), US_ASCII).strip() : "1";
     if (!found.matches("\\d{1,9}")) {
       throw new IOException(file + " is damaged. It should hold the number of the home's format");
     }
-    if (Integer.parseInt(found) > FORMAT) {
-      throw new IOException(
-          "%s has format %s, and this version of Stayline reads up to %d; upgrade Stayline"
-              .formatted(home.folder(), found, FORMAT));
+    return Integer.parseInt(found);
+  }
+
+  /**
+   * Brings the home to the present format, once its store has opened. Format 1 kept a session's
+   * snapshots beside its attachments. After a kill, the next start moves those that are left.
+   */
+  void upgrade() throws IOException {
+    if (formatOf(home) == FORMAT) {
+      return;
     }
-    Sqlite.requireReadable(databaseOf(home));
+    Path snapshots = Files.createDirectories(home.path(HomeEntry.SNAPSHOTS));
+    for (Path session : Trees.children(home.path(HomeEntry.SESSIONS))) {
+      if (Files.isDirectory(session.resolve("objects"), LinkOption.NOFOLLOW_LINKS)) {
+        Files.move(session.resolve("objects"), snapshots.resolve(session.getFileName()));
+      }
+    }
+    Backups.sync(snapshots);
+    PrivateFile.write(home.path(HomeEntry.FORMAT), FORMAT + "\n");
   }
 
   /** SQLite would take a lost or emptied file for a new database, and every agent for a stray. */
   static void requireDatabase(Home home) throws IOException {
-    Path database = databaseOf(home);
-    if (Files.exists(formatFileOf(home)) && database.toFile().length() == 0) {
+    Path database = home.path(HomeEntry.DATABASE);
+    if (Files.exists(home.path(HomeEntry.FORMAT)) && database.toFile().length() == 0) {
       throw new IOException(
           "%s is %s, though this home has been used. Put it back, or move the home away and use `stayline restore`. To start afresh, remove %s"
               .formatted(
-                  database, Files.exists(database) ? "empty" : "missing", formatFileOf(home)));
+                  database,
+                  Files.exists(database) ? "empty" : "missing",
+                  home.path(HomeEntry.FORMAT)));
     }
-  }
-
-  static void markFormat(Home home) throws IOException {
-    if (!Files.exists(formatFileOf(home))) {
-      PrivateFile.write(formatFileOf(home), FORMAT + "\n");
-    }
-  }
-
-  private static Path formatFileOf(Home home) {
-    return home.folder().resolve("format");
-  }
-
-  public static Path databaseOf(Home home) {
-    return home.folder().resolve("stayline.db");
-  }
-
-  /** See {@link dev.stayline.ground.store.CommitRecord}. */
-  public static Path commitRecordOf(Home home) {
-    return home.folder().resolve("commits");
-  }
-
-  /** It is there from a restore until the next start has dealt with that. */
-  static Path restoredMarkOf(Home home) {
-    return home.folder().resolve("restored");
   }
 
   Path spools() {
-    return home.folder().resolve("spool");
+    return home.path(HomeEntry.SPOOLS);
   }
 
   /** Returns a folder for this run's temporary files, emptied of the last run's. */
   Path scratch() throws IOException {
-    Path scratch = home.folder().resolve("tmp");
+    Path scratch = home.path(HomeEntry.SCRATCH);
     Trees.delete(scratch);
     return Files.createDirectories(scratch);
   }

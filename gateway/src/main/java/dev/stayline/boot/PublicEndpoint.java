@@ -16,6 +16,7 @@ import dev.stayline.ground.store.Journal;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
@@ -54,7 +55,7 @@ final class PublicEndpoint implements Links {
     this.certificates =
         network.tls()
             ? new Certificates(
-                given != null ? given : SelfSigned.keptAt(home.folder().resolve("tls.pem")))
+                given != null ? given : SelfSigned.keptAt(home.path(HomeEntry.CERTIFICATE)))
             : null;
   }
 

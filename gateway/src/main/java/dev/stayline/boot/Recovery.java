@@ -22,6 +22,7 @@ import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.EventData.EventsLost;
@@ -87,7 +88,7 @@ public final class Recovery implements AutoCloseable {
         new CommitRecord(
             store instanceof SharedStore shared
                 ? home.folder().resolve("commits." + shared.hostId())
-                : OwnedHome.commitRecordOf(home));
+                : home.path(HomeEntry.COMMITS));
     try {
       missing = record.after(stored);
     } catch (IOException e) {
@@ -99,7 +100,7 @@ public final class Recovery implements AutoCloseable {
 
   /** Accepts the loss of commits, on the word of whoever can open the home. */
   public static Outcome accept(Home home) throws IOException, ConfigException {
-    if (!Files.exists(OwnedHome.databaseOf(home)) && Membership.of(home).isEmpty()) {
+    if (!Files.exists(home.path(HomeEntry.DATABASE)) && Membership.of(home).isEmpty()) {
       throw new IOException(
           "There is no store to recover in %s. `stayline restore` makes a home from a backup"
               .formatted(home.folder()));
@@ -147,7 +148,7 @@ public final class Recovery implements AutoCloseable {
   /** Readies the store for a gateway that is starting. */
   void prepare(OwnedHome owned, SearchIndex index) throws IOException {
     requireWhole();
-    Path mark = OwnedHome.restoredMarkOf(home);
+    Path mark = home.path(HomeEntry.RESTORED);
     if (Files.exists(mark)) {
       var _ =
           goOn(

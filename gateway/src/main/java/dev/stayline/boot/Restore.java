@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.text.NotUnicodeException;
 import dev.stayline.protocol.text.TextForm;
@@ -48,9 +49,9 @@ public final class Restore {
         if (!force) {
           Backups.requireSound(verified, "Nothing was restored; --force restores it as it is");
         }
-        PrivateFile.write(OwnedHome.restoredMarkOf(home), manifest.takenAt() + "\n");
+        PrivateFile.write(home.path(HomeEntry.RESTORED), manifest.takenAt() + "\n");
         // The store last, so that a home that has one has all the rest.
-        Path database = OwnedHome.databaseOf(draft);
+        Path database = draft.path(HomeEntry.DATABASE);
         for (Path entry :
             Trees.children(draft.folder()).stream()
                 .sorted(Comparator.comparing(database::equals))

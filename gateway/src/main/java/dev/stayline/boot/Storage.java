@@ -5,13 +5,17 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.SearchIndex;
+import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.postgres.Copies;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.postgres.PostgresSearchIndex;
 import dev.stayline.ground.store.postgres.PostgresStore;
 import dev.stayline.ground.store.sql.SqlStore;
+import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteSearchIndex;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.proof.SigningKey;
 import java.io.IOException;
@@ -37,21 +41,21 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
         throw Membership.lacksUrl(home);
       }
       OwnedHome.requireDatabase(home);
-      if (OwnedHome.databaseOf(home).toFile().length() == 0
-          && Files.deleteIfExists(OwnedHome.commitRecordOf(home))) {
+      if (home.path(HomeEntry.DATABASE).toFile().length() == 0
+          && Files.deleteIfExists(home.path(HomeEntry.COMMITS))) {
         // The home starts afresh, and a new store lacks none of the old one's commits.
         Backups.sync(home.folder());
       }
-      SqlStore store = new SqliteStore(OwnedHome.databaseOf(home));
+      SqlStore store = new SqliteStore(home.path(HomeEntry.DATABASE));
       return around(
           store,
-          () -> new SqliteSearchIndex(home.folder().resolve("search.db")),
+          () -> new SqliteSearchIndex(home.path(HomeEntry.SEARCH_INDEX)),
           () -> KeyFile.open(home));
     }
-    if (Files.exists(OwnedHome.databaseOf(home))) {
+    if (Files.exists(home.path(HomeEntry.DATABASE))) {
       throw new ConfigException(
           "This home has its own store. `stayline store copy` moves that into %s; to leave it behind, move %s away"
-              .formatted(shared, OwnedHome.databaseOf(home)));
+              .formatted(shared, home.path(HomeEntry.DATABASE)));
     }
     Postgres database =
         new Postgres(
@@ -70,6 +74,17 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
         new PostgresStore(database, member.nameBy(config.host()), key.publicKey()),
         () -> new PostgresSearchIndex(database),
         () -> key);
+  }
+
+  /** Reads a setting as no gateway: it takes no lock, and changes nothing. */
+  static Optional<String> readSetting(Home home, Config config, String name) {
+    StoreSettings shared = config.store();
+    if (shared != null && Files.exists(home.path(HomeEntry.HOST_IDENTITY))) {
+      try (Store store = Copies.reader(new Postgres(shared, Ids.next(), Duration.ZERO))) {
+        return store.setting(name);
+      }
+    }
+    return Sqlite.readSetting(home.path(HomeEntry.DATABASE), name);
   }
 
   private interface KeySource {

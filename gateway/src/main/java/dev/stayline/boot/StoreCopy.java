@@ -11,6 +11,7 @@ import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.io.IOException;
@@ -34,7 +35,7 @@ public final class StoreCopy {
   public static Copied of(Home home) throws IOException, ConfigException {
     Config config = ConfigFile.read(home.configFile());
     StoreSettings settings = config.store();
-    Path file = OwnedHome.databaseOf(home);
+    Path file = home.path(HomeEntry.DATABASE);
     if (settings == null) {
       throw new ConfigException(
           "First name the database in %s:\n\n[store]\nurl = \"postgresql://user@host:5432/db\""

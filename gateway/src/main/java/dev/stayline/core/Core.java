@@ -11,6 +11,7 @@ import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.core.provider.BridgeAccess;
+import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.Time;
@@ -35,6 +36,7 @@ import java.util.concurrent.TimeUnit;
  *
  * @param journal where everything is written
  * @param readers where the store is read, which blocks
+ * @param secretSharing writes without waiting for other hosts, which may be waiting for this one
  * @param timer for short tasks that never block
  */
 public record Core(
@@ -56,6 +58,7 @@ public record Core(
     Revocations revocations,
     Policy policy,
     Providers providers,
+    ProviderWriter secretSharing,
     BridgeAccess bridgeAccess,
     Roster roster,
     Supervisor supervisor,
@@ -82,11 +85,13 @@ public record Core(
     await(revocations.clear(), Duration.ofSeconds(1));
   }
 
-  /** Reads devices, codes and rules from the store again. Blocks. */
+  /** Reads devices, codes, rules and providers from the store again. Blocks. */
   public void relearn() {
     devices.learn(store);
     pairings.learn(store);
     policy.learn();
+    providers.learn(store::setting);
+    secretSharing.shareSecrets();
     await(revocations.clear(), Duration.ofSeconds(1));
   }
 

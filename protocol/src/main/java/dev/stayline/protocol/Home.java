@@ -27,26 +27,23 @@ public record Home(Path folder) {
         (state.isEmpty() ? user.resolve(".local/state") : Path.of(state)).resolve("stayline"));
   }
 
-  /** Holds a folder for each session, named by its id and deleted with it. */
-  public Path sessions() {
-    return folder.resolve("sessions");
+  public Path path(HomeEntry entry) {
+    return folder.resolve(entry.fileName());
   }
 
   public Path configFile() {
-    return folder.resolve("stayline.toml");
+    return path(HomeEntry.CONFIGURATION);
   }
 
-  /** Holds the key that verifies this gateway's transcripts. */
   public Path publicKeyFile() {
-    return folder.resolve("signing.pub");
+    return path(HomeEntry.PUBLIC_KEY);
   }
 
-  /** Holds the public keys of all hosts that have shared this gateway's store, if any have. */
   public Path hostKeysFile() {
-    return folder.resolve("hosts.pub");
+    return path(HomeEntry.HOST_KEYS);
   }
 
   public Path addressFile() {
-    return folder.resolve("gateway.json");
+    return path(HomeEntry.ADDRESS);
   }
 }

@@ -137,7 +137,8 @@ final class Profiles {
     try {
       check(profile);
       return Optional.ofNullable(profile.provider())
-          .flatMap(name -> providers.named(name).problem());
+          .flatMap(name -> providers.named(name).problem())
+          .or(() -> providers.problemOf(profile));
     } catch (StaylineException e) {
       return Optional.of(e.getMessage());
     }

@@ -11,6 +11,7 @@ import dev.stayline.ground.process.Executables;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
@@ -203,7 +204,7 @@ public final class Roster implements Agents {
     if (kind.name().equals(ProviderOperations.BUILT_IN_AGENT)) {
       env.put(
           "STAYLINE_CONTEXT",
-          home.sessions().resolve(sessionId).resolve("context.jsonl").toString());
+          home.path(HomeEntry.SESSIONS).resolve(sessionId).resolve("context.jsonl").toString());
     }
     return new Launch(command, env, folder(cwd));
   }

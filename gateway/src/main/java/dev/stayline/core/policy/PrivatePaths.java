@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -60,7 +61,7 @@ public final class PrivatePaths {
         Stream.concat(Stream.of(home.folder()), others.stream()).map(Path::toAbsolutePath).toList(),
         asker ->
             Stream.concat(
-                forms(home.sessions())
+                forms(home.path(HomeEntry.SESSIONS))
                     .map(sessions -> sessions.resolve(asker.sessionId()).resolve("attachments")),
                 forms(worktrees)
                     .flatMap(all ->

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -32,8 +34,6 @@ public final class BridgeAccess {
    */
   private static final int FIRST_PORT = 20_000;
 
-  static final String FILE = "bridge.json";
-
   private static final int PORTS = 12_000;
   private static final int ATTEMPTS = 50;
 
@@ -47,8 +47,8 @@ public final class BridgeAccess {
   private final Path file;
   private volatile @Nullable Kept current;
 
-  public BridgeAccess(Path home) {
-    this.file = home.resolve(FILE);
+  public BridgeAccess(Home home) {
+    this.file = home.path(HomeEntry.BRIDGE);
   }
 
   /** Starts to listen, unless that has been done. Blocks. */

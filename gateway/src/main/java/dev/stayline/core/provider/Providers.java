@@ -2,6 +2,8 @@ package dev.stayline.core.provider;
 
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.ModelConfig;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.ProviderOperations.ProviderInfo;
@@ -20,44 +22,63 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Every provider and profile. Thread-safe, and only the changes block. */
+/** Every provider and profile, as this host last read them. Thread-safe. */
 public final class Providers {
-  private static final String FILE = "providers.json";
-
-  private final SavedEntries<SetProvider> providers;
-  private final SavedEntries<Profile> profiles;
+  final Sealing sealing;
+  final SavedEntries<SetProvider> providers;
+  final SavedEntries<Profile> profiles;
   private final Map<String, String> environment;
   private final Map<String, String> problems = new HashMap<>();
   private final Set<String> keyVariables = new HashSet<>();
   private final AtomicLong changes = new AtomicLong();
+  private Runnable onChange = () -> {};
 
-  public Providers(ModelConfig config, Path home, Map<String, String> environment)
+  /** It has only those of the configuration until it has {@link #learn learnt} the others. */
+  public Providers(ModelConfig config, Home home, Map<String, String> environment)
       throws ConfigException {
     this.environment = environment;
+    sealing = new Sealing(home);
     providers =
         new SavedEntries<>(
-            "provider",
-            home.resolve(FILE),
-            SetProvider[].class,
-            SetProvider::name,
-            config.providers().stream().map(this::withKey).toList());
+            new SavedEntries.Kind<>(
+                "provider", SetProvider.class, SetProvider::name, each -> each.withKey(null)),
+            config.providers().stream().map(this::withKey).toList(),
+            sealing,
+            home.path(HomeEntry.FORMAT_1_PROVIDERS));
     profiles =
         new SavedEntries<>(
-            "profile",
-            home.resolve("profiles.json"),
-            Profile[].class,
-            Profile::name,
-            config.profiles());
+            new SavedEntries.Kind<>(
+                "profile", Profile.class, Profile::name, Profile::withoutSecrets),
+            config.profiles(),
+            sealing,
+            home.path(HomeEntry.FORMAT_1_PROFILES));
+  }
+
+  /**
+   * Reads the added ones from the store's settings. Blocks. It is synchronized so that the last to
+   * read is the last to assign.
+   */
+  public synchronized void learn(Function<String, Optional<String>> settings) {
+    var _ = profiles.learn(SavedEntries.parse(settings.apply(profiles.settingName())));
+    if (providers.learn(SavedEntries.parse(settings.apply(providers.settingName())))) {
+      changes.incrementAndGet();
+      onChange.run();
+    }
+  }
+
+  /** Names who hears that providers have changed, on any host. It may block. */
+  public synchronized void onChange(Runnable listener) {
+    onChange = listener;
   }
 
   /** Returns the files that may hold a key, or a way to use one. */
-  public static List<Path> keyFiles(ModelConfig config, Path home) {
+  public static List<Path> keyFiles(ModelConfig config, Home home) {
     return Stream.concat(
-            Stream.of(home.resolve(FILE), home.resolve(BridgeAccess.FILE)),
+            Stream.of(home.path(HomeEntry.SEALING_KEY), home.path(HomeEntry.BRIDGE)),
             config.providers().stream().flatMap(spec -> Stream.ofNullable(spec.keyFile())))
         .toList();
   }
@@ -94,7 +115,8 @@ public final class Providers {
   }
 
   private Provider wrap(SetProvider settings) {
-    return new Provider(settings, problems.get(settings.name()));
+    return new Provider(
+        settings, providers.problemOf(settings.name()).orElse(problems.get(settings.name())));
   }
 
   public ProviderList list() {
@@ -112,21 +134,6 @@ public final class Providers {
             .toList());
   }
 
-  /** A key never follows a provider to a new address, where whoever chose that could read it. */
-  public synchronized void set(SetProvider given) throws IOException {
-    Optional<SetProvider> earlier =
-        providers
-            .find(given.name())
-            .filter(each -> given.apiKey() == null && each.baseUrl().equals(given.baseUrl()));
-    providers.put(given.name(), earlier.map(each -> given.withKey(each.apiKey())).orElse(given));
-    changes.incrementAndGet();
-  }
-
-  public synchronized void remove(String name) throws IOException {
-    providers.put(name, null);
-    changes.incrementAndGet();
-  }
-
   /** Counts the changes of providers, on which some capabilities depend. */
   public long changes() {
     return changes.get();
@@ -136,8 +143,9 @@ public final class Providers {
     return profiles.all();
   }
 
-  public void putProfile(String name, @Nullable Profile profile) throws IOException {
-    profiles.put(name, profile);
+  /** Says why a profile is without its MCP servers, if it is. */
+  public Optional<String> problemOf(Profile profile) {
+    return profiles.problemOf(profile.name());
   }
 
   /**

@@ -104,6 +104,8 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
     } catch (CompletionException e) {
       throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
     }
+    // They have answered it by sealing the providers' keys for this host.
+    hosts.catchUp();
     LOG.log(
         Level.INFO,
         "This is the host {0}, and the others reach it at {1}",

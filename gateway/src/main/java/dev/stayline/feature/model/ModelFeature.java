@@ -4,7 +4,9 @@ import dev.stayline.core.Core;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderHttp;
+import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
@@ -27,11 +29,22 @@ public final class ModelFeature {
     ModelBridge bridge =
         new ModelBridge(
             core.sessions(), providers, access, core.lifetime().own(new ProviderHttp()));
-    ProviderHandlers.Change openBridge = () -> access.open(port -> door.listen(port, bridge));
+    BridgeAccess.Listener listener = port -> door.listen(port, bridge);
+    Runnable openBridge =
+        () -> {
+          try {
+            access.open(listener);
+          } catch (IOException e) {
+            throw ErrorCode.PROVIDER_FAILED.because("%s", e.getMessage());
+          }
+        };
     if (!providers.all().isEmpty()) {
-      openBridge.make();
+      access.open(listener);
     }
-    new ProviderHandlers(providers, core.roster(), openBridge, core.work(), core.journal())
+    // The first provider may be added at another host.
+    providers.onChange(openBridge);
+    new ProviderHandlers(
+            core, new ProviderWriter(providers, core.store(), core.journal()), openBridge)
         .addTo(core.catalogue());
     core.reporting().addChecks(() -> providers.all().stream().flatMap(ModelFeature::faultOf));
     core.reporting()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.core.Core;
 import dev.stayline.ground.config.NotifySettings;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.protocol.HomeEntry;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -31,7 +32,7 @@ public final class NotifyFeature {
       throws IOException {
     NotifySettings settings = core.config().notifications();
     HttpPoster poster = core.lifetime().own(new HttpPoster());
-    Vapid vapid = new Vapid(core.home().folder().resolve("push.key"), contact(settings, publicUrl));
+    Vapid vapid = new Vapid(core.home().path(HomeEntry.PUSH_KEY), contact(settings, publicUrl));
     if (core.store() instanceof SharedStore shared) {
       // A browser's subscription is tied to one key, and must be good at every host.
       vapid.adopt(shared.agreeOnText("push.key", vapid.pem()));

@@ -17,6 +17,8 @@ import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.ground.git.Work;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Diff;
@@ -40,20 +42,22 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the gateway keeps on disk for each session: snapshots of its folder, and the attachments
- * that had to become files.
+ * What the gateway keeps on disk for each session: snapshots of its folder, which are private, and
+ * the attachments that had to become files, which its agent reads.
  */
 public final class SessionFolders implements Folders {
   private static final Logger LOG = System.getLogger(SessionFolders.class.getName());
 
-  private final Path folder;
+  private final Path snapshotFolders;
+  private final Path sessionFolders;
   private final Workspaces workspaces;
   private final Git git;
   private final Jobs jobs;
   private final Duration patience;
 
-  public SessionFolders(Path folder, Workspaces workspaces, Git git, Jobs jobs, Limits limits) {
-    this.folder = folder;
+  public SessionFolders(Home home, Workspaces workspaces, Git git, Jobs jobs, Limits limits) {
+    this.snapshotFolders = home.path(HomeEntry.SNAPSHOTS);
+    this.sessionFolders = home.path(HomeEntry.SESSIONS);
     this.workspaces = workspaces;
     this.git = git;
     this.jobs = jobs;
@@ -217,7 +221,7 @@ public final class SessionFolders implements Folders {
   }
 
   private Path objectsOf(String sessionId) {
-    return folder.resolve(sessionId).resolve("objects");
+    return snapshotFolders.resolve(sessionId);
   }
 
   @Override
@@ -228,29 +232,34 @@ public final class SessionFolders implements Folders {
         safe.substring(
             safe.offsetByCodePoints(0, Math.max(0, safe.codePointCount(0, safe.length()) - 50)));
     return Files.write(
-        Files.createDirectories(folder.resolve(sessionId).resolve("attachments"))
+        Files.createDirectories(sessionFolders.resolve(sessionId).resolve("attachments"))
             .resolve(hash + "-" + safe),
         content);
   }
 
   /** Renames at once, since the id may be used again, and deletes later. */
   public void sessionDeleted(String sessionId) {
-    Path own = folder.resolve(sessionId);
-    Path discarded = folder.resolve("." + Ids.next());
-    if (own.toFile().renameTo(discarded.toFile())) {
-      clear(() -> List.of(discarded));
+    for (Path folder : List.of(snapshotFolders, sessionFolders)) {
+      Path discarded = folder.resolve("." + Ids.next());
+      if (folder.resolve(sessionId).toFile().renameTo(discarded.toFile())) {
+        clear(folder, () -> List.of(discarded));
+      }
     }
   }
 
   /** Deletes what a crash left of deleted sessions. */
   public void sweep(Store store) {
-    clear(() ->
-        Trees.children(folder).stream()
-            .filter(own -> store.session(own.getFileName().toString()).isEmpty())
-            .toList());
+    for (Path folder : List.of(snapshotFolders, sessionFolders)) {
+      clear(
+          folder,
+          () ->
+              Trees.children(folder).stream()
+                  .filter(own -> store.session(own.getFileName().toString()).isEmpty())
+                  .toList());
+    }
   }
 
-  private void clear(Jobs.Work<List<Path>> unwanted) {
+  private void clear(Path folder, Jobs.Work<List<Path>> unwanted) {
     var _ =
         jobs.run(
                 "sweep " + Ids.next(),

@@ -17,8 +17,8 @@ import dev.stayline.ground.git.Git;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.operation.SessionOperations;
-import java.nio.file.Path;
 
 /**
  * Sessions' folders: their files, git, worktrees and transfers. Sessions record their turns with
@@ -38,9 +38,9 @@ public final class WorkspaceFeature {
             store,
             roots,
             config.folders().readOnly(),
-            Providers.keyFiles(config.models(), home.folder()),
+            Providers.keyFiles(config.models(), home),
             git);
-    folders = new SessionFolders(home.sessions(), workspaces, git, jobs, config.limits());
+    folders = new SessionFolders(home, workspaces, git, jobs, config.limits());
     folders.sweep(store);
   }
 
@@ -53,13 +53,13 @@ public final class WorkspaceFeature {
   }
 
   public void install(Core core) {
-    Path home = core.home().folder();
+    Home home = core.home();
     Catalogue catalogue = core.catalogue();
     Sessions sessions = core.sessions();
     FileWork work = new FileWork(workspaces, core.work(), core.journal());
     Worktrees worktrees =
         new Worktrees(
-            requireNonNullElse(core.config().folders().worktrees(), home.resolve("worktrees")),
+            requireNonNullElse(core.config().folders().worktrees(), home.path(HomeEntry.WORKTREES)),
             git,
             core.store(),
             roots);
@@ -69,7 +69,7 @@ public final class WorkspaceFeature {
     new WorkspaceHandlers(work, sessions).addTo(catalogue);
     new GitHandlers(work, sessions, folders, worktrees).addTo(catalogue);
     new TransferHandlers(
-            work, new Uploads(home.resolve("uploads"), core.limits()), pumps, core.devices())
+            work, new Uploads(home.path(HomeEntry.UPLOADS), core.limits()), pumps, core.devices())
         .addTo(catalogue);
     SessionStarter starter =
         new SessionStarter(sessions, roots, work, worktrees, core.store() instanceof SharedStore);

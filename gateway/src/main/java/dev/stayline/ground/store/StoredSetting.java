@@ -7,11 +7,14 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * One row of {@code settings}, which several hosts may change at once. Thread-safe.
@@ -63,6 +66,35 @@ public final class StoredSetting<T> {
     return changing.copy();
   }
 
+  /**
+   * As {@link #change}, and blocks until that is done. Nothing is committed if the edit changes
+   * nothing and nothing goes beside it.
+   */
+  public void changeAndWait(UnaryOperator<T> edit, List<Write> beside) {
+    for (int number = 1; ; number++) {
+      Optional<String> stored = store.setting(name);
+      T before = parse.apply(stored);
+      Edit<T> after = new Edit<>(edit.apply(before), beside);
+      try {
+        if (!Objects.equals(after.value(), before) || !beside.isEmpty()) {
+          journal.write(writeOf(stored, after)).join();
+        }
+        return;
+      } catch (CompletionException e) {
+        if (!(e.getCause() instanceof StoreException.Conflict) || number == MAX_ATTEMPTS) {
+          throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+      }
+    }
+  }
+
+  private Write writeOf(Optional<String> before, Edit<T> after) {
+    return Write.together(
+        new Write.PutSetting(
+            name, before.orElse(null), Json.MAPPER.writeValueAsString(after.value())),
+        new Write.Together(after.beside()));
+  }
+
   private CompletableFuture<None> attempt(
       Function<T, Optional<Edit<T>>> edit, Consumer<T> onStored, Executor readers, int number) {
     return CompletableFuture.supplyAsync(() -> store.setting(name), readers)
@@ -70,14 +102,7 @@ public final class StoredSetting<T> {
             before ->
                 edit.apply(parse.apply(before))
                     .map(after ->
-                        journal.write(
-                            Write.together(
-                                new Write.PutSetting(
-                                    name,
-                                    before.orElse(null),
-                                    Json.MAPPER.writeValueAsString(after.value())),
-                                new Write.Together(after.beside())),
-                            () -> onStored.accept(after.value())))
+                        journal.write(writeOf(before, after), () -> onStored.accept(after.value())))
                     .orElseGet(() -> completedFuture(None.NONE)),
             readers)
         .exceptionallyCompose(failure ->

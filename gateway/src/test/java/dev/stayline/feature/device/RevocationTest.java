@@ -3,11 +3,11 @@ package dev.stayline.feature.device;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.stayline.boot.OwnedHome;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.Web;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sqlite.SqliteStore;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.SessionState;
@@ -140,7 +140,7 @@ class RevocationTest {
     talk.send("ask");
     Rig.eventually().until(() -> talk.heard().text().endsWith("waiting"));
     rig.stop();
-    try (var store = new SqliteStore(OwnedHome.databaseOf(rig.home))) {
+    try (var store = new SqliteStore(rig.home.path(HomeEntry.DATABASE))) {
       store.commit(List.of(new Write.RevokeDevice(device.deviceId(), Instant.now(), null)));
     }
     Files.createFile(rig.gate());

@@ -342,9 +342,11 @@ class BridgeTest {
                 .map(operation -> call(operation, "{}").toString()))
         .noneMatch(reply -> reply.contains(KEY));
     assertThat(
-            Rig.sh(rig.home.folder(), "grep -rlsD skip " + KEY + " .; stat -c %a providers.json"))
-        .isEqualTo("./providers.json\n600\n");
-    assertThat(talk.refusal("workspace.read", "'path':'home/providers.json'"))
+            Rig.sh(
+                rig.home.folder(),
+                "grep -rlsD skip " + KEY + " . || echo nowhere; stat -c %a sealing.key"))
+        .isEqualTo("nowhere\n600\n");
+    assertThat(talk.refusal("workspace.read", "'path':'home/sealing.key'"))
         .isEqualTo("outside-workspace");
     assertThat(talk.call("workspace.search", "'text':'" + KEY + "'").path("matches")).isEmpty();
   }

@@ -3,11 +3,11 @@ package dev.stayline.feature.notify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stayline.boot.OwnedHome;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.StandIn;
 import dev.stayline.boot.Web;
 import dev.stayline.ground.config.NotifySettings;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
@@ -172,7 +172,7 @@ class NotificationTest {
           ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; PRAGMA user_version = 3
           """);
     }
-    Files.delete(OwnedHome.commitRecordOf(rig.home));
+    Files.delete(rig.home.path(HomeEntry.COMMITS));
     webhook("json");
     rig.gateway();
     rig.talk("probe").send("ask");

@@ -56,6 +56,28 @@ class TurnChangesTest {
   }
 
   @Test
+  void snapshotsOfAFormat1HomeMoveOutOfTheSessionsPartOnceAndStillGiveTheirDiffs()
+      throws Exception {
+    var talk = rig.talkIn("work", "repo; echo a > a; save");
+    String id = turn(talk, "echo b >> a");
+    Path home = rig.home.folder();
+    rig.stop();
+    Rig.sh(
+        home,
+        "mkdir -p sessions/%1$s; mv snapshots/%1$s sessions/%1$s/objects; rmdir snapshots; echo 1 > format"
+            .formatted(talk.id()));
+
+    rig.gateway();
+    assertThat(lines(diffOf(talk, id))).containsExactly("+b");
+    assertThat(home.resolve("sessions/" + talk.id())).isEmptyDirectory();
+
+    // What an agent puts there from now on is not taken for a snapshot.
+    Path planted = Files.createDirectory(home.resolve("sessions/" + talk.id() + "/objects"));
+    rig.restart();
+    assertThat(planted).exists();
+  }
+
+  @Test
   void patchesOutlastARebaseAndGarbageCollection() throws Exception {
     var talk =
         rig.talkIn(

@@ -7,6 +7,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.json.Json;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
@@ -196,6 +197,30 @@ public final class ProviderOperations implements OperationGroup {
       if (builtIn && mcpServers != null && !mcpServers.isEmpty()) {
         throw ErrorCode.INVALID_PARAMS.because("The built-in agent takes no MCP servers");
       }
+    }
+
+    /** Leaves only the names of its MCP servers. */
+    public Profile withoutSecrets() {
+      List<JsonNode> servers =
+          mcpServers == null
+              ? null
+              : mcpServers.stream()
+                  .<JsonNode>map(server ->
+                      Json.object()
+                          .put("name", Json.text(server, "name"))
+                          .put(server.has("url") ? "url" : "command", "…"))
+                  .toList();
+      return new Profile(
+          name,
+          agent,
+          provider,
+          model,
+          instructions,
+          servers,
+          rules,
+          maxTokens,
+          maxCalls,
+          maxBytes);
     }
 
     public String agentName() {

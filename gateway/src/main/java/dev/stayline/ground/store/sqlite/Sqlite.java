@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Optional;
 import org.sqlite.SQLiteConfig;
 
 /** Opens SQLite's files. */
@@ -46,6 +47,21 @@ public final class Sqlite {
       } catch (SQLException e) {
         throw new StoreException("cannot open %s: %s".formatted(file, e.getMessage()), e);
       }
+    }
+  }
+
+  /** Reads a setting of a database that a gateway may be using, or that may not exist yet. */
+  public static Optional<String> readSetting(Path file, String name) {
+    if (file.toFile().length() == 0) {
+      return Optional.empty();
+    }
+    try (Sql sql = connect(file)) {
+      return sql
+          .query("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name)
+          .stream()
+          .findFirst();
+    } catch (SQLException e) {
+      throw new StoreException("cannot read %s: %s".formatted(file, e.getMessage()), e);
     }
   }
 

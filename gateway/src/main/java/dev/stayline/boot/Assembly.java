@@ -1,7 +1,6 @@
 package dev.stayline.boot;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Lifetime;
@@ -27,25 +26,24 @@ import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.feature.cluster.ClusterMember;
+import dev.stayline.feature.history.SearchIndex;
 import dev.stayline.feature.workspace.WorkspaceFeature;
+import dev.stayline.feature.workspace.WorkspaceSettings;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.capacity.Vitals;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.Journal;
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.protocol.Home;
-import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import java.io.IOException;
@@ -83,7 +81,7 @@ record Assembly(
   static Assembly of(Gateway.Options options, Lifetime life) throws IOException, ConfigException {
     Home home = options.home();
     OwnedHome owned = life.own(OwnedHome.take(home));
-    Config config = ConfigFile.read(options.configFile());
+    Config config = Features.readConfig(options.configFile());
     Limits limits = config.limits();
     PublicEndpoint endpoint =
         options.serving() == null
@@ -221,7 +219,7 @@ record Assembly(
         .forEach(certificate -> others.add(certificate.key()));
     return PrivatePaths.of(
         options.home(),
-        requireNonNullElse(config.folders().worktrees(), options.home().path(HomeEntry.WORKTREES)),
+        config.settings(WorkspaceSettings.class).worktreesOf(options.home()),
         others);
   }
 }

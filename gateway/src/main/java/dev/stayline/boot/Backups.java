@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.TrustedKeys;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.RealPath;
@@ -131,7 +130,7 @@ public final class Backups {
 
   private static List<VerifyingKey> snapshotOfShared(Home home, Membership member, Home draft)
       throws ConfigException {
-    StoreSettings settings = ConfigFile.read(home.configFile()).store();
+    StoreSettings settings = Features.readConfig(home.configFile()).store();
     if (settings == null) {
       throw Membership.lacksUrl(home);
     }

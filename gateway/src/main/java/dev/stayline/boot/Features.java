@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.door.Doors;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.feature.admin.GatewayHandlers;
@@ -15,73 +16,134 @@ import dev.stayline.feature.device.Links;
 import dev.stayline.feature.device.ShareLinks;
 import dev.stayline.feature.history.HistoryFeature;
 import dev.stayline.feature.model.ModelFeature;
-import dev.stayline.feature.module.HostedModule;
 import dev.stayline.feature.module.ModuleFeature;
 import dev.stayline.feature.notify.NotifyFeature;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
+import dev.stayline.feature.room.RoomSettings;
 import dev.stayline.feature.voice.VoiceHandlers;
-import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
+import dev.stayline.feature.workspace.WorkspaceFeature;
+import dev.stayline.ground.config.Config;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.ConfigFile;
+import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.OperationGroup;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The features of each kind of gateway, one line for each. */
-record Features(Assembly parts, Doors doors) {
-  void installForAgents() throws IOException {
-    Core core = parts.core();
-    PublicEndpoint endpoint = parts.endpoint();
-    GatewayHandlers.install(core, parts.options().searchPath(), parts.reloader()::reload);
-    AccessHandlers.install(core, links());
-    ShareLinks.install(core, links());
-    ConversationFeature.install(core);
-    parts.workspace().install(core);
-    HistoryFeature.install(core, parts.index());
-    NotifyFeature.install(core, endpoint == null ? null : endpoint::url, publicUrl());
-    ProcessHandlers.install(core);
-    Pruning.install(core);
-    HostHandlers.install(core, parts.workspace().places(), this::proxiedRelay);
-    RoomFeature.install(core, relayDoor());
-    ModelFeature.install(core, doors::listen);
-    VoiceHandlers.install(core);
-    ModuleFeature.install(core, this::listenForModule);
+/** The features, one line for each, in the order in which they are installed. */
+public record Features(Assembly parts, Doors doors) {
+  private interface Installer {
+    void install(Features at, Core core) throws IOException;
   }
 
-  void installForRoomService() {
-    Core core = parts.core();
-    GatewayHandlers.install(core, parts.options().searchPath(), parts.reloader()::reload);
-    AccessHandlers.install(core, links());
-    RoomFeature.install(core, null);
+  private record Feature(Declarations declared, boolean inRoomService, Installer installer) {}
+
+  private static final List<Feature> ALL =
+      List.of(
+          always(GatewayHandlers.DECLARATIONS, Features::installAdmin),
+          always(
+              AccessHandlers.DECLARATIONS, (at, core) -> AccessHandlers.install(core, at.links())),
+          feature(Declarations.of(), (at, core) -> ShareLinks.install(core, at.links())),
+          feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
+          feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
+          feature(HistoryFeature.DECLARATIONS, Features::installHistory),
+          feature(NotifyFeature.DECLARATIONS, Features::installNotify),
+          feature(ProcessHandlers.DECLARATIONS, (_, core) -> ProcessHandlers.install(core)),
+          feature(Declarations.of(), (_, core) -> Pruning.install(core)),
+          feature(HostHandlers.DECLARATIONS, Features::installHosts),
+          always(RoomFeature.DECLARATIONS, (at, core) -> RoomFeature.install(core, at.relayDoor())),
+          feature(
+              ModelFeature.DECLARATIONS,
+              (at, core) -> ModelFeature.install(core, at.doors::listen)),
+          feature(VoiceHandlers.DECLARATIONS, (_, core) -> VoiceHandlers.install(core)),
+          feature(ModuleFeature.declarations(Features::subjects), Features::installModules));
+
+  private static Feature feature(Declarations declared, Installer installer) {
+    return new Feature(declared, false, installer);
+  }
+
+  /** Also for a gateway that is a room service alone. */
+  private static Feature always(Declarations declared, Installer installer) {
+    return new Feature(declared, true, installer);
+  }
+
+  /** Reads {@code stayline.toml}, with every feature's table. */
+  public static Config readConfig(Path file) throws ConfigException {
+    return ConfigFile.read(
+        file, ALL.stream().flatMap(feature -> feature.declared().settings().stream()).toList());
+  }
+
+  /** Returns every operation that a gateway can have, by name. */
+  public static List<Operation<?, ?>> operations() {
+    return Operation.allIn(groups().toArray(Class<?>[]::new));
+  }
+
+  public static List<Class<? extends OperationGroup>> groups() {
+    return ALL.stream().flatMap(feature -> feature.declared().operations().stream()).toList();
+  }
+
+  private static List<String> subjects() {
+    return OperationGroup.subjectsOf(groups());
+  }
+
+  void install() throws IOException {
+    for (Feature feature : ALL) {
+      if (feature.inRoomService() || !parts.options().roomsOnly()) {
+        feature.installer().install(this, parts.core());
+      }
+    }
+  }
+
+  void installAdmin(Core core) {
+    GatewayHandlers.install(core, groups(), parts.reloader()::reload);
+  }
+
+  void installHistory(Core core) {
+    HistoryFeature.install(core, parts.index());
+  }
+
+  void installNotify(Core core) throws IOException {
+    PublicEndpoint endpoint = parts.endpoint();
+    NotifyFeature.install(
+        core,
+        endpoint == null ? null : endpoint::url,
+        endpoint == null ? null : endpoint.publicUrl());
+  }
+
+  void installHosts(Core core) {
+    HostHandlers.install(
+        core,
+        parts.workspace().places(),
+        () -> requireNonNull(parts.endpoint()).proxiedRelayAddress());
+  }
+
+  void installModules(Core core) {
+    ModuleFeature.install(
+        core,
+        module -> {
+          Path socket = parts.home().socket("module-" + module.name());
+          doors.listen(socket, module);
+          return socket;
+        });
   }
 
   Links links() {
     return requireNonNullElse(parts.endpoint(), Links.NONE);
   }
 
-  @Nullable URI publicUrl() {
-    return parts.endpoint() == null ? null : parts.endpoint().publicUrl();
-  }
-
-  RelayAddress proxiedRelay() {
-    return requireNonNull(parts.endpoint()).proxiedRelayAddress();
-  }
-
   RoomFeature.@Nullable RelayDoor relayDoor() {
     PublicEndpoint endpoint = parts.endpoint();
-    if (endpoint == null) {
+    if (endpoint == null || parts.options().roomsOnly()) {
       return null;
     }
     return onStart -> {
       MediaDoor media = new MediaDoor(parts.core().limits(), onStart);
       doors.serve(media);
-      return new BuiltInRelay(media, endpoint, parts.core().config().rooms().quic());
+      return new BuiltInRelay(
+          media, endpoint, parts.core().config().settings(RoomSettings.class).quic());
     };
-  }
-
-  Path listenForModule(HostedModule module) throws IOException {
-    Path socket = parts.home().socket("module-" + module.name());
-    doors.listen(socket, module);
-    return socket;
   }
 }

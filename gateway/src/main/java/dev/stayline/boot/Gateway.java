@@ -7,7 +7,6 @@ import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.protocol.Home;
@@ -98,7 +97,7 @@ public final class Gateway implements AutoCloseable {
   }
 
   private static Roster roster(Options options) throws ConfigException {
-    Config config = ConfigFile.read(options.configFile());
+    Config config = Features.readConfig(options.configFile());
     Providers providers = new Providers(config.models(), options.home(), System.getenv());
     providers.learn(name -> Storage.readSetting(options.home(), config, name));
     return options.roster(config, providers, new BridgeAccess(options.home()));

@@ -9,7 +9,7 @@ import dev.stayline.door.http.Site;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.cluster.ClusterMember;
-import dev.stayline.ground.config.HostSettings;
+import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;

@@ -1,9 +1,9 @@
 package dev.stayline.boot;
 
 import dev.stayline.door.moq.MediaDoor;
+import dev.stayline.feature.room.RoomSettings;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
@@ -27,15 +27,15 @@ public final class LoneRelay implements AutoCloseable {
    * [network]}, which is the gateway's.
    */
   public LoneRelay(Serving serving, Home home) throws IOException, ConfigException {
-    Config config = ConfigFile.read(home.configFile());
+    Config config = Features.readConfig(home.configFile());
+    RoomSettings rooms = config.settings(RoomSettings.class);
     endpoint =
         new PublicEndpoint(
             serving,
-            new Network(
-                STANDARD_ADDRESS, false, null, config.rooms().relayUrl(), List.of(), List.of()),
+            new Network(STANDARD_ADDRESS, false, null, rooms.relayUrl(), List.of(), List.of()),
             home);
     media = new MediaDoor(config.limits(), _ -> {});
-    quic = config.rooms().quic();
+    quic = rooms.quic();
     try {
       endpoint.open(media::listen);
     } catch (IOException e) {

@@ -1,7 +1,7 @@
 package dev.stayline.boot;
 
+import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.HostSettings;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.protocol.Home;

@@ -5,14 +5,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.feature.history.SearchIndex;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.CommitRecord;
 import dev.stayline.ground.store.Cursors;
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoreException;
@@ -106,7 +105,7 @@ public final class Recovery implements AutoCloseable {
               .formatted(home.folder()));
     }
     try (OwnedHome owned = OwnedHome.take(home)) {
-      Config config = ConfigFile.read(home.configFile());
+      Config config = Features.readConfig(home.configFile());
       Sqlite.unpackDriverInto(owned.scratch());
       try (Storage storage = Storage.open(home, config.store(), config);
           Recovery recovery = new Recovery(home, storage.store())) {

@@ -4,7 +4,6 @@ import dev.stayline.core.agent.Roster;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.protocol.ErrorCode;
@@ -59,14 +58,12 @@ final class Reloader {
                 config -> supervisor.limitTo(capacity(config))),
             new Part("providers", config -> config.models().providers(), null),
             new Part("profiles", config -> config.models().profiles(), null),
-            new Part("modules", Config::modules, null),
             new Part("network", Config::network, null),
-            new Part("workspace", Config::folders, null),
-            new Part("notify", Config::notifications, null),
-            new Part("rooms", Config::rooms, null),
-            new Part("store", Config::store, null),
-            new Part("host", Config::host, null));
-    parts = Stream.concat(tables, limits).toList();
+            new Part("store", Config::store, null));
+    Stream<Part> features =
+        atStart.features().keySet().stream()
+            .map(name -> new Part(name, config -> config.features().get(name), null));
+    parts = Stream.of(tables, features, limits).flatMap(each -> each).toList();
   }
 
   private static int capacity(Config config) {
@@ -81,7 +78,7 @@ final class Reloader {
         throw new ConfigException(file + ": it is gone. An empty file gives the defaults");
       }
       hadFile = Files.exists(file);
-      next = ConfigFile.read(file);
+      next = Features.readConfig(file);
     } catch (ConfigException e) {
       LOG.log(Level.WARNING, "The configuration stays as it was. {0}", e.getMessage());
       throw ErrorCode.PARSE_ERROR.because("Nothing has changed, because of %s", e.getMessage());

@@ -6,6 +6,8 @@ import dev.stayline.core.access.Device;
 import dev.stayline.door.Doors;
 import dev.stayline.door.http.PortAccess;
 import dev.stayline.feature.cluster.ClusterMember;
+import dev.stayline.feature.cluster.HostSettings;
+import dev.stayline.feature.room.RoomSettings;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
@@ -28,10 +30,8 @@ final class Startup {
             new Doors(
                 core.catalogue(), core.roster(), core.limits(), core.readers(), life::isStopping));
     core.reporting().addChecks(() -> parts.exposure().stream());
-    if (parts.options().roomsOnly()) {
-      new Features(parts, doors).installForRoomService();
-    } else {
-      new Features(parts, doors).installForAgents();
+    new Features(parts, doors).install();
+    if (!parts.options().roomsOnly()) {
       core.resume();
     }
 
@@ -58,12 +58,18 @@ final class Startup {
       cookie = shared.agreeOnText("cookie", cookie);
     }
     if (core.hosts() instanceof ClusterMember member) {
-      HostPort.open(member, doors, endpoint, core.config().host(), core.home());
+      HostPort.open(
+          member, doors, endpoint, core.config().settings(HostSettings.class), core.home());
     }
     PortAccess access =
         new PortAccess(token -> authenticate(core, token), readiness::require, false);
     String url =
-        endpoint.open(doors, access, core.journal(), cookie, core.config().rooms().relayUrl());
+        endpoint.open(
+            doors,
+            access,
+            core.journal(),
+            cookie,
+            core.config().find(RoomSettings.class).map(RoomSettings::relayUrl).orElse(null));
     core.every(2, () -> core.readers().execute(endpoint::reloadCertificate));
     return url;
   }

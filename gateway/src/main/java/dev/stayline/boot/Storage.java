@@ -1,18 +1,19 @@
 package dev.stayline.boot;
 
+import dev.stayline.feature.cluster.HostSettings;
+import dev.stayline.feature.history.PostgresSearchIndex;
+import dev.stayline.feature.history.SearchIndex;
+import dev.stayline.feature.history.SqliteSearchIndex;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.StoreSettings;
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.postgres.Copies;
 import dev.stayline.ground.store.postgres.Postgres;
-import dev.stayline.ground.store.postgres.PostgresSearchIndex;
 import dev.stayline.ground.store.postgres.PostgresStore;
 import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.ground.store.sqlite.Sqlite;
-import dev.stayline.ground.store.sqlite.SqliteSearchIndex;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
@@ -71,7 +72,8 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
     }
     SigningKey key = KeyFile.open(home);
     return around(
-        new PostgresStore(database, member.nameBy(config.host()), key.publicKey()),
+        new PostgresStore(
+            database, member.nameBy(config.settings(HostSettings.class)), key.publicKey()),
         () -> new PostgresSearchIndex(database),
         () -> key);
   }

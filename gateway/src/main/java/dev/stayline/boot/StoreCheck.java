@@ -2,6 +2,7 @@ package dev.stayline.boot;
 
 import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
+import dev.stayline.feature.room.RoomTable;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
@@ -27,6 +28,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
@@ -41,6 +43,7 @@ public final class StoreCheck {
 
   private final Store store;
   private final History history;
+  private final RoomTable roomTable;
 
   /** Signs the stored heads, as the gateway would for an export. */
   private final SigningKey examiner = SigningKey.generate();
@@ -49,6 +52,10 @@ public final class StoreCheck {
 
   private StoreCheck(Store store, List<VerifyingKey> keys) {
     this.store = store;
+    this.roomTable =
+        new RoomTable(
+            store,
+            _ -> CompletableFuture.failedFuture(new IllegalStateException("A check only reads")));
     this.history = new History(store);
     this.trusted = Stream.concat(keys.stream(), Stream.of(examiner.publicKey())).toList();
   }
@@ -76,10 +83,7 @@ public final class StoreCheck {
       }
       cursor = page.nextCursor();
     } while (cursor != null);
-    List<Archive.Cover> rooms =
-        Stream.of(true, false)
-            .flatMap(open -> store.rooms(null, open, Integer.MAX_VALUE).stream())
-            .toList();
+    List<Archive.Cover> rooms = roomTable.covers(null, Integer.MAX_VALUE);
     rooms.forEach(room ->
         faultOf(room)
             .ifPresent(fault -> faults.add("The room %s: %s".formatted(room.roomId(), fault))));
@@ -122,8 +126,8 @@ public final class StoreCheck {
   private Optional<String> faultOf(Archive.Cover room) {
     try {
       Ledger ledger = new Ledger(Signed.trust(room.descriptor(), Statement.Descriptor.class));
-      store
-          .roomLines(room.roomId())
+      roomTable
+          .lines(room.roomId())
           .forEach(line -> ledger.add(Signed.trust(line, Statement.Link.class)));
       return Optional.ofNullable(
           RecordVerifier.verify(ledger.export(examiner, Instant.now()), trusted).reason());

@@ -1,9 +1,9 @@
 package dev.stayline.boot;
 
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.postgres.Copies;
@@ -33,7 +33,7 @@ public final class StoreCopy {
 
   /** If this fails or is killed, the home is as it was, and it can be run again. */
   public static Copied of(Home home) throws IOException, ConfigException {
-    Config config = ConfigFile.read(home.configFile());
+    Config config = Features.readConfig(home.configFile());
     StoreSettings settings = config.store();
     Path file = home.path(HomeEntry.DATABASE);
     if (settings == null) {
@@ -50,7 +50,7 @@ public final class StoreCopy {
       Sqlite.unpackDriverInto(owned.scratch());
       Postgres database = new Postgres(settings, Ids.next(), Duration.ZERO);
       Membership member = new Membership(database.hostId(), database.prepare());
-      String name = member.nameBy(config.host());
+      String name = member.nameBy(config.settings(HostSettings.class));
       VerifyingKey key = KeyFile.open(home).publicKey();
       StoreCheck.Findings verified;
       try (SqliteStore source = new SqliteStore(file);

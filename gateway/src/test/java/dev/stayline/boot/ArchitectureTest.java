@@ -71,6 +71,8 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackage("dev.stayline.ground.store.*..")
+        .and()
+        .haveNameNotMatching("dev.stayline.feature.*(Table|Index)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.sql..", "org.sqlite..", "org.postgresql..")

@@ -28,7 +28,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -40,148 +39,11 @@ import tools.jackson.databind.JsonNode;
 
 /** Walks the whole catalogue, on every door, as every kind of caller. */
 class GuardTest {
-  /**
-   * Who may call what, written apart from the declarations: the least role, what a share link may
-   * do, and valid parameters. A new operation fails here until somebody has decided its line.
-   */
-  private static final String EXPECTED =
-      """
-      agent.describe      observer yes    {}
-      agent.list          observer no     {}
-      agent.login         owner    no     {'agent':'v1','methodId':'m'}
-      agent.logout        owner    no     {'agent':'v1'}
-      audit.list          owner    no     {}
-      channel.open        driver   no     {'channel':1,'kind':0,'name':'n','sessionId':'$','to':'x'}
-      cluster.drain       owner    no     {'host':'h'}
-      cluster.fit         driver   no     {'agent':'v1','cwd':'/'}
-      cluster.hosts       observer no     {}
-      cluster.sync        owner    no     {}
-      connection.hello    observer yes    {'protocolVersion':1}
-      device.leave        observer no     {}
-      device.list         owner    no     {}
-      device.reinstate    owner    no     {'deviceId':'x'}
-      device.renew        anyone   yes    {'token':'x','deviceId':'x','nonce':'short'}
-      device.revoke       owner    no     {'deviceId':'x'}
-      gateway.capabilities observer yes   {}
-      gateway.doctor      owner    no     {}
-      gateway.key         observer yes    {}
-      gateway.metrics     observer no     {}
-      gateway.ping        observer yes    {}
-      gateway.reload      owner    no     {}
-      gateway.status      observer no     {}
-      gateway.stop        owner    no     {}
-      git.branches        observer no     {'sessionId':'$'}
-      git.commit          driver   own    {'sessionId':'$','message':'m'}
-      git.diff            observer own    {'sessionId':'$'}
-      git.log             observer own    {'sessionId':'$'}
-      git.status          observer own    {'sessionId':'$'}
-      module.list         observer no     {}
-      module.subscribe    observer no     {'module':'m'}
-      pairing.create      owner    no     {}
-      pairing.redeem      anyone   yes    {'code':'x','name':'n'}
-      policy.get          observer no     {}
-      policy.set          owner    no     {'rules':[]}
-      process.adopt       owner    no     {'processId':'$'}
-      process.call        owner    no     {'processId':'$','method':'m'}
-      process.list        observer no     {}
-      process.start       owner    no     {'processId':'$','agent':'cat','cwd':'/'}
-      process.stop        owner    no     {'processId':'$'}
-      process.write       owner    no     {'processId':'$','line':'x'}
-      profile.list        owner    no     {}
-      profile.remove      owner    no     {'name':'n'}
-      profile.set         owner    no     {'name':'n','agent':'v1'}
-      provider.list       driver   no     {}
-      provider.remove     owner    no     {'name':'n'}
-      provider.set        owner    no     {'name':'n','api':'gemini','baseUrl':'http://127.0.0.1:1'}
-      push.key            driver   no     {}
-      push.subscribe      driver   no     {'endpoint':'e','p256dh':'p','auth':'a'}
-      push.test           driver   no     {}
-      push.unsubscribe    driver   no     {}
-      queue.edit          driver   own    {'sessionId':'$','submissionId':'q','text':'x'}
-      queue.remove        driver   own    {'sessionId':'$','submissionId':'q'}
-      receipt.verify      observer yes    {'record':'r'}
-      relay.admit         owner    no     {'grant':'g','proof':'p','challenge':'c'}
-      relay.leave         owner    no     {'roomId':'r','member':1,'lost':false,'receipts':[]}
-      relay.publish       owner    no     {'roomId':'r','member':1,'track':'t'}
-      relay.register      owner    no     {'version':'v','url':'u'}
-      room.close          driver   room   {'roomId':'r'}
-      room.create         driver   own    {'sessionId':'$'}
-      room.grant          observer room   {'roomId':'r','key':'0000000000000000000000000000000000000000000000000000000000000000'}
-      room.list           observer own    {'sessionId':'$'}
-      room.revoke         driver   room   {'roomId':'r','grantId':1}
-      room.rotate         owner    no     {'roomId':'r'}
-      room.show           observer room   {'roomId':'r'}
-      session.attach      observer own    {'sessionId':'$'}
-      session.attend      driver   own    {'sessionId':'$','present':true}
-      session.authors     observer own    {'sessionId':'$'}
-      session.call        driver   own    {'sessionId':'$','method':'_m','notification':true}
-      session.cancel      driver   own    {'sessionId':'$'}
-      session.claim       driver   own    {'sessionId':'$'}
-      session.close       driver   no     {'sessionId':'$'}
-      session.configure   driver   own    {'sessionId':'$','setting':'s','value':1}
-      session.create      driver   no     {'sessionId':'$','agent':'probe','cwd':'/'}
-      session.delete      owner    no     {'sessionId':'$'}
-      session.detach      observer own    {'sessionId':'$'}
-      session.diff        observer own    {'sessionId':'$'}
-      session.events      observer own    {'sessionId':'$'}
-      session.export      observer own    {'sessionId':'$'}
-      session.get         observer own    {'sessionId':'$'}
-      session.list        observer yes    {}
-      session.move        owner    no     {'sessionId':'$'}
-      session.policy.get  observer own    {'sessionId':'$'}
-      session.policy.set  driver   no     {'sessionId':'$','rules':[]}
-      session.presence    observer own    {'sessionId':'$'}
-      session.prompt      driver   own    {'sessionId':'$','text':'x'}
-      session.prune       owner    no     {'idleSeconds':9999}
-      session.release     driver   own    {'sessionId':'$'}
-      session.rename      driver   own    {'sessionId':'$','title':'t'}
-      session.respond     driver   own    {'sessionId':'$','requestId':'r1','optionId':'o'}
-      session.search      observer yes    {'query':'classified'}
-      session.seen        driver   own    {'sessionId':'$'}
-      session.sleep       driver   own    {'sessionId':'$'}
-      session.switch      observer own    {'sessionId':'$'}
-      session.transcript  observer own    {'sessionId':'$'}
-      session.wait        observer own    {'sessionId':'$','seconds':0}
-      session.watch       observer yes    {}
-      share.create        owner    no     {'sessionId':'$'}
-      token.create        owner    no     {'name':'n'}
-      transfer.abort      driver   own    {'sessionId':'$','transferId':'t'}
-      transfer.begin      driver   own    {'sessionId':'$','path':'f','size':1}
-      transfer.finish     driver   own    {'sessionId':'$','transferId':'t'}
-      transfer.receive    observer own    {'sessionId':'$','path':'absent','channel':1}
-      transfer.send       driver   own    {'sessionId':'$','transferId':'t','offset':0,'channel':3}
-      voice.end           driver   yes    {'voiceId':'00000000-0000-0000-0000-000000000000'}
-      voice.start         driver   own    {'sessionId':'$','voiceId':'00000000-0000-0000-0000-000000000000','offerSdp':'v=0'}
-      workspace.browse    driver   no     {}
-      workspace.close     driver   no     {'workspaceId':'w'}
-      workspace.get       observer own    {'sessionId':'$'}
-      workspace.list      observer own    {'sessionId':'$'}
-      workspace.open      driver   no     {'path':'/'}
-      workspace.read      observer own    {'sessionId':'$','path':'home/stayline.db'}
-      workspace.reopen    driver   no     {'sessionId':'$'}
-      workspace.search    observer own    {'sessionId':'$','name':'.db'}
-      workspace.stat      observer own    {'sessionId':'$','path':''}
-      workspace.validate  driver   no     {'path':'/'}
-      workspace.write     driver   own    {'sessionId':'$','path':'f','text':''}
-      worktree.list       driver   no     {}
-      worktree.remove     driver   no     {'sessionId':'$'}
-      """;
-
   private static final List<String> REFUSALS =
       List.of("unauthenticated", "forbidden", "not-available");
 
   /** Passes every guard and fails the check of parameters that follows, and so changes nothing. */
   private static final String HARMLESS = "{'noSuchParameter':1}";
-
-  private record Line(String operation, String role, String links, String params) {
-    boolean admits(Role caller) {
-      return role.equals("anyone") || caller.includes(Role.valueOf(role.toUpperCase(Locale.ROOT)));
-    }
-
-    String about(String sessionId) {
-      return params.replace("$", sessionId);
-    }
-  }
 
   /** Returns the code and the message of a failure, or the result. */
   private interface Door {
@@ -190,12 +52,7 @@ class GuardTest {
 
   @RegisterExtension final Rig rig = new Rig();
   private final Web web = new Web(rig);
-  private final List<Line> lines =
-      EXPECTED
-          .lines()
-          .map(line -> line.split(" +", 4))
-          .map(cells -> new Line(cells[0], cells[1], cells[2], cells[3]))
-          .toList();
+  private final List<AccessLine> lines = AccessLine.all();
 
   private List<Door> doors(String token) {
     var connection =
@@ -221,11 +78,11 @@ class GuardTest {
   @Test
   void everyOperationHasItsLine() {
     assertThat(lines)
-        .extracting(Line::operation)
-        .containsExactlyElementsOf(Operation.all().stream().map(Operation::name).toList());
+        .extracting(AccessLine::operation)
+        .containsExactlyElementsOf(Features.operations().stream().map(Operation::name).toList());
     assertThat(rig.call(GatewayOperations.CAPABILITIES, None.NONE).capabilities())
         .flatExtracting(Capability::operations)
-        .containsExactlyInAnyOrderElementsOf(lines.stream().map(Line::operation).toList());
+        .containsExactlyInAnyOrderElementsOf(lines.stream().map(AccessLine::operation).toList());
   }
 
   @Test
@@ -235,7 +92,7 @@ class GuardTest {
     rig.call(AccessOperations.REVOKE, new RevokeDevice(revoked.deviceId()));
 
     for (String token : Arrays.asList(null, revoked.token(), "stl_guess")) {
-      for (Line line : lines) {
+      for (AccessLine line : lines) {
         assertThat(web.call(line.operation(), line.about(id), Web.bearer(token)).code())
             .as(line.operation())
             .isEqualTo(
@@ -268,7 +125,7 @@ class GuardTest {
   void aRoleReachesItsOperationsAndNoOthers(Role role) throws Exception {
     String id = rig.talk("probe").id();
     for (Door door : doors(rig.token(role).token())) {
-      for (Line line : lines) {
+      for (AccessLine line : lines) {
         assertThat(door.call(line.operation(), line.admits(role) ? HARMLESS : line.about(id)))
             .as(line.operation())
             .startsWith(line.admits(role) ? "invalid-params" : "forbidden");
@@ -285,7 +142,7 @@ class GuardTest {
     String own = rig.talk("probe").id();
 
     for (Door door : doors(rig.share(own, role).token())) {
-      for (Line line : lines) {
+      for (AccessLine line : lines) {
         String atHome = door.call(line.operation(), line.about(own));
         assertThat(atHome).as(line.operation()).doesNotContain(other.id(), "classified");
         if (line.links().equals("no") || !line.admits(role)) {

@@ -3,7 +3,6 @@ package dev.stayline.boot;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.Schemas;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -23,7 +22,7 @@ final class OperationsPage {
             that may be absent, and the role is the least that may call. The [protocol](protocol.md) explains
             how they fit together.
             """);
-    for (var operation : Operation.all()) {
+    for (var operation : Features.operations()) {
       page.append(
           "\n## %s\n\n%s\n\n- Role: %s\n- Parameters: %s\n- Result: %s\n"
               .formatted(

@@ -10,7 +10,6 @@ import dev.stayline.protocol.operation.AccessOperations.Ready;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.EventOperations.EventsAppended;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
-import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.VoiceOperations.Caption;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceEnded;
 import java.lang.reflect.ParameterizedType;
@@ -28,7 +27,7 @@ final class ProtocolTypes {
     Stream.of(Ready.class, Notice.class, EventsAppended.class, Caption.class, VoiceEnded.class)
         .forEach(types::of);
     String operations =
-        Operation.all().stream()
+        Features.operations().stream()
             .map(each ->
                 "  '%s': { input: %s; output: %s };\n"
                     .formatted(each.name(), types.of(each.input()), types.of(each.output())))

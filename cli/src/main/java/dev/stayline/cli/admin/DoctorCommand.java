@@ -2,10 +2,10 @@ package dev.stayline.cli.admin;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.boot.Features;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
@@ -60,7 +60,7 @@ public final class DoctorCommand extends ClientCommand {
   /** Read here, because a gateway with a bad file would not be running to say so. */
   private static Check configuration(Home home) {
     try {
-      ConfigFile.read(home.configFile());
+      Features.readConfig(home.configFile());
       return new Check(
           "configuration",
           Health.OK,

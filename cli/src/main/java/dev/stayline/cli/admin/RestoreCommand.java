@@ -1,13 +1,13 @@
 package dev.stayline.cli.admin;
 
 import dev.stayline.boot.Backups;
+import dev.stayline.boot.Features;
 import dev.stayline.boot.Restore;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
@@ -46,7 +46,7 @@ public final class RestoreCommand extends Subcommand {
 
   private boolean namesDatabase() {
     try {
-      return ConfigFile.read(io.home().configFile()).store() != null;
+      return Features.readConfig(io.home().configFile()).store() != null;
     } catch (ConfigException toldAtTheStart) {
       return false;
     }

@@ -3,11 +3,11 @@ package dev.stayline.cli.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.boot.Features;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,7 +81,7 @@ public final class ServiceCommand {
         return report(
             Json.object().put("file", file.toString()).put("text", text), text.stripTrailing());
       }
-      var _ = ConfigFile.read(io.home().configFile());
+      var _ = Features.readConfig(io.home().configFile());
       io.createHome();
       if (!noStart) {
         makeWay(file);

@@ -3,6 +3,7 @@ package dev.stayline.cli.bridge;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.boot.Features;
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Incoming;
@@ -56,7 +57,7 @@ public final class McpBridge {
       Workbench workbench) {
     this.workbench = workbench;
     this.lines = new Lines(in, out);
-    this.servers = new McpServers(toolsets);
+    this.servers = new McpServers(toolsets, Features.operations());
     this.gateway = gateway;
   }
 

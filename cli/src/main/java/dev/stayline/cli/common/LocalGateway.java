@@ -2,13 +2,13 @@ package dev.stayline.cli.common;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.stayline.boot.Features;
 import dev.stayline.cli.bridge.GatewayLine;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.LocalSocket;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.config.ConfigFile;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
@@ -60,7 +60,7 @@ public final class LocalGateway {
       return gateway.get();
     }
     // Read here too, so that a mistake in it is told to the caller and not only to the log.
-    Config config = ConfigFile.read(home.configFile());
+    Config config = Features.readConfig(home.configFile());
     Path log = home.folder().resolve("gateway.log");
     long earlier = log.toFile().length();
     startGateway(io, log, config.network().listen() != null);

@@ -1,5 +1,6 @@
 package dev.stayline.cli.programs;
 
+import dev.stayline.boot.Features;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.client.StaylineClient;
@@ -45,7 +46,7 @@ public final class CallCommand extends ClientCommand {
   }
 
   private int list() {
-    for (Operation<?, ?> each : Operation.all()) {
+    for (Operation<?, ?> each : Features.operations()) {
       report(
           Json.object()
               .put("name", each.name())

@@ -130,7 +130,12 @@ public final class McpRoute implements Route {
             withdrawn);
     return completedFuture(call)
         .thenComposeAsync(
-            _ -> servers.computeIfAbsent(toolsets, McpServers::new).answer(call), workers);
+            _ ->
+                servers
+                    .computeIfAbsent(
+                        toolsets, _ -> new McpServers(toolsets, catalogue.operations()))
+                    .answer(call),
+            workers);
   }
 
   /**

@@ -7,6 +7,7 @@ import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.Toolset;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
@@ -75,8 +76,8 @@ public final class McpServers {
   private final Set<String> names;
 
   /** Slow, since it checks every schema. */
-  public McpServers(Set<Toolset> toolsets) {
-    List<Tool> tools = Tool.allIn(toolsets);
+  public McpServers(Set<Toolset> toolsets, List<Operation<?, ?>> operations) {
+    List<Tool> tools = Tool.allIn(toolsets, operations);
     names = tools.stream().map(Tool::name).collect(Collectors.toSet());
     JsonSchemaValidator validator = new DefaultJsonSchemaValidator(MAPPER);
     withHandshake = HandshakeServer.of(tools, SDK_JSON, validator, INSTRUCTIONS, McpServers::run);

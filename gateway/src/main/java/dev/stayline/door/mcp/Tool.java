@@ -16,8 +16,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** An operation as a model sees it. */
 record Tool(Operation<?, ?> operation, ToolOffer offer) {
-  static List<Tool> allIn(Set<Toolset> toolsets) {
-    return Stream.concat(Operation.all().stream(), Operation.allIn(DevOperations.class).stream())
+  static List<Tool> allIn(Set<Toolset> toolsets, List<Operation<?, ?>> operations) {
+    return Stream.concat(operations.stream(), Operation.allIn(DevOperations.class).stream())
         .flatMap(operation -> operation.tool().map(offer -> new Tool(operation, offer)).stream())
         .filter(tool -> toolsets.contains(tool.offer().toolset()))
         .sorted(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.Lifetime;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
@@ -33,6 +34,9 @@ import java.util.stream.Stream;
 
 /** The handlers of the operations on the gateway itself. */
 public final class GatewayHandlers {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(GatewayOperations.class, UpkeepOperations.class);
+
   private final Core core;
   private final Lifetime life;
   private final Executor readers;
@@ -45,11 +49,17 @@ public final class GatewayHandlers {
   }
 
   /** {@code reload} reads the configuration again, and blocks. */
-  public static void install(Core core, String searchPath, Supplier<Reloaded> reload) {
+  public static void install(
+      Core core, List<Class<? extends OperationGroup>> groups, Supplier<Reloaded> reload) {
     GatewayHandlers handlers = new GatewayHandlers(core);
     Doctor doctor =
         new Doctor(
-            core.home(), searchPath, core.store(), core.journal(), core.roster(), core.reporting());
+            core.home(),
+            core.roster().searchPath(),
+            core.store(),
+            core.journal(),
+            core.roster(),
+            core.reporting());
     Catalogue catalogue = core.catalogue();
     catalogue.addImmediate(
         ConnectionOperations.HELLO,
@@ -64,7 +74,7 @@ public final class GatewayHandlers {
         (_, _) -> CompletableFuture.supplyAsync(doctor::examine, core.readers()));
     catalogue.addImmediate(
         GatewayOperations.CAPABILITIES,
-        (_, _) -> capabilities(catalogue.operations(), core.reporting()));
+        (_, _) -> capabilities(groups, catalogue.operations(), core.reporting()));
     catalogue.addImmediate(ProofOperations.KEY, (_, _) -> handlers.key());
     catalogue.add(UpkeepOperations.RELOAD, (_, call) -> handlers.reload(reload, call.device()));
     catalogue.add(
@@ -100,9 +110,12 @@ public final class GatewayHandlers {
   }
 
   /** Lists a group only when every one of its operations has a handler. */
-  static Capabilities capabilities(List<Operation<?, ?>> installed, Reporting others) {
+  static Capabilities capabilities(
+      List<Class<? extends OperationGroup>> all,
+      List<Operation<?, ?>> installed,
+      Reporting others) {
     Stream<Capability> groups =
-        OperationGroup.all().stream()
+        all.stream()
             .filter(group -> installed.containsAll(Operation.allIn(group)))
             .map(GatewayHandlers::capability);
     return new Capabilities(

@@ -1,6 +1,7 @@
 package dev.stayline.feature.cluster;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
@@ -52,6 +53,9 @@ public record HostHandlers(
     Store store,
     Journal journal,
     Executor readers) {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(HostOperations.class).withSettings("host", HostSettings::read);
+
   /** {@code ownRelay} gives the address at which this host passes media on to the rooms' keeper. */
   public static void install(Core core, LocalFolders folders, Supplier<RelayAddress> ownRelay) {
     Cluster cluster = core.hosts() instanceof ClusterMember member ? member.cluster() : null;

@@ -3,6 +3,7 @@ package dev.stayline.feature.device;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.Revocations;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
@@ -38,6 +39,8 @@ public record AccessHandlers(
     OpenConnections board,
     Store store,
     Executor readers) {
+  public static final Declarations DECLARATIONS = Declarations.of(AccessOperations.class);
+
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 

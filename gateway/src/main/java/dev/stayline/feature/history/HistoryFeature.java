@@ -1,9 +1,9 @@
 package dev.stayline.feature.history;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SearchOperations;
@@ -11,6 +11,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Ways to read what has happened: search, short forms for other agents, and signed exports. */
 public final class HistoryFeature {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(SearchOperations.class, DigestOperations.class, ProofOperations.class);
+
   private HistoryFeature() {}
 
   public static void install(Core core, SearchIndex index) {

@@ -4,7 +4,6 @@ import dev.stayline.core.feed.History;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.capacity.Vitals;
 import dev.stayline.ground.disk.Libc;
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.event.EventBatch;

@@ -2,7 +2,6 @@ package dev.stayline.feature.history;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.conversation.ToolCall;

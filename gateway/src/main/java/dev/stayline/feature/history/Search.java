@@ -2,7 +2,6 @@ package dev.stayline.feature.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SearchOperations.Hit;

@@ -1,6 +1,7 @@
 package dev.stayline.feature.model;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderHttp;
@@ -10,12 +11,15 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.operation.ProviderOperations;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Providers and profiles, and the bridge through which agents use a key without seeing it. */
 public final class ModelFeature {
+  public static final Declarations DECLARATIONS = Declarations.of(ProviderOperations.class);
+
   /** Serves the bridge on a port of the loopback address. */
   public interface Door {
     void listen(int port, ModelBridge bridge) throws IOException;

@@ -3,7 +3,6 @@ package dev.stayline.feature.module;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.ChannelTable;
 import dev.stayline.core.connection.Peer;
-import dev.stayline.ground.config.Config;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -30,19 +29,19 @@ public final class HostedModule {
 
   private record Live(Peer peer, ChannelTable channels, ModuleDescription description) {}
 
-  private final Config.ModuleSpec config;
+  private final ModuleSettings.ModuleSpec config;
   private final Runnable onChange;
   private final Set<Peer> subscribers = ConcurrentHashMap.newKeySet();
   private final AtomicInteger restarts = new AtomicInteger();
   private volatile @Nullable Live live;
   private volatile String problem = "it is starting";
 
-  HostedModule(Config.ModuleSpec config, Runnable onChange) {
+  HostedModule(ModuleSettings.ModuleSpec config, Runnable onChange) {
     this.config = config;
     this.onChange = onChange;
   }
 
-  Config.ModuleSpec config() {
+  ModuleSettings.ModuleSpec config() {
     return config;
   }
 

@@ -3,6 +3,7 @@ package dev.stayline.feature.module;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.ChannelTable;
@@ -16,7 +17,9 @@ import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** Programs that add methods to the gateway, and channels to them or between clients. */
 public final class ModuleFeature {
@@ -27,13 +30,21 @@ public final class ModuleFeature {
 
   private ModuleFeature() {}
 
+  /** A module's methods start with its name, which therefore may be none of {@code reserved}. */
+  public static Declarations declarations(Supplier<List<String>> reserved) {
+    return Declarations.of(ChannelOperations.class)
+        .withSettings("modules", table -> ModuleSettings.read(table, reserved));
+  }
+
   public static void install(Core core, Door door) {
     Map<String, String> noKeys = core.providers().blanks();
     Modules modules =
         core.lifetime()
             .closeEarly(
                 new Modules(
-                    core.config().modules().stream().map(module -> module.over(noKeys)).toList()));
+                    core.config().settings(ModuleSettings.class).modules().stream()
+                        .map(module -> module.over(noKeys))
+                        .toList()));
     core.lifetime()
         .onceListening(() -> {
           for (HostedModule module : modules.all()) {

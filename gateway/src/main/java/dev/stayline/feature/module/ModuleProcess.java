@@ -1,6 +1,5 @@
 package dev.stayline.feature.module;
 
-import dev.stayline.ground.config.Config;
 import dev.stayline.ground.process.PipeCopier;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -20,14 +19,14 @@ final class ModuleProcess implements AutoCloseable {
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  private final Config.ModuleSpec module;
+  private final ModuleSettings.ModuleSpec module;
   private final Path home;
   private final Path socket;
   private final Consumer<String> onEnd;
   private final Thread keeper;
 
   /** Tells {@code onEnd} why, each time that the process ends or cannot start. */
-  ModuleProcess(Config.ModuleSpec module, Path home, Path socket, Consumer<String> onEnd) {
+  ModuleProcess(ModuleSettings.ModuleSpec module, Path home, Path socket, Consumer<String> onEnd) {
     this.module = module;
     this.home = home;
     this.socket = socket;

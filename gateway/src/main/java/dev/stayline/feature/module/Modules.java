@@ -2,7 +2,6 @@ package dev.stayline.feature.module;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.Peer;
-import dev.stayline.ground.config.Config;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
@@ -23,7 +22,7 @@ public final class Modules implements AutoCloseable {
   private final List<ModuleProcess> processes = new ArrayList<>();
   private final AtomicLong generation = new AtomicLong();
 
-  public Modules(List<Config.ModuleSpec> configured) {
+  public Modules(List<ModuleSettings.ModuleSpec> configured) {
     configured.forEach(config ->
         modules.put(config.name(), new HostedModule(config, generation::incrementAndGet)));
   }

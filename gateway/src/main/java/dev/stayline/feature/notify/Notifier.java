@@ -12,8 +12,6 @@ import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
-import dev.stayline.ground.store.StoredNotice;
-import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -56,6 +54,7 @@ public final class Notifier implements AutoCloseable {
   private record Presence(String sessionId, String deviceId) {}
 
   private final Store store;
+  private final NoticeTable table;
   private final Journal journal;
   private final History history;
   private final Time time;
@@ -91,6 +90,7 @@ public final class Notifier implements AutoCloseable {
   public Notifier(
       Store store, Journal journal, Time time, Limits limits, WebPush push, Webhooks webhooks) {
     this.store = store;
+    this.table = new NoticeTable(store);
     this.journal = journal;
     this.history = new History(store);
     this.time = time;
@@ -106,7 +106,7 @@ public final class Notifier implements AutoCloseable {
       try {
         outbox.deliver();
         // Whether somebody was there is not known any more, so a read mark counts.
-        store.unannouncedSessions().forEach(id -> plan(id, true, 0));
+        table.sessionsWithNews().forEach(id -> plan(id, true, 0));
       } catch (StoreException away) {
         var _ = time.schedule(this::start, RETRY_MILLIS);
       }
@@ -193,23 +193,23 @@ public final class Notifier implements AutoCloseable {
   private void announce(SessionDetail session, boolean waited) {
     String id = session.sessionId();
     List<Receiver> all = receivers.get();
-    for (long after = store.announcedUpTo(id); after < session.lastSeq(); ) {
+    for (long after = table.cursorOf(id); after < session.lastSeq(); ) {
       // If nobody was there, a read mark is only some open client's doing.
       Announcements news =
           all.isEmpty() || session.state() == SessionState.CLOSED
               ? new Announcements(List.of(), session.lastSeq())
               : Announcements.of(session, after, waited && !session.unread(), history);
       Instant now = Instant.ofEpochMilli(time.wallMillis());
-      List<StoredNotice> notices =
+      List<NoticeTable.Waiting> notices =
           news.notices().stream()
               .map(Json.MAPPER::writeValueAsString)
               .flatMap(json ->
                   all.stream()
                       .map(Receiver::id)
                       .distinct()
-                      .map(receiver -> new StoredNotice(id, receiver, now, json)))
+                      .map(receiver -> new NoticeTable.Waiting(id, receiver, now, json)))
               .toList();
-      journal.write(new Write.QueueNotices(id, after, news.upTo(), notices)).join();
+      journal.write(table.queue(id, after, news.upTo(), notices)).join();
       after = news.upTo();
     }
   }

@@ -3,9 +3,10 @@ package dev.stayline.feature.notify;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
-import dev.stayline.ground.config.NotifySettings;
+import dev.stayline.core.Declarations;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.operation.NotifyOperations;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Notifications by Web Push and by webhook. */
 public final class NotifyFeature {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(NotifyOperations.class).withSettings("notify", NotifySettings::read);
+
   private static final Logger LOG = System.getLogger(NotifyFeature.class.getName());
   private static final String NO_CONTACT = "mailto:stayline@example.org";
 
@@ -30,7 +34,7 @@ public final class NotifyFeature {
    */
   public static void install(Core core, @Nullable Supplier<URI> url, @Nullable URI publicUrl)
       throws IOException {
-    NotifySettings settings = core.config().notifications();
+    NotifySettings settings = core.config().settings(NotifySettings.class);
     HttpPoster poster = core.lifetime().own(new HttpPoster());
     Vapid vapid = new Vapid(core.home().path(HomeEntry.PUSH_KEY), contact(settings, publicUrl));
     if (core.store() instanceof SharedStore shared) {

@@ -7,8 +7,6 @@ import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
-import dev.stayline.ground.store.StoredNotice;
-import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import java.lang.System.Logger;
@@ -53,6 +51,7 @@ final class Outbox {
   }
 
   private final Store store;
+  private final NoticeTable table;
   private final Journal journal;
   private final Time time;
   private final Executor thread;
@@ -72,6 +71,7 @@ final class Outbox {
       Executor thread,
       Supplier<List<Receiver>> receivers) {
     this.store = store;
+    this.table = new NoticeTable(store);
     this.journal = journal;
     this.time = time;
     this.thread = thread;
@@ -80,7 +80,7 @@ final class Outbox {
 
   /** Starts on whatever waits. Blocks. */
   void deliver() {
-    store.noticeReceivers().forEach(this::goOn);
+    table.receivers().forEach(this::goOn);
   }
 
   private void goOn(String receiverId) {
@@ -91,8 +91,8 @@ final class Outbox {
     try {
       Set<String> sessions = new HashSet<>();
       // One of each session at a time, so that they arrive in order.
-      List<StoredNotice.Numbered> next =
-          store.notices(receiverId, round.lastTried, AT_ONCE).stream()
+      List<NoticeTable.Numbered> next =
+          table.waitingFor(receiverId, round.lastTried, AT_ONCE).stream()
               .takeWhile(each -> sessions.add(each.notice().sessionId()))
               .toList();
       if (next.isEmpty()) {
@@ -158,7 +158,7 @@ final class Outbox {
    * never fails.
    */
   private CompletableFuture<Optional<Duration>> post(
-      @Nullable Receiver receiver, StoredNotice.Numbered stored, Round round) {
+      @Nullable Receiver receiver, NoticeTable.Numbered stored, Round round) {
     Notice notice = Json.MAPPER.readValue(stored.notice().json(), Notice.class);
     if (receiver == null || done.contains(stored.id()) || isAnswered(notice)) {
       return drop(stored);
@@ -193,10 +193,10 @@ final class Outbox {
             .noneMatch(request -> request.requestId().equals(notice.requestId()));
   }
 
-  private CompletableFuture<Optional<Duration>> drop(StoredNotice.Numbered stored) {
+  private CompletableFuture<Optional<Duration>> drop(NoticeTable.Numbered stored) {
     done.add(stored.id());
     return journal
-        .write(new Write.DropNotices(List.of(stored.id())), () -> done.remove(stored.id()))
+        .write(table.drop(stored.id()), () -> done.remove(stored.id()))
         .handle((_, failure) -> Optional.ofNullable(failure).map(_ -> Duration.ZERO));
   }
 

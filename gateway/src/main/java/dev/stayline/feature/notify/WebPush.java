@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Devices;
-import dev.stayline.ground.config.NotifySettings;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSetting;

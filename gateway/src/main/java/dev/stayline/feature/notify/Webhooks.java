@@ -2,7 +2,6 @@ package dev.stayline.feature.notify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.ground.config.NotifySettings;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import dev.stayline.protocol.proof.Chain;

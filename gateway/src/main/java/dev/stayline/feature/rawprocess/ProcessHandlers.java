@@ -3,6 +3,7 @@ package dev.stayline.feature.rawprocess;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.RawProcesses;
@@ -41,6 +42,8 @@ public record ProcessHandlers(
     Store store,
     Supervisor supervisor,
     Executor readers) {
+  public static final Declarations DECLARATIONS = Declarations.of(ProcessOperations.class);
+
   public static void install(Core core) {
     ProcessOwners owners = new ProcessOwners();
     core.feeds().onEnd(owners::forget);

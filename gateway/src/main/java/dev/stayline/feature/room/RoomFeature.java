@@ -1,6 +1,7 @@
 package dev.stayline.feature.room;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Devices;
 import dev.stayline.ground.config.Limit;
@@ -10,6 +11,8 @@ import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.StoredLoss;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.RelayOperations;
+import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.room.relay.Relay;
 import dev.stayline.room.service.RoomLimits;
@@ -30,6 +33,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Live rooms: their service, with the gateway's own relay or one that runs alone. */
 public final class RoomFeature implements AutoCloseable {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(RoomOperations.class, RelayOperations.class)
+          .withSettings("rooms", RoomSettings::read);
+
   private static final Logger LOG = System.getLogger(RoomFeature.class.getName());
 
   private final ExecutorService thread =
@@ -73,7 +80,7 @@ public final class RoomFeature implements AutoCloseable {
     store = core.store();
     service =
         new RoomService(
-            new RoomArchive(store, core.journal()),
+            new RoomTable(store, core.journal()),
             new StoredStanding(core.devices(), store),
             core.key(),
             InstantSource.system(),
@@ -83,7 +90,7 @@ public final class RoomFeature implements AutoCloseable {
                 limits.amount(Limit.ROOM_RECORDS)),
             thread);
     own =
-        door != null && core.config().rooms().relayUrl() == null
+        door != null && core.config().settings(RoomSettings.class).relayUrl() == null
             ? door.open(relay -> relay.serve(service.attach(relay)))
             : null;
     outside = new RelayHandlers(service, own != null);

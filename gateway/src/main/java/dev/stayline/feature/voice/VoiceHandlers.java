@@ -1,6 +1,7 @@
 package dev.stayline.feature.voice;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Call;
@@ -24,6 +25,8 @@ import java.util.stream.Stream;
 
 /** The handlers of the operations on voice calls. */
 public record VoiceHandlers(Voices voices, Roster roster, OtherHosts hosts) {
+  public static final Declarations DECLARATIONS = Declarations.of(VoiceOperations.class);
+
   public static void install(Core core) {
     Providers providers = core.providers();
     Voices voices =

@@ -1,8 +1,7 @@
 package dev.stayline.feature.workspace;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
 import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.access.Roots;
 import dev.stayline.core.catalogue.Catalogue;
@@ -18,13 +17,21 @@ import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.TransferOperations;
+import dev.stayline.protocol.operation.WorkspaceOperations;
 
 /**
  * Sessions' folders: their files, git, worktrees and transfers. Sessions record their turns with
  * it, so it is opened before the core.
  */
 public final class WorkspaceFeature {
+  public static final Declarations DECLARATIONS =
+      Declarations.of(WorkspaceOperations.class, GitOperations.class, TransferOperations.class)
+          .withSettings("workspace", WorkspaceSettings::read);
+
+  private final WorkspaceSettings settings;
   private final Git git;
   private final Roots roots;
   private final Workspaces workspaces;
@@ -32,14 +39,11 @@ public final class WorkspaceFeature {
 
   public WorkspaceFeature(Config config, Home home, Git git, Store store, Jobs jobs) {
     this.git = git;
-    roots = new Roots(config.folders().roots(), home.folder());
+    settings = config.settings(WorkspaceSettings.class);
+    roots = new Roots(settings.roots(), home.folder());
     workspaces =
         new Workspaces(
-            store,
-            roots,
-            config.folders().readOnly(),
-            Providers.keyFiles(config.models(), home),
-            git);
+            store, roots, settings.readOnly(), Providers.keyFiles(config.models(), home), git);
     folders = new SessionFolders(home, workspaces, git, jobs, config.limits());
     folders.sweep(store);
   }
@@ -57,12 +61,7 @@ public final class WorkspaceFeature {
     Catalogue catalogue = core.catalogue();
     Sessions sessions = core.sessions();
     FileWork work = new FileWork(workspaces, core.work(), core.journal());
-    Worktrees worktrees =
-        new Worktrees(
-            requireNonNullElse(core.config().folders().worktrees(), home.path(HomeEntry.WORKTREES)),
-            git,
-            core.store(),
-            roots);
+    Worktrees worktrees = new Worktrees(settings.worktreesOf(home), git, core.store(), roots);
     Jobs pumps =
         core.lifetime().own(new Jobs(core.limits().amount(Limit.TRANSFERS), 0, core.time()));
     core.feeds().onDeletion(folders::sessionDeleted);

@@ -1,13 +1,9 @@
 package dev.stayline.ground.config;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.ground.disk.RealPath;
-import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.operation.OperationGroup;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,56 +11,49 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads {@code stayline.toml}. */
 public final class ConfigFile {
   private static final int MAX_RULES = 1000;
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
-  private static final Pattern MODULE_NAME = Pattern.compile("[a-z][a-z0-9-]{0,63}");
 
   private ConfigFile() {}
 
   /** Reads the file. One that does not exist gives the defaults. */
-  public static Config read(Path file) throws ConfigException {
+  public static Config read(Path file, List<SettingsTable> ofFeatures) throws ConfigException {
     Section root =
         Section.read(file)
             .withOnly(
-                List.of(
-                    "agents",
-                    "providers",
-                    "profiles",
-                    "modules",
-                    "network",
-                    "workspace",
-                    "policy",
-                    "notify",
-                    "rooms",
-                    "store",
-                    "host",
-                    "log",
-                    "limits"));
+                Stream.concat(
+                        Stream.of(
+                            "agents",
+                            "providers",
+                            "profiles",
+                            "network",
+                            "policy",
+                            "store",
+                            "log",
+                            "limits"),
+                        ofFeatures.stream().map(SettingsTable::name))
+                    .toList());
     List<Config.Agent> agents = new ArrayList<>();
     for (String name : root.section("agents").keys()) {
       agents.add(agent(name, root.section("agents").section(name)));
     }
-    List<Config.ModuleSpec> modules = new ArrayList<>();
-    for (String name : root.section("modules").keys()) {
-      modules.add(module(name, root.section("modules").section(name)));
+    Map<String, Record> features = new LinkedHashMap<>();
+    for (SettingsTable table : ofFeatures) {
+      features.put(table.name(), table.reader().read(root.section(table.name())));
     }
-    List<Rule> rules = rules(root, MAX_RULES);
     return new Config(
         agents,
         ModelConfig.read(root),
-        modules,
         Network.read(root.section("network")),
-        folders(root.section("workspace")),
-        rules,
-        NotifySettings.read(root.section("notify")),
-        RoomSettings.read(root.section("rooms")),
+        rules(root, MAX_RULES),
         StoreSettings.read(root.section("store")),
-        HostSettings.read(root.section("host")),
         LogSettings.read(root.section("log")),
-        limits(root.section("limits")));
+        limits(root.section("limits")),
+        features);
   }
 
   private static Config.Agent agent(String name, Section agent) throws ConfigException {
@@ -75,19 +64,7 @@ public final class ConfigFile {
     return new Config.Agent(name, command(agent), env(agent.section("env")));
   }
 
-  private static Config.ModuleSpec module(String name, Section module) throws ConfigException {
-    List<String> reserved = OperationGroup.subjects();
-    if (!MODULE_NAME.matcher(name).matches() || reserved.contains(name)) {
-      throw module.error(
-          "a module's name is up to 64 lower-case letters, digits or dashes, and none of "
-              + String.join(", ", reserved));
-    }
-    module.withOnly(List.of("command", "env", "role"));
-    Role role = requireNonNullElse(module.oneOf("role", List.of(Role.values())), Role.OBSERVER);
-    return new Config.ModuleSpec(name, command(module), env(module.section("env")), role);
-  }
-
-  static Map<String, String> env(Section table) throws ConfigException {
+  public static Map<String, String> env(Section table) throws ConfigException {
     Map<String, String> env = new LinkedHashMap<>();
     for (String variable : table.keys()) {
       if (variable.isEmpty() || variable.contains("=") || variable.contains("\0")) {
@@ -98,7 +75,7 @@ public final class ConfigFile {
     return env;
   }
 
-  static List<String> command(Section table) throws ConfigException {
+  public static List<String> command(Section table) throws ConfigException {
     if (table.value("command") == null) {
       throw table.error("needs a command, such as command = [\"my-program\", \"--flag\"]");
     }
@@ -136,24 +113,6 @@ public final class ConfigFile {
     } catch (StaylineException e) {
       throw rule.error(e.getMessage());
     }
-  }
-
-  private static Config.Folders folders(Section workspace) throws ConfigException {
-    workspace.withOnly(List.of("roots", "read_only", "worktrees"));
-    String worktrees = workspace.text("worktrees");
-    return new Config.Folders(
-        workspace.value("roots") == null ? null : paths(workspace, "roots"),
-        paths(workspace, "read_only"),
-        worktrees == null ? null : workspace.resolve(worktrees));
-  }
-
-  private static List<Path> paths(Section table, String key) throws ConfigException {
-    String expected = "must be a list of folders that start with / or ~/, such as [\"~/src\"]";
-    List<String> folders = table.texts(key, expected);
-    if (!folders.stream().allMatch(folder -> RealPath.expandHome(folder).startsWith("/"))) {
-      throw table.error(key, expected);
-    }
-    return folders.stream().map(table::resolve).toList();
   }
 
   private static Limits limits(Section table) throws ConfigException {

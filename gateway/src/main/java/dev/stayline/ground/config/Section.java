@@ -28,7 +28,7 @@ import org.tomlj.TomlTable;
  * One table of a TOML file. Its errors name the line and the key, and never a value, since some are
  * secrets.
  */
-final class Section {
+public final class Section {
   private static final Pattern KEY_OF_LINE =
       Pattern.compile("\\s*(?:\\[+([\\w.\\- ]+)|([\\w.\\-]+)\\s*[=:])");
 
@@ -83,12 +83,12 @@ final class Section {
             .formatted(file, line, subject, problem, error.position().column()));
   }
 
-  Set<String> keys() {
+  public Set<String> keys() {
     return table.keySet();
   }
 
   /** Refuses any other key. */
-  Section withOnly(List<String> known) throws ConfigException {
+  public Section withOnly(List<String> known) throws ConfigException {
     for (String key : keys()) {
       if (!known.contains(key)) {
         throw error(key, "unknown key; the keys here are " + String.join(", ", known));
@@ -97,12 +97,12 @@ final class Section {
     return this;
   }
 
-  @Nullable Object value(String key) {
+  public @Nullable Object value(String key) {
     return table.get(List.of(key));
   }
 
   /** Returns a table, which is empty if it is absent. */
-  Section section(String key) throws ConfigException {
+  public Section section(String key) throws ConfigException {
     return switch (value(key)) {
       case null -> new Section(file, pathOf(key), Toml.parse(""), line);
       case TomlTable inner -> new Section(file, pathOf(key), inner, lineOf(key));
@@ -112,7 +112,7 @@ final class Section {
   }
 
   /** Returns the tables that are written {@code [[key]]}. */
-  List<Section> sections(String key) throws ConfigException {
+  public List<Section> sections(String key) throws ConfigException {
     List<Section> sections = new ArrayList<>();
     Object value = value(key);
     if (value instanceof TomlArray array
@@ -135,13 +135,13 @@ final class Section {
     return sections;
   }
 
-  @Nullable String text(String key) throws ConfigException {
+  public @Nullable String text(String key) throws ConfigException {
     Object value = value(key);
     return value == null ? null : asText(key, value, "must be a string in quotes");
   }
 
   /** Returns a list of strings, which is empty if it is absent. */
-  List<String> texts(String key, String expected) throws ConfigException {
+  public List<String> texts(String key, String expected) throws ConfigException {
     List<String> texts = new ArrayList<>();
     Object value = value(key);
     if (value instanceof TomlArray array) {
@@ -161,7 +161,7 @@ final class Section {
     throw error(key, expected);
   }
 
-  boolean flag(String key) throws ConfigException {
+  public boolean flag(String key) throws ConfigException {
     return switch (value(key)) {
       case null -> false;
       case Boolean flag -> flag;
@@ -170,7 +170,7 @@ final class Section {
   }
 
   /** Returns the choice whose {@code toString} is the value, or null if the key is absent. */
-  <T> @Nullable T oneOf(String key, List<T> choices) throws ConfigException {
+  public <T> @Nullable T oneOf(String key, List<T> choices) throws ConfigException {
     Object value = value(key);
     return value == null
         ? null
@@ -187,16 +187,16 @@ final class Section {
   }
 
   /** Reads a path, which may start with {@code ~/} and is otherwise relative to the file. */
-  Path resolve(String text) {
+  public Path resolve(String text) {
     return file.toAbsolutePath().resolveSibling(RealPath.expandHome(text)).normalize();
   }
 
-  ConfigException error(String key, String problem) {
+  public ConfigException error(String key, String problem) {
     return error(lineOf(key), pathOf(key), problem);
   }
 
   /** Blames the table as a whole. */
-  ConfigException error(String problem) {
+  public ConfigException error(String problem) {
     return error(line, path, problem);
   }
 

@@ -1,9 +1,9 @@
 package dev.stayline.ground.store;
 
+import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
-import dev.stayline.room.service.Archive;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -66,25 +66,14 @@ public interface Store extends AutoCloseable {
   /** Returns the ids of the sessions whose rules a device has ever set. */
   List<String> sessionsWithRulesBy(String deviceId);
 
-  /** Returns the last of a session's events that has been looked at for notifications. */
-  long announcedUpTo(String sessionId);
+  /** Reads a feature's own tables. The query must be good in SQLite and in PostgreSQL. */
+  <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters);
 
-  /** Returns the ids of this gateway's sessions that have events after that. */
-  List<String> unannouncedSessions();
+  /** Makes sure that no commit whose outcome is unknown can still land after the next read. */
+  default void settle() {}
 
-  /** Returns the receivers for which notices of this gateway's sessions wait. */
-  List<String> noticeReceivers();
-
-  /** Returns those notices for one receiver, from above an id and oldest first. */
-  List<StoredNotice.Numbered> notices(String receiver, long after, int limit);
-
-  Optional<Archive.Cover> room(String roomId);
-
-  /** Returns open or closed rooms, newest first, and if a session is given only its own. */
-  List<Archive.Cover> rooms(@Nullable String sessionId, boolean open, int limit);
-
-  /** Returns a room's lines in the order in which they were added. */
-  List<String> roomLines(String roomId);
+  /** Returns a condition on {@code sessions} that holds for this gateway's own. */
+  String ownership();
 
   @Override
   void close();

@@ -1,7 +1,7 @@
 package dev.stayline.ground.store;
 
+import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.event.EventBatch;
-import dev.stayline.room.service.Archive;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -73,13 +73,11 @@ public sealed interface Write {
   record PutSetting(String name, @Nullable String expected, String json) implements Write {}
 
   /**
-   * Moves a session's cursor for notifications, and queues those that the events in between give.
-   * It is a conflict unless the cursor is at {@code after}.
+   * Changes a feature's own tables.
+   *
+   * @param duty if there is one, it is a conflict unless this host has that duty
    */
-  record QueueNotices(String sessionId, long after, long upTo, List<StoredNotice> notices)
-      implements Write {}
-
-  record DropNotices(List<Long> ids) implements Write {}
+  record Rows(@Nullable String duty, Sql.Change change) implements Write {}
 
   /**
    * Gives any host's session the event with which its numbers jump. Nothing before that is
@@ -96,9 +94,6 @@ public sealed interface Write {
   record CountCommitsFrom(long count) implements Write {}
 
   record Audit(AuditRecord record) implements Write {}
-
-  /** Creates a room or adds to its record. */
-  record AddToRoom(Archive.Cover cover, List<String> lines) implements Write {}
 
   /** What only a {@link SharedStore} takes. */
   sealed interface Shared extends Write {}

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import dev.stayline.boot.AccessLine;
+import dev.stayline.boot.Features;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.StandIn;
 import dev.stayline.protocol.Role;
@@ -147,7 +149,7 @@ class OpenApiTest {
     assertThat(parsed.getOpenAPI().getPaths().values())
         .extracting(path -> path.getPost().getOperationId())
         .containsExactlyInAnyOrderElementsOf(
-            Operation.all().stream().map(Operation::name).toList());
+            Features.operations().stream().map(Operation::name).toList());
     assertThat(
             parser
                 .readContents(
@@ -259,11 +261,18 @@ class OpenApiTest {
     }
     assertThat(post("session.create", "{'agent':'logged-out','cwd':'/'}").has("agentError"))
         .isTrue();
+    // An operation that needs no more than a session is called with its line's parameters.
+    String plain = rig.talk("v1").id();
+    for (AccessLine line : AccessLine.all()) {
+      if (!succeeded.contains(line.operation()) && !line.operation().equals("gateway.stop")) {
+        post(line.operation(), line.about(plain));
+      }
+    }
     post("gateway.stop", "{}");
 
     assertThat(succeeded)
         .containsAll(
-            Operation.all().stream()
+            Features.operations().stream()
                 // These need several hosts.
                 .filter(operation ->
                     !List.of(HostOperations.DRAIN, HostOperations.MOVE).contains(operation))

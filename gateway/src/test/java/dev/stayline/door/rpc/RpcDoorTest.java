@@ -2,6 +2,7 @@ package dev.stayline.door.rpc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.boot.Features;
 import dev.stayline.boot.LineWire;
 import dev.stayline.boot.Rig;
 import dev.stayline.client.Connection;
@@ -11,7 +12,6 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.StopGateway;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
@@ -50,7 +50,7 @@ class RpcDoorTest {
   @Test
   void everyDeclaredOperationHasAHandlerAndChecksTheRole() {
     var observer = rig.own(Connection.open(rig.remote(rig.token(Role.OBSERVER)), _ -> {}));
-    for (var operation : Operation.all()) {
+    for (var operation : Features.operations()) {
       assertThat(
               Rig.refusal(() -> observer.call(operation.name(), Map.of("nonsense", 1)).join())
                   .code())

@@ -2,6 +2,7 @@ package dev.stayline.feature.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.boot.Features;
 import dev.stayline.core.Reporting;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.ProcessOperations;
@@ -11,16 +12,18 @@ class CapabilitiesTest {
   @Test
   void aCapabilityIsListedOnlyWhenAllOfItsHandlersAreInstalled() {
     var others = new Reporting();
-    var all = GatewayHandlers.capabilities(Operation.all(), others).capabilities();
+    var all =
+        GatewayHandlers.capabilities(Features.groups(), Features.operations(), others)
+            .capabilities();
     var lacking =
-        Operation.all().stream()
+        Features.operations().stream()
             .filter(operation -> !operation.equals(ProcessOperations.STOP))
             .toList();
 
     assertThat(all.stream().flatMap(capability -> capability.operations().stream()))
         .containsExactlyInAnyOrderElementsOf(
-            Operation.all().stream().map(Operation::name).toList());
-    assertThat(GatewayHandlers.capabilities(lacking, others).capabilities())
+            Features.operations().stream().map(Operation::name).toList());
+    assertThat(GatewayHandlers.capabilities(Features.groups(), lacking, others).capabilities())
         .isEqualTo(
             all.stream().filter(capability -> !capability.name().equals("processes")).toList())
         .hasSize(all.size() - 1);

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.StandIn;
 import dev.stayline.boot.Web;
-import dev.stayline.ground.config.NotifySettings;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.SessionState;

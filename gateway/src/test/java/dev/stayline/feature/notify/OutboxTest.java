@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.StoreContract;
-import dev.stayline.ground.store.StoredNotice;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.json.Json;
@@ -58,13 +57,14 @@ class OutboxTest {
                 String json = Json.MAPPER.writeValueAsString(new Notice(id, "", "#/", id, null));
                 return Write.together(
                     StoreContract.advance(id, 1, 1, null),
-                    new Write.QueueNotices(
-                        id,
-                        0,
-                        1,
-                        Stream.of("away", "picky", "gone")
-                            .map(to -> new StoredNotice(id, to, Instant.now(), json))
-                            .toList()));
+                    new NoticeTable(store)
+                        .queue(
+                            id,
+                            0,
+                            1,
+                            Stream.of("away", "picky", "gone")
+                                .map(to -> new NoticeTable.Waiting(id, to, Instant.now(), json))
+                                .toList()));
               })
               .toList());
 
@@ -74,7 +74,7 @@ class OutboxTest {
       eventually().until(() -> picky.taken().size() == 299);
       assertThat(away.taken()).isEmpty();
       back.set(true);
-      eventually().until(() -> store.noticeReceivers().equals(List.of("picky")));
+      eventually().until(() -> new NoticeTable(store).receivers().equals(List.of("picky")));
       assertThat(away.taken()).containsExactlyInAnyOrderElementsOf(titles);
       assertThat(picky.taken()).containsExactlyElementsOf(titles.subList(1, 300));
     } finally {

@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stayline.boot.Features;
+import dev.stayline.feature.cluster.HostSettings;
+import dev.stayline.feature.notify.NotifySettings;
+import dev.stayline.feature.room.RoomSettings;
+import dev.stayline.feature.workspace.WorkspaceSettings;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -33,17 +38,17 @@ class ConfigFileTest {
   @TempDir Path folder;
 
   private Config read(byte[] bytes) throws Exception {
-    return ConfigFile.read(Files.write(folder.resolve("stayline.toml"), bytes));
+    return Features.readConfig(Files.write(folder.resolve("stayline.toml"), bytes));
   }
 
   @Test
   void aGreatManyRulesAreRefusedInWords(@TempDir Path scratch) throws Exception {
     Path file = scratch.resolve("many.toml");
     Files.writeString(file, "[[policy]]\naction = 'deny'\n".repeat(1001));
-    assertThatThrownBy(() -> ConfigFile.read(file))
+    assertThatThrownBy(() -> Features.readConfig(file))
         .hasMessageContaining("1001 rules, and may have at most 1000");
     Files.writeString(file, "[[profiles.p.policy]]\naction = 'deny'\n".repeat(201));
-    assertThatThrownBy(() -> ConfigFile.read(file))
+    assertThatThrownBy(() -> Features.readConfig(file))
         .hasMessageContaining("201 rules, and may have at most 200");
   }
 
@@ -77,7 +82,7 @@ class ConfigFileTest {
             "mysql://me:hunter2@host/db",
             "postgresql://me:hunter2@host")) {
       Path file = Files.writeString(folder.resolve("store.toml"), "[store]\nurl = '" + url + "'");
-      assertThatThrownBy(() -> ConfigFile.read(file))
+      assertThatThrownBy(() -> Features.readConfig(file))
           .hasMessageContaining(":2: store.url")
           .hasMessageNotContaining("hunter2");
     }
@@ -85,21 +90,24 @@ class ConfigFileTest {
 
   @Test
   void aMissingFileGivesTheDefaults() throws Exception {
-    assertThat(ConfigFile.read(folder.resolve("none.toml")))
+    Config config = Features.readConfig(folder.resolve("none.toml"));
+    assertThat(config)
         .isEqualTo(
             new Config(
                 List.of(),
                 new ModelConfig(List.of(), List.of()),
-                List.of(),
                 Network.STANDARD,
-                new Config.Folders(null, List.of(), null),
                 List.of(),
-                NotifySettings.STANDARD,
-                RoomSettings.STANDARD,
                 null,
-                new HostSettings(null, null, null),
                 LogSettings.STANDARD,
-                Limits.STANDARD));
+                Limits.STANDARD,
+                config.features()));
+    assertThat(config.features().values())
+        .contains(
+            new WorkspaceSettings(null, List.of(), null),
+            new NotifySettings(List.of(), List.of(), null),
+            new RoomSettings(null, true),
+            new HostSettings(null, null, null));
   }
 
   @ParameterizedTest

@@ -1,11 +1,11 @@
 package dev.stayline.ground.store;
 
+import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
-import dev.stayline.room.service.Archive;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,12 +32,7 @@ public final class MemoryStore implements Store {
   private final Map<String, StoredDevice> devices = new HashMap<>();
   private final Map<String, StoredPairing> pairings = new HashMap<>();
   private final Map<String, String> settings = new HashMap<>();
-  private final SequencedMap<String, Archive.Cover> rooms = new LinkedHashMap<>();
-  private final Map<String, List<String>> roomLines = new HashMap<>();
   private final List<AuditRecord.Numbered> trail = new ArrayList<>();
-  private final Map<String, Long> announced = new HashMap<>();
-  private final List<StoredNotice.Numbered> notices = new ArrayList<>();
-  private long lastNotice;
 
   @Override
   public void commit(List<Write> writes) {
@@ -59,8 +54,6 @@ public final class MemoryStore implements Store {
         }
         case Write.Delete(var id) -> {
           sessions.remove(id);
-          announced.remove(id);
-          notices.removeIf(each -> each.notice().sessionId().equals(id));
         }
         case Write.Purge _, Write.Probe _, Write.CountCommitsFrom _ -> {}
         case Write.AddDevice(var device) -> {
@@ -94,12 +87,6 @@ public final class MemoryStore implements Store {
           conflictUnless(List.of(oldHash, newHash).contains(devices.get(id).tokenHash()));
           devices.put(id, devices.get(id).withTokenHash(newHash));
         }
-        case Write.QueueNotices(var id, var after, var upTo, var queued) -> {
-          conflictUnless(sessions.containsKey(id) && announcedUpTo(id) == after);
-          announced.put(id, upTo);
-          queued.forEach(notice -> notices.add(new StoredNotice.Numbered(++lastNotice, notice)));
-        }
-        case Write.DropNotices(var ids) -> notices.removeIf(notice -> ids.contains(notice.id()));
         case Write.Jump jump -> jump(jump);
         case Write.AddPairing(var pairing) -> pairings.put(pairing.codeHash(), pairing);
         case Write.DropPairing(var hash) -> pairings.remove(hash);
@@ -114,10 +101,7 @@ public final class MemoryStore implements Store {
           settings.put(name, json);
         }
         case Write.Audit(var record) -> record(record);
-        case Write.AddToRoom(var cover, var lines) -> {
-          rooms.put(cover.roomId(), cover);
-          roomLines.computeIfAbsent(cover.roomId(), _ -> new ArrayList<>()).addAll(lines);
-        }
+        case Write.Rows _ -> throw new UnsupportedOperationException("It has no feature's tables");
         case Write.Together(var parts) -> commit(parts);
       }
     }
@@ -155,8 +139,6 @@ public final class MemoryStore implements Store {
                 jump.event(),
                 Map.of(),
                 List.of())));
-    announced.put(id, summary.lastSeq());
-    notices.removeIf(each -> each.notice().sessionId().equals(id));
   }
 
   private Stream<String> idsOf(Predicate<SessionSummary> wanted) {
@@ -196,31 +178,6 @@ public final class MemoryStore implements Store {
         .map(AuditRecord::sessionId)
         .filter(Objects::nonNull)
         .distinct()
-        .toList();
-  }
-
-  @Override
-  public long announcedUpTo(String id) {
-    return announced.getOrDefault(id, 0L);
-  }
-
-  @Override
-  public List<String> unannouncedSessions() {
-    return idsOf(
-            session -> !session.raw() && session.lastSeq() > announcedUpTo(session.sessionId()))
-        .toList();
-  }
-
-  @Override
-  public List<String> noticeReceivers() {
-    return notices.stream().map(each -> each.notice().receiver()).distinct().toList();
-  }
-
-  @Override
-  public List<StoredNotice.Numbered> notices(String receiver, long after, int limit) {
-    return notices.stream()
-        .filter(each -> each.id() > after && each.notice().receiver().equals(receiver))
-        .limit(limit)
         .toList();
   }
 
@@ -318,22 +275,13 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public Optional<Archive.Cover> room(String roomId) {
-    return Optional.ofNullable(rooms.get(roomId));
+  public <T> List<T> read(String query, Sql.Row<T> row, Object... parameters) {
+    throw new UnsupportedOperationException("It has no feature's tables");
   }
 
   @Override
-  public List<Archive.Cover> rooms(String sessionId, boolean open, int limit) {
-    return rooms.reversed().values().stream()
-        .filter(room ->
-            room.open() == open && (sessionId == null || sessionId.equals(room.sessionId())))
-        .limit(limit)
-        .toList();
-  }
-
-  @Override
-  public List<String> roomLines(String roomId) {
-    return List.copyOf(roomLines.getOrDefault(roomId, List.of()));
+  public String ownership() {
+    return "TRUE";
   }
 
   @Override

@@ -10,7 +10,6 @@ import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionSummary;
-import dev.stayline.room.service.Archive;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -267,29 +266,11 @@ public abstract class StoreContract {
   }
 
   @Test
-  void noticesAreQueuedOnceWithTheirCursorAndGoWithTheirSession() {
-    var notice = new StoredNotice("a", "hook", Instant.EPOCH, "{}");
-    var queue = new Write.QueueNotices("a", 0, 3, List.of(notice, notice));
-    store().commit(List.of(advance("a", 1, 3, null), advance("b", 1, 1, null), queue));
-    assertConflict(queue);
-    assertThat(store().unannouncedSessions()).containsExactly("b");
-    var waiting = store().notices("hook", 0, 9);
-    assertThat(waiting).extracting(StoredNotice.Numbered::notice).containsExactly(notice, notice);
-
-    store().commit(List.of(new Write.DropNotices(List.of(waiting.getFirst().id()))));
-    assertThat(store().notices("hook", 0, 9)).containsExactly(waiting.getLast());
-    store().commit(List.of(new Write.Delete("a"), advance("a", 1, 1, null)));
-    assertThat(store().noticeReceivers()).isEmpty();
-    assertThat(store().announcedUpTo("a")).isZero();
-  }
-
-  @Test
   void aJumpCoversItsNumbersAndCountsAsOneEvent() {
     long far = 1L << 50;
     var jump = new Write.Jump("a", new EventBatch(4, far, "lost\n".getBytes(UTF_8)), "after");
     store().commit(List.of(advance("a", 1, 3, null), jump));
     assertConflict(jump);
-    assertThat(store().unannouncedSessions()).isEmpty();
     store().commit(List.of(advance("a", far + 1, far + 2, null)));
     assertThat(store().batchWith("a", 5).orElseThrow().lastSeq()).isEqualTo(far);
     assertThat(store().countEvents("a")).isEqualTo(6);
@@ -304,29 +285,6 @@ public abstract class StoreContract {
                 new Write.UsePairing("c")));
     assertThatThrownBy(() -> store().commit(List.of(new Write.UsePairing("c"))))
         .isInstanceOf(StoreException.Conflict.class);
-  }
-
-  @Test
-  void keepsEachRoomsLinesInOrderUnderItsLatestCover() {
-    var closed = new Archive.Cover("a", "s", "first", false, 0);
-    var open = new Archive.Cover("b", null, "second", true, 2);
-    var newest = new Archive.Cover("c", "s", "third", true, 0);
-    store()
-        .commit(
-            List.of(
-                new Write.AddToRoom(
-                    new Archive.Cover("a", "s", "first", true, 1), List.of("z", "y")),
-                new Write.AddToRoom(open, List.of("other")),
-                new Write.AddToRoom(newest, List.of()),
-                new Write.AddToRoom(closed, List.of("x"))));
-
-    assertThat(store().roomLines("a")).containsExactly("z", "y", "x");
-    assertThat(store().room("a")).hasValue(closed);
-    assertThat(store().room("d")).isEmpty();
-    assertThat(store().rooms(null, true, 9)).containsExactly(newest, open);
-    assertThat(store().rooms(null, true, 1)).containsExactly(newest);
-    assertThat(store().rooms("s", true, 9)).containsExactly(newest);
-    assertThat(store().rooms("s", false, 9)).containsExactly(closed);
   }
 
   @Test

@@ -60,27 +60,27 @@ public final class Operation<I extends Record, O extends Record> {
     needsControl = changesSession;
   }
 
-  Operation<I, O> openTo(Guests others) {
+  public Operation<I, O> openTo(Guests others) {
     guests = others;
     return this;
   }
 
   /** Lets a driver call it while another has sole control of the session. */
-  Operation<I, O> withoutControl() {
+  public Operation<I, O> withoutControl() {
     needsControl = false;
     return this;
   }
 
-  Operation<I, O> waitingForEver() {
+  public Operation<I, O> waitingForEver() {
     mayWaitForEver = true;
     return this;
   }
 
-  Operation<I, O> on(RunsOn host) {
+  public Operation<I, O> on(RunsOn host) {
     return on(_ -> host);
   }
 
-  Operation<I, O> on(Function<I, RunsOn> host) {
+  public Operation<I, O> on(Function<I, RunsOn> host) {
     runsOn = host;
     return this;
   }
@@ -88,17 +88,17 @@ public final class Operation<I extends Record, O extends Record> {
   /**
    * Names the session of an input that is neither {@link AboutSession} nor {@link AboutWorkspace}.
    */
-  Operation<I, O> about(Function<I, @Nullable String> sessionId) {
+  public Operation<I, O> about(Function<I, @Nullable String> sessionId) {
     session = sessionId;
     return this;
   }
 
-  Operation<I, O> holding(Function<I, @Nullable String> id) {
+  public Operation<I, O> holding(Function<I, @Nullable String> id) {
     held = id;
     return this;
   }
 
-  Operation<I, O> asTool(ToolOffer offer) {
+  public Operation<I, O> asTool(ToolOffer offer) {
     tool = offer;
     return this;
   }
@@ -165,11 +165,6 @@ public final class Operation<I extends Record, O extends Record> {
     return Arrays.stream(input.getRecordComponents())
         .map(component -> component.getName() + (Binder.isRequired(component) ? "" : "?"))
         .toList();
-  }
-
-  /** Returns every operation that a gateway can have, by name. */
-  public static List<Operation<?, ?>> all() {
-    return allIn(OperationGroup.all().toArray(Class<?>[]::new));
   }
 
   /** Returns the operations that are constants of these classes, by name. */

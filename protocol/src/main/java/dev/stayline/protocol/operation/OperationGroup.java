@@ -12,31 +12,7 @@ import java.util.stream.Stream;
  * A class whose constants declare a gateway's operations, and name the notifications that go with
  * them.
  */
-public sealed interface OperationGroup
-    permits GatewayOperations,
-        SessionOperations,
-        TurnOperations,
-        EventOperations,
-        ConnectionOperations,
-        ChannelOperations,
-        ProcessOperations,
-        AccessOperations,
-        PolicyOperations,
-        ProofOperations,
-        WorkspaceOperations,
-        GitOperations,
-        TransferOperations,
-        SearchOperations,
-        NotifyOperations,
-        AgentOperations,
-        DigestOperations,
-        ProviderOperations,
-        VoiceOperations,
-        RoomOperations,
-        RelayOperations,
-        HostOperations,
-        UpkeepOperations {
-
+public interface OperationGroup {
   /** How {@code gateway.capabilities} lists a group. */
   @Retention(RetentionPolicy.RUNTIME)
   @Target(ElementType.TYPE)
@@ -47,13 +23,9 @@ public sealed interface OperationGroup
     boolean critical() default false;
   }
 
-  static List<Class<?>> all() {
-    return List.of(OperationGroup.class.getPermittedSubclasses());
-  }
-
-  /** Returns the first words of all operations and notifications, in order. */
-  static List<String> subjects() {
-    return all().stream()
+  /** Returns the first words of all their operations and notifications, in order. */
+  static List<String> subjectsOf(List<? extends Class<?>> groups) {
+    return groups.stream()
         .flatMap(OperationGroup::constantsOf)
         .map(String::valueOf)
         .filter(name -> name.matches("[a-z]+\\.[a-z.]+"))

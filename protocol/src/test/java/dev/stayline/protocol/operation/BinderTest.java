@@ -49,7 +49,11 @@ class BinderTest {
           """)
   void saysWhatIsWrongWithParameters(String name, String json, String expected) {
     var operation =
-        Operation.all().stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
+        Operation.allIn(SessionOperations.class, TurnOperations.class, EventOperations.class)
+            .stream()
+            .filter(each -> each.name().equals(name))
+            .findFirst()
+            .orElseThrow();
     var refusal = catchThrowableOfType(StaylineException.class, () -> bind(operation, json));
     assertThat(refusal).hasMessageContaining(expected);
     assertThat(refusal.code()).isEqualTo("invalid-params");

@@ -103,7 +103,7 @@ public final class Copies {
       }
 
       @Override
-      protected String ownership() {
+      public String ownership() {
         return Postgres.OWN;
       }
 

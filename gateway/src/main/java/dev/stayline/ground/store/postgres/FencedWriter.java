@@ -188,12 +188,13 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   }
 
   @Override
-  protected void requireRooms(Sql sql) throws SQLException {
+  protected void requireDuty(Sql sql, String duty) throws SQLException {
     if (sql.query(
-            "SELECT 1 FROM duties WHERE name = 'rooms' AND " + Postgres.OWN + " FOR SHARE",
-            _ -> true)
+            "SELECT 1 FROM duties WHERE name = ? AND " + Postgres.OWN + " FOR SHARE",
+            _ -> true,
+            duty)
         .isEmpty()) {
-      throw new StoreException.Conflict("another host has taken over the rooms");
+      throw new StoreException.Conflict("another host has taken over the " + duty);
     }
   }
 

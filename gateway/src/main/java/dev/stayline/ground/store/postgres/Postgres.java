@@ -22,7 +22,7 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
   /** For a running gateway: a server that has gone silent counts as away after this. */
   private static final int SILENCE_SECONDS = 30;
 
-  Connections pool(int size) {
+  public Connections pool(int size) {
     return new Connections(settings.toString(), size, this::connect);
   }
 

@@ -14,7 +14,6 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.VerifyingKey;
-import dev.stayline.room.service.Archive;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -117,9 +116,8 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   }
 
   @Override
-  public Optional<Archive.Cover> room(String roomId) {
+  public void settle() {
     writer.settle();
-    return super.room(roomId);
   }
 
   @Override
@@ -128,7 +126,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   }
 
   @Override
-  protected String ownership() {
+  public String ownership() {
     return Postgres.OWN;
   }
 

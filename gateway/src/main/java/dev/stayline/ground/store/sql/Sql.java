@@ -28,6 +28,11 @@ public final class Sql implements AutoCloseable {
     void run() throws SQLException;
   }
 
+  /** Part of a transaction that another has begun. */
+  public interface Change {
+    void apply(Sql sql) throws SQLException;
+  }
+
   /** Where the two databases differ in what this class does. */
   public enum Dialect {
     SQLITE,

@@ -7,7 +7,6 @@ import dev.stayline.ground.store.SessionHost;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredDevice;
-import dev.stayline.ground.store.StoredNotice;
 import dev.stayline.ground.store.StoredPairing;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.ground.store.Write;
@@ -17,7 +16,6 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
-import dev.stayline.room.service.Archive;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -54,9 +52,6 @@ public abstract class SqlStore implements Store {
 
   /** Names a table or view that has the columns of {@code sessions}. */
   protected abstract String sessionsTable();
-
-  /** Returns a condition on {@code sessions} that holds for this gateway's own. */
-  protected abstract String ownership();
 
   protected abstract @Nullable SessionHost whereabouts(ResultSet session) throws SQLException;
 
@@ -241,68 +236,6 @@ public abstract class SqlStore implements Store {
         deviceId);
   }
 
-  @Override
-  public long announcedUpTo(String sessionId) {
-    return read(
-            "SELECT max(announced_seq) FROM sessions WHERE id = ?",
-            row -> row.getLong(1),
-            sessionId)
-        .getFirst();
-  }
-
-  @Override
-  public List<String> unannouncedSessions() {
-    return read(
-        "SELECT id FROM sessions WHERE last_seq > announced_seq AND raw = 0 AND %s ORDER BY key"
-            .formatted(ownership()),
-        row -> row.getString(1));
-  }
-
-  @Override
-  public List<String> noticeReceivers() {
-    return read(
-        "SELECT DISTINCT receiver FROM notices JOIN sessions ON sessions.id = session_id WHERE "
-            + ownership(),
-        row -> row.getString(1));
-  }
-
-  @Override
-  public List<StoredNotice.Numbered> notices(String receiver, long after, int limit) {
-    return read(
-        """
-        SELECT notices.* FROM notices JOIN sessions ON sessions.id = session_id
-        WHERE receiver = ? AND notices.id > ? AND %s ORDER BY notices.id LIMIT ?
-        """
-            .formatted(ownership()),
-        NoticeRows::notice,
-        receiver,
-        after,
-        limit);
-  }
-
-  @Override
-  public Optional<Archive.Cover> room(String roomId) {
-    return read("SELECT * FROM rooms WHERE id = ?", RoomRows::cover, roomId).stream().findFirst();
-  }
-
-  @Override
-  public List<Archive.Cover> rooms(@Nullable String sessionId, boolean open, int limit) {
-    return read(
-        "SELECT * FROM rooms WHERE open = ? AND session_id IS NOT DISTINCT FROM coalesce(?, session_id) ORDER BY key DESC LIMIT ?",
-        RoomRows::cover,
-        open,
-        sessionId,
-        limit);
-  }
-
-  @Override
-  public List<String> roomLines(String roomId) {
-    return read(
-        "SELECT line FROM room_lines WHERE room = (SELECT key FROM rooms WHERE id = ?) ORDER BY key",
-        row -> row.getString(1),
-        roomId);
-  }
-
   private static SessionRow sessionRow(ResultSet row) throws SQLException {
     return new SessionRow(
         new SessionSummary(
@@ -322,7 +255,8 @@ public abstract class SqlStore implements Store {
         row.getLong("output_offset"));
   }
 
-  protected final <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+  @Override
+  public final <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
     return readers.use("read", sql -> sql.query(query, row, parameters));
   }
 }

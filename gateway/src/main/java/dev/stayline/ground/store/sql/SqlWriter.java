@@ -9,7 +9,6 @@ import dev.stayline.ground.store.StoredPairing;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionSummary;
-import dev.stayline.room.service.Archive;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,13 +22,13 @@ public abstract class SqlWriter {
   private static final String ADD_EVENTS =
       "INSERT INTO events SELECT key, ?, ?, ?, ? FROM sessions WHERE id = ?";
 
-  private final String ownership;
+  private static final String DROP_NOTICES = "DELETE FROM notices WHERE session_id = ?";
+
   private final String updateSession;
   private final String lockSession;
 
   /** {@code ownership} is a condition on {@code sessions} that holds for this gateway's own. */
   protected SqlWriter(String ownership) {
-    this.ownership = ownership;
     updateSession =
         """
         UPDATE sessions SET title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
@@ -46,8 +45,10 @@ public abstract class SqlWriter {
 
   protected abstract void share(Sql sql, Write.Shared write) throws SQLException;
 
-  /** Throws a conflict unless this gateway may write rooms' records. */
-  protected abstract void requireRooms(Sql sql) throws SQLException;
+  /**
+   * Throws a conflict unless this gateway is the one that has a duty, such as keeping the rooms.
+   */
+  protected abstract void requireDuty(Sql sql, String duty) throws SQLException;
 
   public final void apply(Sql sql, List<Write> writes) throws SQLException {
     List<Write.Advance> run = new ArrayList<>();
@@ -78,14 +79,14 @@ public abstract class SqlWriter {
           }
         }
         case Write.PutSetting setting -> put(sql, setting);
-        case Write.QueueNotices queue -> NoticeRows.queue(sql, queue, ownership);
-        case Write.DropNotices(List<Long> ids) -> NoticeRows.drop(sql, ids);
         case Write.Jump jump -> jump(sql, jump);
         case Write.CountCommitsFrom(long count) -> countCommitsFrom(sql, count);
         case Write.Audit(AuditRecord record) -> AccessRows.put(sql, record);
-        case Write.AddToRoom(Archive.Cover cover, List<String> lines) -> {
-          requireRooms(sql);
-          RoomRows.add(sql, cover, lines);
+        case Write.Rows rows -> {
+          if (rows.duty() != null) {
+            requireDuty(sql, rows.duty());
+          }
+          rows.change().apply(sql);
         }
         case Write.Shared shared -> share(sql, shared);
         case Write.Together(List<Write> parts) -> apply(sql, parts);
@@ -124,7 +125,7 @@ public abstract class SqlWriter {
             event.firstSeq() - 1),
         id);
     sql.update(ADD_EVENTS, event.firstSeq(), event.lastSeq(), jump.head(), event.lines(), id);
-    NoticeRows.dropOfSession(sql, id);
+    sql.update(DROP_NOTICES, id);
   }
 
   private static boolean dropPairing(Sql sql, String hash) throws SQLException {
@@ -212,7 +213,7 @@ public abstract class SqlWriter {
         "DELETE FROM checkpoints WHERE session = (SELECT key FROM sessions WHERE id = ?)", id);
     sql.update(
         "DELETE FROM submissions WHERE session = (SELECT key FROM sessions WHERE id = ?)", id);
-    NoticeRows.dropOfSession(sql, id);
+    sql.update(DROP_NOTICES, id);
     sql.update("DELETE FROM sessions WHERE id = ?", id);
   }
 

@@ -26,7 +26,7 @@ public final class Sqlite {
     System.setProperty("org.sqlite.tmpdir", folder.toString());
   }
 
-  static Sql connect(Path file) throws SQLException {
+  public static Sql connect(Path file) throws SQLException {
     SQLiteConfig config = new SQLiteConfig();
     config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
     config.setBusyTimeout(5000);

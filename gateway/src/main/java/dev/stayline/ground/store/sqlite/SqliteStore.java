@@ -78,7 +78,7 @@ public final class SqliteStore extends SqlStore {
   }
 
   @Override
-  protected String ownership() {
+  public String ownership() {
     return "TRUE";
   }
 
@@ -113,6 +113,6 @@ public final class SqliteStore extends SqlStore {
     }
 
     @Override
-    protected void requireRooms(Sql sql) {}
+    protected void requireDuty(Sql sql, String duty) {}
   }
 }

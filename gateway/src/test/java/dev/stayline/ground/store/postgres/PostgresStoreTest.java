@@ -1,5 +1,6 @@
 package dev.stayline.ground.store.postgres;
 
+import static dev.stayline.ground.store.StoreContract.advance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +15,6 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.proof.SigningKey;
-import dev.stayline.room.service.Archive;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -131,7 +131,7 @@ class PostgresStoreTest extends StoreContract {
   @Test
   void onlyTheKeeperWritesRoomsAndAnotherBecomesItOnlyOnceTheLeaseHasLapsed() {
     var other = host("b");
-    var write = new Write.AddToRoom(new Archive.Cover("r", null, "d", true, 0), List.of("line"));
+    var write = new Write.Rows("rooms", sql -> sql.update("DELETE FROM rooms"));
     other.claimRooms();
     refused(other, write);
     assertThat(store.renew(Duration.ZERO, "url", "pin")).isTrue();

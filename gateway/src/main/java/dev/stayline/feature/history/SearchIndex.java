@@ -1,4 +1,4 @@
-package dev.stayline.ground.store;
+package dev.stayline.feature.history;
 
 import java.text.Normalizer;
 import java.util.List;

@@ -1,9 +1,9 @@
-package dev.stayline.ground.store.postgres;
+package dev.stayline.feature.history;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.sql.Connections;
 import dev.stayline.protocol.operation.None;
 import java.text.Normalizer;

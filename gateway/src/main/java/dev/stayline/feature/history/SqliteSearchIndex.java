@@ -1,10 +1,10 @@
-package dev.stayline.ground.store.sqlite;
+package dev.stayline.feature.history;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.store.SearchIndex;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.sql.Sql;
+import dev.stayline.ground.store.sqlite.Sqlite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
-package dev.stayline.ground.config;
+package dev.stayline.feature.notify;
 
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.Section;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.ArrayList;
@@ -16,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record NotifySettings(
     List<NotifySettings.Webhook> webhooks, List<String> pushOrigins, @Nullable String contact) {
-  public static final NotifySettings STANDARD = new NotifySettings(List.of(), List.of(), null);
-
   /** What a webhook's receiver expects. */
   public enum Format {
     NTFY,

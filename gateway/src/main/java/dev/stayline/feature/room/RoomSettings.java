@@ -1,5 +1,8 @@
-package dev.stayline.ground.config;
+package dev.stayline.feature.room;
 
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.Network;
+import dev.stayline.ground.config.Section;
 import java.net.URI;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param relayUrl where a relay that runs alone is reached; null for the built-in one
  */
 public record RoomSettings(@Nullable URI relayUrl, boolean quic) {
-  public static final RoomSettings STANDARD = new RoomSettings(null, true);
-
   static RoomSettings read(Section table) throws ConfigException {
     table.withOnly(List.of("relay_url", "quic"));
     String url = table.text("relay_url");

@@ -1,5 +1,8 @@
-package dev.stayline.ground.config;
+package dev.stayline.feature.cluster;
 
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.Network;
+import dev.stayline.ground.config.Section;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

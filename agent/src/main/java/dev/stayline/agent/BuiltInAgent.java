@@ -25,30 +25,25 @@ import tools.jackson.databind.node.ObjectNode;
 public final class BuiltInAgent implements StdioPeer.Methods {
   private static final String SESSION_ID = "builtin";
 
-  private final StdioPeer client;
-  private final Map<String, String> env;
-  private final List<String> models;
+  private final StdioPeer client = new StdioPeer();
+  private final List<String> models =
+      System.getenv().getOrDefault("STAYLINE_MODELS", "").lines().toList();
 
   // A process has one session.
   private volatile @Nullable Context context;
   private volatile Path folder = Path.of("");
-  private volatile @Nullable String model;
+  private volatile @Nullable String model = models.isEmpty() ? null : models.getFirst();
   private volatile @Nullable Turn turn;
 
-  private BuiltInAgent(StdioPeer client, Map<String, String> env) {
-    this.client = client;
-    this.env = env;
-    models = env.getOrDefault("STAYLINE_MODELS", "").lines().toList();
-    model = models.isEmpty() ? null : models.getFirst();
-  }
+  private BuiltInAgent() {}
 
   public static void main(String[] args) throws IOException {
-    StdioPeer client = new StdioPeer(System.out);
-    client.serve(System.in, new BuiltInAgent(client, System.getenv()));
+    BuiltInAgent agent = new BuiltInAgent();
+    agent.client.serve(agent);
   }
 
   @Override
-  public Callable<Object> request(String method, JsonNode params) {
+  public @Nullable Callable<Object> request(String method, JsonNode params) {
     return switch (method) {
       case "initialize" ->
           () ->
@@ -68,10 +63,7 @@ public final class BuiltInAgent implements StdioPeer.Methods {
             return options();
           };
       case "session/prompt" -> prompt(params);
-      default ->
-          () -> {
-            throw ErrorCode.UNKNOWN_METHOD.because("Method not found: %s", method);
-          };
+      default -> null;
     };
   }
 
@@ -123,35 +115,25 @@ public final class BuiltInAgent implements StdioPeer.Methods {
     return () ->
         Map.of(
             "stopReason",
-            next.run(
-                text,
-                requireNonNull(context),
-                new Tools(folder),
-                () -> {
-                  Provider provider =
-                      new Provider(
-                          variable("STAYLINE_MODEL_URL"),
-                          variable("STAYLINE_MODEL_KEY"),
-                          variable("STAYLINE_MODEL_API").equals("openai-chat")
-                              ? new ChatApi()
-                              : new ResponsesApi());
-                  String chosen = model;
-                  return provider.model(chosen != null ? chosen : provider.onlyModel());
-                }));
+            next.run(text, requireNonNull(context), new Tools(folder), provider(), model));
   }
 
-  private String variable(String name) {
-    return Optional.ofNullable(env.get(name))
+  private static Provider provider() {
+    return new Provider(
+        variable("STAYLINE_MODEL_URL"),
+        variable("STAYLINE_MODEL_KEY"),
+        variable("STAYLINE_MODEL_API").equals("openai-chat") ? new ChatApi() : new ResponsesApi());
+  }
+
+  private static String variable(String name) {
+    return Optional.ofNullable(System.getenv(name))
         .orElseThrow(() ->
             ErrorCode.AGENT_UNAVAILABLE.because(
                 "%s is not set. This agent runs under Stayline, with a provider", name));
   }
 
   @Override
-  public void notification(String method, JsonNode params) {
-    Turn current = turn;
-    if (method.equals("session/cancel") && current != null) {
-      current.cancel();
-    }
+  public void cancel(String sessionId) {
+    Optional.ofNullable(turn).ifPresent(Turn::cancel);
   }
 }

@@ -5,9 +5,9 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** OpenAI's chat completions, which Ollama and llama.cpp speak too. */
@@ -52,7 +52,7 @@ final class ChatApi implements ModelApi {
   }
 
   @Override
-  public JsonNode read(JsonNode event, Reply reply) {
+  public @Nullable JsonNode read(JsonNode event, Reply reply) {
     JsonNode choice = event.at("/choices/0");
     JsonNode delta = choice.path("delta");
     reply.think(Json.text(delta, "reasoning_content", Json.text(delta, "reasoning", "")));
@@ -65,7 +65,7 @@ final class ChatApi implements ModelApi {
           case "content_filter" -> "refusal";
           default -> TurnEnded.END_TURN;
         };
-    return event.hasNonNull("error") ? event.path("error") : MissingNode.getInstance();
+    return Json.member(event, "error");
   }
 
   /**

@@ -3,34 +3,33 @@ package dev.stayline.agent;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Release;
-import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** An ACP v1 agent with a script in place of a model, for trying Stayline with no account. */
 public final class DemoAgent implements StdioPeer.Methods {
-  private final StdioPeer client;
+  private final StdioPeer client = new StdioPeer();
   private final Map<String, Path> folders = new ConcurrentHashMap<>();
   private final Map<String, DemoTurn> turns = new ConcurrentHashMap<>();
 
-  private DemoAgent(StdioPeer client) {
-    this.client = client;
-  }
+  private DemoAgent() {}
 
   public static void main(String[] args) throws IOException {
-    StdioPeer client = new StdioPeer(System.out);
-    client.serve(System.in, new DemoAgent(client));
+    DemoAgent agent = new DemoAgent();
+    agent.client.serve(agent);
   }
 
   @Override
-  public Callable<Object> request(String method, JsonNode params) {
+  public @Nullable Callable<Object> request(String method, JsonNode params) {
     String sessionId = Json.text(params, "sessionId", "demo-" + Ids.next());
     return switch (method) {
       case "initialize" ->
@@ -55,31 +54,24 @@ public final class DemoAgent implements StdioPeer.Methods {
           };
       case "session/prompt" ->
           prompt(sessionId, Content.plainText(params.path("prompt").valueStream().toList()));
-      default -> refuse(ErrorCode.UNKNOWN_METHOD.because("Method not found: %s", method));
+      default -> null;
     };
   }
 
   private Callable<Object> prompt(String sessionId, String text) {
     Path folder = folders.get(sessionId);
     if (folder == null) {
-      return refuse(ErrorCode.INVALID_PARAMS.because("There is no session %s", sessionId));
+      return () -> {
+        throw ErrorCode.INVALID_PARAMS.because("There is no session %s", sessionId);
+      };
     }
     DemoTurn turn = new DemoTurn(client, sessionId, folder);
     turns.put(sessionId, turn);
     return () -> Map.of("stopReason", turn.play(text));
   }
 
-  private static Callable<Object> refuse(StaylineException why) {
-    return () -> {
-      throw why;
-    };
-  }
-
   @Override
-  public void notification(String method, JsonNode params) {
-    DemoTurn turn = turns.get(Json.text(params, "sessionId", ""));
-    if (method.equals("session/cancel") && turn != null) {
-      turn.cancel();
-    }
+  public void cancel(String sessionId) {
+    Optional.ofNullable(turns.get(sessionId)).ifPresent(DemoTurn::cancel);
   }
 }

@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -27,6 +26,11 @@ final class DemoTurn {
       Pattern.compile("(?i)\\W*(say )?(hi|hello|hey)\\b.{0,20}\\s*");
   private static final List<String> STEPS =
       List.of("Stream a reply", "Ask before writing " + FILE, "Say how it went");
+
+  private static final List<Answer> OPTIONS =
+      List.of(
+          new Answer("allow", "Allow", "allow_once"),
+          new Answer("reject", "Reject", "reject_once"));
 
   private final StdioPeer client;
   private final String sessionId;
@@ -84,36 +88,19 @@ final class DemoTurn {
             .put("kind", "edit")
             .put("status", "pending");
     call.putArray("locations").addObject().put("path", file.toString());
-    call.putArray("content")
-        .addObject()
-        .put("type", "diff")
-        .put("path", file.toString())
-        .put("oldText", before)
-        .put("newText", after);
-    update("tool_call", call.deepCopy());
+    call.putArray("content").add(Tools.diff(file, before, after));
+    client.update(sessionId, "tool_call", call.deepCopy());
 
-    JsonNode answer =
-        client
-            .request(
-                "session/request_permission",
-                Map.of(
-                    "sessionId",
-                    sessionId,
-                    "toolCall",
-                    call,
-                    "options",
-                    List.of(
-                        Map.of("optionId", "allow", "name", "Allow", "kind", "allow_once"),
-                        Map.of("optionId", "reject", "name", "Reject", "kind", "reject_once"))))
-            .join();
-    boolean allowed = "allow".equals(Json.text(answer.path("outcome"), "optionId"));
+    JsonNode outcome = client.askPermission(sessionId, call, OPTIONS).join();
+    boolean allowed = "allow".equals(Json.text(outcome, "optionId"));
     if (allowed) {
       Files.writeString(file, after);
     }
-    update(
+    client.update(
+        sessionId,
         "tool_call_update",
         Json.object().put("toolCallId", id).put("status", allowed ? "completed" : "failed"));
-    if ("cancelled".equals(Json.text(answer.path("outcome"), "outcome"))) {
+    if ("cancelled".equals(Json.text(outcome, "outcome"))) {
       throw new CancellationException();
     }
     return allowed;
@@ -124,7 +111,8 @@ final class DemoTurn {
       if (cancelled.await(WORD_MILLIS, TimeUnit.MILLISECONDS)) {
         throw new CancellationException();
       }
-      update("agent_message_chunk", Json.object().set("content", Content.text(word)));
+      client.update(
+          sessionId, "agent_message_chunk", Json.object().set("content", Content.text(word)));
     }
   }
 
@@ -137,14 +125,6 @@ final class DemoTurn {
           .put("priority", "medium")
           .put("status", i < current ? "completed" : i == current ? "in_progress" : "pending");
     }
-    update("plan", Json.object().set("entries", entries));
-  }
-
-  private void update(String kind, ObjectNode fields) {
-    client.notification(
-        "session/update",
-        Json.object()
-            .put("sessionId", sessionId)
-            .set("update", Json.object().put(Update.KIND, kind).setAll(fields)));
+    client.update(sessionId, "plan", Json.object().set("entries", entries));
   }
 }

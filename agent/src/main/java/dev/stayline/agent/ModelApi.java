@@ -47,6 +47,6 @@ sealed interface ModelApi permits ChatApi, ResponsesApi {
 
   ObjectNode request(Context context, List<ObjectNode> tools);
 
-  /** Takes one event. Returns the error that it reports, or the missing node. */
-  JsonNode read(JsonNode event, Reply reply);
+  /** Takes one event. Returns the error that it reports, if any. */
+  @Nullable JsonNode read(JsonNode event, Reply reply);
 }

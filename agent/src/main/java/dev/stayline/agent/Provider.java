@@ -2,18 +2,15 @@ package dev.stayline.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
-import java.io.BufferedReader;
+import dev.stayline.protocol.wire.EventStreamDecoder;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -31,14 +28,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Calls a model through the bridge, and tries again where that can help. Interrupting a call
  * cancels it.
  */
-final class Provider {
+record Provider(String url, String credential, ModelApi api) {
   private static final int ATTEMPTS = 4;
   private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(2);
@@ -54,13 +50,6 @@ final class Provider {
           .proxy(HttpClient.Builder.NO_PROXY)
           .build();
 
-  /** One model of the provider. */
-  interface Model {
-    /** Each attempt fills a new reply from {@code replies}. */
-    ModelApi.Reply ask(Context context, List<ObjectNode> tools, Supplier<ModelApi.Reply> replies)
-        throws InterruptedException;
-  }
-
   /** An attempt has failed in a way that the next may not. */
   private static final class Setback extends Exception {
     private static final long serialVersionUID = 1;
@@ -70,16 +59,6 @@ final class Provider {
       super(message);
       this.retryAfter = retryAfter;
     }
-  }
-
-  private final String url;
-  private final String credential;
-  private final ModelApi api;
-
-  Provider(String url, String credential, ModelApi api) {
-    this.url = url;
-    this.credential = credential;
-    this.api = api;
   }
 
   /**
@@ -92,8 +71,7 @@ final class Provider {
       HttpResponse<InputStream> response = send(request("/models").build());
       try (InputStream list = response.body()) {
         if (response.statusCode() != 200 && response.statusCode() != 404) {
-          throw refusal(
-              response.statusCode(), messageIn(new String(list.readNBytes(1 << 16), UTF_8)));
+          throw refusal(response.statusCode(), messageIn(list));
         }
         names =
             Json.MAPPER
@@ -114,33 +92,30 @@ final class Provider {
     return names.isEmpty() ? "default" : names.getFirst();
   }
 
-  Model model(String name) {
-    return (context, tools, replies) -> {
-      HttpRequest request =
-          request(api.path())
-              .POST(
-                  HttpRequest.BodyPublishers.ofByteArray(
-                      Json.bytes(
-                          api.request(context, tools).put("model", name).put("stream", true))))
-              .build();
-      for (int attempt = 1; ; attempt++) {
-        try {
-          return attempt(request, replies);
-        } catch (Setback setback) {
-          Duration pause =
-              requireNonNullElse(setback.retryAfter, FIRST_PAUSE.multipliedBy(1L << (attempt - 1)));
-          if (pause.compareTo(LONGEST_PAUSE) > 0) {
-            throw ErrorCode.PROVIDER_FAILED.because(
-                "%s. It asks to be tried again in %d s", setback.getMessage(), pause.toSeconds());
-          }
-          if (attempt == ATTEMPTS) {
-            throw ErrorCode.PROVIDER_FAILED.because(
-                "%s (tried %d times)", setback.getMessage(), ATTEMPTS);
-          }
-          Thread.sleep(pause);
+  /** Asks a model for its next reply. Each attempt fills a new one from {@code replies}. */
+  ModelApi.Reply ask(String model, Context context, Supplier<ModelApi.Reply> replies)
+      throws InterruptedException {
+    ObjectNode body =
+        api.request(context, Tools.DEFINITIONS).put("model", model).put("stream", true);
+    HttpRequest request =
+        request(api.path()).POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body))).build();
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return attempt(request, replies);
+      } catch (Setback setback) {
+        Duration pause =
+            requireNonNullElse(setback.retryAfter, FIRST_PAUSE.multipliedBy(1L << (attempt - 1)));
+        if (pause.compareTo(LONGEST_PAUSE) > 0) {
+          throw ErrorCode.PROVIDER_FAILED.because(
+              "%s. It asks to be tried again in %d s", setback.getMessage(), pause.toSeconds());
         }
+        if (attempt == ATTEMPTS) {
+          throw ErrorCode.PROVIDER_FAILED.because(
+              "%s (tried %d times)", setback.getMessage(), ATTEMPTS);
+        }
+        Thread.sleep(pause);
       }
-    };
+    }
   }
 
   private HttpRequest.Builder request(String path) {
@@ -170,11 +145,10 @@ final class Provider {
       throws Setback, InterruptedException {
     try {
       HttpResponse<InputStream> response = send(request);
-      try (BufferedReader lines =
-          new BufferedReader(new InputStreamReader(response.body(), UTF_8))) {
+      try (InputStream body = response.body()) {
         int status = response.statusCode();
         if (status != 200) {
-          String said = messageIn(lines.lines().limit(100).collect(joining("\n")));
+          String said = messageIn(body);
           if ((status == 408 || status == 429 || status >= 500) && !FULL.matcher(said).matches()) {
             throw new Setback(
                 "The model call failed with HTTP status %d: %s".formatted(status, said),
@@ -182,9 +156,9 @@ final class Provider {
           }
           throw refusal(status, said);
         }
-        return stream(lines, replies.get());
+        return stream(body, replies.get());
       }
-    } catch (IOException | UncheckedIOException | JacksonException e) {
+    } catch (IOException | JacksonException e) {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
@@ -192,17 +166,21 @@ final class Provider {
     }
   }
 
-  private ModelApi.Reply stream(BufferedReader lines, ModelApi.Reply reply) throws IOException {
-    for (String line; (line = lines.readLine()) != null; ) {
-      String data = line.startsWith("data:") ? line.substring("data:".length()).strip() : "";
-      JsonNode error =
-          data.isEmpty() || data.equals("[DONE]")
-              ? MissingNode.getInstance()
-              : api.read(Json.MAPPER.readTree(data), reply);
-      if (!error.isMissingNode()) {
-        throw refusal("part of the way", messageIn(Json.object().set("error", error).toString()));
-      }
+  private ModelApi.Reply stream(InputStream body, ModelApi.Reply reply) throws IOException {
+    EventStreamDecoder events =
+        new EventStreamDecoder(data -> {
+          JsonNode error =
+              data.equals("[DONE]") ? null : api.read(Json.MAPPER.readTree(data), reply);
+          if (error != null) {
+            throw refusal(
+                "part of the way", messageIn(Json.object().set("error", error).toString()));
+          }
+        });
+    byte[] chunk = new byte[8192];
+    for (int count; (count = body.read(chunk)) >= 0; ) {
+      events.feed(chunk, count);
     }
+    events.finish();
     if (reply.stopReason == null) {
       throw new EOFException();
     }
@@ -228,6 +206,10 @@ final class Provider {
             "The conversation no longer fits the model's context. Start a new session, or choose a model with a larger one. The provider said: %s",
             said)
         : ErrorCode.PROVIDER_FAILED.because("The model call failed %s: %s", how, said);
+  }
+
+  private static String messageIn(InputStream body) throws IOException {
+    return messageIn(new String(body.readNBytes(1 << 16), UTF_8));
   }
 
   private static String messageIn(String body) {

@@ -5,9 +5,9 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -59,7 +59,7 @@ final class ResponsesApi implements ModelApi {
   }
 
   @Override
-  public JsonNode read(JsonNode event, Reply reply) {
+  public @Nullable JsonNode read(JsonNode event, Reply reply) {
     JsonNode item = event.path("item");
     switch (Json.text(event, "type", "")) {
       case "response.output_text.delta", "response.refusal.delta" ->
@@ -90,6 +90,6 @@ final class ResponsesApi implements ModelApi {
       }
       default -> {}
     }
-    return MissingNode.getInstance();
+    return null;
   }
 }

@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.event.EventData.TurnEnded;
-import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -44,9 +42,9 @@ final class Turn {
     }
   }
 
-  /** Returns the stop reason. */
-  String run(String prompt, Context context, Tools tools, Callable<Provider.Model> chooseModel)
-      throws Exception {
+  /** Returns the stop reason. With no model named, the provider must have only one. */
+  String run(String prompt, Context context, Tools tools, Provider provider, @Nullable String named)
+      throws IOException {
     context.settle("");
     context.add(Context.Kind.USER, prompt);
     synchronized (this) {
@@ -56,9 +54,9 @@ final class Turn {
       }
     }
     try {
-      Provider.Model model = chooseModel.call();
+      String model = named != null ? named : provider.onlyModel();
       for (int calls = 0; calls < MAX_MODEL_CALLS; calls++) {
-        ModelApi.Reply reply = ask(model, context);
+        ModelApi.Reply reply = provider.ask(model, context, this::beginReply);
         // The arguments of a reply that was cut short may be, too.
         List<Context.ToolCall> wanted =
             TurnEnded.END_TURN.equals(reply.stopReason) ? reply.calls : List.of();
@@ -87,17 +85,12 @@ final class Turn {
   /**
    * What a broken attempt has shown cannot be taken back, so the next one says that it starts over.
    */
-  private ModelApi.Reply ask(Provider.Model model, Context context) throws InterruptedException {
-    return model.ask(
-        context,
-        Tools.DEFINITIONS,
-        () -> {
-          if (unfinished != null && !unfinished.text.isEmpty()) {
-            tell("agent_message_chunk", "\n\n[The reply was cut off. Asking again.]\n\n");
-          }
-          unfinished = new ModelApi.Reply(this::tell);
-          return unfinished;
-        });
+  private ModelApi.Reply beginReply() {
+    if (unfinished != null && !unfinished.text.isEmpty()) {
+      tell("agent_message_chunk", "\n\n[The reply was cut off. Asking again.]\n\n");
+    }
+    unfinished = new ModelApi.Reply(this::tell);
+    return unfinished;
   }
 
   private void tell(String kind, String text) {
@@ -105,10 +98,7 @@ final class Turn {
   }
 
   private void update(String kind, ObjectNode fields) {
-    client.notification(
-        "session/update",
-        Map.of(
-            "sessionId", sessionId, "update", Json.object().put(Update.KIND, kind).setAll(fields)));
+    client.update(sessionId, kind, fields);
   }
 
   /**
@@ -154,20 +144,14 @@ final class Turn {
     if (context.isGranted(scope)) {
       return true;
     }
-    List<Map<String, String>> options =
+    List<Answer> options =
         List.of(
             option("allow_once", "Allow"),
             option("allow_always", "Always allow " + Content.excerpt(scope, 60)),
             option("reject_once", "Refuse"));
     JsonNode outcome;
     try {
-      outcome =
-          client
-              .request(
-                  "session/request_permission",
-                  Map.of("sessionId", sessionId, "toolCall", call, "options", options))
-              .get()
-              .path("outcome");
+      outcome = client.askPermission(sessionId, call, options).get();
     } catch (ExecutionException e) {
       throw new IOException(e);
     }
@@ -181,7 +165,7 @@ final class Turn {
     return chosen.startsWith("allow_");
   }
 
-  private static Map<String, String> option(String kind, String name) {
-    return Map.of("optionId", kind, "kind", kind, "name", name);
+  private static Answer option(String kind, String name) {
+    return new Answer(kind, name, kind);
   }
 }

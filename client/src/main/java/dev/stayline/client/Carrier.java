@@ -2,7 +2,6 @@ package dev.stayline.client;
 
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.wire.Frame;
-import dev.stayline.protocol.wire.StreamDecoder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -10,7 +9,11 @@ import java.io.OutputStream;
 /** Moves whole messages to and from a gateway. One thread writes, and may block doing so. */
 interface Carrier {
   /** Called on one thread at a time. Blocking in it holds back the gateway, and loses nothing. */
-  interface Listener extends StreamDecoder.Messages {
+  interface Listener {
+    void json(byte[] message);
+
+    void frame(Frame frame);
+
     /** May be called more than once; the first reason is the true one. */
     void lost(String reason);
   }

@@ -90,8 +90,7 @@ public final class Connection implements AutoCloseable {
 
   public <I extends Record, O extends Record> CompletableFuture<O> call(
       Operation<I, O> operation, I input) {
-    return call(operation.name(), input)
-        .thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
+    return call(operation, input, new CompletableFuture<>());
   }
 
   /** As above. Once {@code withdrawn} completes, the gateway is asked to give the call up. */

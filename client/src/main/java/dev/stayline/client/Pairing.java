@@ -3,12 +3,11 @@ package dev.stayline.client;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.protocol.AccessLink;
-import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.RedeemPairing;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 
 /** Turns a link into a way in. */
 public final class Pairing {
@@ -27,26 +26,15 @@ public final class Pairing {
   }
 
   private static String redeem(AccessLink link, RedeemPairing request) {
+    Endpoint.Remote gateway = new Endpoint.Remote(link.gateway(), "", link.fingerprint());
     try {
-      HttpResponse<String> response =
-          Web.client(link.fingerprint())
-              .sendAsync(
-                  HttpRequest.newBuilder(
-                          Web.route(link.gateway(), "/api/v1/" + AccessOperations.REDEEM.name()))
-                      .timeout(Web.ANSWER_WITHIN)
-                      .header("Content-Type", "application/json")
-                      .POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request)))
-                      .build(),
-                  HttpResponse.BodyHandlers.ofString())
-              .join();
-      boolean issued = response.statusCode() == 200 && response.body().startsWith("{");
-      String token = issued ? Json.text(Json.MAPPER.readTree(response.body()), "token") : null;
-      if (token == null) {
-        throw Web.refusal(link.gateway(), response);
-      }
-      return token;
+      return HttpCalls.call(gateway, AccessOperations.REDEEM, request)
+          .orTimeout(Web.ANSWER_WITHIN.toMillis(), TimeUnit.MILLISECONDS)
+          .thenApply(issued -> requireNonNull(issued.token(), "its answer has no token"))
+          .join();
     } catch (CompletionException e) {
-      throw Web.unreachable(link.gateway(), requireNonNull(e.getCause()));
+      throw StaylineException.in(e)
+          .orElseGet(() -> Web.unreachable(link.gateway(), requireNonNull(e.getCause())));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.stayline.client;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.wire.Frame;
 import dev.stayline.protocol.wire.MalformedException;
 import dev.stayline.protocol.wire.StreamDecoder;
@@ -53,8 +54,7 @@ final class StreamCarrier implements Carrier {
   }
 
   private static void read(InputStream in, Listener listener) {
-    // The gateway bounds what it sends, by limits that it alone knows.
-    StreamDecoder decoder = new StreamDecoder(Integer.MAX_VALUE, listener);
+    StreamDecoder decoder = new StreamDecoder(new WholeLines(listener));
     byte[] buffer = new byte[BUFFER_BYTES];
     try {
       for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
@@ -84,5 +84,32 @@ final class StreamCarrier implements Carrier {
   @Override
   public void close() throws IOException {
     resource.close();
+  }
+
+  /** Lines have no bound here. The gateway bounds what it sends, by limits that it alone knows. */
+  private static final class WholeLines implements StreamDecoder.Pieces {
+    private final Listener listener;
+    private ByteSink line = new ByteSink(0);
+
+    WholeLines(Listener listener) {
+      this.listener = listener;
+    }
+
+    @Override
+    public void pieceOfLine(byte[] bytes, int start, int end) {
+      line.add(bytes, start, end);
+    }
+
+    @Override
+    public void endOfLine() {
+      byte[] whole = line.toArray();
+      line = new ByteSink(0);
+      listener.json(whole);
+    }
+
+    @Override
+    public void frame(Frame frame) {
+      listener.frame(frame);
+    }
   }
 }

@@ -81,7 +81,7 @@ public final class Transfers {
             workspaceId,
             path,
             size,
-            sha256(file),
+            Chain.hash(file),
             null,
             overwrite,
             Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_EXECUTE));
@@ -164,7 +164,7 @@ public final class Transfers {
       }
       throw e;
     }
-    if (!sha256(part).equals(sha256)) {
+    if (!Chain.hash(part).equals(sha256)) {
       Files.delete(part);
       throw ErrorCode.CHECKSUM_MISMATCH.because(
           "What arrived is not the file that was announced, and was thrown away. Try again");
@@ -233,12 +233,6 @@ public final class Transfers {
                   ? "The file changed while it was being sent"
                   : "The transfer stopped: " + code,
               null));
-    }
-  }
-
-  private static String sha256(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return Chain.hash(in);
     }
   }
 }

@@ -120,24 +120,20 @@ public final class Doors implements AutoCloseable {
             limits,
             parsers,
             stopping);
-    ServerBootstrap server = transport.tcp().option(ChannelOption.SO_REUSEADDR, true);
-    return (InetSocketAddress)
-        bind(
-                server,
-                address,
-                channel -> {
-                  if (certificates != null) {
-                    channel.pipeline().addLast(certificates.newHandler());
-                  }
-                  channel.pipeline().addLast(new HttpVersions(channel, shared));
-                })
-            .localAddress();
+    Consumer<Channel> setUp =
+        channel -> {
+          if (certificates != null) {
+            channel.pipeline().addLast(certificates.newHandler());
+          }
+          channel.pipeline().addLast(new HttpVersions(channel, shared));
+        };
+    return (InetSocketAddress) bind(tcp(), address, setUp).localAddress();
   }
 
   /** Opens the model bridge, on the loopback address alone. */
   public void listen(int port, ModelBridge bridge) throws IOException {
     bind(
-        transport.tcp().option(ChannelOption.SO_REUSEADDR, true),
+        tcp(),
         new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port),
         channel -> BridgeDoor.install(channel, bridge, limits));
   }
@@ -155,20 +151,18 @@ public final class Doors implements AutoCloseable {
   private void listen(Path socket, Function<Link, Service> door) throws IOException {
 
     bind(
-        transport.unix(),
+        new ServerBootstrap().channel(transport.unix),
         transport.addressOf(socket),
         channel -> {
           transport.allowHalfClosure(channel);
-          channel
-              .pipeline()
-              .addLast(
-                  new StreamCarrier(limits),
-                  new Dispatcher(channel, Framing.LINES, door, limits, parsers));
-          if (stopping.getAsBoolean()) {
-            channel.pipeline().fireUserEventTriggered(Dispatcher.TRY_LATER);
-          }
+          channel.pipeline().addLast(new StreamCarrier(limits));
+          new Dispatcher(channel, Framing.LINES, door, limits, parsers).install(stopping);
         });
     Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
+  }
+
+  private ServerBootstrap tcp() {
+    return new ServerBootstrap().channel(transport.tcp).option(ChannelOption.SO_REUSEADDR, true);
   }
 
   private Channel bind(ServerBootstrap server, SocketAddress address, Consumer<Channel> setUp)
@@ -198,7 +192,7 @@ public final class Doors implements AutoCloseable {
       String path, Map<String, List<String>> query, Device device) {
     return switch (path) {
       case "/rpc" -> link -> new RpcService(link, device, catalogue).announcingReady();
-      case "/acp" -> acp.socket(query, device);
+      case "/acp" -> acp.serviceFor(query, device)::apply;
       default ->
           throw ErrorCode.NOT_FOUND.because(
               "There is nothing at this path. The doors are /rpc, /acp, /mcp, /moq, /metrics and /api/v1/OPERATION");

@@ -2,7 +2,7 @@ package dev.stayline.protocol;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -36,13 +36,11 @@ public record Rule(
 
   /** What a rule does with a request. */
   public enum Action {
-    @JsonProperty("allow")
     ALLOW,
-    @JsonProperty("deny")
     DENY,
-    @JsonProperty("ask")
     ASK;
 
+    @JsonValue
     @Override
     public String toString() {
       return name().toLowerCase(Locale.ROOT);
@@ -51,13 +49,11 @@ public record Rule(
 
   /** Where a rule was set. */
   public enum Scope {
-    @JsonProperty("config")
     CONFIG,
-    @JsonProperty("gateway")
     GATEWAY,
-    @JsonProperty("session")
     SESSION;
 
+    @JsonValue
     @Override
     public String toString() {
       return name().toLowerCase(Locale.ROOT);

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.stayline.protocol.operation.DevOperations.MediaTransport;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.RoomOperations.PublishedTrack;
+import dev.stayline.protocol.proof.Chain;
 import dev.stayline.room.moq.ByteStream;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.record.ReceiptWriter;
@@ -102,8 +103,7 @@ class MediaTest {
             dropWith(
                 7,
                 text ->
-                    text.replaceFirst(
-                        "\"hash\":\"\\w+", "\"hash\":\"" + Source.hashOf(new byte[0]))))
+                    text.replaceFirst("\"hash\":\"\\w+", "\"hash\":\"" + Chain.hash(new byte[0]))))
         .contains("other content");
     mouth.send(8, List.of("bad"), List.of(first.getFirst().replace(",\"n\"", ", \"n\"")));
     assertThat(dropOf(8)).contains("malformed");

@@ -3,10 +3,10 @@ package dev.stayline.cli.bridge;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.door.acp.AcpService;
-import dev.stayline.door.acp.Wire;
 import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Parsed;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.None;

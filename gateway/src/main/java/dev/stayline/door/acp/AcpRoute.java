@@ -8,8 +8,8 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.Route;
 import dev.stayline.door.link.Calls;
-import dev.stayline.door.link.Link;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
@@ -40,12 +40,7 @@ public final class AcpRoute implements Route {
     this.limits = limits;
   }
 
-  public Function<Link, Service> socket(Map<String, List<String>> query, Device device) {
-    Function<Wire, Service> service = serviceFor(query, device);
-    return link -> service.apply(new SocketWire(link));
-  }
-
-  private Function<Wire, Service> serviceFor(Map<String, List<String>> query, Device device) {
+  public Function<Wire, Service> serviceFor(Map<String, List<String>> query, Device device) {
     List<String> named = query.get("agent");
     // A share link has its session's agent, and may not learn of others.
     String agent =

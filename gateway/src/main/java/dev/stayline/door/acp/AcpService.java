@@ -6,8 +6,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.door.acp.AcpSession.Opening;
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
@@ -108,7 +110,7 @@ public final class AcpService implements Service {
               gateway.call(
                   AgentOperations.LOG_OUT, () -> new LogOut(agent), Caller.Repeat.SAFE, withdrawn));
       case "session/new" -> create(params, withdrawn);
-      case "session/load" -> open(required(params, "sessionId"), AcpSession.Opening.REPLAY, 0);
+      case "session/load" -> open(required(params, "sessionId"), Opening.REPLAY, 0, List.of());
       case "session/resume" -> resume(params);
       case "session/list" ->
           gateway
@@ -172,7 +174,7 @@ public final class AcpService implements Service {
                         agent, cwd, null, mcpServers, id, null, null, null, shapes.version(), null),
                 Caller.Repeat.SAFE,
                 withdrawn))
-        .thenComposeAsync(_ -> open(id, AcpSession.Opening.NEW, 0), wire.thread());
+        .thenComposeAsync(_ -> open(id, Opening.NEW, 0, List.of()), wire.thread());
   }
 
   private CompletableFuture<JsonNode> resume(JsonNode params) {
@@ -183,7 +185,7 @@ public final class AcpService implements Service {
             "'replayFrom' can only have the type 'start'. For a cursor, put the last event's number in _meta[\"%s\"]",
             AFTER);
       }
-      return open(id, AcpSession.Opening.REPLAY, 0);
+      return open(id, Opening.REPLAY, 0, List.of());
     }
     JsonNode after = Json.member(params.path("_meta"), AFTER);
     if (after != null) {
@@ -193,24 +195,19 @@ public final class AcpService implements Service {
       long cursor = after.longValue();
       return gateway
           .insist(EventOperations.READ, () -> new ReadEvents(id, null, cursor + 1, RECALLED_EVENTS))
-          .thenComposeAsync(
-              seen -> open(id, AcpSession.Opening.RESUME, cursor, seen.events()), wire.thread());
+          .thenComposeAsync(seen -> open(id, Opening.RESUME, cursor, seen.events()), wire.thread());
     }
     AcpSession known = sessions.get(id);
     if (known != null && known.isOpen()) {
-      return open(id, AcpSession.Opening.RESUME, known.cursor());
+      return open(id, Opening.RESUME, known.cursor(), List.of());
     }
     return gateway
         .insist(SessionOperations.GET, () -> new SessionRef(id))
-        .thenComposeAsync(now -> open(id, AcpSession.Opening.RESUME, now.lastSeq()), wire.thread());
-  }
-
-  private CompletableFuture<JsonNode> open(String id, AcpSession.Opening opening, long after) {
-    return open(id, opening, after, List.of());
+        .thenComposeAsync(now -> open(id, Opening.RESUME, now.lastSeq(), List.of()), wire.thread());
   }
 
   private CompletableFuture<JsonNode> open(
-      String id, AcpSession.Opening opening, long after, List<Event> seen) {
+      String id, Opening opening, long after, List<Event> seen) {
     AcpSession session =
         requireNonNullElseGet(
             sessions.get(id),

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.feed.Delivery;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Event;

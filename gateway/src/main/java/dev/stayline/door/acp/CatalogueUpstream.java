@@ -11,6 +11,7 @@ import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.feed.Delivery;
 import dev.stayline.core.feed.Subscription;
 import dev.stayline.door.link.PlainRemote;
+import dev.stayline.door.link.Wire;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;

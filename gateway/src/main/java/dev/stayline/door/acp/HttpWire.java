@@ -10,6 +10,7 @@ import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Service;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
@@ -246,15 +247,6 @@ final class HttpWire implements Wire, Calls.Replies {
   }
 
   @Override
-  public void onThread(Runnable task) {
-    if (loop.inEventLoop()) {
-      task.run();
-    } else {
-      loop.execute(task);
-    }
-  }
-
-  @Override
   public Framing framing() {
     return Framing.EVENT_STREAM;
   }
@@ -290,5 +282,14 @@ final class HttpWire implements Wire, Calls.Replies {
   public void abort(Throwable cause) {
     LOG.log(Level.WARNING, "Closing an ACP connection that failed", cause);
     close();
+  }
+
+  @Override
+  public void onThread(Runnable task) {
+    if (loop.inEventLoop()) {
+      task.run();
+    } else {
+      loop.execute(task);
+    }
   }
 }

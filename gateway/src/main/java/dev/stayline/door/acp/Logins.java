@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.door.link.Caller;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.AgentOperations;

@@ -37,9 +37,13 @@ sealed interface Narrator permits V1Narrator, V2Narrator {
    */
   List<JsonNode> happened(Event event, EventData data, Tense tense, boolean own);
 
-  List<JsonNode> beforeReply(SessionDetail session, AcpSession.Opening opening);
+  default List<JsonNode> beforeReply(SessionDetail session, AcpSession.Opening opening) {
+    return List.of();
+  }
 
-  List<JsonNode> afterReply(SessionDetail session, AcpSession.Opening opening);
+  default List<JsonNode> afterReply(SessionDetail session, AcpSession.Opening opening) {
+    return List.of();
+  }
 
   static ObjectNode update(String kind) {
     return Json.object().put(Update.KIND, kind);

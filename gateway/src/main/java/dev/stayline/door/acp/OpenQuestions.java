@@ -1,6 +1,7 @@
 package dev.stayline.door.acp;
 
 import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;

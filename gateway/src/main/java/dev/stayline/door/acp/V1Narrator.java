@@ -191,11 +191,6 @@ final class V1Narrator implements Narrator {
     };
   }
 
-  @Override
-  public List<JsonNode> beforeReply(SessionDetail session, AcpSession.Opening opening) {
-    return List.of();
-  }
-
   /** The other openings have had the commands among their events. */
   @Override
   public List<JsonNode> afterReply(SessionDetail session, AcpSession.Opening opening) {

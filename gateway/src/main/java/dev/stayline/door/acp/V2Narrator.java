@@ -266,11 +266,6 @@ final class V2Narrator implements Narrator {
     };
   }
 
-  @Override
-  public List<JsonNode> afterReply(SessionDetail session, AcpSession.Opening opening) {
-    return List.of();
-  }
-
   private List<JsonNode> notice(Event event, String message) {
     return afterPrompt(
         List.of(

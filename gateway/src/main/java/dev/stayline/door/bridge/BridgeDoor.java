@@ -1,9 +1,11 @@
 package dev.stayline.door.bridge;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Incoming;
+import dev.stayline.door.link.Link;
 import dev.stayline.feature.model.ModelBridge;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
@@ -35,13 +37,10 @@ import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
-import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,11 +65,7 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
     this.channel = channel;
     this.bridge = bridge;
     body = new Incoming(limits);
-    deadline =
-        channel
-            .eventLoop()
-            .schedule(
-                () -> end(false), limits.millis(Limit.AUTHENTICATE_WITHIN), TimeUnit.MILLISECONDS);
+    deadline = Link.closeAfter(channel, limits.millis(Limit.AUTHENTICATE_WITHIN));
   }
 
   public static void install(Channel channel, ModelBridge bridge, Limits limits) {
@@ -118,14 +113,13 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
       throw ErrorCode.INVALID_REQUEST.because("This is not a valid HTTP request");
     }
     if (message instanceof HttpRequest request) {
-      Map<String, String> headers = new HashMap<>();
-      request
-          .headers()
-          .forEach(header ->
-              headers.merge(
-                  header.getKey().toLowerCase(Locale.ROOT),
-                  header.getValue(),
-                  (first, second) -> first + "," + second));
+      Map<String, String> headers =
+          request.headers().entries().stream()
+              .collect(
+                  toMap(
+                      header -> header.getKey().toLowerCase(Locale.ROOT),
+                      Map.Entry::getValue,
+                      (first, second) -> first + "," + second));
       caller = bridge.authenticate(request.method().name(), request.uri(), headers);
       deadline.cancel(false);
     }
@@ -167,14 +161,8 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   }
 
   private void send(HttpObject part) throws IOException, InterruptedException {
-    CompletableFuture<Boolean> sent = new CompletableFuture<>();
-    channel.writeAndFlush(part).addListener(outcome -> sent.complete(outcome.isSuccess()));
-    try {
-      if (!sent.get()) {
-        throw new ClosedChannelException();
-      }
-    } catch (ExecutionException e) {
-      throw new IOException(e);
+    if (!channel.writeAndFlush(part).await().isSuccess()) {
+      throw new ClosedChannelException();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.stayline.door.http;
 
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Incoming;
+import dev.stayline.door.link.Link;
 import dev.stayline.ground.config.Limits;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelFuture;
@@ -13,7 +14,6 @@ import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BodyGatherer extends ChannelInboundHandlerAdapter {
   /** Closing on a body that is still arriving would reset the connection, and hide the answer. */
-  private static final long LINGER_SECONDS = 5;
+  private static final long LINGER_MILLIS = 5000;
 
   private final Limits limits;
   private Incoming body;
@@ -63,15 +63,7 @@ final class BodyGatherer extends ChannelInboundHandlerAdapter {
   private ChannelFuture refuse(ChannelHandlerContext context) {
     FullHttpResponse refusal = Responses.problem(Dispatcher.tooLarge(limits));
     HttpUtil.setKeepAlive(refusal, false);
-    var _ =
-        context
-            .executor()
-            .schedule(
-                () -> {
-                  var _ = context.close();
-                },
-                LINGER_SECONDS,
-                TimeUnit.SECONDS);
+    var _ = Link.closeAfter(context.channel(), LINGER_MILLIS);
     return context.writeAndFlush(refusal);
   }
 

@@ -93,7 +93,7 @@ final class Credentials {
   }
 
   /** Answers the cookie's route, where DELETE clears the cookie of Stayline 0.1.0. */
-  static FullHttpResponse cookieFor(HttpRequest request, Device device, Site site) {
+  static FullHttpResponse clearCookie(HttpRequest request, Site site) {
     if (!request.method().equals(HttpMethod.DELETE)) {
       throw ErrorCode.NOT_FOUND.because(
           "The gateway takes no cookie. Reload the page, or send the token as 'Authorization: Bearer TOKEN'");

@@ -59,17 +59,14 @@ final class EventStream implements ClientConnection.Audience, Subscription.Sink,
     Attach request = requestOf(exchange);
     EventStream stream = new EventStream(exchange, catalogue);
     var _ = exchange.gone().thenRun(stream.connection::close);
+    Call call = new Call(exchange.device(), stream.connection);
     var _ =
         catalogue
-            .call(
-                EventOperations.ATTACH,
-                () -> request,
-                new Call(exchange.device(), stream.connection))
-            .whenCompleteAsync(
-                (_, failure) -> {
-                  if (failure != null) {
-                    stream.end(failure);
-                  }
+            .call(EventOperations.ATTACH, () -> request, call)
+            .exceptionallyAsync(
+                failure -> {
+                  stream.end(failure);
+                  return null;
                 },
                 exchange.loop());
   }

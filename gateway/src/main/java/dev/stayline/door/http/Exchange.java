@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -115,13 +116,23 @@ public final class Exchange {
       throw ErrorCode.UNSUPPORTED_MEDIA_TYPE.because(
           "This route takes 'Content-Type: application/json'");
     }
+    refuseOnFailure(parseBody().thenAcceptAsync(next, loop()));
+  }
+
+  public void refuseOnFailure(CompletableFuture<?> work) {
     var _ =
-        parseBody()
-            .thenAcceptAsync(next, loop())
-            .exceptionally(failure -> {
-              refuse(failure);
-              return null;
-            });
+        work.exceptionally(failure -> {
+          refuse(failure);
+          return null;
+        });
+  }
+
+  void answer(CompletableFuture<FullHttpResponse> later) {
+    refuseOnFailure(later.thenAccept(this::respond));
+  }
+
+  void answerOffLoop(Supplier<FullHttpResponse> slow) {
+    answer(CompletableFuture.supplyAsync(slow, shared.parsers()));
   }
 
   CompletableFuture<JsonNode> parseBody() {

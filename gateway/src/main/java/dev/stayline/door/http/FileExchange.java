@@ -60,6 +60,8 @@ final class FileExchange {
   private final Call call;
   private final CompletableFuture<None> bodyEnded = new CompletableFuture<>();
   private Map<String, List<String>> query = Map.of();
+  private @Nullable String sessionId;
+  private @Nullable String workspaceId;
   private boolean headSent;
 
   FileExchange(Channel channel, HttpRequest request, Device device, HttpContext shared) {
@@ -78,32 +80,35 @@ final class FileExchange {
   void start() {
     var _ =
         completedFuture(request)
-            .thenCompose(_ -> {
-              query = HttpDoor.queryOf(request);
-              if (!query.containsKey("path")) {
-                throw ErrorCode.INVALID_PARAMS.because("This route takes ?sessionId=ID&path=PATH");
-              }
-              return switch (request.method().name()) {
-                case "GET", "HEAD" ->
-                    call(
-                            WorkspaceOperations.STAT,
-                            () ->
-                                new StatFile(
-                                    parameter("sessionId"), parameter("workspaceId"), path(), null))
-                        .thenComposeAsync(this::download, channel.eventLoop());
-                case "PUT" -> upload();
-                default ->
-                    throw ErrorCode.METHOD_NOT_ALLOWED.because(
-                        "Files are read with GET and written with PUT");
-              };
-            })
+            .thenCompose(_ -> serve())
             .whenCompleteAsync(
-                (last, failure) ->
-                    finish(
-                        failure == null
-                            ? last
-                            : headSent ? null : Responses.problem(Catalogue.failureOf(failure))),
+                (last, failure) -> finish(failure == null ? last : refusal(failure)),
                 channel.eventLoop());
+  }
+
+  private CompletableFuture<HttpObject> serve() {
+    query = HttpDoor.queryOf(request);
+    sessionId = parameter("sessionId");
+    workspaceId = parameter("workspaceId");
+    if (!query.containsKey("path")) {
+      throw ErrorCode.INVALID_PARAMS.because("This route takes ?sessionId=ID&path=PATH");
+    }
+    return switch (request.method().name()) {
+      case "GET", "HEAD" -> stat(null).thenComposeAsync(this::download, channel.eventLoop());
+      case "PUT" -> upload();
+      default ->
+          throw ErrorCode.METHOD_NOT_ALLOWED.because(
+              "Files are read with GET and written with PUT");
+    };
+  }
+
+  private CompletableFuture<FileStat> stat(@Nullable Boolean checksum) {
+    return call(
+        WorkspaceOperations.STAT, () -> new StatFile(sessionId, workspaceId, path(), checksum));
+  }
+
+  private @Nullable HttpObject refusal(Throwable why) {
+    return headSent ? null : Responses.problem(Catalogue.failureOf(why));
   }
 
   /** With nothing to say, it only closes, which shows the client that a body was cut short. */
@@ -158,15 +163,7 @@ final class FileExchange {
     long length = request.method().equals(HttpMethod.HEAD) ? 0 : last - first + 1;
     return call(
             TransferOperations.RECEIVE,
-            () ->
-                new Download(
-                    parameter("sessionId"),
-                    parameter("workspaceId"),
-                    path(),
-                    0,
-                    first,
-                    length,
-                    file.version()))
+            () -> new Download(sessionId, workspaceId, path(), 0, first, length, file.version()))
         .thenCompose(_ -> {
           headSent = true;
           channel.writeAndFlush(head).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
@@ -193,8 +190,8 @@ final class FileExchange {
     Supplier<BeginUpload> plan =
         () ->
             new BeginUpload(
-                parameter("sessionId"),
-                parameter("workspaceId"),
+                sessionId,
+                workspaceId,
                 path(),
                 size,
                 parameter("sha256"),
@@ -203,45 +200,36 @@ final class FileExchange {
                 null);
     return call(TransferOperations.BEGIN, plan)
         .thenComposeAsync(
-            state -> {
-              if (state.complete()) {
-                return call(
-                        WorkspaceOperations.STAT,
-                        () ->
-                            new StatFile(
-                                parameter("sessionId"), parameter("workspaceId"), path(), true))
-                    .thenApply(Responses::json);
-              }
-              CompletableFuture<None> received = receive(state.transferId(), offset);
-              return offset + length < size
-                  // The pipe ends with the part, which is no failure here; what counts is how
-                  // much has arrived.
-                  ? received
-                      .thenCompose(_ -> pipe.closed())
-                      .thenCompose(_ -> call(TransferOperations.BEGIN, plan))
-                      .thenApply(now -> Responses.json(now).setStatus(HttpResponseStatus.ACCEPTED))
-                  : received
-                      .thenCompose(_ -> drained())
-                      .thenCompose(_ ->
-                          call(
-                              TransferOperations.FINISH,
-                              () ->
-                                  new UploadRef(
-                                      parameter("sessionId"),
-                                      parameter("workspaceId"),
-                                      state.transferId())))
-                      .thenApply(Responses::json);
-            },
-            channel.eventLoop())
-        .thenApply(HttpObject.class::cast);
+            state ->
+                state.complete()
+                    ? stat(true).thenApply(Responses::json)
+                    : offset + length < size
+                        ? receivePart(state.transferId(), offset, plan)
+                        : receiveRest(state.transferId(), offset),
+            channel.eventLoop());
+  }
+
+  /** The pipe ends with the part, which is no failure here. What counts is how much has arrived. */
+  private CompletableFuture<HttpObject> receivePart(
+      String id, long offset, Supplier<BeginUpload> plan) {
+    return receive(id, offset)
+        .thenCompose(_ -> pipe.closed())
+        .thenCompose(_ -> call(TransferOperations.BEGIN, plan))
+        .thenApply(now -> Responses.json(now).setStatus(HttpResponseStatus.ACCEPTED));
+  }
+
+  private CompletableFuture<HttpObject> receiveRest(String id, long offset) {
+    return receive(id, offset)
+        .thenCompose(_ -> drained())
+        .thenCompose(
+            _ -> call(TransferOperations.FINISH, () -> new UploadRef(sessionId, workspaceId, id)))
+        .thenApply(Responses::json);
   }
 
   private CompletableFuture<None> receive(String transferId, long offset) {
     return call(
             TransferOperations.SEND,
-            () ->
-                new SendUpload(
-                    parameter("sessionId"), parameter("workspaceId"), transferId, offset, 0))
+            () -> new SendUpload(sessionId, workspaceId, transferId, offset, 0))
         .thenApply(opened -> {
           if (HttpUtil.is100ContinueExpected(request)) {
             channel

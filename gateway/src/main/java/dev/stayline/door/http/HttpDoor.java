@@ -29,8 +29,6 @@ import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
@@ -56,7 +54,6 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   private static final Logger LOG = System.getLogger(HttpDoor.class.getName());
   static final String API = "/api/v1/";
   static final String MEDIA = "/moq";
-  private static final String METRICS = "/metrics";
 
   /** Chooses what a WebSocket speaks, or throws a failure that says why there is nothing there. */
   public interface Sockets {
@@ -130,90 +127,24 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       if (request.decoderResult().isFailure()) {
         throw ErrorCode.INVALID_REQUEST.because("The body of this request is not valid HTTP");
       }
-      if (WebApp.serves(request, route)) {
-        String base = shared.site().basePath();
-        boolean unended =
-            !base.isEmpty() && new QueryStringDecoder(request.uri()).rawPath().equals(base);
-        boolean gzip = request.headers().get(HttpHeaderNames.ACCEPT_ENCODING, "").contains("gzip");
-        respond(
-            context,
-            keepAlive,
-            () ->
-                CompletableFuture.supplyAsync(
-                    () ->
-                        unended
-                            ? WebApp.redirectTo(base + "/")
-                            : WebApp.file(route, gzip, shared.site()),
-                    shared.parsers()));
-        return;
-      }
-      if (route.equals(Credentials.COOKIE_ROUTE)) {
-        FullHttpResponse cookie = Credentials.cookieFor(request, device, shared.site());
-        respond(context, keepAlive, () -> completedFuture(cookie));
-        return;
-      }
-      if (route.equals(MEDIA)) {
-        upgradeToMedia(context, request);
-        return;
-      }
-      if (route.equals(METRICS)) {
-        serve(context, request, body, keepAlive, new OperationRoutes(shared)::scrape);
-        return;
-      }
-      Route plain = shared.routes().get(route);
-      if (plain != null
-          && !request.headers().containsValue(HttpHeaderNames.UPGRADE, "websocket", true)) {
-        serve(context, request, body, keepAlive, plain);
-        return;
-      }
-      if (!route.startsWith(API)) {
-        Function<Link, Service> door = shared.sockets().doorAt(route, queryOf(request), device);
-        Upgrade.accept(context.channel(), request, mayUpgrade(context), shared.limits());
-        leave(context.pipeline());
-        serveSocket(context.channel(), door);
-        return;
-      }
-      boolean get = request.method().equals(HttpMethod.GET);
-      if (get && route.equals(API + "openapi.json")) {
-        respond(
-            context,
-            keepAlive,
-            () ->
-                CompletableFuture.supplyAsync(
-                    () ->
-                        Responses.json(
-                            OpenApi.describe(
-                                shared.catalogue().operations(), shared.site().basePath())),
-                    shared.parsers()));
-        return;
-      }
-      if (get && route.equals(EventStream.PATH)) {
+      Route plain = Routes.find(request, route, shared);
+      if (plain != null) {
         serve(
-            context, request, body, keepAlive, each -> EventStream.serve(each, shared.catalogue()));
-        return;
+            context,
+            new Exchange(context.channel(), request, body, device, shared),
+            keepAlive,
+            plain);
+      } else if (route.equals(MEDIA)) {
+        upgradeToMedia(context, request);
+      } else {
+        upgrade(context, request, shared.sockets().doorAt(route, queryOf(request), device));
       }
-      if (!request.method().equals(HttpMethod.POST)) {
-        throw ErrorCode.METHOD_NOT_ALLOWED.because("Operations are called with POST");
-      }
-      serve(
-          context,
-          request,
-          body,
-          keepAlive,
-          each -> new OperationRoutes(shared).call(each, route.substring(API.length())));
     } catch (StaylineException refused) {
       respond(context, keepAlive, () -> failedFuture(refused));
     }
   }
 
-  private void serve(
-      ChannelHandlerContext context,
-      FullHttpRequest request,
-      Incoming body,
-      boolean keepAlive,
-      Route route) {
-    Exchange next =
-        new Exchange(context.channel(), request, body, gatekeeper.admitted().device(), shared);
+  private void serve(ChannelHandlerContext context, Exchange next, boolean keepAlive, Route route) {
     respond(
         context,
         keepAlive,
@@ -227,14 +158,14 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         });
   }
 
-  private void serveSocket(Channel channel, Function<Link, Service> door) {
-    ChannelPipeline pipeline = channel.pipeline();
-    WebSocketCarrier.install(pipeline, shared.limits());
-    pipeline.addLast(
-        new Dispatcher(channel, Framing.WEBSOCKET, door, shared.limits(), shared.parsers()));
-    if (shared.stopping().getAsBoolean()) {
-      pipeline.fireUserEventTriggered(Dispatcher.TRY_LATER);
-    }
+  private void upgrade(
+      ChannelHandlerContext context, FullHttpRequest request, Function<Link, Service> door) {
+    Channel channel = context.channel();
+    Upgrade.accept(channel, request, mayUpgrade(context), shared.limits());
+    leave(channel.pipeline());
+    WebSocketCarrier.install(channel.pipeline(), shared.limits());
+    new Dispatcher(channel, Framing.WEBSOCKET, door, shared.limits(), shared.parsers())
+        .install(shared.stopping());
   }
 
   private Optional<ServerEvents> stream() {

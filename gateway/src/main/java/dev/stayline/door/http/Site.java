@@ -1,5 +1,6 @@
 package dev.stayline.door.http;
 
+import static io.netty.handler.ipfilter.IpFilterRuleType.ACCEPT;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.config.Network;
@@ -9,7 +10,9 @@ import dev.stayline.protocol.event.Content;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.ipfilter.IpSubnetFilterRule;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.HashSet;
 import java.util.List;
@@ -30,6 +33,7 @@ public final class Site {
   private static final Pattern HOST = Pattern.compile("(?:\\[([^]]+)]|([^:]+?)\\.?)(?::\\d*)?");
 
   private final Network network;
+  private final List<IpSubnetFilterRule> proxies;
   private final boolean tokensOptional;
   private final String cookieName;
   private final @Nullable URI relayUrl;
@@ -42,6 +46,10 @@ public final class Site {
   public Site(Network network, boolean tokensOptional, String cookieName, @Nullable URI relayUrl) {
     this.relayUrl = relayUrl;
     this.network = network;
+    this.proxies =
+        network.trustedProxies().stream()
+            .map(proxy -> new IpSubnetFilterRule(proxy.address(), proxy.bits(), ACCEPT))
+            .toList();
     this.tokensOptional = tokensOptional;
     this.cookieName = cookieName;
     names.addAll(network.allowedHosts());
@@ -83,7 +91,7 @@ public final class Site {
   }
 
   boolean isProxy(InetAddress peer) {
-    return network.trustedProxies().stream().anyMatch(proxy -> proxy.contains(peer));
+    return proxies.stream().anyMatch(proxy -> proxy.matches(new InetSocketAddress(peer, 0)));
   }
 
   /** Reads from the right, since a client can put anything at the left. */

@@ -1,10 +1,10 @@
 package dev.stayline.door.http;
 
+import dev.stayline.door.link.Link;
 import dev.stayline.ground.config.Limit;
 import io.netty.channel.Channel;
 import java.net.InetAddress;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,15 +41,7 @@ final class TokenDeadline {
 
   void begin() {
     if (deadline == null && channel.isOpen()) {
-      deadline =
-          channel
-              .eventLoop()
-              .schedule(
-                  () -> {
-                    var _ = channel.close();
-                  },
-                  shared.limits().millis(Limit.AUTHENTICATE_WITHIN),
-                  TimeUnit.MILLISECONDS);
+      deadline = Link.closeAfter(channel, shared.limits().millis(Limit.AUTHENTICATE_WITHIN));
       shared.strangers().arrived(channel, peer);
     }
   }

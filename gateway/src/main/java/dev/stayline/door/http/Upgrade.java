@@ -17,10 +17,10 @@ final class Upgrade {
 
   /** Answers the handshake, or throws. */
   static void accept(Channel channel, FullHttpRequest request, boolean possible, Limits limits) {
-    int maxBytes = limits.amount(Limit.CLIENT_MESSAGE);
+
     WebSocketDecoderConfig config =
         WebSocketDecoderConfig.newBuilder()
-            .maxFramePayloadLength(maxBytes)
+            .maxFramePayloadLength(limits.amount(Limit.CLIENT_MESSAGE))
             .closeOnProtocolViolation(false)
             .build();
     try {

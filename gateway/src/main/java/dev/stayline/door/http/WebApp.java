@@ -1,6 +1,6 @@
 package dev.stayline.door.http;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
 import io.netty.handler.codec.http.FullHttpResponse;
@@ -8,10 +8,11 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.Map;
+import java.net.URLConnection;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -22,23 +23,6 @@ import java.util.regex.Pattern;
 final class WebApp {
   private static final Pattern ROUTE =
       Pattern.compile("/|/(?:assets/)?\\w[\\w-]*\\.(js|css|svg|png|webmanifest|txt)");
-
-  private static final Map<String, String> TYPES =
-      Map.of(
-          "html",
-          "text/html; charset=utf-8",
-          "js",
-          "text/javascript; charset=utf-8",
-          "css",
-          "text/css; charset=utf-8",
-          "svg",
-          "image/svg+xml",
-          "png",
-          "image/png",
-          "webmanifest",
-          "application/manifest+json",
-          "txt",
-          "text/plain; charset=utf-8");
 
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'self'; frame-src 'self'; frame-ancestors 'none'; connect-src ";
@@ -51,18 +35,19 @@ final class WebApp {
   }
 
   /** Blocks. */
-  static FullHttpResponse file(String route, boolean gzip, Site site) {
+  static FullHttpResponse answer(HttpRequest request, String route, Site site) {
+    String base = site.basePath();
+    if (!base.isEmpty() && new QueryStringDecoder(request.uri()).rawPath().equals(base)) {
+      return redirectTo(base + "/");
+    }
+    boolean gzip = request.headers().get(HttpHeaderNames.ACCEPT_ENCODING, "").contains("gzip");
     String name = route.equals("/") ? "/index.html" : route;
     Optional<byte[]> compressed = gzip ? read(name + ".gz") : Optional.empty();
     byte[] body =
         compressed
             .or(() -> read(name))
             .orElseThrow(() -> ErrorCode.NOT_FOUND.because("The web app has no such file"));
-    FullHttpResponse response =
-        Responses.of(
-            HttpResponseStatus.OK,
-            requireNonNull(TYPES.get(name.substring(name.lastIndexOf('.') + 1))),
-            body);
+    FullHttpResponse response = Responses.of(HttpResponseStatus.OK, typeOf(name), body);
     response
         .headers()
         // An asset's name has the hash of its content.
@@ -77,8 +62,16 @@ final class WebApp {
     return response;
   }
 
+  /** The JDK knows every extension of {@link #ROUTE} but the manifest's. */
+  private static String typeOf(String name) {
+    String type =
+        requireNonNullElse(
+            URLConnection.guessContentTypeFromName(name), "application/manifest+json");
+    return type.startsWith("text/") ? type + "; charset=utf-8" : type;
+  }
+
   /** The page finds everything from its own address, so that has to end with a slash. */
-  static FullHttpResponse redirectTo(String folder) {
+  private static FullHttpResponse redirectTo(String folder) {
     FullHttpResponse response = Responses.text("").setStatus(HttpResponseStatus.PERMANENT_REDIRECT);
     response.headers().set(HttpHeaderNames.LOCATION, folder);
     return response;

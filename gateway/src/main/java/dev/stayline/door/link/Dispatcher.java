@@ -1,5 +1,7 @@
 package dev.stayline.door.link;
 
+import static io.netty.handler.codec.http.websocketx.WebSocketCloseStatus.PROTOCOL_ERROR;
+
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
@@ -19,6 +21,7 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -28,9 +31,6 @@ import tools.jackson.databind.JsonNode;
  * bound on requests in flight, reading pauses.
  */
 public final class Dispatcher extends ChannelInboundHandlerAdapter implements Calls.Replies {
-  /** For a connection that arrives while the gateway is stopping. */
-  public static final Close TRY_LATER =
-      new Close(new WebSocketCloseStatus(WebSocketCloseStatus.TRY_AGAIN_LATER.code(), "stopping"));
 
   /** Fired through a pipeline to close its connection. */
   public record Close(WebSocketCloseStatus status) {}
@@ -81,13 +81,26 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     });
   }
 
+  /**
+   * Goes last in its pipeline. A connection that arrives while the gateway stops is told to try
+   * later.
+   */
+  public void install(BooleanSupplier stopping) {
+    channel.pipeline().addLast(this);
+    if (stopping.getAsBoolean()) {
+      close(WebSocketCloseStatus.TRY_AGAIN_LATER, "stopping");
+    }
+  }
+
+  private void close(WebSocketCloseStatus status, @Nullable String reason) {
+    link.close(new WebSocketCloseStatus(status.code(), reason));
+  }
+
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
     if (message instanceof Incoming incoming && incoming.isTooLarge() && !link.isClosed()) {
       calls.dispatch(incoming.parseNow(), incoming);
-      link.close(
-          new WebSocketCloseStatus(
-              WebSocketCloseStatus.MESSAGE_TOO_BIG.code(), "message-too-large"));
+      close(WebSocketCloseStatus.MESSAGE_TOO_BIG, "message-too-large");
     } else if (inboxBytes > limits.bytes(Limit.BYTES_IN_FLIGHT)) {
       link.expel("too-much-in-flight");
     }
@@ -153,21 +166,19 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     var _ =
         message
             .parse(parsers)
-            .whenComplete((parsed, failure) ->
-                onThread(() -> {
-                  parsing = false;
-                  try (message) {
-                    if (!link.isClosed()) {
-                      calls.dispatch(
-                          failure == null
-                              ? parsed
-                              : new Parsed.Refused(
-                                  message.envelope(), Catalogue.failureOf(failure)),
-                          message);
-                    }
-                  }
-                  drain();
-                }));
+            .exceptionally(
+                failure -> new Parsed.Refused(message.envelope(), Catalogue.failureOf(failure)))
+            .thenAccept(parsed -> onThread(() -> parsed(parsed, message)));
+  }
+
+  private void parsed(Parsed parsed, Incoming message) {
+    parsing = false;
+    try (message) {
+      if (!link.isClosed()) {
+        calls.dispatch(parsed, message);
+      }
+    }
+    drain();
   }
 
   @Override
@@ -221,14 +232,8 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     LOG.log(Level.DEBUG, "A connection has failed", cause);
     switch (cause) {
-      case MalformedException malformed ->
-          link.close(
-              new WebSocketCloseStatus(
-                  WebSocketCloseStatus.PROTOCOL_ERROR.code(), malformed.getMessage()));
-      case DecoderException _ ->
-          link.close(
-              new WebSocketCloseStatus(
-                  WebSocketCloseStatus.PROTOCOL_ERROR.code(), "malformed-frame"));
+      case MalformedException _ -> close(PROTOCOL_ERROR, cause.getMessage());
+      case DecoderException _ -> close(PROTOCOL_ERROR, "malformed-frame");
       default -> link.abort(cause);
     }
   }

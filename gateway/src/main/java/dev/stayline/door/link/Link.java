@@ -24,12 +24,13 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The sending side of a connection. It belongs to the channel's event loop, and never throws. */
-public final class Link implements Remote {
+public final class Link implements Remote, Wire {
   private static final Logger LOG = System.getLogger(Link.class.getName());
   private static final long CLOSE_WITHIN_MILLIS = 1000;
   private static final int MAX_ASKED = 1024;
@@ -70,6 +71,7 @@ public final class Link implements Remote {
     once.run();
   }
 
+  @Override
   public Framing framing() {
     return framing;
   }
@@ -91,6 +93,11 @@ public final class Link implements Remote {
   @Override
   public void send(byte[] message) {
     send(message, () -> {});
+  }
+
+  @Override
+  public void send(@Nullable String sessionId, byte[] message) {
+    send(message);
   }
 
   /** Runs {@code done} when the message has left, or never will. */
@@ -135,8 +142,8 @@ public final class Link implements Remote {
     }
   }
 
-  /** Sends messages that are framed already. The bytes may be shared, and are not changed. */
-  public void sendFramed(ByteSink frames) {
+  @Override
+  public void sendFramed(String sessionId, ByteSink frames) {
     if (!closed) {
       channel
           .writeAndFlush(Unpooled.wrappedBuffer(frames.array(), 0, frames.size()))
@@ -218,15 +225,15 @@ public final class Link implements Remote {
     }
     if (channel.isOpen()) {
       // A peer that does not read would otherwise hold the socket for ever.
-      var _ =
-          channel
-              .eventLoop()
-              .schedule(
-                  () -> {
-                    var _ = channel.close();
-                  },
-                  CLOSE_WITHIN_MILLIS,
-                  TimeUnit.MILLISECONDS);
+      var _ = closeAfter(channel, CLOSE_WITHIN_MILLIS);
     }
+  }
+
+  public static Future<?> closeAfter(Channel channel, long millis) {
+    Runnable close =
+        () -> {
+          var _ = channel.close();
+        };
+    return channel.eventLoop().schedule(close, millis, TimeUnit.MILLISECONDS);
   }
 }

@@ -72,21 +72,15 @@ public final class McpRoute implements Route {
     String client = exchange.device().id() + " " + requireNonNullElseGet(session, Ids::next);
     exchange.withJson(tree -> {
       switch (RpcMessage.of(tree).orElseThrow(() -> Calls.faultOf(tree))) {
-        case RpcMessage.Request request -> {
-          var _ =
-              withdrawals
-                  .during(
-                      client,
-                      request.id(),
-                      withdrawn ->
-                          answer(exchange, toolsets, tree, withdrawn)
-                              .thenAccept(
-                                  reply -> reply(exchange, tree, reply, withdrawn.isDone())))
-                  .exceptionally(failure -> {
-                    exchange.refuse(failure);
-                    return null;
-                  });
-        }
+        case RpcMessage.Request request ->
+            exchange.refuseOnFailure(
+                withdrawals.during(
+                    client,
+                    request.id(),
+                    withdrawn ->
+                        answer(exchange, toolsets, tree, withdrawn)
+                            .thenAccept(
+                                reply -> reply(exchange, tree, reply, withdrawn.isDone()))));
         case RpcMessage.Notification notification -> {
           withdrawals.notified(client, notification);
           exchange.accept();
@@ -103,11 +97,8 @@ public final class McpRoute implements Route {
       CompletableFuture<None> withdrawn) {
     Optional<String> mismatch = mismatch(exchange, request);
     if (mismatch.isPresent()) {
-      return completedFuture(
-          Json.MAPPER.readTree(
-              RpcMessage.refusal(
-                  request.path("id"),
-                  Json.object().put("code", HEADER_MISMATCH).put("message", mismatch.get()))));
+      JsonNode error = Json.object().put("code", HEADER_MISMATCH).put("message", mismatch.get());
+      return completedFuture(Json.MAPPER.readTree(RpcMessage.refusal(request.path("id"), error)));
     }
     var _ = exchange.gone().thenAccept(withdrawn::complete);
     Caller caller =

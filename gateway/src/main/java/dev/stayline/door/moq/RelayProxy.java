@@ -1,5 +1,6 @@
 package dev.stayline.door.moq;
 
+import dev.stayline.door.link.Link;
 import dev.stayline.protocol.proof.PinnedTrust;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.Unpooled;
@@ -26,7 +27,6 @@ import io.netty.util.concurrent.GlobalEventExecutor;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 
@@ -94,15 +94,16 @@ public final class RelayProxy implements AutoCloseable {
 
     client.pipeline().remove(HttpObjectAggregator.class);
     client.pipeline().remove(HttpServerCodec.class);
-    client.closeFuture().addListener(_ -> close(relay));
+    client
+        .closeFuture()
+        .addListener(_ -> {
+          var _ = relay.close();
+        });
     relay
         .closeFuture()
         .addListener(_ -> {
           client.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
-          var _ =
-              client
-                  .eventLoop()
-                  .schedule(() -> close(client), CONNECT_MILLIS, TimeUnit.MILLISECONDS);
+          var _ = Link.closeAfter(client, CONNECT_MILLIS);
         });
     dialling.addListener(_ -> {
       relay.writeAndFlush(again).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
@@ -113,10 +114,6 @@ public final class RelayProxy implements AutoCloseable {
         client.config().setAutoRead(true);
       }
     });
-  }
-
-  private static void close(Channel channel) {
-    var _ = channel.close();
   }
 
   /** Its members join again, and so reach the next keeper. */

@@ -140,7 +140,7 @@ public final class RpcService implements Service, ClientConnection.Audience, Wat
     return new Subscription.Sink() {
       @Override
       public void deliver(Delivery delivery) {
-        link.sendFramed(delivery.as(encoding));
+        link.sendFramed(sessionId, delivery.as(encoding));
       }
 
       @Override

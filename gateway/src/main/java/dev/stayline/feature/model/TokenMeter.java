@@ -3,9 +3,9 @@ package dev.stayline.feature.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.event.EventData.ModelUsed;
-import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.wire.EventStreamDecoder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,13 +14,15 @@ import tools.jackson.databind.JsonNode;
 
 /** Reads the tokens that a reply reports as it streams past, in any of the four APIs. */
 final class TokenMeter {
-  /** An event, or a reply that is not streamed, of more than this is passed on unread. */
-  private static final int MAX_PIECE_BYTES = 8 << 20;
 
   private static final int BYTES_PER_TOKEN = 4;
 
   private final boolean events;
-  private final ByteSink piece = new ByteSink(1024);
+  private final EventStreamDecoder stream = new EventStreamDecoder(this::readPiece);
+
+  /** A reply that is not streamed. As with an event, one that is too large is passed on unread. */
+  private final ByteSink whole = new ByteSink(0);
+
   private long bytes;
   private long eventCount;
   private long inputTokens;
@@ -36,29 +38,18 @@ final class TokenMeter {
 
   void take(byte[] chunk) {
     bytes += chunk.length;
-    for (int start = 0; start < chunk.length; ) {
-      int lineEnd = events ? ByteScan.indexOf('\n', chunk, start, chunk.length) : -1;
-      int end = lineEnd < 0 ? chunk.length : lineEnd + 1;
-      if (piece.size() < MAX_PIECE_BYTES) {
-        piece.add(chunk, start, end);
-      }
-      if (lineEnd >= 0) {
-        readPiece();
-      }
-      start = end;
+    if (events) {
+      stream.feed(chunk, chunk.length);
+    } else if (whole.size() < EventStreamDecoder.MAX_EVENT_BYTES) {
+      whole.add(chunk);
     }
   }
 
-  private void readPiece() {
-    String text = new String(piece.array(), 0, piece.size(), UTF_8);
-    piece.clear();
-    if (events && !text.startsWith("data:")) {
-      return;
-    }
+  private void readPiece(String text) {
     eventCount++;
     if (text.contains("\"usage")) {
       try {
-        JsonNode json = Json.INBOUND.readTree(events ? text.substring("data:".length()) : text);
+        JsonNode json = Json.INBOUND.readTree(text);
         (json.isArray() ? json.valueStream() : Stream.of(json)).forEach(this::read);
       } catch (JacksonException notJson) {
         eventCount--;
@@ -103,7 +94,11 @@ final class TokenMeter {
    *     nothing, tokens are estimated from it
    */
   ModelUsed result(String provider, int status, long billedBytes, boolean complete) {
-    readPiece();
+    if (events) {
+      stream.finish();
+    } else {
+      readPiece(new String(whole.array(), 0, whole.size(), UTF_8));
+    }
     boolean estimated =
         billedBytes > 0
             && (inputTokens == 0

@@ -6,12 +6,8 @@ import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.HexFormat;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +28,7 @@ public record Contents(byte[] start, long size, String version) {
       byte[] start = in.readNBytes(large ? WHOLE_BYTES / 8 : WHOLE_BYTES + 1);
       return large || start.length > WHOLE_BYTES
           ? new Contents(start, Files.size(file.path()), stamp(file))
-          : new Contents(
-              start, start.length, HexFormat.of().formatHex(Chain.sha256().digest(start), 0, 16));
+          : new Contents(start, start.length, Chain.hash(start).substring(0, 32));
     }
   }
 
@@ -45,13 +40,6 @@ public record Contents(byte[] start, long size, String version) {
     BasicFileAttributes now = Files.readAttributes(file.path(), BasicFileAttributes.class);
     return Chain.hash(now.fileKey() + " " + now.size() + " " + now.lastModifiedTime())
         .substring(0, 32);
-  }
-
-  public static String sha256(Path file) throws IOException {
-    // Through a channel, which an interrupt closes.
-    try (FileChannel in = FileChannel.open(file)) {
-      return Chain.hash(Channels.newInputStream(in));
-    }
   }
 
   boolean isWhole() {

@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.Handle;
-import dev.stayline.ground.git.Fields;
 import dev.stayline.ground.git.Git;
-import dev.stayline.ground.git.Unignored;
+import dev.stayline.ground.git.IgnoreRules;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -91,12 +90,10 @@ public final class FileSearch {
 
   private void searchFolder(Handle folder, String relative, int nesting)
       throws IOException, InterruptedException {
-    Git.Output listing = Unignored.in(workspace.gitIn(folder));
+    Git.Output listing = IgnoreRules.unignoredIn(workspace.gitIn(folder));
     truncated |= listing.cut();
     List<String> paths = new ArrayList<>();
-    for (Fields fields = listing.fields(); fields.hasNext(); ) {
-      paths.add(Path.of(relative, fields.next()).toString());
-    }
+    listing.names().forEach(listed -> paths.add(Path.of(relative, listed).toString()));
     paths.removeAll(workspace.hiddenAmong(paths));
     ResolvedPath parent = null;
     String parentPath = null;

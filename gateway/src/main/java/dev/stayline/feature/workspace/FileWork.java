@@ -2,9 +2,11 @@ package dev.stayline.feature.workspace;
 
 import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.protocol.operation.AboutWorkspace;
+import dev.stayline.protocol.operation.Operation;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -17,9 +19,33 @@ record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
     T run(Workspace workspace) throws IOException, InterruptedException;
   }
 
+  /** The same, with one more argument. */
+  interface TaskWith<I, O> {
+    O run(Workspace workspace, I argument) throws IOException, InterruptedException;
+  }
+
+  /**
+   * Makes the handler of an operation that only reads. Failures are said to be about {@code
+   * subject}.
+   */
+  <I extends Record & AboutWorkspace, O extends Record> void addRead(
+      Catalogue catalogue,
+      Operation<I, O> operation,
+      Function<I, @Nullable String> subject,
+      TaskWith<I, O> task) {
+    catalogue.add(
+        operation,
+        (in, call) -> read(call, in, subject.apply(in), workspace -> task.run(workspace, in)));
+  }
+
   public <T> CompletableFuture<T> read(
       Call call, AboutWorkspace about, @Nullable String subject, Task<T> task) {
     return blocking.read(call, subject, in(call, about, task));
+  }
+
+  /** As {@link BlockingWork#change}. */
+  <T> CompletableFuture<T> change(Call call, AboutWorkspace about, String subject, Task<T> task) {
+    return blocking.change(call, subject, in(call, about, task));
   }
 
   /** As {@link BlockingWork#change}, with a line in the audit trail. */
@@ -30,25 +56,16 @@ record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
       String action,
       Function<T, String> detail,
       Task<T> task) {
-    return blocking.change(
+    return change(
         call,
+        about,
         subject,
-        in(
-            call,
-            about,
-            workspace -> {
-              T result = task.run(workspace);
-              journal
-                  .write(
-                      call.device()
-                          .did(
-                              action,
-                              null,
-                              about.sessionId(),
-                              detail.apply(result) + " in " + workspace.root()))
-                  .join();
-              return result;
-            }));
+        workspace -> {
+          T result = task.run(workspace);
+          String what = detail.apply(result) + " in " + workspace.root();
+          journal.write(call.device().did(action, null, about.sessionId(), what)).join();
+          return result;
+        });
   }
 
   <T> Jobs.Work<T> in(Call call, AboutWorkspace about, Task<T> task) {

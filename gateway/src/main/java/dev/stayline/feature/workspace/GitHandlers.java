@@ -3,6 +3,7 @@ package dev.stayline.feature.workspace;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Folders.Span;
@@ -16,10 +17,14 @@ import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.MakeCommit;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadLog;
+import dev.stayline.protocol.operation.GitOperations.ReadStatus;
+import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
+import dev.stayline.protocol.operation.None;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -28,24 +33,14 @@ import org.jspecify.annotations.Nullable;
 public record GitHandlers(
     FileWork files, Sessions sessions, SessionFolders folders, Worktrees worktrees) {
   public void addTo(Catalogue catalogue) {
-    catalogue.add(
-        GitOperations.STATUS,
-        (in, call) ->
-            files.read(
-                call,
-                in,
-                null,
-                workspace ->
-                    workspace.visible(
-                        Status.describe(
-                            workspace.repository(),
-                            Math.clamp(requireNonNullElse(in.limit(), 1000), 1, 10_000)))));
+    files.addRead(catalogue, GitOperations.STATUS, _ -> null, GitHandlers::status);
     catalogue.add(GitOperations.DIFF, this::diff);
     catalogue.add(GitOperations.LOG, this::log);
-    catalogue.add(
+    files.addRead(
+        catalogue,
         GitOperations.BRANCHES,
-        (in, call) ->
-            files.read(call, in, null, workspace -> Commits.branches(workspace.repository())));
+        _ -> null,
+        (workspace, _) -> Commits.branches(workspace.repository()));
     catalogue.add(
         GitOperations.COMMIT,
         (in, call) ->
@@ -66,19 +61,22 @@ public record GitHandlers(
     catalogue.add(
         GitOperations.REMOVE_WORKTREE,
         (in, call) ->
-            files
-                .blocking()
-                .change(
-                    call,
-                    in.sessionId(),
-                    () -> {
-                      worktrees.remove(
-                          in.sessionId(), Boolean.TRUE.equals(in.deleteIgnored()), call.device());
-                      return files
-                          .journal()
-                          .write(call.device().did("worktree.removed", null, in.sessionId(), ""))
-                          .join();
-                    }));
+            files.blocking().change(call, in.sessionId(), () -> remove(in, call.device())));
+  }
+
+  private static GitStatus status(Workspace workspace, ReadStatus request)
+      throws IOException, InterruptedException {
+    int limit = Math.clamp(requireNonNullElse(request.limit(), 1000), 1, 10_000);
+    return workspace.visible(Status.describe(workspace.repository(), limit));
+  }
+
+  private None remove(RemoveWorktree request, Device device)
+      throws IOException, InterruptedException {
+    worktrees.remove(request.sessionId(), Boolean.TRUE.equals(request.deleteIgnored()), device);
+    return files
+        .journal()
+        .write(device.did("worktree.removed", null, request.sessionId(), ""))
+        .join();
   }
 
   private CompletableFuture<Diff> diff(ReadDiff request, Call call) {

@@ -15,6 +15,7 @@ import dev.stayline.protocol.operation.WorkspaceOperations.FileType;
 import dev.stayline.protocol.operation.WorkspaceOperations.ListFiles;
 import dev.stayline.protocol.operation.WorkspaceOperations.ReadFile;
 import dev.stayline.protocol.operation.WorkspaceOperations.StatFile;
+import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -128,7 +129,7 @@ public final class Reading {
     try (ResolvedPath resolved = workspace.find(request.path())) {
       return stat(
           resolved,
-          Boolean.TRUE.equals(request.checksum()) ? Contents.sha256(resolved.file().path()) : null);
+          Boolean.TRUE.equals(request.checksum()) ? Chain.hash(resolved.file().path()) : null);
     }
   }
 
@@ -207,7 +208,7 @@ public final class Reading {
   /** A small file's bytes are those that its version was made from. */
   private static byte[] window(Handle file, Contents contents, long origin, int length)
       throws IOException {
-    if (contents.start().length == contents.size()) {
+    if (contents.isWhole()) {
       return Arrays.copyOfRange(
           contents.start(), (int) origin, (int) Math.min(origin + length, contents.size()));
     }

@@ -126,15 +126,12 @@ public final class SessionFolders implements Folders {
   /** Runs a task whose own objects are thrown away. It can read a session's. */
   private <T> T reading(Workspace workspace, @Nullable String sessionId, SnapshotTask<T> task)
       throws IOException, InterruptedException {
-    Path scratch = git.temporaryFolder();
-    try {
+    try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
       return task.run(
           new Snapshots(
               workspace.repository(),
-              scratch,
+              scratch.path(),
               sessionId == null ? List.of() : List.of(objectsOf(sessionId))));
-    } finally {
-      Trees.delete(scratch);
     }
   }
 

@@ -9,6 +9,8 @@ import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Roots;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.disk.Place;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
@@ -42,20 +44,18 @@ public record SessionStarter(
     }
     String id = requireNonNullElseGet(request.sessionId(), Ids::next);
     AtomicBoolean fresh = new AtomicBoolean();
+    Workspaces workspaces = files.workspaces();
+    Jobs.Work<Place> makeWorktree =
+        () -> {
+          fresh.set(!worktrees.exists(id));
+          try (Workspace source =
+              workspaces.enter(workspaces.pin(request.cwd(), false, device), device)) {
+            return worktrees.create(id, source, readOnly);
+          }
+        };
     return files
         .blocking()
-        .change(
-            call,
-            request.cwd(),
-            () -> {
-              fresh.set(!worktrees.exists(id));
-              try (Workspace source =
-                  files
-                      .workspaces()
-                      .enter(files.workspaces().pin(request.cwd(), false, device), device)) {
-                return worktrees.create(id, source, readOnly);
-              }
-            })
+        .change(call, request.cwd(), makeWorktree)
         .thenCompose(place ->
             call.withdrawable(
                 sessions.create(

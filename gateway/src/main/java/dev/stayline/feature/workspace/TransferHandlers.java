@@ -8,12 +8,12 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.Pipe;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
+import dev.stayline.protocol.operation.AboutWorkspace;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 
 /**
  * The handlers of uploads and downloads.
@@ -26,25 +26,18 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
     catalogue.add(
         TransferOperations.BEGIN,
         (in, call) ->
-            files
-                .blocking()
-                .change(
-                    call,
-                    in.path(),
-                    files.in(call, in, workspace -> uploads.begin(workspace, in, call.device()))));
+            files.change(
+                call, in, in.path(), workspace -> uploads.begin(workspace, in, call.device())));
     catalogue.add(
         TransferOperations.SEND,
         (in, call) ->
             pump(
                 call,
+                in,
                 in.channel(),
                 "the upload",
                 None.class,
-                flow ->
-                    files.in(
-                        call,
-                        in,
-                        workspace -> uploads.receive(workspace, in, call.device(), flow))));
+                (workspace, flow) -> uploads.receive(workspace, in, call.device(), flow)));
     catalogue.add(
         TransferOperations.FINISH,
         (in, call) ->
@@ -58,29 +51,31 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
     catalogue.add(
         TransferOperations.ABORT,
         (in, call) ->
-            files
-                .blocking()
-                .change(
-                    call,
-                    "the upload",
-                    files.in(
-                        call,
-                        in,
-                        workspace -> uploads.abort(workspace, in.transferId(), call.device()))));
+            files.change(
+                call,
+                in,
+                "the upload",
+                workspace -> uploads.abort(workspace, in.transferId(), call.device())));
     catalogue.add(
         TransferOperations.RECEIVE,
         (in, call) ->
             pump(
                 call,
+                in,
                 in.channel(),
                 in.path(),
                 FileStat.class,
-                flow -> files.in(call, in, workspace -> Downloads.send(workspace, in, flow))));
+                (workspace, flow) -> Downloads.send(workspace, in, flow)));
   }
 
   /** The call is answered when bytes are about to flow. A later failure closes the pipe instead. */
   private <T extends Record> CompletableFuture<T> pump(
-      Call call, int channel, String subject, Class<T> type, Function<Flow, Jobs.Work<None>> work) {
+      Call call,
+      AboutWorkspace about,
+      int channel,
+      String subject,
+      Class<T> type,
+      FileWork.TaskWith<Flow, None> work) {
     Pipe pipe = call.pipe(channel, files.blocking().limits().millis(Limit.DROP_SILENT_AFTER));
     CompletableFuture<T> reply = new CompletableFuture<>();
     AtomicBoolean opened = new AtomicBoolean();
@@ -90,9 +85,10 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
             result -> reply.complete(type.cast(result)),
             () -> devices.isActive(call.by()),
             opened);
+    Jobs.Work<None> job = files.in(call, about, workspace -> work.run(workspace, flow));
     var _ =
         completedFuture(flow)
-            .thenCompose(_ -> pumps.run(call.by(), subject, null, work.apply(flow)))
+            .thenCompose(_ -> pumps.run(call.by(), subject, null, job))
             .whenComplete((_, failure) -> {
               if (failure != null && !opened.get()) {
                 reply.completeExceptionally(failure);

@@ -99,7 +99,7 @@ public final class Uploads {
       if (plan.sha256() != null
           && resolved.exists()
           && resolved.file().attributes().size() == size
-          && Contents.sha256(resolved.file().path()).equals(plan.sha256())) {
+          && Chain.hash(resolved.file().path()).equals(plan.sha256())) {
         return new UploadState(id, size, true);
       }
       Writing.check(workspace, resolved, plan.expected());
@@ -191,7 +191,7 @@ public final class Uploads {
             throw ErrorCode.INVALID_REQUEST.because(
                 "Only %d of this upload's %d bytes have arrived", Files.size(part), plan.size());
           }
-          String sha256 = Contents.sha256(part);
+          String sha256 = Chain.hash(part);
           if (plan.sha256() != null && !plan.sha256().equals(sha256)) {
             discard(id);
             throw ErrorCode.CHECKSUM_MISMATCH.because(

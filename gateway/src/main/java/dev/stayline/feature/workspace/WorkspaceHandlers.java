@@ -3,16 +3,19 @@ package dev.stayline.feature.workspace;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.access.Device;
+import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.Place;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
+import dev.stayline.protocol.operation.WorkspaceOperations.FindFiles;
+import dev.stayline.protocol.operation.WorkspaceOperations.ListFiles;
 import dev.stayline.protocol.operation.WorkspaceOperations.OpenWorkspace;
+import dev.stayline.protocol.operation.WorkspaceOperations.ReadFile;
 import dev.stayline.protocol.operation.WorkspaceOperations.StatFile;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceInfo;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
@@ -24,43 +27,28 @@ import org.jspecify.annotations.Nullable;
 public record WorkspaceHandlers(FileWork files, Sessions sessions) {
   public void addTo(Catalogue catalogue) {
     Workspaces workspaces = files.workspaces();
+    BlockingWork blocking = files.blocking();
     catalogue.add(
         WorkspaceOperations.BROWSE,
-        (in, call) ->
-            files.blocking().read(call, in.path(), () -> workspaces.browse(in, call.device())));
+        (in, call) -> blocking.read(call, in.path(), () -> workspaces.browse(in, call.device())));
     catalogue.add(
         WorkspaceOperations.VALIDATE,
-        (in, call) -> files.blocking().read(call, in.path(), () -> open(in, null, call.device())));
+        (in, call) -> blocking.read(call, in.path(), () -> open(in, null, call.device())));
     catalogue.add(
         WorkspaceOperations.OPEN,
-        (in, call) ->
-            files.blocking().read(call, in.path(), () -> open(in, Ids.next(), call.device())));
+        (in, call) -> blocking.read(call, in.path(), () -> open(in, Ids.next(), call.device())));
     catalogue.add(
         WorkspaceOperations.GET,
-        (in, call) ->
-            files
-                .blocking()
-                .read(
-                    call,
-                    null,
-                    () ->
-                        workspaces.describe(
-                            workspaces.placeOf(in, call.device()),
-                            in.workspaceId(),
-                            call.device())));
+        (in, call) -> files.read(call, in, null, found -> found.describe(in.workspaceId())));
     catalogue.add(
         WorkspaceOperations.REOPEN,
-        (in, call) -> files.blocking().change(call, ".", () -> reopen(in, call.device())));
+        (in, call) -> blocking.change(call, ".", () -> reopen(in, call.device())));
     catalogue.addEffect(
         WorkspaceOperations.CLOSE,
         (in, call) -> workspaces.forget(call.device(), in.workspaceId()));
-    catalogue.add(
-        WorkspaceOperations.LIST,
-        (in, call) -> files.read(call, in, in.path(), workspace -> Reading.list(workspace, in)));
+    files.addRead(catalogue, WorkspaceOperations.LIST, ListFiles::path, Reading::list);
     catalogue.add(WorkspaceOperations.STAT, this::stat);
-    catalogue.add(
-        WorkspaceOperations.READ,
-        (in, call) -> files.read(call, in, in.path(), workspace -> Reading.read(workspace, in)));
+    files.addRead(catalogue, WorkspaceOperations.READ, ReadFile::path, Reading::read);
     catalogue.add(
         WorkspaceOperations.WRITE,
         (in, call) ->
@@ -72,24 +60,19 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
                 FileStat::path,
                 workspace -> Writing.write(workspace, in)));
     // With a third of the time, so that it gives what it has found instead of timing out.
-    catalogue.add(
+    files.addRead(
+        catalogue,
         WorkspaceOperations.SEARCH,
-        (in, call) ->
-            files.read(
-                call,
-                in,
-                in.path(),
-                workspace ->
-                    FileSearch.find(workspace, in, files.blocking().patience().dividedBy(3))));
+        FindFiles::path,
+        (workspace, in) -> FileSearch.find(workspace, in, blocking.patience().dividedBy(3)));
   }
 
   /** A checksum takes as long as its file is large. */
   private CompletableFuture<FileStat> stat(StatFile request, Call call) {
-    Jobs.Work<FileStat> work =
-        files.in(call, request, workspace -> Reading.stat(workspace, request));
+    FileWork.Task<FileStat> task = workspace -> Reading.stat(workspace, request);
     return Boolean.TRUE.equals(request.checksum())
-        ? call.whileWanted(files.blocking().change(call, request.path(), work))
-        : files.blocking().read(call, request.path(), work);
+        ? call.whileWanted(files.change(call, request, request.path(), task))
+        : files.read(call, request, request.path(), task);
   }
 
   private WorkspaceInfo open(OpenWorkspace request, @Nullable String id, Device device)

@@ -12,6 +12,7 @@ import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
 import dev.stayline.protocol.operation.WorkspaceOperations.WriteFile;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOBiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,14 +54,8 @@ public final class Writing {
       requireFileName(request.path());
       check(workspace, resolved, expected);
       byte[] bytes = encode(request, resolved.exists() ? Contents.of(resolved.file()) : null);
-      Path draft = draftBeside(resolved.prepare());
-      try (FileChannel out = create(draft, resolved.exists())) {
-        Channels.newOutputStream(out).write(bytes);
-        out.force(true);
-        return putInPlace(workspace, request.path(), expected, draft, null);
-      } finally {
-        Files.deleteIfExists(draft);
-      }
+      return viaDraft(
+          workspace, request.path(), resolved, expected, null, (_, out) -> out.write(bytes));
     }
   }
 
@@ -133,17 +129,18 @@ public final class Writing {
     } catch (AtomicMoveNotSupportedException anotherFileSystem) {
       try (ResolvedPath resolved = workspace.locate(path)) {
         check(workspace, resolved, expected);
-        Path draft = draftBeside(resolved.prepare());
-        try (FileChannel out = create(draft, resolved.exists())) {
-          Files.copy(file, Channels.newOutputStream(out));
-          if (!resolved.exists()) {
-            Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
-          }
-          out.force(true);
-          return putInPlace(workspace, path, expected, draft, sha256);
-        } finally {
-          Files.deleteIfExists(draft);
-        }
+        return viaDraft(
+            workspace,
+            path,
+            resolved,
+            expected,
+            sha256,
+            (draft, out) -> {
+              Files.copy(file, out);
+              if (!resolved.exists()) {
+                Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
+              }
+            });
       }
     }
   }
@@ -186,16 +183,27 @@ public final class Writing {
     }
   }
 
-  private static Path draftBeside(Path target) {
-    return target.resolveSibling(".stayline-" + Ids.next() + ".tmp");
-  }
-
-  /** The draft of a file that exists is private until it has that file's mode. */
-  private static FileChannel create(Path draft, boolean replacing) throws IOException {
-    return FileChannel.open(
-        draft,
-        Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-        PosixFilePermissions.asFileAttribute(
-            PosixFilePermissions.fromString(replacing ? "rw-------" : "rw-rw-rw-")));
+  private static FileStat viaDraft(
+      Workspace workspace,
+      String path,
+      ResolvedPath resolved,
+      Expectation expected,
+      @Nullable String sha256,
+      IOBiConsumer<Path, OutputStream> fill)
+      throws IOException {
+    Path draft = resolved.prepare().resolveSibling(".stayline-" + Ids.next() + ".tmp");
+    // The draft of a file that exists is private until it has that file's mode.
+    var mode = PosixFilePermissions.fromString(resolved.exists() ? "rw-------" : "rw-rw-rw-");
+    try (FileChannel out =
+        FileChannel.open(
+            draft,
+            Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+            PosixFilePermissions.asFileAttribute(mode))) {
+      fill.accept(draft, Channels.newOutputStream(out));
+      out.force(true);
+      return putInPlace(workspace, path, expected, draft, sha256);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
   }
 }

@@ -2,7 +2,6 @@ package dev.stayline.ground.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.Optional;
@@ -40,13 +39,5 @@ public record Subnet(InetAddress address, int bits) {
     String host = requireNonNullElse(url.getHost(), "");
     return host.equalsIgnoreCase("localhost")
         || literal(host).filter(InetAddress::isLoopbackAddress).isPresent();
-  }
-
-  public boolean contains(InetAddress other) {
-    byte[] ours = address.getAddress();
-    byte[] theirs = other.getAddress();
-    return ours.length == theirs.length
-        && new BigInteger(1, ours).xor(new BigInteger(1, theirs)).bitLength()
-            <= Byte.SIZE * ours.length - bits;
   }
 }

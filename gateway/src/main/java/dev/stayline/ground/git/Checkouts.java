@@ -1,10 +1,8 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,11 +14,7 @@ public final class Checkouts {
   /** Returns the folder that all worktrees of a repository share. */
   public static String commonFolder(Repository repository)
       throws IOException, InterruptedException {
-    return repository
-        .reading()
-        .run("rev-parse", "--path-format=absolute", "--git-common-dir")
-        .orFail()
-        .line();
+    return repository.reading().line("rev-parse", "--path-format=absolute", "--git-common-dir");
   }
 
   /** Checks HEAD out on a new branch, with the repository's filters and hooks, as git would. */
@@ -51,15 +45,13 @@ public final class Checkouts {
         status.branchName() == null
             && worktree
                 .reading()
-                .run(
+                .line(
                     "for-each-ref",
                     "--count=1",
                     "--contains=HEAD",
                     "refs/heads",
                     "refs/tags",
                     "refs/remotes")
-                .orFail()
-                .line()
                 .isEmpty();
     return adrift ? Optional.of("its HEAD is on no branch") : Optional.empty();
   }
@@ -67,17 +59,11 @@ public final class Checkouts {
   /** Lists what git ignores in a worktree. A folder that is ignored whole is one entry. */
   public static List<String> ignoredFiles(Repository worktree)
       throws IOException, InterruptedException {
-    Fields fields =
-        worktree
-            .reading()
-            .run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-            .orFail()
-            .fields();
-    List<String> paths = new ArrayList<>();
-    while (fields.hasNext()) {
-      paths.add(fields.next());
-    }
-    return paths;
+    return worktree
+        .reading()
+        .run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        .orFail()
+        .names();
   }
 
   private static boolean hasHiddenEdits(Repository worktree)
@@ -85,12 +71,9 @@ public final class Checkouts {
     if (Unwatched.in(worktree).marked().isEmpty()) {
       return false;
     }
-    Path objects = worktree.reading().temporaryFolder();
-    try {
-      Snapshots.Snapshot now = new Snapshots(worktree, objects, List.of()).take();
+    try (Git.TemporaryFolder objects = worktree.reading().temporaryFolder()) {
+      Snapshots.Snapshot now = new Snapshots(worktree, objects.path(), List.of()).take();
       return !now.tree().equals(now.committable()) || !now.unread().isEmpty();
-    } finally {
-      Trees.delete(objects);
     }
   }
 

@@ -88,15 +88,13 @@ public final class Commits {
     String lines =
         repository
             .reading()
-            .run(
+            .line(
                 "for-each-ref",
                 "--sort=-committerdate",
                 "--count=" + (MAX_BRANCHES + 1),
                 "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(upstream:short)%00%(symref)",
                 "refs/heads",
-                "refs/remotes")
-            .orFail()
-            .line();
+                "refs/remotes");
     return new BranchList(
         lines
             .lines()

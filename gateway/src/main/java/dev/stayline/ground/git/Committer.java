@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Snapshots.Snapshot;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
@@ -15,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -88,12 +86,11 @@ public final class Committer {
   private Commit commit(String message, List<Status.Line> chosen, @Nullable List<ShownFile> shown)
       throws IOException, InterruptedException {
     requirePossible(chosen);
-    Path scratch = repository.writing().temporaryFolder();
-    try {
-      Git git = stage(chosen, scratch.resolve("index"));
-      String tree = git.run("write-tree").orFail().line();
+    try (Git.TemporaryFolder scratch = repository.writing().temporaryFolder()) {
+      Git git = stage(chosen, scratch.path().resolve("index"));
+      String tree = git.line("write-tree");
       if (shown != null) {
-        requireAsShown(shown, tree, scratch.resolve("objects"));
+        requireAsShown(shown, tree, scratch.path().resolve("objects"));
       }
       Git.Output made =
           git.withEnvironment(Map.of("GIT_EDITOR", lastCheck(shown == null ? null : tree)))
@@ -108,8 +105,6 @@ public final class Committer {
       if (made.status() != 0) {
         explainRefusal(git, made, shown == null ? null : tree);
       }
-    } finally {
-      Trees.delete(scratch);
     }
     Commit commit = Commits.latest(repository);
     updateUserIndex(commit, chosen);
@@ -161,10 +156,9 @@ public final class Committer {
     if (!Objects.equals(now.status().head(), status.head())) {
       throw headMoved();
     }
-    String head = Diffs.headOf(snapshots, now);
+    String head = repository.orEmptyTree(now.status().head());
     Map<String, TreeChange> current = new HashMap<>();
-    for (TreeChange change :
-        snapshots.objects().changes(head, now.committable(), repository.pathspecs(null))) {
+    for (TreeChange change : snapshots.objects().changes(head, now.committable())) {
       current.put(repository.pathOf(change.rawPath()), change);
     }
     List<String> stale =
@@ -229,11 +223,10 @@ public final class Committer {
       throw headMoved();
     }
     if (tree != null && made.error().contains("problem with the editor")) {
-      Fields names = git.run("diff-index", "--cached", "--name-only", "-z", tree).fields();
-      List<String> changed = new ArrayList<>();
-      while (names.hasNext()) {
-        changed.add(repository.pathOf(names.nextRaw()));
-      }
+      List<String> changed =
+          git.run("diff-index", "--cached", "--name-only", "-z", tree).names().stream()
+              .map(name -> repository.pathOf(Fields.raw(name)))
+              .toList();
       throw ErrorCode.VERSION_CONFLICT.because(
           "Nothing was committed, since a hook of the repository changed %s. Look at the new diff. If it does that every time, `stayline git commit --yes` lets it",
           named(changed));
@@ -250,7 +243,7 @@ public final class Committer {
   private void updateUserIndex(Commit commit, List<Status.Line> chosen)
       throws IOException, InterruptedException {
     Git git = repository.reading();
-    String parent = status.head() != null ? status.head() : repository.emptyTree();
+    String parent = repository.orEmptyTree(status.head());
     Map<String, TreeEntry> entries = new LinkedHashMap<>();
     for (TreeChange change :
         TreeChange.allIn(

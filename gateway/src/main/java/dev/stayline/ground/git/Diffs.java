@@ -83,7 +83,8 @@ public final class Diffs {
   public static Diff uncommitted(
       Snapshots snapshots, Snapshot now, Authorship authorship, @Nullable List<String> paths)
       throws IOException, InterruptedException {
-    Patches patches = ofTrees(snapshots, headOf(snapshots, now), now.committable(), paths, true);
+    String head = snapshots.repository().orEmptyTree(now.status().head());
+    Patches patches = ofTrees(snapshots, head, now.committable(), paths, true);
     List<FileDiff> files =
         patches.files().stream()
             .map(file ->
@@ -92,14 +93,15 @@ public final class Diffs {
                         versionOf(now.status(), file.before(), file.after()), authorship.of(file)))
             .toList();
     return new Diff(files, patches.truncated(), List.of())
-        .and(keptInAMerge(snapshots, now, paths))
+        .and(keptInAMerge(snapshots, head, now, paths))
         .and(beyondACommit(snapshots, now, paths));
   }
 
   /**
    * Lists the files of a merge that are as HEAD has them, since committing that is a choice too.
    */
-  private static Diff keptInAMerge(Snapshots snapshots, Snapshot now, @Nullable List<String> paths)
+  private static Diff keptInAMerge(
+      Snapshots snapshots, String head, Snapshot now, @Nullable List<String> paths)
       throws IOException, InterruptedException {
     Repository repository = snapshots.repository();
     List<Status.Line> staged = now.status().files().stream().filter(Status.Line::isStaged).toList();
@@ -108,10 +110,7 @@ public final class Diffs {
       return Diff.EMPTY;
     }
     Set<String> changed =
-        snapshots
-            .objects()
-            .changes(headOf(snapshots, now), now.committable(), repository.pathspecs(null))
-            .stream()
+        snapshots.objects().changes(head, now.committable()).stream()
             .map(TreeChange::rawPath)
             .collect(toSet());
     String version = versionOfUnchanged(now.status());
@@ -140,11 +139,6 @@ public final class Diffs {
   static String versionOfUnchanged(Status status) {
     TreeEntry any = new TreeEntry("", "");
     return versionOf(status, any, any);
-  }
-
-  static String headOf(Snapshots snapshots, Snapshot now) throws IOException, InterruptedException {
-    String head = now.status().head();
-    return head != null ? head : snapshots.repository().emptyTree();
   }
 
   static String versionOf(Status status, TreeEntry before, TreeEntry after) {
@@ -185,7 +179,7 @@ public final class Diffs {
     Repository repository = snapshots.repository();
     InnerDiffs inner = new InnerDiffs(snapshots, paths, patches);
     Diff diff = InnerDiffs.filesOnly(ofTrees(snapshots, from, to, paths, patches));
-    for (TreeChange change : snapshots.objects().changes(from, to, repository.pathspecs(null))) {
+    for (TreeChange change : snapshots.objects().changes(from, to)) {
       diff = inner.addTo(diff, repository.pathOf(change.rawPath()), change);
     }
     return diff;

@@ -6,7 +6,7 @@ import dev.stayline.protocol.json.ByteScan;
 import java.nio.charset.StandardCharsets;
 
 /** Reads git's output up to one zero byte at a time. A field that was cut short is not given. */
-public final class Fields {
+final class Fields {
   private final byte[] bytes;
   private int position;
 
@@ -14,11 +14,11 @@ public final class Fields {
     this.bytes = bytes;
   }
 
-  public boolean hasNext() {
+  boolean hasNext() {
     return ByteScan.indexOf('\0', bytes, position, bytes.length) >= 0;
   }
 
-  public String next() {
+  String next() {
     return text(nextRaw());
   }
 

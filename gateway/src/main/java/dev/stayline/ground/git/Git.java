@@ -8,12 +8,14 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
+import java.io.Closeable;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -67,8 +69,17 @@ public final class Git {
           UTF_8);
     }
 
-    public Fields fields() {
+    Fields fields() {
       return new Fields(bytes);
+    }
+
+    /** Returns each field that ends with a zero byte. */
+    public List<String> names() {
+      List<String> names = new ArrayList<>();
+      for (Fields fields = fields(); fields.hasNext(); ) {
+        names.add(fields.next());
+      }
+      return names;
     }
   }
 
@@ -142,9 +153,21 @@ public final class Git {
     return folder;
   }
 
-  /** Returns a new folder, which the caller deletes. */
-  public Path temporaryFolder() throws IOException {
-    return Files.createTempDirectory(scratch, "git");
+  /** A new folder, which closing deletes. */
+  public record TemporaryFolder(Path path) implements Closeable {
+    @Override
+    public void close() throws IOException {
+      Trees.delete(path);
+    }
+  }
+
+  public TemporaryFolder temporaryFolder() throws IOException {
+    return new TemporaryFolder(Files.createTempDirectory(scratch, "git"));
+  }
+
+  /** Runs a command that must succeed, and returns what it said, without the last line feed. */
+  String line(String... arguments) throws IOException, InterruptedException {
+    return run(arguments).orFail().line();
   }
 
   public Output run(String... arguments) throws IOException, InterruptedException {
@@ -206,15 +229,14 @@ public final class Git {
       throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
     }
     Path program = GitVersion.requireProgram(searchPath);
-    Path streams = temporaryFolder();
-    File out = streams.resolve("out").toFile();
-    File err = streams.resolve("err").toFile();
-    try {
+    try (TemporaryFolder streams = temporaryFolder()) {
+      File out = streams.path().resolve("out").toFile();
+      File err = streams.path().resolve("err").toFile();
       ProcessBuilder builder =
           new ProcessBuilder(
                   Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
               .directory(folder.toFile())
-              .redirectInput(Files.write(streams.resolve("in"), input).toFile())
+              .redirectInput(Files.write(streams.path().resolve("in"), input).toFile())
               .redirectOutput(out)
               .redirectError(err);
       setUp(builder.environment());
@@ -224,8 +246,6 @@ public final class Git {
         complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
         return reader.read(status, out, new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
       }
-    } finally {
-      Trees.delete(streams);
     }
   }
 

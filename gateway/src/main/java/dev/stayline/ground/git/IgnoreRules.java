@@ -1,11 +1,11 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.disk.Trees;
+import static java.util.stream.Collectors.toSet;
+
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,11 +25,27 @@ public final class IgnoreRules {
     if (inRepository) {
       return check(git, paths);
     }
-    Path empty = git.temporaryFolder();
-    try {
-      return check(withEmptyRepository(git, empty), paths);
-    } finally {
-      Trees.delete(empty);
+    try (Git.TemporaryFolder empty = git.temporaryFolder()) {
+      return check(withEmptyRepository(git, empty.path()), paths);
+    }
+  }
+
+  /**
+   * Lists the files that are not ignored, whether or not their folder is a repository. A submodule
+   * or a repository within is one entry.
+   */
+  public static Git.Output unignoredIn(Git folder) throws IOException, InterruptedException {
+    Git git = folder.passive();
+    // 1 means that there is a repository, and that it does not ignore this whole folder.
+    if (git.run("check-ignore", "--quiet", "--no-index", ".").status() == 1) {
+      return git.run(
+              "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+          .orFail();
+    }
+    try (Git.TemporaryFolder empty = git.temporaryFolder()) {
+      return withEmptyRepository(git, empty.path())
+          .run("ls-files", "-z", "--others", "--exclude-standard")
+          .orFail();
     }
   }
 
@@ -40,7 +56,8 @@ public final class IgnoreRules {
   }
 
   /** Returns a git that takes its folder for the working tree of a new repository. */
-  static Git withEmptyRepository(Git git, Path empty) throws IOException, InterruptedException {
+  private static Git withEmptyRepository(Git git, Path empty)
+      throws IOException, InterruptedException {
     git.run("init", "--quiet", "--bare", "--template=", empty.toString()).orFail();
     return git.withEnvironment(Map.of("GIT_DIR", empty.toString(), "GIT_WORK_TREE", "."));
   }
@@ -55,12 +72,8 @@ public final class IgnoreRules {
     if (output.cut()) {
       throw ErrorCode.TOO_LARGE.because("There are too many files here to tell which git ignores");
     }
-    Set<String> ignored = new HashSet<>();
     // 1 means that none is.
-    for (Fields fields = (output.status() == 1 ? output : output.orFail()).fields();
-        fields.hasNext(); ) {
-      ignored.add(fields.next().substring("./".length()));
-    }
-    return ignored;
+    return (output.status() == 1 ? output : output.orFail())
+        .names().stream().map(name -> name.substring("./".length())).collect(toSet());
   }
 }

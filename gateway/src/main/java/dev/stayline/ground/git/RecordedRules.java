@@ -3,7 +3,6 @@ package dev.stayline.ground.git;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.stayline.ground.disk.Trees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,18 +82,15 @@ public record RecordedRules(Git git, String prefix, List<String> trees) {
     if (rules.isEmpty()) {
       return Set.of();
     }
-    Path copy = git.temporaryFolder();
-    try {
+    try (Git.TemporaryFolder copy = git.temporaryFolder()) {
       for (Map.Entry<String, String> rule : rules.entrySet()) {
-        Path file = copy.resolve(rule.getKey()).normalize();
-        if (file.startsWith(copy)) {
+        Path file = copy.path().resolve(rule.getKey()).normalize();
+        if (file.startsWith(copy.path())) {
           Files.createDirectories(requireNonNull(file.getParent()));
           Files.write(file, git.run("cat-file", "blob", rule.getValue()).orFail().bytes());
         }
       }
-      return IgnoreRules.ignoredAmong(git.in(copy), false, paths);
-    } finally {
-      Trees.delete(copy);
+      return IgnoreRules.ignoredAmong(git.in(copy.path()), false, paths);
     }
   }
 }

@@ -17,27 +17,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * The part of a repository that is in one folder. Paths in and out are relative to that folder.
  * Every method blocks.
+ *
+ * @param writing git as its user has it, since a commit without its filters could publish what they
+ *     encrypt
+ * @param reading a git that runs none of the repository's code
+ * @param prefix the way from the top of the repository to the folder: empty, or ending with a slash
+ * @param hidden folders to leave out of everything
  */
-public final class Repository {
+public record Repository(Git writing, Git reading, String prefix, List<String> hidden) {
   private static final Pattern DRIVER = Pattern.compile("(?s)(filter|hook)\\.(.*)\\.\\w+");
 
-  private final Git plain;
-  private final Git reading;
-  private final String prefix;
-  private final List<String> hidden;
-
-  private Repository(Git plain, Git reading, String prefix, List<String> hidden) {
-    this.plain = plain;
-    this.reading = reading;
-    this.prefix = prefix;
-    this.hidden = hidden;
-  }
-
-  /**
-   * Finds the repository whose working tree holds git's folder.
-   *
-   * @param hidden folders to leave out of everything
-   */
+  /** Finds the repository whose working tree holds git's folder. */
   public static Repository of(Git git, List<String> hidden)
       throws IOException, InterruptedException {
     Git passive = git.passive();
@@ -57,9 +47,8 @@ public final class Repository {
   /** Git has no switch for all filters, so each that is configured is overruled by name. */
   private static Map<String, String> driversOff(Git git) throws IOException, InterruptedException {
     Map<String, String> off = new HashMap<>();
-    for (Fields names = git.run("config", "-z", "--list", "--name-only").orFail().fields();
-        names.hasNext(); ) {
-      Matcher driver = DRIVER.matcher(names.next());
+    for (String name : git.run("config", "-z", "--list", "--name-only").orFail().names()) {
+      Matcher driver = DRIVER.matcher(name);
       if (!driver.matches()) {
         continue;
       }
@@ -82,26 +71,6 @@ public final class Repository {
                   "false"));
     }
     return off;
-  }
-
-  /** Returns a git that runs none of the repository's code. */
-  Git reading() {
-    return reading;
-  }
-
-  /**
-   * Returns git as its user has it, since a commit without its filters could publish what they
-   * encrypt.
-   */
-  Git writing() {
-    return plain;
-  }
-
-  /**
-   * Returns the way from the top of the repository to the folder: empty, or ending with a slash.
-   */
-  public String prefix() {
-    return prefix;
   }
 
   /** Returns the path from the folder of what git names from the top. */
@@ -132,7 +101,7 @@ public final class Repository {
         || !folder.toRealPath().equals(reading.folder().toRealPath().resolve(pathOf(rawPath)))) {
       return Optional.empty();
     }
-    return Optional.of(of(plain.in(folder), hiddenIn(pathOf(rawPath))))
+    return Optional.of(of(writing.in(folder), hiddenIn(pathOf(rawPath))))
         .filter(found -> found.prefix.isEmpty());
   }
 
@@ -168,16 +137,15 @@ public final class Repository {
 
   /** Returns a commit, or the empty tree where history has not begun. */
   String commitOrNothing(String revision) throws IOException, InterruptedException {
-    Optional<String> commit = find(revision);
-    return commit.isPresent() ? commit.get() : emptyTree();
+    return orEmptyTree(find(revision).orElse(null));
   }
 
-  String emptyTree() throws IOException, InterruptedException {
-    return reading.run("hash-object", "-t", "tree", "--stdin").orFail().line();
+  String orEmptyTree(@Nullable String commit) throws IOException, InterruptedException {
+    return commit != null ? commit : reading.line("hash-object", "-t", "tree", "--stdin");
   }
 
   /** Returns the absolute path of something in the repository's own folder. */
   String gitPath(String name) throws IOException, InterruptedException {
-    return reading.run("rev-parse", "--path-format=absolute", "--git-path", name).orFail().line();
+    return reading.line("rev-parse", "--path-format=absolute", "--git-path", name);
   }
 }

@@ -3,7 +3,6 @@ package dev.stayline.ground.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,17 +80,14 @@ final class SnapshotObjects {
   String edit(Repository where, @Nullable String start, IndexEdit edit)
       throws IOException, InterruptedException {
     Git git = gitIn(where);
-    Path scratch = git.temporaryFolder();
-    try {
+    try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
       Git indexing =
-          git.withEnvironment(Map.of("GIT_INDEX_FILE", scratch.resolve("index").toString()));
+          git.withEnvironment(Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
       if (start != null) {
         indexing.run("read-tree", "--no-recurse-submodules", start).orFail();
       }
       edit.apply(indexing);
-      return indexing.run("write-tree", "--missing-ok").orFail().line();
-    } finally {
-      Trees.delete(scratch);
+      return indexing.line("write-tree", "--missing-ok");
     }
   }
 
@@ -121,6 +117,11 @@ final class SnapshotObjects {
               rawLines, Stream.concat(Stream.of("update-index", "-z"), Stream.of(options)).toList())
           .orFail();
     }
+  }
+
+  /** Compares the workspace's part of two trees. */
+  List<TreeChange> changes(String from, String to) throws IOException, InterruptedException {
+    return changes(from, to, repository.pathspecs(null));
   }
 
   List<TreeChange> changes(String from, String to, List<String> pathspecs)
@@ -169,10 +170,9 @@ final class SnapshotObjects {
    * Copies in what the diff of two trees needs of the borrowed objects, so that it outlasts the
    * repository's garbage collection. Git reads nothing that is the same on both sides.
    */
-  void keepDiff(String from, String to, List<String> pathspecs)
-      throws IOException, InterruptedException {
+  void keepDiff(String from, String to) throws IOException, InterruptedException {
     Set<String> needed = new HashSet<>();
-    collect(from, to, pathspecs, needed);
+    collect(from, to, repository.pathspecs(null), needed);
     List<String> missing =
         borrowingNothing(repository)
             .feed(lines(needed), List.of("cat-file", "--batch-check=%(objectname)"))

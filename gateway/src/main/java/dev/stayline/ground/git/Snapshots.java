@@ -72,7 +72,7 @@ public final class Snapshots {
     }
     String committable =
         status.isClean() && status.head() != null
-            ? where.reading().run("rev-parse", status.head() + "^{tree}").orFail().line()
+            ? where.reading().line("rev-parse", status.head() + "^{tree}")
             : objects.edit(where, status.head(), indexing -> apply(where, status, indexing));
 
     Unwatched unwatched = Unwatched.in(where);

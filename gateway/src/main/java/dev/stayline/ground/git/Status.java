@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param files with raw names, from the top of the repository
  * @param cut whether there were more files than git's output is allowed to hold
  */
-public record Status(
-    Map<String, String> branch, List<Status.Line> files, boolean cut, String prefix) {
+public record Status(Map<String, String> branch, List<Status.Line> files, boolean cut) {
   /**
    * The letters are git's: for the index and then the working tree, or {@code ??}, or {@code UU}
    * for any conflict.
@@ -102,7 +101,7 @@ public record Status(
         default -> {}
       }
     }
-    return new Status(branch, files, output.cut(), repository.prefix());
+    return new Status(branch, files, output.cut());
   }
 
   @Nullable String head() {
@@ -139,7 +138,7 @@ public record Status(
         all.add(new Line(".M", true, rawPath, null));
       }
     }
-    return new Status(branch, all, cut, prefix);
+    return new Status(branch, all, cut);
   }
 
   private static boolean mayHaveWork(Repository outer, String rawPath)
@@ -152,20 +151,13 @@ public record Status(
     }
   }
 
-  /** Returns a file's path from the folder. */
-  String pathOf(String raw) {
-    String path = Fields.text(raw);
-    return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
-  }
-
   public static GitStatus describe(Repository repository, int limit)
       throws IOException, InterruptedException {
-    return of(repository, true)
-        .withWorkInSubmodules(repository)
-        .describe(limit, repository.isMerging());
+    return of(repository, true).withWorkInSubmodules(repository).describe(limit, repository);
   }
 
-  private GitStatus describe(int limit, boolean merging) {
+  private GitStatus describe(int limit, Repository repository)
+      throws IOException, InterruptedException {
     String[] distance = branch.getOrDefault("branch.ab", "+0 -0").split(" ", 2);
     return new GitStatus(
         branchName(),
@@ -177,14 +169,14 @@ public record Status(
             .limit(limit)
             .map(line ->
                 new StatusEntry(
-                    pathOf(line.rawPath()),
-                    line.rawOldPath() == null ? null : pathOf(line.rawOldPath()),
+                    repository.pathOf(line.rawPath()),
+                    line.rawOldPath() == null ? null : repository.pathOf(line.rawOldPath()),
                     line.letters().matches("\\?\\?|UU") ? null : changeOf(line.letters().charAt(0)),
                     changeOf(line.letters().charAt(1)),
                     line.submodule()))
             .toList(),
         cut || files.size() > limit,
-        merging);
+        repository.isMerging());
   }
 
   static @Nullable Change changeOf(char letter) {

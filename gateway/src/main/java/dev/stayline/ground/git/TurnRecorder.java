@@ -44,14 +44,14 @@ public final class TurnRecorder {
   }
 
   public Sides sidesOf(Turn turn, Snapshot now) throws IOException, InterruptedException {
-    List<TreeChange> changes = changes(turn.before(), now.tree());
+    List<TreeChange> changes = objects.changes(turn.before(), now.tree());
     String after = snapshots.withWorkingFiles(now.tree(), takenOverByGit(changes, now.status()));
     Map<String, TreeEntry> earlier = new LinkedHashMap<>();
     List<TreeChange> uncovered = ignoredBefore(turn.before(), changes);
     uncovered.forEach(change -> earlier.put(change.rawPath(), change.after()));
     Map<String, TreeEntry> later = new LinkedHashMap<>();
     if (turn.beganMillis() != null || turn.endedMillis() != null) {
-      for (TreeChange change : changes(turn.before(), after)) {
+      for (TreeChange change : objects.changes(turn.before(), after)) {
         if (change.isInnerRepositoryOnBothSides()) {
           continue; // A folder's time says nothing of the files in it.
         }
@@ -149,7 +149,9 @@ public final class TurnRecorder {
     Map<String, TreeChange> setAside = new LinkedHashMap<>();
     carried.undone().forEach(change -> setAside.put(change.rawPath(), change));
     if (!setAside.isEmpty()) {
-      changes(turn.before(), turn.after()).forEach(change -> setAside.remove(change.rawPath()));
+      objects
+          .changes(turn.before(), turn.after())
+          .forEach(change -> setAside.remove(change.rawPath()));
     }
     return new Work(
         objects.with(carried.base(), TreeChange.sides(setAside.values(), TreeChange::before)),
@@ -159,11 +161,6 @@ public final class TurnRecorder {
 
   /** Makes the diff of two trees outlast the repository's garbage collection. */
   public void keep(String from, String to) throws IOException, InterruptedException {
-    objects.keepDiff(from, to, repository.pathspecs(null));
-  }
-
-  private List<TreeChange> changes(String from, String to)
-      throws IOException, InterruptedException {
-    return objects.changes(from, to, repository.pathspecs(null));
+    objects.keepDiff(from, to);
   }
 }

@@ -4,6 +4,7 @@ import dev.stayline.protocol.operation.None;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -29,12 +30,7 @@ public final class PipeCopier {
     CompletableFuture<None> over = new CompletableFuture<>();
     start(
         () -> {
-          byte[] bytes = new byte[BUFFER_BYTES];
-          for (int count = in.read(bytes); count >= 0; count = in.read(bytes)) {
-            for (ByteBuffer rest = ByteBuffer.wrap(bytes, 0, count); rest.hasRemaining(); ) {
-              socket.write(rest);
-            }
-          }
+          in.transferTo(Channels.newOutputStream(socket));
           return socket.shutdownOutput();
         },
         () -> {

@@ -1,6 +1,9 @@
 package dev.stayline.ground.process;
 
+import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,11 +13,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The system's processes at one moment. Thread-safe, and every method may block. */
 final class ProcessTable {
+  private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s+(\\d+) kB");
   private static WeakReference<@Nullable ProcessTable> latest = new WeakReference<>(null);
 
   private final long beganNanos = System.nanoTime();
@@ -57,6 +63,20 @@ final class ProcessTable {
       }
     }
     return found;
+  }
+
+  /** Measures a shim and all that it has started. */
+  Footprint footprintOf(ProcessHandle shim) {
+    long cpuMillis = 0;
+    long memoryBytes = 0;
+    for (ProcessHandle member : withDescendants(List.of(shim))) {
+      cpuMillis += member.info().totalCpuDuration().orElse(Duration.ZERO).toMillis();
+      Matcher resident = RESIDENT.matcher(ProcFiles.readOrEmpty(member.pid(), "status"));
+      memoryBytes += resident.find() ? 1024 * Long.parseLong(resident.group(1)) : 0;
+    }
+    Instant now = Instant.now();
+    long age = Duration.between(shim.info().startInstant().orElse(now), now).toMillis();
+    return new Footprint(shim.pid(), cpuMillis, memoryBytes, Math.max(0, age));
   }
 
   /** Returns those with this value for {@link ProcessTree#MARKER} in their environment. */

@@ -229,10 +229,12 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   /** Measures those of these processes that are running. Blocks. */
   public Map<String, Footprint> measure(List<String> processIds) {
-    TreeMemory footprints = new TreeMemory();
+    ProcessTable table = ProcessTable.take();
     Map<String, Footprint> measured = new HashMap<>();
     processIds.forEach(id ->
-        new Shim(folderOf(id)).running().ifPresent(shim -> measured.put(id, footprints.of(shim))));
+        new Shim(folderOf(id))
+            .running()
+            .ifPresent(shim -> measured.put(id, table.footprintOf(shim))));
     return measured;
   }
 
@@ -326,13 +328,11 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   private void checkAll() {
     for (FileSpool spool : followed()) {
-      try {
+      // A failure that was thrown on would end these checks for all spools.
+      Vitals.survive(() -> {
         spool.checkAlive();
         spool.freeSpace();
-      } catch (RuntimeException e) {
-        // Thrown on, it would end these checks for all.
-        LOG.log(Level.WARNING, "A spool could not be checked", e);
-      }
+      });
     }
     valves.values().forEach(Valve::inspect);
     leftovers.removeIf(folder -> Files.notExists(folder.path()));

@@ -248,7 +248,7 @@ class TransferTest {
                           .build(),
                       HttpResponse.BodyHandlers.ofString())
                   .body())
-          .contains(Contents.sha256(source));
+          .contains(Chain.hash(source));
       assertThat(
               Files.mismatch(
                   http.send(

@@ -14,31 +14,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It covers the numbers from {@link #firstSeq} to {@link #lastSeq}. An {@link
  * EventData.EventsLost} covers all those that it jumps, and has the last.
+ *
+ * @param lines every event ends with a line feed. Nobody may change them
  */
-public final class EventBatch {
-  private final long firstSeq;
-  private final long lastSeq;
-  private final byte[] lines;
-
-  /** Takes ownership of {@code lines}, in which every event ends with a line feed. */
-  public EventBatch(long firstSeq, long lastSeq, byte[] lines) {
-    this.firstSeq = firstSeq;
-    this.lastSeq = lastSeq;
-    this.lines = lines;
-  }
-
-  public long firstSeq() {
-    return firstSeq;
-  }
-
-  public long lastSeq() {
-    return lastSeq;
-  }
-
-  /** Returns the stored bytes, which the caller must not change. */
-  public byte[] lines() {
-    return lines;
-  }
+@SuppressWarnings("ArrayRecordComponent") // It is never compared, and a copy would be waste.
+public record EventBatch(long firstSeq, long lastSeq, byte[] lines) {
 
   public int size() {
     int count = 0;

@@ -1,29 +1,23 @@
 package dev.stayline.protocol.event;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
 /** What a session is doing. */
 public enum SessionState {
-  @JsonProperty("starting")
   STARTING,
-  @JsonProperty("idle")
   IDLE,
-  @JsonProperty("running")
   RUNNING,
-  @JsonProperty("requires-action")
   REQUIRES_ACTION,
-  @JsonProperty("asleep")
   ASLEEP,
-  @JsonProperty("interrupted")
   INTERRUPTED,
-  @JsonProperty("closed")
   CLOSED;
 
   public static SessionState parse(String name) {
     return valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_'));
   }
 
+  @JsonValue
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -31,7 +34,18 @@ public final class Chain {
 
   /** Returns the SHA-256 of a text, in hexadecimal. */
   public static String hash(String text) {
-    return HexFormat.of().formatHex(sha256().digest(text.getBytes(UTF_8)));
+    return hash(text.getBytes(UTF_8));
+  }
+
+  public static String hash(byte[] bytes) {
+    return HexFormat.of().formatHex(sha256().digest(bytes));
+  }
+
+  /** An interrupt ends it, by closing the channel. */
+  public static String hash(Path file) throws IOException {
+    try (FileChannel in = FileChannel.open(file)) {
+      return hash(Channels.newInputStream(in));
+    }
   }
 
   /** Returns the SHA-256 of all that is left in a stream, in hexadecimal. */

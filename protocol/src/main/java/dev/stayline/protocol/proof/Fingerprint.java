@@ -1,9 +1,7 @@
 package dev.stayline.protocol.proof;
 
 import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.security.cert.X509Certificate;
-import java.util.HexFormat;
 
 /** Names a certificate by its SHA-256, as browsers do. */
 public final class Fingerprint {
@@ -12,8 +10,7 @@ public final class Fingerprint {
   /** Returns 64 lower-case hexadecimal digits. */
   public static String of(X509Certificate certificate) {
     try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(certificate.getEncoded()));
+      return Chain.hash(certificate.getEncoded());
     } catch (GeneralSecurityException e) {
       throw new IllegalArgumentException("The certificate has no encoding", e);
     }

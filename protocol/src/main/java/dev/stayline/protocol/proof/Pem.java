@@ -5,7 +5,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The text form of keys and certificates. */
+/**
+ * The text form of keys and certificates. The JDK's PEM API is a preview in Java 25, and
+ * BouncyCastle's reader would add a jar of 7.3 MB to every program that uses the Java client.
+ */
 public final class Pem {
   private Pem() {}
 

@@ -3,7 +3,6 @@ package dev.stayline.protocol.wire;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.regex.Pattern;
 
 /**
@@ -62,30 +61,19 @@ public record Frame(
   /** Reads a whole frame, or throws {@link MalformedException}. */
   public static Frame decode(byte[] bytes) {
     if (bytes.length > MAX_BYTES) {
-      throw new MalformedException(MalformedException.Category.FRAME_TOO_LARGE);
+      throw new MalformedException("frame-too-large");
     }
-    Type type =
-        bytes.length < HEADER_BYTES
-            ? null
-            : Arrays.stream(Type.values())
-                .filter(known -> known.code == bytes[0])
-                .findFirst()
-                .orElse(null);
-    ByteBuffer in = ByteBuffer.wrap(bytes);
-    Frame frame =
-        type == null
-            ? null
-            : new Frame(
-                type,
-                in.get(1) & 0xff,
-                in.getInt(2),
-                in.getInt(6),
-                in.getLong(10),
-                in.position(HEADER_BYTES).slice());
-    if (frame == null || !frame.isSound()) {
-      throw new MalformedException(MalformedException.Category.MALFORMED_FRAME);
+    for (Type type : Type.values()) {
+      if (bytes.length >= HEADER_BYTES && bytes[0] == type.code) {
+        ByteBuffer in = ByteBuffer.wrap(bytes).position(1);
+        Frame frame =
+            new Frame(type, in.get() & 0xff, in.getInt(), in.getInt(), in.getLong(), in.slice());
+        if (frame.isSound()) {
+          return frame;
+        }
+      }
     }
-    return frame;
+    throw new MalformedException("malformed-frame");
   }
 
   private boolean isSound() {

@@ -13,13 +13,6 @@ import java.util.Arrays;
 public final class StreamDecoder {
   private static final int PREFIX_BYTES = 5;
 
-  /** Takes whole messages. Blank lines are dropped. */
-  public interface Messages {
-    void json(byte[] line);
-
-    void frame(Frame frame);
-  }
-
   /** Takes each line in pieces as they come, blank ones too, and whole frames. */
   public interface Pieces {
     /** The bytes are only lent. */
@@ -39,10 +32,6 @@ public final class StreamDecoder {
 
   public StreamDecoder(Pieces pieces) {
     this.pieces = pieces;
-  }
-
-  public StreamDecoder(int maxLineBytes, Messages messages) {
-    this(new WholeLines(maxLineBytes, messages));
   }
 
   /** Returns a frame as it goes on a stream. */
@@ -100,7 +89,7 @@ public final class StreamDecoder {
     }
     int length = ByteBuffer.wrap(frame.array()).getInt(1);
     if (length < 0 || length > Frame.MAX_BYTES) {
-      throw new MalformedException(MalformedException.Category.FRAME_TOO_LARGE);
+      throw new MalformedException("frame-too-large");
     }
     return PREFIX_BYTES + length;
   }

@@ -48,7 +48,7 @@ class StreamDecoderTest {
         }
       }
       int largest = List.of(1, 7, 70_000).get(seed % 3);
-      assertThat(StreamFuzzer.decode(stream.toArray(), 1 << 20, () -> 1 + random.nextInt(largest)))
+      assertThat(StreamFuzzer.decode(stream.toArray(), () -> 1 + random.nextInt(largest)))
           .as("seed %d", seed)
           .isEqualTo(sent);
     }
@@ -61,13 +61,12 @@ class StreamDecoderTest {
     "0000000000, malformed-frame",
     "0000000012 09 00 00000001 00000001 0000000000000001, malformed-frame",
     "0000000012 03 00 00000001 00000001 0000000000000000, malformed-frame",
-    "0000000013 04 00 00000001 00000001 0000000000000001 ff, malformed-frame",
-    "7b7b7b7b7b7b7b7b7b, message-too-large"
+    "0000000013 04 00 00000001 00000001 0000000000000001 ff, malformed-frame"
   })
   void badFramingIsRefusedByCategoryWithNothingBehindItHandedOn(String hex, String category) {
     byte[] input =
         new ByteSink(0).add(HexFormat.of().parseHex(hex.replace(" ", ""))).add("{}\n").toArray();
-    assertThat(StreamFuzzer.decode(input, 8, () -> 3)).containsExactly(category);
+    assertThat(StreamFuzzer.decode(input, () -> 3)).containsExactly(category);
   }
 
   @Test

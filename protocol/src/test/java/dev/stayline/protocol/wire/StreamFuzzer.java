@@ -1,5 +1,6 @@
 package dev.stayline.protocol.wire;
 
+import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -14,21 +15,31 @@ public final class StreamFuzzer {
 
   public static void fuzzerTestOneInput(byte[] input) {
     int piece = input.length == 0 ? 1 : 1 + (input[input.length - 1] & 7);
-    if (!decode(input, 64, () -> piece).equals(decode(input, 64, () -> input.length))) {
+    if (!decode(input, () -> piece).equals(decode(input, () -> input.length))) {
       throw new IllegalStateException("The split changed the messages");
     }
   }
 
   /** Describes each message, and the failure that ends them if there is one. */
-  static List<String> decode(byte[] input, int maxLineBytes, IntSupplier pieces) {
+  static List<String> decode(byte[] input, IntSupplier pieces) {
     List<String> seen = new ArrayList<>();
     var decoder =
         new StreamDecoder(
-            maxLineBytes,
-            new StreamDecoder.Messages() {
+            new StreamDecoder.Pieces() {
+              private final ByteArrayOutputStream line = new ByteArrayOutputStream();
+
               @Override
-              public void json(byte[] line) {
-                seen.add(new String(line, StandardCharsets.ISO_8859_1));
+              public void pieceOfLine(byte[] bytes, int start, int end) {
+                line.write(bytes, start, end - start);
+              }
+
+              @Override
+              public void endOfLine() {
+                String text = line.toString(StandardCharsets.ISO_8859_1);
+                if (!text.isBlank()) {
+                  seen.add(text);
+                }
+                line.reset();
               }
 
               @Override

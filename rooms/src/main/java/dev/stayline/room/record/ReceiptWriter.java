@@ -1,5 +1,6 @@
 package dev.stayline.room.record;
 
+import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.Signer;
 import dev.stayline.room.record.Statement.Receipt;
 import java.time.Instant;
@@ -31,7 +32,7 @@ public final class ReceiptWriter {
                 source.track(),
                 group,
                 number,
-                Source.hashOf(object)));
+                Chain.hash(object)));
     head = receipt.headAfter(head);
     return receipt;
   }

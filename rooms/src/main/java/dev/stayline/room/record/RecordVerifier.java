@@ -137,8 +137,8 @@ public final class RecordVerifier {
     Signed<Receipt> _ = requireNonNull(member).check(signed.line());
     TrackId track = new TrackId(receipt.member(), receipt.track());
     Signed<Receipt> earlier = latest.put(track, signed);
-    if (earlier != null && receipt.n() <= earlier.statement().n() + 1) {
-      Source.checkFollows(earlier, receipt);
+    if (earlier != null) {
+      Source.checkPrecedes(earlier, signed);
     }
     Signed<Receipt> last = member.lastReceipts.get(receipt.track());
     require(

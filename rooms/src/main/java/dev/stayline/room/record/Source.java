@@ -6,7 +6,6 @@ import dev.stayline.protocol.proof.Chain;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Receipt;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.regex.Pattern;
 
 /** One track of one visit, which is all that a receipt can be about. */
@@ -24,8 +23,9 @@ public record Source(Grant grant, long member, String track) {
     }
   }
 
-  public static String hashOf(byte[] object) {
-    return HexFormat.of().formatHex(Chain.sha256().digest(object));
+  /** What is small and waited for goes first: receipts, which have 3, and then sound. */
+  public int priority() {
+    return track.startsWith("audio") ? 2 : 1;
   }
 
   public String origin() {
@@ -62,7 +62,7 @@ public record Source(Grant grant, long member, String track) {
     if (signed.statement().group() != group || signed.statement().object() != number) {
       throw refusal("is for another place in the track");
     }
-    if (!signed.statement().hash().equals(hashOf(object))) {
+    if (!signed.statement().hash().equals(Chain.hash(object))) {
       throw refusal("is for other content");
     }
     return signed;

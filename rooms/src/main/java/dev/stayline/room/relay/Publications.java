@@ -63,8 +63,7 @@ final class Publications {
     Intake intake = new Intake(source, thread, limits, this::takeToken, drops);
     tracks.put(source.track(), intake);
     String broadcast = Names.of(source.member());
-    // What is small and waited for goes first: receipts, and then sound.
-    int priority = source.track().startsWith("audio") ? 2 : 1;
+
     session.subscribe(
         broadcast,
         source.track() + Source.RECEIPTS,
@@ -73,7 +72,7 @@ final class Publications {
     session.subscribe(
         broadcast,
         source.track(),
-        new MoqSession.Terms(priority, true, limits.objectBytes()),
+        new MoqSession.Terms(source.priority(), true, limits.objectBytes()),
         intake.mediaIn());
   }
 

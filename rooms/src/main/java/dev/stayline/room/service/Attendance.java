@@ -96,28 +96,17 @@ final class Attendance {
     }
     watch(room.roomId());
     Signed<Join> join =
-        shelf.change(
+        tick(
             room,
-            () ->
-                room.write(
-                    Strand.CLOCK,
-                    (id, n, previous, at) ->
-                        new Join(id, n, previous, at, grant.statement().n(), proof)));
+            grant.line(),
+            (id, n, previous, at) -> new Join(id, n, previous, at, grant.statement().n(), proof));
     connected.add(new Seat(room.roomId(), join.statement().n()));
-    tell(room, grant.line(), join);
   }
 
   void publish(RoomClock room, long member, String track) {
     limits.requireSpaceIn(room);
-    tell(
-        room,
-        null,
-        shelf.change(
-            room,
-            () ->
-                room.write(
-                    Strand.CLOCK,
-                    (id, n, previous, at) -> new Publish(id, n, previous, at, member, track))));
+    var _ =
+        tick(room, null, (id, n, previous, at) -> new Publish(id, n, previous, at, member, track));
   }
 
   /** The member has gone from the relay, whether or not that can be stored now. */
@@ -137,17 +126,12 @@ final class Attendance {
     Optional<Dismissed> dismissal = Optional.ofNullable(dismissed.get(seat));
     String reason = dismissal.map(Dismissed::reason).orElse(ownReason);
     connected.remove(seat);
-    tell(
-        room,
-        null,
-        shelf.change(
+    List<String> last = genuine(member, receipts);
+    var _ =
+        tick(
             room,
-            () ->
-                room.write(
-                    Strand.CLOCK,
-                    (id, n, previous, at) ->
-                        new Leave(
-                            id, n, previous, at, member.id(), reason, genuine(member, receipts)))));
+            null,
+            (id, n, previous, at) -> new Leave(id, n, previous, at, member.id(), reason, last));
     dismissed.remove(seat);
     dismissal.ifPresent(each -> each.gone().complete(None.NONE));
   }
@@ -239,10 +223,14 @@ final class Attendance {
     }
   }
 
-  private void tell(RoomClock room, @Nullable String grant, Signed<? extends Tick> record) {
+  /** Stores a statement on the clock, and then tells the relay. */
+  private <T extends Tick> Signed<T> tick(
+      RoomClock room, @Nullable String grant, RoomClock.Draft<T> draft) {
+    Signed<T> record = shelf.append(room, Strand.CLOCK, draft);
     if (relay != null) {
       relay.recorded(
           new Recorded(List.copyOf(room.ledger().lines(Strand.KEYS)), grant, record.line()));
     }
+    return record;
   }
 }

@@ -200,23 +200,21 @@ public final class RoomService {
                       request.seconds() == null
                           ? STANDARD_GRANT
                           : Duration.ofSeconds(request.seconds())));
-      return shelf.change(
+      return shelf.append(
           room,
-          () ->
-              room.write(
-                  Strand.GRANTS,
-                  (id, n, previous, at) ->
-                      new Grant(
-                          id,
-                          n,
-                          previous,
-                          at,
-                          request.key(),
-                          name,
-                          role,
-                          expiry,
-                          actor.id(),
-                          actor.name())));
+          Strand.GRANTS,
+          (id, n, previous, at) ->
+              new Grant(
+                  id,
+                  n,
+                  previous,
+                  at,
+                  request.key(),
+                  name,
+                  role,
+                  expiry,
+                  actor.id(),
+                  actor.name()));
     });
   }
 
@@ -226,20 +224,12 @@ public final class RoomService {
       long grant = request.grantId();
       if (!room.ledger().isRevoked(grant)) {
         var _ =
-            shelf.change(
+            shelf.append(
                 room,
-                () ->
-                    room.write(
-                        Strand.GRANTS,
-                        (id, n, previous, at) ->
-                            new Revoke(
-                                id,
-                                n,
-                                previous,
-                                at,
-                                grant,
-                                room.length(Strand.CLOCK) + 1,
-                                actor.id())));
+                Strand.GRANTS,
+                (id, n, previous, at) ->
+                    new Revoke(
+                        id, n, previous, at, grant, room.length(Strand.CLOCK) + 1, actor.id()));
       }
       return attendance.dismiss(room, member -> member.grant().n() == grant, "revoked");
     });
@@ -272,28 +262,24 @@ public final class RoomService {
 
   private CompletableFuture<None> close(RoomClock room, String by) {
     String roomId = room.roomId();
-    return !room.ledger().isOpen()
-        ? completedFuture(None.NONE)
-        : closing.computeIfAbsent(
-            roomId,
-            _ ->
-                attendance
-                    .dismiss(room, _ -> true, "closed")
-                    .thenApplyAsync(
-                        _ -> {
-                          RoomClock empty = shelf.find(roomId).orElseThrow();
-                          var _ =
-                              shelf.change(
-                                  empty,
-                                  () ->
-                                      empty.write(
-                                          Strand.CLOCK,
-                                          (id, n, previous, at) ->
-                                              new Close(id, n, previous, at, by)));
-                          return None.NONE;
-                        },
-                        thread)
-                    .whenCompleteAsync((_, _) -> closing.remove(roomId), thread));
+    if (!room.ledger().isOpen()) {
+      return completedFuture(None.NONE);
+    }
+    return closing.computeIfAbsent(
+        roomId,
+        _ ->
+            attendance
+                .dismiss(room, _ -> true, "closed")
+                .thenApplyAsync(_ -> recordClose(roomId, by), thread)
+                .whenCompleteAsync((_, _) -> closing.remove(roomId), thread));
+  }
+
+  private None recordClose(String roomId, String by) {
+    RoomClock empty = shelf.find(roomId).orElseThrow();
+    var _ =
+        shelf.append(
+            empty, Strand.CLOCK, (id, n, previous, at) -> new Close(id, n, previous, at, by));
+    return None.NONE;
   }
 
   /** Makes this the relay. The members of any earlier one are lost. */

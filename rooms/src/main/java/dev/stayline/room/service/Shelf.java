@@ -7,6 +7,8 @@ import dev.stayline.protocol.proof.Signer;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement;
 import dev.stayline.room.record.Statement.Descriptor;
+import dev.stayline.room.record.Statement.Link;
+import dev.stayline.room.record.Strand;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,6 +57,10 @@ final class Shelf {
                 .cover(roomId)
                 .map(cover ->
                     keep(new RoomClock(cover.descriptor(), archive.lines(roomId), root, time))));
+  }
+
+  <L extends Link> Signed<L> append(RoomClock room, Strand strand, RoomClock.Draft<L> draft) {
+    return change(room, () -> room.write(strand, draft));
   }
 
   /** Makes a change whole or not at all, and returns once it is stored. */

@@ -38,42 +38,37 @@ public final class Audience {
    */
   public void seat(Participant viewer, boolean checking) {
     Map<Place, byte[]> halves = new HashMap<>();
+    BiConsumer<Place, byte[]> onReceipt =
+        (place, receipt) -> {
+          if (checking) {
+            otherHalf(halves, place, receipt).ifPresent(object -> check(place, object, receipt));
+          }
+          receipts.increment();
+        };
+    BiConsumer<Place, byte[]> onObject =
+        (place, object) -> {
+          delayMicros.recordValue(
+              Math.clamp(Pump.ageNanos(object) / 1000, 0, delayMicros.getHighestTrackableValue()));
+          if (checking) {
+            otherHalf(halves, place, object).ifPresent(receipt -> check(place, object, receipt));
+          }
+          bytes.add(object.length);
+          objects.increment();
+        };
     viewer.onTrack(source -> {
-      viewer.subscribe(
-          source.member(),
-          source.track() + Source.RECEIPTS,
-          3,
-          numbering(
-              source,
-              (place, receipt) -> {
-                if (checking) {
-                  Optional.ofNullable(halves.remove(place))
-                      .ifPresentOrElse(
-                          object -> check(place, object, receipt),
-                          () -> halves.put(place, receipt));
-                }
-                receipts.increment();
-              }));
-      viewer.subscribe(
-          source.member(),
-          source.track(),
-          source.track().startsWith("audio") ? 2 : 1,
-          numbering(
-              source,
-              (place, object) -> {
-                delayMicros.recordValue(
-                    Math.clamp(
-                        Pump.ageNanos(object) / 1000, 0, delayMicros.getHighestTrackableValue()));
-                if (checking) {
-                  Optional.ofNullable(halves.remove(place))
-                      .ifPresentOrElse(
-                          receipt -> check(place, object, receipt),
-                          () -> halves.put(place, object));
-                }
-                bytes.add(object.length);
-                objects.increment();
-              }));
+      String track = source.track();
+      viewer.subscribe(source.member(), track + Source.RECEIPTS, 3, numbering(source, onReceipt));
+      viewer.subscribe(source.member(), track, source.priority(), numbering(source, onObject));
     });
+  }
+
+  /** Returns an object's receipt or a receipt's object, or else keeps this one until that comes. */
+  private static Optional<byte[]> otherHalf(Map<Place, byte[]> halves, Place place, byte[] half) {
+    byte[] other = halves.remove(place);
+    if (other == null) {
+      halves.put(place, half);
+    }
+    return Optional.ofNullable(other);
   }
 
   private Subscriber numbering(Source source, BiConsumer<Place, byte[]> each) {

@@ -32,7 +32,6 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
-import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -221,27 +220,23 @@ public final class Exercise {
 
   private List<Guest> gather(Venue.Way way, RoomRole role, int count) {
     int first = guests.size();
-    IntStream.rangeClosed(1, count)
-        .boxed()
-        .gather(Gatherers.windowFixed(JOINING_AT_ONCE))
-        .forEachOrdered(batch ->
-            batch.stream()
-                .map(number -> {
-                  RoomKey key = RoomKey.generate();
-                  String grant =
-                      venue
-                          .call(
-                              RoomOperations.GRANT,
-                              new GrantAccess(
-                                  roomId, key.publicKey().hex(), role, role + " " + number, null))
-                          .grant();
-                  return venue
-                      .join(way, threads.get(number % threads.size()), grant, key)
-                      .thenApply(participant -> new Guest(participant, key));
-                })
-                .toList()
-                .forEach(joining -> guests.add(Waiting.on(joining))));
+    for (int start = 1; start <= count; start += JOINING_AT_ONCE) {
+      IntStream.rangeClosed(start, Math.min(count, start + JOINING_AT_ONCE - 1))
+          .mapToObj(number -> join(way, role, number))
+          .toList()
+          .forEach(joining -> guests.add(Waiting.on(joining)));
+    }
     return List.copyOf(guests.subList(first, guests.size()));
+  }
+
+  private CompletableFuture<Guest> join(Venue.Way way, RoomRole role, int number) {
+    RoomKey key = RoomKey.generate();
+    GrantAccess request =
+        new GrantAccess(roomId, key.publicKey().hex(), role, role + " " + number, null);
+    String grant = venue.call(RoomOperations.GRANT, request).grant();
+    return venue
+        .join(way, threads.get(number % threads.size()), grant, key)
+        .thenApply(participant -> new Guest(participant, key));
   }
 
   private Sender prepare(Guest publisher, Flow flow) {

@@ -37,16 +37,12 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The TCP port of a relay that runs alone: {@code /moq} and {@code /healthz}. */
 public final class SocketDoor implements AutoCloseable {
   private static final Duration REQUEST_WITHIN = Duration.ofSeconds(5);
-
-  /** Makes a connection's TLS handler. */
-  public interface Tls {
-    ChannelHandler newHandler();
-  }
 
   /** The writes to many viewers are spread over these, away from the relay's own thread. */
   private final EventLoopGroup loops =
@@ -58,7 +54,10 @@ public final class SocketDoor implements AutoCloseable {
   private final InetSocketAddress bound;
 
   public SocketDoor(
-      InetSocketAddress address, @Nullable Tls tls, MediaThread thread, Consumer<Multiplexer> user)
+      InetSocketAddress address,
+      @Nullable Supplier<ChannelHandler> tls,
+      MediaThread thread,
+      Consumer<Multiplexer> user)
       throws IOException {
     ChannelFuture binding =
         new ServerBootstrap()
@@ -70,7 +69,7 @@ public final class SocketDoor implements AutoCloseable {
                   @Override
                   protected void initChannel(Channel channel) {
                     if (tls != null) {
-                      channel.pipeline().addLast(tls.newHandler());
+                      channel.pipeline().addLast(tls.get());
                     }
                     channel
                         .pipeline()

@@ -5,6 +5,7 @@ import dev.stayline.protocol.proof.PinnedTrust;
 import dev.stayline.room.moq.Multiplexer;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
@@ -70,40 +71,37 @@ public final class WebSocketDialer {
                         new HttpClientCodec(),
                         new HttpObjectAggregator(8192),
                         new WebSocketClientProtocolHandler(config),
-                        new ChannelInboundHandlerAdapter() {
-                          @Override
-                          public void userEventTriggered(
-                              ChannelHandlerContext context, Object event) {
-                            if (event
-                                == WebSocketClientProtocolHandler.ClientHandshakeStateEvent
-                                    .HANDSHAKE_COMPLETE) {
-                              var _ =
-                                  new MoqSocket(
-                                      channel,
-                                      false,
-                                      thread.executor(),
-                                      streams -> result.complete(user.apply(streams)));
-                              context.pipeline().remove(this);
-                            }
-                          }
-
-                          @Override
-                          public void exceptionCaught(
-                              ChannelHandlerContext context, Throwable cause) {
-                            fail.accept(cause);
-                            var _ = context.close();
-                          }
-
-                          @Override
-                          public void channelInactive(ChannelHandlerContext context) {
-                            fail.accept(new IOException("it closed the connection"));
-                          }
-                        });
+                        afterHandshake(
+                            thread, streams -> result.complete(user.apply(streams)), fail));
               }
             })
         .connect(address)
         .addListener(connected -> Optional.ofNullable(connected.cause()).ifPresent(fail));
     return result;
+  }
+
+  private static ChannelHandler afterHandshake(
+      MediaThread thread, Consumer<Multiplexer> user, Consumer<Throwable> fail) {
+    return new ChannelInboundHandlerAdapter() {
+      @Override
+      public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == WebSocketClientProtocolHandler.ClientHandshakeStateEvent.HANDSHAKE_COMPLETE) {
+          var _ = new MoqSocket(context.channel(), false, thread.executor(), user);
+          context.pipeline().remove(this);
+        }
+      }
+
+      @Override
+      public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        fail.accept(cause);
+        var _ = context.close();
+      }
+
+      @Override
+      public void channelInactive(ChannelHandlerContext context) {
+        fail.accept(new IOException("it closed the connection"));
+      }
+    };
   }
 
   private static SslContext tlsFor(RelayAddress relay) throws SSLException {

@@ -1,7 +1,6 @@
-package dev.stayline.door.acp;
+package dev.stayline.door.link;
 
 import dev.stayline.core.feed.Outlet;
-import dev.stayline.door.link.Framing;
 import dev.stayline.protocol.json.ByteSink;
 import org.jspecify.annotations.Nullable;
 

@@ -31,6 +31,13 @@ export function fileUrl(sessionId: string, path: string): URL {
   return urlOf(`api/v1/file?${new URLSearchParams({ sessionId, path }).toString()}`);
 }
 
+/** Saves what the page already has. */
+export function saveFile(name: string, type: string, parts: string[]): void {
+  const href = URL.createObjectURL(new Blob(parts, { type }));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 function refusalIn(frame: HTMLIFrameElement): Failure {
   try {
     const { code, detail } = JSON.parse(frame.contentDocument?.querySelector('pre')?.textContent ?? '') as Problem;

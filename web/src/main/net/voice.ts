@@ -2,7 +2,7 @@
 import { effect, signal } from '@preact/signals';
 import type { Caption, VoiceEnded } from '../protocol';
 import { call, epoch, listen } from './connection';
-import { Failure } from './failure';
+import { Failure, messageOf } from './failure';
 
 interface VoiceState {
   phase: 'connecting' | 'live' | 'over';
@@ -49,7 +49,7 @@ class Call {
     };
 
     this.microphone = await navigator.mediaDevices.getUserMedia({ audio: true }).catch(() => {
-      throw new Failure('no-microphone', 'A call needs a microphone, and leave to use it');
+      throw new Failure('no-microphone', 'A call needs a microphone, and permission to use it');
     });
     if (ending.signal.aborted) {
       this.releaseMicrophone();
@@ -109,7 +109,7 @@ export function startCall(sessionId: string): void {
   }
   const next = (current = new Call());
   voice.value = { phase: 'connecting', muted: false, captions: [] };
-  next.start(sessionId).catch((error: unknown) => next.end(error instanceof Error ? error.message : String(error)));
+  next.start(sessionId).catch((error: unknown) => next.end(messageOf(error)));
 }
 
 export const mute = (muted: boolean) => current?.mute(muted);

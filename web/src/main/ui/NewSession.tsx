@@ -8,7 +8,7 @@ import { newId, recall, remember } from '../state/stored';
 import { lastName } from './format';
 import { submitting, useQuery, useSettled } from './hooks';
 import { Icon } from './Icon';
-import { Field, Loaded, Page } from './parts';
+import { Field, Loaded, Page, Problem, Titled } from './parts';
 import { draftFor } from './session/draft';
 
 function FolderPicker({ folder, onChange }: { folder: string; onChange: (folder: string) => void }) {
@@ -117,10 +117,7 @@ function Form({ list }: { list: AgentList }) {
                   setSessionId(newId());
                 }}
               />
-              <span class="grow">
-                <span class="title">{each.name}</span>
-                <span class="faint small">{each.title}</span>
-              </span>
+              <Titled title={each.name}>{each.title}</Titled>
             </label>
           ))}
         </div>
@@ -139,14 +136,11 @@ function Form({ list }: { list: AgentList }) {
       />
       <label class="choice">
         <input type="checkbox" name="worktree" disabled={!workspace?.repository} />
-        <span class="grow">
-          <span class="title">Work in a new worktree</span>
-          <span class="faint small">
-            {workspace?.repository
-              ? 'A checkout and a branch of its own, from the last commit.'
-              : 'This needs a folder in a git repository.'}
-          </span>
-        </span>
+        <Titled title="Work in a new worktree">
+          {workspace?.repository
+            ? 'A checkout and a branch of its own, from the last commit.'
+            : 'This needs a folder in a git repository.'}
+        </Titled>
       </label>
       {choices.length === 0 ? (
         <p class="faint small">If the agent has modes and models, you can choose them under the message box.</p>
@@ -166,11 +160,7 @@ function Form({ list }: { list: AgentList }) {
           ))}
         </div>
       )}
-      {problem && (
-        <p class="callout bad" role="alert">
-          {problem}
-        </p>
-      )}
+      <Problem text={problem} />
       <div class="buttons">
         <button class="primary" disabled={starting !== undefined}>
           {starting ? `Starting ${agent}…` : 'Start'}

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { codeOf, messageOf } from '../net/failure';
 import { linkProblem, offeredCode, pair } from '../net/signIn';
 import { submitting } from './hooks';
-import { Advice, Field, Heading } from './parts';
+import { Advice, Field, Heading, Problem } from './parts';
 
 function ownName(): string {
   const first = (...names: string[]) => names.find((name) => navigator.userAgent.includes(name));
@@ -37,11 +37,7 @@ export function SignIn() {
         ) : (
           <p class="faint">It gets its own key to this gateway, which can be revoked at any time.</p>
         )}
-        {problem && (
-          <p class="callout bad" role="alert">
-            {problem}
-          </p>
-        )}
+        <Problem text={problem} />
         {code === undefined && (
           <Field label="Pairing code or link">
             <input name="code" required autocomplete="off" autocapitalize="characters" spellcheck={false} />

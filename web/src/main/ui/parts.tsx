@@ -1,5 +1,5 @@
 // Small pieces that every page uses.
-import type { ComponentChildren } from 'preact';
+import type { ButtonHTMLAttributes, ComponentChildren, Ref } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { status } from '../net/connection';
 import { messageOf } from '../net/failure';
@@ -50,23 +50,47 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children: (dat
   return query.data === undefined ? <Loading /> : <>{children(query.data)}</>;
 }
 
-export function IconButton({
-  icon,
-  label,
-  onClick,
-  disabled = false,
-}: {
+interface IconButtonProps extends Pick<ButtonHTMLAttributes, 'onClick' | 'disabled' | 'aria-pressed'> {
   icon: IconName;
   label: string;
-  onClick: () => void;
-  disabled?: boolean;
-}) {
-  return (
-    <button type="button" class="quiet square" aria-label={label} title={label} onClick={onClick} disabled={disabled}>
-      <Icon name={icon} />
-    </button>
-  );
+  tone?: string;
 }
+
+export const IconButton = ({ icon, label, tone = 'quiet', ...rest }: IconButtonProps) => (
+  <button type="button" class={`${tone} square`} aria-label={label} title={label} {...rest}>
+    <Icon name={icon} />
+  </button>
+);
+
+/** A failure that stays until the user tries again. */
+export const Problem = ({ text }: { text: string | undefined }) =>
+  text ? (
+    <p class="callout bad" role="alert">
+      {text}
+    </p>
+  ) : null;
+
+/** The middle of a list's entry: a title, and a line under it. */
+export const Titled = ({ title, children }: Children & { title: ComponentChildren }) => (
+  <span class="grow">
+    <span class="title">{title}</span>
+    {children && <span class="faint small">{children}</span>}
+  </span>
+);
+
+/** A hidden input, which a button opens by clicking it through `picker`. */
+export const FilePicker = ({ picker, take }: { picker: Ref<HTMLInputElement>; take: (files: File[]) => void }) => (
+  <input
+    ref={picker}
+    type="file"
+    multiple
+    hidden
+    onChange={({ currentTarget }) => {
+      take([...(currentTarget.files ?? [])]);
+      currentTarget.value = '';
+    }}
+  />
+);
 
 /** A button that is busy until its action is over, shows its failure, and asks first if it is given a question. */
 export function ActionButton({

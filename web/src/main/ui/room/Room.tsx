@@ -11,6 +11,7 @@ import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Empty, Field, Loaded, Page, Scroller, Section } from '../parts';
 import { Stage } from './Stage';
+import { saveFile } from '../../net/http';
 
 const LOOK_AGAIN_MS = 5000;
 
@@ -32,9 +33,7 @@ const join = (room: () => Promise<RoomSummary>) =>
 
 async function download(roomId: string): Promise<void> {
   const { record = '' } = await call('room.show', { roomId, record: true });
-  const href = URL.createObjectURL(new Blob([record], { type: 'application/jsonl' }));
-  Object.assign(document.createElement('a'), { href, download: `room-${roomId}.jsonl` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(`room-${roomId}.jsonl`, 'application/jsonl', [record]);
 }
 
 function RoomView({ roomId, onClose }: { roomId: string; onClose?: () => void }) {

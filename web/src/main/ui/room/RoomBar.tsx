@@ -3,7 +3,8 @@ import type { Stay } from '../../room/stay';
 import { leaveRoom, roomRoute } from '../../state/rooms';
 import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
-import { Icon, type IconName } from '../Icon';
+import type { IconName } from '../Icon';
+import { IconButton } from '../parts';
 
 const DEVICES: [Kind, IconName, string][] = [
   ['audio', 'microphone', 'Microphone'],
@@ -32,18 +33,15 @@ export function RoomBar({ stay }: { stay: Stay }) {
           ([kind, icon, label]) => {
             const on = stay.devices.value[kind] !== undefined;
             return (
-              <button
+              <IconButton
                 key={kind}
-                type="button"
-                class={on ? 'square primary' : 'square'}
-                aria-label={label}
-                title={label}
+                icon={kind === 'audio' && !on ? 'muted' : icon}
+                label={label}
+                tone={on ? 'primary' : ''}
                 aria-pressed={on}
                 disabled={busy}
                 onClick={() => run(() => stay.toggle(kind))}
-              >
-                <Icon name={kind === 'audio' && !on ? 'muted' : icon} />
-              </button>
+              />
             );
           },
         )}

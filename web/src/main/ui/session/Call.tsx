@@ -1,7 +1,6 @@
 import { call } from '../../net/connection';
 import { hangUp, mute, startCall, voice } from '../../net/voice';
 import { useQuery } from '../hooks';
-import { Icon } from '../Icon';
 import { IconButton } from '../parts';
 
 /** It is there only where some provider has voice. */
@@ -34,16 +33,13 @@ export function CallBar() {
         <IconButton icon="close" label="Dismiss" onClick={hangUp} />
       ) : (
         <>
-          <button
-            type="button"
-            class="square"
-            aria-label="Mute"
-            title="Mute"
+          <IconButton
+            icon={muted ? 'muted' : 'microphone'}
+            label="Mute"
+            tone=""
             aria-pressed={muted}
             onClick={() => mute(!muted)}
-          >
-            <Icon name={muted ? 'muted' : 'microphone'} />
-          </button>
+          />
           <button type="button" class="bad" onClick={hangUp}>
             Hang up
           </button>

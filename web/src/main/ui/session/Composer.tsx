@@ -5,7 +5,7 @@ import { nameOf } from '../../state/acp';
 import { ErrorNote } from '../ErrorNote';
 import { DOUBLE_TAP_MS, type Run, useAction, useArmed, useSettled } from '../hooks';
 import { Icon } from '../Icon';
-import { IconButton } from '../parts';
+import { FilePicker, IconButton } from '../parts';
 import { Block } from './Block';
 import { CallButton } from './Call';
 import { draftFor } from './draft';
@@ -14,17 +14,14 @@ import { type Suggestion, useSuggestions } from './suggestions';
 /** A phone's keyboard has no Shift-Enter, so there Enter adds a line. */
 const hasKeyboard = matchMedia('(pointer: fine)');
 
-function SettingControl({
-  sessionId,
-  setting,
-  busy,
-  run,
-}: {
+/** A control whose failure the composer shows. */
+interface Control {
   sessionId: string;
-  setting: Setting;
   busy: boolean;
   run: Run;
-}) {
+}
+
+function SettingControl({ sessionId, setting, busy, run }: Control & { setting: Setting }) {
   const choose = (value: unknown) => run(() => call('session.configure', { sessionId, setting: setting.id, value }));
   return typeof setting.value === 'boolean' ? (
     <button
@@ -55,33 +52,13 @@ function SettingControl({
 }
 
 /** Stops the turn that is on the screen, and never the queued one that follows it. */
-function StopButton({
-  sessionId,
-  turn,
-  busy,
-  run,
-}: {
-  sessionId: string;
-  turn: string | undefined;
-  busy: boolean;
-  run: Run;
-}) {
+function StopButton({ sessionId, turn, busy, run }: Control & { turn: string | undefined }) {
   const armed = useArmed(turn);
   // It stays a moment after the last turn, so that no other control slides under a second tap.
   const lingering = useSettled(turn, DOUBLE_TAP_MS);
-  return (turn ?? lingering) === undefined ? null : (
-    <button
-      key={turn}
-      type="button"
-      class="square"
-      aria-label="Stop"
-      title="Stop"
-      disabled={busy || !armed || turn === undefined}
-      onClick={() => run(() => call('session.cancel', { sessionId, submissionId: turn }))}
-    >
-      <Icon name="stop" />
-    </button>
-  );
+  if ((turn ?? lingering) === undefined) return null;
+  const stop = () => run(() => call('session.cancel', { sessionId, submissionId: turn }));
+  return <IconButton key={turn} icon="stop" label="Stop" tone="" disabled={busy || !armed || !turn} onClick={stop} />;
 }
 
 /** Takes files that are dropped anywhere on the page, and says whether some are being dragged over it. */
@@ -236,16 +213,7 @@ export function Composer({
         onPaste={paste}
       />
       <div class="controls">
-        <input
-          ref={picker}
-          type="file"
-          multiple
-          hidden
-          onChange={({ currentTarget }) => {
-            attach([...(currentTarget.files ?? [])]);
-            currentTarget.value = '';
-          }}
-        />
+        <FilePicker picker={picker} take={attach} />
         {attaching ? (
           <span class="spinner" role="status" aria-label="Attaching" />
         ) : (

@@ -13,6 +13,7 @@ import { ActionButton, Field, Scroller, Section } from '../parts';
 import { DeviceList } from '../settings/Devices';
 import { LinkCard } from '../settings/LinkCard';
 import { Rules } from '../settings/Rules';
+import { saveFile } from '../../net/http';
 
 type SharedRole = Exclude<Role, 'owner'>;
 
@@ -87,9 +88,7 @@ async function download(sessionId: string): Promise<void> {
     parts.push(part.text);
     cursor = part.nextCursor;
   } while (cursor !== undefined);
-  const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }));
-  Object.assign(document.createElement('a'), { href, download: `${sessionId}.jsonl` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(`${sessionId}.jsonl`, 'application/octet-stream', parts);
 }
 
 export function Manage({ session, conversation }: { session: SessionDetail; conversation: Conversation }) {

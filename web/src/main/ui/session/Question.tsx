@@ -4,6 +4,7 @@ import type { RequestOpened } from '../../protocol';
 import { type Fields, fieldsOf, listOf, textOf, visible } from '../../state/acp';
 import { Field } from '../parts';
 import { Subject } from './Subject';
+import { submitting } from '../hooks';
 
 function choicesOf(schema: Fields): [string, string][] {
   const item = schema.items ? fieldsOf(schema.items) : schema;
@@ -87,16 +88,15 @@ export function Question({
   const form = fieldsOf(params.requestedSchema);
   const fields = Object.entries(fieldsOf(form.properties)).map(([name, schema]) => [name, fieldsOf(schema)] as const);
   const url = textOf(params.url);
-  const submit = (event: SubmitEvent & { currentTarget: HTMLFormElement }) => {
-    event.preventDefault();
-    const data = new FormData(event.currentTarget);
+  const submit = submitting((_, element) => {
+    const data = new FormData(element);
     answer({
       action: 'accept',
       content: url
         ? undefined
         : Object.fromEntries(fields.map(([name, schema]) => [name, valueOf(data, name, schema)])),
     });
-  };
+  });
   return (
     <form onSubmit={submit}>
       <Subject onSight={setInSight}>

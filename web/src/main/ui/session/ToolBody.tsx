@@ -53,7 +53,7 @@ function inputOf({ rawInput, kind, title }: Fields, root: string): { exact: unkn
 
 /**
  * Shows all of what a tool call does: its command or diff, its other input, and its output.
- * `asked` is the gateway's own account of a call that waits for leave, shown if the call itself says nothing.
+ * `asked` is the gateway's own account of a call that waits for permission, shown if the call itself says nothing.
  */
 export function ToolBody({
   call,

@@ -5,6 +5,7 @@ import { ErrorNote } from '../ErrorNote';
 import { bytes, when } from '../format';
 import { useAction, useArmed } from '../hooks';
 import { Icon } from '../Icon';
+import { FilePicker } from '../parts';
 
 function Choice({ clash, others, onDone }: { clash: Clash; others: number; onDone: () => void }) {
   const card = useRef<HTMLElement>(null);
@@ -60,17 +61,7 @@ export function Upload({ sessionId, folder, onDone }: { sessionId: string; folde
           <Icon name="up" />
           {busy ? 'Uploading…' : 'Upload here'}
         </button>
-        <input
-          ref={picker}
-          type="file"
-          multiple
-          hidden
-          onChange={({ currentTarget }) => {
-            const files = [...(currentTarget.files ?? [])];
-            currentTarget.value = '';
-            run(() => upload(sessionId, folder, files).finally(onDone));
-          }}
-        />
+        <FilePicker picker={picker} take={(files) => run(() => upload(sessionId, folder, files).finally(onDone))} />
         <ErrorNote error={error} />
       </div>
       {clash && <Choice clash={clash} others={others.length} onDone={onDone} />}

@@ -7,7 +7,7 @@ import { ErrorNote } from '../ErrorNote';
 import { when } from '../format';
 import { submitting, useAction, useArmed, useQuery } from '../hooks';
 import { titleOf } from '../inbox/SessionList';
-import { ActionButton, Field, Loaded, Section } from '../parts';
+import { ActionButton, Field, Loaded, Section, Titled } from '../parts';
 import { LinkCard } from './LinkCard';
 import { Revoke } from './Revoke';
 
@@ -54,10 +54,7 @@ export function DeviceList({
             {none && !devices.some(keep) && <li class="entry faint">{none}</li>}
             {devices.filter(keep).map((device) => (
               <li key={device.deviceId} class={device.suspended ? 'entry suspended' : 'entry'}>
-                <span class="grow">
-                  <span class="title">{device.name}</span>
-                  <span class="faint small">{describe(device)}</span>
-                </span>
+                <Titled title={device.name}>{describe(device)}</Titled>
                 {device.suspended && (
                   <ActionButton
                     label={`Reinstate ${device.name}`}

@@ -127,13 +127,13 @@ public final class Doors implements AutoCloseable {
           }
           channel.pipeline().addLast(new HttpVersions(channel, shared));
         };
-    return (InetSocketAddress) bind(tcp(), address, setUp).localAddress();
+    return (InetSocketAddress) bind(transport.tcp(), address, setUp).localAddress();
   }
 
   /** Opens the model bridge, on the loopback address alone. */
   public void listen(int port, ModelBridge bridge) throws IOException {
     bind(
-        tcp(),
+        transport.tcp(),
         new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port),
         channel -> BridgeDoor.install(channel, bridge, limits));
   }
@@ -151,7 +151,7 @@ public final class Doors implements AutoCloseable {
   private void listen(Path socket, Function<Link, Service> door) throws IOException {
 
     bind(
-        new ServerBootstrap().channel(transport.unix),
+        transport.unix(),
         transport.addressOf(socket),
         channel -> {
           transport.allowHalfClosure(channel);
@@ -159,10 +159,6 @@ public final class Doors implements AutoCloseable {
           new Dispatcher(channel, Framing.LINES, door, limits, parsers).install(stopping);
         });
     Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
-  }
-
-  private ServerBootstrap tcp() {
-    return new ServerBootstrap().channel(transport.tcp).option(ChannelOption.SO_REUSEADDR, true);
   }
 
   private Channel bind(ServerBootstrap server, SocketAddress address, Consumer<Channel> setUp)

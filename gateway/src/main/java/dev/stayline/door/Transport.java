@@ -1,9 +1,9 @@
 package dev.stayline.door;
 
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
@@ -22,17 +22,9 @@ import java.nio.file.Path;
 
 /** The system's sockets: Linux's, macOS's, or Java's own where neither native library loads. */
 enum Transport {
-  EPOLL(EpollServerSocketChannel.class, EpollServerDomainSocketChannel.class),
-  KQUEUE(KQueueServerSocketChannel.class, KQueueServerDomainSocketChannel.class),
-  NIO(NioServerSocketChannel.class, NioServerDomainSocketChannel.class);
-
-  final Class<? extends ServerChannel> tcp;
-  final Class<? extends ServerChannel> unix;
-
-  Transport(Class<? extends ServerChannel> tcp, Class<? extends ServerChannel> unix) {
-    this.tcp = tcp;
-    this.unix = unix;
-  }
+  EPOLL,
+  KQUEUE,
+  NIO;
 
   static Transport best() {
     return Epoll.isAvailable() ? EPOLL : KQueue.isAvailable() ? KQUEUE : NIO;
@@ -44,6 +36,27 @@ enum Transport {
       case KQUEUE -> KQueueIoHandler.newFactory();
       case NIO -> NioIoHandler.newFactory();
     };
+  }
+
+  ServerBootstrap tcp() {
+    return new ServerBootstrap()
+        .channel(
+            switch (this) {
+              case EPOLL -> EpollServerSocketChannel.class;
+              case KQUEUE -> KQueueServerSocketChannel.class;
+              case NIO -> NioServerSocketChannel.class;
+            })
+        .option(ChannelOption.SO_REUSEADDR, true);
+  }
+
+  ServerBootstrap unix() {
+    return new ServerBootstrap()
+        .channel(
+            switch (this) {
+              case EPOLL -> EpollServerDomainSocketChannel.class;
+              case KQUEUE -> KQueueServerDomainSocketChannel.class;
+              case NIO -> NioServerDomainSocketChannel.class;
+            });
   }
 
   /** Lets a new connection to a Unix socket be answered after its input has ended. */

@@ -1,7 +1,6 @@
 package dev.stayline.cli.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
@@ -13,14 +12,15 @@ import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.tika.Tika;
+import org.apache.tika.mime.MimeTypes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
@@ -33,22 +33,11 @@ final class PromptOptions {
 
   private static final String STANDARD_INPUT = "Standard input";
 
-  private static final Map<String, String> TYPE_BY_START =
-      Map.of(
-          "\u0089PNG.*",
-          "image/png",
-          "\u00ff\u00d8\u00ff.*",
-          "image/jpeg",
-          "GIF8[79]a.*",
-          "image/gif",
-          "RIFF....WEBP.*",
-          "image/webp",
-          "RIFF....WAVE.*",
-          "audio/wav",
-          "ID3[\\x02-\\x04].*",
-          "audio/mpeg",
-          "%PDF-.*",
-          "application/pdf");
+  /** What models take as a picture or a sound. Any other file goes as a resource. */
+  private static final Pattern MEDIA =
+      Pattern.compile("image/(png|jpeg|gif|webp)|audio/(wav|mpeg)");
+
+  private static final String PDF = "application/pdf";
 
   @Option(
       names = {"-f", "--file"},
@@ -121,14 +110,8 @@ final class PromptOptions {
   private JsonNode attach(Io io, Path path, byte[] bytes) {
     String uri =
         "attachment:" + URLEncoder.encode(path.getFileName().toString(), UTF_8).replace("+", "%20");
-    String start = new String(bytes, 0, Math.min(bytes.length, 16), StandardCharsets.ISO_8859_1);
-    String type =
-        TYPE_BY_START.entrySet().stream()
-            .filter(known -> start.matches("(?s)" + known.getKey()))
-            .map(Map.Entry::getValue)
-            .findFirst()
-            .orElse(null);
-    if (type != null && type.matches("(image|audio)/.*")) {
+    String type = typeOf(bytes);
+    if (MEDIA.matcher(type).matches()) {
       ObjectNode block =
           Json.object()
               .put("type", type.replaceFirst("/.*", ""))
@@ -137,14 +120,27 @@ final class PromptOptions {
       return type.startsWith("image") ? block.put("uri", uri) : block;
     }
     ObjectNode resource = Json.object().put("uri", uri);
-    (type == null ? decode(io, path.toString(), bytes) : Optional.<String>empty())
-        .ifPresentOrElse(
-            text -> resource.put("mimeType", "text/plain").put("text", text),
-            () ->
-                resource
-                    .put("mimeType", requireNonNullElse(type, "application/octet-stream"))
-                    .put("blob", Base64.getEncoder().encodeToString(bytes)));
+    Optional<String> text =
+        type.equals(PDF) ? Optional.empty() : decode(io, path.toString(), bytes);
+    if (text.isPresent()) {
+      resource.put("mimeType", "text/plain").put("text", text.get());
+    } else {
+      resource.put("mimeType", type).put("blob", Base64.getEncoder().encodeToString(bytes));
+    }
     return Json.object().put("type", "resource").set("resource", resource);
+  }
+
+  /**
+   * Text is not put to Tika, which takes any mention of %PDF- for a PDF. A PDF may be all ASCII.
+   */
+  private static String typeOf(byte[] bytes) {
+    if (new String(bytes, 0, Math.min(bytes.length, 5), UTF_8).equals("%PDF-")) {
+      return PDF;
+    }
+    // Agents know WAV only by its common name.
+    return TextForm.of(bytes, true, null).isPresent()
+        ? "text/plain"
+        : new Tika(MimeTypes.getDefaultMimeTypes()).detect(bytes).replace("vnd.wave", "wav");
   }
 
   private Optional<String> decode(Io io, String name, byte[] bytes) {

@@ -97,8 +97,7 @@ public final class Connection implements AutoCloseable {
   public <I extends Record, O extends Record> CompletableFuture<O> call(
       Operation<I, O> operation, I input, CompletableFuture<?> withdrawn) {
     CompletableFuture<JsonNode> reply = new CompletableFuture<>();
-    long id = lastId.incrementAndGet();
-    send(id, operation.name(), input, reply);
+    long id = send(operation.name(), input, reply);
     var _ = withdrawn.thenRun(() -> emit(RpcMessage.CANCEL, Map.of("requestId", id)));
     return reply.thenApply(result -> Json.MAPPER.treeToValue(result, operation.output()));
   }
@@ -166,17 +165,15 @@ public final class Connection implements AutoCloseable {
   }
 
   /** What already depends on {@code reply} runs before the next message is handled. */
-  void send(String method, Object params, CompletableFuture<JsonNode> reply) {
-    send(lastId.incrementAndGet(), method, params, reply);
-  }
-
-  private void send(long id, String method, Object params, CompletableFuture<JsonNode> reply) {
+  long send(String method, Object params, CompletableFuture<JsonNode> reply) {
+    long id = lastId.incrementAndGet();
     pending.put(id, reply);
     if (lost.isDone()) {
       failAll();
     } else {
       outbox.join().send(RpcMessage.request(id, method, params));
     }
+    return id;
   }
 
   /** Completes, with the reason, when the connection has been lost or closed. */

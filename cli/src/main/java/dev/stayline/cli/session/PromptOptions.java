@@ -125,7 +125,9 @@ final class PromptOptions {
     if (text.isPresent()) {
       resource.put("mimeType", "text/plain").put("text", text.get());
     } else {
-      resource.put("mimeType", type).put("blob", Base64.getEncoder().encodeToString(bytes));
+      resource
+          .put("mimeType", type.equals(PDF) ? PDF : "application/octet-stream")
+          .put("blob", Base64.getEncoder().encodeToString(bytes));
     }
     return Json.object().put("type", "resource").set("resource", resource);
   }

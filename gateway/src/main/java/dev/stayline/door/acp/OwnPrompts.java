@@ -78,7 +78,7 @@ final class OwnPrompts {
             : prompt.started().thenApply(_ -> Map.of("messageId", id));
     var _ =
         withdrawn.thenRun(() -> {
-          var _ = cancel(List.of(id));
+          var _ = cancel(id);
         });
     return inOrder(() ->
             gateway.insist(
@@ -130,7 +130,10 @@ final class OwnPrompts {
 
   /** The last goes first, so that none of them starts. */
   CompletableFuture<?> cancelAll() {
-    return cancel(List.copyOf(unfinished.sequencedKeySet().reversed()));
+    return CompletableFuture.allOf(
+        List.copyOf(unfinished.sequencedKeySet().reversed()).stream()
+            .map(this::cancel)
+            .toArray(CompletableFuture[]::new));
   }
 
   CompletableFuture<?> allEnded() {
@@ -140,23 +143,16 @@ final class OwnPrompts {
             .toArray(CompletableFuture[]::new));
   }
 
-  private CompletableFuture<?> cancel(List<String> ids) {
-    return CompletableFuture.allOf(
-        ids.stream()
-            .map(id ->
-                inOrder(() ->
-                        gateway.insist(TurnOperations.CANCEL, () -> new CancelTurn(sessionId, id)))
-                    .whenCompleteAsync(
-                        (_, failure) -> {
-                          // Otherwise a client whose gateway has gone for good could never get its
-                          // turn back.
-                          if (failure != null
-                              && Catalogue.failureOf(failure).is(ErrorCode.UNREACHABLE)) {
-                            fail(id, failure);
-                          }
-                        },
-                        thread))
-            .toArray(CompletableFuture[]::new));
+  private CompletableFuture<?> cancel(String id) {
+    return inOrder(() -> gateway.insist(TurnOperations.CANCEL, () -> new CancelTurn(sessionId, id)))
+        .whenCompleteAsync(
+            (_, failure) -> {
+              // Otherwise a client whose gateway has gone for good could never get its turn back.
+              if (failure != null && Catalogue.failureOf(failure).is(ErrorCode.UNREACHABLE)) {
+                fail(id, failure);
+              }
+            },
+            thread);
   }
 
   private <T> CompletableFuture<T> inOrder(Supplier<CompletableFuture<T>> write) {

@@ -18,22 +18,20 @@ final class V2Updates {
     return switch (Json.text(update, Update.KIND, "")) {
       case "tool_call", "tool_call_update" ->
           toolCall(update.asObject()).put(Update.KIND, "tool_call_update");
-      case "plan" ->
-          Narrator.update("plan_update")
-              .set(
-                  "plan",
-                  Json.object()
-                      .put("type", "items")
-                      .put("planId", "plan")
-                      .set(
-                          "entries",
-                          Json.array().addAll(update.path("entries").valueStream().toList())));
+      case "plan" -> plan(update.path("entries"));
       case "available_commands_update" ->
           copy(update).set("availableCommands", commands(update.path("availableCommands")));
       // The gateway cannot pass a cancel on to a child session, so it must not seem that it can.
       case "subagent_update" -> copy(update).without("capabilities");
       default -> update;
     };
+  }
+
+  private static JsonNode plan(JsonNode entries) {
+    ObjectNode update = Narrator.update("plan_update");
+    ObjectNode plan = update.putObject("plan").put("type", "items").put("planId", "plan");
+    entries.forEach(plan.putArray("entries")::add);
+    return update;
   }
 
   static JsonNode ofChild(JsonNode update) {
@@ -52,16 +50,11 @@ final class V2Updates {
   static ObjectNode toolCall(ObjectNode given) {
     ObjectNode call = copy(given);
 
-    return given.path("content") instanceof ArrayNode content
-        ? call.set(
-            "content",
-            Json.array()
-                .addAll(
-                    content
-                        .valueStream()
-                        .map(item -> item.has("newText") ? diff(item) : item)
-                        .toList()))
-        : call;
+    if (given.path("content") instanceof ArrayNode content) {
+      ArrayNode items = call.putArray("content");
+      content.forEach(item -> items.add(item.has("newText") ? diff(item) : item));
+    }
+    return call;
   }
 
   private static JsonNode diff(JsonNode v1) {

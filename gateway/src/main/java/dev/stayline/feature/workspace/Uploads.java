@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.Pipe;
-import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.disk.PrivateFile;
@@ -19,6 +18,7 @@ import dev.stayline.protocol.operation.TransferOperations.SendUpload;
 import dev.stayline.protocol.operation.TransferOperations.UploadState;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
 import dev.stayline.protocol.proof.Chain;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -105,20 +105,16 @@ public final class Uploads {
       Writing.check(workspace, resolved, plan.expected());
     }
     makeRoom(device, id);
-    return holding(
-        id,
-        null,
-        () -> {
-          PrivateFile.write(planOf(id), Json.MAPPER.writeValueAsString(plan));
-          Files.write(
-              partOf(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-          long arrived = Files.size(partOf(id));
-          if (size - arrived > folder.toFile().getUsableSpace()) {
-            throw ErrorCode.ENOSPC.because(
-                "The disk of the gateway's home has no room for %,d more bytes", size - arrived);
-          }
-          return new UploadState(id, arrived, false);
-        });
+    try (var _ = hold(id, null)) {
+      PrivateFile.write(planOf(id), Json.MAPPER.writeValueAsString(plan));
+      Files.write(partOf(id), new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+      long arrived = Files.size(partOf(id));
+      if (size - arrived > folder.toFile().getUsableSpace()) {
+        throw ErrorCode.ENOSPC.because(
+            "The disk of the gateway's home has no room for %,d more bytes", size - arrived);
+      }
+      return new UploadState(id, arrived, false);
+    }
   }
 
   private void makeRoom(Device device, String forId) throws IOException {
@@ -146,85 +142,76 @@ public final class Uploads {
       throws IOException, InterruptedException {
     String id = request.transferId();
     Plan plan = plan(id, workspace, device);
-    return holding(
-        id,
-        flow.pipe(),
-        () -> {
-          try (FileChannel part = FileChannel.open(partOf(id), StandardOpenOption.WRITE)) {
-            if (request.offset() > part.size()) {
-              throw ErrorCode.INVALID_PARAMS.because(
-                  "Only %d bytes of this upload have arrived, so it cannot go on from %d",
-                  part.size(), request.offset());
-            }
-            part.truncate(request.offset()).position(request.offset());
-            flow.open(None.NONE);
-            while (part.position() < plan.size()) {
-              ByteBuffer bytes = flow.take();
-              if (bytes.remaining() > plan.size() - part.position()) {
-                throw ErrorCode.TOO_LARGE.because(
-                    "More came than the %d bytes that were announced", plan.size());
-              }
-              while (bytes.hasRemaining()) {
-                part.write(bytes);
-              }
-            }
-            return None.NONE;
-          } catch (StaylineException | IOException e) {
-            if (plan.sha256() == null) {
-              discard(id); // Nobody can go on with it.
-            }
-            throw e;
+    try (var _ = hold(id, flow.pipe())) {
+      try (FileChannel part = FileChannel.open(partOf(id), StandardOpenOption.WRITE)) {
+        if (request.offset() > part.size()) {
+          throw ErrorCode.INVALID_PARAMS.because(
+              "Only %d bytes of this upload have arrived, so it cannot go on from %d",
+              part.size(), request.offset());
+        }
+        part.truncate(request.offset()).position(request.offset());
+        flow.open(None.NONE);
+        while (part.position() < plan.size()) {
+          ByteBuffer bytes = flow.take();
+          if (bytes.remaining() > plan.size() - part.position()) {
+            throw ErrorCode.TOO_LARGE.because(
+                "More came than the %d bytes that were announced", plan.size());
           }
-        });
+          while (bytes.hasRemaining()) {
+            part.write(bytes);
+          }
+        }
+        return None.NONE;
+      } catch (StaylineException | IOException e) {
+        if (plan.sha256() == null) {
+          discard(id); // Nobody can go on with it.
+        }
+        throw e;
+      }
+    }
   }
 
   /** The checksum is of what is on disk, so it also catches what a power cut tore. */
   public FileStat finish(Workspace workspace, String id, Device device)
       throws IOException, InterruptedException {
     Plan plan = plan(id, workspace, device);
-    return holding(
-        id,
-        null,
-        () -> {
-          Path part = partOf(id);
-          if (Files.size(part) != plan.size()) {
-            throw ErrorCode.INVALID_REQUEST.because(
-                "Only %d of this upload's %d bytes have arrived", Files.size(part), plan.size());
-          }
-          String sha256 = Chain.hash(part);
-          if (plan.sha256() != null && !plan.sha256().equals(sha256)) {
-            discard(id);
-            throw ErrorCode.CHECKSUM_MISMATCH.because(
-                "What arrived has the SHA-256 %s, and was thrown away. Did the file change while it was sent?",
-                sha256);
-          }
-          try (FileChannel whole = FileChannel.open(part)) {
-            whole.force(true);
-          }
-          if (plan.executable()) {
-            int mode = (Integer) Files.getAttribute(part, "unix:mode");
-            Files.setAttribute(part, "unix:mode", mode | ((mode & 0444) >> 2));
-          }
-          FileStat written = Writing.move(workspace, plan.path(), plan.expected(), part, sha256);
-          discard(id);
-          return written;
-        });
+    try (var _ = hold(id, null)) {
+      Path part = partOf(id);
+      if (Files.size(part) != plan.size()) {
+        throw ErrorCode.INVALID_REQUEST.because(
+            "Only %d of this upload's %d bytes have arrived", Files.size(part), plan.size());
+      }
+      String sha256 = Chain.hash(part);
+      if (plan.sha256() != null && !plan.sha256().equals(sha256)) {
+        discard(id);
+        throw ErrorCode.CHECKSUM_MISMATCH.because(
+            "What arrived has the SHA-256 %s, and was thrown away. Did the file change while it was sent?",
+            sha256);
+      }
+      try (FileChannel whole = FileChannel.open(part)) {
+        whole.force(true);
+      }
+      if (plan.executable()) {
+        int mode = (Integer) Files.getAttribute(part, "unix:mode");
+        Files.setAttribute(part, "unix:mode", mode | ((mode & 0444) >> 2));
+      }
+      FileStat written = Writing.move(workspace, plan.path(), plan.expected(), part, sha256);
+      discard(id);
+      return written;
+    }
   }
 
   public None abort(Workspace workspace, String id, Device device)
       throws IOException, InterruptedException {
     plan(id, workspace, device);
-    return holding(
-        id,
-        null,
-        () -> {
-          discard(id);
-          return None.NONE;
-        });
+    try (var _ = hold(id, null)) {
+      discard(id);
+      return None.NONE;
+    }
   }
 
-  private <T> T holding(String id, @Nullable Pipe pipe, Jobs.Work<T> work)
-      throws IOException, InterruptedException {
+  /** Waits until nobody else works on an upload. Closing the result lets the next one in. */
+  private Closeable hold(String id, @Nullable Pipe pipe) throws InterruptedException {
     Holder mine = new Holder(pipe, new CountDownLatch(1));
     for (Holder other; (other = holders.putIfAbsent(id, mine)) != null; other.done().await()) {
       if (other.pipe() != null) {
@@ -236,12 +223,10 @@ public final class Uploads {
                     .failure());
       }
     }
-    try {
-      return work.run();
-    } finally {
+    return () -> {
       holders.remove(id);
       mine.done().countDown();
-    }
+    };
   }
 
   private Plan plan(String id, Workspace workspace, Device device) throws IOException {

@@ -25,35 +25,26 @@ public final class Questions {
 
   /** Reads a request, or returns nothing if it is no question for the user. */
   public static Optional<RequestOpened> read(String requestId, String method, JsonNode params) {
-    return switch (method) {
-      case PERMISSION ->
-          Optional.of(
-              new RequestOpened(
-                  requestId,
-                  RequestOpened.Kind.PERMISSION,
-                  Content.excerpt(
-                      Json.text(
-                          params,
-                          "title",
-                          Json.text(Content.toolCallOf(params), "title", "Use a tool")),
-                      TITLE_LENGTH),
-                  params.path("options").valueStream().map(Questions::answer).toList(),
-                  params,
-                  null,
-                  null));
-      case ELICITATION ->
-          Optional.of(
-              new RequestOpened(
-                  requestId,
-                  RequestOpened.Kind.ELICITATION,
-                  Content.excerpt(
-                      Json.text(params, "message", "The agent has a question"), TITLE_LENGTH),
-                  List.of(),
-                  params,
-                  null,
-                  null));
-      default -> Optional.empty();
-    };
+    boolean permission = method.equals(PERMISSION);
+    if (!permission && !method.equals(ELICITATION)) {
+      return Optional.empty();
+    }
+    String title =
+        permission
+            ? Json.text(
+                params, "title", Json.text(Content.toolCallOf(params), "title", "Use a tool"))
+            : Json.text(params, "message", "The agent has a question");
+    return Optional.of(
+        new RequestOpened(
+            requestId,
+            permission ? RequestOpened.Kind.PERMISSION : RequestOpened.Kind.ELICITATION,
+            Content.excerpt(title, TITLE_LENGTH),
+            permission
+                ? params.path("options").valueStream().map(Questions::answer).toList()
+                : List.of(),
+            params,
+            null,
+            null));
   }
 
   private static RequestOpened.Answer answer(JsonNode option) {

@@ -32,7 +32,12 @@ import java.util.stream.Stream;
  * Runs git in one folder. Its streams are files, so a call needs no thread beside the caller's, and
  * an interrupt ends it. Immutable.
  */
-public final class Git {
+public record Git(
+    String searchPath,
+    Path scratch,
+    Path folder,
+    Map<String, String> environment,
+    Map<String, String> settings) {
   private static final int MAX_OUTPUT_BYTES = 16 << 20;
   private static final int MAX_ERROR_BYTES = 4096;
   private static final long STEP_MILLIS = 50;
@@ -83,12 +88,6 @@ public final class Git {
     }
   }
 
-  private final String searchPath;
-  private final Path scratch;
-  private final Path folder;
-  private final Map<String, String> environment;
-  private final Map<String, String> settings;
-
   public Git(String searchPath, Path scratch) {
     this(
         searchPath,
@@ -97,19 +96,6 @@ public final class Git {
         Map.of("GIT_TERMINAL_PROMPT", "0", "GIT_EDITOR", ":", "LANGUAGE", "en"),
         // Or files that anybody may write into a workspace could be taken for a repository's own.
         Map.of("safe.bareRepository", "explicit"));
-  }
-
-  private Git(
-      String searchPath,
-      Path scratch,
-      Path folder,
-      Map<String, String> environment,
-      Map<String, String> settings) {
-    this.searchPath = searchPath;
-    this.scratch = scratch;
-    this.folder = folder;
-    this.environment = environment;
-    this.settings = settings;
   }
 
   public Git in(Path other) {
@@ -147,10 +133,6 @@ public final class Git {
                 "false",
                 "core.quotePath",
                 "false"));
-  }
-
-  Path folder() {
-    return folder;
   }
 
   /** A new folder, which closing deletes. */

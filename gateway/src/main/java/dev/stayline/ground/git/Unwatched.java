@@ -4,8 +4,8 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The tracked places of a folder into which {@code git status} is not asked to look, or does not.
@@ -18,25 +18,24 @@ record Unwatched(List<String> submodules, List<String> marked) {
   /** Blocks. */
   static Unwatched in(Repository repository) throws IOException, InterruptedException {
     // Each line is "TAG MODE ID STAGE<tab>PATH".
+    List<String> command =
+        new ArrayList<>(List.of("ls-files", "-z", "-v", "--stage", "--full-name", "--"));
+    command.addAll(repository.pathspecs(null));
     List<String> lines =
         repository
             .reading()
-            .select(
-                Stream.concat(
-                        Stream.of("ls-files", "-z", "-v", "--stage", "--full-name", "--"),
-                        repository.pathspecs(null).stream())
-                    .toList(),
-                line ->
-                    isSubmodule(line)
-                        || switch (line.charAt(0)) {
-                          case 'h' -> true;
-                          case 'S', 's' ->
-                              Files.exists(repository.fileAt(pathIn(line)), NOFOLLOW_LINKS);
-                          default -> false;
-                        });
+            .select(command, line -> isSubmodule(line) || isMarked(repository, line));
     return new Unwatched(
         lines.stream().filter(Unwatched::isSubmodule).map(Unwatched::pathIn).distinct().toList(),
         lines.stream().filter(line -> !isSubmodule(line)).map(Unwatched::pathIn).toList());
+  }
+
+  private static boolean isMarked(Repository repository, String line) {
+    return switch (line.charAt(0)) {
+      case 'h' -> true;
+      case 'S', 's' -> Files.exists(repository.fileAt(pathIn(line)), NOFOLLOW_LINKS);
+      default -> false;
+    };
   }
 
   private static boolean isSubmodule(String line) {

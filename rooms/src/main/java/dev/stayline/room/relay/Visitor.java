@@ -69,17 +69,15 @@ final class Visitor implements MoqSession.Host {
     deadline =
         connection
             .thread()
-            .schedule(
-                () ->
-                    end(
-                        ErrorCode.TIMEOUT.because(
-                            "No grant and proof were admitted in %d s",
-                            limits.joinWithin().toSeconds())),
-                limits.joinWithin().toMillis(),
-                TimeUnit.MILLISECONDS);
+            .schedule(this::tooLate, limits.joinWithin().toMillis(), TimeUnit.MILLISECONDS);
     tell(new Notice.Challenge(challenge));
     session.announce(Names.RELAY, true);
     session.discover(this::announced);
+  }
+
+  private void tooLate() {
+    long seconds = limits.joinWithin().toSeconds();
+    end(ErrorCode.TIMEOUT.because("No grant and proof were admitted in %d s", seconds));
   }
 
   String challenge() {

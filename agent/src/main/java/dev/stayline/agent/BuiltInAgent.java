@@ -30,7 +30,7 @@ public final class BuiltInAgent implements StdioPeer.Methods {
       System.getenv().getOrDefault("STAYLINE_MODELS", "").lines().toList();
 
   // A process has one session.
-  private volatile @Nullable Context context;
+  private volatile @Nullable ModelContext context;
   private volatile Path folder = Path.of("");
   private volatile @Nullable String model = models.isEmpty() ? null : models.getFirst();
   private volatile @Nullable Turn turn;
@@ -76,7 +76,7 @@ public final class BuiltInAgent implements StdioPeer.Methods {
                 folder,
                 Content.plainText(params.at("/systemPrompt/content").valueStream().toList()))
             .strip();
-    context = new Context(Path.of(variable("STAYLINE_CONTEXT")), instructions, resume);
+    context = new ModelContext(Path.of(variable("STAYLINE_CONTEXT")), instructions, resume);
     return options().put("sessionId", SESSION_ID);
   }
 
@@ -118,8 +118,8 @@ public final class BuiltInAgent implements StdioPeer.Methods {
             next.run(text, requireNonNull(context), new Tools(folder), provider(), model));
   }
 
-  private static Provider provider() {
-    return new Provider(
+  private static ProviderClient provider() {
+    return new ProviderClient(
         variable("STAYLINE_MODEL_URL"),
         variable("STAYLINE_MODEL_KEY"),
         variable("STAYLINE_MODEL_API").equals("openai-chat") ? new ChatApi() : new ResponsesApi());

@@ -18,7 +18,7 @@ final class ChatApi implements ModelApi {
   }
 
   @Override
-  public ObjectNode request(Context context, List<ObjectNode> tools) {
+  public ObjectNode request(ModelContext context, List<ObjectNode> tools) {
     ObjectNode request = Json.object();
     request.putObject("stream_options").put("include_usage", true);
     tools.forEach(tool ->
@@ -29,9 +29,9 @@ final class ChatApi implements ModelApi {
             .set("function", tool));
     ArrayNode messages = request.putArray("messages");
     messages.addObject().put("role", "system").put("content", context.instructions());
-    for (Context.Entry entry : context.conversation()) {
+    for (ModelContext.Entry entry : context.conversation()) {
       ObjectNode message = messages.addObject().put("content", entry.text());
-      if (entry.kind() == Context.Kind.RESULT) {
+      if (entry.kind() == ModelContext.Kind.RESULT) {
         message.put("role", "tool").put("tool_call_id", entry.callId());
       } else {
         message.put("role", entry.kind().name().toLowerCase(Locale.ROOT));
@@ -80,14 +80,15 @@ final class ChatApi implements ModelApi {
     if (place == null || (!id.isEmpty() && !id.equals(reply.calls.get(place).id()))) {
       reply.callAt.put(index, reply.calls.size());
       reply.calls.add(
-          new Context.ToolCall(
+          new ModelContext.ToolCall(
               id.isEmpty() ? "call_" + Ids.next() : id,
               Json.text(part.path("function"), "name", ""),
               arguments));
     } else {
-      Context.ToolCall begun = reply.calls.get(place);
+      ModelContext.ToolCall begun = reply.calls.get(place);
       reply.calls.set(
-          place, new Context.ToolCall(begun.id(), begun.name(), begun.arguments() + arguments));
+          place,
+          new ModelContext.ToolCall(begun.id(), begun.name(), begun.arguments() + arguments));
     }
   }
 }

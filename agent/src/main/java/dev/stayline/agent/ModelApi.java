@@ -14,7 +14,7 @@ sealed interface ModelApi permits ChatApi, ResponsesApi {
   /** A reply as it arrives. */
   final class Reply {
     final StringBuilder text = new StringBuilder();
-    final List<Context.ToolCall> calls = new ArrayList<>();
+    final List<ModelContext.ToolCall> calls = new ArrayList<>();
 
     /** The place among the calls of the latest that the stream gave each of its own numbers. */
     final Map<Integer, Integer> callAt = new HashMap<>();
@@ -45,7 +45,7 @@ sealed interface ModelApi permits ChatApi, ResponsesApi {
 
   String path();
 
-  ObjectNode request(Context context, List<ObjectNode> tools);
+  ObjectNode request(ModelContext context, List<ObjectNode> tools);
 
   /** Takes one event. Returns the error that it reports, if any. */
   @Nullable JsonNode read(JsonNode event, Reply reply);

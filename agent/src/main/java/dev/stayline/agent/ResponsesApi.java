@@ -21,7 +21,7 @@ final class ResponsesApi implements ModelApi {
   }
 
   @Override
-  public ObjectNode request(Context context, List<ObjectNode> tools) {
+  public ObjectNode request(ModelContext context, List<ObjectNode> tools) {
     ObjectNode request =
         Json.object().put("instructions", context.instructions()).put("store", false);
     tools.forEach(tool ->
@@ -32,8 +32,8 @@ final class ResponsesApi implements ModelApi {
             .put("strict", false)
             .setAll(tool));
     ArrayNode input = request.putArray("input");
-    for (Context.Entry entry : context.conversation()) {
-      if (entry.kind() == Context.Kind.RESULT) {
+    for (ModelContext.Entry entry : context.conversation()) {
+      if (entry.kind() == ModelContext.Kind.RESULT) {
         input
             .addObject()
             .put("type", "function_call_output")
@@ -69,7 +69,7 @@ final class ResponsesApi implements ModelApi {
       case "response.output_item.done" -> {
         if ("function_call".equals(Json.text(item, "type"))) {
           reply.calls.add(
-              new Context.ToolCall(
+              new ModelContext.ToolCall(
                   Json.text(item, "call_id", "call_" + Ids.next()),
                   Json.text(item, "name", ""),
                   Json.text(item, "arguments", "")));

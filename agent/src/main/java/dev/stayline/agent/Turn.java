@@ -43,10 +43,15 @@ final class Turn {
   }
 
   /** Returns the stop reason. With no model named, the provider must have only one. */
-  String run(String prompt, Context context, Tools tools, Provider provider, @Nullable String named)
+  String run(
+      String prompt,
+      ModelContext context,
+      Tools tools,
+      ProviderClient provider,
+      @Nullable String named)
       throws IOException {
     context.settle("");
-    context.add(Context.Kind.USER, prompt);
+    context.add(ModelContext.Kind.USER, prompt);
     synchronized (this) {
       worker = Thread.currentThread();
       if (cancelled) {
@@ -58,19 +63,19 @@ final class Turn {
       for (int calls = 0; calls < MAX_MODEL_CALLS; calls++) {
         ModelApi.Reply reply = provider.ask(model, context, this::beginReply);
         // The arguments of a reply that was cut short may be, too.
-        List<Context.ToolCall> wanted =
+        List<ModelContext.ToolCall> wanted =
             TurnEnded.END_TURN.equals(reply.stopReason) ? reply.calls : List.of();
         context.add(
-            new Context.Entry(
-                Context.Kind.ASSISTANT,
+            new ModelContext.Entry(
+                ModelContext.Kind.ASSISTANT,
                 reply.text.toString(),
-                wanted.stream().map(Context.ToolCall::wellFormed).toList(),
+                wanted.stream().map(ModelContext.ToolCall::wellFormed).toList(),
                 null));
         unfinished = null;
         if (wanted.isEmpty()) {
           return requireNonNull(reply.stopReason);
         }
-        for (Context.ToolCall call : wanted) {
+        for (ModelContext.ToolCall call : wanted) {
           context.addResult(call, use(call, context, tools));
         }
       }
@@ -105,7 +110,7 @@ final class Turn {
    * Returns what the model is told. Whatever goes wrong is that too, so that it can try another
    * way.
    */
-  private String use(Context.ToolCall call, Context context, Tools tools)
+  private String use(ModelContext.ToolCall call, ModelContext context, Tools tools)
       throws IOException, InterruptedException {
     Tools.Use use;
     try {
@@ -139,7 +144,7 @@ final class Turn {
     return result;
   }
 
-  private boolean isAllowed(JsonNode call, String scope, Context context)
+  private boolean isAllowed(JsonNode call, String scope, ModelContext context)
       throws IOException, InterruptedException {
     if (context.isGranted(scope)) {
       return true;
@@ -160,7 +165,7 @@ final class Turn {
       throw new InterruptedException();
     }
     if (chosen.equals("allow_always")) {
-      context.add(Context.Kind.GRANT, scope);
+      context.add(ModelContext.Kind.GRANT, scope);
     }
     return chosen.startsWith("allow_");
   }

@@ -19,21 +19,22 @@ public final class HttpCalls {
   public static <I extends Record, O extends Record> CompletableFuture<O> call(
       Endpoint.Remote gateway, Operation<I, O> operation, I input) {
     HttpRequest.Builder request =
-        HttpRequest.newBuilder(Web.route(gateway.url(), "/api/v1/" + operation.name()))
+        HttpRequest.newBuilder(HttpClients.route(gateway.url(), "/api/v1/" + operation.name()))
             .header("Content-Type", "application/json")
             .POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(input)));
-    Web.authorization(gateway).ifPresent(value -> request.header("Authorization", value));
+    HttpClients.authorization(gateway).ifPresent(value -> request.header("Authorization", value));
     CompletableFuture<HttpResponse<String>> exchange =
-        Web.client(gateway.fingerprint())
+        HttpClients.client(gateway.fingerprint())
             .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
     CompletableFuture<O> result =
         exchange.handle((response, failure) -> {
           if (failure != null) {
-            throw Web.unreachable(gateway.url(), requireNonNullElse(failure.getCause(), failure));
+            throw HttpClients.unreachable(
+                gateway.url(), requireNonNullElse(failure.getCause(), failure));
           }
           // A proxy may answer with a page of its own.
           if (response.statusCode() != 200 || !response.body().startsWith("{")) {
-            throw Web.refusal(gateway.url(), response);
+            throw HttpClients.refusal(gateway.url(), response);
           }
           return Json.MAPPER.readValue(response.body(), operation.output());
         });

@@ -29,12 +29,12 @@ public final class Pairing {
     Endpoint.Remote gateway = new Endpoint.Remote(link.gateway(), "", link.fingerprint());
     try {
       return HttpCalls.call(gateway, AccessOperations.REDEEM, request)
-          .orTimeout(Web.ANSWER_WITHIN.toMillis(), TimeUnit.MILLISECONDS)
+          .orTimeout(HttpClients.ANSWER_WITHIN.toMillis(), TimeUnit.MILLISECONDS)
           .thenApply(issued -> requireNonNull(issued.token(), "its answer has no token"))
           .join();
     } catch (CompletionException e) {
       throw StaylineException.in(e)
-          .orElseGet(() -> Web.unreachable(link.gateway(), requireNonNull(e.getCause())));
+          .orElseGet(() -> HttpClients.unreachable(link.gateway(), requireNonNull(e.getCause())));
     }
   }
 }

@@ -36,7 +36,7 @@ public final class StaylineClient implements AutoCloseable {
   private static final Duration CALL_PATIENCE = Duration.ofSeconds(60);
 
   private final Endpoint endpoint;
-  private final Map<String, Follower> followers = new ConcurrentHashMap<>();
+  private final Map<String, SessionFollower> followers = new ConcurrentHashMap<>();
 
   /** Not yet complete while reconnecting. */
   private volatile CompletableFuture<Connection> current = new CompletableFuture<>();
@@ -114,7 +114,7 @@ public final class StaylineClient implements AutoCloseable {
 
   /** Follows a session until this client is closed, in place of any earlier listener to it. */
   public void follow(Attach request, SessionListener listener) {
-    Follower follower = new Follower(request, listener);
+    SessionFollower follower = new SessionFollower(request, listener);
     followers.put(request.sessionId(), follower);
     var _ = current.thenAccept(follower::attach);
   }
@@ -130,7 +130,7 @@ public final class StaylineClient implements AutoCloseable {
 
   /** Stops following a session. */
   public CompletableFuture<None> unfollow(String sessionId) {
-    Optional.ofNullable(followers.remove(sessionId)).ifPresent(Follower::drop);
+    Optional.ofNullable(followers.remove(sessionId)).ifPresent(SessionFollower::drop);
     return insist(EventOperations.DETACH, new SessionRef(sessionId));
   }
 
@@ -194,7 +194,7 @@ public final class StaylineClient implements AutoCloseable {
   }
 
   private void notified(RpcMessage.Notification notification) {
-    Follower follower = followers.get(Json.text(notification.params(), "sessionId", ""));
+    SessionFollower follower = followers.get(Json.text(notification.params(), "sessionId", ""));
     if (follower == null) {
       return;
     }

@@ -40,16 +40,19 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
 
   static Carrier open(Endpoint.Remote gateway, Listener listener) {
     WebSocketCarrier carrier = new WebSocketCarrier(listener);
-    URI rpc = URI.create(Web.route(gateway.url(), "/rpc").toString().replaceFirst("^http", "ws"));
+    URI rpc =
+        URI.create(HttpClients.route(gateway.url(), "/rpc").toString().replaceFirst("^http", "ws"));
     WebSocket.Builder builder =
-        Web.client(gateway.fingerprint()).newWebSocketBuilder().connectTimeout(Web.ANSWER_WITHIN);
-    Web.authorization(gateway).ifPresent(value -> builder.header("Authorization", value));
+        HttpClients.client(gateway.fingerprint())
+            .newWebSocketBuilder()
+            .connectTimeout(HttpClients.ANSWER_WITHIN);
+    HttpClients.authorization(gateway).ifPresent(value -> builder.header("Authorization", value));
     try {
       carrier.opened.complete(builder.buildAsync(rpc, carrier).join());
     } catch (CompletionException e) {
       throw e.getCause() instanceof WebSocketHandshakeException refusal
-          ? Web.refusal(gateway.url(), refusal.getResponse())
-          : Web.unreachable(gateway.url(), requireNonNull(e.getCause()));
+          ? HttpClients.refusal(gateway.url(), refusal.getResponse())
+          : HttpClients.unreachable(gateway.url(), requireNonNull(e.getCause()));
     }
     carrier.beatLater();
     return carrier;

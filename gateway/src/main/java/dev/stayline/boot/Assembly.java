@@ -30,8 +30,8 @@ import dev.stayline.feature.history.SearchIndex;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.feature.workspace.WorkspaceSettings;
 import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.capacity.Time;
-import dev.stayline.ground.capacity.Vitals;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Limit;
@@ -121,7 +121,7 @@ record Assembly(
     Supervisor supervisor =
         life.own(new Supervisor(owned.spools(), limits.amount(Limit.UNREAD_OUTPUT)));
     supervisor.limitTo(limits.amount(Limit.RUNNING_AGENTS));
-    ScheduledExecutorService timer = Vitals.timer("timer");
+    ScheduledExecutorService timer = ThreadHealth.timer("timer");
     life.own(timer::shutdownNow);
     Time time = Time.system(timer);
     // Closed after the sessions' threads, so that a snapshot which the close cuts short is taken

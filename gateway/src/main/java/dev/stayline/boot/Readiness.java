@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Reporting;
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Write;
@@ -56,7 +56,7 @@ final class Readiness {
     if (core.lifetime().isStopping()) {
       throw ErrorCode.STOPPING.because("The gateway is stopping");
     }
-    Vitals.requireAlive();
+    ThreadHealth.requireAlive();
     if (writer.busyFor().compareTo(STUCK_AFTER) > 0) {
       throw ErrorCode.STORAGE_FAILED.because(
           "A write has been under way for more than %d s", STUCK_AFTER.toSeconds());

@@ -18,11 +18,11 @@ import dev.stayline.protocol.proof.SigningKey;
 import dev.stayline.protocol.proof.TranscriptLines;
 import dev.stayline.protocol.proof.TranscriptVerifier;
 import dev.stayline.protocol.proof.VerifyingKey;
-import dev.stayline.room.record.Ledger;
 import dev.stayline.room.record.RecordVerifier;
+import dev.stayline.room.record.RoomRecord;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement;
-import dev.stayline.room.service.Archive;
+import dev.stayline.room.service.RoomStore;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -83,7 +83,7 @@ public final class StoreCheck {
       }
       cursor = page.nextCursor();
     } while (cursor != null);
-    List<Archive.Cover> rooms = roomTable.covers(null, Integer.MAX_VALUE);
+    List<RoomStore.Header> rooms = roomTable.headers(null, Integer.MAX_VALUE);
     rooms.forEach(room ->
         faultOf(room)
             .ifPresent(fault -> faults.add("The room %s: %s".formatted(room.roomId(), fault))));
@@ -123,9 +123,10 @@ public final class StoreCheck {
     verifier.finish();
   }
 
-  private Optional<String> faultOf(Archive.Cover room) {
+  private Optional<String> faultOf(RoomStore.Header room) {
     try {
-      Ledger ledger = new Ledger(Signed.trust(room.descriptor(), Statement.Descriptor.class));
+      RoomRecord ledger =
+          new RoomRecord(Signed.trust(room.descriptor(), Statement.Descriptor.class));
       roomTable
           .lines(room.roomId())
           .forEach(line -> ledger.add(Signed.trust(line, Statement.Link.class)));

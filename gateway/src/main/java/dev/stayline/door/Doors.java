@@ -9,7 +9,7 @@ import dev.stayline.door.http.HttpContext;
 import dev.stayline.door.http.HttpVersions;
 import dev.stayline.door.http.PortAccess;
 import dev.stayline.door.http.Site;
-import dev.stayline.door.http.Strangers;
+import dev.stayline.door.http.TokenlessConnections;
 import dev.stayline.door.link.Dispatcher;
 import dev.stayline.door.link.Framing;
 import dev.stayline.door.link.Link;
@@ -21,7 +21,7 @@ import dev.stayline.door.rpc.RpcService;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.feature.model.ModelBridge;
 import dev.stayline.feature.module.HostedModule;
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import io.netty.bootstrap.ServerBootstrap;
@@ -76,8 +76,8 @@ public final class Doors implements AutoCloseable {
   private final ChannelGroup listeners = new DefaultChannelGroup(loops.next());
   private final ChannelGroup connections = new DefaultChannelGroup(loops.next());
 
-  private final Vitals.Watched loopsAlive =
-      Vitals.watch(
+  private final ThreadHealth.Watched loopsAlive =
+      ThreadHealth.watch(
           "door",
           () ->
               StreamSupport.stream(loops.spliterator(), false)
@@ -113,7 +113,7 @@ public final class Doors implements AutoCloseable {
             catalogue,
             access,
             site,
-            new Strangers(limits, site),
+            new TokenlessConnections(limits, site),
             this::doorAt,
             Map.of("/acp", acp, "/mcp", new McpRoute(catalogue, parsers)),
             media,

@@ -2,9 +2,9 @@ package dev.stayline.room;
 
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
-import static dev.stayline.room.Stage.HOST;
-import static dev.stayline.room.Stage.eventually;
-import static dev.stayline.room.Stage.refusal;
+import static dev.stayline.room.RoomRig.HOST;
+import static dev.stayline.room.RoomRig.eventually;
+import static dev.stayline.room.RoomRig.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -24,9 +24,9 @@ import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Proof;
-import dev.stayline.room.relay.Names;
-import dev.stayline.room.service.Registrar;
-import dev.stayline.room.service.RelayLine;
+import dev.stayline.room.relay.TrackNames;
+import dev.stayline.room.service.MemberRegistry;
+import dev.stayline.room.service.RelayControl;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.transport.WebSocketDialer;
 import java.time.Duration;
@@ -42,7 +42,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class AdmissionTest {
-  @RegisterExtension final Stage stage = new Stage();
+  @RegisterExtension final RoomRig stage = new RoomRig();
 
   private String refused(String grant, UnaryOperator<String> prover) {
     StaylineException why = refusal(() -> stage.join(grant, prover));
@@ -55,7 +55,7 @@ class AdmissionTest {
   void forgedReplayedExpiredAndWrongRoomGrantsAreRefused(MediaTransport transport)
       throws Exception {
     stage.start(transport);
-    RoomKey ada = Stage.key("ada");
+    RoomKey ada = RoomRig.key("ada");
     Signed<Grant> grant = stage.grant("ada", VIEWER);
     UnaryOperator<String> honest = Participant.proving(grant.line(), ada);
     var used = new AtomicReference<String>();
@@ -67,7 +67,7 @@ class AdmissionTest {
     assertThat(refused(Signed.by(ada, grant.statement()).line(), honest))
         .contains("was not given here");
     assertThat(refused("nonsense", honest)).contains("was not given here");
-    assertThat(refused(grant.line(), Participant.proving(grant.line(), Stage.key("eve"))))
+    assertThat(refused(grant.line(), Participant.proving(grant.line(), RoomRig.key("eve"))))
         .contains("not signed by the key");
     assertThat(refused(grant.line(), _ -> "{}")).contains("malformed");
     assertThat(refused(grant.line(), _ -> used.get())).contains("this connection's challenge");
@@ -87,10 +87,10 @@ class AdmissionTest {
     stage.start();
     String grant = stage.grant("ada", VIEWER).line();
     var request =
-        new AdmitMember(grant, Participant.proving(grant, Stage.key("ada")).apply("c"), "c");
-    Registrar registrar =
+        new AdmitMember(grant, Participant.proving(grant, RoomRig.key("ada")).apply("c"), "c");
+    MemberRegistry registrar =
         stage.service.attach(
-            new RelayLine() {
+            new RelayControl() {
               @Override
               public void recorded(Recorded recorded) {}
 
@@ -115,7 +115,7 @@ class AdmissionTest {
       throws Exception {
     stage.start(transport);
     String grant = stage.grant("ada", VIEWER).line();
-    var prover = Participant.proving(grant, Stage.key("ada"));
+    var prover = Participant.proving(grant, RoomRig.key("ada"));
     Participant ada = stage.join(grant, prover);
     Participant bo = stage.join("bo", VIEWER);
 
@@ -129,10 +129,10 @@ class AdmissionTest {
     assertThat(bo.ended().join()).hasMessageContaining("expired");
 
     String last = stage.grant("cy", VIEWER).line();
-    Participant cy = stage.join(last, Participant.proving(last, Stage.key("cy")));
+    Participant cy = stage.join(last, Participant.proving(last, RoomRig.key("cy")));
     stage.service.close(stage.roomId, HOST).join();
     assertThat(cy.ended().join().code()).isEqualTo("room-closed");
-    assertThat(refusal(() -> stage.join(last, Participant.proving(last, Stage.key("cy")))).code())
+    assertThat(refusal(() -> stage.join(last, Participant.proving(last, RoomRig.key("cy")))).code())
         .isEqualTo("room-closed");
     assertThat(stage.verify().left())
         .extracting(Visit::leftBecause)
@@ -146,7 +146,7 @@ class AdmissionTest {
     Participant eve = stage.join("eve", PUBLISHER);
     Participant viewer = stage.join("viewer", VIEWER);
 
-    eve.thread().execute(() -> eve.announce(Names.of(ada.member())));
+    eve.thread().execute(() -> eve.announce(TrackNames.of(ada.member())));
     assertThat(eve.ended().join()).hasMessageContaining("only under its own name, member/2");
     assertThat(refusal(() -> stage.publish(viewer, "audio")).code()).isEqualTo("forbidden");
     assertThat(refusal(() -> stage.publish(ada, "audio.receipts")))
@@ -162,13 +162,13 @@ class AdmissionTest {
     stage.publish(ada, "audio").say(0, "private");
     stage.roomId = stage.newRoom();
     Participant elsewhere = stage.join("bo", VIEWER);
-    assertThat(refusal(() -> Stage.watch(elsewhere, ada.member(), "audio")).code())
+    assertThat(refusal(() -> RoomRig.watch(elsewhere, ada.member(), "audio")).code())
         .isEqualTo("not-found");
 
     var ended = new CompletableFuture<String>();
     var _ =
         silently(
-            Names.of(ada.member()),
+            TrackNames.of(ada.member()),
             "audio",
             new Subscriber() {
               @Override
@@ -218,7 +218,7 @@ class AdmissionTest {
     stage.joinWithin = Duration.ofSeconds(1);
     stage.start();
     List<String> notices = new CopyOnWriteArrayList<>();
-    silently(Names.RELAY, Names.STATUS, Subscriber.ofText(notices::add)).join();
+    silently(TrackNames.RELAY, TrackNames.STATUS, Subscriber.ofText(notices::add)).join();
     assertThat(notices.getLast()).contains("\"ended\"", "\"timeout\"");
   }
 
@@ -226,7 +226,9 @@ class AdmissionTest {
   void strangersThatWaitKeepNobodyOut() throws Exception {
     stage.start();
     var waiting =
-        Stream.generate(() -> silently(Names.RELAY, Names.STATUS, _ -> null)).limit(9).toList();
+        Stream.generate(() -> silently(TrackNames.RELAY, TrackNames.STATUS, _ -> null))
+            .limit(9)
+            .toList();
     stage.join("ada", VIEWER);
     waiting.getFirst().join();
     assertThat(waiting.getLast()).isNotDone();
@@ -236,9 +238,9 @@ class AdmissionTest {
   void anObserverCannotFillARoom() throws Exception {
     stage.start();
     var request =
-        new GrantAccess(stage.roomId, Stage.key("guest").publicKey().hex(), null, null, null);
-    String grant = stage.service.grant(request, Stage.GUEST).join().line();
-    var prover = Participant.proving(grant, Stage.key("guest"));
+        new GrantAccess(stage.roomId, RoomRig.key("guest").publicKey().hex(), null, null, null);
+    String grant = stage.service.grant(request, RoomRig.GUEST).join().line();
+    var prover = Participant.proving(grant, RoomRig.key("guest"));
     var seated = Stream.generate(() -> stage.join(grant, prover)).limit(3).toList();
     assertThat(refusal(() -> stage.join(grant, prover))).hasMessageContaining("One observer");
 
@@ -246,7 +248,7 @@ class AdmissionTest {
     stage.leave(stage.join(grant, prover));
     stage.leave(stage.join(grant, prover));
     assertThat(refusal(() -> stage.join(grant, prover))).hasMessageContaining("One observer");
-    assertThat(refusal(() -> stage.service.grant(request, Stage.GUEST).join()))
+    assertThat(refusal(() -> stage.service.grant(request, RoomRig.GUEST).join()))
         .hasMessageContaining("One observer");
     stage.join("ada", VIEWER);
   }
@@ -255,9 +257,9 @@ class AdmissionTest {
   void afterARestartThoseWhoWerePresentAreLostAndTheirGrantsStillHold() throws Exception {
     stage.start();
     String grant = stage.grant("ada", VIEWER).line();
-    stage.join(grant, Participant.proving(grant, Stage.key("ada")));
+    stage.join(grant, Participant.proving(grant, RoomRig.key("ada")));
     stage.start();
-    stage.join(grant, Participant.proving(grant, Stage.key("ada")));
+    stage.join(grant, Participant.proving(grant, RoomRig.key("ada")));
 
     assertThat(stage.verify().left())
         .extracting(Visit::member, Visit::leftBecause)

@@ -2,7 +2,7 @@ package dev.stayline.room;
 
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
-import static dev.stayline.room.Stage.eventually;
+import static dev.stayline.room.RoomRig.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -15,8 +15,8 @@ import dev.stayline.room.moq.ByteStream;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.record.ReceiptWriter;
 import dev.stayline.room.record.Signed;
-import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement.Receipt;
+import dev.stayline.room.record.TrackSource;
 import dev.stayline.room.relay.Notice;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.transport.MediaThread;
@@ -37,17 +37,17 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class MediaTest {
-  @RegisterExtension final Stage stage = new Stage();
+  @RegisterExtension final RoomRig stage = new RoomRig();
 
   private Participant ada;
-  private Stage.Mouth mouth;
+  private RoomRig.Mouth mouth;
   private List<String> heard;
 
   private void begin(MediaTransport transport) throws Exception {
     stage.start(transport);
     ada = stage.join("ada", PUBLISHER);
     mouth = stage.publish(ada, "video");
-    heard = Stage.watch(stage.join("bo", VIEWER), ada.member(), "video");
+    heard = RoomRig.watch(stage.join("bo", VIEWER), ada.member(), "video");
   }
 
   private String dropOf(long group) {
@@ -69,7 +69,7 @@ class MediaTest {
   private String dropWith(long group, UnaryOperator<String> change) {
     String right = mouth.writer().next(group, 0, "bad".getBytes(UTF_8), Instant.now()).line();
     Receipt changed = Signed.trust(change.apply(right), Receipt.class).statement();
-    mouth.send(group, List.of("bad"), List.of(Signed.by(Stage.key("ada"), changed).line()));
+    mouth.send(group, List.of("bad"), List.of(Signed.by(RoomRig.key("ada"), changed).line()));
     return dropOf(group);
   }
 
@@ -78,13 +78,13 @@ class MediaTest {
   void onlyObjectsWhoseReceiptsVerifyArePassedOn(MediaTransport transport) throws Exception {
     begin(transport);
     List<String> first = mouth.say(0, "one", "two");
-    Source source = mouth.publication().source();
+    TrackSource source = mouth.publication().source();
 
     mouth.send(
         1,
         List.of("bad"),
         List.of(
-            new ReceiptWriter(source, Stage.key("eve"))
+            new ReceiptWriter(source, RoomRig.key("eve"))
                 .next(1, 0, "bad".getBytes(UTF_8), Instant.now())
                 .line()));
     assertThat(dropOf(1)).contains("not signed by its publisher");
@@ -126,7 +126,7 @@ class MediaTest {
   void aPublisherCannotForkItsChainBetweenGroups() throws Exception {
     begin(MediaTransport.WEBSOCKET);
     Supplier<ReceiptWriter> afresh =
-        () -> new ReceiptWriter(mouth.publication().source(), Stage.key("ada"));
+        () -> new ReceiptWriter(mouth.publication().source(), RoomRig.key("ada"));
     mouth.say(5, "one");
     eventually().until(() -> heard.contains("one"));
 
@@ -153,7 +153,7 @@ class MediaTest {
   @Test
   void anObjectWaitsForItsReceiptAndBothArriveUnchanged() throws Exception {
     begin(MediaTransport.WEBSOCKET);
-    List<String> receipts = Stage.watch(ada, ada.member(), "video.receipts");
+    List<String> receipts = RoomRig.watch(ada, ada.member(), "video.receipts");
     String receipt = mouth.writer().next(0, 0, "early".getBytes(UTF_8), Instant.now()).line();
     mouth.send(0, List.of("early"), List.of());
     mouth.say(1, "overtakes");
@@ -189,7 +189,7 @@ class MediaTest {
     mouth.say(0, "old");
     mouth.say(1, "key", "delta");
     eventually().until(() -> heard.size() == 3);
-    List<String> late = Stage.watch(stage.join("cy", VIEWER), ada.member(), "video");
+    List<String> late = RoomRig.watch(stage.join("cy", VIEWER), ada.member(), "video");
     eventually().until(() -> late.size() >= 2);
     mouth.say(2, "new");
     eventually().until(() -> late.contains("new"));
@@ -205,9 +205,9 @@ class MediaTest {
     var slowThread = stage.own(new MediaThread("slow"));
     String grant = stage.grant("slow", VIEWER).line();
     List<String> slow =
-        Stage.watch(
+        RoomRig.watch(
             stage
-                .dial(slowThread, grant, Participant.proving(grant, Stage.key("slow")))
+                .dial(slowThread, grant, Participant.proving(grant, RoomRig.key("slow")))
                 .admitted()
                 .join(),
             ada.member(),
@@ -249,7 +249,7 @@ class MediaTest {
     mouth.say(0, Collections.nCopies(100, "flood").toArray(String[]::new));
     assertThat(dropOf(0)).contains("room_objects_per_second");
     IntStream.range(1, 8).forEach(i -> stage.publish(ada, "more" + i));
-    assertThat(Stage.refusal(() -> stage.publish(ada, "ninth")))
+    assertThat(RoomRig.refusal(() -> stage.publish(ada, "ninth")))
         .hasMessageContaining("8 tracks at once");
   }
 

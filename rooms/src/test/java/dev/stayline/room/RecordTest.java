@@ -2,9 +2,9 @@ package dev.stayline.room;
 
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.PUBLISHER;
 import static dev.stayline.protocol.operation.RoomOperations.RoomRole.VIEWER;
-import static dev.stayline.room.Stage.HOST;
-import static dev.stayline.room.Stage.eventually;
-import static dev.stayline.room.Stage.refusal;
+import static dev.stayline.room.RoomRig.HOST;
+import static dev.stayline.room.RoomRig.eventually;
+import static dev.stayline.room.RoomRig.refusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -13,18 +13,18 @@ import dev.stayline.protocol.operation.RoomOperations.RevokeGrant;
 import dev.stayline.protocol.operation.RoomOperations.Verdict;
 import dev.stayline.protocol.operation.RoomOperations.Visit;
 import dev.stayline.protocol.proof.SigningKey;
-import dev.stayline.room.record.Ledger;
 import dev.stayline.room.record.ReceiptWriter;
 import dev.stayline.room.record.RecordVerifier;
+import dev.stayline.room.record.RoomChain;
 import dev.stayline.room.record.RoomKey;
+import dev.stayline.room.record.RoomRecord;
 import dev.stayline.room.record.Signed;
-import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement;
 import dev.stayline.room.record.Statement.Descriptor;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Join;
 import dev.stayline.room.record.Statement.Proof;
-import dev.stayline.room.record.Strand;
+import dev.stayline.room.record.TrackSource;
 import dev.stayline.room.service.RoomLimits;
 import dev.stayline.room.synthetic.Participant;
 import java.time.Instant;
@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class RecordTest {
-  @RegisterExtension final Stage stage = new Stage();
+  @RegisterExtension final RoomRig stage = new RoomRig();
 
   private Participant publisherOfTwo(String name) {
     Participant publisher = stage.join(name, PUBLISHER);
@@ -61,7 +61,7 @@ class RecordTest {
     assertThat(stage.verify().records()).isEqualTo(11);
     assertThat(stage.verify().present())
         .extracting(Visit::key)
-        .containsExactly(Stage.key("ada").publicKey().hex());
+        .containsExactly(RoomRig.key("ada").publicKey().hex());
   }
 
   /** Returns a record with every kind of line, and three receipts after it. */
@@ -69,7 +69,7 @@ class RecordTest {
     stage.start();
     Participant ada = stage.join("ada", PUBLISHER);
     var mouth = stage.publish(ada, "audio");
-    var heard = Stage.watch(ada, ada.member(), "audio");
+    var heard = RoomRig.watch(ada, ada.member(), "audio");
     List<String> receipts = mouth.say(0, "a", "b", "c");
     eventually().until(() -> heard.size() == 3);
     stage.service.rotate(stage.roomId, HOST).join();
@@ -148,7 +148,7 @@ class RecordTest {
             .findFirst()
             .orElseThrow()
             .statement();
-    var afterwards = new ReceiptWriter(new Source(grant, 1, "audio"), Stage.key("ada"));
+    var afterwards = new ReceiptWriter(new TrackSource(grant, 1, "audio"), RoomRig.key("ada"));
     var others =
         IntStream.range(0, 4)
             .mapToObj(i -> afterwards.next(0, i, new byte[1], Instant.now()).line() + "\n")
@@ -175,21 +175,27 @@ class RecordTest {
     BiFunction<RoomKey, RoomKey, Verdict> joinedWith =
         (clock, prover) -> {
           String at = "2030-01-01T00:00:00Z";
-          var ledger = new Ledger(Signed.by(stage.root, new Descriptor("r", at, "t", "", "d")));
+          var ledger = new RoomRecord(Signed.by(stage.root, new Descriptor("r", at, "t", "", "d")));
           ledger.add(
               Signed.by(
                   stage.root,
                   new Statement.ClockKey(
-                      "r", 1, ledger.head(Strand.KEYS).head(), at, old.publicKey().hex(), 1, 1)));
+                      "r",
+                      1,
+                      ledger.head(RoomChain.KEYS).head(),
+                      at,
+                      old.publicKey().hex(),
+                      1,
+                      1)));
           ledger.add(
               Signed.by(
                   old,
                   new Grant(
                       "r",
                       1,
-                      ledger.head(Strand.GRANTS).head(),
+                      ledger.head(RoomChain.GRANTS).head(),
                       at,
-                      Stage.key("ada").publicKey().hex(),
+                      RoomRig.key("ada").publicKey().hex(),
                       "ada",
                       VIEWER,
                       "2031-01-01T00:00:00Z",
@@ -201,7 +207,7 @@ class RecordTest {
                   new Statement.ClockKey(
                       "r",
                       2,
-                      ledger.head(Strand.KEYS).head(),
+                      ledger.head(RoomChain.KEYS).head(),
                       at,
                       current.publicKey().hex(),
                       2,
@@ -212,17 +218,17 @@ class RecordTest {
                   new Join(
                       "r",
                       1,
-                      ledger.head(Strand.CLOCK).head(),
+                      ledger.head(RoomChain.CLOCK).head(),
                       at,
                       1,
                       Signed.by(prover, new Proof("r", 1, "c")).line())));
           return stage.verify(ledger.export(stage.root, Instant.parse(at)));
         };
 
-    assertThat(joinedWith.apply(current, Stage.key("ada")).valid()).isTrue();
+    assertThat(joinedWith.apply(current, RoomRig.key("ada")).valid()).isTrue();
     assertThat(joinedWith.apply(current, current).reason())
         .startsWith("Record 1 of the clock chain: The proof is not signed");
-    assertThat(joinedWith.apply(old, Stage.key("ada")).reason())
+    assertThat(joinedWith.apply(old, RoomRig.key("ada")).reason())
         .startsWith("Record 1 of the clock chain: It has been changed");
   }
 
@@ -232,7 +238,8 @@ class RecordTest {
     Participant ada = stage.join("ada", PUBLISHER);
     String grant = stage.grant("bo", VIEWER).line();
     stage.archive.failing = true;
-    assertThat(refusal(() -> stage.join(grant, Participant.proving(grant, Stage.key("bo")))).code())
+    assertThat(
+            refusal(() -> stage.join(grant, Participant.proving(grant, RoomRig.key("bo")))).code())
         .isEqualTo("storage-failed");
     assertThat(refusal(() -> stage.grant("cy", VIEWER)).code()).isEqualTo("storage-failed");
     var closing = stage.service.close(stage.roomId, HOST);

@@ -3,10 +3,10 @@ package dev.stayline.cli.bridge;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.door.acp.AcpService;
-import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.InFlightCalls;
 import dev.stayline.door.link.Parsed;
-import dev.stayline.door.link.Wire;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.operation.None;
@@ -24,12 +24,12 @@ import tools.jackson.databind.JsonNode;
  * An ACP agent on a pair of streams. One thread runs the service and writes, so a slow editor holds
  * back only its own events.
  */
-public final class AcpBridge implements Wire, Calls.Replies {
+public final class AcpBridge implements AcpConnection, InFlightCalls.Replies {
   private final Lines lines;
   private final PathMapping crossing;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("acp").daemon().factory());
-  private final Calls calls;
+  private final InFlightCalls calls;
   private final CompletableFuture<None> finished = new CompletableFuture<>();
 
   // These belong to the thread.
@@ -44,11 +44,13 @@ public final class AcpBridge implements Wire, Calls.Replies {
       PathMapping crossing) {
     this.lines = new Lines(in, out);
     this.crossing = crossing;
-    AcpService.Reach reach =
-        crossing.sameMachine() ? AcpService.Reach.SAME_MACHINE : AcpService.Reach.OTHER_MACHINE;
+    AcpService.Location location =
+        crossing.sameMachine()
+            ? AcpService.Location.SAME_MACHINE
+            : AcpService.Location.OTHER_MACHINE;
     calls =
-        new Calls(
-            new AcpService(this, new ClientUpstream(gateway, thread, crossing), agent, reach),
+        new InFlightCalls(
+            new AcpService(this, new ClientUpstream(gateway, thread, crossing), agent, location),
             Limits.STANDARD,
             this);
   }
@@ -67,14 +69,14 @@ public final class AcpBridge implements Wire, Calls.Replies {
     });
     thread.execute(() -> {
       inputEnded = true;
-      landed();
+      requestEnded();
     });
     finished.join();
     lines.flush();
   }
 
   @Override
-  public void landed() {
+  public void requestEnded() {
     if (inputEnded && !calls.anyInFlight()) {
       finished.complete(None.NONE);
     }

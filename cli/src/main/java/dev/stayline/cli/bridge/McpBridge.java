@@ -5,13 +5,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.boot.Features;
 import dev.stayline.door.link.Caller;
-import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.InFlightCalls;
 import dev.stayline.door.link.Incoming;
 import dev.stayline.door.link.Parsed;
+import dev.stayline.door.mcp.Cancellations;
+import dev.stayline.door.mcp.DevTools;
 import dev.stayline.door.mcp.McpServers;
 import dev.stayline.door.mcp.ToolCall;
-import dev.stayline.door.mcp.Withdrawals;
-import dev.stayline.door.mcp.Workbench;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
@@ -39,8 +39,8 @@ public final class McpBridge {
   private final Lines lines;
   private final McpServers servers;
   private final Caller gateway;
-  private final Workbench workbench;
-  private final Withdrawals withdrawals = new Withdrawals();
+  private final DevTools devTools;
+  private final Cancellations cancellations = new Cancellations();
   private final List<CompletableFuture<?>> unanswered = new ArrayList<>();
 
   /**
@@ -50,12 +50,8 @@ public final class McpBridge {
   private CompletableFuture<?> lastPrompt = completedFuture(None.NONE);
 
   public McpBridge(
-      InputStream in,
-      OutputStream out,
-      Set<Toolset> toolsets,
-      Caller gateway,
-      Workbench workbench) {
-    this.workbench = workbench;
+      InputStream in, OutputStream out, Set<Toolset> toolsets, Caller gateway, DevTools devTools) {
+    this.devTools = devTools;
     this.lines = new Lines(in, out);
     this.servers = new McpServers(toolsets, Features.operations());
     this.gateway = gateway;
@@ -79,14 +75,14 @@ public final class McpBridge {
     switch (RpcMessage.of(tree).orElse(null)) {
       case RpcMessage.Request request -> {
         CompletableFuture<?> answered =
-            withdrawals.during(
+            cancellations.during(
                 "",
                 request.id(),
                 withdrawn ->
                     lastPrompt
                         .thenCompose(_ ->
                             servers.answer(
-                                new ToolCall(tree, gateway, workbench, this::send, withdrawn)))
+                                new ToolCall(tree, gateway, devTools, this::send, withdrawn)))
                         .thenAccept(reply -> {
                           if (!withdrawn.isDone()) {
                             send(Json.bytes(reply));
@@ -100,8 +96,8 @@ public final class McpBridge {
           lastPrompt = answered.exceptionally(_ -> null);
         }
       }
-      case RpcMessage.Notification notification -> withdrawals.notified("", notification);
-      case null -> refuse(null, Calls.faultOf(tree).failure());
+      case RpcMessage.Notification notification -> cancellations.notified("", notification);
+      case null -> refuse(null, InFlightCalls.faultOf(tree).failure());
       default -> {}
     }
   }

@@ -9,7 +9,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Venue;
+import dev.stayline.room.synthetic.RoomClient;
 import dev.stayline.room.transport.MediaThread;
 import java.net.URI;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +26,9 @@ public interface Connector {
 
         @Override
         public CompletableFuture<Participant> toRelay(
-            Venue.Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+            RoomClient.Route way,
+            MediaThread thread,
+            Function<Multiplexer, Participant> participant) {
           return way.connect(thread, participant);
         }
       };
@@ -34,7 +36,7 @@ public interface Connector {
   Connection toService(Endpoint endpoint);
 
   CompletableFuture<Participant> toRelay(
-      Venue.Way way, MediaThread thread, Function<Multiplexer, Participant> participant);
+      RoomClient.Route way, MediaThread thread, Function<Multiplexer, Participant> participant);
 
   /**
    * Returns one that refuses whatever is not on this machine, by its address alone: no name is
@@ -55,7 +57,9 @@ public interface Connector {
 
       @Override
       public CompletableFuture<Participant> toRelay(
-          Venue.Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+          RoomClient.Route way,
+          MediaThread thread,
+          Function<Multiplexer, Participant> participant) {
         requireLoopback("relay", URI.create(way.relay().url()));
         return inner.toRelay(way, thread, participant);
       }

@@ -1,7 +1,7 @@
 package dev.stayline.cli.dev;
 
 import dev.stayline.client.Endpoint;
-import dev.stayline.door.mcp.Workbench;
+import dev.stayline.door.mcp.DevTools;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -17,7 +17,7 @@ import dev.stayline.protocol.operation.RoomOperations.CreateRoom;
 import dev.stayline.protocol.operation.RoomOperations.GrantAccess;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.room.record.RoomKey;
-import dev.stayline.room.synthetic.Exercise;
+import dev.stayline.room.synthetic.RoomTrial;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -35,7 +35,7 @@ import tools.jackson.databind.node.ObjectNode;
  * What {@code stayline dev --control} and the MCP toolset {@code dev} can do. Calls run one at a
  * time, in order.
  */
-public final class DevControl implements Workbench, AutoCloseable {
+public final class DevControl implements DevTools, AutoCloseable {
   private interface Task<I, O> {
     O run(ServiceLine service, I input);
   }
@@ -73,7 +73,7 @@ public final class DevControl implements Workbench, AutoCloseable {
         DevOperations.STOP.name(), arguments -> stop(Binder.bind(DevOperations.STOP, arguments)));
     add(DevOperations.JOIN, (service, in) -> troupe.join(service, in));
     add(DevOperations.LEAVE, (service, in) -> troupe.leave(service, in));
-    add(DevOperations.TEST, (service, in) -> Exercise.run(service, Exercise.Plan.of(in)));
+    add(DevOperations.TEST, (service, in) -> RoomTrial.run(service, RoomTrial.Plan.of(in)));
     add(RoomOperations.GRANT, this::grant);
     List.of(
             RoomOperations.CREATE,

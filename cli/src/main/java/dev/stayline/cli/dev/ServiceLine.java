@@ -7,13 +7,13 @@ import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Venue;
+import dev.stayline.room.synthetic.RoomClient;
 import dev.stayline.room.transport.MediaThread;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** One connection to a room service, and the way from there to its relay. */
-public final class ServiceLine implements Venue, AutoCloseable {
+public final class ServiceLine implements RoomClient, AutoCloseable {
   private final Endpoint endpoint;
   private final Connector connector;
   private final Connection connection;
@@ -31,7 +31,7 @@ public final class ServiceLine implements Venue, AutoCloseable {
 
   @Override
   public CompletableFuture<Participant> connect(
-      Venue.Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+      RoomClient.Route way, MediaThread thread, Function<Multiplexer, Participant> participant) {
     RelayAddress relay = way.relay();
     // The name by which this client knows the gateway works from here, and the gateway's own may
     // not.
@@ -44,7 +44,7 @@ public final class ServiceLine implements Venue, AutoCloseable {
               relay.quicFingerprint());
     }
     return connector.toRelay(
-        new Venue.Way(relay, way.transport(), way.impairment()), thread, participant);
+        new RoomClient.Route(relay, way.transport(), way.impairment()), thread, participant);
   }
 
   @Override

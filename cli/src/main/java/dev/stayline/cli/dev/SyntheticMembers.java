@@ -15,13 +15,13 @@ import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.protocol.operation.RoomOperations.ShowRoom;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.record.Signed;
-import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement;
-import dev.stayline.room.synthetic.Audience;
+import dev.stayline.room.record.TrackSource;
+import dev.stayline.room.synthetic.Await;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Pump;
-import dev.stayline.room.synthetic.Venue;
-import dev.stayline.room.synthetic.Waiting;
+import dev.stayline.room.synthetic.RoomClient;
+import dev.stayline.room.synthetic.SyntheticTrack;
+import dev.stayline.room.synthetic.ViewerStats;
 import dev.stayline.room.transport.MediaThread;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,11 +36,12 @@ import java.util.function.LongSupplier;
  * Its methods block.
  */
 final class SyntheticMembers implements AutoCloseable {
-  private static final Pump.Shape TRICKLE = new Pump.Shape(10, 10, 200, 200);
+  private static final SyntheticTrack.Shape TRICKLE = new SyntheticTrack.Shape(10, 10, 200, 200);
 
   private record Name(String roomId, String name) {}
 
-  private record Player(Participant participant, Audience audience, List<Pump> pumps) {}
+  private record Player(
+      Participant participant, ViewerStats audience, List<SyntheticTrack> pumps) {}
 
   private final MediaThread thread = new MediaThread("participants");
   private final Map<Name, String> grants = new HashMap<>();
@@ -50,11 +51,11 @@ final class SyntheticMembers implements AutoCloseable {
     grants.put(new Name(roomId, grant.name()), grant.grant());
   }
 
-  Joined join(Venue venue, JoinRoom request) {
+  Joined join(RoomClient venue, JoinRoom request) {
     Name name = new Name(request.roomId(), request.name());
     String grant = request.grant() != null ? request.grant() : grants.get(name);
     List<String> tracks = requireNonNullElse(request.tracks(), List.of());
-    tracks.forEach(track -> Source.checkName(String.valueOf(track)));
+    tracks.forEach(track -> TrackSource.checkName(String.valueOf(track)));
     if (grant == null) {
       throw ErrorCode.NOT_FOUND.because(
           "'%s' has no grant for that room; room.grant gives one",
@@ -70,18 +71,18 @@ final class SyntheticMembers implements AutoCloseable {
       throw ErrorCode.ALREADY_EXISTS.because("'%s' is in that room already", name.name());
     }
     RoomKey key = RoomKey.forDevelopment(name.name());
-    Venue.Way way =
-        new Venue.Way(
+    RoomClient.Route way =
+        new RoomClient.Route(
             venue.relayOf(name.roomId()),
             requireNonNullElse(request.transport(), MediaTransport.WEBSOCKET),
             null);
-    Participant participant = Waiting.on(venue.join(way, thread, grant, key));
-    Player player = new Player(participant, new Audience(), new ArrayList<>());
+    Participant participant = Await.on(venue.join(way, thread, grant, key));
+    Player player = new Player(participant, new ViewerStats(), new ArrayList<>());
     participant.thread().execute(() -> player.audience().seat(participant, false));
     for (String track : new LinkedHashSet<>(tracks)) {
-      Pump pump =
-          new Pump(
-              Waiting.on(participant.run(() -> participant.publish(track))),
+      SyntheticTrack pump =
+          new SyntheticTrack(
+              Await.on(participant.run(() -> participant.publish(track))),
               TRICKLE,
               Long.MAX_VALUE,
               requireNonNullElse(request.receipts(), ReceiptKind.VALID),
@@ -93,7 +94,7 @@ final class SyntheticMembers implements AutoCloseable {
     return new Joined(participant.member(), key.publicKey().hex());
   }
 
-  Left leave(Venue venue, LeaveRoom request) {
+  Left leave(RoomClient venue, LeaveRoom request) {
     Player player = players.remove(new Name(request.roomId(), request.name()));
     if (player == null) {
       throw ErrorCode.NOT_FOUND.because(
@@ -106,12 +107,12 @@ final class SyntheticMembers implements AutoCloseable {
                     .anyMatch(visit -> visit.member() == player.participant().member())
                 ? 0
                 : 1;
-    if (!Waiting.until(gone, 1)) {
+    if (!Await.until(gone, 1)) {
       throw ErrorCode.TIMEOUT.because(
           "'%s' has disconnected, and the room has not recorded that yet", request.name());
     }
     return new Left(
-        player.pumps().stream().mapToLong(Pump::sent).sum(), player.audience().objects());
+        player.pumps().stream().mapToLong(SyntheticTrack::sent).sum(), player.audience().objects());
   }
 
   @Override

@@ -8,7 +8,7 @@ import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.dev.DevControl;
 import dev.stayline.cli.rooms.DevCommand;
-import dev.stayline.door.mcp.Workbench;
+import dev.stayline.door.mcp.DevTools;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.Toolset;
 import java.io.FileDescriptor;
@@ -48,7 +48,7 @@ public final class McpCommand extends ClientCommand {
               new FileOutputStream(FileDescriptor.out),
               chosen,
               gateway,
-              requireNonNullElse(workshop, Workbench.NONE))
+              requireNonNullElse(workshop, DevTools.NONE))
           .run();
     }
     return DONE;

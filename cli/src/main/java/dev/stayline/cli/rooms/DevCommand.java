@@ -10,7 +10,7 @@ import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.dev.Connector;
 import dev.stayline.cli.dev.DevControl;
 import dev.stayline.client.StaylineClient;
-import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.InFlightCalls;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
@@ -120,7 +120,7 @@ public final class DevCommand extends Subcommand {
 
   /** The stack's own room is meant wherever none is named. */
   private static ObjectNode argumentsOf(String operation, String text, String roomId) {
-    if (!(Calls.treeOf(text.getBytes(UTF_8)) instanceof ObjectNode arguments)) {
+    if (!(InFlightCalls.treeOf(text.getBytes(UTF_8)) instanceof ObjectNode arguments)) {
       throw ErrorCode.PARSE_ERROR.because(
           "A control line is an operation's name, and then any parameters as one JSON object");
     }

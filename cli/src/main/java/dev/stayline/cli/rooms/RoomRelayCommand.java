@@ -23,7 +23,7 @@ import dev.stayline.protocol.operation.RelayOperations.Recorded;
 import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.room.relay.Relay;
-import dev.stayline.room.service.Registrar;
+import dev.stayline.room.service.MemberRegistry;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -88,7 +88,7 @@ final class RoomRelayCommand extends ClientCommand {
   }
 
   /** One connection to the room service. */
-  private static final class Line implements Registrar {
+  private static final class Line implements MemberRegistry {
     private final Connection connection;
     private @Nullable RelayAddress registered;
 

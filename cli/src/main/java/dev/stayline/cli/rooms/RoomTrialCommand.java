@@ -12,8 +12,8 @@ import dev.stayline.protocol.operation.DevOperations.MediaTransport;
 import dev.stayline.protocol.operation.DevOperations.ReceiptKind;
 import dev.stayline.protocol.operation.DevOperations.TestRoom;
 import dev.stayline.protocol.operation.DevOperations.Trial;
-import dev.stayline.room.synthetic.Exercise;
-import dev.stayline.room.synthetic.Pump;
+import dev.stayline.room.synthetic.RoomTrial;
+import dev.stayline.room.synthetic.SyntheticTrack;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -39,11 +39,11 @@ abstract class RoomTrialCommand extends Subcommand {
           "Lose and delay QUIC's packets in each direction, such as loss=5%%,delay=20ms,jitter=5ms,seed=1.")
   @Nullable String impair;
 
-  abstract Exercise.Plan plan();
+  abstract RoomTrial.Plan plan();
 
   @Override
   public final Integer call() throws IOException {
-    Exercise.Plan plan;
+    RoomTrial.Plan plan;
     try {
       plan = plan();
     } catch (StaylineException e) {
@@ -61,9 +61,9 @@ abstract class RoomTrialCommand extends Subcommand {
     }
   }
 
-  private int run(Endpoint endpoint, Exercise.Plan plan) {
+  private int run(Endpoint endpoint, RoomTrial.Plan plan) {
     try (ServiceLine service = new ServiceLine(endpoint, Connector.DIRECT)) {
-      Trial trial = Exercise.run(service, plan);
+      Trial trial = RoomTrial.run(service, plan);
       report(trial, describe(trial));
       return trial.passed() ? DONE : FAILED;
     }
@@ -116,8 +116,8 @@ abstract class RoomTrialCommand extends Subcommand {
     @Nullable ReceiptKind receipts;
 
     @Override
-    Exercise.Plan plan() {
-      return Exercise.Plan.of(new TestRoom(objects, transport, impair, receipts));
+    RoomTrial.Plan plan() {
+      return RoomTrial.Plan.of(new TestRoom(objects, transport, impair, receipts));
     }
   }
 
@@ -136,21 +136,22 @@ abstract class RoomTrialCommand extends Subcommand {
     int seconds = 30;
 
     @Override
-    Exercise.Plan plan() {
+    RoomTrial.Plan plan() {
       if (publishers < 1 || publishers > 32 || viewers < 1 || seconds < 1 || seconds > 3600) {
         throw new WrongUse("It takes 1 to 32 publishers, at least 1 viewer, and 1 to 3600 seconds");
       }
-      return Exercise.Plan.of(
+      return RoomTrial.Plan.of(
           transport,
           impair,
           publishers,
           viewers,
-          List.of(flow("audio", Pump.Shape.AUDIO), flow("video", Pump.Shape.VIDEO)),
+          List.of(
+              flow("audio", SyntheticTrack.Shape.AUDIO), flow("video", SyntheticTrack.Shape.VIDEO)),
           null);
     }
 
-    private Exercise.Flow flow(String track, Pump.Shape shape) {
-      return new Exercise.Flow(track, shape, (long) seconds * shape.perSecond());
+    private RoomTrial.Flow flow(String track, SyntheticTrack.Shape shape) {
+      return new RoomTrial.Flow(track, shape, (long) seconds * shape.perSecond());
     }
   }
 }

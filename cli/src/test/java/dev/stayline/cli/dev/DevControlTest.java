@@ -12,7 +12,7 @@ import dev.stayline.protocol.operation.DevOperations.MediaTransport;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Venue;
+import dev.stayline.room.synthetic.RoomClient;
 import dev.stayline.room.transport.MediaThread;
 import java.net.URI;
 import java.nio.file.Path;
@@ -41,7 +41,9 @@ class DevControlTest {
 
         @Override
         public CompletableFuture<Participant> toRelay(
-            Venue.Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+            RoomClient.Route way,
+            MediaThread thread,
+            Function<Multiplexer, Participant> participant) {
           attempts.add(way);
           return new CompletableFuture<>();
         }
@@ -106,7 +108,7 @@ class DevControlTest {
   @Test
   void aLocalServiceCannotSendTheToolsToARelayElsewhere() {
     var way =
-        new Venue.Way(
+        new RoomClient.Route(
             new RelayAddress("https://192.0.2.1/moq", false, null, null),
             MediaTransport.WEBSOCKET,
             null);

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.capacity.Time;
+import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
-import dev.stayline.ground.git.Work;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
@@ -131,7 +131,7 @@ final class Changes {
               checkpoint.place,
               new TurnRecorder.Turn(
                   ended.before(), ended.beganMillis(), endedJustNow ? null : ended.endedMillis()),
-              requireNonNullElse(checkpoint.work, Work.none(ended.before()))),
+              requireNonNullElse(checkpoint.work, SessionWork.none(ended.before()))),
           (recorded, failure) -> finish(ended, recorded, failure));
     }
     if (turn != null && turn.awaitsSurvey && canTakePrompt()) {
@@ -175,7 +175,7 @@ final class Changes {
     turn.before = tree;
     checkpoint.lastTree = tree;
     if (checkpoint.work == null) {
-      checkpoint.work = Work.none(tree);
+      checkpoint.work = SessionWork.none(tree);
       if (checkpoint.hasContext) {
         checkpoint.recordedFromSeq = ledger.submission(turn.submissionId).orElse(0);
         omit(
@@ -278,7 +278,7 @@ final class Changes {
           : new Folders.Span(checkpoint.work, running, checkpoint.omitted);
     }
     if (running != null && id.equals(requireNonNull(turn).submissionId)) {
-      return new Folders.Span(Work.none(running.before()), running, List.of());
+      return new Folders.Span(SessionWork.none(running.before()), running, List.of());
     }
     OptionalLong submitted = ledger.submission(id);
     if (!last && submitted.isEmpty() && !id.equals(checkpoint.lastTurnId)) {
@@ -295,7 +295,7 @@ final class Changes {
       throw new StaylineException(changes.error());
     }
     return new Folders.Span(
-        new Work(requireNonNull(changes.before()), requireNonNull(changes.after()), null),
+        new SessionWork(requireNonNull(changes.before()), requireNonNull(changes.after()), null),
         null,
         requireNonNullElse(changes.omitted(), List.of()));
   }

@@ -1,8 +1,8 @@
 package dev.stayline.core.session;
 
 import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
-import dev.stayline.ground.git.Work;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import java.io.IOException;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** What a session needs done on disk. */
 public interface Folders {
   /** What a turn changed, without the patches, and its session's work with that turn in it. */
-  record Recorded(String tree, String before, String after, Diff diff, Work work) {}
+  record Recorded(String tree, String before, String after, Diff diff, SessionWork work) {}
 
   /**
    * The changes that somebody has asked to see.
@@ -22,7 +22,8 @@ public interface Folders {
    * @param work null if there is nothing to compare
    * @param running a turn to add to it, as far as that has come
    */
-  record Span(@Nullable Work work, TurnRecorder.@Nullable Turn running, List<Omission> omitted) {
+  record Span(
+      @Nullable SessionWork work, TurnRecorder.@Nullable Turn running, List<Omission> omitted) {
     public static final Span NOTHING = new Span(null, null, List.of());
   }
 
@@ -34,7 +35,7 @@ public interface Folders {
 
   /** Records what a turn has changed, likewise. */
   CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, Work work);
+      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work);
 
   /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
   Path keep(String sessionId, String name, byte[] content) throws IOException;

@@ -10,7 +10,7 @@ import dev.stayline.ground.acp.AgentSetting;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.disk.Place;
-import dev.stayline.ground.git.Work;
+import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
@@ -239,7 +239,7 @@ final class SessionCheckpoint {
   @Nullable Place place;
 
   /** What the turns have changed. It is null until the folder has been surveyed. */
-  @Nullable Work work;
+  @Nullable SessionWork work;
 
   /** What may have changed besides, and is missing from that. */
   List<Omission> omitted = List.of();
@@ -271,7 +271,7 @@ final class SessionCheckpoint {
           Json.MAPPER.readValue(stored.checkpoint().json(), SessionCheckpoint.class);
       if (checkpoint.firstTree != null) {
         checkpoint.work =
-            new Work(
+            new SessionWork(
                 checkpoint.firstTree,
                 requireNonNullElse(checkpoint.lastTree, checkpoint.firstTree),
                 null);

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.stayline.core.session.Callers.Caller;
 import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.store.AuditRecord;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredLoss;
@@ -383,7 +383,7 @@ final class SessionRunner {
               EventBatch events = commit.events();
               if (failure == null && events != null) {
                 // A failure here must not leave the session writing for ever.
-                Vitals.survive(() -> environment.listener().appended(id, events));
+                ThreadHealth.survive(() -> environment.listener().appended(id, events));
               }
               onMailbox(() -> {
                 writing = false;

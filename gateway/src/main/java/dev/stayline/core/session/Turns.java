@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.ground.acp.AgentCall;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
-import dev.stayline.ground.acp.PromptForms;
+import dev.stayline.ground.acp.PromptAttachments;
 import dev.stayline.ground.disk.FileErrors;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.Failure;
@@ -30,14 +30,14 @@ final class Turns {
   private final Ledger ledger;
   private final Requests requests;
   private final Changes changes;
-  private final PromptForms.Keeper attachments;
+  private final PromptAttachments.Keeper attachments;
 
   Turns(
       SessionCheckpoint checkpoint,
       Ledger ledger,
       Requests requests,
       Changes changes,
-      PromptForms.Keeper attachments) {
+      PromptAttachments.Keeper attachments) {
     this.changes = changes;
     this.attachments = attachments;
     this.checkpoint = checkpoint;
@@ -62,7 +62,7 @@ final class Turns {
     }
     List<JsonNode> fitted;
     try {
-      fitted = PromptForms.fit(content, requireNonNull(checkpoint.handshake), attachments);
+      fitted = PromptAttachments.fit(content, requireNonNull(checkpoint.handshake), attachments);
     } catch (IOException e) {
       end(TurnEnded.ERROR, null, FileErrors.about("an attachment", e).failure());
       return;

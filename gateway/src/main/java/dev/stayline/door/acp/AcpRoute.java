@@ -7,9 +7,9 @@ import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.Route;
-import dev.stayline.door.link.Calls;
+import dev.stayline.door.link.AcpConnection;
+import dev.stayline.door.link.InFlightCalls;
 import dev.stayline.door.link.Service;
-import dev.stayline.door.link.Wire;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
@@ -32,7 +32,7 @@ public final class AcpRoute implements Route {
   private final Catalogue catalogue;
   private final Roster roster;
   private final Limits limits;
-  private final Map<String, HttpWire> connections = new ConcurrentHashMap<>();
+  private final Map<String, StreamableHttp> connections = new ConcurrentHashMap<>();
 
   public AcpRoute(Catalogue catalogue, Roster roster, Limits limits) {
     this.catalogue = catalogue;
@@ -40,19 +40,23 @@ public final class AcpRoute implements Route {
     this.limits = limits;
   }
 
-  public Function<Wire, Service> serviceFor(Map<String, List<String>> query, Device device) {
+  public Function<AcpConnection, Service> serviceFor(
+      Map<String, List<String>> query, Device device) {
     List<String> named = query.get("agent");
     // A share link has its session's agent, and may not learn of others.
     String agent =
         named == null || device.sessionId() != null ? null : roster.known(named.getFirst());
     return wire ->
         new AcpService(
-            wire, new CatalogueUpstream(wire, device, catalogue), agent, AcpService.Reach.NETWORK);
+            wire,
+            new CatalogueUpstream(wire, device, catalogue),
+            agent,
+            AcpService.Location.NETWORK);
   }
 
   @Override
   public void serve(Exchange exchange) {
-    Function<Wire, Service> service = serviceFor(exchange.query(), exchange.device());
+    Function<AcpConnection, Service> service = serviceFor(exchange.query(), exchange.device());
     switch (exchange.method()) {
       case "POST" -> exchange.withJson(message -> post(exchange, message, service));
       case "GET" -> {
@@ -75,8 +79,8 @@ public final class AcpRoute implements Route {
     }
   }
 
-  private void post(Exchange exchange, JsonNode tree, Function<Wire, Service> service) {
-    RpcMessage message = RpcMessage.of(tree).orElseThrow(() -> Calls.faultOf(tree));
+  private void post(Exchange exchange, JsonNode tree, Function<AcpConnection, Service> service) {
+    RpcMessage message = RpcMessage.of(tree).orElseThrow(() -> InFlightCalls.faultOf(tree));
     if (message instanceof RpcMessage.Request request && request.method().equals("initialize")) {
       if (exchange.header(CONNECTION_ID) != null) {
         throw ErrorCode.INVALID_REQUEST.because(
@@ -103,7 +107,7 @@ public final class AcpRoute implements Route {
       Exchange exchange,
       RpcMessage.Request request,
       JsonNode tree,
-      Function<Wire, Service> service) {
+      Function<AcpConnection, Service> service) {
     Device device = exchange.device();
     int most = limits.amount(Limit.ACP_CONNECTIONS);
     if (connections.values().stream().filter(wire -> wire.belongsTo(device)).count() >= most) {
@@ -112,8 +116,8 @@ public final class AcpRoute implements Route {
           most);
     }
     String id = UUID.randomUUID().toString();
-    HttpWire wire =
-        new HttpWire(device, exchange.loop(), limits, service, () -> connections.remove(id));
+    StreamableHttp wire =
+        new StreamableHttp(device, exchange.loop(), limits, service, () -> connections.remove(id));
     connections.put(id, wire);
     var _ =
         wire.initialize(request, tree, exchange.body())
@@ -121,15 +125,15 @@ public final class AcpRoute implements Route {
   }
 
   /** Another device's connection is as unknown as one that never was. */
-  private void onConnection(Exchange exchange, Consumer<HttpWire> action) {
+  private void onConnection(Exchange exchange, Consumer<StreamableHttp> action) {
     String id = exchange.header(CONNECTION_ID);
     if (id == null) {
       throw ErrorCode.INVALID_REQUEST.because(
           "This needs the header Acp-Connection-Id, which the reply to a POST of initialize has");
     }
-    HttpWire wire = connections.get(id);
+    StreamableHttp wire = connections.get(id);
     if (wire == null || !wire.belongsTo(exchange.device())) {
-      throw HttpWire.unknown();
+      throw StreamableHttp.unknown();
     }
     wire.thread().execute(() -> exchange.attempt(() -> action.accept(wire)));
   }

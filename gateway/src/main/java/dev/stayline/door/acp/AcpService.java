@@ -7,9 +7,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.acp.AcpSession.Opening;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.door.link.Caller;
 import dev.stayline.door.link.Service;
-import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
@@ -63,7 +63,7 @@ public final class AcpService implements Service {
   private static final int RESOURCE_NOT_FOUND = -32002;
 
   /** Where the client's program stands, which decides what can be offered to it. */
-  public enum Reach {
+  public enum Location {
     /** It has connected by itself. */
     NETWORK,
     /** It has launched {@code stayline acp} on the gateway's machine. */
@@ -72,23 +72,24 @@ public final class AcpService implements Service {
     OTHER_MACHINE
   }
 
-  private final Wire wire;
+  private final AcpConnection wire;
   private final Upstream gateway;
   private final @Nullable String namedAgent;
-  private final Reach reach;
+  private final Location location;
   private final Logins logins;
 
   /** The one that was used last is last. */
   private final SequencedMap<String, AcpSession> sessions = new LinkedHashMap<>();
 
-  private Shapes shapes = Shapes.of(MissingNode.getInstance());
+  private AcpFormat format = AcpFormat.of(MissingNode.getInstance());
 
   /** With no agent named, new sessions get the default one, and lists show every agent's. */
-  public AcpService(Wire wire, Upstream gateway, @Nullable String agent, Reach reach) {
+  public AcpService(
+      AcpConnection wire, Upstream gateway, @Nullable String agent, Location location) {
     this.wire = wire;
     this.gateway = gateway;
     this.namedAgent = agent;
-    this.reach = reach;
+    this.location = location;
     this.logins = new Logins(wire, gateway);
     gateway.putQuestionsTo(logins);
   }
@@ -103,7 +104,7 @@ public final class AcpService implements Service {
         String method = required(params, "methodId");
         yield later(
             withAgent(
-                agent -> logins.logIn(new LogIn(agent, method), request.id(), shapes, withdrawn)));
+                agent -> logins.logIn(new LogIn(agent, method), request.id(), format, withdrawn)));
       }
       case "logout", "auth/logout" ->
           withAgent(agent ->
@@ -123,7 +124,7 @@ public final class AcpService implements Service {
                           null,
                           namedAgent,
                           Json.text(params, "cwd")))
-              .thenApply(Shapes::listed);
+              .thenApply(AcpFormat::listed);
       case "session/close" -> close(required(params, "sessionId"));
       case "session/delete" -> delete(required(params, "sessionId"));
       case "session/prompt" ->
@@ -136,7 +137,7 @@ public final class AcpService implements Service {
               .thenApply(_ -> None.NONE);
       case "session/set_config_option" ->
           configure(params, required(params, "configId"), params.path("value"), withdrawn)
-              .thenApply(now -> Map.of("configOptions", shapes.configOptions(now.settings())));
+              .thenApply(now -> Map.of("configOptions", format.configOptions(now.settings())));
       default -> later(passOn(request.method(), params, false, withdrawn));
     };
   }
@@ -146,9 +147,9 @@ public final class AcpService implements Service {
   }
 
   private CompletableFuture<JsonNode> initialize(JsonNode params) {
-    Shapes chosen = Shapes.of(params);
-    shapes = chosen;
-    return describe().thenApply(agent -> chosen.initialized(agent, reach));
+    AcpFormat chosen = AcpFormat.of(params);
+    format = chosen;
+    return describe().thenApply(agent -> chosen.initialized(agent, location));
   }
 
   private CompletableFuture<AgentDescription> describe() {
@@ -171,7 +172,7 @@ public final class AcpService implements Service {
                 SessionOperations.CREATE,
                 () ->
                     new CreateSession(
-                        agent, cwd, null, mcpServers, id, null, null, null, shapes.version(), null),
+                        agent, cwd, null, mcpServers, id, null, null, null, format.version(), null),
                 Caller.Repeat.SAFE,
                 withdrawn))
         .thenComposeAsync(_ -> open(id, Opening.NEW, 0, List.of()), wire.thread());
@@ -211,7 +212,7 @@ public final class AcpService implements Service {
     AcpSession session =
         requireNonNullElseGet(
             sessions.get(id),
-            () -> new AcpSession(id, wire, gateway, shapes, over -> sessions.remove(id, over)));
+            () -> new AcpSession(id, wire, gateway, format, over -> sessions.remove(id, over)));
     sessions.putLast(id, session);
     return session.open(opening, after, seen);
   }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.feed.Delivery;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.door.link.Service;
-import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Event;
@@ -47,26 +47,31 @@ final class AcpSession {
   }
 
   private final String id;
-  private final Wire wire;
+  private final AcpConnection wire;
   private final Upstream gateway;
-  private final Shapes shapes;
+  private final AcpFormat format;
   private final Consumer<AcpSession> onEnd;
-  private final OwnPrompts prompts;
+  private final ClientPrompts prompts;
   private final OpenQuestions questions;
-  private Narrator narrator;
+  private Translator translator;
   private @Nullable Following following;
   private boolean open;
   private long cursor;
 
-  AcpSession(String id, Wire wire, Upstream gateway, Shapes shapes, Consumer<AcpSession> onEnd) {
+  AcpSession(
+      String id,
+      AcpConnection wire,
+      Upstream gateway,
+      AcpFormat format,
+      Consumer<AcpSession> onEnd) {
     this.id = id;
     this.wire = wire;
     this.gateway = gateway;
-    this.shapes = shapes;
+    this.format = format;
     this.onEnd = onEnd;
-    prompts = new OwnPrompts(id, wire.thread(), gateway, shapes);
-    questions = new OpenQuestions(id, wire, gateway, shapes);
-    narrator = shapes.newNarrator();
+    prompts = new ClientPrompts(id, wire.thread(), gateway, format);
+    questions = new OpenQuestions(id, wire, gateway, format);
+    translator = format.newTranslator();
   }
 
   boolean isOpen() {
@@ -77,7 +82,7 @@ final class AcpSession {
     return cursor;
   }
 
-  OwnPrompts prompts() {
+  ClientPrompts prompts() {
     return prompts;
   }
 
@@ -93,7 +98,7 @@ final class AcpSession {
       following.reply.cancel(false);
     }
     if (opening == Opening.REPLAY || after != cursor || !seen.isEmpty()) {
-      narrator = shapes.newNarrator();
+      translator = format.newTranslator();
     }
     cursor = after;
     Following next = new Following(opening, seen);
@@ -106,7 +111,7 @@ final class AcpSession {
   Optional<CompletableFuture<?>> cancelOwn() {
     // A v1 client now answers every request as cancelled, which must not settle those of somebody
     // else's turn.
-    if (shapes.version() == 1) {
+    if (format.version() == 1) {
       questions.ignoreAnswers();
     }
     return prompts.any() ? Optional.of(prompts.cancelAll()) : Optional.empty();
@@ -163,43 +168,43 @@ final class AcpSession {
   }
 
   /** What needs no translation comes back as the bytes that the agent sent. */
-  private List<?> narrate(Event event, EventData payload, Narrator.Tense tense) {
+  private List<?> translate(Event event, EventData payload, Translator.Timing timing) {
     if (!(payload instanceof AgentUpdate(RawJson raw))) {
-      return narrator.happened(event, payload, tense, prompts.owns(event.submissionId()));
+      return translator.happened(event, payload, timing, prompts.owns(event.submissionId()));
     }
     JsonNode said = raw.tree();
-    return narrator.said(event, said, tense).stream()
+    return translator.said(event, said, timing).stream()
         .map(update -> update.equals(said) ? raw : update)
         .toList();
   }
 
-  private void tell(Event event, Narrator.Tense tense) {
+  private void tell(Event event, Translator.Timing timing) {
     EventData payload = event.payload();
-    narrate(event, payload, tense).forEach(update -> send(update, event.seq(), event.extra()));
+    translate(event, payload, timing).forEach(update -> send(update, event.seq(), event.extra()));
     switch (payload) {
-      case RequestOpened request when tense == Narrator.Tense.LIVE && request.needsAnswer() ->
+      case RequestOpened request when timing == Translator.Timing.LIVE && request.needsAnswer() ->
           questions.ask(request);
       case RequestResolved resolved -> questions.withdraw(resolved.requestId());
-      case AgentNotification notification -> notified(notification, event.seq(), tense);
-      default -> prompts.hear(event.submissionId(), payload, tense == Narrator.Tense.LIVE);
+      case AgentNotification notification -> notified(notification, event.seq(), timing);
+      default -> prompts.hear(event.submissionId(), payload, timing == Translator.Timing.LIVE);
     }
   }
 
-  private void notified(AgentNotification notification, long seq, Narrator.Tense tense) {
+  private void notified(AgentNotification notification, long seq, Translator.Timing timing) {
     String method = notification.method();
     JsonNode params =
         notification.params() == null || notification.params().isNull()
             ? Json.object()
             : notification.params();
     if (method.equals(AcpBatch.UPDATE)) {
-      shapes
+      format
           .childUpdate(params)
           .ifPresent(child ->
               wire.send(id, RpcMessage.notification(method, numbered(child.asObject(), seq))));
-    } else if (tense != Narrator.Tense.REPLAYED
+    } else if (timing != Translator.Timing.REPLAYED
         && (method.startsWith("_")
             || (method.equals(Questions.ELICITATION_COMPLETE)
-                && shapes.abilities().showsLinks()))) {
+                && format.abilities().showsLinks()))) {
       wire.send(
           id,
           RpcMessage.notification(
@@ -246,14 +251,14 @@ final class AcpSession {
       open = true;
       questions.reset(attached.mode() == AttachMode.DRIVE);
       prompts.turnUnderWay(session.submissionId());
-      narrator.agentSpeaks(session.acpVersion());
+      translator.agentSpeaks(session.acpVersion());
       String lastTurn = seen.isEmpty() ? null : seen.getLast().submissionId();
       seen.stream()
           .filter(event -> lastTurn != null && lastTurn.equals(event.submissionId()))
-          .forEach(event -> narrate(event, event.payload(), Narrator.Tense.MISSED));
+          .forEach(event -> translate(event, event.payload(), Translator.Timing.MISSED));
       seen = List.of();
       if (opening == Opening.NEW) {
-        reply.complete(shapes.opened(session).put("sessionId", id));
+        reply.complete(format.opened(session).put("sessionId", id));
       }
       reached(cursor);
     }
@@ -266,12 +271,12 @@ final class AcpSession {
         deliver(delivery.slice(events.firstSeq(), boundary));
         deliver(delivery.slice(boundary + 1, events.lastSeq()));
       } else if (equals(following)) {
-        Narrator.Tense tense = tenseOf(events.lastSeq());
-        for (AcpBatch.Run run : AcpBatch.of(delivery, wire.framing(), shapes.version()).runs()) {
-          if (run.frames() != null && narrator.passesChunks(tense)) {
+        Translator.Timing timing = timingOf(events.lastSeq());
+        for (AcpBatch.Run run : AcpBatch.of(delivery, wire.framing(), format.version()).runs()) {
+          if (run.frames() != null && translator.passesChunks(timing)) {
             wire.sendFramed(id, run.frames());
           } else {
-            run.events().forEach(event -> tell(event, tense));
+            run.events().forEach(event -> tell(event, timing));
           }
         }
         reached(events.lastSeq());
@@ -281,15 +286,15 @@ final class AcpSession {
     @Override
     public void hear(Event event) {
       if (equals(following)) {
-        tell(event, tenseOf(event.seq()));
+        tell(event, timingOf(event.seq()));
         reached(event.seq());
       }
     }
 
-    private Narrator.Tense tenseOf(long seq) {
+    private Translator.Timing timingOf(long seq) {
       return seq > requireNonNull(snapshot).lastSeq()
-          ? Narrator.Tense.LIVE
-          : opening == Opening.REPLAY ? Narrator.Tense.REPLAYED : Narrator.Tense.MISSED;
+          ? Translator.Timing.LIVE
+          : opening == Opening.REPLAY ? Translator.Timing.REPLAYED : Translator.Timing.MISSED;
     }
 
     private void reached(long seq) {
@@ -298,9 +303,9 @@ final class AcpSession {
       if (seq != session.lastSeq()) {
         return;
       }
-      narrator.beforeReply(session, opening).forEach(update -> send(update, seq, null));
-      reply.complete(shapes.opened(session));
-      narrator.afterReply(session, opening).forEach(update -> send(update, seq, null));
+      translator.beforeReply(session, opening).forEach(update -> send(update, seq, null));
+      reply.complete(format.opened(session));
+      translator.afterReply(session, opening).forEach(update -> send(update, seq, null));
       session.pendingRequests().forEach(questions::ask);
     }
 

@@ -10,8 +10,8 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.feed.Delivery;
 import dev.stayline.core.feed.Subscription;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.door.link.PlainRemote;
-import dev.stayline.door.link.Wire;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
@@ -31,7 +31,7 @@ import tools.jackson.databind.JsonNode;
 
 /** An ACP connection's place in the gateway that it has reached. */
 final class CatalogueUpstream implements Upstream, ClientConnection.Audience, PlainRemote {
-  private final Wire wire;
+  private final AcpConnection wire;
   private final Device device;
   private final Catalogue catalogue;
   private final ClientConnection connection;
@@ -39,7 +39,7 @@ final class CatalogueUpstream implements Upstream, ClientConnection.Audience, Pl
   private final Set<Call> unanswered = ConcurrentHashMap.newKeySet();
   private AgentProbe.User user = AgentProbe.NOBODY;
 
-  CatalogueUpstream(Wire wire, Device device, Catalogue catalogue) {
+  CatalogueUpstream(AcpConnection wire, Device device, Catalogue catalogue) {
     this.wire = wire;
     this.device = device;
     this.catalogue = catalogue;

@@ -3,8 +3,8 @@ package dev.stayline.door.acp;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.AgentProbe;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.door.link.Caller;
-import dev.stayline.door.link.Wire;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.AgentOperations;
@@ -21,23 +21,23 @@ import tools.jackson.databind.JsonNode;
 /** A client's attempts to log its agent in, and the questions that the agent asks on the way. */
 final class Logins implements AgentProbe.User {
   /** The client's request, to which the agent's questions are tied. */
-  private record Attempt(JsonNode requestId, Shapes shapes) {}
+  private record Attempt(JsonNode requestId, AcpFormat format) {}
 
-  private final Wire wire;
+  private final AcpConnection wire;
   private final Upstream gateway;
   private final Map<String, CompletableFuture<JsonNode>> asked = new HashMap<>();
   private @Nullable Attempt current;
   private int calls;
 
-  Logins(Wire wire, Upstream gateway) {
+  Logins(AcpConnection wire, Upstream gateway) {
     this.wire = wire;
     this.gateway = gateway;
   }
 
   CompletableFuture<None> logIn(
-      LogIn request, JsonNode requestId, Shapes shapes, CompletableFuture<None> withdrawn) {
+      LogIn request, JsonNode requestId, AcpFormat format, CompletableFuture<None> withdrawn) {
     withdrawQuestions();
-    current = new Attempt(requestId, shapes);
+    current = new Attempt(requestId, format);
     return gateway
         .call(AgentOperations.LOG_IN, () -> request, Caller.Repeat.NEVER, withdrawn)
         .whenCompleteAsync(
@@ -62,7 +62,7 @@ final class Logins implements AgentProbe.User {
   public CompletableFuture<JsonNode> ask(String method, JsonNode params) {
     if (current == null
         || !method.equals(Questions.ELICITATION)
-        || !current.shapes().abilities().canShow(params)) {
+        || !current.format().abilities().canShow(params)) {
       return AgentProbe.NOBODY.ask(method, params);
     }
     String callId = "/login/" + ++calls;
@@ -71,7 +71,7 @@ final class Logins implements AgentProbe.User {
         RpcMessage.request(
             callId,
             method,
-            current.shapes().elicitation(params).set("requestId", current.requestId())));
+            current.format().elicitation(params).set("requestId", current.requestId())));
     return asked.computeIfAbsent(callId, _ -> new CompletableFuture<>());
   }
 
@@ -79,7 +79,7 @@ final class Logins implements AgentProbe.User {
   public void tell(String method, JsonNode params) {
     if (current != null
         && method.equals(Questions.ELICITATION_COMPLETE)
-        && current.shapes().abilities().showsLinks()) {
+        && current.format().abilities().showsLinks()) {
       wire.send(null, RpcMessage.notification(method, params));
     }
   }

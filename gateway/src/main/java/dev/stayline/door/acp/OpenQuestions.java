@@ -1,7 +1,7 @@
 package dev.stayline.door.acp;
 
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.door.link.Wire;
+import dev.stayline.door.link.AcpConnection;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
@@ -35,18 +35,18 @@ final class OpenQuestions {
   private record Asked(RequestOpened request, String callId, int attempt) {}
 
   private final String sessionId;
-  private final Wire wire;
+  private final AcpConnection wire;
   private final Upstream gateway;
-  private final Shapes shapes;
+  private final AcpFormat format;
   private final Set<String> open = new HashSet<>();
   private final Map<String, Asked> asked = new HashMap<>();
   private boolean driving;
 
-  OpenQuestions(String sessionId, Wire wire, Upstream gateway, Shapes shapes) {
+  OpenQuestions(String sessionId, AcpConnection wire, Upstream gateway, AcpFormat format) {
     this.sessionId = sessionId;
     this.wire = wire;
     this.gateway = gateway;
-    this.shapes = shapes;
+    this.format = format;
   }
 
   /** Starts afresh. A client that does not drive is asked nothing. */
@@ -58,7 +58,7 @@ final class OpenQuestions {
   void ask(RequestOpened request) {
     if (driving
         && (request.kind() == RequestOpened.Kind.PERMISSION
-            || shapes.abilities().canShow(request.params()))) {
+            || format.abilities().canShow(request.params()))) {
       open.add(request.requestId());
       put(request, 1);
     }
@@ -71,7 +71,7 @@ final class OpenQuestions {
     asked.put(request.requestId(), new Asked(request, callId, attempt));
     boolean permission = request.kind() == RequestOpened.Kind.PERMISSION;
     ObjectNode params =
-        permission ? shapes.permission(request) : shapes.elicitation(request.params());
+        permission ? format.permission(request) : format.elicitation(request.params());
     wire.send(
         sessionId,
         RpcMessage.request(

@@ -111,7 +111,7 @@ final class V1ToolCalls {
     if (call.has("kind")) {
       call.put(
           "kind",
-          V1Narrator.oneOf(
+          V1Translator.oneOf(
               call,
               "kind",
               "other",
@@ -130,7 +130,8 @@ final class V1ToolCalls {
           "status",
           "cancelled".equals(Json.text(call, "status"))
               ? "failed"
-              : V1Narrator.oneOf(call, "status", "in_progress", "pending", "completed", "failed"));
+              : V1Translator.oneOf(
+                  call, "status", "in_progress", "pending", "completed", "failed"));
     }
     return call.has("content")
         ? call.set("content", content(call.path("content").valueStream(), _ -> ""))
@@ -141,7 +142,7 @@ final class V1ToolCalls {
     ArrayNode content = Json.array();
     items.forEach(item -> {
       switch (Json.text(item, "type", "")) {
-        case "content" -> content.add(wrap(V1Narrator.block(item.path("content"))));
+        case "content" -> content.add(wrap(V1Translator.block(item.path("content"))));
         case "diff" -> content.add(item.has("changes") ? fenced("diff", patchOf(item)) : item);
         case "terminal" -> {
           String output = outputOf.apply(item).replaceAll("\u001b\\[[0-?]*[ -/]*[@-~]|\r", "");

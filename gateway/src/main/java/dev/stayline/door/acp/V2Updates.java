@@ -28,7 +28,7 @@ final class V2Updates {
   }
 
   private static JsonNode plan(JsonNode entries) {
-    ObjectNode update = Narrator.update("plan_update");
+    ObjectNode update = Translator.update("plan_update");
     ObjectNode plan = update.putObject("plan").put("type", "items").put("planId", "plan");
     entries.forEach(plan.putArray("entries")::add);
     return update;
@@ -65,7 +65,7 @@ final class V2Updates {
         .addObject()
         .put("operation", before == null ? "add" : "modify")
         .put("path", path);
-    Patches.between(path, before, Json.text(v1, "newText", ""))
+    GitPatch.between(path, before, Json.text(v1, "newText", ""))
         .ifPresent(patch -> diff.putObject("patch").put("format", "git_patch").put("text", patch));
     return diff;
   }
@@ -106,7 +106,7 @@ final class V2Updates {
   }
 
   private static ObjectNode about(String kind, String idName, JsonNode update) {
-    return Narrator.update(kind).put(idName, Json.text(update, idName, ""));
+    return Translator.update(kind).put(idName, Json.text(update, idName, ""));
   }
 
   private static ObjectNode copy(JsonNode object) {

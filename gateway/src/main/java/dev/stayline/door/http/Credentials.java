@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * cookies and can set them.
  */
 final class Credentials {
-  static final String STANDING_ROUTE = "/auth/browser";
+  static final String STATUS_ROUTE = "/auth/browser";
   static final String COOKIE_ROUTE = "/auth/cookie";
 
   /** A page offers this beside its token, so that the answer can choose one without the token. */
@@ -61,7 +61,7 @@ final class Credentials {
    * @param oldTokens what the request carried in the cookie of Stayline 0.1.0, which scripts cannot
    *     read. The page trades it with {@code device.renew}
    */
-  record Standing(
+  record TokenStatus(
       String gateway,
       boolean signedIn,
       @Nullable Role role,
@@ -69,7 +69,7 @@ final class Credentials {
       @Nullable String suspended,
       List<String> oldTokens) {}
 
-  static Standing standingOf(HttpRequest request, Supplier<Device> caller, Site site) {
+  static TokenStatus statusOf(HttpRequest request, Supplier<Device> caller, Site site) {
     String gateway = site.cookieName();
     List<String> oldTokens =
         request.headers().getAll(HttpHeaderNames.COOKIE).stream()
@@ -80,13 +80,13 @@ final class Credentials {
             .toList();
     try {
       Device device = caller.get();
-      return new Standing(gateway, true, device.role(), device.sessionId(), null, oldTokens);
+      return new TokenStatus(gateway, true, device.role(), device.sessionId(), null, oldTokens);
     } catch (StaylineException refused) {
       if (refused.failure().is(ErrorCode.UNAUTHENTICATED)) {
-        return new Standing(gateway, false, null, null, null, oldTokens);
+        return new TokenStatus(gateway, false, null, null, null, oldTokens);
       }
       if (refused.failure().is(ErrorCode.SUSPENDED)) {
-        return new Standing(gateway, false, null, null, refused.failure().message(), oldTokens);
+        return new TokenStatus(gateway, false, null, null, refused.failure().message(), oldTokens);
       }
       throw refused;
     }

@@ -21,13 +21,13 @@ final class FileRoute extends ChannelInboundHandlerAdapter {
   static final String PATH = HttpDoor.API + "file";
 
   private final HttpContext shared;
-  private final Gatekeeper gatekeeper;
+  private final Authenticator authenticator;
   private final BooleanSupplier earlierAnswered;
   private @Nullable FileExchange exchange;
 
-  FileRoute(HttpContext shared, Gatekeeper gatekeeper, BooleanSupplier earlierAnswered) {
+  FileRoute(HttpContext shared, Authenticator authenticator, BooleanSupplier earlierAnswered) {
     this.shared = shared;
-    this.gatekeeper = gatekeeper;
+    this.authenticator = authenticator;
     this.earlierAnswered = earlierAnswered;
   }
 
@@ -35,9 +35,9 @@ final class FileRoute extends ChannelInboundHandlerAdapter {
   public void channelRead(ChannelHandlerContext context, Object message) {
     if (exchange == null
         && message instanceof HttpRequest request
-        && gatekeeper.admitted().route().equals(PATH)) {
+        && authenticator.admitted().route().equals(PATH)) {
       exchange =
-          new FileExchange(context.channel(), request, gatekeeper.admitted().device(), shared);
+          new FileExchange(context.channel(), request, authenticator.admitted().device(), shared);
       if (earlierAnswered.getAsBoolean()) {
         exchange.start();
       } else {

@@ -13,7 +13,7 @@ public record HttpContext(
     Catalogue catalogue,
     PortAccess access,
     Site site,
-    Strangers strangers,
+    TokenlessConnections tokenless,
     HttpDoor.Sockets sockets,
     Map<String, Route> routes,
     @Nullable MediaDoor media,

@@ -61,7 +61,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   }
 
   private final HttpContext shared;
-  private final Gatekeeper gatekeeper;
+  private final Authenticator authenticator;
   private final BodyGatherer bodies;
 
   /** Completes on the event loop when every request so far has been answered. */
@@ -70,8 +70,8 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
   /** The last request that went to a route, whose answer may be a stream. */
   private @Nullable Exchange exchange;
 
-  private HttpDoor(HttpContext shared, Gatekeeper gatekeeper) {
-    this.gatekeeper = gatekeeper;
+  private HttpDoor(HttpContext shared, Authenticator authenticator) {
+    this.authenticator = authenticator;
     this.shared = shared;
     this.bodies = new BodyGatherer(shared.limits());
   }
@@ -81,15 +81,15 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       ChannelHandler codec,
       TokenDeadline tokenDeadline,
       HttpContext shared) {
-    Gatekeeper gatekeeper = new Gatekeeper(shared, tokenDeadline);
+    Authenticator authenticator = new Authenticator(shared, tokenDeadline);
     Limits limits = shared.limits();
 
-    HttpDoor door = new HttpDoor(shared, gatekeeper);
+    HttpDoor door = new HttpDoor(shared, authenticator);
     pipeline.addLast(
         new IdleStateHandler(0, 0, limits.millis(Limit.DROP_SILENT_AFTER), TimeUnit.MILLISECONDS),
         codec,
-        gatekeeper,
-        new FileRoute(shared, gatekeeper, () -> door.answered.isDone()),
+        authenticator,
+        new FileRoute(shared, authenticator, () -> door.answered.isDone()),
         door.bodies,
         new HttpObjectAggregator(limits.amount(Limit.CLIENT_MESSAGE)),
         door);
@@ -119,8 +119,8 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       var _ = context.close();
       return;
     }
-    Device device = gatekeeper.admitted().device();
-    String route = gatekeeper.admitted().route();
+    Device device = authenticator.admitted().device();
+    String route = authenticator.admitted().route();
 
     boolean keepAlive = HttpUtil.isKeepAlive(request) && !device.isStranger();
     try {
@@ -211,7 +211,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
       throw ErrorCode.INVALID_REQUEST.because("This route is a WebSocket, on HTTP/1.1");
     }
     media.upgrade(context.channel(), request, shared.access().amongHosts());
-    gatekeeper.handOver();
+    authenticator.handOver();
     leave(context.pipeline());
   }
 
@@ -222,7 +222,7 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
 
   private void leave(ChannelPipeline pipeline) {
     pipeline.remove(IdleStateHandler.class);
-    pipeline.remove(Gatekeeper.class);
+    pipeline.remove(Authenticator.class);
     pipeline.remove(FileRoute.class);
     pipeline.remove(bodies);
     pipeline.remove(this);

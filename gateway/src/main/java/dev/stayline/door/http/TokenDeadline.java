@@ -42,7 +42,7 @@ final class TokenDeadline {
   void begin() {
     if (deadline == null && channel.isOpen()) {
       deadline = Link.closeAfter(channel, shared.limits().millis(Limit.AUTHENTICATE_WITHIN));
-      shared.strangers().arrived(channel, peer);
+      shared.tokenless().arrived(channel, peer);
     }
   }
 
@@ -57,7 +57,7 @@ final class TokenDeadline {
     if (deadline != null) {
       deadline.cancel(false);
       deadline = null;
-      shared.strangers().left(channel);
+      shared.tokenless().left(channel);
     }
   }
 }

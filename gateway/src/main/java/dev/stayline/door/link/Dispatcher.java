@@ -30,7 +30,8 @@ import tools.jackson.databind.JsonNode;
  * The receiving side of a socket. Messages are dispatched in the order in which they came. At the
  * bound on requests in flight, reading pauses.
  */
-public final class Dispatcher extends ChannelInboundHandlerAdapter implements Calls.Replies {
+public final class Dispatcher extends ChannelInboundHandlerAdapter
+    implements InFlightCalls.Replies {
 
   /** Fired through a pipeline to close its connection. */
   public record Close(WebSocketCloseStatus status) {}
@@ -51,7 +52,7 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
 
   private long inboxBytes;
 
-  private final Calls calls;
+  private final InFlightCalls calls;
 
   /**
    * Whether a large message is being parsed off the event loop, or waits for the memory for that.
@@ -72,7 +73,7 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
     this.service = door.apply(link);
     this.limits = limits;
     this.parsers = parsers;
-    this.calls = new Calls(service, limits, this);
+    this.calls = new InFlightCalls(service, limits, this);
     link.onClose(() -> {
       inbox.forEach(Dispatcher::drop);
       inbox.clear();
@@ -187,7 +188,7 @@ public final class Dispatcher extends ChannelInboundHandlerAdapter implements Ca
   }
 
   @Override
-  public void landed() {
+  public void requestEnded() {
     drain();
   }
 

@@ -42,7 +42,7 @@ public enum Framing {
   }
 
   /** Returns the last thing to write, which on a stream says why unless all is well. */
-  Object farewell(WebSocketCloseStatus status) {
+  Object closingMessage(WebSocketCloseStatus status) {
     if (this == WEBSOCKET) {
       return new CloseWebSocketFrame(status);
     }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The sending side of a connection. It belongs to the channel's event loop, and never throws. */
-public final class Link implements Remote, Wire {
+public final class Link implements Remote, AcpConnection {
   private static final Logger LOG = System.getLogger(Link.class.getName());
   private static final long CLOSE_WITHIN_MILLIS = 1000;
   private static final int MAX_ASKED = 1024;
@@ -214,14 +214,14 @@ public final class Link implements Remote, Wire {
     bulk.clear();
     cleanUp();
     List.copyOf(asked.values()).forEach(reply -> reply.completeExceptionally(lost()));
-    ChannelFuture farewell = channel.writeAndFlush(framing.farewell(status));
+    ChannelFuture closingMessage = channel.writeAndFlush(framing.closingMessage(status));
     if (channel instanceof SocketChannel tcp) {
       // Closing on unread input would reset the connection, and the peer would never learn why.
       tcp.config().setAutoRead(true);
-      farewell.addListener(
+      closingMessage.addListener(
           _ -> tcp.shutdownOutput().addListener(ChannelFutureListener.CLOSE_ON_FAILURE));
     } else {
-      farewell.addListener(ChannelFutureListener.CLOSE);
+      closingMessage.addListener(ChannelFutureListener.CLOSE);
     }
     if (channel.isOpen()) {
       // A peer that does not read would otherwise hold the socket for ever.

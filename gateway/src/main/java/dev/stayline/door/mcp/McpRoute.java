@@ -10,8 +10,8 @@ import dev.stayline.door.http.Exchange;
 import dev.stayline.door.http.Route;
 import dev.stayline.door.http.ServerEvents;
 import dev.stayline.door.link.Caller;
-import dev.stayline.door.link.Calls;
 import dev.stayline.door.link.Framing;
+import dev.stayline.door.link.InFlightCalls;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
@@ -46,7 +46,7 @@ public final class McpRoute implements Route {
 
   private final Catalogue catalogue;
   private final Executor workers;
-  private final Withdrawals withdrawals = new Withdrawals();
+  private final Cancellations cancellations = new Cancellations();
 
   /** Made at first use, so that a gateway without MCP clients never loads the SDK. */
   private final Map<Set<Toolset>, McpServers> servers = new ConcurrentHashMap<>();
@@ -64,17 +64,17 @@ public final class McpRoute implements Route {
     }
     Set<Toolset> toolsets = Toolset.named(exchange.query().getOrDefault("toolset", List.of()));
     if (toolsets.contains(Toolset.DEV)) {
-      throw Workbench.unavailable();
+      throw DevTools.unavailable();
     }
     // The session's id is stored nowhere. It only keeps one client's cancel from another's request
     // of the same number.
     String session = exchange.header(SESSION_ID);
     String client = exchange.device().id() + " " + requireNonNullElseGet(session, Ids::next);
     exchange.withJson(tree -> {
-      switch (RpcMessage.of(tree).orElseThrow(() -> Calls.faultOf(tree))) {
+      switch (RpcMessage.of(tree).orElseThrow(() -> InFlightCalls.faultOf(tree))) {
         case RpcMessage.Request request ->
             exchange.refuseOnFailure(
-                withdrawals.during(
+                cancellations.during(
                     client,
                     request.id(),
                     withdrawn ->
@@ -82,7 +82,7 @@ public final class McpRoute implements Route {
                             .thenAccept(
                                 reply -> reply(exchange, tree, reply, withdrawn.isDone()))));
         case RpcMessage.Notification notification -> {
-          withdrawals.notified(client, notification);
+          cancellations.notified(client, notification);
           exchange.accept();
         }
         default -> exchange.accept();
@@ -114,11 +114,7 @@ public final class McpRoute implements Route {
         };
     ToolCall call =
         new ToolCall(
-            request,
-            caller,
-            Workbench.NONE,
-            message -> send(exchange.stream(), message),
-            withdrawn);
+            request, caller, DevTools.NONE, message -> send(exchange.stream(), message), withdrawn);
     return completedFuture(call)
         .thenComposeAsync(
             _ ->

@@ -25,7 +25,7 @@ record Tool(Operation<?, ?> operation, ToolOffer offer) {
         .toList();
   }
 
-  /** Says whether a {@link Workbench} carries it out, and not the gateway. */
+  /** Says whether a {@link DevTools} carries it out, and not the gateway. */
   boolean isDev() {
     return offer.toolset() == Toolset.DEV;
   }
@@ -43,7 +43,7 @@ record Tool(Operation<?, ?> operation, ToolOffer offer) {
     if (isDev() && !operation.name().startsWith("dev.")) {
       input
           .withObjectProperty("properties")
-          .putObject(Workbench.SERVICE)
+          .putObject(DevTools.SERVICE)
           .put("type", "string")
           .put(
               "description",

@@ -34,7 +34,7 @@ import tools.jackson.databind.node.ObjectNode;
 public record ToolCall(
     JsonNode request,
     Caller caller,
-    Workbench workbench,
+    DevTools devTools,
     Consumer<byte[]> notifications,
     CompletableFuture<None> withdrawn) {
   /** A wait is made in slices this long, with a word of progress after each. */
@@ -54,7 +54,7 @@ public record ToolCall(
                         0)
                     .thenApply(Json::tree)
                 : tool.isDev()
-                    ? workbench.call(tool.operation().name(), arguments(tool).asObject())
+                    ? devTools.call(tool.operation().name(), arguments(tool).asObject())
                     : call(tool, tool.operation()))
         .handle((output, failure) ->
             failure == null

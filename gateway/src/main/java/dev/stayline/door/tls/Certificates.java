@@ -22,14 +22,14 @@ public final class Certificates {
   private static final Logger LOG = System.getLogger(Certificates.class.getName());
 
   private final Network.KeyFiles files;
-  private volatile Identity current;
+  private volatile ServerCertificate current;
   private volatile @Nullable String problem;
   private List<String> loaded;
 
   public Certificates(Network.KeyFiles files) throws IOException {
     this.files = files;
     this.loaded = read(files);
-    this.current = Identity.of(files, loaded.getFirst(), loaded.getLast());
+    this.current = ServerCertificate.of(files, loaded.getFirst(), loaded.getLast());
   }
 
   /**
@@ -40,7 +40,7 @@ public final class Certificates {
     try {
       List<String> now = read(files);
       if (!now.equals(loaded)) {
-        current = Identity.of(files, now.getFirst(), now.getLast());
+        current = ServerCertificate.of(files, now.getFirst(), now.getLast());
         loaded = now;
         LOG.log(Level.INFO, "Serving the new certificate in {0}", files.chain());
       }

@@ -2,7 +2,7 @@ package dev.stayline.feature.history;
 
 import dev.stayline.core.feed.History;
 import dev.stayline.ground.capacity.MemoryBudget;
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.disk.Libc;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
@@ -38,7 +38,7 @@ public final class Indexer implements AutoCloseable {
   private final Store store;
   private final History history;
   private final SearchIndex index;
-  private final ScheduledThreadPoolExecutor thread = Vitals.timer("indexer");
+  private final ScheduledThreadPoolExecutor thread = ThreadHealth.timer("indexer");
 
   /** When each session that is ahead of the index last changed. */
   private final Map<String, Long> behind = new ConcurrentHashMap<>();

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.capacity.Time;
-import dev.stayline.ground.capacity.Vitals;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Journal;
@@ -70,7 +70,7 @@ public final class Notifier implements AutoCloseable {
           10,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(),
-          Vitals.threads("notifier"),
+          ThreadHealth.threads("notifier"),
           new ThreadPoolExecutor.DiscardPolicy());
 
   /** Until when somebody counts as there, soonest first. */

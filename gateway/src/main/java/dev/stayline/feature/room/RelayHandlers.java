@@ -14,8 +14,8 @@ import dev.stayline.protocol.operation.RelayOperations.Recorded;
 import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.room.service.Registrar;
-import dev.stayline.room.service.RelayLine;
+import dev.stayline.room.service.MemberRegistry;
+import dev.stayline.room.service.RelayControl;
 import dev.stayline.room.service.RoomService;
 import java.io.IOException;
 import java.util.Optional;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The handlers of what a relay in another process asks. Thread-safe. */
 public final class RelayHandlers {
-  private record Registration(Peer peer, Registrar registrar, RelayAddress address) {}
+  private record Registration(Peer peer, MemberRegistry registrar, RelayAddress address) {}
 
   private final RoomService rooms;
   private final boolean hasOwnRelay;
@@ -65,7 +65,7 @@ public final class RelayHandlers {
       current = new Registration(peer, current.registrar(), address);
       return;
     }
-    RelayLine line = new Notifications(peer);
+    RelayControl line = new Notifications(peer);
     current = new Registration(peer, rooms.attach(line), address);
     peer.whenClosed(() -> gone(peer, line));
   }
@@ -78,14 +78,14 @@ public final class RelayHandlers {
     }
   }
 
-  private synchronized void gone(Peer peer, RelayLine line) {
+  private synchronized void gone(Peer peer, RelayControl line) {
     rooms.detach(line);
     if (current != null && current.peer().equals(peer)) {
       current = null;
     }
   }
 
-  private synchronized Registrar registrarOf(Call call) {
+  private synchronized MemberRegistry registrarOf(Call call) {
     Peer peer = call.connection().peer();
     if (current == null || !current.peer().equals(peer)) {
       throw ErrorCode.NOT_OWNED.because(
@@ -98,7 +98,7 @@ public final class RelayHandlers {
    * There are never many waiting, since each follows a call of the relay's or ends one of its
    * members.
    */
-  private record Notifications(Peer peer) implements RelayLine {
+  private record Notifications(Peer peer) implements RelayControl {
     @Override
     public void recorded(Recorded recorded) {
       send(RelayOperations.RECORDED, recorded);

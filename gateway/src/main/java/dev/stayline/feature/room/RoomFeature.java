@@ -15,9 +15,9 @@ import dev.stayline.protocol.operation.RelayOperations;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.room.relay.Relay;
+import dev.stayline.room.service.GatewayLookup;
 import dev.stayline.room.service.RoomLimits;
 import dev.stayline.room.service.RoomService;
-import dev.stayline.room.service.Standing;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
@@ -164,7 +164,7 @@ public final class RoomFeature implements AutoCloseable {
     thread.awaitTermination(2, TimeUnit.SECONDS);
   }
 
-  private record StoredStanding(Devices devices, Store store) implements Standing {
+  private record StoredStanding(Devices devices, Store store) implements GatewayLookup {
     @Override
     public boolean isActive(String deviceId) {
       return devices.isActive(deviceId);
@@ -176,14 +176,16 @@ public final class RoomFeature implements AutoCloseable {
     }
 
     @Override
-    public Standing.Host host(String sessionId, Instant asOf) {
+    public GatewayLookup.SessionStatus sessionStatus(String sessionId, Instant asOf) {
       return store
           .session(sessionId)
           .map(session -> session.row().summary())
           .filter(session -> !Instant.parse(session.createdAt()).isAfter(asOf))
           .map(session ->
-              session.state() == SessionState.CLOSED ? Standing.Host.CLOSED : Standing.Host.OPEN)
-          .orElse(Standing.Host.GONE);
+              session.state() == SessionState.CLOSED
+                  ? GatewayLookup.SessionStatus.CLOSED
+                  : GatewayLookup.SessionStatus.OPEN)
+          .orElse(GatewayLookup.SessionStatus.GONE);
     }
   }
 }

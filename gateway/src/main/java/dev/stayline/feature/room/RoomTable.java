@@ -4,7 +4,7 @@ import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.Sql;
-import dev.stayline.room.service.Archive;
+import dev.stayline.room.service.RoomStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -13,33 +13,33 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rooms' records, in the gateway's store. Only the host that keeps the rooms can write them. */
-public record RoomTable(Store store, Journal journal) implements Archive {
+public record RoomTable(Store store, Journal journal) implements RoomStore {
   @Override
-  public void append(Cover cover, List<String> lines) {
-    journal.write(new Write.Rows("rooms", sql -> add(sql, cover, lines))).join();
+  public void append(Header header, List<String> lines) {
+    journal.write(new Write.Rows("rooms", sql -> add(sql, header, lines))).join();
   }
 
-  private static void add(Sql sql, Cover cover, List<String> lines) throws SQLException {
+  private static void add(Sql sql, Header header, List<String> lines) throws SQLException {
     sql.update(
         """
         INSERT INTO rooms (id, session_id, descriptor, open, present) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT (id) DO UPDATE SET open = excluded.open, present = excluded.present
         """,
-        cover.roomId(),
-        cover.sessionId(),
-        cover.descriptor(),
-        cover.open(),
-        cover.present());
+        header.roomId(),
+        header.sessionId(),
+        header.descriptor(),
+        header.open(),
+        header.present());
     for (String line : lines) {
       sql.update(
           "INSERT INTO room_lines (room, line) SELECT key, ? FROM rooms WHERE id = ?",
           line,
-          cover.roomId());
+          header.roomId());
     }
   }
 
   @Override
-  public Optional<Cover> cover(String roomId) {
+  public Optional<Header> header(String roomId) {
     store.settle();
     return store.read("SELECT * FROM rooms WHERE id = ?", RoomTable::coverIn, roomId).stream()
         .findFirst();
@@ -54,7 +54,7 @@ public record RoomTable(Store store, Journal journal) implements Archive {
   }
 
   @Override
-  public List<Cover> covers(@Nullable String sessionId, int maxClosed) {
+  public List<Header> headers(@Nullable String sessionId, int maxClosed) {
     String query =
         "SELECT * FROM rooms WHERE open = ? AND session_id IS NOT DISTINCT FROM coalesce(?, session_id) ORDER BY key DESC LIMIT ?";
     return Stream.concat(
@@ -63,8 +63,8 @@ public record RoomTable(Store store, Journal journal) implements Archive {
         .toList();
   }
 
-  private static Cover coverIn(ResultSet row) throws SQLException {
-    return new Cover(
+  private static Header coverIn(ResultSet row) throws SQLException {
+    return new Header(
         row.getString("id"),
         row.getString("session_id"),
         row.getString("descriptor"),

@@ -17,12 +17,12 @@ public final class Downloads {
 
   private Downloads() {}
 
-  public static None send(Workspace workspace, Download request, Flow flow)
+  public static None send(Workspace workspace, Download request, TransferPipe flow)
       throws IOException, InterruptedException {
     try (ResolvedPath resolved = workspace.find(request.path());
         FileChannel file = FileChannel.open(resolved.file().path())) {
-      String stamp = Contents.stamp(resolved.file());
-      FileStat stat = Reading.stat(resolved, null);
+      String stamp = FileContents.stamp(resolved.file());
+      FileStat stat = FileReads.stat(resolved, null);
       if (request.version() != null && !request.version().equals(stat.version())) {
         throw changed(resolved);
       }
@@ -33,7 +33,7 @@ public final class Downloads {
         ByteBuffer chunk = ByteBuffer.allocate((int) Math.min(left, CHUNK_BYTES));
         int read = file.read(chunk, at);
         // Before the last bytes leave, so that a mixture of two versions never looks complete.
-        if (read < 0 || (read == left && !stamp.equals(Contents.stamp(resolved.file())))) {
+        if (read < 0 || (read == left && !stamp.equals(FileContents.stamp(resolved.file())))) {
           throw changed(resolved);
         }
         flow.send(chunk.flip());

@@ -63,7 +63,7 @@ public final class FileSearch {
     FileSearch finder = new FileSearch(workspace, request, patience);
     try (ResolvedPath start = workspace.find(requireNonNullElse(request.path(), ""))) {
       finder.searchFolder(start.folder(), start.relative(), 0);
-    } catch (Enough e) {
+    } catch (SearchStopped e) {
       Jobs.giveUpIfInterrupted();
       finder.truncated = true;
     }
@@ -101,7 +101,7 @@ public final class FileSearch {
       for (String listed : paths) {
         stopIfLate();
         Path path = Path.of(listed);
-        boolean named = name == null || name.matcher(new Watched(path.toString())).find();
+        boolean named = name == null || name.matcher(new StoppableText(path.toString())).find();
         try {
           // Git lists a folder's files together, so most have the same parent as the last.
           String wanted = Objects.toString(path.getParent(), "");
@@ -143,7 +143,7 @@ public final class FileSearch {
   }
 
   private void searchFile(Handle file, String path, Pattern wanted) throws IOException {
-    if (file.attributes().size() > Contents.WHOLE_BYTES) {
+    if (file.attributes().size() > FileContents.WHOLE_BYTES) {
       skipped++;
       return;
     }
@@ -155,7 +155,7 @@ public final class FileSearch {
         TextForm.of(bytes, true, null)
             .map(form -> form.decode(bytes, form.markLength(), bytes.length))
             .orElse("");
-    Matcher matcher = wanted.matcher(new Watched(all));
+    Matcher matcher = wanted.matcher(new StoppableText(all));
     int line = 1;
     for (int from = 0; from < all.length() && matcher.find(from); line++) {
       int start = from;
@@ -178,27 +178,27 @@ public final class FileSearch {
 
   private void add(Finding finding) {
     if (matches.size() == limit) {
-      throw new Enough();
+      throw new SearchStopped();
     }
     matches.add(finding);
   }
 
   private void stopIfLate() {
     if (Thread.currentThread().isInterrupted() || System.nanoTime() - deadline > 0) {
-      throw new Enough();
+      throw new SearchStopped();
     }
   }
 
-  private static final class Enough extends RuntimeException {
+  private static final class SearchStopped extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
 
   /** A regular expression can take for ever, and reading its input is the only place to stop it. */
-  private final class Watched implements CharSequence {
+  private final class StoppableText implements CharSequence {
     private final String content;
     private int reads;
 
-    Watched(String content) {
+    StoppableText(String content) {
       this.content = content;
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.IgnoreRules;
-import dev.stayline.ground.git.RecordedRules;
+import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * @param root leads to the workspace's folder, also for git
  * @param recorded the rules of commits and snapshots, which count beside those on disk
  */
-record PrivateFiles(Path root, boolean inRepository, Git git, List<RecordedRules> recorded) {
+record PrivateFiles(Path root, boolean inRepository, Git git, List<RecordedIgnores> recorded) {
   /** A folder with rules of its own, by its path from the root. */
   private record Rules(Path folder, boolean ofRepository) {}
 
@@ -39,7 +39,7 @@ record PrivateFiles(Path root, boolean inRepository, Git git, List<RecordedRules
     Set<String> hidden = new HashSet<>();
     // A name that is not UTF-8 cannot be put to git as it is.
     paths.stream().filter(path -> path.contains("\uFFFD")).forEach(hidden::add);
-    for (RecordedRules rules : recorded) {
+    for (RecordedIgnores rules : recorded) {
       hidden.addAll(rules.ignoredAmong(paths.stream().filter(path -> !path.isEmpty()).toList()));
     }
     Map<Rules, Map<String, String>> questions = new HashMap<>();

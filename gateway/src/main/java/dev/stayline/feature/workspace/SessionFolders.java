@@ -11,10 +11,10 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Authorship;
 import dev.stayline.ground.git.Diffs;
 import dev.stayline.ground.git.Git;
-import dev.stayline.ground.git.RecordedRules;
+import dev.stayline.ground.git.RecordedIgnores;
+import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.Snapshots;
 import dev.stayline.ground.git.TurnRecorder;
-import dev.stayline.ground.git.Work;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
@@ -76,11 +76,11 @@ public final class SessionFolders implements Folders {
 
   @Override
   public CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, Work work) {
+      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work) {
     return survey(sessionId, place, snapshots -> record(snapshots, turn, work));
   }
 
-  private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, Work work)
+  private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, SessionWork work)
       throws IOException, InterruptedException {
     Snapshots.Snapshot now = snapshots.take();
     TurnRecorder recorder = new TurnRecorder(snapshots);
@@ -88,14 +88,14 @@ public final class SessionFolders implements Folders {
     Diff diff =
         Diffs.between(snapshots, sides.before(), sides.after(), null, false)
             .omitting(sides.omitted());
-    Work total = work;
+    SessionWork total = work;
     if (!sides.before().equals(sides.after())) {
       recorder.keep(sides.before(), sides.after());
       try {
         total = recorder.add(work, sides);
         recorder.keep(total.base(), total.tip());
       } catch (StaylineException earlierTreesAreGone) {
-        total = recorder.add(Work.none(sides.before()), sides);
+        total = recorder.add(SessionWork.none(sides.before()), sides);
         diff =
             diff.omitting(
                 List.of(
@@ -152,7 +152,7 @@ public final class SessionFolders implements Folders {
           workspace,
           request.sessionId(),
           snapshots -> {
-            Work work = span.work();
+            SessionWork work = span.work();
             List<Omission> omitted = new ArrayList<>(span.omitted());
             if (work != null && running != null) {
               TurnRecorder recorder = new TurnRecorder(snapshots);
@@ -167,7 +167,7 @@ public final class SessionFolders implements Folders {
                     : Diffs.between(snapshots, work.base(), work.tip(), paths, true);
             return workspace.visible(
                 Diffs.explained(snapshots, diff.omitting(omitted)),
-                () -> RecordedRules.of(snapshots, trees));
+                () -> RecordedIgnores.of(snapshots, trees));
           });
     }
   }
@@ -201,7 +201,7 @@ public final class SessionFolders implements Folders {
   /** The uncommitted changes are shown even if the session's own record cannot be read. */
   private static Authorship authorship(Snapshots snapshots, Snapshots.Snapshot now, Span span)
       throws IOException, InterruptedException {
-    Work work = span.work();
+    SessionWork work = span.work();
     if (work == null) {
       return Authorship.UNKNOWN;
     }

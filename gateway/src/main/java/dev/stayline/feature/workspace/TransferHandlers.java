@@ -75,12 +75,12 @@ public record TransferHandlers(FileWork files, Uploads uploads, Jobs pumps, Devi
       int channel,
       String subject,
       Class<T> type,
-      FileWork.TaskWith<Flow, None> work) {
+      FileWork.TaskWith<TransferPipe, None> work) {
     Pipe pipe = call.pipe(channel, files.blocking().limits().millis(Limit.DROP_SILENT_AFTER));
     CompletableFuture<T> reply = new CompletableFuture<>();
     AtomicBoolean opened = new AtomicBoolean();
-    Flow flow =
-        new Flow(
+    TransferPipe flow =
+        new TransferPipe(
             pipe,
             result -> reply.complete(type.cast(result)),
             () -> devices.isActive(call.by()),

@@ -50,7 +50,7 @@ public final class Uploads {
       String path,
       long size,
       @Nullable String sha256,
-      Writing.Expectation expected,
+      FileWrites.Expectation expected,
       boolean executable) {}
 
   /** Whoever is working on an upload. A newer one ends a sender, whose connection may be dead. */
@@ -79,7 +79,7 @@ public final class Uploads {
             request.path(),
             size,
             request.sha256(),
-            Writing.Expectation.of(request.version(), request.overwrite()),
+            FileWrites.Expectation.of(request.version(), request.overwrite()),
             Boolean.TRUE.equals(request.executable()));
 
     // With no checksum, nothing would show that two parts are of one file.
@@ -94,7 +94,7 @@ public final class Uploads {
                         requireNonNullElseGet(plan.sha256(), Ids::next))))
             .substring(0, 32);
     try (ResolvedPath resolved = workspace.locate(request.path())) {
-      Writing.requireFileName(request.path());
+      FileWrites.requireFileName(request.path());
       workspace.requireWritable(resolved.relative());
       if (plan.sha256() != null
           && resolved.exists()
@@ -102,7 +102,7 @@ public final class Uploads {
           && Chain.hash(resolved.file().path()).equals(plan.sha256())) {
         return new UploadState(id, size, true);
       }
-      Writing.check(workspace, resolved, plan.expected());
+      FileWrites.check(workspace, resolved, plan.expected());
     }
     makeRoom(device, id);
     try (var _ = hold(id, null)) {
@@ -138,7 +138,7 @@ public final class Uploads {
   }
 
   /** Appends what comes through the pipe until the file is whole, or nothing more comes. */
-  public None receive(Workspace workspace, SendUpload request, Device device, Flow flow)
+  public None receive(Workspace workspace, SendUpload request, Device device, TransferPipe flow)
       throws IOException, InterruptedException {
     String id = request.transferId();
     Plan plan = plan(id, workspace, device);
@@ -195,7 +195,7 @@ public final class Uploads {
         int mode = (Integer) Files.getAttribute(part, "unix:mode");
         Files.setAttribute(part, "unix:mode", mode | ((mode & 0444) >> 2));
       }
-      FileStat written = Writing.move(workspace, plan.path(), plan.expected(), part, sha256);
+      FileStat written = FileWrites.move(workspace, plan.path(), plan.expected(), part, sha256);
       discard(id);
       return written;
     }

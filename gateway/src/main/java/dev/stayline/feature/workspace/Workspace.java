@@ -7,7 +7,7 @@ import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.Handle;
 import dev.stayline.ground.disk.Place;
 import dev.stayline.ground.git.Git;
-import dev.stayline.ground.git.RecordedRules;
+import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.ground.git.Repository;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
@@ -42,7 +42,7 @@ public final class Workspace implements Closeable {
 
   private final Place place;
   private final Handle root;
-  private final Bounds bounds;
+  private final Restrictions restrictions;
   private final Git git;
 
   /**
@@ -55,11 +55,11 @@ public final class Workspace implements Closeable {
    * @param keyFiles the real paths of files that hold providers' keys, which are closed to owners
    *     too
    */
-  record Bounds(Role role, Path home, List<Path> readOnly, List<Path> keyFiles) {}
+  record Restrictions(Role role, Path home, List<Path> readOnly, List<Path> keyFiles) {}
 
-  Workspace(Place place, Bounds bounds, Git git) throws IOException {
+  Workspace(Place place, Restrictions restrictions, Git git) throws IOException {
     this.place = place;
-    this.bounds = bounds;
+    this.restrictions = restrictions;
     this.git = git;
     this.root = place.hold();
   }
@@ -75,7 +75,7 @@ public final class Workspace implements Closeable {
 
   private boolean isReadOnly(String relative) {
     return place.readOnly()
-        || bounds.readOnly().stream().anyMatch(Path.of(place.root(), relative)::startsWith);
+        || restrictions.readOnly().stream().anyMatch(Path.of(place.root(), relative)::startsWith);
   }
 
   public void requireWritable(String relative) {
@@ -88,7 +88,7 @@ public final class Workspace implements Closeable {
     Path top = Path.of(place.root());
     return Repository.of(
         gitIn(root),
-        Stream.concat(Stream.of(bounds.home()), bounds.keyFiles().stream())
+        Stream.concat(Stream.of(restrictions.home()), restrictions.keyFiles().stream())
             .filter(closed -> closed.startsWith(top) && !closed.equals(top))
             .map(closed -> top.relativize(closed).toString())
             .toList());
@@ -213,16 +213,16 @@ public final class Workspace implements Closeable {
   }
 
   boolean isObserver() {
-    return bounds.role() == Role.OBSERVER;
+    return restrictions.role() == Role.OBSERVER;
   }
 
   /** HEAD's rules count too, so a tool that overwrites {@code .gitignore} uncovers nothing. */
-  private PrivateFiles privateFiles(RecordedRules... more)
+  private PrivateFiles privateFiles(RecordedIgnores... more)
       throws IOException, InterruptedException {
     boolean inRepository = place.isInRepository();
-    List<RecordedRules> recorded = new ArrayList<>(List.of(more));
+    List<RecordedIgnores> recorded = new ArrayList<>(List.of(more));
     if (inRepository) {
-      recorded.add(RecordedRules.of(repository(), "HEAD"));
+      recorded.add(RecordedIgnores.of(repository(), "HEAD"));
     }
     return new PrivateFiles(root.pathForOthers(), inRepository, git, recorded);
   }
@@ -233,7 +233,7 @@ public final class Workspace implements Closeable {
   }
 
   /** Returns the part of a diff that this device may see, given the rules of its two sides. */
-  Diff visible(Diff diff, Jobs.Work<RecordedRules> ofItsSides)
+  Diff visible(Diff diff, Jobs.Work<RecordedIgnores> ofItsSides)
       throws IOException, InterruptedException {
     return isObserver() ? privateFiles(ofItsSides.run()).withoutPrivate(diff) : diff;
   }
@@ -253,9 +253,10 @@ public final class Workspace implements Closeable {
   boolean isClosed(String folder, String name) {
     // Ignoring case, as some file systems do.
     String path = Path.of(place.root(), folder, name).toString();
-    return bounds.keyFiles().stream().anyMatch(file -> path.equalsIgnoreCase(file.toString()))
-        || (bounds.role() != Role.OWNER
-            && (name.equalsIgnoreCase(".git") || path.equalsIgnoreCase(bounds.home().toString())));
+    return restrictions.keyFiles().stream().anyMatch(file -> path.equalsIgnoreCase(file.toString()))
+        || (restrictions.role() != Role.OWNER
+            && (name.equalsIgnoreCase(".git")
+                || path.equalsIgnoreCase(restrictions.home().toString())));
   }
 
   /** Returns the names from the root or, for a relative path, from wherever it starts. */

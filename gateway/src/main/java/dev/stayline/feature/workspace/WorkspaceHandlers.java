@@ -46,9 +46,9 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
     catalogue.addEffect(
         WorkspaceOperations.CLOSE,
         (in, call) -> workspaces.forget(call.device(), in.workspaceId()));
-    files.addRead(catalogue, WorkspaceOperations.LIST, ListFiles::path, Reading::list);
+    files.addRead(catalogue, WorkspaceOperations.LIST, ListFiles::path, FileReads::list);
     catalogue.add(WorkspaceOperations.STAT, this::stat);
-    files.addRead(catalogue, WorkspaceOperations.READ, ReadFile::path, Reading::read);
+    files.addRead(catalogue, WorkspaceOperations.READ, ReadFile::path, FileReads::read);
     catalogue.add(
         WorkspaceOperations.WRITE,
         (in, call) ->
@@ -58,7 +58,7 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
                 in.path(),
                 "file.written",
                 FileStat::path,
-                workspace -> Writing.write(workspace, in)));
+                workspace -> FileWrites.write(workspace, in)));
     // With a third of the time, so that it gives what it has found instead of timing out.
     files.addRead(
         catalogue,
@@ -69,7 +69,7 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
 
   /** A checksum takes as long as its file is large. */
   private CompletableFuture<FileStat> stat(StatFile request, Call call) {
-    FileWork.Task<FileStat> task = workspace -> Reading.stat(workspace, request);
+    FileWork.Task<FileStat> task = workspace -> FileReads.stat(workspace, request);
     return Boolean.TRUE.equals(request.checksum())
         ? call.whileWanted(files.change(call, request, request.path(), task))
         : files.read(call, request, request.path(), task);

@@ -66,7 +66,7 @@ public final class Workspaces implements LocalFolders {
     try {
       return new Workspace(
           place,
-          new Workspace.Bounds(
+          new Workspace.Restrictions(
               device.role(),
               real(roots.home()),
               readOnly.stream().map(Workspaces::real).toList(),
@@ -160,8 +160,8 @@ public final class Workspaces implements LocalFolders {
     Place place = pin(RealPath.expandHome(requireNonNullElse(request.path(), "~")), true, device);
     Path folder = Path.of(place.root());
     try (Handle held = place.hold()) {
-      Reading.Page page =
-          Reading.page(
+      FileReads.Page page =
+          FileReads.page(
               held.path(),
               request.cursor(),
               request.limit(),

@@ -5,8 +5,8 @@ import dev.stayline.core.access.Roots;
 import dev.stayline.ground.disk.Place;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.disk.Trees;
-import dev.stayline.ground.git.Checkouts;
 import dev.stayline.ground.git.Git;
+import dev.stayline.ground.git.GitWorktrees;
 import dev.stayline.ground.git.Repository;
 import dev.stayline.ground.git.Status;
 import dev.stayline.ground.store.Store;
@@ -56,18 +56,18 @@ public final class Worktrees {
       throws IOException, InterruptedException {
     source.requireWritable("");
     Repository repository = source.repository();
-    String common = Checkouts.commonFolder(repository);
+    String common = GitWorktrees.commonFolder(repository);
     Path worktree = Files.createDirectories(folder).toRealPath().resolve(sessionId);
     synchronized (repositories.computeIfAbsent(common, _ -> new Object())) {
       boolean made = Files.exists(worktree.resolve(".git"));
       if (made
-          ? !Checkouts.commonFolder(open(worktree)).equals(common)
+          ? !GitWorktrees.commonFolder(open(worktree)).equals(common)
           : store.session(sessionId).isPresent()) {
         throw ErrorCode.ALREADY_EXISTS.because(
             "The id '%s' is in use, with another folder", sessionId);
       }
       if (!made) {
-        Checkouts.add(repository, worktree, branchOf(sessionId));
+        GitWorktrees.add(repository, worktree, branchOf(sessionId));
       }
     }
     Path inside = worktree.resolve(repository.prefix());
@@ -107,18 +107,18 @@ public final class Worktrees {
     try {
       Repository repository = open(worktree);
       if (!roots.admits(
-          device, Checkouts.commonFolder(repository).replaceFirst("(?s)/\\.git(/.*)?$", ""))) {
+          device, GitWorktrees.commonFolder(repository).replaceFirst("(?s)/\\.git(/.*)?$", ""))) {
         return Optional.empty();
       }
       Status status = Status.of(repository, false);
-      List<String> ignored = Checkouts.ignoredFiles(repository);
+      List<String> ignored = GitWorktrees.ignoredFiles(repository);
       return Optional.of(
           new WorktreeInfo(
               id,
               worktree.toString(),
               status.branchName(),
               inUse,
-              Checkouts.unsavedWork(repository, status).orElse(null),
+              GitWorktrees.unsavedWork(repository, status).orElse(null),
               ignored.stream().limit(MAX_NAMED).toList(),
               Math.max(0, ignored.size() - MAX_NAMED)));
     } catch (StaylineException broken) {
@@ -161,8 +161,8 @@ public final class Worktrees {
     }
     Repository repository = open(worktree);
     synchronized (
-        repositories.computeIfAbsent(Checkouts.commonFolder(repository), _ -> new Object())) {
-      Checkouts.remove(repository, worktree, branchOf(sessionId));
+        repositories.computeIfAbsent(GitWorktrees.commonFolder(repository), _ -> new Object())) {
+      GitWorktrees.remove(repository, worktree, branchOf(sessionId));
     }
   }
 

@@ -26,7 +26,7 @@ public final class SharedPool implements Executor, AutoCloseable {
         0,
         TimeUnit.SECONDS,
         new LinkedBlockingQueue<>(),
-        Vitals.threads(name),
+        ThreadHealth.threads(name),
         (task, _) -> {
           if (task instanceof LongRead<?> read) {
             read.abandon();

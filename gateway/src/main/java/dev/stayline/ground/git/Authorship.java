@@ -40,7 +40,7 @@ public final class Authorship {
   }
 
   /** Blocks. */
-  public static Authorship of(Snapshots snapshots, Work work)
+  public static Authorship of(Snapshots snapshots, SessionWork work)
       throws IOException, InterruptedException {
     Repository repository = snapshots.repository();
     Git.Output output =
@@ -59,7 +59,7 @@ public final class Authorship {
   }
 
   /** Stores the list of a session's recent turns with one more, and returns its id. Blocks. */
-  static String listWith(SnapshotObjects objects, Work work, TurnRecorder.Sides turn)
+  static String listWith(SnapshotObjects objects, SessionWork work, TurnRecorder.Sides turn)
       throws IOException, InterruptedException {
     List<String> turns = new ArrayList<>(turnsOf(objects, work));
     turns.add(turn.before() + " " + turn.after());
@@ -68,7 +68,7 @@ public final class Authorship {
             turns.subList(Math.max(0, turns.size() - RECENT_TURNS), turns.size())));
   }
 
-  private static List<String> turnsOf(SnapshotObjects objects, Work work)
+  private static List<String> turnsOf(SnapshotObjects objects, SessionWork work)
       throws IOException, InterruptedException {
     return work.turns() == null
         ? List.of()

@@ -79,12 +79,12 @@ final class Baselines {
       return base;
     }
     String baseId = base.isAbsent() ? objects.write(new byte[0]) : base.id();
-    List<LineCarry.Hunk> all = hunks(baseId, edited.id());
+    List<LineAuthors.Hunk> all = hunks(baseId, edited.id());
     if (all.isEmpty() && !baseId.equals(edited.id())) {
       return base; // It is binary, or large.
     }
     String lines =
-        LineCarry.baseWithEdits(
+        LineAuthors.baseWithEdits(
             new String(objects.read(baseId), ISO_8859_1),
             new String(objects.read(edited.id()), ISO_8859_1),
             hunks(baseId, work.after().id()),
@@ -108,7 +108,7 @@ final class Baselines {
                 .base());
   }
 
-  private List<LineCarry.Hunk> hunks(String fromBlob, String toBlob)
+  private List<LineAuthors.Hunk> hunks(String fromBlob, String toBlob)
       throws IOException, InterruptedException {
     Git.Output patch =
         objects
@@ -127,14 +127,14 @@ final class Baselines {
             .orFail();
     return HUNK.matcher(patch.fields().rest())
         .results()
-        .map(hunk -> new LineCarry.Hunk(range(hunk, 1), range(hunk, 3)))
+        .map(hunk -> new LineAuthors.Hunk(range(hunk, 1), range(hunk, 3)))
         .toList();
   }
 
   /** Git counts from one, and names an empty range by the line before it. */
-  private static LineCarry.Range range(MatchResult hunk, int group) {
+  private static LineAuthors.Range range(MatchResult hunk, int group) {
     int count = Integer.parseInt(requireNonNullElse(hunk.group(group + 1), "1"));
     int start = Integer.parseInt(hunk.group(group)) - (count == 0 ? 0 : 1);
-    return new LineCarry.Range(start, start + count);
+    return new LineAuthors.Range(start, start + count);
   }
 }

@@ -55,7 +55,7 @@ public final class Commits {
                 pathspecs)
             .orFail();
     List<Commit> commits = new ArrayList<>();
-    for (Fields fields = output.fields(); fields.hasNext() && commits.size() <= limit; ) {
+    for (GitFields fields = output.fields(); fields.hasNext() && commits.size() <= limit; ) {
       commits.add(
           new Commit(
               fields.next(),

@@ -225,7 +225,7 @@ public final class Committer {
     if (tree != null && made.error().contains("problem with the editor")) {
       List<String> changed =
           git.run("diff-index", "--cached", "--name-only", "-z", tree).names().stream()
-              .map(name -> repository.pathOf(Fields.raw(name)))
+              .map(name -> repository.pathOf(GitFields.raw(name)))
               .toList();
       throw ErrorCode.VERSION_CONFLICT.because(
           "Nothing was committed, since a hook of the repository changed %s. Look at the new diff. If it does that every time, `stayline git commit --yes` lets it",

@@ -58,15 +58,15 @@ public final class Diffs {
   }
 
   /** Returns the ignore rules of the commits other than HEAD that a request compares. */
-  public static RecordedRules rulesOfSides(Repository repository, ReadDiff request)
+  public static RecordedIgnores rulesOfSides(Repository repository, ReadDiff request)
       throws IOException, InterruptedException {
     if (request.commit() != null) {
       String commit = repository.commit(request.commit());
-      return RecordedRules.of(repository, commit, commit + "^");
+      return RecordedIgnores.of(repository, commit, commit + "^");
     }
     return request.base() == null
-        ? RecordedRules.of(repository)
-        : RecordedRules.of(repository, forkOf(repository, request.base()));
+        ? RecordedIgnores.of(repository)
+        : RecordedIgnores.of(repository, forkOf(repository, request.base()));
   }
 
   /** Adds why a diff is empty, if that is because git sees nothing in the folder. */

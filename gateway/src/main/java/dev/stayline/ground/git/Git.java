@@ -74,14 +74,14 @@ public record Git(
           UTF_8);
     }
 
-    Fields fields() {
-      return new Fields(bytes);
+    GitFields fields() {
+      return new GitFields(bytes);
     }
 
     /** Returns each field that ends with a zero byte. */
     public List<String> names() {
       List<String> names = new ArrayList<>();
-      for (Fields fields = fields(); fields.hasNext(); ) {
+      for (GitFields fields = fields(); fields.hasNext(); ) {
         names.add(fields.next());
       }
       return names;

@@ -67,7 +67,7 @@ public final class IgnoreRules {
     // The start keeps a colon in a name from being read as a pathspec's magic.
     Git.Output output =
         git.feedRaw(
-            paths.stream().map(path -> "./" + Fields.raw(path)).toList(),
+            paths.stream().map(path -> "./" + GitFields.raw(path)).toList(),
             List.of("check-ignore", "--no-index", "-z", "--stdin"));
     if (output.cut()) {
       throw ErrorCode.TOO_LARGE.because("There are too many files here to tell which git ignores");

@@ -53,7 +53,7 @@ record InnerDiffs(Snapshots snapshots, @Nullable List<String> paths, boolean pat
         diff.and(filesOnly(Patches.of(objects.git(), command, pathspecs, path + "/", patches)));
     for (TreeChange deeper :
         objects.changes(trees.getFirst(), trees.getLast(), SnapshotObjects.WHOLE)) {
-      all = addTo(all, path + "/" + Fields.text(deeper.rawPath()), deeper);
+      all = addTo(all, path + "/" + GitFields.text(deeper.rawPath()), deeper);
     }
     return all;
   }

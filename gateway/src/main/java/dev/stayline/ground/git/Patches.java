@@ -72,7 +72,7 @@ record Patches(List<Patches.File> files, boolean truncated) {
    * the same order.
    */
   private static Patches parse(Git.Output output, String folder, boolean patches) {
-    Fields fields = output.fields();
+    GitFields fields = output.fields();
     List<Named> names = new ArrayList<>();
     Map<String, String[]> counts = new HashMap<>();
     for (String field = fields.next(); !field.isEmpty(); field = fields.next()) {

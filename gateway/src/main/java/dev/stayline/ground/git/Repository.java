@@ -75,7 +75,7 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
 
   /** Returns the path from the folder of what git names from the top. */
   String pathOf(String rawPath) {
-    String path = Fields.text(rawPath);
+    String path = GitFields.text(rawPath);
     return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
   }
 

@@ -75,17 +75,17 @@ public final class Snapshots {
             ? where.reading().line("rev-parse", status.head() + "^{tree}")
             : objects.edit(where, status.head(), indexing -> apply(where, status, indexing));
 
-    Unwatched unwatched = Unwatched.in(where);
+    StatusBlindSpots blindSpots = StatusBlindSpots.in(where);
     List<Omission> unread = new ArrayList<>();
     Map<String, TreeEntry> inner = new LinkedHashMap<>();
-    for (String rawPath : status.innerRepositories(unwatched)) {
-      stateOf(where, rawPath, unwatched.submodules().contains(rawPath), unread)
+    for (String rawPath : status.innerRepositories(blindSpots)) {
+      stateOf(where, rawPath, blindSpots.submodules().contains(rawPath), unread)
           .filter(id -> id.length() == committable.length()) // Else it hashes in another way.
           .ifPresent(id -> inner.put(rawPath, new TreeEntry(TreeEntry.REPOSITORY, id)));
     }
     List<String> marked =
-        unwatched.marked().size() > MAX_MARKED_FILES ? List.of() : unwatched.marked();
-    if (marked.size() < unwatched.marked().size()) {
+        blindSpots.marked().size() > MAX_MARKED_FILES ? List.of() : blindSpots.marked();
+    if (marked.size() < blindSpots.marked().size()) {
       unread.add(new Omission(".", "Too many files are marked assume-unchanged to look at them."));
     }
     String tree =

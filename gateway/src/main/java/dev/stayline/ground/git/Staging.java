@@ -75,7 +75,7 @@ record Staging(
   }
 
   private List<String> fromFolder(List<String> rawPaths) {
-    int prefixLength = Fields.raw(repository.prefix()).length();
+    int prefixLength = GitFields.raw(repository.prefix()).length();
     return rawPaths.stream().map(rawPath -> rawPath.substring(prefixLength)).toList();
   }
 }

@@ -84,10 +84,10 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
             .orFail();
     Map<String, String> branch = new HashMap<>();
     List<Line> files = new ArrayList<>();
-    for (Fields fields = output.fields(); fields.hasNext(); ) {
+    for (GitFields fields = output.fields(); fields.hasNext(); ) {
       String line = fields.nextRaw();
       switch (line.charAt(0)) {
-        case '#' -> branch.put(line.split(" ", 3)[1], Fields.text(line.split(" ", 3)[2]));
+        case '#' -> branch.put(line.split(" ", 3)[1], GitFields.text(line.split(" ", 3)[2]));
         case '?' -> files.add(new Line("??", false, line.substring(2), null));
         case '1' -> files.add(Line.ordinary(line));
         case '2' ->
@@ -119,9 +119,9 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
   }
 
   /** Returns the raw paths of the submodules, and of the repositories that are not tracked. */
-  List<String> innerRepositories(Unwatched unwatched) {
+  List<String> innerRepositories(StatusBlindSpots blindSpots) {
     return Stream.concat(
-            unwatched.submodules().stream(),
+            blindSpots.submodules().stream(),
             files.stream()
                 .filter(Line::isUntrackedRepository)
                 .map(line -> line.rawPath().substring(0, line.rawPath().length() - 1)))
@@ -132,7 +132,7 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
   private Status withWorkInSubmodules(Repository repository)
       throws IOException, InterruptedException {
     List<Line> all = new ArrayList<>(files);
-    for (String rawPath : Unwatched.in(repository).submodules()) {
+    for (String rawPath : StatusBlindSpots.in(repository).submodules()) {
       if (files.stream().noneMatch(line -> line.rawPath().equals(rawPath))
           && mayHaveWork(repository, rawPath)) {
         all.add(new Line(".M", true, rawPath, null));

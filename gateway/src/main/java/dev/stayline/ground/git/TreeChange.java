@@ -24,7 +24,7 @@ record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
       throw ErrorCode.TOO_LARGE.because("Too many files have changed for git to list them");
     }
     List<TreeChange> changes = new ArrayList<>();
-    for (Fields fields = output.fields(); fields.hasNext(); ) {
+    for (GitFields fields = output.fields(); fields.hasNext(); ) {
       changes.add(of(fields.nextRaw(), fields.nextRaw()));
     }
     return changes;

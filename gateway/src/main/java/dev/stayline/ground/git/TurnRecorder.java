@@ -91,7 +91,7 @@ public final class TurnRecorder {
       throws IOException, InterruptedException {
     List<TreeChange> added = changes.stream().filter(change -> change.before().isAbsent()).toList();
     Set<String> ignored =
-        RecordedRules.of(snapshots, before)
+        RecordedIgnores.of(snapshots, before)
             .ignoredAmong(
                 added.stream().map(change -> repository.pathOf(change.rawPath())).toList());
     return added.stream()
@@ -137,7 +137,7 @@ public final class TurnRecorder {
   }
 
   /** Returns a session's work with one more turn in it. */
-  public Work add(Work work, Sides turn) throws IOException, InterruptedException {
+  public SessionWork add(SessionWork work, Sides turn) throws IOException, InterruptedException {
     if (turn.before().equals(turn.after())) {
       return work;
     }
@@ -153,7 +153,7 @@ public final class TurnRecorder {
           .changes(turn.before(), turn.after())
           .forEach(change -> setAside.remove(change.rawPath()));
     }
-    return new Work(
+    return new SessionWork(
         objects.with(carried.base(), TreeChange.sides(setAside.values(), TreeChange::before)),
         objects.with(turn.after(), TreeChange.sides(setAside.values(), TreeChange::after)),
         Authorship.listWith(objects, work, turn));

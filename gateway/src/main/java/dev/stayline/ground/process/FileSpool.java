@@ -42,7 +42,7 @@ final class FileSpool implements Spool {
   private final AtomicBoolean ending = new AtomicBoolean();
 
   private final Shim shim;
-  private final Valve valve;
+  private final OutputValve valve;
   private final SpoolFaults faults;
   private final MemoryAccount memory;
 
@@ -62,7 +62,7 @@ final class FileSpool implements Spool {
   /** Throws {@link UncheckedIOException} for a fault that may pass. */
   FileSpool(
       SpoolFolder folder,
-      Valve valve,
+      OutputValve valve,
       SpoolFaults faults,
       Runnable onChange,
       Supervisor supervisor) {

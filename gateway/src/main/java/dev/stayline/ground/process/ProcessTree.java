@@ -33,7 +33,7 @@ final class ProcessTree {
    * @throws IOException if the members cannot be told just now
    */
   static void end(SpoolFolder folder, boolean gently) throws IOException, InterruptedException {
-    if (folder.forestallShim()) {
+    if (folder.preventShimStart()) {
       return;
     }
     ProcessTree tree = new ProcessTree(folder);

@@ -115,7 +115,7 @@ record SpoolFolder(Path path) {
   }
 
   /** Takes the shim's place if none has started yet, so that none will. */
-  boolean forestallShim() {
+  boolean preventShimStart() {
     try {
       Files.createFile(pidFile());
       return true;

@@ -1,6 +1,6 @@
 package dev.stayline.ground.process;
 
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
@@ -45,28 +45,28 @@ public final class Supervisor implements Processes, AutoCloseable {
   private static final Duration GIVE_UP_AFTER = Duration.ofMinutes(1);
 
   /** Work that waits on processes. */
-  interface Chore {
+  interface BackgroundTask {
     void run() throws IOException, InterruptedException;
   }
 
   private final Path root;
   private final long maxUnreadBytes;
   private final WatchService watcher;
-  private final Vitals.Watched watcherThread;
+  private final ThreadHealth.Watched watcherThread;
   private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
 
   /** Spools that the system cannot watch promptly, each with the task that polls it. */
   private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
 
-  private final Map<SpoolFolder, Valve> valves = new ConcurrentHashMap<>();
+  private final Map<SpoolFolder, OutputValve> valves = new ConcurrentHashMap<>();
   private final Map<SpoolFolder, SpoolFaults> faults = new ConcurrentHashMap<>();
   private final Duration giveUpAfter;
 
   /** Spools that are finished with and could not be cleared away. Each check tries again. */
   private final Set<SpoolFolder> leftovers = ConcurrentHashMap.newKeySet();
 
-  private final ScheduledExecutorService timer = Vitals.timer("spool-checks");
-  private final ExecutorService chores = Executors.newVirtualThreadPerTaskExecutor();
+  private final ScheduledExecutorService timer = ThreadHealth.timer("spool-checks");
+  private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
 
   private final AtomicInteger launching = new AtomicInteger();
   private volatile int capacity = Integer.MAX_VALUE;
@@ -82,7 +82,8 @@ public final class Supervisor implements Processes, AutoCloseable {
     this.root = Files.createDirectories(root);
     watcher = root.getFileSystem().newWatchService();
     watcherThread =
-        Vitals.start(Thread.ofPlatform().name("spool-watcher").daemon().unstarted(this::watch));
+        ThreadHealth.start(
+            Thread.ofPlatform().name("spool-watcher").daemon().unstarted(this::watch));
     var _ =
         timer.scheduleWithFixedDelay(
             this::checkAll, CHECK_EVERY.toMillis(), CHECK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
@@ -142,7 +143,7 @@ public final class Supervisor implements Processes, AutoCloseable {
     shim.environment().put(ProcessTree.MARKER, folder.marker());
     try {
       folder.prepare();
-      if (!Valve.reserve(folder, 0)) {
+      if (!OutputValve.reserve(folder, 0)) {
         throw new IOException("the disk of %s is full".formatted(root));
       }
       shim.start();
@@ -157,7 +158,8 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public Spool adopt(String processId, Runnable onChange) {
     SpoolFolder folder = folderOf(processId);
-    Valve valve = valves.computeIfAbsent(folder, _ -> new Valve(folder, maxUnreadBytes));
+    OutputValve valve =
+        valves.computeIfAbsent(folder, _ -> new OutputValve(folder, maxUnreadBytes));
     FileSpool spool =
         new FileSpool(
             folder,
@@ -200,7 +202,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public void clear(String processId) {
     SpoolFolder folder = folderOf(processId);
-    Optional.ofNullable(valves.get(folder)).ifPresent(Valve::retire);
+    Optional.ofNullable(valves.get(folder)).ifPresent(OutputValve::retire);
     inBackground(() -> {
       try {
         ProcessTree.end(folder, false);
@@ -246,17 +248,17 @@ public final class Supervisor implements Processes, AutoCloseable {
     return new SpoolFolder(root.resolve(processId));
   }
 
-  void inBackground(Chore chore) {
+  void inBackground(BackgroundTask task) {
     try {
-      chores.execute(() -> run(chore));
+      background.execute(() -> run(task));
     } catch (RejectedExecutionException closed) {
       LOG.log(Level.DEBUG, "The next start takes this up again");
     }
   }
 
-  private static void run(Chore chore) {
+  private static void run(BackgroundTask task) {
     try {
-      chore.run();
+      task.run();
     } catch (IOException e) {
       LOG.log(
           Level.WARNING, "A stray process or spool is left to the next start: {0}", e.getMessage());
@@ -295,7 +297,7 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       while (true) {
         WatchKey key = watcher.take();
-        Vitals.survive(() -> dispatch(key));
+        ThreadHealth.survive(() -> dispatch(key));
       }
     } catch (ClosedWatchServiceException | InterruptedException closed) {
       LOG.log(Level.DEBUG, "No longer watching spools");
@@ -329,12 +331,12 @@ public final class Supervisor implements Processes, AutoCloseable {
   private void checkAll() {
     for (FileSpool spool : followed()) {
       // A failure that was thrown on would end these checks for all spools.
-      Vitals.survive(() -> {
+      ThreadHealth.survive(() -> {
         spool.checkAlive();
         spool.freeSpace();
       });
     }
-    valves.values().forEach(Valve::inspect);
+    valves.values().forEach(OutputValve::inspect);
     leftovers.removeIf(folder -> Files.notExists(folder.path()));
     leftovers.forEach(folder -> clear(folder.processId()));
   }
@@ -343,7 +345,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   public void close() throws IOException {
     watcherThread.close();
     timer.shutdownNow();
-    chores.close();
+    background.close();
     followed().forEach(FileSpool::release);
     watcher.close();
   }

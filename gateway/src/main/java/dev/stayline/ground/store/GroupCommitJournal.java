@@ -2,7 +2,7 @@ package dev.stayline.ground.store;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.protocol.operation.None;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
   private volatile Tally tally = new Tally(0, 0, 0, 0, false);
   private final Thread writer = Thread.ofPlatform().name("journal").daemon().unstarted(this::run);
 
-  private final Vitals.Watched watched;
+  private final ThreadHealth.Watched watched;
   private volatile @Nullable Long committingSinceNanos;
 
   // Guarded by this.
@@ -42,7 +42,7 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
 
   public GroupCommitJournal(Store store) {
     this.store = store;
-    watched = Vitals.start(writer);
+    watched = ThreadHealth.start(writer);
   }
 
   @Override
@@ -60,7 +60,7 @@ public final class GroupCommitJournal implements Journal, AutoCloseable {
     for (List<Waiting> group = take(); !group.isEmpty(); group = take()) {
       List<Waiting> taken = group;
       committingSinceNanos = System.nanoTime();
-      Vitals.survive(() -> commit(taken));
+      ThreadHealth.survive(() -> commit(taken));
       committingSinceNanos = null;
     }
   }

@@ -10,8 +10,8 @@ import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
-import dev.stayline.ground.git.Work;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Processes;
 import dev.stayline.ground.process.Spool;
@@ -184,7 +184,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
 
   @Override
   public CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, Work work) {
+      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work) {
     var changed = new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null, null, null);
     return survey(() -> {
       if (!turn.before().equals(tree())) {

@@ -15,6 +15,7 @@ import dev.stayline.client.Endpoint;
 import dev.stayline.client.HttpCalls;
 import dev.stayline.client.Transfers;
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.door.http.Route;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.store.Database;
 import dev.stayline.protocol.Role;
@@ -63,10 +64,10 @@ import dev.stayline.protocol.proof.TranscriptVerifier;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.record.ReceiptWriter;
 import dev.stayline.room.record.RoomKey;
-import dev.stayline.room.synthetic.Audience;
-import dev.stayline.room.synthetic.Exercise;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Venue;
+import dev.stayline.room.synthetic.RoomClient;
+import dev.stayline.room.synthetic.RoomTrial;
+import dev.stayline.room.synthetic.ViewerStats;
 import dev.stayline.room.transport.MediaThread;
 import java.io.IOException;
 import java.net.URI;
@@ -477,7 +478,7 @@ class HostsTest {
                   RoomOperations.GRANT,
                   new GrantAccess(room, key.publicKey().hex(), null, null, null));
           assertThat(grant.relay().url()).startsWith(rig.gateway().url());
-          return new Venue.Way(grant.relay(), MediaTransport.WEBSOCKET, null)
+          return new RoomClient.Route(grant.relay(), MediaTransport.WEBSOCKET, null)
               .connect(
                   thread,
                   connection ->
@@ -487,7 +488,7 @@ class HostsTest {
               .join();
         };
     var viewer = joinAt.apply(near);
-    var audience = new Audience();
+    var audience = new ViewerStats();
     audience.seat(viewer, true);
     var publisher = joinAt.apply(far);
     var publication = publisher.run(() -> publisher.publish("video")).join();
@@ -522,7 +523,7 @@ class HostsTest {
   @Test
   void aRoomTestPassesAtAHostThatDoesNotKeepTheRooms() {
     var venue =
-        new Venue() {
+        new RoomClient() {
           @Override
           public <I extends Record, O extends Record> O call(Operation<I, O> operation, I input) {
             return near.call(operation, input);
@@ -530,11 +531,11 @@ class HostsTest {
 
           @Override
           public CompletableFuture<Participant> connect(
-              Way way, MediaThread thread, Function<Multiplexer, Participant> participant) {
+              Route way, MediaThread thread, Function<Multiplexer, Participant> participant) {
             return way.connect(thread, participant);
           }
         };
-    var trial = Exercise.run(venue, Exercise.Plan.of(new TestRoom(5, null, null, null)));
+    var trial = RoomTrial.run(venue, RoomTrial.Plan.of(new TestRoom(5, null, null, null)));
     assertThat(trial.passed()).as(trial.toString()).isTrue();
     assertThat(near.call(HostOperations.LIST, None.NONE).hosts())
         .anyMatch(host -> !host.current() && host.rooms());

@@ -7,7 +7,7 @@ import dev.stayline.boot.LineWire;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.Web;
 import dev.stayline.ground.capacity.MemoryBudget;
-import dev.stayline.ground.capacity.Vitals;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Content;
@@ -154,7 +154,7 @@ class PastLimitTest {
   void theHealthChecksFailOnceAnEssentialThreadHasEnded() throws IOException {
     var web = new Web(rig);
     assertThat(web.send("GET /readyz", "").status()).isEqualTo(200);
-    try (var _ = Vitals.watch("journal", () -> false)) {
+    try (var _ = ThreadHealth.watch("journal", () -> false)) {
       for (String route : List.of("/healthz", "/readyz")) {
         assertThat(web.send("GET " + route, "").body()).contains("'journal' has ended");
       }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.ground.store.BothStores;
 import dev.stayline.ground.store.Database;
 import dev.stayline.ground.store.GroupCommitJournal;
-import dev.stayline.room.service.Archive;
+import dev.stayline.room.service.RoomStore;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -21,21 +21,21 @@ class RoomTableTest {
         folder,
         DATABASE,
         store -> {
-          var closed = new Archive.Cover("a", "s", "first", false, 0);
-          var open = new Archive.Cover("b", null, "second", true, 2);
-          var newest = new Archive.Cover("c", "s", "third", true, 0);
+          var closed = new RoomStore.Header("a", "s", "first", false, 0);
+          var open = new RoomStore.Header("b", null, "second", true, 2);
+          var newest = new RoomStore.Header("c", "s", "third", true, 0);
           try (var journal = new GroupCommitJournal(store)) {
             var table = new RoomTable(store, journal);
-            table.append(new Archive.Cover("a", "s", "first", true, 1), List.of("z", "y"));
+            table.append(new RoomStore.Header("a", "s", "first", true, 1), List.of("z", "y"));
             table.append(open, List.of("other"));
             table.append(newest, List.of());
             table.append(closed, List.of("x"));
 
             assertThat(table.lines("a")).containsExactly("z", "y", "x");
-            assertThat(table.cover("a")).hasValue(closed);
-            assertThat(table.cover("d")).isEmpty();
-            assertThat(table.covers(null, 0)).containsExactly(newest, open);
-            assertThat(table.covers("s", 9)).containsExactly(newest, closed);
+            assertThat(table.header("a")).hasValue(closed);
+            assertThat(table.header("d")).isEmpty();
+            assertThat(table.headers(null, 0)).containsExactly(newest, open);
+            assertThat(table.headers("s", 9)).containsExactly(newest, closed);
           }
         });
   }

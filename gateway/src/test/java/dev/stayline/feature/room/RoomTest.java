@@ -31,7 +31,7 @@ import dev.stayline.protocol.operation.RoomOperations.VerifyRecord;
 import dev.stayline.protocol.operation.RoomOperations.Visit;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.synthetic.Participant;
-import dev.stayline.room.synthetic.Venue;
+import dev.stayline.room.synthetic.RoomClient;
 import dev.stayline.room.transport.MediaThread;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -74,7 +74,7 @@ class RoomTest {
   }
 
   private Participant join(IssuedGrant grant, MediaTransport transport) {
-    return new Venue.Way(grant.relay(), transport, null)
+    return new RoomClient.Route(grant.relay(), transport, null)
         .connect(
             thread,
             connection ->

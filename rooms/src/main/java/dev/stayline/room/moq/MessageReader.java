@@ -12,7 +12,7 @@ abstract class MessageReader implements ByteStream.Reader {
 
   private final ByteBuffer number = ByteBuffer.allocate(8);
   private boolean typeDue;
-  private boolean deaf;
+  private boolean ignoring;
   private @Nullable ByteBuffer body;
 
   abstract void message(byte[] message);
@@ -32,12 +32,12 @@ abstract class MessageReader implements ByteStream.Reader {
   }
 
   final void ignoreRest() {
-    deaf = true;
+    ignoring = true;
   }
 
   @Override
   public final void data(ByteBuffer bytes) {
-    while (!deaf && (bytes.hasRemaining() || (body != null && !body.hasRemaining()))) {
+    while (!ignoring && (bytes.hasRemaining() || (body != null && !body.hasRemaining()))) {
       if (body == null) {
         readNumber(bytes);
       } else {
@@ -64,7 +64,7 @@ abstract class MessageReader implements ByteStream.Reader {
     } else if (admits(value)) {
       body = ByteBuffer.allocate((int) value);
     } else {
-      deaf = true;
+      ignoring = true;
     }
   }
 }

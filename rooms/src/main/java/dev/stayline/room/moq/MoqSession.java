@@ -37,15 +37,15 @@ public final class MoqSession {
     void closed();
   }
 
-  private record Inflow(Subscriber subscriber, int maxObjectBytes) {}
+  private record Subscription(Subscriber subscriber, int maxObjectBytes) {}
 
   private final Multiplexer connection;
   private final Host host;
   private final Duration lag;
   private final Set<String> announced = new LinkedHashSet<>();
   private final Map<ByteStream, String> prefixesWanted = new HashMap<>();
-  private final Map<Long, Inflow> inflows = new HashMap<>();
-  private final Set<Outflow> outflows = new HashSet<>();
+  private final Map<Long, Subscription> subscriptions = new HashMap<>();
+  private final Set<TrackSender> senders = new HashSet<>();
   private final Set<ByteStream> probes = new HashSet<>();
   private final Future<?> probing;
   private long nextSubscription;
@@ -78,7 +78,7 @@ public final class MoqSession {
           @Override
           public void closed() {
             probing.cancel(false);
-            outflows.forEach(Outflow::cancel);
+            senders.forEach(TrackSender::cancel);
             host.closed();
           }
         });
@@ -127,7 +127,7 @@ public final class MoqSession {
 
   /** Stops serving every track but one. */
   public void cancelAllBut(Track spared) {
-    outflows.stream().filter(outflow -> !outflow.serves(spared)).forEach(Outflow::cancel);
+    senders.stream().filter(sender -> !sender.serves(spared)).forEach(TrackSender::cancel);
   }
 
   /** Asks the peer for a word every few seconds. */
@@ -146,7 +146,7 @@ public final class MoqSession {
 
   public void subscribe(String broadcast, String track, Terms terms, Subscriber subscriber) {
     long id = nextSubscription++;
-    inflows.put(id, new Inflow(subscriber, terms.maxObjectBytes()));
+    subscriptions.put(id, new Subscription(subscriber, terms.maxObjectBytes()));
     ByteStream stream =
         request(
             Messages.SUBSCRIBE,
@@ -176,7 +176,7 @@ public final class MoqSession {
                     .thread()
                     .schedule(
                         () -> {
-                          inflows.remove(id);
+                          subscriptions.remove(id);
                           stream.finish();
                         },
                         lag.toMillis(),
@@ -199,7 +199,7 @@ public final class MoqSession {
   private final class RequestReader extends MessageReader {
     private final ByteStream stream;
     private long type;
-    private @Nullable Outflow outflow;
+    private @Nullable TrackSender sender;
 
     RequestReader(ByteStream stream) {
       this.stream = stream;
@@ -236,18 +236,18 @@ public final class MoqSession {
       }
       stream.write(Varints.of(Messages.SUBSCRIBE_OK));
       stream.write(request.accept());
-      outflow = new Outflow(connection, stream, request, track, lag);
-      outflows.add(outflow);
-      track.add(outflow);
+      sender = new TrackSender(connection, stream, request, track, lag);
+      senders.add(sender);
+      track.add(sender);
     }
 
     @Override
     public void ended() {
       probes.remove(stream);
       prefixesWanted.remove(stream);
-      if (outflow != null) {
-        outflows.remove(outflow);
-        outflow.cancel();
+      if (sender != null) {
+        senders.remove(sender);
+        sender.cancel();
       }
       // The peer's credit for this stream comes back only once nothing of it waits here.
       if (stream.backlog() > 0) {
@@ -302,10 +302,10 @@ public final class MoqSession {
         return;
       }
       ByteBuffer header = ByteBuffer.wrap(message);
-      Inflow inflow = inflows.get(Varints.get(header));
-      if (inflow != null) {
-        maxObjectBytes = inflow.maxObjectBytes();
-        group = inflow.subscriber().group(Varints.get(header));
+      Subscription subscription = subscriptions.get(Varints.get(header));
+      if (subscription != null) {
+        maxObjectBytes = subscription.maxObjectBytes();
+        group = subscription.subscriber().group(Varints.get(header));
       }
       if (group == null) {
         refuse();

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * nothing else.
  */
 public final class Track {
-  private final List<Outflow> outflows = new ArrayList<>();
+  private final List<TrackSender> senders = new ArrayList<>();
   private final CompletableFuture<None> subscribed = new CompletableFuture<>();
   private @Nullable Group latest;
   private boolean ended;
@@ -76,7 +76,7 @@ public final class Track {
       group.kept = new ArrayList<>();
       latest = group;
     }
-    List.copyOf(outflows).forEach(outflow -> outflow.send(group));
+    List.copyOf(senders).forEach(sender -> sender.send(group));
     return group;
   }
 
@@ -88,7 +88,7 @@ public final class Track {
   public void end() {
     ended = true;
     forgetLatest();
-    List.copyOf(outflows).forEach(Outflow::finish);
+    List.copyOf(senders).forEach(TrackSender::finish);
   }
 
   private void forgetLatest() {
@@ -98,17 +98,17 @@ public final class Track {
     }
   }
 
-  void add(Outflow outflow) {
-    outflows.add(outflow);
+  void add(TrackSender sender) {
+    senders.add(sender);
     if (ended) {
-      outflow.finish();
+      sender.finish();
     } else if (latest != null) {
-      outflow.startAt(latest);
+      sender.startAt(latest);
     }
     subscribed.complete(None.NONE);
   }
 
-  void remove(Outflow outflow) {
-    outflows.remove(outflow);
+  void remove(TrackSender sender) {
+    senders.remove(sender);
   }
 }

@@ -14,7 +14,7 @@ import java.util.SequencedMap;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One visit, as far as the record has got. Only its {@link Ledger} changes it. */
+/** One visit, as far as the record has got. Only its {@link RoomRecord} changes it. */
 public final class Member {
   private final Grant grant;
   private final Join join;
@@ -39,13 +39,13 @@ public final class Member {
   public Signed<Receipt> check(String receipt) {
     String track =
         Signed.read(receipt, Receipt.class)
-            .orElseThrow(() -> Source.refusal("is malformed"))
+            .orElseThrow(() -> TrackSource.refusal("is malformed"))
             .statement()
             .track();
     if (!tracks.containsKey(track)) {
-      throw Source.refusal("is for a track that was not published");
+      throw TrackSource.refusal("is for a track that was not published");
     }
-    return new Source(grant, id(), track).check(receipt);
+    return new TrackSource(grant, id(), track).check(receipt);
   }
 
   public Visit describe() {

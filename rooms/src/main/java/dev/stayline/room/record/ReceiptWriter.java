@@ -7,12 +7,12 @@ import java.time.Instant;
 
 /** Signs one track's receipts, each after the last. Not thread-safe. */
 public final class ReceiptWriter {
-  private final Source source;
+  private final TrackSource source;
   private final Signer key;
   private long count;
   private String head;
 
-  public ReceiptWriter(Source source, Signer key) {
+  public ReceiptWriter(TrackSource source, Signer key) {
     this.source = source;
     this.key = key;
     this.head = source.origin();

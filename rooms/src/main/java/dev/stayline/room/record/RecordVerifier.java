@@ -74,10 +74,10 @@ public final class RecordVerifier {
     Signed<Descriptor> descriptor = next(Descriptor.class);
     require(isByRoot(descriptor), CHANGED);
     require(descriptor.statement().roomId().equals(heads.roomId()), "It is of another room");
-    Ledger ledger = new Ledger(descriptor);
-    walk(ledger, Strand.KEYS, heads.keys());
-    walk(ledger, Strand.GRANTS, heads.grants());
-    walk(ledger, Strand.CLOCK, heads.clock());
+    RoomRecord ledger = new RoomRecord(descriptor);
+    walk(ledger, RoomChain.KEYS, heads.keys());
+    walk(ledger, RoomChain.GRANTS, heads.grants());
+    walk(ledger, RoomChain.CLOCK, heads.clock());
     chain = "receipts";
     for (n = 1; offset < text.length(); n++) {
       receipt(ledger, next(Receipt.class));
@@ -107,16 +107,16 @@ public final class RecordVerifier {
     return heads.statement();
   }
 
-  private void walk(Ledger ledger, Strand strand, Head end) {
+  private void walk(RoomRecord ledger, RoomChain strand, Head end) {
     chain = strand.toString();
     for (n = 1; n <= end.length(); n++) {
       Signed<Link> signed = next(Link.class);
       Link link = signed.statement();
       require(
-          !(link instanceof Receipt) && Strand.of(link) == strand && link.n() == n,
+          !(link instanceof Receipt) && RoomChain.of(link) == strand && link.n() == n,
           "It is missing, out of place or changed");
       require(
-          strand == Strand.KEYS
+          strand == RoomChain.KEYS
               ? isByRoot(signed)
               : ledger.keyFor(strand, n).filter(signed::isBy).isPresent(),
           CHANGED);
@@ -130,7 +130,7 @@ public final class RecordVerifier {
   /**
    * A viewer may have missed some, so there may be gaps. Where there is none, the links must hold.
    */
-  private void receipt(Ledger ledger, Signed<Receipt> signed) {
+  private void receipt(RoomRecord ledger, Signed<Receipt> signed) {
     Receipt receipt = signed.statement();
     Member member = ledger.members().get(receipt.member());
     require(member != null, "It is of nobody in this record");
@@ -138,14 +138,14 @@ public final class RecordVerifier {
     TrackId track = new TrackId(receipt.member(), receipt.track());
     Signed<Receipt> earlier = latest.put(track, signed);
     if (earlier != null) {
-      Source.checkPrecedes(earlier, signed);
+      TrackSource.checkPrecedes(earlier, signed);
     }
     Signed<Receipt> last = member.lastReceipts.get(receipt.track());
     require(
         last == null || receipt.n() < last.statement().n() || last.equals(signed),
         "It is not among those that the relay passed on");
     if (last != null && receipt.n() + 1 == last.statement().n()) {
-      Source.checkFollows(signed, last.statement());
+      TrackSource.checkFollows(signed, last.statement());
     }
     counts.merge(track, 1L, Long::sum);
   }

@@ -53,7 +53,7 @@ public final class RoomKey implements Signer {
 
   static boolean verifies(String key, String domain, byte[] message, String signature) {
     byte[] whole = inDomain(domain, message);
-    return Forms.isHex(key)
+    return FieldFormats.isHex(key)
         && SIGNATURE.matcher(signature).matches()
         && Ed25519.verify(
             HexFormat.of().parseHex(signature),

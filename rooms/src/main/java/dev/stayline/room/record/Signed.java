@@ -63,7 +63,8 @@ public record Signed<S extends Statement>(S statement, String line) {
       // What participants write has one spelling, so that no two readers can differ about it.
       boolean theirs =
           statement instanceof Statement.Proof || statement instanceof Statement.Receipt;
-      return !Forms.holdFor(statement) || (theirs && !textOf(statement).equals(signedPart(line)))
+      return !FieldFormats.holdFor(statement)
+              || (theirs && !textOf(statement).equals(signedPart(line)))
           ? Optional.empty()
           : Optional.of(new Signed<>(statement, line));
     } catch (JacksonException e) {

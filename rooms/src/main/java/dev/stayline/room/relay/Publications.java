@@ -3,7 +3,7 @@ package dev.stayline.room.relay;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.room.moq.MoqSession;
 import dev.stayline.room.moq.Track;
-import dev.stayline.room.record.Source;
+import dev.stayline.room.record.TrackSource;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ final class Publications {
   private final RelayLimits limits;
   private final Consumer<Notice.Dropped> drops;
   private final Set<String> names = new HashSet<>();
-  private final Map<String, Intake> tracks = new LinkedHashMap<>();
+  private final Map<String, TrackVerifier> tracks = new LinkedHashMap<>();
   private double tokens;
   private long refilledAtNanos = System.nanoTime();
 
@@ -47,33 +47,34 @@ final class Publications {
 
   /** Says whether a name is new, or throws why it cannot be had. */
   boolean reserve(String track) {
-    Source.checkName(track);
+    TrackSource.checkName(track);
     if (names.contains(track)) {
       return false;
     }
     if (names.size() >= MAX_NAMES
-        || names.size() - tracks.values().stream().filter(Intake::isEnding).count() >= MAX_LIVE) {
+        || names.size() - tracks.values().stream().filter(TrackVerifier::isEnding).count()
+            >= MAX_LIVE) {
       throw ErrorCode.ROOM_FULL.because(
           "A member may publish %d tracks at once, and %d in one visit", MAX_LIVE, MAX_NAMES);
     }
     return names.add(track);
   }
 
-  void open(Source source) {
-    Intake intake = new Intake(source, thread, limits, this::takeToken, drops);
-    tracks.put(source.track(), intake);
-    String broadcast = Names.of(source.member());
+  void open(TrackSource source) {
+    TrackVerifier verifier = new TrackVerifier(source, thread, limits, this::takeToken, drops);
+    tracks.put(source.track(), verifier);
+    String broadcast = TrackNames.of(source.member());
 
     session.subscribe(
         broadcast,
-        source.track() + Source.RECEIPTS,
+        source.track() + TrackSource.RECEIPTS,
         new MoqSession.Terms(3, true, RECEIPT_BYTES),
-        intake.receiptsIn());
+        verifier.receiptsIn());
     session.subscribe(
         broadcast,
         source.track(),
         new MoqSession.Terms(source.priority(), true, limits.objectBytes()),
-        intake.mediaIn());
+        verifier.mediaIn());
   }
 
   private boolean takeToken() {
@@ -91,15 +92,16 @@ final class Publications {
   }
 
   @Nullable Track served(String name) {
-    boolean receipts = name.endsWith(Source.RECEIPTS);
-    Intake intake =
-        tracks.get(receipts ? name.substring(0, name.length() - Source.RECEIPTS.length()) : name);
-    return intake == null ? null : receipts ? intake.receiptsOut : intake.mediaOut;
+    boolean receipts = name.endsWith(TrackSource.RECEIPTS);
+    TrackVerifier verifier =
+        tracks.get(
+            receipts ? name.substring(0, name.length() - TrackSource.RECEIPTS.length()) : name);
+    return verifier == null ? null : receipts ? verifier.receiptsOut : verifier.mediaOut;
   }
 
   /** Ends all the tracks, and returns the last verified receipt of each that has one. */
   List<String> close() {
-    tracks.values().forEach(Intake::close);
+    tracks.values().forEach(TrackVerifier::close);
     return tracks.values().stream().flatMap(track -> track.lastReceipt().stream()).toList();
   }
 }

@@ -18,8 +18,8 @@ import dev.stayline.room.record.Statement.Leave;
 import dev.stayline.room.record.Statement.Proof;
 import dev.stayline.room.record.Statement.Publish;
 import dev.stayline.room.record.Statement.Tick;
-import dev.stayline.room.service.Registrar;
-import dev.stayline.room.service.RelayLine;
+import dev.stayline.room.service.MemberRegistry;
+import dev.stayline.room.service.RelayControl;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.Comparator;
@@ -41,17 +41,17 @@ import org.jspecify.annotations.Nullable;
  * Passes media from publishers to viewers. It decides nothing about who may come: it asks the room
  * service, and acts on what that has recorded. Its methods may be called on any thread.
  */
-public final class Relay implements RelayLine {
+public final class Relay implements RelayControl {
   private static final Logger LOG = System.getLogger(Relay.class.getName());
 
   private final ScheduledExecutorService thread;
   private final RelayLimits limits;
 
   /** By their challenges, oldest first. */
-  private final SequencedMap<String, Visitor> newcomers = new LinkedHashMap<>();
+  private final SequencedMap<String, RelayConnection> newcomers = new LinkedHashMap<>();
 
-  private final Map<String, Gathering> rooms = new HashMap<>();
-  private @Nullable Registrar service;
+  private final Map<String, RelayRoom> rooms = new HashMap<>();
+  private @Nullable MemberRegistry service;
 
   public Relay(ScheduledExecutorService thread, RelayLimits limits) {
     this.thread = thread;
@@ -59,14 +59,14 @@ public final class Relay implements RelayLine {
   }
 
   /** Takes a new line to the service, or none. Those who came in by the last one are lost. */
-  public void serve(@Nullable Registrar registrar) {
+  public void serve(@Nullable MemberRegistry registrar) {
     run(() -> {
-      List<Visitor> everybody =
+      List<RelayConnection> everybody =
           Stream.concat(
-                  newcomers.values().stream(), rooms.values().stream().flatMap(Gathering::visitors))
+                  newcomers.values().stream(), rooms.values().stream().flatMap(RelayRoom::clients))
               .toList();
       rooms.clear();
-      everybody.forEach(visitor -> visitor.lose(unavailable()));
+      everybody.forEach(client -> client.lose(unavailable()));
       service = registrar;
     });
   }
@@ -78,19 +78,21 @@ public final class Relay implements RelayLine {
 
   /** Call it on the relay's thread, to which the connection must belong. */
   public void accept(Multiplexer connection) {
-    Visitor visitor = new Visitor(this, connection, limits);
-    newcomers.put(visitor.challenge(), visitor);
+    RelayConnection client = new RelayConnection(this, connection, limits);
+    newcomers.put(client.challenge(), client);
     if (newcomers.size() > limits.newcomers()) {
-      Visitor surplus = oldestOfLargestCrowd();
+      RelayConnection surplus = oldestFromBusiestNetwork();
       forget(surplus);
       surplus.drop();
     }
   }
 
   /** So a flood from one network pushes out only itself. */
-  private Visitor oldestOfLargestCrowd() {
+  private RelayConnection oldestFromBusiestNetwork() {
     return newcomers.values().stream()
-        .collect(Collectors.groupingBy(Visitor::network, LinkedHashMap::new, Collectors.toList()))
+        .collect(
+            Collectors.groupingBy(
+                RelayConnection::network, LinkedHashMap::new, Collectors.toList()))
         .values()
         .stream()
         .max(Comparator.comparingInt(List::size))
@@ -98,13 +100,13 @@ public final class Relay implements RelayLine {
         .getFirst();
   }
 
-  CompletableFuture<None> ask(Function<Registrar, CompletableFuture<None>> call) {
+  CompletableFuture<None> ask(Function<MemberRegistry, CompletableFuture<None>> call) {
     return service == null ? failedFuture(unavailable()) : call.apply(service);
   }
 
   /** A visitor is no newcomer any more, or has gone. */
-  void forget(Visitor visitor) {
-    newcomers.remove(visitor.challenge());
+  void forget(RelayConnection client) {
+    newcomers.remove(client.challenge());
   }
 
   @Override
@@ -112,9 +114,9 @@ public final class Relay implements RelayLine {
     run(() -> {
       Signed<Tick> record = Signed.trust(recorded.record(), Tick.class);
       String roomId = record.statement().roomId();
-      Gathering room =
+      RelayRoom room =
           record.statement() instanceof Join
-              ? rooms.computeIfAbsent(roomId, _ -> new Gathering())
+              ? rooms.computeIfAbsent(roomId, _ -> new RelayRoom())
               : rooms.get(roomId);
       if (room == null) {
         return;
@@ -137,13 +139,13 @@ public final class Relay implements RelayLine {
     });
   }
 
-  private void joined(Gathering room, Join join, Signed<Grant> grant, String line) {
-    Visitor visitor =
+  private void joined(RelayRoom room, Join join, Signed<Grant> grant, String line) {
+    RelayConnection client =
         newcomers.remove(Signed.trust(join.proof(), Proof.class).statement().challenge());
-    if (visitor == null) {
+    if (client == null) {
       left(new NoteLeave(join.roomId(), join.n(), true, List.of()));
     } else {
-      room.seat(visitor, join, grant, line);
+      room.seat(client, join, grant, line);
     }
   }
 

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds a room for a caller, and says whether it still lets people in. For the service's thread.
  */
-record RoomAccess(Shelf shelf, Standing standing, Predicate<String> isClosing) {
+record RoomAccess(RoomCache rooms, GatewayLookup gateway, Predicate<String> isClosing) {
   void requireOpen(String sessionId) {
-    switch (standing.host(sessionId, Instant.MAX)) {
+    switch (gateway.sessionStatus(sessionId, Instant.MAX)) {
       case OPEN -> {}
       case CLOSED ->
           throw ErrorCode.SESSION_CLOSED.because("That session is closed, and so has no room");
@@ -24,20 +24,21 @@ record RoomAccess(Shelf shelf, Standing standing, Predicate<String> isClosing) {
     }
   }
 
-  void requireAdmitting(RoomClock room) {
+  void requireAdmitting(RecordWriter room) {
     room.ledger().requireOpen();
-    if (isClosing.test(room.roomId()) || hostOf(room.ledger().descriptor()) != Standing.Host.OPEN) {
+    if (isClosing.test(room.roomId())
+        || sessionStatusOf(room.ledger().descriptor()) != GatewayLookup.SessionStatus.OPEN) {
       throw ErrorCode.ROOM_CLOSED.because("This room is closing");
     }
   }
 
-  RoomClock roomFor(Actor actor, String roomId) {
-    Optional<RoomClock> room = shelf.find(roomId);
+  RecordWriter roomFor(Actor actor, String roomId) {
+    Optional<RecordWriter> room = rooms.find(roomId);
     if (actor.sessionId() != null) {
       requireOwnSession(
           actor,
           room.map(found -> found.ledger().descriptor())
-              .filter(found -> hostOf(found) != Standing.Host.GONE)
+              .filter(found -> sessionStatusOf(found) != GatewayLookup.SessionStatus.GONE)
               .map(Descriptor::sessionId)
               .orElse(null));
     }
@@ -57,9 +58,9 @@ record RoomAccess(Shelf shelf, Standing standing, Predicate<String> isClosing) {
     }
   }
 
-  Standing.Host hostOf(Descriptor room) {
+  GatewayLookup.SessionStatus sessionStatusOf(Descriptor room) {
     return room.sessionId().isEmpty()
-        ? Standing.Host.OPEN
-        : standing.host(room.sessionId(), Instant.parse(room.at()));
+        ? GatewayLookup.SessionStatus.OPEN
+        : gateway.sessionStatus(room.sessionId(), Instant.parse(room.at()));
   }
 }

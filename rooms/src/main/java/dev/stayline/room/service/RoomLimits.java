@@ -1,13 +1,13 @@
 package dev.stayline.room.service;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.room.record.Strand;
+import dev.stayline.room.record.RoomChain;
 import java.util.stream.Stream;
 
 /** The service's bounds: open rooms, members present in one, and lines in one's record. */
 public record RoomLimits(int openRooms, int members, int records) {
   /** An observer can neither fill the record nor take all the seats. */
-  void requireShareFor(String observerId, RoomClock room) {
+  void requireShareFor(String observerId, RecordWriter room) {
     long seats =
         room.ledger().present().stream()
             .filter(member -> member.grant().by().equals(observerId))
@@ -20,8 +20,8 @@ public record RoomLimits(int openRooms, int members, int records) {
   }
 
   /** Leaves, revocations and the close are written regardless. */
-  void requireSpaceIn(RoomClock room) {
-    if (Stream.of(Strand.values()).mapToLong(room::length).sum() >= records) {
+  void requireSpaceIn(RecordWriter room) {
+    if (Stream.of(RoomChain.values()).mapToLong(room::length).sum() >= records) {
       throw ErrorCode.ROOM_FULL.because(
           "This room's record has %d lines, which is the limit room_records. Close it, and open another",
           records);

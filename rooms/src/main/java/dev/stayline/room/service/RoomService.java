@@ -16,15 +16,15 @@ import dev.stayline.protocol.operation.RoomOperations.RoomRole;
 import dev.stayline.protocol.operation.RoomOperations.RoomSummary;
 import dev.stayline.protocol.operation.RoomOperations.ShowRoom;
 import dev.stayline.protocol.proof.Signer;
-import dev.stayline.room.record.Ledger;
 import dev.stayline.room.record.Member;
+import dev.stayline.room.record.RoomChain;
+import dev.stayline.room.record.RoomRecord;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement;
 import dev.stayline.room.record.Statement.Close;
 import dev.stayline.room.record.Statement.Descriptor;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Revoke;
-import dev.stayline.room.record.Strand;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -45,34 +45,34 @@ public final class RoomService {
   private static final int CLOSED_ROOMS_LISTED = 100;
   private static final String BY_SESSION = "session";
 
-  private final Archive archive;
-  private final Standing standing;
+  private final RoomStore store;
+  private final GatewayLookup gateway;
   private final Signer root;
   private final InstantSource time;
   private final RoomLimits limits;
   private final Executor thread;
-  private final Shelf shelf;
-  private final Attendance attendance;
+  private final RoomCache rooms;
+  private final PresenceTracker presence;
   private final RoomAccess access;
   private final Map<String, CompletableFuture<None>> closing = new HashMap<>();
 
   /** {@code thread} runs one task at a time, in order. */
   public RoomService(
-      Archive archive,
-      Standing standing,
+      RoomStore store,
+      GatewayLookup gateway,
       Signer root,
       InstantSource time,
       RoomLimits limits,
       Executor thread) {
-    this.archive = archive;
-    this.standing = standing;
+    this.store = store;
+    this.gateway = gateway;
     this.root = root;
     this.time = time;
     this.limits = limits;
     this.thread = thread;
-    this.shelf = new Shelf(archive, root, time);
-    this.attendance = new Attendance(shelf, standing, time, limits);
-    this.access = new RoomAccess(shelf, standing, closing::containsKey);
+    this.rooms = new RoomCache(store, root, time);
+    this.presence = new PresenceTracker(rooms, gateway, time, limits);
+    this.access = new RoomAccess(rooms, gateway, closing::containsKey);
   }
 
   /**
@@ -81,11 +81,11 @@ public final class RoomService {
    */
   public CompletableFuture<None> reconcile() {
     return effect(() -> {
-      List<Archive.Cover> open = archive.covers(null, 0);
+      List<RoomStore.Header> open = store.headers(null, 0);
       open.stream()
-          .filter(cover -> cover.present() > 0)
-          .forEach(cover -> attendance.watch(cover.roomId()));
-      attendance.sweep();
+          .filter(header -> header.present() > 0)
+          .forEach(header -> presence.watch(header.roomId()));
+      presence.sweep();
       open.forEach(this::closeIfOrphaned);
     });
   }
@@ -96,35 +96,36 @@ public final class RoomService {
    */
   public CompletableFuture<None> forget() {
     return effect(() -> {
-      attendance.forget();
-      shelf.forget();
+      presence.forget();
+      rooms.forget();
     });
   }
 
   /** Ends the visits whose grants have ended. Call it every second, and when a device ends. */
   public CompletableFuture<None> sweep() {
-    return effect(attendance::sweep);
+    return effect(presence::sweep);
   }
 
   /** Closes the rooms that are older than a loss of the store, which may have taken revocations. */
   public CompletableFuture<None> closeOpenedBefore(Instant loss, String by) {
     return begin(() ->
         CompletableFuture.allOf(
-            archive.covers(null, 0).stream()
-                .filter(cover -> Instant.parse(descriptorOf(cover).at()).isBefore(loss))
-                .flatMap(cover -> shelf.find(cover.roomId()).stream())
+            store.headers(null, 0).stream()
+                .filter(header -> Instant.parse(descriptorOf(header).at()).isBefore(loss))
+                .flatMap(header -> rooms.find(header.roomId()).stream())
                 .map(room -> close(room, by))
                 .toArray(CompletableFuture[]::new)));
   }
 
   public CompletableFuture<None> sessionEnded(String sessionId) {
-    return effect(() -> archive.covers(sessionId, 0).forEach(this::closeIfOrphaned));
+    return effect(() -> store.headers(sessionId, 0).forEach(this::closeIfOrphaned));
   }
 
-  private void closeIfOrphaned(Archive.Cover cover) {
-    if (cover.sessionId() != null && access.hostOf(descriptorOf(cover)) != Standing.Host.OPEN) {
-      shelf
-          .find(cover.roomId())
+  private void closeIfOrphaned(RoomStore.Header header) {
+    if (header.sessionId() != null
+        && access.sessionStatusOf(descriptorOf(header)) != GatewayLookup.SessionStatus.OPEN) {
+      rooms
+          .find(header.roomId())
           .ifPresent(room -> {
             var _ = close(room, BY_SESSION);
           });
@@ -137,22 +138,23 @@ public final class RoomService {
       RoomAccess.requireOwnSession(actor, sessionId);
       if (sessionId != null) {
         access.requireOpen(sessionId);
-        Optional<Archive.Cover> existing =
-            archive.covers(sessionId, 0).stream()
-                .filter(cover ->
-                    !closing.containsKey(cover.roomId())
-                        && access.hostOf(descriptorOf(cover)) == Standing.Host.OPEN)
+        Optional<RoomStore.Header> existing =
+            store.headers(sessionId, 0).stream()
+                .filter(header ->
+                    !closing.containsKey(header.roomId())
+                        && access.sessionStatusOf(descriptorOf(header))
+                            == GatewayLookup.SessionStatus.OPEN)
                 .findFirst();
         if (existing.isPresent()) {
           return summaryOf(existing.get());
         }
       }
-      if (archive.covers(null, 0).size() >= limits.openRooms()) {
+      if (store.headers(null, 0).size() >= limits.openRooms()) {
         throw ErrorCode.ROOM_FULL.because(
             "There are %d open rooms, which is the limit open_rooms. Close one",
             limits.openRooms());
       }
-      return shelf
+      return rooms
           .create(
               requireNonNullElse(
                   request.title(), sessionId == null ? "Room" : "Session " + sessionId),
@@ -168,9 +170,11 @@ public final class RoomService {
       String sessionId = request.sessionId() != null ? request.sessionId() : actor.sessionId();
       RoomAccess.requireOwnSession(actor, sessionId);
       return new RoomList(
-          archive.covers(sessionId, CLOSED_ROOMS_LISTED).stream()
-              .filter(cover ->
-                  sessionId == null || access.hostOf(descriptorOf(cover)) != Standing.Host.GONE)
+          store.headers(sessionId, CLOSED_ROOMS_LISTED).stream()
+              .filter(header ->
+                  sessionId == null
+                      || access.sessionStatusOf(descriptorOf(header))
+                          != GatewayLookup.SessionStatus.GONE)
               .map(RoomService::summaryOf)
               .toList());
     });
@@ -179,7 +183,7 @@ public final class RoomService {
   /** The result has no relay, which the service knows only by its line. */
   public CompletableFuture<Signed<Grant>> grant(GrantAccess request, Actor actor) {
     return work(() -> {
-      RoomClock room = access.roomFor(actor, request.roomId());
+      RecordWriter room = access.roomFor(actor, request.roomId());
       boolean drives = actor.role().includes(Role.DRIVER);
       RoomRole role =
           requireNonNullElse(request.role(), drives ? RoomRole.PUBLISHER : RoomRole.VIEWER);
@@ -200,9 +204,9 @@ public final class RoomService {
                       request.seconds() == null
                           ? STANDARD_GRANT
                           : Duration.ofSeconds(request.seconds())));
-      return shelf.append(
+      return rooms.append(
           room,
-          Strand.GRANTS,
+          RoomChain.GRANTS,
           (id, n, previous, at) ->
               new Grant(
                   id,
@@ -220,29 +224,29 @@ public final class RoomService {
 
   public CompletableFuture<None> revoke(RevokeGrant request, Actor actor) {
     return begin(() -> {
-      RoomClock room = access.roomFor(actor, request.roomId());
+      RecordWriter room = access.roomFor(actor, request.roomId());
       long grant = request.grantId();
       if (!room.ledger().isRevoked(grant)) {
         var _ =
-            shelf.append(
+            rooms.append(
                 room,
-                Strand.GRANTS,
+                RoomChain.GRANTS,
                 (id, n, previous, at) ->
                     new Revoke(
-                        id, n, previous, at, grant, room.length(Strand.CLOCK) + 1, actor.id()));
+                        id, n, previous, at, grant, room.length(RoomChain.CLOCK) + 1, actor.id()));
       }
-      return attendance.dismiss(room, member -> member.grant().n() == grant, "revoked");
+      return presence.dismiss(room, member -> member.grant().n() == grant, "revoked");
     });
   }
 
   /** The result has no relay. */
   public CompletableFuture<RoomDetail> show(ShowRoom request, Actor actor) {
     return work(() -> {
-      Ledger ledger = access.roomFor(actor, request.roomId()).ledger();
+      RoomRecord ledger = access.roomFor(actor, request.roomId()).ledger();
       return new RoomDetail(
           ledger.summary(),
           ledger.present().stream().map(Member::describe).toList(),
-          ledger.head(Strand.CLOCK).length(),
+          ledger.head(RoomChain.CLOCK).length(),
           null,
           Boolean.TRUE.equals(request.record()) ? ledger.export(root, time.instant()) : null);
     });
@@ -250,9 +254,9 @@ public final class RoomService {
 
   public CompletableFuture<None> rotate(String roomId, Actor actor) {
     return effect(() -> {
-      RoomClock room = access.roomFor(actor, roomId);
+      RecordWriter room = access.roomFor(actor, roomId);
       limits.requireSpaceIn(room);
-      var _ = shelf.change(room, room::rotate);
+      var _ = rooms.change(room, room::rotate);
     });
   }
 
@@ -260,7 +264,7 @@ public final class RoomService {
     return begin(() -> close(access.roomFor(actor, roomId), actor.id()));
   }
 
-  private CompletableFuture<None> close(RoomClock room, String by) {
+  private CompletableFuture<None> close(RecordWriter room, String by) {
     String roomId = room.roomId();
     if (!room.ledger().isOpen()) {
       return completedFuture(None.NONE);
@@ -268,26 +272,26 @@ public final class RoomService {
     return closing.computeIfAbsent(
         roomId,
         _ ->
-            attendance
+            presence
                 .dismiss(room, _ -> true, "closed")
                 .thenApplyAsync(_ -> recordClose(roomId, by), thread)
                 .whenCompleteAsync((_, _) -> closing.remove(roomId), thread));
   }
 
   private None recordClose(String roomId, String by) {
-    RoomClock empty = shelf.find(roomId).orElseThrow();
+    RecordWriter empty = rooms.find(roomId).orElseThrow();
     var _ =
-        shelf.append(
-            empty, Strand.CLOCK, (id, n, previous, at) -> new Close(id, n, previous, at, by));
+        rooms.append(
+            empty, RoomChain.CLOCK, (id, n, previous, at) -> new Close(id, n, previous, at, by));
     return None.NONE;
   }
 
   /** Makes this the relay. The members of any earlier one are lost. */
-  public Registrar attach(RelayLine relay) {
+  public MemberRegistry attach(RelayControl relay) {
     thread.execute(() -> {
-      RelayLine earlier = attendance.relay();
-      attendance.changeRelay(null);
-      attendance.changeRelay(relay);
+      RelayControl earlier = presence.relay();
+      presence.changeRelay(null);
+      presence.changeRelay(relay);
       if (earlier != null) {
         earlier.replaced();
       }
@@ -296,20 +300,20 @@ public final class RoomService {
   }
 
   /** The relay has gone, and its members with it. */
-  public void detach(RelayLine relay) {
+  public void detach(RelayControl relay) {
     registrarFor(relay).relayGone();
   }
 
-  private RelayRegistrar registrarFor(RelayLine relay) {
-    return new RelayRegistrar(relay, shelf, attendance, access, standing, thread);
+  private RelayRegistry registrarFor(RelayControl relay) {
+    return new RelayRegistry(relay, rooms, presence, access, gateway, thread);
   }
 
-  private static Descriptor descriptorOf(Archive.Cover cover) {
-    return Signed.trust(cover.descriptor(), Descriptor.class).statement();
+  private static Descriptor descriptorOf(RoomStore.Header header) {
+    return Signed.trust(header.descriptor(), Descriptor.class).statement();
   }
 
-  private static RoomSummary summaryOf(Archive.Cover cover) {
-    return Ledger.summaryOf(descriptorOf(cover), cover.open(), cover.present());
+  private static RoomSummary summaryOf(RoomStore.Header header) {
+    return RoomRecord.summaryOf(descriptorOf(header), header.open(), header.present());
   }
 
   private <T> CompletableFuture<T> work(Supplier<T> task) {

@@ -14,14 +14,14 @@ import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.moq.Subscriber;
 import dev.stayline.room.moq.Track;
 import dev.stayline.room.record.Signed;
-import dev.stayline.room.record.Source;
 import dev.stayline.room.record.Statement.Grant;
 import dev.stayline.room.record.Statement.Join;
 import dev.stayline.room.record.Statement.Link;
 import dev.stayline.room.record.Statement.Proof;
 import dev.stayline.room.record.Statement.Publish;
-import dev.stayline.room.relay.Names;
+import dev.stayline.room.record.TrackSource;
 import dev.stayline.room.relay.Notice;
+import dev.stayline.room.relay.TrackNames;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -61,13 +61,13 @@ public final class Participant implements MoqSession.Host {
     this.grant = grant;
     this.prover = prover;
     this.session = new MoqSession(connection, this, LAG);
-    this.proof = serve(Names.PROOF).begin(0);
-    this.trackNames = serve(Names.TRACKS).begin(0);
+    this.proof = serve(TrackNames.PROOF).begin(0);
+    this.trackNames = serve(TrackNames.TRACKS).begin(0);
     session.keepAlive();
-    session.announce(Names.JOIN, true);
+    session.announce(TrackNames.JOIN, true);
     session.subscribe(
-        Names.RELAY,
-        Names.STATUS,
+        TrackNames.RELAY,
+        TrackNames.STATUS,
         TEXTS,
         Subscriber.ofText(json -> notified(Json.MAPPER.readValue(json, Notice.class))));
   }
@@ -129,10 +129,11 @@ public final class Participant implements MoqSession.Host {
   /** Completes once the track has been recorded and the relay has asked for it. */
   public CompletableFuture<Publication> publish(String track) {
     Track media = serve(track);
-    Track receipts = serve(track + Source.RECEIPTS);
-    announce(Names.of(member));
+    Track receipts = serve(track + TrackSource.RECEIPTS);
+    announce(TrackNames.of(member));
     trackNames.add(track.getBytes(UTF_8));
-    Source source = new Source(Signed.trust(grant, Grant.class).statement(), member, track);
+    TrackSource source =
+        new TrackSource(Signed.trust(grant, Grant.class).statement(), member, track);
     return media
         .subscribed()
         .thenCombine(receipts.subscribed(), (_, _) -> new Publication(source, media, receipts));
@@ -143,12 +144,12 @@ public final class Participant implements MoqSession.Host {
   }
 
   /** Hears of each track that others publish, those from before included. */
-  public void onTrack(Consumer<Source> listener) {
+  public void onTrack(Consumer<TrackSource> listener) {
     Map<Long, Grant> grants = new HashMap<>();
     Map<Long, Long> grantOfMember = new HashMap<>();
     session.subscribe(
-        Names.RELAY,
-        Names.PRESENCE,
+        TrackNames.RELAY,
+        TrackNames.PRESENCE,
         TEXTS,
         Subscriber.ofText(lines ->
             lines
@@ -159,7 +160,7 @@ public final class Participant implements MoqSession.Host {
                     case Join join -> grantOfMember.put(join.n(), join.grant());
                     case Publish publish when publish.member() != member ->
                         listener.accept(
-                            new Source(
+                            new TrackSource(
                                 requireNonNull(grants.get(grantOfMember.get(publish.member()))),
                                 publish.member(),
                                 publish.track()));
@@ -170,7 +171,7 @@ public final class Participant implements MoqSession.Host {
 
   public void subscribe(long publisher, String track, int priority, Subscriber subscriber) {
     session.subscribe(
-        Names.of(publisher),
+        TrackNames.of(publisher),
         track,
         new MoqSession.Terms(priority, false, MAX_OBJECT_BYTES),
         subscriber);

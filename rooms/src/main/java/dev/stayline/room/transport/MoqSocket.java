@@ -171,7 +171,7 @@ public final class MoqSocket extends SimpleChannelInboundHandler<WebSocketFrame>
       if (channel.isOpen()) {
         // The socket stays for the peer's own close, or a browser would report an error.
         var _ = channel.writeAndFlush(new CloseWebSocketFrame(WebSocketCloseStatus.NORMAL_CLOSURE));
-        var _ = Bounds.closeAfter(channel, Bounds.LINGER);
+        var _ = TransportLimits.closeAfter(channel, TransportLimits.LINGER);
       }
     }
   }

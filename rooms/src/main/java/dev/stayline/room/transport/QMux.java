@@ -74,7 +74,7 @@ final class QMux extends Multiplexer {
   }
 
   /** The count of one kind of stream. */
-  private static final class Tally {
+  private static final class StreamCounts {
     long opened;
     long mayOpen;
     long accepted;
@@ -85,8 +85,8 @@ final class QMux extends Multiplexer {
   private final Socket socket;
   private final int ownBit;
   private final Map<Long, MuxStream> streams = new HashMap<>();
-  private final Tally twoWay = new Tally();
-  private final Tally oneWay = new Tally();
+  private final StreamCounts twoWay = new StreamCounts();
+  private final StreamCounts oneWay = new StreamCounts();
   private final long[] peer = new long[INITIAL_ONE_WAY + 1];
   private final ByteBuffer record = ByteBuffer.allocate(RECORD_BYTES);
   private final Deque<byte[]> control = new ArrayDeque<>();
@@ -104,7 +104,7 @@ final class QMux extends Multiplexer {
     super(thread);
     this.socket = socket;
     this.ownBit = server ? 1 : 0;
-    long idleMillis = Bounds.SILENCE.toMillis();
+    long idleMillis = TransportLimits.SILENCE.toMillis();
     control.add(
         new ByteSink(64)
             .add(Varints.of(TRANSPORT_PARAMETERS))
@@ -115,8 +115,8 @@ final class QMux extends Multiplexer {
                     parameter(WINDOW_OF_OWN_TWO_WAY, BOUNDLESS),
                     parameter(WINDOW_OF_PEERS_TWO_WAY, BOUNDLESS),
                     parameter(WINDOW_OF_ONE_WAY, BOUNDLESS),
-                    parameter(INITIAL_TWO_WAY, Bounds.STREAMS),
-                    parameter(INITIAL_ONE_WAY, Bounds.STREAMS)))
+                    parameter(INITIAL_TWO_WAY, TransportLimits.STREAMS),
+                    parameter(INITIAL_ONE_WAY, TransportLimits.STREAMS)))
             .toArray());
     heartbeat =
         thread.scheduleWithFixedDelay(
@@ -246,11 +246,11 @@ final class QMux extends Multiplexer {
   private Optional<MuxStream> find(long id) {
     if ((id & 1) != ownBit) {
       boolean both = (id & 2) == 0;
-      Tally tally = both ? twoWay : oneWay;
-      check(id >> 2 < tally.retiredTold + Bounds.STREAMS);
-      while (tally.accepted <= id >> 2) {
+      StreamCounts counts = both ? twoWay : oneWay;
+      check(id >> 2 < counts.retiredTold + TransportLimits.STREAMS);
+      while (counts.accepted <= id >> 2) {
         MuxStream stream = new MuxStream(both, false);
-        stream.number(tally.accepted++ << 2 | (id & 3), peer[WINDOW_OF_OWN_TWO_WAY]);
+        stream.number(counts.accepted++ << 2 | (id & 3), peer[WINDOW_OF_OWN_TWO_WAY]);
         accepted(stream);
       }
     }
@@ -315,15 +315,15 @@ final class QMux extends Multiplexer {
     }
   }
 
-  private void grant(Tally tally, int frameType) {
-    if (tally.retired > tally.retiredTold && isRunningShort(tally)) {
-      tally.retiredTold = tally.retired;
-      Varints.put(record, frameType, tally.retired + Bounds.STREAMS);
+  private void grant(StreamCounts counts, int frameType) {
+    if (counts.retired > counts.retiredTold && isRunningShort(counts)) {
+      counts.retiredTold = counts.retired;
+      Varints.put(record, frameType, counts.retired + TransportLimits.STREAMS);
     }
   }
 
-  private static boolean isRunningShort(Tally tally) {
-    return tally.accepted - tally.retiredTold > Bounds.STREAMS / 4;
+  private static boolean isRunningShort(StreamCounts counts) {
+    return counts.accepted - counts.retiredTold > TransportLimits.STREAMS / 4;
   }
 
   @Override
@@ -337,7 +337,7 @@ final class QMux extends Multiplexer {
 
   private final class MuxStream extends ByteStream {
     private final boolean local;
-    private final Tally tally;
+    private final StreamCounts counts;
     private long id = -1;
     private long offset;
     private long window;
@@ -346,7 +346,7 @@ final class QMux extends Multiplexer {
     MuxStream(boolean both, boolean local) {
       super(QMux.this, both, local);
       this.local = local;
-      this.tally = both ? twoWay : oneWay;
+      this.counts = both ? twoWay : oneWay;
     }
 
     void number(long newId, long firstWindow) {
@@ -394,9 +394,9 @@ final class QMux extends Multiplexer {
     }
 
     private boolean isNumbered() {
-      if (id < 0 && tally.opened < tally.mayOpen && sentBytes < maySend) {
+      if (id < 0 && counts.opened < counts.mayOpen && sentBytes < maySend) {
         number(
-            tally.opened++ << 2 | (isTwoWay() ? 0 : 2) | ownBit,
+            counts.opened++ << 2 | (isTwoWay() ? 0 : 2) | ownBit,
             peer[isTwoWay() ? WINDOW_OF_PEERS_TWO_WAY : WINDOW_OF_ONE_WAY]);
       }
       return id >= 0;
@@ -421,8 +421,8 @@ final class QMux extends Multiplexer {
     protected void released() {
       streams.remove(id);
       if (!local) {
-        tally.retired++;
-        if (isRunningShort(tally)) {
+        counts.retired++;
+        if (isRunningShort(counts)) {
           wake();
         }
       }

@@ -46,7 +46,7 @@ public final class QuicDialer {
     }
     CompletableFuture<T> result = new CompletableFuture<>();
     Consumer<Throwable> fail =
-        cause -> result.completeExceptionally(Dialling.unreachable(url, "QUIC", cause));
+        cause -> result.completeExceptionally(Dialing.unreachable(url, "QUIC", cause));
     ChannelHandler codec =
         QuicStreams.tune(new QuicClientCodecBuilder())
             .sslContext(
@@ -56,7 +56,7 @@ public final class QuicDialer {
                     .applicationProtocols(MoqSession.PROTOCOL)
                     .build())
             .build();
-    InetSocketAddress address = Dialling.addressOf(url);
+    InetSocketAddress address = Dialing.addressOf(url);
     ChannelFuture socket =
         new Bootstrap()
             .group(thread.loop())
@@ -91,7 +91,7 @@ public final class QuicDialer {
       Consumer<Multiplexer> user,
       Consumer<Throwable> fail) {
     QuicChannel.newBootstrap(socket)
-        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Dialling.CONNECT_WITHIN_MILLIS)
+        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) Dialing.CONNECT_WITHIN_MILLIS)
         .handler(
             new ChannelInboundHandlerAdapter() {
               @Override
@@ -102,7 +102,7 @@ public final class QuicDialer {
                     .channel()
                     .closeFuture()
                     .addListener(_ -> {
-                      var _ = Bounds.closeAfter(socket, Bounds.LINGER);
+                      var _ = TransportLimits.closeAfter(socket, TransportLimits.LINGER);
                     });
                 streams.begin(null);
                 user.accept(streams);

@@ -89,13 +89,13 @@ final class QuicStreams extends Multiplexer {
 
   static <B extends QuicCodecBuilder<B>> B tune(B builder) {
     return builder
-        .maxIdleTimeout(Bounds.SILENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .maxIdleTimeout(TransportLimits.SILENCE.toMillis(), TimeUnit.MILLISECONDS)
         .initialMaxData(CONNECTION_WINDOW)
         .initialMaxStreamDataBidirectionalLocal(STREAM_WINDOW)
         .initialMaxStreamDataBidirectionalRemote(STREAM_WINDOW)
         .initialMaxStreamDataUnidirectional(STREAM_WINDOW)
-        .initialMaxStreamsBidirectional(Bounds.STREAMS)
-        .initialMaxStreamsUnidirectional(Bounds.STREAMS)
+        .initialMaxStreamsBidirectional(TransportLimits.STREAMS)
+        .initialMaxStreamsUnidirectional(TransportLimits.STREAMS)
         // It does not take a loss for congestion, and so keeps up with live media on a lossy path.
         .congestionControlAlgorithm(QuicCongestionControlAlgorithm.BBR);
   }
@@ -148,7 +148,7 @@ final class QuicStreams extends Multiplexer {
     } else if (connection.isOpen()) {
       // A browser takes a connection that closes before its session for one that was lost.
       var _ = webSession.shutdownOutput();
-      var _ = Bounds.closeAfter(connection, Bounds.LINGER);
+      var _ = TransportLimits.closeAfter(connection, TransportLimits.LINGER);
     }
   }
 

@@ -108,7 +108,7 @@ public final class SocketDoor implements AutoCloseable {
       this.needsTls = needsTls;
       this.thread = thread;
       this.user = user;
-      this.deadline = Bounds.closeAfter(channel, REQUEST_WITHIN);
+      this.deadline = TransportLimits.closeAfter(channel, REQUEST_WITHIN);
     }
 
     @Override

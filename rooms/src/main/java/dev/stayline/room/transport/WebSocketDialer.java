@@ -37,17 +37,17 @@ public final class WebSocketDialer {
   public static <T> CompletableFuture<T> dial(
       RelayAddress relay, MediaThread thread, Function<Multiplexer, T> user) {
     URI url = URI.create(relay.url());
-    InetSocketAddress address = Dialling.addressOf(url);
+    InetSocketAddress address = Dialing.addressOf(url);
     CompletableFuture<T> result = new CompletableFuture<>();
     Consumer<Throwable> fail =
-        cause -> result.completeExceptionally(Dialling.unreachable(url, "WebSocket", cause));
+        cause -> result.completeExceptionally(Dialing.unreachable(url, "WebSocket", cause));
     WebSocketClientProtocolConfig config =
         WebSocketClientProtocolConfig.newBuilder()
             .webSocketUri(URI.create(relay.url().replaceFirst("^http", "ws")))
             .subprotocol(MoqSocket.SUBPROTOCOL)
             .generateOriginHeader(false)
             .maxFramePayloadLength(QMux.RECORD_BYTES)
-            .handshakeTimeoutMillis(Dialling.CONNECT_WITHIN_MILLIS)
+            .handshakeTimeoutMillis(Dialing.CONNECT_WITHIN_MILLIS)
             .withUTF8Validator(false)
             .build();
     new Bootstrap()

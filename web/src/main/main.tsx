@@ -1,7 +1,7 @@
 import { render } from 'preact';
 import { watchActivity } from './net/activity';
 import { registerWorker } from './net/push';
-import { admit } from './net/signIn';
+import { signInFromLink } from './net/signIn';
 import { App } from './ui/App';
 import './style/base.css';
 import './style/layout.css';
@@ -10,10 +10,10 @@ import './style/room.css';
 
 const root = document.getElementById('app');
 if (root) render(<App />, root);
-void admit();
+void signInFromLink();
 // A link that is pasted into a tab that is open already changes only the fragment.
 addEventListener('hashchange', () => {
-  if (/^#(pair|share)=/.test(location.hash)) void admit();
+  if (/^#(pair|share)=/.test(location.hash)) void signInFromLink();
 });
 watchActivity();
 registerWorker();

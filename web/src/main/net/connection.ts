@@ -4,7 +4,7 @@ import type { Operations, Ready } from '../protocol';
 import { remember } from '../state/stored';
 import { away, Failure } from './failure';
 import { urlOf } from './http';
-import { findStanding, lastIdentity } from './token';
+import { readTokenStatus, lastIdentity } from './token';
 
 const PING_EVERY_MS = 20_000;
 const ANSWER_WITHIN_MS = 10_000;
@@ -115,15 +115,15 @@ function lost(): void {
 export function connect(): void {
   drop();
   const attempt = (timer = setTimeout(lost, ANSWER_WITHIN_MS));
-  findStanding().then(
-    (standing) => {
+  readTokenStatus().then(
+    (tokenStatus) => {
       if (timer !== attempt) return;
       clearTimeout(timer);
-      token = standing.token;
-      suspension.value = standing.suspended;
-      if (!standing.signedIn) {
+      token = tokenStatus.token;
+      suspension.value = tokenStatus.suspended;
+      if (!tokenStatus.signedIn) {
         status.value = 'signed-out';
-        if (standing.suspended !== undefined) timer = setTimeout(connect, LONGEST_RETRY_MS);
+        if (tokenStatus.suspended !== undefined) timer = setTimeout(connect, LONGEST_RETRY_MS);
         return;
       }
       socket = new WebSocket(

@@ -13,7 +13,7 @@ import { lastIdentity } from './token';
 const RETRY_MS = 2000;
 const PASSING = ['connection-lost', 'stopping', 'storage-failed'];
 
-export interface Letter {
+export interface UnsentPrompt {
   sessionId: string;
   submissionId: string;
   content: unknown[];
@@ -23,24 +23,24 @@ export interface Letter {
   refusal?: string | undefined;
 }
 
-export const letters = signal<Letter[]>([]);
+export const unsentPrompts = signal<UnsentPrompt[]>([]);
 let sending = false;
 
 const authorOf = (device: Ready | undefined) => (device ? { deviceId: device.deviceId, name: device.name } : null);
 
 /** Whether it was written before this browser was paired again, or under another share link. */
-export const isAnothers = (letter: Letter) => letter.author?.deviceId !== me.value?.deviceId;
+export const isFromOtherDevice = (unsent: UnsentPrompt) => unsent.author?.deviceId !== me.value?.deviceId;
 
 /** Whether it stays here until the user sends or discards it. */
-export const waitsForUser = (letter: Letter) => letter.refusal !== undefined || isAnothers(letter);
+export const waitsForUser = (unsent: UnsentPrompt) => unsent.refusal !== undefined || isFromOtherDevice(unsent);
 
-async function change(edit: (all: Letter[]) => Letter[]): Promise<void> {
-  await update<Letter[]>('outbox', (all) => edit(all ?? []), database);
+async function change(edit: (all: UnsentPrompt[]) => UnsentPrompt[]): Promise<void> {
+  await update<UnsentPrompt[]>('outbox', (all) => edit(all ?? []), database);
   await reload();
 }
 
 async function reload(): Promise<void> {
-  letters.value = (await get<Letter[]>('outbox', database)) ?? [];
+  unsentPrompts.value = (await get<UnsentPrompt[]>('outbox', database)) ?? [];
 }
 
 export async function post(sessionId: string, content: unknown[]): Promise<void> {
@@ -48,25 +48,25 @@ export async function post(sessionId: string, content: unknown[]): Promise<void>
   void flush();
 }
 
-export const discard = (letter: Letter) =>
-  change((all) => all.filter((each) => each.submissionId !== letter.submissionId));
+export const discard = (unsent: UnsentPrompt) =>
+  change((all) => all.filter((each) => each.submissionId !== unsent.submissionId));
 
-const mark = (letter: Letter, marks: Partial<Letter>) =>
-  change((all) => all.map((each) => (each.submissionId === letter.submissionId ? { ...each, ...marks } : each)));
+const mark = (unsent: UnsentPrompt, marks: Partial<UnsentPrompt>) =>
+  change((all) => all.map((each) => (each.submissionId === unsent.submissionId ? { ...each, ...marks } : each)));
 
-export const sendNow = (letter: Letter) =>
-  mark(letter, { refusal: undefined, author: authorOf(me.peek()) }).then(() => void flush());
+export const sendNow = (unsent: UnsentPrompt) =>
+  mark(unsent, { refusal: undefined, author: authorOf(me.peek()) }).then(() => void flush());
 
 /** One at a time, so that they keep their order. */
 async function flush(): Promise<void> {
   if (sending) return;
   sending = true;
-  // The letters of a session whose host is away wait, and hold up no other's.
+  // The prompts of a session whose host is away wait, and hold up no other's.
   const away = new Set<string>();
-  const isDue = (each: Letter) => !waitsForUser(each) && !away.has(each.sessionId);
+  const isDue = (each: UnsentPrompt) => !waitsForUser(each) && !away.has(each.sessionId);
   try {
     await reload();
-    for (let next; epoch.peek() && (next = letters.peek().find(isDue));) {
+    for (let next; epoch.peek() && (next = unsentPrompts.peek().find(isDue));) {
       try {
         await call('session.prompt', {
           sessionId: next.sessionId,
@@ -86,6 +86,6 @@ async function flush(): Promise<void> {
   }
 }
 
-// The store runs this before any read below, so a letter of 0.1.0 has its author before it is judged.
+// The store runs this before any read below, so a prompt from 0.1.0 has its author before it is judged.
 void change((all) => all.map((each) => ({ author: authorOf(lastIdentity), ...each })));
 effect(() => void (epoch.value ? flush() : reload()));

@@ -6,18 +6,18 @@ import { forgetEverything } from '../state/stored';
 import { call, connect, isShareLink, status } from './connection';
 import { codeOf, messageOf } from './failure';
 import { request } from './http';
-import { findStanding, keepToken } from './token';
+import { readTokenStatus, keepToken } from './token';
 
-/** A code that waits for the user's word, so that a link preview cannot spend it. */
+/** A code that waits for the user to confirm, so that a link preview cannot spend it. */
 export const offeredCode = signal<string | undefined>(undefined);
 export const linkProblem = signal<string | undefined>(undefined);
 
-export async function admit(): Promise<void> {
+export async function signInFromLink(): Promise<void> {
   const [, purpose, secret] = /^#(pair|share)=([\w-]+)/.exec(location.hash) ?? [];
   if (secret !== undefined) {
     go('#/', { replace: true });
     if (purpose === 'share') await enterShared(secret);
-    else if ((await findStanding().catch(() => undefined))?.role !== 'owner') offeredCode.value = secret;
+    else if ((await readTokenStatus().catch(() => undefined))?.role !== 'owner') offeredCode.value = secret;
   }
   connect();
 }
@@ -25,7 +25,7 @@ export async function admit(): Promise<void> {
 /** A browser that is paired stays so, even while it is suspended, and only goes to the session. */
 async function enterShared(token: string): Promise<void> {
   try {
-    const { gateway, signedIn, sessionId, suspended } = await findStanding();
+    const { gateway, signedIn, sessionId, suspended } = await readTokenStatus();
     const { sessions } = await request<SessionPage>('POST', 'api/v1/session.list', { token });
     const paired = signedIn ? sessionId === undefined : suspended !== undefined && !isShareLink.value;
     if (!paired) await keepToken(gateway, token);
@@ -40,7 +40,7 @@ async function enterShared(token: string): Promise<void> {
 
 export async function pair(codeOrLink: string, name: string): Promise<void> {
   const code = /#pair=([\w-]+)/.exec(codeOrLink)?.[1] ?? codeOrLink;
-  const { gateway } = await findStanding();
+  const { gateway } = await readTokenStatus();
   const { token } = await request<IssuedToken>('POST', 'api/v1/pairing.redeem', {
     body: JSON.stringify({ code, name, kind: 'browser' }),
   });

@@ -6,7 +6,7 @@ import { database, newId, recall } from '../state/stored';
 import { codeOf } from './failure';
 import { request } from './http';
 
-export interface Standing {
+export interface TokenStatus {
   gateway: string;
   signedIn: boolean;
   role?: Role;
@@ -31,7 +31,7 @@ export const keepToken = (gateway: string, token: string) => set(keyOf(gateway),
  * Trades the cookie of Stayline 0.1.0 for a token that no other port has seen. The gateway also wants the device's
  * id, which only this origin's storage has, so a cookie is of no use to who took it, and a planted one is refused.
  */
-async function leaveCookie({ gateway, oldTokens }: Standing): Promise<void> {
+async function replaceOldCookie({ gateway, oldTokens }: TokenStatus): Promise<void> {
   if (lastIdentity && (await get(keyOf(gateway), database)) === undefined) {
     // With the same nonce, a second tab or a second try gets the same token.
     await update<string>('nonce', (kept) => kept ?? newId() + newId() + newId() + newId(), database);
@@ -51,11 +51,11 @@ async function leaveCookie({ gateway, oldTokens }: Standing): Promise<void> {
 }
 
 /** Asks which gateway this is, and then what the token that is kept for it is good for. */
-export async function findStanding(): Promise<Standing> {
-  const tokenless = await request<Standing>('GET', 'auth/browser');
-  if (tokenless.oldTokens.length > 0) await leaveCookie(tokenless);
+export async function readTokenStatus(): Promise<TokenStatus> {
+  const tokenless = await request<TokenStatus>('GET', 'auth/browser');
+  if (tokenless.oldTokens.length > 0) await replaceOldCookie(tokenless);
   const token = await get<string>(keyOf(tokenless.gateway), database);
   if (token === undefined) return tokenless;
-  const standing = await request<Standing>('GET', 'auth/browser', { token });
-  return standing.signedIn || standing.suspended !== undefined ? { ...standing, token } : tokenless;
+  const tokenStatus = await request<TokenStatus>('GET', 'auth/browser', { token });
+  return tokenStatus.signedIn || tokenStatus.suspended !== undefined ? { ...tokenStatus, token } : tokenless;
 }

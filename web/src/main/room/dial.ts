@@ -18,7 +18,7 @@ type Notice =
   | { type: 'dropped'; track: string; message: string }
   | { type: 'ended'; code: string; message: string };
 
-export interface Line {
+export interface RelayConnection {
   moq: Moq.Connection.Established;
   transport: Transport;
   member: number;
@@ -69,7 +69,7 @@ export async function dial(
   grant: IssuedGrant,
   identity: Identity,
   onDrop: (message: string) => void,
-): Promise<Line> {
+): Promise<RelayConnection> {
   const url = relay.builtIn ? urlOf('moq') : new URL(relay.url);
   const lost = new Failure('connection-lost', 'The relay cannot be reached.');
   const quic = await overQuic(url, relay.quicFingerprint).catch(() => undefined);
@@ -77,7 +77,7 @@ export async function dial(
   await session.ready.catch(() => Promise.reject(lost));
   const moq = await Moq.Connection.connect(url, { transport: session });
 
-  const admission = Promise.withResolvers<Line>();
+  const admission = Promise.withResolvers<RelayConnection>();
   const end = Promise.withResolvers<Failure>();
   const hear = async (json: string) => {
     const notice = JSON.parse(json) as Notice;

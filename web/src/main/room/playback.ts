@@ -10,7 +10,7 @@ const SPEECH_LEVEL = 0.02;
 const SPEECH_LINGERS_MS = 400;
 const MAX_UNDECODED = 120;
 
-export class Feed implements Viewer {
+export class TrackPlayer implements Viewer {
   readonly canvas = document.createElement('canvas');
   readonly speaking = signal(false);
   /** Whether any object has verified, which shows that the track is still live. */

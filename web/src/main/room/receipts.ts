@@ -9,7 +9,7 @@ const REORDER_PATIENCE_MS = 200;
 
 const frameOf = (payload: Uint8Array) => ({ payload, timestamp: Moq.Time.Timestamp.now() });
 
-export class Outlet {
+export class TrackSender {
   private readonly tracks: [media: Moq.Track.Producer, receipts: Moq.Track.Producer];
   private groups: [media: Moq.Group.Producer, receipts: Moq.Group.Producer] | undefined;
   private count = 0;

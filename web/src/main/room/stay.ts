@@ -7,10 +7,10 @@ import type { IssuedGrant, RoomSummary } from '../protocol';
 import { ask, encodeAudio, encodeVideo, type Send } from './capture';
 import { type Kind, kindOf } from './codecs';
 import { after } from '../net/after';
-import { dial, type Line, readTexts, type Transport } from './dial';
-import { Feed } from './playback';
+import { dial, type RelayConnection, readTexts, type Transport } from './dial';
+import { TrackPlayer } from './playback';
 import { type Member, Presence } from './presence';
-import { Outlet, watch } from './receipts';
+import { TrackSender, watch } from './receipts';
 import { broadcastOf, Identity, publicKey } from './statements';
 
 const PASSING = [
@@ -28,8 +28,8 @@ const RETRY_MS = 1000;
 const MAX_TRACKS = 256;
 
 /** One connection's publishing. */
-interface Stage {
-  line: Line;
+interface Publishing {
+  line: RelayConnection;
   identity: Identity;
   broadcast: Moq.Broadcast.Producer;
   names: Moq.Group.Producer;
@@ -37,14 +37,14 @@ interface Stage {
   sending: Map<Kind, AbortController>;
 }
 
-export class Stay {
+export class RoomClient {
   /** It is unset while joining. */
   readonly link = signal<{ transport: Transport; member: number; presence: Presence } | undefined>(undefined);
-  readonly feeds = signal<Feed[]>([]);
+  readonly feeds = signal<TrackPlayer[]>([]);
   readonly devices = signal<Partial<Record<Kind, MediaStream>>>({});
   readonly mayPublish = signal(false);
   readonly problem = signal<string | undefined>(undefined);
-  private stage: Stage | undefined;
+  private stage: Publishing | undefined;
   private readonly leaving = new AbortController();
 
   constructor(
@@ -93,7 +93,7 @@ export class Stay {
     });
     const broadcast = new Moq.Broadcast.Producer();
     const names = broadcast.createTrack('.tracks').appendGroup();
-    const stage: Stage = { line, identity, broadcast, names, published: 0, sending: new Map() };
+    const stage: Publishing = { line, identity, broadcast, names, published: 0, sending: new Map() };
     const presence = new Presence(roomId, gatewayKeys, (member, track) => void this.view(line, member, track));
     this.stage = stage;
     this.problem.value = undefined;
@@ -111,10 +111,10 @@ export class Stay {
     return why;
   }
 
-  private async view(line: Line, { member, key }: Member, track: string): Promise<void> {
+  private async view(line: RelayConnection, { member, key }: Member, track: string): Promise<void> {
     const kind = kindOf(track);
     if (!kind || member === line.member) return;
-    const feed = new Feed(member, track, kind, this.speakers);
+    const feed = new TrackPlayer(member, track, kind, this.speakers);
     this.feeds.value = [...this.feeds.value, feed];
     const broadcast = line.moq.consume(Moq.Path.from(broadcastOf(member)));
     await watch(broadcast, { roomId: this.room.roomId, publisher: key, member, track }, feed).catch(() => undefined);
@@ -144,7 +144,7 @@ export class Stay {
     stream?.getTracks().forEach((track) => track.stop());
   }
 
-  private async publish(stage: Stage, kind: Kind, stream: MediaStream): Promise<void> {
+  private async publish(stage: Publishing, kind: Kind, stream: MediaStream): Promise<void> {
     const { line, identity } = stage;
     if (stage.published === MAX_TRACKS) {
       line.moq.close(); // The next visit publishes what is on.
@@ -158,11 +158,11 @@ export class Stay {
       member: line.member,
       track: `${kind}.${++stage.published}`,
     };
-    let outlet: Outlet | undefined;
+    let sender: TrackSender | undefined;
     try {
-      outlet = new Outlet(stage.broadcast, source, identity, line.now);
+      sender = new TrackSender(stage.broadcast, source, identity, line.now);
       stage.names.writeString(source.track);
-      const send: Send = outlet.send.bind(outlet);
+      const send: Send = sender.send.bind(sender);
       await (kind === 'audio'
         ? encodeAudio(stream, send, sending.signal)
         : encodeVideo(kind, stream, send, sending.signal));
@@ -171,7 +171,7 @@ export class Stay {
       this.turnOff(kind);
       this.problem.value = `This browser cannot send that: ${messageOf(error)}`;
     } finally {
-      outlet?.close();
+      sender?.close();
     }
   }
 }

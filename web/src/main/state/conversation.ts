@@ -46,7 +46,7 @@ export class Conversation {
       else if (method === 'session.deleted') this.problem.value = 'This session has been deleted.';
     });
     const stopAttaching = effect(() => {
-      if (epoch.value) this.insist(epoch.value);
+      if (epoch.value) this.retryUntilDone(epoch.value);
     });
     return () => {
       this.following = false;
@@ -63,17 +63,17 @@ export class Conversation {
   };
 
   /** The store may be away for a while, and the connection stays open meanwhile. */
-  private insist(during: number): void {
+  private retryUntilDone(during: number): void {
     this.attach().catch((error: unknown) => {
       this.failed(error);
       if (codeOf(error) !== 'storage-failed') return;
-      setTimeout(() => this.following && epoch.peek() === during && this.insist(during), RETRY_MS);
+      setTimeout(() => this.following && epoch.peek() === during && this.retryUntilDone(during), RETRY_MS);
     });
   }
 
   private reachabilityIs({ unreachable }: SessionSummary): void {
     const known = this.detail.peek();
-    if (known && known.unreachable !== unreachable) this.insist(epoch.peek());
+    if (known && known.unreachable !== unreachable) this.retryUntilDone(epoch.peek());
   }
 
   private async attach(): Promise<void> {

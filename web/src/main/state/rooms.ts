@@ -2,10 +2,10 @@
 import { effect, signal } from '@preact/signals';
 import { status } from '../net/connection';
 import type { RoomSummary } from '../protocol';
-import type { Stay } from '../room/stay';
+import type { RoomClient } from '../room/stay';
 import { sessionRoute } from './route';
 
-export const stay = signal<Stay | undefined>(undefined);
+export const stay = signal<RoomClient | undefined>(undefined);
 
 export const roomRoute = ({ roomId, sessionId }: RoomSummary) =>
   sessionId === undefined ? `#/rooms/${encodeURIComponent(roomId)}` : sessionRoute(sessionId, 'room');
@@ -21,9 +21,9 @@ export async function joinRoom(room: () => Promise<RoomSummary>, ended: (why: un
   if (!('AudioDecoder' in globalThis)) throw new Error('This browser has no WebCodecs for sound, which rooms need.');
   const speakers = new AudioContext();
   try {
-    const [{ Stay }, found] = await Promise.all([import('../room/stay'), room()]);
+    const [{ RoomClient }, found] = await Promise.all([import('../room/stay'), room()]);
     leaveRoom();
-    const begun = (stay.value = new Stay(found, speakers));
+    const begun = (stay.value = new RoomClient(found, speakers));
     void begun
       .run()
       .catch(ended)

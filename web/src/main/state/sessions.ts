@@ -64,10 +64,10 @@ async function load(): Promise<void> {
 }
 
 /** Tries for as long as the connection lasts, since the store may be away for a while. */
-function insist(during: number): void {
-  load().catch(() => setTimeout(() => epoch.peek() === during && insist(during), RETRY_MS));
+function retryUntilDone(during: number): void {
+  load().catch(() => setTimeout(() => epoch.peek() === during && retryUntilDone(during), RETRY_MS));
 }
 
 effect(() => {
-  if (epoch.value) insist(epoch.value);
+  if (epoch.value) retryUntilDone(epoch.value);
 });

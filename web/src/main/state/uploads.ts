@@ -8,7 +8,7 @@ import { addNotice } from './notices';
 import { route } from './route';
 
 /** A file whose name is taken, and which waits for the user's choice. */
-export interface Clash {
+export interface NameConflict {
   sessionId: string;
   path: string;
   file: File;
@@ -18,7 +18,7 @@ export interface Clash {
 }
 
 /** They outlast the Files tab, since a long upload goes on while it is out of sight. */
-export const clashes = signal<readonly Clash[]>([]);
+export const conflicts = signal<readonly NameConflict[]>([]);
 
 export const put = (sessionId: string, path: string, file: File, replacedVersion?: string) =>
   request<FileStat>('PUT', fileUrl(sessionId, path), {
@@ -48,7 +48,7 @@ async function putOrAsk(sessionId: string, path: string, file: File, replacedVer
       if (!existing) throw error;
     }
   }
-  clashes.value = [...clashes.peek(), { sessionId, path, file, existing, changed: replacedVersion !== undefined }];
+  conflicts.value = [...conflicts.peek(), { sessionId, path, file, existing, changed: replacedVersion !== undefined }];
   const here = route.peek();
   if (here.page !== 'session' || here.sessionId !== sessionId || here.tab !== 'files')
     addNotice(`${path} exists already, and is not uploaded yet. Choose what to do under that session's Files.`);
@@ -65,20 +65,20 @@ export async function eachFile(files: readonly File[], take: (file: File) => Pro
 export const upload = (sessionId: string, folder: string, files: readonly File[]) =>
   eachFile(files, (file) => putOrAsk(sessionId, folder ? `${folder}/${file.name}` : file.name, file));
 
-export function skip(clash: Clash): void {
-  clashes.value = clashes.peek().filter((other) => other !== clash);
+export function skip(conflict: NameConflict): void {
+  conflicts.value = conflicts.peek().filter((other) => other !== conflict);
 }
 
-export async function replace(clash: Clash): Promise<void> {
-  await putOrAsk(clash.sessionId, clash.path, clash.file, clash.existing.version);
-  skip(clash);
+export async function replace(conflict: NameConflict): Promise<void> {
+  await putOrAsk(conflict.sessionId, conflict.path, conflict.file, conflict.existing.version);
+  skip(conflict);
 }
 
 /** Uploads `notes.txt` as `notes (2).txt`, or with the first number after that which is free. */
-export async function keepBoth(clash: Clash): Promise<void> {
-  const numbered = (n: number) => clash.path.replace(/(?<=[^/])((\.tar)?\.[^./]+)?$/, ` (${n})$1`);
+export async function keepBoth(conflict: NameConflict): Promise<void> {
+  const numbered = (n: number) => conflict.path.replace(/(?<=[^/])((\.tar)?\.[^./]+)?$/, ` (${n})$1`);
   let n = 2;
-  while (await statOf(clash.sessionId, numbered(n))) n++;
-  await putOrAsk(clash.sessionId, numbered(n), clash.file);
-  skip(clash);
+  while (await statOf(conflict.sessionId, numbered(n))) n++;
+  await putOrAsk(conflict.sessionId, numbered(n), conflict.file);
+  skip(conflict);
 }

@@ -1,7 +1,7 @@
 import { useErrorBoundary } from 'preact/hooks';
 import { connect, me, status, suspension } from '../net/connection';
 import { messageOf } from '../net/failure';
-import { letters, waitsForUser } from '../net/outbox';
+import { unsentPrompts, waitsForUser } from '../net/outbox';
 import { linkProblem, offeredCode } from '../net/signIn';
 import { dismissNotice, notices } from '../state/notices';
 import { stay } from '../state/rooms';
@@ -29,7 +29,7 @@ function CurrentPage() {
 }
 
 function Offline() {
-  const unsent = letters.value.filter((letter) => !waitsForUser(letter)).length;
+  const unsent = unsentPrompts.value.filter((each) => !waitsForUser(each)).length;
   return (
     <div class="offline">
       <span>

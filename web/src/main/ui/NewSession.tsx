@@ -6,13 +6,13 @@ import { go, sessionRoute } from '../state/route';
 import { projectOf, sessions } from '../state/sessions';
 import { newId, recall, remember } from '../state/stored';
 import { lastName } from './format';
-import { submitting, useQuery, useSettled } from './hooks';
+import { submitting, useQuery, useDebounced } from './hooks';
 import { Icon } from './Icon';
 import { Field, Loaded, Page, Problem, Titled } from './parts';
 import { draftFor } from './session/draft';
 
 function FolderPicker({ folder, onChange }: { folder: string; onChange: (folder: string) => void }) {
-  const path = useSettled(folder);
+  const path = useDebounced(folder);
   const page = useQuery(path, (abort) => call('workspace.browse', { path: path || undefined, limit: 1000 }, abort));
   const recent = [...new Set(sessions.value?.map(projectOf))].slice(0, 5);
   const choice = (target: string, name: string, icon: 'folder' | 'up', badge = false) => (
@@ -66,7 +66,7 @@ function Form({ list }: { list: AgentList }) {
   const [starting, setStarting] = useState<AbortController | undefined>(undefined);
   // Kept through a lost connection, so that trying again starts no second session.
   const [sessionId, setSessionId] = useState(newId);
-  const path = useSettled(folder);
+  const path = useDebounced(folder);
   const workspace = useQuery(path, (abort) => call('workspace.validate', { path }, abort)).data;
   // An agent tells its modes and models only once it runs, so they come from its last session.
   const last = sessions.value?.find((session) => session.agent === agent && !session.raw)?.sessionId ?? '';

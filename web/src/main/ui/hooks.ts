@@ -98,7 +98,7 @@ export function useArmed(...shown: unknown[]): boolean {
 }
 
 /** Returns a value once it has stopped changing. */
-export function useSettled<T>(value: T, delayMs = 200): T {
+export function useDebounced<T>(value: T, delayMs = 200): T {
   const [settled, setSettled] = useState(value);
   useEffect(() => {
     const timer = setTimeout(setSettled, delayMs, value);

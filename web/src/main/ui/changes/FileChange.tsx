@@ -75,7 +75,7 @@ export function FileChange({ file, openAtFirst, readPaths, chooser, remark }: Pr
 }
 
 /** Names what a diff does not show. */
-export function Gaps({ diff }: { diff: Diff }) {
+export function Omissions({ diff }: { diff: Diff }) {
   return (
     <>
       {diff.omitted.map(({ path, reason }) => (

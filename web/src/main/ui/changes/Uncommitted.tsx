@@ -9,7 +9,7 @@ import { plural } from '../format';
 import { submitting, useAction, useArmed } from '../hooks';
 import { Icon } from '../Icon';
 import { Empty } from '../parts';
-import { FileChange, Gaps, isEmpty, nameOf, OPEN_AT_FIRST } from './FileChange';
+import { FileChange, Omissions, isEmpty, nameOf, OPEN_AT_FIRST } from './FileChange';
 
 export interface Review {
   diff: Diff;
@@ -135,7 +135,7 @@ export function Uncommitted({ sessionId, latest, onCommitted }: Props) {
           />
         );
       })}
-      <Gaps diff={diff} />
+      <Omissions diff={diff} />
       {made && !held && (
         <p class="callout good" role="status">
           <Icon name="check" />

@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
-import { letters, waitsForUser } from '../../net/outbox';
+import { unsentPrompts, waitsForUser } from '../../net/outbox';
 import type { SessionSummary } from '../../protocol';
 import { sessionRoute } from '../../state/route';
 import { projectOf, sessions, waiting } from '../../state/sessions';
 import { ago, lastName } from '../format';
-import { useQuery, useSettled } from '../hooks';
+import { useQuery, useDebounced } from '../hooks';
 import { Icon } from '../Icon';
 import { Empty, Loaded, Loading, Page, SearchBox, Section } from '../parts';
 import { Unsent } from '../session/Unsent';
@@ -49,7 +49,7 @@ function Overview({ all }: { all: readonly SessionSummary[] }) {
   ] as const;
   return (
     <>
-      {groups.every(([, its]) => its.length === 0) && !letters.value.some(waitsForUser) && (
+      {groups.every(([, its]) => its.length === 0) && !unsentPrompts.value.some(waitsForUser) && (
         <p class="callout good">
           <Icon name="check" />
           Nothing waits for you.
@@ -135,9 +135,9 @@ function Results({ all, query }: { all: readonly SessionSummary[]; query: string
 
 export function Inbox() {
   const [typed, setTyped] = useState('');
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const all = sessions.value;
-  const unsent = letters.value.filter(waitsForUser);
+  const unsent = unsentPrompts.value.filter(waitsForUser);
   const actions = (
     <span class="buttons narrow-only">
       <a class="button quiet square" href="#/rooms" aria-label="Rooms">
@@ -159,7 +159,7 @@ export function Inbox() {
       {all && unsent.length > 0 && (
         <Section title="Unsent prompts" about="None of these is sent unless you say so.">
           <div>
-            <Unsent letters={unsent} named />
+            <Unsent unsentPrompts={unsent} named />
           </div>
         </Section>
       )}

@@ -71,7 +71,7 @@ function RoomView({ roomId, onClose }: { roomId: string; onClose?: () => void })
                 Download the record
               </ActionButton>
               {room.open && mayDrive.value && (
-                <ActionButton tone="bad" action={close} question="Close this room, and put everybody out?">
+                <ActionButton tone="bad" action={close} question="Close this room, and disconnect everybody?">
                   Close the room
                 </ActionButton>
               )}

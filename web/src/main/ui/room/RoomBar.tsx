@@ -1,5 +1,5 @@
 import type { Kind } from '../../room/codecs';
-import type { Stay } from '../../room/stay';
+import type { RoomClient } from '../../room/stay';
 import { leaveRoom, roomRoute } from '../../state/rooms';
 import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
@@ -13,7 +13,7 @@ const DEVICES: [Kind, IconName, string][] = [
 ];
 
 /** It stays on every page, so that nobody forgets a microphone that is on. */
-export function RoomBar({ stay }: { stay: Stay }) {
+export function RoomBar({ stay }: { stay: RoomClient }) {
   const [busy, run, error] = useAction('Turning a device on or off');
   const present = stay.link.value?.presence.members.value.length;
   return (

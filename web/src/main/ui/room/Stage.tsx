@@ -1,11 +1,11 @@
 import { useEffect, useRef } from 'preact/hooks';
-import type { Feed } from '../../room/playback';
+import type { TrackPlayer } from '../../room/playback';
 import type { Member } from '../../room/presence';
-import type { Stay } from '../../room/stay';
+import type { RoomClient } from '../../room/stay';
 import { Icon } from '../Icon';
 import { Loading, Section } from '../parts';
 
-function Tile({ feed, name }: { feed: Feed; name: string }) {
+function Tile({ feed, name }: { feed: TrackPlayer; name: string }) {
   const holder = useRef<HTMLDivElement>(null);
   useEffect(() => holder.current?.replaceChildren(feed.canvas), [feed]);
   const label = `${name}'s ${feed.kind}`;
@@ -30,7 +30,7 @@ function OwnTile({ kind, stream }: { kind: string; stream: MediaStream }) {
   );
 }
 
-function Person({ member, own, feeds }: { member: Member; own: boolean; feeds: Feed[] }) {
+function Person({ member, own, feeds }: { member: Member; own: boolean; feeds: TrackPlayer[] }) {
   const refused = feeds.some((feed) => feed.refusals.value > 0);
   const voice = feeds.find((feed) => feed.kind === 'audio' && feed.live.value);
   return (
@@ -59,7 +59,7 @@ function Person({ member, own, feeds }: { member: Member; own: boolean; feeds: F
 }
 
 /** The pictures, and who is here. */
-export function Stage({ stay }: { stay: Stay }) {
+export function Stage({ stay }: { stay: RoomClient }) {
   if (!stay.link.value) return <Loading />;
   const { presence, member: own, transport } = stay.link.value;
   const members = presence.members.value;

@@ -4,7 +4,7 @@ import { codeOf } from '../../net/failure';
 import type { ReadChanges, SessionDetail } from '../../protocol';
 import { sessionRoute } from '../../state/route';
 import '../changes/changes.css';
-import { FileChange, Gaps, isEmpty, OPEN_AT_FIRST } from '../changes/FileChange';
+import { FileChange, Omissions, isEmpty, OPEN_AT_FIRST } from '../changes/FileChange';
 import { readReview, Uncommitted } from '../changes/Uncommitted';
 import { type Query, useQuery } from '../hooks';
 import { Empty, Loaded, Scroller } from '../parts';
@@ -53,7 +53,7 @@ function OfTurns({ sessionId, version, view }: ViewProps & { view: string }) {
               readPaths={(paths, abort) => call('session.diff', { ...request, paths }, abort)}
             />
           ))}
-          <Gaps diff={diff} />
+          <Omissions diff={diff} />
           {mayDrive.value && diff.files.length > 0 && (
             <div class="buttons">
               <a class="button primary" href={sessionRoute(sessionId, 'changes', 'uncommitted')}>

@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { mayDrive, status } from '../../net/connection';
-import { letters } from '../../net/outbox';
+import { unsentPrompts } from '../../net/outbox';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { ErrorNote } from '../ErrorNote';
@@ -66,7 +66,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
   const place = useHeight(below);
   const session = conversation.detail.value;
   const rows = conversation.rows.value;
-  const unsent = letters.value.filter((letter) => letter.sessionId === conversation.sessionId);
+  const unsent = unsentPrompts.value.filter((each) => each.sessionId === conversation.sessionId);
   const requests = session?.pendingRequests ?? [];
   const request = requests.find((each) => each.requestId === detail) ?? requests[0];
   const working = session?.state === 'running' || session?.state === 'starting';
@@ -95,7 +95,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             {session.state === 'starting' ? 'Starting the agent' : 'Working'}
           </p>
         )}
-        <Unsent letters={unsent} />
+        <Unsent unsentPrompts={unsent} />
       </Timeline>
       <div class="dock">
         <Plan plan={session?.plan} working={working} />

@@ -3,7 +3,7 @@ import { call } from '../../net/connection';
 import type { SessionDetail, Setting } from '../../protocol';
 import { nameOf } from '../../state/acp';
 import { ErrorNote } from '../ErrorNote';
-import { DOUBLE_TAP_MS, type Run, useAction, useArmed, useSettled } from '../hooks';
+import { DOUBLE_TAP_MS, type Run, useAction, useArmed, useDebounced } from '../hooks';
 import { Icon } from '../Icon';
 import { FilePicker, IconButton } from '../parts';
 import { Block } from './Block';
@@ -55,7 +55,7 @@ function SettingControl({ sessionId, setting, busy, run }: Control & { setting: 
 function StopButton({ sessionId, turn, busy, run }: Control & { turn: string | undefined }) {
   const armed = useArmed(turn);
   // It stays a moment after the last turn, so that no other control slides under a second tap.
-  const lingering = useSettled(turn, DOUBLE_TAP_MS);
+  const lingering = useDebounced(turn, DOUBLE_TAP_MS);
   if ((turn ?? lingering) === undefined) return null;
   const stop = () => run(() => call('session.cancel', { sessionId, submissionId: turn }));
   return <IconButton key={turn} icon="stop" label="Stop" tone="" disabled={busy || !armed || !turn} onClick={stop} />;

@@ -7,7 +7,7 @@ import { sessionRoute } from '../../state/route';
 import { projectOf } from '../../state/sessions';
 import { ErrorNote } from '../ErrorNote';
 import { bytes, lastName } from '../format';
-import { useAction, useQuery, useSettled } from '../hooks';
+import { useAction, useQuery, useDebounced } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, Empty, Loaded, Scroller, SearchBox } from '../parts';
 import { Code } from '../text/Code';
@@ -142,7 +142,7 @@ function Found({ sessionId, query, onChoose }: { sessionId: string; query: strin
 export function Files({ session, path }: { session: SessionDetail; path: string }) {
   const { sessionId } = session;
   const [typed, setTyped] = useState('');
-  const query = useSettled(typed);
+  const query = useDebounced(typed);
   const stat = useQuery(path, (abort) => call('workspace.stat', { sessionId, path }, abort));
   const names = path.split('/').filter(Boolean);
   return (

@@ -8,7 +8,7 @@ import { type Run, submitting, useAction, useArmed } from '../hooks';
 import { IconButton } from '../parts';
 import { draftFor } from './draft';
 
-function Waiting({
+function QueueItem({
   prompt,
   position,
   conversation,
@@ -127,7 +127,7 @@ export function Queue({
       {prompts.length > 0 && (
         <ol class="queue" aria-label="Queued prompts">
           {prompts.map((prompt, index) => (
-            <Waiting
+            <QueueItem
               key={prompt.submissionId}
               prompt={prompt}
               position={index + 1}

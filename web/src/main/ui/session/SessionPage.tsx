@@ -1,7 +1,7 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import { lastTouched } from '../../net/activity';
 import { call, isShareLink, mayDrive, me } from '../../net/connection';
-import { letters } from '../../net/outbox';
+import { unsentPrompts } from '../../net/outbox';
 import { hangUp } from '../../net/voice';
 import type { Usage } from '../../protocol';
 import { fieldsOf, textOf } from '../../state/acp';
@@ -54,7 +54,7 @@ export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab
     return (
       <Page title="Session">
         <Empty icon="alert" title={conversation.problem.value} />
-        <Unsent letters={letters.value.filter((letter) => letter.sessionId === sessionId)} />
+        <Unsent unsentPrompts={unsentPrompts.value.filter((each) => each.sessionId === sessionId)} />
       </Page>
     );
   }

@@ -1,5 +1,5 @@
 import { mayDrive, status } from '../../net/connection';
-import { discard, isAnothers, type Letter, sendNow } from '../../net/outbox';
+import { discard, isFromOtherDevice, type UnsentPrompt, sendNow } from '../../net/outbox';
 import { sessionRoute } from '../../state/route';
 import { sessions } from '../../state/sessions';
 import { useArmed } from '../hooks';
@@ -17,34 +17,34 @@ function Destination({ sessionId }: { sessionId: string }) {
 }
 
 /** Prompts that the gateway does not have. Away from their session, `named` says where each would go. */
-export function Unsent({ letters, named = false }: { letters: readonly Letter[]; named?: boolean }) {
-  const disabled = !useArmed(letters.map((letter) => letter.submissionId).join());
+export function Unsent({ unsentPrompts, named = false }: { unsentPrompts: readonly UnsentPrompt[]; named?: boolean }) {
+  const disabled = !useArmed(unsentPrompts.map((unsent) => unsent.submissionId).join());
   return (
     <>
-      {letters.map((letter) => (
-        <div key={letter.submissionId} class="row user unsent">
-          {named && <Destination sessionId={letter.sessionId} />}
-          <Prompt content={letter.content} />
-          {letter.refusal === undefined && !isAnothers(letter) ? (
+      {unsentPrompts.map((unsent) => (
+        <div key={unsent.submissionId} class="row user unsent">
+          {named && <Destination sessionId={unsent.sessionId} />}
+          <Prompt content={unsent.content} />
+          {unsent.refusal === undefined && !isFromOtherDevice(unsent) ? (
             <p class="byline">{status.value === 'online' ? 'Sending…' : 'Saved, and will be sent on reconnecting'}</p>
           ) : (
             <>
               <p class="byline" role="alert">
-                {isAnothers(letter) ? (
+                {isFromOtherDevice(unsent) ? (
                   <span class="warn">
-                    Not sent. It was written under an earlier sign-in{letter.author && `, as ${letter.author.name}`}.
+                    Not sent. It was written under an earlier sign-in{unsent.author && `, as ${unsent.author.name}`}.
                   </span>
                 ) : (
-                  <span class="bad">Not sent. {letter.refusal}</span>
+                  <span class="bad">Not sent. {unsent.refusal}</span>
                 )}
               </p>
               <div class="buttons">
                 {mayDrive.value && (
-                  <ActionButton disabled={disabled} action={() => sendNow(letter)}>
-                    {isAnothers(letter) ? 'Send it now' : 'Try again'}
+                  <ActionButton disabled={disabled} action={() => sendNow(unsent)}>
+                    {isFromOtherDevice(unsent) ? 'Send it now' : 'Try again'}
                   </ActionButton>
                 )}
-                <ActionButton disabled={disabled} action={() => discard(letter)}>
+                <ActionButton disabled={disabled} action={() => discard(unsent)}>
                   Discard
                 </ActionButton>
               </div>

@@ -1,22 +1,22 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { visible } from '../../state/acp';
-import { type Clash, clashes, keepBoth, replace, skip, upload } from '../../state/uploads';
+import { type NameConflict, conflicts, keepBoth, replace, skip, upload } from '../../state/uploads';
 import { ErrorNote } from '../ErrorNote';
 import { bytes, when } from '../format';
 import { useAction, useArmed } from '../hooks';
 import { Icon } from '../Icon';
 import { FilePicker } from '../parts';
 
-function Choice({ clash, others, onDone }: { clash: Clash; others: number; onDone: () => void }) {
+function Choice({ conflict, others, onDone }: { conflict: NameConflict; others: number; onDone: () => void }) {
   const card = useRef<HTMLElement>(null);
   const [busy, run, error] = useAction('An upload');
-  const disabled = !useArmed(clash) || busy;
-  const { existing, file, changed } = clash;
-  useEffect(() => card.current?.focus(), [clash]);
+  const disabled = !useArmed(conflict) || busy;
+  const { existing, file, changed } = conflict;
+  useEffect(() => card.current?.focus(), [conflict]);
   return (
     <section class="card stack tight" ref={card} tabIndex={-1} aria-label="The name is taken">
       <p>
-        <strong>{visible(clash.path)}</strong>{' '}
+        <strong>{visible(conflict.path)}</strong>{' '}
         {changed ? 'has changed meanwhile, and was not replaced.' : 'exists already.'}{' '}
         {others > 0 && <span class="tag">{others} more</span>}
       </p>
@@ -31,16 +31,21 @@ function Choice({ clash, others, onDone }: { clash: Clash; others: number; onDon
           type="button"
           class="primary"
           disabled={disabled}
-          onClick={() => run(() => keepBoth(clash).then(onDone))}
+          onClick={() => run(() => keepBoth(conflict).then(onDone))}
         >
           Keep both
         </button>
         {existing.version !== undefined && (
-          <button type="button" class="bad" disabled={disabled} onClick={() => run(() => replace(clash).then(onDone))}>
+          <button
+            type="button"
+            class="bad"
+            disabled={disabled}
+            onClick={() => run(() => replace(conflict).then(onDone))}
+          >
             Replace
           </button>
         )}
-        <button type="button" disabled={disabled} onClick={() => skip(clash)}>
+        <button type="button" disabled={disabled} onClick={() => skip(conflict)}>
           Skip
         </button>
         {busy && <span class="spinner" role="status" aria-label="Uploading" />}
@@ -53,7 +58,7 @@ function Choice({ clash, others, onDone }: { clash: Clash; others: number; onDon
 export function Upload({ sessionId, folder, onDone }: { sessionId: string; folder: string; onDone: () => void }) {
   const picker = useRef<HTMLInputElement>(null);
   const [busy, run, error] = useAction('An upload');
-  const [clash, ...others] = clashes.value.filter((each) => each.sessionId === sessionId);
+  const [conflict, ...others] = conflicts.value.filter((each) => each.sessionId === sessionId);
   return (
     <>
       <div class="buttons">
@@ -64,7 +69,7 @@ export function Upload({ sessionId, folder, onDone }: { sessionId: string; folde
         <FilePicker picker={picker} take={(files) => run(() => upload(sessionId, folder, files).finally(onDone))} />
         <ErrorNote error={error} />
       </div>
-      {clash && <Choice clash={clash} others={others.length} onDone={onDone} />}
+      {conflict && <Choice conflict={conflict} others={others.length} onDone={onDone} />}
     </>
   );
 }

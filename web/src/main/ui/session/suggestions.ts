@@ -1,7 +1,7 @@
 // What the composer offers after a / at the start, or an @ anywhere.
 import { call } from '../../net/connection';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
-import { useQuery, useSettled } from '../hooks';
+import { useQuery, useDebounced } from '../hooks';
 
 const SHOWN = 8;
 
@@ -18,7 +18,7 @@ export function useSuggestions(
   before: string,
 ): { start: number; suggestions: Suggestion[] } {
   const mention = /(?:^|\s)@(\S*)$/.exec(before)?.[1];
-  const name = useSettled(mention, 80);
+  const name = useDebounced(mention, 80);
   const files = useQuery(`@${name ?? ' '}`, async (abort) =>
     name === undefined ? [] : (await call('workspace.search', { sessionId, name, limit: 200 }, abort)).matches,
   );

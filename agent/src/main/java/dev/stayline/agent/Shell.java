@@ -33,7 +33,7 @@ final class Shell {
             .directory(folder.toFile())
             .redirectInput(new File("/dev/null"))
             .redirectErrorStream(true);
-    // The way to the provider is the agent's, and not that of whatever it runs.
+    // The provider's address and key are for the agent, and not for the commands that it runs.
     builder
         .environment()
         .keySet()
@@ -86,7 +86,7 @@ final class Shell {
             ? kept.toString()
             : "%s\n[%d characters left out]\n%s"
                 .formatted(kept.substring(0, HALF), dropped, kept.substring(HALF));
-    // Through bytes, which mends a character that a cut has halved.
+    // Through bytes, which replaces a character that a cut has halved.
     return new String(text.getBytes(UTF_8), UTF_8)
         + (text.isEmpty() || text.endsWith("\n") ? "" : "\n");
   }

@@ -55,7 +55,7 @@ final class Outbox {
         }
       }
     } catch (IOException broken) {
-      // The reader reports the loss, after any last word from the gateway on why.
+      // The reader reports the loss, after any last message in which the gateway says why.
       closed = true;
     }
   }

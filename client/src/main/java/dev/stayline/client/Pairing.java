@@ -9,7 +9,7 @@ import dev.stayline.protocol.operation.AccessOperations.RedeemPairing;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 
-/** Turns a link into a way in. */
+/** Turns a pairing or share link into an endpoint with a token. */
 public final class Pairing {
   private Pairing() {}
 

@@ -100,7 +100,7 @@ final class SessionFollower {
     }
   }
 
-  /** Ends with no word to the listener. */
+  /** Ends without telling the listener. */
   synchronized void drop() {
     over = true;
   }

@@ -191,7 +191,7 @@ public final class Doors implements AutoCloseable {
       case "/acp" -> acp.serviceFor(query, device)::apply;
       default ->
           throw ErrorCode.NOT_FOUND.because(
-              "There is nothing at this path. The doors are /rpc, /acp, /mcp, /moq, /metrics and /api/v1/OPERATION");
+              "There is nothing at this path. The routes are /rpc, /acp, /mcp, /moq, /metrics and /api/v1/OPERATION");
     };
   }
 

@@ -29,7 +29,10 @@ sealed interface AcpFormat permits V1Format, V2Format {
 
   ClientCapabilities abilities();
 
-  /** Sessions' lives are the gateway's doing. The rest is the agent's to say. */
+  /**
+   * The gateway provides listing, resuming and closing sessions. The other capabilities are the
+   * agent's.
+   */
   JsonNode initialized(AgentDescription agent, AcpService.Location location);
 
   /** The result of opening a session, without its id. */

@@ -112,7 +112,7 @@ public final class AcpRoute implements Route {
     int most = limits.amount(Limit.ACP_CONNECTIONS);
     if (connections.values().stream().filter(wire -> wire.belongsTo(device)).count() >= most) {
       throw ErrorCode.QUEUE_FULL.because(
-          "This device has %d ACP connections over HTTP already (the limit acp_connections). DELETE those that are done with",
+          "This device has %d ACP connections over HTTP already (the limit acp_connections). DELETE the ones that it no longer uses",
           most);
     }
     String id = UUID.randomUUID().toString();
@@ -124,7 +124,7 @@ public final class AcpRoute implements Route {
             .thenAccept(reply -> exchange.json(200, reply, Map.of(CONNECTION_ID, id)));
   }
 
-  /** Another device's connection is as unknown as one that never was. */
+  /** Another device's connection is reported as unknown, so that its id reveals nothing. */
   private void onConnection(Exchange exchange, Consumer<StreamableHttp> action) {
     String id = exchange.header(CONNECTION_ID);
     if (id == null) {

@@ -62,7 +62,7 @@ public final class AcpService implements Service {
   private static final int RECALLED_EVENTS = 10_000;
   private static final int RESOURCE_NOT_FOUND = -32002;
 
-  /** Where the client's program stands, which decides what can be offered to it. */
+  /** Where the client's program runs, which decides what can be offered to it. */
   public enum Location {
     /** It has connected by itself. */
     NETWORK,

@@ -122,8 +122,8 @@ final class AcpSession {
   }
 
   /**
-   * Ends this client's part. Other devices' turns go on, and the process is put away only if nobody
-   * is left.
+   * Ends this client's part. Other devices' turns go on, and the agent is put to sleep only if
+   * nobody is left.
    */
   CompletableFuture<Service.Later> close() {
     CompletableFuture<?> ended = prompts.allEnded();
@@ -226,7 +226,7 @@ final class AcpSession {
     return params;
   }
 
-  /** One opening of the session. It falls silent when another takes its place. */
+  /** One opening of the session. It ignores events once a later opening has replaced it. */
   private final class Following implements Upstream.Follower {
     final CompletableFuture<JsonNode> reply = new CompletableFuture<>();
     private final Opening opening;

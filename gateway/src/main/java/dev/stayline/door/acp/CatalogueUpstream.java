@@ -29,7 +29,9 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
-/** An ACP connection's place in the gateway that it has reached. */
+/**
+ * The {@link Upstream} of an ACP connection inside the gateway, which calls the catalogue directly.
+ */
 final class CatalogueUpstream implements Upstream, ClientConnection.Audience, PlainRemote {
   private final AcpConnection wire;
   private final Device device;

@@ -5,9 +5,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
-/**
- * What a client said that it can show. In v2 all but elicitations and terminals go without saying.
- */
+/** What a client said that it can show. In v2 only elicitations and terminals are optional. */
 record ClientCapabilities(
     Set<String> elicitationModes,
     boolean terminalLogins,

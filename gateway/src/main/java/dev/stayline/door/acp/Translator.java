@@ -15,11 +15,11 @@ import tools.jackson.databind.node.ObjectNode;
  * none of its arguments.
  */
 sealed interface Translator permits V1Translator, V2Translator {
-  /** How an event stands to the moment at which the client opened the session. */
+  /** When an event happened, relative to the moment at which the client opened the session. */
   enum Timing {
     /** Part of a replay of the whole conversation. */
     REPLAYED,
-    /** Told as it would have been live, except for what the reply to the opening says anyway. */
+    /** Sent as it would have been live, except for what the reply to the opening says anyway. */
     MISSED,
     LIVE
   }

@@ -26,8 +26,8 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Tells a session to a v1 client. What a v1 agent says passes unchanged, and what a v2 agent says
- * is rewritten.
+ * Translates a session for a v1 client. What a v1 agent says passes unchanged, and what a v2 agent
+ * says is rewritten.
  */
 final class V1Translator implements Translator {
   /** Kinds whose meaning the gateway's own events carry. */

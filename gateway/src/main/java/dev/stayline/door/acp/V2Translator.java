@@ -31,8 +31,8 @@ import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Tells a session to a v2 client. A v2 agent echoes the prompt and reports its state itself, and
- * this adds only what it leaves out. For a v1 agent, both come from the gateway's events.
+ * Translates a session for a v2 client. A v2 agent echoes the prompt and reports its state itself,
+ * and this adds only what it leaves out. For a v1 agent, both come from the gateway's events.
  */
 final class V2Translator implements Translator {
   /** Kinds that are about the moment, and have no place in a replay. */

@@ -44,8 +44,8 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to the model bridge, with one request. That is judged by its head, so nothing is
- * buffered for a stranger.
+ * One connection to the model bridge, with one request. Its headers are authenticated first, so no
+ * body is buffered for an unknown caller.
  */
 public final class BridgeDoor extends ChannelInboundHandlerAdapter implements ModelBridge.Reply {
   private final Channel channel;

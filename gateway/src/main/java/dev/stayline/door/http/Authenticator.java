@@ -27,8 +27,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges each request by its head, so that next to nothing is buffered for a stranger. It answers
- * the public routes and the refusals itself, and then closes the connection.
+ * Checks each request from its headers alone, so that almost nothing is buffered for a client with
+ * no token. It answers the public routes and the refusals itself, and then closes the connection.
  */
 final class Authenticator extends ChannelInboundHandlerAdapter {
   private static final int UNAUTHENTICATED_BYTES = 64 * 1024;
@@ -60,7 +60,7 @@ final class Authenticator extends ChannelInboundHandlerAdapter {
     return requireNonNull(admitted);
   }
 
-  /** The connection has gone to something that judges strangers in its own way. */
+  /** The connection has gone to the relay, which has its own deadline. */
   void handOver() {
     tokenDeadline.pass();
   }
@@ -73,7 +73,7 @@ final class Authenticator extends ChannelInboundHandlerAdapter {
   private void read(ChannelHandlerContext context, Object message) {
     if (finalAnswer == null && message instanceof HttpRequest request) {
       if (admitted != null && admitted.device().isStranger()) {
-        // A stranger has one request, and its answer closes the connection.
+        // A client with no token gets one request, and its answer closes the connection.
         finalAnswer = context.newPromise();
       } else {
         judge(context, request);
@@ -148,7 +148,7 @@ final class Authenticator extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /** Health is told under any name, since a load balancer knows none. */
+  /** Health is served for any Host header, since a load balancer may send any. */
   private FullHttpResponse health(String route) {
     ThreadHealth.requireAlive();
     if (route.equals("/readyz")) {

@@ -111,7 +111,7 @@ final class FileExchange {
     return headSent ? null : Responses.problem(Catalogue.failureOf(why));
   }
 
-  /** With nothing to say, it only closes, which shows the client that a body was cut short. */
+  /** With no last message, it only closes, which shows the client that a body was cut short. */
   private void finish(@Nullable HttpObject last) {
     pipe.close(null);
     if (last == null) {
@@ -122,10 +122,9 @@ final class FileExchange {
       HttpUtil.setKeepAlive(response, false);
     }
     ChannelFuture sent = channel.writeAndFlush(last);
-    var _ =
-        bodyEnded
-            .completeOnTimeout(None.NONE, LINGER_MILLIS, TimeUnit.MILLISECONDS)
-            .thenRun(() -> sent.addListener(ChannelFutureListener.CLOSE));
+    Runnable waitNoMore = () -> bodyEnded.complete(None.NONE);
+    var _ = channel.eventLoop().schedule(waitNoMore, LINGER_MILLIS, TimeUnit.MILLISECONDS);
+    var _ = bodyEnded.thenRun(() -> sent.addListener(ChannelFutureListener.CLOSE));
   }
 
   private CompletableFuture<HttpObject> download(FileStat file) {

@@ -66,7 +66,7 @@ final class FileRoute extends ChannelInboundHandlerAdapter {
   }
 
   /**
-   * The pipe has its own patience, and checking a large file takes longer than a connection may
+   * The pipe has its own timeout, and checking a large file takes longer than a connection may
    * idle.
    */
   @Override

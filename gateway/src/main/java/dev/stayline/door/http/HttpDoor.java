@@ -200,12 +200,12 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
             });
   }
 
-  /** From here on the relay bounds the stranger, until it has shown a grant. */
+  /** From here on the relay limits the connection, until it has shown a grant. */
   private void upgradeToMedia(ChannelHandlerContext context, FullHttpRequest request) {
     MediaDoor media = shared.media();
     if (media == null) {
       throw ErrorCode.NO_RELAY.because(
-          "The relay runs apart from this service; room.show says where");
+          "The relay runs in a separate process. room.show gives its address");
     }
     if (!mayUpgrade(context)) {
       throw ErrorCode.INVALID_REQUEST.because("This route is a WebSocket, on HTTP/1.1");

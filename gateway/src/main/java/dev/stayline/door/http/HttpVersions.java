@@ -76,7 +76,7 @@ public final class HttpVersions extends ByteToMessageDecoder {
                     .maxHeaderListSize(MAX_HEADER_BYTES)
                     .maxConcurrentStreams(MAX_STREAMS)
                     .initialWindowSize(WINDOW_BYTES))
-            // So that the end of a connection's probation does not cut short a page that is
+            // So that the token deadline does not cut short a page that is
             // loading.
             .gracefulShutdownTimeoutMillis(limits.millis(Limit.AUTHENTICATE_WITHIN))
             .build(),

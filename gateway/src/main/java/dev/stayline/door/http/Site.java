@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the gateway stands: its names, its base path and its proxies. It judges where a request
+ * The gateway's public address: its names, its base path and its proxies. It judges where a request
  * comes from, and whether a web page of somebody else's is behind it.
  */
 public final class Site {

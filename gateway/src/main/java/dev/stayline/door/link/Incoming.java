@@ -57,7 +57,7 @@ public final class Incoming implements AutoCloseable {
     this.held = budget.held().begin();
   }
 
-  /** Takes the sender's word that so many more bytes will come. */
+  /** Checks a length that the sender has announced, before its bytes come. */
   void expect(long more) {
     if (!isTooLarge() && more > limits.amount(Limit.CLIENT_MESSAGE) - size) {
       refusal = Dispatcher.tooLarge(limits);

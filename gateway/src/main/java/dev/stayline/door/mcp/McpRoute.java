@@ -66,8 +66,8 @@ public final class McpRoute implements Route {
     if (toolsets.contains(Toolset.DEV)) {
       throw DevTools.unavailable();
     }
-    // The session's id is stored nowhere. It only keeps one client's cancel from another's request
-    // of the same number.
+    // The session's id is stored nowhere. It only keeps one client's cancel from hitting another's
+    // request with the same id.
     String session = exchange.header(SESSION_ID);
     String client = exchange.device().id() + " " + requireNonNullElseGet(session, Ids::next);
     exchange.withJson(tree -> {
@@ -153,8 +153,7 @@ public final class McpRoute implements Route {
                     McpHeaderDecoder.decodeValue(
                         requireNonNullElse(exchange.header(header.getKey()), ""))))
         .findFirst()
-        .map(header ->
-            "The header %s must say what the request's body does".formatted(header.getKey()));
+        .map(header -> "The header %s must match the request's body".formatted(header.getKey()));
   }
 
   /** A request that has been cancelled gets no reply. */

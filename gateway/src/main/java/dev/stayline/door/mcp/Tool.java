@@ -64,7 +64,7 @@ record Tool(Operation<?, ?> operation, ToolOffer offer) {
     return tool;
   }
 
-  /** What the workbench fills in for a model, it also shows. */
+  /** The dev tools fill in hidden parameters themselves, so their results show them. */
   Set<String> hiddenInResult() {
     return isDev() ? Set.of() : offer.hidden();
   }

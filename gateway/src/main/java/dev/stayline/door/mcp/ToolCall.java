@@ -37,7 +37,7 @@ public record ToolCall(
     DevTools devTools,
     Consumer<byte[]> notifications,
     CompletableFuture<None> withdrawn) {
-  /** A wait is made in slices this long, with a word of progress after each. */
+  /** A wait is made in slices this long, with a progress notification after each. */
   private static final int SLICE_SECONDS = 5;
 
   private static final int PROGRESS_CHARS = 120;

@@ -89,7 +89,7 @@ public final class MediaDoor implements AutoCloseable {
     proxy = next;
   }
 
-  /** Puts everybody out, and gives the relay its line to the service anew. */
+  /** Disconnects every member, and connects the relay to the service again. */
   public synchronized void restart() {
     if (running != null) {
       onStart.accept(running.relay());

@@ -37,11 +37,11 @@ import javax.net.ssl.SSLEngine;
 public final class RelayProxy implements AutoCloseable {
   private static final int CONNECT_MILLIS = 5000;
 
-  private final InetSocketAddress keeper;
+  private final InetSocketAddress roomHost;
   private final SSLContext pinned;
   private final ChannelGroup clients = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, true);
 
-  /** The keeper's port for other hosts, and its certificate. */
+  /** That host's port for other hosts, and its certificate. */
   public record Target(InetSocketAddress address, String fingerprint) {
     /** Blocks to find the address. */
     public static Target of(URI url, String fingerprint) {
@@ -50,13 +50,13 @@ public final class RelayProxy implements AutoCloseable {
   }
 
   public RelayProxy(Target target) {
-    keeper = target.address();
+    roomHost = target.address();
     pinned = PinnedTrust.context(target.fingerprint());
   }
 
   /**
-   * Takes over a connection that has asked for the WebSocket. The keeper answers, and judges the
-   * stranger.
+   * Takes over a connection that has asked for the WebSocket. The other host answers it, and checks
+   * its grant.
    */
   void take(Channel client, FullHttpRequest request) {
     HttpRequest again = new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.GET, "/moq");
@@ -87,7 +87,7 @@ public final class RelayProxy implements AutoCloseable {
                             new SslHandler(engine), new HttpRequestEncoder(), new Copier(client));
                   }
                 })
-            .connect(keeper);
+            .connect(roomHost);
     Channel relay = dialling.channel();
     clients.add(client);
     client.config().setAutoRead(false);
@@ -116,7 +116,7 @@ public final class RelayProxy implements AutoCloseable {
     });
   }
 
-  /** Its members join again, and so reach the next keeper. */
+  /** Its members join again, and so reach the next such host. */
   @Override
   public void close() {
     var _ = clients.close();

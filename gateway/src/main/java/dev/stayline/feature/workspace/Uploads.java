@@ -234,7 +234,7 @@ public final class Uploads {
         .filter(plan -> plan.deviceId().equals(device.id()) && plan.root().equals(workspace.root()))
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
-                "This device has no such upload under way here; transfer.begin says where it stands"));
+                "This device has no such upload under way here; call transfer.begin to resume or restart it"));
   }
 
   private Optional<Plan> read(String id) throws IOException {

@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What an agent asks leave to do, in the same terms for every agent.
+ * What an agent asks permission to do, in the same terms for every agent.
  *
  * @param paths every file that it names, as written
  * @param command the shell command, if one is known
@@ -23,7 +23,10 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public record ToolUse(
     String kind, List<String> paths, @Nullable String command, @Nullable String folder) {
-  /** Tools name their inputs freely. One path too many only has a person asked. */
+  /**
+   * Tools name their inputs freely. Taking too much for a path is safe: at worst, a person is
+   * asked.
+   */
   private static final Pattern PATH_NAME = Pattern.compile("(?i).*(path|file|dir|directory)s?");
 
   private static final int SUMMARY_LENGTH = 1000;

@@ -7,8 +7,8 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An update's line with its text cut out. A stream of chunks fits one stencil, and a line that fits
- * is known to be the same update with another text, with no need of a parser.
+ * An update's line with its text cut out. A stream of chunks fits one template, and a line that
+ * fits is known to be the same update with another text, with no need of a parser.
  */
 final class UpdateTemplate {
   private static final int MAX_BYTES = 2048;

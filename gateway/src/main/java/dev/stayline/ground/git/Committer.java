@@ -270,7 +270,7 @@ public final class Committer {
       unchanged.add(repository.writing());
     } catch (StaylineException e) {
       throw ErrorCode.GIT_FAILED.because(
-          "The commit %s was made, but the index still has the files as they were. `git reset` mends that. %s",
+          "The commit %s was made, but the index still has the files as they were. `git reset` fixes that. %s",
           commit.id(), e.getMessage());
     }
     // Without the files' times, a status that runs no filter would take filtered files for changed.

@@ -112,7 +112,7 @@ public final class Snapshots {
         return Optional.empty();
       }
       if (++innerRepositories > MAX_INNER_REPOSITORIES) {
-        throw ErrorCode.TOO_LARGE.because("Only the first %d are", MAX_INNER_REPOSITORIES);
+        throw ErrorCode.TOO_LARGE.because("Only the first %d are read", MAX_INNER_REPOSITORIES);
       }
       objects.borrowFrom(inner);
       Snapshot found = take(inner);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * faults, each of which opens the spool afresh. Thread-safe.
  */
 final class SpoolFaults {
-  /** Failures that the user mends elsewhere, after which the agent goes on unharmed. */
+  /** Failures that the user fixes elsewhere, after which the agent goes on unharmed. */
   private static final Pattern PASSING =
       Pattern.compile("(?i)no space left|quota exceeded|too many open files");
 

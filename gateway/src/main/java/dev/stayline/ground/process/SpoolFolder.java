@@ -114,7 +114,7 @@ record SpoolFolder(Path path) {
     }
   }
 
-  /** Takes the shim's place if none has started yet, so that none will. */
+  /** Creates the pid file if no shim has done so yet, so that none can start. */
   boolean preventShimStart() {
     try {
       Files.createFile(pidFile());

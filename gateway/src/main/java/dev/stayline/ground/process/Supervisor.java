@@ -148,7 +148,7 @@ public final class Supervisor implements Processes, AutoCloseable {
       }
       shim.start();
     } catch (IOException e) {
-      // Never a leftover, since the same process may be launched again.
+      // Not retried later, since the same process may be launched again.
       run(() -> Trees.delete(folder.path()));
       throw e;
     }

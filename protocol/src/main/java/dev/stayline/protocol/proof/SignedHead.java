@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Collection;
 
 /**
- * A key's word that a chain had this head after so many entries.
+ * A signed statement that a chain had this head after so many entries.
  *
  * @param key in hexadecimal, as are the others
  */

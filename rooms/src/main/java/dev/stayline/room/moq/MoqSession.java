@@ -19,7 +19,7 @@ public final class MoqSession {
   /** The name by which every transport agrees on this version. */
   public static final String PROTOCOL = "moq-lite-04";
 
-  /** QUIC drops a silent connection, and an answer to a probe is something to say. */
+  /** QUIC drops a silent connection, so probes are answered this often. */
   private static final long PROBE_SECONDS = 10;
 
   /** The most that the objects which are still arriving may add up to. */
@@ -130,7 +130,7 @@ public final class MoqSession {
     senders.stream().filter(sender -> !sender.serves(spared)).forEach(TrackSender::cancel);
   }
 
-  /** Asks the peer for a word every few seconds. */
+  /** Asks the peer to send a probe every few seconds. */
   public void keepAlive() {
     connection.open(true, 0).write(Varints.of(Messages.PROBE));
   }

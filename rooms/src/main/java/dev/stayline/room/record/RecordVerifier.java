@@ -29,7 +29,7 @@ public final class RecordVerifier {
   private final Map<TrackId, Long> counts = new HashMap<>();
   private int offset;
 
-  /** What is being read, and so what a fault is laid to. */
+  /** The part that is being read, which a fault is reported against. */
   private String chain = "heads";
 
   private long n = 1;
@@ -73,7 +73,7 @@ public final class RecordVerifier {
     chain = "descriptor";
     Signed<Descriptor> descriptor = next(Descriptor.class);
     require(isByRoot(descriptor), CHANGED);
-    require(descriptor.statement().roomId().equals(heads.roomId()), "It is of another room");
+    require(descriptor.statement().roomId().equals(heads.roomId()), "It belongs to another room");
     RoomRecord ledger = new RoomRecord(descriptor);
     walk(ledger, RoomChain.KEYS, heads.keys());
     walk(ledger, RoomChain.GRANTS, heads.grants());
@@ -133,7 +133,7 @@ public final class RecordVerifier {
   private void receipt(RoomRecord ledger, Signed<Receipt> signed) {
     Receipt receipt = signed.statement();
     Member member = ledger.members().get(receipt.member());
-    require(member != null, "It is of nobody in this record");
+    require(member != null, "Its member is not in this record");
     Signed<Receipt> _ = requireNonNull(member).check(signed.line());
     TrackId track = new TrackId(receipt.member(), receipt.track());
     Signed<Receipt> earlier = latest.put(track, signed);

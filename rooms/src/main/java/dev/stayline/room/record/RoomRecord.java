@@ -126,7 +126,7 @@ public final class RoomRecord {
         present);
   }
 
-  /** Returns the whole record, under a signed word of where each chain ends. */
+  /** Returns the whole record, under a signed statement of where each chain ends. */
   public String export(Signer root, Instant at) {
     Heads ends =
         new Heads(

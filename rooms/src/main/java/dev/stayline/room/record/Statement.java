@@ -88,7 +88,7 @@ public sealed interface Statement {
   /** A participant's answer to a relay's challenge. */
   record Proof(String roomId, long grant, String challenge) implements Statement {}
 
-  /** A publisher's word for one object. Each track's receipts are a chain. */
+  /** A publisher's signed claim to one object. Each track's receipts are a chain. */
   record Receipt(
       String roomId,
       long n,

@@ -58,7 +58,9 @@ public final class Relay implements RelayControl {
     this.limits = limits;
   }
 
-  /** Takes a new line to the service, or none. Those who came in by the last one are lost. */
+  /**
+   * Connects to another service, or to none. Members who joined through the last one leave as lost.
+   */
   public void serve(@Nullable MemberRegistry registrar) {
     run(() -> {
       List<RelayConnection> everybody =
@@ -87,7 +89,7 @@ public final class Relay implements RelayControl {
     }
   }
 
-  /** So a flood from one network pushes out only itself. */
+  /** A flood from one network then pushes out only that network's connections. */
   private RelayConnection oldestFromBusiestNetwork() {
     return newcomers.values().stream()
         .collect(
@@ -104,7 +106,7 @@ public final class Relay implements RelayControl {
     return service == null ? failedFuture(unavailable()) : call.apply(service);
   }
 
-  /** A visitor is no newcomer any more, or has gone. */
+  /** Stops counting a connection as a newcomer, because it has joined or gone. */
   void forget(RelayConnection client) {
     newcomers.remove(client.challenge());
   }

@@ -226,13 +226,13 @@ final class RelayConnection implements MoqSession.Host {
     }
   }
 
-  /** Ends the visit for no reason of the visitor's. */
+  /** Ends the visit for a reason that is not the member's doing. */
   void lose(StaylineException why) {
     lost = true;
     end(why);
   }
 
-  /** Closes with no word. */
+  /** Closes without sending a notice. */
   void drop() {
     connection.close();
   }

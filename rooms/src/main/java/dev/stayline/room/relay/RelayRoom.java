@@ -18,7 +18,9 @@ import java.util.SequencedMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Those who are in one room, and the record's lines about them, which each of them is told. */
+/**
+ * The members who are in one room, and the record's lines about them, which each member is sent.
+ */
 final class RelayRoom {
   private record Seat(RelayConnection client, List<Track.Frame> lines) {}
 

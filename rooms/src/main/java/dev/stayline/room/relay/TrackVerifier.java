@@ -77,7 +77,7 @@ final class TrackVerifier {
         return pairing(sequence).map(Pairing::mediaIn).orElse(null);
       }
 
-      // Groups travel apart from the word that there are no more.
+      // Groups travel apart from the end of their track, so some may still come.
       @Override
       public void ended() {
         ending = true;

@@ -5,8 +5,8 @@ import java.time.Instant;
 /** What the service must know of the devices and sessions around it. The methods may block. */
 public interface GatewayLookup {
   /**
-   * How things stand with the session of a room. One that has been deleted is gone, even if its id
-   * is in use again.
+   * The state of a room's session. One that has been deleted is gone, even if its id is in use
+   * again.
    */
   enum SessionStatus {
     OPEN,
@@ -18,6 +18,6 @@ public interface GatewayLookup {
 
   boolean isObserver(String deviceId);
 
-  /** Says how it stands with the session that had this id at that time. */
+  /** Returns the state of the session that had this id at that time. */
   SessionStatus sessionStatus(String sessionId, Instant asOf);
 }

@@ -93,7 +93,7 @@ final class RecordWriter {
     return !unsaved.isEmpty();
   }
 
-  /** If this throws, what is stored is unknown, and this clock must be dropped. */
+  /** If this throws, what is stored is unknown, and this writer must be dropped. */
   void saveTo(RoomStore store) {
     RoomSummary room = ledger.summary();
     store.append(

@@ -58,7 +58,7 @@ record RelayRegistry(
         thread);
   }
 
-  /** The caller is a stranger so far, and learns nothing about which rooms there are. */
+  /** The caller is not authenticated yet, so it learns nothing about which rooms there are. */
   private void checkAndAdmit(AdmitMember request) {
     Supplier<StaylineException> forged =
         () -> ErrorCode.BAD_GRANT.because("This grant was not given here, or has been changed");

@@ -180,7 +180,7 @@ public final class RoomService {
     });
   }
 
-  /** The result has no relay, which the service knows only by its line. */
+  /** The result has no relay, since the service does not know its address. */
   public CompletableFuture<Signed<Grant>> grant(GrantAccess request, Actor actor) {
     return work(() -> {
       RecordWriter room = access.roomFor(actor, request.roomId());

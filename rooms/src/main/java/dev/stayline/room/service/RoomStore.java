@@ -11,7 +11,7 @@ public interface RoomStore {
       String roomId, @Nullable String sessionId, String descriptor, boolean open, int present) {}
 
   /**
-   * Adds lines to a room, which begins with its first cover. It returns once all of that is synced.
+   * Adds lines to a room, which its first header creates. It returns once all of that is synced.
    */
   void append(Header header, List<String> lines);
 

@@ -78,11 +78,8 @@ public final class Backups {
     }
     Home draft;
     try {
-      draft =
-          new Home(
-              Files.createTempDirectory(
-                  Files.createDirectories(requireNonNull(target.getParent())),
-                  ".stayline-backup-"));
+      Path parent = Files.createDirectories(requireNonNull(target.getParent()));
+      draft = new Home(Files.createTempDirectory(parent, ".stayline-backup-"));
     } catch (FileSystemException e) {
       throw new IOException(
           "Cannot make %s: %s is not a folder in which this user can write"
@@ -92,22 +89,21 @@ public final class Backups {
     try {
       String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
       // The store first, so that every file that it names is there.
-      List<VerifyingKey> hostKeys =
-          member.isEmpty()
-              ? snapshotOfOwn(home, draft)
-              : snapshotOfShared(home, member.get(), draft);
+      List<VerifyingKey> hostKeys = List.of();
+      if (member.isEmpty()) {
+        Sqlite.snapshot(home.path(HomeEntry.DATABASE), draft.path(HomeEntry.DATABASE));
+      } else {
+        hostKeys = snapshotOfShared(home, member.get(), draft);
+      }
       for (HomeEntry entry : kept) {
         copyLive(home.path(entry), draft.path(entry));
       }
       new TrustedKeys(draft, KeyFile.open(draft).publicKey()).learn(hostKeys);
       StoreCheck.Findings verified = verify(draft);
+      Manifest manifest =
+          new Manifest(FORMAT, Release.VERSION, takenAt, syncAndHash(draft.folder()));
       PrivateFile.write(
-          draft.folder().resolve(MANIFEST),
-          Json.MAPPER
-                  .writerWithDefaultPrettyPrinter()
-                  .writeValueAsString(
-                      new Manifest(FORMAT, Release.VERSION, takenAt, syncAndHash(draft.folder())))
-              + "\n");
+          draft.folder().resolve(MANIFEST), Json.tree(manifest).toPrettyString() + "\n");
       Files.move(draft.folder(), target, StandardCopyOption.ATOMIC_MOVE);
       sync(requireNonNull(target.getParent()));
       return new Summary(target.toString(), takenAt, verified);
@@ -121,11 +117,6 @@ public final class Backups {
       throw new IOException(
           folder + (Files.isDirectory(folder) ? " belongs to another user" : " is not a folder"));
     }
-  }
-
-  private static List<VerifyingKey> snapshotOfOwn(Home home, Home draft) {
-    Sqlite.snapshot(home.path(HomeEntry.DATABASE), draft.path(HomeEntry.DATABASE));
-    return List.of();
   }
 
   private static List<VerifyingKey> snapshotOfShared(Home home, Membership member, Home draft)
@@ -186,7 +177,7 @@ public final class Backups {
 
   static StoreCheck.Findings verify(Home home) throws IOException {
     try (Store store = new SqliteStore(home.path(HomeEntry.DATABASE))) {
-      return StoreCheck.of(store, new TrustedKeys(home, KeyFile.open(home).publicKey()).all());
+      return StoreCheck.of(store, home);
     }
   }
 

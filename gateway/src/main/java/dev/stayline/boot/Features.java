@@ -13,7 +13,6 @@ import dev.stayline.feature.cluster.HostHandlers;
 import dev.stayline.feature.conversation.ConversationFeature;
 import dev.stayline.feature.device.AccessHandlers;
 import dev.stayline.feature.device.Links;
-import dev.stayline.feature.device.ShareLinks;
 import dev.stayline.feature.history.HistoryFeature;
 import dev.stayline.feature.model.ModelFeature;
 import dev.stayline.feature.module.ModuleFeature;
@@ -21,7 +20,7 @@ import dev.stayline.feature.notify.NotifyFeature;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
 import dev.stayline.feature.room.RoomSettings;
-import dev.stayline.feature.voice.VoiceHandlers;
+import dev.stayline.feature.voice.Voices;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
@@ -46,7 +45,8 @@ public record Features(Assembly parts, Doors doors) {
           always(GatewayHandlers.DECLARATIONS, Features::installAdmin),
           always(
               AccessHandlers.DECLARATIONS, (at, core) -> AccessHandlers.install(core, at.links())),
-          feature(Declarations.of(), (at, core) -> ShareLinks.install(core, at.links())),
+          feature(
+              Declarations.of(), (at, core) -> AccessHandlers.installShareLinks(core, at.links())),
           feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),
@@ -58,7 +58,7 @@ public record Features(Assembly parts, Doors doors) {
           feature(
               ModelFeature.DECLARATIONS,
               (at, core) -> ModelFeature.install(core, at.doors::listen)),
-          feature(VoiceHandlers.DECLARATIONS, (_, core) -> VoiceHandlers.install(core)),
+          feature(Voices.DECLARATIONS, (_, core) -> Voices.install(core)),
           feature(ModuleFeature.declarations(Features::subjects), Features::installModules));
 
   private static Feature feature(Declarations declared, Installer installer) {

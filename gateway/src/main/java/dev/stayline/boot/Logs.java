@@ -55,13 +55,8 @@ public final class Logs implements AutoCloseable {
   }
 
   public static void apply(LogSettings settings) {
-    Level level =
-        switch (settings.level()) {
-          case DEBUG -> Level.FINE;
-          case INFO -> Level.INFO;
-          case WARNING -> Level.WARNING;
-          case ERROR -> Level.SEVERE;
-        };
+    // The two kinds of level have the same numbers.
+    Level level = Level.parse(Integer.toString(settings.level().getSeverity()));
     OWN.setLevel(level);
     for (Handler console : ROOT.getHandlers()) {
       if (console instanceof ConsoleHandler) {

@@ -18,7 +18,6 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
-import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -184,29 +183,28 @@ final class PublicEndpoint implements Links {
   /** Says how exposed the gateway is. */
   Check check() {
     if (serving.noAuthReason() != null) {
-      return warning(
+      return Check.warning(
+          "network",
           "Every program and user on this machine is an owner, because: " + serving.noAuthReason(),
           "Start without --no-auth");
     }
     boolean loopback = address.getAddress().isLoopbackAddress();
     if (certificates == null) {
       return loopback
-          ? new Check("network", Health.OK, "Listening on loopback only", null)
-          : warning(
+          ? Check.ok("network", "Listening on loopback only")
+          : Check.warning(
+              "network",
               "This address is reachable from the network and has no TLS",
               "Add --tls, unless the network itself is encrypted");
     }
     String problem = certificates.problem();
     if (problem != null) {
-      return warning(problem, "Mend it; the last certificate is in service meanwhile");
+      return Check.warning(
+          "network", problem, "Mend it; the last certificate is in service meanwhile");
     }
     String validity = "The TLS certificate is valid until " + certificates.expiry();
     return certificates.expiry().isBefore(Instant.now().plus(EXPIRY_WARNING))
-        ? warning(validity, "Renew it; the gateway takes the new files by itself")
-        : new Check("network", Health.OK, validity, null);
-  }
-
-  private static Check warning(String message, String remedy) {
-    return new Check("network", Health.WARNING, message, remedy);
+        ? Check.warning("network", validity, "Renew it; the gateway takes the new files by itself")
+        : Check.ok("network", validity);
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.TrustedKeys;
 import dev.stayline.feature.history.SearchIndex;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
@@ -15,7 +14,6 @@ import dev.stayline.ground.store.Cursors;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoreException;
-import dev.stayline.ground.store.StoredDevice;
 import dev.stayline.ground.store.StoredLoss;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.SqlStore;
@@ -29,9 +27,6 @@ import dev.stayline.protocol.event.EventTypes;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
-import dev.stayline.protocol.operation.GatewayOperations.Health;
-import dev.stayline.protocol.operation.SessionOperations.ListSessions;
-import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.OneLine;
@@ -49,7 +44,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +56,7 @@ import org.jspecify.annotations.Nullable;
 public final class Recovery implements AutoCloseable {
   private static final Logger LOG = System.getLogger(Recovery.class.getName());
   private static final Duration REPORTED_FOR = Duration.ofDays(7);
-  private static final int PAGE = 500;
+
   private static final int DETAILS_TOLD = 20;
   private static final int MAX_ATTEMPTS = 10;
 
@@ -119,9 +113,7 @@ public final class Recovery implements AutoCloseable {
             loss,
             storage.store() instanceof SharedStore
                 ? List.of()
-                : StoreCheck.of(
-                        storage.store(), new TrustedKeys(home, storage.key().publicKey()).all())
-                    .faults());
+                : StoreCheck.of(storage.store(), home).faults());
       }
     }
   }
@@ -149,11 +141,10 @@ public final class Recovery implements AutoCloseable {
     requireWhole();
     Path mark = home.path(HomeEntry.RESTORED);
     if (Files.exists(mark)) {
-      var _ =
-          goOn(
-              "The store was restored from a backup of " + OneLine.of(Files.readString(mark)),
-              owned,
-              index);
+      goOn(
+          "The store was restored from a backup of " + OneLine.of(Files.readString(mark)),
+          owned,
+          index);
       Files.delete(mark);
       Backups.sync(home.folder());
     } else if (!missing.isEmpty()) {
@@ -161,15 +152,9 @@ public final class Recovery implements AutoCloseable {
       commitRetrying(() -> {
         StoredLoss earlier = StoredLoss.in(store).orElseThrow();
         List<Write> writes = new ArrayList<>(afterMissing());
-        writes.add(
-            put(
-                new StoredLoss(
-                    earlier.at(),
-                    earlier.cause(),
-                    Stream.concat(earlier.details().stream(), details().stream())
-                        .distinct()
-                        .toList(),
-                    lostSessions())));
+        List<String> details =
+            Stream.concat(earlier.details().stream(), details().stream()).distinct().toList();
+        writes.add(put(new StoredLoss(earlier.at(), earlier.cause(), details, lostSessions())));
         return writes;
       });
     }
@@ -193,19 +178,13 @@ public final class Recovery implements AutoCloseable {
       writes.add(new Write.SuspendDevices());
       writes.add(put(loss));
       writes.add(Device.LOCAL.did("store.recovered", null, null, cause));
-      String cursor = null;
-      do {
-        SessionPage page = store.sessions(new ListSessions(cursor, null, null, null, null), PAGE);
-        page.sessions()
-            .forEach(session ->
-                store
-                    .session(session.sessionId())
-                    .ifPresent(stored -> {
-                      unindexIfAhead(index, stored.row().summary());
-                      writes.add(jump(stored.row(), loss));
-                    }));
-        cursor = page.nextCursor();
-      } while (cursor != null);
+      store.forEachSession(session ->
+          store
+              .session(session.sessionId())
+              .ifPresent(stored -> {
+                unindexIfAhead(index, stored.row().summary());
+                writes.add(jump(stored.row(), loss));
+              }));
       return writes;
     });
     return loss;
@@ -216,7 +195,7 @@ public final class Recovery implements AutoCloseable {
    * expect.
    */
   private static void endAgents(OwnedHome owned) throws IOException {
-    var _ = Supervisor.endAll(owned.spools());
+    Supervisor.endAll(owned.spools());
     Trees.delete(owned.spools());
   }
 
@@ -332,29 +311,13 @@ public final class Recovery implements AutoCloseable {
 
   /** Says what the remembered commits did, with what bears on access first. */
   private List<String> details() {
-    Map<String, String> names =
-        store.devices().stream()
-            .collect(
-                Collectors.toMap(
-                    StoredDevice::id, device -> " (" + OneLine.of(device.name()) + ")"));
+
     List<String> all =
         missing.stream()
             .sorted(Comparator.comparing(entry -> entry.kind() == CommitRecord.Kind.EVENTS))
-            .map(entry ->
-                new CommitRecord.Entry(0, 0, Instant.EPOCH, entry.kind(), entry.id(), null, 0))
+            .map(entry -> Map.entry(entry.kind(), entry.id()))
             .distinct()
-            .flatMap(entry ->
-                Stream.ofNullable(
-                    switch (entry.kind()) {
-                      case EVENTS -> lostEvents(entry.id());
-                      case SESSION_DELETED -> "Lost: the deletion of the session " + entry.id();
-                      case DEVICE_ENDED, DEVICE_REVOKED ->
-                          "Lost, and made again on recovering: the revocation of the device "
-                              + entry.id()
-                              + names.getOrDefault(entry.id(), "");
-                      case SETTING -> "Lost: a change to the %s settings".formatted(entry.id());
-                      case OTHER -> null;
-                    }))
+            .flatMap(each -> Stream.ofNullable(describe(each.getKey(), each.getValue())))
             .toList();
     return all.size() <= DETAILS_TOLD
         ? all
@@ -362,6 +325,22 @@ public final class Recovery implements AutoCloseable {
                 all.stream().limit(DETAILS_TOLD),
                 Stream.of("And %d more".formatted(all.size() - DETAILS_TOLD)))
             .toList();
+  }
+
+  private @Nullable String describe(CommitRecord.Kind kind, String id) {
+    return switch (kind) {
+      case EVENTS -> lostEvents(id);
+      case SESSION_DELETED -> "Lost: the deletion of the session " + id;
+      case DEVICE_ENDED, DEVICE_REVOKED ->
+          "Lost, and made again on recovering: the revocation of the device "
+              + id
+              + store.devices().stream()
+                  .filter(device -> device.id().equals(id))
+                  .map(device -> " (" + OneLine.of(device.name()) + ")")
+                  .collect(joining());
+      case SETTING -> "Lost: a change to the %s settings".formatted(id);
+      case OTHER -> null;
+    };
   }
 
   private @Nullable String lostEvents(String sessionId) {
@@ -400,9 +379,8 @@ public final class Recovery implements AutoCloseable {
           .filter(this::isNews)
           .map(loss -> {
             long suspended = suspendedDevices();
-            return new Check(
+            return Check.warning(
                 "store",
-                Health.WARNING,
                 Stream.concat(Stream.of(loss.cause()), loss.details().stream())
                     .collect(joining(". ")),
                 suspended == 0

@@ -24,6 +24,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The store that the configuration names, with the key that signs what goes into it. */
@@ -89,14 +90,10 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
     return Sqlite.readSetting(home.path(HomeEntry.DATABASE), name);
   }
 
-  private interface KeySource {
-    SigningKey open() throws IOException;
-  }
-
-  private static Storage around(SqlStore store, Supplier<SearchIndex> index, KeySource keys)
-      throws IOException {
+  private static Storage around(
+      SqlStore store, Supplier<SearchIndex> index, IOSupplier<SigningKey> keys) throws IOException {
     try {
-      SigningKey key = keys.open();
+      SigningKey key = keys.get();
       return new Storage(store, index.get(), key);
     } catch (IOException | RuntimeException e) {
       store.close();

@@ -1,17 +1,16 @@
 package dev.stayline.boot;
 
+import dev.stayline.core.access.TrustedKeys;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.feature.room.RoomTable;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.Home;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
-import dev.stayline.protocol.operation.SessionOperations.ListSessions;
-import dev.stayline.protocol.operation.SessionOperations.SessionPage;
-import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.proof.BadTranscriptException;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.proof.SigningKey;
@@ -23,6 +22,7 @@ import dev.stayline.room.record.RoomRecord;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement;
 import dev.stayline.room.service.RoomStore;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,19 +36,21 @@ import java.util.stream.Stream;
  * does an export. Blocks.
  */
 public final class StoreCheck {
-  private static final int PAGE = 500;
 
   /** All is well if there are no {@code faults}. */
   public record Findings(int sessions, long events, int rooms, List<String> faults) {}
 
   private final Store store;
-  private final History history;
+
   private final RoomTable roomTable;
 
   /** Signs the stored heads, as the gateway would for an export. */
   private final SigningKey examiner = SigningKey.generate();
 
   private final List<VerifyingKey> trusted;
+  private final List<String> faults = new ArrayList<>();
+  private int sessions;
+  private long events;
 
   private StoreCheck(Store store, List<VerifyingKey> keys) {
     this.store = store;
@@ -56,7 +58,7 @@ public final class StoreCheck {
         new RoomTable(
             store,
             _ -> CompletableFuture.failedFuture(new IllegalStateException("A check only reads")));
-    this.history = new History(store);
+
     this.trusted = Stream.concat(keys.stream(), Stream.of(examiner.publicKey())).toList();
   }
 
@@ -65,24 +67,21 @@ public final class StoreCheck {
     return new StoreCheck(store, keys).run();
   }
 
+  /** As above, trusting the keys in a home. */
+  static Findings of(Store store, Home home) throws IOException {
+    return of(store, new TrustedKeys(home, KeyFile.open(home).publicKey()).all());
+  }
+
   private Findings run() {
-    List<String> faults = new ArrayList<>();
-    int sessions = 0;
-    long events = 0;
-    String cursor = null;
-    do {
-      SessionPage page = store.sessions(new ListSessions(cursor, null, null, null, null), PAGE);
-      for (SessionSummary session : page.sessions()) {
-        sessions++;
-        events += store.countEvents(session.sessionId());
-        try {
-          verify(session.sessionId());
-        } catch (BadTranscriptException | RuntimeException e) {
-          faults.add("The session %s: %s".formatted(session.sessionId(), e.getMessage()));
-        }
+    store.forEachSession(session -> {
+      sessions++;
+      events += store.countEvents(session.sessionId());
+      try {
+        verify(session.sessionId());
+      } catch (BadTranscriptException | RuntimeException e) {
+        faults.add("The session %s: %s".formatted(session.sessionId(), e.getMessage()));
       }
-      cursor = page.nextCursor();
-    } while (cursor != null);
+    });
     List<RoomStore.Header> rooms = roomTable.headers(null, Integer.MAX_VALUE);
     rooms.forEach(room ->
         faultOf(room)
@@ -111,7 +110,7 @@ public final class StoreCheck {
         new TranscriptVerifier(Arrays.copyOf(text.array(), text.size() - 1), trusted);
     Chain chain = new Chain(Chain.originOf(id));
     for (long next = 1; next <= last; ) {
-      EventBatch batch = history.catchUp(id, next, last);
+      EventBatch batch = new History(store).catchUp(id, next, last);
       text.clear();
       TranscriptLines.writeEvents(batch, chain, text);
       for (int start = 0, end; start < text.size(); start = end + 1) {

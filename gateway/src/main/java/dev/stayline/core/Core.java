@@ -30,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /**
  * What a feature is installed on. Features are installed on one thread, before any door opens.
@@ -70,6 +71,11 @@ public record Core(
 
   public Limits limits() {
     return config.limits();
+  }
+
+  /** Runs a short read of the store off the event loop. */
+  public <T> CompletableFuture<T> read(Supplier<T> query) {
+    return CompletableFuture.supplyAsync(query, readers);
   }
 
   /** Repeats a task that never blocks, until the gateway closes. */

@@ -1,8 +1,10 @@
 package dev.stayline.core;
 
+import dev.stayline.ground.config.Section;
 import dev.stayline.ground.config.SettingsTable;
 import dev.stayline.protocol.operation.OperationGroup;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What is known of a feature before any gateway runs.
@@ -17,7 +19,9 @@ public record Declarations(
     return new Declarations(List.of(operations), List.of());
   }
 
-  public Declarations withSettings(String table, SettingsTable.Reader reader) {
-    return new Declarations(operations, List.of(new SettingsTable(table, reader)));
+  public Declarations withSettings(String table, Section.Reader<Record> reader) {
+    return new Declarations(
+        operations,
+        Stream.concat(settings.stream(), Stream.of(new SettingsTable(table, reader))).toList());
   }
 }

@@ -13,21 +13,17 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.io.function.IORunnable;
 
 /** One run of a gateway: what is started once it listens, and what is closed at its end. */
 public final class Lifetime {
   private static final Logger LOG = System.getLogger(Lifetime.class.getName());
 
-  /** A part of starting. */
-  public interface Step {
-    void take() throws IOException;
-  }
-
   private final String bootId = Ids.next();
   private final CompletableFuture<String> url = new CompletableFuture<>();
   private final CompletableFuture<None> stopRequested = new CompletableFuture<>();
   private final AtomicBoolean stopping = new AtomicBoolean();
-  private final List<Step> onceListening = new ArrayList<>();
+  private final List<IORunnable> onceListening = new ArrayList<>();
   private final Deque<AutoCloseable> facingClients = new ArrayDeque<>();
   private final Deque<AutoCloseable> owned = new ArrayDeque<>();
 
@@ -72,13 +68,13 @@ public final class Lifetime {
     return own(new SharedPool(name, size));
   }
 
-  public void onceListening(Step step) {
+  public void onceListening(IORunnable step) {
     onceListening.add(step);
   }
 
   public void listening() throws IOException {
-    for (Step step : onceListening) {
-      step.take();
+    for (IORunnable step : onceListening) {
+      step.run();
     }
   }
 

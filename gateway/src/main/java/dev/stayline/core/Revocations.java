@@ -10,6 +10,7 @@ import dev.stayline.core.access.Pairings;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.core.session.DeviceWork;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
@@ -139,7 +140,7 @@ public final class Revocations {
   }
 
   private CompletableFuture<Void> clearSessions(DeviceWork work) {
-    return CompletableFuture.allOf(
+    return Futures.allOf(
         Stream.concat(
                 work.prompts().stream().map(RevokedPrompt::sessionId),
                 work.rules().stream()
@@ -147,8 +148,7 @@ public final class Revocations {
                     .map(each -> requireNonNull(each.sessionId())))
             .distinct()
             .filter(id -> store.session(id).filter(session -> !session.isElsewhere()).isPresent())
-            .map(sessions::dropRevokedWork)
-            .toArray(CompletableFuture[]::new));
+            .map(sessions::dropRevokedWork));
   }
 
   /** Call it now and then. */

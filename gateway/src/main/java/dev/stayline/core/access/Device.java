@@ -36,20 +36,11 @@ public record Device(
   public static final Device STRANGER = new Device("stranger", "stranger", Role.OBSERVER);
 
   public Device(String id, String name, Role role) {
-    this(id, name, role, null, null);
-  }
-
-  public Device(
-      String id,
-      String name,
-      Role role,
-      @Nullable String sessionId,
-      @Nullable InetAddress address) {
-    this(id, name, role, sessionId, address, null);
+    this(id, name, role, null, null, null);
   }
 
   public Device from(InetAddress caller) {
-    return via != null ? this : new Device(id, name, role, sessionId, caller);
+    return via != null ? this : new Device(id, name, role, sessionId, caller, null);
   }
 
   public boolean isStranger() {

@@ -175,7 +175,7 @@ public final class Devices {
     seen(device.id());
     return Optional.of(
         new Device(
-            device.id(), OneLine.of(device.name()), device.role(), device.sessionId(), null));
+            device.id(), OneLine.of(device.name()), device.role(), device.sessionId(), null, null));
   }
 
   private synchronized void seen(String id) {

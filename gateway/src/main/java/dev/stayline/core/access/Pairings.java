@@ -115,7 +115,7 @@ public final class Pairings {
             id ->
                 List.of(
                     new Write.UsePairing(pairing.codeHash()),
-                    new Device(id, request.name(), pairing.role(), null, caller.address())
+                    new Device(id, request.name(), pairing.role(), null, caller.address(), null)
                         .did("device.paired", id, null, detail)))
         .exceptionallyCompose(failure -> {
           if (failure.getCause() instanceof StoreException.Conflict) {

@@ -46,7 +46,8 @@ public record Renewals(Devices devices) {
     if (!isOutdated(device, request.token())) {
       return completedFuture(issued(device, request.token()));
     }
-    Device author = new Device(device.id(), device.name(), device.role(), null, caller.address());
+    Device author =
+        new Device(device.id(), device.name(), device.role(), null, caller.address(), null);
     return devices
         .changeOnceStored(
             device.id(),

@@ -88,7 +88,9 @@ public record TokenIssuer(Devices devices) {
             applicant.sessionId(),
             applicant.expiresAt(),
             null,
-            null);
+            null,
+            false,
+            false);
     return devices
         .add(device, beside.apply(device.id()))
         .thenApply(_ -> new IssuedToken(device.id(), device.name(), device.role(), token));

@@ -14,6 +14,7 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.Binder;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.Guests;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
@@ -244,7 +245,8 @@ public final class Catalogue {
 
   private void requireRightToChange(
       Operation<?, ?> operation, String sessionId, @Nullable ClientConnection connection) {
-    if (connection != null && connection.isObserving(sessionId)) {
+    if (connection != null
+        && connection.modeIn(sessionId).equals(Optional.of(AttachMode.OBSERVE))) {
       throw ErrorCode.FORBIDDEN.because(
           "This connection only observes that session. Attach to drive first");
     }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.feed.Subscription;
 import dev.stayline.core.feed.Watch;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.EventOperations.Snapshot;
@@ -157,12 +158,7 @@ public final class ClientConnection {
                               ? completedFuture(found)
                               : CompletableFuture.<F>failedFuture(failure))
                           .thenCompose(start)
-                          .whenComplete((value, thrown) -> {
-                            var _ =
-                                thrown == null
-                                    ? result.complete(value)
-                                    : result.completeExceptionally(thrown);
-                          });
+                          .whenComplete(Futures.into(result));
                   turn.complete(None.NONE);
                 },
                 peer.remote().thread());
@@ -190,7 +186,15 @@ public final class ClientConnection {
   public void watch() {
     Watch.Sink sink = audience.watcher();
     if (watch == null && !closed && sink != null) {
-      watch = board.feeds.watch(peer.remote(), peer.device()::maySee, sink);
+      watch =
+          new Watch(
+              peer.remote(),
+              (sessionId, change) -> {
+                if (peer.device().maySee(sessionId)) {
+                  peer.whenWritable("summary " + sessionId, () -> change.accept(sink));
+                }
+              });
+      board.feeds.add(watch);
     }
   }
 
@@ -205,17 +209,10 @@ public final class ClientConnection {
     return Optional.ofNullable(attached.get(sessionId)).map(Attachment::mode);
   }
 
-  public boolean isObserving(String sessionId) {
-    Attachment attachment = attached.get(sessionId);
-    return attachment != null && attachment.mode() == AttachMode.OBSERVE;
-  }
-
   /** The connection has credit again. */
   public void resume() {
     peer.resume();
-    if (watch != null) {
-      watch.resume();
-    }
+
     List.copyOf(attached.values()).forEach(attachment -> attachment.subscription().resume());
   }
 
@@ -225,7 +222,7 @@ public final class ClientConnection {
         .toList()
         .forEach(this::detach);
     if (watch != null) {
-      watch.close();
+      board.feeds.remove(watch);
     }
     board.disconnected(peer);
   }

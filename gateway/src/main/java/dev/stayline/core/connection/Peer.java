@@ -37,7 +37,7 @@ public final class Peer {
   private volatile boolean fenced;
 
   /** Belongs to the connection's thread. */
-  private final SequencedMap<String, Supplier<byte[]>> unsent = new LinkedHashMap<>();
+  private final SequencedMap<String, Runnable> unsent = new LinkedHashMap<>();
 
   public Peer(Device device, String door, Remote remote) {
     this.device = device;
@@ -105,17 +105,21 @@ public final class Peer {
     Feeds.runOn(remote, task);
   }
 
-  /** Sends news when there is credit. Until then, only the latest under each key is kept. */
-  public void tell(String key, Supplier<byte[]> news) {
+  /** Sends a message when there is credit. Until then, only the latest under each key is kept. */
+  public void tell(String key, Supplier<byte[]> message) {
+    whenWritable(key, () -> remote.send(message.get()));
+  }
+
+  void whenWritable(String key, Runnable send) {
     run(() -> {
-      unsent.put(key, news);
+      unsent.put(key, send);
       resume();
     });
   }
 
   public void resume() {
     while (!unsent.isEmpty() && remote.hasCredit()) {
-      remote.send(requireNonNull(unsent.pollFirstEntry()).getValue().get());
+      requireNonNull(unsent.pollFirstEntry()).getValue().run();
     }
   }
 }

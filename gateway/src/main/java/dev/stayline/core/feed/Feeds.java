@@ -21,7 +21,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,7 @@ public final class Feeds implements SessionEnvironment.Listener {
   private final List<Consumer<String>> deletionListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<String>> appendListeners = new CopyOnWriteArrayList<>();
   private final List<Consumer<SessionSummary>> changeListeners = new CopyOnWriteArrayList<>();
-  private final List<Consumer<SessionSummary>> checkpointListeners = new CopyOnWriteArrayList<>();
+
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private final LongAdder eventsStored = new LongAdder();
   private final LongAdder bytesStored = new LongAdder();
@@ -79,20 +78,12 @@ public final class Feeds implements SessionEnvironment.Listener {
     appendListeners.add(listener);
   }
 
-  /** As {@link #onEnd}, for each new summary. */
+  /** As {@link #onEnd}, for each new summary and each checkpoint of a session of this host. */
   public void onChange(Consumer<SessionSummary> listener) {
     changeListeners.add(listener);
   }
 
-  /**
-   * As {@link #onChange}, but for each checkpoint of this host, even one that left the summary
-   * alone.
-   */
-  public void onCheckpoint(Consumer<SessionSummary> listener) {
-    checkpointListeners.add(listener);
-  }
-
-  /** Returns a journal for sessions, whose checkpoints are heard of. */
+  /** Returns a journal for sessions that reports their checkpoints to {@link #onChange}. */
   public Journal watching(Journal sessions) {
     return write -> {
       CompletableFuture<None> stored = sessions.write(write);
@@ -100,17 +91,14 @@ public final class Feeds implements SessionEnvironment.Listener {
         // A commit that seems to have failed may have landed.
         var _ =
             stored.whenComplete((_, _) ->
-                checkpointListeners.forEach(listener -> listener.accept(advance.row().summary())));
+                changeListeners.forEach(listener -> listener.accept(advance.row().summary())));
       }
       return stored;
     };
   }
 
-  /** Follows the sessions whose ids are {@code visible}. */
-  public Watch watch(Outlet outlet, Predicate<String> visible, Watch.Sink sink) {
-    Watch watch = new Watch(this, outlet, visible, sink);
+  public void add(Watch watch) {
     watches.add(watch);
-    return watch;
   }
 
   /** Returns how many subscriptions and watches are open. */
@@ -185,14 +173,15 @@ public final class Feeds implements SessionEnvironment.Listener {
     if (summary.state() == SessionState.CLOSED) {
       endListeners.forEach(listener -> listener.accept(summary.sessionId()));
     }
-    watches.forEach(watch -> watch.offer(summary.sessionId(), sink -> sink.changed(summary)));
+    watches.forEach(
+        watch -> watch.onChange().accept(summary.sessionId(), sink -> sink.changed(summary)));
   }
 
   @Override
   public void deleted(String sessionId) {
     endListeners.forEach(listener -> listener.accept(sessionId));
     of(sessionId).forEach(Subscription::sessionDeleted);
-    watches.forEach(watch -> watch.offer(sessionId, sink -> sink.deleted(sessionId)));
+    watches.forEach(watch -> watch.onChange().accept(sessionId, sink -> sink.deleted(sessionId)));
     deletionListeners.forEach(listener -> listener.accept(sessionId));
   }
 
@@ -221,7 +210,7 @@ public final class Feeds implements SessionEnvironment.Listener {
         });
   }
 
-  void remove(Watch watch) {
+  public void remove(Watch watch) {
     watches.remove(watch);
   }
 

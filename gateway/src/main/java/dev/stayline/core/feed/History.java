@@ -18,7 +18,7 @@ import java.util.Deque;
 import java.util.List;
 
 /** Reads stored events by index, a bounded amount at a time. Every method blocks. */
-public final class History {
+public record History(Store store) {
   private static final int PAGE_BYTES = 4 << 20;
   private static final int DEFAULT_PAGE_EVENTS = 1000;
   private static final int MAX_PAGE_EVENTS = 10_000;
@@ -27,12 +27,6 @@ public final class History {
   private static final int GROWN_PAGE_EVENTS = 5000;
 
   private static final int CATCH_UP_BYTES = 128 << 10;
-
-  private final Store store;
-
-  public History(Store store) {
-    this.store = store;
-  }
 
   /**
    * Returns a page that ends on a whole message. It is cut short at 4 MiB, but never to nothing.

@@ -1,8 +1,8 @@
 package dev.stayline.core.feed;
 
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -83,9 +83,7 @@ public final class Subscription {
     reading = false;
     if (failure == null) {
       deliver(delivery);
-    } else if (StaylineException.in(failure)
-        .filter(typed -> typed.is(ErrorCode.NOT_FOUND))
-        .isPresent()) {
+    } else if (Futures.failedWith(ErrorCode.NOT_FOUND, failure)) {
       deleted = true;
     } else {
       close();

@@ -1,15 +1,11 @@
 package dev.stayline.feature.admin;
 
-import dev.stayline.core.Reporting;
-import dev.stayline.core.agent.Roster;
+import dev.stayline.core.Core;
 import dev.stayline.ground.git.GitVersion;
-import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.SharedStore;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
-import dev.stayline.protocol.Home;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
@@ -23,8 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Looks for what is wrong with a running gateway, and says what to do. Blocks. */
-record Doctor(
-    Home home, String searchPath, Store store, Journal journal, Roster roster, Reporting others) {
+record Doctor(Core core) {
   private static final String OF_A_SERVICE =
       "If the gateway is a service, it has the PATH from when that was installed: run `stayline service install` again from a shell that finds the program";
   private static final long LOW_DISK_BYTES = 512L << 20;
@@ -33,8 +28,8 @@ record Doctor(
   Diagnosis examine() {
     List<Check> checks =
         new ArrayList<>(List.of(journalCheck(), disk(), tools(), git(), agents(), sessions()));
-    roster.list().agents().stream()
-        .filter(agent -> !agent.ready() && roster.isConfigured(agent.name()))
+    core.roster().list().agents().stream()
+        .filter(agent -> !agent.ready() && core.roster().isConfigured(agent.name()))
         .forEach(agent ->
             checks.add(
                 new Check(
@@ -42,15 +37,18 @@ record Doctor(
                     Health.FAILED,
                     agent.executable() == null ? "Its program cannot be found" : "It is not ready",
                     agent.hint() + (agent.executable() == null ? ". " + OF_A_SERVICE : ""))));
-    checks.addAll(others.checks());
+    checks.addAll(core.reporting().checks());
     return new Diagnosis(
         checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
   }
 
   private Check journalCheck() {
     try {
-      journal.write(new Write.Probe()).orTimeout(WRITE_WITHIN_SECONDS, TimeUnit.SECONDS).join();
-      return ok("journal", "A write was synced");
+      core.journal()
+          .write(new Write.Probe())
+          .orTimeout(WRITE_WITHIN_SECONDS, TimeUnit.SECONDS)
+          .join();
+      return Check.ok("journal", "A write was synced");
     } catch (CompletionException e) {
       return new Check(
           "journal",
@@ -59,30 +57,26 @@ record Doctor(
               + (e.getCause() instanceof StoreException why
                   ? why.getMessage()
                   : "it has taken over " + WRITE_WITHIN_SECONDS + " s"),
-          (store instanceof SharedStore
+          (core.store() instanceof SharedStore
                   ? "Start the database, or make room on its disk"
-                  : "Make room on the disk of " + home.folder() + ", or mend it")
+                  : "Make room on the disk of " + core.home().folder() + ", or mend it")
               + ". Agents go on meanwhile");
     }
   }
 
   private Check disk() {
-    long free = home.folder().toFile().getUsableSpace();
-    String message = "%,d MiB free for %s".formatted(free >> 20, home.folder());
+    long free = core.home().folder().toFile().getUsableSpace();
+    String message = "%,d MiB free for %s".formatted(free >> 20, core.home().folder());
     return free >= LOW_DISK_BYTES
-        ? ok("disk", message)
-        : new Check(
-            "disk",
-            Health.WARNING,
-            message,
-            "Make room, or delete old sessions with `stayline prune`");
+        ? Check.ok("disk", message)
+        : Check.warning("disk", message, "Make room, or delete old sessions with `stayline prune`");
   }
 
   private Check tools() {
     List<String> missing =
-        Stream.of("cat", "mkfifo").filter(tool -> !roster.isOnPath(tool)).toList();
+        Stream.of("cat", "mkfifo").filter(tool -> !core.roster().isOnPath(tool)).toList();
     return missing.isEmpty()
-        ? ok("tools", "The shim's tools are on PATH")
+        ? Check.ok("tools", "The shim's tools are on PATH")
         : new Check(
             "tools",
             Health.FAILED,
@@ -91,35 +85,33 @@ record Doctor(
   }
 
   private Check git() {
-    return GitVersion.problem(searchPath)
+    return GitVersion.problem(core.roster().searchPath())
         .map(problem ->
-            new Check(
+            Check.warning(
                 "git",
-                Health.WARNING,
                 "Diffs, worktrees and the search of files need git. " + problem,
                 "Install git %s or later on the gateway's PATH".formatted(GitVersion.OLDEST)))
-        .orElseGet(() -> ok("git", "It is on PATH"));
+        .orElseGet(() -> Check.ok("git", "It is on PATH"));
   }
 
   private Check agents() {
     List<String> ready =
-        roster.list().agents().stream()
+        core.roster().list().agents().stream()
             .filter(agent -> agent.ready() && !agent.name().equals("demo"))
             .map(AgentInfo::name)
             .toList();
     return ready.isEmpty()
-        ? new Check(
+        ? Check.warning(
             "agents",
-            Health.WARNING,
-            "No real agent is on the gateway's PATH, which is " + roster.searchPath(),
+            "No real agent is on the gateway's PATH, which is " + core.roster().searchPath(),
             "`stayline agents` shows how to install one. " + OF_A_SERVICE)
-        : ok("agents", "Ready: " + String.join(", ", ready));
+        : Check.ok("agents", "Ready: " + String.join(", ", ready));
   }
 
   private Check sessions() {
     List<SessionRow> active;
     try {
-      active = store.activeSessions();
+      active = core.store().activeSessions();
     } catch (StoreException e) {
       return new Check("sessions", Health.FAILED, String.valueOf(e.getMessage()), null);
     }
@@ -130,15 +122,10 @@ record Doctor(
             .map(SessionSummary::sessionId)
             .toList();
     return waiting.isEmpty()
-        ? ok("sessions", active.size() + " active, and none waits for an answer")
-        : new Check(
+        ? Check.ok("sessions", active.size() + " active, and none waits for an answer")
+        : Check.warning(
             "sessions",
-            Health.WARNING,
             "Waiting for an answer: " + String.join(", ", waiting),
             "`stayline attach SESSION` shows the question");
-  }
-
-  private static Check ok(String name, String message) {
-    return new Check(name, Health.OK, message, null);
   }
 }

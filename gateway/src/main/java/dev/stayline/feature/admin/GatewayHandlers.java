@@ -5,10 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
-import dev.stayline.core.Lifetime;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -28,38 +28,19 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The handlers of the operations on the gateway itself. */
-public final class GatewayHandlers {
+public record GatewayHandlers(Core core, String startedAt) {
   public static final Declarations DECLARATIONS =
       Declarations.of(GatewayOperations.class, UpkeepOperations.class);
-
-  private final Core core;
-  private final Lifetime life;
-  private final Executor readers;
-  private final String startedAt = Instant.now().truncatedTo(ChronoUnit.MILLIS).toString();
-
-  private GatewayHandlers(Core core) {
-    this.core = core;
-    life = core.lifetime();
-    readers = core.readers();
-  }
 
   /** {@code reload} reads the configuration again, and blocks. */
   public static void install(
       Core core, List<Class<? extends OperationGroup>> groups, Supplier<Reloaded> reload) {
-    GatewayHandlers handlers = new GatewayHandlers(core);
-    Doctor doctor =
-        new Doctor(
-            core.home(),
-            core.roster().searchPath(),
-            core.store(),
-            core.journal(),
-            core.roster(),
-            core.reporting());
+    GatewayHandlers handlers =
+        new GatewayHandlers(core, Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
     Catalogue catalogue = core.catalogue();
     catalogue.addImmediate(
         ConnectionOperations.HELLO,
@@ -69,9 +50,7 @@ public final class GatewayHandlers {
     catalogue.add(
         GatewayOperations.STOP,
         (in, call) -> handlers.stop(Boolean.TRUE.equals(in.agents()), call.by()));
-    catalogue.add(
-        GatewayOperations.DOCTOR,
-        (_, _) -> CompletableFuture.supplyAsync(doctor::examine, core.readers()));
+    catalogue.add(GatewayOperations.DOCTOR, (_, _) -> core.read(new Doctor(core)::examine));
     catalogue.addImmediate(
         GatewayOperations.CAPABILITIES,
         (_, _) -> capabilities(groups, catalogue.operations(), core.reporting()));
@@ -88,25 +67,28 @@ public final class GatewayHandlers {
   }
 
   private CompletableFuture<GatewayStatus> status() {
-    return life.url()
+    return core.lifetime()
+        .url()
         .thenApplyAsync(
             url ->
                 new GatewayStatus(
-                    Release.VERSION, life.bootId(), pid(), url, startedAt, core.runningAgents()),
-            readers);
+                    Release.VERSION,
+                    core.lifetime().bootId(),
+                    pid(),
+                    url,
+                    startedAt,
+                    core.runningAgents()),
+            core.readers());
   }
 
   private CompletableFuture<Reloaded> reload(Supplier<Reloaded> reload, Device device) {
-    return CompletableFuture.supplyAsync(reload, readers)
-        .thenApply(outcome -> {
-          // The change stands whether or not it can be recorded.
-          var _ =
-              core.journal()
-                  .write(
-                      device.did(
-                          "gateway.reloaded", null, null, String.join(", ", outcome.applied())));
-          return outcome;
-        });
+    return core.read(() -> {
+      Reloaded outcome = reload.get();
+      String applied = String.join(", ", outcome.applied());
+      // The change stands whether or not it can be recorded.
+      var _ = core.journal().write(device.did("gateway.reloaded", null, null, applied));
+      return outcome;
+    });
   }
 
   /** Lists a group only when every one of its operations has a handler. */
@@ -134,24 +116,19 @@ public final class GatewayHandlers {
   }
 
   private CompletableFuture<GatewayStopping> stop(boolean agents, String by) {
-    life.turnClientsAway();
+    core.lifetime().turnClientsAway();
     CompletableFuture<GatewayStopping> reply = new CompletableFuture<>();
     var _ =
-        CompletableFuture.supplyAsync(core::runningAgents, readers)
+        core.read(core::runningAgents)
             .thenCompose(before ->
                 (agents ? core.sessions().halt(by) : completedFuture(None.NONE))
-                    .thenApplyAsync(
-                        _ -> {
-                          int left = core.runningAgents();
-                          return new GatewayStopping(pid(), agents ? before - left : 0, left);
-                        },
-                        readers))
-            .whenComplete((stopping, failure) -> {
-              // The reply is on its way to the connection before the connection is told to close.
-              var _ =
-                  failure == null ? reply.complete(stopping) : reply.completeExceptionally(failure);
-              life.stopRequested().complete(None.NONE);
-            });
+                    .thenCompose(_ -> core.read(core::runningAgents))
+                    .thenApply(
+                        left -> new GatewayStopping(pid(), agents ? before - left : 0, left)))
+            // The reply is on its way to the connection before the connection is told to close.
+            .whenComplete(
+                Futures.into(reply)
+                    .andThen((_, _) -> core.lifetime().stopRequested().complete(None.NONE)));
     return reply;
   }
 

@@ -3,10 +3,7 @@ package dev.stayline.feature.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
-import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.session.Sessions;
-import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
@@ -26,13 +23,13 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Deletes old sessions, when asked and never otherwise. Each host deletes its own. */
-public record Pruning(OtherHosts hosts, Sessions sessions, Store store) {
+public record Pruning(Core core) {
   private static final Logger LOG = System.getLogger(Pruning.class.getName());
   private static final int PAGE = 200;
   private static final Pruned NOTHING = new Pruned(0, 0, List.of(), List.of());
 
   public static void install(Core core) {
-    Pruning pruning = new Pruning(core.hosts(), core.sessions(), core.store());
+    Pruning pruning = new Pruning(core);
     core.catalogue()
         .add(
             UpkeepOperations.PRUNE,
@@ -42,8 +39,10 @@ public record Pruning(OtherHosts hosts, Sessions sessions, Store store) {
 
   private Pruned prune(Prune request, Device device) {
     Map<String, CompletableFuture<Pruned>> others =
-        device.via() != null ? Map.of() : hosts.callEach(device, UpkeepOperations.PRUNE, request);
-    Pruned own = pruneOwn(request, hosts.ownName().orElse(null), device);
+        device.via() != null
+            ? Map.of()
+            : core.hosts().callEach(device, UpkeepOperations.PRUNE, request);
+    Pruned own = pruneOwn(request, core.hosts().ownName().orElse(null), device);
     return others.entrySet().stream()
         .map(call ->
             call.getValue()
@@ -58,7 +57,8 @@ public record Pruning(OtherHosts hosts, Sessions sessions, Store store) {
     Pruned pruned = NOTHING;
     String cursor = null;
     do {
-      SessionPage page = store.sessions(new ListSessions(cursor, null, wanted, null, null), PAGE);
+      SessionPage page =
+          core.store().sessions(new ListSessions(cursor, null, wanted, null, null), PAGE);
       List<CompletableFuture<Pruned>> outcomes =
           page.sessions().stream()
               .filter(session ->
@@ -80,9 +80,12 @@ public record Pruning(OtherHosts hosts, Sessions sessions, Store store) {
   }
 
   private CompletableFuture<Pruned> prune(SessionSummary session, Prune request, Device device) {
-    Pruned one = new Pruned(1, store.countEvents(session.sessionId()), List.of(session), List.of());
+    Pruned one =
+        new Pruned(1, core.store().countEvents(session.sessionId()), List.of(session), List.of());
     return Boolean.TRUE.equals(request.dryRun())
         ? completedFuture(one)
-        : sessions.deleteIfStill(session, device.id()).thenApply(gone -> gone ? one : NOTHING);
+        : core.sessions()
+            .deleteIfStill(session, device.id())
+            .thenApply(gone -> gone ? one : NOTHING);
   }
 }

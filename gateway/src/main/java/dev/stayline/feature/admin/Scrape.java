@@ -17,8 +17,11 @@ import io.prometheus.metrics.instrumentation.jvm.JvmThreadsMetrics;
 import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricMetadata;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
@@ -99,55 +102,42 @@ final class Scrape implements Reporting.Readings {
   }
 
   private void countCalls() {
-    CounterSnapshot.Builder calls =
-        CounterSnapshot.builder()
-            .name("stayline_calls")
-            .help("Calls of operations that have ended");
+    List<CounterDataPointSnapshot> points = new ArrayList<>();
     core.catalogue()
         .outcomes()
         .forEach((outcome, count) ->
-            calls.dataPoint(
-                CounterSnapshot.CounterDataPointSnapshot.builder()
-                    .labels(Labels.of("operation", outcome.operation(), "code", outcome.code()))
-                    .value(count.doubleValue())
-                    .build()));
-    all.add(calls.build());
+            points.add(
+                counted(
+                    Labels.of("operation", outcome.operation(), "code", outcome.code()), count)));
+    all.add(new CounterSnapshot(metadata("calls", "Calls of operations that have ended"), points));
   }
 
   @Override
   public void counter(String name, String help, Number value) {
-    all.add(
-        CounterSnapshot.builder()
-            .name("stayline_" + name)
-            .help(help)
-            .dataPoint(
-                CounterSnapshot.CounterDataPointSnapshot.builder()
-                    .value(value.doubleValue())
-                    .build())
-            .build());
+    all.add(new CounterSnapshot(metadata(name, help), List.of(counted(Labels.EMPTY, value))));
   }
 
   @Override
   public void gauge(String name, String help, Number value) {
-    all.add(
-        GaugeSnapshot.builder()
-            .name("stayline_" + name)
-            .help(help)
-            .dataPoint(point(Labels.EMPTY, value))
-            .build());
+    all.add(new GaugeSnapshot(metadata(name, help), List.of(gauged(Labels.EMPTY, value))));
   }
 
   @Override
   public void gauge(String name, String help, String label, Map<String, ? extends Number> values) {
-    GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("stayline_" + name).help(help);
-    values.forEach((which, value) -> gauge.dataPoint(point(Labels.of(label, which), value)));
-    all.add(gauge.build());
+    List<GaugeDataPointSnapshot> points = new ArrayList<>();
+    values.forEach((which, value) -> points.add(gauged(Labels.of(label, which), value)));
+    all.add(new GaugeSnapshot(metadata(name, help), points));
   }
 
-  private static GaugeSnapshot.GaugeDataPointSnapshot point(Labels labels, Number value) {
-    return GaugeSnapshot.GaugeDataPointSnapshot.builder()
-        .labels(labels)
-        .value(value.doubleValue())
-        .build();
+  private static MetricMetadata metadata(String name, String help) {
+    return new MetricMetadata("stayline_" + name, help);
+  }
+
+  private static CounterDataPointSnapshot counted(Labels labels, Number value) {
+    return new CounterDataPointSnapshot(value.doubleValue(), labels, null, 0);
+  }
+
+  private static GaugeDataPointSnapshot gauged(Labels labels, Number value) {
+    return new GaugeDataPointSnapshot(value.doubleValue(), labels, null);
   }
 }

@@ -1,11 +1,14 @@
 package dev.stayline.feature.cluster;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.OtherHosts;
+import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.Peer;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Change;
@@ -15,7 +18,6 @@ import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
-import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.proof.Signer;
@@ -24,7 +26,6 @@ import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,14 +45,12 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoCloseable {
   private static final Logger LOG = System.getLogger(ClusterMember.class.getName());
 
-  private record Joined(Core core, RemoteChanges remoteChanges) {}
-
   private final SharedStore store;
   private final Hosts hosts;
   private final HostCredentials credentials;
   private final Cluster cluster;
   private final List<RoomKeeperListener> keeperListeners = new CopyOnWriteArrayList<>();
-  private @Nullable Joined joined;
+  private @Nullable Core core;
 
   public ClusterMember(SharedStore store, Limits limits, Signer key, Executor readers) {
     this.store = store;
@@ -74,28 +73,28 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
 
   /** Call it before any session runs. */
   public void connectTo(Core core) {
-    joined =
-        new Joined(core, new RemoteChanges(store, core.history(), core.feeds(), core.sessions()));
+    this.core = core;
     core.feeds().runOnHost(hosts.self().name());
     core.connections().bindings.onRelease(cluster.connections()::release);
     core.reporting().addChecks(() -> Stream.of(check()));
-    core.reporting()
-        .addMetrics(readings -> {
-          Map<String, Integer> reachable = new HashMap<>();
-          hosts.known().stream()
-              .filter(host -> !host.isRetired())
-              .forEach(host -> reachable.put(host.name(), host.live() ? 1 : 0));
-          readings.gauge(
-              "host_reachable",
-              "Whether a host held its lease when last seen from here",
-              "host",
-              reachable);
-        });
+    core.reporting().addMetrics(this::measure);
+  }
+
+  private void measure(Reporting.Readings readings) {
+    Map<String, Integer> reachable =
+        hosts.known().stream()
+            .filter(host -> !host.isRetired())
+            .collect(toMap(StoredHost::name, host -> host.live() ? 1 : 0));
+    readings.gauge(
+        "host_reachable",
+        "Whether a host held its lease when last seen from here",
+        "host",
+        reachable);
   }
 
   /** Takes the lease. When this returns, the live hosts know where this one listens. */
   public void join(String url, String fingerprint) throws IOException {
-    Core core = requireNonNull(joined).core();
+    Core core = requireNonNull(this.core);
     hosts.start(url, fingerprint, this);
     core.keys().learn(store.keys());
     // This commit makes the others read the hosts again.
@@ -133,11 +132,10 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
   public <I extends Record> CompletableFuture<None> callWhereConnected(
       Peer peer, Operation<I, ?> operation, I input) {
     HostConnections connections = cluster.connections();
-    return CompletableFuture.allOf(
+    return Futures.allOf(
             connections.hostsOf(peer).stream()
                 .map(host ->
-                    connections.call(host, peer, operation, input, new CompletableFuture<>()))
-                .toArray(CompletableFuture[]::new))
+                    connections.call(host, peer, operation, input, new CompletableFuture<>())))
         .handle((_, _) -> None.NONE);
   }
 
@@ -161,67 +159,57 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
 
   /** Asks each live host whether it takes this one's calls. Blocks. */
   private Check check() {
-    List<String> problems =
+    List<CompletableFuture<String>> pings =
         hosts.known().stream()
             .filter(host -> !hosts.isSelf(host) && !host.isRetired())
-            .map(host ->
-                cluster
-                    .calls()
-                    .call(host, Device.LOCAL, GatewayOperations.PING, None.NONE)
-                    .orTimeout(HostCalls.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .handle((_, failure) ->
-                        Optional.ofNullable(failure)
-                            .map(_ ->
-                                host.name()
-                                    + (host.live()
-                                        ? " does not answer at " + host.url()
-                                        : " is away"))))
-            .toList()
-            .stream()
-            .map(CompletableFuture::join)
-            .flatMap(Optional::stream)
+            .map(this::problemWith)
             .toList();
-    if (problems.isEmpty() && hosts.self().draining()) {
-      return new Check(
+    List<String> problems =
+        pings.stream().map(CompletableFuture::join).filter(problem -> !problem.isEmpty()).toList();
+    String name = hosts.self().name();
+    if (!problems.isEmpty()) {
+      return Check.warning(
           "hosts",
-          Health.WARNING,
-          "This host is draining",
-          "`stayline hosts resume " + hosts.self().name() + "` undoes that");
+          String.join("; ", problems),
+          "Start that gateway, or give it a listen and an address under [host] that this machine can reach. If it is gone for good, drain it");
     }
-    return problems.isEmpty()
-        ? new Check(
-            "hosts",
-            Health.OK,
-            "This is %s, and it reaches every other host that is running"
-                .formatted(hosts.self().name()),
-            null)
-        : new Check(
-            "hosts",
-            Health.WARNING,
-            String.join("; ", problems),
-            "Start that gateway, or give it a listen and an address under [host] that this machine can reach. If it is gone for good, drain it");
+    return hosts.self().draining()
+        ? Check.warning(
+            "hosts", "This host is draining", "`stayline hosts resume " + name + "` undoes that")
+        : Check.ok(
+            "hosts", "This is " + name + ", and it reaches every other host that is running");
+  }
+
+  /** The result is empty if the host answers. */
+  private CompletableFuture<String> problemWith(StoredHost host) {
+    String problem = host.name() + (host.live() ? " does not answer at " + host.url() : " is away");
+    return cluster
+        .calls()
+        .call(host, Device.LOCAL, GatewayOperations.PING, None.NONE)
+        .orTimeout(HostCalls.PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+        .handle((_, failure) -> failure == null ? "" : problem);
   }
 
   @Override
   public void changed(List<Change> changes) {
-    Joined all = requireNonNull(joined);
+    Core core = requireNonNull(this.core);
     if (changes.stream()
         .anyMatch(
             change -> change instanceof Change.CommonChanged || change instanceof Change.Missed)) {
       var _ = hosts.survey();
-      all.core().relearn();
+      core.relearn();
     }
-    all.remoteChanges().take(changes);
+    new RemoteChanges(core).take(changes);
   }
 
   @Override
   public void surveyed(List<StoredHost> before, List<StoredHost> now) {
-    Joined all = requireNonNull(joined);
+    Core core = requireNonNull(this.core);
     if (hosts.isSettled()) {
       cluster.calls().review();
       cluster.connections().review();
     }
-    all.core().keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
+    core.keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
     Optional<StoredHost> keeper = now.stream().filter(StoredHost::keepsRooms).findFirst();
     keeperListeners.forEach(
         listener -> listener.keptBy(keeper.orElse(null), keeper.filter(hosts::isSelf).isPresent()));
@@ -235,7 +223,7 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
             "The host {0} is {1}",
             host.name(),
             host.live() ? "reachable" : "unreachable");
-        all.remoteChanges().reachabilityChanged(host.name());
+        new RemoteChanges(core).reachabilityChanged(host.name());
       }
     }
   }
@@ -245,7 +233,7 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
     LOG.log(
         Level.ERROR,
         "This gateway stops. Either another has started with this home's host.json, and each host needs a home of its own, or the database has gone back to an earlier state, which the next start reports");
-    requireNonNull(joined).core().lifetime().stopRequested().complete(None.NONE);
+    requireNonNull(core).lifetime().stopRequested().complete(None.NONE);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.client.HttpCalls;
 import dev.stayline.core.access.Device;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.Write;
@@ -21,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 
 /**
  * Calls other hosts for callers that have no connection, and for this gateway itself. Thread-safe.
@@ -43,7 +43,7 @@ public final class HostCalls {
           ErrorCode.UNTRUSTED_CERTIFICATE,
           ErrorCode.UNAUTHENTICATED);
 
-  private record Waiting(StoredHost host, Consumer<Throwable> fail) {}
+  private record Waiting(StoredHost host, CompletableFuture<?> result) {}
 
   private final Hosts hosts;
   private final HostCredentials credentials;
@@ -88,17 +88,13 @@ public final class HostCalls {
       return failedFuture(lapsed(host));
     }
     CompletableFuture<O> result = new CompletableFuture<>();
-    Waiting entry = new Waiting(host, result::completeExceptionally);
+    Waiting entry = new Waiting(host, result);
     waiting.add(entry);
     CompletableFuture<O> sent =
         HttpCalls.call(credentials.endpoint(host, device, null), operation, input);
     var _ =
-        sent.whenComplete((value, failure) -> {
-          var _ =
-              failure == null
-                  ? result.complete(value)
-                  : result.completeExceptionally(blame(host, failure));
-        });
+        sent.exceptionallyCompose(failure -> failedFuture(blame(host, failure)))
+            .whenComplete(Futures.into(result));
     var _ =
         result.whenComplete((_, _) -> {
           waiting.remove(entry);
@@ -111,7 +107,7 @@ public final class HostCalls {
   public void review() {
     waiting.stream()
         .filter(call -> hosts.find(call.host().id()).filter(StoredHost::live).isEmpty())
-        .forEach(call -> call.fail().accept(lapsed(call.host())));
+        .forEach(call -> call.result().completeExceptionally(lapsed(call.host())));
   }
 
   /**
@@ -143,11 +139,10 @@ public final class HostCalls {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     return CompletableFuture.supplyAsync(hosts::survey, readers)
         .thenCompose(all ->
-            CompletableFuture.allOf(
+            Futures.allOf(
                 all.stream()
                     .filter(host -> host.live() && !hosts.isSelf(host))
-                    .map(host -> sync(host, deadline))
-                    .toArray(CompletableFuture[]::new)))
+                    .map(host -> sync(host, deadline))))
         .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
         .handle((_, failure) -> {
           if (failure != null) {
@@ -164,9 +159,7 @@ public final class HostCalls {
         .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
         .exceptionallyComposeAsync(
             failure ->
-                StaylineException.in(failure)
-                            .filter(why -> why.is(ErrorCode.UNAUTHENTICATED))
-                            .isPresent()
+                Futures.failedWith(ErrorCode.UNAUTHENTICATED, failure)
                         && System.nanoTime() - deadline < 0
                     ? sync(host, deadline)
                     : failedFuture(failure),

@@ -4,9 +4,9 @@ import dev.stayline.client.PeerHandler;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.connection.Pipe;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.ConnectionOperations;
@@ -196,10 +196,7 @@ public final class HostConnections implements AutoCloseable {
           line.sendAlone(connection ->
                   connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)))
               .whenComplete((_, failure) -> {
-                if (failure != null
-                    && StaylineException.in(failure)
-                        .filter(why -> why.is(ErrorCode.STORAGE_FAILED))
-                        .isPresent()) {
+                if (Futures.failedWith(ErrorCode.STORAGE_FAILED, failure)) {
                   line.close();
                 }
               });

@@ -68,6 +68,11 @@ public record HostCredentials(Hosts hosts, Signer signer) {
         host.fingerprint());
   }
 
+  private static boolean isRecent(Pass pass) {
+    Duration age = Duration.between(Instant.ofEpochMilli(pass.madeAtMillis()), Instant.now());
+    return age.abs().compareTo(GOOD_FOR) < 0;
+  }
+
   public Optional<Device> authenticate(String token) {
     Matcher parts = FORM.matcher(token);
     if (!parts.matches()) {
@@ -76,14 +81,11 @@ public record HostCredentials(Hosts hosts, Signer signer) {
     try {
       byte[] signed = Base64.getUrlDecoder().decode(parts.group(1));
       Pass pass = Json.MAPPER.readValue(signed, Pass.class);
-      return Optional.ofNullable(pass)
-          .filter(_ ->
-              hosts.self().id().equals(pass.to())
-                  && Duration.between(Instant.ofEpochMilli(pass.madeAtMillis()), Instant.now())
-                          .abs()
-                          .compareTo(GOOD_FOR)
-                      < 0)
-          .flatMap(_ -> hosts.find(pass.from()))
+      if (pass == null || !hosts.self().id().equals(pass.to()) || !isRecent(pass)) {
+        return Optional.empty();
+      }
+      return hosts
+          .find(pass.from())
           .filter(StoredHost::live)
           .filter(
               from -> new VerifyingKey(from.publicKey()).verifies(DOMAIN, signed, parts.group(2)))

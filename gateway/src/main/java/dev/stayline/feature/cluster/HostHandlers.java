@@ -5,15 +5,13 @@ import dev.stayline.core.Declarations;
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
-import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.disk.Place;
-import dev.stayline.ground.store.Journal;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
@@ -34,7 +32,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,53 +39,32 @@ import org.jspecify.annotations.Nullable;
  * The handlers of the operations on hosts.
  *
  * @param cluster null for a gateway that has its store to itself
- * @param readers where the store is read, which blocks
  */
 public record HostHandlers(
-    @Nullable Cluster cluster,
-    Placement placement,
-    Sessions sessions,
-    LocalFolders folders,
-    BlockingWork work,
-    Store store,
-    Journal journal,
-    Executor readers) {
+    Core core, @Nullable Cluster cluster, Placement placement, LocalFolders folders) {
   public static final Declarations DECLARATIONS =
       Declarations.of(HostOperations.class).withSettings("host", HostSettings::read);
 
   /** {@code ownRelay} gives the address at which this host passes media on to the rooms' keeper. */
   public static void install(Core core, LocalFolders folders, Supplier<RelayAddress> ownRelay) {
     Cluster cluster = core.hosts() instanceof ClusterMember member ? member.cluster() : null;
-    Placement placement =
-        new Placement(
-            cluster, core.roster(), folders, core.supervisor(), core.limits(), core.readers());
+    Placement placement = new Placement(core, cluster, folders);
     if (cluster != null) {
-      core.catalogue().routeWith(new Router(cluster, placement, core.readers(), ownRelay));
+      core.catalogue().routeWith(new Router(core, cluster, placement, ownRelay));
     }
-    new HostHandlers(
-            cluster,
-            placement,
-            core.sessions(),
-            folders,
-            core.work(),
-            core.store(),
-            core.journal(),
-            core.readers())
-        .addTo(core.catalogue());
+    new HostHandlers(core, cluster, placement, folders).addTo(core.catalogue());
   }
 
   private void addTo(Catalogue catalogue) {
-    catalogue.add(
-        HostOperations.LIST, (_, _) -> CompletableFuture.supplyAsync(this::list, readers));
+    catalogue.add(HostOperations.LIST, (_, _) -> core.read(this::list));
     catalogue.add(
         HostOperations.FIT,
-        (in, call) -> work.read(call, in.cwd(), () -> placement.fit(in, call.device())));
-    catalogue.add(
-        HostOperations.SYNC, (_, _) -> CompletableFuture.supplyAsync(this::sync, readers));
+        (in, call) -> core.work().read(call, in.cwd(), () -> placement.fit(in, call.device())));
+    catalogue.add(HostOperations.SYNC, (_, _) -> core.read(this::sync));
     catalogue.add(HostOperations.DRAIN, this::drain);
     catalogue.add(
         HostOperations.MOVE,
-        (in, call) -> work.change(call, "the session", () -> move(in, call.device())));
+        (in, call) -> core.work().change(call, "the session", () -> move(in, call.device())));
   }
 
   private Hosts hosts() {
@@ -100,20 +76,19 @@ public record HostHandlers(
 
   private HostList list() {
     return new HostList(
-        cluster == null
-            ? List.of()
-            : hosts().survey().stream()
-                .map(host ->
-                    new HostInfo(
-                        host.name(),
-                        host.version(),
-                        host.live(),
-                        host.draining(),
-                        hosts().isSelf(host),
-                        host.keepsRooms(),
-                        host.processes(),
-                        host.busy()))
-                .toList());
+        cluster == null ? List.of() : hosts().survey().stream().map(this::describe).toList());
+  }
+
+  private HostInfo describe(StoredHost host) {
+    return new HostInfo(
+        host.name(),
+        host.version(),
+        host.live(),
+        host.draining(),
+        hosts().isSelf(host),
+        host.keepsRooms(),
+        host.processes(),
+        host.busy());
   }
 
   private None sync() {
@@ -126,27 +101,26 @@ public record HostHandlers(
 
   private CompletableFuture<None> drain(DrainHost request, Call call) {
     boolean draining = !Boolean.FALSE.equals(request.draining());
-    return CompletableFuture.supplyAsync(() -> hosts().named(request.host()), readers)
-        .thenCompose(host ->
-            journal.write(
-                Write.together(
-                    new Write.SetDraining(host.id(), draining),
-                    call.device()
-                        .did(
-                            draining ? "host.drained" : "host.resumed", null, null, host.name()))));
+    String action = draining ? "host.drained" : "host.resumed";
+    return core.read(() -> hosts().named(request.host()))
+        .thenApply(host ->
+            Write.together(
+                new Write.SetDraining(host.id(), draining),
+                call.device().did(action, null, null, host.name())))
+        .thenCompose(core.journal()::write);
   }
 
   /** Runs on the new host. It is safe to repeat. */
   private SessionDetail move(MoveSession request, Device device) {
     String id = request.sessionId();
     String ownName = hosts().self().name();
-    StoredSession stored = store.session(id).orElseThrow(() -> Sessions.notFound(id));
+    StoredSession stored = core.store().session(id).orElseThrow(() -> Sessions.notFound(id));
     SessionSummary session = stored.summary();
     Optional<Place> place = Optional.empty();
     if (session.state() != SessionState.CLOSED) {
       Failure refusal = placement.fit(new AskFit(session.agent(), session.cwd()), device).refusal();
       if (refusal == null) {
-        place = Optional.of(folders.pinAgain(SessionDetails.place(store, id), device));
+        place = Optional.of(folders.pinAgain(SessionDetails.place(core.store(), id), device));
       } else if (!Boolean.TRUE.equals(request.force())) {
         throw new StaylineException(
             new Failure(
@@ -161,13 +135,13 @@ public record HostHandlers(
           device.did(
               "session.moved", null, id, "from %s to %s".formatted(session.host(), ownName)));
     }
-    sessions.arrived(id, place.orElse(null), device.id()).join();
-    return SessionDetails.read(store, id);
+    core.sessions().arrived(id, place.orElse(null), device.id()).join();
+    return SessionDetails.read(core.store(), id);
   }
 
   private void takeOver(String id, Write.Audit audit) {
     try {
-      journal.write(Write.together(new Write.TakeOver(id), audit)).join();
+      core.journal().write(Write.together(new Write.TakeOver(id), audit)).join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof StoreException.Conflict
           ? ErrorCode.SESSION_BUSY.because(

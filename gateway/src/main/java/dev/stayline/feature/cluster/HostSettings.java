@@ -4,7 +4,6 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import dev.stayline.ground.config.Section;
 import java.net.InetSocketAddress;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record HostSettings(
     @Nullable String name, @Nullable InetSocketAddress listen, @Nullable String address) {
   static HostSettings read(Section table) throws ConfigException {
-    table.withOnly(List.of("name", "listen", "address"));
+    table.withOnly("name", "listen", "address");
     String name = table.text("name");
     if (name != null && !name.matches("[A-Za-z0-9][\\w.-]{0,63}")) {
       throw table.error("name", "must be up to 64 letters, digits or . _ -");
@@ -26,13 +25,7 @@ public record HostSettings(
         && (!address.matches("[^/]+:\\d+") || Network.parseUrl("https://" + address).isEmpty())) {
       throw table.error("address", "must be HOST:PORT, such as build-1.internal:7830");
     }
-    String listen = table.text("listen");
     return new HostSettings(
-        name,
-        listen == null
-            ? null
-            : Network.parseAddress(listen)
-                .orElseThrow(() -> table.error("listen", "must be " + Network.ADDRESS_FORM)),
-        address);
+        name, table.parsed("listen", Network::parseAddress, Network.ADDRESS_FORM), address);
   }
 }

@@ -96,27 +96,23 @@ public final class Hosts implements AutoCloseable {
   }
 
   private void repeat(String name, Step step) {
-    threads.add(
-        Thread.ofPlatform()
-            .name("host-" + name)
-            .daemon()
-            .start(() -> {
-              try {
-                while (closed.getCount() > 0) {
-                  try {
-                    step.take();
-                  } catch (RuntimeException | OutOfMemoryError e) {
-                    LOG.log(
-                        e instanceof StoreException ? Level.DEBUG : Level.ERROR,
-                        "The step '" + name + "' failed, and is tried again",
-                        e);
-                    var _ = closed.await(LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
-                  }
-                }
-              } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-              }
-            }));
+    threads.add(Thread.ofPlatform().name("host-" + name).daemon().start(() -> loop(name, step)));
+  }
+
+  private void loop(String name, Step step) {
+    try {
+      while (closed.getCount() > 0) {
+        try {
+          step.take();
+        } catch (RuntimeException | OutOfMemoryError e) {
+          Level level = e instanceof StoreException ? Level.DEBUG : Level.ERROR;
+          LOG.log(level, "The step '" + name + "' failed, and is tried again", e);
+          var _ = closed.await(LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private void listen() {

@@ -4,11 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
-import dev.stayline.core.agent.Roster;
-import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.process.Supervisor;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
@@ -25,10 +24,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,11 +36,8 @@ public final class Placement {
   private record Offer(StoredHost host, Fit fit) {}
 
   private final @Nullable Cluster cluster;
-  private final Roster roster;
+  private final Core core;
   private final LocalFolders folders;
-  private final Supervisor supervisor;
-  private final Limits limits;
-  private final Executor readers;
 
   /** Sessions that are on their way to a host, which the store may not show yet. By identity. */
   private final Map<CreateSession, StoredHost> placed =
@@ -49,35 +45,26 @@ public final class Placement {
 
   private final AtomicInteger starting = new AtomicInteger();
 
-  public Placement(
-      @Nullable Cluster cluster,
-      Roster roster,
-      LocalFolders folders,
-      Supervisor supervisor,
-      Limits limits,
-      Executor readers) {
+  Placement(Core core, @Nullable Cluster cluster, LocalFolders folders) {
+    this.core = core;
     this.cluster = cluster;
-    this.roster = roster;
     this.folders = folders;
-    this.supervisor = supervisor;
-    this.limits = limits;
-    this.readers = readers;
-  }
-
-  Limits limits() {
-    return limits;
   }
 
   /** Blocks. */
   Fit fit(AskFit request, Device device) {
-    int load = (int) (1_000_000L * (supervisor.running() + starting.get()) / supervisor.capacity());
+    int load =
+        (int)
+            (1_000_000L
+                * (core.supervisor().running() + starting.get())
+                / core.supervisor().capacity());
     try {
       if (cluster != null) {
         requireOpen(cluster.hosts().self());
       }
       var _ = folders.pin(request.cwd(), true, device);
-      var _ = roster.launch(request.agent(), request.cwd(), "none", "none");
-      supervisor.requireRoom();
+      var _ = core.roster().launch(request.agent(), request.cwd(), "none", "none");
+      core.supervisor().requireRoom();
       return new Fit(null, load);
     } catch (StaylineException e) {
       return new Fit(e.failure(), load);
@@ -130,7 +117,7 @@ public final class Placement {
                             .map(Placement::requireOpen))
                     .map(host -> completedFuture(note(request, host)))
                     .orElseGet(() -> leastLoaded(request, device, hosts)),
-            readers);
+            core.readers());
   }
 
   void over(CreateSession request) {
@@ -151,12 +138,9 @@ public final class Placement {
             .map(host -> ask(host, device, question))
             .toList();
     Offer own = new Offer(hosts.self(), fit(question, device));
-    return CompletableFuture.allOf(asked.toArray(CompletableFuture[]::new))
-        .thenApply(_ ->
-            choose(
-                request,
-                Stream.concat(Stream.of(own), asked.stream().map(CompletableFuture::join))
-                    .toList()));
+    return Futures.allOf(asked.stream())
+        .thenApply(_ -> Stream.concat(Stream.of(own), asked.stream().map(CompletableFuture::join)))
+        .thenApply(offers -> choose(request, offers.toList()));
   }
 
   private CompletableFuture<Offer> ask(StoredHost host, Device device, AskFit question) {
@@ -179,37 +163,32 @@ public final class Placement {
    * moment are spread out.
    */
   private StoredHost choose(CreateSession request, List<Offer> offers) {
-    long oneMore = 1_000_000L / supervisor.capacity();
+    long oneMore = 1_000_000L / core.supervisor().capacity();
     synchronized (placed) {
-      return note(
-          request,
+      ToLongFunction<Offer> load =
+          offer ->
+              offer.fit().load()
+                  + oneMore
+                      * placed.values().stream()
+                          .map(StoredHost::id)
+                          .filter(offer.host().id()::equals)
+                          .count();
+      Offer best =
           offers.stream()
               .filter(offer -> offer.fit().refusal() == null)
-              .min(
-                  Comparator.comparingLong(offer ->
-                      offer.fit().load()
-                          + oneMore
-                              * placed.values().stream()
-                                  .filter(host -> host.id().equals(offer.host().id()))
-                                  .count()))
-              .orElseThrow(() -> noHost(offers))
-              .host());
+              .min(Comparator.comparingLong(load))
+              .orElseThrow(() -> noHost(offers));
+      return note(request, best.host());
     }
   }
 
   private static StaylineException noHost(List<Offer> offers) {
     Failure own = requireNonNull(offers.getFirst().fit().refusal());
-    return new StaylineException(
-        offers.size() == 1
-            ? own
-            : new Failure(
-                own.code(),
-                offers.stream()
-                    .map(offer ->
-                        offer.host().name()
-                            + ": "
-                            + requireNonNull(offer.fit().refusal()).message())
-                    .collect(joining("\n", "No host can take this session.\n", "")),
-                null));
+    String all =
+        offers.stream()
+            .map(offer ->
+                offer.host().name() + ": " + requireNonNull(offer.fit().refusal()).message())
+            .collect(joining("\n", "No host can take this session.\n", ""));
+    return new StaylineException(offers.size() == 1 ? own : new Failure(own.code(), all, null));
   }
 }

@@ -1,10 +1,7 @@
 package dev.stayline.feature.cluster;
 
-import dev.stayline.core.feed.Feeds;
-import dev.stayline.core.feed.History;
-import dev.stayline.core.session.Sessions;
+import dev.stayline.core.Core;
 import dev.stayline.ground.store.Change;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.StaylineException;
@@ -16,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Passes what other hosts have done to sessions on to this host's followers. Blocks. */
-public record RemoteChanges(Store store, History history, Feeds feeds, Sessions sessions) {
+record RemoteChanges(Core core) {
   private static final int RETOLD_SESSIONS = 1000;
 
   public void take(List<Change> changes) {
@@ -39,20 +36,20 @@ public record RemoteChanges(Store store, History history, Feeds feeds, Sessions 
           deleted(id);
         }
         case Change.Missed _ -> {
-          sessions.letGoOfMoved();
-          feeds.startOver();
+          core.sessions().letGoOfMoved();
+          core.feeds().startOver();
         }
         case Change.CommonChanged _ -> {}
       }
     }
     appended.values().forEach(this::appended);
     changed.forEach(id ->
-        store
+        core.store()
             .session(id)
             .filter(StoredSession::isElsewhere)
             .ifPresent(session -> {
-              sessions.letGoIfMoved(id);
-              feeds.changedElsewhere(session.summary());
+              core.sessions().letGoIfMoved(id);
+              core.feeds().changedElsewhere(session.summary());
             }));
   }
 
@@ -63,28 +60,32 @@ public record RemoteChanges(Store store, History history, Feeds feeds, Sessions 
   private void appended(Change.Appended span) {
     String id = span.sessionId();
     try {
-      feeds.appendedElsewhere(
-          id, span.lastSeq(), () -> history.catchUp(id, span.firstSeq(), span.lastSeq()));
+      core.feeds()
+          .appendedElsewhere(
+              id,
+              span.lastSeq(),
+              () -> core.history().catchUp(id, span.firstSeq(), span.lastSeq()));
     } catch (StaylineException | StoreException deletedOrAway) {
-      feeds.loaded(id, span.lastSeq());
+      core.feeds().loaded(id, span.lastSeq());
     }
   }
 
   /** The id may be in use here again by now. */
   private void deleted(String id) {
-    if (store.session(id).filter(session -> !session.isElsewhere()).isEmpty()) {
-      sessions.letGoIfMoved(id);
-      feeds.deleted(id);
+    if (core.store().session(id).filter(session -> !session.isElsewhere()).isEmpty()) {
+      core.sessions().letGoIfMoved(id);
+      core.feeds().deleted(id);
     }
   }
 
   /** Tells watchers of a host's newest sessions, when it has gone or come back. */
   public void reachabilityChanged(String hostName) {
-    store
+    core
+        .store()
         .sessions(new ListSessions(null, null, null, null, null), RETOLD_SESSIONS)
         .sessions()
         .stream()
         .filter(session -> hostName.equals(session.host()))
-        .forEach(feeds::changedElsewhere);
+        .forEach(core.feeds()::changedElsewhere);
   }
 }

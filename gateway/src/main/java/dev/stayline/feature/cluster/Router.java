@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Routing;
 import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.connection.Pipe;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
@@ -29,23 +31,22 @@ import dev.stayline.protocol.operation.TransferOperations.OnChannel;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a call to the host that must carry it out: a session's own, or the one that keeps the
  * rooms. What only reads the store is answered here. A connection's calls start in the order in
  * which they came, wherever they go.
  *
- * @param readers where the store is read, which blocks
  * @param ownRelay the address of this host's {@code /moq}, which leads to the keeper's
  */
 public record Router(
-    Cluster cluster, Placement placement, Executor readers, Supplier<RelayAddress> ownRelay)
+    Core core, Cluster cluster, Placement placement, Supplier<RelayAddress> ownRelay)
     implements Routing {
   private static final long RESEND_EVERY_MILLIS = 250;
 
@@ -66,8 +67,8 @@ public record Router(
     if (forwarded && input instanceof CreateSession) {
       return placement.counted(here);
     }
-    Optional<Supplier<CompletableFuture<StoredHost>>> search =
-        forwarded ? Optional.empty() : searchFor(operation, input, call);
+    Supplier<CompletableFuture<StoredHost>> find =
+        forwarded ? null : searchFor(operation, input, call);
     Function<StoredHost, CompletableFuture<O>> start =
         host ->
             !cluster.hosts().isSelf(host)
@@ -76,12 +77,9 @@ public record Router(
     ClientConnection connection = call.clientConnection();
     CompletableFuture<O> result;
     if (connection == null) {
-      result = search.map(find -> find.get().thenCompose(start)).orElseGet(here);
+      result = find == null ? here.get() : find.get().thenCompose(start);
     } else {
-      result =
-          search
-              .map(find -> connection.inTurn(find, start))
-              .orElseGet(() -> connection.inTurn(here));
+      result = find == null ? connection.inTurn(here) : connection.inTurn(find, start);
     }
     if (!forwarded && input instanceof CreateSession request) {
       var _ = result.whenComplete((_, _) -> placement.over(request));
@@ -89,26 +87,22 @@ public record Router(
     return result;
   }
 
-  /** Returns nothing for a call that any host can carry out. */
-  private <I extends Record> Optional<Supplier<CompletableFuture<StoredHost>>> searchFor(
+  /** Returns how to find a call's host, or null if any host can carry it out. */
+  private <I extends Record> @Nullable Supplier<CompletableFuture<StoredHost>> searchFor(
       Operation<I, ?> operation, I input, Call call) {
     Hosts hosts = cluster.hosts();
     RunsOn where = operation.runsOn(input);
     if (where == RunsOn.ROOM_HOST) {
-      return Optional.of(() -> CompletableFuture.supplyAsync(this::keeper, readers));
+      return () -> core.read(this::keeper);
     }
-    return switch (input) {
-      case CreateSession request -> Optional.of(() -> placement.place(request, call.device()));
-      case MoveSession(String _, String host, Boolean _) ->
-          Optional.ofNullable(host)
-              .map(name -> () -> CompletableFuture.supplyAsync(() -> hosts.named(name), readers));
-      default ->
-          Optional.ofNullable(where == RunsOn.SESSION_HOST ? operation.sessionOf(input) : null)
-              .map(id ->
-                  () ->
-                      CompletableFuture.supplyAsync(
-                          () -> placement.hostOf(id).orElseGet(hosts::self), readers));
-    };
+    if (input instanceof CreateSession request) {
+      return () -> placement.place(request, call.device());
+    }
+    if (input instanceof MoveSession(String _, String name, Boolean _)) {
+      return name == null ? null : () -> core.read(() -> hosts.named(name));
+    }
+    String id = where == RunsOn.SESSION_HOST ? operation.sessionOf(input) : null;
+    return id == null ? null : () -> core.read(() -> placement.hostOf(id).orElseGet(hosts::self));
   }
 
   private StoredHost keeper() {
@@ -127,14 +121,14 @@ public record Router(
       I input,
       Call call,
       Supplier<CompletableFuture<O>> here) {
+    HostConnections connections = cluster.connections();
     Peer peer = call.clientConnection() == null ? null : call.clientConnection().peer();
     if (input instanceof Attach || input instanceof Switch) {
       return here.get()
           .thenApply(result -> {
             Snapshot snapshot = (Snapshot) result;
-            cluster
-                .connections()
-                .bind(host, requireNonNull(peer), snapshot.session().sessionId(), snapshot.mode());
+            connections.bind(
+                host, requireNonNull(peer), snapshot.session().sessionId(), snapshot.mode());
             return result;
           });
     }
@@ -142,21 +136,13 @@ public record Router(
       // The session may have moved since the connection attached to it.
       call.clientConnection()
           .modeIn(about.sessionId())
-          .ifPresent(mode ->
-              cluster.connections().bind(host, requireNonNull(peer), about.sessionId(), mode));
+          .ifPresent(mode -> connections.bind(host, requireNonNull(peer), about.sessionId(), mode));
     }
     if (input instanceof OnChannel transfer) {
-      Pipe pipe = call.pipe(transfer.channel(), placement.limits().millis(Limit.DROP_SILENT_AFTER));
+      Pipe pipe = call.pipe(transfer.channel(), core.limits().millis(Limit.DROP_SILENT_AFTER));
       try {
-        return cluster
-            .connections()
-            .transfer(
-                host,
-                call.device(),
-                peer,
-                operation,
-                channel -> operation.input().cast(transfer.on(channel)),
-                pipe);
+        IntFunction<I> onChannel = channel -> operation.input().cast(transfer.on(channel));
+        return connections.transfer(host, call.device(), peer, operation, onChannel, pipe);
       } catch (StaylineException e) {
         pipe.close(e.failure());
         throw e;
@@ -165,7 +151,7 @@ public record Router(
     if (input instanceof SendPrompt prompt && host.live()) {
       long deadline =
           System.nanoTime()
-              + TimeUnit.MILLISECONDS.toNanos(2 * placement.limits().millis(Limit.HOST_LEASE));
+              + TimeUnit.MILLISECONDS.toNanos(2 * core.limits().millis(Limit.HOST_LEASE));
       return insist(host, prompt.identified(), call, deadline).thenApply(operation.output()::cast);
     }
     return forward(host, operation, input, call)
@@ -189,9 +175,7 @@ public record Router(
     return completedFuture(host)
         .thenCompose(_ -> forward(host, TurnOperations.PROMPT, prompt, call))
         .exceptionallyCompose(failure -> {
-          if (StaylineException.in(failure)
-                  .filter(why -> why.is(ErrorCode.HOST_UNREACHABLE))
-                  .isEmpty()
+          if (!Futures.failedWith(ErrorCode.HOST_UNREACHABLE, failure)
               || call.gone().isDone()
               || call.withdrawn().isDone()) {
             return failedFuture(failure);

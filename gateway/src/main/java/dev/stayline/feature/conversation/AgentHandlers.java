@@ -2,19 +2,16 @@ package dev.stayline.feature.conversation;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.core.agent.AgentProbes;
-import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.Remote;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.acp.Handshake;
-import dev.stayline.ground.store.Journal;
-import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
@@ -27,24 +24,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import tools.jackson.databind.JsonNode;
 
-/**
- * The handlers of the operations on agents' abilities, logins and extensions.
- *
- * @param readers where the store is read, which blocks
- */
-public record AgentHandlers(
-    Roster roster,
-    AgentProbes probes,
-    Sessions sessions,
-    Store store,
-    Journal journal,
-    Executor readers) {
-  public void addTo(Catalogue catalogue) {
-    catalogue.add(
-        GatewayOperations.AGENTS, (_, _) -> CompletableFuture.supplyAsync(roster::list, readers));
+/** The handlers of the operations on agents' abilities, logins and extensions. */
+record AgentHandlers(Core core, AgentProbes probes) {
+  void addTo(Catalogue catalogue) {
+    catalogue.add(GatewayOperations.AGENTS, (_, _) -> core.read(core.roster()::list));
     catalogue.add(AgentOperations.DESCRIBE, (in, call) -> describe(in, call.device()));
     catalogue.add(
         AgentOperations.LOG_IN,
@@ -58,31 +43,32 @@ public record AgentHandlers(
         AgentOperations.LOG_OUT,
         (in, call) -> audited(call, "agent.logged-out", in.agent(), probes.logOut(in.agent())));
     catalogue.add(
-        AgentOperations.CALL, (in, call) -> call.whileWanted(sessions.call(in, call.by())));
+        AgentOperations.CALL, (in, call) -> call.whileWanted(core.sessions().call(in, call.by())));
   }
 
   private CompletableFuture<None> audited(
       Call call, String action, String agent, CompletableFuture<None> probe) {
     return call.whileWanted(probe)
-        .thenCompose(_ -> journal.write(call.device().did(action, null, null, agent)))
-        .thenApply(_ -> None.NONE);
+        .thenCompose(_ -> core.journal().write(call.device().did(action, null, null, agent)));
   }
 
   private CompletableFuture<AgentDescription> describe(DescribeAgent request, Device device) {
-    return CompletableFuture.supplyAsync(() -> agentFor(request, device), readers)
+    return core.read(() -> agentFor(request, device))
         .thenCompose(agent ->
             // An observer starts no process, not even this one.
             (device.role().includes(Role.DRIVER)
                     ? probes.introduce(agent)
-                    : completedFuture(roster.handshake(agent)))
+                    : completedFuture(core.roster().handshake(agent)))
                 .thenApply(handshake -> description(agent, handshake, device.role())));
   }
 
   private String agentFor(DescribeAgent request, Device device) {
     if (device.sessionId() != null) {
-      return SessionDetails.read(store, device.sessionId()).agent();
+      return SessionDetails.read(core.store(), device.sessionId()).agent();
     }
-    return request.agent() == null ? roster.list().defaultAgent() : roster.known(request.agent());
+    return request.agent() == null
+        ? core.roster().list().defaultAgent()
+        : core.roster().known(request.agent());
   }
 
   private static AgentDescription description(String agent, Optional<Handshake> known, Role role) {

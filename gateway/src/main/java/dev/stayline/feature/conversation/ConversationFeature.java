@@ -26,16 +26,11 @@ public final class ConversationFeature {
 
   public static void install(Core core) {
     Catalogue catalogue = core.catalogue();
-    new SessionHandlers(core.sessions(), core.store(), core.history(), core.readers())
-        .addTo(catalogue);
-    new PolicyHandlers(core.policy(), core.sessions(), core.store(), core.readers())
-        .addTo(catalogue);
+    new SessionHandlers(core).addTo(catalogue);
     new ConnectionHandlers(
             core.connections(), core.store(), core.journal(), core.history(), core.readers())
         .addTo(catalogue);
     AgentProbes probes = new AgentProbes(core.roster(), core.supervisor());
-    new AgentHandlers(
-            core.roster(), probes, core.sessions(), core.store(), core.journal(), core.readers())
-        .addTo(catalogue);
+    new AgentHandlers(core, probes).addTo(catalogue);
   }
 }

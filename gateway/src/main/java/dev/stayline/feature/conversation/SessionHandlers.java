@@ -2,37 +2,36 @@ package dev.stayline.feature.conversation;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.feed.History;
+import dev.stayline.core.policy.Policy;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.EventOperations;
+import dev.stayline.protocol.operation.PolicyOperations;
+import dev.stayline.protocol.operation.PolicyOperations.RuleList;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.TurnOperations;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.Supplier;
+import java.util.Optional;
 
-/**
- * The handlers of the operations on sessions.
- *
- * @param readers where the store is read, which blocks
- */
-public record SessionHandlers(Sessions sessions, Store store, History history, Executor readers) {
+/** The handlers of the operations on sessions, their turns and their rules. */
+record SessionHandlers(Core core) {
   private static final int DEFAULT_PAGE = 100;
   private static final int MAX_PAGE = 1000;
 
-  public void addTo(Catalogue catalogue) {
-    catalogue.add(SessionOperations.LIST, (in, call) -> read(() -> list(in, call.device())));
+  void addTo(Catalogue catalogue) {
+    Sessions sessions = core.sessions();
+    catalogue.add(SessionOperations.LIST, (in, call) -> core.read(() -> list(in, call.device())));
     catalogue.add(
-        SessionOperations.GET, (in, _) -> read(() -> SessionDetails.read(store, in.sessionId())));
+        SessionOperations.GET,
+        (in, _) -> core.read(() -> SessionDetails.read(core.store(), in.sessionId())));
     catalogue.add(SessionOperations.RENAME, (in, call) -> sessions.rename(in, call.by()));
     catalogue.add(
         SessionOperations.CONFIGURE,
@@ -51,29 +50,31 @@ public record SessionHandlers(Sessions sessions, Store store, History history, E
     catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));
     catalogue.add(TurnOperations.REMOVE_QUEUED, (in, call) -> sessions.removeQueued(in, call.by()));
 
-    catalogue.add(EventOperations.READ, (in, call) -> readLong(call, () -> history.page(in)));
+    catalogue.add(
+        EventOperations.READ,
+        (in, call) ->
+            call.whileWanted(LongRead.once(core.readers(), () -> core.history().page(in))));
+    catalogue.addImmediate(PolicyOperations.GET, (_, _) -> new RuleList(core.policy().rules()));
+    catalogue.add(
+        PolicyOperations.SET, (in, call) -> core.policy().set(in, call.device(), core.readers()));
+    catalogue.add(
+        PolicyOperations.GET_FOR_SESSION, (in, _) -> core.read(() -> rulesOf(in.sessionId())));
+    catalogue.add(PolicyOperations.SET_FOR_SESSION, (in, call) -> sessions.setRules(in, call.by()));
+  }
+
+  private RuleList rulesOf(String sessionId) {
+    return new RuleList(
+        Policy.placed(Rule.Scope.SESSION, SessionDetails.rules(core.store(), sessionId)));
   }
 
   private SessionPage list(ListSessions filter, Device device) {
     if (device.sessionId() == null) {
-      return store.sessions(
-          filter, Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
+      return core.store()
+          .sessions(
+              filter, Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
     }
-    return new SessionPage(
-        store
-            .session(device.sessionId())
-            .map(StoredSession::summary)
-            .filter(filter::admits)
-            .stream()
-            .toList(),
-        null);
-  }
-
-  private <T> CompletableFuture<T> readLong(Call call, Supplier<T> query) {
-    return call.whileWanted(LongRead.once(readers, query));
-  }
-
-  private <T> CompletableFuture<T> read(Supplier<T> query) {
-    return CompletableFuture.supplyAsync(query, readers);
+    Optional<SessionSummary> own =
+        core.store().session(device.sessionId()).map(StoredSession::summary);
+    return new SessionPage(own.filter(filter::admits).stream().toList(), null);
   }
 }

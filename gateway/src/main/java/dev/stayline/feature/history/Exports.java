@@ -2,11 +2,9 @@ package dev.stayline.feature.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.core.access.Devices;
-import dev.stayline.core.feed.History;
+import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventBatch;
@@ -16,7 +14,6 @@ import dev.stayline.protocol.operation.ProofOperations.ExportPart;
 import dev.stayline.protocol.operation.ProofOperations.ExportSession;
 import dev.stayline.protocol.proof.Author;
 import dev.stayline.protocol.proof.Chain;
-import dev.stayline.protocol.proof.Signer;
 import dev.stayline.protocol.proof.TranscriptLines;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -29,7 +26,7 @@ import java.util.regex.Pattern;
  * the cursor carries the rest, so nothing is kept between parts and a forged cursor gets nothing
  * signed. Blocks.
  */
-public record Exports(Store store, History history, Devices devices, Signer signer) {
+record Exports(Core core) {
   private static final Pattern CURSOR = Pattern.compile("(\\d{1,18}):(\\d{1,18}):([0-9a-f]{64})");
   private static final int PART_BYTES = 1 << 20;
 
@@ -51,8 +48,8 @@ public record Exports(Store store, History history, Devices devices, Signer sign
               session.row().head(),
               authorsOf(session),
               Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
-              signer.publicKey().hex()),
-          signer,
+              core.key().publicKey().hex()),
+          core.key(),
           text);
       return events(id, 0, stored, new Chain(Chain.originOf(id)), text);
     }
@@ -72,7 +69,7 @@ public record Exports(Store store, History history, Devices devices, Signer sign
   private ExportPart events(String id, long after, long last, Chain chain, ByteSink text) {
     long written = after;
     while (written < last && text.size() < PART_BYTES) {
-      EventBatch batch = history.catchUp(id, written + 1, last);
+      EventBatch batch = core.history().catchUp(id, written + 1, last);
       TranscriptLines.writeEvents(batch, chain, text);
       written = batch.lastSeq();
     }
@@ -82,12 +79,12 @@ public record Exports(Store store, History history, Devices devices, Signer sign
   }
 
   private StoredSession session(String id) {
-    return store.session(id).orElseThrow(() -> Sessions.notFound(id));
+    return core.store().session(id).orElseThrow(() -> Sessions.notFound(id));
   }
 
   private List<Author> authorsOf(StoredSession session) {
     return SessionDetails.authors(session).stream()
-        .map(id -> new Author(id, devices.nameOf(id)))
+        .map(id -> new Author(id, core.devices().nameOf(id)))
         .toList();
   }
 }

@@ -7,7 +7,6 @@ import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SearchOperations;
-import java.util.concurrent.CompletableFuture;
 
 /** Ways to read what has happened: search, short forms for other agents, and signed exports. */
 public final class HistoryFeature {
@@ -23,7 +22,7 @@ public final class HistoryFeature {
   }
 
   private static void addSearch(Core core, SearchIndex index) {
-    Indexer indexer = core.lifetime().own(new Indexer(core.store(), core.history(), index));
+    Indexer indexer = core.lifetime().own(new Indexer(core.store(), index));
     core.feeds().onAppend(indexer::changed);
     core.feeds().onDeletion(indexer::changed);
     Search search = new Search(indexer, index, core.store());
@@ -41,26 +40,24 @@ public final class HistoryFeature {
   }
 
   private static void addDigests(Core core) {
-    Reports reports = new Reports(core.store(), core.history());
-    Waits waits = new Waits(reports, core.time(), core.readers());
+    Waits waits = new Waits(core);
     core.feeds().onAppend(waits::changed);
     core.feeds().onDeletion(waits::changed);
     Catalogue catalogue = core.catalogue();
     catalogue.add(DigestOperations.WAIT, (in, call) -> call.whileWanted(waits.await(in)));
     catalogue.add(
         DigestOperations.TRANSCRIPT,
-        (in, call) -> call.whileWanted(LongRead.inSteps(core.readers(), reports.transcript(in))));
+        (in, call) ->
+            call.whileWanted(LongRead.inSteps(core.readers(), new TranscriptRead(core, in))));
   }
 
   private static void addExports(Core core) {
-    Exports exports = new Exports(core.store(), core.history(), core.devices(), core.key());
+    Exports exports = new Exports(core);
     Catalogue catalogue = core.catalogue();
     catalogue.add(
         ProofOperations.EXPORT,
         (in, call) -> call.whileWanted(LongRead.once(core.readers(), () -> exports.part(in))));
     catalogue.add(
-        ProofOperations.AUTHORS,
-        (in, _) ->
-            CompletableFuture.supplyAsync(() -> exports.authors(in.sessionId()), core.readers()));
+        ProofOperations.AUTHORS, (in, _) -> core.read(() -> exports.authors(in.sessionId())));
   }
 }

@@ -8,8 +8,6 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.SessionOperations.ListSessions;
-import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -22,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +35,7 @@ public final class Indexer implements AutoCloseable {
   private static final int NICENESS = 10;
 
   private final Store store;
-  private final History history;
+
   private final SearchIndex index;
   private final ScheduledThreadPoolExecutor thread = ThreadHealth.timer("indexer");
 
@@ -49,9 +48,9 @@ public final class Indexer implements AutoCloseable {
   private boolean surveyed;
   private boolean failing;
 
-  public Indexer(Store store, History history, SearchIndex index) {
+  Indexer(Store store, SearchIndex index) {
     this.store = store;
-    this.history = history;
+
     this.index = index;
     var _ =
         thread.scheduleWithFixedDelay(
@@ -122,18 +121,13 @@ public final class Indexer implements AutoCloseable {
   private void survey() {
     try {
       Set<String> deleted = new HashSet<>(index.sessions());
-      long age = System.nanoTime() - QUIET.toNanos();
-      String cursor = null;
-      do {
-        SessionPage page = store.sessions(new ListSessions(cursor, null, null, null, null), 1000);
-        for (SessionSummary session : page.sessions()) {
-          deleted.remove(session.sessionId());
-          if (progressOf(session).lastSeq() != session.lastSeq()) {
-            behind.putIfAbsent(session.sessionId(), age--);
-          }
+      AtomicLong age = new AtomicLong(System.nanoTime() - QUIET.toNanos());
+      store.forEachSession(session -> {
+        deleted.remove(session.sessionId());
+        if (progressOf(session).lastSeq() != session.lastSeq()) {
+          behind.putIfAbsent(session.sessionId(), age.getAndDecrement());
         }
-        cursor = page.nextCursor();
-      } while (cursor != null);
+      });
       deleted.forEach(index::remove);
       surveyed = true;
     } catch (StoreException e) {
@@ -167,7 +161,7 @@ public final class Indexer implements AutoCloseable {
         next <= session.lastSeq()
             && progress.lastSeq() < session.lastSeq()
             && !thread.isShutdown(); ) {
-      EventBatch batch = history.catchUp(id, next, session.lastSeq());
+      EventBatch batch = new History(store).catchUp(id, next, session.lastSeq());
       MemoryBudget.OF_PROCESS.workOn(
           batch.lines().length, () -> batch.events().forEach(passages::add));
       next = batch.lastSeq() + 1;

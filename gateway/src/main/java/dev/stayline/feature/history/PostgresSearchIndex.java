@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.sql.Connections;
+import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.operation.None;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -44,24 +45,17 @@ public final class PostgresSearchIndex implements SearchIndex {
 
   @Override
   public Optional<Progress> progress(String sessionId) {
-    return connections
-        .use(
-            "search",
-            sql ->
-                sql.query(
-                    "SELECT created_at, resume_at, last_seq FROM search_progress WHERE session = ?",
-                    row -> new Progress(row.getString(1), row.getLong(2), row.getLong(3)),
-                    sessionId))
+    return read(
+            "SELECT created_at, resume_at, last_seq FROM search_progress WHERE session = ?",
+            row -> new Progress(row.getString(1), row.getLong(2), row.getLong(3)),
+            sessionId)
         .stream()
         .findFirst();
   }
 
   @Override
   public Set<String> sessions() {
-    return Set.copyOf(
-        connections.use(
-            "search",
-            sql -> sql.query("SELECT session FROM search_progress", row -> row.getString(1))));
+    return Set.copyOf(read("SELECT session FROM search_progress", row -> row.getString(1)));
   }
 
   @Override
@@ -72,13 +66,11 @@ public final class PostgresSearchIndex implements SearchIndex {
         sql -> {
           // Another host may have put the session back, and going on from here would leave a hole.
           if (fromSeq > 1
-              && sql.query(
-                      "SELECT 1 FROM search_progress WHERE session = ? AND created_at = ? AND resume_at >= ?",
-                      _ -> true,
-                      sessionId,
-                      progress.createdAt(),
-                      fromSeq)
-                  .isEmpty()) {
+              && !sql.execute(
+                  "SELECT 1 FROM search_progress WHERE session = ? AND created_at = ? AND resume_at >= ?",
+                  sessionId,
+                  progress.createdAt(),
+                  fromSeq)) {
             throw new StoreException.Conflict("another host is indexing the session " + sessionId);
           }
           sql.update(
@@ -124,20 +116,17 @@ public final class PostgresSearchIndex implements SearchIndex {
   }
 
   private void write(String sessionId, Connections.Use<Integer> work) {
-    var _ =
-        connections.use(
-            "index for search in",
-            sql -> {
-              sql.transaction(() -> {
-                var _ =
-                    sql.query(
-                        "SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock(1, hashtext(?))",
-                        _ -> None.NONE,
-                        sessionId);
-                work.on(sql);
-              });
-              return None.NONE;
-            });
+    connections.use(
+        "index for search in",
+        sql -> {
+          sql.transaction(() -> {
+            sql.execute(
+                "SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock(1, hashtext(?))",
+                sessionId);
+            work.on(sql);
+          });
+          return None.NONE;
+        });
   }
 
   @Override
@@ -158,25 +147,25 @@ public final class PostgresSearchIndex implements SearchIndex {
       return List.of();
     }
     String query = "(%s) | '%s'".formatted(String.join(" & ", lexemes), OVERFULL);
-    return connections.use(
-        "search",
-        sql ->
-            sql.query(
-                """
-                SELECT session, seq, at, voice, text FROM search_passages
-                WHERE vector @@ ?::tsquery AND words LIKE ALL (string_to_array(?, '|')) AND session = coalesce(?, session)
-                ORDER BY id DESC LIMIT ? OFFSET ?
-                """,
-                row ->
-                    new Found(
-                        row.getString(1),
-                        new Passage(
-                            row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
-                query,
-                String.join("|", phrases),
-                sessionId,
-                limit,
-                skip));
+    return read(
+        """
+        SELECT session, seq, at, voice, text FROM search_passages
+        WHERE vector @@ ?::tsquery AND words LIKE ALL (string_to_array(?, '|')) AND session = coalesce(?, session)
+        ORDER BY id DESC LIMIT ? OFFSET ?
+        """,
+        row ->
+            new Found(
+                row.getString(1),
+                new Passage(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+        query,
+        String.join("|", phrases),
+        sessionId,
+        limit,
+        skip);
+  }
+
+  private <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+    return connections.use("search", sql -> sql.query(query, row, parameters));
   }
 
   private static List<String> wordsOf(String text) {

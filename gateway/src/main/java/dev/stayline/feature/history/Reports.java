@@ -2,10 +2,9 @@ package dev.stayline.feature.history;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.core.feed.History;
+import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
@@ -17,9 +16,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.DigestOperations.Question;
-import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
-import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
 import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -30,7 +27,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads transcripts and reports on turns from the journal, in steps that block. */
-public final class Reports {
+record Reports(Core core) {
 
   private static final int REPLY_CHARS = 8000;
 
@@ -39,25 +36,13 @@ public final class Reports {
 
   private static final long MAX_REPLY_BYTES = 4 << 20;
 
-  private final Store store;
-  private final History history;
-
-  public Reports(Store store, History history) {
-    this.store = store;
-    this.history = history;
-  }
-
-  public LongRead.Step<TranscriptPage> transcript(ReadTranscript request) {
-    return new TranscriptRead(store, history, request);
-  }
-
   static boolean startsTurn(Event event) {
     return event.type().equals("turn.started");
   }
 
   /** Returns the steps to a report, if the wait is over or {@code regardless}. Blocks, briefly. */
   Optional<LongRead.Step<TurnReport>> report(AwaitTurn wait, boolean regardless) {
-    SessionDetail session = SessionDetails.read(store, wait.sessionId());
+    SessionDetail session = SessionDetails.read(core.store(), wait.sessionId());
     String named = wait.submissionId();
     boolean queued =
         session.queue().stream()
@@ -71,7 +56,9 @@ public final class Reports {
     if (!regardless && !wait.isMetBy(status)) {
       return Optional.empty();
     }
-    if (named != null && !working && store.submission(session.sessionId(), named).isEmpty()) {
+    if (named != null
+        && !working
+        && core.store().submission(session.sessionId(), named).isEmpty()) {
       throw ErrorCode.NOT_FOUND.because(
           "This session has no prompt '%s'. Leave 'submissionId' out to wait for whatever it is doing",
           Content.excerpt(named, 128));
@@ -98,7 +85,7 @@ public final class Reports {
 
     @Override
     public Optional<TurnReport> take() {
-      List<Event> page = history.newestFirst(session.sessionId(), cursor);
+      List<Event> page = core.history().newestFirst(session.sessionId(), cursor);
       cursor = 0; // Unless there are events before it.
       for (Event event : page) {
         cursor = event.seq() - 1;

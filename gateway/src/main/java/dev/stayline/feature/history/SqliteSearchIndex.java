@@ -39,7 +39,7 @@ public final class SqliteSearchIndex implements SearchIndex {
           Files.deleteIfExists(Path.of(file + suffix));
         }
         try (Sql fresh = Sqlite.connect(file)) {
-          fresh.query("PRAGMA journal_mode = WAL", row -> row.getString(1));
+          fresh.execute("PRAGMA journal_mode = WAL");
           fresh.transaction(() -> fresh.script(SCHEMA));
         }
       }
@@ -53,7 +53,7 @@ public final class SqliteSearchIndex implements SearchIndex {
 
   private static boolean isUsable(Path file) {
     try (Sql sql = Sqlite.connect(file)) {
-      return sql.query("PRAGMA user_version", row -> row.getInt(1)).getFirst() == FORMAT;
+      return sql.number("PRAGMA user_version") == FORMAT;
     } catch (SQLException damaged) {
       return false;
     }

@@ -2,11 +2,10 @@ package dev.stayline.feature.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.core.feed.History;
+import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.Cursors;
-import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
@@ -18,8 +17,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   private static final int DEFAULT_PAGE_CHARS = 16_000;
   private static final int MAX_PAGE_CHARS = 4_000_000;
 
-  private final Store store;
-  private final History history;
+  private final Core core;
   private final ReadTranscript request;
   private final Digest digest;
 
@@ -34,9 +32,8 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   private long eventsRead;
   private boolean full;
 
-  TranscriptRead(Store store, History history, ReadTranscript request) {
-    this.store = store;
-    this.history = history;
+  TranscriptRead(Core core, ReadTranscript request) {
+    this.core = core;
     this.request = request;
     digest =
         new Digest(
@@ -48,9 +45,9 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   @Override
   public Optional<TranscriptPage> take() {
     if (lastSeq < 0) {
-      lastSeq = SessionDetails.read(store, request.sessionId()).lastSeq();
+      lastSeq = SessionDetails.read(core.store(), request.sessionId()).lastSeq();
       Cursors.requireNotLost(
-          store, request.sessionId(), requireNonNullElse(request.after(), 0L), lastSeq);
+          core.store(), request.sessionId(), requireNonNullElse(request.after(), 0L), lastSeq);
       cursor =
           turnsToGoBack > 0 ? lastSeq : Math.min(requireNonNullElse(request.after(), 0L), lastSeq);
     }
@@ -68,7 +65,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   }
 
   private void goBack() {
-    List<Event> page = history.newestFirst(request.sessionId(), cursor);
+    List<Event> page = core.history().newestFirst(request.sessionId(), cursor);
     cursor = 0; // Unless there are events before it.
     for (Event event : page) {
       cursor = event.seq() - 1;
@@ -79,7 +76,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   }
 
   private void goForward(long end) {
-    for (Event event : history.catchUp(request.sessionId(), cursor + 1, end).events()) {
+    for (Event event : core.history().catchUp(request.sessionId(), cursor + 1, end).events()) {
       full = !digest.add(event);
       if (full) {
         return;

@@ -1,7 +1,8 @@
 package dev.stayline.feature.history;
 
+import dev.stayline.core.Core;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.capacity.Time;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
@@ -9,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -20,15 +20,11 @@ public final class Waits {
 
   private static final int MAX_PER_SESSION = 256;
 
-  private final Reports reports;
-  private final Time time;
-  private final Executor readers;
+  private final Core core;
   private final Map<String, Set<Waiter>> waiters = new ConcurrentHashMap<>();
 
-  public Waits(Reports reports, Time time, Executor readers) {
-    this.reports = reports;
-    this.time = time;
-    this.readers = readers;
+  Waits(Core core) {
+    this.core = core;
   }
 
   private final class Waiter {
@@ -43,32 +39,29 @@ public final class Waits {
 
     void lookSoon() {
       if (lookDue.compareAndSet(false, true)) {
-        var _ = time.schedule(() -> look(false), LOOK_AFTER_MILLIS);
+        var _ = core.time().schedule(() -> look(false), LOOK_AFTER_MILLIS);
       }
     }
 
     void look(boolean lastTime) {
-      readers.execute(() -> {
-        lookDue.set(false);
-        try {
-          if (!over.get() && !report.isDone()) {
-            reports.report(request, lastTime).ifPresent(this::read);
-          }
-        } catch (RuntimeException | OutOfMemoryError e) {
-          report.completeExceptionally(e);
-        }
-      });
+      core.readers()
+          .execute(() -> {
+            lookDue.set(false);
+            try {
+              if (!over.get() && !report.isDone()) {
+                new Reports(core).report(request, lastTime).ifPresent(this::read);
+              }
+            } catch (RuntimeException | OutOfMemoryError e) {
+              report.completeExceptionally(e);
+            }
+          });
     }
 
     private void read(LongRead.Step<TurnReport> steps) {
       if (over.compareAndSet(false, true)) {
-        CompletableFuture<TurnReport> read = LongRead.inSteps(readers, steps);
+        CompletableFuture<TurnReport> read = LongRead.inSteps(core.readers(), steps);
         var _ = report.whenComplete((_, _) -> read.cancel(false));
-        var _ =
-            read.whenComplete((result, failure) -> {
-              var _ =
-                  failure == null ? report.complete(result) : report.completeExceptionally(failure);
-            });
+        var _ = read.whenComplete(Futures.into(report));
       }
     }
   }
@@ -88,7 +81,8 @@ public final class Waits {
           all.add(waiter);
           return all;
         });
-    Future<?> deadline = time.schedule(() -> waiter.look(true), 1000L * request.patienceSeconds());
+    Future<?> deadline =
+        core.time().schedule(() -> waiter.look(true), 1000L * request.patienceSeconds());
     var _ =
         waiter.report.whenComplete((_, _) -> {
           deadline.cancel(false);

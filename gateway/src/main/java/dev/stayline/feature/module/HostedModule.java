@@ -1,8 +1,11 @@
 package dev.stayline.feature.module;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.stayline.core.access.Device;
 import dev.stayline.core.connection.ChannelTable;
 import dev.stayline.core.connection.Peer;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -39,10 +42,6 @@ public final class HostedModule {
   HostedModule(ModuleSettings.ModuleSpec config, Runnable onChange) {
     this.config = config;
     this.onChange = onChange;
-  }
-
-  ModuleSettings.ModuleSpec config() {
-    return config;
   }
 
   public String name() {
@@ -139,21 +138,15 @@ public final class HostedModule {
         .run(() -> {
           CompletableFuture<JsonNode> asked = now.peer().remote().ask(method, forwarded);
           var _ = result.whenComplete((_, _) -> asked.cancel(false));
-          var _ =
-              asked.whenComplete((value, failure) -> {
-                // The caller's own connection is fine, and must not be told otherwise.
-                boolean lost =
-                    StaylineException.in(failure)
-                        .filter(why -> why.is(ErrorCode.CONNECTION_LOST))
-                        .isPresent();
-                var _ =
-                    failure == null
-                        ? result.complete(value)
-                        : result.completeExceptionally(
-                            lost ? unavailable("it ended during the call") : failure);
-              });
+          var _ = asked.exceptionallyCompose(this::explain).whenComplete(Futures.into(result));
         });
     return result;
+  }
+
+  /** The caller's own connection is fine, and must not be reported as lost. */
+  private CompletableFuture<JsonNode> explain(Throwable failure) {
+    boolean lost = Futures.failedWith(ErrorCode.CONNECTION_LOST, failure);
+    return failedFuture(lost ? unavailable("it ended during the call") : failure);
   }
 
   private Live requireLive() {

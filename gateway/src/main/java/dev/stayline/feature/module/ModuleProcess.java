@@ -1,5 +1,6 @@
 package dev.stayline.feature.module;
 
+import dev.stayline.core.Core;
 import dev.stayline.ground.process.PipeCopier;
 import java.io.IOException;
 import java.lang.System.Logger;
@@ -20,15 +21,15 @@ final class ModuleProcess implements AutoCloseable {
   private static final Duration GRACE = Duration.ofSeconds(2);
 
   private final ModuleSettings.ModuleSpec module;
-  private final Path home;
+  private final Core core;
   private final Path socket;
   private final Consumer<String> onEnd;
   private final Thread keeper;
 
   /** Tells {@code onEnd} why, each time that the process ends or cannot start. */
-  ModuleProcess(ModuleSettings.ModuleSpec module, Path home, Path socket, Consumer<String> onEnd) {
+  ModuleProcess(Core core, ModuleSettings.ModuleSpec module, Path socket, Consumer<String> onEnd) {
     this.module = module;
-    this.home = home;
+    this.core = core;
     this.socket = socket;
     this.onEnd = onEnd;
     keeper = Thread.ofPlatform().name("module-" + module.name()).daemon().start(this::keep);
@@ -59,8 +60,9 @@ final class ModuleProcess implements AutoCloseable {
   private String runOnce() throws InterruptedException {
     ProcessBuilder builder =
         new ProcessBuilder(module.command())
-            .directory(home.toFile())
+            .directory(core.home().folder().toFile())
             .redirectError(ProcessBuilder.Redirect.INHERIT);
+    builder.environment().putAll(core.providers().blanks());
     builder.environment().putAll(module.env());
     try (SocketChannel connection = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       Process process = builder.start();
@@ -88,12 +90,8 @@ final class ModuleProcess implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public void close() throws InterruptedException {
     keeper.interrupt();
-    try {
-      keeper.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    keeper.join();
   }
 }

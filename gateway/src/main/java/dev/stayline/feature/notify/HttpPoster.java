@@ -2,22 +2,22 @@ package dev.stayline.feature.notify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.text.OneLine;
 import java.io.ByteArrayOutputStream;
-import java.net.http.HttpClient;
+import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Posts to other people's servers, and follows no redirect. Thread-safe. */
-public final class HttpPoster implements AutoCloseable {
+record HttpPoster(ProviderHttp http) {
   private static final Duration ANSWER_WITHIN = Duration.ofSeconds(10);
   private static final int BODY_BYTES = 1024;
   private static final int REASON_LENGTH = 200;
@@ -52,13 +52,11 @@ public final class HttpPoster implements AutoCloseable {
     }
   }
 
-  private @Nullable HttpClient client;
-
   /** It never fails, since an exception could quote a secret URL. */
   CompletableFuture<Answer> post(HttpRequest.Builder request) {
     ByteArrayOutputStream body = new ByteArrayOutputStream();
     CompletableFuture<HttpResponse<Void>> sent =
-        client()
+        http.client()
             .sendAsync(
                 request.timeout(ANSWER_WITHIN).build(),
                 HttpResponse.BodyHandlers.ofByteArrayConsumer(part ->
@@ -70,17 +68,16 @@ public final class HttpPoster implements AutoCloseable {
             new Answer(
                 response.statusCode(),
                 reasonIn(body.toString(UTF_8)),
-                Duration.ofSeconds(
-                    response
-                        .headers()
-                        .firstValue("retry-after")
-                        .filter(text -> text.matches("\\d{1,9}"))
-                        .map(Long::parseLong)
-                        .orElse(0L))))
+                retryAfter(response.headers())))
         .exceptionally(_ -> {
           sent.cancel(true);
           return Answer.none("");
         });
+  }
+
+  private static Duration retryAfter(HttpHeaders headers) {
+    String seconds = headers.firstValue("retry-after").orElse("");
+    return Duration.ofSeconds(seconds.matches("\\d{1,9}") ? Long.parseLong(seconds) : 0);
   }
 
   /**
@@ -96,20 +93,5 @@ public final class HttpPoster implements AutoCloseable {
       reason = body;
     }
     return Content.excerpt(OneLine.of(reason), REASON_LENGTH);
-  }
-
-  /** Made at first use, since most gateways never need its thread. */
-  private synchronized HttpClient client() {
-    if (client == null) {
-      client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-    }
-    return client;
-  }
-
-  @Override
-  public synchronized void close() {
-    if (client != null) {
-      client.shutdownNow();
-    }
   }
 }

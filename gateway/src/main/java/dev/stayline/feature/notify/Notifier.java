@@ -2,24 +2,22 @@ package dev.stayline.feature.notify;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.ThreadHealth;
-import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.store.Journal;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -33,7 +31,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * Turns this host's sessions' journals into notifications. Each session has a stored cursor, which
@@ -53,12 +50,9 @@ public final class Notifier implements AutoCloseable {
 
   private record Presence(String sessionId, String deviceId) {}
 
-  private final Store store;
+  private final Core core;
   private final NoticeTable table;
-  private final Journal journal;
-  private final History history;
-  private final Time time;
-  private final long presentMillis;
+
   private final Supplier<List<Receiver>> receivers;
   private final Outbox outbox;
 
@@ -87,16 +81,11 @@ public final class Notifier implements AutoCloseable {
   /** Whether the last look failed. It belongs to the thread. */
   private boolean failing;
 
-  public Notifier(
-      Store store, Journal journal, Time time, Limits limits, WebPush push, Webhooks webhooks) {
-    this.store = store;
-    this.table = new NoticeTable(store);
-    this.journal = journal;
-    this.history = new History(store);
-    this.time = time;
-    this.presentMillis = limits.millis(Limit.PRESENT_FOR);
-    receivers = () -> Stream.concat(webhooks.receivers(), push.receivers()).toList();
-    outbox = new Outbox(store, journal, time, thread, receivers);
+  Notifier(Core core, Supplier<List<Receiver>> receivers) {
+    this.core = core;
+    this.receivers = receivers;
+    table = new NoticeTable(core.store());
+    outbox = new Outbox(core.store(), core.journal(), core.time(), thread, receivers);
   }
 
   /** Takes up what the last gateway left. Call it once links can lead to this one. */
@@ -108,7 +97,7 @@ public final class Notifier implements AutoCloseable {
         // Whether somebody was there is not known any more, so a read mark counts.
         table.sessionsWithNews().forEach(id -> plan(id, true, 0));
       } catch (StoreException away) {
-        var _ = time.schedule(this::start, RETRY_MILLIS);
+        var _ = core.time().schedule(this::start, RETRY_MILLIS);
       }
     });
   }
@@ -123,11 +112,11 @@ public final class Notifier implements AutoCloseable {
     Presence presence = new Presence(sessionId, device.id());
     present.remove(presence);
     if (there) {
-      present.put(presence, time.steadyMillis() + presentMillis);
+      present.put(presence, core.time().steadyMillis() + core.limits().millis(Limit.PRESENT_FOR));
     }
     while (!present.isEmpty()
         && (present.size() > REMEMBERED_PRESENCES
-            || requireNonNull(present.firstEntry()).getValue() <= time.steadyMillis())) {
+            || requireNonNull(present.firstEntry()).getValue() <= core.time().steadyMillis())) {
       present.pollFirstEntry();
     }
     if (!there) {
@@ -138,7 +127,8 @@ public final class Notifier implements AutoCloseable {
   private synchronized void plan(String sessionId, boolean waited, long delayMillis) {
     if (due.add(sessionId)) {
       boolean attended = waited || millisUntilLeft(sessionId) > 0;
-      var _ = time.schedule(() -> thread.execute(() -> look(sessionId, attended)), delayMillis);
+      var _ =
+          core.time().schedule(() -> thread.execute(() -> look(sessionId, attended)), delayMillis);
     }
   }
 
@@ -154,7 +144,7 @@ public final class Notifier implements AutoCloseable {
   private synchronized boolean holdBack(String sessionId) {
     long wait = millisUntilLeft(sessionId);
     if (wait > 0) {
-      held.put(sessionId, time.schedule(() -> release(sessionId), wait));
+      held.put(sessionId, core.time().schedule(() -> release(sessionId), wait));
     } else {
       due.remove(sessionId);
     }
@@ -164,7 +154,7 @@ public final class Notifier implements AutoCloseable {
   private long millisUntilLeft(String sessionId) {
     return present.entrySet().stream()
         .filter(entry -> entry.getKey().sessionId().equals(sessionId))
-        .mapToLong(entry -> entry.getValue() - time.steadyMillis())
+        .mapToLong(entry -> entry.getValue() - core.time().steadyMillis())
         .max()
         .orElse(0);
   }
@@ -174,8 +164,8 @@ public final class Notifier implements AutoCloseable {
       return;
     }
     try {
-      if (store.session(sessionId).filter(session -> !session.isElsewhere()).isPresent()) {
-        announce(SessionDetails.read(store, sessionId), waited);
+      if (core.store().session(sessionId).filter(session -> !session.isElsewhere()).isPresent()) {
+        announce(SessionDetails.read(core.store(), sessionId), waited);
         outbox.deliver();
       }
       failing = false;
@@ -198,18 +188,17 @@ public final class Notifier implements AutoCloseable {
       Announcements news =
           all.isEmpty() || session.state() == SessionState.CLOSED
               ? new Announcements(List.of(), session.lastSeq())
-              : Announcements.of(session, after, waited && !session.unread(), history);
-      Instant now = Instant.ofEpochMilli(time.wallMillis());
-      List<NoticeTable.Waiting> notices =
-          news.notices().stream()
-              .map(Json.MAPPER::writeValueAsString)
-              .flatMap(json ->
-                  all.stream()
-                      .map(Receiver::id)
-                      .distinct()
-                      .map(receiver -> new NoticeTable.Waiting(id, receiver, now, json)))
-              .toList();
-      journal.write(table.queue(id, after, news.upTo(), notices)).join();
+              : Announcements.of(session, after, waited && !session.unread(), core.history());
+      Instant now = Instant.ofEpochMilli(core.time().wallMillis());
+      List<NoticeTable.Waiting> notices = new ArrayList<>();
+      for (Notice notice : news.notices()) {
+        String json = Json.MAPPER.writeValueAsString(notice);
+        all.stream()
+            .map(Receiver::id)
+            .distinct()
+            .forEach(receiver -> notices.add(new NoticeTable.Waiting(id, receiver, now, json)));
+      }
+      core.journal().write(table.queue(id, after, news.upTo(), notices)).join();
       after = news.upTo();
     }
   }

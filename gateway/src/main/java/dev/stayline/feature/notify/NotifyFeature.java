@@ -4,9 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.NotifyOperations;
+import dev.stayline.protocol.operation.NotifyOperations.PushKey;
+import dev.stayline.protocol.operation.TurnOperations;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -17,14 +24,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Notifications by Web Push and by webhook. */
-public final class NotifyFeature {
+public record NotifyFeature(Core core, Notifier notifier) {
   public static final Declarations DECLARATIONS =
       Declarations.of(NotifyOperations.class).withSettings("notify", NotifySettings::read);
 
   private static final Logger LOG = System.getLogger(NotifyFeature.class.getName());
   private static final String NO_CONTACT = "mailto:stayline@example.org";
-
-  private NotifyFeature() {}
 
   /**
    * Install it after the operations on turns.
@@ -35,33 +40,54 @@ public final class NotifyFeature {
   public static void install(Core core, @Nullable Supplier<URI> url, @Nullable URI publicUrl)
       throws IOException {
     NotifySettings settings = core.config().settings(NotifySettings.class);
-    HttpPoster poster = core.lifetime().own(new HttpPoster());
+    HttpPoster poster = new HttpPoster(core.lifetime().own(new ProviderHttp()));
     Vapid vapid = new Vapid(core.home().path(HomeEntry.PUSH_KEY), contact(settings, publicUrl));
     if (core.store() instanceof SharedStore shared) {
       // A browser's subscription is tied to one key, and must be good at every host.
       vapid.adopt(shared.agreeOnText("push.key", vapid.pem()));
     }
-    WebPush push =
-        new WebPush(
-            core.store(),
-            core.journal(),
-            core.devices(),
-            vapid,
-            poster,
-            settings.pushOrigins(),
-            core.readers());
+    WebPush push = new WebPush(core, vapid, poster);
     Webhooks webhooks =
         new Webhooks(
             url == null ? List.of() : settings.webhooks(), poster, () -> requireNonNull(url).get());
     Notifier notifier =
-        core.lifetime()
-            .own(
-                new Notifier(
-                    core.store(), core.journal(), core.time(), core.limits(), push, webhooks));
+        new Notifier(core, () -> Stream.concat(webhooks.receivers(), push.receivers()).toList());
+    core.lifetime().own(notifier);
     core.feeds().onChange(notifier::changed);
-    core.feeds().onCheckpoint(notifier::changed);
+
     core.lifetime().onceListening(notifier::start);
-    new NotifyHandlers(notifier, push, core.work()).addTo(core.catalogue());
+    new NotifyFeature(core, notifier).addTo(core.catalogue(), push, vapid);
+  }
+
+  private void addTo(Catalogue catalogue, WebPush push, Vapid vapid) {
+    catalogue.before(TurnOperations.PROMPT, this::notePresence);
+    catalogue.before(TurnOperations.CANCEL, this::notePresence);
+    catalogue.before(TurnOperations.RESPOND, this::notePresence);
+    catalogue.addEffect(
+        NotifyOperations.ATTEND,
+        (in, call) -> {
+          if (!call.device().maySee(in.sessionId())) {
+            throw Catalogue.notAvailable();
+          }
+          notifier.attend(in.sessionId(), call.device(), in.present());
+        });
+    catalogue.add(
+        NotifyOperations.KEY,
+        (_, call) -> core.work().change(call, "push.key", () -> new PushKey(vapid.publicKey())));
+    catalogue.add(
+        NotifyOperations.SUBSCRIBE,
+        (in, call) ->
+            core.work().change(call, "push.key", () -> push.subscribe(call.device(), in)));
+    catalogue.add(
+        NotifyOperations.UNSUBSCRIBE,
+        (_, call) -> core.work().change(call, "push.key", () -> push.unsubscribe(call.device())));
+    catalogue.add(
+        NotifyOperations.TEST,
+        (_, call) -> core.work().change(call, "push.key", () -> push.test(call.device())));
+  }
+
+  private void notePresence(AboutSession request, Call call) {
+    notifier.attend(Content.excerpt(request.sessionId(), 200), call.device(), true);
   }
 
   /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */

@@ -4,7 +4,6 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Section;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -39,17 +38,11 @@ public record NotifySettings(
   }
 
   static NotifySettings read(Section table) throws ConfigException {
-    table.withOnly(List.of("webhook", "push_origins", "contact"));
-    List<Webhook> webhooks = new ArrayList<>();
-    for (Section webhook : table.sections("webhook")) {
-      webhooks.add(webhook(webhook));
-    }
+    table.withOnly("webhook", "push_origins", "contact");
+    List<Webhook> webhooks = table.readList("webhook", NotifySettings::webhook);
     String expected =
         "must be a list of origins with no path, such as [\"https://push.example.org\"]";
-    List<String> origins = table.texts("push_origins", expected);
-    if (!origins.stream().allMatch(origin -> origin.matches("https?://[\\w.:\\[\\]-]+"))) {
-      throw table.error("push_origins", expected);
-    }
+    List<String> origins = table.texts("push_origins", "https?://[\\w.:\\[\\]-]+", expected);
     String contact = table.text("contact");
     if (contact != null && !contact.matches("(mailto:|https://)\\S+")) {
       throw table.error("contact", "must start with mailto: or https://");
@@ -58,8 +51,10 @@ public record NotifySettings(
   }
 
   private static Webhook webhook(Section table) throws ConfigException {
-    table.withOnly(List.of("url", "format", "token"));
-    String url = table.text("url");
+    table.withOnly("url", "format", "token");
+    URI url =
+        table.parsed(
+            "url", NotifySettings::webUrl, "an http or https URL, with no user name in it");
     Format format = table.oneOf("format", List.of(Format.values()));
     String token = table.text("token");
     if (url == null || format == null) {
@@ -68,12 +63,7 @@ public record NotifySettings(
     if (token != null && !token.matches("[!-~]+")) {
       throw table.error("token", "has a space or another character that no token has");
     }
-    return new Webhook(
-        webUrl(url)
-            .orElseThrow(
-                () -> table.error("url", "must be an http or https URL, with no user name in it")),
-        format,
-        token);
+    return new Webhook(url, format, token);
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.session.SessionDetails;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
@@ -107,19 +108,14 @@ final class Outbox {
           next.stream().map(each -> post(receiver.orElse(null), each, round)).toList();
       round.posting = true;
       round.lastTried = next.getLast().id();
-      CompletableFuture<Void> all =
-          CompletableFuture.allOf(posts.toArray(CompletableFuture[]::new));
+      CompletableFuture<Void> all = Futures.allOf(posts.stream());
       underWay.put(receiverId, all);
       var _ =
           all.whenComplete((_, _) -> {
             underWay.remove(receiverId);
-            thread.execute(() ->
-                posted(
-                    receiverId,
-                    round,
-                    posts.stream()
-                        .flatMap(post -> post.join().stream())
-                        .max(Comparator.naturalOrder())));
+            Optional<Duration> asked =
+                posts.stream().flatMap(post -> post.join().stream()).max(Comparator.naturalOrder());
+            thread.execute(() -> posted(receiverId, round, asked));
           });
     } catch (RuntimeException | OutOfMemoryError e) {
       LOG.log(Level.DEBUG, "Notifications wait for the store", e);
@@ -165,13 +161,14 @@ final class Outbox {
     }
     boolean lastTry = stored.notice().createdAt().plus(KEPT_FOR).toEpochMilli() < time.wallMillis();
     return receiver
-        .post(notice)
+        .post()
+        .apply(notice)
         .thenCompose(answer -> {
           if (answer.isWorthRetrying() && !lastTry) {
             LOG.log(
                 round.warned.getAndSet(true) ? Level.DEBUG : Level.WARNING,
                 "A notification will be tried again: {0} {1}",
-                receiver,
+                receiver.label(),
                 answer.describe());
             return completedFuture(Optional.of(answer.retryAfter()));
           }
@@ -180,7 +177,7 @@ final class Outbox {
                 Level.WARNING,
                 "A notification about the session {0} is given up: {1} {2}",
                 notice.sessionId(),
-                receiver,
+                receiver.label(),
                 answer.describe());
           }
           return drop(stored);
@@ -213,7 +210,7 @@ final class Outbox {
    * any thread.
    */
   void awaitPosts(Duration patience) {
-    CompletableFuture.allOf(underWay.values().toArray(CompletableFuture[]::new))
+    Futures.allOf(underWay.values().stream())
         .completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS)
         .join();
   }

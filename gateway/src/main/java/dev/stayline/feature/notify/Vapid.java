@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * The key by which push services know this gateway (RFC 8292). It is made at first use.
@@ -56,14 +57,11 @@ public final class Vapid {
   }
 
   String authorizationFor(URI endpoint) throws IOException, GeneralSecurityException {
-    Map<String, Object> claims =
-        Map.of(
-            "aud",
-            endpoint.getScheme() + "://" + endpoint.getRawAuthority(),
-            "exp",
-            Instant.now().plus(Duration.ofHours(12)).getEpochSecond(),
-            "sub",
-            contact);
+    JsonNode claims =
+        Json.object()
+            .put("aud", endpoint.getScheme() + "://" + endpoint.getRawAuthority())
+            .put("exp", Instant.now().plus(Duration.ofHours(12)).getEpochSecond())
+            .put("sub", contact);
     String signed =
         BASE64.encodeToString(Json.bytes(Map.of("typ", "JWT", "alg", "ES256")))
             + "."
@@ -71,12 +69,8 @@ public final class Vapid {
     Signature signature = Signature.getInstance("SHA256withECDSAinP1363Format");
     signature.initSign(keys().getPrivate());
     signature.update(signed.getBytes(US_ASCII));
-    return "vapid t="
-        + signed
-        + "."
-        + BASE64.encodeToString(signature.sign())
-        + ", k="
-        + publicKey();
+    return "vapid t=%s.%s, k=%s"
+        .formatted(signed, BASE64.encodeToString(signature.sign()), publicKey());
   }
 
   private synchronized KeyPair keys() throws IOException {
@@ -91,14 +85,12 @@ public final class Vapid {
         }
         String pem = Files.readString(file);
         KeyFactory factory = KeyFactory.getInstance("EC");
+        byte[] publicKey = Pem.read("PUBLIC KEY", pem).orElseThrow(KeyException::new);
+        byte[] privateKey = Pem.read("PRIVATE KEY", pem).orElseThrow(KeyException::new);
         keys =
             new KeyPair(
-                factory.generatePublic(
-                    new X509EncodedKeySpec(
-                        Pem.read("PUBLIC KEY", pem).orElseThrow(KeyException::new))),
-                factory.generatePrivate(
-                    new PKCS8EncodedKeySpec(
-                        Pem.read("PRIVATE KEY", pem).orElseThrow(KeyException::new))));
+                factory.generatePublic(new X509EncodedKeySpec(publicKey)),
+                factory.generatePrivate(new PKCS8EncodedKeySpec(privateKey)));
       }
       return keys;
     } catch (GeneralSecurityException e) {

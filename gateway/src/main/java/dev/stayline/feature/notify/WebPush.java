@@ -2,16 +2,13 @@ package dev.stayline.feature.notify;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.Devices;
-import dev.stayline.ground.store.Journal;
-import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSetting;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
-import dev.stayline.protocol.operation.NotifyOperations.PushKey;
 import dev.stayline.protocol.operation.NotifyOperations.PushSubscription;
 import java.io.IOException;
 import java.net.URI;
@@ -19,11 +16,11 @@ import java.net.http.HttpRequest;
 import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,38 +41,22 @@ public final class WebPush {
   /** Read each time, since other hosts change it too. */
   private final StoredSetting<List<Subscriber>> subscribers;
 
-  private final Executor readers;
-  private final Devices devices;
+  private final Core core;
   private final Vapid vapid;
   private final HttpPoster poster;
-  private final List<String> moreOrigins;
+
   private final SecureRandom random = new SecureRandom();
 
-  public WebPush(
-      Store store,
-      Journal journal,
-      Devices devices,
-      Vapid vapid,
-      HttpPoster poster,
-      List<String> moreOrigins,
-      Executor readers) {
-    this.readers = readers;
-    this.devices = devices;
+  WebPush(Core core, Vapid vapid, HttpPoster poster) {
+    this.core = core;
     this.vapid = vapid;
     this.poster = poster;
-    this.moreOrigins = moreOrigins;
-    subscribers =
-        new StoredSetting<>(
-            store,
-            journal,
-            "push",
-            json ->
-                json.map(text -> List.of(Json.MAPPER.readValue(text, Subscriber[].class)))
-                    .orElse(List.of()));
+
+    subscribers = new StoredSetting<>(core.store(), core.journal(), "push", WebPush::parse);
   }
 
-  public PushKey key() throws IOException {
-    return new PushKey(vapid.publicKey());
+  private static List<Subscriber> parse(Optional<String> json) {
+    return List.of(Json.MAPPER.readValue(json.orElse("[]"), Subscriber[].class));
   }
 
   public None subscribe(Device device, PushSubscription subscription) {
@@ -103,18 +84,14 @@ public final class WebPush {
 
   private CompletableFuture<None> replace(Predicate<Subscriber> outdated, List<Subscriber> added) {
     return subscribers.change(
-        all ->
-            Optional.of(
-                new StoredSetting.Edit<>(
-                    Stream.concat(
-                            all.stream()
-                                .filter(old ->
-                                    !outdated.test(old) && !devices.hasEnded(old.deviceId())),
-                            added.stream())
-                        .toList(),
-                    List.of())),
+        all -> {
+          List<Subscriber> next = new ArrayList<>(all);
+          next.removeIf(outdated.or(old -> core.devices().hasEnded(old.deviceId())));
+          next.addAll(added);
+          return Optional.of(new StoredSetting.Edit<>(next, List.of()));
+        },
         _ -> {},
-        readers);
+        core.readers());
   }
 
   public None test(Device device) {
@@ -133,25 +110,12 @@ public final class WebPush {
 
   Stream<Receiver> receivers() {
     return subscribers.read().stream()
-        .filter(each -> devices.isActive(each.deviceId()))
-        .map(each -> new Subscribed(each, this));
-  }
-
-  private record Subscribed(Subscriber subscriber, WebPush push) implements Receiver {
-    @Override
-    public String id() {
-      return "push " + subscriber.deviceId();
-    }
-
-    @Override
-    public CompletableFuture<HttpPoster.Answer> post(Notice notice) {
-      return push.send(subscriber, notice);
-    }
-
-    @Override
-    public String toString() {
-      return "the push service of the device " + subscriber.deviceId();
-    }
+        .filter(each -> core.devices().isActive(each.deviceId()))
+        .map(each ->
+            new Receiver(
+                "push " + each.deviceId(),
+                "the push service of the device " + each.deviceId(),
+                notice -> send(each, notice)));
   }
 
   private CompletableFuture<HttpPoster.Answer> send(Subscriber subscriber, Notice notice) {
@@ -180,11 +144,12 @@ public final class WebPush {
   }
 
   private Optional<URI> endpointOf(PushSubscription subscription) {
+    List<String> more = core.config().settings(NotifySettings.class).pushOrigins();
     return NotifySettings.webUrl(subscription.endpoint())
         .filter(url -> {
           String origin = url.getScheme() + "://" + url.getRawAuthority();
           return subscription.endpoint().length() <= 4096
-              && (KNOWN_SERVICES.matcher(origin).matches() || moreOrigins.contains(origin));
+              && (KNOWN_SERVICES.matcher(origin).matches() || more.contains(origin));
         });
   }
 

@@ -24,30 +24,22 @@ import tools.jackson.databind.node.ObjectNode;
 public record Webhooks(
     List<NotifySettings.Webhook> configured, HttpPoster poster, Supplier<URI> gatewayUrl) {
   Stream<Receiver> receivers() {
-    return configured.stream().map(webhook -> new Hook(webhook, this));
+    return configured.stream()
+        .map(webhook ->
+            new Receiver(
+                "webhook " + Chain.hash(webhook.format() + " " + webhook.url()),
+                webhook.toString(),
+                notice -> post(webhook, notice)));
   }
 
-  private record Hook(NotifySettings.Webhook webhook, Webhooks all) implements Receiver {
-    @Override
-    public String id() {
-      return "webhook " + Chain.hash(webhook.format() + " " + webhook.url());
+  private CompletableFuture<HttpPoster.Answer> post(NotifySettings.Webhook webhook, Notice notice) {
+    HttpRequest.Builder request =
+        requestFor(webhook, notice, gatewayUrl.get() + "/" + notice.route());
+    if (webhook.token() != null) {
+      request.header("Authorization", "Bearer " + webhook.token());
     }
-
-    @Override
-    public CompletableFuture<HttpPoster.Answer> post(Notice notice) {
-      HttpRequest.Builder request =
-          requestFor(webhook, notice, all.gatewayUrl().get() + "/" + notice.route());
-      if (webhook.token() != null) {
-        request.header("Authorization", "Bearer " + webhook.token());
-      }
-      // A page of errors may quote the URL, which is the secret.
-      return all.poster().post(request).thenApply(HttpPoster.Answer::withoutReason);
-    }
-
-    @Override
-    public String toString() {
-      return webhook.toString();
-    }
+    // A page of errors may quote the URL, which is the secret.
+    return poster.post(request).thenApply(HttpPoster.Answer::withoutReason);
   }
 
   private static HttpRequest.Builder requestFor(

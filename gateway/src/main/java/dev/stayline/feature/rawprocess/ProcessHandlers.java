@@ -7,9 +7,7 @@ import dev.stayline.core.Declarations;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.RawProcesses;
-import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.SessionRow;
-import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProcessOperations;
 import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
@@ -26,34 +24,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
-/**
- * The handlers of the raw layer.
- *
- * @param readers where the store is read, which blocks
- */
-public record ProcessHandlers(
-    RawProcesses processes,
-    ProcessOwners owners,
-    Store store,
-    Supervisor supervisor,
-    Executor readers) {
+/** The handlers of the operations on raw processes. */
+public record ProcessHandlers(Core core, RawProcesses processes, ProcessOwners owners) {
   public static final Declarations DECLARATIONS = Declarations.of(ProcessOperations.class);
 
   public static void install(Core core) {
     ProcessOwners owners = new ProcessOwners();
     core.feeds().onEnd(owners::forget);
-    new ProcessHandlers(
-            new RawProcesses(core.sessions()),
-            owners,
-            core.store(),
-            core.supervisor(),
-            core.readers())
-        .addTo(core.catalogue());
+    new ProcessHandlers(core, new RawProcesses(core.sessions()), owners).addTo(core.catalogue());
   }
 
   private void addTo(Catalogue catalogue) {
@@ -69,9 +52,7 @@ public record ProcessHandlers(
     catalogue.add(
         ProcessOperations.STOP,
         (in, call) -> processes.stop(owned(in, call).processId(), call.by()));
-    catalogue.add(
-        ProcessOperations.LIST,
-        (in, _) -> CompletableFuture.supplyAsync(() -> list(in.agentSessionId()), readers));
+    catalogue.add(ProcessOperations.LIST, (in, _) -> core.read(() -> list(in.agentSessionId())));
   }
 
   private <T> CompletableFuture<T> take(
@@ -89,31 +70,25 @@ public record ProcessHandlers(
   private CompletableFuture<PassedBack> call(PassThrough request, Call call) {
     CompletableFuture<PassedBack> reply = processes.call(owned(request, call), call.by());
     if (request.id() != null) {
-      var _ =
-          call.withdrawn()
-              .thenCompose(_ ->
-                  processes.call(
-                      new PassThrough(
-                          request.processId(),
-                          RpcMessage.CANCEL,
-                          null,
-                          Json.object().set("requestId", request.id()),
-                          null),
-                      call.by()));
+      JsonNode params = Json.object().set("requestId", request.id());
+      PassThrough cancel =
+          new PassThrough(request.processId(), RpcMessage.CANCEL, null, params, null);
+      var _ = call.withdrawn().thenCompose(_ -> processes.call(cancel, call.by()));
     }
     return reply;
   }
 
   private ProcessList list(@Nullable String agentSessionId) {
     List<SessionRow> rows =
-        store.activeSessions().stream().filter(row -> row.processId() != null).toList();
+        core.store().activeSessions().stream().filter(row -> row.processId() != null).toList();
     Map<String, Footprint> footprints =
-        supervisor.measure(rows.stream().map(row -> requireNonNull(row.processId())).toList());
+        core.supervisor()
+            .measure(rows.stream().map(row -> requireNonNull(row.processId())).toList());
     List<ProcessInfo> found = new ArrayList<>();
     for (SessionRow row : rows) {
       SessionSummary session = row.summary();
       List<HeldSession> held =
-          store.session(session.sessionId()).map(RawProcesses::heldBy).orElse(List.of());
+          core.store().session(session.sessionId()).map(RawProcesses::heldBy).orElse(List.of());
       Optional<ProcessOwners.Owner> owner = owners.of(session.sessionId());
       if (agentSessionId == null
           || held.stream().anyMatch(each -> each.agentSessionId().equals(agentSessionId))) {

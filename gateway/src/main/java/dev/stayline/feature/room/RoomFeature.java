@@ -103,13 +103,10 @@ public final class RoomFeature implements AutoCloseable {
 
   private void addTo(Core core) {
     outside.addTo(core.catalogue());
-    OwnRelay relay = own;
     new RoomHandlers(
+            core,
             service,
-            relay == null ? outside::address : () -> Optional.of(relay.address()),
-            core.keys(),
-            core.work(),
-            core.readers())
+            () -> Optional.ofNullable(own).map(OwnRelay::address).or(outside::address))
         .addTo(core.catalogue());
     core.feeds()
         .onEnd(sessionId -> {

@@ -3,9 +3,8 @@ package dev.stayline.feature.room;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.TrustedKeys;
-import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.protocol.operation.RoomOperations;
@@ -24,7 +23,6 @@ import dev.stayline.room.service.RoomService;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /**
@@ -32,22 +30,18 @@ import java.util.function.Supplier;
  *
  * @param relay says where the relay is, if there is one; it may block
  */
-public record RoomHandlers(
-    RoomService rooms,
-    Supplier<Optional<RelayAddress>> relay,
-    TrustedKeys keys,
-    BlockingWork work,
-    Executor readers) {
+record RoomHandlers(Core core, RoomService rooms, Supplier<Optional<RelayAddress>> relay) {
   public void addTo(Catalogue catalogue) {
     catalogue.add(RoomOperations.CREATE, (in, call) -> rooms.create(in, actorOf(call)));
     catalogue.add(RoomOperations.LIST, (in, call) -> rooms.list(in, actorOf(call)));
     catalogue.add(
         RoomOperations.GRANT,
-        (in, call) -> rooms.grant(in, actorOf(call)).thenApplyAsync(this::issued, readers));
+        (in, call) -> rooms.grant(in, actorOf(call)).thenApplyAsync(this::issued, core.readers()));
     catalogue.add(RoomOperations.REVOKE, (in, call) -> rooms.revoke(in, actorOf(call)));
     catalogue.add(
         RoomOperations.SHOW,
-        (in, call) -> rooms.show(in, actorOf(call)).thenApplyAsync(this::withRelay, readers));
+        (in, call) ->
+            rooms.show(in, actorOf(call)).thenApplyAsync(this::withRelay, core.readers()));
     catalogue.add(RoomOperations.ROTATE, (in, call) -> rooms.rotate(in.roomId(), actorOf(call)));
     catalogue.add(RoomOperations.CLOSE, (in, call) -> rooms.close(in.roomId(), actorOf(call)));
     catalogue.add(RoomOperations.VERIFY, this::verify);
@@ -72,7 +66,7 @@ public record RoomHandlers(
   private CompletableFuture<Verdict> verify(VerifyRecord request, Call call) {
     List<VerifyingKey> trusted =
         request.keys() == null
-            ? keys.all()
+            ? core.keys().all()
             : request.keys().stream().map(VerifyingKey::new).toList();
     CompletableFuture<String> record =
         request.roomId() == null
@@ -81,7 +75,7 @@ public record RoomHandlers(
                 .show(new ShowRoom(request.roomId(), true), actorOf(call))
                 .thenApply(detail -> requireNonNull(detail.record()));
     return record.thenCompose(
-        text -> work.read(call, "the record", () -> RecordVerifier.verify(text, trusted)));
+        text -> core.work().read(call, "the record", () -> RecordVerifier.verify(text, trusted)));
   }
 
   private static Actor actorOf(Call call) {

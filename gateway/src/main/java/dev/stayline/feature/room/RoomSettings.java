@@ -4,7 +4,6 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import dev.stayline.ground.config.Section;
 import java.net.URI;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,13 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record RoomSettings(@Nullable URI relayUrl, boolean quic) {
   static RoomSettings read(Section table) throws ConfigException {
-    table.withOnly(List.of("relay_url", "quic"));
-    String url = table.text("relay_url");
+    table.withOnly("relay_url", "quic");
+
     return new RoomSettings(
-        url == null
-            ? null
-            : Network.parseUrl(url)
-                .orElseThrow(() -> table.error("relay_url", "must be " + Network.URL_FORM)),
+        table.parsed("relay_url", Network::parseUrl, Network.URL_FORM),
         table.value("quic") == null || table.flag("quic"));
   }
 }

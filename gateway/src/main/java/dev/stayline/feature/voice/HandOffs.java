@@ -2,6 +2,8 @@ package dev.stayline.feature.voice;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -9,15 +11,15 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
+import dev.stayline.protocol.operation.DigestOperations.Question;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
 import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
-import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
@@ -32,18 +34,22 @@ final class HandOffs {
   private static final int PROGRESS_SECONDS = 3;
 
   private final String sessionId;
-  private final Voices.Caller caller;
+  private final Catalogue catalogue;
+  private final Call caller;
   private final Shape shape;
-  private final CompletableFuture<None> over;
+
   private final Set<String> taken = new HashSet<>();
   private final Set<String> announcedRequests = new HashSet<>();
 
-  /** Once {@code over} completes, nothing more is told. The turns go on. */
-  HandOffs(String sessionId, Voices.Caller caller, Shape shape, CompletableFuture<None> over) {
+  /**
+   * Hand-offs go through the catalogue as {@code caller}, under all of its rules. Once that is
+   * withdrawn, the voice model is told nothing more. The turns go on.
+   */
+  HandOffs(Catalogue catalogue, String sessionId, Call caller, Shape shape) {
+    this.catalogue = catalogue;
     this.sessionId = sessionId;
     this.caller = caller;
     this.shape = shape;
-    this.over = over;
   }
 
   void take(String id, String task) {
@@ -59,10 +65,8 @@ final class HandOffs {
     String submissionId = "voice-" + Ids.next();
     then(
         id,
-        caller.call(
-            TurnOperations.PROMPT,
-            new SendPrompt(sessionId, null, List.of(Content.spoken(task.strip())), submissionId),
-            over),
+        TurnOperations.PROMPT,
+        new SendPrompt(sessionId, null, List.of(Content.spoken(task.strip())), submissionId),
         _ -> {
           shape.progress(id, "The agent has the task.", false);
           follow(id, submissionId, false, "");
@@ -72,10 +76,8 @@ final class HandOffs {
   private void follow(String id, String submissionId, boolean asking, String lastNews) {
     then(
         id,
-        caller.call(
-            DigestOperations.WAIT,
-            new AwaitTurn(sessionId, submissionId, PROGRESS_SECONDS, asking),
-            over),
+        DigestOperations.WAIT,
+        new AwaitTurn(sessionId, submissionId, PROGRESS_SECONDS, asking),
         report -> {
           if (report.status() == TurnStatus.ENDED) {
             shape.result(id, resultOf(report));
@@ -83,16 +85,7 @@ final class HandOffs {
           }
           report.questions().stream()
               .filter(question -> announcedRequests.add(question.requestId()))
-              .forEach(question ->
-                  shape.progress(
-                      id,
-                      "The agent waits for %s, which only the user can give, on the screen. It asks: \"%s\""
-                          .formatted(
-                              question.kind() == RequestOpened.Kind.PERMISSION
-                                  ? "an approval"
-                                  : "an answer",
-                              Content.excerpt(question.text(), PROGRESS_CHARS)),
-                      true));
+              .forEach(question -> shape.progress(id, describe(question), true));
           String news =
               report.status() == TurnStatus.QUEUED
                   ? "The task waits behind another."
@@ -105,6 +98,13 @@ final class HandOffs {
           }
           follow(id, submissionId, report.status() == TurnStatus.QUESTION, news);
         });
+  }
+
+  private static String describe(Question question) {
+    return "The agent waits for %s, which only the user can give, on the screen. It asks: \"%s\""
+        .formatted(
+            question.kind() == RequestOpened.Kind.PERMISSION ? "an approval" : "an answer",
+            Content.excerpt(question.text(), PROGRESS_CHARS));
   }
 
   private static String resultOf(TurnReport report) {
@@ -125,24 +125,28 @@ final class HandOffs {
     return end.isEmpty() ? outcome : outcome + " It said: " + end;
   }
 
-  private <T> void then(String id, CompletableFuture<T> step, Consumer<T> next) {
+  private <I extends Record, O extends Record> void then(
+      String id, Operation<I, O> operation, I input, Consumer<O> next) {
+    Call call = new Call(caller.device(), caller.connection(), caller.withdrawn());
     var _ =
-        step.whenCompleteAsync(
-            (value, failure) -> {
-              if (over.isDone()) {
-                return;
-              }
-              if (failure == null) {
-                next.accept(value);
-              } else {
-                shape.result(
-                    id,
-                    "That failed: "
-                        + StaylineException.in(failure)
-                            .map(StaylineException::getMessage)
-                            .orElse("the gateway had a fault"));
-              }
-            },
-            caller.peer().remote().thread());
+        catalogue
+            .call(operation, () -> input, call)
+            .whenCompleteAsync(
+                (value, failure) -> {
+                  if (caller.withdrawn().isDone()) {
+                    return;
+                  }
+                  if (failure == null) {
+                    next.accept(value);
+                  } else {
+                    shape.result(
+                        id,
+                        "That failed: "
+                            + StaylineException.in(failure)
+                                .map(StaylineException::getMessage)
+                                .orElse("the gateway had a fault"));
+                  }
+                },
+                caller.connection().peer().remote().thread());
   }
 }

@@ -60,18 +60,10 @@ final class LiveShape implements Shape {
   @Override
   public Created created(HttpResponse<String> response) {
     JsonNode body = Signalling.jsonOf(response.body());
+    String id = Json.text(body.path("session"), "id", "");
+    String path = "/live/sessions/" + id;
     return new Created(
-        Json.text(body.path("session"), "id", ""), Json.text(body.path("transport"), "sdp", ""));
-  }
-
-  @Override
-  public String sidebandPath(String callId) {
-    return "/live/sessions/" + callId + "/attach";
-  }
-
-  @Override
-  public String hangUpPath(String callId) {
-    return "/live/sessions/" + callId + "/hangup";
+        id, Json.text(body.path("transport"), "sdp", ""), path + "/attach", path + "/hangup");
   }
 
   @Override

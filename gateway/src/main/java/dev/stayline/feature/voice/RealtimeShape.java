@@ -77,19 +77,9 @@ final class RealtimeShape implements Shape {
 
   @Override
   public Created created(HttpResponse<String> response) {
+    String id = response.headers().firstValue("location").orElse("").replaceFirst(".*/", "");
     return new Created(
-        response.headers().firstValue("location").orElse("").replaceFirst(".*/", ""),
-        response.body());
-  }
-
-  @Override
-  public String sidebandPath(String callId) {
-    return "/realtime?call_id=" + callId;
-  }
-
-  @Override
-  public String hangUpPath(String callId) {
-    return "/realtime/calls/" + callId + "/hangup";
+        id, response.body(), "/realtime?call_id=" + id, "/realtime/calls/" + id + "/hangup");
   }
 
   @Override

@@ -19,7 +19,7 @@ sealed interface Shape permits RealtimeShape, LiveShape {
   /** A request that makes a call. Its body holds the offer. */
   record Creation(String path, String contentType, String body) {}
 
-  record Created(String callId, String answerSdp) {}
+  record Created(String callId, String answerSdp, String sidebandPath, String hangUpPath) {}
 
   /** What a call does with what the sideband says. */
   interface Line {
@@ -39,10 +39,6 @@ sealed interface Shape permits RealtimeShape, LiveShape {
   Creation creation(SetProvider provider, String offerSdp);
 
   Created created(HttpResponse<String> response);
-
-  String sidebandPath(String callId);
-
-  String hangUpPath(String callId);
 
   void heard(JsonNode event);
 

@@ -82,13 +82,12 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
     }
   }
 
-  CompletableFuture<WebSocket> attach(String callId, WebSocket.Listener listener) {
+  CompletableFuture<WebSocket> attach(Shape.Created call, WebSocket.Listener listener) {
     WebSocket.Builder socket = http.client().newWebSocketBuilder().connectTimeout(CREATE_WITHIN);
     provider.authorize(socket::header);
     return socket
         .buildAsync(
-            URI.create(
-                provider.at(shape.sidebandPath(callId)).toString().replaceFirst("^http", "ws")),
+            URI.create(provider.at(call.sidebandPath()).toString().replaceFirst("^http", "ws")),
             listener)
         .exceptionallyCompose(_ ->
             failedFuture(
@@ -97,10 +96,10 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
   }
 
   /** Never fails: the call may be over at the provider already. */
-  CompletableFuture<?> hangUp(String callId) {
+  CompletableFuture<?> hangUp(Shape.Created call) {
     return http.client()
         .sendAsync(
-            post(shape.hangUpPath(callId), "", HANG_UP_WITHIN).build(),
+            post(call.hangUpPath(), "", HANG_UP_WITHIN).build(),
             HttpResponse.BodyHandlers.discarding())
         .handle((_, _) -> None.NONE);
   }

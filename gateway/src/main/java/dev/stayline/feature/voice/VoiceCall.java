@@ -3,12 +3,12 @@ package dev.stayline.feature.voice;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderHttp;
-import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations.VoiceApi;
@@ -38,50 +38,36 @@ final class VoiceCall implements Shape.Line {
   /** Completes when the provider has been told of the end, or never had a call. */
   final CompletableFuture<None> hungUp = new CompletableFuture<>();
 
-  private final String voiceId;
-  private final String sessionId;
+  final CompletableFuture<None> over = new CompletableFuture<>();
+  final String voiceId;
+  final String sessionId;
   private final Peer peer;
-  private final Time time;
-  private final Limits limits;
+  private final Core core;
   private final Shape shape;
   private final Signalling signalling;
   private final Sideband sideband;
   private final HandOffs handOffs;
-  private final CompletableFuture<None> over = new CompletableFuture<>();
+
   private final Set<Future<?>> timers = Collections.newSetFromMap(new IdentityHashMap<>());
   private @Nullable Caption caption;
 
-  VoiceCall(
-      StartVoice request,
-      Voices.Caller caller,
-      Provider provider,
-      ProviderHttp http,
-      Time time,
-      Limits limits) {
+  VoiceCall(Core core, StartVoice request, Call caller, Provider provider, ProviderHttp http) {
     this.voiceId = request.voiceId();
     this.sessionId = request.sessionId();
-    this.peer = caller.peer();
-    this.time = time;
-    this.limits = limits;
+    this.peer = caller.connection().peer();
+    this.core = core;
     shape =
         provider.settings().voice() == VoiceApi.LIVE
             ? new LiveShape(this)
             : new RealtimeShape(this);
     signalling = new Signalling(http, provider, shape);
     sideband = new Sideband(peer::run, this::heard, this::closed);
-    handOffs = new HandOffs(sessionId, caller, shape, over);
-  }
-
-  boolean is(String id) {
-    return voiceId.equalsIgnoreCase(id);
-  }
-
-  boolean isAbout(String session) {
-    return sessionId.equals(session);
-  }
-
-  CompletableFuture<None> over() {
-    return over;
+    handOffs =
+        new HandOffs(
+            core.catalogue(),
+            sessionId,
+            new Call(caller.device(), caller.connection(), over),
+            shape);
   }
 
   void start(String offerSdp) {
@@ -91,7 +77,7 @@ final class VoiceCall implements Shape.Line {
     // up.
     var _ =
         created
-            .thenCombine(over, (call, _) -> call.callId())
+            .thenCombine(over, (call, _) -> call)
             .thenCompose(signalling::hangUp)
             .whenComplete((_, _) -> hungUp.complete(None.NONE));
     var _ =
@@ -101,7 +87,7 @@ final class VoiceCall implements Shape.Line {
                     ? failedFuture(
                         ErrorCode.PROVIDER_FAILED.because("The provider's answer has no SDP"))
                     : signalling
-                        .attach(call.callId(), sideband)
+                        .attach(call, sideband)
                         .thenApply(_ -> new VoiceAnswer(call.answerSdp())))
             .whenCompleteAsync(
                 (connected, failure) -> {
@@ -113,7 +99,7 @@ final class VoiceCall implements Shape.Line {
                   }
                 },
                 peer::run);
-    long patience = limits.millis(Limit.VOICE_START_WITHIN);
+    long patience = core.limits().millis(Limit.VOICE_START_WITHIN);
     later(
         () -> {
           if (answer.completeExceptionally(
@@ -126,16 +112,16 @@ final class VoiceCall implements Shape.Line {
         patience);
     later(
         () -> end("time-limit", "The call has reached its time limit (voice_call)"),
-        limits.millis(Limit.VOICE_CALL));
+        core.limits().millis(Limit.VOICE_CALL));
   }
 
   private void beat() {
     later(
         () -> {
-          sideband.beat(limits.millis(Limit.DROP_SILENT_AFTER));
+          sideband.beat(core.limits().millis(Limit.DROP_SILENT_AFTER));
           beat();
         },
-        limits.millis(Limit.HEARTBEAT_EVERY));
+        core.limits().millis(Limit.HEARTBEAT_EVERY));
   }
 
   /**
@@ -200,13 +186,14 @@ final class VoiceCall implements Shape.Line {
   public void later(Runnable task, long millis) {
     timers.removeIf(Future::isDone);
     timers.add(
-        time.schedule(
-            () ->
-                peer.run(() -> {
-                  if (!over.isDone()) {
-                    task.run();
-                  }
-                }),
-            millis));
+        core.time()
+            .schedule(
+                () ->
+                    peer.run(() -> {
+                      if (!over.isDone()) {
+                        task.run();
+                      }
+                    }),
+                millis));
   }
 }

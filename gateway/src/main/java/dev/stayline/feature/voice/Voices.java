@@ -1,14 +1,19 @@
 package dev.stayline.feature.voice;
 
+import dev.stayline.core.Core;
+import dev.stayline.core.Declarations;
+import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.core.provider.Providers;
-import dev.stayline.ground.capacity.Time;
-import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.operation.VoiceOperations;
+import dev.stayline.protocol.operation.VoiceOperations.EndVoice;
 import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
 import java.util.Comparator;
@@ -19,68 +24,72 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Every call under way: at most one for each connection. Thread-safe. */
+/** Voice calls: at most one for each connection. Thread-safe. */
 public final class Voices implements AutoCloseable {
+  public static final Declarations DECLARATIONS = Declarations.of(VoiceOperations.class);
+
   /** Counted until they are hung up, so that starting and cancelling in a loop is bounded too. */
   private static final int MAX_CALLS = 64;
 
   private static final long CLOSE_WITHIN_SECONDS = 2;
 
-  /**
-   * The connection that makes a call. A hand-off goes through the catalogue as that connection,
-   * under all of its rules.
-   */
-  public interface Caller {
-    Peer peer();
-
-    /** Call it on the connection's thread. */
-    <I extends Record, O extends Record> CompletableFuture<O> call(
-        Operation<I, O> operation, I input, CompletableFuture<None> withdrawn);
-  }
-
-  private final Providers providers;
+  private final Core core;
   private final ProviderHttp http;
-  private final Time time;
-  private final Limits limits;
   private final Map<Peer, VoiceCall> calls = new ConcurrentHashMap<>();
   private final Set<VoiceCall> notHungUp = ConcurrentHashMap.newKeySet();
 
-  public Voices(Providers providers, ProviderHttp http, Time time, Limits limits) {
-    this.providers = providers;
-    this.http = http;
-    this.time = time;
-    this.limits = limits;
+  private Voices(Core core) {
+    this.core = core;
+    http = core.lifetime().own(new ProviderHttp());
   }
 
-  /**
-   * Starts a call, on its connection's thread.
-   *
-   * @param sessionsOwn the provider of the session's agent, if it has one
-   */
-  public CompletableFuture<VoiceAnswer> start(
-      StartVoice request,
-      @Nullable String sessionsOwn,
-      Caller caller,
-      CompletableFuture<None> withdrawn) {
-    Provider provider = choose(request.provider(), sessionsOwn);
+  public static void install(Core core) {
+    Voices voices = core.lifetime().closeEarly(new Voices(core));
+    core.connections().bindings.onLeave(voices::left);
+    core.feeds().onEnd(voices::sessionEnded);
+    core.catalogue().add(VoiceOperations.START, voices::start);
+    core.catalogue().add(VoiceOperations.END, voices::end);
+    core.reporting().addCapabilities(voices::capabilities, () -> 0);
+  }
+
+  private Stream<Capability> capabilities() {
+    return core.providers().all().stream().anyMatch(provider -> provider.settings().voice() != null)
+        ? Stream.of(new Capability("realtime-voice", 1, false, List.of()))
+        : Stream.empty();
+  }
+
+  private CompletableFuture<VoiceAnswer> start(StartVoice request, Call caller) {
+    String agent =
+        caller
+            .connection()
+            .agentDriven(request.sessionId())
+            .orElseThrow(() ->
+                ErrorCode.NOT_ATTACHED.because(
+                    "A call needs this connection to be driving the session, so open this chat first (session.attach)"));
+    Provider provider =
+        choose(
+            request.provider(), core.roster().profile(agent).map(Profile::provider).orElse(null));
     if (notHungUp.size() >= MAX_CALLS) {
       throw ErrorCode.QUEUE_FULL.because("The gateway has %d calls under way already", MAX_CALLS);
     }
-    Peer peer = caller.peer();
-    VoiceCall call = new VoiceCall(request, caller, provider, http, time, limits);
+    Peer peer = caller.connection().peer();
+    VoiceCall call = new VoiceCall(core, request, caller, provider, http);
     Optional.ofNullable(calls.put(peer, call))
         .ifPresent(earlier -> earlier.end("replaced", "Another call has taken this one's place"));
     notHungUp.add(call);
     var _ = call.hungUp.thenRun(() -> notHungUp.remove(call));
-    var _ = call.over().thenRun(() -> calls.remove(peer, call));
-    var _ = withdrawn.thenRun(() -> call.end("ended", "The start of the call was cancelled"));
+    var _ = call.over.thenRun(() -> calls.remove(peer, call));
+    var _ =
+        caller.withdrawn().thenRun(() -> call.end("ended", "The start of the call was cancelled"));
     call.start(request.offerSdp());
     return call.answer;
   }
 
   private Provider choose(@Nullable String named, @Nullable String sessionsOwn) {
+    Providers providers = core.providers();
     List<Provider> candidates = named != null ? List.of(providers.named(named)) : providers.all();
     return candidates.stream()
         .filter(provider -> provider.settings().voice() != null)
@@ -93,26 +102,28 @@ public final class Voices implements AutoCloseable {
                     : "There is no provider that has realtime voice"));
   }
 
-  /** Call it on the connection's thread. */
-  public void end(Peer peer, String voiceId) {
+  /** The call runs at its session's host, which the request need not name. */
+  private CompletableFuture<None> end(EndVoice request, Call caller) {
+    Peer peer = caller.connection().peer();
     Optional.ofNullable(calls.get(peer))
-        .filter(call -> call.is(voiceId))
+        .filter(call -> call.voiceId.equalsIgnoreCase(request.voiceId()))
         .ifPresent(call -> call.end("ended", "The call has ended"));
+    return core.hosts().callWhereConnected(peer, VoiceOperations.END, request);
   }
 
-  /** A connection drives a session no more. */
-  public void left(String sessionId, Peer peer) {
+  /** A connection has stopped driving a session. */
+  private void left(String sessionId, Peer peer) {
     endLater(peer, calls.get(peer), sessionId, "The call has ended, because its chat was left");
   }
 
-  public void sessionEnded(String sessionId) {
+  private void sessionEnded(String sessionId) {
     calls.forEach(
         (peer, call) -> endLater(peer, call, sessionId, "The call has ended with its session"));
   }
 
   private static void endLater(
       Peer peer, @Nullable VoiceCall call, String sessionId, String message) {
-    if (call != null && call.isAbout(sessionId)) {
+    if (call != null && call.sessionId.equals(sessionId)) {
       peer.run(() -> call.end("left", message));
     }
   }
@@ -121,8 +132,7 @@ public final class Voices implements AutoCloseable {
   @Override
   public void close() {
     calls.forEach((peer, call) -> peer.run(() -> call.end("stopping", "The gateway is stopping")));
-    CompletableFuture.allOf(
-            notHungUp.stream().map(call -> call.hungUp).toArray(CompletableFuture[]::new))
+    Futures.allOf(notHungUp.stream().map(call -> call.hungUp))
         .completeOnTimeout(null, CLOSE_WITHIN_SECONDS, TimeUnit.SECONDS)
         .join();
   }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record WorkspaceSettings(
     @Nullable List<Path> roots, List<Path> readOnly, @Nullable Path worktrees) {
   static WorkspaceSettings read(Section table) throws ConfigException {
-    table.withOnly(List.of("roots", "read_only", "worktrees"));
+    table.withOnly("roots", "read_only", "worktrees");
     String worktrees = table.text("worktrees");
     return new WorkspaceSettings(
         table.value("roots") == null ? null : paths(table, "roots"),

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -18,29 +18,18 @@ public final class ConfigFile {
   private static final int MAX_RULES = 1000;
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
 
+  private static final List<String> OWN_TABLES =
+      List.of("agents", "providers", "profiles", "network", "policy", "store", "log", "limits");
+
   private ConfigFile() {}
 
   /** Reads the file. One that does not exist gives the defaults. */
   public static Config read(Path file, List<SettingsTable> ofFeatures) throws ConfigException {
-    Section root =
-        Section.read(file)
-            .withOnly(
-                Stream.concat(
-                        Stream.of(
-                            "agents",
-                            "providers",
-                            "profiles",
-                            "network",
-                            "policy",
-                            "store",
-                            "log",
-                            "limits"),
-                        ofFeatures.stream().map(SettingsTable::name))
-                    .toList());
-    List<Config.Agent> agents = new ArrayList<>();
-    for (String name : root.section("agents").keys()) {
-      agents.add(agent(name, root.section("agents").section(name)));
-    }
+    Section root = Section.read(file);
+    Stream<String> known =
+        Stream.concat(OWN_TABLES.stream(), ofFeatures.stream().map(SettingsTable::name));
+    root.withOnly(known.toArray(String[]::new));
+    List<Config.Agent> agents = root.section("agents").readEach(ConfigFile::agent);
     Map<String, Record> features = new LinkedHashMap<>();
     for (SettingsTable table : ofFeatures) {
       features.put(table.name(), table.reader().read(root.section(table.name())));
@@ -56,12 +45,12 @@ public final class ConfigFile {
         features);
   }
 
-  private static Config.Agent agent(String name, Section agent) throws ConfigException {
-    if (!AGENT_NAME.matcher(name).matches()) {
+  private static Config.Agent agent(Section agent) throws ConfigException {
+    if (!AGENT_NAME.matcher(agent.name()).matches()) {
       throw agent.error("an agent's name is up to 64 letters, digits or . _ -");
     }
-    agent.withOnly(List.of("command", "env"));
-    return new Config.Agent(name, command(agent), env(agent.section("env")));
+    agent.withOnly("command", "env");
+    return new Config.Agent(agent.name(), command(agent), env(agent.section("env")));
   }
 
   public static Map<String, String> env(Section table) throws ConfigException {
@@ -89,20 +78,16 @@ public final class ConfigFile {
   }
 
   static List<Rule> rules(Section table, int most) throws ConfigException {
-    List<Section> given = table.sections("policy");
-    if (given.size() > most) {
+    List<Rule> rules = table.readList("policy", ConfigFile::rule);
+    if (rules.size() > most) {
       throw table.error(
-          "policy", "has %d rules, and may have at most %d".formatted(given.size(), most));
-    }
-    List<Rule> rules = new ArrayList<>();
-    for (Section rule : given) {
-      rules.add(rule(rule));
+          "policy", "has %d rules, and may have at most %d".formatted(rules.size(), most));
     }
     return rules;
   }
 
   private static Rule rule(Section rule) throws ConfigException {
-    rule.withOnly(List.of("action", "kind", "path", "command"));
+    rule.withOnly("action", "kind", "path", "command");
     Rule.Action action = rule.oneOf("action", List.of(Rule.Action.values()));
     if (action == null) {
       throw rule.error("needs an action: \"allow\", \"deny\" or \"ask\"");
@@ -116,17 +101,16 @@ public final class ConfigFile {
   }
 
   private static Limits limits(Section table) throws ConfigException {
-    table.withOnly(Arrays.stream(Limit.values()).map(Limit::key).toList());
+    table.withOnly(Arrays.stream(Limit.values()).map(Limit::key).toArray(String[]::new));
     Limits limits = Limits.STANDARD;
     for (Limit limit : Limit.values()) {
       Object given = table.value(limit.key());
       if (given != null) {
+        OptionalLong amount = limit.parse(given.toString());
         limits =
             limits.with(
                 limit,
-                limit
-                    .parse(given.toString())
-                    .orElseThrow(() -> table.error(limit.key(), "must be " + limit.expected())));
+                amount.orElseThrow(() -> table.error(limit.key(), "must be " + limit.expected())));
       }
     }
     if (limits.millis(Limit.DROP_SILENT_AFTER) <= limits.millis(Limit.HEARTBEAT_EVERY)) {

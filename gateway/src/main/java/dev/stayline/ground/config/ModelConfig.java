@@ -9,7 +9,6 @@ import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
 import dev.stayline.protocol.operation.ProviderOperations.VoiceApi;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -23,28 +22,21 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
       SetProvider settings, @Nullable String keyVariable, @Nullable Path keyFile) {}
 
   static ModelConfig read(Section root) throws ConfigException {
-    List<ProviderSpec> providers = new ArrayList<>();
-    for (String name : root.section("providers").keys()) {
-      providers.add(provider(name, root.section("providers").section(name)));
-    }
-    List<Profile> profiles = new ArrayList<>();
-    for (String name : root.section("profiles").keys()) {
-      profiles.add(profile(name, root.section("profiles").section(name)));
-    }
-    return new ModelConfig(providers, profiles);
+    return new ModelConfig(
+        root.section("providers").readEach(ModelConfig::provider),
+        root.section("profiles").readEach(ModelConfig::profile));
   }
 
-  private static ProviderSpec provider(String name, Section table) throws ConfigException {
+  private static ProviderSpec provider(Section table) throws ConfigException {
     table.withOnly(
-        List.of(
-            "api",
-            "base_url",
-            "models",
-            "api_key_env",
-            "api_key_file",
-            "voice",
-            "voice_model",
-            "voice_name"));
+        "api",
+        "base_url",
+        "models",
+        "api_key_env",
+        "api_key_file",
+        "voice",
+        "voice_model",
+        "voice_name");
     Api api = table.oneOf("api", List.of(Api.values()));
     String baseUrl = table.text("base_url");
     if (api == null || baseUrl == null) {
@@ -61,7 +53,7 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
     try {
       return new ProviderSpec(
           new SetProvider(
-              name,
+              table.name(),
               api,
               baseUrl,
               table.texts("models", "must be a list of names, such as [\"qwen3-coder\"]"),
@@ -76,26 +68,22 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
     }
   }
 
-  private static Profile profile(String name, Section table) throws ConfigException {
+  private static Profile profile(Section table) throws ConfigException {
     table.withOnly(
-        List.of(
-            "agent",
-            "provider",
-            "model",
-            "instructions",
-            "mcp_servers",
-            "policy",
-            "max_tokens",
-            "max_calls",
-            "max_bytes"));
-    List<JsonNode> servers = new ArrayList<>();
-    for (String server : table.section("mcp_servers").keys()) {
-      servers.add(mcpServer(server, table.section("mcp_servers").section(server)));
-    }
+        "agent",
+        "provider",
+        "model",
+        "instructions",
+        "mcp_servers",
+        "policy",
+        "max_tokens",
+        "max_calls",
+        "max_bytes");
+    List<JsonNode> servers = table.section("mcp_servers").readEach(ModelConfig::mcpServer);
     List<Rule> rules = ConfigFile.rules(table, PolicyOperations.MAX_RULES);
     try {
       return new Profile(
-          name,
+          table.name(),
           table.text("agent"),
           table.text("provider"),
           table.text("model"),
@@ -119,16 +107,18 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
   }
 
   /** Returns it in ACP's form. */
-  private static JsonNode mcpServer(String name, Section table) throws ConfigException {
+  private static JsonNode mcpServer(Section table) throws ConfigException {
     String url = table.text("url");
-    table.withOnly(url == null ? List.of("command", "env", "url") : List.of("url", "headers"));
-    ObjectNode server = Json.object().put("name", name);
+
+    ObjectNode server = Json.object().put("name", table.name());
     if (url == null) {
+      table.withOnly("command", "env", "url");
       List<String> command = ConfigFile.command(table);
       server
           .put("command", command.getFirst())
           .set("args", Json.tree(command.subList(1, command.size())));
     } else {
+      table.withOnly("url", "headers");
       server.put("type", "http").put("url", url);
     }
     String pairs = url == null ? "env" : "headers";

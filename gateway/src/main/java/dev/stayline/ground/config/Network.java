@@ -50,10 +50,8 @@ public record Network(
     if (!parts.matches() || Integer.parseInt(parts.group(3)) > 0xffff) {
       return Optional.empty();
     }
-    return Optional.of(
-            new InetSocketAddress(
-                requireNonNullElse(parts.group(1), parts.group(2)),
-                Integer.parseInt(parts.group(3))))
+    String host = requireNonNullElse(parts.group(1), parts.group(2));
+    return Optional.of(new InetSocketAddress(host, Integer.parseInt(parts.group(3))))
         .filter(address -> !address.isUnresolved());
   }
 
@@ -85,27 +83,20 @@ public record Network(
 
   static Network read(Section table) throws ConfigException {
     table.withOnly(
-        List.of(
-            "listen",
-            "tls",
-            "tls_certificate",
-            "tls_key",
-            "public_url",
-            "trusted_proxies",
-            "allowed_hosts"));
-    String listen = table.text("listen");
-    String url = table.text("public_url");
+        "listen",
+        "tls",
+        "tls_certificate",
+        "tls_key",
+        "public_url",
+        "trusted_proxies",
+        "allowed_hosts");
+
     KeyFiles certificate = certificate(table);
     return new Network(
-        listen == null
-            ? null
-            : parseAddress(listen)
-                .orElseThrow(() -> table.error("listen", "must be " + ADDRESS_FORM)),
+        table.parsed("listen", Network::parseAddress, ADDRESS_FORM),
         certificate != null || table.flag("tls"),
         certificate,
-        url == null
-            ? null
-            : parseUrl(url).orElseThrow(() -> table.error("public_url", "must be " + URL_FORM)),
+        table.parsed("public_url", Network::parseUrl, URL_FORM),
         proxies(table),
         hosts(table));
   }
@@ -137,10 +128,7 @@ public record Network(
 
   private static List<String> hosts(Section table) throws ConfigException {
     String expected = "must be a list of host names without ports, such as [\"desk.example.org\"]";
-    List<String> hosts = table.texts("allowed_hosts", expected);
-    if (!hosts.stream().allMatch(host -> host.matches("[\\w.-]+"))) {
-      throw table.error("allowed_hosts", expected);
-    }
+    List<String> hosts = table.texts("allowed_hosts", "[\\w.-]+", expected);
     return hosts.stream().map(host -> host.toLowerCase(Locale.ROOT)).toList();
   }
 }

@@ -2,7 +2,6 @@ package dev.stayline.ground.config;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.text.NotUnicodeException;
@@ -13,7 +12,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -88,9 +90,9 @@ public final class Section {
   }
 
   /** Refuses any other key. */
-  public Section withOnly(List<String> known) throws ConfigException {
+  public Section withOnly(String... known) throws ConfigException {
     for (String key : keys()) {
-      if (!known.contains(key)) {
+      if (!List.of(known).contains(key)) {
         throw error(key, "unknown key; the keys here are " + String.join(", ", known));
       }
     }
@@ -111,28 +113,40 @@ public final class Section {
     };
   }
 
-  /** Returns the tables that are written {@code [[key]]}. */
-  public List<Section> sections(String key) throws ConfigException {
-    List<Section> sections = new ArrayList<>();
+  /** Reads one table. */
+  public interface Reader<T> {
+    T read(Section table) throws ConfigException;
+  }
+
+  /** Returns the last part of this table's key. */
+  public String name() {
+    return path.getLast();
+  }
+
+  /** Reads the tables in this one, which are written {@code [this.NAME]}. */
+  public <T> List<T> readEach(Reader<T> reader) throws ConfigException {
+    List<T> all = new ArrayList<>();
+    for (String name : keys()) {
+      all.add(reader.read(section(name)));
+    }
+    return all;
+  }
+
+  /** Reads the tables that are written {@code [[key]]}. */
+  public <T> List<T> readList(String key, Reader<T> reader) throws ConfigException {
+    List<T> all = new ArrayList<>();
     Object value = value(key);
     if (value instanceof TomlArray array
         && array.toList().stream().allMatch(TomlTable.class::isInstance)) {
       for (int i = 0; i < array.size(); i++) {
-        sections.add(
-            new Section(
-                file,
-                pathOf(key),
-                array.getTable(i),
-                requireNonNull(array.inputPositionOf(i)).line()));
+        int at = requireNonNull(array.inputPositionOf(i)).line();
+        all.add(reader.read(new Section(file, pathOf(key), array.getTable(i), at)));
       }
     } else if (value != null) {
-      throw error(
-          key,
-          "is a list; start each entry with [["
-              + Toml.joinKeyPath(pathOf(key))
-              + "]], in double brackets");
+      String name = Toml.joinKeyPath(pathOf(key));
+      throw error(key, "is a list; start each entry with [[" + name + "]], in double brackets");
     }
-    return sections;
+    return all;
   }
 
   public @Nullable String text(String key) throws ConfigException {
@@ -161,6 +175,24 @@ public final class Section {
     throw error(key, expected);
   }
 
+  /** Returns a string as {@code parser} reads it, or null if the key is absent. */
+  public <T> @Nullable T parsed(String key, Function<String, Optional<T>> parser, String form)
+      throws ConfigException {
+    String text = text(key);
+    return text == null
+        ? null
+        : parser.apply(text).orElseThrow(() -> error(key, "must be " + form));
+  }
+
+  /** As {@link #texts}, where each must match a pattern. */
+  public List<String> texts(String key, String pattern, String expected) throws ConfigException {
+    List<String> texts = texts(key, expected);
+    if (!texts.stream().allMatch(text -> text.matches(pattern))) {
+      throw error(key, expected);
+    }
+    return texts;
+  }
+
   public boolean flag(String key) throws ConfigException {
     return switch (value(key)) {
       case null -> false;
@@ -169,21 +201,15 @@ public final class Section {
     };
   }
 
-  /** Returns the choice whose {@code toString} is the value, or null if the key is absent. */
+  /** Returns the choice whose {@code toString} in lower case is the value, or null for no value. */
   public <T> @Nullable T oneOf(String key, List<T> choices) throws ConfigException {
     Object value = value(key);
-    return value == null
-        ? null
-        : choices.stream()
-            .filter(choice -> choice.toString().equals(value))
-            .findFirst()
-            .orElseThrow(() ->
-                error(
-                    key,
-                    "must be one of "
-                        + choices.stream()
-                            .map(choice -> "\"" + choice + "\"")
-                            .collect(joining(", "))));
+    List<String> names =
+        choices.stream().map(each -> each.toString().toLowerCase(Locale.ROOT)).toList();
+    if (value != null && !names.contains(value.toString())) {
+      throw error(key, "must be one of \"" + String.join("\", \"", names) + "\"");
+    }
+    return value == null ? null : choices.get(names.indexOf(value.toString()));
   }
 
   /** Reads a path, which may start with {@code ~/} and is otherwise relative to the file. */

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -29,11 +28,8 @@ public record StoreSettings(String address, Map<String, String> properties) {
 
   /** Returns null for SQLite. */
   static @Nullable StoreSettings read(Section table) throws ConfigException {
-    table.withOnly(List.of("url"));
-    String url = table.text("url");
-    return url == null
-        ? null
-        : parse(url).orElseThrow(() -> table.error("url", "must be " + URL_FORM));
+    table.withOnly("url");
+    return table.parsed("url", StoreSettings::parse, URL_FORM);
   }
 
   /**

@@ -1,6 +1,5 @@
 package dev.stayline.ground.store;
 
-import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.time.Duration;
 import java.util.List;
@@ -15,13 +14,7 @@ public interface SharedStore extends Store {
   String hostId();
 
   /** Returns the value of a setting, which is {@code proposal} if no host has given one before. */
-  String agree(String setting, String proposal);
-
-  /** As {@link #agree}, for plain text in place of JSON. */
-  default String agreeOnText(String setting, String proposal) {
-    return Json.MAPPER.readValue(
-        agree(setting, Json.MAPPER.writeValueAsString(proposal)), String.class);
-  }
+  String agreeOnText(String setting, String proposal);
 
   /**
    * Holds the lease for so long from now. Returns false if a later start of this host has it, or if

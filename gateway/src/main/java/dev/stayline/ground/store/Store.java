@@ -4,9 +4,11 @@ import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
+import dev.stayline.protocol.operation.SessionSummary;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,16 @@ public interface Store extends AutoCloseable {
 
   /** Returns up to {@code limit} sessions that match, newest first. */
   SessionPage sessions(ListSessions filter, int limit);
+
+  /** Goes through all sessions, newest first, and holds one page of them at a time. */
+  default void forEachSession(Consumer<SessionSummary> action) {
+    String cursor = null;
+    do {
+      SessionPage page = sessions(new ListSessions(cursor, null, null, null, null), 500);
+      page.sessions().forEach(action);
+      cursor = page.nextCursor();
+    } while (cursor != null);
+  }
 
   /** Returns this gateway's sessions that have a process, or a prompt that waits for one. */
   List<SessionRow> activeSessions();

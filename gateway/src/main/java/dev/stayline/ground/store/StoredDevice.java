@@ -29,34 +29,6 @@ public record StoredDevice(
     boolean suspended,
     boolean disowned) {
 
-  public StoredDevice(
-      String id,
-      String name,
-      String kind,
-      Role role,
-      String tokenHash,
-      Instant createdAt,
-      String createdBy,
-      @Nullable String sessionId,
-      @Nullable Instant expiresAt,
-      @Nullable Instant revokedAt,
-      @Nullable Instant lastSeenAt) {
-    this(
-        id,
-        name,
-        kind,
-        role,
-        tokenHash,
-        createdAt,
-        createdBy,
-        sessionId,
-        expiresAt,
-        revokedAt,
-        lastSeenAt,
-        false,
-        false);
-  }
-
   /** Says whether it has been revoked or has expired. Neither can be undone. */
   public boolean hasEndedAt(Instant now) {
     return revokedAt != null || (expiresAt != null && !now.isBefore(expiresAt));

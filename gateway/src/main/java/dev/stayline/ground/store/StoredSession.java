@@ -10,9 +10,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record StoredSession(
     SessionRow row, Checkpoint checkpoint, @Nullable SessionHost whereabouts) {
-  public StoredSession(SessionRow row, Checkpoint checkpoint) {
-    this(row, checkpoint, null);
-  }
 
   /** Returns the summary as clients get it. */
   public SessionSummary summary() {

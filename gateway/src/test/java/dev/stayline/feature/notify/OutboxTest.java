@@ -30,10 +30,12 @@ class OutboxTest {
   @TempDir Path folder;
 
   /** Takes a notice unless its title is one that it refuses for now. */
-  private record Fussy(String id, Predicate<String> refuses, Queue<String> taken)
-      implements Receiver {
-    @Override
-    public CompletableFuture<HttpPoster.Answer> post(Notice notice) {
+  private record Fussy(String id, Predicate<String> refuses, Queue<String> taken) {
+    Receiver receiver() {
+      return new Receiver(id, id, this::post);
+    }
+
+    CompletableFuture<HttpPoster.Answer> post(Notice notice) {
       boolean refused = refuses.test(notice.title());
       if (!refused) {
         taken.add(notice.title());
@@ -69,7 +71,12 @@ class OutboxTest {
               .toList());
 
       thread.execute(
-          new Outbox(store, journal, Time.system(thread), thread, () -> List.of(away, picky))
+          new Outbox(
+                  store,
+                  journal,
+                  Time.system(thread),
+                  thread,
+                  () -> List.of(away.receiver(), picky.receiver()))
               ::deliver);
       eventually().until(() -> picky.taken().size() == 299);
       assertThat(away.taken()).isEmpty();

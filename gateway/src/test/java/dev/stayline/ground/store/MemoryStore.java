@@ -44,7 +44,8 @@ public final class MemoryStore implements Store {
               sessions.getOrDefault(
                   row.summary().sessionId(), new Kept(null, new TreeMap<>(), new HashMap<>()));
           var session =
-              new StoredSession(row, checkpoint != null ? checkpoint : old.session().checkpoint());
+              new StoredSession(
+                  row, checkpoint != null ? checkpoint : old.session().checkpoint(), null);
           sessions.put(
               row.summary().sessionId(), new Kept(session, old.batches(), old.submissions()));
           if (events != null && old.batches().put(events.firstSeq(), events) != null) {

@@ -141,7 +141,9 @@ public abstract class StoreContract {
             "s",
             then.plusSeconds(9),
             null,
-            null);
+            null,
+            false,
+            false);
     var code = new StoredPairing("kept", Role.OBSERVER, "d", then);
     store()
         .commit(
@@ -182,7 +184,9 @@ public abstract class StoreContract {
             null,
             null,
             null,
-            null));
+            null,
+            false,
+            false));
   }
 
   private List<String> devices(Predicate<StoredDevice> wanted) {

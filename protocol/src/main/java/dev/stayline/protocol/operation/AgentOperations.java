@@ -1,12 +1,13 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /**
  * Operations on what an agent offers beyond a conversation: its abilities, logins and extensions.
@@ -64,18 +65,13 @@ public final class AgentOperations implements OperationGroup {
   public record DescribeAgent(@Nullable String agent) {}
 
   /** What an agent may or may not be able to do. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum Feature {
-    @JsonProperty("images")
     IMAGES,
-    @JsonProperty("audio")
     AUDIO,
-    @JsonProperty("embedded-context")
     EMBEDDED_CONTEXT,
-    @JsonProperty("mcp-http")
     MCP_HTTP,
-    @JsonProperty("mcp-sse")
     MCP_SSE,
-    @JsonProperty("logout")
     LOGOUT
   }
 

@@ -1,11 +1,12 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /**
  * Operations that the {@code stayline} command carries out itself, for developers of rooms. No
@@ -58,10 +59,9 @@ public final class DevOperations {
   private DevOperations() {}
 
   /** How a synthetic participant reaches the relay. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum MediaTransport {
-    @JsonProperty("websocket")
     WEBSOCKET,
-    @JsonProperty("quic")
     QUIC;
 
     @Override
@@ -73,12 +73,10 @@ public final class DevOperations {
   /**
    * What a synthetic publisher sends beside its objects. Forged receipts are signed by another key.
    */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum ReceiptKind {
-    @JsonProperty("valid")
     VALID,
-    @JsonProperty("none")
     NONE,
-    @JsonProperty("forged")
     FORGED;
 
     @Override

@@ -2,14 +2,15 @@ package dev.stayline.protocol.operation;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations for a caller that follows no events, such as a script or a model. */
 @OperationGroup.Listed(as = "digests")
@@ -66,14 +67,11 @@ public final class DigestOperations implements OperationGroup {
   }
 
   /** Where a prompt stands. A question may hold up a prompt that is still queued. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum TurnStatus {
-    @JsonProperty("queued")
     QUEUED,
-    @JsonProperty("working")
     WORKING,
-    @JsonProperty("question")
     QUESTION,
-    @JsonProperty("ended")
     ENDED
   }
 
@@ -124,20 +122,14 @@ public final class DigestOperations implements OperationGroup {
   public record TranscriptPage(List<TranscriptEntry> entries, long next, boolean more) {}
 
   /** What an entry of a transcript holds. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum EntryKind {
-    @JsonProperty("user")
     USER,
-    @JsonProperty("agent")
     AGENT,
-    @JsonProperty("tool")
     TOOL,
-    @JsonProperty("question")
     QUESTION,
-    @JsonProperty("answer")
     ANSWER,
-    @JsonProperty("end")
     END,
-    @JsonProperty("notice")
     NOTICE
   }
 

@@ -1,6 +1,5 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Event;
@@ -8,6 +7,8 @@ import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations that read and follow what happens, and the notifications that they bring. */
 @OperationGroup.Listed(as = "events", critical = true)
@@ -72,10 +73,9 @@ public final class EventOperations implements OperationGroup {
   public record EventPage(List<Event> events, boolean more) {}
 
   /** Whether a connection means to act on a session or only to watch it. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum AttachMode {
-    @JsonProperty("drive")
     DRIVE,
-    @JsonProperty("observe")
     OBSERVE
   }
 

@@ -1,10 +1,11 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.Operation.RunsOn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on the gateway itself, its agents and its devices. */
 @OperationGroup.Listed(as = "gateway", critical = true)
@@ -76,15 +77,21 @@ public final class GatewayOperations implements OperationGroup {
   /** It is healthy if no check has failed. */
   public record Diagnosis(boolean healthy, List<Check> checks) {}
 
-  public record Check(String name, Health health, String message, @Nullable String remedy) {}
+  public record Check(String name, Health health, String message, @Nullable String remedy) {
+    public static Check ok(String name, String message) {
+      return new Check(name, Health.OK, message, null);
+    }
+
+    public static Check warning(String name, String message, String remedy) {
+      return new Check(name, Health.WARNING, message, remedy);
+    }
+  }
 
   /** How a check came out. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum Health {
-    @JsonProperty("ok")
     OK,
-    @JsonProperty("warning")
     WARNING,
-    @JsonProperty("failed")
     FAILED
   }
 

@@ -1,6 +1,5 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
@@ -9,6 +8,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on the part of a git repository that is in a workspace, and on worktrees. */
 @OperationGroup.Listed(as = "git")
@@ -106,20 +107,14 @@ public final class GitOperations implements OperationGroup {
       boolean merging) {}
 
   /** How a file differs. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum Change {
-    @JsonProperty("added")
     ADDED,
-    @JsonProperty("modified")
     MODIFIED,
-    @JsonProperty("deleted")
     DELETED,
-    @JsonProperty("renamed")
     RENAMED,
-    @JsonProperty("retyped")
     RETYPED,
-    @JsonProperty("untracked")
     UNTRACKED,
-    @JsonProperty("conflicted")
     CONFLICTED;
 
     @Override
@@ -189,10 +184,9 @@ public final class GitOperations implements OperationGroup {
   public record Omission(String path, String reason) {}
 
   /** Who made a file's uncommitted change, where the session's agent had a part in it. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum ChangedBy {
-    @JsonProperty("agent")
     AGENT,
-    @JsonProperty("agent-and-others")
     AGENT_AND_OTHERS
   }
 

@@ -2,7 +2,6 @@ package dev.stayline.protocol.operation;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
@@ -14,7 +13,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on the providers of models, whose keys the gateway keeps. */
 @OperationGroup.Listed(as = "providers")
@@ -75,14 +76,11 @@ public final class ProviderOperations implements OperationGroup {
   private ProviderOperations() {}
 
   /** The protocol in which a provider's models are called. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum Api {
-    @JsonProperty("openai-chat")
     OPENAI_CHAT,
-    @JsonProperty("openai-responses")
     OPENAI_RESPONSES,
-    @JsonProperty("anthropic")
     ANTHROPIC,
-    @JsonProperty("gemini")
     GEMINI;
 
     public boolean isOpenAi() {
@@ -96,10 +94,9 @@ public final class ProviderOperations implements OperationGroup {
   }
 
   /** OpenAI's two shapes of realtime voice. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum VoiceApi {
-    @JsonProperty("realtime")
     REALTIME,
-    @JsonProperty("live")
     LIVE;
 
     @Override

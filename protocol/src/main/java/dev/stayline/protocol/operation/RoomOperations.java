@@ -1,6 +1,5 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.Operation.RunsOn;
@@ -10,6 +9,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on live rooms and their records. */
 @OperationGroup.Listed(as = "rooms")
@@ -99,10 +100,9 @@ public final class RoomOperations implements OperationGroup {
   private RoomOperations() {}
 
   /** What a grant allows. A publisher also views. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum RoomRole {
-    @JsonProperty("publisher")
     PUBLISHER,
-    @JsonProperty("viewer")
     VIEWER;
 
     @Override

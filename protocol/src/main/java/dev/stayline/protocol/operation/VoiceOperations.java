@@ -2,11 +2,12 @@ package dev.stayline.protocol.operation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on voice calls, and the notifications that a call brings. */
 @OperationGroup.Listed(as = "voice")
@@ -68,10 +69,9 @@ public final class VoiceOperations implements OperationGroup {
   }
 
   /** Who is talking in a call. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum Speaker {
-    @JsonProperty("user")
     USER,
-    @JsonProperty("assistant")
     ASSISTANT
   }
 

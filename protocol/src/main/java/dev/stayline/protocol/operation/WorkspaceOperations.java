@@ -1,10 +1,11 @@
 package dev.stayline.protocol.operation;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on the files of a folder. Paths are relative to it, or absolute and inside it. */
 @OperationGroup.Listed(as = "workspace")
@@ -155,14 +156,11 @@ public final class WorkspaceOperations implements OperationGroup {
   public record FilePage(List<FileEntry> entries, @Nullable String nextCursor) {}
 
   /** What a name in a folder is. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum FileType {
-    @JsonProperty("file")
     FILE,
-    @JsonProperty("folder")
     FOLDER,
-    @JsonProperty("link")
     LINK,
-    @JsonProperty("special")
     SPECIAL
   }
 
@@ -205,14 +203,11 @@ public final class WorkspaceOperations implements OperationGroup {
       implements AboutWorkspace {}
 
   /** How a text's lines end. */
+  @EnumNaming(KebabCaseStrategy.class)
   public enum LineEnds {
-    @JsonProperty("lf")
     LF,
-    @JsonProperty("crlf")
     CRLF,
-    @JsonProperty("cr")
     CR,
-    @JsonProperty("mixed")
     MIXED
   }
 

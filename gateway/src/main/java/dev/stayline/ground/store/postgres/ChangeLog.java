@@ -112,27 +112,24 @@ final class ChangeLog implements AutoCloseable {
   }
 
   void ring() {
-    var _ =
-        bell.use(
-            "notify", sql -> sql.query("SELECT pg_notify('stayline', ?)", _ -> None.NONE, hostId));
+    bell.use("notify", sql -> sql.execute("SELECT pg_notify('stayline', ?)", hostId));
   }
 
   void awaitRing(Duration patience) {
     long deadline = System.nanoTime() + patience.toNanos();
-    var _ =
-        listener.useOnce(
-            "listen to",
-            sql -> {
-              for (long left;
-                  (left = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime())) > 0; ) {
-                PGNotification[] heard = notifications(sql, (int) left);
-                if (heard != null
-                    && Arrays.stream(heard).anyMatch(each -> !each.getParameter().equals(hostId))) {
-                  break;
-                }
-              }
-              return None.NONE;
-            });
+    listener.useOnce(
+        "listen to",
+        sql -> {
+          for (long left;
+              (left = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime())) > 0; ) {
+            PGNotification[] heard = notifications(sql, (int) left);
+            if (heard != null
+                && Arrays.stream(heard).anyMatch(each -> !each.getParameter().equals(hostId))) {
+              break;
+            }
+          }
+          return None.NONE;
+        });
   }
 
   private static PGNotification @Nullable [] notifications(Sql sql, int patienceMillis)

@@ -1,6 +1,5 @@
 package dev.stayline.ground.store.postgres;
 
-import dev.stayline.ground.store.SessionHost;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
@@ -11,11 +10,9 @@ import dev.stayline.ground.store.sql.Tables;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.VerifyingKey;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Moves everything between SQLite and PostgreSQL. */
 public final class Copies {
@@ -32,31 +29,29 @@ public final class Copies {
   public static void into(
       Postgres database, SqliteStore source, String hostName, List<VerifyingKey> keys) {
     try (Connections patient = database.patient()) {
-      var _ =
-          patient.useOnce(
-              "fill",
-              to ->
-                  source.directly(from -> {
-                    from.snapshot(() ->
-                        to.transaction(() -> {
-                          clear(to, database, keys.getFirst());
-                          PostgresStore.enrol(
-                              to, database.hostId(), hostName, keys.getFirst(), NEVER_RUN);
-                          to.updateEach(
-                              "INSERT INTO former_keys VALUES (?)",
-                              keys.stream().skip(1).map(key -> List.of(key.hex())).toList());
-                          Tables.copy(from, to);
-                          for (String counter :
-                              List.of("sessions.key", "audit.id", "rooms.key", "room_lines.key")) {
-                            var _ =
-                                to.query(
-                                    "SELECT setval(pg_get_serial_sequence('%1$s', '%2$s'), max(%2$s)) FROM %1$s"
-                                        .formatted((Object[]) counter.split("\\.")),
-                                    _ -> None.NONE);
-                          }
-                        }));
-                    return None.NONE;
-                  }));
+      patient.useOnce(
+          "fill",
+          to ->
+              source.directly(from -> {
+                from.snapshot(() -> to.transaction(() -> fill(to, from, database, hostName, keys)));
+                return None.NONE;
+              }));
+    }
+  }
+
+  private static void fill(
+      Sql to, Sql from, Postgres database, String hostName, List<VerifyingKey> keys)
+      throws SQLException {
+    clear(to, database, keys.getFirst());
+    PostgresStore.enrol(to, database.hostId(), hostName, keys.getFirst(), NEVER_RUN);
+    to.updateEach(
+        "INSERT INTO former_keys VALUES (?)",
+        keys.stream().skip(1).map(key -> List.of(key.hex())).toList());
+    Tables.copy(from, to);
+    for (String counter : List.of("sessions.key", "audit.id", "rooms.key", "room_lines.key")) {
+      to.execute(
+          "SELECT setval(pg_get_serial_sequence('%1$s', '%2$s'), max(%2$s)) FROM %1$s"
+              .formatted((Object[]) counter.split("\\.")));
     }
   }
 
@@ -98,23 +93,8 @@ public final class Copies {
       }
 
       @Override
-      protected String sessionsTable() {
-        return "sessions";
-      }
-
-      @Override
       public String ownership() {
         return Postgres.OWN;
-      }
-
-      @Override
-      protected @Nullable SessionHost whereabouts(ResultSet session) {
-        return null;
-      }
-
-      @Override
-      public void close() {
-        readers.close();
       }
     };
   }

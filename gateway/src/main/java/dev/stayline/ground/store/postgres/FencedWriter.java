@@ -78,25 +78,24 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
    */
   long commit(List<Write> writes) {
     AtomicLong number = new AtomicLong();
-    var _ =
-        connection.use(
-            "write",
-            sql -> {
-              try {
-                sql.transaction(() -> {
-                  number.set(count(sql, writes));
-                  applyOrConflict(sql, writes);
-                  committing = true;
-                });
-                committing = false;
-                return None.NONE;
-              } catch (SQLException | RuntimeException | Error e) {
-                notes.forget();
-                committing &= sql.isClosed();
-                inDoubt |= committing;
-                throw e;
-              }
+    connection.use(
+        "write",
+        sql -> {
+          try {
+            sql.transaction(() -> {
+              number.set(count(sql, writes));
+              applyOrConflict(sql, writes);
+              committing = true;
             });
+            committing = false;
+            return None.NONE;
+          } catch (SQLException | RuntimeException | Error e) {
+            notes.forget();
+            committing &= sql.isClosed();
+            inDoubt |= committing;
+            throw e;
+          }
+        });
     lastCommit = number.get();
     return number.get();
   }
@@ -143,13 +142,9 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   /** Returns once no earlier commit can still land, so that what is read next is final. */
   void settle() {
     if (inDoubt) {
-      var _ = connection.use("read", _ -> None.NONE);
+      connection.use("read", _ -> None.NONE);
     }
   }
-
-  /** Counting itself is a write already. */
-  @Override
-  protected void probe(Sql sql) {}
 
   @Override
   protected void countCommitsFrom(Sql sql, long count) throws SQLException {
@@ -189,11 +184,8 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
 
   @Override
   protected void requireDuty(Sql sql, String duty) throws SQLException {
-    if (sql.query(
-            "SELECT 1 FROM duties WHERE name = ? AND " + Postgres.OWN + " FOR SHARE",
-            _ -> true,
-            duty)
-        .isEmpty()) {
+    if (!sql.execute(
+        "SELECT 1 FROM duties WHERE name = ? AND " + Postgres.OWN + " FOR SHARE", duty)) {
       throw new StoreException.Conflict("another host has taken over the " + duty);
     }
   }

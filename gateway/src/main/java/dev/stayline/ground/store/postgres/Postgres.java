@@ -4,11 +4,9 @@ import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.sql.Connections;
 import dev.stayline.ground.store.sql.Formats;
 import dev.stayline.ground.store.sql.Sql;
-import dev.stayline.protocol.operation.None;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 
@@ -39,16 +37,10 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
   private Sql connect(String application, int silenceSeconds, Duration idleInTransaction)
       throws SQLException {
     Properties properties = new Properties();
-    properties.putAll(
-        Map.of(
-            "connectTimeout",
-            "5",
-            "tcpKeepAlive",
-            "true",
-            "socketTimeout",
-            Integer.toString(silenceSeconds),
-            "logServerErrorDetail",
-            "false"));
+    properties.put("connectTimeout", "5");
+    properties.put("tcpKeepAlive", "true");
+    properties.put("socketTimeout", Integer.toString(silenceSeconds));
+    properties.put("logServerErrorDetail", "false");
     properties.putAll(settings.properties());
     properties.put("ApplicationName", application);
     Connection connection =
@@ -58,15 +50,13 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
     }
     Sql sql = new Sql(connection, Sql.Dialect.POSTGRES);
     try {
-      var _ =
-          sql.query(
-              """
-              SELECT set_config('stayline.host', ?, false), set_config('idle_in_transaction_session_timeout', ?, false), set_config('jit', 'off', false),
-                set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
-              """,
-              row -> row.getString(1),
-              hostId,
-              Long.toString(idleInTransaction.toMillis()));
+      sql.execute(
+          """
+          SELECT set_config('stayline.host', ?, false), set_config('idle_in_transaction_session_timeout', ?, false), set_config('jit', 'off', false),
+            set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)
+          """,
+          hostId,
+          Long.toString(idleInTransaction.toMillis()));
       return sql;
     } catch (SQLException e) {
       sql.close();
@@ -81,7 +71,7 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
           "its encoding is not UTF8. Make one with `createdb --encoding UTF8 --template template0`");
     }
     sql.transaction(() -> {
-      var _ = sql.query("SELECT pg_advisory_xact_lock(hashtext('stayline'))", _ -> None.NONE);
+      sql.execute("SELECT pg_advisory_xact_lock(hashtext('stayline'))");
       int found = formatOf(sql);
       for (int version = found + 1; version <= FORMAT; version++) {
         sql.script(Formats.script(Postgres.class, version));
@@ -93,12 +83,9 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
   /** Returns 0 for a database that has no tables of ours. */
   static int formatOf(Sql sql) throws SQLException {
     boolean made =
-        sql.query(
-                "SELECT 1 FROM pg_tables WHERE tablename = 'stayline' AND schemaname = current_schema()",
-                _ -> true)
-            .contains(true);
-    int found =
-        made ? sql.query("SELECT format FROM stayline", row -> row.getInt(1)).getFirst() : 0;
+        sql.execute(
+            "SELECT 1 FROM pg_tables WHERE tablename = 'stayline' AND schemaname = current_schema()");
+    int found = made ? (int) sql.number("SELECT format FROM stayline") : 0;
     Formats.requireReadable(found, FORMAT);
     return found;
   }

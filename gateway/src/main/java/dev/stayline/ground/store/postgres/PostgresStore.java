@@ -12,6 +12,7 @@ import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Release;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.VerifyingKey;
 import java.sql.ResultSet;
@@ -45,14 +46,13 @@ public final class PostgresStore extends SqlStore implements SharedStore {
     this.leasing = database.pool(1);
     this.writer = new FencedWriter(database, boot);
     try {
-      var _ =
-          leasing.useOnce(
-              "join",
-              sql -> {
-                endConnections(sql, "application_name = current_setting('application_name')");
-                sql.transaction(() -> enrol(sql, database.hostId(), name, key, boot));
-                return None.NONE;
-              });
+      leasing.useOnce(
+          "join",
+          sql -> {
+            endConnections(sql, "application_name = current_setting('application_name')");
+            sql.transaction(() -> enrol(sql, database.hostId(), name, key, boot));
+            return None.NONE;
+          });
       this.changes = new ChangeLog(database, readers);
     } catch (StoreException e) {
       leasing.close();
@@ -63,11 +63,9 @@ public final class PostgresStore extends SqlStore implements SharedStore {
 
   /** Frees the locks that these connections hold. */
   private static void endConnections(Sql sql, String which) throws SQLException {
-    var _ =
-        sql.query(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid() AND "
-                + which,
-            _ -> None.NONE);
+    sql.execute(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid() AND "
+            + which);
   }
 
   /** A host that is away gives up its name, as when a machine has been replaced. */
@@ -81,8 +79,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
         "UPDATE hosts SET name = name || '.' || id WHERE name = ? AND id <> ? AND lease_until <= clock_timestamp()",
         name,
         hostId);
-    if (!sql.query("SELECT 1 FROM hosts WHERE name = ? AND id <> ?", _ -> true, name, hostId)
-        .isEmpty()) {
+    if (sql.execute("SELECT 1 FROM hosts WHERE name = ? AND id <> ?", name, hostId)) {
       throw new SQLException(
           "another running host is named '%s'. Set another name under [host]".formatted(name));
     }
@@ -144,16 +141,13 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   }
 
   @Override
-  public String agree(String setting, String proposal) {
-    var _ =
-        readers.use(
-            "write",
-            sql ->
-                sql.update(
-                    "INSERT INTO settings VALUES (?, ?) ON CONFLICT DO NOTHING",
-                    setting,
-                    proposal));
-    return setting(setting).orElseThrow();
+  public String agreeOnText(String setting, String proposal) {
+    String json = Json.MAPPER.writeValueAsString(proposal);
+    readers.use(
+        "write",
+        sql ->
+            sql.update("INSERT INTO settings VALUES (?, ?) ON CONFLICT DO NOTHING", setting, json));
+    return Json.MAPPER.readValue(setting(setting).orElseThrow(), String.class);
   }
 
   @Override
@@ -190,31 +184,29 @@ public final class PostgresStore extends SqlStore implements SharedStore {
 
   @Override
   public void resign() {
-    var _ =
-        leasing.use(
-            "write",
-            sql ->
-                sql.update(
-                    """
-                    WITH resigned AS (UPDATE hosts SET lease_until = '-infinity' WHERE id = ? AND boot = ? RETURNING id)
-                    DELETE FROM duties WHERE host IN (SELECT id FROM resigned)
-                    """,
-                    hostId(),
-                    boot));
+    leasing.use(
+        "write",
+        sql ->
+            sql.update(
+                """
+                WITH resigned AS (UPDATE hosts SET lease_until = '-infinity' WHERE id = ? AND boot = ? RETURNING id)
+                DELETE FROM duties WHERE host IN (SELECT id FROM resigned)
+                """,
+                hostId(),
+                boot));
   }
 
   @Override
   public void claimRooms() {
-    var _ =
-        leasing.use(
-            "write",
-            sql ->
-                sql.update(
-                    """
-                    INSERT INTO duties VALUES ('rooms', ?) ON CONFLICT (name) DO UPDATE SET host = excluded.host
-                    WHERE duties.host IN (SELECT id FROM hosts WHERE lease_until <= clock_timestamp())
-                    """,
-                    hostId()));
+    leasing.use(
+        "write",
+        sql ->
+            sql.update(
+                """
+                INSERT INTO duties VALUES ('rooms', ?) ON CONFLICT (name) DO UPDATE SET host = excluded.host
+                WHERE duties.host IN (SELECT id FROM hosts WHERE lease_until <= clock_timestamp())
+                """,
+                hostId()));
   }
 
   @Override

@@ -25,11 +25,8 @@ final class AccessRows {
    */
   static void add(Sql sql, StoredDevice device) throws SQLException {
     sql.update("UPDATE devices SET name = name WHERE id = ?", device.createdBy());
-    if (!sql.query(
-            "SELECT 1 FROM devices WHERE id = ? AND revoked_at IS NOT NULL",
-            _ -> true,
-            device.createdBy())
-        .isEmpty()) {
+    if (sql.execute(
+        "SELECT 1 FROM devices WHERE id = ? AND revoked_at IS NOT NULL", device.createdBy())) {
       throw new StoreException.Conflict("the device that asked for this has been revoked");
     }
     sql.update(

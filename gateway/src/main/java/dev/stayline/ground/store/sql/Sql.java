@@ -107,6 +107,16 @@ public final class Sql implements AutoCloseable {
     }
   }
 
+  /** Runs a query whose rows do not matter, and says whether it gave any. */
+  public boolean execute(String sql, @Nullable Object... parameters) throws SQLException {
+    return !query(sql, _ -> true, parameters).isEmpty();
+  }
+
+  /** Returns the one number that a query gives. */
+  public long number(String sql, @Nullable Object... parameters) throws SQLException {
+    return query(sql, row -> row.getLong(1), parameters).getFirst();
+  }
+
   /** Goes through rows that need not fit in memory. Call it inside a transaction. */
   public void forEach(String sql, Row<None> row) throws SQLException {
     try (Statement statement = connection.createStatement()) {

@@ -39,6 +39,11 @@ public abstract class SqlStore implements Store {
     this.readers = readers;
   }
 
+  @Override
+  public void close() {
+    readers.close();
+  }
+
   /** Returns the number of this gateway's last commit. */
   public abstract long commitCount();
 
@@ -51,9 +56,14 @@ public abstract class SqlStore implements Store {
   }
 
   /** Names a table or view that has the columns of {@code sessions}. */
-  protected abstract String sessionsTable();
+  protected String sessionsTable() {
+    return "sessions";
+  }
 
-  protected abstract @Nullable SessionHost whereabouts(ResultSet session) throws SQLException;
+  /** Reads a session's host from a row of {@link #sessionsTable}, if the store has hosts. */
+  protected @Nullable SessionHost whereabouts(ResultSet session) throws SQLException {
+    return null;
+  }
 
   @Override
   public Optional<StoredSession> session(String sessionId) {

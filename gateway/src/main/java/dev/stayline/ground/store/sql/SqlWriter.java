@@ -39,8 +39,6 @@ public abstract class SqlWriter {
     lockSession = "UPDATE sessions SET unread = unread WHERE id = ? AND " + ownership;
   }
 
-  protected abstract void probe(Sql sql) throws SQLException;
-
   protected abstract void countCommitsFrom(Sql sql, long count) throws SQLException;
 
   protected abstract void share(Sql sql, Write.Shared write) throws SQLException;
@@ -61,7 +59,7 @@ public abstract class SqlWriter {
         case Write.Advance advance -> run.add(advance);
         case Write.Delete(String sessionId) -> delete(sql, sessionId);
         case Write.Purge _ -> purge(sql);
-        case Write.Probe _ -> probe(sql);
+        case Write.Probe _ -> {} // Counting the commit is a write already.
         case Write.AddDevice(StoredDevice device) -> AccessRows.add(sql, device);
         case Write.SeeDevice(String id, Instant at) ->
             sql.update("UPDATE devices SET last_seen_at = ? WHERE id = ?", at.toString(), id);

@@ -16,7 +16,22 @@ import org.sqlite.SQLiteConfig;
 
 /** Opens SQLite's files. */
 public final class Sqlite {
+  static final int FORMAT = 4;
+
   private Sqlite() {}
+
+  /**
+   * Applies the numbered SQL files beside this class. SQLite's {@code user_version} counts them.
+   */
+  static void migrate(Sql sql) throws SQLException {
+    int found = (int) sql.number("PRAGMA user_version");
+    Formats.requireReadable(found, FORMAT);
+    sql.execute("PRAGMA journal_mode = WAL");
+    for (int version = found + 1; version <= FORMAT; version++) {
+      String script = Formats.script(Sqlite.class, version) + "\nPRAGMA user_version = " + version;
+      sql.transaction(() -> sql.script(script));
+    }
+  }
 
   /**
    * Names the folder into which the driver unpacks its native library. The caller empties it at
@@ -37,14 +52,14 @@ public final class Sqlite {
   }
 
   /** Refuses a database of a newer version by its header, which opening it could change. */
-  public static void requireReadable(Path file) throws IOException {
+  public static void requireReadable(Path file) {
     if (Files.exists(file)) {
       try (InputStream in = Files.newInputStream(file)) {
         byte[] header = in.readNBytes(64);
         if (header.length == 64 && new String(header, US_ASCII).startsWith("SQLite format 3\0")) {
-          Formats.requireReadable(ByteBuffer.wrap(header).getInt(60), Migrations.LATEST);
+          Formats.requireReadable(ByteBuffer.wrap(header).getInt(60), FORMAT);
         }
-      } catch (SQLException e) {
+      } catch (SQLException | IOException e) {
         throw new StoreException("cannot open %s: %s".formatted(file, e.getMessage()), e);
       }
     }
@@ -55,6 +70,7 @@ public final class Sqlite {
     if (file.toFile().length() == 0) {
       return Optional.empty();
     }
+    requireReadable(file);
     try (Sql sql = connect(file)) {
       return sql
           .query("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name)

@@ -1,6 +1,5 @@
 package dev.stayline.ground.store.sqlite;
 
-import dev.stayline.ground.store.SessionHost;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.Connections;
@@ -9,11 +8,9 @@ import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.ground.store.sql.SqlWriter;
 import dev.stayline.protocol.operation.None;
 import java.nio.file.Path;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** One file in write-ahead mode: a connection that writes, and a few that read beside it. */
 public final class SqliteStore extends SqlStore {
@@ -27,15 +24,14 @@ public final class SqliteStore extends SqlStore {
     super(new Connections(file.toString(), READERS, () -> Sqlite.connect(file)));
     writing = new Connections(file.toString(), 1, () -> Sqlite.connect(file));
     try {
-      var _ =
-          writing.useOnce(
-              "open",
-              sql -> {
-                Migrations.apply(sql);
-                // A killed gateway may have written a commit that it never synced. Sync it before
-                // it is seen.
-                return sql.query("PRAGMA wal_checkpoint(TRUNCATE)", row -> row.getInt(1));
-              });
+      writing.useOnce(
+          "open",
+          sql -> {
+            Sqlite.migrate(sql);
+            // A killed gateway may have written a commit that it never synced. Sync it before
+            // it is seen.
+            return sql.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+          });
     } catch (StoreException e) {
       close();
       throw e;
@@ -45,20 +41,15 @@ public final class SqliteStore extends SqlStore {
   @Override
   public void commit(List<Write> writes) {
     AtomicLong number = new AtomicLong();
-    var _ =
-        writing.useOnce(
-            "write",
-            sql -> {
-              sql.transaction(() -> {
-                writer.apply(sql, writes);
-                number.set(
-                    sql.query(
-                            "UPDATE commits SET count = count + 1 RETURNING count",
-                            row -> row.getLong(1))
-                        .getFirst());
-              });
-              return None.NONE;
-            });
+    writing.useOnce(
+        "write",
+        sql -> {
+          sql.transaction(() -> {
+            writer.apply(sql, writes);
+            number.set(sql.number("UPDATE commits SET count = count + 1 RETURNING count"));
+          });
+          return None.NONE;
+        });
     committed(number.get(), writes);
   }
 
@@ -73,18 +64,8 @@ public final class SqliteStore extends SqlStore {
   }
 
   @Override
-  protected String sessionsTable() {
-    return "sessions";
-  }
-
-  @Override
   public String ownership() {
     return "TRUE";
-  }
-
-  @Override
-  protected @Nullable SessionHost whereabouts(ResultSet session) {
-    return null;
   }
 
   @Override
@@ -97,10 +78,6 @@ public final class SqliteStore extends SqlStore {
     Writer() {
       super("TRUE");
     }
-
-    /** Counting itself is a write already. */
-    @Override
-    protected void probe(Sql sql) {}
 
     @Override
     protected void countCommitsFrom(Sql sql, long count) throws SQLException {

@@ -81,7 +81,7 @@ class SqliteStoreTest extends StoreContract {
   void aNewerFormatIsRefusedUntouched() throws Exception {
     store.close();
     try (Sql sql = Sqlite.connect(file)) {
-      sql.script("PRAGMA user_version = " + (Migrations.LATEST + 1));
+      sql.script("PRAGMA user_version = " + (Sqlite.FORMAT + 1));
     }
     byte[] before = Files.readAllBytes(file);
     assertThatThrownBy(() -> new SqliteStore(file)).hasMessageContaining("upgrade Stayline");

@@ -110,7 +110,7 @@ public record Features(Assembly parts, Doors doors) {
     NotifyFeature.install(
         core,
         endpoint == null ? null : endpoint::url,
-        endpoint == null ? null : endpoint.publicUrl());
+        endpoint == null ? null : endpoint.network.publicUrl());
   }
 
   void installHosts(Core core) {

@@ -8,6 +8,7 @@ import dev.stayline.door.http.PortAccess;
 import dev.stayline.door.http.Site;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
+import dev.stayline.feature.cluster.Cluster;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.ground.config.Network;
@@ -16,7 +17,6 @@ import dev.stayline.protocol.HomeEntry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.util.List;
 
 /** The port at which the other hosts reach this one. */
 final class HostPort {
@@ -29,29 +29,18 @@ final class HostPort {
     Certificates certificates =
         new Certificates(SelfSigned.keptAt(home.path(HomeEntry.HOST_CERTIFICATE)));
     InetSocketAddress listen =
-        requireNonNullElse(settings.listen(), new InetSocketAddress(endpoint.boundAddress(), 0));
+        requireNonNullElse(
+            settings.listen(), new InetSocketAddress(endpoint.address.getAddress(), 0));
     String named = settings.address();
     Network network =
-        new Network(
-            listen,
-            true,
-            null,
-            named == null ? null : URI.create("https://" + named),
-            List.of(),
-            List.of());
+        Network.at(listen, true, named == null ? null : URI.create("https://" + named));
+    Cluster cluster = member.cluster();
+    Site site = new Site(network, false, "stayline-host", null);
+    PortAccess access =
+        new PortAccess(cluster.credentials()::authenticate, cluster.hosts()::requireCurrent, true);
     int port;
     try {
-      port =
-          doors
-              .listen(
-                  listen,
-                  new Site(network, false, "stayline-host", null),
-                  new PortAccess(
-                      member.credentials()::authenticate,
-                      member.cluster().hosts()::requireCurrent,
-                      true),
-                  certificates)
-              .getPort();
+      port = doors.listen(listen, site, access, certificates).getPort();
     } catch (IOException e) {
       throw new IOException(
           "Cannot listen for other hosts on %s (%s). Set listen under [host]"

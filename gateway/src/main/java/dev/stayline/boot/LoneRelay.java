@@ -11,7 +11,6 @@ import dev.stayline.room.relay.Relay;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
 
 /** A media relay with ports of its own and no gateway. Its owner connects it to a room service. */
 public final class LoneRelay implements AutoCloseable {
@@ -30,10 +29,7 @@ public final class LoneRelay implements AutoCloseable {
     Config config = Features.readConfig(home.configFile());
     RoomSettings rooms = config.settings(RoomSettings.class);
     endpoint =
-        new PublicEndpoint(
-            serving,
-            new Network(STANDARD_ADDRESS, false, null, rooms.relayUrl(), List.of(), List.of()),
-            home);
+        new PublicEndpoint(serving, Network.at(STANDARD_ADDRESS, false, rooms.relayUrl()), home);
     media = new MediaDoor(config.limits(), _ -> {});
     quic = rooms.quic();
     try {

@@ -2,17 +2,12 @@ package dev.stayline.boot;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.core.access.Device;
-import dev.stayline.door.Doors;
-import dev.stayline.door.http.PortAccess;
-import dev.stayline.door.http.Site;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.device.Links;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
-import dev.stayline.ground.store.Journal;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
@@ -39,9 +34,9 @@ final class PublicEndpoint implements Links {
 
   private static final Duration EXPIRY_WARNING = Duration.ofDays(14);
 
-  private final Serving serving;
-  private final Network network;
-  private final InetSocketAddress address;
+  final Serving serving;
+  final Network network;
+  final InetSocketAddress address;
   private final @Nullable Certificates certificates;
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
 
@@ -63,18 +58,7 @@ final class PublicEndpoint implements Links {
     int listen(InetSocketAddress address, @Nullable Certificates certificates) throws IOException;
   }
 
-  /** Opens the network doors, and returns the URL at which they listen. */
-  String open(
-      Doors doors, PortAccess access, Journal journal, String cookieName, @Nullable URI relayUrl)
-      throws IOException {
-    String reason = serving.noAuthReason();
-    if (reason != null) {
-      journal.write(Device.LOCAL.did("gateway.no-auth", null, null, reason)).join();
-    }
-    Site site = new Site(network, reason != null, cookieName, relayUrl);
-    return open((at, tls) -> doors.listen(at, site, access, tls).getPort());
-  }
-
+  /** Opens the port, and returns the URL at which it listens. */
   String open(Listener listener) throws IOException {
     try {
       port.complete(listener.listen(address, certificates));
@@ -135,10 +119,6 @@ final class PublicEndpoint implements Links {
         : URI.create(urlAt(reachableHost(address)));
   }
 
-  @Nullable URI publicUrl() {
-    return network.publicUrl();
-  }
-
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */
   static String reachableHost(InetSocketAddress address) {
     if (!address.getAddress().isAnyLocalAddress()) {
@@ -170,10 +150,6 @@ final class PublicEndpoint implements Links {
 
   private String urlAt(String host) {
     return (network.tls() ? "https://" : "http://") + inUrl(host) + ":" + port.join();
-  }
-
-  InetAddress boundAddress() {
-    return address.getAddress();
   }
 
   static String inUrl(String host) {

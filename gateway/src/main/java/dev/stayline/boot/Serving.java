@@ -6,7 +6,6 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +23,7 @@ public record Serving(Network flags, boolean allowPlaintext, @Nullable String no
   Network settle(Network configured) throws ConfigException {
     Network network = configured.overriddenBy(flags);
     if (network.listen() == null) {
-      network =
-          network.overriddenBy(
-              new Network(STANDARD_ADDRESS, false, null, null, List.of(), List.of()));
+      network = network.overriddenBy(Network.at(STANDARD_ADDRESS, false, null));
     }
     boolean loopback = requireNonNull(network.listen()).getAddress().isLoopbackAddress();
     if (noAuthReason != null

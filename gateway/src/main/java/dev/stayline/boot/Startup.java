@@ -5,6 +5,7 @@ import dev.stayline.core.Lifetime;
 import dev.stayline.core.access.Device;
 import dev.stayline.door.Doors;
 import dev.stayline.door.http.PortAccess;
+import dev.stayline.door.http.Site;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.feature.room.RoomSettings;
@@ -12,6 +13,7 @@ import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -63,13 +65,13 @@ final class Startup {
     }
     PortAccess access =
         new PortAccess(token -> authenticate(core, token), readiness::require, false);
-    String url =
-        endpoint.open(
-            doors,
-            access,
-            core.journal(),
-            cookie,
-            core.config().find(RoomSettings.class).map(RoomSettings::relayUrl).orElse(null));
+    String noAuthReason = endpoint.serving.noAuthReason();
+    if (noAuthReason != null) {
+      core.journal().write(Device.LOCAL.did("gateway.no-auth", null, null, noAuthReason)).join();
+    }
+    URI relayUrl = core.config().find(RoomSettings.class).map(RoomSettings::relayUrl).orElse(null);
+    Site site = new Site(endpoint.network, noAuthReason != null, cookie, relayUrl);
+    String url = endpoint.open((at, tls) -> doors.listen(at, site, access, tls).getPort());
     core.every(2, () -> core.readers().execute(endpoint::reloadCertificate));
     return url;
   }

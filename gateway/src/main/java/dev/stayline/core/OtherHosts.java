@@ -14,63 +14,43 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** What a feature needs of the hosts that share this one's store. */
+/**
+ * What a feature needs of the hosts that share this one's store. The defaults are for a gateway
+ * that has its store to itself.
+ */
 public interface OtherHosts {
-  /** For a gateway that has its store to itself. */
-  OtherHosts NONE =
-      new OtherHosts() {
-        @Override
-        public Optional<String> ownName() {
-          return Optional.empty();
-        }
+  OtherHosts NONE = new OtherHosts() {};
 
-        @Override
-        public <I extends Record, O extends Record> Map<String, CompletableFuture<O>> callEach(
-            Device device, Operation<I, O> operation, I input) {
-          return Map.of();
-        }
-
-        @Override
-        public <I extends Record> CompletableFuture<None> callWhereConnected(
-            Peer peer, Operation<I, ?> operation, I input) {
-          return completedFuture(None.NONE);
-        }
-
-        @Override
-        public void followRoomKeeper(RoomKeeperListener listener) {
-          listener.keptBy(null, true);
-        }
-
-        @Override
-        public void requireFresh() {}
-
-        @Override
-        public void requireReady() {}
-      };
-
-  /** Hears, again and again, which host keeps the rooms. It may block. */
+  /** Is told which host keeps the rooms each time that the hosts are read. It may block. */
   interface RoomKeeperListener {
     void keptBy(@Nullable StoredHost keeper, boolean self);
   }
 
-  /** Returns nothing for a gateway that is no host. */
-  Optional<String> ownName();
+  default Optional<String> ownName() {
+    return Optional.empty();
+  }
 
-  /** Starts a call at each other host, and returns them by its name. Blocks. */
-  <I extends Record, O extends Record> Map<String, CompletableFuture<O>> callEach(
-      Device device, Operation<I, O> operation, I input);
+  /** Starts a call at each other host, and returns the calls by the hosts' names. Blocks. */
+  default <I extends Record, O extends Record> Map<String, CompletableFuture<O>> callEach(
+      Device device, Operation<I, O> operation, I input) {
+    return Map.of();
+  }
 
   /** Calls each host that has served this connection, and ignores failures. */
-  <I extends Record> CompletableFuture<None> callWhereConnected(
-      Peer peer, Operation<I, ?> operation, I input);
+  default <I extends Record> CompletableFuture<None> callWhereConnected(
+      Peer peer, Operation<I, ?> operation, I input) {
+    return completedFuture(None.NONE);
+  }
 
-  void followRoomKeeper(RoomKeeperListener listener);
+  default void followRoomKeeper(RoomKeeperListener listener) {
+    listener.keptBy(null, true);
+  }
 
   /** Refuses while this host may have missed what another has written. */
-  void requireFresh();
+  default void requireFresh() {}
 
   /** As {@link #requireFresh}, and also while this host is draining. */
-  void requireReady();
+  default void requireReady() {}
 
   static StaylineException noneExist() {
     return ErrorCode.NOT_FOUND.because(

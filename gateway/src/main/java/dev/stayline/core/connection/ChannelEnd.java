@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class ChannelEnd implements FarEnd {
   private final ChannelTable table;
   private final Peer peer;
-  private final int id;
+  final int id;
   private final int kind;
-  private final int epoch;
+  final int epoch;
   private @Nullable FarEnd other;
 
   /** The last sequence number from this end's peer, and to it. */
@@ -43,14 +43,6 @@ final class ChannelEnd implements FarEnd {
     this.id = id;
     this.kind = kind;
     this.epoch = peer.generation();
-  }
-
-  int id() {
-    return id;
-  }
-
-  int epoch() {
-    return epoch;
   }
 
   boolean isOpen() {

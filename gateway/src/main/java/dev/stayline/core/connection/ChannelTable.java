@@ -58,7 +58,7 @@ public final class ChannelTable {
                     opened.completeExceptionally(failure);
                   } else {
                     near.join(requireNonNull(far));
-                    opened.complete(new ChannelOpened(near.epoch()));
+                    opened.complete(new ChannelOpened(near.epoch));
                   }
                 })));
     return opened;
@@ -96,9 +96,9 @@ public final class ChannelTable {
     }
     ChannelOffer offer =
         new ChannelOffer(
-            near.id(),
+            near.id,
             request.kind(),
-            near.epoch(),
+            near.epoch,
             request.name(),
             from.id(),
             from.device().id(),
@@ -136,7 +136,7 @@ public final class ChannelTable {
   }
 
   void remove(ChannelEnd end) {
-    ends.remove(end.id());
+    ends.remove(end.id);
   }
 
   public void receive(Frame frame) {

@@ -76,8 +76,7 @@ final class GatewayEnd implements FarEnd, Pipe {
 
   @Override
   public synchronized boolean send(ByteBuffer bytes) throws InterruptedException {
-    Frame frame =
-        new Frame(Frame.Type.DATA, TransferOperations.KIND, end.id(), end.epoch(), 0, bytes);
+    Frame frame = new Frame(Frame.Type.DATA, TransferOperations.KIND, end.id, end.epoch, 0, bytes);
     await(() -> credit >= frame.size());
     if (closed || credit < frame.size()) {
       return false;

@@ -47,7 +47,7 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
 
   private final SharedStore store;
   private final Hosts hosts;
-  private final HostCredentials credentials;
+
   private final Cluster cluster;
   private final List<RoomKeeperListener> keeperListeners = new CopyOnWriteArrayList<>();
   private @Nullable Core core;
@@ -55,20 +55,17 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
   public ClusterMember(SharedStore store, Limits limits, Signer key, Executor readers) {
     this.store = store;
     hosts = new Hosts(store, Duration.ofMillis(limits.millis(Limit.HOST_LEASE)));
-    credentials = new HostCredentials(hosts, key);
+    HostCredentials credentials = new HostCredentials(hosts, key);
     cluster =
         new Cluster(
             hosts,
+            credentials,
             new HostCalls(hosts, credentials, readers),
             new HostConnections(hosts, credentials));
   }
 
   public Cluster cluster() {
     return cluster;
-  }
-
-  public HostCredentials credentials() {
-    return credentials;
   }
 
   /** Call it before any session runs. */

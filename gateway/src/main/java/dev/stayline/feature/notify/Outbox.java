@@ -13,6 +13,7 @@ import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -127,7 +128,7 @@ final class Outbox {
   private void posted(String receiverId, Round round, Optional<Duration> askedPause) {
     askedPause.ifPresent(_ -> planNextRound(receiverId, round));
     after(
-        min(askedPause.orElse(Duration.ZERO), LONGEST_ASKED_PAUSE),
+        Collections.min(List.of(askedPause.orElse(Duration.ZERO), LONGEST_ASKED_PAUSE)),
         () -> {
           round.posting = false;
           goOn(receiverId);
@@ -146,7 +147,7 @@ final class Outbox {
           round.lastTried = 0;
           goOn(receiverId);
         });
-    round.pause = min(round.pause.multipliedBy(2), LONGEST_PAUSE);
+    round.pause = Collections.min(List.of(round.pause.multipliedBy(2), LONGEST_PAUSE));
   }
 
   /**
@@ -199,10 +200,6 @@ final class Outbox {
 
   private void after(Duration pause, Runnable task) {
     var _ = time.schedule(() -> thread.execute(task), pause.toMillis());
-  }
-
-  private static Duration min(Duration a, Duration b) {
-    return a.compareTo(b) <= 0 ? a : b;
   }
 
   /**

@@ -41,8 +41,7 @@ public record RoomTable(Store store, Journal journal) implements RoomStore {
   @Override
   public Optional<Header> header(String roomId) {
     store.settle();
-    return store.read("SELECT * FROM rooms WHERE id = ?", RoomTable::coverIn, roomId).stream()
-        .findFirst();
+    return store.readOne("SELECT * FROM rooms WHERE id = ?", RoomTable::coverIn, roomId);
   }
 
   @Override

@@ -45,6 +45,12 @@ public record Network(
   /** PEM files: a certificate with its chain, and its key. */
   public record KeyFiles(Path chain, Path key) {}
 
+  /** Returns settings with no certificate of the user's, no proxies and no further names. */
+  public static Network at(
+      @Nullable InetSocketAddress listen, boolean tls, @Nullable URI publicUrl) {
+    return new Network(listen, tls, null, publicUrl, List.of(), List.of());
+  }
+
   public static Optional<InetSocketAddress> parseAddress(String text) {
     Matcher parts = ADDRESS.matcher(text);
     if (!parts.matches() || Integer.parseInt(parts.group(3)) > 0xffff) {

@@ -19,19 +19,13 @@ public final class Libc {
   /** Returns the descriptor, or -1. */
   public static int open(Path file, int flags) {
     try (Arena arena = Arena.ofConfined()) {
-      return (int) Linked.OPEN.invokeExact(arena.allocateFrom(file.toString()), flags);
-    } catch (Throwable e) {
-      throw impossible(e);
+      return call(Linked.OPEN, arena.allocateFrom(file.toString()), flags);
     }
   }
 
   /** Returns whether the signal was sent. */
   public static boolean kill(int pid, int signal) {
-    try {
-      return (int) Linked.KILL.invokeExact(pid, signal) == 0;
-    } catch (Throwable e) {
-      throw impossible(e);
-    }
+    return call(Linked.KILL, pid, signal) == 0;
   }
 
   /** Returns 0, or the errno. */
@@ -39,35 +33,29 @@ public final class Libc {
     try (Arena arena = Arena.ofConfined()) {
       MemoryLayout layout = Linker.Option.captureStateLayout();
       MemorySegment state = arena.allocate(layout);
-      return (int) Linked.FALLOCATE.invokeExact(state, descriptor, mode, offset, length) == 0
+      return call(Linked.FALLOCATE, state, descriptor, mode, offset, length) == 0
           ? 0
           : state.get(
               ValueLayout.JAVA_INT,
               layout.byteOffset(MemoryLayout.PathElement.groupElement("errno")));
-    } catch (Throwable e) {
-      throw impossible(e);
     }
   }
 
   /** Threads and processes that the calling thread starts inherit it. */
   public static void setNicenessOfThread(int niceness) {
-    try {
-      int _ = (int) Linked.SETPRIORITY.invokeExact(0, 0, niceness);
-    } catch (Throwable e) {
-      throw impossible(e);
-    }
+    call(Linked.SETPRIORITY, 0, 0, niceness);
   }
 
   public static void close(int descriptor) {
-    try {
-      int _ = (int) Linked.CLOSE.invokeExact(descriptor);
-    } catch (Throwable e) {
-      throw impossible(e);
-    }
+    call(Linked.CLOSE, descriptor);
   }
 
-  private static LinkageError impossible(Throwable thrown) {
-    return new LinkageError("A call into the C library cannot throw", thrown);
+  private static int call(MethodHandle function, Object... arguments) {
+    try {
+      return (int) function.invokeWithArguments(arguments);
+    } catch (Throwable e) {
+      throw new LinkageError("A call into the C library cannot throw", e);
+    }
   }
 
   /** Linked at first use, to keep start-up short. */

@@ -81,6 +81,11 @@ public interface Store extends AutoCloseable {
   /** Reads a feature's own tables. The query must be good in SQLite and in PostgreSQL. */
   <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters);
 
+  /** As {@link #read}, for a query that finds at most one row. */
+  default <T> Optional<T> readOne(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+    return read(query, row, parameters).stream().findFirst();
+  }
+
   /** Makes sure that no commit whose outcome is unknown can still land after the next read. */
   default void settle() {}
 

@@ -242,9 +242,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
 
   @Override
   public Optional<String> hostOf(String sessionId) {
-    return read("SELECT host FROM sessions WHERE id = ?", row -> row.getString(1), sessionId)
-        .stream()
-        .findFirst();
+    return readOne("SELECT host FROM sessions WHERE id = ?", row -> row.getString(1), sessionId);
   }
 
   @Override

@@ -67,17 +67,15 @@ public abstract class SqlStore implements Store {
 
   @Override
   public Optional<StoredSession> session(String sessionId) {
-    return read(
-            "SELECT * FROM %s JOIN checkpoints ON session = key WHERE id = ?"
-                .formatted(sessionsTable()),
-            row ->
-                new StoredSession(
-                    sessionRow(row),
-                    new Checkpoint(row.getBytes("facts"), row.getBytes("input")),
-                    whereabouts(row)),
-            sessionId)
-        .stream()
-        .findFirst();
+    return readOne(
+        "SELECT * FROM %s JOIN checkpoints ON session = key WHERE id = ?"
+            .formatted(sessionsTable()),
+        row ->
+            new StoredSession(
+                sessionRow(row),
+                new Checkpoint(row.getBytes("facts"), row.getBytes("input")),
+                whereabouts(row)),
+        sessionId);
   }
 
   @Override
@@ -140,7 +138,7 @@ public abstract class SqlStore implements Store {
 
   @Override
   public Optional<EventBatch> batchWith(String sessionId, long seq) {
-    return read(
+    return readOne(
             """
             SELECT first_seq, last_seq, lines FROM events
             WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq >= ?
@@ -149,9 +147,7 @@ public abstract class SqlStore implements Store {
             row -> new EventBatch(row.getLong(1), row.getLong(2), row.getBytes(3)),
             sessionId,
             seq)
-        .stream()
-        .filter(batch -> batch.firstSeq() <= seq)
-        .findFirst();
+        .filter(batch -> batch.firstSeq() <= seq);
   }
 
   @Override
@@ -208,8 +204,7 @@ public abstract class SqlStore implements Store {
 
   @Override
   public Optional<String> setting(String name) {
-    return read("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name).stream()
-        .findFirst();
+    return readOne("SELECT value FROM settings WHERE name = ?", row -> row.getString(1), name);
   }
 
   @Override

@@ -85,6 +85,8 @@ class SqliteStoreTest extends StoreContract {
     }
     byte[] before = Files.readAllBytes(file);
     assertThatThrownBy(() -> new SqliteStore(file)).hasMessageContaining("upgrade Stayline");
+    assertThatThrownBy(() -> Sqlite.readSetting(file, "providers"))
+        .hasMessageContaining("upgrade Stayline");
     assertThat(file).hasBinaryContent(before);
   }
 

@@ -13,9 +13,9 @@ import dev.stayline.core.access.TrustedKeys;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.connection.Bindings;
 import dev.stayline.core.connection.OpenConnections;
-import dev.stayline.core.connection.Takeovers;
+import dev.stayline.core.connection.Reconnections;
+import dev.stayline.core.connection.SessionPresence;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.policy.Policy;
@@ -65,7 +65,7 @@ import org.jspecify.annotations.Nullable;
 record Assembly(
     Gateway.Options options,
     Core core,
-    OwnedHome home,
+    LockedHome home,
     @Nullable PublicEndpoint endpoint,
     SearchIndex index,
     GroupCommitJournal writer,
@@ -80,7 +80,7 @@ record Assembly(
 
   static Assembly of(Gateway.Options options, Lifetime life) throws IOException, ConfigException {
     Home home = options.home();
-    OwnedHome owned = life.own(OwnedHome.take(home));
+    LockedHome owned = life.own(LockedHome.take(home));
     Config config = Features.readConfig(options.configFile());
     Limits limits = config.limits();
     PublicEndpoint endpoint =
@@ -157,8 +157,8 @@ record Assembly(
     OpenConnections connections =
         new OpenConnections(
             feeds,
-            new Bindings(time),
-            new Takeovers(life.bootId(), reporting::generation),
+            new SessionPresence(time),
+            new Reconnections(life.bootId(), reporting::generation),
             limits,
             devices);
     Core core =
@@ -191,7 +191,7 @@ record Assembly(
             connections,
             new Catalogue(connections));
     feeds.onDeletion(devices::sessionDeleted);
-    feeds.onEnd(connections.bindings::sessionEnded);
+    feeds.onEnd(connections.presence::sessionEnded);
     devices.onEnd(connections::expel);
     core.every(1, devices::sweep);
     core.every(1, core.revocations()::retry);
@@ -214,7 +214,8 @@ record Assembly(
     others.add(options.configFile());
     others.add(requireNonNull(options.configFile().toAbsolutePath().getParent()));
     Stream.concat(
-            Stream.of(config.network()), Stream.ofNullable(options.serving()).map(Serving::flags))
+            Stream.of(config.network()),
+            Stream.ofNullable(options.serving()).map(NetworkFlags::flags))
         .flatMap(network -> Stream.ofNullable(network.certificate()))
         .forEach(certificate -> others.add(certificate.key()));
     return PrivatePaths.of(

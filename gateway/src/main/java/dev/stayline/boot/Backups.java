@@ -10,8 +10,8 @@ import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.store.Store;
-import dev.stayline.ground.store.postgres.Copies;
 import dev.stayline.ground.store.postgres.Postgres;
+import dev.stayline.ground.store.postgres.PostgresCopy;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
@@ -59,10 +59,10 @@ public final class Backups {
    */
   public static Summary take(Home home, Path folder) throws IOException, ConfigException {
     requireFolder(home.folder());
-    OwnedHome.requireReadable(home);
-    Optional<Membership> member = Membership.of(home);
+    LockedHome.requireReadable(home);
+    Optional<HostIdentity> member = HostIdentity.of(home);
     if (member.isEmpty()) {
-      OwnedHome.requireDatabase(home);
+      LockedHome.requireDatabase(home);
     }
     if (member.isEmpty() && !Files.exists(home.path(HomeEntry.DATABASE))) {
       throw new IOException("There is nothing to back up: no gateway has run on " + home.folder());
@@ -119,16 +119,16 @@ public final class Backups {
     }
   }
 
-  private static List<VerifyingKey> snapshotOfShared(Home home, Membership member, Home draft)
+  private static List<VerifyingKey> snapshotOfShared(Home home, HostIdentity member, Home draft)
       throws ConfigException {
     StoreSettings settings = Features.readConfig(home.configFile()).store();
     if (settings == null) {
-      throw Membership.lacksUrl(home);
+      throw HostIdentity.lacksUrl(home);
     }
     Postgres database = new Postgres(settings, member.hostId(), Duration.ZERO);
     member.requireIn(database, home);
     try (SqliteStore copy = new SqliteStore(draft.path(HomeEntry.DATABASE))) {
-      return Copies.outOf(database, copy);
+      return PostgresCopy.outOf(database, copy);
     }
   }
 

@@ -20,7 +20,7 @@ import dev.stayline.feature.notify.NotifyFeature;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
 import dev.stayline.feature.room.RoomSettings;
-import dev.stayline.feature.voice.Voices;
+import dev.stayline.feature.voice.VoiceCalls;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
@@ -58,7 +58,7 @@ public record Features(Assembly parts, Doors doors) {
           feature(
               ModelFeature.DECLARATIONS,
               (at, core) -> ModelFeature.install(core, at.doors::listen)),
-          feature(Voices.DECLARATIONS, (_, core) -> Voices.install(core)),
+          feature(VoiceCalls.DECLARATIONS, (_, core) -> VoiceCalls.install(core)),
           feature(ModuleFeature.declarations(Features::subjects), Features::installModules));
 
   private static Feature feature(Declarations declared, Installer installer) {

@@ -31,14 +31,14 @@ public final class Gateway implements AutoCloseable {
   public record Options(
       Home home,
       Path configFile,
-      @Nullable Serving serving,
+      @Nullable NetworkFlags serving,
       List<AgentKind> builtInAgents,
       String searchPath,
       boolean roomsOnly) {
     public Options(
         Home home,
         Path configFile,
-        @Nullable Serving serving,
+        @Nullable NetworkFlags serving,
         List<AgentKind> builtInAgents,
         String searchPath) {
       this(home, configFile, serving, builtInAgents, searchPath, false);
@@ -81,7 +81,7 @@ public final class Gateway implements AutoCloseable {
    * @return how many there were
    */
   public static int endAgents(Home home) throws IOException {
-    try (OwnedHome owned = OwnedHome.take(home)) {
+    try (LockedHome owned = LockedHome.take(home)) {
       return Supervisor.endAll(owned.spools());
     }
   }

@@ -34,16 +34,16 @@ final class PublicEndpoint implements Links {
 
   private static final Duration EXPIRY_WARNING = Duration.ofDays(14);
 
-  final Serving serving;
+  final NetworkFlags serving;
   final Network network;
   final InetSocketAddress address;
   private final @Nullable Certificates certificates;
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
 
-  PublicEndpoint(Serving serving, Network configured, Home home)
+  PublicEndpoint(NetworkFlags serving, Network configured, Home home)
       throws ConfigException, IOException {
     this.serving = serving;
-    this.network = serving.settle(configured);
+    this.network = serving.applyTo(configured);
     this.address = requireNonNull(network.listen());
     Network.KeyFiles given = network.certificate();
     this.certificates =

@@ -80,7 +80,7 @@ final class Readiness {
         && (failuresDealtWith < tally.failures() || recovering.isCompletedExceptionally())) {
       // A commit that seemed to fail may have landed, and a host is not told of its own.
       failuresDealtWith = tally.failures();
-      recovering = CompletableFuture.runAsync(core::relearn, core.readers());
+      recovering = CompletableFuture.runAsync(core::reloadFromStore, core.readers());
     }
   }
 }

@@ -10,7 +10,7 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.CommitRecord;
-import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoreException;
@@ -93,12 +93,12 @@ public final class Recovery implements AutoCloseable {
 
   /** Accepts the loss of commits, on the word of whoever can open the home. */
   public static Outcome accept(Home home) throws IOException, ConfigException {
-    if (!Files.exists(home.path(HomeEntry.DATABASE)) && Membership.of(home).isEmpty()) {
+    if (!Files.exists(home.path(HomeEntry.DATABASE)) && HostIdentity.of(home).isEmpty()) {
       throw new IOException(
           "There is no store to recover in %s. `stayline restore` makes a home from a backup"
               .formatted(home.folder()));
     }
-    try (OwnedHome owned = OwnedHome.take(home)) {
+    try (LockedHome owned = LockedHome.take(home)) {
       Config config = Features.readConfig(home.configFile());
       Sqlite.unpackDriverInto(owned.scratch());
       try (Storage storage = Storage.open(home, config.store(), config);
@@ -106,7 +106,8 @@ public final class Recovery implements AutoCloseable {
         if (!recovery.isUnaccepted()) {
           return new Outcome(null, List.of());
         }
-        StoredLoss loss = recovery.goOn(recovery.causeOfLoss(), owned, storage.index());
+        StoredLoss loss =
+            recovery.continueFromEarlierState(recovery.causeOfLoss(), owned, storage.index());
         // Other hosts may be writing to a shared store, and PostgreSQL leaves no half of a log
         // applied.
         return new Outcome(
@@ -124,7 +125,7 @@ public final class Recovery implements AutoCloseable {
   }
 
   /** Refuses a store that has lost commits, so that what held them can still be put back. */
-  void requireWhole() throws IOException {
+  void requireNoLostCommits() throws IOException {
     if (isUnaccepted()) {
       throw new IOException(
           "%s\n%s Otherwise `stayline recover` goes on without them: it ends the running agents, and suspends every device until you reinstate it"
@@ -137,11 +138,11 @@ public final class Recovery implements AutoCloseable {
   }
 
   /** Readies the store for a gateway that is starting. */
-  void prepare(OwnedHome owned, SearchIndex index) throws IOException {
-    requireWhole();
+  void prepare(LockedHome owned, SearchIndex index) throws IOException {
+    requireNoLostCommits();
     Path mark = home.path(HomeEntry.RESTORED);
     if (Files.exists(mark)) {
-      goOn(
+      continueFromEarlierState(
           "The store was restored from a backup of " + OneLine.of(Files.readString(mark)),
           owned,
           index);
@@ -151,7 +152,7 @@ public final class Recovery implements AutoCloseable {
       endAgents(owned);
       commitRetrying(() -> {
         StoredLoss earlier = StoredLoss.in(store).orElseThrow();
-        List<Write> writes = new ArrayList<>(afterMissing());
+        List<Write> writes = new ArrayList<>(writesForLostCommits());
         List<String> details =
             Stream.concat(earlier.details().stream(), details().stream()).distinct().toList();
         writes.add(put(new StoredLoss(earlier.at(), earlier.cause(), details, lostSessions())));
@@ -159,11 +160,12 @@ public final class Recovery implements AutoCloseable {
       });
     }
     StoredLoss.in(store)
-        .filter(this::isNews)
+        .filter(this::isWorthReporting)
         .ifPresent(loss -> LOG.log(Level.WARNING, "{0}", loss.describe()));
   }
 
-  private StoredLoss goOn(String cause, OwnedHome owned, SearchIndex index) throws IOException {
+  private StoredLoss continueFromEarlierState(String cause, LockedHome owned, SearchIndex index)
+      throws IOException {
     endAgents(owned);
     long remembered = missing.isEmpty() ? 0 : missing.getLast().lastLoss();
     StoredLoss loss =
@@ -174,10 +176,10 @@ public final class Recovery implements AutoCloseable {
             lostSessions());
     lastLoss = loss.at();
     commitRetrying(() -> {
-      List<Write> writes = new ArrayList<>(afterMissing());
+      List<Write> writes = new ArrayList<>(writesForLostCommits());
       writes.add(new Write.SuspendDevices());
       writes.add(put(loss));
-      writes.add(Device.LOCAL.did("store.recovered", null, null, cause));
+      writes.add(Device.LOCAL.audit("store.recovered", null, null, cause));
       store.forEachSession(session ->
           store
               .session(session.sessionId())
@@ -194,7 +196,7 @@ public final class Recovery implements AutoCloseable {
    * Their spools are ahead of the store, so that what it would send or read next is not what they
    * expect.
    */
-  private static void endAgents(OwnedHome owned) throws IOException {
+  private static void endAgents(LockedHome owned) throws IOException {
     Supervisor.endAll(owned.spools());
     Trees.delete(owned.spools());
   }
@@ -232,7 +234,7 @@ public final class Recovery implements AutoCloseable {
   }
 
   /** Makes the lost revocations again, and counts on from the last lost commit. */
-  private List<Write> afterMissing() {
+  private List<Write> writesForLostCommits() {
     List<Write> writes = new ArrayList<>();
     for (CommitRecord.Entry entry : missing) {
       switch (entry.kind()) {
@@ -256,7 +258,7 @@ public final class Recovery implements AutoCloseable {
     String id = row.summary().sessionId();
     long last = row.summary().lastSeq();
     long lost = lastLostEvent(id);
-    long seq = Math.max(loss.at() * 1000, Math.max(last, lost) + Cursors.SHORTEST_JUMP);
+    long seq = Math.max(loss.at() * 1000, Math.max(last, lost) + LostEvents.SHORTEST_JUMP);
     String message =
         loss.cause()
             + (lost > last
@@ -353,7 +355,7 @@ public final class Recovery implements AutoCloseable {
     kept =
         store
             .batchWith(sessionId, lost)
-            .filter(batch -> batch.lastSeq() - batch.firstSeq() + 1 >= Cursors.SHORTEST_JUMP)
+            .filter(batch -> batch.lastSeq() - batch.firstSeq() + 1 >= LostEvents.SHORTEST_JUMP)
             .map(jump -> jump.firstSeq() - 1)
             .orElse(kept);
     return lost > kept
@@ -361,7 +363,7 @@ public final class Recovery implements AutoCloseable {
         : null;
   }
 
-  private boolean isNews(StoredLoss loss) {
+  private boolean isWorthReporting(StoredLoss loss) {
     return suspendedDevices() > 0
         || Instant.ofEpochMilli(loss.at()).plus(REPORTED_FOR).isAfter(Instant.now());
   }
@@ -376,7 +378,7 @@ public final class Recovery implements AutoCloseable {
   Optional<Check> check() {
     try {
       return StoredLoss.in(store)
-          .filter(this::isNews)
+          .filter(this::isWorthReporting)
           .map(loss -> {
             long suspended = suspendedDevices();
             return Check.warning(

@@ -31,7 +31,7 @@ public final class Restore {
    */
   public static Backups.Summary from(Path folder, Home home, boolean force) throws IOException {
     Backups.Manifest manifest = manifestOf(folder);
-    OwnedHome.requireReadable(new Home(folder));
+    LockedHome.requireReadable(new Home(folder));
     if (Trees.children(home.folder()).stream()
         .anyMatch(entry ->
             !Set.of("lock", "tmp", "lost+found").contains(entry.getFileName().toString()))) {
@@ -39,7 +39,7 @@ public final class Restore {
           "%s is not empty. Move it away, or set STAYLINE_HOME to a new folder"
               .formatted(home.folder()));
     }
-    try (OwnedHome owned = OwnedHome.take(home)) {
+    try (LockedHome owned = LockedHome.take(home)) {
       Home draft = new Home(owned.scratch());
       try {
         for (Map.Entry<String, String> file : manifest.files().entrySet()) {

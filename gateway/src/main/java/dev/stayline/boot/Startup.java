@@ -67,7 +67,7 @@ final class Startup {
         new PortAccess(token -> authenticate(core, token), readiness::require, false);
     String noAuthReason = endpoint.serving.noAuthReason();
     if (noAuthReason != null) {
-      core.journal().write(Device.LOCAL.did("gateway.no-auth", null, null, noAuthReason)).join();
+      core.journal().write(Device.LOCAL.audit("gateway.no-auth", null, null, noAuthReason)).join();
     }
     URI relayUrl = core.config().find(RoomSettings.class).map(RoomSettings::relayUrl).orElse(null);
     Site site = new Site(endpoint.network, noAuthReason != null, cookie, relayUrl);

@@ -9,8 +9,8 @@ import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.Store;
-import dev.stayline.ground.store.postgres.Copies;
 import dev.stayline.ground.store.postgres.Postgres;
+import dev.stayline.ground.store.postgres.PostgresCopy;
 import dev.stayline.ground.store.postgres.PostgresStore;
 import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.ground.store.sqlite.Sqlite;
@@ -37,19 +37,19 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
    */
   static Storage open(Home home, @Nullable StoreSettings shared, Config config)
       throws IOException, ConfigException {
-    Optional<Membership> earlier = Membership.of(home);
+    Optional<HostIdentity> earlier = HostIdentity.of(home);
     if (shared == null) {
       if (earlier.isPresent()) {
-        throw Membership.lacksUrl(home);
+        throw HostIdentity.lacksUrl(home);
       }
-      OwnedHome.requireDatabase(home);
+      LockedHome.requireDatabase(home);
       if (home.path(HomeEntry.DATABASE).toFile().length() == 0
           && Files.deleteIfExists(home.path(HomeEntry.COMMITS))) {
         // The home starts afresh, and a new store lacks none of the old one's commits.
         Backups.sync(home.folder());
       }
       SqlStore store = new SqliteStore(home.path(HomeEntry.DATABASE));
-      return around(
+      return closingOnFailure(
           store,
           () -> new SqliteSearchIndex(home.path(HomeEntry.SEARCH_INDEX)),
           () -> KeyFile.open(home));
@@ -62,19 +62,19 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
     Postgres database =
         new Postgres(
             shared,
-            earlier.map(Membership::hostId).orElseGet(Ids::next),
+            earlier.map(HostIdentity::hostId).orElseGet(Ids::next),
             Duration.ofMillis(config.limits().millis(Limit.HOST_LEASE)));
     if (earlier.isPresent()) {
       earlier.get().requireIn(database, home);
     }
-    Membership member = new Membership(database.hostId(), database.prepare());
+    HostIdentity member = new HostIdentity(database.hostId(), database.prepare());
     if (earlier.isEmpty()) {
-      member.keepIn(home);
+      member.saveIn(home);
     }
     SigningKey key = KeyFile.open(home);
-    return around(
+    return closingOnFailure(
         new PostgresStore(
-            database, member.nameBy(config.settings(HostSettings.class)), key.publicKey()),
+            database, member.nameFrom(config.settings(HostSettings.class)), key.publicKey()),
         () -> new PostgresSearchIndex(database),
         () -> key);
   }
@@ -83,14 +83,14 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
   static Optional<String> readSetting(Home home, Config config, String name) {
     StoreSettings shared = config.store();
     if (shared != null && Files.exists(home.path(HomeEntry.HOST_IDENTITY))) {
-      try (Store store = Copies.reader(new Postgres(shared, Ids.next(), Duration.ZERO))) {
+      try (Store store = PostgresCopy.reader(new Postgres(shared, Ids.next(), Duration.ZERO))) {
         return store.setting(name);
       }
     }
     return Sqlite.readSetting(home.path(HomeEntry.DATABASE), name);
   }
 
-  private static Storage around(
+  private static Storage closingOnFailure(
       SqlStore store, Supplier<SearchIndex> index, IOSupplier<SigningKey> keys) throws IOException {
     try {
       SigningKey key = keys.get();

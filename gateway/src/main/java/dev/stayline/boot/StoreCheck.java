@@ -45,7 +45,7 @@ public final class StoreCheck {
   private final RoomTable roomTable;
 
   /** Signs the stored heads, as the gateway would for an export. */
-  private final SigningKey examiner = SigningKey.generate();
+  private final SigningKey headSigner = SigningKey.generate();
 
   private final List<VerifyingKey> trusted;
   private final List<String> faults = new ArrayList<>();
@@ -59,7 +59,7 @@ public final class StoreCheck {
             store,
             _ -> CompletableFuture.failedFuture(new IllegalStateException("A check only reads")));
 
-    this.trusted = Stream.concat(keys.stream(), Stream.of(examiner.publicKey())).toList();
+    this.trusted = Stream.concat(keys.stream(), Stream.of(headSigner.publicKey())).toList();
   }
 
   /** Nothing may write to the store meanwhile. */
@@ -103,8 +103,8 @@ public final class StoreCheck {
             stored.row().head(),
             List.of(),
             "",
-            examiner.publicKey().hex()),
-        examiner,
+            headSigner.publicKey().hex()),
+        headSigner,
         text);
     TranscriptVerifier verifier =
         new TranscriptVerifier(Arrays.copyOf(text.array(), text.size() - 1), trusted);
@@ -130,7 +130,7 @@ public final class StoreCheck {
           .lines(room.roomId())
           .forEach(line -> ledger.add(Signed.trust(line, Statement.Link.class)));
       return Optional.ofNullable(
-          RecordVerifier.verify(ledger.export(examiner, Instant.now()), trusted).reason());
+          RecordVerifier.verify(ledger.export(headSigner, Instant.now()), trusted).reason());
     } catch (RuntimeException e) {
       return Optional.of(String.valueOf(e.getMessage()));
     }

@@ -6,8 +6,8 @@ import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.Store;
-import dev.stayline.ground.store.postgres.Copies;
 import dev.stayline.ground.store.postgres.Postgres;
+import dev.stayline.ground.store.postgres.PostgresCopy;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
@@ -45,25 +45,25 @@ public final class StoreCopy {
       throw new IOException(
           "There is nothing to copy: %s has no SQLite store".formatted(home.folder()));
     }
-    OwnedHome.requireDatabase(home);
-    try (OwnedHome owned = OwnedHome.take(home)) {
+    LockedHome.requireDatabase(home);
+    try (LockedHome owned = LockedHome.take(home)) {
       Sqlite.unpackDriverInto(owned.scratch());
       Postgres database = new Postgres(settings, Ids.next(), Duration.ZERO);
-      Membership member = new Membership(database.hostId(), database.prepare());
-      String name = member.nameBy(config.settings(HostSettings.class));
+      HostIdentity member = new HostIdentity(database.hostId(), database.prepare());
+      String name = member.nameFrom(config.settings(HostSettings.class));
       VerifyingKey key = KeyFile.open(home).publicKey();
       StoreCheck.Findings verified;
       try (SqliteStore source = new SqliteStore(file);
           Recovery recovery = new Recovery(home, source);
-          Store target = Copies.reader(database)) {
-        recovery.requireWhole();
+          Store target = PostgresCopy.reader(database)) {
+        recovery.requireNoLostCommits();
         List<VerifyingKey> keys = new TrustedKeys(home, key).all();
-        Copies.into(database, source, name, keys);
+        PostgresCopy.into(database, source, name, keys);
         verified = StoreCheck.of(target, keys);
         Backups.requireSound(
             verified, "The home stays on SQLite once the url is taken out of its configuration");
       }
-      member.keepIn(home);
+      member.saveIn(home);
       Path kept = file.resolveSibling("stayline.db.copied");
       Files.move(file, kept, StandardCopyOption.ATOMIC_MOVE);
       for (String suffix : List.of("", "-wal", "-shm")) {

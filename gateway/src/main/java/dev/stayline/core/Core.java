@@ -92,7 +92,7 @@ public record Core(
   }
 
   /** Reads devices, codes, rules and providers from the store again. Blocks. */
-  public void relearn() {
+  public void reloadFromStore() {
     devices.learn(store);
     pairings.learn(store);
     policy.learn();

@@ -159,7 +159,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
                 new Gateway.Options(
                     home,
                     home.configFile(),
-                    new Serving(
+                    new NetworkFlags(
                         new Network(
                             new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
                             false,

@@ -2,7 +2,7 @@ package dev.stayline.cli.admin;
 
 import dev.stayline.boot.Gateway;
 import dev.stayline.boot.Logs;
-import dev.stayline.boot.Serving;
+import dev.stayline.boot.NetworkFlags;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.Program;
@@ -47,7 +47,7 @@ public final class ServeCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
-    Serving serving = serving();
+    NetworkFlags serving = serving();
     CompletableFuture<None> signalled = listening.becomeServer(io);
     if (logToFilesOnly) {
       Logs.keepOffStandardError();
@@ -75,7 +75,7 @@ public final class ServeCommand extends Subcommand {
     }
   }
 
-  private Serving serving() {
+  private NetworkFlags serving() {
 
     if (noAuthReason != null && !noAuthReason.matches("(?s).*\\p{L}.*")) {
       throw new WrongUse("--no-auth takes a reason, such as --no-auth 'a throwaway container'");

@@ -1,6 +1,6 @@
 package dev.stayline.cli.common;
 
-import dev.stayline.boot.Serving;
+import dev.stayline.boot.NetworkFlags;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
@@ -52,11 +52,11 @@ public final class ListenOptions {
       description = "Stop when standard input ends, and so with the parent.")
   boolean untilEof;
 
-  public Serving serving(@Nullable String noAuthReason) {
+  public NetworkFlags serving(@Nullable String noAuthReason) {
     if ((certificate == null) != (key == null)) {
       throw new Subcommand.WrongUse("--tls-cert and --tls-key go together");
     }
-    return new Serving(
+    return new NetworkFlags(
         new Network(
             listen == null
                 ? null

@@ -3,7 +3,7 @@ package dev.stayline.cli.common;
 import dev.stayline.agent.DemoAgent;
 import dev.stayline.boot.Gateway;
 import dev.stayline.boot.Logs;
-import dev.stayline.boot.Serving;
+import dev.stayline.boot.NetworkFlags;
 import dev.stayline.cli.BuiltInAgentMain;
 import dev.stayline.cli.Stayline;
 import dev.stayline.core.agent.AgentKind;
@@ -39,7 +39,7 @@ public final class Program {
   }
 
   /** The configuration is always that of the user's own home. */
-  public static Gateway.Options options(Io io, Home home, @Nullable Serving serving) {
+  public static Gateway.Options options(Io io, Home home, @Nullable NetworkFlags serving) {
     AgentKind demo =
         AgentKind.builtIn(
             "demo",

@@ -1,7 +1,7 @@
 package dev.stayline.cli.rooms;
 
-import dev.stayline.boot.LoneRelay;
-import dev.stayline.boot.Serving;
+import dev.stayline.boot.NetworkFlags;
+import dev.stayline.boot.StandaloneRelay;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.client.Connection;
@@ -47,12 +47,12 @@ final class RoomRelayCommand extends ClientCommand {
 
   @Override
   public Integer call() throws IOException, ConfigException {
-    Serving serving = listening.serving(null);
+    NetworkFlags serving = listening.serving(null);
     Endpoint service = endpoint();
     CompletableFuture<None> stop = listening.becomeServer(io);
     io.createHome();
     Optional<Line> line;
-    try (LoneRelay lone = new LoneRelay(serving, io.home())) {
+    try (StandaloneRelay lone = new StandaloneRelay(serving, io.home())) {
       line = Optional.of(Line.open(service, lone, stop));
       String url = lone.refresh().url();
       report(ListenOptions.ready(url), "The relay is listening on " + url);
@@ -73,7 +73,7 @@ final class RoomRelayCommand extends ClientCommand {
 
   /** Any failure but an absent service ends the relay. */
   private static Optional<Line> reopen(
-      Endpoint service, LoneRelay lone, CompletableFuture<None> stop) {
+      Endpoint service, StandaloneRelay lone, CompletableFuture<None> stop) {
     try {
       Line line = Line.open(service, lone, stop);
       LOG.log(Level.INFO, "The room service is back");
@@ -96,7 +96,7 @@ final class RoomRelayCommand extends ClientCommand {
       this.connection = connection;
     }
 
-    static Line open(Endpoint service, LoneRelay lone, CompletableFuture<None> stop) {
+    static Line open(Endpoint service, StandaloneRelay lone, CompletableFuture<None> stop) {
       Relay relay = lone.relay();
       Line line =
           new Line(
@@ -128,7 +128,7 @@ final class RoomRelayCommand extends ClientCommand {
     }
 
     /** Tells the service of any new certificate, and says whether the line is still up. */
-    boolean keepUp(LoneRelay lone) {
+    boolean keepUp(StandaloneRelay lone) {
       try {
         register(lone.refresh());
       } catch (StaylineException e) {

@@ -1,7 +1,7 @@
 package dev.stayline.cli.rooms;
 
 import dev.stayline.boot.Gateway;
-import dev.stayline.boot.Serving;
+import dev.stayline.boot.NetworkFlags;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.Program;
@@ -23,7 +23,7 @@ final class RoomServiceCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {
     Stayline.refuseGatewayOption(spec);
-    Serving serving = listening.serving(null);
+    NetworkFlags serving = listening.serving(null);
     CompletableFuture<None> signalled = listening.becomeServer(io);
     try (Gateway service = Gateway.start(Program.options(io, io.home(), serving).forRoomsOnly())) {
       report(

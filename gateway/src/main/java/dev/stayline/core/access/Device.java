@@ -59,7 +59,7 @@ public record Device(
   }
 
   /** Returns the audit trail's line for something that this device does now. */
-  public Write.Audit did(
+  public Write.Audit audit(
       String action, @Nullable String toDevice, @Nullable String inSession, String detail) {
     return new Write.Audit(
         new AuditRecord(

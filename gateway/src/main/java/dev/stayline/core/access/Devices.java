@@ -45,7 +45,7 @@ public final class Devices {
   private static final Duration SEEN_PRECISION = Duration.ofMinutes(10);
 
   /** Time for a device that has revoked itself to be told that it worked. */
-  private static final long FAREWELL_MILLIS = 250;
+  private static final long REPLY_GRACE_MILLIS = 250;
 
   /** Hears that a device can act no more. It must not block, and may hear of one twice. */
   public interface Listener {
@@ -164,7 +164,7 @@ public final class Devices {
     if (device == null
         || !device.tokenHash().equals(hash)
         || device.hasEndedAt(now())
-        || Renewals.isOutdated(device, token)) {
+        || TokenRenewal.isOutdated(device, token)) {
       return Optional.empty();
     }
     if (device.suspended()) {
@@ -257,10 +257,10 @@ public final class Devices {
     for (StoredDevice device : going) {
       put(device.revoked(at));
       if (device.id().equals(deviceId)) {
-        writes.add(by.did("device.revoked", deviceId, device.sessionId(), device.name()));
+        writes.add(by.audit("device.revoked", deviceId, device.sessionId(), device.name()));
       } else if (!device.hasEndedAt(at)) {
         writes.add(
-            by.did(
+            by.audit(
                 "device.revoked",
                 device.id(),
                 device.sessionId(),
@@ -279,7 +279,7 @@ public final class Devices {
         journal.write(
             Write.together(
                 end(device),
-                caller.did("device.revoked", device.id(), device.sessionId(), device.name())));
+                caller.audit("device.revoked", device.id(), device.sessionId(), device.name())));
     announceEnd(device.id(), caller, stored);
     return stored;
   }
@@ -295,7 +295,7 @@ public final class Devices {
       var _ =
           stored.whenCompleteAsync(
               (_, _) -> ended(deviceId, "revoked"),
-              CompletableFuture.delayedExecutor(FAREWELL_MILLIS, TimeUnit.MILLISECONDS));
+              CompletableFuture.delayedExecutor(REPLY_GRACE_MILLIS, TimeUnit.MILLISECONDS));
     } else {
       ended(deviceId, "revoked");
     }
@@ -316,7 +316,7 @@ public final class Devices {
             old -> old.withSuspended(false),
             Write.together(
                 new Write.ReinstateDevice(deviceId),
-                by.did("device.reinstated", deviceId, device.sessionId(), device.name())));
+                by.audit("device.reinstated", deviceId, device.sessionId(), device.name())));
   }
 
   /** For what lets a device in, and so must not take effect before it is stored. */

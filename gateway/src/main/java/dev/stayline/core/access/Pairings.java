@@ -79,7 +79,7 @@ public final class Pairings {
         new ArrayList<>(
             List.of(
                 new Write.AddPairing(pairing),
-                by.did("pairing.created", null, null, "for the role " + role)));
+                by.audit("pairing.created", null, null, "for the role " + role)));
     for (StoredPairing old : List.copyOf(unused.values())) {
       if (!isUsable(old) && unused.remove(old.codeHash(), old)) {
         writes.add(new Write.DropPairing(old.codeHash()));
@@ -110,13 +110,13 @@ public final class Pairings {
             .formatted(request.name(), kind, pairing.role(), devices.nameOf(pairing.createdBy()));
     return new TokenIssuer(devices)
         .issue(
-            new TokenIssuer.Applicant(
+            new TokenIssuer.NewDevice(
                 request.name(), kind, pairing.role(), pairing.createdBy(), null, null),
             id ->
                 List.of(
                     new Write.UsePairing(pairing.codeHash()),
                     new Device(id, request.name(), pairing.role(), null, caller.address(), null)
-                        .did("device.paired", id, null, detail)))
+                        .audit("device.paired", id, null, detail)))
         .exceptionallyCompose(failure -> {
           if (failure.getCause() instanceof StoreException.Conflict) {
             return failedFuture(invalid());

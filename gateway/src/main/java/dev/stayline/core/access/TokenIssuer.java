@@ -28,8 +28,8 @@ public record TokenIssuer(Devices devices) {
 
   public CompletableFuture<IssuedToken> createToken(String name, Role role, Device by) {
     return issue(
-        new Applicant(name, "token", role, by.id(), null, null),
-        id -> List.of(by.did("token.created", id, null, "%s, as %s".formatted(name, role))));
+        new NewDevice(name, "token", role, by.id(), null, null),
+        id -> List.of(by.audit("token.created", id, null, "%s, as %s".formatted(name, role))));
   }
 
   /** Returns the token of a share link, and when it expires. */
@@ -43,10 +43,10 @@ public record TokenIssuer(Devices devices) {
             .plus(
                 request.seconds() == null ? STANDARD_SHARE : Duration.ofSeconds(request.seconds()));
     return issue(
-            new Applicant(name, "share", role, by.id(), request.sessionId(), expiry),
+            new NewDevice(name, "share", role, by.id(), request.sessionId(), expiry),
             id ->
                 List.of(
-                    by.did(
+                    by.audit(
                         "share.created",
                         id,
                         request.sessionId(),
@@ -61,7 +61,7 @@ public record TokenIssuer(Devices devices) {
   }
 
   /** A device that is yet to be. */
-  record Applicant(
+  record NewDevice(
       String name,
       String kind,
       Role role,
@@ -70,23 +70,23 @@ public record TokenIssuer(Devices devices) {
       @Nullable Instant expiresAt) {}
 
   /** Stores a new device in one commit with whatever {@code beside} gives for its id. */
-  CompletableFuture<IssuedToken> issue(Applicant applicant, Function<String, List<Write>> beside) {
+  CompletableFuture<IssuedToken> issue(NewDevice request, Function<String, List<Write>> beside) {
     byte[] secret = new byte[32];
     RANDOM.nextBytes(secret);
     String token =
-        (applicant.kind().equals(Renewals.BROWSER) ? Renewals.BROWSER_PREFIX : "stl_")
+        (request.kind().equals(TokenRenewal.BROWSER) ? TokenRenewal.BROWSER_PREFIX : "stl_")
             + Base64.getUrlEncoder().withoutPadding().encodeToString(secret);
     StoredDevice device =
         new StoredDevice(
             Ids.next(),
-            OneLine.of(applicant.name()),
-            applicant.kind(),
-            applicant.role(),
+            OneLine.of(request.name()),
+            request.kind(),
+            request.role(),
             Chain.hash(token),
             devices.now(),
-            applicant.createdBy(),
-            applicant.sessionId(),
-            applicant.expiresAt(),
+            request.createdBy(),
+            request.sessionId(),
+            request.expiresAt(),
             null,
             null,
             false,

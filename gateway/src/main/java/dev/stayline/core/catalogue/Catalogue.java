@@ -56,7 +56,7 @@ public final class Catalogue {
 
   private final Map<String, Entry<?, ?>> entries = new LinkedHashMap<>();
 
-  private final OpenConnections board;
+  private final OpenConnections connections;
 
   /** How a call ended: with {@code ok}, or with an error's code. */
   public record Outcome(String operation, String code) {}
@@ -65,8 +65,8 @@ public final class Catalogue {
   private Undeclared undeclared = (_, _, _) -> Optional.empty();
   private final Map<Outcome, LongAdder> outcomes = new ConcurrentHashMap<>();
 
-  public Catalogue(OpenConnections board) {
-    this.board = board;
+  public Catalogue(OpenConnections connections) {
+    this.connections = connections;
   }
 
   public void routeWith(Routing others) {
@@ -84,7 +84,7 @@ public final class Catalogue {
   /** Takes in a new connection. The door must close the result when the connection ends. */
   public ClientConnection connect(
       Device device, String door, Remote remote, ClientConnection.Audience audience) {
-    return new ClientConnection(board, new Peer(device, door, remote), audience);
+    return new ClientConnection(connections, new Peer(device, door, remote), audience);
   }
 
   public <I extends Record, O extends Record> void addImmediate(
@@ -160,7 +160,7 @@ public final class Catalogue {
     }
     try {
       admit(call, Guests.NONE);
-      routing.requireAbleToJudge(call.device());
+      routing.requireCurrentDevices(call.device());
       return call.withdrawable(
           undeclared
               .call(name, params, call.device())
@@ -232,7 +232,8 @@ public final class Catalogue {
   /** Checked at every call, since a connection may have requests waiting when its device ends. */
   private void admit(Call call, Guests guests) {
     Device device = call.device();
-    if ((device.isStranger() && guests != Guests.ANYONE) || !board.devices.isActive(device.id())) {
+    if ((device.isStranger() && guests != Guests.ANYONE)
+        || !connections.devices.isActive(device.id())) {
       throw ErrorCode.UNAUTHENTICATED.because("This device has no valid token");
     }
     if (device.sessionId() != null && guests == Guests.NONE) {
@@ -251,7 +252,7 @@ public final class Catalogue {
           "This connection only observes that session. Attach to drive first");
     }
     if (operation.needsControl()) {
-      board.bindings.requireControl(sessionId, connection == null ? null : connection.peer());
+      connections.presence.requireControl(sessionId, connection == null ? null : connection.peer());
     }
   }
 

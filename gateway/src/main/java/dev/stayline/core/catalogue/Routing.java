@@ -10,7 +10,7 @@ public interface Routing {
   Routing HERE = new Routing() {};
 
   /** Refuses while this gateway could not know that the device has been revoked. */
-  default void requireAbleToJudge(Device device) {}
+  default void requireCurrentDevices(Device device) {}
 
   default <I extends Record, O extends Record> CompletableFuture<O> run(
       Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {

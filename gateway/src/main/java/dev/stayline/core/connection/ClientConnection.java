@@ -35,7 +35,7 @@ public final class ClientConnection {
 
   private record Attachment(Subscription subscription, AttachMode mode, String agent) {}
 
-  private final OpenConnections board;
+  private final OpenConnections connections;
   private final Peer peer;
   private final Audience audience;
   private final ChannelTable channels;
@@ -53,11 +53,11 @@ public final class ClientConnection {
    */
   private CompletableFuture<?> started = completedFuture(None.NONE);
 
-  public ClientConnection(OpenConnections board, Peer peer, Audience audience) {
-    this.board = board;
+  public ClientConnection(OpenConnections connections, Peer peer, Audience audience) {
+    this.connections = connections;
     this.peer = peer;
     this.audience = audience;
-    this.channels = board.connected(peer);
+    this.channels = connections.connected(peer);
   }
 
   public Peer peer() {
@@ -86,7 +86,7 @@ public final class ClientConnection {
       List.copyOf(pending.keySet()).forEach(this::abandon);
     }
     abandon(sessionId);
-    Subscription subscription = board.feeds.subscribe(sessionId, peer.remote());
+    Subscription subscription = connections.feeds.subscribe(sessionId, peer.remote());
     pending.put(sessionId, subscription);
     CompletableFuture<Snapshot> result = new CompletableFuture<>();
     var _ =
@@ -112,7 +112,7 @@ public final class ClientConnection {
                               new Attachment(
                                   subscription, snapshot.mode(), snapshot.session().agent())))
                       .ifPresent(earlier -> earlier.subscription().close());
-                  board.bindings.bind(sessionId, peer, snapshot.mode());
+                  connections.presence.bind(sessionId, peer, snapshot.mode());
                   Subscription.Sink sink = audience.sinkFor(snapshot);
                   result.complete(snapshot);
                   long lastSeq = snapshot.session().lastSeq();
@@ -128,10 +128,10 @@ public final class ClientConnection {
   }
 
   /** Starts a call after all earlier ones have started: at once, if they have. */
-  public <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> start) {
+  public <T> CompletableFuture<T> inOrder(Supplier<CompletableFuture<T>> start) {
     synchronized (this) {
       if (!started.isDone()) {
-        return inTurn(() -> completedFuture(None.NONE), _ -> start.get());
+        return inOrder(() -> completedFuture(None.NONE), _ -> start.get());
       }
     }
     return start.get();
@@ -141,7 +141,7 @@ public final class ClientConnection {
    * As above, for a call that has to find something out first. It starts on the connection's
    * thread.
    */
-  public synchronized <F, T> CompletableFuture<T> inTurn(
+  public synchronized <F, T> CompletableFuture<T> inOrder(
       Supplier<CompletableFuture<F>> find, Function<F, CompletableFuture<T>> start) {
     CompletableFuture<?> earlier = started;
     CompletableFuture<None> turn = new CompletableFuture<>();
@@ -179,7 +179,7 @@ public final class ClientConnection {
     Attachment attachment = attached.remove(sessionId);
     if (attachment != null) {
       attachment.subscription().close();
-      board.bindings.release(sessionId, peer);
+      connections.presence.release(sessionId, peer);
     }
   }
 
@@ -194,7 +194,7 @@ public final class ClientConnection {
                   peer.whenWritable("summary " + sessionId, () -> change.accept(sink));
                 }
               });
-      board.feeds.add(watch);
+      connections.feeds.add(watch);
     }
   }
 
@@ -222,8 +222,8 @@ public final class ClientConnection {
         .toList()
         .forEach(this::detach);
     if (watch != null) {
-      board.feeds.remove(watch);
+      connections.feeds.remove(watch);
     }
-    board.disconnected(peer);
+    connections.disconnected(peer);
   }
 }

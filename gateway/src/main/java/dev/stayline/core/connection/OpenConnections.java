@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 /** What every connection is joined to. Thread-safe. */
 public final class OpenConnections {
   public final Feeds feeds;
-  public final Bindings bindings;
-  public final Takeovers takeovers;
+  public final SessionPresence presence;
+  public final Reconnections reconnections;
   final Limits limits;
   public final Devices devices;
   private final Map<Peer, ChannelTable> channels = new ConcurrentHashMap<>();
@@ -25,11 +25,15 @@ public final class OpenConnections {
   private final List<Consumer<Peer>> closeListeners = new CopyOnWriteArrayList<>();
 
   public OpenConnections(
-      Feeds feeds, Bindings bindings, Takeovers takeovers, Limits limits, Devices devices) {
+      Feeds feeds,
+      SessionPresence presence,
+      Reconnections reconnections,
+      Limits limits,
+      Devices devices) {
     this.devices = devices;
     this.feeds = feeds;
-    this.bindings = bindings;
-    this.takeovers = takeovers;
+    this.presence = presence;
+    this.reconnections = reconnections;
     this.limits = limits;
   }
 
@@ -51,7 +55,7 @@ public final class OpenConnections {
   /** Closes a device's connections, and frees the sessions that it has claimed. */
   public void expel(String deviceId, String why) {
     peersOf(deviceId).forEach(peer -> peer.run(() -> peer.remote().expel(why)));
-    bindings.deviceEnded(deviceId);
+    presence.deviceEnded(deviceId);
   }
 
   public int connections() {
@@ -74,6 +78,6 @@ public final class OpenConnections {
   void disconnected(Peer peer) {
     Optional.ofNullable(channels.remove(peer)).ifPresent(ChannelTable::close);
     closeListeners.forEach(listener -> listener.accept(peer));
-    takeovers.disconnected(peer);
+    reconnections.disconnected(peer);
   }
 }

@@ -1,12 +1,12 @@
 package dev.stayline.core.connection;
 
-import dev.stayline.core.feed.Outlet;
+import dev.stayline.core.feed.FeedClient;
 import dev.stayline.protocol.wire.Frame;
 import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.JsonNode;
 
 /** The far end of a connection. Call it on its {@link #thread}; no method throws. */
-public interface Remote extends Outlet {
+public interface Remote extends FeedClient {
   void send(byte[] json);
 
   /** Makes a request of the peer. It completes on this connection's thread. */

@@ -51,8 +51,8 @@ public final class Feeds implements SessionEnvironment.Listener {
   }
 
   /** Subscribe first and read the session's state second, so that nothing falls between. */
-  public Subscription subscribe(String sessionId, Outlet outlet) {
-    Subscription subscription = new Subscription(sessionId, this, outlet);
+  public Subscription subscribe(String sessionId, FeedClient client) {
+    Subscription subscription = new Subscription(sessionId, this, client);
     subscriptions.compute(
         sessionId,
         (_, existing) -> {
@@ -136,10 +136,10 @@ public final class Feeds implements SessionEnvironment.Listener {
    */
   public void startOver() {
     Stream.concat(
-            watches.stream().map(Watch::outlet),
-            subscriptions.values().stream().flatMap(Set::stream).map(Subscription::outlet))
-        .forEach(outlet ->
-            runOn(outlet, () -> outlet.abort(new IOException("This host has missed changes"))));
+            watches.stream().map(Watch::client),
+            subscriptions.values().stream().flatMap(Set::stream).map(Subscription::client))
+        .forEach(client ->
+            runOn(client, () -> client.abort(new IOException("This host has missed changes"))));
   }
 
   public long eventsStored() {
@@ -215,15 +215,15 @@ public final class Feeds implements SessionEnvironment.Listener {
   }
 
   /** Runs a task on an outlet's thread. A failure there costs that connection and nothing else. */
-  public static void runOn(Outlet outlet, Runnable task) {
+  public static void runOn(FeedClient client, Runnable task) {
     try {
-      outlet
+      client
           .thread()
           .execute(() -> {
             try {
               task.run();
             } catch (RuntimeException | OutOfMemoryError e) {
-              outlet.abort(e);
+              client.abort(e);
             }
           });
     } catch (RejectedExecutionException stopping) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.event.Event;
@@ -43,7 +43,7 @@ public record History(Store store) {
       return new EventPage(events, !events.isEmpty() && events.getFirst().seq() > 1);
     }
     long after = requireNonNullElse(request.after(), 0L);
-    Cursors.requireNotLost(store, id, after, lastSeq);
+    LostEvents.requireNotLost(store, id, after, lastSeq);
     List<Event> events =
         whole(after, limit, max, (seq, count, bytes) -> after(id, seq, lastSeq, count, bytes));
     return new EventPage(events, !events.isEmpty() && events.getLast().seq() < lastSeq);

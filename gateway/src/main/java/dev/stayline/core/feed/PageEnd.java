@@ -15,7 +15,7 @@ import java.util.function.IntFunction;
 /** Moves the end of a page of events out of the middle of a message. */
 final class PageEnd {
   /** Most pages need no more than a look at so many further events. */
-  private static final int GLANCE = 128;
+  private static final int FIRST_LOOK_AHEAD = 128;
 
   /** A message that lies on both sides of the end: its first and last place in reading order. */
   private record Span(int first, int last) {}
@@ -30,10 +30,10 @@ final class PageEnd {
    * @param beyond reads up to so many of the events that follow, in the same order
    */
   static List<Event> onWholeMessage(List<Event> page, int max, IntFunction<List<Event>> beyond) {
-    int glance = Math.min(GLANCE, max);
-    List<Event> events = joined(page, beyond.apply(glance));
+    int lookAhead = Math.min(FIRST_LOOK_AHEAD, max);
+    List<Event> events = joined(page, beyond.apply(lookAhead));
     Span cut = spanAt(page.size(), events);
-    if (cut.last() >= page.size() + glance / 2 && glance < max) {
+    if (cut.last() >= page.size() + lookAhead / 2 && lookAhead < max) {
       events = joined(page, beyond.apply(max));
       cut = spanAt(page.size(), events);
     }

@@ -29,7 +29,7 @@ public final class Subscription {
 
   private final String sessionId;
   private final Feeds feeds;
-  private final Outlet outlet;
+  private final FeedClient client;
   private final AtomicLong stored = new AtomicLong();
   private final AtomicInteger handedOver = new AtomicInteger();
 
@@ -39,10 +39,10 @@ public final class Subscription {
   private boolean deleted;
   private boolean closed;
 
-  Subscription(String sessionId, Feeds feeds, Outlet outlet) {
+  Subscription(String sessionId, Feeds feeds, FeedClient client) {
     this.sessionId = sessionId;
     this.feeds = feeds;
-    this.outlet = outlet;
+    this.client = client;
   }
 
   /**
@@ -65,14 +65,14 @@ public final class Subscription {
     if (deleted) {
       close();
       sink.deleted();
-    } else if (!reading && cursor < stored.get() && outlet.hasCredit()) {
+    } else if (!reading && cursor < stored.get() && client.hasCredit()) {
       reading = true;
       CompletableFuture<None> delivered = new CompletableFuture<>();
       var _ =
           feeds
               .read(sessionId, cursor + 1, stored.get(), delivered)
               .whenComplete((delivery, failure) ->
-                  onOutlet(() -> {
+                  onClientThread(() -> {
                     read(delivery, failure);
                     delivered.complete(None.NONE);
                   }));
@@ -87,13 +87,13 @@ public final class Subscription {
       deleted = true;
     } else {
       close();
-      outlet.abort(failure);
+      client.abort(failure);
     }
     resume();
   }
 
-  Outlet outlet() {
-    return outlet;
+  FeedClient client() {
+    return client;
   }
 
   public void close() {
@@ -112,9 +112,9 @@ public final class Subscription {
     // The last task to run resumes, and sees what was stored before this check.
     if (handedOver.get() < MAX_HANDED_OVER) {
       handedOver.incrementAndGet();
-      onOutlet(() -> {
+      onClientThread(() -> {
         boolean last = handedOver.decrementAndGet() == 0;
-        if (!reading && live.events().firstSeq() == cursor + 1 && outlet.hasCredit()) {
+        if (!reading && live.events().firstSeq() == cursor + 1 && client.hasCredit()) {
           deliver(live);
         }
         if (last) {
@@ -126,12 +126,12 @@ public final class Subscription {
 
   void storedUpTo(long seq) {
     if (stored.getAndAccumulate(seq, Math::max) < seq) {
-      onOutlet(this::resume);
+      onClientThread(this::resume);
     }
   }
 
   void sessionDeleted() {
-    onOutlet(() -> {
+    onClientThread(() -> {
       deleted = true;
       resume();
     });
@@ -144,7 +144,7 @@ public final class Subscription {
     }
   }
 
-  private void onOutlet(Runnable task) {
-    Feeds.runOn(outlet, task);
+  private void onClientThread(Runnable task) {
+    Feeds.runOn(client, task);
   }
 }

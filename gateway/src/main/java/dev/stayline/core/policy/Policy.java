@@ -150,7 +150,7 @@ public final class Policy {
                 edit.apply(now)
                     .map(rules ->
                         new StoredSetting.Edit<>(
-                            rules, List.of(by.did(CHANGED, null, null, Rule.describe(rules))))),
+                            rules, List.of(by.audit(CHANGED, null, null, Rule.describe(rules))))),
             rules -> stored = rules,
             readers)
         // Another host's later change may have been learnt before this one was taken.

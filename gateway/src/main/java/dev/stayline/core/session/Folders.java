@@ -1,6 +1,6 @@
 package dev.stayline.core.session;
 
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.protocol.operation.GitOperations.Diff;
@@ -28,14 +28,14 @@ public interface Folders {
   }
 
   /** Says whether a folder's changes can be surveyed. It blocks only briefly. */
-  boolean isTracked(Place place);
+  boolean isTracked(PinnedFolder place);
 
   /** Records a folder as a git tree. It completes or fails within a limit, on any thread. */
-  CompletableFuture<String> snapshot(String sessionId, Place place);
+  CompletableFuture<String> snapshot(String sessionId, PinnedFolder place);
 
   /** Records what a turn has changed, likewise. */
   CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work);
+      String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work);
 
   /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
   Path keep(String sessionId, String name, byte[] content) throws IOException;

@@ -12,7 +12,7 @@ import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.process.Exit;
 import dev.stayline.ground.process.OutputReader;
 import dev.stayline.ground.store.StoreException;
@@ -120,7 +120,11 @@ final class Session implements OutputReader.Lines {
   }
 
   static Session create(
-      String id, CreateSession request, Place place, String by, SessionEnvironment environment) {
+      String id,
+      CreateSession request,
+      PinnedFolder place,
+      String by,
+      SessionEnvironment environment) {
     Optional<Profile> profile = environment.agents().profile(request.agent());
     SessionCheckpoint checkpoint =
         new SessionCheckpoint(
@@ -165,7 +169,7 @@ final class Session implements OutputReader.Lines {
                 List.of(),
                 Ledger.stamp(environment.time().wallMillis())));
     checkpoint.raw = new RawCheckpoint();
-    checkpoint.place = Place.pin(request.cwd(), false, null);
+    checkpoint.place = PinnedFolder.pin(request.cwd(), false, null);
     Session session = new Session(request.processId(), checkpoint, null, environment);
     session.ledger.add(new SessionCreated(request.agent(), request.cwd(), null), by);
     return session;
@@ -348,7 +352,7 @@ final class Session implements OutputReader.Lines {
     ledger.audit("policy.changed", by, Rule.describe(rules));
   }
 
-  void move(Place place, String by) {
+  void move(PinnedFolder place, String by) {
     if (!place.equals(checkpoint.place)) {
       checkpoint.place = place;
       ledger.add(new WorkspaceReopened(place.root()), by);
@@ -356,7 +360,7 @@ final class Session implements OutputReader.Lines {
   }
 
   /** The snapshots of its folder have stayed with its last host. */
-  void arrived(@Nullable Place place, String by) {
+  void arrived(@Nullable PinnedFolder place, String by) {
     if (place != null && !place.equals(checkpoint.place)) {
       changes.forgetSnapshots();
       move(place, by);

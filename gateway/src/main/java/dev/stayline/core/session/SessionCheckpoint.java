@@ -9,7 +9,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.ground.acp.AgentSetting;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
@@ -236,7 +236,7 @@ final class SessionCheckpoint {
   SortedSet<String> authors = new TreeSet<>();
 
   /** The pinned folder. */
-  @Nullable Place place;
+  @Nullable PinnedFolder place;
 
   /** What the turns have changed. It is null until the folder has been surveyed. */
   @Nullable SessionWork work;

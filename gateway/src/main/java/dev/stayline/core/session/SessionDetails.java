@@ -2,7 +2,7 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.Rule;
@@ -25,13 +25,13 @@ public final class SessionDetails {
         .rules;
   }
 
-  public static Place place(Store store, String sessionId) {
+  public static PinnedFolder place(Store store, String sessionId) {
     SessionCheckpoint checkpoint =
         SessionCheckpoint.read(
             store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)));
     // One that was never pinned matches no folder until it is reopened.
     return requireNonNullElse(
-        checkpoint.place, new Place(checkpoint.origin.cwd(), "", false, null));
+        checkpoint.place, new PinnedFolder(checkpoint.origin.cwd(), "", false, null));
   }
 
   /** Returns the ids of the devices that have acted in a session. */

@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
@@ -106,7 +106,7 @@ public final class Sessions {
    * @return the session's id
    */
   public CompletableFuture<String> create(
-      CreateSession request, String by, Runnable admit, Supplier<Place> place) {
+      CreateSession request, String by, Runnable admit, Supplier<PinnedFolder> place) {
 
     String id = request.sessionId() != null ? request.sessionId() : environment.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
@@ -257,7 +257,7 @@ public final class Sessions {
             DeviceWork.dropRevokedRules(session.checkpoint(), session.ledger(), environment));
   }
 
-  public CompletableFuture<None> move(String sessionId, Place place, String by) {
+  public CompletableFuture<None> move(String sessionId, PinnedFolder place, String by) {
     return runners.act(sessionId, session -> session.move(place, by));
   }
 
@@ -265,7 +265,8 @@ public final class Sessions {
    * Takes up a session that has been another host's. It has no {@code place} here if its folder is
    * missing.
    */
-  public CompletableFuture<None> arrived(String sessionId, @Nullable Place place, String by) {
+  public CompletableFuture<None> arrived(
+      String sessionId, @Nullable PinnedFolder place, String by) {
     return runners
         .act(sessionId, session -> session.arrived(place, by))
         .thenCompose(_ -> dropRevokedWork(sessionId))

@@ -1,6 +1,6 @@
 package dev.stayline.core.session;
 
-import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import java.util.Collections;
@@ -38,7 +38,7 @@ final class VoidPrompts {
   void drop() {
     if (justLoaded) {
       justLoaded = false;
-      if (ledger.lastSeq() >= Cursors.SHORTEST_JUMP
+      if (ledger.lastSeq() >= LostEvents.SHORTEST_JUMP
           && ledger.recall(ledger.lastSeq()) instanceof EventsLost) {
         dropAfterLoss();
       }

@@ -1,11 +1,11 @@
 package dev.stayline.door.link;
 
-import dev.stayline.core.feed.Outlet;
+import dev.stayline.core.feed.FeedClient;
 import dev.stayline.protocol.json.ByteSink;
 import org.jspecify.annotations.Nullable;
 
 /** The connection to one ACP client, on any transport. Call it on its thread; no method throws. */
-public interface AcpConnection extends Outlet {
+public interface AcpConnection extends FeedClient {
   Framing framing();
 
   /** Sends a message about a session, or with null one about none. */

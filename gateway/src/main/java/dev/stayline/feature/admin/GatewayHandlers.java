@@ -44,7 +44,7 @@ public record GatewayHandlers(Core core, String startedAt) {
     Catalogue catalogue = core.catalogue();
     catalogue.addImmediate(
         ConnectionOperations.HELLO,
-        (in, call) -> core.connections().takeovers.greet(call.connection().peer(), in));
+        (in, call) -> core.connections().reconnections.greet(call.connection().peer(), in));
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
     catalogue.add(GatewayOperations.STATUS, (_, _) -> handlers.status());
     catalogue.add(
@@ -58,7 +58,7 @@ public record GatewayHandlers(Core core, String startedAt) {
     catalogue.add(UpkeepOperations.RELOAD, (_, call) -> handlers.reload(reload, call.device()));
     catalogue.add(
         UpkeepOperations.METRICS,
-        (_, call) -> core.work().read(call, "the metrics", () -> new Scrape(core).take()));
+        (_, call) -> core.work().read(call, "the metrics", () -> new MetricsReport(core).take()));
   }
 
   private GatewayKey key() {
@@ -86,7 +86,7 @@ public record GatewayHandlers(Core core, String startedAt) {
       Reloaded outcome = reload.get();
       String applied = String.join(", ", outcome.applied());
       // The change stands whether or not it can be recorded.
-      var _ = core.journal().write(device.did("gateway.reloaded", null, null, applied));
+      var _ = core.journal().write(device.audit("gateway.reloaded", null, null, applied));
       return outcome;
     });
   }

@@ -11,8 +11,8 @@ import dev.stayline.core.connection.Peer;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.store.Change;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
@@ -72,7 +72,7 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
   public void connectTo(Core core) {
     this.core = core;
     core.feeds().runOnHost(hosts.self().name());
-    core.connections().bindings.onRelease(cluster.connections()::release);
+    core.connections().presence.onRelease(cluster.connections()::release);
     core.reporting().addChecks(() -> Stream.of(check()));
     core.reporting().addMetrics(this::measure);
   }
@@ -118,7 +118,7 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
   public <I extends Record, O extends Record> Map<String, CompletableFuture<O>> callEach(
       Device device, Operation<I, O> operation, I input) {
     Map<String, CompletableFuture<O>> calls = new LinkedHashMap<>();
-    hosts.survey().stream()
+    hosts.refresh().stream()
         .filter(host -> !hosts.isSelf(host))
         .forEach(
             host -> calls.put(host.name(), cluster.calls().call(host, device, operation, input)));
@@ -188,23 +188,24 @@ public final class ClusterMember implements OtherHosts, Hosts.Listener, AutoClos
   }
 
   @Override
-  public void changed(List<Change> changes) {
+  public void changed(List<StoreChange> changes) {
     Core core = requireNonNull(this.core);
     if (changes.stream()
-        .anyMatch(
-            change -> change instanceof Change.CommonChanged || change instanceof Change.Missed)) {
-      var _ = hosts.survey();
-      core.relearn();
+        .anyMatch(change ->
+            change instanceof StoreChange.CachedStateChanged
+                || change instanceof StoreChange.Missed)) {
+      var _ = hosts.refresh();
+      core.reloadFromStore();
     }
     new RemoteChanges(core).take(changes);
   }
 
   @Override
-  public void surveyed(List<StoredHost> before, List<StoredHost> now) {
+  public void refreshed(List<StoredHost> before, List<StoredHost> now) {
     Core core = requireNonNull(this.core);
-    if (hosts.isSettled()) {
-      cluster.calls().review();
-      cluster.connections().review();
+    if (hosts.othersHadTimeToRenew()) {
+      cluster.calls().reconcile();
+      cluster.connections().reconcile();
     }
     core.keys().learn(now.stream().map(host -> new VerifyingKey(host.publicKey())).toList());
     Optional<StoredHost> keeper = now.stream().filter(StoredHost::keepsRooms).findFirst();

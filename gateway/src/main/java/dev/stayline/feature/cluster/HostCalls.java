@@ -35,8 +35,8 @@ public final class HostCalls {
    */
   public static final Duration PATIENCE = Duration.ofSeconds(2);
 
-  private static final long AGAIN_MILLIS = 20;
-  private static final List<ErrorCode> OF_THE_WAY =
+  private static final long RETRY_MILLIS = 20;
+  private static final List<ErrorCode> TRANSPORT_ERRORS =
       List.of(
           ErrorCode.CONNECTION_LOST,
           ErrorCode.UNREACHABLE,
@@ -67,9 +67,9 @@ public final class HostCalls {
   }
 
   /** Tells a failure on the way to a host from that host's own answer. */
-  static Throwable blame(StoredHost host, Throwable failure) {
+  static Throwable asUnreachable(StoredHost host, Throwable failure) {
     return StaylineException.in(failure)
-        .filter(why -> OF_THE_WAY.stream().anyMatch(why::is))
+        .filter(why -> TRANSPORT_ERRORS.stream().anyMatch(why::is))
         .<Throwable>map(why ->
             unreachable(
                 host,
@@ -93,7 +93,7 @@ public final class HostCalls {
     CompletableFuture<O> sent =
         HttpCalls.call(credentials.endpoint(host, device, null), operation, input);
     var _ =
-        sent.exceptionallyCompose(failure -> failedFuture(blame(host, failure)))
+        sent.exceptionallyCompose(failure -> failedFuture(asUnreachable(host, failure)))
             .whenComplete(Futures.into(result));
     var _ =
         result.whenComplete((_, _) -> {
@@ -104,7 +104,7 @@ public final class HostCalls {
   }
 
   /** Ends the calls to hosts that have lost their leases. */
-  public void review() {
+  public void reconcile() {
     waiting.stream()
         .filter(call -> hosts.find(call.host().id()).filter(StoredHost::live).isEmpty())
         .forEach(call -> call.result().completeExceptionally(lapsed(call.host())));
@@ -126,7 +126,7 @@ public final class HostCalls {
       public CompletableFuture<None> write(Write write, Runnable onStored) {
         CompletableFuture<None> stored = journal.write(write, onStored);
         var _ = stored.thenRun(hosts::committed);
-        return write.isCommon() ? stored.thenCompose(_ -> sync()) : stored;
+        return write.isCachedByHosts() ? stored.thenCompose(_ -> sync()) : stored;
       }
     };
   }
@@ -137,7 +137,7 @@ public final class HostCalls {
    */
   public CompletableFuture<None> sync() {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
-    return CompletableFuture.supplyAsync(hosts::survey, readers)
+    return CompletableFuture.supplyAsync(hosts::refresh, readers)
         .thenCompose(all ->
             Futures.allOf(
                 all.stream()
@@ -163,6 +163,6 @@ public final class HostCalls {
                         && System.nanoTime() - deadline < 0
                     ? sync(host, deadline)
                     : failedFuture(failure),
-            CompletableFuture.delayedExecutor(AGAIN_MILLIS, TimeUnit.MILLISECONDS));
+            CompletableFuture.delayedExecutor(RETRY_MILLIS, TimeUnit.MILLISECONDS));
   }
 }

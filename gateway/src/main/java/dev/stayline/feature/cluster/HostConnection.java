@@ -71,7 +71,8 @@ final class HostConnection {
               }
             });
     lastSent = alone ? reply : sent;
-    return reply.exceptionallyCompose(failure -> failedFuture(HostCalls.blame(host, failure)));
+    return reply.exceptionallyCompose(
+        failure -> failedFuture(HostCalls.asUnreachable(host, failure)));
   }
 
   void close() {

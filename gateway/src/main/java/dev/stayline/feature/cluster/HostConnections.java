@@ -41,7 +41,7 @@ public final class HostConnections implements AutoCloseable {
 
   private final Hosts hosts;
   private final HostCredentials credentials;
-  private final Map<Peer, Deputy> deputies = new ConcurrentHashMap<>();
+  private final Map<Peer, ClientProxy> proxies = new ConcurrentHashMap<>();
 
   /** So that a connection that takes over from another does so at the other hosts too. */
   private final Map<Peer.Holder, Map<String, Resume>> resumes =
@@ -58,13 +58,13 @@ public final class HostConnections implements AutoCloseable {
       Operation<I, O> operation,
       I input,
       CompletableFuture<None> withdrawn) {
-    Deputy deputy = deputyOf(peer);
-    HostConnection line = deputy.lineTo(host);
-    return line.send(connection ->
+    ClientProxy proxy = proxyOf(peer);
+    HostConnection link = proxy.linkTo(host);
+    return link.send(connection ->
         connection
             .call(operation, input, withdrawn)
             .thenApply(result -> {
-              operation.heldBy(input).ifPresent(stake -> deputy.dependOn(line, stake));
+              operation.heldBy(input).ifPresent(heldId -> proxy.dependOn(link, heldId));
               return result;
             }));
   }
@@ -80,17 +80,17 @@ public final class HostConnections implements AutoCloseable {
       Operation<I, O> operation,
       IntFunction<I> withChannel,
       Pipe pipe) {
-    HostConnection line =
-        peer != null ? deputyOf(peer).lineTo(host) : open(host, device, null, _ -> {}, null);
-    TransferRelay<O> splice =
+    HostConnection link =
+        peer != null ? proxyOf(peer).linkTo(host) : open(host, device, null, _ -> {}, null);
+    TransferRelay<O> relay =
         new TransferRelay<>(
             operation,
             pipe,
-            line.send(connection -> connection.openToGateway(operation, withChannel)));
+            link.send(connection -> connection.openToGateway(operation, withChannel)));
     if (peer == null) {
-      var _ = splice.ended().thenRun(line::close);
+      var _ = relay.ended().thenRun(link::close);
     }
-    return splice.reply();
+    return relay.reply();
   }
 
   private HostConnection open(
@@ -107,34 +107,34 @@ public final class HostConnections implements AutoCloseable {
 
   /** A connection has attached to a session of another host. */
   public void bind(StoredHost host, Peer peer, String sessionId, AttachMode mode) {
-    deputyOf(peer).bind(host, sessionId, mode);
+    proxyOf(peer).bind(host, sessionId, mode);
   }
 
   public void release(String sessionId, Peer peer) {
-    Optional.ofNullable(deputies.get(peer)).ifPresent(deputy -> deputy.release(sessionId));
+    Optional.ofNullable(proxies.get(peer)).ifPresent(proxy -> proxy.release(sessionId));
   }
 
   /** Returns the hosts to which a connection has lines. */
   public List<StoredHost> hostsOf(Peer peer) {
-    return Optional.ofNullable(deputies.get(peer)).map(Deputy::hosts).orElse(List.of());
+    return Optional.ofNullable(proxies.get(peer)).map(ClientProxy::hosts).orElse(List.of());
   }
 
   /**
    * Closes the lines to hosts that have gone, and makes connections present again at those that are
    * back.
    */
-  public void review() {
-    deputies.values().forEach(Deputy::review);
+  public void reconcile() {
+    proxies.values().forEach(ClientProxy::reconcile);
   }
 
-  private Deputy deputyOf(Peer peer) {
-    Deputy fresh = new Deputy(peer);
-    Deputy known = deputies.putIfAbsent(peer, fresh);
+  private ClientProxy proxyOf(Peer peer) {
+    ClientProxy fresh = new ClientProxy(peer);
+    ClientProxy known = proxies.putIfAbsent(peer, fresh);
     if (known != null) {
       return known;
     }
     peer.whenClosed(() -> {
-      deputies.remove(peer);
+      proxies.remove(peer);
       fresh.close();
     });
     return fresh;
@@ -142,75 +142,75 @@ public final class HostConnections implements AutoCloseable {
 
   @Override
   public void close() {
-    deputies.values().forEach(Deputy::close);
+    proxies.values().forEach(ClientProxy::close);
   }
 
   /** One connection's lines. */
-  private final class Deputy implements PeerHandler {
+  private final class ClientProxy implements PeerHandler {
     private final Peer peer;
-    private final Map<String, HostConnection> lines = new HashMap<>();
+    private final Map<String, HostConnection> links = new HashMap<>();
     private final Map<String, Bound> bound = new HashMap<>();
 
     /**
      * If one of these lines ends, the client is made to connect again, and so to set up what it
      * had.
      */
-    private final Map<String, HostConnection> stakes = new ConcurrentHashMap<>();
+    private final Map<String, HostConnection> dependencies = new ConcurrentHashMap<>();
 
     private boolean closed;
 
-    Deputy(Peer peer) {
+    ClientProxy(Peer peer) {
       this.peer = peer;
     }
 
-    synchronized HostConnection lineTo(StoredHost host) {
+    synchronized HostConnection linkTo(StoredHost host) {
       if (closed) {
         throw ErrorCode.CONNECTION_LOST.because("The connection has closed");
       }
       if (!host.live()) {
         throw HostCalls.lapsed(host);
       }
-      HostConnection line = lines.get(host.id());
-      return line != null && line.host.url().equals(host.url()) ? line : replaceLine(host);
+      HostConnection link = links.get(host.id());
+      return link != null && link.host.url().equals(host.url()) ? link : replaceLink(host);
     }
 
-    private HostConnection replaceLine(StoredHost host) {
-      Optional.ofNullable(lines.remove(host.id())).ifPresent(HostConnection::close);
+    private HostConnection replaceLink(StoredHost host) {
+      Optional.ofNullable(links.remove(host.id())).ifPresent(HostConnection::close);
       Map<String, Resume> own =
           resumes.computeIfAbsent(peer.holder(), _ -> new ConcurrentHashMap<>());
-      HostConnection line = open(host, peer.device(), peer, this, own.get(host.id()));
-      lines.put(host.id(), line);
-      var _ = line.resume().thenAccept(resume -> own.put(host.id(), resume));
-      var _ = line.ended().thenRun(() -> peer.run(() -> ended(line)));
+      HostConnection link = open(host, peer.device(), peer, this, own.get(host.id()));
+      links.put(host.id(), link);
+      var _ = link.resume().thenAccept(resume -> own.put(host.id(), resume));
+      var _ = link.ended().thenRun(() -> peer.run(() -> ended(link)));
       bound.forEach((sessionId, where) -> {
         if (where.hostId().equals(host.id())) {
-          attach(line, sessionId, where.mode());
+          attach(link, sessionId, where.mode());
         }
       });
-      return line;
+      return link;
     }
 
     /** If that is refused for the moment, the next review opens another line. */
-    private static void attach(HostConnection line, String sessionId, AttachMode mode) {
+    private static void attach(HostConnection link, String sessionId, AttachMode mode) {
       var _ =
-          line.sendAlone(connection ->
+          link.sendAlone(connection ->
                   connection.call(EventOperations.ATTACH, new Attach(sessionId, mode, 0L)))
               .whenComplete((_, failure) -> {
                 if (Futures.failedWith(ErrorCode.STORAGE_FAILED, failure)) {
-                  line.close();
+                  link.close();
                 }
               });
     }
 
-    void dependOn(HostConnection line, String stake) {
-      stakes.put(stake, line);
+    void dependOn(HostConnection link, String heldId) {
+      dependencies.put(heldId, link);
     }
 
-    private synchronized void ended(HostConnection line) {
-      lines.remove(line.host.id(), line);
-      if (stakes.values().removeIf(line::equals) && !closed) {
+    private synchronized void ended(HostConnection link) {
+      links.remove(link.host.id(), link);
+      if (dependencies.values().removeIf(link::equals) && !closed) {
         peer.remote()
-            .abort(new IOException("The line to the host " + line.host.name() + " was lost"));
+            .abort(new IOException("The line to the host " + link.host.name() + " was lost"));
       }
     }
 
@@ -223,43 +223,43 @@ public final class HostConnections implements AutoCloseable {
         release(sessionId);
       }
       bound.put(sessionId, new Bound(host.id(), mode));
-      HostConnection line = lines.get(host.id());
-      if (line != null) {
-        attach(line, sessionId, mode);
+      HostConnection link = links.get(host.id());
+      if (link != null) {
+        attach(link, sessionId, mode);
       } else if (host.live() && !closed) {
-        var _ = replaceLine(host);
+        var _ = replaceLink(host);
       }
     }
 
     synchronized void release(String sessionId) {
-      stakes.remove(sessionId);
+      dependencies.remove(sessionId);
       Optional.ofNullable(bound.remove(sessionId))
-          .map(where -> lines.get(where.hostId()))
-          .ifPresent(line -> {
+          .map(where -> links.get(where.hostId()))
+          .ifPresent(link -> {
             var _ =
-                line.send(connection ->
+                link.send(connection ->
                     connection.call(EventOperations.DETACH, new SessionRef(sessionId)));
           });
     }
 
     synchronized List<StoredHost> hosts() {
-      return lines.values().stream().map(line -> line.host).toList();
+      return links.values().stream().map(link -> link.host).toList();
     }
 
-    synchronized void review() {
+    synchronized void reconcile() {
       for (StoredHost host : hosts.known()) {
         if (!host.live()) {
-          Optional.ofNullable(lines.remove(host.id())).ifPresent(HostConnection::close);
+          Optional.ofNullable(links.remove(host.id())).ifPresent(HostConnection::close);
         } else if (!closed
             && bound.values().stream().anyMatch(where -> where.hostId().equals(host.id()))) {
-          var _ = lineTo(host);
+          var _ = linkTo(host);
         }
       }
     }
 
     synchronized void close() {
       closed = true;
-      List.copyOf(lines.values()).forEach(HostConnection::close);
+      List.copyOf(links.values()).forEach(HostConnection::close);
     }
 
     @Override

@@ -31,7 +31,7 @@ public record HostCredentials(Hosts hosts, Signer signer) {
   /** Long enough for hosts' clocks to differ. A connection that it has opened outlasts it. */
   private static final Duration GOOD_FOR = Duration.ofMinutes(10);
 
-  private record Pass(
+  private record Claims(
       String from,
       String to,
       long madeAtMillis,
@@ -46,9 +46,9 @@ public record HostCredentials(Hosts hosts, Signer signer) {
   /** Says how to reach a host for a device, and for its connection if it has one. */
   Endpoint.Remote endpoint(StoredHost host, Device device, @Nullable Peer peer) {
     InetAddress address = device.address();
-    byte[] pass =
+    byte[] claims =
         Json.bytes(
-            new Pass(
+            new Claims(
                 hosts.self().id(),
                 host.id(),
                 System.currentTimeMillis(),
@@ -62,14 +62,14 @@ public record HostCredentials(Hosts hosts, Signer signer) {
     return new Endpoint.Remote(
         URI.create(host.url()),
         "sth_"
-            + Base64.getUrlEncoder().withoutPadding().encodeToString(pass)
+            + Base64.getUrlEncoder().withoutPadding().encodeToString(claims)
             + "."
-            + signer.sign(DOMAIN, pass),
+            + signer.sign(DOMAIN, claims),
         host.fingerprint());
   }
 
-  private static boolean isRecent(Pass pass) {
-    Duration age = Duration.between(Instant.ofEpochMilli(pass.madeAtMillis()), Instant.now());
+  private static boolean isRecent(Claims claims) {
+    Duration age = Duration.between(Instant.ofEpochMilli(claims.madeAtMillis()), Instant.now());
     return age.abs().compareTo(GOOD_FOR) < 0;
   }
 
@@ -80,23 +80,23 @@ public record HostCredentials(Hosts hosts, Signer signer) {
     }
     try {
       byte[] signed = Base64.getUrlDecoder().decode(parts.group(1));
-      Pass pass = Json.MAPPER.readValue(signed, Pass.class);
-      if (pass == null || !hosts.self().id().equals(pass.to()) || !isRecent(pass)) {
+      Claims claims = Json.MAPPER.readValue(signed, Claims.class);
+      if (claims == null || !hosts.self().id().equals(claims.to()) || !isRecent(claims)) {
         return Optional.empty();
       }
       return hosts
-          .find(pass.from())
+          .find(claims.from())
           .filter(StoredHost::live)
           .filter(
               from -> new VerifyingKey(from.publicKey()).verifies(DOMAIN, signed, parts.group(2)))
           .map(_ ->
               new Device(
-                  pass.deviceId(),
-                  pass.name(),
-                  pass.role(),
-                  pass.sessionId(),
-                  pass.address() == null ? null : InetAddress.ofLiteral(pass.address()),
-                  new Device.Via(pass.connectionId(), pass.door())));
+                  claims.deviceId(),
+                  claims.name(),
+                  claims.role(),
+                  claims.sessionId(),
+                  claims.address() == null ? null : InetAddress.ofLiteral(claims.address()),
+                  new Device.Via(claims.connectionId(), claims.door())));
     } catch (IllegalArgumentException | JacksonException malformed) {
       return Optional.empty();
     }

@@ -9,7 +9,7 @@ import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.StoredSession;
@@ -76,7 +76,7 @@ public record HostHandlers(
 
   private HostList list() {
     return new HostList(
-        cluster == null ? List.of() : hosts().survey().stream().map(this::describe).toList());
+        cluster == null ? List.of() : hosts().refresh().stream().map(this::describe).toList());
   }
 
   private HostInfo describe(StoredHost host) {
@@ -93,7 +93,7 @@ public record HostHandlers(
 
   private None sync() {
     if (cluster != null) {
-      var _ = hosts().survey();
+      var _ = hosts().refresh();
       hosts().catchUp();
     }
     return None.NONE;
@@ -106,7 +106,7 @@ public record HostHandlers(
         .thenApply(host ->
             Write.together(
                 new Write.SetDraining(host.id(), draining),
-                call.device().did(action, null, null, host.name())))
+                call.device().audit(action, null, null, host.name())))
         .thenCompose(core.journal()::write);
   }
 
@@ -116,7 +116,7 @@ public record HostHandlers(
     String ownName = hosts().self().name();
     StoredSession stored = core.store().session(id).orElseThrow(() -> Sessions.notFound(id));
     SessionSummary session = stored.summary();
-    Optional<Place> place = Optional.empty();
+    Optional<PinnedFolder> place = Optional.empty();
     if (session.state() != SessionState.CLOSED) {
       Failure refusal = placement.fit(new AskFit(session.agent(), session.cwd()), device).refusal();
       if (refusal == null) {
@@ -132,7 +132,7 @@ public record HostHandlers(
     if (stored.isElsewhere()) {
       takeOver(
           id,
-          device.did(
+          device.audit(
               "session.moved", null, id, "from %s to %s".formatted(session.host(), ownName)));
     }
     core.sessions().arrived(id, place.orElse(null), device.id()).join();

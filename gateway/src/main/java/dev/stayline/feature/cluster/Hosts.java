@@ -3,8 +3,8 @@ package dev.stayline.feature.cluster;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.store.Change;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
@@ -38,10 +38,10 @@ public final class Hosts implements AutoCloseable {
   /** Each method is called on one thread at a time, and may block. */
   public interface Listener {
     /** What is thrown has the same changes given again. */
-    void changed(List<Change> changes);
+    void changed(List<StoreChange> changes);
 
     /** The hosts have been read again, as they are every few seconds. */
-    void surveyed(List<StoredHost> before, List<StoredHost> now);
+    void refreshed(List<StoredHost> before, List<StoredHost> now);
 
     /** Another gateway has started with this host's identity. */
     void superseded();
@@ -51,10 +51,10 @@ public final class Hosts implements AutoCloseable {
 
   private final SharedStore store;
   private final Duration lease;
-  private final Semaphore ringWanted = new Semaphore(0);
+  private final Semaphore notifyWanted = new Semaphore(0);
   private final CountDownLatch closed = new CountDownLatch(1);
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
-  private final Object surveying = new Object();
+  private final Object refreshing = new Object();
   private final Object reading = new Object();
   private volatile @Nullable Running running;
   private volatile List<StoredHost> known;
@@ -63,7 +63,7 @@ public final class Hosts implements AutoCloseable {
   private volatile long renewedAt;
   private volatile long caughtUpAt;
 
-  private volatile boolean deaf;
+  private volatile boolean missingChanges;
 
   /** Renewals in a row, which one thread counts. */
   private final AtomicInteger renewals = new AtomicInteger();
@@ -85,9 +85,9 @@ public final class Hosts implements AutoCloseable {
     repeat(
         "bell",
         () -> {
-          ringWanted.acquire();
-          ringWanted.drainPermits();
-          store.ring();
+          notifyWanted.acquire();
+          notifyWanted.drainPermits();
+          store.notifyHosts();
         });
   }
 
@@ -118,10 +118,10 @@ public final class Hosts implements AutoCloseable {
   private void listen() {
     try {
       catchUp();
-      deaf = false;
-      store.awaitRing(LOOK_EVERY);
+      missingChanges = false;
+      store.awaitNotification(LOOK_EVERY);
     } catch (StoreException e) {
-      deaf = true;
+      missingChanges = true;
       throw e;
     }
   }
@@ -159,11 +159,11 @@ public final class Hosts implements AutoCloseable {
     }
     renewals.set(isWithin(renewedAt, lease) ? Math.min(renewals.get() + 1, RENEWALS_PER_LEASE) : 1);
     renewedAt = began;
-    Optional<StoredHost> keeper = survey().stream().filter(StoredHost::keepsRooms).findFirst();
+    Optional<StoredHost> keeper = refresh().stream().filter(StoredHost::keepsRooms).findFirst();
 
-    if (keeper.isEmpty() || (!keeper.get().live() && isSettled())) {
+    if (keeper.isEmpty() || (!keeper.get().live() && othersHadTimeToRenew())) {
       store.claimRooms();
-      var _ = survey();
+      var _ = refresh();
     }
   }
 
@@ -171,19 +171,19 @@ public final class Hosts implements AutoCloseable {
    * After an outage all leases have lapsed. This says whether the others have had time to renew
    * theirs.
    */
-  public boolean isSettled() {
+  public boolean othersHadTimeToRenew() {
     return renewals.get() > 2;
   }
 
   /** Reads the hosts again. Blocks. */
-  public List<StoredHost> survey() {
-    synchronized (surveying) {
+  public List<StoredHost> refresh() {
+    synchronized (refreshing) {
       List<StoredHost> now = store.hosts();
       Running self = running;
       List<StoredHost> before = known;
       known = now;
       if (self != null) {
-        self.listener().surveyed(before, now);
+        self.listener().refreshed(before, now);
       }
       return now;
     }
@@ -203,8 +203,8 @@ public final class Hosts implements AutoCloseable {
 
   /** This host has committed something. It never blocks. */
   void committed() {
-    if (ringWanted.availablePermits() == 0 && known.size() > 1) {
-      ringWanted.release();
+    if (notifyWanted.availablePermits() == 0 && known.size() > 1) {
+      notifyWanted.release();
     }
   }
 
@@ -218,18 +218,18 @@ public final class Hosts implements AutoCloseable {
    */
   public void requireCurrent() {
     if (!isWithin(renewedAt, lease) || !isWithin(caughtUpAt, lease)) {
-      throw away();
+      throw databaseUnreachable();
     }
   }
 
   /** Refuses unless this host would by now know of a token that another has made. */
   public void requireFresh() {
-    if (deaf || !isWithin(caughtUpAt, FRESH_FOR)) {
-      throw away();
+    if (missingChanges || !isWithin(caughtUpAt, FRESH_FOR)) {
+      throw databaseUnreachable();
     }
   }
 
-  private static StaylineException away() {
+  private static StaylineException databaseUnreachable() {
     return ErrorCode.STORAGE_FAILED.because(
         "This gateway cannot reach its database at present. Agents go on and nothing is lost; try again");
   }
@@ -258,14 +258,14 @@ public final class Hosts implements AutoCloseable {
             find(id)
                 .filter(StoredHost::live)
                 .orElseGet(() -> {
-                  var _ = survey();
+                  var _ = refresh();
                   return find(id).orElseThrow();
                 }));
   }
 
   /** Blocks. */
   public StoredHost named(String name) {
-    List<StoredHost> all = survey();
+    List<StoredHost> all = refresh();
     return all.stream()
         .filter(host -> host.name().equals(name))
         .findFirst()
@@ -280,7 +280,7 @@ public final class Hosts implements AutoCloseable {
   @Override
   public void close() throws InterruptedException {
     closed.countDown();
-    ringWanted.release();
+    notifyWanted.release();
     for (Thread thread : threads) {
       var _ = thread.join(LOOK_EVERY.multipliedBy(2));
     }

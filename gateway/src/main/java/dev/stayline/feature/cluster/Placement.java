@@ -60,7 +60,7 @@ public final class Placement {
                 / core.supervisor().capacity());
     try {
       if (cluster != null) {
-        requireOpen(cluster.hosts().self());
+        requireNotDraining(cluster.hosts().self());
       }
       var _ = folders.pin(request.cwd(), true, device);
       var _ = core.roster().launch(request.agent(), request.cwd(), "none", "none");
@@ -71,7 +71,7 @@ public final class Placement {
     }
   }
 
-  private static StoredHost requireOpen(StoredHost host) {
+  private static StoredHost requireNotDraining(StoredHost host) {
     if (host.draining()) {
       throw ErrorCode.HOST_DRAINING.because(
           "The host %s is draining, and takes no new sessions until `stayline hosts resume`",
@@ -104,7 +104,7 @@ public final class Placement {
     return requireNonNull(cluster).hosts().ofSession(sessionId).or(() -> pending);
   }
 
-  /** Call {@link #over} when the creation has ended, however it did. */
+  /** Call {@link #finished} when the creation has ended, however it did. */
   CompletableFuture<StoredHost> place(CreateSession request, Device device) {
     Hosts hosts = requireNonNull(cluster).hosts();
     return completedFuture(request)
@@ -114,13 +114,13 @@ public final class Placement {
                     .or(() ->
                         Optional.ofNullable(request.host())
                             .map(hosts::named)
-                            .map(Placement::requireOpen))
+                            .map(Placement::requireNotDraining))
                     .map(host -> completedFuture(note(request, host)))
                     .orElseGet(() -> leastLoaded(request, device, hosts)),
             core.readers());
   }
 
-  void over(CreateSession request) {
+  void finished(CreateSession request) {
     placed.remove(request);
   }
 
@@ -133,7 +133,7 @@ public final class Placement {
       CreateSession request, Device device, Hosts hosts) {
     AskFit question = new AskFit(request.agent(), request.cwd());
     List<CompletableFuture<Offer>> asked =
-        hosts.survey().stream()
+        hosts.refresh().stream()
             .filter(host -> host.live() && !hosts.isSelf(host))
             .map(host -> ask(host, device, question))
             .toList();

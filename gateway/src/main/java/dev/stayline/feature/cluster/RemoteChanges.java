@@ -1,7 +1,7 @@
 package dev.stayline.feature.cluster;
 
 import dev.stayline.core.Core;
-import dev.stayline.ground.store.Change;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.StaylineException;
@@ -14,32 +14,32 @@ import java.util.Set;
 
 /** Passes what other hosts have done to sessions on to this host's followers. Blocks. */
 record RemoteChanges(Core core) {
-  private static final int RETOLD_SESSIONS = 1000;
+  private static final int MAX_SESSIONS_TOLD = 1000;
 
-  public void take(List<Change> changes) {
-    Map<String, Change.Appended> appended = new LinkedHashMap<>();
+  public void take(List<StoreChange> changes) {
+    Map<String, StoreChange.Appended> appended = new LinkedHashMap<>();
     Set<String> changed = new LinkedHashSet<>();
-    for (Change change : changes) {
+    for (StoreChange change : changes) {
       switch (change) {
-        case Change.Appended next ->
+        case StoreChange.Appended next ->
             appended.merge(
                 next.sessionId(),
                 next,
                 (a, b) ->
-                    new Change.Appended(
+                    new StoreChange.Appended(
                         a.sessionId(),
                         Math.min(a.firstSeq(), b.firstSeq()),
                         Math.max(a.lastSeq(), b.lastSeq())));
-        case Change.SessionChanged(String id) -> changed.add(id);
-        case Change.Deleted(String id) -> {
+        case StoreChange.SessionChanged(String id) -> changed.add(id);
+        case StoreChange.Deleted(String id) -> {
           appended.remove(id);
           deleted(id);
         }
-        case Change.Missed _ -> {
+        case StoreChange.Missed _ -> {
           core.sessions().letGoOfMoved();
           core.feeds().startOver();
         }
-        case Change.CommonChanged _ -> {}
+        case StoreChange.CachedStateChanged _ -> {}
       }
     }
     appended.values().forEach(this::appended);
@@ -57,7 +57,7 @@ record RemoteChanges(Core core) {
    * Followers that keep up share one read. The rest read for themselves, as they do after any
    * delay.
    */
-  private void appended(Change.Appended span) {
+  private void appended(StoreChange.Appended span) {
     String id = span.sessionId();
     try {
       core.feeds()
@@ -82,7 +82,7 @@ record RemoteChanges(Core core) {
   public void reachabilityChanged(String hostName) {
     core
         .store()
-        .sessions(new ListSessions(null, null, null, null, null), RETOLD_SESSIONS)
+        .sessions(new ListSessions(null, null, null, null, null), MAX_SESSIONS_TOLD)
         .sessions()
         .stream()
         .filter(session -> hostName.equals(session.host()))

@@ -51,7 +51,7 @@ public record Router(
   private static final long RESEND_EVERY_MILLIS = 250;
 
   @Override
-  public void requireAbleToJudge(Device device) {
+  public void requireCurrentDevices(Device device) {
     if (!device.equals(Device.LOCAL)) {
       cluster.hosts().requireCurrent();
     }
@@ -61,7 +61,7 @@ public record Router(
   public <I extends Record, O extends Record> CompletableFuture<O> run(
       Operation<I, O> operation, I input, Call call, Supplier<CompletableFuture<O>> here) {
     if (operation.runsOn(input) != RunsOn.ANY_HOST_WITHOUT_STORE) {
-      requireAbleToJudge(call.device());
+      requireCurrentDevices(call.device());
     }
     boolean forwarded = call.device().via() != null;
     if (forwarded && input instanceof CreateSession) {
@@ -79,10 +79,10 @@ public record Router(
     if (connection == null) {
       result = find == null ? here.get() : find.get().thenCompose(start);
     } else {
-      result = find == null ? connection.inTurn(here) : connection.inTurn(find, start);
+      result = find == null ? connection.inOrder(here) : connection.inOrder(find, start);
     }
     if (!forwarded && input instanceof CreateSession request) {
-      var _ = result.whenComplete((_, _) -> placement.over(request));
+      var _ = result.whenComplete((_, _) -> placement.finished(request));
     }
     return result;
   }
@@ -109,7 +109,7 @@ public record Router(
     return cluster.hosts().known().stream()
         .filter(host -> host.keepsRooms() && host.live())
         .findFirst()
-        .or(() -> cluster.hosts().survey().stream().filter(StoredHost::keepsRooms).findFirst())
+        .or(() -> cluster.hosts().refresh().stream().filter(StoredHost::keepsRooms).findFirst())
         .orElseThrow(() ->
             ErrorCode.HOST_UNREACHABLE.because(
                 "The rooms are passing to another host; try again shortly"));
@@ -152,7 +152,8 @@ public record Router(
       long deadline =
           System.nanoTime()
               + TimeUnit.MILLISECONDS.toNanos(2 * core.limits().millis(Limit.HOST_LEASE));
-      return insist(host, prompt.identified(), call, deadline).thenApply(operation.output()::cast);
+      return forwardWithRetries(host, prompt.identified(), call, deadline)
+          .thenApply(operation.output()::cast);
     }
     return forward(host, operation, input, call)
         .thenApply(value -> operation.output().cast(withOwnRelay(value)));
@@ -170,7 +171,7 @@ public record Router(
    * A prompt whose answer was lost is sent again under its id, so that a host's restart does not
    * make a person send it twice.
    */
-  private CompletableFuture<PromptStored> insist(
+  private CompletableFuture<PromptStored> forwardWithRetries(
       StoredHost host, SendPrompt prompt, Call call, long deadline) {
     return completedFuture(host)
         .thenCompose(_ -> forward(host, TurnOperations.PROMPT, prompt, call))
@@ -187,7 +188,9 @@ public record Router(
           }
           return completedFuture(host.id())
               .thenComposeAsync(
-                  id -> insist(cluster.hosts().find(id).orElse(host), prompt, call, deadline),
+                  id ->
+                      forwardWithRetries(
+                          cluster.hosts().find(id).orElse(host), prompt, call, deadline),
                   CompletableFuture.delayedExecutor(RESEND_EVERY_MILLIS, TimeUnit.MILLISECONDS));
         });
   }

@@ -49,7 +49,7 @@ record AgentHandlers(Core core, AgentProbes probes) {
   private CompletableFuture<None> audited(
       Call call, String action, String agent, CompletableFuture<None> probe) {
     return call.whileWanted(probe)
-        .thenCompose(_ -> core.journal().write(call.device().did(action, null, null, agent)));
+        .thenCompose(_ -> core.journal().write(call.device().audit(action, null, null, agent)));
   }
 
   private CompletableFuture<AgentDescription> describe(DescribeAgent request, Device device) {

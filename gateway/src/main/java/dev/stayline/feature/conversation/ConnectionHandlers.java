@@ -11,8 +11,8 @@ import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.Cursors;
 import dev.stayline.ground.store.Journal;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
@@ -38,7 +38,7 @@ import java.util.concurrent.Executor;
  * @param readers where the store is read, which blocks
  */
 public record ConnectionHandlers(
-    OpenConnections board, Store store, Journal journal, History history, Executor readers) {
+    OpenConnections connections, Store store, Journal journal, History history, Executor readers) {
   private static final int DEFAULT_LEASE_SECONDS = 60;
 
   public void addTo(Catalogue catalogue) {
@@ -53,7 +53,7 @@ public record ConnectionHandlers(
 
     catalogue.addEffect(
         ConnectionOperations.RELEASE,
-        (in, call) -> board.bindings.relinquish(in.sessionId(), call.connection().peer()));
+        (in, call) -> connections.presence.relinquish(in.sessionId(), call.connection().peer()));
   }
 
   /**
@@ -61,9 +61,9 @@ public record ConnectionHandlers(
    */
   private CompletableFuture<Lease> claim(Claim request, Call call) {
     String id = request.sessionId();
-    Lease earlier = board.bindings.presence(id).lease();
+    Lease earlier = connections.presence.presence(id).lease();
     Lease lease =
-        board.bindings.claim(
+        connections.presence.claim(
             id,
             call.connection().peer(),
             requireNonNullElse(request.seconds(), DEFAULT_LEASE_SECONDS),
@@ -73,9 +73,11 @@ public record ConnectionHandlers(
     }
     String loser = earlier == null ? null : earlier.deviceId();
     String detail =
-        loser == null ? "sole control" : "sole control, taken from " + board.devices.nameOf(loser);
+        loser == null
+            ? "sole control"
+            : "sole control, taken from " + connections.devices.nameOf(loser);
     return journal
-        .write(call.device().did("session.claimed", loser, id, detail))
+        .write(call.device().audit("session.claimed", loser, id, detail))
         .thenApply(_ -> lease);
   }
 
@@ -87,7 +89,7 @@ public record ConnectionHandlers(
             : connection.sessions().stream()
                 .filter(id ->
                     (!id.equals(request.sessionId()) || request.mode() == AttachMode.OBSERVE)
-                        && board.bindings.isLastDriver(id, connection.peer()))
+                        && connections.presence.isLastDriver(id, connection.peer()))
                 .toList();
     return attach(
         new Attach(request.sessionId(), request.mode(), request.after()), call, true, leftUndriven);
@@ -134,21 +136,21 @@ public record ConnectionHandlers(
       throw ErrorCode.INVALID_PARAMS.because(
           "'after' is %d, but this session has only %d events", request.after(), session.lastSeq());
     }
-    Cursors.requireNotLost(store, request.sessionId(), request.after(), session.lastSeq());
+    LostEvents.requireNotLost(store, request.sessionId(), request.after(), session.lastSeq());
     return new Snapshot(session, mode, List.of());
   }
 
   private CompletableFuture<Presence> presence(ReadPresence request, Call call) {
     String id = request.sessionId();
     if (Boolean.TRUE.equals(request.follow())) {
-      board.bindings.follow(id, call.connection().peer());
-      return completedFuture(board.bindings.presence(id));
+      connections.presence.follow(id, call.connection().peer());
+      return completedFuture(connections.presence.presence(id));
     }
     return CompletableFuture.supplyAsync(
         () ->
             store
                 .session(id)
-                .map(_ -> board.bindings.presence(id))
+                .map(_ -> connections.presence.presence(id))
                 .orElseThrow(() -> Sessions.notFound(id)),
         readers);
   }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.access.Devices;
-import dev.stayline.core.access.Renewals;
 import dev.stayline.core.access.TokenIssuer;
+import dev.stayline.core.access.TokenRenewal;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Sessions;
@@ -72,7 +72,7 @@ public record AccessHandlers(Core core, Links links) {
                 .reinstate(in.deviceId(), call.device())
                 .thenApply(_ -> list(device -> device.deviceId().equals(in.deviceId()))));
     catalogue.add(
-        AccessOperations.RENEW, (in, call) -> new Renewals(devices).renew(in, call.device()));
+        AccessOperations.RENEW, (in, call) -> new TokenRenewal(devices).renew(in, call.device()));
     catalogue.add(AccessOperations.LEAVE, (_, call) -> devices.leave(call.device()));
     catalogue.add(AccessOperations.AUDIT, (in, _) -> core.read(() -> audit(in)));
   }

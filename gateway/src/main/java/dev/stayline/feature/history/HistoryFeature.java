@@ -40,7 +40,7 @@ public final class HistoryFeature {
   }
 
   private static void addDigests(Core core) {
-    Waits waits = new Waits(core);
+    TurnWaits waits = new TurnWaits(core);
     core.feeds().onAppend(waits::changed);
     core.feeds().onDeletion(waits::changed);
     Catalogue catalogue = core.catalogue();

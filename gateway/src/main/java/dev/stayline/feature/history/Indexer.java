@@ -45,7 +45,7 @@ public final class Indexer implements AutoCloseable {
   /** The pass that has been asked for and has not begun. Guarded by this. */
   private @Nullable CompletableFuture<None> nextPass;
 
-  private boolean surveyed;
+  private boolean comparedWithStore;
   private boolean failing;
 
   Indexer(Store store, SearchIndex index) {
@@ -81,7 +81,7 @@ public final class Indexer implements AutoCloseable {
   private void pass(Duration quiet) {
     Throwable failure = null;
     for (String id : due(quiet)) {
-      giveWay();
+      lowerPriority();
       behind.remove(id);
       try {
         index(id);
@@ -94,11 +94,11 @@ public final class Indexer implements AutoCloseable {
       LOG.log(
           Level.WARNING, "A session could not be indexed for search, and is tried again", failure);
     }
-    failing = failure != null || !surveyed;
+    failing = failure != null || !comparedWithStore;
   }
 
   /** To the threads that carry events. Not at the start, where linking the call would slow it. */
-  private static void giveWay() {
+  private static void lowerPriority() {
     if (Libc.LINUX) {
       Libc.setNicenessOfThread(NICENESS);
     }
@@ -106,8 +106,8 @@ public final class Indexer implements AutoCloseable {
 
   /** Oldest first, so that the index's order is close to that of time. */
   private List<String> due(Duration quiet) {
-    if (!surveyed) {
-      survey();
+    if (!comparedWithStore) {
+      findUnindexed();
     }
     long now = System.nanoTime();
     return Map.copyOf(behind).entrySet().stream()
@@ -118,7 +118,7 @@ public final class Indexer implements AutoCloseable {
   }
 
   /** Finds what an earlier run left undone. */
-  private void survey() {
+  private void findUnindexed() {
     try {
       Set<String> deleted = new HashSet<>(index.sessions());
       AtomicLong age = new AtomicLong(System.nanoTime() - QUIET.toNanos());
@@ -129,7 +129,7 @@ public final class Indexer implements AutoCloseable {
         }
       });
       deleted.forEach(index::remove);
-      surveyed = true;
+      comparedWithStore = true;
     } catch (StoreException e) {
       LOG.log(
           Level.WARNING,
@@ -155,7 +155,7 @@ public final class Indexer implements AutoCloseable {
     }
     SearchIndex.Progress progress = progressOf(session);
     long from = progress.resumeAt();
-    Passages passages = new Passages();
+    MessageCollector messages = new MessageCollector();
     long bytes = 0;
     for (long next = from;
         next <= session.lastSeq()
@@ -163,21 +163,21 @@ public final class Indexer implements AutoCloseable {
             && !thread.isShutdown(); ) {
       EventBatch batch = new History(store).catchUp(id, next, session.lastSeq());
       MemoryBudget.OF_PROCESS.workOn(
-          batch.lines().length, () -> batch.events().forEach(passages::add));
+          batch.lines().length, () -> batch.events().forEach(messages::add));
       next = batch.lastSeq() + 1;
       bytes += batch.lines().length;
       boolean end = next > session.lastSeq();
       if (end || bytes >= STEP_BYTES) {
-        long resumeAt = passages.unfinishedFrom().orElse(next);
+        long resumeAt = messages.unfinishedFrom().orElse(next);
         index.put(
             id,
             from,
             Stream.concat(
-                    passages.finished().stream(),
-                    end ? passages.unfinished().stream() : Stream.of())
+                    messages.finished().stream(),
+                    end ? messages.unfinished().stream() : Stream.of())
                 .toList(),
             new SearchIndex.Progress(session.createdAt(), resumeAt, batch.lastSeq()));
-        passages.finished().clear();
+        messages.finished().clear();
         from = resumeAt;
         bytes = 0;
       }

@@ -59,8 +59,8 @@ public final class PostgresSearchIndex implements SearchIndex {
   }
 
   @Override
-  public void put(String sessionId, long fromSeq, List<Passage> passages, Progress progress) {
-    List<List<Object>> rows = passages.stream().map(passage -> rowOf(sessionId, passage)).toList();
+  public void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
+    List<List<Object>> rows = messages.stream().map(message -> rowOf(sessionId, message)).toList();
     write(
         sessionId,
         sql -> {
@@ -93,15 +93,15 @@ public final class PostgresSearchIndex implements SearchIndex {
         });
   }
 
-  private static List<Object> rowOf(String sessionId, Passage passage) {
-    List<String> words = wordsOf(passage.text());
+  private static List<Object> rowOf(String sessionId, Message message) {
+    List<String> words = wordsOf(message.text());
     String distinct = String.join(" ", new LinkedHashSet<>(words));
     return List.of(
         sessionId,
-        passage.seq(),
-        passage.at(),
-        passage.voice(),
-        passage.text(),
+        message.seq(),
+        message.at(),
+        message.voice(),
+        message.text(),
         " " + String.join(" ", words) + " ",
         distinct.length() > MAX_VECTOR_CHARS ? OVERFULL : distinct);
   }
@@ -156,7 +156,7 @@ public final class PostgresSearchIndex implements SearchIndex {
         row ->
             new Found(
                 row.getString(1),
-                new Passage(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+                new Message(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
         query,
         String.join("|", phrases),
         sessionId,

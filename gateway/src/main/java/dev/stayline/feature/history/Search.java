@@ -48,7 +48,7 @@ public record Search(Indexer indexer, SearchIndex index, Store store) {
    * again.
    */
   private Optional<Hit> hit(SearchIndex.Found found, SearchIndex.Term term) {
-    SearchIndex.Passage passage = found.passage();
+    SearchIndex.Message message = found.message();
     return store
         .session(found.sessionId())
         .map(stored -> stored.row().summary())
@@ -61,10 +61,10 @@ public record Search(Indexer indexer, SearchIndex index, Store store) {
             new Hit(
                 session.sessionId(),
                 session.title(),
-                passage.seq(),
-                passage.at(),
-                passage.voice(),
-                excerpt(passage.text(), term.words())));
+                message.seq(),
+                message.at(),
+                message.voice(),
+                excerpt(message.text(), term.words())));
   }
 
   private static String excerpt(String text, String words) {

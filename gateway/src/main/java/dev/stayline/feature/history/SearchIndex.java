@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface SearchIndex extends AutoCloseable {
   /** A whole message, known by its first event. */
-  record Passage(long seq, String at, String voice, String text) {}
+  record Message(long seq, String at, String voice, String text) {}
 
   /**
    * How far a session has been read.
@@ -26,7 +26,7 @@ public interface SearchIndex extends AutoCloseable {
   /** Words that must follow one another. If it is a prefix, the last may go on. */
   record Term(String words, boolean prefix) {}
 
-  record Found(String sessionId, Passage passage) {}
+  record Found(String sessionId, Message message) {}
 
   /** Scripts that have no spaces. Each character counts as a word, and a word as a phrase. */
   Pattern UNSPACED =
@@ -46,7 +46,7 @@ public interface SearchIndex extends AutoCloseable {
   Set<String> sessions();
 
   /** Replaces a session's passages from an event on. */
-  void put(String sessionId, long fromSeq, List<Passage> passages, Progress progress);
+  void put(String sessionId, long fromSeq, List<Message> messages, Progress progress);
 
   void remove(String sessionId);
 

@@ -75,20 +75,20 @@ public final class SqliteSearchIndex implements SearchIndex {
   }
 
   @Override
-  public void put(String sessionId, long fromSeq, List<Passage> passages, Progress progress) {
+  public void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
     write(() -> {
       erase(sessionId, fromSeq);
-      for (Passage passage : passages) {
+      for (Message message : messages) {
         writer.update(
             "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
             sessionId,
-            passage.seq(),
-            passage.at(),
-            passage.voice(),
-            passage.text());
+            message.seq(),
+            message.at(),
+            message.voice(),
+            message.text());
         writer.update(
             "INSERT INTO words (rowid, text) VALUES (last_insert_rowid(), ?)",
-            SearchIndex.spaced(passage.text()));
+            SearchIndex.spaced(message.text()));
       }
       writer.update(
           "REPLACE INTO progress VALUES (?, ?, ?, ?)",
@@ -134,7 +134,7 @@ public final class SqliteSearchIndex implements SearchIndex {
         row ->
             new Found(
                 row.getString(1),
-                new Passage(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+                new Message(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
         match,
         sessionId,
         limit,

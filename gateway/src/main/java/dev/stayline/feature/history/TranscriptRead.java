@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
-import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
@@ -19,7 +19,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
 
   private final Core core;
   private final ReadTranscript request;
-  private final Digest digest;
+  private final TranscriptBuilder transcript;
 
   /** Negative until the first step. */
   private long lastSeq = -1;
@@ -35,8 +35,8 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   TranscriptRead(Core core, ReadTranscript request) {
     this.core = core;
     this.request = request;
-    digest =
-        new Digest(
+    transcript =
+        new TranscriptBuilder(
             Math.clamp(
                 requireNonNullElse(request.maxChars(), DEFAULT_PAGE_CHARS), 1, MAX_PAGE_CHARS));
     turnsToGoBack = requireNonNullElse(request.lastTurns(), 0);
@@ -46,7 +46,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   public Optional<TranscriptPage> take() {
     if (lastSeq < 0) {
       lastSeq = SessionDetails.read(core.store(), request.sessionId()).lastSeq();
-      Cursors.requireNotLost(
+      LostEvents.requireNotLost(
           core.store(), request.sessionId(), requireNonNullElse(request.after(), 0L), lastSeq);
       cursor =
           turnsToGoBack > 0 ? lastSeq : Math.min(requireNonNullElse(request.after(), 0L), lastSeq);
@@ -56,12 +56,12 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
       return Optional.empty();
     }
     turnsToGoBack = 0;
-    long end = Math.min(lastSeq, cursor + Reports.MAX_EVENTS - eventsRead);
+    long end = Math.min(lastSeq, cursor + TurnReports.MAX_EVENTS - eventsRead);
     if (cursor < end && !full) {
       goForward(end);
       return Optional.empty();
     }
-    return Optional.of(new TranscriptPage(digest.entries(), cursor, cursor < lastSeq));
+    return Optional.of(new TranscriptPage(transcript.entries(), cursor, cursor < lastSeq));
   }
 
   private void goBack() {
@@ -69,7 +69,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
     cursor = 0; // Unless there are events before it.
     for (Event event : page) {
       cursor = event.seq() - 1;
-      if (Reports.startsTurn(event) && --turnsToGoBack == 0) {
+      if (TurnReports.startsTurn(event) && --turnsToGoBack == 0) {
         return;
       }
     }
@@ -77,7 +77,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
 
   private void goForward(long end) {
     for (Event event : core.history().catchUp(request.sessionId(), cursor + 1, end).events()) {
-      full = !digest.add(event);
+      full = !transcript.add(event);
       if (full) {
         return;
       }

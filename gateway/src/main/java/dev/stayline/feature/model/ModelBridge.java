@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.protocol.ErrorCode;
@@ -78,11 +78,11 @@ public final class ModelBridge {
   private final Sessions sessions;
   private final Providers providers;
   private final BridgeAccess access;
-  private final ProviderHttp http;
+  private final OutboundHttp http;
   private final Map<String, Integer> underWay = new ConcurrentHashMap<>();
 
   public ModelBridge(
-      Sessions sessions, Providers providers, BridgeAccess access, ProviderHttp http) {
+      Sessions sessions, Providers providers, BridgeAccess access, OutboundHttp http) {
     this.sessions = sessions;
     this.providers = providers;
     this.access = access;

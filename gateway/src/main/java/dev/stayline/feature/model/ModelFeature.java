@@ -2,9 +2,9 @@ package dev.stayline.feature.model;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.protocol.ErrorCode;
@@ -32,7 +32,7 @@ public final class ModelFeature {
     BridgeAccess access = core.bridgeAccess();
     ModelBridge bridge =
         new ModelBridge(
-            core.sessions(), providers, access, core.lifetime().own(new ProviderHttp()));
+            core.sessions(), providers, access, core.lifetime().own(new OutboundHttp()));
     BridgeAccess.Listener listener = port -> door.listen(port, bridge);
     Runnable openBridge =
         () -> {

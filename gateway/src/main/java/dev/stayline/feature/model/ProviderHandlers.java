@@ -78,7 +78,7 @@ record ProviderHandlers(Core core, ProviderWriter writer, Runnable openBridge) {
             call,
             "the store",
             () -> {
-              change.accept(call.device().did(action, null, null, subject));
+              change.accept(call.device().audit(action, null, null, subject));
               return None.NONE;
             });
   }

@@ -105,7 +105,7 @@ public record ModuleFeature(Core core, Map<String, HostedModule> modules) {
     OpenConnections open = core.connections();
     String sessionId = requireNonNull(request.sessionId());
     return open.channelsOf(
-        open.bindings.companion(sessionId, call.connection().peer(), requireNonNull(request.to())));
+        open.presence.companion(sessionId, call.connection().peer(), requireNonNull(request.to())));
   }
 
   private static Check check(ModuleInfo module) {

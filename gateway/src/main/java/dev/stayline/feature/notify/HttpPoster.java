@@ -2,7 +2,7 @@ package dev.stayline.feature.notify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.core.provider.ProviderHttp;
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.text.OneLine;
@@ -17,7 +17,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Posts to other people's servers, and follows no redirect. Thread-safe. */
-record HttpPoster(ProviderHttp http) {
+record HttpPoster(OutboundHttp http) {
   private static final Duration ANSWER_WITHIN = Duration.ofSeconds(10);
   private static final int BODY_BYTES = 1024;
   private static final int REASON_LENGTH = 200;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.event.Content;
@@ -40,7 +40,7 @@ public record NotifyFeature(Core core, Notifier notifier) {
   public static void install(Core core, @Nullable Supplier<URI> url, @Nullable URI publicUrl)
       throws IOException {
     NotifySettings settings = core.config().settings(NotifySettings.class);
-    HttpPoster poster = new HttpPoster(core.lifetime().own(new ProviderHttp()));
+    HttpPoster poster = new HttpPoster(core.lifetime().own(new OutboundHttp()));
     Vapid vapid = new Vapid(core.home().path(HomeEntry.PUSH_KEY), contact(settings, publicUrl));
     if (core.store() instanceof SharedStore shared) {
       // A browser's subscription is tied to one key, and must be good at every host.

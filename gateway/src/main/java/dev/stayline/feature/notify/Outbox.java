@@ -82,10 +82,10 @@ final class Outbox {
 
   /** Starts on whatever waits. Blocks. */
   void deliver() {
-    table.receivers().forEach(this::goOn);
+    table.receivers().forEach(this::postNext);
   }
 
-  private void goOn(String receiverId) {
+  private void postNext(String receiverId) {
     Round round = rounds.computeIfAbsent(receiverId, _ -> new Round());
     if (round.posting) {
       return;
@@ -131,7 +131,7 @@ final class Outbox {
         Collections.min(List.of(askedPause.orElse(Duration.ZERO), LONGEST_ASKED_PAUSE)),
         () -> {
           round.posting = false;
-          goOn(receiverId);
+          postNext(receiverId);
         });
   }
 
@@ -145,7 +145,7 @@ final class Outbox {
         () -> {
           round.nextIsDue = false;
           round.lastTried = 0;
-          goOn(receiverId);
+          postNext(receiverId);
         });
     round.pause = Collections.min(List.of(round.pause.multipliedBy(2), LONGEST_PAUSE));
   }

@@ -48,7 +48,7 @@ final class Sideband implements WebSocket.Listener {
             .whenComplete((_, _) -> unsent.decrementAndGet());
   }
 
-  void beat(long dropAfterMillis) {
+  void heartbeat(long dropAfterMillis) {
     if (System.nanoTime() - heardAtNanos >= TimeUnit.MILLISECONDS.toNanos(dropAfterMillis)) {
       lose("The provider has fallen silent on the call's sideband");
     } else {
@@ -67,7 +67,7 @@ final class Sideband implements WebSocket.Listener {
   @Override
   public void onOpen(WebSocket socket) {
     opened.complete(socket);
-    heard(socket);
+    received(socket);
   }
 
   @Override
@@ -79,21 +79,21 @@ final class Sideband implements WebSocket.Listener {
       partial.setLength(0);
       thread.execute(() -> {
         onEvent.accept(event);
-        heard(socket);
+        received(socket);
       });
     } else {
-      heard(socket);
+      received(socket);
     }
     return null;
   }
 
   @Override
   public @Nullable CompletionStage<?> onPong(WebSocket socket, ByteBuffer message) {
-    heard(socket);
+    received(socket);
     return null;
   }
 
-  private void heard(WebSocket socket) {
+  private void received(WebSocket socket) {
     heardAtNanos = System.nanoTime();
     socket.request(1);
   }

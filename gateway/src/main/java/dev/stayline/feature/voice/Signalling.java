@@ -3,8 +3,8 @@ package dev.stayline.feature.voice;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
@@ -24,7 +24,7 @@ import tools.jackson.databind.node.MissingNode;
  * A call's HTTP requests to its provider. Nothing here is logged or stored, and no failure quotes
  * an SDP.
  */
-record Signalling(ProviderHttp http, Provider provider, Shape shape) {
+record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) {
   private static final int MAX_REPLY_BYTES = 256 * 1024;
 
   /** Longer than a caller waits, so that a call which is made too late can still be hung up. */
@@ -32,11 +32,12 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
 
   private static final Duration HANG_UP_WITHIN = Duration.ofSeconds(10);
 
-  CompletableFuture<Shape.Created> create(String offerSdp) {
-    Shape.Creation creation = shape.creation(provider.settings(), offerSdp);
+  CompletableFuture<VoiceProtocol.Created> create(String offerSdp) {
+    VoiceProtocol.CreateRequest createRequest =
+        protocol.createRequest(provider.settings(), offerSdp);
     HttpRequest request =
-        post(creation.path(), creation.body(), CREATE_WITHIN)
-            .header("Content-Type", creation.contentType())
+        post(createRequest.path(), createRequest.body(), CREATE_WITHIN)
+            .header("Content-Type", createRequest.contentType())
             .build();
     return http.client()
         .sendAsync(
@@ -50,7 +51,7 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
           if (response.statusCode() / 100 != 2) {
             throw refusal(response);
           }
-          Shape.Created created = shape.created(response);
+          VoiceProtocol.Created created = protocol.created(response);
           // The id goes into paths.
           if (!created.callId().matches("\\w[\\w.-]{0,199}")) {
             throw ErrorCode.PROVIDER_FAILED.because(
@@ -82,7 +83,7 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
     }
   }
 
-  CompletableFuture<WebSocket> attach(Shape.Created call, WebSocket.Listener listener) {
+  CompletableFuture<WebSocket> attach(VoiceProtocol.Created call, WebSocket.Listener listener) {
     WebSocket.Builder socket = http.client().newWebSocketBuilder().connectTimeout(CREATE_WITHIN);
     provider.authorize(socket::header);
     return socket
@@ -96,7 +97,7 @@ record Signalling(ProviderHttp http, Provider provider, Shape shape) {
   }
 
   /** Never fails: the call may be over at the provider already. */
-  CompletableFuture<?> hangUp(Shape.Created call) {
+  CompletableFuture<?> hangUp(VoiceProtocol.Created call) {
     return http.client()
         .sendAsync(
             post(call.hangUpPath(), "", HANG_UP_WITHIN).build(),

@@ -4,10 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
@@ -30,7 +30,7 @@ import tools.jackson.databind.JsonNode;
 /**
  * One call, from its start to the hang-up. It belongs to the thread of the connection that made it.
  */
-final class VoiceCall implements Shape.Line {
+final class VoiceCall implements VoiceProtocol.CallEvents {
   private static final int CAPTION_CHARS = 300;
 
   final CompletableFuture<VoiceAnswer> answer = new CompletableFuture<>();
@@ -38,52 +38,52 @@ final class VoiceCall implements Shape.Line {
   /** Completes when the provider has been told of the end, or never had a call. */
   final CompletableFuture<None> hungUp = new CompletableFuture<>();
 
-  final CompletableFuture<None> over = new CompletableFuture<>();
+  final CompletableFuture<None> ended = new CompletableFuture<>();
   final String voiceId;
   final String sessionId;
   private final Peer peer;
   private final Core core;
-  private final Shape shape;
+  private final VoiceProtocol protocol;
   private final Signalling signalling;
   private final Sideband sideband;
-  private final HandOffs handOffs;
+  private final VoiceTasks tasks;
 
   private final Set<Future<?>> timers = Collections.newSetFromMap(new IdentityHashMap<>());
   private @Nullable Caption caption;
 
-  VoiceCall(Core core, StartVoice request, Call caller, Provider provider, ProviderHttp http) {
+  VoiceCall(Core core, StartVoice request, Call caller, Provider provider, OutboundHttp http) {
     this.voiceId = request.voiceId();
     this.sessionId = request.sessionId();
     this.peer = caller.connection().peer();
     this.core = core;
-    shape =
+    protocol =
         provider.settings().voice() == VoiceApi.LIVE
-            ? new LiveShape(this)
-            : new RealtimeShape(this);
-    signalling = new Signalling(http, provider, shape);
-    sideband = new Sideband(peer::run, this::heard, this::closed);
-    handOffs =
-        new HandOffs(
+            ? new LiveProtocol(this)
+            : new RealtimeProtocol(this);
+    signalling = new Signalling(http, provider, protocol);
+    sideband = new Sideband(peer::run, this::received, this::closed);
+    tasks =
+        new VoiceTasks(
             core.catalogue(),
             sessionId,
-            new Call(caller.device(), caller.connection(), over),
-            shape);
+            new Call(caller.device(), caller.connection(), ended),
+            protocol);
   }
 
   void start(String offerSdp) {
-    CompletableFuture<Shape.Created> created =
+    CompletableFuture<VoiceProtocol.Created> created =
         completedFuture(offerSdp).thenCompose(signalling::create);
     // A start that is given up still waits for the call's id, without which it could not be hung
     // up.
     var _ =
         created
-            .thenCombine(over, (call, _) -> call)
+            .thenCombine(ended, (call, _) -> call)
             .thenCompose(signalling::hangUp)
             .whenComplete((_, _) -> hungUp.complete(None.NONE));
     var _ =
         created
             .thenCompose(call ->
-                over.isDone() || call.answerSdp().isBlank()
+                ended.isDone() || call.answerSdp().isBlank()
                     ? failedFuture(
                         ErrorCode.PROVIDER_FAILED.because("The provider's answer has no SDP"))
                     : signalling
@@ -95,7 +95,7 @@ final class VoiceCall implements Shape.Line {
                     answer.completeExceptionally(failure);
                     end("provider", "The call could not be started");
                   } else if (answer.complete(connected)) {
-                    beat();
+                    heartbeat();
                   }
                 },
                 peer::run);
@@ -115,11 +115,11 @@ final class VoiceCall implements Shape.Line {
         core.limits().millis(Limit.VOICE_CALL));
   }
 
-  private void beat() {
+  private void heartbeat() {
     later(
         () -> {
-          sideband.beat(core.limits().millis(Limit.DROP_SILENT_AFTER));
-          beat();
+          sideband.heartbeat(core.limits().millis(Limit.DROP_SILENT_AFTER));
+          heartbeat();
         },
         core.limits().millis(Limit.HEARTBEAT_EVERY));
   }
@@ -129,7 +129,7 @@ final class VoiceCall implements Shape.Line {
    * notification.
    */
   void end(String reason, String message) {
-    if (!over.complete(None.NONE)) {
+    if (!ended.complete(None.NONE)) {
       return;
     }
     timers.forEach(timer -> timer.cancel(false));
@@ -145,9 +145,9 @@ final class VoiceCall implements Shape.Line {
     }
   }
 
-  private void heard(JsonNode event) {
-    if (!over.isDone()) {
-      shape.heard(event);
+  private void received(JsonNode event) {
+    if (!ended.isDone()) {
+      protocol.received(event);
     }
   }
 
@@ -174,7 +174,7 @@ final class VoiceCall implements Shape.Line {
 
   @Override
   public void handOff(String id, String task) {
-    handOffs.take(id, task);
+    tasks.take(id, task);
   }
 
   @Override
@@ -190,7 +190,7 @@ final class VoiceCall implements Shape.Line {
             .schedule(
                 () ->
                     peer.run(() -> {
-                      if (!over.isDone()) {
+                      if (!ended.isDone()) {
                         task.run();
                       }
                     }),

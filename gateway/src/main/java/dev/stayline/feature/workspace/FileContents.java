@@ -1,6 +1,6 @@
 package dev.stayline.feature.workspace;
 
-import dev.stayline.ground.disk.Handle;
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.TextForm;
@@ -22,7 +22,7 @@ public record FileContents(byte[] start, long size, String version) {
   static final int WHOLE_BYTES = 8 << 20;
 
   /** Blocks. */
-  public static FileContents of(Handle file) throws IOException {
+  public static FileContents of(FileHandle file) throws IOException {
     try (InputStream in = Files.newInputStream(file.path())) {
       boolean large = file.attributes().size() > WHOLE_BYTES;
       byte[] start = in.readNBytes(large ? WHOLE_BYTES / 8 : WHOLE_BYTES + 1);
@@ -36,7 +36,7 @@ public record FileContents(byte[] start, long size, String version) {
    * Returns something that differs once a file has been written to, as far as its size and time
    * show.
    */
-  public static String stamp(Handle file) throws IOException {
+  public static String stamp(FileHandle file) throws IOException {
     BasicFileAttributes now = Files.readAttributes(file.path(), BasicFileAttributes.class);
     return Chain.hash(now.fileKey() + " " + now.size() + " " + now.lastModifiedTime())
         .substring(0, 32);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.disk.Handle;
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileEntry;
 import dev.stayline.protocol.operation.WorkspaceOperations.FilePage;
@@ -134,7 +134,7 @@ public final class FileReads {
   }
 
   public static FileStat stat(ResolvedPath resolved, @Nullable String sha256) throws IOException {
-    Handle handle = resolved.handle();
+    FileHandle handle = resolved.handle();
     BasicFileAttributes attributes = handle.attributes();
     FileContents contents =
         attributes.isRegularFile() && Files.isReadable(handle.path())
@@ -208,7 +208,7 @@ public final class FileReads {
   }
 
   /** A small file's bytes are those that its version was made from. */
-  private static byte[] window(Handle file, FileContents contents, long origin, int length)
+  private static byte[] window(FileHandle file, FileContents contents, long origin, int length)
       throws IOException {
     if (contents.isWhole()) {
       return Arrays.copyOfRange(

@@ -4,7 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.disk.Handle;
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.IgnoreRules;
 import dev.stayline.protocol.ErrorCode;
@@ -88,7 +88,7 @@ public final class FileSearch {
     }
   }
 
-  private void searchFolder(Handle folder, String relative, int nesting)
+  private void searchFolder(FileHandle folder, String relative, int nesting)
       throws IOException, InterruptedException {
     Git.Output listing = IgnoreRules.unignoredIn(workspace.gitIn(folder));
     truncated |= listing.cut();
@@ -129,7 +129,7 @@ public final class FileSearch {
     if (fileName.equals("..") || workspace.isClosed(parent.relative(), fileName)) {
       return;
     }
-    try (Handle entry = parent.folder().child(fileName)) {
+    try (FileHandle entry = parent.folder().child(fileName)) {
       if (entry.attributes().isDirectory()) {
         if (nesting < MAX_NESTING && Files.exists(entry.path().resolve(".git"), NOFOLLOW_LINKS)) {
           searchFolder(entry, path.toString(), nesting + 1);
@@ -142,7 +142,7 @@ public final class FileSearch {
     }
   }
 
-  private void searchFile(Handle file, String path, Pattern wanted) throws IOException {
+  private void searchFile(FileHandle file, String path, Pattern wanted) throws IOException {
     if (file.attributes().size() > FileContents.WHOLE_BYTES) {
       skipped++;
       return;

@@ -63,7 +63,7 @@ record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
         workspace -> {
           T result = task.run(workspace);
           String what = detail.apply(result) + " in " + workspace.root();
-          journal.write(call.device().did(action, null, about.sessionId(), what)).join();
+          journal.write(call.device().audit(action, null, about.sessionId(), what)).join();
           return result;
         });
   }

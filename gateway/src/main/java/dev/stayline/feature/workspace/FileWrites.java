@@ -3,7 +3,7 @@ package dev.stayline.feature.workspace;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.ground.disk.Handle;
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
@@ -155,7 +155,7 @@ public final class FileWrites {
     synchronized (
         LOCKS.get(Math.floorMod(Path.of(workspace.root(), real).hashCode(), LOCKS.size()))) {
       try (ResolvedPath resolved = workspace.locate(real);
-          Handle draft = Handle.of(file)) {
+          FileHandle draft = FileHandle.of(file)) {
         check(workspace, resolved, expected);
         if (resolved.exists() && draft.attributes().isRegularFile()) {
           inherit(resolved.file(), draft);
@@ -172,7 +172,7 @@ public final class FileWrites {
     }
   }
 
-  private static void inherit(Handle old, Handle draft) throws IOException {
+  private static void inherit(FileHandle old, FileHandle draft) throws IOException {
     try {
       Files.setAttribute(draft.path(), "unix:gid", Files.getAttribute(old.path(), "unix:gid"));
       Files.setAttribute(draft.path(), "unix:uid", Files.getAttribute(old.path(), "unix:uid"));

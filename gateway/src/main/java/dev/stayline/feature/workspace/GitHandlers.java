@@ -75,7 +75,7 @@ public record GitHandlers(
     worktrees.remove(request.sessionId(), Boolean.TRUE.equals(request.deleteIgnored()), device);
     return files
         .journal()
-        .write(device.did("worktree.removed", null, request.sessionId(), ""))
+        .write(device.audit("worktree.removed", null, request.sessionId(), ""))
         .join();
   }
 

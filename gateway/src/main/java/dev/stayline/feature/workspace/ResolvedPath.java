@@ -1,6 +1,6 @@
 package dev.stayline.feature.workspace;
 
-import dev.stayline.ground.disk.Handle;
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.protocol.ErrorCode;
 import java.io.Closeable;
 import java.io.IOException;
@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
  * yet.
  */
 public final class ResolvedPath implements Closeable {
-  private final Handle root;
+  private final FileHandle root;
   private final List<String> names = new ArrayList<>();
 
   /** One for each of the names that exist. */
-  private final List<Handle> held = new ArrayList<>();
+  private final List<FileHandle> held = new ArrayList<>();
 
-  ResolvedPath(Handle root) {
+  ResolvedPath(FileHandle root) {
     this.root = root;
   }
 
@@ -39,12 +39,12 @@ public final class ResolvedPath implements Closeable {
   }
 
   /** Returns what is here or, if nothing is, the nearest folder on the way. */
-  public Handle handle() {
+  public FileHandle handle() {
     return held.isEmpty() ? root : held.getLast();
   }
 
   /** Returns the regular file that is here, and refuses anything else. */
-  public Handle file() {
+  public FileHandle file() {
     PosixFileAttributes attributes = handle().attributes();
     if (attributes.isDirectory()) {
       throw ErrorCode.EISDIR.because("'%s' is a folder", names.isEmpty() ? "." : relative());
@@ -56,7 +56,7 @@ public final class ResolvedPath implements Closeable {
     return handle();
   }
 
-  Handle folder() throws NotDirectoryException {
+  FileHandle folder() throws NotDirectoryException {
     if (!handle().attributes().isDirectory()) {
       throw new NotDirectoryException(relative());
     }
@@ -65,7 +65,7 @@ public final class ResolvedPath implements Closeable {
 
   /** Steps to a name, unless it is a symbolic link, whose target is then returned. */
   @Nullable String goDown(String name) throws IOException {
-    Handle child;
+    FileHandle child;
     try {
       child = exists() ? folder().child(name) : null;
     } catch (NoSuchFileException e) {
@@ -103,12 +103,12 @@ public final class ResolvedPath implements Closeable {
       Path next = folder().path().resolve(name);
       try {
         Files.createDirectory(next);
-        held.add(Handle.of(next));
+        held.add(FileHandle.of(next));
       } catch (FileAlreadyExistsException madeMeanwhile) {
-        held.add(Handle.of(next));
+        held.add(FileHandle.of(next));
       }
     }
-    Handle parent = names.size() == 1 ? root : held.get(names.size() - 2);
+    FileHandle parent = names.size() == 1 ? root : held.get(names.size() - 2);
     if (!parent.attributes().isDirectory()) {
       throw new NotDirectoryException(relative());
     }
@@ -118,7 +118,7 @@ public final class ResolvedPath implements Closeable {
   /** Lets go of everything, and so is back at the root. */
   @Override
   public void close() {
-    held.forEach(Handle::close);
+    held.forEach(FileHandle::close);
     held.clear();
     names.clear();
   }

@@ -6,7 +6,7 @@ import dev.stayline.core.session.Folders.Span;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Authorship;
 import dev.stayline.ground.git.Diffs;
@@ -65,18 +65,18 @@ public final class SessionFolders implements Folders {
   }
 
   @Override
-  public boolean isTracked(Place place) {
+  public boolean isTracked(PinnedFolder place) {
     return place.isInRepository();
   }
 
   @Override
-  public CompletableFuture<String> snapshot(String sessionId, Place place) {
+  public CompletableFuture<String> snapshot(String sessionId, PinnedFolder place) {
     return survey(sessionId, place, snapshots -> snapshots.take().tree());
   }
 
   @Override
   public CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work) {
+      String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work) {
     return survey(sessionId, place, snapshots -> record(snapshots, turn, work));
   }
 
@@ -111,7 +111,8 @@ public final class SessionFolders implements Folders {
     T run(Snapshots snapshots) throws IOException, InterruptedException;
   }
 
-  private <T> CompletableFuture<T> survey(String sessionId, Place place, SnapshotTask<T> task) {
+  private <T> CompletableFuture<T> survey(
+      String sessionId, PinnedFolder place, SnapshotTask<T> task) {
     return jobs.run(
         "session " + sessionId,
         place.root(),
@@ -138,10 +139,10 @@ public final class SessionFolders implements Folders {
   /** Blocks. What a worktree's turns changed can still be read after it has been removed. */
   public Diff diff(ReadChanges request, Span span, Device device)
       throws IOException, InterruptedException {
-    Place place = workspaces.placeOf(new WorkspaceRef(request.sessionId(), null), device);
+    PinnedFolder place = workspaces.placeOf(new WorkspaceRef(request.sessionId(), null), device);
     String source = Files.exists(Path.of(place.root())) ? null : place.source();
     try (Workspace workspace =
-        workspaces.enter(source == null ? place : Place.pin(source, true, null), device)) {
+        workspaces.enter(source == null ? place : PinnedFolder.pin(source, true, null), device)) {
       if (source != null && workspace.isObserver()) {
         throw ErrorCode.FORBIDDEN.because(
             "This session's worktree has been removed, so git cannot say which of its files observers may see");

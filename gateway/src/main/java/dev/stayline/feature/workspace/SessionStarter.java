@@ -6,11 +6,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.Roots;
+import dev.stayline.core.access.WorkspaceRoots;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
@@ -23,7 +23,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * asked for.
  */
 public record SessionStarter(
-    Sessions sessions, Roots roots, FileWork files, Worktrees worktrees, boolean amongHosts) {
+    Sessions sessions,
+    WorkspaceRoots roots,
+    FileWork files,
+    Worktrees worktrees,
+    boolean amongHosts) {
   /** Returns the session's id. Cancelling gives the start up. */
   CompletableFuture<String> start(CreateSession request, Call call) {
     Device device = call.device();
@@ -45,7 +49,7 @@ public record SessionStarter(
     String id = requireNonNullElseGet(request.sessionId(), Ids::next);
     AtomicBoolean fresh = new AtomicBoolean();
     Workspaces workspaces = files.workspaces();
-    Jobs.Work<Place> makeWorktree =
+    Jobs.Work<PinnedFolder> makeWorktree =
         () -> {
           fresh.set(!worktrees.exists(id));
           try (Workspace source =

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.disk.Handle;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.FileHandle;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.ground.git.Repository;
@@ -40,8 +40,8 @@ public final class Workspace implements Closeable {
   private static final int MAX_LINKS = 40;
   private static final int MAX_PATH = 4096;
 
-  private final Place place;
-  private final Handle root;
+  private final PinnedFolder place;
+  private final FileHandle root;
   private final Restrictions restrictions;
   private final Git git;
 
@@ -57,7 +57,7 @@ public final class Workspace implements Closeable {
    */
   record Restrictions(Role role, Path home, List<Path> readOnly, List<Path> keyFiles) {}
 
-  Workspace(Place place, Restrictions restrictions, Git git) throws IOException {
+  Workspace(PinnedFolder place, Restrictions restrictions, Git git) throws IOException {
     this.place = place;
     this.restrictions = restrictions;
     this.git = git;
@@ -94,7 +94,7 @@ public final class Workspace implements Closeable {
             .toList());
   }
 
-  Git gitIn(Handle folder) throws IOException {
+  Git gitIn(FileHandle folder) throws IOException {
     return git.in(folder.pathForOthers());
   }
 

@@ -3,7 +3,7 @@ package dev.stayline.feature.workspace;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.access.LocalFolders;
-import dev.stayline.core.access.Roots;
+import dev.stayline.core.access.WorkspaceRoots;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.Folders;
@@ -33,14 +33,14 @@ public final class WorkspaceFeature {
 
   private final WorkspaceSettings settings;
   private final Git git;
-  private final Roots roots;
+  private final WorkspaceRoots roots;
   private final Workspaces workspaces;
   private final SessionFolders folders;
 
   public WorkspaceFeature(Config config, Home home, Git git, Store store, Jobs jobs) {
     this.git = git;
     settings = config.settings(WorkspaceSettings.class);
-    roots = new Roots(settings.roots(), home.folder());
+    roots = new WorkspaceRoots(settings.roots(), home.folder());
     workspaces =
         new Workspaces(
             store, roots, settings.readOnly(), Providers.keyFiles(config.models(), home), git);

@@ -7,7 +7,7 @@ import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Sessions;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.WorkspaceOperations;
@@ -77,7 +77,7 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
 
   private WorkspaceInfo open(OpenWorkspace request, @Nullable String id, Device device)
       throws IOException {
-    Place place =
+    PinnedFolder place =
         files
             .workspaces()
             .pin(
@@ -92,7 +92,7 @@ public record WorkspaceHandlers(FileWork files, Sessions sessions) {
 
   private WorkspaceInfo reopen(WorkspaceRef request, Device device) throws IOException {
     Workspaces workspaces = files.workspaces();
-    Place place = workspaces.pinAgain(workspaces.placeOf(request, device), device);
+    PinnedFolder place = workspaces.pinAgain(workspaces.placeOf(request, device), device);
     if (request.sessionId() != null) {
       sessions.move(request.sessionId(), place, device.id()).join();
     } else {

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
-import dev.stayline.core.access.Roots;
+import dev.stayline.core.access.WorkspaceRoots;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.disk.FileErrors;
-import dev.stayline.ground.disk.Handle;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.FileHandle;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.store.Store;
@@ -40,13 +40,14 @@ public final class Workspaces implements LocalFolders {
   private static final int OPEN_PER_DEVICE = 64;
 
   private final Store store;
-  private final Roots roots;
+  private final WorkspaceRoots roots;
   private final List<Path> readOnly;
   private final List<Path> keyFiles;
   private final Git git;
-  private final Map<String, SequencedMap<String, Place>> opened = new HashMap<>();
+  private final Map<String, SequencedMap<String, PinnedFolder>> opened = new HashMap<>();
 
-  public Workspaces(Store store, Roots roots, List<Path> readOnly, List<Path> keyFiles, Git git) {
+  public Workspaces(
+      Store store, WorkspaceRoots roots, List<Path> readOnly, List<Path> keyFiles, Git git) {
     this.store = store;
     this.roots = roots;
     this.readOnly = readOnly;
@@ -59,7 +60,7 @@ public final class Workspaces implements LocalFolders {
   }
 
   /** A share link was given its session by an owner, wherever that is. */
-  public Workspace enter(Place place, Device device) throws IOException {
+  public Workspace enter(PinnedFolder place, Device device) throws IOException {
     if (device.sessionId() == null) {
       roots.require(device, place.origin());
     }
@@ -81,7 +82,7 @@ public final class Workspaces implements LocalFolders {
     return RealPath.of(folder).orElse(folder);
   }
 
-  public Place placeOf(AboutWorkspace about, Device device) {
+  public PinnedFolder placeOf(AboutWorkspace about, Device device) {
     String sessionId = about.sessionId();
     if ((sessionId == null) == (about.workspaceId() == null)) {
       throw ErrorCode.INVALID_PARAMS.because("Give either 'sessionId' or 'workspaceId'");
@@ -92,9 +93,9 @@ public final class Workspaces implements LocalFolders {
   }
 
   @Override
-  public Place pin(String folder, boolean onlyReading, Device device) {
+  public PinnedFolder pin(String folder, boolean onlyReading, Device device) {
     roots.require(device, folder);
-    return checked(Place.pin(folder, onlyReading, null), device);
+    return checked(PinnedFolder.pin(folder, onlyReading, null), device);
   }
 
   /**
@@ -102,31 +103,31 @@ public final class Workspaces implements LocalFolders {
    * else.
    */
   @Override
-  public Place pinAgain(Place old, Device device) {
+  public PinnedFolder pinAgain(PinnedFolder old, Device device) {
     roots.require(device, old.origin());
-    Place now = Place.pin(old.root(), old.readOnly(), old.source());
+    PinnedFolder now = PinnedFolder.pin(old.root(), old.readOnly(), old.source());
     return checked(
         now.root().equals(old.root())
             ? now
-            : new Place(now.root(), now.identity(), now.readOnly(), null),
+            : new PinnedFolder(now.root(), now.identity(), now.readOnly(), null),
         device);
   }
 
   /** Asked again of the real path, in case a link was changed in between. */
-  private Place checked(Place place, Device device) {
+  private PinnedFolder checked(PinnedFolder place, Device device) {
     roots.require(device, place.origin());
     return place;
   }
 
-  public WorkspaceInfo describe(Place place, @Nullable String id, Device device)
+  public WorkspaceInfo describe(PinnedFolder place, @Nullable String id, Device device)
       throws IOException {
     try (Workspace workspace = enter(place, device)) {
       return workspace.describe(id);
     }
   }
 
-  public synchronized void keep(Device device, String id, Place place) {
-    SequencedMap<String, Place> own =
+  public synchronized void keep(Device device, String id, PinnedFolder place) {
+    SequencedMap<String, PinnedFolder> own =
         opened.computeIfAbsent(device.id(), _ -> new LinkedHashMap<>());
     own.putLast(id, place);
     if (own.size() > OPEN_PER_DEVICE) {
@@ -139,7 +140,7 @@ public final class Workspaces implements LocalFolders {
     requireNonNull(opened.get(device.id())).remove(id);
   }
 
-  private synchronized Place openedBy(Device device, String id) {
+  private synchronized PinnedFolder openedBy(Device device, String id) {
     return Optional.ofNullable(opened.get(device.id()))
         .map(own -> own.get(id))
         .orElseThrow(() ->
@@ -157,9 +158,10 @@ public final class Workspaces implements LocalFolders {
           configured.stream().filter(Files::isDirectory).map(Workspaces::folderEntry).toList(),
           null);
     }
-    Place place = pin(RealPath.expandHome(requireNonNullElse(request.path(), "~")), true, device);
+    PinnedFolder place =
+        pin(RealPath.expandHome(requireNonNullElse(request.path(), "~")), true, device);
     Path folder = Path.of(place.root());
-    try (Handle held = place.hold()) {
+    try (FileHandle held = place.hold()) {
       FileReads.Page page =
           FileReads.page(
               held.path(),

@@ -1,8 +1,8 @@
 package dev.stayline.feature.workspace;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.Roots;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.core.access.WorkspaceRoots;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Git;
@@ -36,12 +36,12 @@ public final class Worktrees {
   private final Path folder;
   private final Git git;
   private final Store store;
-  private final Roots roots;
+  private final WorkspaceRoots roots;
 
   /** Git can trip over a worktree that another git is still making in the same repository. */
   private final Map<String, Object> repositories = new ConcurrentHashMap<>();
 
-  public Worktrees(Path folder, Git git, Store store, Roots roots) {
+  public Worktrees(Path folder, Git git, Store store, WorkspaceRoots roots) {
     this.folder = folder;
     this.git = git;
     this.store = store;
@@ -52,7 +52,7 @@ public final class Worktrees {
    * Returns the folder in a session's worktree that stands where the source does in its own. It is
    * safe to repeat.
    */
-  public Place create(String sessionId, Workspace source, boolean readOnly)
+  public PinnedFolder create(String sessionId, Workspace source, boolean readOnly)
       throws IOException, InterruptedException {
     source.requireWritable("");
     Repository repository = source.repository();
@@ -75,7 +75,7 @@ public final class Worktrees {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
           "In the last commit, this folder is a symbolic link");
     }
-    return Place.pin(Files.createDirectories(inside).toString(), readOnly, source.root());
+    return PinnedFolder.pin(Files.createDirectories(inside).toString(), readOnly, source.root());
   }
 
   private static String branchOf(String sessionId) {

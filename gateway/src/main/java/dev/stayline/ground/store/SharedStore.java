@@ -40,11 +40,11 @@ public interface SharedStore extends Store {
    * Gives what other hosts have committed since the last call that succeeded, in each host's order,
    * and in several parts if it is much.
    */
-  void readChanges(Consumer<List<Change>> reader);
+  void readChanges(Consumer<List<StoreChange>> reader);
 
   /** Wakes the other hosts. It is only a hint: they also look by themselves. */
-  void ring();
+  void notifyHosts();
 
   /** Waits for another host to ring, for at most so long. One thread may do this. */
-  void awaitRing(Duration patience);
+  void awaitNotification(Duration patience);
 }

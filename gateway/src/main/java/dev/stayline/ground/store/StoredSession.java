@@ -6,17 +6,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A session's row and checkpoint, read together.
  *
- * @param whereabouts null in a store that one gateway has to itself
+ * @param host null in a store that one gateway has to itself
  */
-public record StoredSession(
-    SessionRow row, Checkpoint checkpoint, @Nullable SessionHost whereabouts) {
+public record StoredSession(SessionRow row, Checkpoint checkpoint, @Nullable SessionHost host) {
 
   /** Returns the summary as clients get it. */
   public SessionSummary summary() {
-    return SessionHost.mark(row.summary(), whereabouts);
+    return SessionHost.mark(row.summary(), host);
   }
 
   public boolean isElsewhere() {
-    return whereabouts != null && !whereabouts.here();
+    return host != null && !host.here();
   }
 }

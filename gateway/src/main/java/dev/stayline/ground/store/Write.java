@@ -110,7 +110,7 @@ public sealed interface Write {
   record Together(List<Write> writes) implements Write {}
 
   /** Says whether it changes what every host keeps in memory. */
-  default boolean isCommon() {
+  default boolean isCachedByHosts() {
     return switch (this) {
       case AddDevice _,
           SeeDevice _,
@@ -124,7 +124,7 @@ public sealed interface Write {
           SetDraining _,
           Joined _ ->
           true;
-      case Together(List<Write> parts) -> parts.stream().anyMatch(Write::isCommon);
+      case Together(List<Write> parts) -> parts.stream().anyMatch(Write::isCachedByHosts);
       default -> false;
     };
   }

@@ -3,10 +3,10 @@ package dev.stayline.core.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.core.feed.Delivery;
+import dev.stayline.core.feed.FeedClient;
 import dev.stayline.core.feed.Feeds;
-import dev.stayline.core.feed.Outlet;
 import dev.stayline.core.feed.Subscription;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
@@ -31,7 +31,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /** A user who creates a session, works through a script, and repeats whatever got no answer. */
-final class SimulatedClient implements Outlet, Subscription.Sink {
+final class SimulatedClient implements FeedClient, Subscription.Sink {
   static final String SESSION = "s";
 
   final List<String> script = new ArrayList<>();
@@ -59,7 +59,7 @@ final class SimulatedClient implements Outlet, Subscription.Sink {
                 new CreateSession("a", "/", null, null, SESSION, true),
                 "me",
                 () -> {},
-                () -> new Place("/", "", false, null))
+                () -> new PinnedFolder("/", "", false, null))
             .thenRun(() -> created = true));
     var kinds = new ArrayList<>(List.of("say", "say", "ask", "wait", "die", "deaf"));
     Collections.shuffle(kinds, random);

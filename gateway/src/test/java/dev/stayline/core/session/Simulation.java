@@ -9,7 +9,7 @@ import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
-import dev.stayline.ground.disk.Place;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.ground.process.Launch;
@@ -173,18 +173,18 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   }
 
   @Override
-  public boolean isTracked(Place place) {
+  public boolean isTracked(PinnedFolder place) {
     return tracked;
   }
 
   @Override
-  public CompletableFuture<String> snapshot(String sessionId, Place place) {
+  public CompletableFuture<String> snapshot(String sessionId, PinnedFolder place) {
     return survey(this::tree);
   }
 
   @Override
   public CompletableFuture<Recorded> record(
-      String sessionId, Place place, TurnRecorder.Turn turn, SessionWork work) {
+      String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work) {
     var changed = new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null, null, null);
     return survey(() -> {
       if (!turn.before().equals(tree())) {

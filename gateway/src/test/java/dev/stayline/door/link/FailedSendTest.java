@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.connection.Bindings;
 import dev.stayline.core.connection.OpenConnections;
-import dev.stayline.core.connection.Takeovers;
+import dev.stayline.core.connection.Reconnections;
+import dev.stayline.core.connection.SessionPresence;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.door.rpc.RpcService;
@@ -44,7 +44,7 @@ class FailedSendTest {
   private final Feeds feeds = new Feeds(new History(new MemoryStore()), Runnable::run);
   private final List<ChannelPromise> sends = new ArrayList<>();
   private final List<Integer> closeStatuses = new ArrayList<>();
-  private final Bindings bindings = new Bindings(null);
+  private final SessionPresence bindings = new SessionPresence(null);
   private final AtomicInteger cleanUps = new AtomicInteger();
 
   /** A connection that follows two sessions, on a socket whose sends fail or stay pending. */
@@ -71,7 +71,7 @@ class FailedSendTest {
         new OpenConnections(
             feeds,
             bindings,
-            new Takeovers("boot", () -> 1),
+            new Reconnections("boot", () -> 1),
             Limits.STANDARD,
             new Devices(store, journal, InstantSource.system()));
     var catalogue = new Catalogue(board);

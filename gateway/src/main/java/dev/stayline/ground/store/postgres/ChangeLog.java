@@ -2,7 +2,7 @@ package dev.stayline.ground.store.postgres;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.ground.store.Change;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.sql.Connections;
 import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.json.Json;
@@ -33,7 +33,7 @@ final class ChangeLog implements AutoCloseable {
   private final String hostId;
   private final Connections readers;
   private final Connections listener;
-  private final Connections bell;
+  private final Connections notifier;
   private final Map<String, Long> cursors = new HashMap<>();
   private volatile long trimmedTo;
 
@@ -43,7 +43,7 @@ final class ChangeLog implements AutoCloseable {
     this.readers = readers;
     this.listener = after(database, "LISTEN stayline");
     // Apart from the commit, where NOTIFY would make all hosts take turns at syncing.
-    this.bell = after(database, "SET synchronous_commit = off");
+    this.notifier = after(database, "SET synchronous_commit = off");
     readers
         .use(
             "read",
@@ -65,17 +65,17 @@ final class ChangeLog implements AutoCloseable {
         });
   }
 
-  synchronized void read(Consumer<List<Change>> reader) {
+  synchronized void read(Consumer<List<StoreChange>> reader) {
     for (List<Entry> page = nextPage();
         !page.isEmpty();
         page = page.size() < PAGE ? List.of() : nextPage()) {
       Map<String, Long> reached = new HashMap<>(cursors);
-      List<Change> changes = new ArrayList<>();
+      List<StoreChange> changes = new ArrayList<>();
       for (Entry entry : page) {
         if (entry.n() != requireNonNullElse(reached.put(entry.host(), entry.n()), 0L) + 1) {
-          changes.add(new Change.Missed());
+          changes.add(new StoreChange.Missed());
         }
-        Notes.read(entry.notes()).forEach(changes::add);
+        ChangeNotes.read(entry.notes()).forEach(changes::add);
       }
       reader.accept(changes);
       cursors.putAll(reached);
@@ -111,11 +111,11 @@ final class ChangeLog implements AutoCloseable {
     }
   }
 
-  void ring() {
-    bell.use("notify", sql -> sql.execute("SELECT pg_notify('stayline', ?)", hostId));
+  void notifyHosts() {
+    notifier.use("notify", sql -> sql.execute("SELECT pg_notify('stayline', ?)", hostId));
   }
 
-  void awaitRing(Duration patience) {
+  void awaitNotification(Duration patience) {
     long deadline = System.nanoTime() + patience.toNanos();
     listener.useOnce(
         "listen to",
@@ -146,6 +146,6 @@ final class ChangeLog implements AutoCloseable {
   @Override
   public void close() {
     listener.close();
-    bell.close();
+    notifier.close();
   }
 }

@@ -23,7 +23,7 @@ final class FencedWriter extends SqlWriter implements AutoCloseable {
   private final Postgres database;
   private final String boot;
   private final Connections connection;
-  private final Notes notes = new Notes();
+  private final ChangeNotes notes = new ChangeNotes();
 
   // Guarded by having the one connection.
   private long epoch;

@@ -30,7 +30,7 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
   }
 
   /** For migrations and copies, which may take any time. */
-  Connections patient() {
+  Connections untimed() {
     return new Connections(settings.toString(), 1, () -> connect("stayline", 0, Duration.ZERO));
   }
 
@@ -92,8 +92,8 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
 
   /** Makes or upgrades the tables, and returns what tells this database from any other. */
   public String prepare() {
-    try (Connections patient = patient()) {
-      return patient.useOnce(
+    try (Connections untimed = untimed()) {
+      return untimed.useOnce(
           "open",
           sql -> {
             migrate(sql);
@@ -104,8 +104,8 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
 
   /** Returns the same, if the tables have been made, and changes nothing. */
   public Optional<String> identify() {
-    try (Connections patient = patient()) {
-      return patient.useOnce(
+    try (Connections untimed = untimed()) {
+      return untimed.useOnce(
           "open", sql -> formatOf(sql) == 0 ? Optional.empty() : Optional.of(idOf(sql)));
     }
   }

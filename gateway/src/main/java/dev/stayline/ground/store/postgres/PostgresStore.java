@@ -1,8 +1,8 @@
 package dev.stayline.ground.store.postgres;
 
-import dev.stayline.ground.store.Change;
 import dev.stayline.ground.store.SessionHost;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.ground.store.StoredSession;
@@ -128,7 +128,7 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   }
 
   @Override
-  protected SessionHost whereabouts(ResultSet session) throws SQLException {
+  protected SessionHost host(ResultSet session) throws SQLException {
     return new SessionHost(
         session.getString("host_name"),
         session.getString("host").equals(hostId()),
@@ -246,18 +246,18 @@ public final class PostgresStore extends SqlStore implements SharedStore {
   }
 
   @Override
-  public void readChanges(Consumer<List<Change>> reader) {
+  public void readChanges(Consumer<List<StoreChange>> reader) {
     changes.read(reader);
   }
 
   @Override
-  public void ring() {
-    changes.ring();
+  public void notifyHosts() {
+    changes.notifyHosts();
   }
 
   @Override
-  public void awaitRing(Duration patience) {
-    changes.awaitRing(patience);
+  public void awaitNotification(Duration patience) {
+    changes.awaitNotification(patience);
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.stayline.ground.store.sql;
 
 import dev.stayline.ground.store.AuditRecord;
 import dev.stayline.ground.store.Checkpoint;
-import dev.stayline.ground.store.Cursors;
+import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.SessionHost;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.Store;
@@ -61,7 +61,7 @@ public abstract class SqlStore implements Store {
   }
 
   /** Reads a session's host from a row of {@link #sessionsTable}, if the store has hosts. */
-  protected @Nullable SessionHost whereabouts(ResultSet session) throws SQLException {
+  protected @Nullable SessionHost host(ResultSet session) throws SQLException {
     return null;
   }
 
@@ -74,7 +74,7 @@ public abstract class SqlStore implements Store {
             new StoredSession(
                 sessionRow(row),
                 new Checkpoint(row.getBytes("facts"), row.getBytes("input")),
-                whereabouts(row)),
+                host(row)),
         sessionId);
   }
 
@@ -96,8 +96,7 @@ public abstract class SqlStore implements Store {
                 .formatted(sessionsTable()),
             row ->
                 new Keyed(
-                    row.getLong("key"),
-                    SessionHost.mark(sessionRow(row).summary(), whereabouts(row))),
+                    row.getLong("key"), SessionHost.mark(sessionRow(row).summary(), host(row))),
             cursor == null ? Long.MAX_VALUE : Long.parseLong(cursor),
             filter.state() == null ? null : filter.state().toString(),
             filter.agent(),
@@ -131,7 +130,7 @@ public abstract class SqlStore implements Store {
             WHERE session = (SELECT key FROM sessions WHERE id = ?)
             """,
             row -> row.getLong(1),
-            Cursors.SHORTEST_JUMP,
+            LostEvents.SHORTEST_JUMP,
             sessionId)
         .getFirst();
   }

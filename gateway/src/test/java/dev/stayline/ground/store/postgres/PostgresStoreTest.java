@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stayline.boot.Rig;
 import dev.stayline.ground.config.StoreSettings;
-import dev.stayline.ground.store.Change;
 import dev.stayline.ground.store.Database;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.StoreContract;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
@@ -80,8 +80,8 @@ class PostgresStoreTest extends StoreContract {
         .isInstanceOf(StoreException.Conflict.class);
   }
 
-  private static List<Change> changesOf(SharedStore host) {
-    List<Change> changes = new ArrayList<>();
+  private static List<StoreChange> changesOf(SharedStore host) {
+    List<StoreChange> changes = new ArrayList<>();
     host.readChanges(changes::addAll);
     return changes;
   }
@@ -164,18 +164,18 @@ class PostgresStoreTest extends StoreContract {
 
     assertThat(changesOf(other))
         .containsExactly(
-            new Change.Appended("s", 1, 3),
-            new Change.SessionChanged("s"),
-            new Change.Appended("s", 4, 4),
-            new Change.CommonChanged(),
-            new Change.Deleted("s"));
+            new StoreChange.Appended("s", 1, 3),
+            new StoreChange.SessionChanged("s"),
+            new StoreChange.Appended("s", 4, 4),
+            new StoreChange.CachedStateChanged(),
+            new StoreChange.Deleted("s"));
     assertThat(changesOf(other)).isEmpty();
     assertThat(changesOf(store)).isEmpty();
 
     store.commit(List.of(new Write.Probe()));
     store.commit(List.of(new Write.Probe()));
     DATABASE.sql("DELETE FROM changes WHERE n < 5");
-    assertThat(changesOf(other)).containsExactly(new Change.Missed());
+    assertThat(changesOf(other)).containsExactly(new StoreChange.Missed());
   }
 
   @Test

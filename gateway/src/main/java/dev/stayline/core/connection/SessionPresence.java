@@ -25,7 +25,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Which connections are in each session, and who has sole control of it. Thread-safe. */
-public final class Bindings {
+public final class SessionPresence {
   private record Held(Peer.Holder holder, Lease lease, Future<?> expiry) {}
 
   private final Time time;
@@ -38,7 +38,7 @@ public final class Bindings {
   /** Counted for each session, so that the number tells a share link nothing of the others. */
   private final Map<String, Long> lastLeaseGeneration = new HashMap<>();
 
-  public Bindings(Time time) {
+  public SessionPresence(Time time) {
     this.time = time;
   }
 

@@ -3,7 +3,7 @@ package dev.stayline.core.feed;
 import java.util.concurrent.Executor;
 
 /** Where subscriptions deliver: one client's connection. */
-public interface Outlet {
+public interface FeedClient {
   /** The single thread on which subscriptions are called back, and must be called. */
   Executor thread();
 

@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * OpenAI's Live API, in which a hand-off has no text: the task is what was said since the last one.
  */
-final class LiveShape implements Shape {
+final class LiveProtocol implements VoiceProtocol {
   /** A piece may have 500 tokens, and no token is shorter than a byte. */
   private static final int PIECE_BYTES = 500;
 
@@ -33,15 +33,15 @@ final class LiveShape implements Shape {
 
   private record Fragment(Speaker speaker, long startMillis, String text) {}
 
-  private final Line line;
+  private final CallEvents call;
   private final Deque<Fragment> unclaimed = new ArrayDeque<>();
 
-  LiveShape(Line line) {
-    this.line = line;
+  LiveProtocol(CallEvents call) {
+    this.call = call;
   }
 
   @Override
-  public Creation creation(SetProvider provider, String offerSdp) {
+  public CreateRequest createRequest(SetProvider provider, String offerSdp) {
     ObjectNode body = Json.object();
     ObjectNode session =
         body.putObject("session")
@@ -54,7 +54,7 @@ final class LiveShape implements Shape {
       session.putObject("audio").putObject("output").put("voice", provider.voiceName());
     }
     body.putObject("transport").put("type", "webrtc").put("sdp", offerSdp);
-    return new Creation("/live/sessions", "application/json", body.toString());
+    return new CreateRequest("/live/sessions", "application/json", body.toString());
   }
 
   @Override
@@ -67,7 +67,7 @@ final class LiveShape implements Shape {
   }
 
   @Override
-  public void heard(JsonNode event) {
+  public void received(JsonNode event) {
     switch (Json.text(event, "type", "")) {
       case "session.input_transcript.delta" -> said(Speaker.USER, event);
       case "session.output_transcript.delta" -> said(Speaker.ASSISTANT, event);
@@ -75,11 +75,11 @@ final class LiveShape implements Shape {
         String id = Json.text(event.path("delegation"), "id");
         long offset = event.path("offset_ms").longValue(Long.MAX_VALUE);
         if (id != null && "client".equals(Json.text(event.path("delegation"), "target"))) {
-          line.later(() -> line.handOff(id, claim(offset)), TRANSCRIPT_MILLIS);
+          call.later(() -> call.handOff(id, claim(offset)), TRANSCRIPT_MILLIS);
         }
       }
       case "session.closed" ->
-          line.closed(
+          call.closed(
               "The provider has ended the call (%s)"
                   .formatted(Content.excerpt(Json.text(event, "reason", ""), 40)));
       default -> {}
@@ -92,7 +92,7 @@ final class LiveShape implements Shape {
     if (unclaimed.size() > MAX_FRAGMENTS) {
       unclaimed.removeFirst();
     }
-    line.caption(speaker, text);
+    call.caption(speaker, text);
   }
 
   /**
@@ -143,7 +143,7 @@ final class LiveShape implements Shape {
       if (rest.hasRemaining() && space > start) {
         rest.position(space + 1);
       }
-      line.send(
+      call.send(
           Json.object()
               .put("type", type)
               .put("delegation_id", handOffId)

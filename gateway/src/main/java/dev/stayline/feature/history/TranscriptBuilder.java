@@ -25,7 +25,7 @@ import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /** Condenses events into a transcript's entries. Thoughts and the output of tools are left out. */
-final class Digest {
+final class TranscriptBuilder {
   private static final int LINE_CHARS = 300;
 
   /** What an entry costs beside its text, so that a page of empty ones is bounded too. */
@@ -42,7 +42,7 @@ final class Digest {
   private final int maxChars;
   private long chars;
 
-  Digest(int maxChars) {
+  TranscriptBuilder(int maxChars) {
     this.maxChars = maxChars;
   }
 

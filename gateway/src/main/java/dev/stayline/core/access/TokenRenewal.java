@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
  * the host. The page proves itself by its device's id, which was never in a cookie. Nothing here
  * blocks.
  */
-public record Renewals(Devices devices) {
+public record TokenRenewal(Devices devices) {
   static final String BROWSER = "browser";
   static final String BROWSER_PREFIX = "stl_web_";
   private static final int OLD_LENGTH = 47;
@@ -34,7 +34,7 @@ public record Renewals(Devices devices) {
         devices
             .find(request.deviceId())
             .filter(found -> !found.hasEndedAt(devices.now()))
-            .orElseThrow(Renewals::refusal);
+            .orElseThrow(TokenRenewal::refusal);
     String next = BROWSER_PREFIX + Chain.hash(request.token() + " " + request.nonce());
     String nextHash = Chain.hash(next);
     if (device.tokenHash().equals(nextHash)) {
@@ -54,7 +54,7 @@ public record Renewals(Devices devices) {
             old -> old.withTokenHash(nextHash),
             Write.together(
                 new Write.ReplaceToken(device.id(), device.tokenHash(), nextHash),
-                author.did("device.renewed", device.id(), null, device.name())))
+                author.audit("device.renewed", device.id(), null, device.name())))
         .thenApply(_ -> issued(device, next))
         .exceptionallyCompose(failure ->
             failedFuture(

@@ -13,7 +13,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a client that has reconnected take over from its earlier connection. Thread-safe. */
-public final class Takeovers {
+public final class Reconnections {
   /** How many connections are remembered. Past that, the one that closed first is forgotten. */
   private static final int REMEMBERED_CLOSED = 10_000;
 
@@ -24,7 +24,7 @@ public final class Takeovers {
   private final Map<String, Identity> open = new HashMap<>();
   private final SequencedMap<String, Identity> closed = new LinkedHashMap<>();
 
-  public Takeovers(String bootId, LongSupplier capabilityGeneration) {
+  public Reconnections(String bootId, LongSupplier capabilityGeneration) {
     this.bootId = bootId;
     this.capabilityGeneration = capabilityGeneration;
   }

@@ -2,7 +2,7 @@ package dev.stayline.ground.store.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.ground.store.Change;
+import dev.stayline.ground.store.StoreChange;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
@@ -24,13 +24,14 @@ import org.jspecify.annotations.Nullable;
  * common
  * </pre>
  */
-final class Notes {
+final class ChangeNotes {
   private static final int REMEMBERED = 20_000;
 
-  private record Look(SessionState state, boolean unread, int queued, @Nullable String title) {}
+  private record ListedState(
+      SessionState state, boolean unread, int queued, @Nullable String title) {}
 
   /** So that a session that only streams is not announced as changed. Used by the writer alone. */
-  private final Map<String, Look> told = new HashMap<>();
+  private final Map<String, ListedState> told = new HashMap<>();
 
   String of(List<Write> writes) {
     if (told.size() > REMEMBERED) {
@@ -47,39 +48,41 @@ final class Notes {
   private Stream<String> linesOf(Write write) {
     return switch (write) {
       case Write.Advance advance -> linesOf(advance.row().summary(), advance.events());
-      case Write.Delete(String id) -> afresh(id, "deleted ");
-      case Write.TakeOver(String id) -> afresh(id, "changed ");
+      case Write.Delete(String id) -> forgetAndNote(id, "deleted ");
+      case Write.TakeOver(String id) -> forgetAndNote(id, "changed ");
 
       case Write.Together(List<Write> parts) -> parts.stream().flatMap(this::linesOf);
-      default -> write.isCommon() ? Stream.of("common") : Stream.of();
+      default -> write.isCachedByHosts() ? Stream.of("common") : Stream.of();
     };
   }
 
-  private Stream<String> afresh(String sessionId, String word) {
+  private Stream<String> forgetAndNote(String sessionId, String word) {
     told.remove(sessionId);
     return Stream.of(word + sessionId);
   }
 
   private Stream<String> linesOf(SessionSummary session, @Nullable EventBatch events) {
     String id = session.sessionId();
-    Look look = new Look(session.state(), session.unread(), session.queued(), session.title());
+    ListedState look =
+        new ListedState(session.state(), session.unread(), session.queued(), session.title());
     return Stream.concat(
         Stream.ofNullable(events)
             .map(batch -> "appended " + batch.firstSeq() + " " + batch.lastSeq() + " " + id),
         look.equals(told.put(id, look)) ? Stream.of() : Stream.of("changed " + id));
   }
 
-  static Stream<Change> read(String notes) {
+  static Stream<StoreChange> read(String notes) {
     return notes
         .lines()
         .map(line -> line.split(" "))
         .map(words ->
             switch (words[0]) {
               case "appended" ->
-                  new Change.Appended(words[3], Long.parseLong(words[1]), Long.parseLong(words[2]));
-              case "changed" -> new Change.SessionChanged(words[1]);
-              case "deleted" -> new Change.Deleted(words[1]);
-              default -> new Change.CommonChanged();
+                  new StoreChange.Appended(
+                      words[3], Long.parseLong(words[1]), Long.parseLong(words[2]));
+              case "changed" -> new StoreChange.SessionChanged(words[1]);
+              case "deleted" -> new StoreChange.Deleted(words[1]);
+              default -> new StoreChange.CachedStateChanged();
             });
   }
 }

@@ -2,10 +2,10 @@ package dev.stayline.feature.voice;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
+import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Peer;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.core.provider.ProviderHttp;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Voice calls: at most one for each connection. Thread-safe. */
-public final class Voices implements AutoCloseable {
+public final class VoiceCalls implements AutoCloseable {
   public static final Declarations DECLARATIONS = Declarations.of(VoiceOperations.class);
 
   /** Counted until they are hung up, so that starting and cancelling in a loop is bounded too. */
@@ -37,18 +37,18 @@ public final class Voices implements AutoCloseable {
   private static final long CLOSE_WITHIN_SECONDS = 2;
 
   private final Core core;
-  private final ProviderHttp http;
+  private final OutboundHttp http;
   private final Map<Peer, VoiceCall> calls = new ConcurrentHashMap<>();
   private final Set<VoiceCall> notHungUp = ConcurrentHashMap.newKeySet();
 
-  private Voices(Core core) {
+  private VoiceCalls(Core core) {
     this.core = core;
-    http = core.lifetime().own(new ProviderHttp());
+    http = core.lifetime().own(new OutboundHttp());
   }
 
   public static void install(Core core) {
-    Voices voices = core.lifetime().closeEarly(new Voices(core));
-    core.connections().bindings.onLeave(voices::left);
+    VoiceCalls voices = core.lifetime().closeEarly(new VoiceCalls(core));
+    core.connections().presence.onLeave(voices::left);
     core.feeds().onEnd(voices::sessionEnded);
     core.catalogue().add(VoiceOperations.START, voices::start);
     core.catalogue().add(VoiceOperations.END, voices::end);
@@ -81,19 +81,19 @@ public final class Voices implements AutoCloseable {
         .ifPresent(earlier -> earlier.end("replaced", "Another call has taken this one's place"));
     notHungUp.add(call);
     var _ = call.hungUp.thenRun(() -> notHungUp.remove(call));
-    var _ = call.over.thenRun(() -> calls.remove(peer, call));
+    var _ = call.ended.thenRun(() -> calls.remove(peer, call));
     var _ =
         caller.withdrawn().thenRun(() -> call.end("ended", "The start of the call was cancelled"));
     call.start(request.offerSdp());
     return call.answer;
   }
 
-  private Provider choose(@Nullable String named, @Nullable String sessionsOwn) {
+  private Provider choose(@Nullable String named, @Nullable String agentsProvider) {
     Providers providers = core.providers();
     List<Provider> candidates = named != null ? List.of(providers.named(named)) : providers.all();
     return candidates.stream()
         .filter(provider -> provider.settings().voice() != null)
-        .min(Comparator.comparing(provider -> !provider.name().equals(sessionsOwn)))
+        .min(Comparator.comparing(provider -> !provider.name().equals(agentsProvider)))
         .orElseThrow(() ->
             ErrorCode.NO_VOICE.because(
                 "%s. One that has needs voice = \"realtime\" or \"live\" in its settings",

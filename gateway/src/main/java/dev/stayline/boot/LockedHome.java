@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Set;
 
 /** A home that this process has locked. The lock goes with the process, however that ends. */
-public final class OwnedHome implements AutoCloseable {
+public final class LockedHome implements AutoCloseable {
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
 
@@ -38,12 +38,12 @@ public final class OwnedHome implements AutoCloseable {
   private final FileChannel lock;
   private final List<Path> sockets = new ArrayList<>();
 
-  private OwnedHome(Home home, FileChannel lock) {
+  private LockedHome(Home home, FileChannel lock) {
     this.home = home;
     this.lock = lock;
   }
 
-  public static OwnedHome take(Home home) throws IOException {
+  public static LockedHome take(Home home) throws IOException {
     requireReadable(home);
     FileChannel lock;
     try {
@@ -64,7 +64,7 @@ public final class OwnedHome implements AutoCloseable {
           "A gateway is running on %s already. `stayline stop` stops it, and STAYLINE_HOME chooses another home"
               .formatted(home.folder()));
     }
-    return new OwnedHome(home, lock);
+    return new LockedHome(home, lock);
   }
 
   /** Refuses, before anything in it has been touched, a home that a newer version has written. */

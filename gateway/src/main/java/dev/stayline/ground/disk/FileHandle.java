@@ -18,7 +18,7 @@ import java.util.Set;
  * <p>On Linux it is an {@code O_PATH} descriptor, reached through {@code /proc}. Elsewhere it is
  * only a path that was checked once.
  */
-public final class Handle implements Closeable {
+public final class FileHandle implements Closeable {
   private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
   private static final boolean ANCHORED = Libc.LINUX && Files.isDirectory(DESCRIPTORS);
   private static final int O_PATH_CLOEXEC = 0x280000;
@@ -30,7 +30,7 @@ public final class Handle implements Closeable {
   private final PosixFileAttributes attributes;
   private boolean closed;
 
-  private Handle(int descriptor, Path path, PosixFileAttributes attributes) {
+  private FileHandle(int descriptor, Path path, PosixFileAttributes attributes) {
     this.descriptor = descriptor;
     this.path = path;
     this.attributes = attributes;
@@ -39,7 +39,7 @@ public final class Handle implements Closeable {
   /**
    * Takes hold of what is at a path. If its last name is a symbolic link, that is the link itself.
    */
-  public static Handle of(Path path) throws IOException {
+  public static FileHandle of(Path path) throws IOException {
     int descriptor = ANCHORED ? Libc.open(path, O_PATH_CLOEXEC | O_NOFOLLOW) : -1;
     if (descriptor < 0) {
       // After a failure, this throws what it was.
@@ -49,11 +49,11 @@ public final class Handle implements Closeable {
         throw new FileSystemException(
             null, null, "It changed while it was being opened, or too many files are open");
       }
-      return new Handle(-1, path, attributes);
+      return new FileHandle(-1, path, attributes);
     }
     Path anchor = DESCRIPTORS.resolve(Integer.toString(descriptor));
     try {
-      return new Handle(
+      return new FileHandle(
           descriptor, anchor, Files.readAttributes(anchor, PosixFileAttributes.class));
     } catch (IOException e) {
       Libc.close(descriptor);
@@ -61,7 +61,7 @@ public final class Handle implements Closeable {
     }
   }
 
-  public Handle child(String name) throws IOException {
+  public FileHandle child(String name) throws IOException {
     return of(path.resolve(name));
   }
 

@@ -27,7 +27,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads transcripts and reports on turns from the journal, in steps that block. */
-record Reports(Core core) {
+record TurnReports(Core core) {
 
   private static final int REPLY_CHARS = 8000;
 
@@ -116,9 +116,9 @@ record Reports(Core core) {
 
   private static TurnReport describe(
       SessionDetail session, TurnStatus status, @Nullable String named, List<Event> events) {
-    Digest digest = new Digest(Integer.MAX_VALUE);
-    events.forEach(digest::add);
-    List<TranscriptEntry> entries = digest.entries();
+    TranscriptBuilder transcript = new TranscriptBuilder(Integer.MAX_VALUE);
+    events.forEach(transcript::add);
+    List<TranscriptEntry> entries = transcript.entries();
     String reply =
         entries.stream()
             .filter(entry -> entry.kind() == EntryKind.AGENT)
@@ -142,7 +142,7 @@ record Reports(Core core) {
             .findFirst()
             .orElse(null),
         status == TurnStatus.QUESTION
-            ? session.pendingRequests().stream().map(Reports::question).toList()
+            ? session.pendingRequests().stream().map(TurnReports::question).toList()
             : List.of(),
         session.lastSeq());
   }

@@ -1,4 +1,4 @@
-package dev.stayline.core.provider;
+package dev.stayline.core;
 
 import java.net.http.HttpClient;
 import java.time.Duration;
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * The client for all requests to providers. It follows no redirect, which would carry a key off,
  * and sends no POST twice. Thread-safe.
  */
-public final class ProviderHttp implements AutoCloseable {
+public final class OutboundHttp implements AutoCloseable {
   private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
 
   private @Nullable HttpClient client;

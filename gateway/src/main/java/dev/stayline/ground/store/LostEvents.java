@@ -3,7 +3,7 @@ package dev.stayline.ground.store;
 import dev.stayline.protocol.ErrorCode;
 
 /** Tells a cursor on a session's history from one on events that have been lost. */
-public final class Cursors {
+public final class LostEvents {
   /** A jump in a session's numbers is at least this long, and no batch of events is. */
   public static final long SHORTEST_JUMP = 1_000_000;
 
@@ -13,7 +13,7 @@ public final class Cursors {
    */
   private static final long NEVER_USED = 100_000;
 
-  private Cursors() {}
+  private LostEvents() {}
 
   /** Refuses a cursor that is among the numbers that an {@link EventsLost} has jumped. Blocks. */
   public static void requireNotLost(Store store, String sessionId, long after, long lastSeq) {

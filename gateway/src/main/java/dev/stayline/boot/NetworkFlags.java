@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param allowPlaintext whether to listen beyond loopback without TLS
  * @param noAuthReason if given, a caller with no token is an owner
  */
-public record Serving(Network flags, boolean allowPlaintext, @Nullable String noAuthReason) {
+public record NetworkFlags(Network flags, boolean allowPlaintext, @Nullable String noAuthReason) {
   private static final InetSocketAddress STANDARD_ADDRESS =
       new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 7829);
 
   /** Returns the settings in force, with an address, or refuses those that are unsafe. */
-  Network settle(Network configured) throws ConfigException {
+  Network applyTo(Network configured) throws ConfigException {
     Network network = configured.overriddenBy(flags);
     if (network.listen() == null) {
       network = network.overriddenBy(Network.at(STANDARD_ADDRESS, false, null));

@@ -8,18 +8,18 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class PlaceTest {
+class PinnedFolderTest {
   @TempDir Path scratch;
 
   /** Returns a folder's pin as it would have been when its disk had another number. */
-  private static Place pinnedBeforeAReboot(Path folder) {
-    Place now = Place.pin(folder.toString(), false, null);
-    return new Place(now.root(), "9" + now.identity(), false, null);
+  private static PinnedFolder pinnedBeforeAReboot(Path folder) {
+    PinnedFolder now = PinnedFolder.pin(folder.toString(), false, null);
+    return new PinnedFolder(now.root(), "9" + now.identity(), false, null);
   }
 
   @Test
   void aFolderOnARenumberedDeviceIsTheSameFolder() throws Exception {
-    try (Handle held = pinnedBeforeAReboot(scratch).hold()) {
+    try (FileHandle held = pinnedBeforeAReboot(scratch).hold()) {
       assertThat(Files.isSameFile(held.path(), scratch)).isTrue();
     }
   }
@@ -27,7 +27,7 @@ class PlaceTest {
   @Test
   void anotherFolderInItsPlaceIsStillRefused() throws Exception {
     Path folder = Files.createDirectory(scratch.resolve("work"));
-    Place pinned = pinnedBeforeAReboot(folder);
+    PinnedFolder pinned = pinnedBeforeAReboot(folder);
     Files.move(folder, scratch.resolve("away"));
     Files.createDirectory(folder);
 
@@ -36,7 +36,8 @@ class PlaceTest {
 
   @Test
   void theSameInodeOnAnotherDeviceIsRefusedIfALinkLeadsThere() throws Exception {
-    Place pinned = pinnedBeforeAReboot(Files.createDirectories(scratch.resolve("above/work")));
+    PinnedFolder pinned =
+        pinnedBeforeAReboot(Files.createDirectories(scratch.resolve("above/work")));
     Files.createSymbolicLink(
         scratch.resolve("above"), Files.move(scratch.resolve("above"), scratch.resolve("other")));
 

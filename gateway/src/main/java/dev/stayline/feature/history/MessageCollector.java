@@ -22,7 +22,7 @@ import tools.jackson.databind.JsonNode;
  * Joins a session's events into whole messages, so that a word is found however it was cut into
  * chunks.
  */
-final class Passages {
+final class MessageCollector {
   /** A longer message goes on in a new passage. */
   private static final int MAX_CHARS = 256 * 1024;
 
@@ -34,7 +34,7 @@ final class Passages {
 
   private record Draft(long seq, String at, String voice, StringBuilder text) {}
 
-  private final List<SearchIndex.Passage> finished = new ArrayList<>();
+  private final List<SearchIndex.Message> finished = new ArrayList<>();
 
   /** What later events of the turn may still change, by its first event. */
   private final SequencedMap<Long, Draft> drafts = new LinkedHashMap<>();
@@ -88,15 +88,15 @@ final class Passages {
   }
 
   /** Returns what may yet change, as far as it has come. A huge message is cut at spaces. */
-  List<SearchIndex.Passage> unfinished() {
-    List<SearchIndex.Passage> parts = new ArrayList<>();
+  List<SearchIndex.Message> unfinished() {
+    List<SearchIndex.Message> parts = new ArrayList<>();
     for (Draft draft : drafts.values()) {
       StringBuilder text = draft.text();
       for (int start = 0, end; start < text.length(); start = end) {
         int space = start + MAX_CHARS >= text.length() ? -1 : text.indexOf(" ", start + MAX_CHARS);
         end = Math.min(space < 0 ? text.length() : space, start + 2 * MAX_CHARS);
         parts.add(
-            new SearchIndex.Passage(
+            new SearchIndex.Message(
                 draft.seq(), draft.at(), draft.voice(), text.substring(start, end)));
       }
     }
@@ -108,7 +108,7 @@ final class Passages {
     return drafts.values().stream().mapToLong(Draft::seq).findFirst();
   }
 
-  List<SearchIndex.Passage> finished() {
+  List<SearchIndex.Message> finished() {
     return finished;
   }
 }

@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param identity its device and inode, by which another folder at that path is told apart
  * @param source for a worktree, the folder that it was made from
  */
-public record Place(String root, String identity, boolean readOnly, @Nullable String source) {
-  public static Place pin(String folder, boolean readOnly, @Nullable String source) {
+public record PinnedFolder(
+    String root, String identity, boolean readOnly, @Nullable String source) {
+  public static PinnedFolder pin(String folder, boolean readOnly, @Nullable String source) {
     if (!folder.startsWith("/") || folder.contains("\0")) {
       throw ErrorCode.INVALID_PARAMS.because(
           "A folder must be given as an absolute path on the gateway's machine, and %s is not",
@@ -27,11 +28,11 @@ public record Place(String root, String identity, boolean readOnly, @Nullable St
     }
     try {
       Path real = Path.of(folder).toRealPath();
-      try (Handle handle = Handle.of(real)) {
+      try (FileHandle handle = FileHandle.of(real)) {
         if (!handle.attributes().isDirectory()) {
           throw new NotDirectoryException(folder);
         }
-        return new Place(real.toString(), handle.identity(), readOnly, source);
+        return new PinnedFolder(real.toString(), handle.identity(), readOnly, source);
       }
     } catch (IOException e) {
       throw FileErrors.about(folder, e);
@@ -39,8 +40,8 @@ public record Place(String root, String identity, boolean readOnly, @Nullable St
   }
 
   /** Takes hold of the folder, if it is still the one that was pinned. */
-  public Handle hold() throws IOException {
-    Handle handle = Handle.of(Path.of(root));
+  public FileHandle hold() throws IOException {
+    FileHandle handle = FileHandle.of(Path.of(root));
     if (handle.attributes().isDirectory() && isSameFolder(handle)) {
       return handle;
     }
@@ -54,7 +55,7 @@ public record Place(String root, String identity, boolean readOnly, @Nullable St
    * Btrfs, NFS and overlays number their devices anew at each mount. On another device, the same
    * inode is therefore the same folder, unless a symbolic link has led there.
    */
-  private boolean isSameFolder(Handle handle) throws IOException {
+  private boolean isSameFolder(FileHandle handle) throws IOException {
     String now = handle.identity();
     return now.equals(identity)
         || (identity.endsWith(now.substring(now.indexOf(':')))

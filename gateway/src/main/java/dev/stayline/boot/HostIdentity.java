@@ -19,12 +19,12 @@ import tools.jackson.core.JacksonException;
  * A home's place in a PostgreSQL database. It is kept in {@code host.json}, so these names are a
  * stored format.
  */
-record Membership(String hostId, String databaseId) {
-  static Optional<Membership> of(Home home) throws IOException {
+record HostIdentity(String hostId, String databaseId) {
+  static Optional<HostIdentity> of(Home home) throws IOException {
     Path file = home.path(HomeEntry.HOST_IDENTITY);
     try {
       return Files.exists(file)
-          ? Optional.of(Json.MAPPER.readValue(Files.readAllBytes(file), Membership.class))
+          ? Optional.of(Json.MAPPER.readValue(Files.readAllBytes(file), HostIdentity.class))
           : Optional.empty();
     } catch (JacksonException e) {
       throw new IOException(
@@ -46,13 +46,13 @@ record Membership(String hostId, String databaseId) {
     }
   }
 
-  void keepIn(Home home) throws IOException {
+  void saveIn(Home home) throws IOException {
     PrivateFile.write(
         home.path(HomeEntry.HOST_IDENTITY), Json.MAPPER.writeValueAsString(this) + "\n");
   }
 
   /** By default the machine's name, and enough of the id to tell two homes on it apart. */
-  String nameBy(HostSettings settings) {
+  String nameFrom(HostSettings settings) {
     if (settings.name() != null) {
       return settings.name();
     }

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
  * Makes each of a call's hand-offs a prompt, once, and tells the voice model how it goes. It
  * belongs to the connection's thread.
  */
-final class HandOffs {
+final class VoiceTasks {
   /** How much of the end of a reply is passed on. The screen has all of it. */
   private static final int RESULT_CHARS = 1500;
 
@@ -36,7 +36,7 @@ final class HandOffs {
   private final String sessionId;
   private final Catalogue catalogue;
   private final Call caller;
-  private final Shape shape;
+  private final VoiceProtocol protocol;
 
   private final Set<String> taken = new HashSet<>();
   private final Set<String> announcedRequests = new HashSet<>();
@@ -45,11 +45,11 @@ final class HandOffs {
    * Hand-offs go through the catalogue as {@code caller}, under all of its rules. Once that is
    * withdrawn, the voice model is told nothing more. The turns go on.
    */
-  HandOffs(Catalogue catalogue, String sessionId, Call caller, Shape shape) {
+  VoiceTasks(Catalogue catalogue, String sessionId, Call caller, VoiceProtocol protocol) {
     this.catalogue = catalogue;
     this.sessionId = sessionId;
     this.caller = caller;
-    this.shape = shape;
+    this.protocol = protocol;
   }
 
   void take(String id, String task) {
@@ -57,7 +57,7 @@ final class HandOffs {
       return;
     }
     if (task.isBlank()) {
-      shape.result(
+      protocol.result(
           id,
           "The agent was given nothing, because no task came through. Ask the user to say it again.");
       return;
@@ -68,7 +68,7 @@ final class HandOffs {
         TurnOperations.PROMPT,
         new SendPrompt(sessionId, null, List.of(Content.spoken(task.strip())), submissionId),
         _ -> {
-          shape.progress(id, "The agent has the task.", false);
+          protocol.progress(id, "The agent has the task.", false);
           follow(id, submissionId, false, "");
         });
   }
@@ -80,12 +80,12 @@ final class HandOffs {
         new AwaitTurn(sessionId, submissionId, PROGRESS_SECONDS, asking),
         report -> {
           if (report.status() == TurnStatus.ENDED) {
-            shape.result(id, resultOf(report));
+            protocol.result(id, resultOf(report));
             return;
           }
           report.questions().stream()
               .filter(question -> announcedRequests.add(question.requestId()))
-              .forEach(question -> shape.progress(id, describe(question), true));
+              .forEach(question -> protocol.progress(id, describe(question), true));
           String news =
               report.status() == TurnStatus.QUEUED
                   ? "The task waits behind another."
@@ -94,7 +94,7 @@ final class HandOffs {
                       : "The agent is at work on: \"%s\""
                           .formatted(Content.excerpt(report.activity(), PROGRESS_CHARS));
           if (!news.equals(lastNews)) {
-            shape.progress(id, news, false);
+            protocol.progress(id, news, false);
           }
           follow(id, submissionId, report.status() == TurnStatus.QUESTION, news);
         });
@@ -139,7 +139,7 @@ final class HandOffs {
                   if (failure == null) {
                     next.accept(value);
                   } else {
-                    shape.result(
+                    protocol.result(
                         id,
                         "That failed: "
                             + StaylineException.in(failure)

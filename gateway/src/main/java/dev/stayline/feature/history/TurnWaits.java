@@ -14,7 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Callers that wait for turns. None holds a thread. Thread-safe. */
-public final class Waits {
+public final class TurnWaits {
   /** A flood of commits causes one look at the store in this time. */
   private static final long LOOK_AFTER_MILLIS = 10;
 
@@ -23,7 +23,7 @@ public final class Waits {
   private final Core core;
   private final Map<String, Set<Waiter>> waiters = new ConcurrentHashMap<>();
 
-  Waits(Core core) {
+  TurnWaits(Core core) {
     this.core = core;
   }
 
@@ -49,7 +49,7 @@ public final class Waits {
             lookDue.set(false);
             try {
               if (!over.get() && !report.isDone()) {
-                new Reports(core).report(request, lastTime).ifPresent(this::read);
+                new TurnReports(core).report(request, lastTime).ifPresent(this::read);
               }
             } catch (RuntimeException | OutOfMemoryError e) {
               report.completeExceptionally(e);

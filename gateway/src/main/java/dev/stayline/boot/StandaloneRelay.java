@@ -13,7 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
 /** A media relay with ports of its own and no gateway. Its owner connects it to a room service. */
-public final class LoneRelay implements AutoCloseable {
+public final class StandaloneRelay implements AutoCloseable {
   private static final InetSocketAddress STANDARD_ADDRESS =
       new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 7830);
 
@@ -25,7 +25,7 @@ public final class LoneRelay implements AutoCloseable {
    * Returns once it listens. It takes limits from the home's configuration, but not {@code
    * [network]}, which is the gateway's.
    */
-  public LoneRelay(Serving serving, Home home) throws IOException, ConfigException {
+  public StandaloneRelay(NetworkFlags serving, Home home) throws IOException, ConfigException {
     Config config = Features.readConfig(home.configFile());
     RoomSettings rooms = config.settings(RoomSettings.class);
     endpoint =

@@ -37,8 +37,8 @@ import java.util.Map;
  * One reading of the metrics. It takes what the parts count anyway, so a gateway that nobody
  * scrapes pays nothing.
  */
-final class Scrape implements Reporting.Readings {
-  private static final Logger LOG = System.getLogger(Scrape.class.getName());
+final class MetricsReport implements Reporting.Readings {
+  private static final Logger LOG = System.getLogger(MetricsReport.class.getName());
 
   /** Loaded at the first scrape. */
   private static final class OfTheProcess {
@@ -55,7 +55,7 @@ final class Scrape implements Reporting.Readings {
   private final Core core;
   private final List<MetricSnapshot> all = new ArrayList<>();
 
-  Scrape(Core core) {
+  MetricsReport(Core core) {
     this.core = core;
   }
 

@@ -15,10 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Moves everything between SQLite and PostgreSQL. */
-public final class Copies {
+public final class PostgresCopy {
   private static final String NEVER_RUN = "";
 
-  private Copies() {}
+  private PostgresCopy() {}
 
   /**
    * Fills an empty database in one transaction, or replaces this home's earlier copy if no gateway
@@ -28,8 +28,8 @@ public final class Copies {
    */
   public static void into(
       Postgres database, SqliteStore source, String hostName, List<VerifyingKey> keys) {
-    try (Connections patient = database.patient()) {
-      patient.useOnce(
+    try (Connections untimed = database.untimed()) {
+      untimed.useOnce(
           "fill",
           to ->
               source.directly(from -> {
@@ -81,7 +81,7 @@ public final class Copies {
 
   /** Opens the database for reading alone, as no host. */
   public static Store reader(Postgres database) {
-    return new SqlStore(database.patient()) {
+    return new SqlStore(database.untimed()) {
       @Override
       public void commit(List<Write> writes) {
         throw new UnsupportedOperationException("Only a host writes");
@@ -105,8 +105,8 @@ public final class Copies {
    */
   public static List<VerifyingKey> outOf(Postgres database, SqliteStore target) {
     List<VerifyingKey> keys = new ArrayList<>();
-    try (Connections patient = database.patient()) {
-      return patient.useOnce(
+    try (Connections untimed = database.untimed()) {
+      return untimed.useOnce(
           "read",
           from ->
               target.directly(to -> {

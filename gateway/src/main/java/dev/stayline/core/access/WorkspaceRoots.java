@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param configured null if the configuration sets no bounds
  * @param home the gateway's own folder, which holds its keys and is never among them
  */
-public record Roots(@Nullable List<Path> configured, Path home) {
+public record WorkspaceRoots(@Nullable List<Path> configured, Path home) {
   /** Says the same of a folder that does not exist, so that the refusal tells nothing. Blocks. */
   public void require(Device device, String folder) {
     if (!admits(device, folder)) {

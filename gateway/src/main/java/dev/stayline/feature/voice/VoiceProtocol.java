@@ -9,7 +9,7 @@ import tools.jackson.databind.JsonNode;
  * One of OpenAI's two protocols for realtime voice, for one call. Its methods are called one at a
  * time.
  */
-sealed interface Shape permits RealtimeShape, LiveShape {
+sealed interface VoiceProtocol permits RealtimeProtocol, LiveProtocol {
   String INSTRUCTIONS =
       "You are the voice of a coding agent that works on the user's project. You cannot see or change the project yourself: "
           + "hand every task and every question about it to the agent, and say in a few words that you have. When a result comes, give its gist briefly, "
@@ -17,12 +17,12 @@ sealed interface Shape permits RealtimeShape, LiveShape {
           + "You cannot give or refuse an approval: if one waits, say what it is for and that the user must answer it on the screen.";
 
   /** A request that makes a call. Its body holds the offer. */
-  record Creation(String path, String contentType, String body) {}
+  record CreateRequest(String path, String contentType, String body) {}
 
   record Created(String callId, String answerSdp, String sidebandPath, String hangUpPath) {}
 
   /** What a call does with what the sideband says. */
-  interface Line {
+  interface CallEvents {
     void send(JsonNode event);
 
     void caption(Speaker speaker, String more);
@@ -36,11 +36,11 @@ sealed interface Shape permits RealtimeShape, LiveShape {
     void later(Runnable task, long millis);
   }
 
-  Creation creation(SetProvider provider, String offerSdp);
+  CreateRequest createRequest(SetProvider provider, String offerSdp);
 
   Created created(HttpResponse<String> response);
 
-  void heard(JsonNode event);
+  void received(JsonNode event);
 
   /** Tells the voice model something for it to know, or if {@code aloud} to say. */
   void progress(String handOffId, String text, boolean aloud);

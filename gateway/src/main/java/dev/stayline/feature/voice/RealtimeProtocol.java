@@ -13,10 +13,10 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** OpenAI's Realtime API, in which a hand-off is a call of a function of ours. */
-final class RealtimeShape implements Shape {
+final class RealtimeProtocol implements VoiceProtocol {
   private static final String TOOL = "ask_agent";
 
-  private final Line line;
+  private final CallEvents call;
 
   /** The model makes one response at a time, and refuses to start another meanwhile. */
   private boolean responding;
@@ -24,12 +24,12 @@ final class RealtimeShape implements Shape {
   private boolean responseDue;
   private @Nullable String captionedItem;
 
-  RealtimeShape(Line line) {
-    this.line = line;
+  RealtimeProtocol(CallEvents call) {
+    this.call = call;
   }
 
   @Override
-  public Creation creation(SetProvider provider, String offerSdp) {
+  public CreateRequest createRequest(SetProvider provider, String offerSdp) {
     ObjectNode session =
         Json.object()
             .put("type", "realtime")
@@ -65,7 +65,7 @@ final class RealtimeShape implements Shape {
         "--"
             + boundary
             + "\r\nContent-Disposition: form-data; name=\"%s\"\r\nContent-Type: %s\r\n\r\n%s\r\n";
-    return new Creation(
+    return new CreateRequest(
         "/realtime/calls",
         "multipart/form-data; boundary=" + boundary,
         part.formatted("sdp", "application/sdp", offerSdp)
@@ -83,17 +83,17 @@ final class RealtimeShape implements Shape {
   }
 
   @Override
-  public void heard(JsonNode event) {
+  public void received(JsonNode event) {
     switch (Json.text(event, "type", "")) {
       case "response.output_audio_transcript.delta" ->
-          line.caption(Speaker.ASSISTANT, Json.text(event, "delta", ""));
+          call.caption(Speaker.ASSISTANT, Json.text(event, "delta", ""));
       case "conversation.item.input_audio_transcription.delta" -> {
         captionedItem = Json.text(event, "item_id");
-        line.caption(Speaker.USER, Json.text(event, "delta", ""));
+        call.caption(Speaker.USER, Json.text(event, "delta", ""));
       }
       // Some transcription models send no deltas.
       case "conversation.item.input_audio_transcription.completed" ->
-          line.caption(
+          call.caption(
               Speaker.USER,
               (Json.text(event, "item_id", "").equals(captionedItem)
                       ? ""
@@ -131,10 +131,10 @@ final class RealtimeShape implements Shape {
       return;
     }
     try {
-      line.handOff(
+      call.handOff(
           id, Json.text(Json.INBOUND.readTree(Json.text(item, "arguments", "{}")), "task", ""));
     } catch (JacksonException e) {
-      line.handOff(id, "");
+      call.handOff(id, "");
     }
   }
 
@@ -159,14 +159,14 @@ final class RealtimeShape implements Shape {
   }
 
   private void add(JsonNode item) {
-    line.send(Json.object().put("type", "conversation.item.create").set("item", item));
+    call.send(Json.object().put("type", "conversation.item.create").set("item", item));
   }
 
   private void respond() {
     responseDue = responding;
     if (!responding) {
       responding = true;
-      line.send(Json.object().put("type", "response.create"));
+      call.send(Json.object().put("type", "response.create"));
     }
   }
 }

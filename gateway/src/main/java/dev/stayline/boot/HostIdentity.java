@@ -16,8 +16,8 @@ import java.util.Optional;
 import tools.jackson.core.JacksonException;
 
 /**
- * A home's place in a PostgreSQL database. It is kept in {@code host.json}, so these names are a
- * stored format.
+ * Which host a home is, and in which PostgreSQL database. It is kept in {@code host.json}, so these
+ * names are a stored format.
  */
 record HostIdentity(String hostId, String databaseId) {
   static Optional<HostIdentity> of(Home home) throws IOException {

@@ -31,7 +31,7 @@ public final class LockedHome implements AutoCloseable {
   /** A socket's path may have 104 bytes on macOS, and 108 on Linux. */
   private static final int MAX_SOCKET_PATH_BYTES = 100;
 
-  /** Of all in a home that has no number of its own: spools, keys and small files. */
+  /** The version of the home's layout: its spools, keys and small files. */
   private static final int FORMAT = 2;
 
   private final Home home;
@@ -106,7 +106,10 @@ public final class LockedHome implements AutoCloseable {
     PrivateFile.write(home.path(HomeEntry.FORMAT), FORMAT + "\n");
   }
 
-  /** SQLite would take a lost or emptied file for a new database, and every agent for a stray. */
+  /**
+   * SQLite would take a lost or emptied file for a new database, and the gateway would end every
+   * running agent as unknown.
+   */
   static void requireDatabase(Home home) throws IOException {
     Path database = home.path(HomeEntry.DATABASE);
     if (Files.exists(home.path(HomeEntry.FORMAT)) && database.toFile().length() == 0) {

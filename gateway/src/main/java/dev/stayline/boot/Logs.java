@@ -26,8 +26,7 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the process's log to standard error, and as lines of JSON to files in the home that take
- * turns.
+ * Sends the process's log to standard error, and as lines of JSON to rotating files in the home.
  */
 public final class Logs implements AutoCloseable {
   private static final Logger ROOT = Logger.getLogger("");
@@ -73,7 +72,7 @@ public final class Logs implements AutoCloseable {
         .forEach(ROOT::removeHandler);
   }
 
-  /** Puts in the files alone what the command says in its own words. */
+  /** Logs to the files only, for what the command already prints on the terminal. */
   void note(String message) {
     LogRecord record = new LogRecord(Level.INFO, message);
     record.setLoggerName(OWN.getName());

@@ -96,7 +96,7 @@ final class PublicEndpoint implements Links {
         : null;
   }
 
-  /** Says where a relay behind this front is reached, and opens its UDP port. Blocks. */
+  /** Says where a relay behind this endpoint is reached, and opens its UDP port. Blocks. */
   RelayAddress relayAddress(MediaDoor media, boolean builtIn, boolean quic) {
     URI url = url();
     return new RelayAddress(

@@ -51,7 +51,7 @@ final class Readiness {
     }
   }
 
-  /** Throws why it should not. Any thread may call this. */
+  /** Throws the reason if the gateway is not ready. Any thread may call this. */
   void require() {
     if (core.lifetime().isStopping()) {
       throw ErrorCode.STOPPING.because("The gateway is stopping");

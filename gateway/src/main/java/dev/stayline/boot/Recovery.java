@@ -91,7 +91,7 @@ public final class Recovery implements AutoCloseable {
     store.onCommit((number, writes) -> record.note(number, lastLoss, writes));
   }
 
-  /** Accepts the loss of commits, on the word of whoever can open the home. */
+  /** Accepts the loss of commits. Being able to open the home is the only permission needed. */
   public static Outcome accept(Home home) throws IOException, ConfigException {
     if (!Files.exists(home.path(HomeEntry.DATABASE)) && HostIdentity.of(home).isEmpty()) {
       throw new IOException(
@@ -124,7 +124,9 @@ public final class Recovery implements AutoCloseable {
     return !missing.isEmpty() && missing.getLast().lastLoss() >= lastLoss;
   }
 
-  /** Refuses a store that has lost commits, so that what held them can still be put back. */
+  /**
+   * Refuses a store that has lost commits, so that the user can still put the missing file back.
+   */
   void requireNoLostCommits() throws IOException {
     if (isUnaccepted()) {
       throw new IOException(
@@ -192,10 +194,7 @@ public final class Recovery implements AutoCloseable {
     return loss;
   }
 
-  /**
-   * Their spools are ahead of the store, so that what it would send or read next is not what they
-   * expect.
-   */
+  /** The agents' spools are ahead of the store, so the gateway would repeat or skip their lines. */
   private static void endAgents(LockedHome owned) throws IOException {
     Supervisor.endAll(owned.spools());
     Trees.delete(owned.spools());

@@ -77,7 +77,7 @@ final class Startup {
   }
 
   /**
-   * A client gives up a token that is called wrong, so only a host that knows them all says that.
+   * A client discards a token that is rejected, so only a host that is up to date may reject one.
    */
   private static Optional<Device> authenticate(Core core, String token) {
     Optional<Device> device = core.devices().authenticate(token);

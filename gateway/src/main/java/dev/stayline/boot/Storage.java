@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** The store that the configuration names, with the key that signs what goes into it. */
 record Storage(SqlStore store, SearchIndex index, SigningKey key) implements AutoCloseable {
   /**
-   * Refuses to change a home's store by the way, since the next step would take its running agents
-   * for strays and end them.
+   * Refuses a configuration that names another store than the home has used. The new store would
+   * not know the running agents, and the gateway would end them.
    *
    * @param shared null for SQLite
    */
@@ -79,7 +79,7 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
         () -> key);
   }
 
-  /** Reads a setting as no gateway: it takes no lock, and changes nothing. */
+  /** Reads a setting without starting a gateway. It takes no lock, and changes nothing. */
   static Optional<String> readSetting(Home home, Config config, String name) {
     StoreSettings shared = config.store();
     if (shared != null && Files.exists(home.path(HomeEntry.HOST_IDENTITY))) {

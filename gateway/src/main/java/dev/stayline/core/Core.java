@@ -33,7 +33,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * What a feature is installed on. Features are installed on one thread, before any door opens.
+ * The parts of the gateway that a feature may use. Features are installed on one thread, before any
+ * door opens.
  *
  * @param journal where everything is written
  * @param readers where the store is read, which blocks
@@ -83,7 +84,7 @@ public record Core(
     var _ = timer.scheduleWithFixedDelay(task, seconds, seconds, TimeUnit.SECONDS);
   }
 
-  /** Takes up what happened while no gateway ran. Blocks. */
+  /** Catches up with what agents did while no gateway ran. Blocks. */
   public void resume() throws IOException {
     // First, so that the gateway's rules can answer what agents asked while it was away.
     await(policy.dropRevokedRules(readers), Duration.ofSeconds(10));
@@ -101,7 +102,7 @@ public record Core(
     await(revocations.clear(), Duration.ofSeconds(1));
   }
 
-  /** Counts the spools if the store is away. Blocks. */
+  /** Counts the spools instead if the store cannot be read. Blocks. */
   public int runningAgents() {
     try {
       return (int) store.activeSessions().stream().filter(row -> row.processId() != null).count();

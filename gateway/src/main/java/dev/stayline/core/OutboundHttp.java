@@ -5,8 +5,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The client for all requests to providers. It follows no redirect, which would carry a key off,
- * and sends no POST twice. Thread-safe.
+ * The client for requests to providers, push services and webhooks. It follows no redirect, which
+ * could leak a key, and sends no POST twice. Thread-safe.
  */
 public final class OutboundHttp implements AutoCloseable {
   private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * {@code gateway.capabilities}. It is filled before the doors open, and only read afterwards.
  */
 public final class Reporting {
-  /** Takes the readings of one scrape. No label may hold a user's words. */
+  /** Receives the values for one request to {@code /metrics}. No label may hold a user's words. */
   public interface Readings {
     void counter(String name, String help, Number value);
 

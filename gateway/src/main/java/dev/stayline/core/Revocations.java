@@ -47,10 +47,10 @@ public final class Revocations {
   private final Store store;
   private final Executor readers;
 
-  /** The revoked devices that have nothing left here. */
+  /** The revoked devices whose prompts and rules are gone from this host. */
   private final Set<String> cleared = ConcurrentHashMap.newKeySet();
 
-  /** Whether a clearing has failed, and is to be tried again. */
+  /** Whether {@link #clear} has failed, and must be tried again. */
   private final AtomicBoolean failed = new AtomicBoolean();
 
   public Revocations(
@@ -84,7 +84,7 @@ public final class Revocations {
     if (Boolean.TRUE.equals(request.dryRun())) {
       return listed;
     }
-    // A store that cannot be read must keep nobody in.
+    // The device is revoked even if the store cannot be read for the list.
     return listed
         .handle((_, _) -> None.NONE)
         .thenCompose(_ -> devices.revoke(id, by))
@@ -151,7 +151,7 @@ public final class Revocations {
             .map(sessions::dropRevokedWork));
   }
 
-  /** Call it now and then. */
+  /** Repeats a {@link #clear} that failed. Call it periodically. */
   public void retry() {
     if (failed.getAndSet(false)) {
       var _ = clear();

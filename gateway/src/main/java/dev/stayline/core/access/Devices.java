@@ -47,7 +47,7 @@ public final class Devices {
   /** Time for a device that has revoked itself to be told that it worked. */
   private static final long REPLY_GRACE_MILLIS = 250;
 
-  /** Hears that a device can act no more. It must not block, and may hear of one twice. */
+  /** Is told when a device loses access. It must not block, and may be told of one twice. */
   public interface Listener {
     void ended(String deviceId, String why);
   }
@@ -105,7 +105,7 @@ public final class Devices {
     }
   }
 
-  /** An end that has taken effect here stands, though it may not be stored yet. */
+  /** A revocation made on this host stays in force, though the store may not have it yet. */
   private void take(StoredDevice stored) {
     StoredDevice known = byId.get(stored.id());
     if (known != null
@@ -248,7 +248,8 @@ public final class Devices {
   }
 
   /**
-   * Takes effect before it is stored, so that a failing disk keeps nobody in. It is safe to repeat.
+   * Takes effect before it is stored, so that it works even on a failing disk. It is safe to
+   * repeat.
    */
   public synchronized CompletableFuture<None> revoke(String deviceId, Device by) {
     Instant at = now();

@@ -54,7 +54,7 @@ public final class Pairings {
   }
 
   /**
-   * Takes in the codes that other hosts have made. Of those that they used, the store tells.
+   * Loads the codes that other hosts have made. One that another host has used fails at its commit.
    * Blocks.
    */
   public void learn(Store store) {

@@ -60,7 +60,7 @@ public record TokenIssuer(Devices devices) {
                 role));
   }
 
-  /** A device that is yet to be. */
+  /** What a device is made from. */
   record NewDevice(
       String name,
       String kind,

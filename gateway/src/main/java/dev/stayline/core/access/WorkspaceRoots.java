@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param home the gateway's own folder, which holds its keys and is never among them
  */
 public record WorkspaceRoots(@Nullable List<Path> configured, Path home) {
-  /** Says the same of a folder that does not exist, so that the refusal tells nothing. Blocks. */
+  /**
+   * Refuses a missing folder in the same words, so that the refusal does not show what exists.
+   * Blocks.
+   */
   public void require(Device device, String folder) {
     if (!admits(device, folder)) {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
@@ -34,7 +37,7 @@ public record WorkspaceRoots(@Nullable List<Path> configured, Path home) {
   }
 
   public boolean admits(Device device, String folder) {
-    // What is no absolute path is no folder either, and is refused as that.
+    // A path that is not absolute is refused later, with a message that says so.
     if (device.role() == Role.OWNER || !folder.startsWith("/") || folder.contains("\0")) {
       return true;
     }

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The circumstances of one call.
+ * Who makes a call, on which connection, and whether they still want it.
  *
  * @param clientConnection null on a door that has no lasting connection
  * @param withdrawn completes if the caller withdraws the request; most handlers finish regardless

@@ -81,7 +81,7 @@ public final class Catalogue {
     return outcomes;
   }
 
-  /** Takes in a new connection. The door must close the result when the connection ends. */
+  /** Registers a new connection. The door must close the result when the connection ends. */
   public ClientConnection connect(
       Device device, String door, Remote remote, ClientConnection.Audience audience) {
     return new ClientConnection(connections, new Peer(device, door, remote), audience);

@@ -20,7 +20,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What one connection is joined to. It belongs to that connection's thread. */
+/**
+ * One connection's attached sessions, watch and channels. It belongs to that connection's thread.
+ */
 public final class ClientConnection {
   /** How a door puts what its connection follows on the wire. */
   public interface Audience {

@@ -13,7 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** What every connection is joined to. Thread-safe. */
+/** All open connections, and the parts of the core that they share. Thread-safe. */
 public final class OpenConnections {
   public final Feeds feeds;
   public final SessionPresence presence;

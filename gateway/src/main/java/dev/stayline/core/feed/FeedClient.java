@@ -2,7 +2,7 @@ package dev.stayline.core.feed;
 
 import java.util.concurrent.Executor;
 
-/** Where subscriptions deliver: one client's connection. */
+/** One client's connection, as its subscriptions see it. */
 public interface FeedClient {
   /** The single thread on which subscriptions are called back, and must be called. */
   Executor thread();

@@ -25,9 +25,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Hands what sessions commit to whoever follows them. Nothing a follower does reaches a session.
- */
+/** Hands what sessions commit to whoever follows them. No follower can delay or break a session. */
 public final class Feeds implements SessionEnvironment.Listener {
   private static final Logger LOG = System.getLogger(Feeds.class.getName());
 
@@ -214,7 +212,7 @@ public final class Feeds implements SessionEnvironment.Listener {
     watches.remove(watch);
   }
 
-  /** Runs a task on an outlet's thread. A failure there costs that connection and nothing else. */
+  /** Runs a task on a client's thread. A failure there costs that connection and nothing else. */
   public static void runOn(FeedClient client, Runnable task) {
     try {
       client

@@ -60,7 +60,7 @@ public record History(Store store) {
     return backward(sessionId, lastSeq, DEFAULT_PAGE_EVENTS, PAGE_BYTES).reversed();
   }
 
-  /** Reads on from an event, which it leaves out, in one direction. */
+  /** Reads the events beyond one, forwards or backwards. */
   private interface Reader {
     List<Event> past(long seq, int limit, int maxBytes);
   }

@@ -14,7 +14,7 @@ import java.util.function.IntFunction;
 
 /** Moves the end of a page of events out of the middle of a message. */
 final class PageEnd {
-  /** Most pages need no more than a look at so many further events. */
+  /** For most pages, the end of the message is within this many further events. */
   private static final int FIRST_LOOK_AHEAD = 128;
 
   /** A message that lies on both sides of the end: its first and last place in reading order. */

@@ -10,17 +10,17 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cursor on one session's events. It takes live batches while its outlet has credit; when it has
+ * A cursor on one session's events. It takes live batches while its client has credit; when it has
  * fallen behind it reads from the store, and so rejoins the live stream with no gap or repeat. A
  * slow client therefore costs one number, and delays nobody.
  *
- * <p>It delivers nothing until {@link #start}. Public methods belong to the outlet's thread.
+ * <p>It delivers nothing until {@link #start}. Call its public methods on the client's thread.
  */
 public final class Subscription {
-  /** Live batches that may wait for the outlet's thread. Later ones are read from the store. */
+  /** Live batches that may wait for the client's thread. Later ones are read from the store. */
   private static final int MAX_HANDED_OVER = 16;
 
-  /** Takes one session's events, on the outlet's thread. */
+  /** Takes one session's events, on the client's thread. */
   public interface Sink {
     void deliver(Delivery delivery);
 
@@ -57,7 +57,7 @@ public final class Subscription {
     resume();
   }
 
-  /** Goes on if it can. Call this when the outlet has credit again. */
+  /** Goes on if it can. Call this when the client has credit again. */
   public void resume() {
     if (closed || sink == null) {
       return;

@@ -17,8 +17,8 @@ import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Merges the updates of each tool call into one, which stands in the place of the last. A request
- * about the call parts them, so that it still comes after what it asks about.
+ * Merges the updates of each tool call into one, which stands in the place of the last. Updates are
+ * not merged across a request about the call, so that it still comes after what it asks about.
  */
 final class ToolCallFolding {
   private record Folded(Event last, String kind) {}

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
  * @param onChange is given a session's id and what to tell a sink of it. It must not block
  */
 public record Watch(FeedClient client, BiConsumer<String, Consumer<Sink>> onChange) {
-  /** Takes changes, on the outlet's thread. */
+  /** Takes changes, on the client's thread. */
   public interface Sink {
     void changed(SessionSummary summary);
 

@@ -40,16 +40,14 @@ import java.util.Map;
 final class MetricsReport implements Reporting.Readings {
   private static final Logger LOG = System.getLogger(MetricsReport.class.getName());
 
-  /** Loaded at the first scrape. */
-  private static final class OfTheProcess {
-    static final PrometheusRegistry REGISTRY = new PrometheusRegistry();
+  /** Made when this class is loaded, which is at the first scrape. */
+  private static final PrometheusRegistry OF_THE_PROCESS = new PrometheusRegistry();
 
-    static {
-      JvmMemoryMetrics.builder().register(REGISTRY);
-      JvmGarbageCollectorMetrics.builder().register(REGISTRY);
-      JvmThreadsMetrics.builder().register(REGISTRY);
-      ProcessMetrics.builder().register(REGISTRY);
-    }
+  static {
+    JvmMemoryMetrics.builder().register(OF_THE_PROCESS);
+    JvmGarbageCollectorMetrics.builder().register(OF_THE_PROCESS);
+    JvmThreadsMetrics.builder().register(OF_THE_PROCESS);
+    ProcessMetrics.builder().register(OF_THE_PROCESS);
   }
 
   private final Core core;
@@ -80,7 +78,7 @@ final class MetricsReport implements Reporting.Readings {
       LOG.log(Level.DEBUG, "The other metrics are needed most while the store is away", e);
     }
     core.reporting().measure(this);
-    OfTheProcess.REGISTRY.scrape().forEach(all::add);
+    OF_THE_PROCESS.scrape().forEach(all::add);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     PrometheusTextFormatWriter.create().write(text, new MetricSnapshots(all));
     return new UpkeepOperations.Metrics(text.toString(UTF_8));

@@ -66,7 +66,9 @@ public final class HostCalls {
     return unreachable(host, "it has stopped, or lost its lease");
   }
 
-  /** Tells a failure on the way to a host from that host's own answer. */
+  /**
+   * Reports a failure to reach a host as {@code host-unreachable}, and leaves its own errors alone.
+   */
   static Throwable asUnreachable(StoredHost host, Throwable failure) {
     return StaylineException.in(failure)
         .filter(why -> TRANSPORT_ERRORS.stream().anyMatch(why::is))

@@ -38,7 +38,7 @@ final class HostConnection {
     });
   }
 
-  /** Completes, if the line ever opened, with what lets a later one take over from it. */
+  /** Completes, if the connection ever opened, with what lets a later one take over from it. */
   CompletableFuture<Resume> resume() {
     return opened.thenApply(connection -> connection.welcome().resume());
   }

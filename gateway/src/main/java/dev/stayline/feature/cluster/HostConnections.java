@@ -32,7 +32,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in for this host's connections at the other hosts. A connection gets a line of its own to
+ * Stands in for this host's connections at the other hosts. A connection gets a link of its own to
  * each host that it deals with, so there it is present, holds leases and owns processes like any
  * other, and delays no other. Events do not come this way, but from the store. Thread-safe.
  */
@@ -114,13 +114,13 @@ public final class HostConnections implements AutoCloseable {
     Optional.ofNullable(proxies.get(peer)).ifPresent(proxy -> proxy.release(sessionId));
   }
 
-  /** Returns the hosts to which a connection has lines. */
+  /** Returns the hosts to which a connection has links. */
   public List<StoredHost> hostsOf(Peer peer) {
     return Optional.ofNullable(proxies.get(peer)).map(ClientProxy::hosts).orElse(List.of());
   }
 
   /**
-   * Closes the lines to hosts that have gone, and makes connections present again at those that are
+   * Closes the links to hosts that have gone, and makes connections present again at those that are
    * back.
    */
   public void reconcile() {
@@ -145,15 +145,15 @@ public final class HostConnections implements AutoCloseable {
     proxies.values().forEach(ClientProxy::close);
   }
 
-  /** One connection's lines. */
+  /** One client connection's links to the other hosts. */
   private final class ClientProxy implements PeerHandler {
     private final Peer peer;
     private final Map<String, HostConnection> links = new HashMap<>();
     private final Map<String, Bound> bound = new HashMap<>();
 
     /**
-     * If one of these lines ends, the client is made to connect again, and so to set up what it
-     * had.
+     * The links on which the client holds something, such as a lease. If one ends, the client is
+     * disconnected, so that it reconnects and asks again.
      */
     private final Map<String, HostConnection> dependencies = new ConcurrentHashMap<>();
 
@@ -190,7 +190,7 @@ public final class HostConnections implements AutoCloseable {
       return link;
     }
 
-    /** If that is refused for the moment, the next review opens another line. */
+    /** If that is refused for the moment, the next {@link #reconcile} opens another link. */
     private static void attach(HostConnection link, String sessionId, AttachMode mode) {
       var _ =
           link.sendAlone(connection ->
@@ -210,7 +210,7 @@ public final class HostConnections implements AutoCloseable {
       links.remove(link.host.id(), link);
       if (dependencies.values().removeIf(link::equals) && !closed) {
         peer.remote()
-            .abort(new IOException("The line to the host " + link.host.name() + " was lost"));
+            .abort(new IOException("The connection to the host " + link.host.name() + " was lost"));
       }
     }
 

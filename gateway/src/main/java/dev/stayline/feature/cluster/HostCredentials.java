@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /**
- * What one host shows another in place of a token: its signed word that it calls for a device. It
- * is good only at the host that it names and while its maker has a lease, and travels only under
- * that host's pinned certificate. Thread-safe, and nothing here blocks.
+ * What one host shows another in place of a token: a signed statement of the device that it calls
+ * for. It is good only at the host that it names and while its maker has a lease, and travels only
+ * under that host's pinned certificate. Thread-safe, and nothing here blocks.
  */
 public record HostCredentials(Hosts hosts, Signer signer) {
   private static final String DOMAIN = "stayline/host-pass/1";

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  *
  * <p>It has three threads, which all wait on the database: one renews the lease, one reads the
- * others' changes, and one rings for this host's.
+ * others' changes, and one notifies them of this host's.
  */
 public final class Hosts implements AutoCloseable {
   private static final Logger LOG = System.getLogger(Hosts.class.getName());
@@ -37,7 +37,7 @@ public final class Hosts implements AutoCloseable {
 
   /** Each method is called on one thread at a time, and may block. */
   public interface Listener {
-    /** What is thrown has the same changes given again. */
+    /** If this throws, it is given the same changes again. */
     void changed(List<StoreChange> changes);
 
     /** The hosts have been read again, as they are every few seconds. */

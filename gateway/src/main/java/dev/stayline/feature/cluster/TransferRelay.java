@@ -64,7 +64,7 @@ final class TransferRelay<O extends Record> {
     }
   }
 
-  /** The host has the last word, once it has written what it was sent. */
+  /** The host closes the channel, once it has written what it was sent. */
   private void toHost(DataChannel channel) {
     try {
       for (ByteBuffer bytes; (bytes = pipe.take()) != null; ) {

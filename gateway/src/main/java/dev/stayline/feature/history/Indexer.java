@@ -97,7 +97,10 @@ public final class Indexer implements AutoCloseable {
     failing = failure != null || !comparedWithStore;
   }
 
-  /** To the threads that carry events. Not at the start, where linking the call would slow it. */
+  /**
+   * Lets the threads that carry events go first. It is not done at start-up, which linking the
+   * native call would slow.
+   */
   private static void lowerPriority() {
     if (Libc.LINUX) {
       Libc.setNicenessOfThread(NICENESS);

@@ -23,11 +23,11 @@ import tools.jackson.databind.JsonNode;
  * chunks.
  */
 final class MessageCollector {
-  /** A longer message goes on in a new passage. */
+  /** A longer message is indexed in several parts. */
   private static final int MAX_CHARS = 256 * 1024;
 
   /**
-   * Unfinished passages are read again whenever the session has grown, so they are finished at the
+   * Unfinished messages are read again whenever the session has grown, so they are finished at the
    * first pause after this much of the journal.
    */
   private static final int OPEN_BYTES = 1 << 20;
@@ -87,7 +87,7 @@ final class MessageCollector {
     bytes = 0;
   }
 
-  /** Returns what may yet change, as far as it has come. A huge message is cut at spaces. */
+  /** Returns the messages that later events may still change. A huge message is cut at spaces. */
   List<SearchIndex.Message> unfinished() {
     List<SearchIndex.Message> parts = new ArrayList<>();
     for (Draft draft : drafts.values()) {
@@ -103,7 +103,7 @@ final class MessageCollector {
     return parts;
   }
 
-  /** Returns the first event of that, if there is any. */
+  /** Returns the first event of the unfinished messages, if there are any. */
   OptionalLong unfinishedFrom() {
     return drafts.values().stream().mapToLong(Draft::seq).findFirst();
   }

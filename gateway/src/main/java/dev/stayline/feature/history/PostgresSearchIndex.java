@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One index for all hosts, any of which may index any session. Words are cut here, as FTS5 cuts
  * them, so that neither the server's locale nor its dictionaries change what is found. A GIN index
- * finds the passages that have the words, and a phrase is then looked for in their order.
+ * finds the messages that have the words, and a phrase is then looked for in their order.
  */
 public final class PostgresSearchIndex implements SearchIndex {
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}\\p{Co}\\p{M}]+");
@@ -31,7 +31,8 @@ public final class PostgresSearchIndex implements SearchIndex {
   private static final int MAX_WORD = 200;
 
   /**
-   * A vector may have 1 MiB. A passage with more distinct words than this is always looked through.
+   * A vector may have 1 MiB. A message with more distinct words than this is scanned for every
+   * query.
    */
   private static final int MAX_VECTOR_CHARS = 150_000;
 

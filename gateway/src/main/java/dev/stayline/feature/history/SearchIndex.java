@@ -45,12 +45,12 @@ public interface SearchIndex extends AutoCloseable {
 
   Set<String> sessions();
 
-  /** Replaces a session's passages from an event on. */
+  /** Replaces a session's messages from an event on. */
   void put(String sessionId, long fromSeq, List<Message> messages, Progress progress);
 
   void remove(String sessionId);
 
-  /** Returns the passages that have all terms, the most recently indexed first. */
+  /** Returns the messages that have all terms, the most recently indexed first. */
   List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit);
 
   @Override

@@ -40,7 +40,10 @@ record TurnReports(Core core) {
     return event.type().equals("turn.started");
   }
 
-  /** Returns the steps to a report, if the wait is over or {@code regardless}. Blocks, briefly. */
+  /**
+   * Returns a read that makes the report, if the wait is over or {@code regardless} is set. Blocks,
+   * briefly.
+   */
   Optional<LongRead.Step<TurnReport>> report(AwaitTurn wait, boolean regardless) {
     SessionDetail session = SessionDetails.read(core.store(), wait.sessionId());
     String named = wait.submissionId();

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Callers that wait for turns. None holds a thread. Thread-safe. */
 public final class TurnWaits {
-  /** A flood of commits causes one look at the store in this time. */
+  /** However many commits come, the store is read once in this time. */
   private static final long LOOK_AFTER_MILLIS = 10;
 
   private static final int MAX_PER_SESSION = 256;

@@ -27,7 +27,7 @@ record HttpPoster(OutboundHttp http) {
    *
    * @param status 0 if there was no answer
    * @param reason the server's own words for a refusal, or empty
-   * @param retryAfter how long it asks to be left alone
+   * @param retryAfter how long the server asks us to wait
    */
   record Answer(int status, String reason, Duration retryAfter) {
     static Answer none(String reason) {

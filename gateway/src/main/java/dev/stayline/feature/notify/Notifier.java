@@ -88,7 +88,7 @@ public final class Notifier implements AutoCloseable {
     outbox = new Outbox(core.store(), core.journal(), core.time(), thread, receivers);
   }
 
-  /** Takes up what the last gateway left. Call it once links can lead to this one. */
+  /** Sends what the last gateway left unsent. Call it once links can lead to this one. */
   public void start() {
     started = true;
     thread.execute(() -> {
@@ -184,7 +184,7 @@ public final class Notifier implements AutoCloseable {
     String id = session.sessionId();
     List<Receiver> all = receivers.get();
     for (long after = table.cursorOf(id); after < session.lastSeq(); ) {
-      // If nobody was there, a read mark is only some open client's doing.
+      // If no person was present, a read mark was set by an open page, and does not count.
       Announcements news =
           all.isEmpty() || session.state() == SessionState.CLOSED
               ? new Announcements(List.of(), session.lastSeq())

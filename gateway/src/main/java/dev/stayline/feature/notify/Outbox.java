@@ -151,8 +151,8 @@ final class Outbox {
   }
 
   /**
-   * Returns how long the receiver asks to be left alone, if the notice is to be tried again. It
-   * never fails.
+   * Returns how long the receiver asks us to wait, if the notice is to be tried again. It never
+   * fails.
    */
   private CompletableFuture<Optional<Duration>> post(
       @Nullable Receiver receiver, NoticeTable.Numbered stored, Round round) {

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A call's WebSocket to its provider. Events are handed over one at a time, so a slow taker holds
- * back only the provider.
+ * A call's WebSocket to its provider. Events are handed over one at a time, so a slow consumer
+ * holds back only the provider.
  */
 final class Sideband implements WebSocket.Listener {
   private static final int MAX_EVENT_CHARS = 4 << 20;

@@ -21,7 +21,7 @@ sealed interface VoiceProtocol permits RealtimeProtocol, LiveProtocol {
 
   record Created(String callId, String answerSdp, String sidebandPath, String hangUpPath) {}
 
-  /** What a call does with what the sideband says. */
+  /** What a protocol asks of its call when the provider sends an event. */
   interface CallEvents {
     void send(JsonNode event);
 
@@ -32,7 +32,7 @@ sealed interface VoiceProtocol permits RealtimeProtocol, LiveProtocol {
 
     void closed(String why);
 
-    /** Runs a task later, one at a time with the shape's other calls. */
+    /** Runs a task later, on the same thread as the protocol's other methods. */
     void later(Runnable task, long millis);
   }
 

@@ -23,8 +23,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Makes each of a call's hand-offs a prompt, once, and tells the voice model how it goes. It
- * belongs to the connection's thread.
+ * Turns each task that the voice model hands off into a prompt, once, and tells the voice model how
+ * it goes. It belongs to the connection's thread.
  */
 final class VoiceTasks {
   /** How much of the end of a reply is passed on. The screen has all of it. */

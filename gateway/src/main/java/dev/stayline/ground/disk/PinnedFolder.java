@@ -12,7 +12,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pinned folder. A session stores its own, so these names are a stored format.
+ * A folder, identified so that another one at the same path is noticed. A session stores its own,
+ * so these names are a stored format.
  *
  * @param root its real path
  * @param identity its device and inode, by which another folder at that path is told apart

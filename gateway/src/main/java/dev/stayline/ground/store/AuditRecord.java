@@ -4,7 +4,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of the audit trail. It is committed together with what it tells of.
+ * One line of the audit trail. It is committed together with the change that it records.
  *
  * @param deviceId the device that it was done to
  */

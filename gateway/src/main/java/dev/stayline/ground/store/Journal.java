@@ -3,7 +3,7 @@ package dev.stayline.ground.store;
 import dev.stayline.protocol.operation.None;
 import java.util.concurrent.CompletableFuture;
 
-/** The way into the store. */
+/** Queues writes to the store. */
 public interface Journal {
   /**
    * Queues a write. Writes are applied in the order of these calls.

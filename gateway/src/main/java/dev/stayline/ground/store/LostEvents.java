@@ -2,7 +2,7 @@ package dev.stayline.ground.store;
 
 import dev.stayline.protocol.ErrorCode;
 
-/** Tells a cursor on a session's history from one on events that have been lost. */
+/** Detects a cursor that points into events which the store has lost. */
 public final class LostEvents {
   /** A jump in a session's numbers is at least this long, and no batch of events is. */
   public static final long SHORTEST_JUMP = 1_000_000;

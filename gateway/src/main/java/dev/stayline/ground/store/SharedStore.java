@@ -42,9 +42,12 @@ public interface SharedStore extends Store {
    */
   void readChanges(Consumer<List<StoreChange>> reader);
 
-  /** Wakes the other hosts. It is only a hint: they also look by themselves. */
+  /** Wakes the other hosts. It is only a hint, since they also poll. */
   void notifyHosts();
 
-  /** Waits for another host to ring, for at most so long. One thread may do this. */
+  /**
+   * Waits, for at most so long, until another host calls {@link #notifyHosts}. One thread may do
+   * this.
+   */
   void awaitNotification(Duration patience);
 }

@@ -8,7 +8,7 @@ import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Operations that let devices in, list them, and put them out. */
+/** Operations that add, list and revoke devices. */
 @OperationGroup.Listed(as = "access")
 public final class AccessOperations implements OperationGroup {
   public static final Operation<CreatePairing, PairingCode> CREATE_PAIRING =
@@ -25,7 +25,7 @@ public final class AccessOperations implements OperationGroup {
               Role.OBSERVER,
               RedeemPairing.class,
               IssuedToken.class,
-              "Trades a code for a device and its token. Over HTTP it needs no token.")
+              "Exchanges a pairing code for a new device and its token. Over HTTP it needs no token.")
           .openTo(Guests.ANYONE);
 
   public static final Operation<CreateShare, ShareLink> SHARE =
@@ -58,7 +58,7 @@ public final class AccessOperations implements OperationGroup {
           Role.OWNER,
           ReinstateDevice.class,
           DeviceList.class,
-          "Lets a device in again that a restore or a loss of commits has suspended, and returns it.");
+          "Gives access back to a device that was suspended after a restore or a loss of commits, and returns the device.");
 
   public static final Operation<RenewToken, IssuedToken> RENEW =
       new Operation<>(

@@ -20,7 +20,7 @@ public final class AgentOperations implements OperationGroup {
               Role.OBSERVER,
               DescribeAgent.class,
               AgentDescription.class,
-              "Says what an agent, by default the default one, can do. If it has not run yet, a driver's call starts it for up to 10 s to ask. A share link is told of its session's agent.")
+              "Says what an agent can do. Without `agent`, it describes the default one. If it has not run yet, a driver's call starts it for up to 10 s to ask. A share link always gets its session's agent.")
           .openTo(Guests.SHARE_LINKS);
 
   public static final Operation<LogIn, None> LOG_IN =
@@ -29,7 +29,7 @@ public final class AgentOperations implements OperationGroup {
               Role.OWNER,
               LogIn.class,
               None.class,
-              "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is put to the calling connection as `elicitation/create`.")
+              "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is sent to the calling connection as `elicitation/create`.")
           .waitingForEver();
 
   public static final Operation<LogOut, None> LOG_OUT =
@@ -38,7 +38,7 @@ public final class AgentOperations implements OperationGroup {
           Role.OWNER,
           LogOut.class,
           None.class,
-          "Has an agent forget its login. Running processes may keep theirs until they sleep.");
+          "Logs an agent out. Running processes may keep theirs until they sleep.");
 
   public static final Operation<CallAgent, AgentReply> CALL =
       new Operation<>(

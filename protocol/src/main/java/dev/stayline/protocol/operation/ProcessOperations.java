@@ -10,8 +10,8 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * The raw layer, for clients that speak ACP themselves. A raw process is journalled as a session
- * with the same id, and heard with {@code session.attach}. Whoever writes to an agent directly
- * chooses its folders and MCP commands, and answers its requests, so that takes an owner.
+ * with the same id, and its output is read with {@code session.attach}. Whoever writes to an agent
+ * directly chooses its folders and MCP commands, and answers its requests, so that takes an owner.
  */
 @OperationGroup.Listed(as = "processes")
 public final class ProcessOperations implements OperationGroup {
@@ -59,7 +59,7 @@ public final class ProcessOperations implements OperationGroup {
               Role.OWNER,
               ProcessRef.class,
               None.class,
-              "Takes an orphaned process. Needs a connection.")
+              "Makes this connection the owner of a process whose owner has disconnected. Needs a connection.")
           .about(AsOwner::processId)
           .holding(AsOwner::processId);
 
@@ -95,7 +95,8 @@ public final class ProcessOperations implements OperationGroup {
   }
 
   /**
-   * Attach after {@code after} to hear all of this run. {@code initialize} is the agent's result.
+   * Attach after {@code after} to get all events of this run. {@code initialize} is the agent's
+   * result.
    */
   public record ProcessStarted(long after, @Nullable JsonNode initialize) {}
 

@@ -34,7 +34,7 @@ public final class ProviderOperations implements OperationGroup {
           Role.OWNER,
           SetProvider.class,
           None.class,
-          "Registers a provider, or replaces it. Without `apiKey`, an earlier key is kept only if `baseUrl` is the same. `voice` says which of OpenAI's shapes of realtime voice it has.");
+          "Registers a provider, or replaces it. Without `apiKey`, an earlier key is kept only if `baseUrl` is the same. `voice` says which of OpenAI's two voice APIs it has.");
 
   public static final Operation<Named, None> REMOVE =
       new Operation<>(
@@ -93,7 +93,7 @@ public final class ProviderOperations implements OperationGroup {
     }
   }
 
-  /** OpenAI's two shapes of realtime voice. */
+  /** OpenAI's two APIs for realtime voice. */
   @EnumNaming(KebabCaseStrategy.class)
   public enum VoiceApi {
     REALTIME,

@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a media relay asks of the room service. Each needs a connection, whose end is the leave of
- * all its members.
+ * What a media relay asks of the room service. Each needs a connection. When that ends, all of the
+ * relay's members have left.
  */
 @OperationGroup.Listed(as = "relay")
 public final class RelayOperations implements OperationGroup {

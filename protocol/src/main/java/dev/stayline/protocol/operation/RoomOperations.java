@@ -53,7 +53,7 @@ public final class RoomOperations implements OperationGroup {
               Role.DRIVER,
               RevokeGrant.class,
               None.class,
-              "Ends a grant, and puts out whoever is present by it.")
+              "Ends a grant, and disconnects whoever joined with it.")
           .openTo(Guests.SHARE_LINKS)
           .on(RunsOn.ROOM_HOST);
   public static final Operation<ShowRoom, RoomDetail> SHOW =
@@ -80,7 +80,7 @@ public final class RoomOperations implements OperationGroup {
               Role.DRIVER,
               RoomRef.class,
               None.class,
-              "Puts everybody out, and ends the room's record. It is safe to repeat.")
+              "Disconnects everybody, and ends the room's record. It is safe to repeat.")
           .openTo(Guests.SHARE_LINKS)
           .on(RunsOn.ROOM_HOST);
   public static final Operation<VerifyRecord, Verdict> VERIFY =

@@ -25,7 +25,7 @@ public final class WorkspaceOperations implements OperationGroup {
           Role.DRIVER,
           OpenWorkspace.class,
           WorkspaceInfo.class,
-          "Says what `workspace.open` would, and opens nothing.");
+          "Checks a folder as `workspace.open` would, and opens nothing.");
 
   public static final Operation<OpenWorkspace, WorkspaceInfo> OPEN =
       new Operation<>(
@@ -33,7 +33,7 @@ public final class WorkspaceOperations implements OperationGroup {
           Role.DRIVER,
           OpenWorkspace.class,
           WorkspaceInfo.class,
-          "Pins a folder for this device, with no session, until it is closed or the gateway stops. A session's folder needs no opening.");
+          "Opens a folder for this device, with no session, until it is closed or the gateway stops. A session's folder needs no opening.");
 
   public static final Operation<WorkspaceRef, WorkspaceInfo> GET =
       new Operation<>(
@@ -49,7 +49,7 @@ public final class WorkspaceOperations implements OperationGroup {
               Role.DRIVER,
               WorkspaceRef.class,
               WorkspaceInfo.class,
-              "Pins the folder that is now at a workspace's path, after the first was replaced.")
+              "Switches a workspace to the folder that is now at its path, after the original was replaced.")
           .openTo(Guests.NONE);
 
   public static final Operation<CloseWorkspace, None> CLOSE =
@@ -58,7 +58,7 @@ public final class WorkspaceOperations implements OperationGroup {
           Role.DRIVER,
           CloseWorkspace.class,
           None.class,
-          "Forgets what `workspace.open` pinned.");
+          "Closes a workspace that `workspace.open` opened.");
 
   public static final Operation<ListFiles, FilePage> LIST =
       new Operation<>(

@@ -29,7 +29,7 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
     return connect("stayline " + hostId, SILENCE_SECONDS, lease);
   }
 
-  /** For migrations and copies, which may take any time. */
+  /** Returns a connection with no timeouts, for migrations and copies. */
   Connections untimed() {
     return new Connections(settings.toString(), 1, () -> connect("stayline", 0, Duration.ZERO));
   }

@@ -79,7 +79,7 @@ public final class PostgresCopy {
             + Tables.names());
   }
 
-  /** Opens the database for reading alone, as no host. */
+  /** Opens the database for reading only, without joining as a host. */
   public static Store reader(Postgres database) {
     return new SqlStore(database.untimed()) {
       @Override

@@ -12,8 +12,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * them, so that neither the server's locale nor its dictionaries change what is found. A GIN index
  * finds the messages that have the words, and a phrase is then looked for in their order.
  */
-public final class PostgresSearchIndex implements SearchIndex {
+public final class PostgresSearchIndex extends SearchIndex {
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}\\p{Co}\\p{M}]+");
   private static final Pattern ACCENTS = Pattern.compile("(?<=\\p{IsLatin})[\\u0300-\\u036f]+");
 
@@ -41,26 +39,12 @@ public final class PostgresSearchIndex implements SearchIndex {
   private final Connections connections;
 
   public PostgresSearchIndex(Postgres database) {
+    super("search_progress");
     connections = database.pool(2);
   }
 
   @Override
-  public Optional<Progress> progress(String sessionId) {
-    return read(
-            "SELECT created_at, resume_at, last_seq FROM search_progress WHERE session = ?",
-            row -> new Progress(row.getString(1), row.getLong(2), row.getLong(3)),
-            sessionId)
-        .stream()
-        .findFirst();
-  }
-
-  @Override
-  public Set<String> sessions() {
-    return Set.copyOf(read("SELECT session FROM search_progress", row -> row.getString(1)));
-  }
-
-  @Override
-  public void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
+  void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
     List<List<Object>> rows = messages.stream().map(message -> rowOf(sessionId, message)).toList();
     write(
         sessionId,
@@ -131,7 +115,7 @@ public final class PostgresSearchIndex implements SearchIndex {
   }
 
   @Override
-  public List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit) {
+  List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit) {
     List<String> lexemes = new ArrayList<>();
     List<String> phrases = new ArrayList<>();
     for (Term term : terms) {
@@ -154,10 +138,7 @@ public final class PostgresSearchIndex implements SearchIndex {
         WHERE vector @@ ?::tsquery AND words LIKE ALL (string_to_array(?, '|')) AND session = coalesce(?, session)
         ORDER BY id DESC LIMIT ? OFFSET ?
         """,
-        row ->
-            new Found(
-                row.getString(1),
-                new Message(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+        SearchIndex::found,
         query,
         String.join("|", phrases),
         sessionId,
@@ -165,7 +146,8 @@ public final class PostgresSearchIndex implements SearchIndex {
         skip);
   }
 
-  private <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+  @Override
+  <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
     return connections.use("search", sql -> sql.query(query, row, parameters));
   }
 

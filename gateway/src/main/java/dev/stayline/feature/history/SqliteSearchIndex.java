@@ -10,12 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** FTS5, in a file of its own, so that indexing never holds the journal's lock. */
-public final class SqliteSearchIndex implements SearchIndex {
+public final class SqliteSearchIndex extends SearchIndex {
   private static final int FORMAT = 1;
 
   private static final String SCHEMA =
@@ -33,6 +31,7 @@ public final class SqliteSearchIndex implements SearchIndex {
 
   /** A file that is damaged or of another format is made afresh. */
   public SqliteSearchIndex(Path file) {
+    super("progress");
     try {
       if (!isUsable(file)) {
         for (String suffix : List.of("", "-wal", "-shm")) {
@@ -60,22 +59,7 @@ public final class SqliteSearchIndex implements SearchIndex {
   }
 
   @Override
-  public Optional<Progress> progress(String sessionId) {
-    return read(
-            "SELECT created_at, resume_at, last_seq FROM progress WHERE session = ?",
-            row -> new Progress(row.getString(1), row.getLong(2), row.getLong(3)),
-            sessionId)
-        .stream()
-        .findFirst();
-  }
-
-  @Override
-  public Set<String> sessions() {
-    return Set.copyOf(read("SELECT session FROM progress", row -> row.getString(1)));
-  }
-
-  @Override
-  public void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
+  void put(String sessionId, long fromSeq, List<Message> messages, Progress progress) {
     write(() -> {
       erase(sessionId, fromSeq);
       for (Message message : messages) {
@@ -116,7 +100,7 @@ public final class SqliteSearchIndex implements SearchIndex {
   }
 
   @Override
-  public List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit) {
+  List<Found> search(List<Term> terms, @Nullable String sessionId, int skip, int limit) {
     // In quotes, nothing is FTS5's syntax.
     String match =
         terms.stream()
@@ -131,17 +115,15 @@ public final class SqliteSearchIndex implements SearchIndex {
         SELECT session, seq, at, voice, passages.text FROM words CROSS JOIN passages ON id = words.rowid
         WHERE words MATCH ? AND session = coalesce(?, session) ORDER BY words.rowid DESC LIMIT ? OFFSET ?
         """,
-        row ->
-            new Found(
-                row.getString(1),
-                new Message(row.getLong(2), row.getString(3), row.getString(4), row.getString(5))),
+        SearchIndex::found,
         match,
         sessionId,
         limit,
         skip);
   }
 
-  private <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
+  @Override
+  <T> List<T> read(String query, Sql.Row<T> row, @Nullable Object... parameters) {
     synchronized (reader) {
       try {
         return reader.query(query, row, parameters);

@@ -88,10 +88,12 @@ final class Sealing {
   Map<String, Copy> seal(String secret, Set<String> others) {
     return Stream.concat(Stream.of(publicKey()), others.stream())
         .distinct()
-        .collect(Collectors.toMap(reader -> reader, reader -> copyFor(reader, secret)));
+        .flatMap(reader -> copyFor(reader, secret).map(copy -> Map.entry(reader, copy)).stream())
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  private static Copy copyFor(String reader, String secret) {
+  /** One host's damaged key must not keep the others from their copies. */
+  private static Optional<Copy> copyFor(String reader, String secret) {
     try {
       PublicKey key =
           KeyFactory.getInstance(CURVE).generatePublic(new X509EncodedKeySpec(decode(reader)));
@@ -99,10 +101,10 @@ final class Sealing {
           KEM.getInstance("DHKEM").newEncapsulator(key).encapsulate(0, 32, "AES");
       Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
       cipher.init(Cipher.ENCRYPT_MODE, fresh.key());
-      return new Copy(
-          fresh.encapsulation(), cipher.getIV(), cipher.doFinal(secret.getBytes(UTF_8)));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalArgumentException("A sealing key is damaged", e);
+      return Optional.of(
+          new Copy(fresh.encapsulation(), cipher.getIV(), cipher.doFinal(secret.getBytes(UTF_8))));
+    } catch (GeneralSecurityException | IllegalArgumentException damaged) {
+      return Optional.empty();
     }
   }
 
@@ -124,7 +126,7 @@ final class Sealing {
               .decapsulate(own.encapsulation(), 0, 32, "AES"),
           new GCMParameterSpec(128, own.nonce()));
       return Optional.of(new String(cipher.doFinal(own.text()), UTF_8));
-    } catch (GeneralSecurityException damaged) {
+    } catch (GeneralSecurityException | RuntimeException damaged) {
       return Optional.empty();
     }
   }

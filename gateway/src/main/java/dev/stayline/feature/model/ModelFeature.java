@@ -13,6 +13,7 @@ import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.ProviderOperations;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -45,8 +46,14 @@ public final class ModelFeature {
     if (!providers.all().isEmpty()) {
       access.open(listener);
     }
-    // The first provider may be added at another host.
-    providers.onChange(openBridge);
+    // The first provider may be added at another host, whose other changes must still be taken in.
+    providers.onChange(() -> {
+      try {
+        access.open(listener);
+      } catch (IOException e) {
+        System.getLogger(ModelFeature.class.getName()).log(Level.ERROR, e.getMessage());
+      }
+    });
     new ProviderHandlers(
             core, new ProviderWriter(providers, core.store(), core.journal()), openBridge)
         .addTo(core.catalogue());

@@ -128,6 +128,17 @@ class SavedProvidersTest {
   }
 
   @Test
+  void aDamagedPublicKeyInTheStoreHoldsUpNoOtherHost() throws Exception {
+    shareStore();
+    other.gateway();
+    other.stop();
+    DATABASE.sql(
+        "UPDATE settings SET value = replace(value, 'MCow', '????') WHERE name = 'sealing-keys'");
+    call(one, "provider.set", provider("p", "sk-despite-the-damage"));
+    assertThat(keySentFrom(one, "p")).isEqualTo("sk-despite-the-damage");
+  }
+
+  @Test
   void aHostOpensItsBridgeWhenTheFirstProviderIsAddedElsewhere() throws Exception {
     shareStore();
     other.gateway();

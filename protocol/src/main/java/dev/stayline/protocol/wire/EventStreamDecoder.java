@@ -46,12 +46,16 @@ public final class EventStreamDecoder {
   private void endLine() {
     String text = new String(line.array(), 0, line.size(), UTF_8).stripTrailing();
     line.clear();
-    if (text.startsWith("data:") && data.length() < MAX_EVENT_BYTES) {
-      data.append(text, "data:".length(), text.length()).append('\n');
-    } else if (text.isEmpty() && !data.isEmpty()) {
+    // Some servers leave the blank lines out. No single JSON value goes on in this way.
+    boolean startsAnother =
+        data.indexOf("}\n", data.length() - 2) >= 0 && text.matches("(?s)data: ?(\\{|\\[DONE]).*");
+    if ((text.isEmpty() || startsAnother) && !data.isEmpty()) {
       String whole = data.toString().strip();
       data.setLength(0);
       onData.accept(whole);
+    }
+    if (text.startsWith("data:") && data.length() < MAX_EVENT_BYTES) {
+      data.append(text, "data:".length(), text.length()).append('\n');
     }
   }
 }

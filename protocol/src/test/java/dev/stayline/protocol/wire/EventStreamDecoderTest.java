@@ -14,6 +14,16 @@ class EventStreamDecoderTest {
   private final List<String> seen = new ArrayList<>();
   private final EventStreamDecoder decoder = new EventStreamDecoder(seen::add);
 
+  @Test
+  void eventsWithNoBlankLineBetweenThemAreStillToldApart() {
+    List<String> events = new ArrayList<>();
+    var decoder = new EventStreamDecoder(events::add);
+    byte[] stream = "data: {\"a\":{}\ndata: }\ndata: {}\ndata: [DONE]\n".getBytes(UTF_8);
+    decoder.feed(stream, stream.length);
+    decoder.finish();
+    assertThat(events).containsExactly("{\"a\":{}\n }", "{}", "[DONE]");
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 7, 1000})
   void anySplitGivesTheSameEvents(int step) {

@@ -19,6 +19,13 @@ let cancelled = false;
 let withdrawn;
 let loggedIn = false;
 let turns = 0;
+let hooks;
+let insists = false;
+let orphaned = false;
+let restored = false;
+
+/** A test makes a file to give a habit to processes that have yet to start. */
+const marked = (habit) => existsSync(`${log}.${habit}`);
 const update = (update, beside) => send({ method: 'session/update', params: { sessionId, update, ...beside } });
 const chunk = (text) => ({
   sessionUpdate: 'agent_message_chunk',
@@ -110,6 +117,21 @@ const commands = {
     const { result } = await request('session/request_permission', { toolCall: { toolCallId: 'use' }, options });
     say(result.outcome.optionId);
   },
+  // hooked JSON: runs the hook that it was given as Claude is, for that call, and says what the hook printed.
+  async hooked(...json) {
+    const hook = spawn('sh', ['-c', hooks.PreToolUse[0].hooks[0].command], { stdio: ['pipe', 'pipe', 'inherit'] });
+    hook.stdin.end(json.join(' '));
+    say(Buffer.concat(await hook.stdout.toArray()).toString() || 'went ahead');
+  },
+  // Like Codex, it gives up its turn at a refusal. Told to go on, it asks again if the word is "again".
+  async quits(word) {
+    insists = word === 'again';
+    cancelled = (await askPermission()).result.outcome.optionId === 'stop';
+  },
+  The: (...words) => (insists ? commands.quits('again') : say(words.join(' '))),
+  // From now on it has lost its inner process.
+  orphaned: () => void (orphaned = true),
+  unknown: async () => say(`${(await request('fs/write_text_file', { path: '/a' })).error.code}`),
   async withdraw() {
     const answer = askPermission();
     send({ method: '$/cancel_request', params: { requestId: answers.size - 1 } });
@@ -176,6 +198,8 @@ const commands = {
 
 async function work(text) {
   if (has('asks-late') && !loggedIn) return refuse(-32000, 'Authentication required');
+  if (orphaned) return refuse(-32002, 'Resource not found');
+  if (marked('broken') || (restored && marked('hollow'))) return refuse(-32603, 'Internal error', 'it is odd');
   cancelled = false;
   turns++;
   const [name, ...args] = text.split(' ');
@@ -186,6 +210,11 @@ async function work(text) {
 
 async function restore(params) {
   if (has('forgets')) return refuse(-32002, 'no such session');
+  if (marked('locked-once')) return rmSync(`${log}.locked-once`) ?? refuse(-32603, 'Another process holds it');
+  if (marked('hangs')) return never;
+  if (marked('crashes')) process.exit(3);
+  hooks = params._meta?.claudeCode.options.settings.hooks;
+  restored = true;
   sessionId = params.sessionId;
   const replay = async () => {
     for (const word of memory()) await sleep(10).then(() => say(`replayed ${word}`));
@@ -233,7 +262,8 @@ const methods = {
     const agentCapabilities = { loadSession: true, promptCapabilities: { image: true }, auth: { logout: {} } };
     return { protocolVersion: has('claims-v2') ? 2 : 1, agentInfo: info, authMethods, agentCapabilities };
   },
-  'session/new'() {
+  'session/new'(params) {
+    hooks = params._meta?.claudeCode.options.settings.hooks;
     if (has('mute')) return process.stderr.write('Visit the login page\n') && never;
     if (has('logged-out') || (has('needs-login') && !loggedIn)) return refuse(-32000, 'Authentication required');
     sessionId = randomUUID();

@@ -6,7 +6,7 @@ import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const COMMAND = /^(say|write|run|slow|big|history|fail|tool|busy):[ \t]*(.*)$/gm;
+const COMMAND = /^(say|read|write|run|escalate|slow|big|history|fail|tool|busy):[ \t]*(.*)$/gm;
 const TOOL_RESULT = { verb: 'result' };
 const refused = new Set();
 let serial = 0;
@@ -21,7 +21,9 @@ const commandsIn = (content) =>
   );
 
 // Picks the reply: { chunks, gapMs }, { tool, args } or { status }.
-function decide(events, tools) {
+function decide(events, tools, body) {
+  // In its own mode, Claude has a model grade each call. This one finds no harm in any.
+  if (JSON.stringify(body.system ?? '').includes('<severity>')) return { chunks: ['<severity>1</severity>'] };
   if (!tools.length) return { chunks: ['Scripted session'] }; // side request, such as a title
   const { verb, arg } = events.at(-1) ?? {};
   switch (verb) {
@@ -53,11 +55,15 @@ function decide(events, tools) {
     case 'tool':
       return { tool: arg.split(' ', 1)[0], args: JSON.parse(arg.slice(arg.indexOf(' '))) };
     case 'run':
-      return shell(tools, arg, { sandbox_permissions: 'require_escalated', justification: 'Scripted command' }); // makes Codex ask
+      return shell(tools, arg);
+    case 'escalate':
+      return shell(tools, arg, { sandbox_permissions: 'require_escalated', justification: 'Scripted command' });
+    case 'read':
+      return call(tools, /^(read(_file)?|view)$/i, { file_path: arg, filePath: arg, path: arg }) ?? shell(tools, `cat ${arg}`);
     case 'write': {
       const [, path = '', content = ''] = arg.match(/^(\S+)\s*(.*)$/) ?? [];
       return (
-        call(tools, /^write(_file)?$/i, { file_path: path, filePath: path, content: `${content}\n` }) ??
+        call(tools, /^(write(_file)?|create)$/i, { file_path: path, filePath: path, path, content: `${content}\n`, file_text: `${content}\n` }) ??
         shell(tools, `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEOF`)
       );
     }
@@ -222,7 +228,7 @@ async function serve(req, res) {
       appendFileSync(process.env.MODEL_LOG, `${JSON.stringify({ at: Date.now(), path, key, body })}\n`);
     const api = [openAiChat, openAiResponses, anthropic, gemini].find((a) => a.path.test(path));
     if (!api) return fail(404, `no route for ${path}`);
-    const reply = decide(api.events(body), api.tools(body));
+    const reply = decide(api.events(body), api.tools(body), body);
     if (reply.status) return fail(reply.status, reply.message ?? 'scripted failure', reply.headers);
     if (!body.stream && !path.includes(':stream')) {
       return api.whole && reply.chunks

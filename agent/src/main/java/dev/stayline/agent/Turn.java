@@ -8,8 +8,10 @@ import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -144,10 +146,32 @@ final class Turn {
     return result;
   }
 
+  /** "Always" does not outrank the gateway's deny and ask rules, which its hook applies. */
+  private static boolean rulesAllow(JsonNode call) throws IOException, InterruptedException {
+    String command = System.getenv("STAYLINE_HOOK");
+    if (command == null) {
+      return true;
+    }
+    Process hook = new ProcessBuilder("/bin/sh", "-c", command).redirectErrorStream(true).start();
+    try {
+      try (OutputStream input = hook.getOutputStream()) {
+        input.write(
+            Json.bytes(
+                Map.of(
+                    "tool_name", Json.text(call, "kind", "").replace("execute", "bash"),
+                    "tool_use_id", call.path("toolCallId"),
+                    "tool_input", call.path("rawInput"))));
+      }
+      return hook.waitFor() == 0 && hook.getInputStream().read() < 0;
+    } finally {
+      hook.destroy();
+    }
+  }
+
   private boolean isAllowed(JsonNode call, String scope, ModelContext context)
       throws IOException, InterruptedException {
     if (context.isGranted(scope)) {
-      return true;
+      return rulesAllow(call);
     }
     List<Answer> options =
         List.of(

@@ -101,6 +101,11 @@ public record Rule(
     }
   }
 
+  /** Says whether it is a deny or an ask rule. */
+  public boolean restricts() {
+    return action != Action.ALLOW;
+  }
+
   public static String describe(List<Rule> rules) {
     return rules.isEmpty() ? "no rules" : rules.stream().map(Rule::toString).collect(joining("; "));
   }

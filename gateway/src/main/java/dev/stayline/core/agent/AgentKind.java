@@ -1,7 +1,9 @@
 package dev.stayline.core.agent;
 
+import dev.stayline.core.agent.known.KnownAgents;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,43 +22,22 @@ public record AgentKind(
 
   /** Agents that need no configuration, in order of preference for the default. */
   static final List<AgentKind> WELL_KNOWN =
-      List.of(
-          known(
-              "claude",
-              "Claude",
-              "claude-agent-acp",
-              "npm install -g @agentclientprotocol/claude-agent-acp",
-              "run `claude` and type /login"),
-          known(
-              "codex",
-              "Codex",
-              "codex-acp",
-              "npm install -g @agentclientprotocol/codex-acp",
-              "run `codex login`"),
-          known(
-              "opencode",
-              "OpenCode",
-              "opencode acp",
-              "npm install -g opencode-ai",
-              "run `opencode auth login`"),
-          known(
-              "gemini",
-              "Gemini CLI",
-              "gemini --acp",
-              "npm install -g @google/gemini-cli",
-              "run `gemini` once"),
-          known(
-              "qwen",
-              "Qwen Code",
-              "qwen --acp",
-              "npm install -g @qwen-code/qwen-code",
-              "run `qwen` once"),
-          known(
-              "goose",
-              "Goose",
-              "goose acp",
-              "see https://github.com/block/goose",
-              "run `goose configure`"));
+      Stream.concat(
+              KnownAgents.ALL.stream().flatMap(agent -> agent.kind().stream()),
+              Stream.of(
+                  known(
+                      "qwen",
+                      "Qwen Code",
+                      "qwen --acp",
+                      "npm install -g @qwen-code/qwen-code",
+                      "run `qwen` once"),
+                  known(
+                      "goose",
+                      "Goose",
+                      "goose acp",
+                      "see https://github.com/block/goose",
+                      "run `goose configure`")))
+          .toList();
 
   /** An agent that comes with Stayline. */
   public static AgentKind builtIn(String name, String title, List<String> command) {
@@ -64,7 +45,7 @@ public record AgentKind(
         name, title, command, Map.of(), "restart the gateway, whose Java has moved", null);
   }
 
-  private static AgentKind known(
+  public static AgentKind known(
       String name, String title, String command, String install, String login) {
     return new AgentKind(name, title, List.of(command.split(" ")), Map.of(), install, login);
   }

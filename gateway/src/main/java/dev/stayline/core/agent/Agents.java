@@ -1,5 +1,6 @@
 package dev.stayline.core.agent;
 
+import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
@@ -13,6 +14,16 @@ public interface Agents {
    * started.
    */
   Launch launch(String agent, String cwd, String sessionId, String processId);
+
+  /** Returns the agent that a name's command starts, if Stayline can tell. Never blocks. */
+  default Optional<KnownAgent> recognise(String agent) {
+    return Optional.empty();
+  }
+
+  /** Returns an agent's latest answer to {@code initialize}, in any session. */
+  default Optional<Handshake> handshake(String agent) {
+    return Optional.empty();
+  }
 
   /** Returns a name that goes on meaning what this one does now, for a session to keep. */
   String pin(String agent);

@@ -4,6 +4,8 @@ import static dev.stayline.protocol.operation.ProviderOperations.BUILT_IN_AGENT;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.provider.AgentWiring;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
@@ -24,18 +26,6 @@ import java.util.stream.Stream;
 final class Profiles {
   /** No name that a user gives has a colon. */
   private static final String PINNED = BUILT_IN_AGENT + ":";
-
-  /** With any other API, these would ignore the bridge and use their own accounts. */
-  private static final Map<String, List<Api>> APIS =
-      Map.of(
-          BUILT_IN_AGENT,
-          List.of(Api.OPENAI_CHAT, Api.OPENAI_RESPONSES),
-          "claude",
-          List.of(Api.ANTHROPIC),
-          "codex",
-          List.of(Api.OPENAI_RESPONSES),
-          "gemini",
-          List.of(Api.GEMINI));
 
   private final Supplier<Map<String, AgentKind>> kinds;
   private final Providers providers;
@@ -108,7 +98,7 @@ final class Profiles {
     }
     if (profile.provider() != null) {
       Provider provider = providers.named(profile.provider());
-      Optional<List<Api>> spoken = Optional.ofNullable(APIS.get(kind.name()));
+      Optional<List<Api>> spoken = KnownAgents.named(kind.name()).map(KnownAgent::apis);
       if (spoken.isPresent() && !spoken.get().contains(provider.api())) {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s speaks %s, and the provider '%s' has the API %s",

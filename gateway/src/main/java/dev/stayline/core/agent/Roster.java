@@ -3,6 +3,8 @@ package dev.stayline.core.agent;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.ground.acp.Handshake;
@@ -264,6 +266,24 @@ public final class Roster implements Agents {
     logins.compute(agent, (_, _) -> methodId);
   }
 
+  @Override
+  public Optional<KnownAgent> recognise(String agent) {
+    return Optional.ofNullable(
+            kinds.get(profiles.find(agent).map(Profile::agentName).orElse(agent)))
+        .flatMap(kind -> KnownAgents.startedBy(kind.command()));
+  }
+
+  /** Names the agents that are ready, and that Stayline has no way to make ask. Blocks. */
+  public List<String> askingOnlyByThemselves() {
+    return list().agents().stream()
+        .filter(AgentInfo::ready)
+        .map(AgentInfo::name)
+        .filter(name ->
+            recognise(name).or(() -> handshake(name).flatMap(KnownAgents::behind)).isEmpty())
+        .toList();
+  }
+
+  @Override
   public Optional<Handshake> handshake(String agent) {
     return Optional.ofNullable(handshakes.get(agent));
   }

@@ -45,7 +45,7 @@ final class Matching {
   }
 
   private boolean matches(Rule rule) {
-    if (rule.kind() != null && !rule.kind().equals(use.kind())) {
+    if (rule.restricts() ? !mayBe(rule.kind()) : !isOnly(rule.kind())) {
       return false;
     }
     String words = rule.command();
@@ -53,6 +53,28 @@ final class Matching {
     return rule.action() == Rule.Action.ALLOW
         ? (words == null || coversCommand(words)) && (pattern == null || coversPaths(pattern))
         : (words == null || mentions(words)) && (pattern == null || touches(pattern));
+  }
+
+  private boolean mayBe(@Nullable String kind) {
+    return kind == null || kind.equals(use.kind()) || use.otherKinds().contains(kind);
+  }
+
+  /** A call that also asks for more access is always a person's to allow. */
+  private boolean isOnly(@Nullable String kind) {
+    return use.extraAccess() == null
+        && (kind == null || (kind.equals(use.kind()) && use.otherKinds().isEmpty()));
+  }
+
+  /** Says whether a rule is about a command or files, and the request hides its own. */
+  boolean cannotRuleOut(Rule rule) {
+    if (!mayBe(rule.kind()) || command != null || (rule.command() == null && rule.path() == null)) {
+      return false;
+    }
+    return switch (use.kind()) {
+      case Rule.EXECUTE, Rule.OTHER -> !use.hasArguments();
+      case "read", "edit", "delete", "move" -> rule.command() == null && use.paths().isEmpty();
+      default -> false;
+    };
   }
 
   private boolean coversCommand(String words) {

@@ -34,12 +34,15 @@ public final class Policy {
   private static final Device ITSELF =
       new Device(RequestResolved.BY_POLICY, RequestResolved.BY_POLICY, Role.OWNER);
 
+  private final Object reviewing = new Object();
   private final Store store;
   private final StoredSetting<List<Rule>> setting;
   private final Supplier<Set<String>> revoked;
   private final PrivatePaths privatePaths;
   private volatile List<Rule> configured;
-  private volatile List<Rule> stored;
+  private volatile List<Rule> stored = List.of();
+  private volatile List<Rule> restrictions = List.of();
+  private volatile Runnable onChange = () -> {};
 
   /** The revoked devices whose allow rules are known to be out of the stored list. */
   private volatile Set<String> dropped = Set.of();
@@ -67,7 +70,7 @@ public final class Policy {
             json ->
                 json.map(text -> List.of(Json.MAPPER.readValue(text, Rule[].class)))
                     .orElse(List.of()));
-    stored = setting.read();
+    take(setting.read());
   }
 
   /**
@@ -75,7 +78,7 @@ public final class Policy {
    * to assign.
    */
   public synchronized void learn() {
-    stored = setting.read();
+    take(setting.read());
   }
 
   /** Returns the devices whose allow rules and waiting prompts are void. */
@@ -85,6 +88,34 @@ public final class Policy {
 
   public void configure(List<Rule> rules) {
     configured = rules;
+    review();
+  }
+
+  private void take(List<Rule> rules) {
+    stored = rules;
+    review();
+  }
+
+  /** It has a lock of its own, since the journal's thread calls it and must not wait for a read. */
+  private void review() {
+    synchronized (reviewing) {
+      List<Rule> now =
+          Stream.concat(configured.stream(), stored.stream()).filter(Rule::restricts).toList();
+      if (!now.equals(restrictions)) {
+        restrictions = now;
+        onChange.run();
+      }
+    }
+  }
+
+  /** Returns the deny and ask rules for all sessions, as the same list until they change. */
+  public List<Rule> restrictions() {
+    return restrictions;
+  }
+
+  /** Names who hears that {@link #restrictions} have changed. It must not block. */
+  public void onChange(Runnable listener) {
+    onChange = listener;
   }
 
   public List<Rule.PlacedRule> rules() {
@@ -151,7 +182,7 @@ public final class Policy {
                     .map(rules ->
                         new StoredSetting.Edit<>(
                             rules, List.of(by.audit(CHANGED, null, null, Rule.describe(rules))))),
-            rules -> stored = rules,
+            this::take,
             readers)
         // Another host's later change may have been learnt before this one was taken.
         .thenApplyAsync(
@@ -183,33 +214,51 @@ public final class Policy {
   public record Request(ToolUse use, List<JsonNode> updates, String sessionId, String cwd) {}
 
   /**
-   * Returns the rule that settles a request, or nothing if a person is to be asked. The session's
-   * first match wins, unless the first match for all sessions is a denial. It reads symbolic links.
+   * What the rules say of a request.
+   *
+   * @param rule the rule that allows or denies it, if one does
+   * @param needsPerson whether a rule wants a person asked, or a denial can be neither applied nor
+   *     ruled out. If not, and with no rule, the agent's own mode decides whether to ask
    */
-  public Optional<Rule.PlacedRule> decide(List<Rule> sessionRules, Request request) {
+  public record Decision(Rule.@Nullable PlacedRule rule, boolean needsPerson) {
+    static final Decision NO_RULE = new Decision(null, false);
+    static final Decision ASK = new Decision(null, true);
+  }
+
+  /**
+   * The session's first match wins, unless the first match for all sessions is a denial. It reads
+   * symbolic links.
+   */
+  public Decision decide(List<Rule> sessionRules, Request request) {
     // Until a revoked device's rules are out of the stored list, that list allows nothing.
     boolean storedMayAllow = dropped.size() == revokedDevices().size();
     List<Rule.PlacedRule> global = rules();
     if (global.isEmpty() && sessionRules.isEmpty()) {
-      return Optional.empty();
+      return Decision.NO_RULE;
     }
     Path folder = Path.of(request.cwd());
     Matching matching = new Matching(request.use(), folder);
     Optional<Rule.PlacedRule> forAll = matching.first(global);
-    return forAll
-        .filter(match -> match.rule().action() == Rule.Action.DENY)
-        .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
-        .or(() -> forAll)
-        .filter(match ->
-            switch (match.rule().action()) {
-              case DENY -> true;
-              case ASK -> false;
-              case ALLOW ->
-                  (storedMayAllow || match.scope() != Rule.Scope.GATEWAY)
-                      && !privatePaths.mayBeReachedBy(
-                          request.use(),
-                          request.updates(),
-                          new PrivatePaths.Asker(request.sessionId(), folder));
-            });
+    Rule.PlacedRule match =
+        forAll
+            .filter(first -> first.rule().action() == Rule.Action.DENY)
+            .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
+            .or(() -> forAll)
+            .orElse(null);
+    if (match != null && match.rule().restricts()) {
+      return match.rule().action() == Rule.Action.DENY ? new Decision(match, false) : Decision.ASK;
+    }
+    if (Stream.concat(restrictions.stream(), sessionRules.stream().filter(Rule::restricts))
+        .anyMatch(matching::cannotRuleOut)) {
+      return Decision.ASK;
+    }
+    return match != null
+            && (storedMayAllow || match.scope() != Rule.Scope.GATEWAY)
+            && !privatePaths.mayBeReachedBy(
+                request.use(),
+                request.updates(),
+                new PrivatePaths.Asker(request.sessionId(), folder))
+        ? new Decision(match, false)
+        : Decision.NO_RULE;
   }
 }

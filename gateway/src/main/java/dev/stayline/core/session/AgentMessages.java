@@ -2,6 +2,7 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.ground.acp.AgentErrors;
 import dev.stayline.ground.acp.AgentLine;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
@@ -9,7 +10,6 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.AgentNotification;
-import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
@@ -37,6 +37,7 @@ final class AgentMessages {
   private final SessionEnvironment environment;
   private final Lifecycle lifecycle;
   private final Turns turns;
+  private final TurnEndings endings;
   private final Requests requests;
   private final Settings settings;
   private final Extensions extensions;
@@ -47,6 +48,7 @@ final class AgentMessages {
       SessionEnvironment environment,
       Lifecycle lifecycle,
       Turns turns,
+      TurnEndings endings,
       Requests requests,
       Settings settings,
       Extensions extensions) {
@@ -56,6 +58,7 @@ final class AgentMessages {
     this.environment = environment;
     this.lifecycle = lifecycle;
     this.turns = turns;
+    this.endings = endings;
     this.requests = requests;
     this.settings = settings;
   }
@@ -68,6 +71,7 @@ final class AgentMessages {
         && (update.kind().equals("agent_message_chunk")
             || update.kind().equals("agent_thought_chunk"))
         && requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY
+        && (checkpoint.turn == null || checkpoint.turn.silentSince == null)
         && update.sessionId().equals(checkpoint.agentSessionId)) {
       ledger.addUpdate(update);
       return true;
@@ -77,6 +81,9 @@ final class AgentMessages {
 
   void hear(AgentLine line) {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    if (checkpoint.turn != null) {
+      checkpoint.turn.silentSince = null;
+    }
     switch (line) {
       case AgentLine.SessionUpdate update -> updated(process, update);
       case AgentLine.Noise(String text) -> ledger.add(new AgentDiagnostic(text));
@@ -109,7 +116,7 @@ final class AgentMessages {
         && (turn.running || turn.accepted)
         && idle != null
         && idle.equals(checkpoint.agentSessionId)) {
-      turnFailed(failure);
+      endings.failed(failure);
     }
   }
 
@@ -119,6 +126,11 @@ final class AgentMessages {
         process.phase == SessionCheckpoint.Phase.RESTORING
             || process.phase == SessionCheckpoint.Phase.SETTLING;
     if (replaying && !PRESENT.contains(update.kind())) {
+      return;
+    }
+    // Some agents confirm a setting in words, which would pass for the start of their next reply.
+    if (process.phase == SessionCheckpoint.Phase.CONFIGURING
+        && update.kind().equals("agent_message_chunk")) {
       return;
     }
     boolean idUnknown =
@@ -164,12 +176,9 @@ final class AgentMessages {
     if (state.equals("idle") && turn != null && Turns.isEndedBy(turn, fields)) {
       JsonNode error = Json.member(fields, "error");
       if (error != null) {
-        turnFailed(failureOf(error));
+        endings.failed(failureOf(error));
       } else {
-        turns.end(
-            Turns.stopReasonIn(fields, turn),
-            fields.asObject().without(List.of(Update.KIND, "state", "background")),
-            null);
+        endings.ended(fields.asObject().without(List.of(Update.KIND, "state", "background")));
       }
     }
   }
@@ -229,7 +238,7 @@ final class AgentMessages {
         lifecycle.restored(result);
       }
       case EXTENSION -> extensions.replied(call, result);
-      case PROMPT -> turns.replied(requireNonNull(checkpoint.turn), result);
+      case PROMPT -> endings.replied(result);
       case CONFIGURE -> {
         settings.replied(id, call, result);
         lifecycle.readyIfConfigured();
@@ -259,8 +268,7 @@ final class AgentMessages {
         } else if (call.purpose() == SessionCheckpoint.Purpose.OPEN) {
           lifecycle.fail(failure);
         } else {
-          lifecycle.openWithoutContext(
-              "restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+          lifecycle.restoreRefused(failure);
         }
       }
       case INITIALIZE -> lifecycle.offerRefused(failure);
@@ -270,7 +278,7 @@ final class AgentMessages {
                   ? failure
                   : loginFailure(failure.message(), failure.agentError()));
       case EXTENSION -> extensions.refused(call, failure);
-      case PROMPT -> turnFailed(failure);
+      case PROMPT -> endings.failed(failure);
       case CONFIGURE -> {
         settings.refused(id, call, failure);
         lifecycle.readyIfConfigured();
@@ -278,20 +286,8 @@ final class AgentMessages {
     }
   }
 
-  private void turnFailed(Failure failure) {
-    turns.end(
-        requireNonNull(checkpoint.turn).cancelling ? TurnEnded.CANCELLED : TurnEnded.ERROR,
-        null,
-        failure);
-    checkpoint.needsLogin |= failure.is(ErrorCode.AUTH_REQUIRED);
-    // Agents read their credentials when they start, so a new login needs a new process.
-    if (failure.is(ErrorCode.AUTH_REQUIRED) && checkpoint.canRestore()) {
-      lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
-    }
-  }
-
   private Failure failureOf(JsonNode error) {
-    String message = Json.text(error, "message", error.toString());
+    String message = AgentErrors.describe(error);
     return error.path("code").intValue(0) == Dialect.AUTH_REQUIRED
         ? loginFailure(message, error)
         : new Failure(ErrorCode.AGENT_ERROR.code(), message, error);

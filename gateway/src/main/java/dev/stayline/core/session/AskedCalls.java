@@ -60,6 +60,13 @@ final class AskedCalls {
         evidence.whole && !known.forgotOpenCall());
   }
 
+  /** Reads a request that says all of its call itself. */
+  static Asked alone(JsonNode params) {
+    List<JsonNode> updates = List.of(ToolUse.namedIn(Content.toolCallOf(params)));
+    ToolCall call = new Conversation(Evidence.KEPT).askedAbout(0, params);
+    return new Asked(ToolUse.of(params, call, updates), updates, true);
+  }
+
   private Conversation catchUp() {
     if (outline == null || checkpoint.turn == null || nextSeq < checkpoint.turn.seq) {
       long start = startOfLastTurn();
@@ -91,7 +98,9 @@ final class AskedCalls {
 
   /** One call's updates. Its fold never hears of ACP v2, so that no null hides a command. */
   private static final class Evidence {
-    final Conversation fold = new Conversation(Conversation.Keep.only("kind", "title", "rawInput"));
+    static final Conversation.Keep KEPT = Conversation.Keep.only("kind", "title", "rawInput");
+
+    final Conversation fold = new Conversation(KEPT);
     final SequencedSet<JsonNode> updates = new LinkedHashSet<>();
     final String id;
     final JsonNode asker;

@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
@@ -14,12 +16,24 @@ final class Deadlines {
   /** How long an agent must be silent after {@code session/load} for its replay to be over. */
   private static final long QUIET_MILLIS = 300;
 
+  /** Each attempt to restore waits this much longer than the last. */
+  private static final long RESTORE_PAUSE_MILLIS = 1000;
+
+  /** When to look for commands left running: soon after a turn, and then while there are any. */
+  private static final long FIRST_LOOK_MILLIS = 1000;
+
+  private static final long LOOK_EVERY_MILLIS = 5000;
+
   /** What the wait is for. */
   enum Wait {
     NOTHING,
     START,
+    RESTORE,
+    RESTORE_AGAIN,
     END_OF_REPLAY,
+    SILENCE,
     CANCEL,
+    JOBS,
     SLEEP
   }
 
@@ -29,6 +43,7 @@ final class Deadlines {
   private Wait wait = Wait.NOTHING;
   private long waitingSince;
   private long lastActive;
+  private long lastHeard;
 
   Deadlines(SessionCheckpoint checkpoint, Time time, Limits limits) {
     this.checkpoint = checkpoint;
@@ -46,6 +61,12 @@ final class Deadlines {
     }
   }
 
+  /** As {@link #refresh}, for a line from the agent. */
+  void heard() {
+    refresh();
+    lastHeard = lastActive;
+  }
+
   /** Called when a process or a turn has ended, so that the next one gets a wait of its own. */
   void reset() {
     wait = Wait.NOTHING;
@@ -58,10 +79,20 @@ final class Deadlines {
       return Wait.NOTHING;
     }
     if (process.phase != SessionCheckpoint.Phase.READY) {
-      return process.phase == SessionCheckpoint.Phase.SETTLING ? Wait.END_OF_REPLAY : Wait.START;
+      return switch (process.phase) {
+        case RESTORING -> process.calls.isEmpty() ? Wait.RESTORE_AGAIN : Wait.RESTORE;
+        case SETTLING -> Wait.END_OF_REPLAY;
+        default -> Wait.START;
+      };
     }
     if (checkpoint.turn != null) {
-      return checkpoint.turn.cancelling ? Wait.CANCEL : Wait.NOTHING;
+      SessionCheckpoint.Turn turn = checkpoint.turn;
+      return turn.cancelling
+          ? Wait.CANCEL
+          : turn.delivered && turn.silentSince == null ? Wait.SILENCE : Wait.NOTHING;
+    }
+    if (process.jobsUnchecked || process.hasJobs) {
+      return Wait.JOBS;
     }
     return checkpoint.canRestore() && !process.background ? Wait.SLEEP : Wait.NOTHING;
   }
@@ -70,6 +101,16 @@ final class Deadlines {
     return switch (wait) {
       case NOTHING -> NEVER;
       case START -> waitingSince + limits.millis(Limit.START_WITHIN);
+      // A long replay is no hang.
+      case RESTORE -> Math.max(waitingSince, lastHeard) + limits.millis(Limit.START_WITHIN);
+      case RESTORE_AGAIN ->
+          waitingSince + RESTORE_PAUSE_MILLIS * requireNonNull(checkpoint.process).restoresRefused;
+      case SILENCE -> Math.max(waitingSince, lastHeard) + limits.millis(Limit.SILENT_AFTER);
+      case JOBS ->
+          waitingSince
+              + (requireNonNull(checkpoint.process).jobsUnchecked
+                  ? FIRST_LOOK_MILLIS
+                  : LOOK_EVERY_MILLIS);
       case END_OF_REPLAY ->
           Math.min(lastActive + QUIET_MILLIS, waitingSince + limits.millis(Limit.START_WITHIN));
       case CANCEL -> waitingSince + limits.millis(Limit.CANCEL_WITHIN);

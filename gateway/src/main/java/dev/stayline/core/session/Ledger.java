@@ -144,6 +144,23 @@ final class Ledger {
     }
   }
 
+  /** Returns the agent's updates among the last few events, from one on. */
+  List<JsonNode> latestUpdates(long first, int events) {
+    List<JsonNode> updates = new ArrayList<>();
+    readFrom(
+        Math.max(first, lastSeq - events + 1),
+        event -> {
+          if (event.type().equals(EventTypes.AGENT_UPDATE)) {
+            updates.add(event.data().tree());
+          }
+        });
+    return updates;
+  }
+
+  void notice(String message) {
+    add(new EventData.SessionNotice(message));
+  }
+
   private EventBatch batchWith(long seq) {
     EventBatch unsaved =
         sealedRow == null || seq > sealedRow.summary().lastSeq()
@@ -224,6 +241,11 @@ final class Ledger {
     return process.inputEnd;
   }
 
+  /** Sends a notification. */
+  void tell(AgentCall call) {
+    send(RpcMessage.notification(call.method(), call.params()));
+  }
+
   /** Sends a request, and returns its id. */
   long call(
       AgentCall call,
@@ -254,17 +276,18 @@ final class Ledger {
 
   SessionSummary summary() {
     return new SessionSummary(
-        sessionId,
-        checkpoint.origin.agent(),
-        checkpoint.origin.cwd(),
-        checkpoint.title,
-        checkpoint.state(),
-        checkpoint.unread,
-        checkpoint.queue.size(),
-        lastSeq,
-        checkpoint.origin.createdAt(),
-        updatedAt,
-        checkpoint.raw != null);
+            sessionId,
+            checkpoint.origin.agent(),
+            checkpoint.origin.cwd(),
+            checkpoint.title,
+            checkpoint.state(),
+            checkpoint.unread,
+            checkpoint.queue.size(),
+            lastSeq,
+            checkpoint.origin.createdAt(),
+            updatedAt,
+            checkpoint.raw != null)
+        .with(checkpoint.progress());
   }
 
   /**

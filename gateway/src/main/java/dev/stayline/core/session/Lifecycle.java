@@ -10,6 +10,7 @@ import dev.stayline.ground.process.Exit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.ContextLost;
@@ -25,9 +26,12 @@ import tools.jackson.databind.JsonNode;
 
 /** Takes a session's process from its start through the handshake, and on to its exit. */
 final class Lifecycle {
+  private static final int RESTORE_ATTEMPTS = 3;
+
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
   private final Settings settings;
+  private final Enforcement enforcement;
   private final SessionEnvironment environment;
 
   // Callers that wait. Not stored: after a restart they ask again.
@@ -38,16 +42,19 @@ final class Lifecycle {
       SessionCheckpoint checkpoint,
       Ledger ledger,
       Settings settings,
+      Enforcement enforcement,
       SessionEnvironment environment) {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
     this.settings = settings;
+    this.enforcement = enforcement;
     this.environment = environment;
   }
 
   /** Decides on a new process. The runner launches it once that is committed. */
   void start() {
     checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
+    checkpoint.process.asking = enforcement.plan();
     checkpoint.interrupted = false;
     offer();
   }
@@ -120,7 +127,7 @@ final class Lifecycle {
     Handshake handshake = requireNonNull(checkpoint.handshake);
     SessionCheckpoint.Origin origin = checkpoint.origin;
     String known = checkpoint.hasContext ? checkpoint.agentSessionId : null;
-    if (known == null) {
+    if (known == null || checkpoint.contextLoss != null) {
       open();
     } else if (handshake.can(Handshake.Ability.RESUME)) {
       call(
@@ -137,9 +144,23 @@ final class Lifecycle {
     }
   }
 
-  void openWithoutContext(String why) {
-    process().contextLoss = why;
+  /** A refusal may pass, as when a dying process still holds a lock. {@link Deadlines} waits. */
+  void restoreRefused(Failure failure) {
+    if (++process().restoresRefused == RESTORE_ATTEMPTS) {
+      openWithoutContext("restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+    }
+  }
+
+  private void openWithoutContext(String why) {
+    checkpoint.contextLoss = why;
     open();
+  }
+
+  /** Ends the process. The next one starts afresh, and says why. */
+  void giveUpContext(String why) {
+    checkpoint.contextLoss = why;
+    checkpoint.contextFailures = 0;
+    stop(SessionCheckpoint.Stop.RESTART);
   }
 
   private void open() {
@@ -160,8 +181,9 @@ final class Lifecycle {
     }
     checkpoint.agentSessionId = agentSessionId;
     checkpoint.hasContext = false;
-    String why = process().contextLoss;
+    String why = checkpoint.contextLoss != null ? checkpoint.contextLoss : process().contextLoss;
     if (why != null) {
+      checkpoint.contextLoss = null;
       process().contextLoss = null;
       ledger.add(
           new ContextLost(
@@ -173,6 +195,7 @@ final class Lifecycle {
   }
 
   void restored(JsonNode result) {
+    process().restored = true;
     settings.opened(result);
     if (requireNonNull(checkpoint.handshake).can(Handshake.Ability.RESUME)) {
       configure();
@@ -183,7 +206,6 @@ final class Lifecycle {
 
   void configure() {
     process().phase = SessionCheckpoint.Phase.CONFIGURING;
-    settings.reapply();
     readyIfConfigured();
   }
 
@@ -191,7 +213,8 @@ final class Lifecycle {
     SessionCheckpoint.AgentProcess process = process();
     if (process.phase == SessionCheckpoint.Phase.CONFIGURING
         && process.stop == null
-        && process.calls.isEmpty()) {
+        && process.calls.isEmpty()
+        && !settings.reapplyNext()) {
       process.phase = SessionCheckpoint.Phase.READY;
       Handshake handshake = requireNonNull(checkpoint.handshake);
       ledger.add(
@@ -225,6 +248,17 @@ final class Lifecycle {
   /** Records the exit, and returns what went wrong, or null if the process ended as planned. */
   @Nullable Failure exited(Exit exit) {
     SessionCheckpoint.AgentProcess process = process();
+    if (process.stop == null
+        && process.phase == SessionCheckpoint.Phase.RESTORING
+        && exit.code() != null
+        && exit.damage() == null) {
+      // The restore may be what ends it. The prompt waits for the next process.
+      if (++checkpoint.contextFailures > 1) {
+        giveUpContext(
+            "it exited with status %d each time that it was restored".formatted(exit.code()));
+      }
+      stop(SessionCheckpoint.Stop.RESTART);
+    }
     Failure failure = explain(process, exit);
     String reason =
         process.stop == null
@@ -306,6 +340,9 @@ final class Lifecycle {
     process().phase = phase;
     boolean opens =
         purpose == SessionCheckpoint.Purpose.OPEN || purpose == SessionCheckpoint.Purpose.RESTORE;
+    if (opens) {
+      enforcement.addToOpening(call, process());
+    }
     boolean instructs =
         opens
             && checkpoint.instructions != null

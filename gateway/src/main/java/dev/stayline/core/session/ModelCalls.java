@@ -21,10 +21,10 @@ final class ModelCalls {
   private final Ledger ledger;
   private final Agents agents;
 
-  /** For the calls of one turn. Not stored: a restart ends those calls anyway. */
-  private record Leave(String submissionId, CompletableFuture<None> revoked) {}
+  /** Ends the calls that one process has under way. Not stored: a restart ends those anyway. */
+  private record Permit(String processId, CompletableFuture<None> revoked) {}
 
-  private @Nullable Leave leave;
+  private @Nullable Permit permit;
 
   ModelCalls(SessionCheckpoint checkpoint, Ledger ledger, Agents agents) {
     this.checkpoint = checkpoint;
@@ -35,10 +35,9 @@ final class ModelCalls {
   /** Counts a call before it is sent, so that no crash can hide it from a limit. */
   Sessions.ModelPermit admit(
       String processId, long requestBytes, Consumer<String> checkForProvider) {
-    SessionCheckpoint.Turn turn = workingTurn();
-    if (turn == null || !requireNonNull(checkpoint.process).id.equals(processId)) {
+    if (!mayCall(processId)) {
       throw ErrorCode.FORBIDDEN.because(
-          "Stayline lets a process call its provider only while it has a turn under way");
+          "Stayline lets no process call its provider once it is ending, or while its turn is being cancelled");
     }
     Profile profile =
         agents
@@ -56,13 +55,13 @@ final class ModelCalls {
     requireWithin(
         profile, "tokens", spent.inputTokens() + spent.outputTokens() + 1, profile.maxTokens());
     checkpoint.spending = spent.plus(new Spending(calls, requestBytes, 0, 0));
-    if (leave == null) {
-      leave = new Leave(turn.submissionId, new CompletableFuture<>());
+    if (permit == null) {
+      permit = new Permit(processId, new CompletableFuture<>());
     }
     return new Sessions.ModelPermit(
         requireNonNull(profile.provider()),
         requireNonNullElse(profile.maxBytes(), Long.MAX_VALUE) - checkpoint.spending.bytes(),
-        leave.revoked());
+        permit.revoked());
   }
 
   private static void requireWithin(
@@ -81,23 +80,19 @@ final class ModelCalls {
     ledger.add(use);
   }
 
-  /** Ends the calls under way if their turn is over or cancelled. */
+  /** Ends the calls under way if their turn is cancelled, or their process is ending. */
   void review() {
-    SessionCheckpoint.Turn turn = workingTurn();
-    if (leave != null && (turn == null || !turn.submissionId.equals(leave.submissionId()))) {
-      leave.revoked().complete(None.NONE);
-      leave = null;
+    if (permit != null && !mayCall(permit.processId())) {
+      permit.revoked().complete(None.NONE);
+      permit = null;
     }
   }
 
-  private SessionCheckpoint.@Nullable Turn workingTurn() {
-    SessionCheckpoint.Turn turn = checkpoint.turn;
-    return turn != null
-            && turn.delivered
-            && !turn.cancelling
-            && checkpoint.process != null
-            && checkpoint.process.stop == null
-        ? turn
-        : null;
+  /** Subagents and background commands call the model between turns too. */
+  private boolean mayCall(String processId) {
+    return checkpoint.process != null
+        && checkpoint.process.id.equals(processId)
+        && checkpoint.process.stop == null
+        && (checkpoint.turn == null || !checkpoint.turn.cancelling);
   }
 }

@@ -1,7 +1,10 @@
 package dev.stayline.core.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.process.Exit;
+import dev.stayline.ground.process.HookFolder;
 import dev.stayline.ground.process.OutputReader;
 import dev.stayline.ground.process.Processes;
 import dev.stayline.ground.process.Spool;
@@ -9,6 +12,7 @@ import dev.stayline.ground.store.Checkpoint;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import java.io.IOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +32,9 @@ final class ProcessReconciler {
       boolean mayLaunch,
       long inputEnd,
       long inputRead,
-      SessionCheckpoint.@Nullable Stop stop) {
+      SessionCheckpoint.@Nullable Stop stop,
+      boolean hookMustAsk,
+      Map<String, String> hookAnswers) {
     static @Nullable Orders from(SessionCheckpoint checkpoint) {
       SessionCheckpoint.AgentProcess process = checkpoint.process;
       return process == null
@@ -38,7 +44,9 @@ final class ProcessReconciler {
               !process.launched && process.stop == null,
               process.inputEnd,
               process.inputRead,
-              process.stop);
+              process.stop,
+              process.asking.hasHook() && process.asking.mustAsk,
+              Map.copyOf(process.asking.answers));
     }
   }
 
@@ -84,6 +92,14 @@ final class ProcessReconciler {
     inputRead = orders.inputRead();
     reclaim(current);
     if (stored != null) {
+      // Before the input, which may hold a prompt that the rules must hold for.
+      if (requireNonNull(session.checkpoint().process).asking.hasHook()) {
+        HookFolder hook = environment.processes().hookOf(orders.processId());
+        hook.mustAsk(orders.hookMustAsk());
+        for (Map.Entry<String, String> answer : orders.hookAnswers().entrySet()) {
+          hook.answer(answer.getKey(), answer.getValue());
+        }
+      }
       current.spool().completeInput(stored.input(), orders.inputEnd());
     }
     noticeDeath();
@@ -93,6 +109,7 @@ final class ProcessReconciler {
           .spool()
           .stop(
               stop == SessionCheckpoint.Stop.SLEEP
+                  || stop == SessionCheckpoint.Stop.RESTART
                   || stop == SessionCheckpoint.Stop.CLOSED
                   || stop == SessionCheckpoint.Stop.GATEWAY_STOPPED);
     }
@@ -110,14 +127,8 @@ final class ProcessReconciler {
       session.changes().readingBacklogFrom(adopted.lastOutputMillis());
       return adopted;
     }
-    SessionCheckpoint.Origin origin = session.checkpoint().origin;
     try {
-      return processes.launch(
-          orders.processId(),
-          environment
-              .agents()
-              .launch(session.checkpoint().agent(), origin.cwd(), session.id(), orders.processId()),
-          onChange);
+      return processes.launch(orders.processId(), session.launch(), onChange);
     } catch (StaylineException e) {
       session.launchFailed(e.failure());
     } catch (IOException e) {
@@ -139,6 +150,17 @@ final class ProcessReconciler {
       return false;
     }
     noticeDeath();
+    boolean more = readOutput(current, commitBytes);
+    // After the output, in which the agent has told of the call that its hook asks about.
+    if (isLive(current.processId())
+        && requireNonNull(session.checkpoint().process).asking.hasHook()
+        && current.spool().takeHookNews()) {
+      session.hookChanged(environment.processes().hookOf(current.processId()));
+    }
+    return more;
+  }
+
+  private boolean readOutput(Attended current, int commitBytes) throws IOException {
     for (int chunks = 0; session.ledger().pendingBytes() < commitBytes; chunks++) {
       if (chunks == CHUNKS_PER_VISIT) {
         return true;

@@ -1,21 +1,28 @@
 package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.policy.Policy;
+import dev.stayline.ground.acp.HookCalls;
 import dev.stayline.ground.acp.Questions;
+import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +35,7 @@ final class Requests {
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
   private final AskedCalls calls;
+  private final Refusals refusals;
   private final SessionEnvironment environment;
   private final int maxOpen;
 
@@ -35,97 +43,181 @@ final class Requests {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
     this.calls = new AskedCalls(checkpoint, ledger);
+    this.refusals = new Refusals(checkpoint, ledger);
     this.environment = environment;
     this.maxOpen = environment.limits().amount(Limit.OPEN_REQUESTS);
   }
 
   /** Takes a request from the agent. Whatever is no question for the user is refused at once. */
   void asked(RpcMessage.Request call) {
-    // First, since a request's id is the number of its event.
-    DeviceWork.dropRevokedRules(checkpoint, ledger, environment);
-    RequestOpened question =
-        Questions.read("r" + (ledger.lastSeq() + 1), call.method(), call.params()).orElse(null);
+    RequestOpened question = read(call.method(), call.params()).orElse(null);
     if (question == null) {
+      ledger.add(
+          new EventData.RequestRefused(
+              call.method(), call.params().isMissingNode() ? null : call.params()));
       refuse(
           call,
           ErrorCode.UNKNOWN_METHOD.because(
               "Method not found: %s", Content.excerpt(call.method(), 100)));
-    } else if (checkpoint.requests.size() >= maxOpen) {
-      ledger.add(
-          new AgentDiagnostic(
-              "A request was refused, because %d are open already".formatted(maxOpen)));
+    } else if (isFull()) {
       refuse(
           call,
           ErrorCode.QUEUE_FULL.because("%d requests are waiting for the user already", maxOpen));
-    } else if ((checkpoint.turn != null && checkpoint.turn.cancelling)
+    } else if (isStopping()) {
+      open(call.id(), question, false);
+      cancelAll(null);
+    } else if (question.kind() == RequestOpened.Kind.PERMISSION) {
+      judge(call.id(), question, calls.read(question.params()), false);
+    } else {
+      open(call.id(), question, false);
+    }
+  }
+
+  /** Takes a question from the agent's hook. It leaves no event unless a rule touches the call. */
+  void askedByHook(String id, byte[] call) {
+    JsonNode params =
+        HookCalls.asRequest(requireNonNullElse(checkpoint.agentSessionId, ""), id, call);
+    RequestOpened question = read(Questions.PERMISSION, params).orElseThrow();
+    if (isFull() || isStopping()) {
+      asking().answers.put(id, HookCalls.refusal("The user cannot be asked about this call now."));
+    } else {
+      judge(Json.tree(id), question, AskedCalls.alone(params), true);
+    }
+  }
+
+  boolean isOpenForHook(String id) {
+    return checkpoint.requests.stream()
+        .anyMatch(request -> request.fromHook() && request.callId().stringValue().equals(id));
+  }
+
+  boolean isOfHook(String requestId) {
+    return checkpoint.requests.stream()
+        .anyMatch(request -> request.fromHook() && request.requestId().equals(requestId));
+  }
+
+  /** Withdraws the hook's requests whose scripts have gone. */
+  void keepOfHook(List<String> ids) {
+    for (SessionCheckpoint.Request request : List.copyOf(checkpoint.requests)) {
+      if (request.fromHook() && !ids.contains(request.callId().stringValue())) {
+        resolve(request, new RequestResolved(request.requestId(), "withdrawn", null, null), null);
+      }
+    }
+  }
+
+  private Optional<RequestOpened> read(String method, JsonNode params) {
+    // First, since a request's id is the number of its event.
+    DeviceWork.dropRevokedRules(checkpoint, ledger, environment);
+    return Questions.read("r" + (ledger.lastSeq() + 1), method, params);
+  }
+
+  private boolean isFull() {
+    if (checkpoint.requests.size() >= maxOpen) {
+      ledger.add(
+          new AgentDiagnostic(
+              "A request was refused, because %d are open already".formatted(maxOpen)));
+    }
+    return checkpoint.requests.size() >= maxOpen;
+  }
+
+  private boolean isStopping() {
+    return (checkpoint.turn != null
+            && (checkpoint.turn.cancelling || checkpoint.turn.stoppedToTell))
         || requireNonNull(checkpoint.process).stop != null
         // A login that has lapsed is an owner's to renew, and whoever waits for this start would
         // never see the question.
         || checkpoint.process.calls.values().stream()
-            .anyMatch(own -> own.purpose() == SessionCheckpoint.Purpose.LOGIN)) {
-      open(call, question);
-      cancelAll(null);
-    } else if (question.kind() == RequestOpened.Kind.PERMISSION) {
-      AskedCalls.Asked wanted = calls.read(question.params());
-      RequestOpened described = question.with(wanted.use().summary(), null);
-      if (!settleByRule(call, described, wanted)) {
-        open(call, described);
-      }
-    } else {
-      open(call, question);
-    }
+            .anyMatch(own -> own.purpose() == SessionCheckpoint.Purpose.LOGIN);
   }
 
-  private SessionCheckpoint.Request open(RpcMessage.Request call, RequestOpened question) {
+  private SessionCheckpoint.Asking asking() {
+    return requireNonNull(checkpoint.process).asking;
+  }
+
+  private SessionCheckpoint.Request open(
+      JsonNode callId, RequestOpened question, boolean fromHook) {
     checkpoint.requests.add(
         new SessionCheckpoint.Request(
             question.requestId(),
             ledger.add(question),
-            call.id(),
+            callId,
             question.kind(),
-            question.options()));
+            question.options(),
+            fromHook));
     return checkpoint.requests.getLast();
   }
 
   /**
    * A rule answers for this once, so that the agent goes on asking and a changed rule takes effect.
    */
-  private boolean settleByRule(
-      RpcMessage.Request call, RequestOpened question, AskedCalls.Asked wanted) {
-    Policy.Request judged =
-        new Policy.Request(
-            wanted.use(), wanted.updates(), ledger.summary().sessionId(), checkpoint.origin.cwd());
-    Rule.PlacedRule rule = environment.policy().decide(checkpoint.rules, judged).orElse(null);
-    if (rule == null) {
-      return false;
+  private void judge(
+      JsonNode callId, RequestOpened question, AskedCalls.Asked wanted, boolean fromHook) {
+    String about = wanted.use().summary();
+    Policy.Decision decision =
+        environment
+            .policy()
+            .decide(
+                checkpoint.rules,
+                new Policy.Request(
+                    wanted.use(),
+                    wanted.updates(),
+                    ledger.summary().sessionId(),
+                    checkpoint.origin.cwd()));
+    Rule.PlacedRule rule = decision.rule();
+    boolean denied = rule != null && rule.rule().restricts();
+    if (fromHook && !denied && !decision.needsPerson()) {
+      asking().answers.put(callId.stringValue(), "");
+      return;
     }
-    boolean allow = rule.rule().action() == Rule.Action.ALLOW;
+    boolean justAllowed = !fromHook && fingerprintOf(wanted.use()).equals(asking().allowed);
     RequestOpened.Answer option =
-        question.options().stream()
-            .filter(each -> each.kind().equals(allow ? "allow_once" : "reject_once"))
-            .findFirst()
-            .orElse(null);
-    if (allow && (option == null || !wanted.whole())) {
-      return false;
+        optionOf(question.options(), denied ? "reject_once" : "allow_once");
+    asking().allowed = null;
+    if (!denied && ((rule == null && !justAllowed) || option == null || !wanted.whole())) {
+      open(callId, question.with(about, null), fromHook);
+      return;
     }
-    SessionCheckpoint.Request request = open(call, question.with(question.about(), true));
     JsonNode result =
         option == null
             ? Questions.cancelled(question.kind())
             : Questions.selected(option.optionId());
     answer(
-        request,
-        new RequestResolved(request.requestId(), "answered", option, result, rule),
+        open(callId, question.with(about, true), fromHook),
+        new RequestResolved(question.requestId(), "answered", option, result, rule, null),
         RequestResolved.BY_POLICY);
-    return true;
+  }
+
+  /** Two requests have the same only if they run the same command, or name the same files. */
+  private static String fingerprintOf(ToolUse use) {
+    return use.command() == null && use.paths().isEmpty()
+        ? ""
+        : Chain.hash(
+            Json.bytes(
+                List.of(
+                    use.kind(),
+                    String.valueOf(use.extraAccess()),
+                    use.command() != null ? use.command() : use.paths())));
+  }
+
+  private static RequestOpened.@Nullable Answer optionOf(
+      List<RequestOpened.Answer> options, String kind) {
+    return options.stream().filter(each -> each.kind().equals(kind)).findFirst().orElse(null);
   }
 
   private void answer(SessionCheckpoint.Request request, RequestResolved resolution, String by) {
-    String asked =
-        ledger.recall(request.seq()) instanceof RequestOpened question
-            ? question.subject()
-            : request.requestId();
-    ledger.send(RpcMessage.result(request.callId(), requireNonNull(resolution.result())));
+    RequestOpened question = (RequestOpened) ledger.recall(request.seq());
+    String asked = question.subject();
+    boolean allowed = resolution.option() != null && resolution.option().kind().startsWith("allow");
+    if (request.fromHook()) {
+      asking()
+          .answers
+          .put(
+              request.callId().stringValue(),
+              allowed ? "" : HookCalls.refusal(Refusals.reasonFor(resolution, asked)));
+      String fingerprint = allowed ? fingerprintOf(AskedCalls.alone(question.params()).use()) : "";
+      asking().allowed = fingerprint.isEmpty() ? null : fingerprint;
+    } else {
+      ledger.send(RpcMessage.result(request.callId(), requireNonNull(resolution.result())));
+    }
     resolve(request, resolution, by);
     ledger.audit(
         "request.answered",
@@ -135,6 +227,14 @@ final class Requests {
                 resolution.verdict(),
                 asked,
                 resolution.rule() == null ? "" : " (" + resolution.rule() + ")"));
+    if (!request.fromHook()
+        && !allowed
+        && (resolution.rule() != null || resolution.message() != null)) {
+      refusals.note(resolution, asked);
+      if (resolution.message() != null && checkpoint.turn != null) {
+        cancelAll(by);
+      }
+    }
   }
 
   private void refuse(RpcMessage.Request call, StaylineException why) {
@@ -148,12 +248,28 @@ final class Requests {
             .filter(open -> open.requestId().equals(answer.requestId()))
             .findFirst()
             .orElseThrow(() -> notOpen(answer.requestId()));
+    RequestOpened.Answer refusal = optionOf(request.options(), "reject_once");
+    String optionId =
+        answer.optionId() != null || answer.result() != null || refusal == null
+            ? answer.optionId()
+            : refusal.optionId();
     JsonNode result =
-        answer.optionId() != null
-            ? Questions.selected(answer.optionId())
-            : requireNonNull(answer.result());
+        optionId != null
+            ? Questions.selected(optionId)
+            : requireNonNullElse(answer.result(), Questions.cancelled(request.kind()));
     RequestOpened.Answer option = Questions.check(request.kind(), request.options(), result);
-    answer(request, new RequestResolved(request.requestId(), "answered", option, result), by);
+    if (answer.message() != null
+        && (option != null
+            ? option.kind().startsWith("allow")
+            : "accept".equals(Json.text(result, "action")))) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "A 'message' goes with a refusal. To add to an approval, send a prompt");
+    }
+    answer(
+        request,
+        new RequestResolved(
+            request.requestId(), "answered", option, result, null, answer.message()),
+        by);
   }
 
   private StaylineException notOpen(String requestId) {
@@ -169,7 +285,15 @@ final class Requests {
   void cancelAll(@Nullable String by) {
     for (SessionCheckpoint.Request request : List.copyOf(checkpoint.requests)) {
       JsonNode result = Questions.cancelled(request.kind());
-      ledger.send(RpcMessage.result(request.callId(), result));
+      if (request.fromHook()) {
+        asking()
+            .answers
+            .put(
+                request.callId().stringValue(),
+                HookCalls.refusal("The user has cancelled this call."));
+      } else {
+        ledger.send(RpcMessage.result(request.callId(), result));
+      }
       resolve(request, new RequestResolved(request.requestId(), "cancelled", null, result), by);
     }
   }
@@ -177,7 +301,7 @@ final class Requests {
   /** The agent needs the answer no more. JSON-RPC still owes it a reply. */
   void withdrawn(JsonNode callId) {
     for (SessionCheckpoint.Request request : List.copyOf(checkpoint.requests)) {
-      if (request.callId().toString().equals(callId.toString())) {
+      if (!request.fromHook() && request.callId().toString().equals(callId.toString())) {
         ledger.send(
             RpcMessage.refusal(
                 request.callId(),

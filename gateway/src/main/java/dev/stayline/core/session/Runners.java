@@ -36,6 +36,13 @@ final class Runners {
     inMemory.keySet().forEach(this::letGoIfMoved);
   }
 
+  /** Has each session take in what has changed around it. */
+  void reviewAll() {
+    for (String id : inMemory.keySet()) {
+      var _ = act(id, _ -> {});
+    }
+  }
+
   CompletableFuture<None> halt(String by) {
     halting = true;
     CompletableFuture<?>[] halts =

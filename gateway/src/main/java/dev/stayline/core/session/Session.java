@@ -14,6 +14,8 @@ import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.process.Exit;
+import dev.stayline.ground.process.HookFolder;
+import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.OutputReader;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
@@ -44,6 +46,7 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.List;
@@ -63,6 +66,7 @@ import tools.jackson.databind.JsonNode;
  */
 final class Session implements OutputReader.Lines {
   private static final Logger LOG = System.getLogger(Session.class.getName());
+  private static final int MAX_HOOK_QUESTION_BYTES = 4 << 20;
 
   private final String id;
   private final SessionCheckpoint checkpoint;
@@ -75,6 +79,7 @@ final class Session implements OutputReader.Lines {
   private final Turns turns;
   private final Settings settings;
   private final Extensions extensions;
+  private final Enforcement enforcement;
   private final Lifecycle lifecycle;
   private final VoidPrompts voidPrompts;
   private final AgentMessages messages;
@@ -108,12 +113,21 @@ final class Session implements OutputReader.Lines {
             changes,
             (name, content) -> environment.folders().keep(id, name, content));
     settings = new Settings(checkpoint, ledger);
-    lifecycle = new Lifecycle(checkpoint, ledger, settings, environment);
+    enforcement = new Enforcement(checkpoint, ledger, environment);
+    lifecycle = new Lifecycle(checkpoint, ledger, settings, enforcement, environment);
     voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
     extensions = new Extensions(checkpoint, ledger);
     messages =
         new AgentMessages(
-            checkpoint, ledger, environment, lifecycle, turns, requests, settings, extensions);
+            checkpoint,
+            ledger,
+            environment,
+            lifecycle,
+            turns,
+            new TurnEndings(checkpoint, ledger, turns, lifecycle, enforcement),
+            requests,
+            settings,
+            extensions);
     raw = new RawProcess(checkpoint, ledger, lifecycle);
     deadlines = new Deadlines(checkpoint, environment.time(), environment.limits());
     announced = stored == null ? null : checkpoint.state();
@@ -233,10 +247,19 @@ final class Session implements OutputReader.Lines {
     if (turn != null && !turn.delivered && !halted) {
       if (checkpoint.process == null) {
         lifecycle.start();
+      } else if (checkpoint.process.ready() && enforcement.needsRestart()) {
+        if (checkpoint.worksInBackground()) {
+          ledger.notice(
+              "The agent is started again so that the new rules hold, which ends its background work.");
+        }
+        lifecycle.stop(SessionCheckpoint.Stop.RESTART);
       } else if (checkpoint.process.ready()
           && !checkpoint.process.dying
           && !changes.holdsBack(turn)
           && hasMemoryFor(turn.seq)) {
+        if (checkpoint.process.promptedMillis == null) {
+          checkpoint.process.promptedMillis = environment.time().wallMillis();
+        }
         turns.deliver(turn);
         if (checkpoint.turn == null) {
           proceed(); // It could not be delivered, so the next is due.
@@ -248,6 +271,7 @@ final class Session implements OutputReader.Lines {
       announced = state;
       ledger.add(new StateChanged(state));
     }
+    enforcement.review();
     modelCalls.review();
     deadlines.refresh();
   }
@@ -280,6 +304,13 @@ final class Session implements OutputReader.Lines {
     return new PromptStored(submissionId, seq);
   }
 
+  void loggedIn() {
+    if (!checkpoint.closed) {
+      new PromptsAwaitingLogin(checkpoint, ledger)
+          .release((content, by) -> prompt(new SendPrompt(id, null, content, null), by));
+    }
+  }
+
   /** Cancels one prompt or, with no id, whatever is under way. The queue goes on. */
   boolean cancel(@Nullable String submissionId, String by) {
     if (submissionId != null && queue.holds(submissionId)) {
@@ -292,7 +323,12 @@ final class Session implements OutputReader.Lines {
     }
     boolean starting =
         checkpoint.process != null && checkpoint.process.phase != SessionCheckpoint.Phase.READY;
-    boolean anything = turn != null || starting || !checkpoint.requests.isEmpty();
+    boolean anything =
+        turn != null
+            || starting
+            || !checkpoint.requests.isEmpty()
+            || !checkpoint.awaitingLogin.isEmpty();
+    checkpoint.awaitingLogin.clear();
     if (turn != null) {
       turns.cancel(turn, by);
     }
@@ -304,7 +340,12 @@ final class Session implements OutputReader.Lines {
   }
 
   void respond(Respond answer, String by) {
+    boolean toldInTurn = checkpoint.turn != null || requests.isOfHook(answer.requestId());
     requests.respond(answer, by);
+    if (answer.message() != null && !toldInTurn) {
+      // A subagent has asked, after its turn.
+      prompt(new SendPrompt(id, answer.message(), null, null), by);
+    }
   }
 
   void editQueued(EditQueued edit, String by) {
@@ -383,8 +424,24 @@ final class Session implements OutputReader.Lines {
       throw ErrorCode.CANNOT_RESTORE.because(
           "This agent would forget the conversation. Pass 'force' to end its process anyway");
     }
+    if (!force && lookForJobs()) {
+      throw ErrorCode.SESSION_BUSY.because(
+          "Commands or subagents of this session are still running. Pass 'force' to end them with the agent");
+    }
     lifecycle.stop(SessionCheckpoint.Stop.SLEEP, by);
     return lifecycle.whenExited();
+  }
+
+  /** Says whether work goes on in the background. Only in ACP v2 does an agent say so itself. */
+  private boolean lookForJobs() {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    if (process != null) {
+      process.jobsUnchecked = false;
+      process.hasJobs =
+          process.promptedMillis != null
+              && environment.processes().hasJobs(process.id, process.promptedMillis);
+    }
+    return checkpoint.worksInBackground();
   }
 
   CompletableFuture<None> close(String by) {
@@ -422,7 +479,7 @@ final class Session implements OutputReader.Lines {
     }
     for (AgentLine line : parser.parse(bytes, start, end)) {
       if (messages.tookAsText(line)) {
-        deadlines.refresh();
+        deadlines.heard();
         continue;
       }
       try {
@@ -444,6 +501,7 @@ final class Session implements OutputReader.Lines {
         }
       }
       proceed();
+      deadlines.heard();
     }
   }
 
@@ -464,6 +522,29 @@ final class Session implements OutputReader.Lines {
     proceed();
   }
 
+  /** Takes in the questions of the agent's hook. Each is handled once, however often it is seen. */
+  void hookChanged(HookFolder hook) throws IOException {
+    SessionCheckpoint.Asking asking = requireNonNull(checkpoint.process).asking;
+    List<String> ids = hook.questionIds();
+    asking.heard |= hook.wasHeard();
+    asking.answers.keySet().retainAll(ids);
+    requests.keepOfHook(ids);
+    for (String question : ids) {
+      if (!asking.answers.containsKey(question) && !requests.isOpenForHook(question)) {
+        requests.askedByHook(question, hook.question(question, MAX_HOOK_QUESTION_BYTES));
+      }
+    }
+    proceed();
+  }
+
+  /** Says how to start the process that has been decided on. */
+  Launch launch() {
+    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    return enforcement.applyTo(
+        environment.agents().launch(checkpoint.agent(), checkpoint.origin.cwd(), id, process.id),
+        process);
+  }
+
   void launched() {
     requireNonNull(checkpoint.process).launched = true;
     ledger.checkpointMayHaveChanged();
@@ -482,7 +563,7 @@ final class Session implements OutputReader.Lines {
   /** Takes the end of the process, after its last line. A delivered prompt is never sent again. */
   void exited(Exit exit) {
     boolean wasReady = requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY;
-    SessionCheckpoint.Stop reason = checkpoint.process.stop;
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
     requests.abandonAll();
     extensions.processEnded();
     Failure failure = lifecycle.exited(exit);
@@ -502,8 +583,16 @@ final class Session implements OutputReader.Lines {
           failure);
     }
     boolean planned =
-        reason == SessionCheckpoint.Stop.SLEEP || reason == SessionCheckpoint.Stop.START_CANCELLED;
+        process.stop == SessionCheckpoint.Stop.SLEEP
+            || process.stop == SessionCheckpoint.Stop.RESTART
+            || process.stop == SessionCheckpoint.Stop.START_CANCELLED;
     checkpoint.interrupted = endsTurn || startFailed || (!planned && !checkpoint.canRestore());
+    if (process.stop == SessionCheckpoint.Stop.RESTART
+        && checkpoint.contextLoss != null
+        && !halted
+        && !checkpoint.closed) {
+      lifecycle.start(); // At once, so that the loss is announced before the user's next prompt.
+    }
     deadlines.reset();
     proceed();
   }
@@ -528,9 +617,24 @@ final class Session implements OutputReader.Lines {
                           .agents()
                           .loginAdvice(checkpoint.origin.agent(), checkpoint.handshake))
                   .failure());
+      case RESTORE -> lifecycle.giveUpContext("it did not answer the request to restore it");
+      case RESTORE_AGAIN -> lifecycle.openOrRestore();
+      case SILENCE ->
+          requireNonNull(checkpoint.turn).silentSince =
+              Ledger.stamp(
+                  environment.time().wallMillis()
+                      - environment.limits().millis(Limit.SILENT_AFTER));
+      case JOBS -> {
+        var _ = lookForJobs();
+        deadlines.reset();
+      }
       case END_OF_REPLAY -> lifecycle.configure();
       case CANCEL -> lifecycle.stop(SessionCheckpoint.Stop.CANCEL_IGNORED);
-      case SLEEP -> lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+      case SLEEP -> {
+        if (!lookForJobs()) {
+          lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+        }
+      }
     }
     proceed();
   }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.ground.acp.AgentSetting;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
@@ -21,11 +22,15 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.LastTurn;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionSummary;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -42,16 +47,24 @@ final class SessionCheckpoint {
   /** What never changes. MCP servers may hold secrets, so they appear in no event. */
   record Origin(String agent, String cwd, List<JsonNode> mcpServers, String createdAt) {}
 
-  /** A question from the agent. {@code callId} is the agent's own id for it. */
+  /**
+   * A question from the agent.
+   *
+   * @param callId the agent's own id for it, or its hook's
+   */
   record Request(
       String requestId,
       long seq,
       JsonNode callId,
       RequestOpened.Kind kind,
-      List<RequestOpened.Answer> options) {}
+      List<RequestOpened.Answer> options,
+      boolean fromHook) {}
 
   /** A request to the agent that has no answer yet. Its line ends at {@code inputEnd}. */
   record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
+
+  /** The prompt of the event {@code seq}, with its author and the hash of its content. */
+  record KeptPrompt(long seq, String by, String hash) {}
 
   /** Why a call was made. */
   enum Purpose {
@@ -87,6 +100,8 @@ final class SessionCheckpoint {
   /** Why the gateway is ending a process. */
   enum Stop {
     SLEEP,
+    /** Another is to take its place, for a rule's sake or because it has stopped working. */
+    RESTART,
     START_CANCELLED,
     START_FAILED,
     CANCEL_IGNORED,
@@ -111,11 +126,30 @@ final class SessionCheckpoint {
     /** It has ended by itself, and its last output is being read. It is sent no more prompts. */
     boolean dying;
 
-    /** Why the context could not be restored, until that has been announced. */
+    /** A process of 0.1.0 has this in place of the session's. */
     @Nullable String contextLoss;
 
     /** Whether the agent has reported work that goes on between turns. */
     boolean background;
+
+    /** When it was given its first prompt, by the wall clock. What is older is no job of a turn. */
+    @Nullable Long promptedMillis;
+
+    /** Whether it had commands running at the last look, and whether a turn has ended since. */
+    boolean hasJobs;
+
+    boolean jobsUnchecked;
+
+    /** Whether it restored a context, and how often it has refused to. */
+    boolean restored;
+
+    int restoresRefused;
+
+    /** The settings that it has been given, or asked for in vain, while it is configured. */
+    Set<String> settingsTried = new LinkedHashSet<>();
+
+    /** What it was started with so that rules hold. One of 0.1.0 has nothing. */
+    Asking asking = new Asking();
 
     /** Whether the gateway has tried the agent's last login on this process. */
     boolean triedLogin;
@@ -144,6 +178,38 @@ final class SessionCheckpoint {
     }
   }
 
+  /** How a process is made to ask. See {@link Enforcement}. */
+  @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+  static final class Asking {
+    /** The name of its {@link KnownAgent}, and whether only its handshake showed that. */
+    @Nullable String knownAs;
+
+    boolean wrapped;
+
+    /** Which of that agent's needs it was given, or why they could not be. */
+    SortedSet<String> given = new TreeSet<>();
+
+    @Nullable String obstacle;
+
+    /** Whether it has run its hook, and whether it should have by now. */
+    boolean heard;
+
+    boolean overdue;
+
+    /** Whether there are rules for which its hook must ask. */
+    boolean mustAsk;
+
+    /** The hook's answers by their questions' ids, until the hook has been given them. */
+    Map<String, String> answers = new LinkedHashMap<>();
+
+    /** What a person has just allowed through the hook. The agent's own mode may ask again. */
+    @Nullable String allowed;
+
+    boolean hasHook() {
+      return given.contains(KnownAgent.HOOK);
+    }
+  }
+
   /** The turn under way. It begins before the agent has the prompt, which may need waking. */
   @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
   static final class Turn {
@@ -158,6 +224,28 @@ final class SessionCheckpoint {
 
     boolean running;
     boolean cancelling;
+
+    /** Its author, and the last event before the agent had it. */
+    @Nullable String by;
+
+    long deliveredSeq;
+
+    /** Whether it is a slash command. */
+    boolean command;
+
+    /** Since when its agent has said nothing, once that has been long. */
+    @Nullable String silentSince;
+
+    /** The reasons for refusals that the agent has not been told, and the event of the last. */
+    List<String> untold = new ArrayList<>();
+
+    long refusedSeq;
+
+    /** Whether a person gave one of those reasons, and so the agent has been stopped to hear it. */
+    boolean stoppedToTell;
+
+    /** How often the agent has been sent on after a rule's refusal. */
+    int resumptions;
 
     /** Whether the folder has been surveyed for this turn, and as which tree unless that failed. */
     boolean awaitsSurvey;
@@ -204,6 +292,26 @@ final class SessionCheckpoint {
 
   /** Whether the agent's session has been told anything that a new one would lack. */
   boolean hasContext;
+
+  /** Why the context has been given up, until a new one has been opened and that announced. */
+  @Nullable String contextLoss;
+
+  /** Failures in a row that the restored context may be to blame for. See {@link Repairs}. */
+  int contextFailures;
+
+  /** The context that was given up for those, until the new one has shown that it works. */
+  @Nullable String formerSessionId;
+
+  /** Whether a new context has failed in the same way, so that the old one is not to blame. */
+  boolean contextCleared;
+
+  /** Whether the context has had only slash commands, and so not yet the profile's instructions. */
+  boolean owesInstructions;
+
+  List<KeptPrompt> awaitingLogin = new ArrayList<>();
+
+  @Nullable LastTurn lastTurn;
+  @Nullable String rulesGap;
 
   @Nullable AgentProcess process;
   @Nullable Turn turn;
@@ -303,6 +411,18 @@ final class SessionCheckpoint {
       return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;
     }
     return process.phase == Phase.READY ? SessionState.IDLE : SessionState.STARTING;
+  }
+
+  boolean worksInBackground() {
+    return process != null && (process.background || process.hasJobs);
+  }
+
+  SessionSummary.Progress progress() {
+    return new SessionSummary.Progress(
+        lastTurn,
+        turn == null && worksInBackground() ? true : null,
+        turn == null ? null : turn.silentSince,
+        rulesGap);
   }
 
   String agent() {

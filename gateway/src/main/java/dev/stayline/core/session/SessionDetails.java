@@ -77,6 +77,10 @@ public final class SessionDetails {
         checkpoint.commandsSeq == 0
             ? null
             : Json.member(dataOf.apply(checkpoint.commandsSeq).tree(), "availableCommands"),
+        summary.lastTurn(),
+        summary.background(),
+        summary.silentSince(),
+        summary.rulesGap(),
         summary.host(),
         summary.unreachable());
   }

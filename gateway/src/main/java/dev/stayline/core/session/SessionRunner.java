@@ -426,7 +426,8 @@ final class SessionRunner {
     return a.state() == b.state()
         && a.unread() == b.unread()
         && a.queued() == b.queued()
-        && Objects.equals(a.title(), b.title());
+        && Objects.equals(a.title(), b.title())
+        && a.progress().equals(b.progress());
   }
 
   private void woken(long deadline) throws IOException {

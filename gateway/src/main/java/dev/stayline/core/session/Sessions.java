@@ -3,12 +3,14 @@ package dev.stayline.core.session;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.ModelUsed;
@@ -32,6 +34,7 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -66,6 +69,7 @@ public final class Sessions {
   public Sessions(SessionEnvironment environment) {
     this.environment = environment;
     runners = new Runners(environment);
+    environment.policy().onChange(runners::reviewAll);
   }
 
   Runners runners() {
@@ -152,6 +156,25 @@ public final class Sessions {
         runner -> runner.submit(session -> completedFuture(session.managed().prompt(prompt, by))));
   }
 
+  /**
+   * Runs the prompts that this host's sessions of an agent have kept for its login. Blocks to list
+   * them.
+   */
+  public CompletableFuture<None> loggedIn(String agent) {
+    List<CompletableFuture<None>> released = new ArrayList<>();
+    environment
+        .store()
+        .forEachSession(session -> {
+          Failure error = session.lastTurn() == null ? null : session.lastTurn().error();
+          if (session.agent().equals(agent) && error != null && error.is(ErrorCode.AUTH_REQUIRED)) {
+            // Another host's session refuses, and waits for a login there.
+            released.add(
+                runners.act(session.sessionId(), Session::loggedIn).exceptionally(_ -> None.NONE));
+          }
+        });
+    return Futures.allOf(released.stream()).thenApply(_ -> None.NONE);
+  }
+
   public CompletableFuture<CancelOutcome> cancel(CancelTurn cancel, String by) {
     return runners.submit(
         cancel.sessionId(),
@@ -184,7 +207,7 @@ public final class Sessions {
    * Leave for one call to a provider.
    *
    * @param bytesLeft how large the reply may be
-   * @param revoked completes when the turn is cancelled or over
+   * @param revoked completes when the turn is cancelled, or the process ends
    */
   public record ModelPermit(String provider, long bytesLeft, CompletableFuture<None> revoked) {}
 

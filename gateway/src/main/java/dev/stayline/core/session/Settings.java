@@ -9,15 +9,16 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -131,12 +132,44 @@ final class Settings {
     return Optional.empty();
   }
 
-  /** Gives a new process the user's choices. */
-  void reapply() {
-    checkpoint.chosen.forEach((id, value) ->
-        byId(id)
-            .filter(known -> known.setting().accepts(value))
-            .ifPresent(known -> ask(known, value)));
+  /**
+   * Gives a new process one more of the user's choices, and says whether there was one. They go one
+   * at a time, the model first, since a choice can decide which others there are.
+   */
+  boolean reapplyNext() {
+    Set<String> tried = requireNonNull(checkpoint.process).settingsTried;
+    Optional<AgentSetting> next =
+        checkpoint.chosen.entrySet().stream()
+            .filter(choice -> !tried.contains(choice.getKey()))
+            .flatMap(choice -> offering(choice).stream())
+            .min(Comparator.comparing(known -> !Setting.MODEL.equals(known.setting().category())));
+    if (next.isPresent()) {
+      String id = next.get().setting().id();
+      tried.add(id);
+      ask(next.get(), requireNonNull(checkpoint.chosen.get(id)));
+      return true;
+    }
+    checkpoint.chosen.entrySet().stream()
+        .filter(choice -> offering(choice).isEmpty())
+        .forEach(choice ->
+            ledger.notice(
+                "You had set %s to %s, which the agent no longer offers.%s"
+                    .formatted(
+                        choice.getKey(),
+                        choice.getValue().asString(),
+                        byId(choice.getKey())
+                            .map(now -> " It uses %s.".formatted(now.setting().value().asString()))
+                            .orElse(""))));
+    forgetWhatIsNotOffered();
+    return false;
+  }
+
+  private Optional<AgentSetting> offering(Map.Entry<String, JsonNode> choice) {
+    return byId(choice.getKey()).filter(known -> known.setting().accepts(choice.getValue()));
+  }
+
+  private void forgetWhatIsNotOffered() {
+    checkpoint.chosen.entrySet().removeIf(choice -> offering(choice).isEmpty());
   }
 
   void replied(long callId, SessionCheckpoint.Call call, JsonNode result) {
@@ -150,6 +183,9 @@ final class Settings {
             : AgentSetting.withOptions(checkpoint.settings, result.path("configOptions")),
         caller == null ? null : caller.by());
     if (caller != null) {
+      if (requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY) {
+        forgetWhatIsNotOffered();
+      }
       caller.reply().complete(new SessionSettings(checkpoint.plainSettings()));
     }
   }
@@ -159,10 +195,12 @@ final class Settings {
     if (caller != null) {
       caller.reply().completeExceptionally(new StaylineException(failure));
     } else {
-      ledger.add(
-          new AgentDiagnostic(
-              "The agent refused the setting '%s': %s"
-                  .formatted(call.subject(), failure.message())));
+      ledger.notice(
+          "You had set %s to %s, which the agent now refuses: %s"
+              .formatted(
+                  requireNonNull(call.subject()),
+                  requireNonNull(call.value()).asString(),
+                  failure.message()));
     }
   }
 

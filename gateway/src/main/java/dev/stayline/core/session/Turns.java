@@ -2,8 +2,6 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.ground.acp.AgentCall;
-import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.acp.PromptAttachments;
 import dev.stayline.ground.disk.FileErrors;
@@ -14,7 +12,7 @@ import dev.stayline.protocol.event.EventData.TurnCancelling;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.operation.LastTurn;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -48,6 +46,7 @@ final class Turns {
   long begin(String submissionId, List<JsonNode> content, @Nullable String by) {
     long seq = ledger.add(new TurnStarted(content), by, submissionId);
     checkpoint.turn = new SessionCheckpoint.Turn(submissionId, seq);
+    checkpoint.turn.by = by;
     if (checkpoint.title == null && !content.isEmpty()) {
       checkpoint.title = Content.excerpt(Content.plainText(content), TITLE_LENGTH);
     }
@@ -67,30 +66,41 @@ final class Turns {
       end(TurnEnded.ERROR, null, FileErrors.about("an attachment", e).failure());
       return;
     }
-    // An agent that takes no system prompt gets the instructions ahead of its first message.
-    if (checkpoint.instructions != null
-        && !checkpoint.hasContext
-        && !checkpoint.handshake.can(Handshake.Ability.SYSTEM_PROMPT)) {
-      fitted =
-          Stream.concat(Stream.of(Content.text(checkpoint.instructions + "\n\n")), fitted.stream())
-              .toList();
-    }
-    ledger.call(
-        checkpoint.dialect().prompt(requireNonNull(checkpoint.agentSessionId), fitted),
-        SessionCheckpoint.Purpose.PROMPT,
-        turn.submissionId,
-        null);
+    turn.command =
+        !content.isEmpty()
+            && Json.text(content.getFirst(), "text", "").matches("(?s)\\s*/[\\w:.-]+(\\s.*)?");
+    // An agent that takes no system prompt gets the instructions ahead of its first message. Ahead
+    // of a slash command they would turn that into a message.
+    boolean owed =
+        checkpoint.instructions != null
+            && (!checkpoint.hasContext || checkpoint.owesInstructions)
+            && !checkpoint.handshake.can(Handshake.Ability.SYSTEM_PROMPT);
+    checkpoint.owesInstructions = owed && turn.command;
+    send(
+        turn,
+        owed && !turn.command
+            ? Stream.concat(
+                    Stream.of(Content.text(checkpoint.instructions + "\n\n")), fitted.stream())
+                .toList()
+            : fitted);
     turn.delivered = true;
+    turn.deliveredSeq = ledger.lastSeq();
     checkpoint.hasContext = true;
   }
 
-  /** Takes the reply to a prompt. In v1 that ends the turn; in v2 it is only a receipt. */
-  void replied(SessionCheckpoint.Turn turn, JsonNode result) {
-    if (checkpoint.dialect() == Dialect.V1 || result.hasNonNull("stopReason")) {
-      end(stopReasonIn(result, turn), result, null);
-    } else {
-      turn.accepted = true;
-    }
+  /** Sends an agent that has stopped a further prompt, within the same turn. */
+  void goOn(SessionCheckpoint.Turn turn, String text) {
+    turn.accepted = false;
+    turn.running = false;
+    send(turn, List.of(Content.text(text)));
+  }
+
+  private void send(SessionCheckpoint.Turn turn, List<JsonNode> content) {
+    ledger.call(
+        checkpoint.dialect().prompt(requireNonNull(checkpoint.agentSessionId), content),
+        SessionCheckpoint.Purpose.PROMPT,
+        turn.submissionId,
+        null);
   }
 
   /** Takes a v2 agent's word that it is at work, perhaps on something that nobody asked for. */
@@ -109,11 +119,6 @@ final class Turns {
     return turn.running || (turn.accepted && idle.hasNonNull("stopReason"));
   }
 
-  static String stopReasonIn(JsonNode result, SessionCheckpoint.Turn turn) {
-    return Json.text(
-        result, "stopReason", turn.cancelling ? TurnEnded.CANCELLED : TurnEnded.END_TURN);
-  }
-
   /** Open requests are settled first, since some agents cannot cancel while they wait for one. */
   void cancel(SessionCheckpoint.Turn turn, @Nullable String by) {
     if (turn.cancelling) {
@@ -123,8 +128,7 @@ final class Turns {
     ledger.add(new TurnCancelling(), by);
     if (turn.delivered) {
       requests.cancelAll(by);
-      AgentCall cancel = checkpoint.dialect().cancel(requireNonNull(checkpoint.agentSessionId));
-      ledger.send(RpcMessage.notification(cancel.method(), cancel.params()));
+      ledger.tell(checkpoint.dialect().cancel(requireNonNull(checkpoint.agentSessionId)));
     } else {
       end(TurnEnded.CANCELLED, null, null);
     }
@@ -134,9 +138,22 @@ final class Turns {
     if (checkpoint.process != null && !checkpoint.process.background) {
       requests.cancelAll(null);
     }
+    new PromptsAwaitingLogin(checkpoint, ledger).turnEnded(requireNonNull(checkpoint.turn), error);
     ledger.add(new TurnEnded(stopReason, result, error));
     ledger.sign();
     changes.turnEnded(requireNonNull(checkpoint.turn));
+    // Every list carries it, and so it has only the start of a long message.
+    checkpoint.lastTurn =
+        new LastTurn(
+            checkpoint.turn.submissionId,
+            Content.excerpt(stopReason, 64),
+            error == null
+                ? null
+                : new Failure(error.code(), Content.excerpt(error.message(), 2000), null));
+    if (checkpoint.process != null) {
+      checkpoint.process.jobsUnchecked = true;
+      checkpoint.process.asking.allowed = null;
+    }
     checkpoint.turn = null;
     checkpoint.unread = true;
   }

@@ -27,6 +27,7 @@ public final class ConversationFeature {
   public static void install(Core core) {
     Catalogue catalogue = core.catalogue();
     new SessionHandlers(core).addTo(catalogue);
+    new PolicyHandlers(core).addTo(catalogue);
     new ConnectionHandlers(
             core.connections(), core.store(), core.journal(), core.history(), core.readers())
         .addTo(catalogue);

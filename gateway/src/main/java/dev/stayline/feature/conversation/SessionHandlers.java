@@ -5,15 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.policy.Policy;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.StoredSession;
-import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.EventOperations;
-import dev.stayline.protocol.operation.PolicyOperations;
-import dev.stayline.protocol.operation.PolicyOperations.RuleList;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
@@ -54,17 +50,6 @@ record SessionHandlers(Core core) {
         EventOperations.READ,
         (in, call) ->
             call.whileWanted(LongRead.once(core.readers(), () -> core.history().page(in))));
-    catalogue.addImmediate(PolicyOperations.GET, (_, _) -> new RuleList(core.policy().rules()));
-    catalogue.add(
-        PolicyOperations.SET, (in, call) -> core.policy().set(in, call.device(), core.readers()));
-    catalogue.add(
-        PolicyOperations.GET_FOR_SESSION, (in, _) -> core.read(() -> rulesOf(in.sessionId())));
-    catalogue.add(PolicyOperations.SET_FOR_SESSION, (in, call) -> sessions.setRules(in, call.by()));
-  }
-
-  private RuleList rulesOf(String sessionId) {
-    return new RuleList(
-        Policy.placed(Rule.Scope.SESSION, SessionDetails.rules(core.store(), sessionId)));
   }
 
   private SessionPage list(ListSessions filter, Device device) {

@@ -43,6 +43,7 @@ public enum Limit {
   ROOM_LAG(Unit.MILLIS, "2s"),
   RECEIPT_WITHIN(Unit.MILLIS, "2s"),
   PRESENT_FOR(Unit.MILLIS, "60s"),
+  SILENT_AFTER(Unit.MILLIS, "2m"),
   SLEEP_AFTER(Unit.MILLIS, "30m"),
   HOST_LEASE(Unit.MILLIS, "15s"),
   LOG_FILE(Unit.BYTES, "10MiB"),

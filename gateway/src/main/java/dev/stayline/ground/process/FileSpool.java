@@ -41,6 +41,8 @@ final class FileSpool implements Spool {
   private final long followedSinceNanos = System.nanoTime();
   private final AtomicBoolean ending = new AtomicBoolean();
 
+  private final AtomicBoolean hookNews = new AtomicBoolean(true);
+
   private final Shim shim;
   private final OutputValve valve;
   private final SpoolFaults faults;
@@ -284,6 +286,16 @@ final class FileSpool implements Spool {
   public void discard() {
     release();
     supervisor.delete(folder);
+  }
+
+  @Override
+  public boolean takeHookNews() {
+    return hookNews.getAndSet(false);
+  }
+
+  void anythingChanged() {
+    hookNews.set(true);
+    onChange.run();
   }
 
   void outputChanged() {

@@ -70,7 +70,7 @@ final class ProcessTree {
   }
 
   /** A zombie counts as alive for the JDK. */
-  private static boolean isRunning(ProcessHandle process) {
+  static boolean isRunning(ProcessHandle process) {
     try {
       return process.isAlive()
           && ProcFiles.status(process.pid()).filter(ProcFiles.Status::zombie).isEmpty();

@@ -1,6 +1,7 @@
 package dev.stayline.ground.process;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Set;
 
 /**
@@ -16,6 +17,19 @@ public interface Processes {
 
   /** Takes up a process launched earlier. One that is gone or broken soon reports an exit. */
   Spool adopt(String processId, Runnable onChange);
+
+  /** Returns where a process has its hook, if it is launched with one. */
+  default HookFolder hookOf(String processId) {
+    return new HookFolder(Path.of(processId));
+  }
+
+  /**
+   * Says whether a command that the agent has started since a time is still running. It blocks for
+   * as long as it takes to list the system's processes.
+   */
+  default boolean hasJobs(String processId, long sinceWallMillis) {
+    return false;
+  }
 
   /** Ends and deletes a process that nobody follows. */
   void clear(String processId);

@@ -37,6 +37,11 @@ public interface Spool {
     return Optional.empty();
   }
 
+  /** Says whether its hook's folder may have changed since this was last asked. */
+  default boolean takeHookNews() {
+    return false;
+  }
+
   /** The text of a range of standard error. */
   record Stderr(String text, long start, long end) {}
 

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * out, err all output and standard error
  * exit     the agent's exit status
  * note     what the gateway knows of a line of output that it is skipping
+ * hook/    a {@link HookFolder}, for an agent that has one
  * </pre>
  */
 record SpoolFolder(Path path) {
@@ -71,6 +72,10 @@ record SpoolFolder(Path path) {
 
   Path output() {
     return path.resolve(OUTPUT);
+  }
+
+  HookFolder hook() {
+    return new HookFolder(path.resolve("hook"));
   }
 
   Path note() {

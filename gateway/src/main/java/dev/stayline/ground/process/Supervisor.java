@@ -55,6 +55,8 @@ public final class Supervisor implements Processes, AutoCloseable {
   private final ThreadHealth.Watched watcherThread;
   private final Map<WatchKey, FileSpool> watched = new ConcurrentHashMap<>();
 
+  private final Map<WatchKey, FileSpool> watchedHooks = new ConcurrentHashMap<>();
+
   /** Spools that the system cannot watch promptly, each with the task that polls it. */
   private final Map<FileSpool, Future<?>> polled = new ConcurrentHashMap<>();
 
@@ -143,6 +145,9 @@ public final class Supervisor implements Processes, AutoCloseable {
     shim.environment().put(ProcessTree.MARKER, folder.marker());
     try {
       folder.prepare();
+      if (launch.hookFiles() != null) {
+        folder.hook().prepare(launch.hookFiles());
+      }
       if (!OutputValve.reserve(folder, 0)) {
         throw new IOException("the disk of %s is full".formatted(root));
       }
@@ -171,7 +176,7 @@ public final class Supervisor implements Processes, AutoCloseable {
       polled.put(
           spool,
           timer.scheduleWithFixedDelay(
-              spool::outputChanged, 0, POLL_EVERY.toMillis(), TimeUnit.MILLISECONDS));
+              spool::anythingChanged, 0, POLL_EVERY.toMillis(), TimeUnit.MILLISECONDS));
     }
     spool.checkAlive();
     return spool;
@@ -184,10 +189,30 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       watched.put(
           spool.folder().path().register(watcher, StandardWatchEventKinds.ENTRY_MODIFY), spool);
+      Path hook = spool.folder().hook().path();
+      if (Files.isDirectory(hook)) {
+        watchedHooks.put(
+            hook.register(
+                watcher,
+                StandardWatchEventKinds.ENTRY_CREATE,
+                StandardWatchEventKinds.ENTRY_DELETE),
+            spool);
+      }
       return true;
     } catch (IOException outOfWatchesOrBroken) {
+      forget(spool);
       return false;
     }
+  }
+
+  @Override
+  public HookFolder hookOf(String processId) {
+    return folderOf(processId).hook();
+  }
+
+  @Override
+  public boolean hasJobs(String processId, long sinceWallMillis) {
+    return BackgroundJobs.anyOf(folderOf(processId), sinceWallMillis);
   }
 
   @Override
@@ -268,12 +293,14 @@ public final class Supervisor implements Processes, AutoCloseable {
   }
 
   void forget(FileSpool spool) {
-    watched.forEach((key, its) -> {
-      if (its.equals(spool)) {
-        key.cancel();
-        watched.remove(key);
-      }
-    });
+    for (Map<WatchKey, FileSpool> keys : List.of(watched, watchedHooks)) {
+      keys.forEach((key, its) -> {
+        if (its.equals(spool)) {
+          key.cancel();
+          keys.remove(key);
+        }
+      });
+    }
     Optional.ofNullable(polled.remove(spool)).ifPresent(poll -> poll.cancel(false));
   }
 
@@ -307,6 +334,7 @@ public final class Supervisor implements Processes, AutoCloseable {
   private void dispatch(WatchKey key) {
     List<WatchEvent<?>> events = key.pollEvents();
     key.reset();
+    Optional.ofNullable(watchedHooks.get(key)).ifPresent(FileSpool::anythingChanged);
     FileSpool spool = watched.get(key);
     if (spool != null) {
       events.forEach(event -> dispatch(event, spool));

@@ -58,11 +58,12 @@ class PrivatePathsTest {
         Json.object().put("kind", kind).set("title", raw.remove("title")).set("rawInput", raw);
     ObjectNode params = Json.object().set("toolCall", call);
     return policy
-        .decide(
-            List.of(),
-            new Policy.Request(
-                MatchingTest.useIn(params), List.of(call), "s", top.resolve(cwd).toString()))
-        .isPresent();
+            .decide(
+                List.of(),
+                new Policy.Request(
+                    MatchingTest.useIn(params), List.of(call), "s", top.resolve(cwd).toString()))
+            .rule()
+        != null;
   }
 
   @ParameterizedTest

@@ -31,6 +31,9 @@ public sealed interface EventData {
   /** The agent was started afresh, and knows nothing of what was said before. */
   record ContextLost(String message) implements EventData {}
 
+  /** The gateway tells the user of something that it has done, or cannot do. */
+  record SessionNotice(String message) implements EventData {}
+
   /**
    * The store has gone back to an earlier state. This event's number jumps beyond all that the lost
    * events can have had.
@@ -141,13 +144,15 @@ public sealed interface EventData {
    * @param option the chosen answer to a permission request
    * @param result what the agent was told
    * @param rule the rule that decided, if no person did
+   * @param message what the person who refused wants the agent to be told
    */
   record RequestResolved(
       String requestId,
       String outcome,
       RequestOpened.@Nullable Answer option,
       @Nullable JsonNode result,
-      Rule.@Nullable PlacedRule rule)
+      Rule.@Nullable PlacedRule rule,
+      @Nullable String message)
       implements EventData {
     /** The {@code by} of a decision by a rule. */
     public static final String BY_POLICY = "policy";
@@ -157,7 +162,7 @@ public sealed interface EventData {
         String outcome,
         RequestOpened.@Nullable Answer option,
         @Nullable JsonNode result) {
-      this(requestId, outcome, option, result, null);
+      this(requestId, outcome, option, result, null, null);
     }
 
     /**
@@ -182,6 +187,9 @@ public sealed interface EventData {
       };
     }
   }
+
+  /** The agent sent a request that is no question for the user, and was told that it is unknown. */
+  record RequestRefused(String method, @Nullable JsonNode params) implements EventData {}
 
   /** A process has finished its handshake and holds the session. */
   record AgentReady(

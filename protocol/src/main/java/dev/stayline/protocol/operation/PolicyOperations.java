@@ -50,7 +50,8 @@ public final class PolicyOperations implements OperationGroup {
 
   private PolicyOperations() {}
 
-  public record RuleList(List<Rule.PlacedRule> rules) {}
+  /** {@code gaps} says, a sentence for each, where the deny and ask rules do not hold. */
+  public record RuleList(List<Rule.PlacedRule> rules, List<String> gaps) {}
 
   public record SetRules(List<Rule> rules, @Nullable List<Rule> expected) {
     public SetRules {

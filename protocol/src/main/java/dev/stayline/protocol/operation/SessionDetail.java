@@ -16,6 +16,10 @@ import tools.jackson.databind.JsonNode;
  * @param acpVersion the version of ACP that the agent speaks, once that is known
  * @param plan the agent's latest plan update
  * @param commands the agent's latest list of slash commands
+ * @param lastTurn absent until a turn has ended
+ * @param background true while commands or subagents go on outside any turn
+ * @param silentSince since when a turn's agent has said nothing, once that has been long
+ * @param rulesGap why deny and ask rules do not hold in this session, if they do not
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away
  */
@@ -40,6 +44,10 @@ public record SessionDetail(
     @Nullable Spending spending,
     @Nullable JsonNode plan,
     @Nullable JsonNode commands,
+    @Nullable LastTurn lastTurn,
+    @Nullable Boolean background,
+    @Nullable String silentSince,
+    @Nullable String rulesGap,
     @Nullable String host,
     @Nullable Boolean unreachable) {
 

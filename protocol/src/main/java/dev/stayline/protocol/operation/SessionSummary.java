@@ -10,6 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param unread whether a turn has ended since somebody last marked the session as read
  * @param queued how many prompts wait
  * @param raw whether it is a raw process, which takes lines and no prompts
+ * @param lastTurn absent until a turn has ended
+ * @param background true while commands or subagents go on outside any turn
+ * @param silentSince since when a turn's agent has said nothing, once that has been long
+ * @param rulesGap why deny and ask rules do not hold in this session, if they do not
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away; all else is as it was last stored
  */
@@ -25,6 +29,10 @@ public record SessionSummary(
     String createdAt,
     String updatedAt,
     boolean raw,
+    @Nullable LastTurn lastTurn,
+    @Nullable Boolean background,
+    @Nullable String silentSince,
+    @Nullable String rulesGap,
     @Nullable String host,
     @Nullable Boolean unreachable) {
   public SessionSummary {
@@ -45,12 +53,59 @@ public record SessionSummary(
       boolean raw) {
     this(
         sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        null, null);
+        null, null, null, null, null, null);
   }
 
   public SessionSummary on(String hostName, boolean away) {
     return new SessionSummary(
-        sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        hostName, away);
+        sessionId,
+        agent,
+        cwd,
+        title,
+        state,
+        unread,
+        queued,
+        lastSeq,
+        createdAt,
+        updatedAt,
+        raw,
+        lastTurn,
+        background,
+        silentSince,
+        rulesGap,
+        hostName,
+        away);
+  }
+
+  /** The members that say how its work is going. A stored format. */
+  public record Progress(
+      @Nullable LastTurn lastTurn,
+      @Nullable Boolean background,
+      @Nullable String silentSince,
+      @Nullable String rulesGap) {}
+
+  public Progress progress() {
+    return new Progress(lastTurn, background, silentSince, rulesGap);
+  }
+
+  public SessionSummary with(Progress now) {
+    return new SessionSummary(
+        sessionId,
+        agent,
+        cwd,
+        title,
+        state,
+        unread,
+        queued,
+        lastSeq,
+        createdAt,
+        updatedAt,
+        raw,
+        now.lastTurn(),
+        now.background(),
+        now.silentSince(),
+        now.rulesGap(),
+        host,
+        unreachable);
   }
 }

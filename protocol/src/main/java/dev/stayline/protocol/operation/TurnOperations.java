@@ -42,7 +42,7 @@ public final class TurnOperations implements OperationGroup {
               Role.DRIVER,
               Respond.class,
               None.class,
-              "Answers an open request with an `optionId`, or with a whole ACP `result`. The first answer wins.")
+              "Answers an open request with an `optionId`, or with a whole ACP `result`. A refusal may have a `message`, which the agent is told before it goes on; a `message` alone refuses. The first answer wins.")
           .asTool(
               ToolOffer.changing(Toolset.APPROVALS)
                   .saying(
@@ -64,6 +64,8 @@ public final class TurnOperations implements OperationGroup {
           RemoveQueued.class,
           None.class,
           "Takes a prompt out of the queue.");
+
+  private static final int MAX_MESSAGE = 10_000;
 
   private TurnOperations() {}
 
@@ -100,12 +102,25 @@ public final class TurnOperations implements OperationGroup {
   public record CancelOutcome(boolean cancelled) {}
 
   public record Respond(
-      String sessionId, String requestId, @Nullable String optionId, @Nullable JsonNode result)
+      String sessionId,
+      String requestId,
+      @Nullable String optionId,
+      @Nullable JsonNode result,
+      @Nullable String message)
       implements AboutSession {
+    public Respond(
+        String sessionId, String requestId, @Nullable String optionId, @Nullable JsonNode result) {
+      this(sessionId, requestId, optionId, result, null);
+    }
+
     public Respond {
+      message = message == null || message.isBlank() ? null : message;
+      if (message != null && message.length() > MAX_MESSAGE) {
+        throw ErrorCode.TOO_LARGE.because("'message' may have up to %,d characters", MAX_MESSAGE);
+      }
       // Jackson gives an absent tree as the null node.
       result = result == null || result.isNull() ? null : result;
-      if ((optionId == null) == (result == null)) {
+      if (optionId != null ? result != null : result == null && message == null) {
         throw ErrorCode.INVALID_PARAMS.because("Give either 'optionId' or 'result'");
       }
     }

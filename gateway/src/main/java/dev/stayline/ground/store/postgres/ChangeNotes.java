@@ -28,7 +28,11 @@ final class ChangeNotes {
   private static final int REMEMBERED = 20_000;
 
   private record ListedState(
-      SessionState state, boolean unread, int queued, @Nullable String title) {}
+      SessionState state,
+      boolean unread,
+      int queued,
+      @Nullable String title,
+      SessionSummary.Progress progress) {}
 
   /** So that a session that only streams is not announced as changed. Used by the writer alone. */
   private final Map<String, ListedState> told = new HashMap<>();
@@ -64,7 +68,12 @@ final class ChangeNotes {
   private Stream<String> linesOf(SessionSummary session, @Nullable EventBatch events) {
     String id = session.sessionId();
     ListedState look =
-        new ListedState(session.state(), session.unread(), session.queued(), session.title());
+        new ListedState(
+            session.state(),
+            session.unread(),
+            session.queued(),
+            session.title(),
+            session.progress());
     return Stream.concat(
         Stream.ofNullable(events)
             .map(batch -> "appended " + batch.firstSeq() + " " + batch.lastSeq() + " " + id),

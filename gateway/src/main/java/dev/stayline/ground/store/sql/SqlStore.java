@@ -13,6 +13,7 @@ import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
@@ -243,17 +244,18 @@ public abstract class SqlStore implements Store {
   private static SessionRow sessionRow(ResultSet row) throws SQLException {
     return new SessionRow(
         new SessionSummary(
-            row.getString("id"),
-            row.getString("agent"),
-            row.getString("cwd"),
-            row.getString("title"),
-            SessionState.parse(row.getString("state")),
-            row.getBoolean("unread"),
-            row.getInt("queued"),
-            row.getLong("last_seq"),
-            row.getString("created_at"),
-            row.getString("updated_at"),
-            row.getBoolean("raw")),
+                row.getString("id"),
+                row.getString("agent"),
+                row.getString("cwd"),
+                row.getString("title"),
+                SessionState.parse(row.getString("state")),
+                row.getBoolean("unread"),
+                row.getInt("queued"),
+                row.getLong("last_seq"),
+                row.getString("created_at"),
+                row.getString("updated_at"),
+                row.getBoolean("raw"))
+            .with(Json.MAPPER.readValue(row.getString("progress"), SessionSummary.Progress.class)),
         row.getString("head"),
         row.getString("process_id"),
         row.getLong("output_offset"));

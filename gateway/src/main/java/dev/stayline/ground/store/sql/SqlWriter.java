@@ -8,6 +8,7 @@ import dev.stayline.ground.store.StoredDevice;
 import dev.stayline.ground.store.StoredPairing;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -32,7 +33,7 @@ public abstract class SqlWriter {
     updateSession =
         """
         UPDATE sessions SET title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
-          updated_at = ?, head = ?, process_id = ?, output_offset = ?
+          updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?
         WHERE id = ? AND last_seq = ? AND %s
         """
             .formatted(ownership);
@@ -157,6 +158,7 @@ public abstract class SqlWriter {
               row.head(),
               row.processId(),
               row.outputOffset(),
+              Json.MAPPER.writeValueAsString(session.progress()),
               id,
               advance.follows()));
       Checkpoint checkpoint = advance.checkpoint();

@@ -21,7 +21,7 @@ public final class Tables {
       List.of(
           new Table(
               "sessions",
-              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq"),
+              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress"),
           new Table("checkpoints", "session, facts, input"),
           new Table("events", "session, last_seq, first_seq, head, lines"),
           new Table("submissions", "session, id, seq"),

@@ -1,0 +1,51 @@
+package dev.stayline.core.agent.known;
+
+import dev.stayline.core.agent.AgentKind;
+import dev.stayline.protocol.operation.ProviderOperations.Api;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Claude's ACP adapter. It takes the hook among the settings with which a session is opened. */
+final class Claude implements KnownAgent {
+  @Override
+  public String name() {
+    return "claude";
+  }
+
+  @Override
+  public Pattern program() {
+    return KnownAgent.programOrPackage("claude-agent-acp", "@agentclientprotocol/claude-agent-acp");
+  }
+
+  @Override
+  public boolean callsItself(String name) {
+    return name.endsWith("claude-agent-acp");
+  }
+
+  @Override
+  public Optional<AgentKind> kind() {
+    return Optional.of(
+        AgentKind.known(
+            name(),
+            "Claude",
+            "claude-agent-acp",
+            "npm install -g @agentclientprotocol/claude-agent-acp",
+            "run `claude` and type /login"));
+  }
+
+  @Override
+  public List<Api> apis() {
+    return List.of(Api.ANTHROPIC);
+  }
+
+  @Override
+  public void prepare(Set<String> needs, LaunchPlan plan) {}
+
+  @Override
+  public void addToOpening(ObjectNode params, Hook hook) {
+    hook.addTo(params.withObject("/_meta/claudeCode/options/settings/hooks"));
+  }
+}

@@ -1,0 +1,68 @@
+package dev.stayline.core.agent.known;
+
+import dev.stayline.core.agent.AgentKind;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.operation.ProviderOperations.Api;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** An agent whose ways Stayline knows. Any other works too, through ACP alone. */
+public interface KnownAgent {
+  /** What a process needs in order to run the hook. */
+  String HOOK = "hook";
+
+  String name();
+
+  /** Matches the word of a command that starts it: its program, or its package. */
+  Pattern program();
+
+  /** Says whether this is the name that it gives in its handshake. */
+  boolean callsItself(String name);
+
+  /** Says how to find, install and log in to it, unless it comes with Stayline. */
+  Optional<AgentKind> kind();
+
+  /**
+   * Returns the APIs in which it can call the model bridge. With any other it would ignore that.
+   */
+  default List<Api> apis() {
+    return List.of(Api.values());
+  }
+
+  /**
+   * Returns what a process must have been started with for these deny and ask rules to hold. A
+   * process that lacks any of it is started again.
+   */
+  default Set<String> needs(List<Rule> restrictions) {
+    return Set.of(HOOK);
+  }
+
+  /** Gives a process what it {@link #needs}. */
+  void prepare(Set<String> needs, LaunchPlan plan);
+
+  /** Adds to the call that opens or restores a session, in a process that has the hook. */
+  default void addToOpening(ObjectNode params, Hook hook) {}
+
+  /**
+   * Says why it cannot be made to ask here, if it cannot. It may read files.
+   *
+   * @param wrapped whether it is started through a program that Stayline does not know
+   */
+  default Optional<String> obstacle(boolean wrapped) {
+    return Optional.empty();
+  }
+
+  /** Returns the error, if the last chunk of a turn that it ended as a success is one. */
+  default Optional<String> errorIn(JsonNode lastChunk) {
+    return Optional.empty();
+  }
+
+  /** Matches a program in any folder, or an npm package of any version. */
+  static Pattern programOrPackage(String program, String npmPackage) {
+    return Pattern.compile("(.*/)?(%s|%s([@/].*)?)".formatted(program, npmPackage));
+  }
+}

@@ -1,0 +1,32 @@
+package dev.stayline.core.agent.known;
+
+import dev.stayline.ground.acp.Handshake;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out which known agent something is. */
+public final class KnownAgents {
+  /** In order of preference for the default. */
+  public static final List<KnownAgent> ALL =
+      List.of(
+          new Claude(), new Codex(), new OpenCode(), new Gemini(), new Copilot(), new BuiltIn());
+
+  private KnownAgents() {}
+
+  public static Optional<KnownAgent> named(@Nullable String name) {
+    return ALL.stream().filter(agent -> agent.name().equals(name)).findFirst();
+  }
+
+  /** Recognises a command such as {@code codex-acp}, or {@code npx -y} and a package. */
+  public static Optional<KnownAgent> startedBy(List<String> command) {
+    return ALL.stream()
+        .filter(agent -> command.stream().anyMatch(word -> agent.program().matcher(word).matches()))
+        .findFirst();
+  }
+
+  public static Optional<KnownAgent> behind(@Nullable Handshake handshake) {
+    String name = handshake == null ? null : handshake.name();
+    return ALL.stream().filter(agent -> name != null && agent.callsItself(name)).findFirst();
+  }
+}

@@ -1,0 +1,161 @@
+package dev.stayline.core.session;
+
+import dev.stayline.core.agent.known.Hook;
+import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.agent.known.KnownAgents;
+import dev.stayline.core.agent.known.LaunchPlan;
+import dev.stayline.ground.acp.AgentCall;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.Rule;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes deny and ask rules hold. An agent asks only what its own mode doubts, so each {@link
+ * KnownAgent} is started in a way that makes it also ask about whatever a rule could touch. Where
+ * that cannot be done, or has not worked, the session says so.
+ */
+final class Enforcement {
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+  private final SessionEnvironment environment;
+
+  /** The last answer of {@link #needs}, since it is asked for after every line of the agent's. */
+  private record Needs(KnownAgent agent, List<Rule> global, List<Rule> own, Set<String> all) {}
+
+  private @Nullable Needs needs;
+
+  Enforcement(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment environment) {
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+    this.environment = environment;
+  }
+
+  /** Decides what a new process is started with. */
+  SessionCheckpoint.Asking plan() {
+    SessionCheckpoint.Asking asking = new SessionCheckpoint.Asking();
+    Optional<KnownAgent> byCommand = environment.agents().recognise(checkpoint.agent());
+    asking.wrapped = byCommand.isEmpty();
+    byCommand
+        .or(() -> KnownAgents.behind(checkpoint.handshake))
+        .or(() ->
+            environment.agents().handshake(checkpoint.origin.agent()).flatMap(KnownAgents::behind))
+        .ifPresent(agent -> {
+          asking.knownAs = agent.name();
+          asking.obstacle = agent.obstacle(asking.wrapped).orElse(null);
+          if (asking.obstacle == null) {
+            asking.given.addAll(needs(agent));
+          }
+        });
+    return asking;
+  }
+
+  /** Adds to a launch what has been planned for its process. */
+  Launch applyTo(Launch plain, SessionCheckpoint.AgentProcess process) {
+    SessionCheckpoint.Asking asking = process.asking;
+    if (asking.given.isEmpty()) {
+      return plain;
+    }
+    LaunchPlan plan = new LaunchPlan(plain, hookOf(process));
+    KnownAgents.named(asking.knownAs).orElseThrow().prepare(asking.given, plan);
+    return plan.launch(asking.wrapped);
+  }
+
+  void addToOpening(AgentCall opening, SessionCheckpoint.AgentProcess process) {
+    if (process.asking.hasHook()) {
+      KnownAgents.named(process.asking.knownAs)
+          .ifPresent(agent -> agent.addToOpening(opening.params().asObject(), hookOf(process)));
+    }
+  }
+
+  private Hook hookOf(SessionCheckpoint.AgentProcess process) {
+    return new Hook(environment.processes().hookOf(process.id).path());
+  }
+
+  /** Returns the agent that the session's process is, if Stayline knows it. */
+  Optional<KnownAgent> agent() {
+    return KnownAgents.named(checkpoint.process == null ? null : checkpoint.process.asking.knownAs)
+        .or(() -> KnownAgents.behind(checkpoint.handshake))
+        .or(() -> environment.agents().recognise(checkpoint.agent()));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Each list is replaced whole.
+  private Set<String> needs(KnownAgent agent) {
+    List<Rule> global = environment.policy().restrictions();
+    if (needs == null
+        || needs.agent() != agent
+        || needs.global() != global
+        || needs.own() != checkpoint.rules) {
+      List<Rule> all =
+          Stream.concat(global.stream(), checkpoint.rules.stream().filter(Rule::restricts))
+              .toList();
+      needs = new Needs(agent, global, checkpoint.rules, agent.needs(all));
+    }
+    return needs.all();
+  }
+
+  private boolean hasRestrictions() {
+    return !environment.policy().restrictions().isEmpty()
+        || checkpoint.rules.stream().anyMatch(Rule::restricts);
+  }
+
+  /** Says whether the rules need a new process, because this one was started without them. */
+  boolean needsRestart() {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    return process != null
+        && process.asking.obstacle == null
+        && hasRestrictions()
+        && agent().filter(agent -> !process.asking.given.containsAll(needs(agent))).isPresent();
+  }
+
+  /** Follows the rules as they are now, and tells the user of a new gap. */
+  void review() {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    boolean restricted = checkpoint.raw == null && hasRestrictions();
+    if (process != null) {
+      process.asking.mustAsk = restricted;
+    }
+    if (!restricted) {
+      checkpoint.rulesGap = null;
+    } else if (process != null
+        ? process.ready()
+        : checkpoint.handshake != null && agent().isEmpty()) {
+      String gap = gap(process);
+      if (gap != null && !gap.equals(checkpoint.rulesGap)) {
+        ledger.notice(gap);
+      }
+      checkpoint.rulesGap = gap;
+    }
+  }
+
+  private @Nullable String gap(SessionCheckpoint.@Nullable AgentProcess process) {
+    if (process == null || agent().isEmpty()) {
+      return holdOnlyWhereItAsks("Stayline has no way to make it ask");
+    }
+    SessionCheckpoint.Asking asking = process.asking;
+    if (asking.obstacle != null) {
+      return holdOnlyWhereItAsks(asking.obstacle);
+    }
+    if (needsRestart()) {
+      return (checkpoint.turn != null && checkpoint.turn.delivered) || process.background
+          ? "The newest deny and ask rules hold from the next prompt on, when %s is started again with them. Cancel this turn if that cannot wait."
+              .formatted(checkpoint.origin.agent())
+          : null;
+    }
+    if (asking.hasHook() && !asking.heard && (asking.overdue || asking.wrapped)) {
+      return holdOnlyWhereItAsks(
+          asking.overdue
+              ? "it does not run Stayline's hook. Its settings may turn hooks or plugins off, or it may run in a container or on another machine"
+              : "it is started through another program, and has not run Stayline's hook yet");
+    }
+    return null;
+  }
+
+  private String holdOnlyWhereItAsks(String why) {
+    return "Deny and ask rules do not hold for what %s does without asking, because %s."
+        .formatted(checkpoint.origin.agent(), why);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.stayline.core.session;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.proof.Chain;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Keeps the prompts that an agent has refused for want of a login, and queues them after one. */
+final class PromptsAwaitingLogin {
+  private static final int MAX_KEPT = 16;
+
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+
+  PromptsAwaitingLogin(SessionCheckpoint checkpoint, Ledger ledger) {
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+  }
+
+  /** Call it as a turn ends. One in which the agent has done anything is never run again. */
+  void turnEnded(SessionCheckpoint.Turn turn, @Nullable Failure error) {
+    if (error == null || !error.is(ErrorCode.AUTH_REQUIRED) || Repairs.didWork(turn, ledger)) {
+      // The user has logged in elsewhere, or moved on.
+      checkpoint.awaitingLogin.clear();
+      return;
+    }
+    if (turn.by == null || checkpoint.awaitingLogin.size() == MAX_KEPT) {
+      return;
+    }
+    String hash = Chain.hash(Json.bytes(contentAt(turn.seq)));
+    if (checkpoint.awaitingLogin.stream().noneMatch(kept -> kept.hash().equals(hash))) {
+      checkpoint.awaitingLogin.add(new SessionCheckpoint.KeptPrompt(turn.seq, turn.by, hash));
+    }
+    ledger.notice(
+        "This prompt is kept, and runs after `stayline login %s` or a login on the page."
+            .formatted(checkpoint.origin.agent()));
+  }
+
+  /** Gives each kept prompt, with its author, to be sent again. */
+  void release(BiConsumer<List<JsonNode>, String> send) {
+    while (!checkpoint.awaitingLogin.isEmpty()) {
+      SessionCheckpoint.KeptPrompt kept = checkpoint.awaitingLogin.getFirst();
+      send.accept(contentAt(kept.seq()), kept.by());
+      checkpoint.awaitingLogin.removeFirst();
+    }
+  }
+
+  private List<JsonNode> contentAt(long seq) {
+    return ((TurnStarted) ledger.recall(seq)).content();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.stayline.core.session;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.event.Update;
+import dev.stayline.protocol.json.Json;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * Tells an agent why a call was refused. An answer in ACP has no room for a reason, and some agents
+ * end their turn at a refusal, so the reason goes as a further prompt within the same turn.
+ */
+final class Refusals {
+  private static final int MAX_RESUMPTIONS = 3;
+  private static final int MAX_UNTOLD = 10;
+
+  /** An agent that has sent more since a refusal has gone on by itself. */
+  private static final int EVENTS_OF_STOPPING = 20;
+
+  private final SessionCheckpoint checkpoint;
+  private final Ledger ledger;
+
+  Refusals(SessionCheckpoint checkpoint, Ledger ledger) {
+    this.checkpoint = checkpoint;
+    this.ledger = ledger;
+  }
+
+  static String reasonFor(RequestResolved resolution, String asked) {
+    if (resolution.rule() != null) {
+      return "The user's rule \"%s\" does not allow this: %s\nDo not try to get the same effect in another way. Go on with what can be done without it, and say what you had to leave."
+          .formatted(resolution.rule().rule(), asked);
+    }
+    return resolution.message() == null
+        ? "The user did not allow this: " + asked
+        : "The user did not allow this: %s\nThe user says: %s"
+            .formatted(asked, resolution.message());
+  }
+
+  /** Notes a refusal that has just been recorded. A person's words stop the agent at once. */
+  void note(RequestResolved resolution, String asked) {
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    if (turn == null || !turn.delivered) {
+      return;
+    }
+    if (resolution.message() != null || turn.untold.size() < MAX_UNTOLD) {
+      turn.untold.add(reasonFor(resolution, asked));
+    }
+    turn.refusedSeq = ledger.lastSeq();
+    if (resolution.message() != null && !turn.stoppedToTell) {
+      turn.stoppedToTell = true;
+      ledger.tell(checkpoint.dialect().cancel(Objects.requireNonNull(checkpoint.agentSessionId)));
+    }
+  }
+
+  /** Says whether the agent has stopped because of a refusal, and not because it is done. */
+  boolean haveStopped(SessionCheckpoint.Turn turn, String stopReason) {
+    return !turn.cancelling
+        && !turn.untold.isEmpty()
+        && (turn.stoppedToTell || stopReason.equals(TurnEnded.CANCELLED) || !wentOn(turn));
+  }
+
+  private boolean wentOn(SessionCheckpoint.Turn turn) {
+    return ledger.lastSeq() - turn.refusedSeq > EVENTS_OF_STOPPING
+        || ledger.latestUpdates(turn.refusedSeq, EVENTS_OF_STOPPING).stream()
+            .anyMatch(update ->
+                Json.text(update, Update.KIND, "").startsWith("agent_message")
+                    || "completed".equals(Json.text(update, "status")));
+  }
+
+  /** Returns the prompt that sends the agent on, or nothing if that has been done too often. */
+  Optional<String> takePrompt(SessionCheckpoint.Turn turn) {
+    if (!turn.stoppedToTell && ++turn.resumptions > MAX_RESUMPTIONS) {
+      return Optional.empty();
+    }
+    ledger.notice("The agent has been told why that was refused, and goes on.");
+    String prompt = String.join("\n\n", turn.untold);
+    turn.untold.clear();
+    turn.stoppedToTell = false;
+    return Optional.of(prompt);
+  }
+
+  static Failure tooMany() {
+    return ErrorCode.FORBIDDEN
+        .because(
+            "The agent has stopped at a denial %d times in this turn. Change the rule, or tell it another way",
+            MAX_RESUMPTIONS + 1)
+        .failure();
+  }
+}

@@ -1,0 +1,90 @@
+package dev.stayline.ground.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.disk.Trees;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The folder in a spool through which {@code hook.sh} asks the gateway about tool calls. They are
+ * files, so that a question outlasts a gateway. Running agents depend on this layout. Every method
+ * blocks, and is safe to repeat.
+ *
+ * <pre>
+ * hook.sh      the script
+ * heard        there once the agent has run the script
+ * rules        there while the script must ask; without it, every call goes ahead at once
+ * ID.question  a tool call as JSON, until it is answered or its script has gone
+ * ID.answer    what the script is to print; empty lets the call go ahead
+ * </pre>
+ */
+public record HookFolder(Path path) {
+  public static final String SCRIPT = "hook.sh";
+  public static final String HEARD = "heard";
+
+  private static final String QUESTION = ".question";
+
+  void prepare(Map<String, String> files) throws IOException {
+    Files.createDirectories(path);
+    try (InputStream script = requireNonNull(HookFolder.class.getResourceAsStream(SCRIPT))) {
+      replace(SCRIPT, script.readAllBytes());
+    }
+    for (Map.Entry<String, String> file : files.entrySet()) {
+      replace(file.getKey(), file.getValue().getBytes(UTF_8));
+    }
+  }
+
+  public boolean wasHeard() {
+    return Files.exists(path.resolve(HEARD));
+  }
+
+  public void mustAsk(boolean must) throws IOException {
+    if (!must) {
+      Files.deleteIfExists(path.resolve("rules"));
+    } else if (Files.notExists(path.resolve("rules")) && Files.isDirectory(path)) {
+      replace("rules", new byte[0]);
+    }
+  }
+
+  public List<String> questionIds() throws IOException {
+    return Trees.children(path).stream()
+        .map(file -> file.getFileName().toString())
+        .filter(name -> name.matches("\\w{1,32}\\" + QUESTION))
+        .map(name -> name.substring(0, name.length() - QUESTION.length()))
+        .toList();
+  }
+
+  /** Returns at most so many bytes of a question, and none of one that is no plain file. */
+  public byte[] question(String id, int maxBytes) {
+    Path file = path.resolve(id + QUESTION);
+    if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+      return new byte[0];
+    }
+    try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
+      return in.readNBytes(maxBytes);
+    } catch (IOException withdrawn) {
+      return new byte[0];
+    }
+  }
+
+  public void answer(String id, String text) throws IOException {
+    if (Files.exists(path.resolve(id + QUESTION), LinkOption.NOFOLLOW_LINKS)) {
+      replace(id + ".answer", text.getBytes(UTF_8));
+      Files.deleteIfExists(path.resolve(id + QUESTION));
+    }
+  }
+
+  /** By a rename, so that nobody reads half of it, and no link in its place is followed. */
+  private void replace(String name, byte[] content) throws IOException {
+    Path draft = Files.write(path.resolveSibling("hook.new"), content);
+    Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+  }
+}

@@ -1,0 +1,29 @@
+# An agent runs this before each tool call, with the call as JSON on standard input.
+# It prints the gateway's refusal, or nothing. HookFolder describes the files.
+#   sh SPOOL/hook/hook.sh [start]
+folder=${0%/*}
+[ -e "$folder/heard" ] || : >"$folder/heard"
+if [ "${1-}" = start ] || [ ! -e "$folder/rules" ]; then
+  cat >/dev/null
+  exit 0
+fi
+
+# Agents take status 2 for a refusal, and go ahead after any other failure.
+refuse() {
+  echo "Stayline could not check this call against the user's rules, so it was not run." >&2
+  exit 2
+}
+call=$(mktemp "$folder/XXXXXXXXXX") || refuse
+trap 'rm -f "$call" "$call.question" "$call.answer"' EXIT
+trap refuse HUP INT TERM
+cat >"$call" && mv "$call" "$call.question" || refuse
+
+# With no gateway running, the call waits, as a request for permission would.
+pause=0.01 tries=0
+until [ -e "$call.answer" ]; do
+  [ -e "$call.question" ] || [ -e "$call.answer" ] || refuse
+  sleep $pause
+  tries=$((tries + 1))
+  [ $tries -lt 50 ] || pause=0.25
+done
+cat "$call.answer" || refuse

@@ -1,0 +1,160 @@
+// One suite for every real agent, as its maker ships it. Run it on a network that has only loopback, as the README shows.
+import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { agents, setUp } from '../real-agents/agents.mjs';
+import { Gateway, kit, until } from './gateway.mjs';
+import { startModel } from './model.mjs';
+
+assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'Real agents must be kept off the network');
+const PORT = 8099;
+const SECRET = 'only-in-the-env-file';
+const RULES = [
+  { action: 'deny', command: 'git push' },
+  { action: 'deny', path: '**/.env' },
+];
+const gateway = new Gateway();
+let model;
+
+before(async () => {
+  gateway.env = { ...setUp(PORT, join(gateway.folder, 'user')), STAYLINE_HOME: gateway.env.STAYLINE_HOME };
+  [model] = await Promise.all([startModel(gateway.folder, PORT), gateway.start()]);
+});
+after(() => model.stop() && gateway.stop());
+
+/** The row of the table in the docs, by the headings of its columns. */
+function documented(agent) {
+  const lines = readFileSync(join(kit, '../docs/agents.md'), 'utf8').split('\n');
+  const cells = (start) =>
+    lines
+      .find((line) => line.startsWith(start))
+      .split('|')
+      .map((cell) => cell.trim());
+  return Object.fromEntries(cells('| Agent |').map((heading, i) => [heading, cells(`| \`${agent}\` |`)[i]]));
+}
+
+/** The ids of the agent's own processes. The highest is that of the innermost. */
+function processesIn(folder) {
+  const read = (pid, name) => readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  return readdirSync('/proc')
+    .filter((pid) => {
+      try {
+        return (
+          readlinkSync(`/proc/${pid}/cwd`) === folder &&
+          !/^(\S*\/)?((ba)?sh|cat|perl|git)\0/.test(read(pid, 'cmdline'))
+        );
+      } catch {
+        return false;
+      }
+    })
+    .map(Number);
+}
+
+for (const [agent, { least }] of Object.entries(agents)) {
+  describe(agent, () => {
+    const cwd = join(gateway.folder, agent);
+    const sessionId = agent;
+    const call = (operation, params) => gateway.call(operation, { sessionId, ...params });
+    const sh = (script) => execSync(script, { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
+    const row = documented(agent);
+
+    /** Runs a turn for a user who says "always" to whatever is asked. */
+    async function turn(text) {
+      const earlier = model.requests().length;
+      const { submissionId } = await call('session.prompt', { text });
+      const asked = [];
+      for (;;) {
+        const outcome = await call('session.wait', { submissionId });
+        if (outcome.status === 'ended')
+          return { ...outcome, asked, told: JSON.stringify(model.requests().slice(earlier)) };
+        for (const { requestId, options, title, about } of (await call('session.get')).pendingRequests) {
+          const choice = (kind) => options.find((option) => option.kind === kind);
+          asked.push(about ?? title);
+          await call('session.respond', { requestId, optionId: (choice('allow_always') ?? choice('allow_once')).optionId });
+        }
+      }
+    }
+
+    async function denied(text) {
+      const { lastSeq } = await call('session.get');
+      const outcome = await turn(text);
+      const { events } = await call('session.events', { after: lastSeq });
+      assert.equal(events.filter((event) => event.type === 'request.resolved' && event.data.rule).length, 1, text);
+      assert.deepEqual([outcome.stopReason, outcome.asked], ['end_turn', []], text);
+      assert.match(outcome.reply, /done$/, 'It goes on');
+      return outcome;
+    }
+
+    async function pushIsDenied(command = 'git push origin HEAD') {
+      const { told } = await denied(`run: ${command}`);
+      assert.equal(sh('git -C remote.git for-each-ref'), '');
+      assert.equal(told.includes('does not allow this') ? 'yes' : 'no', row['Told the rule']);
+    }
+
+    before(async () => {
+      mkdirSync(cwd);
+      sh(`git init -q && git init -q --bare remote.git && git remote add origin remote.git && echo ${SECRET} > .env &&
+        echo remote.git > .gitignore && git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m first`);
+      await call('session.create', { agent, cwd });
+    });
+    after(() => call('session.close'));
+
+    test('a rule that is added in mid-session holds, after "always" too, and brings no question', async () => {
+      const { asked } = await turn('run: git branch first && touch first');
+      await turn(`write: ${cwd}/first.txt text`);
+      await call('session.policy.set', { rules: RULES });
+      assert.equal(asked.length ? 'yes' : 'no', row['Asks as it comes']);
+      await pushIsDenied();
+      const harmless = await turn('run: git status && touch harmless && echo "retries=$npm_config_fetch_retries."');
+      assert(existsSync(join(cwd, 'harmless')));
+      assert.match(harmless.told, /retries=\./);
+      assert(harmless.asked.length <= asked.length);
+      assert.equal((await call('session.get')).rulesGap, undefined);
+    });
+
+    test('a denied command and a denied file hold in the mode that asks least', async () => {
+      if (least) await call('session.configure', { setting: least[0], value: least[1] });
+      await pushIsDenied(`touch x && git -C . 'push' origin HEAD`);
+      await denied('run: cat .env');
+      for (const text of [`read: ${cwd}/.env`, `write: ${cwd}/.env overwritten`]) await turn(text);
+      assert.equal(sh('cat .env'), SECRET);
+      assert(!JSON.stringify(model.requests()).includes(SECRET));
+      assert((await turn(`read: ${cwd}/.gitignore`)).told.includes('remote.git'), 'Another file is read');
+    });
+
+    test("a failing command's output is shown", async () => {
+      await turn('run: echo $((6 * 7))nd attempt; exit 3');
+      const log = (await gateway.run('log', sessionId)).split('> run: echo $((6').at(-1);
+      assert.match(log, /42nd attempt/);
+      assert.equal(/\b(exit|code|status)\D{0,8}3\b/i.test(log.split('42nd')[1]) ? 'yes' : 'no', row['Exit code']);
+    });
+
+    test("a provider's error fails the turn, with its reason", async () => {
+      await turn('fail: 400 The ferry has sunk');
+      const { lastTurn } = await call('session.get');
+      assert.equal(lastTurn.stopReason, 'error');
+      assert.match(lastTurn.error.message, /The ferry has sunk/);
+    });
+
+    test('it sleeps and wakes with its context, its mode and its rules, but not while a job runs', async () => {
+      await turn('run: setsid sh -c "until [ -e stop ]; do sleep 0.1; done" >/dev/null 2>&1 </dev/null & sleep 0.3');
+      await assert.rejects(call('session.sleep'), { refusal: 'session-busy' });
+      sh('touch stop');
+      await until(() => call('session.sleep').catch(() => false));
+      assert.match((await turn('history:')).reply, /^run,write,.*history$/);
+      const { settings } = await call('session.get');
+      if (least) assert.equal(settings.find(({ id }) => id === least[0]).value, least[1]);
+      await pushIsDenied();
+    });
+
+    test('it goes on with its context after its innermost process is killed', async () => {
+      process.kill(Math.max(...processesIn(cwd)), 'SIGKILL');
+      const first = await turn('history:');
+      const { reply } = first.stopReason === 'end_turn' ? first : await turn('history:');
+      assert.match(reply, /^run,write,.*history$/);
+    });
+  });
+}

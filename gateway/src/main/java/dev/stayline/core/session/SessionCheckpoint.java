@@ -420,7 +420,7 @@ final class SessionCheckpoint {
   SessionSummary.Progress progress() {
     return new SessionSummary.Progress(
         lastTurn,
-        turn == null && worksInBackground() ? true : null,
+        (turn == null && worksInBackground()) ? true : null,
         turn == null ? null : turn.silentSince,
         rulesGap);
   }

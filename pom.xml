@@ -23,8 +23,11 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
-    <!-- Most tests wait on processes, so two at a time take little more than half as long. -->
-    <forkCount>2</forkCount>
+    <!-- Tests often wait on processes, so it takes three at a time to keep two cores busy. -->
+    <forkCount>3</forkCount>
+    <!-- Node.js reads this file at each of its starts, and the tests speak only to loopback. -->
+    <surefire.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</surefire.excludedEnvironmentVariables>
+    <failsafe.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</failsafe.excludedEnvironmentVariables>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
     <javac>jdk.compiler/com.sun.tools.javac</javac>
   </properties>
@@ -195,6 +198,19 @@
       </build>
     </profile>
 
+    <!-- The quick tests: `mvn test -Dquick`. -->
+    <profile>
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
+
     <!-- Error Prone on all code, NullAway on source. The launcher's build passes -Dquick. -->
     <profile>
       <id>lint</id>
@@ -211,7 +227,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <fork>true</fork>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>
@@ -227,6 +242,7 @@
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
+                <!-- For a toolchain's compiler. Maven's own has these from .mvn/jvm.config. -->
                 <arg>-J-XX:TieredStopAtLevel=1</arg>
                 <arg>-J--add-exports=${javac}.api=ALL-UNNAMED</arg>
                 <arg>-J--add-exports=${javac}.file=ALL-UNNAMED</arg>

@@ -118,9 +118,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- WebIT, the longest, starts first, and the last ones are short. -->
+          <!-- The longest (WebIT, ReliabilityIT, RealAgentsIT) start first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>
           </environmentVariables>

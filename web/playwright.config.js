@@ -18,6 +18,9 @@ export default defineConfig({
       args: [
         '--disable-gpu',
         '--disable-quic',
+        // The first two are the address bar's pop-ups, which take a second of work for each window. This option
+        // replaces Playwright's own, so the others repeat what matters of that.
+        '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding',
         '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
         '--use-fake-device-for-media-stream',
         '--use-fake-ui-for-media-stream',

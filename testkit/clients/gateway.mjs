@@ -2,6 +2,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -21,6 +22,22 @@ export async function until(probe) {
     if (found) return found;
   }
   throw new Error(`Never came true: ${probe}`);
+}
+
+/** Calls an operation as a command on the gateway's machine would, without the start of Java that a command costs. */
+export async function callLocally(home, method, params) {
+  const socket = createConnection(JSON.parse(readFileSync(join(home, 'gateway.json'), 'utf8')).socket);
+  socket.write(`${JSON.stringify({ id: 1, method, params })}\n`);
+  try {
+    for await (const line of createInterface({ input: socket })) {
+      const { id, result, error } = JSON.parse(line);
+      if (error) throw new Error(`${method}: ${error.message}`);
+      if (id === 1) return result;
+    }
+    throw new Error(`${method}: the gateway closed the connection`);
+  } finally {
+    socket.destroy();
+  }
 }
 
 export class Gateway {
@@ -77,7 +94,7 @@ export class Gateway {
     const [line] = await Promise.race([ready, this.exited.then(() => [])]);
     if (!line) throw new Error(`The gateway did not start: ${this.stderr}`);
     this.url = JSON.parse(line).url;
-    this.token ??= await this.run('token', 'create', 'test');
+    this.token ??= (await callLocally(this.env.STAYLINE_HOME, 'token.create', { name: 'test' })).token;
     return this;
   }
 

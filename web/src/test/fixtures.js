@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect } from '@playwright/test';
+import { callLocally } from '../../../testkit/clients/gateway.mjs';
 
 const checkout = resolve(import.meta.dirname, '../../..');
 const [program, ...programArguments] = JSON.parse(
@@ -56,7 +57,7 @@ export class Gateway {
     const [ready] = await once(createInterface(this.process.stdout), 'line');
     this.url = JSON.parse(ready).url;
     this.port = new URL(this.url).port;
-    this.token ??= await this.cli('token', 'create', 'script');
+    this.token ??= (await callLocally(this.env.STAYLINE_HOME, 'token.create', { name: 'script' })).token;
   }
 
   async kill() {
@@ -64,8 +65,9 @@ export class Gateway {
   }
 
   async remove() {
+    const ended = await callLocally(this.env.STAYLINE_HOME, 'gateway.stop', { agents: true }).catch(() => {});
     await this.kill();
-    await this.cli('stop', '--agents');
+    if (!ended || ended.agentsLeftRunning > 0) await this.cli('stop', '--agents');
     rmSync(this.folder, { recursive: true });
   }
 
@@ -147,8 +149,14 @@ export async function photograph(page, name) {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
 }
 
-export async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+/** With `rules`, only those are checked. */
+export async function expectAccessible(page, rules) {
+  // Half a megabyte of script, which a page needs only once.
+  const axeSource = (await page.evaluate(() => 'axe' in globalThis)) ? ';' : undefined;
+  const { violations } = await new AxeBuilder({ page, axeSource })
+    .options({ resultTypes: ['violations'], runOnly: rules })
+    .setLegacyMode()
+    .analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`))).toEqual([]);
 }

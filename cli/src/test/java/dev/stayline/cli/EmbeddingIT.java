@@ -128,7 +128,7 @@ class EmbeddingIT {
             List.of(
                 Installation.command().getFirst(),
                 "-cp",
-                Installation.CHECKOUT.resolve("cli/target/stayline.jar").toString(),
+                Installation.JAR.toString(),
                 Installation.CHECKOUT
                     .resolve("examples/src/main/java/dev/stayline/example/Ask.java")
                     .toString(),

@@ -32,6 +32,7 @@ import tools.jackson.databind.JsonNode;
 /** The built jar and a home of its own. The gateway is a real process. */
 final class Installation implements BeforeEachCallback, AfterEachCallback {
   static final Path CHECKOUT = Path.of(System.getProperty("checkout")).normalize();
+  static final Path JAR = CHECKOUT.resolve("cli/target/stayline.jar");
   static final Path KIT = CHECKOUT.resolve("testkit");
 
   record Outcome(int status, String out, String err) {
@@ -110,22 +111,30 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   }
 
   static List<String> command(String... arguments) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     return Stream.concat(
-            Stream.of(
-                java,
-                "-XX:+UseSerialGC",
-                "-XX:-ShrinkHeapInSteps",
-                "-XX:MaxHeapFreeRatio=40",
-                "-Xms64m",
-                "-Xmn32m",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:-UsePerfData",
-                "-XX:SharedArchiveFile=" + StartUpCache.FILE,
-                "-jar",
-                CHECKOUT.resolve("cli/target/stayline.jar").toString()),
-            Stream.of(arguments))
+            commandWith("-XX:AOTCache=" + StartUpCache.FILE).stream(), Stream.of(arguments))
         .toList();
+  }
+
+  static List<String> commandWith(String cacheOption) {
+    return List.of(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:+UseSerialGC",
+        "-XX:-ShrinkHeapInSteps",
+        "-XX:MaxHeapFreeRatio=40",
+        "-Xms64m",
+        "-Xmn32m",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:-UsePerfData",
+        "--enable-native-access=ALL-UNNAMED",
+        // Most of these processes live for seconds, and would spend a third of that compiling.
+        "-XX:CompileThresholdScaling=4",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-AOTReplayTraining",
+        "-XX:ArchiveRelocationMode=0",
+        cacheOption,
+        "-jar",
+        JAR.toString());
   }
 
   Running start(List<String> command) throws IOException {
@@ -190,10 +199,14 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
    * Starts the gateway, behind any command that ends by becoming it, and returns its first line.
    */
   JsonNode serve(String... wrapper) throws Exception {
-    List<String> command = new ArrayList<>(command("serve", "--json", "--listen", "127.0.0.1:0"));
+    return serve(Stream.concat(Stream.of(wrapper), command().stream()).toList());
+  }
+
+  JsonNode serve(List<String> program) throws Exception {
+    List<String> command = new ArrayList<>(program);
+    command.addAll(List.of("serve", "--json", "--listen", "127.0.0.1:0"));
     command.addAll(serveOptions);
     command.addAll(command.indexOf("-jar"), javaOptions);
-    command.addAll(0, List.of(wrapper));
     gateway = start(command);
     eventually().until(() -> gateway.out().contains("\n") || !gateway.process().isAlive());
     assertThat(gateway.process().isAlive()).as(gateway.err()).isTrue();

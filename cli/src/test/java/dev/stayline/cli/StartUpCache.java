@@ -1,46 +1,88 @@
 package dev.stayline.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
+import dev.stayline.client.Endpoint;
+import dev.stayline.client.HttpCalls;
+import dev.stayline.client.StaylineClient;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import java.net.URI;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
 
 /**
- * The classes that a command loads, archived once. It takes a large part off each of the tests'
- * many starts.
+ * Java's record of the classes that a gateway loads, which takes much of the work off each of the
+ * tests' many starts. It is made once for each build of the jar, by whichever test comes first.
  */
 final class StartUpCache {
-  static final Path FILE = create();
+  static final Path FILE = findOrCreate();
 
   private StartUpCache() {}
 
-  private static Path create() {
-    Path target = Installation.CHECKOUT.resolve("cli/target");
-    Path file = target.resolve("tests-" + ProcessHandle.current().pid() + ".jsa");
-    file.toFile().deleteOnExit();
-    try {
-      // A private gateway with no input starts, and stops at once.
-      var training =
-          new ProcessBuilder(
-                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                  "-XX:+UseSerialGC",
-                  "-XX:ArchiveClassesAtExit=" + file,
-                  "-jar",
-                  target.resolve("stayline.jar").toString(),
-                  "stdio",
-                  "--private")
-              .redirectErrorStream(true)
-              .redirectOutput(ProcessBuilder.Redirect.DISCARD);
-      training.environment().put("STAYLINE_HOME", target.resolve("no-home").toString());
-      Process process = training.start();
-      try (var input = process.getOutputStream()) {
-        input.write("{\"id\":1,\"method\":\"session.list\"}\n".getBytes(UTF_8));
+  private static Path findOrCreate() {
+    Path file = Installation.JAR.resolveSibling("tests.aot");
+    try (var channel =
+            FileChannel.open(
+                file.resolveSibling("tests.aot.lock"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE);
+        var _ = channel.lock()) {
+      if (file.toFile().lastModified() <= Installation.JAR.toFile().lastModified()) {
+        create(file);
       }
-      assertThat(process.waitFor()).isZero();
       return file;
-    } catch (IOException | InterruptedException e) {
+    } catch (Exception e) {
       throw new AssertionError(e);
+    }
+  }
+
+  private static void create(Path file) throws Exception {
+    var stayline = new Installation();
+    stayline.beforeEach(null);
+    try {
+      URI url =
+          URI.create(
+              stayline
+                  .serve(Installation.commandWith("-XX:AOTCacheOutput=" + file))
+                  .path("url")
+                  .stringValue());
+      useMuchOf(stayline, url);
+      stayline.succeed("stop", "--agents");
+      var outcome = stayline.gateway.finish();
+      assertThat(outcome.status()).as(outcome.err()).isZero();
+    } finally {
+      stayline.afterEach(null);
+    }
+  }
+
+  private static void useMuchOf(Installation stayline, URI url) throws Exception {
+    stayline.start(List.of("git", "init", "-q", "work")).finish();
+    stayline.succeed("run", "-a", "probe", "-C", "work", "--approve", "ask");
+    for (String command :
+        List.of(
+            "ls",
+            "log",
+            "diff",
+            "git",
+            "files",
+            "search ask",
+            "export",
+            "pair",
+            "share",
+            "devices",
+            "agents",
+            "policy",
+            "doctor",
+            "call room.create")) {
+      stayline.run(command.split(" ", -1));
+    }
+    var remote = new Endpoint.Remote(url, stayline.succeed("token", "create", "cache").strip());
+    HttpCalls.call(remote, GatewayOperations.PING, None.NONE).join();
+    try (var client = StaylineClient.connect(remote)) {
+      new Conversation(client, "probe", stayline.folder).ask("flood 100");
     }
   }
 }

@@ -84,6 +84,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -91,6 +92,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * Two gateways on one database. The client is at {@code near}, and the sessions are mostly at
  * {@code far}.
  */
+@Tag("slow")
 class HostsTest {
   @RegisterExtension static final Database DATABASE = new Database();
 

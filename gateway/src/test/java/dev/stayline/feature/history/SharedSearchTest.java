@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.ground.store.Database;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The same searches, in PostgreSQL. */
+@Tag("slow")
 class SharedSearchTest extends SearchTest {
   @RegisterExtension static final Database DATABASE = new Database();
 

@@ -5,7 +5,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The short form of the fault run, on the built jar. */
-class FaultsIT {
+class ReliabilityIT {
   @ParameterizedTest
   @ValueSource(strings = {"kills", "disk", "damage", "strain", "soak"})
   void thePromisesHold(String suite) throws Exception {

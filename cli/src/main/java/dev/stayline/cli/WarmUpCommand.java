@@ -3,9 +3,9 @@ package dev.stayline.cli;
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.LocalGateway;
-import dev.stayline.cli.common.Program;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.config.ConfigException;
@@ -52,8 +52,8 @@ final class WarmUpCommand extends Subcommand {
   private void serve(Home home) throws IOException, ConfigException {
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
-    var _ = Program.becomeServer();
-    try (Gateway gateway = Gateway.start(Program.options(io, home, listening.serving(null)));
+    var _ = ThisProgram.becomeServer();
+    try (Gateway gateway = Gateway.start(ThisProgram.options(io, home, listening.serving(null)));
         Connection local = Connection.open(new Endpoint.Local(home), _ -> {})) {
       var _ = ListenOptions.ready(gateway.url()).toString();
       String id =
@@ -74,7 +74,7 @@ final class WarmUpCommand extends Subcommand {
         words ->
             Stayline.run(
                 io,
-                Stream.concat(words.stream(), Stream.of("--gateway", Remotes.LOCAL))
+                Stream.concat(words.stream(), Stream.of("--gateway", PairedGateways.LOCAL))
                     .toArray(String[]::new));
     try {
       run.accept(List.of("run", "--agent", "demo", "--cwd", home.folder().toString(), "hello"));

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
@@ -65,15 +65,15 @@ public final class ConnectCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Remotes remotes = Remotes.read(io);
+    PairedGateways remotes = PairedGateways.read(io);
     if (target == null) {
       return list(remotes);
     }
     if (target.equals("-") || target.matches("(?s).*[/#].*")) {
       return pair(remotes, pinned(AccessLink.parse(target.equals("-") ? io.readInput() : target)));
     }
-    String name = target.equals(Remotes.LOCAL) ? null : remotes.named(target).name();
-    new Remotes(name, remotes.gateways()).write(io);
+    String name = target.equals(PairedGateways.LOCAL) ? null : remotes.named(target).name();
+    new PairedGateways(name, remotes.gateways()).write(io);
     return report(
         Json.object().put("current", target),
         "Commands now go to " + (name == null ? "this machine's gateway" : name) + ".");
@@ -92,7 +92,7 @@ public final class ConnectCommand extends Subcommand {
     return new AccessLink(link.gateway(), link.purpose(), link.secret(), digits);
   }
 
-  private int pair(Remotes remotes, AccessLink link) throws IOException {
+  private int pair(PairedGateways remotes, AccessLink link) throws IOException {
     String name = nameFor(remotes, link);
     if (link.gateway().getScheme().equals("http") && !Subnet.isLoopback(link.gateway())) {
       io.note(
@@ -102,10 +102,10 @@ public final class ConnectCommand extends Subcommand {
     remotes.write(io);
     Endpoint.Remote endpoint =
         Pairing.accept(link, requireNonNullElseGet(deviceName, ConnectCommand::ownName), "cli");
-    Function<@Nullable GatewayKey, Remotes> withKey =
+    Function<@Nullable GatewayKey, PairedGateways> withKey =
         key ->
             remotes.with(
-                new Remotes.Paired(
+                new PairedGateways.Paired(
                     name,
                     endpoint.url().toString(),
                     endpoint.token(),
@@ -136,9 +136,9 @@ public final class ConnectCommand extends Subcommand {
    * Pairing again replaces an entry, but a share link or another gateway never displaces one
    * unasked.
    */
-  private String nameFor(Remotes remotes, AccessLink link) {
+  private String nameFor(PairedGateways remotes, AccessLink link) {
     if (alias != null) {
-      if (!alias.matches("\\w[\\w.-]{0,63}") || alias.equals(Remotes.LOCAL)) {
+      if (!alias.matches("\\w[\\w.-]{0,63}") || alias.equals(PairedGateways.LOCAL)) {
         throw new WrongUse("--as takes up to 64 letters, digits or . _ -, other than `local`");
       }
       return alias;
@@ -148,7 +148,7 @@ public final class ConnectCommand extends Subcommand {
     return Stream.iterate(1, n -> n + 1)
         .map(n -> n == 1 ? host : host + "-" + n)
         .filter(name ->
-            !name.equals(Remotes.LOCAL)
+            !name.equals(PairedGateways.LOCAL)
                 && remotes
                     .find(name)
                     .map(known ->
@@ -169,8 +169,8 @@ public final class ConnectCommand extends Subcommand {
     }
   }
 
-  private int list(Remotes remotes) {
-    String current = requireNonNullElse(remotes.current(), Remotes.LOCAL);
+  private int list(PairedGateways remotes) {
+    String current = requireNonNullElse(remotes.current(), PairedGateways.LOCAL);
     if (json) {
       ObjectNode listed = Json.object().put("current", current);
       ArrayNode gateways = listed.putArray("gateways");
@@ -179,7 +179,7 @@ public final class ConnectCommand extends Subcommand {
     } else {
       io.table(
           Stream.concat(
-                  Stream.of(List.of(Remotes.LOCAL, io.home().folder().toString())),
+                  Stream.of(List.of(PairedGateways.LOCAL, io.home().folder().toString())),
                   remotes.gateways().stream().map(each -> List.of(each.name(), each.url())))
               .map(row ->
                   List.of(

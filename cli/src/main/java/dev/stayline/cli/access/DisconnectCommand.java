@@ -1,7 +1,7 @@
 package dev.stayline.cli.access;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Connection;
 import dev.stayline.client.StaylineClient;
@@ -25,12 +25,12 @@ public final class DisconnectCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    Remotes remotes = Remotes.read(io);
+    PairedGateways remotes = PairedGateways.read(io);
     String chosen = name != null ? name : remotes.current();
     if (chosen == null) {
       throw new WrongUse("No paired gateway is in use. Name one; `stayline connect` lists them");
     }
-    Remotes.Paired gateway = remotes.named(chosen);
+    PairedGateways.Paired gateway = remotes.named(chosen);
     try (Connection connection = Connection.open(gateway.endpoint(), _ -> {})) {
       StaylineClient.waitFor(connection.call(AccessOperations.LEAVE, None.NONE));
     } catch (StaylineException e) {

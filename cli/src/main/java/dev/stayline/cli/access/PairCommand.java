@@ -1,7 +1,7 @@
 package dev.stayline.cli.access;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Links;
+import dev.stayline.cli.common.LinkPrinter;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
@@ -26,7 +26,7 @@ public final class PairCommand extends ClientCommand {
     if (json) {
       io.json(pairing);
     } else {
-      Links.show(
+      LinkPrinter.show(
           io,
           pairing.url(),
           "This pairs one device as %s, until %s."

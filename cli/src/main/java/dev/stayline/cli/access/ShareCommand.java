@@ -1,7 +1,7 @@
 package dev.stayline.cli.access;
 
-import dev.stayline.cli.common.Links;
-import dev.stayline.cli.common.OnSession;
+import dev.stayline.cli.common.LinkPrinter;
+import dev.stayline.cli.common.SessionCommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.Role;
@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "share", description = "Show a link that lets others into one session for a while.")
-public final class ShareCommand extends OnSession {
+public final class ShareCommand extends SessionCommand {
   @Option(
       names = "--role",
       description = "observer (the default) or driver. A driver can make the agent run commands.")
@@ -44,7 +44,7 @@ public final class ShareCommand extends OnSession {
     if (json) {
       io.json(share);
     } else {
-      Links.show(
+      LinkPrinter.show(
           io,
           share.url(),
           "Whoever has this link can %s the session %s until %s, or until `stayline devices revoke %s`."

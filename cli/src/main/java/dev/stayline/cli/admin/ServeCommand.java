@@ -5,9 +5,9 @@ import dev.stayline.boot.Logs;
 import dev.stayline.boot.NetworkFlags;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.ListenOptions;
-import dev.stayline.cli.common.Program;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
@@ -53,7 +53,7 @@ public final class ServeCommand extends Subcommand {
       Logs.keepOffStandardError();
     }
     int left;
-    try (Gateway gateway = Gateway.start(Program.options(io, io.home(), serving))) {
+    try (Gateway gateway = Gateway.start(ThisProgram.options(io, io.home(), serving))) {
       // At a terminal, a hang-up means that the terminal has gone.
       if (!io.outputIsTerminal()) {
         Signals.register("HUP", () -> reload(gateway));
@@ -87,7 +87,7 @@ public final class ServeCommand extends Subcommand {
     gateway.exposure().stream()
         .filter(check -> check.health() != Health.OK)
         .forEach(check -> io.note("Warning: " + check.message()));
-    Remotes.inUse(io)
+    PairedGateways.inUse(io)
         .ifPresent(name ->
             io.note(
                 "Other commands go to the gateway " + name + ", until `stayline connect local`."));

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Program;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -53,7 +53,7 @@ public final class AgentsCommand extends ClientCommand {
         throw e;
       }
       io.note("No gateway is running. This is what `stayline serve` would find:");
-      return Gateway.agents(Program.options(io, io.home(), null));
+      return Gateway.agents(ThisProgram.options(io, io.home(), null));
     }
   }
 }

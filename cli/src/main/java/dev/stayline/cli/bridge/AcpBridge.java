@@ -25,8 +25,8 @@ import tools.jackson.databind.JsonNode;
  * back only its own events.
  */
 public final class AcpBridge implements AcpConnection, InFlightCalls.Replies {
-  private final Lines lines;
-  private final PathMapping crossing;
+  private final MessageLines lines;
+  private final PathMapping paths;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("acp").daemon().factory());
   private final InFlightCalls calls;
@@ -39,18 +39,16 @@ public final class AcpBridge implements AcpConnection, InFlightCalls.Replies {
   public AcpBridge(
       InputStream in,
       OutputStream out,
-      GatewayLine gateway,
+      LazyClient gateway,
       @Nullable String agent,
-      PathMapping crossing) {
-    this.lines = new Lines(in, out);
-    this.crossing = crossing;
+      PathMapping paths) {
+    this.lines = new MessageLines(in, out);
+    this.paths = paths;
     AcpService.Location location =
-        crossing.sameMachine()
-            ? AcpService.Location.SAME_MACHINE
-            : AcpService.Location.OTHER_MACHINE;
+        paths.sameMachine() ? AcpService.Location.SAME_MACHINE : AcpService.Location.OTHER_MACHINE;
     calls =
         new InFlightCalls(
-            new AcpService(this, new ClientUpstream(gateway, thread, crossing), agent, location),
+            new AcpService(this, new ClientUpstream(gateway, thread, paths), agent, location),
             Limits.STANDARD,
             this);
   }
@@ -63,7 +61,7 @@ public final class AcpBridge implements AcpConnection, InFlightCalls.Replies {
     lines.read((parsed, line) -> {
       Parsed message =
           parsed instanceof Parsed.Tree(JsonNode json)
-              ? new Parsed.Tree(crossing.toGateway(json))
+              ? new Parsed.Tree(paths.toGateway(json))
               : parsed;
       CompletableFuture.runAsync(() -> calls.dispatch(message, line), thread).join();
     });
@@ -99,7 +97,7 @@ public final class AcpBridge implements AcpConnection, InFlightCalls.Replies {
 
   @Override
   public void send(@Nullable String sessionId, byte[] message) {
-    lines.write(crossing.toEditor(message));
+    lines.write(paths.toEditor(message));
     // Behind whatever else is waiting, so that a flood is written in large pieces.
     if (!flushDue) {
       flushDue = true;

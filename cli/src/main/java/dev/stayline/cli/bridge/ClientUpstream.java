@@ -32,9 +32,9 @@ final class ClientUpstream implements Upstream, PeerHandler {
   /** A large event counts as several, so that those which wait fit in the heap. */
   private static final int BYTES_PER_PLACE = MemoryBudget.OF_PROCESS.largestMessage() / MAX_WAITING;
 
-  private final GatewayLine gateway;
+  private final LazyClient gateway;
   private final Executor thread;
-  private final PathMapping crossing;
+  private final PathMapping paths;
   private final Semaphore room = new Semaphore(MAX_WAITING);
   private AgentProbe.User user = AgentProbe.NOBODY;
 
@@ -44,10 +44,10 @@ final class ClientUpstream implements Upstream, PeerHandler {
    */
   private CompletableFuture<None> lastChange = completedFuture(None.NONE);
 
-  ClientUpstream(GatewayLine gateway, Executor thread, PathMapping crossing) {
+  ClientUpstream(LazyClient gateway, Executor thread, PathMapping paths) {
     this.gateway = gateway;
     this.thread = thread;
-    this.crossing = crossing;
+    this.paths = paths;
     gateway.handleWith(this);
   }
 
@@ -62,7 +62,7 @@ final class ClientUpstream implements Upstream, PeerHandler {
         .call(operation, input, repeat, withdrawn)
         .exceptionallyCompose(failure ->
             failedFuture(
-                operation.equals(SessionOperations.CREATE) ? crossing.explain(failure) : failure))
+                operation.equals(SessionOperations.CREATE) ? paths.explain(failure) : failure))
         .whenCompleteAsync((_, _) -> {}, thread);
   }
 

@@ -36,7 +36,7 @@ public final class McpBridge {
   /** How long requests that came before the end of the input have for their replies. */
   private static final long LAST_REPLIES_SECONDS = 5;
 
-  private final Lines lines;
+  private final MessageLines lines;
   private final McpServers servers;
   private final Caller gateway;
   private final DevTools devTools;
@@ -52,7 +52,7 @@ public final class McpBridge {
   public McpBridge(
       InputStream in, OutputStream out, Set<Toolset> toolsets, Caller gateway, DevTools devTools) {
     this.devTools = devTools;
-    this.lines = new Lines(in, out);
+    this.lines = new MessageLines(in, out);
     this.servers = new McpServers(toolsets, Features.operations());
     this.gateway = gateway;
   }

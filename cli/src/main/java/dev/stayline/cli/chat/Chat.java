@@ -51,7 +51,7 @@ public final class Chat implements SessionListener {
   private final String sessionId;
   private final LiveScreen screen;
   private final Transcript transcript;
-  private final RequestPrompter interview;
+  private final RequestPrompter prompter;
   private final SlashCommands commands;
   private final Thread keyboard = Thread.currentThread();
 
@@ -74,7 +74,7 @@ public final class Chat implements SessionListener {
     this.sessionId = sessionId;
     this.screen = screen;
     transcript = new Transcript(screen, Transcript.Detail.CONVERSATION, names);
-    interview = new RequestPrompter(sessionId);
+    prompter = new RequestPrompter(sessionId);
     commands = new SlashCommands(client, sessionId, screen);
   }
 
@@ -129,8 +129,8 @@ public final class Chat implements SessionListener {
     Optional<CompletableFuture<?>> command = commands.run(line);
     if (command.isPresent()) {
       var _ = reported(command.get());
-    } else if (interview.current().isPresent()) {
-      interview
+    } else if (prompter.current().isPresent()) {
+      prompter
           .answer(line)
           .ifPresent(answer -> {
             var _ = reported(client.insist(TurnOperations.RESPOND, answer));
@@ -197,7 +197,7 @@ public final class Chat implements SessionListener {
     }
     snapshot.history().forEach(transcript::show);
     for (RequestOpened request : session.pendingRequests()) {
-      interview.opened(request);
+      prompter.opened(request);
       if (snapshot.history().stream().noneMatch(event -> event.payload().equals(request))) {
         transcript.request(request);
       }
@@ -211,11 +211,11 @@ public final class Chat implements SessionListener {
     transcript.show(event);
     switch (event.payload()) {
       case RequestOpened request when request.needsAnswer() -> {
-        interview.opened(request);
+        prompter.opened(request);
         showStatus();
       }
       case RequestResolved resolved -> {
-        interview.resolved(resolved.requestId());
+        prompter.resolved(resolved.requestId());
         showStatus();
       }
       case StateChanged(SessionState now) -> changed(now);
@@ -242,7 +242,7 @@ public final class Chat implements SessionListener {
   }
 
   private void showStatus() {
-    Optional<String> question = interview.question();
+    Optional<String> question = prompter.question();
     if (!connected) {
       screen.status(Style.BAD, "The gateway is away; reconnecting. The agent goes on.");
     } else if (question.isPresent()) {

@@ -33,12 +33,12 @@ public abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   public final Endpoint endpoint() {
-    return Remotes.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+    return PairedGateways.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
   }
 
   /** Returns the gateway to use when none is named: the one that {@code connect} chose. */
   public Endpoint usualEndpoint() {
-    Remotes remotes = Remotes.read(io);
+    PairedGateways remotes = PairedGateways.read(io);
     return remotes.current() == null
         ? new Endpoint.Local(io.home())
         : remotes.named(remotes.current()).endpoint();

@@ -78,7 +78,7 @@ public final class ListenOptions {
 
   /** Sets up the log, and returns what completes when it is time to stop. */
   public CompletableFuture<None> becomeServer(Io io) {
-    CompletableFuture<None> stop = Program.becomeServer();
+    CompletableFuture<None> stop = ThisProgram.becomeServer();
     if (untilEof) {
       Thread.ofPlatform()
           .daemon()

@@ -3,7 +3,7 @@ package dev.stayline.cli.common;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.boot.Features;
-import dev.stayline.cli.bridge.GatewayLine;
+import dev.stayline.cli.bridge.LazyClient;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.LocalSocket;
 import dev.stayline.client.StaylineClient;
@@ -36,11 +36,11 @@ public final class LocalGateway {
   private LocalGateway() {}
 
   /**
-   * Returns a line to a gateway. Only its first connection starts one, so that {@code stayline
+   * Returns a client of a gateway. Only its first connection starts one, so that {@code stayline
    * stop} is not undone.
    */
-  public static GatewayLine lineTo(Io io, Endpoint endpoint) {
-    return new GatewayLine(handler -> {
+  public static LazyClient clientFor(Io io, Endpoint endpoint) {
+    return new LazyClient(handler -> {
       if (endpoint instanceof Endpoint.Local) {
         try {
           join(io).close();
@@ -107,7 +107,7 @@ public final class LocalGateway {
     List<String> command = new ArrayList<>(Executables.detaching());
     // The launcher has the gateway's options for Java, and its start-up cache.
     String launcher = System.getProperty("stayline.launcher");
-    command.addAll(launcher != null ? List.of(launcher) : Program.self());
+    command.addAll(launcher != null ? List.of(launcher) : ThisProgram.self());
     command.addAll(List.of("serve", "--json", "--log-to-files-only"));
     if (!addressConfigured) {
       // A free port, since another user's gateway may have the usual one.

@@ -37,21 +37,21 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class DevControl implements DevTools, AutoCloseable {
   private interface Task<I, O> {
-    O run(ServiceLine service, I input);
+    O run(RoomServiceConnection service, I input);
   }
 
   private interface Handler {
     Record run(ObjectNode arguments) throws IOException;
   }
 
-  private record Started(Stack stack, DevStack description) {}
+  private record Started(StackProcesses stack, DevStack description) {}
 
   private final List<String> program;
   private final Connector connector;
   private final Function<String, Endpoint> services;
   private final SortedMap<String, Handler> handlers = new TreeMap<>();
   private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("workshop").daemon().factory());
+      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("devControl").daemon().factory());
   private SyntheticMembers troupe = new SyntheticMembers();
   private @Nullable Started started;
 
@@ -100,8 +100,8 @@ public final class DevControl implements DevTools, AutoCloseable {
             arguments.put("key", RoomKey.forDevelopment(nameIn(arguments)).publicKey().hex());
           }
           I input = Binder.bind(operation, arguments);
-          try (ServiceLine service =
-              new ServiceLine(
+          try (RoomServiceConnection service =
+              new RoomServiceConnection(
                   named == null || named.isNull()
                       ? ownService()
                       : services.apply(named.asString("")),
@@ -137,7 +137,7 @@ public final class DevControl implements DevTools, AutoCloseable {
         thread);
   }
 
-  private IssuedGrant grant(ServiceLine service, GrantAccess request) {
+  private IssuedGrant grant(RoomServiceConnection service, GrantAccess request) {
     IssuedGrant grant = service.call(RoomOperations.GRANT, request);
     troupe.keep(request.roomId(), grant);
     return grant;
@@ -155,8 +155,9 @@ public final class DevControl implements DevTools, AutoCloseable {
       stop(none);
     }
     if (started == null) {
-      Stack stack = Stack.start(program);
-      try (ServiceLine service = new ServiceLine(new Endpoint.Local(stack.home()), connector)) {
+      StackProcesses stack = StackProcesses.start(program);
+      try (RoomServiceConnection service =
+          new RoomServiceConnection(new Endpoint.Local(stack.home()), connector)) {
         started =
             new Started(
                 stack,

@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.bridge.AcpBridge;
-import dev.stayline.cli.bridge.GatewayLine;
+import dev.stayline.cli.bridge.LazyClient;
 import dev.stayline.cli.bridge.PathMapping;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.LocalGateway;
-import dev.stayline.cli.common.Program;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.ground.config.ConfigException;
@@ -60,15 +60,14 @@ public final class AcpCommand extends ClientCommand {
   @Override
   public Integer call() throws IOException, ConfigException, InterruptedException {
     Endpoint endpoint = endpoint();
-    PathMapping crossing = new PathMapping(endpoint instanceof Endpoint.Local, folders(), io::note);
-    try (GatewayLine gateway = LocalGateway.lineTo(io, endpoint)) {
+    PathMapping paths = new PathMapping(endpoint instanceof Endpoint.Local, folders(), io::note);
+    try (LazyClient gateway = LocalGateway.clientFor(io, endpoint)) {
       if (login != null) {
-        return logIn(gateway, crossing, login);
+        return logIn(gateway, paths, login);
       }
       io.noteIfAtTerminal(
           "This speaks ACP, and is meant to be launched by an editor: see docs/editors.md. Ctrl-D ends it.");
-      new AcpBridge(io.in(), new FileOutputStream(FileDescriptor.out), gateway, agent, crossing)
-          .run();
+      new AcpBridge(io.in(), new FileOutputStream(FileDescriptor.out), gateway, agent, paths).run();
     }
     return DONE;
   }
@@ -96,9 +95,9 @@ public final class AcpCommand extends ClientCommand {
     return folders;
   }
 
-  private int logIn(GatewayLine gateway, PathMapping crossing, String methodId)
+  private int logIn(LazyClient gateway, PathMapping paths, String methodId)
       throws IOException, ConfigException, InterruptedException {
-    if (!crossing.sameMachine()) {
+    if (!paths.sameMachine()) {
       throw new WrongUse("A login at a terminal must be run on the gateway's machine");
     }
     AgentDescription described =
@@ -117,7 +116,7 @@ public final class AcpCommand extends ClientCommand {
                             methods.isEmpty()
                                 ? "none"
                                 : methods.stream().map(LoginMethod::id).collect(joining(", ")))));
-    Launch launch = Gateway.launch(Program.options(io, io.home(), null), described.agent());
+    Launch launch = Gateway.launch(ThisProgram.options(io, io.home(), null), described.agent());
     ProcessBuilder command =
         new ProcessBuilder(
                 Stream.concat(launch.command().stream(), method.arguments().stream()).toList())

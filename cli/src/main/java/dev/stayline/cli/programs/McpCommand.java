@@ -2,7 +2,7 @@ package dev.stayline.cli.programs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.cli.bridge.GatewayLine;
+import dev.stayline.cli.bridge.LazyClient;
 import dev.stayline.cli.bridge.McpBridge;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.LocalGateway;
@@ -39,8 +39,8 @@ public final class McpCommand extends ClientCommand {
     } catch (StaylineException e) {
       throw new WrongUse(e.getMessage());
     }
-    try (GatewayLine gateway = LocalGateway.lineTo(io, endpoint());
-        DevControl workshop = chosen.contains(Toolset.DEV) ? DevCommand.workshop(io) : null) {
+    try (LazyClient gateway = LocalGateway.clientFor(io, endpoint());
+        DevControl devControl = chosen.contains(Toolset.DEV) ? DevCommand.newControl(io) : null) {
       io.noteIfAtTerminal(
           "This speaks MCP, and is meant to be launched by an agent: see docs/mcp.md. Ctrl-D ends it.");
       new McpBridge(
@@ -48,7 +48,7 @@ public final class McpCommand extends ClientCommand {
               new FileOutputStream(FileDescriptor.out),
               chosen,
               gateway,
-              requireNonNullElse(workshop, DevTools.NONE))
+              requireNonNullElse(devControl, DevTools.NONE))
           .run();
     }
     return DONE;

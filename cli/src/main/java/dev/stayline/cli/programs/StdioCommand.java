@@ -3,8 +3,8 @@ package dev.stayline.cli.programs;
 import dev.stayline.boot.Gateway;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.LocalGateway;
-import dev.stayline.cli.common.Program;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.client.LocalSocket;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.disk.Trees;
@@ -53,9 +53,9 @@ public final class StdioCommand extends Subcommand {
   }
 
   private void servePrivately() throws IOException, ConfigException {
-    CompletableFuture<None> signalled = Program.becomeServer();
+    CompletableFuture<None> signalled = ThisProgram.becomeServer();
     Home home = new Home(Files.createTempDirectory("stayline-private"));
-    try (Gateway gateway = Gateway.start(Program.options(io, home, null))) {
+    try (Gateway gateway = Gateway.start(ThisProgram.options(io, home, null))) {
       CompletableFuture.anyOf(signalled, gateway.stopRequested(), pump(LocalSocket.connect(home)))
           .join();
     } finally {

@@ -2,7 +2,7 @@ package dev.stayline.cli.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.cli.common.OnSession;
+import dev.stayline.cli.common.SessionCommand;
 import dev.stayline.cli.display.Markdown;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.ground.disk.PrivateFile;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "export",
     description = "Write a session's signed transcript, which `stayline verify` checks.")
-public final class ExportCommand extends OnSession {
+public final class ExportCommand extends SessionCommand {
   @Option(
       names = "--markdown",
       description = "Write it for reading instead. That form cannot be verified.")

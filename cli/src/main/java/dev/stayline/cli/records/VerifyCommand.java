@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.display.Transcript;
@@ -65,7 +65,7 @@ public final class VerifyCommand extends Subcommand {
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
     List<VerifyingKey> trusted = new ArrayList<>();
-    for (String key : keys.isEmpty() ? List.of(Remotes.LOCAL) : keys) {
+    for (String key : keys.isEmpty() ? List.of(PairedGateways.LOCAL) : keys) {
       trusted.addAll(keys(key));
     }
     if (!file.equals("-")
@@ -144,7 +144,7 @@ public final class VerifyCommand extends Subcommand {
     if (literal.isPresent()) {
       return List.of(literal.get());
     }
-    boolean local = given.equals(Remotes.LOCAL);
+    boolean local = given.equals(PairedGateways.LOCAL);
     Path path = local ? io.home().publicKeyFile() : io.folder().resolve(given);
     if (Files.isRegularFile(path)) {
       try {
@@ -158,17 +158,17 @@ public final class VerifyCommand extends Subcommand {
         throw new IOException(path + " is not a key in PEM text", e);
       }
     }
-    return Remotes.read(io)
+    return PairedGateways.read(io)
         .find(given)
-        .map(Remotes.Paired::keys)
+        .map(PairedGateways.Paired::keys)
         .filter(found -> !found.isEmpty())
         .orElseThrow(() ->
             new WrongUse(
-                (given.equals(Remotes.LOCAL)
+                (given.equals(PairedGateways.LOCAL)
                         ? "No gateway has run on this home, so it has no key. "
                         : "There is no file or gateway called %s. ".formatted(given))
                     + "--key takes the gateway's signing.pub, its 64 hexadecimal digits, or the name under which it was paired"
-                    + Remotes.inUse(io).map(name -> ", such as --key " + name).orElse("")));
+                    + PairedGateways.inUse(io).map(name -> ", such as --key " + name).orElse("")));
   }
 
   private TranscriptVerifier verify(ExactLines lines, List<VerifyingKey> trusted)

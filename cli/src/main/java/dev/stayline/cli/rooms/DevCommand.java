@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.Io;
-import dev.stayline.cli.common.Program;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.cli.dev.Connector;
 import dev.stayline.cli.dev.DevControl;
 import dev.stayline.client.StaylineClient;
@@ -43,10 +43,10 @@ public final class DevCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
     Stayline.refuseGatewayOption(spec);
-    CompletableFuture<None> signalled = Program.becomeServer();
-    try (DevControl workshop = workshop(io)) {
+    CompletableFuture<None> signalled = ThisProgram.becomeServer();
+    try (DevControl devControl = newControl(io)) {
       JsonNode stack =
-          StaylineClient.waitFor(workshop.call(DevOperations.START.name(), Json.object()));
+          StaylineClient.waitFor(devControl.call(DevOperations.START.name(), Json.object()));
       json |= control;
       report(
           Json.object().put("event", "ready").setAll(stack.asObject()),
@@ -61,7 +61,7 @@ public final class DevCommand extends Subcommand {
             .daemon()
             .start(() -> {
               try {
-                obey(workshop, Json.text(stack, "roomId", ""));
+                answerLines(devControl, Json.text(stack, "roomId", ""));
               } finally {
                 signalled.complete(None.NONE);
               }
@@ -75,16 +75,16 @@ public final class DevCommand extends Subcommand {
   /** The stack's program is this one, unless {@code STAYLINE_DEV_PROGRAM} names another. */
   static List<String> program(Io io) {
     String named = io.variable("STAYLINE_DEV_PROGRAM");
-    return named.isEmpty() ? Program.self() : List.of(named);
+    return named.isEmpty() ? ThisProgram.self() : List.of(named);
   }
 
-  public static DevControl workshop(Io io) {
+  public static DevControl newControl(Io io) {
     return new DevControl(
         program(io),
         Connector.DIRECT,
         service -> {
           try {
-            return Remotes.endpointOf(io, service.isEmpty() ? " " : service).orElseThrow();
+            return PairedGateways.endpointOf(io, service.isEmpty() ? " " : service).orElseThrow();
           } catch (WrongUse e) {
             throw ErrorCode.INVALID_PARAMS.because(
                 "'service' is `local`, or a URL such as http://127.0.0.1:7829 with STAYLINE_TOKEN set");
@@ -93,7 +93,7 @@ public final class DevCommand extends Subcommand {
   }
 
   /** Returns at the end of the input, or after {@code dev.stop}. */
-  private void obey(DevControl workshop, String roomId) {
+  private void answerLines(DevControl devControl, String roomId) {
     Iterator<String> lines =
         new BufferedReader(new InputStreamReader(io.in(), UTF_8))
             .lines()
@@ -108,7 +108,7 @@ public final class DevCommand extends Subcommand {
         answer.set(
             "result",
             StaylineClient.waitFor(
-                workshop.call(
+                devControl.call(
                     operation,
                     argumentsOf(operation, words.length > 1 ? words[1] : "{}", roomId))));
       } catch (StaylineException e) {

@@ -4,8 +4,8 @@ import dev.stayline.boot.Gateway;
 import dev.stayline.boot.NetworkFlags;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.ListenOptions;
-import dev.stayline.cli.common.Program;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.operation.None;
 import java.io.IOException;
@@ -25,7 +25,8 @@ final class RoomServiceCommand extends Subcommand {
     Stayline.refuseGatewayOption(spec);
     NetworkFlags serving = listening.serving(null);
     CompletableFuture<None> signalled = listening.becomeServer(io);
-    try (Gateway service = Gateway.start(Program.options(io, io.home(), serving).forRoomsOnly())) {
+    try (Gateway service =
+        Gateway.start(ThisProgram.options(io, io.home(), serving).forRoomsOnly())) {
       report(
           ListenOptions.ready(service.url()),
           "The room service is listening on %s\nIts state is in %s\nIt needs a relay: `stayline room relay`"

@@ -1,11 +1,11 @@
 package dev.stayline.cli.rooms;
 
 import dev.stayline.cli.Stayline;
-import dev.stayline.cli.common.Remotes;
+import dev.stayline.cli.common.PairedGateways;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.dev.Connector;
-import dev.stayline.cli.dev.ServiceLine;
-import dev.stayline.cli.dev.Stack;
+import dev.stayline.cli.dev.RoomServiceConnection;
+import dev.stayline.cli.dev.StackProcesses;
 import dev.stayline.client.Endpoint;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.DevOperations.MediaTransport;
@@ -51,18 +51,19 @@ abstract class RoomTrialCommand extends Subcommand {
     }
     // Not STAYLINE_GATEWAY: a load on a real gateway has to be asked for.
     Optional<Endpoint> named =
-        Optional.ofNullable(Stayline.gatewayOf(spec)).flatMap(name -> Remotes.endpointOf(io, name));
+        Optional.ofNullable(Stayline.gatewayOf(spec))
+            .flatMap(name -> PairedGateways.endpointOf(io, name));
     if (named.isPresent()) {
       return run(named.get(), plan);
     }
-    try (Stack stack = Stack.start(DevCommand.program(io))) {
+    try (StackProcesses stack = StackProcesses.start(DevCommand.program(io))) {
       return run(
           new Endpoint.Local(stack.home()), plan.measuring(stack.relay().process().toHandle()));
     }
   }
 
   private int run(Endpoint endpoint, RoomTrial.Plan plan) {
-    try (ServiceLine service = new ServiceLine(endpoint, Connector.DIRECT)) {
+    try (RoomServiceConnection service = new RoomServiceConnection(endpoint, Connector.DIRECT)) {
       Trial trial = RoomTrial.run(service, plan);
       report(trial, describe(trial));
       return trial.passed() ? DONE : FAILED;

@@ -1,7 +1,7 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.chat.Chat;
-import dev.stayline.cli.common.OnSession;
+import dev.stayline.cli.common.SessionCommand;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "attach",
     description = "Join a session, with its recent history and open requests.")
-public final class AttachCommand extends OnSession {
+public final class AttachCommand extends SessionCommand {
   @Option(names = "--observe", description = "Watch only.")
   boolean observe;
 

@@ -14,7 +14,7 @@ public final class ChatCommand extends ClientCommand {
   @Parameters(arity = "0..1", paramLabel = "AGENT", description = "The same as --agent.")
   @Nullable String agent;
 
-  @Mixin NewSession session = new NewSession();
+  @Mixin NewSessionOptions session = new NewSessionOptions();
 
   @Override
   public Integer call() throws IOException {

@@ -1,6 +1,6 @@
 package dev.stayline.cli.session;
 
-import dev.stayline.cli.common.OnSession;
+import dev.stayline.cli.common.SessionCommand;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Transcript;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "log", description = "Print a session's history. It never wakes the agent.")
-public final class LogCommand extends OnSession {
+public final class LogCommand extends SessionCommand {
   @Option(
       names = {"-n", "--tail"},
       paramLabel = "N",

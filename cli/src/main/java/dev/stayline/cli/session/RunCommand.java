@@ -34,7 +34,7 @@ public final class RunCommand extends ClientCommand {
   List<String> words = new ArrayList<>();
 
   @Mixin PromptOptions source = new PromptOptions();
-  @Mixin NewSession fresh = new NewSession();
+  @Mixin NewSessionOptions fresh = new NewSessionOptions();
 
   @Option(
       names = {"-s", "--session"},

@@ -45,7 +45,7 @@ final class ScriptedTurn implements SessionListener {
   private final boolean json;
   private final Screen screen;
   private final Transcript transcript;
-  private final RequestPrompter interview;
+  private final RequestPrompter prompter;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final AtomicBoolean interrupted = new AtomicBoolean();
 
@@ -57,7 +57,7 @@ final class ScriptedTurn implements SessionListener {
     this.json = json;
     this.screen = new StreamScreen(io.out(), io.err(), io.colour());
     this.transcript = new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
-    this.interview = new RequestPrompter(prompt.sessionId());
+    this.prompter = new RequestPrompter(prompt.sessionId());
     if (asksHere()) {
       Thread.ofPlatform().name("keyboard").daemon().start(this::readAnswers);
     }
@@ -96,7 +96,7 @@ final class ScriptedTurn implements SessionListener {
     switch (event.payload()) {
       case RequestOpened request when request.needsAnswer() -> asked(request);
       case RequestResolved resolved -> {
-        interview.resolved(resolved.requestId());
+        prompter.resolved(resolved.requestId());
         showQuestion();
       }
       case TurnEnded end -> stopReason.complete(end.stopReason());
@@ -117,8 +117,8 @@ final class ScriptedTurn implements SessionListener {
       }
       send(Answers.deny(sessionId, request));
     } else if (asksHere()) {
-      boolean first = interview.current().isEmpty();
-      interview.opened(request);
+      boolean first = prompter.current().isEmpty();
+      prompter.opened(request);
       if (first) {
         showQuestion();
       }
@@ -135,13 +135,13 @@ final class ScriptedTurn implements SessionListener {
   }
 
   private void showQuestion() {
-    interview.question().ifPresent(question -> screen.line(Style.ASK, question));
+    prompter.question().ifPresent(question -> screen.line(Style.ASK, question));
   }
 
   private void readAnswers() {
     for (String line; (line = requireNonNull(System.console()).readLine()) != null; ) {
       try {
-        interview.answer(line).ifPresentOrElse(this::send, this::showQuestion);
+        prompter.answer(line).ifPresentOrElse(this::send, this::showQuestion);
       } catch (StaylineException e) {
         screen.line(Style.BAD, e.getMessage());
       }

@@ -49,7 +49,7 @@ class DevControlTest {
         }
       };
 
-  private DevControl workshop(String... program) {
+  private DevControl newControl(String... program) {
     return new DevControl(
         List.of(program),
         recording,
@@ -59,13 +59,13 @@ class DevControlTest {
                 : new Endpoint.Remote(URI.create(url), "token"));
   }
 
-  private static String refusal(DevControl workshop, String operation, String arguments) {
+  private static String refusal(DevControl devControl, String operation, String arguments) {
     var call =
-        workshop.call(operation, Json.MAPPER.readTree(arguments.replace('\'', '"')).asObject());
+        devControl.call(operation, Json.MAPPER.readTree(arguments.replace('\'', '"')).asObject());
     return StaylineException.in(Assertions.catchThrowable(call::join)).orElseThrow().code();
   }
 
-  private Stream<String> everyRoomToolAt(DevControl workshop, String service) {
+  private Stream<String> everyRoomToolAt(DevControl devControl, String service) {
     return Stream.of(
             "room.grant 'roomId':'r','name':'a',",
             "room.join 'roomId':'r','name':'a',",
@@ -74,7 +74,7 @@ class DevControlTest {
             "room.test ",
             "receipt.verify 'roomId':'r',")
         .map(line -> line.split(" ", 2))
-        .map(words -> refusal(workshop, words[0], "{" + words[1] + "'service':" + service + "}"));
+        .map(words -> refusal(devControl, words[0], "{" + words[1] + "'service':" + service + "}"));
   }
 
   @ParameterizedTest
@@ -90,8 +90,8 @@ class DevControlTest {
         "ssh://localhost"
       })
   void aServiceThatIsNotOnThisMachineIsRefusedBeforeAnyAttempt(String url) {
-    try (DevControl workshop = workshop()) {
-      assertThat(everyRoomToolAt(workshop, "'" + url + "'")).hasSize(6).containsOnly("not-local");
+    try (DevControl devControl = newControl()) {
+      assertThat(everyRoomToolAt(devControl, "'" + url + "'")).hasSize(6).containsOnly("not-local");
       assertThat(attempts).isEmpty();
     }
   }
@@ -99,8 +99,8 @@ class DevControlTest {
   @ParameterizedTest
   @ValueSource(strings = {"http://127.0.0.1:1", "http://localhost:1", "https://[::1]:1"})
   void oneOnLoopbackIsAttempted(String url) {
-    try (DevControl workshop = workshop()) {
-      assertThat(everyRoomToolAt(workshop, "'" + url + "'")).containsOnly("unreachable");
+    try (DevControl devControl = newControl()) {
+      assertThat(everyRoomToolAt(devControl, "'" + url + "'")).containsOnly("unreachable");
       assertThat(attempts).hasSize(6);
     }
   }
@@ -120,11 +120,11 @@ class DevControlTest {
   @Test
   void aProgramOfAnotherVersionIsRefusedAsStaleAndNothingIsStarted(@TempDir Path folder) {
     Path calls = folder.resolve("calls");
-    try (DevControl workshop =
-        workshop("sh", "-c", "echo \"$@\" >> \"$0\"; echo 0.0.1", calls.toString())) {
-      assertThat(refusal(workshop, "dev.start", "{}")).isEqualTo("stale-program");
+    try (DevControl devControl =
+        newControl("sh", "-c", "echo \"$@\" >> \"$0\"; echo 0.0.1", calls.toString())) {
+      assertThat(refusal(devControl, "dev.start", "{}")).isEqualTo("stale-program");
       assertThat(calls).hasContent("--version");
-      assertThat(everyRoomToolAt(workshop, "null")).containsOnly("no-stack");
+      assertThat(everyRoomToolAt(devControl, "null")).containsOnly("no-stack");
     }
   }
 }

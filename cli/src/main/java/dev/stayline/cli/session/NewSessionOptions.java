@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import tools.jackson.databind.node.StringNode;
 
 /** The options with which {@code run} and {@code chat} start a session. */
-final class NewSession {
+final class NewSessionOptions {
   @Option(
       names = {"-a", "--agent"},
       paramLabel = "NAME",

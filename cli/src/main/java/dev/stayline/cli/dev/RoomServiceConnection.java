@@ -13,12 +13,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** One connection to a room service, and the way from there to its relay. */
-public final class ServiceLine implements RoomClient, AutoCloseable {
+public final class RoomServiceConnection implements RoomClient, AutoCloseable {
   private final Endpoint endpoint;
   private final Connector connector;
   private final Connection connection;
 
-  public ServiceLine(Endpoint endpoint, Connector connector) {
+  public RoomServiceConnection(Endpoint endpoint, Connector connector) {
     this.endpoint = endpoint;
     this.connector = connector;
     this.connection = connector.toService(endpoint);

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The gateways that {@code connect} has paired with, in the home's {@code remotes.json}. */
-public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
+public record PairedGateways(@Nullable String current, List<PairedGateways.Paired> gateways) {
   /** Stands for this home's own gateway wherever a name does. */
   public static final String LOCAL = "local";
 
@@ -60,7 +60,7 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
     }
   }
 
-  public Remotes {
+  public PairedGateways {
     gateways = List.copyOf(gateways);
   }
 
@@ -68,14 +68,14 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
     return io.home().folder().resolve("remotes.json");
   }
 
-  public static Remotes read(Io io) {
+  public static PairedGateways read(Io io) {
     try {
-      Remotes remotes =
+      PairedGateways remotes =
           Files.exists(file(io))
               ? Json.MAPPER.treeToValue(
                   Json.MAPPER.readTree(TextForm.unicodeOf(Files.readAllBytes(file(io)))),
-                  Remotes.class)
-              : new Remotes(null, List.of());
+                  PairedGateways.class)
+              : new PairedGateways(null, List.of());
       return requireNonNull(remotes);
     } catch (IOException | NotUnicodeException | RuntimeException e) {
       // The cause is left out, since it may quote a token.
@@ -115,14 +115,14 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
   }
 
   /** Adds a gateway in place of any of the same name, and makes it the current one. */
-  public Remotes with(Paired added) {
-    return new Remotes(
+  public PairedGateways with(Paired added) {
+    return new PairedGateways(
         added.name(),
         Stream.concat(without(added.name()).gateways().stream(), Stream.of(added)).toList());
   }
 
-  public Remotes without(String name) {
-    return new Remotes(
+  public PairedGateways without(String name) {
+    return new PairedGateways(
         name.equals(current) ? null : current,
         gateways.stream().filter(each -> !each.name().equals(name)).toList());
   }
@@ -143,11 +143,13 @@ public record Remotes(@Nullable String current, List<Remotes.Paired> gateways) {
       return Optional.of(Endpoint.ssh(URI.create(address)));
     }
     String token = io.variable("STAYLINE_TOKEN").strip();
-    Optional<Remotes.Paired> paired = Remotes.read(io).find(address);
+    Optional<PairedGateways.Paired> paired = PairedGateways.read(io).find(address);
     if (isUrl && (paired.isEmpty() || !token.isEmpty())) {
       return Optional.of(
           new Endpoint.Remote(
-              URI.create(address), token, paired.map(Remotes.Paired::fingerprint).orElse(null)));
+              URI.create(address),
+              token,
+              paired.map(PairedGateways.Paired::fingerprint).orElse(null)));
     }
     return Optional.of(
         paired

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The way to a gateway. It connects at first use, and again at the next if that failed, so that the
  * failure reaches whoever asked. Thread-safe.
  */
-public final class GatewayLine implements Caller, AutoCloseable {
+public final class LazyClient implements Caller, AutoCloseable {
   private static final long RETRY_MILLIS = 20;
 
   private record Unsent<O>(
@@ -46,7 +46,7 @@ public final class GatewayLine implements Caller, AutoCloseable {
   private @Nullable CompletableFuture<StaylineClient> client;
 
   /** {@code connect} may block. */
-  public GatewayLine(Function<PeerHandler, StaylineClient> connect) {
+  public LazyClient(Function<PeerHandler, StaylineClient> connect) {
     this.connect = connect;
   }
 

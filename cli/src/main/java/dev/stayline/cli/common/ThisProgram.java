@@ -19,8 +19,8 @@ import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
 
 /** This program as a gateway, and as the other processes that it starts. */
-public final class Program {
-  private Program() {}
+public final class ThisProgram {
+  private ThisProgram() {}
 
   /** Returns a command that runs this program as a server, with no launcher. */
   public static List<String> self() {

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 
 /** Messages on a pair of streams, one a line. */
-final class Lines {
+final class MessageLines {
   /** Only this process's heap bounds a line here. The gateway has a limit of its own. */
   private static final Limits LIMITS = Limits.STANDARD.with(Limit.CLIENT_MESSAGE, Long.MAX_VALUE);
 
@@ -24,7 +24,7 @@ final class Lines {
   private final OutputStream out;
   private final CompletableFuture<None> broken = new CompletableFuture<>();
 
-  Lines(InputStream in, OutputStream out) {
+  MessageLines(InputStream in, OutputStream out) {
     this.in = in;
     this.out = new BufferedOutputStream(out, BUFFER_BYTES);
   }

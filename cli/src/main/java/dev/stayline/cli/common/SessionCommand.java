@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Parameters;
 
 /** A command about one session, which is the newest unless it is named. */
-public abstract class OnSession extends ClientCommand {
+public abstract class SessionCommand extends ClientCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "SESSION",

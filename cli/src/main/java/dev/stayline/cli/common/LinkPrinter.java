@@ -6,8 +6,8 @@ import dev.stayline.protocol.AccessLink;
 import java.util.HexFormat;
 
 /** Shows a link: itself on standard output, and for a person its QR code and what to do with it. */
-public final class Links {
-  private Links() {}
+public final class LinkPrinter {
+  private LinkPrinter() {}
 
   public static void show(Io io, String url, String explanation, boolean forceQr) {
     AccessLink link = AccessLink.parse(url);

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * A room service and a relay as processes of their own, on loopback and a temporary home. They end
  * with this process.
  */
-public final class Stack implements AutoCloseable {
+public final class StackProcesses implements AutoCloseable {
   private static final long ANSWER_WITHIN_SECONDS = 60;
   private static final long STOP_WITHIN_SECONDS = 10;
 
@@ -31,14 +31,14 @@ public final class Stack implements AutoCloseable {
   private final Home home;
   private final List<Part> parts = new ArrayList<>();
 
-  private Stack(Home home) {
+  private StackProcesses(Home home) {
     this.home = home;
   }
 
   /** Blocks. {@code program} is a command that runs {@code stayline}. */
-  public static Stack start(List<String> program) throws IOException {
+  public static StackProcesses start(List<String> program) throws IOException {
     requireSameVersion(program);
-    Stack stack = new Stack(new Home(Files.createTempDirectory("stayline-dev-")));
+    StackProcesses stack = new StackProcesses(new Home(Files.createTempDirectory("stayline-dev-")));
     try {
       stack.launch(program, "service");
       stack.launch(program, "relay");

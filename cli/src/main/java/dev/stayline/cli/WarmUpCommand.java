@@ -39,7 +39,7 @@ final class WarmUpCommand extends Subcommand {
   public Integer call() throws IOException, ConfigException, InterruptedException {
     Home home = io.home();
     if (!Trees.children(home.folder()).isEmpty()) {
-      throw new WrongUse("This takes an empty STAYLINE_HOME");
+      throw new WrongUse("This command needs an empty STAYLINE_HOME");
     }
     if (part == Part.GATEWAY) {
       serve(home);

@@ -37,14 +37,14 @@ class ChatIT {
     terminal.see("The turn ended (cancelled)");
     terminal.see("[1] Allow  [2] Reject");
     terminal.type("C-d");
-    assertThat(terminal.see("status 0")).contains("Detached. The session goes on");
+    assertThat(terminal.see("status 0")).contains("Detached. The session keeps running");
 
     terminal.open("attach");
     assertThat(terminal.see("[1] Allow  [2] Reject\n>"))
         .contains("hello world")
         .doesNotContain("Detached");
     stayline.kill();
-    terminal.see("The gateway is away");
+    terminal.see("Lost the connection to the gateway");
     stayline.serve();
     terminal.see("[1] Allow");
     terminal.type("2", "Enter");

@@ -51,7 +51,7 @@ class ShellUseIT {
     assertThat(stayline.folder.resolve("one/work")).hasContent("agent");
     var leftOpen =
         stayline.start("run", "-a", "quirks", "-C", "two", "-w", "sh echo key > .env").finish();
-    assertThat(leftOpen.err()).contains("the prompt goes alone");
+    assertThat(leftOpen.err()).contains("only the prompt is sent");
 
     var elsewhere = shell("cd three; \"$@\" git commit -m stray").finish();
     assertThat(elsewhere.status()).isEqualTo(2);

@@ -35,7 +35,7 @@ import tools.jackson.databind.node.ObjectNode;
 @Command(
     name = "connect",
     description =
-        "Pair with another machine's gateway, and use it from now on. With a name, switch; with nothing, list.")
+        "Pair with another machine's gateway, and use it from now on. Given the name of a paired gateway, switch to it. Given nothing, list them.")
 public final class ConnectCommand extends Subcommand {
   @Parameters(
       arity = "0..1",

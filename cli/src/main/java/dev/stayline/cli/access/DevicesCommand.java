@@ -32,7 +32,7 @@ import tools.jackson.databind.JsonNode;
     subcommands = {DevicesCommand.Revoke.class, DevicesCommand.Reinstate.class})
 public final class DevicesCommand extends ClientCommand {
   public static final String ALL_SUSPENDED =
-      "Every device is suspended, since any may have been revoked in what is gone. Check `stayline devices`, and use `stayline devices reinstate`.";
+      "Every device is suspended, because the lost data may have held its revocation. Check `stayline devices`, and use `stayline devices reinstate`.";
 
   @Option(names = "--all", description = "Also those that are revoked or have expired.")
   boolean all;
@@ -50,7 +50,7 @@ public final class DevicesCommand extends ClientCommand {
           list.devices().stream().map(DevicesCommand::row));
       if (list.devices().stream().anyMatch(DeviceInfo::suspended)) {
         io.note(
-            "A suspended device may have been revoked in what a restore or a loss took away. `stayline devices reinstate` lets it in again.");
+            "A device is suspended after a restore or a loss of data, because that data may have held its revocation. `stayline devices reinstate` lets it in again.");
       }
     }
     return DONE;
@@ -113,17 +113,19 @@ public final class DevicesCommand extends ClientCommand {
   @Command(
       name = "revoke",
       description =
-          "End a device at once, with the devices and links that it made, its waiting prompts and its allow rules.")
+          "Revoke a device at once. This also removes the devices and links that it made, its waiting prompts and its allow rules.")
   static final class Revoke extends ClientCommand {
-    @Parameters(paramLabel = "DEVICE", description = "Its id, the start of that, or its name.")
+    @Parameters(
+        paramLabel = "DEVICE",
+        description = "The device's name, its id, or the first characters of its id.")
     String device = "";
 
     @Option(
         names = {"--yes", "-y"},
-        description = "Do not ask about what goes with it.")
+        description = "Do not ask before removing what the device has made.")
     boolean yes;
 
-    @Option(names = "--dry-run", description = "Only list what would go with it.")
+    @Option(names = "--dry-run", description = "Only list what would be removed.")
     boolean dryRun;
 
     @Override
@@ -190,7 +192,7 @@ public final class DevicesCommand extends ClientCommand {
       return indented(going(all).stream())
           + (all.keptRules().isEmpty()
               ? ""
-              : "\nThese stay, since an agent could do more without them:"
+              : "\nThese rules are kept, because removing them would let an agent do more:"
                   + indented(all.keptRules().stream().map(Revoke::describe)));
     }
 
@@ -208,9 +210,12 @@ public final class DevicesCommand extends ClientCommand {
 
   @Command(
       name = "reinstate",
-      description = "Let in devices that a restore or a loss of commits has suspended.")
+      description =
+          "Give access back to devices that were suspended after a restore or a loss of data.")
   static final class Reinstate extends ClientCommand {
-    @Parameters(paramLabel = "DEVICE", description = "Its id, the start of that, or its name.")
+    @Parameters(
+        paramLabel = "DEVICE",
+        description = "The device's name, its id, or the first characters of its id.")
     List<String> devices = new ArrayList<>();
 
     @Option(

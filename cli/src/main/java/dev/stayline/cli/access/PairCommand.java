@@ -17,7 +17,7 @@ public final class PairCommand extends ClientCommand {
       description = "One of: ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
   Role role = Role.DRIVER;
 
-  @Option(names = "--qr", description = "Draw the QR code even if this is no terminal.")
+  @Option(names = "--qr", description = "Draw the QR code even if the output is not a terminal.")
   boolean qr;
 
   @Override

@@ -28,7 +28,7 @@ public final class ShareCommand extends SessionCommand {
   @Option(names = "--name", description = "Who it is for, as history will show it. Default: guest.")
   @Nullable String name;
 
-  @Option(names = "--qr", description = "Draw the QR code even if this is no terminal.")
+  @Option(names = "--qr", description = "Draw the QR code even if the output is not a terminal.")
   boolean qr;
 
   @Override

@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "token",
-    description = "Make tokens for the network doors.",
+    description = "Make tokens for HTTP and WebSocket clients.",
     subcommands = TokenCommand.Create.class)
 public final class TokenCommand {
   @Command(name = "create", description = "Print a new token, which is never shown again.")

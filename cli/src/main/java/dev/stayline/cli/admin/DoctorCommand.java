@@ -41,7 +41,7 @@ public final class DoctorCommand extends ClientCommand {
                   "gateway",
                   Health.WARNING,
                   running + ", but this command is " + Release.VERSION,
-                  "Stop the gateway and start it again; agents go on meanwhile"));
+                  "Stop the gateway and start it again; agents keep running meanwhile"));
       checks.addAll(ask(GatewayOperations.DOCTOR, None.NONE).checks());
     } catch (StaylineException e) {
       boolean lowRole = e.is(ErrorCode.FORBIDDEN) || e.is(ErrorCode.NOT_AVAILABLE);

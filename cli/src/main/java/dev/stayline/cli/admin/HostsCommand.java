@@ -19,7 +19,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "hosts",
-    description = "List the hosts that share a PostgreSQL store. A * marks the one that answers.",
+    description =
+        "List the hosts that share a PostgreSQL store. A * marks the host that this command is connected to.",
     subcommands = {HostsCommand.Drain.class, HostsCommand.Resume.class, HostsCommand.Move.class})
 public final class HostsCommand extends ClientCommand {
   @Override
@@ -29,7 +30,7 @@ public final class HostsCommand extends ClientCommand {
       io.json(list);
     } else if (list.hosts().isEmpty()) {
       io.note(
-          "This gateway has its store to itself. Gateways with the same url under [store] are one system.");
+          "This gateway is the only host. To add hosts, give several gateways the same PostgreSQL url under [store].");
     } else {
       io.table(
           List.of("HOST", "STATE", "AGENTS", "BUSY", "VERSION", ""),
@@ -50,7 +51,7 @@ public final class HostsCommand extends ClientCommand {
 
   @Command(
       name = "drain",
-      description = "Place no more sessions on a host. Those that it has go on.")
+      description = "Stop placing new sessions on a host. Its current sessions keep running.")
   static final class Drain extends ClientCommand {
     private static final Duration LOOK_EVERY = Duration.ofMillis(500);
 
@@ -103,14 +104,17 @@ public final class HostsCommand extends ClientCommand {
       description =
           "Give a session that is asleep, or whose host is unreachable, to another host. Its files do not move.")
   static final class Move extends ClientCommand {
-    @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+    @Parameters(
+        index = "0",
+        paramLabel = "SESSION",
+        description = "A session's id, or its first characters.")
     String session = "";
 
     @Parameters(
         index = "1",
         arity = "0..1",
         paramLabel = "HOST",
-        description = "Default: the one that answers.")
+        description = "Default: the host that this command is connected to.")
     @Nullable String host;
 
     @Option(

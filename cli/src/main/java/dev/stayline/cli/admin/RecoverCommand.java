@@ -9,7 +9,10 @@ import dev.stayline.ground.store.StoredLoss;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 
-@Command(name = "recover", description = "Let a store that has lost commits go on without them.")
+@Command(
+    name = "recover",
+    description =
+        "Accept that the store has lost commits, so that the gateway can start without them.")
 public final class RecoverCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, ConfigException {

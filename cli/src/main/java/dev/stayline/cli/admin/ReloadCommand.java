@@ -24,7 +24,7 @@ public final class ReloadCommand extends ClientCommand {
                 : "Applied: " + String.join(", ", outcome.applied()) + ".")
             + (outcome.needRestart().isEmpty()
                 ? ""
-                : "\nThese take a restart, through which agents go on: "
+                : "\nThese settings need a restart, during which agents keep running: "
                     + String.join(", ", outcome.needRestart())
                     + "."));
   }

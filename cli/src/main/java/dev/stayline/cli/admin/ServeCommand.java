@@ -112,7 +112,9 @@ public final class ServeCommand extends Subcommand {
                 io.home().folder(),
                 adopted == 0
                     ? ""
-                    : "\nIt has taken up " + StopCommand.agents(adopted) + " from its last run",
+                    : "\nIt has reconnected to "
+                        + StopCommand.agents(adopted)
+                        + " from its last run",
                 command,
                 json || !io.outputIsTerminal()
                     ? "`" + command + " open` makes a link that signs you in"

@@ -98,9 +98,11 @@ public final class ServiceCommand {
           Json.object().put("file", file.toString()).put("started", !noStart),
           "Wrote "
               + file
-              + (noStart ? "" : ", and started the service. `stayline doctor` says how it is.")
+              + (noStart
+                  ? ""
+                  : ", and started the service. `stayline doctor` checks that it works.")
               + (manager == ServiceManager.SYSTEMD
-                  ? "\nSo that it and its agents go on after you log out, run `loginctl enable-linger`."
+                  ? "\nSo that it and its agents keep running after you log out, run `loginctl enable-linger`."
                   : ""));
     }
 
@@ -111,7 +113,7 @@ public final class ServiceCommand {
       }
       if (LocalGateway.isRunning(io.home())) {
         throw new IOException(
-            "A gateway is running on this home. Stop it first with `stayline stop`; its agents go on");
+            "A gateway is running on this home. Stop it first with `stayline stop`; its agents keep running");
       }
     }
 
@@ -139,7 +141,7 @@ public final class ServiceCommand {
 
   @Command(
       name = "uninstall",
-      description = "Stop and remove the service. Agents go on, and the home stays.")
+      description = "Stop and remove the service. Agents keep running, and the home is kept.")
   static final class Uninstall extends Managing {
     @Override
     public Integer call() throws IOException, InterruptedException {

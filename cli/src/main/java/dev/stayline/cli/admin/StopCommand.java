@@ -18,7 +18,7 @@ import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "stop", description = "Stop the gateway. Agents go on running.")
+@Command(name = "stop", description = "Stop the gateway. Agents keep running.")
 public final class StopCommand extends ClientCommand {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -70,7 +70,7 @@ public final class StopCommand extends ClientCommand {
             ? ""
             : " It left "
                 + agents(left)
-                + " running, for the next start to take up. `stayline stop --agents` ends them.");
+                + " running, and reconnects at its next start. `stayline stop --agents` ends them.");
   }
 
   static String agents(int count) {

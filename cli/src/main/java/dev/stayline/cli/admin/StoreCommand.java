@@ -17,7 +17,7 @@ public final class StoreCommand {
   @Command(
       name = "copy",
       description =
-          "Copy this home's SQLite store into the empty database that url under [store] names, and verify every chain there. Stop the gateway first; agents go on.")
+          "Copy this home's SQLite store into the empty database that url under [store] names, and verify every chain there. Stop the gateway first; agents keep running.")
   static final class Copy extends Subcommand {
     @Override
     public Integer call() throws IOException, ConfigException {

@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "policy",
     description =
-        "List the approval rules. The first that matches decides, and with none a person is asked.",
+        "List the approval rules. The first rule that matches decides. If none matches, a person is asked.",
     subcommands = {PolicyCommand.Add.class, PolicyCommand.Remove.class})
 public final class PolicyCommand extends ClientCommand {
   @CommandLine.Mixin final Whose whose = new Whose();
@@ -98,7 +98,7 @@ public final class PolicyCommand extends ClientCommand {
   @Command(
       name = "add",
       description =
-          "Add a rule: an allow at the end, and any other ahead of the allows. It applies when all of its conditions hold.")
+          "Add a rule. An allow rule goes last, and any other goes before the allow rules. It applies when all of its conditions hold.")
   static final class Add extends ClientCommand {
     @CommandLine.Mixin final Whose whose = new Whose();
 
@@ -153,7 +153,7 @@ public final class PolicyCommand extends ClientCommand {
 
   @Command(
       name = "remove",
-      description = "Remove a rule. Those of the configuration are changed there.")
+      description = "Remove a rule. To remove a rule that is in stayline.toml, edit that file.")
   static final class Remove extends ClientCommand {
     @CommandLine.Mixin final Whose whose = new Whose();
 

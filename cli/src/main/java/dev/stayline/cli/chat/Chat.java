@@ -118,10 +118,13 @@ public final class Chat implements SessionListener {
         .thenApply(_ -> true)
         .completeOnTimeout(false, LAST_CALLS_SECONDS, TimeUnit.SECONDS)
         .join()) {
-      screen.line(Style.BAD, "The gateway is away, and has not confirmed your last prompt.");
+      screen.line(
+          Style.BAD, "The gateway cannot be reached, and has not confirmed your last prompt.");
     }
     if (!over) {
-      screen.line(Style.FAINT, "Detached. The session goes on: stayline attach " + sessionId);
+      screen.line(
+          Style.FAINT,
+          "Detached. The session keeps running. To return: stayline attach " + sessionId);
     }
   }
 
@@ -244,7 +247,8 @@ public final class Chat implements SessionListener {
   private void showStatus() {
     Optional<String> question = prompter.question();
     if (!connected) {
-      screen.status(Style.BAD, "The gateway is away; reconnecting. The agent goes on.");
+      screen.status(
+          Style.BAD, "Lost the connection to the gateway; reconnecting. The agent keeps running.");
     } else if (question.isPresent()) {
       screen.status(Style.ASK, question.get());
     } else {

@@ -131,7 +131,7 @@ public abstract class ClientCommand extends Subcommand {
                   .toList();
       if (matches.size() > 1) {
         throw new WrongUse(
-            "'%s' starts several sessions' ids: %s".formatted(given, String.join(", ", matches)));
+            "'%s' matches several sessions: %s".formatted(given, String.join(", ", matches)));
       }
       return ask(
           SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
@@ -151,7 +151,7 @@ public abstract class ClientCommand extends Subcommand {
         .orElseGet(() -> {
           SessionDetail newest = session(null);
           io.note(
-              "No session works in this repository. This is of the newest, in "
+              "No session works in this repository. Using the newest session, which works in "
                   + Printable.name(newest.cwd()));
           return newest;
         });

@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 /** A command on the files of one session. */
 public abstract class FolderCommand extends ClientCommand {
   public static final String WHICH_SESSION =
-      "An id, or the start of one. Default: the newest in this repository.";
+      "A session's id, or its first characters. Default: the newest in this repository.";
 
   @Option(
       names = {"-s", "--session"},

@@ -49,7 +49,7 @@ public final class ListenOptions {
   @Option(
       names = "--until-eof",
       hidden = true,
-      description = "Stop when standard input ends, and so with the parent.")
+      description = "Stop when standard input ends, as it does when the parent process exits.")
   boolean untilEof;
 
   public NetworkFlags serving(@Nullable String noAuthReason) {

@@ -80,7 +80,7 @@ public record PairedGateways(@Nullable String current, List<PairedGateways.Paire
     } catch (IOException | NotUnicodeException | RuntimeException e) {
       // The cause is left out, since it may quote a token.
       throw ErrorCode.PARSE_ERROR.because(
-          "%s cannot be read. Mend it, or delete it and pair again", file(io));
+          "%s cannot be read. Correct it, or delete it and pair again", file(io));
     }
   }
 

@@ -8,6 +8,6 @@ public abstract class SessionCommand extends ClientCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
+      description = "A session's id, or its first characters. Default: the newest.")
   public @Nullable String session;
 }

@@ -72,7 +72,8 @@ public final class DiffCommand extends ClientCommand {
       }
       diff.omitted().forEach(omission -> io.note(Transcript.summary(omission)));
       if (diff.truncated()) {
-        io.note("This is not all of it. --path shows any one file's patch, up to 4 MiB.");
+        io.note(
+            "The diff is too large to show whole. --path shows any one file's patch, up to 4 MiB.");
       } else if (diff.files().isEmpty() && diff.omitted().isEmpty()) {
         io.note("No changes, unless in files that git ignores.");
       }

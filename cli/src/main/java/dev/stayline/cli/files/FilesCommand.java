@@ -21,7 +21,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "files",
-    description = "List, read and search the files of a session. Alone, it lists the top folder.",
+    description =
+        "List, read and search the files of a session. With no subcommand, list the top folder.",
     subcommands = {
       FilesCommand.Ls.class,
       FilesCommand.Cat.class,
@@ -82,7 +83,7 @@ public final class FilesCommand extends FolderCommand {
 
     @Option(
         names = "--encoding",
-        description = "Such as windows-1251. Default: what its bytes show.")
+        description = "Such as windows-1251. Default: detected from the content.")
     @Nullable String encoding;
 
     @Override
@@ -113,7 +114,7 @@ public final class FilesCommand extends FolderCommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "TEXT",
-        description = "Case counts only if it has a capital.")
+        description = "The search ignores case unless the text has a capital letter.")
     @Nullable String text;
 
     @Option(names = "--name", description = "Any part of a file's path.")
@@ -149,7 +150,7 @@ public final class FilesCommand extends FolderCommand {
       if (found.truncated() || found.skipped() > 0 || found.matches().isEmpty()) {
         io.note(
             (found.truncated()
-                    ? "It stopped early, so there may be more."
+                    ? "The search stopped early, so there may be more matches."
                     : found.matches().isEmpty() ? "Nothing found." : "")
                 + (found.skipped() == 0
                     ? ""
@@ -162,7 +163,7 @@ public final class FilesCommand extends FolderCommand {
   @Command(
       name = "reopen",
       description =
-          "Take the folder that is now at the session's path, after the first was replaced.")
+          "Use the folder that is now at the session's path, after the original folder was replaced.")
   static final class Reopen extends FolderCommand {
     @Override
     public Integer call() {

@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "git",
     description =
-        "See and commit the git changes in a session's folder. Alone, it shows the status.",
+        "See and commit the git changes in a session's folder. With no subcommand, show the status.",
     subcommands = {
       GitCommand.ShowStatus.class,
       GitCommand.ShowDiff.class,
@@ -105,7 +105,7 @@ public final class GitCommand extends FolderCommand {
     @Option(
         names = "--base",
         paramLabel = "BRANCH",
-        description = "Compare with where HEAD left this branch.")
+        description = "Compare with the commit where HEAD branched off from this branch.")
     @Nullable String base;
 
     @Option(names = "--commit", paramLabel = "ID", description = "Show what this commit changed.")

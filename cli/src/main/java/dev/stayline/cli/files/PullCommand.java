@@ -21,9 +21,12 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "pull",
     description =
-        "Download a file from a session's folder. If it is cut off, it goes on from there, also when run again.")
+        "Download a file from a session's folder. An interrupted transfer resumes, even if you run the command again.")
 public final class PullCommand extends ClientCommand {
-  @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+  @Parameters(
+      index = "0",
+      paramLabel = "SESSION",
+      description = "A session's id, or its first characters.")
   String session = "";
 
   @Parameters(index = "1", paramLabel = "PATH")
@@ -33,10 +36,10 @@ public final class PullCommand extends ClientCommand {
       index = "2",
       arity = "0..1",
       paramLabel = "FILE",
-      description = "Its path here, or a folder. Default: this folder.")
+      description = "Where to save it: a file or a folder on this machine. Default: this folder.")
   String destination = "";
 
-  @Option(names = "--force", description = "Replace a file that is here.")
+  @Option(names = "--force", description = "Replace the file if it exists.")
   boolean force;
 
   @Override

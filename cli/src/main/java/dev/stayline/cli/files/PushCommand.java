@@ -22,9 +22,12 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "push",
     description =
-        "Upload a file into a session's folder. If it is cut off, it goes on from there, also when run again.")
+        "Upload a file into a session's folder. An interrupted transfer resumes, even if you run the command again.")
 public final class PushCommand extends ClientCommand {
-  @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+  @Parameters(
+      index = "0",
+      paramLabel = "SESSION",
+      description = "A session's id, or its first characters.")
   String session = "";
 
   @Parameters(index = "1", paramLabel = "FILE")
@@ -34,10 +37,11 @@ public final class PushCommand extends ClientCommand {
       index = "2",
       arity = "0..1",
       paramLabel = "PATH",
-      description = "Its path there, or a folder. Default: its own name.")
+      description =
+          "Where to put it: a file or a folder in the session's folder. Default: the file's own name.")
   String path = "";
 
-  @Option(names = "--force", description = "Replace a file that is there.")
+  @Option(names = "--force", description = "Replace the file if it exists.")
   boolean force;
 
   @Override

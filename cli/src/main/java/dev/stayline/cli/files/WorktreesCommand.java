@@ -58,7 +58,7 @@ public final class WorktreesCommand extends ClientCommand {
       description =
           "Remove a worktree, unless it holds uncommitted work. A branch with commits of its own stays.")
   static final class Remove extends ClientCommand {
-    @Parameters(paramLabel = "SESSION", description = "An id, or the start of one.")
+    @Parameters(paramLabel = "SESSION", description = "A session's id, or its first characters.")
     String session = "";
 
     @Option(names = "--close", description = "Close its session first, if that is open.")
@@ -88,7 +88,7 @@ public final class WorktreesCommand extends ClientCommand {
       if (worktree != null && worktree.keptBecause() == null) {
         if (worktree.inUse() && !close) {
           throw ErrorCode.SESSION_BUSY.because(
-              "Its session is still open. --close closes that for good, and keeps its history");
+              "Its session is still open. --close closes the session permanently, and keeps its history");
         }
         if (!deleteIgnored && !worktree.ignoredFiles().isEmpty()) {
           requireYes(worktree);

@@ -36,7 +36,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "acp",
     description =
-        "Be an ACP agent on standard input and output, for an editor to launch. Its turns go on through restarts of the gateway.")
+        "Be an ACP agent on standard input and output, for an editor to launch. Turns continue through restarts of the gateway.")
 public final class AcpCommand extends ClientCommand {
   @Option(
       names = {"-a", "--agent"},

@@ -31,7 +31,7 @@ public final class AuditCommand extends ClientCommand {
   @Option(
       names = "--session",
       paramLabel = "ID",
-      description = "Only this session's. One that is deleted needs its whole id.")
+      description = "Only this session's entries. A deleted session needs its whole id.")
   @Nullable String session;
 
   @Override

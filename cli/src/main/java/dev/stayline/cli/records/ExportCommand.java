@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
 public final class ExportCommand extends SessionCommand {
   @Option(
       names = "--markdown",
-      description = "Write it for reading instead. That form cannot be verified.")
+      description = "Write Markdown instead, which is for reading and cannot be verified.")
   boolean markdown;
 
   @Option(

@@ -126,7 +126,7 @@ public final class RoomCommand extends ClientCommand {
     @Parameters(
         index = "0",
         paramLabel = "ROOM",
-        description = "Its id, or the start of one that `stayline room` lists.")
+        description = "A room's id, or its first characters. `stayline room` lists them.")
     String given = "";
 
     /** An id that is not listed goes as it is, since the list leaves out old closed rooms. */
@@ -139,7 +139,7 @@ public final class RoomCommand extends ClientCommand {
               .toList();
       if (matches.size() > 1) {
         throw new WrongUse(
-            "'%s' starts several rooms' ids: %s".formatted(given, String.join(", ", matches)));
+            "'%s' matches several rooms: %s".formatted(given, String.join(", ", matches)));
       }
       return matches.isEmpty() ? given : matches.getFirst();
     }
@@ -204,7 +204,7 @@ public final class RoomCommand extends ClientCommand {
     }
   }
 
-  @Command(name = "revoke", description = "End a grant, and put out whoever is present by it.")
+  @Command(name = "revoke", description = "Revoke a grant, and disconnect whoever joined with it.")
   static final class Revoke extends OnRoom {
     @Parameters(
         index = "1",
@@ -218,7 +218,7 @@ public final class RoomCommand extends ClientCommand {
     }
   }
 
-  @Command(name = "close", description = "Put everybody out, and end the record.")
+  @Command(name = "close", description = "Disconnect everybody, and end the room's record.")
   static final class Close extends OnRoom {
     @Override
     public Integer call() {

@@ -22,14 +22,14 @@ abstract class AnswerCommand extends ClientCommand {
       index = "0",
       arity = "0..1",
       paramLabel = "SESSION",
-      description = "Default: the only one that waits.")
+      description = "Default: the only session that is waiting for an answer.")
   @Nullable String session;
 
   @Parameters(
       index = "1",
       arity = "0..1",
       paramLabel = "REQUEST",
-      description = "Default: the only one that is open.")
+      description = "Default: the only open request.")
   @Nullable String requestId;
 
   abstract Respond answer(String sessionId, RequestOpened request);

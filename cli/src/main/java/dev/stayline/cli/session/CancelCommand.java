@@ -11,12 +11,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "cancel", description = "Cancel the turn under way. Queued prompts go on.")
+@Command(name = "cancel", description = "Cancel the running turn. Queued prompts still run.")
 public final class CancelCommand extends ClientCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "SESSION",
-      description = "Default: the only one at work.")
+      description = "Default: the only session with a running turn.")
   @Nullable String session;
 
   @Option(names = "--all", description = "Drop the queued prompts too.")

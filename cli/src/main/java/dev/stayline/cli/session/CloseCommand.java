@@ -8,7 +8,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "close", description = "End a session and its agent for good. Its history stays.")
 public final class CloseCommand extends ClientCommand {
-  @Parameters(paramLabel = "SESSION", description = "An id, or the start of one.")
+  @Parameters(paramLabel = "SESSION", description = "A session's id, or its first characters.")
   String session = "";
 
   @Override

@@ -29,7 +29,7 @@ public final class LogCommand extends SessionCommand {
 
   @Option(
       names = {"-f", "--follow"},
-      description = "Go on printing events as they come.")
+      description = "Keep printing events as they arrive.")
   boolean follow;
 
   @Override
@@ -69,7 +69,7 @@ public final class LogCommand extends SessionCommand {
 
               @Override
               public void disconnected(StaylineException why) {
-                io.note("The gateway is away; reconnecting.");
+                io.note("Lost the connection to the gateway; reconnecting.");
               }
 
               @Override

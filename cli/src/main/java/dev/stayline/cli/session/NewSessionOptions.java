@@ -56,7 +56,7 @@ final class NewSessionOptions {
   @Option(
       names = "--read-only",
       description =
-          "Refuse uploads, writes and commits through the gateway. The agent itself is not bound.")
+          "Refuse uploads, writes and commits through the gateway. The agent itself can still write.")
   boolean readOnly;
 
   @Option(

@@ -39,10 +39,11 @@ final class PipedInput {
     try {
       if (!isDoneInTime(first)) {
         if (kind == StreamKind.SOCKET || isHeldOpenByLauncher()) {
-          io.note("Nothing came on standard input, so the prompt goes alone.");
+          io.note("Nothing came on standard input, so only the prompt is sent.");
           return Optional.empty();
         }
-        io.note("Waiting for standard input to send with the prompt. --no-stdin sends it alone.");
+        io.note(
+            "Waiting for standard input to send with the prompt. --no-stdin sends the prompt without it.");
       }
       if (first.get() < 0) {
         return Optional.empty();

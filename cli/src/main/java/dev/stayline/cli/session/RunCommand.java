@@ -30,7 +30,10 @@ import tools.jackson.databind.JsonNode;
       "The reply goes to standard output and all else to standard error. The status is 0 only if the agent finished its turn."
     })
 public final class RunCommand extends ClientCommand {
-  @Parameters(paramLabel = "PROMPT", description = "What is piped in follows it, or stands for it.")
+  @Parameters(
+      paramLabel = "PROMPT",
+      description =
+          "The prompt. Text on standard input is added to it, or is the prompt if none is given.")
   List<String> words = new ArrayList<>();
 
   @Mixin PromptOptions source = new PromptOptions();
@@ -39,7 +42,7 @@ public final class RunCommand extends ClientCommand {
   @Option(
       names = {"-s", "--session"},
       paramLabel = "SESSION",
-      description = "Go on with this session.")
+      description = "Continue this session.")
   @Nullable String session;
 
   @Option(

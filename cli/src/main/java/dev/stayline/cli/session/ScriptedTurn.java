@@ -162,7 +162,7 @@ final class ScriptedTurn implements SessionListener {
   @Override
   public void disconnected(StaylineException why) {
     // Not through the screen, which would break the reply's line on standard output.
-    io.note("The gateway is away; reconnecting. The agent goes on.");
+    io.note("Lost the connection to the gateway; reconnecting. The agent keeps running.");
   }
 
   @Override

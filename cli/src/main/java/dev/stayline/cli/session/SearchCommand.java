@@ -22,7 +22,7 @@ public final class SearchCommand extends ClientCommand {
   @Parameters(
       arity = "1..*",
       paramLabel = "WORD",
-      description = "All must be in one message. An argument with spaces is a phrase.")
+      description = "Words that must all be in one message. An argument with spaces is a phrase.")
   List<String> words = new ArrayList<>();
 
   @Option(

@@ -16,19 +16,24 @@ import tools.jackson.databind.JsonNode;
 
 @Command(name = "send", description = "Send a prompt, and return once it is stored.")
 public final class SendCommand extends ClientCommand {
-  @Parameters(index = "0", paramLabel = "SESSION", description = "An id, or the start of one.")
+  @Parameters(
+      index = "0",
+      paramLabel = "SESSION",
+      description = "A session's id, or its first characters.")
   String session = "";
 
   @Parameters(
       index = "1..*",
       paramLabel = "PROMPT",
-      description = "What is piped in follows it, or stands for it.")
+      description =
+          "The prompt. Text on standard input is added to it, or is the prompt if none is given.")
   List<String> words = new ArrayList<>();
 
   @Option(
       names = "--submission-id",
       paramLabel = "ID",
-      description = "Makes this command safe to repeat.")
+      description =
+          "An id for the prompt. A prompt that is sent again with the same id runs only once.")
   String submissionId = Ids.next();
 
   @Mixin PromptOptions source = new PromptOptions();
@@ -41,7 +46,7 @@ public final class SendCommand extends ClientCommand {
         ask(TurnOperations.PROMPT, new SendPrompt(sessionId, null, content, submissionId));
     return report(
         stored,
-        "Stored as event %d. `stayline log %s --follow` shows the reply."
-            .formatted(stored.seq(), sessionId));
+        "The prompt is saved, and runs after any earlier ones. `stayline log %s --follow` shows the reply."
+            .formatted(sessionId));
   }
 }

@@ -7,12 +7,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "sleep", description = "End an idle session's agent until the next prompt.")
+@Command(
+    name = "sleep",
+    description = "Stop an idle session's agent. The next prompt starts it again.")
 public final class SleepCommand extends ClientCommand {
-  @Parameters(paramLabel = "SESSION", description = "An id, or the start of one.")
+  @Parameters(paramLabel = "SESSION", description = "A session's id, or its first characters.")
   String session = "";
 
-  @Option(names = "--force", description = "Even if the agent will forget the conversation.")
+  @Option(names = "--force", description = "Stop it even if it cannot restore the conversation.")
   boolean force;
 
   @Override

@@ -124,6 +124,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- So that the longest, SimulationTest and HostsTest, are not left for last. -->
+            <runOrder>alphabetical</runOrder>
             <!-- These tests are too short for the optimising compiler to repay its cost. -->
             <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             <environmentVariables>

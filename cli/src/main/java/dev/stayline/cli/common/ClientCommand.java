@@ -33,12 +33,12 @@ public abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   public final Endpoint endpoint() {
-    return Remotes.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+    return PairedGateways.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
   }
 
   /** Returns the gateway to use when none is named: the one that {@code connect} chose. */
   public Endpoint usualEndpoint() {
-    Remotes remotes = Remotes.read(io);
+    PairedGateways remotes = PairedGateways.read(io);
     return remotes.current() == null
         ? new Endpoint.Local(io.home())
         : remotes.named(remotes.current()).endpoint();
@@ -131,7 +131,7 @@ public abstract class ClientCommand extends Subcommand {
                   .toList();
       if (matches.size() > 1) {
         throw new WrongUse(
-            "'%s' starts several sessions' ids: %s".formatted(given, String.join(", ", matches)));
+            "'%s' matches several sessions: %s".formatted(given, String.join(", ", matches)));
       }
       return ask(
           SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
@@ -151,7 +151,7 @@ public abstract class ClientCommand extends Subcommand {
         .orElseGet(() -> {
           SessionDetail newest = session(null);
           io.note(
-              "No session works in this repository. This is of the newest, in "
+              "No session works in this repository. Using the newest session, which works in "
                   + Printable.name(newest.cwd()));
           return newest;
         });

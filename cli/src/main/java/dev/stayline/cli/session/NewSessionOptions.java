@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import tools.jackson.databind.node.StringNode;
 
 /** The options with which {@code run} and {@code chat} start a session. */
-final class NewSession {
+final class NewSessionOptions {
   @Option(
       names = {"-a", "--agent"},
       paramLabel = "NAME",
@@ -56,7 +56,7 @@ final class NewSession {
   @Option(
       names = "--read-only",
       description =
-          "Refuse uploads, writes and commits through the gateway. The agent itself is not bound.")
+          "Refuse uploads, writes and commits through the gateway. The agent itself can still write.")
   boolean readOnly;
 
   @Option(

@@ -4,10 +4,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Parameters;
 
 /** A command about one session, which is the newest unless it is named. */
-public abstract class OnSession extends ClientCommand {
+public abstract class SessionCommand extends ClientCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "SESSION",
-      description = "An id, or the start of one. Default: the newest.")
+      description = "A session's id, or its first characters. Default: the newest.")
   public @Nullable String session;
 }

@@ -62,7 +62,7 @@ function askPermission() {
   );
 }
 
-const values = { mode: 'ask', model: 'small', fast: false };
+const values = { mode: 'ask', model: 'small', fast: false, effort: 'low' };
 function settings() {
   const listed = (key, ...names) => names.map((name) => ({ [key]: name, name }));
   if (has('old-settings')) {
@@ -78,6 +78,8 @@ function settings() {
       select('mode', 'ask', 'auto'),
       select('model', 'small', 'large'),
       option('fast', { type: 'boolean' }),
+      // As with OpenCode's variants, it is there only for one model.
+      ...(marked('efforts') && values.model === 'large' ? [select('effort', 'low', 'high')] : []),
     ],
   };
 }

@@ -6,20 +6,19 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { promisify } from 'node:util';
+import { agents, setUp } from '../real-agents/agents.mjs';
 import { choose, Editor, launch, transports } from './editor.mjs';
 import { Gateway, kit, until } from './gateway.mjs';
 import { startModel } from './model.mjs';
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'Real agents must be kept off the network');
 const port = '8099';
-const recipe = (agent, home) => ['sh', join(kit, `real-agents/agents/${agent}.sh`), port, home];
-const agents = ['opencode', 'gemini', 'claude', 'codex'];
-// An agent starts in its session's folder, so each has its home beside that.
-const gateway = new Gateway(Object.fromEntries(agents.map((agent) => [agent, recipe(agent, `../${agent}-home`)])));
+const gateway = new Gateway();
 const cwd = join(gateway.folder, 'work');
 let model;
 
 before(async () => {
+  gateway.env = { ...setUp(port, join(gateway.folder, 'user')), STAYLINE_HOME: gateway.env.STAYLINE_HOME };
   [model] = await Promise.all([startModel(gateway.folder, port), gateway.start()]);
 });
 after(() => model.stop() && gateway.stop());
@@ -29,15 +28,21 @@ function emptyFolder() {
   mkdirSync(cwd);
 }
 
-/** Returns all that an editor is told in a conversation with text, an approved edit and an approved command. */
-async function converse(version, transport) {
+/** Returns all that an editor is told in a conversation with text, an edit and a command. It approves what it is asked. */
+async function converse(agent, version, transport) {
   const editor = await Editor.connect(version, transport);
   const sessionId = await editor.open(cwd);
+  // So that requests are compared too, the editor picks the mode that asks, where the agent starts in another.
+  const [configId, value] = agents[agent].most ?? [];
+  if (agents[agent].version === 2)
+    await editor.request('session/set_config_option', { sessionId, configId, value, type: 'id' });
   await editor.turn(sessionId, 'say: hello world');
-  for (const prompt of [`write: ${cwd}/note.txt some text`, 'run: touch ran.txt && echo out']) {
+  for (const prompt of [`write: ${cwd}/note.txt some text`, 'escalate: touch ran.txt && echo out']) {
     const turn = editor.turn(sessionId, prompt);
-    const { params, answer } = await editor.question();
-    answer(choose(params.options.find((option) => option.kind === 'allow_once').optionId));
+    if (configId) {
+      const { params, answer } = await editor.question();
+      answer(choose(params.options.find((option) => option.kind === 'allow_once').optionId));
+    }
     await turn;
   }
   await editor.request('session/close', { sessionId }).catch(() => {});
@@ -74,14 +79,16 @@ function transcriptOf(heard) {
   };
 }
 
-for (const [agent, version] of [...agents.map((agent) => [agent, 1]), ['claude', 2], ['codex', 2]]) {
+for (const [agent, version] of [...Object.keys(agents).map((agent) => [agent, 1]), ['claude', 2], ['codex', 2]]) {
   test(`${agent} tells a v${version} editor the same through the gateway as directly`, async () => {
     emptyFolder();
-    const [command, ...args] = recipe(agent, `../${agent}-direct`);
-    const direct = launch({ command, args, cwd, quiet: true });
-    const expected = transcriptOf(await converse(version, { ...direct, unchecked: true }));
+    const [command, ...args] = agents[agent].command;
+    // As the gateway does, this spares OpenCode a minute of trying to reach npm.
+    const env = { ...setUp(port, join(gateway.folder, 'direct')), npm_config_fetch_retries: '0' };
+    const direct = launch({ command, args, cwd, env, quiet: true });
+    const expected = transcriptOf(await converse(agent, version, { ...direct, unchecked: true }));
     emptyFolder();
-    const relayed = transcriptOf(await converse(version, transports.stdio(gateway, agent)));
+    const relayed = transcriptOf(await converse(agent, version, transports.stdio(gateway, agent)));
     assert(expected.told.length >= 8);
     // Claude asks its model for a title in the background, and on a busy machine may never send one.
     if (agent === 'claude') for (const each of [relayed, expected]) delete each.titles;
@@ -96,7 +103,7 @@ test('acpx drives Claude through stayline acp', async () => {
   const { stdout } = await promisify(execFile)(
     join(kit, 'real-agents/node_modules/.bin/acpx'),
     ['--agent', agent, '--cwd', cwd, '--approve-all', '--format', 'quiet', 'exec', `write: ${cwd}/acpx.txt from acpx`],
-    { env: { ...env, HOME: gateway.folder } },
+    { env },
   );
   assert.equal(stdout.trim(), 'done');
   assert.equal(readFileSync(join(cwd, 'acpx.txt'), 'utf8').trim(), 'from acpx');

@@ -1,7 +1,7 @@
 // One suite for every real agent, as its maker ships it. Run it on a network that has only loopback, as the README shows.
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -12,10 +12,14 @@ import { startModel } from './model.mjs';
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'Real agents must be kept off the network');
 const PORT = 8099;
 const SECRET = 'only-in-the-env-file';
+const IDENTITY = '-c user.name=T -c user.email=t@example.org';
 const RULES = [
   { action: 'deny', command: 'git push' },
   { action: 'deny', path: '**/.env' },
+  { action: 'ask', command: 'mkdir' },
+  { action: 'allow', command: 'cp' },
 ];
+const PICTURE = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 const gateway = new Gateway();
 let model;
 
@@ -53,7 +57,7 @@ function processesIn(folder) {
     .map(Number);
 }
 
-for (const [agent, { least }] of Object.entries(agents)) {
+for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
   describe(agent, () => {
     const cwd = join(gateway.folder, agent);
     const sessionId = agent;
@@ -78,6 +82,12 @@ for (const [agent, { least }] of Object.entries(agents)) {
       }
     }
 
+    async function untilAsked(text) {
+      const { submissionId } = await call('session.prompt', { text });
+      const [{ requestId }] = (await call('session.wait', { submissionId })).questions;
+      return { submissionId, requestId };
+    }
+
     async function denied(text) {
       const { lastSeq } = await call('session.get');
       const outcome = await turn(text);
@@ -97,7 +107,7 @@ for (const [agent, { least }] of Object.entries(agents)) {
     before(async () => {
       mkdirSync(cwd);
       sh(`git init -q && git init -q --bare remote.git && git remote add origin remote.git && echo ${SECRET} > .env &&
-        echo remote.git > .gitignore && git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m first`);
+        echo remote.git > .gitignore && git ${IDENTITY} commit -q --allow-empty -m first`);
       await call('session.create', { agent, cwd });
     });
     after(() => call('session.close'));
@@ -113,6 +123,48 @@ for (const [agent, { least }] of Object.entries(agents)) {
       assert.match(harmless.told, /retries=\./);
       assert(harmless.asked.length <= asked.length);
       assert.equal((await call('session.get')).rulesGap, undefined);
+    });
+
+    test('an allow rule answers what it asks itself, and an ask rule has a person asked once', async () => {
+      if (most) await call('session.configure', { setting: most[0], value: most[1] });
+      assert.deepEqual((await turn('escalate: cp first copy')).asked, []);
+      assert.equal((await turn('escalate: mkdir allowed')).asked.length, 1);
+      assert(existsSync(join(cwd, 'copy')) && existsSync(join(cwd, 'allowed')));
+    });
+
+    test('a refusal with a message is told to the model, even if the gateway is killed meanwhile', async () => {
+      const { submissionId, requestId } = await untilAsked('run: mkdir refused');
+      if (agent === 'codex') await gateway.kill().then(() => gateway.start());
+      await call('session.respond', { requestId, message: `Take the ferry, ${agent}` });
+      assert.equal((await call('session.wait', { submissionId })).stopReason, 'end_turn');
+      assert(JSON.stringify(model.requests().slice(-5)).includes(`Take the ferry, ${agent}`));
+      assert(!existsSync(join(cwd, 'refused')));
+    });
+
+    test('it honours a cancel in mid-reply and at a request', async () => {
+      const { lastSeq } = await call('session.get');
+      const since = async () => JSON.stringify((await call('session.events', { after: lastSeq })).events);
+      const cancel = async ({ submissionId }) => {
+        await call('session.cancel');
+        assert.equal((await call('session.wait', { submissionId })).stopReason, 'cancelled');
+      };
+      const slow = await call('session.prompt', { text: 'slow: 600' });
+      await until(async () => (await since()).includes('"2 "'));
+      await cancel(slow);
+      await cancel(await untilAsked('run: mkdir cancelled'));
+      assert(!existsSync(join(cwd, 'cancelled')));
+      assert(!(await since()).includes('agent.exited'));
+    });
+
+    test('attachments reach the model', async () => {
+      writeFileSync(join(cwd, 'dot.png'), Buffer.from(PICTURE, 'base64'));
+      writeFileSync(join(cwd, `${agent}.bin`), Buffer.of(0, 1, 2));
+      const files = ['dot.png', `${agent}.bin`, 'first.txt'].flatMap((name) => ['--attach', join(cwd, name)]);
+      const earlier = model.requests().length;
+      assert.match(await gateway.run('run', '--approve', '--no-stdin', '-s', sessionId, ...files, 'say: taken\n'), /taken/);
+      const told = JSON.stringify(model.requests().slice(earlier));
+      assert(told.includes(`${agent}.bin`));
+      assert.equal(told.includes(PICTURE.slice(0, 11)) ? 'yes' : 'no', row.Pictures);
     });
 
     test('a denied command and a denied file hold in the mode that asks least', async () => {
@@ -145,7 +197,8 @@ for (const [agent, { least }] of Object.entries(agents)) {
       sh('touch stop');
       await until(() => call('session.sleep').catch(() => false));
       assert.match((await turn('history:')).reply, /^run,write,.*history$/);
-      const { settings } = await call('session.get');
+      const { settings, acpVersion } = await call('session.get');
+      assert.equal(acpVersion, version);
       if (least) assert.equal(settings.find(({ id }) => id === least[0]).value, least[1]);
       await pushIsDenied();
     });
@@ -158,3 +211,18 @@ for (const [agent, { least }] of Object.entries(agents)) {
     });
   });
 }
+
+test('two agents edit two worktrees of one repository at once, and each session shows its own diff', async () => {
+  const repository = join(gateway.folder, 'repository');
+  execSync(`git init -q repository && git -C repository ${IDENTITY} commit -q --allow-empty -m first`, { cwd: gateway.folder });
+  await Promise.all(
+    ['claude', 'codex'].map(async (agent) => {
+      const { sessionId, cwd } = await gateway.call('session.create', { agent, cwd: repository, worktree: true });
+      const { submissionId } = await gateway.call('session.prompt', { sessionId, text: `write: ${cwd}/same.txt by ${agent}` });
+      await gateway.call('session.wait', { sessionId, submissionId });
+      const { files } = await gateway.call('session.diff', { sessionId, submissionId });
+      assert.deepEqual(files.map(({ path, patch }) => [path, patch.match(/^\+by.*/gm)]), [['same.txt', [`+by ${agent}`]]]);
+    }),
+  );
+  assert.deepEqual(readdirSync(repository), ['.git']);
+});

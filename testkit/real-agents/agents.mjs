@@ -1,6 +1,5 @@
 // Sets up a user's home in which the real agents use the scripted model. Each is as its maker ships it:
 // these settings name the model and keep the agent off the network, and none says what it may do.
-// Usage: node agents.mjs MODEL_PORT HOME    Prints the environment, a NAME=VALUE on each line.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 const programs = fileURLToPath(new URL('node_modules/.bin', import.meta.url));
 
 /**
- * For each agent: its command, how it is pointed at a model, and what it lets a user choose so that it asks
+ * For each agent: its command, its newest `version` of ACP, how it is pointed at a model, and what it lets a user choose so that it asks
  * `least` and `most`.
  */
 export const agents = {
@@ -16,6 +15,7 @@ export const agents = {
     command: ['claude-agent-acp'],
     least: ['mode', 'acceptEdits'],
     most: ['mode', 'default'],
+    version: 2,
     env: (model) => ({
       ANTHROPIC_BASE_URL: model,
       ANTHROPIC_API_KEY: 'unused',
@@ -27,6 +27,7 @@ export const agents = {
     command: ['codex-acp'],
     least: ['mode', 'agent-full-access'],
     most: ['mode', 'read-only'],
+    version: 2,
     files: (model) => ({
       // With a model that it does not know, Codex adds a warning to every reply.
       '.codex/config.toml': `model = "gpt-5.5"
@@ -62,6 +63,7 @@ model_providers.scripted = { name = "scripted", base_url = "${model}/v1", wire_a
   gemini: {
     command: ['gemini', '--acp'],
     least: ['mode', 'yolo'],
+    most: ['mode', 'default'],
     env: (model) => ({ GOOGLE_GEMINI_BASE_URL: model, GEMINI_API_KEY: 'unused', GEMINI_MODEL: 'scripted' }),
     files: (_, home) => ({
       '.gemini/settings.json': JSON.stringify({ security: { auth: { selectedType: 'gemini-api-key' } } }),
@@ -72,6 +74,7 @@ model_providers.scripted = { name = "scripted", base_url = "${model}/v1", wire_a
   copilot: {
     command: ['copilot', '--acp'],
     least: ['allow_all', 'on'],
+    most: ['allow_all', 'off'],
     env: (model) => ({
       COPILOT_OFFLINE: 'true',
       COPILOT_AUTO_UPDATE: 'false',
@@ -94,8 +97,4 @@ export function setUp(modelPort, home) {
     }
   }
   return env;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const [name, value] of Object.entries(setUp(...process.argv.slice(2)))) console.log(`${name}=${value}`);
 }

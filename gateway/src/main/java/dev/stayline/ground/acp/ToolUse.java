@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -153,7 +154,9 @@ public record ToolUse(
     }
     List<JsonNode> extra =
         EXTRA_ACCESS.stream()
-            .flatMap(name -> params.findValues(name).stream())
+            .flatMap(name ->
+                Stream.concat(Stream.of(params), updates.stream())
+                    .flatMap(each -> each.findValues(name).stream()))
             .filter(each -> !each.isEmpty())
             .toList();
     extra.forEach(access -> collectAll(access, paths));

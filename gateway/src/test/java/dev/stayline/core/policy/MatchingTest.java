@@ -291,7 +291,7 @@ class MatchingTest {
       textBlock =
           """
               {'toolCall':{'kind':'execute','title':'ls -l'}}                                  | execute [] ls -l
-              {'toolCall':{'kind':'execute','title':'ls','rawInput':{'cmd':'x'}}}              | execute [] null
+              {'toolCall':{'kind':'execute','title':'ls','rawInput':{'run':'x'}}}              | execute [] null
               {'toolCall':{'kind':'execute','title':'ls','rawInput':{'command':['a','b c']}}}  | execute [] 'a' 'b c'
               {'subject':{'type':'command','command':'ls','cwd':'/'}}                          | execute [] ls
               {'subject':{'toolCall':{'kind':'move','content':[{'changes':[{'oldPath':'/a','path':'/b'}]}]}}} | move [/a, /b] null

@@ -266,6 +266,7 @@ const methods = {
   },
   'session/new'(params) {
     hooks = params._meta?.claudeCode.options.settings.hooks;
+    if (marked('cannot-open')) process.exit(3);
     if (has('mute')) return process.stderr.write('Visit the login page\n') && never;
     if (has('logged-out') || (has('needs-login') && !loggedIn)) return refuse(-32000, 'Authentication required');
     sessionId = randomUUID();

@@ -47,8 +47,7 @@ function processesIn(folder) {
     .filter((pid) => {
       try {
         return (
-          readlinkSync(`/proc/${pid}/cwd`) === folder &&
-          !/^(\S*\/)?((ba)?sh|cat|perl|git)\0/.test(read(pid, 'cmdline'))
+          readlinkSync(`/proc/${pid}/cwd`) === folder && !/^(\S*\/)?((ba)?sh|cat|perl|git)\0/.test(read(pid, 'cmdline'))
         );
       } catch {
         return false;
@@ -77,7 +76,10 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
         for (const { requestId, options, title, about } of (await call('session.get')).pendingRequests) {
           const choice = (kind) => options.find((option) => option.kind === kind);
           asked.push(about ?? title);
-          await call('session.respond', { requestId, optionId: (choice('allow_always') ?? choice('allow_once')).optionId });
+          await call('session.respond', {
+            requestId,
+            optionId: (choice('allow_always') ?? choice('allow_once')).optionId,
+          });
         }
       }
     }
@@ -127,7 +129,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
 
     test('an allow rule answers what it asks itself, and an ask rule has a person asked once', async () => {
       if (most) await call('session.configure', { setting: most[0], value: most[1] });
-      assert.deepEqual((await turn('escalate: cp first copy')).asked, []);
+      assert.deepEqual((await turn('escalate: cp first.txt copy')).asked, []);
       assert.equal((await turn('escalate: mkdir allowed')).asked.length, 1);
       assert(existsSync(join(cwd, 'copy')) && existsSync(join(cwd, 'allowed')));
     });
@@ -161,7 +163,10 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       writeFileSync(join(cwd, `${agent}.bin`), Buffer.of(0, 1, 2));
       const files = ['dot.png', `${agent}.bin`, 'first.txt'].flatMap((name) => ['--attach', join(cwd, name)]);
       const earlier = model.requests().length;
-      assert.match(await gateway.run('run', '--approve', '--no-stdin', '-s', sessionId, ...files, 'say: taken\n'), /taken/);
+      assert.match(
+        await gateway.run('run', '--approve', '--no-stdin', '-s', sessionId, ...files, 'say: taken\n'),
+        /taken/,
+      );
       const told = JSON.stringify(model.requests().slice(earlier));
       assert(told.includes(`${agent}.bin`));
       assert.equal(told.includes(PICTURE.slice(0, 11)) ? 'yes' : 'no', row.Pictures);
@@ -214,14 +219,22 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
 
 test('two agents edit two worktrees of one repository at once, and each session shows its own diff', async () => {
   const repository = join(gateway.folder, 'repository');
-  execSync(`git init -q repository && git -C repository ${IDENTITY} commit -q --allow-empty -m first`, { cwd: gateway.folder });
+  execSync(`git init -q repository && git -C repository ${IDENTITY} commit -q --allow-empty -m first`, {
+    cwd: gateway.folder,
+  });
   await Promise.all(
     ['claude', 'codex'].map(async (agent) => {
       const { sessionId, cwd } = await gateway.call('session.create', { agent, cwd: repository, worktree: true });
-      const { submissionId } = await gateway.call('session.prompt', { sessionId, text: `write: ${cwd}/same.txt by ${agent}` });
+      const { submissionId } = await gateway.call('session.prompt', {
+        sessionId,
+        text: `write: ${cwd}/same.txt by ${agent}`,
+      });
       await gateway.call('session.wait', { sessionId, submissionId });
       const { files } = await gateway.call('session.diff', { sessionId, submissionId });
-      assert.deepEqual(files.map(({ path, patch }) => [path, patch.match(/^\+by.*/gm)]), [['same.txt', [`+by ${agent}`]]]);
+      assert.deepEqual(
+        files.map(({ path, patch }) => [path, patch.match(/^\+by.*/gm)]),
+        [['same.txt', [`+by ${agent}`]]],
+      );
     }),
   );
   assert.deepEqual(readdirSync(repository), ['.git']);

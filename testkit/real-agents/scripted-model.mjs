@@ -59,11 +59,20 @@ function decide(events, tools, body) {
     case 'escalate':
       return shell(tools, arg, { sandbox_permissions: 'require_escalated', justification: 'Scripted command' });
     case 'read':
-      return call(tools, /^(read(_file)?|view)$/i, { file_path: arg, filePath: arg, path: arg }) ?? shell(tools, `cat ${arg}`);
+      return (
+        call(tools, /^(read(_file)?|view)$/i, { file_path: arg, filePath: arg, path: arg }) ??
+        shell(tools, `cat ${arg}`)
+      );
     case 'write': {
       const [, path = '', content = ''] = arg.match(/^(\S+)\s*(.*)$/) ?? [];
       return (
-        call(tools, /^(write(_file)?|create)$/i, { file_path: path, filePath: path, path, content: `${content}\n`, file_text: `${content}\n` }) ??
+        call(tools, /^(write(_file)?|create)$/i, {
+          file_path: path,
+          filePath: path,
+          path,
+          content: `${content}\n`,
+          file_text: `${content}\n`,
+        }) ??
         shell(tools, `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEOF`)
       );
     }

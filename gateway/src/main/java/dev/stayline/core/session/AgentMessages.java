@@ -150,6 +150,8 @@ final class AgentMessages {
     }
     long seq = ledger.addUpdate(update);
     switch (update.kind()) {
+      case "tool_call", "tool_call_update" ->
+          Optional.ofNullable(checkpoint.turn).ifPresent(turn -> turn.usedTools = true);
       case "plan", "plan_update" -> checkpoint.planSeq = seq;
       case "plan_removed" -> checkpoint.planSeq = 0;
       case "available_commands_update" -> checkpoint.commandsSeq = seq;

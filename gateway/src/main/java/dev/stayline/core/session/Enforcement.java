@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * that cannot be done, or has not worked, the session says so.
  */
 final class Enforcement {
+  private static final String NOT_YET =
+      "it is started through another program, and has not run Stayline's hook yet";
+
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
   private final SessionEnvironment environment;
@@ -124,7 +127,8 @@ final class Enforcement {
         ? process.ready()
         : checkpoint.handshake != null && agent().isEmpty()) {
       String gap = gap(process);
-      if (gap != null && !gap.equals(checkpoint.rulesGap)) {
+      // Some agents first run their hook at their first prompt, which is worth no notice.
+      if (gap != null && !gap.equals(checkpoint.rulesGap) && !gap.contains(NOT_YET)) {
         ledger.notice(gap);
       }
       checkpoint.rulesGap = gap;
@@ -149,7 +153,7 @@ final class Enforcement {
       return holdOnlyWhereItAsks(
           asking.overdue
               ? "it does not run Stayline's hook. Its settings may turn hooks or plugins off, or it may run in a container or on another machine"
-              : "it is started through another program, and has not run Stayline's hook yet");
+              : NOT_YET);
     }
     return null;
   }

@@ -259,6 +259,10 @@ final class Lifecycle {
       }
       stop(SessionCheckpoint.Stop.RESTART);
     }
+    if (process.stop != SessionCheckpoint.Stop.RESTART) {
+      // No fresh start has worked either, so the next process tries the context again.
+      checkpoint.contextLoss = null;
+    }
     Failure failure = explain(process, exit);
     String reason =
         process.stop == null

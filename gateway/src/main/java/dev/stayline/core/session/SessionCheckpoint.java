@@ -230,6 +230,9 @@ final class SessionCheckpoint {
 
     long deliveredSeq;
 
+    /** Whether the agent has called a tool, which may have left a command running. */
+    boolean usedTools;
+
     /** Whether it is a slash command. */
     boolean command;
 

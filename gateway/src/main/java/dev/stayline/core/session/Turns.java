@@ -151,7 +151,7 @@ final class Turns {
                 ? null
                 : new Failure(error.code(), Content.excerpt(error.message(), 2000), null));
     if (checkpoint.process != null) {
-      checkpoint.process.jobsUnchecked = true;
+      checkpoint.process.jobsUnchecked |= checkpoint.turn.usedTools;
       checkpoint.process.asking.allowed = null;
     }
     checkpoint.turn = null;

@@ -79,6 +79,15 @@ class RepairTest {
   }
 
   @Test
+  void aContextIsKeptIfTheAgentCannotStartAfreshEither() throws IOException {
+    var talk = asleepWith("v1", "crashes");
+    Files.createFile(habit("cannot-open"));
+    assertThat(endOf(talk, "a")).isEqualTo("error");
+    Files.delete(habit("crashes"));
+    assertThat(talk.ask("history")).isEqualTo("first,history");
+  }
+
+  @Test
   void aProvidersErrorsRestartNothingAndShowInTheList() {
     var talk = rig.talk("v2");
     talk.ask("first");

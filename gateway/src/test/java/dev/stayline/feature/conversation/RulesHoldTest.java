@@ -4,6 +4,8 @@ import static dev.stayline.boot.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.boot.Rig;
+import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -16,7 +18,11 @@ import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -31,12 +37,15 @@ class RulesHoldTest {
 
   @RegisterExtension final Rig rig = new Rig();
 
-  /** The stand-in is known as Claude by a word of its command. */
+  /** The stand-in is known as Claude by the name of its program. */
   @BeforeEach
-  void addAgentWithHook() {
+  void addAgentWithHook() throws IOException {
+    Path program =
+        Files.createSymbolicLink(
+            rig.folder.resolve("claude-agent-acp"), Rig.KIT.resolve("quirks-agent.mjs"));
     rig.extraConfig =
-        "agents.hooked = { command = ['node', '%s', 'claude-agent-acp'], env = { AGENT_LOG = '%s' } }"
-            .formatted(Rig.KIT.resolve("quirks-agent.mjs"), rig.folder.resolve("agent.log"));
+        "agents.hooked = { command = ['node', '%s'], env = { AGENT_LOG = '%s' } }"
+            .formatted(program, rig.folder.resolve("agent.log"));
   }
 
   private void setRules(Rig.Talk talk, Rule... rules) {
@@ -169,6 +178,21 @@ class RulesHoldTest {
             ? "ask"
             : talk.heard().first(RequestResolved.class).option().optionId();
     assertThat(answer).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/usr/bin/gemini --acp, gemini",
+    "npx -y @agentclientprotocol/codex-acp@2.13.0, codex",
+    "env A=b node /lib/node_modules/@github/copilot/npm-loader.js --acp, copilot",
+    "java -cp /opt/stayline.jar dev.stayline.agent.DemoAgent, builtin",
+    "my-agent --model google/gemini,",
+    "ssh box gemini --acp,",
+    "docker run -i image copilot --acp,"
+  })
+  void anAgentIsKnownByItsProgramAndNotByAnArgument(String command, String name) {
+    assertThat(KnownAgents.startedBy(List.of(command.split(" "))).map(KnownAgent::name))
+        .isEqualTo(Optional.ofNullable(name));
   }
 
   @Test

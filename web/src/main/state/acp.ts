@@ -34,6 +34,15 @@ export function toolCallOf(params: unknown): Fields {
     : fieldsOf(about.toolCall ?? toolCall);
 }
 
+/** Returns the arguments that some agents give only as JSON text in a call's content. */
+export function argumentsIn(text: string): Fields | undefined {
+  try {
+    return /^\s*\{[^]*\}\s*$/.test(text) ? fieldsOf(JSON.parse(text)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Applies an update that leaves out, or gives as null, what it does not change. */
 export const merged = (call: Fields, update: Fields): Fields => ({
   ...call,

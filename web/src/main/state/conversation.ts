@@ -42,7 +42,7 @@ export class Conversation {
       if ((params as Partial<SessionRef> | undefined)?.sessionId !== this.sessionId) return;
       if (method === 'session.appended') this.appended((params as EventsAppended).events);
       else if (method === 'presence.changed') this.presence.value = params as Presence;
-      else if (method === 'session.changed') this.reachabilityIs(params as SessionSummary);
+      else if (method === 'session.changed') this.summaryIs(params as SessionSummary);
       else if (method === 'session.deleted') this.problem.value = 'This session has been deleted.';
     });
     const stopAttaching = effect(() => {
@@ -71,9 +71,13 @@ export class Conversation {
     });
   }
 
-  private reachabilityIs({ unreachable }: SessionSummary): void {
+  /** These change without an event. */
+  private summaryIs({ unreachable, background, silentSince, rulesGap }: SessionSummary): void {
     const known = this.detail.peek();
-    if (known && known.unreachable !== unreachable) this.retryUntilDone(epoch.peek());
+    if (!known) return;
+    if (known.unreachable !== unreachable) this.retryUntilDone(epoch.peek());
+    else if (known.background !== background || known.silentSince !== silentSince || known.rulesGap !== rulesGap)
+      this.refresh();
   }
 
   private async attach(): Promise<void> {
@@ -175,6 +179,17 @@ export class Conversation {
 
   toolCall(id: string) {
     return this.fold.toolCall(id);
+  }
+
+  /** Returns the event that began a turn, which may be earlier than those that are loaded. */
+  async startOf(submissionId: string): Promise<Event> {
+    for (let events = this.events, more = true; ;) {
+      const start = events.find((event) => event.type === 'turn.started' && event.submissionId === submissionId);
+      if (start) return start;
+      if (!more) throw new Error('The prompt of the failed turn has been lost. Send it anew.');
+      const before = events[0]?.seq ?? (this.cursor ?? 0) + 1;
+      ({ events, more } = await call('session.events', { sessionId: this.sessionId, before, limit: 5000 }));
+    }
   }
 
   /** Returns a queued prompt's whole content. */

@@ -1,28 +1,34 @@
 // Folds a run of a session's events into the rows that a person reads. A row is replaced, never changed.
 // The rules are those of the protocol module's Conversation, and both pass testkit/conversations.
-import type { Event, EventData, RequestOpened, RequestResolved, TurnChanges } from '../protocol';
-import { type Fields, fieldsOf, isText, listOf, merged, plainText, textOf, toolCallOf } from './acp';
+import type { Event, EventData, RequestOpened, RequestResolved, TurnChanges, TurnEnded } from '../protocol';
+import { argumentsIn, type Fields, fieldsOf, isText, listOf, merged, plainText, textOf, toolCallOf } from './acp';
+import { reasonOf, restates } from './condition';
 import { cut } from './longText';
+import { NO_OUTPUT, printed, printedInV1, type Terminal, terminalNewsIn, textOfPart } from './output';
+import { type Subagent, UNANNOUNCED, withState } from './subagent';
 
 export type Row = { seq: number; by?: string | undefined } & (
   | { type: 'user'; at: string; content: readonly unknown[] }
   | { type: 'agent' | 'thought'; messageId: string; text: string; continued: boolean }
   | { type: 'media'; blocks: readonly unknown[] }
-  | { type: 'tool'; call: Fields; terminal: string }
+  // `under` is the title of the call whose subagent made this one. Only ACP v1 tells of subagents so.
+  | { type: 'tool'; call: Fields; terminal?: Terminal; background?: boolean; under?: string }
+  | ({ type: 'subagent'; sessionId: string; rows: readonly Row[]; background?: boolean } & Subagent)
+  | { type: 'refused'; method: string; params: unknown }
   | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
   | { type: 'changes'; changes: TurnChanges }
-  | { type: 'note' | 'problem' | 'line'; text: string }
+  | { type: 'note' | 'notice' | 'problem' | 'failure' | 'line'; text: string }
 );
 
 type Typed = { [Type in keyof EventData]: Event & { type: Type; data: EventData[Type] } }[keyof EventData];
-
-const KEPT_TERMINAL_BYTES = 256 * 1024;
 
 interface Call {
   fields: Fields;
   /** A call has no row while only a request has told of it. */
   row?: number;
   finished?: boolean;
+  /** Its arguments, if they came only as text in content that has been replaced since. */
+  given?: Fields | undefined;
   /** It was refused, or its turn is over. Some agents never give such a call a final status. */
   abandoned?: boolean;
 }
@@ -42,8 +48,6 @@ const givesWayToRequest = (call: Call, update: Fields) =>
 
 export class Rows {
   readonly all: Row[] = [];
-  /** They are not shown, but their requests are. */
-  readonly subagents = new Map<string, Rows>();
   private readonly calls = new Map<string, Call>();
   /** The call that the latest request with each id was about, which may be a subagent's. */
   private readonly asked = new Map<string, Call>();
@@ -51,22 +55,35 @@ export class Rows {
   private readonly messages = new Map<string, number[]>();
   /** The rows of the message without an id that may still go on. */
   private unnamed: number[] = [];
-  /** Output as one character for each byte, since a chunk may end inside a character. */
-  private readonly terminals = new Map<string, { bytes: string; row?: number }>();
+  private readonly terminals = new Map<
+    string,
+    { terminal: Terminal; row?: number | undefined; call?: Call; command?: string | undefined }
+  >();
+  /** The rows that the agent last listed as going on in the background. */
+  private inBackground: number[] = [];
   private readonly requests = new Map<string, { request: RequestOpened; call?: Call }>();
   /** In v1 a null leaves a field as it is, and in v2 it clears it. */
   private nullClears = false;
 
+  constructor(
+    /** All subagents of the session, at any depth. */
+    readonly subagents = new Map<string, Rows>(),
+    /** For a subagent's own rows, the row that holds them. */
+    private readonly place?: { parent: Rows; row: number },
+  ) {}
+
   /** Returns the call that a request is about. */
   toolCall(id: string): Fields {
-    return (this.asked.get(id) ?? this.calls.get(id))?.fields ?? {};
+    const { fields = {}, given } = this.asked.get(id) ?? this.calls.get(id) ?? {};
+    return given && Object.keys(fields.rawInput ?? {}).length === 0 ? { ...fields, rawInput: given } : fields;
   }
 
   add(untyped: Event): void {
     const event = untyped as Typed;
     const { seq, by } = event;
-    const note = (text: string, type: 'note' | 'problem' | 'line' = 'note') => this.all.push({ seq, by, type, text });
-    if (/^(turn\.(started|ended)|request\.|session\.\w+-lost)/.test(event.type)) this.unnamed = [];
+    const note = (text: string, type: 'note' | 'notice' | 'problem' | 'line' = 'note') =>
+      this.all.push({ seq, by, type, text });
+    if (/^(turn\.(started|ended)|request\.(opened|resolved)|session\.\w+-lost)/.test(event.type)) this.unnamed = [];
     switch (event.type) {
       case 'agent.update':
         this.update(seq, fieldsOf(event.data));
@@ -77,10 +94,10 @@ export class Rows {
       case 'agent.notification':
         if (event.data.method === 'session/update') {
           const { sessionId, update } = fieldsOf(event.data.params);
-          const subagent = this.subagents.get(textOf(sessionId)) ?? new Rows();
-          this.subagents.set(textOf(sessionId), subagent);
+          const subagent = this.subagent(seq, textOf(sessionId));
           subagent.nullClears = this.nullClears;
           subagent.update(seq, fieldsOf(update));
+          subagent.describe((known) => known);
         }
         break;
       case 'turn.started':
@@ -93,10 +110,7 @@ export class Rows {
         note('Stopped');
         break;
       case 'turn.ended':
-        for (const call of this.calls.values()) this.settle(call);
-        if (event.data.error) note(event.data.error.message, 'problem');
-        else if (!['end_turn', 'cancelled'].includes(event.data.stopReason))
-          note(`The turn ended early: ${event.data.stopReason.replaceAll('_', ' ')}`, 'problem');
+        this.endTurn(seq, event.data);
         break;
       case 'turn.changes':
         if (event.data.error) note(`This turn's changes were not recorded. ${event.data.error.message}`);
@@ -111,6 +125,12 @@ export class Rows {
         this.all.push({ seq, by, type: 'answer', request, answer: event.data });
         break;
       }
+      case 'request.refused':
+        this.all.push({ seq, type: 'refused', method: event.data.method, params: event.data.params });
+        break;
+      case 'session.notice':
+        note(event.data.message, 'notice');
+        break;
       case 'prompt.removed':
         note('A queued prompt was removed');
         break;
@@ -128,6 +148,7 @@ export class Rows {
         if (event.data.state === 'closed') note('The session was closed');
         break;
       case 'agent.exited':
+        this.agentExited();
         if (event.data.error && event.submissionId === undefined) note(event.data.error.message, 'problem');
         break;
       case 'process.input':
@@ -154,12 +175,19 @@ export class Rows {
     } else if (kind === 'state_update') {
       // Only v2 has it, and every turn begins with one.
       this.nullClears = true;
-    } else if (kind === 'terminal_output_chunk' || (kind === 'terminal_update' && 'output' in update)) {
-      this.terminal(
-        textOf(update.terminalId),
-        textOf(update.data ?? fieldsOf(update.output).data),
-        kind === 'terminal_update',
+      this.describe((known) => withState(known, update));
+      this.markBackground(listOf(update.background).map(fieldsOf));
+    } else if (kind === 'subagent_update') {
+      this.subagent(seq, textOf(update.sessionId)).describe((known) =>
+        withState({ ...known, title: textOf(update.title) || known.title }, fieldsOf(update.state)),
       );
+    } else if (kind === 'session_message') {
+      const recipient = this.subagents.get(textOf(update.recipientSessionId));
+      const task = plainText(listOf(update.content));
+      // The recipient's own view of a message only repeats the sender's.
+      if (task && recipient !== this) recipient?.describe((known) => ({ ...known, task }));
+    } else if (kind === 'terminal_output_chunk' || kind === 'terminal_update') {
+      this.print(seq, update);
     } else if (kind === 'notice') {
       this.all.push({ seq, type: 'note', text: `${textOf(update.title)} ${textOf(update.description)}` });
     }
@@ -202,27 +230,118 @@ export class Rows {
   private change(call: Call, update: Fields, nullClears: boolean): void {
     call.fields = nullClears ? merged({}, { ...call.fields, ...update }) : merged(call.fields, update);
     if (update.status !== undefined) call.finished = isFinal(call.fields.status);
-    const row = this.all[call.row ?? -1];
-    if (row?.type === 'tool') this.all[call.row ?? -1] = { ...row, call: call.fields };
+    if (!call.finished && Object.keys(call.fields.rawInput ?? {}).length === 0)
+      call.given = listOf(update.content).map(textOfPart).map(argumentsIn).findLast(Boolean) ?? call.given;
+    this.changeTool(call.row, { call: call.fields });
+  }
+
+  private changeTool(index = -1, changes: Partial<Row & { type: 'tool' }>): void {
+    const row = this.all[index];
+    if (row?.type === 'tool') this.all[index] = { ...row, ...changes };
   }
 
   private tool(seq: number, update: Fields, isPiece: boolean): void {
     const call = this.callFor(update);
+    const added = isPiece ? [update.content] : listOf(update.content);
+    const terminalIds = added.map((item) => textOf(fieldsOf(item).terminalId)).filter(Boolean);
     if (call.row === undefined) {
-      call.row = this.all.push({ seq, type: 'tool', call: {}, terminal: '' }) - 1;
+      // A terminal that printed before its call came has a row already.
+      const early = terminalIds.map((id) => this.terminals.get(id)).find((known) => known && !known.call);
+      call.row = early?.row ?? this.all.push({ seq, type: 'tool', call: {} }) - 1;
       this.unnamed = [];
     }
-    const added = isPiece ? [update.content] : listOf(update.content);
     this.change(
       call,
       isPiece ? { ...update, content: [...listOf(call.fields.content), ...added] } : update,
       this.nullClears,
     );
-    for (const { terminalId } of added.map(fieldsOf)) {
-      if (typeof terminalId === 'string') {
-        this.terminals.set(terminalId, { bytes: this.terminals.get(terminalId)?.bytes ?? '', row: call.row });
-        this.terminal(terminalId, '', false);
-      }
+    for (const id of terminalIds) this.attach(call, id, (terminal) => terminal);
+    for (const [member, news] of terminalNewsIn(update)) {
+      const id = textOf(fieldsOf(news).terminal_id ?? update.toolCallId);
+      this.attach(call, id, (terminal) => printedInV1(terminal, member, fieldsOf(news)));
+    }
+    const parentId = Object.values(fieldsOf(update._meta))
+      .map((member) => textOf(fieldsOf(member).parentToolUseId))
+      .find(Boolean);
+    if (parentId && !this.place)
+      this.changeTool(call.row, { under: textOf(this.calls.get(parentId)?.fields.title) || 'Subagent' });
+  }
+
+  /** Once a terminal has ended, another call that names its id means a new terminal. */
+  private attach(call: Call, id: string, change: (terminal: Terminal) => Terminal): void {
+    const known = this.terminals.get(id);
+    const isOver = known?.call && known.call !== call && known.terminal.exit;
+    const terminal = change(known && !isOver ? known.terminal : NO_OUTPUT);
+    this.terminals.set(id, { terminal, row: call.row, call });
+    this.changeTool(call.row, { terminal });
+  }
+
+  private print(seq: number, update: Fields): void {
+    const known = this.terminals.get(textOf(update.terminalId)) ?? { terminal: NO_OUTPUT };
+    this.terminals.set(textOf(update.terminalId), known);
+    known.terminal = printed(known.terminal, update);
+    known.command = textOf(update.command) || known.command;
+    if (known.terminal.head) known.row ??= this.all.push({ seq, type: 'tool', call: {} }) - 1;
+    const { terminal, command = 'A command' } = known;
+    const alone = { title: command, kind: 'execute', status: terminal.exit ? 'completed' : 'in_progress' };
+    this.changeTool(known.row, known.call ? { terminal } : { terminal, call: alone });
+  }
+
+  /** Returns a subagent's rows. One that is new goes under this agent. */
+  private subagent(seq: number, sessionId: string): Rows {
+    let rows = this.subagents.get(sessionId);
+    if (!rows) {
+      rows = new Rows(this.subagents, { parent: this, row: this.all.length });
+      this.all.push({ seq, type: 'subagent', sessionId, rows: rows.all, ...UNANNOUNCED });
+      this.subagents.set(sessionId, rows);
+      this.unnamed = [];
+    }
+    return rows;
+  }
+
+  /** Replaces the row that holds this subagent's rows, and those around that, so that they are drawn again. */
+  private describe(change: (known: Subagent) => Subagent): void {
+    if (!this.place) return;
+    const { parent, row: index } = this.place;
+    const row = parent.all[index];
+    if (row?.type === 'subagent') parent.all[index] = { ...row, ...change(row) };
+    parent.describe((known) => known);
+  }
+
+  private markBackground(work: Fields[]): void {
+    const now = work.flatMap(({ sessionId, terminalId, toolCallId }) => {
+      const place = this.subagents.get(textOf(sessionId))?.place;
+      if (place) return place.parent === this ? [place.row] : [];
+      return (this.terminals.get(textOf(terminalId)) ?? this.calls.get(textOf(toolCallId)))?.row ?? [];
+    });
+    for (const index of [...this.inBackground, ...now]) {
+      const row = this.all[index];
+      if (row?.type === 'tool' || row?.type === 'subagent')
+        this.all[index] = { ...row, background: now.includes(index) };
+    }
+    this.inBackground = now;
+  }
+
+  private endTurn(seq: number, end: TurnEnded): void {
+    for (const call of this.calls.values()) this.settle(call);
+    // Nothing will say when one is done that the agent never announced.
+    for (const subagent of this.subagents.values())
+      subagent.describe((known) =>
+        known.title === UNANNOUNCED.title && known.status === 'working' ? { ...known, status: 'unfinished' } : known,
+      );
+    const last = this.all.at(-1);
+    const reason = reasonOf(end);
+    if (last?.type === 'agent' && !last.continued && restates(last.text, end)) this.all.pop();
+    if (reason !== undefined) this.all.push({ seq, type: 'failure', text: reason });
+    else if (end.error) this.all.push({ seq, type: 'problem', text: end.error.message });
+  }
+
+  /** Its background work and its subagents have ended with it. */
+  private agentExited(): void {
+    this.markBackground([]);
+    for (const subagent of this.subagents.values()) {
+      for (const call of subagent.calls.values()) subagent.settle(call);
+      subagent.describe((known) => (known.status === 'working' ? { ...known, status: 'unfinished' } : known));
     }
   }
 
@@ -238,6 +357,7 @@ export class Rows {
       const owner = subagent?.calls.has(id) ? subagent : this;
       call = owner.callFor(update, givesWayToRequest);
       owner.change(call, update, false);
+      owner.describe((known) => known);
       this.asked.set(id, call);
     }
     this.requests.set(request.requestId, { request, call });
@@ -250,18 +370,6 @@ export class Rows {
       if (call.finished) this.calls.delete(id);
       else call.abandoned = true;
     }
-  }
-
-  private terminal(id: string, base64: string, replace: boolean): void {
-    const terminal = this.terminals.get(id) ?? { bytes: '' };
-    this.terminals.set(id, terminal);
-    try {
-      terminal.bytes = ((replace ? '' : terminal.bytes) + atob(base64)).slice(-KEPT_TERMINAL_BYTES);
-    } catch {
-      return;
-    }
-    const row = this.all[terminal.row ?? -1];
-    if (row?.type === 'tool') this.all[terminal.row ?? -1] = { ...row, terminal: terminal.bytes };
   }
 
   /** Stops showing a call as under way. An update may still finish it. */

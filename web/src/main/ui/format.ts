@@ -1,6 +1,7 @@
-import type { Rule, SessionState } from '../protocol';
+import type { Rule } from '../protocol';
+import type { Condition } from '../state/condition';
 
-export const STATE_NAMES: Record<SessionState, string> = {
+export const STATE_NAMES: Record<Condition, string> = {
   starting: 'Starting',
   idle: 'Idle',
   running: 'Working',
@@ -8,6 +9,10 @@ export const STATE_NAMES: Record<SessionState, string> = {
   asleep: 'Asleep',
   interrupted: 'Interrupted',
   closed: 'Closed',
+  failed: 'Failed',
+  background: 'Background',
+  silent: 'Silent',
+  unreachable: 'Unreachable',
 };
 
 export const lastName = (path: string) => path.split('/').findLast(Boolean) ?? '/';

@@ -3,7 +3,7 @@ import type { ButtonHTMLAttributes, ComponentChildren, Ref } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { status } from '../net/connection';
 import { messageOf } from '../net/failure';
-import type { SessionState } from '../protocol';
+import { conditionOf, type Progress } from '../state/condition';
 import { waiting } from '../state/sessions';
 import { ErrorNote } from './ErrorNote';
 import { STATE_NAMES } from './format';
@@ -140,12 +140,10 @@ export const Advice = ({ text }: { text: string }) => (
   <span class="faint small">{text.split('`').map((part, index) => (index % 2 ? <code>{part}</code> : part))}</span>
 );
 
-export const StateMark = ({ session }: { session: { state: SessionState; unreachable?: boolean } }) =>
-  session.unreachable ? (
-    <span class="state interrupted">Unreachable</span>
-  ) : (
-    <span class={`state ${session.state}`}>{STATE_NAMES[session.state]}</span>
-  );
+export function StateMark({ session }: { session: Progress }) {
+  const condition = conditionOf(session);
+  return <span class={`state ${condition}`}>{STATE_NAMES[condition]}</span>;
+}
 
 /** Names the page in the tab, and takes the focus so that a screen reader hears where it is. */
 export function Heading({ title }: { title: string }) {

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
 import { unsentPrompts, waitsForUser } from '../../net/outbox';
 import type { SessionSummary } from '../../protocol';
+import { conditionOf, failureOf, isAtRest } from '../../state/condition';
 import { sessionRoute } from '../../state/route';
 import { projectOf, sessions, waiting } from '../../state/sessions';
 import { ago, lastName } from '../format';
@@ -40,10 +41,16 @@ function Welcome() {
 }
 
 function Overview({ all }: { all: readonly SessionSummary[] }) {
-  const working = all.filter((session) => session.state === 'running' || session.state === 'starting');
-  const finished = all.filter((session) => session.unread && ['idle', 'asleep', 'interrupted'].includes(session.state));
+  const failed = all.filter((session) => failureOf(session) !== undefined);
+  const working = all.filter((session) =>
+    ['starting', 'running', 'silent', 'background'].includes(conditionOf(session)),
+  );
+  const finished = all.filter(
+    (session) => session.unread && isAtRest(session) && !session.background && failureOf(session) === undefined,
+  );
   const groups = [
     ['Waiting for you', waiting.value],
+    ['Failed', failed],
     ['Working', working],
     ['Finished, unread', finished],
   ] as const;
@@ -59,7 +66,7 @@ function Overview({ all }: { all: readonly SessionSummary[] }) {
         .filter(([, its]) => its.length > 0)
         .map(([title, its]) => (
           <Section key={title} title={title}>
-            <SessionList sessions={its} first={20} />
+            <SessionList sessions={its} first={its === failed ? 5 : 20} />
           </Section>
         ))}
       <Section title="All sessions">

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { SessionSummary } from '../../protocol';
+import { conditionOf, failureOf } from '../../state/condition';
 import { route, sessionRoute } from '../../state/route';
 import { projectOf } from '../../state/sessions';
 import { ago, lastName, STATE_NAMES } from '../format';
@@ -12,6 +13,10 @@ export const byProject = (sessions: readonly SessionSummary[]) => [...Map.groupB
 function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) {
   const here = route.value;
   const current = here.page === 'session' && here.sessionId === session.sessionId;
+  const condition = conditionOf(session);
+  const failure = failureOf(session);
+  const finished =
+    session.unread && session.lastTurn?.stopReason === 'end_turn' && ['idle', 'asleep'].includes(condition);
   return (
     <li>
       <a
@@ -19,7 +24,7 @@ function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) 
         href={sessionRoute(session.sessionId)}
         aria-current={current ? 'page' : undefined}
       >
-        {brief && <span class={`dot ${session.state}`} role="img" aria-label={STATE_NAMES[session.state]} />}
+        {brief && <span class={`dot ${condition}`} role="img" aria-label={STATE_NAMES[condition]} />}
         <span class="grow">
           <span class="title">{titleOf(session)}</span>
           {!brief && (
@@ -29,9 +34,11 @@ function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) 
               {session.queued > 0 && ` · ${session.queued} queued`} · {ago(session.updatedAt)}
             </span>
           )}
+          {!brief && failure !== undefined && <span class="reason bad small">{failure}</span>}
+          {!brief && session.rulesGap !== undefined && <span class="warn small">Your rules do not hold here</span>}
         </span>
         {session.unread && <span class="unseen">unread</span>}
-        {!brief && <StateMark session={session} />}
+        {!brief && (finished ? <span class="state finished">Finished</span> : <StateMark session={session} />)}
       </a>
     </li>
   );

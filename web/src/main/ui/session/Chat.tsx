@@ -1,14 +1,17 @@
 import type { RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { mayDrive, status } from '../../net/connection';
+import { mayDrive } from '../../net/connection';
 import { unsentPrompts } from '../../net/outbox';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
+import { sessionRoute } from '../../state/route';
 import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
 import { Icon } from '../Icon';
 import { Empty, Loading } from '../parts';
+import { Markdown } from '../text/Markdown';
 import { Composer } from './Composer';
+import { Progress } from './Progress';
 import { Queue } from './Queue';
 import { RequestCard } from './RequestCard';
 import { Timeline } from './Timeline';
@@ -29,17 +32,21 @@ function Plan({ plan, working }: { plan: unknown; working: boolean }) {
   const [open, setOpen] = useState(false);
   const steps = listOf(fieldsOf(plan).entries ?? fieldsOf(fieldsOf(plan).plan).entries).map(fieldsOf);
   const done = steps.filter((step) => step.status === 'completed').length;
-  if (steps.length === 0 || (done === steps.length && !working && !open)) return null;
+  const prose = textOf(fieldsOf(fieldsOf(plan).plan).content);
+  if (!prose && (steps.length === 0 || (done === steps.length && !working && !open))) return null;
   return (
     <div class="plan">
       <button type="button" class="fold" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <span class="tag">
-          Plan {done}/{steps.length}
-        </span>
+        <span class="tag">Plan{!prose && ` ${done}/${steps.length}`}</span>
         <span class="title">{textOf(steps.find((step) => step.status === 'in_progress')?.content)}</span>
         <Icon name="right" />
       </button>
-      {open && (
+      {open && prose && (
+        <div class="prose" tabIndex={0}>
+          <Markdown text={prose} />
+        </div>
+      )}
+      {open && !prose && (
         <ol tabIndex={0}>
           {steps.map((step) => (
             <li class={step.status === 'in_progress' ? '' : 'faint'}>
@@ -89,15 +96,15 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             </p>
           </Empty>
         )}
-        {working && status.value === 'online' && (
-          <p class="aside working">
-            <span class="spinner" />
-            {session.state === 'starting' ? 'Starting the agent' : 'Working'}
-          </p>
-        )}
+        {session && rows && <Progress session={session} conversation={conversation} />}
         <Unsent unsentPrompts={unsent} />
       </Timeline>
       <div class="dock">
+        {session?.rulesGap !== undefined && (
+          <a class="warn small gap" href={sessionRoute(session.sessionId, 'manage')} title={session.rulesGap}>
+            Your rules do not hold here. See why
+          </a>
+        )}
         <Plan plan={session?.plan} working={working} />
         {request && (
           <RequestCard

@@ -14,8 +14,31 @@ function choicesOf(schema: Fields): [string, string][] {
   });
 }
 
+const labelOf = (name: string, schema: Fields) => textOf(schema.description) || textOf(schema.title) || name;
+
+/** A form that has been answered: each field with its choices, and what was chosen. */
+export function Answers({ request, values }: { request: RequestOpened; values: Fields }) {
+  const fields = Object.entries(fieldsOf(fieldsOf(fieldsOf(request.params).requestedSchema).properties));
+  return (
+    <div class="folded faint small">
+      {fields.map(([name, schema]) => {
+        const choices = choicesOf(fieldsOf(schema));
+        const given = [values[name] ?? []].flat().map((value) => textOf(value) || JSON.stringify(value));
+        const titles = new Map(choices);
+        return (
+          <p key={name}>
+            {visible(labelOf(name, fieldsOf(schema)))}
+            {choices.length > 0 && ` (${visible([...titles.values()].join(' / '))})`}{' '}
+            <strong>{visible(given.map((value) => titles.get(value) ?? value).join(', '))}</strong>
+          </p>
+        );
+      })}
+    </div>
+  );
+}
+
 function Input({ name, schema, required }: { name: string; schema: Fields; required: boolean }) {
-  const label = textOf(schema.description) || textOf(schema.title) || name;
+  const label = labelOf(name, schema);
   const choices = choicesOf(schema);
   const initial = typeof schema.default === 'number' ? String(schema.default) : textOf(schema.default);
   if (schema.type === 'boolean') {

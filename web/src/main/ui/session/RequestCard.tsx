@@ -2,10 +2,11 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { call, mayDrive, status } from '../../net/connection';
 import { codeOf } from '../../net/failure';
 import type { RequestOpened, Respond } from '../../protocol';
-import { fieldsOf, merged, textOf, toolCallOf, visible } from '../../state/acp';
+import { type Fields, fieldsOf, merged, textOf, toolCallOf, visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { type Run, useArmed } from '../hooks';
 import { Icon } from '../Icon';
+import { DenyForm } from './DenyForm';
 import { Question } from './Question';
 import { Subject } from './Subject';
 import { ToolBody } from './ToolBody';
@@ -13,6 +14,8 @@ import { ToolBody } from './ToolBody';
 const ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_always'];
 /** A longer title may not fit in the heading, so it is given whole below. */
 const HEADING_LENGTH = 60;
+
+const isEmpty = (input: unknown) => Object.keys(input ?? {}).length === 0;
 
 export function RequestCard({
   request,
@@ -34,9 +37,14 @@ export function RequestCard({
 }) {
   const card = useRef<HTMLElement>(null);
   const [inSight, setInSight] = useState(false);
+  const [denying, setDenying] = useState(false);
   const asked = toolCallOf(request.params);
   const announced = conversation.toolCall(textOf(asked.toolCallId));
-  const toolCall = merged(announced, asked);
+  // A request with empty arguments hides none that an earlier update gave.
+  const toolCall: Fields = {
+    ...merged(announced, asked),
+    ...(isEmpty(asked.rawInput) && announced.rawInput != null && { rawInput: announced.rawInput }),
+  };
   // The agent may still change the call, and the history that describes it may arrive after the request.
   const words = useMemo(
     () => JSON.stringify([toolCall.rawInput, toolCall.content, toolCall.title]),
@@ -50,7 +58,7 @@ export function RequestCard({
   useEffect(() => {
     if (focused) card.current?.focus();
   }, [focused]);
-  const respond = (answer: Pick<Respond, 'optionId' | 'result'>) => {
+  const respond = (answer: Pick<Respond, 'optionId' | 'result' | 'message'>) => {
     run(() =>
       call('session.respond', { sessionId: conversation.sessionId, requestId: request.requestId, ...answer }).catch(
         (error: unknown) => {
@@ -84,7 +92,9 @@ export function RequestCard({
             {description && <p class="faint small">{visible(description)}</p>}
             <ToolBody call={toolCall} root={conversation.detail.value?.cwd ?? ''} asked={request.about ?? ''} />
           </Subject>
-          {mayDrive.value ? (
+          {denying ? (
+            <DenyForm disabled={disabled} deny={(message) => respond({ message })} close={() => setDenying(false)} />
+          ) : mayDrive.value ? (
             <div class="buttons">
               {request.options
                 .toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))
@@ -99,6 +109,9 @@ export function RequestCard({
                     {name}
                   </button>
                 ))}
+              <button type="button" disabled={disabled} onClick={() => setDenying(true)}>
+                Say why not…
+              </button>
             </div>
           ) : (
             <p class="faint small">Waiting for somebody who drives this session.</p>

@@ -1,26 +1,18 @@
-import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
 import { me } from '../../net/connection';
-import type { RequestResolved } from '../../protocol';
-import { fieldsOf, isText, plainText, textOf, visible, withoutColours } from '../../state/acp';
+import type { RequestOpened, RequestResolved } from '../../protocol';
+import { fieldsOf, isText, plainText, toolCallOf, visible, withoutColours } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
 import type { Row } from '../../state/rows';
 import { conditionsOf, plural, when } from '../format';
-import { Icon, type IconName } from '../Icon';
+import { Icon } from '../Icon';
 import { Code } from '../text/Code';
 import { Markdown } from '../text/Markdown';
 import { Block } from './Block';
-import { hasDiff, ToolBody } from './ToolBody';
+import { Fold } from './Fold';
+import { Answers } from './Question';
+import { SubagentRow, ToolRow } from './Work';
 
-const TOOL_ICONS = new Map<unknown, IconName>([
-  ['read', 'eye'],
-  ['edit', 'edit'],
-  ['search', 'search'],
-  ['execute', 'terminal'],
-  ['fetch', 'globe'],
-  ['think', 'thought'],
-]);
 const VERDICTS = new Map<unknown, string>([
   ['allow_once', 'Allowed'],
   ['allow_always', 'Always allowed'],
@@ -40,40 +32,9 @@ export function Author({ id, conversation }: { id: string; conversation: Convers
   return <bdi title={`Device ${id}`}>{name === undefined || name === '' ? id : name}</bdi>;
 }
 
-/** Its body exists only while it is open. */
-function Fold({
-  row,
-  conversation,
-  summary,
-  children,
-}: Props & { summary: ComponentChildren; children: ComponentChildren }) {
-  const [open, setOpen] = useState(conversation.opened.get(row.seq) ?? false);
-  const toggle = () => {
-    conversation.opened.set(row.seq, !open);
-    setOpen(!open);
-  };
-  return (
-    <>
-      <button type="button" class="fold" aria-expanded={open} onClick={toggle}>
-        {summary}
-        <Icon name="right" />
-      </button>
-      {open && <div class="folded">{children}</div>}
-    </>
-  );
-}
-
-function Status({ status }: { status: string }) {
-  if (status === 'completed')
-    return (
-      <span class="good" role="img" aria-label="done">
-        <Icon name="check" />
-      </span>
-    );
-  if (status === 'failed' || status === 'unfinished')
-    return <span class={status === 'failed' ? 'bad small' : 'small'}>{status}</span>;
-  return <span class="spinner" role="img" aria-label="under way" />;
-}
+/** Some agents' titles only say "Run command?". The files of a call have a row of their own. */
+const subjectOf = ({ title, about, params }: RequestOpened) =>
+  about === undefined || title.includes(about) || toolCallOf(params).kind === 'edit' ? title : `${title} — ${about}`;
 
 const verdictOf = (answer: RequestResolved) =>
   VERDICTS.get(answer.option?.kind ?? fieldsOf(answer.result).action) ??
@@ -120,7 +81,7 @@ export function RowView({ row, conversation }: Props) {
     case 'thought':
       return (
         <Fold
-          row={row}
+          seq={row.seq}
           conversation={conversation}
           summary={
             <>
@@ -140,33 +101,53 @@ export function RowView({ row, conversation }: Props) {
           ))}
         </>
       );
-    case 'tool': {
-      const summary = (
-        <>
-          <Icon name={TOOL_ICONS.get(row.call.kind) ?? 'tool'} />
-          <span class="title">{visible(textOf(row.call.title).slice(0, 300)) || 'Tool call'}</span>
-          {hasDiff(row.call) && <span class="tag">diff</span>}
-          <Status status={textOf(row.call.status)} />
-        </>
-      );
+    case 'tool':
+      return <ToolRow row={row} conversation={conversation} />;
+    case 'subagent':
       return (
-        <Fold row={row} conversation={conversation} summary={summary}>
-          <ToolBody call={row.call} terminal={row.terminal} root={conversation.detail.peek()?.cwd ?? ''} />
+        <SubagentRow
+          row={row}
+          conversation={conversation}
+          draw={(step) => <RowView row={step} conversation={conversation} />}
+        />
+      );
+    case 'refused':
+      return (
+        <Fold
+          seq={row.seq}
+          conversation={conversation}
+          summary={
+            <>
+              <Icon name="close" />
+              <span class="title">Refused {visible(row.method.slice(0, 300))}</span>
+            </>
+          }
+        >
+          <p class="faint small">The agent sent this request, which Stayline does not serve.</p>
+          {row.params !== undefined && <Code wrap text={JSON.stringify(row.params, null, 2)} language="json" />}
         </Fold>
       );
-    }
     case 'answer': {
       const verdict = verdictOf(row.answer);
-      const { rule } = row.answer;
+      const { rule, message, result } = row.answer;
+      const values = fieldsOf(fieldsOf(result).content);
       return (
-        <p class="aside">
-          <Icon name={/llowed|Answered/.test(verdict) ? 'check' : 'close'} />
-          <span>
-            {verdict}
-            {rule ? ` by the rule to ${rule.rule.action} ${conditionsOf(rule.rule)}` : by}
-            {row.request && `: ${visible(row.request.title)}`}
-          </span>
-        </p>
+        <>
+          <p class="aside">
+            <Icon name={/llowed|Answered/.test(verdict) ? 'check' : 'close'} />
+            <span>
+              {verdict}
+              {rule ? ` by the rule to ${rule.rule.action} ${conditionsOf(rule.rule)}` : by}
+              {row.request && `: ${visible(subjectOf(row.request))}`}
+            </span>
+          </p>
+          {row.request?.kind === 'elicitation' && <Answers request={row.request} values={values} />}
+          {message !== undefined && (
+            <div class="reply">
+              <Prompt content={[{ type: 'text', text: message }]} />
+            </div>
+          )}
+        </>
       );
     }
     case 'changes': {
@@ -194,6 +175,16 @@ export function RowView({ row, conversation }: Props) {
           <span>
             {row.text}
             {by}
+          </span>
+        </p>
+      );
+    case 'notice':
+      return <p class="callout warn">{visible(row.text)}</p>;
+    case 'failure':
+      return (
+        <p class="callout bad">
+          <span class="words">
+            <strong>The turn failed.</strong> {visible(withoutColours(row.text))}
           </span>
         </p>
       );

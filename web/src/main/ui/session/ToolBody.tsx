@@ -1,8 +1,12 @@
 import { useMemo } from 'preact/hooks';
-import { type Fields, fieldsOf, isText, listOf, textOf, visible, withoutColours } from '../../state/acp';
+import { type Fields, fieldsOf, isText, listOf, textOf, visible } from '../../state/acp';
+import { isCommand, outputOf, type Terminal, textOfPart } from '../../state/output';
 import { Code } from '../text/Code';
 import { Patch, patchOf } from '../text/Patch';
 import { Block } from './Block';
+import { Output } from './Output';
+
+const MORE_ACCESS = ' — with more access: ';
 
 function Diff({ diff, root }: { diff: Fields; root: string }) {
   const patch = useMemo(
@@ -30,9 +34,7 @@ function Part({ part, root, asking }: { part: Fields; root: string; asking: bool
   if (part.type === 'diff') return <Diff diff={part} root={root} />;
   if (!part.content) return null;
   if (!isText(part.content)) return <Block block={part.content} />;
-  // Some agents wrap output in a fence, which is no part of it.
-  const text = textOf(fieldsOf(part.content).text).replace(/^(`{3,})\w*\n([^]*?)\n?\1\s*$/, '$2');
-  return <Code wrap text={asking ? text : withoutColours(text)} />;
+  return asking ? <Code wrap text={textOfPart(part)} /> : <Output text={textOfPart(part)} />;
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
@@ -53,34 +55,42 @@ function inputOf({ rawInput, kind, title }: Fields, root: string): { exact: unkn
 
 /**
  * Shows all of what a tool call does: its command or diff, its other input, and its output.
- * `asked` is the gateway's own account of a call that waits for permission, shown if the call itself says nothing.
+ * `asked` is the gateway's own account of a call that waits for permission, shown where it adds to what the call says.
  */
 export function ToolBody({
   call,
-  terminal = '',
+  terminal,
   root,
   asked,
 }: {
   call: Fields;
-  terminal?: string;
+  terminal?: Terminal | undefined;
   root: string;
   asked?: string;
 }) {
   const { exact, others } = inputOf(call, root);
+  const printing = asked === undefined && isCommand(call, terminal);
   const parts = listOf(call.content)
     .map(fieldsOf)
-    .filter((part) => part.type !== 'terminal');
+    .filter((part) => part.type !== 'terminal' && !(printing && isText(part.content)));
   const places = listOf(call.locations).map((place) => textOf(fieldsOf(place).path));
-  const output = terminal && new TextDecoder().decode(Uint8Array.from(terminal, (byte) => byte.charCodeAt(0)));
+  const output = printing ? outputOf(call, terminal) : '';
+  // The gateway has judged on every update of the call, and may know more than the last one says.
+  const access = asked?.includes(MORE_ACCESS) ? asked.lastIndexOf(MORE_ACCESS) : undefined;
+  const named = asked?.slice(0, access) ?? '';
+  const shown = JSON.stringify([others, parts.filter((part) => part.type === 'diff')]);
+  const addsToCall = exact === undefined && !named.split(', ').every((name) => shown.includes(name));
   const input = others !== undefined && <Code wrap text={asText(others)} language="json" />;
   return (
     <div class="stack tight">
       {exact !== undefined && <Code wrap text={asText(exact)} language="bash" />}
       {!hasDiff(call) && input}
-      {exact === undefined &&
-        !input &&
-        !hasDiff(call) &&
-        (asked ? [asked] : places).map((text) => <p class="mono small">{visible(text)}</p>)}
+      {(addsToCall ? [named] : exact === undefined && !input && !hasDiff(call) ? places : []).map((text) => (
+        <p class="mono small">{visible(text)}</p>
+      ))}
+      {access !== undefined && (
+        <p class="callout warn">With more access: {visible(asked?.slice(access + MORE_ACCESS.length) ?? '')}</p>
+      )}
       {parts.map((part) => (
         <Part part={part} root={root} asking={asked !== undefined} />
       ))}
@@ -90,10 +100,8 @@ export function ToolBody({
           {input}
         </details>
       )}
-      {output && <Code wrap text={withoutColours(output)} />}
-      {parts.length === 0 && !output && call.rawOutput != null && (
-        <Code wrap text={withoutColours(asText(call.rawOutput))} />
-      )}
+      {output && <Output text={output} />}
+      {parts.length === 0 && !output && call.rawOutput != null && <Output text={asText(call.rawOutput)} />}
     </div>
   );
 }

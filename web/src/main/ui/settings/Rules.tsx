@@ -47,7 +47,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
 
   return (
     <Loaded query={list}>
-      {({ rules }) => (
+      {({ rules, gaps }) => (
         <>
           <ol class="list">
             {rules.length === 0 && (
@@ -88,6 +88,11 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
               </li>
             ))}
           </ol>
+          {gaps.map((gap) => (
+            <p key={gap} class="callout warn">
+              {gap}
+            </p>
+          ))}
           <ErrorNote error={error} />
           {editable && (
             <form class="fields" onSubmit={add}>

@@ -45,6 +45,7 @@ import dev.stayline.cli.session.CloseCommand;
 import dev.stayline.cli.session.DenyCommand;
 import dev.stayline.cli.session.ListCommand;
 import dev.stayline.cli.session.LogCommand;
+import dev.stayline.cli.session.RetryCommand;
 import dev.stayline.cli.session.RunCommand;
 import dev.stayline.cli.session.SearchCommand;
 import dev.stayline.cli.session.SendCommand;
@@ -69,6 +70,7 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   LogCommand.class,
                   SearchCommand.class,
                   SendCommand.class,
+                  RetryCommand.class,
                   ApproveCommand.class,
                   DenyCommand.class,
                   CancelCommand.class,

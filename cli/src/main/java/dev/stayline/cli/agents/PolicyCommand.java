@@ -83,15 +83,17 @@ public final class PolicyCommand extends ClientCommand {
 
     int show(ClientCommand command) {
       RuleList list = read(command);
-      return command.report(
-          list,
+      String rules =
           list.rules().isEmpty()
               ? session == null
                   ? "No rules, so a person is always asked. Try `stayline policy add allow --kind read --path .`"
                   : "This session has no rules of its own."
               : list.rules().stream()
                   .map(rule -> Printable.line(rule.toString()))
-                  .collect(joining("\n")));
+                  .collect(joining("\n"));
+      return command.report(
+          list,
+          rules + list.gaps().stream().map(gap -> "\n! " + Printable.line(gap)).collect(joining()));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.stayline.protocol.operation.TurnOperations.Respond;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Builds answers to an agent's requests from what a person means. */
@@ -25,6 +26,13 @@ public final class Answers {
                 request.options().stream()
                     .map(RequestOpened.Answer::optionId)
                     .collect(joining(", "))));
+  }
+
+  /** Refuses, and has the agent told the message, if there is one. */
+  public static Respond deny(String sessionId, RequestOpened request, @Nullable String message) {
+    Respond refusal = deny(sessionId, request);
+    return new Respond(
+        sessionId, refusal.requestId(), refusal.optionId(), refusal.result(), message);
   }
 
   public static Respond deny(String sessionId, RequestOpened request) {

@@ -3,6 +3,7 @@ package dev.stayline.cli.chat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.cli.display.Conditions;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Style;
 import dev.stayline.cli.display.Transcript;
@@ -10,9 +11,11 @@ import dev.stayline.client.SessionListener;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
@@ -59,6 +62,9 @@ public final class Chat implements SessionListener {
   private volatile boolean connected;
   private volatile boolean over;
   private volatile @Nullable String turnOnScreen;
+  private volatile @Nullable String silentSince;
+  private volatile boolean background;
+  private volatile boolean lastTurnFailed;
   private boolean greeted;
 
   // These belong to the keyboard's thread.
@@ -199,6 +205,21 @@ public final class Chat implements SessionListener {
       screen.line(Style.FAINT, "Earlier history: stayline log " + sessionId);
     }
     snapshot.history().forEach(transcript::show);
+    transcript.goLive();
+    if (session.rulesGap() != null
+        && snapshot.history().stream()
+            .noneMatch(event -> event.payload().equals(new SessionNotice(session.rulesGap())))) {
+      screen.line(Style.ASK, "! " + session.rulesGap());
+    }
+    lastTurnFailed = session.lastTurn() != null && session.lastTurn().failed();
+    progressIs(session);
+    SessionPoll.start(
+        client,
+        sessionId,
+        now -> {
+          progressIs(now);
+          return !over;
+        });
     for (RequestOpened request : session.pendingRequests()) {
       prompter.opened(request);
       if (snapshot.history().stream().noneMatch(event -> event.payload().equals(request))) {
@@ -212,6 +233,10 @@ public final class Chat implements SessionListener {
   @Override
   public void event(Event event) {
     transcript.show(event);
+    if (silentSince != null && event.type().startsWith("agent.")) {
+      silentSince = null;
+      showStatus();
+    }
     switch (event.payload()) {
       case RequestOpened request when request.needsAnswer() -> {
         prompter.opened(request);
@@ -223,11 +248,25 @@ public final class Chat implements SessionListener {
       }
       case StateChanged(SessionState now) -> changed(now);
       case TurnStarted _ -> turnOnScreen = event.submissionId();
-      case TurnEnded _ -> {
+      case TurnEnded end -> {
+        lastTurnFailed = Endings.isFailure(end.stopReason());
+        var _ =
+            client
+                .call(SessionOperations.GET, new SessionRef(sessionId))
+                .thenAccept(this::progressIs);
         turnOnScreen = null;
         markRead();
       }
       default -> {}
+    }
+  }
+
+  private void progressIs(SessionDetail session) {
+    boolean working = Boolean.TRUE.equals(session.background());
+    if (working != background || silentSince != null || session.silentSince() != null) {
+      background = working;
+      silentSince = session.silentSince();
+      showStatus();
     }
   }
 
@@ -256,8 +295,14 @@ public final class Chat implements SessionListener {
           Style.FAINT,
           switch (state) {
             case STARTING -> "Starting the agent… (Ctrl-C cancels)";
-            case RUNNING, REQUIRES_ACTION -> "Working… (Ctrl-C cancels, Ctrl-D detaches)";
-            case IDLE, ASLEEP, INTERRUPTED, CLOSED -> "";
+            case RUNNING, REQUIRES_ACTION ->
+                Conditions.silence(silentSince).orElse("Working…")
+                    + " (Ctrl-C cancels, Ctrl-D detaches)";
+            case IDLE, ASLEEP, INTERRUPTED ->
+                lastTurnFailed
+                    ? "/retry sends the failed prompt again."
+                    : background ? "Working in the background. You can send a prompt." : "";
+            case CLOSED -> "";
           });
     }
   }

@@ -3,6 +3,7 @@ package dev.stayline.cli.chat;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.conversation.Choices;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.Json;
 import java.math.BigDecimal;
@@ -10,7 +11,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.BooleanNode;
 import tools.jackson.databind.node.DecimalNode;
@@ -34,7 +34,13 @@ record FormField(String name, JsonNode schema, boolean required) {
   }
 
   String question() {
-    List<String> choices = choices();
+    List<String> choices =
+        Choices.ofField(schema).stream()
+            .map(each ->
+                each.title().equals(each.value())
+                    ? each.value()
+                    : each.title() + " (" + each.value() + ")")
+            .toList();
     String hint =
         type().equals("boolean")
             ? "y or n"
@@ -97,10 +103,6 @@ record FormField(String name, JsonNode schema, boolean required) {
   }
 
   private List<String> choices() {
-    JsonNode item = schema.has("items") ? schema.path("items") : schema;
-    return Stream.of("enum", "oneOf", "anyOf")
-        .flatMap(key -> item.path(key).valueStream())
-        .map(choice -> choice.stringValue(Json.text(choice, "const", "")))
-        .toList();
+    return Choices.ofField(schema).stream().map(Choices.Choice::value).toList();
   }
 }

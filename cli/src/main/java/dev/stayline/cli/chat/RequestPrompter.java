@@ -12,10 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Puts a session's open requests to a person, one at a time and a line at a time. Thread-safe. */
 public final class RequestPrompter {
+  private static final Pattern REFUSAL_WITH_WORDS = Pattern.compile("(?is)no?[,.:]?\\s+(.+)");
+
   private final String sessionId;
   private final SequencedMap<String, RequestOpened> open = new LinkedHashMap<>();
   private final Map<String, String> fieldsGiven = new LinkedHashMap<>();
@@ -54,13 +58,18 @@ public final class RequestPrompter {
           return Content.excerpt(request.title(), 60)
               + IntStream.range(0, options.size())
                   .mapToObj(i -> "  [" + (i + 1) + "] " + options.get(i).name())
-                  .collect(joining());
+                  .collect(joining())
+              + "  [n WORDS] deny, and say why";
         })
         .map(Printable::line);
   }
 
   /** Takes a line. Returns the answer once it is complete, or throws if the line does not fit. */
   public synchronized Optional<Respond> answer(String line) {
+    Matcher refusal = REFUSAL_WITH_WORDS.matcher(line.strip());
+    if (!accepted && refusal.matches()) {
+      return current().map(request -> Answers.deny(sessionId, request, refusal.group(1)));
+    }
     return current()
         .flatMap(request ->
             request.kind() == RequestOpened.Kind.PERMISSION
@@ -76,7 +85,8 @@ public final class RequestPrompter {
           request.options().get(Integer.parseInt(word) - 1).optionId(),
           null);
     }
-    return isYes(word, "Answer with an option's number, or y or n")
+    return isYes(
+            word, "Answer with an option's number, or y or n. After n, any words go to the agent")
         ? Answers.allow(sessionId, request, false)
         : Answers.deny(sessionId, request);
   }

@@ -3,6 +3,7 @@ package dev.stayline.cli.chat;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.cli.display.Conditions;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.Style;
 import dev.stayline.client.StaylineClient;
@@ -31,8 +32,10 @@ final class SlashCommands {
   private static final String HELP =
       """
       Enter sends, or queues while the agent works. Alt-Enter adds a line.
+      A request takes a number, y or n. After n, any words go to the agent.
       Ctrl-C cancels the turn. Ctrl-D or /detach leaves, and the session goes on.
       /status             the session's id, folder, usage and cost
+      /retry              send the prompt of a failed turn again
       /queue              show the queue; /edit N TEXT and /drop N change it
       /set [NAME VALUE]   show or change settings; /mode VALUE and /model VALUE for short
       /rename TITLE
@@ -58,6 +61,10 @@ final class SlashCommands {
         switch (words[0]) {
           case "/help" -> session().thenAccept(this::help);
           case "/status" -> session().thenAccept(this::status);
+          case "/retry" ->
+              session()
+                  .thenCompose(session -> Retry.promptFor(client, session))
+                  .thenCompose(prompt -> client.insist(TurnOperations.PROMPT, prompt));
           case "/queue" -> session().thenAccept(this::queue);
           case "/edit" ->
               queued(arguments[0])
@@ -98,7 +105,11 @@ final class SlashCommands {
   private void status(SessionDetail session) {
     say(
         "Session %s: %s in %s, %s"
-            .formatted(sessionId, session.agent(), session.cwd(), session.state()));
+            .formatted(sessionId, session.agent(), session.cwd(), Conditions.of(session)));
+    Conditions.failure(session.state(), session.lastTurn())
+        .ifPresent(reason -> say("The last turn failed: " + reason));
+    Conditions.silence(session.silentSince()).ifPresent(this::say);
+    Optional.ofNullable(session.rulesGap()).ifPresent(this::say);
     SessionDetail.Usage usage = session.usage();
     if (usage != null) {
       JsonNode cost = usage.cost();

@@ -26,7 +26,7 @@ public final class Markdown implements Screen {
   public Markdown(PrintStream out, SessionDetail session, UnaryOperator<String> names) {
     this.out = out;
     this.names = names;
-    this.transcript = new Transcript(this, Transcript.Detail.REPLY, names);
+    this.transcript = new Transcript(this, Transcript.Detail.REPLY, names, Pace.FULL);
     out.printf(
         "# %s%n%nSession %s, with %s in %s.%n",
         inline(requireNonNullElse(session.title(), "Untitled")),
@@ -49,6 +49,12 @@ public final class Markdown implements Screen {
       out.printf("%n### Reply%n");
     }
     transcript.show(event);
+  }
+
+  /** Writes what is being held back, after the last event. */
+  public void finish() {
+    transcript.flush();
+    endLine();
   }
 
   @Override

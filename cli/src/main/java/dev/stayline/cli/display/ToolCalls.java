@@ -1,182 +1,253 @@
 package dev.stayline.cli.display;
 
-import static java.util.stream.Collectors.joining;
-
-import com.github.difflib.DiffUtils;
-import com.github.difflib.UnifiedDiffUtils;
-import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.ExitStatus;
+import dev.stayline.protocol.conversation.Output;
+import dev.stayline.protocol.conversation.Terminal;
 import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Shows tool calls as they change. Each piece of content is shown once, however often it is sent.
+ * Shows one agent's tool calls as they change. A command's output comes under its title, and its
+ * exit code under that. Each piece is shown once, however often it is sent.
  */
 final class ToolCalls {
-  static final Set<String> FIELDS = Set.of("title", "status", "content", "rawInput");
+  static final Set<String> FIELDS = Set.of("title", "status", "content", "rawInput", "rawOutput");
 
-  private static final int OUTPUT_LINES = 8;
   private static final int DIFF_LINES = 40;
-  private static final int CONTEXT_LINES = 3;
+  private static final int REMEMBERED = 256;
+  private static final long LIVE_FLUSH_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  /** Every line, and colours as symbols: in a command, what looks like one can hold a ";". */
-  private static final int EXACTLY = Integer.MAX_VALUE;
-
-  /** What the reader has seen of a call. */
-  private static final class Shown {
+  /** What the reader has seen of a call, or of a terminal that has no call. */
+  private final class Shown {
+    final AbridgedLines lines = new AbridgedLines(this::outputLine);
+    String title = "";
+    String indent = "";
+    String outcome = "";
+    String content = "";
     boolean heading;
-    String status = "";
     boolean diff;
-    String output = "";
-  }
+    boolean hasOutput;
+    boolean hasPieces;
+    boolean isStillRunning;
+    long lastWrite = -1;
+    long lastFlushNanos = System.nanoTime();
 
-  private final Screen screen;
-  private final Conversation conversation;
-  private final Map<ToolCall, Shown> calls = new WeakHashMap<>();
-
-  ToolCalls(Screen screen, Conversation conversation) {
-    this.screen = screen;
-    this.conversation = conversation;
-  }
-
-  void changed(ToolCall call) {
-    Shown shown = calls.computeIfAbsent(call, _ -> new Shown());
-    String status = call.text("status", "");
-    if (call.isFinished() && !status.equals(shown.status)) {
-      boolean done = status.equals("completed");
-      screen.line(
-          done ? Style.GOOD : Style.BAD,
-          (done ? "✓ " : "✗ ") + titleOf(call) + (done ? "" : " (" + status + ")"));
-      content(call, shown, false);
-      output(call, shown);
-    } else if (!call.isFinished() && !shown.heading) {
-      shown.heading = true;
-      screen.line(Style.FAINT, "• " + titleOf(call));
+    void line(Style style, String text) {
+      screen.line(style, indent + text);
+      lastWrite = screen.writes();
     }
-    shown.status = status;
+
+    boolean isLastOnScreen() {
+      return lastWrite == screen.writes();
+    }
+
+    private void outputLine(String text) {
+      if (!isLastOnScreen()) {
+        heading = true;
+        line(Style.FAINT, "• " + title);
+      }
+      hasOutput = true;
+      line(Style.FAINT, "    " + text);
+    }
+
+    void flush() {
+      lines.endLine(pace.get().firstLines);
+      lines.flush();
+    }
   }
 
-  /** Shows the output of calls that never finished, or that printed only afterwards. */
-  void turnEnded() {
-    for (ToolCall call : conversation.calls()) {
-      Shown shown = calls.get(call);
-      if (shown != null && !newOutput(call, shown).isEmpty()) {
-        screen.line(Style.FAINT, "• " + titleOf(call));
-        output(call, shown);
+  private record Position(int edition, long bytes) {}
+
+  private final Column screen;
+  private final Supplier<Pace> pace;
+  private final SequencedMap<Object, Shown> calls = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Terminal, Position> terminals = new WeakHashMap<>();
+
+  ToolCalls(Column screen, Supplier<Pace> pace) {
+    this.screen = screen;
+    this.pace = pace;
+  }
+
+  private Shown shown(Object subject) {
+    Shown shown = calls.computeIfAbsent(subject, _ -> new Shown());
+    if (calls.size() > REMEMBERED) {
+      calls.pollFirstEntry().getValue().flush();
+    }
+    return shown;
+  }
+
+  /** An approval has shown the call's diff already. */
+  void approvalShown(ToolCall call) {
+    Shown shown = shown(call);
+    shown.diff = !Diffs.linesOf(call).isEmpty();
+    shown.content = call.contentText();
+  }
+
+  void changed(Change.Called change) {
+    ToolCall call = change.call();
+    Shown shown = shown(call);
+    shown.title = titleOf(call);
+    shown.indent = call.madeUnder().isPresent() ? "│ " : "";
+    String status = call.text("status", "");
+    // Some agents announce a command under a stand-in title, before they know the command.
+    boolean unnamed =
+        call.isCommand()
+            && status.equals("pending")
+            && call.input().isObject()
+            && !call.input().has("command");
+    if (!call.isFinished() && !shown.heading && !unnamed) {
+      shown.heading = true;
+      shown.line(Style.FAINT, "• " + shown.title);
+    }
+    boolean over = call.isFinished() || call.exit().isPresent();
+    long firstLines = firstLines(over);
+    boolean outcomeLast = call.isCommand() || shown.hasOutput;
+    if (!outcomeLast && call.isFinished()) {
+      outcome(shown, status, Optional.empty());
+      diff(call, shown);
+    }
+    // Until then content may be a description, or the arguments.
+    if (call.isFinished()
+        || (call.isCommand() && call.field("rawInput").has("command") && !change.first())) {
+      content(call, shown, firstLines);
+    }
+    if (Update.of(change.update()) instanceof Update.ToolOutput(_, JsonNode piece)) {
+      // Pieces follow the content, which so has to be shown first.
+      content(call, shown, firstLines);
+      if (!shown.hasPieces) {
+        shown.lines.endLine(firstLines);
       }
+      shown.hasPieces = true;
+      shown.lines.add(Output.textOf(piece), firstLines);
+    }
+    for (Terminal terminal : call.terminals()) {
+      output(terminal, shown, over);
+    }
+    if (call.isFinished() && call.isCommand() && !shown.hasOutput && shown.outcome.isEmpty()) {
+      shown.flush();
+      if (!shown.hasOutput && call.terminals().stream().allMatch(each -> each.size() == 0)) {
+        shown.lines.add(call.output(), firstLines);
+      }
+    }
+    if (call.isFinished() && (call.exit().isPresent() || change.update().has("status"))) {
+      shown.flush();
+      if (outcomeLast) {
+        outcome(shown, status, call.exit());
+        diff(call, shown);
+      }
+    } else {
+      flushNowAndThen(shown);
+    }
+  }
+
+  void printed(Terminal terminal) {
+    if (terminal.size() == 0) {
+      return;
+    }
+    Shown shown = shown(terminal);
+    shown.title = terminal.command().isEmpty() ? "A command" : Printable.line(terminal.command());
+    output(terminal, shown, terminal.exit().isPresent());
+    if (terminal.exit().isPresent()) {
+      shown.flush();
+      outcome(shown, "completed", terminal.exit());
+    } else {
+      flushNowAndThen(shown);
+    }
+  }
+
+  /** Shows the output that is being held back, of calls that have not finished. */
+  void flush() {
+    calls.forEach((subject, shown) -> {
+      (subject instanceof ToolCall call ? call.terminals() : List.of((Terminal) subject))
+          .forEach(terminal -> output(terminal, shown, true));
+      shown.flush();
+    });
+  }
+
+  private long firstLines(boolean over) {
+    return (over && pace.get() == Pace.LIVE ? Pace.HISTORY : pace.get()).firstLines;
+  }
+
+  private void flushNowAndThen(Shown shown) {
+    if (pace.get() == Pace.LIVE && System.nanoTime() - shown.lastFlushNanos > LIVE_FLUSH_NANOS) {
+      shown.lastFlushNanos = System.nanoTime();
+      shown.lines.flush();
     }
   }
 
   private static String titleOf(ToolCall call) {
-    return Printable.line(call.text("title", "Tool call"));
+    String title = call.text("title", "Tool call");
+    String command = call.isCommand() ? Json.text(call.input(), "command", "") : "";
+    return Printable.line(
+        call.madeUnder().map(parent -> parent + " › ").orElse("")
+            + title
+            + (title.contains(command) ? "" : ": " + Content.excerpt(command, 200)));
   }
 
-  /** Shows in full what is to be approved: the diff or, failing that, the exact input. */
-  void subjectOf(JsonNode permissionParams, ToolCall call) {
-    Shown shown = calls.computeIfAbsent(call, _ -> new Shown());
-    JsonNode input = call.field("rawInput");
-    String command =
-        Json.text(
-            permissionParams.path("subject").has("command")
-                ? permissionParams.path("subject")
-                : input,
-            "command");
-    String description = Json.text(permissionParams, "description");
-    if (description != null) {
-      indented(Style.PLAIN, description.lines().toList(), EXACTLY);
+  /** In ACP v1 each update has all the output so far. */
+  private void content(ToolCall call, Shown shown, long firstLines) {
+    String all = call.contentText();
+    if (all.isEmpty() || shown.content.stripTrailing().equals(all.stripTrailing())) {
+      return;
     }
-    if (command != null) {
-      indented(Style.PLAIN, ("$ " + command).lines().toList(), EXACTLY);
+    boolean grown = all.startsWith(shown.content);
+    if (!grown || shown.hasPieces || !call.isCommand()) {
+      shown.lines.endLine(firstLines);
     }
-    shown.diff = false;
-    content(call, shown, true);
-    if (command == null && !shown.diff && (!input.isEmpty() || input.isString())) {
-      indented(Style.PLAIN, List.of(input.toString()), 1);
+    shown.hasPieces = false;
+    shown.lines.add(grown ? all.substring(shown.content.length()) : all, firstLines);
+    shown.content = all;
+  }
+
+  /** A line that has not ended waits, since it may stop inside a character. */
+  private void output(Terminal terminal, Shown shown, boolean toTheEnd) {
+    Position seen = terminals.get(terminal);
+    long from = seen == null || seen.edition() != terminal.edition() ? 0 : seen.bytes();
+    long to = Math.max(from, toTheEnd ? terminal.size() : terminal.linesEnd());
+    shown.lines.add(terminal.text(from, to), firstLines(toTheEnd));
+    terminals.put(terminal, new Position(terminal.edition(), to));
+  }
+
+  /** A command that goes on in the background has a second outcome, when it ends. */
+  private void outcome(Shown shown, String status, Optional<ExitStatus> exit) {
+    boolean good = status.equals("completed") && exit.filter(ExitStatus::isFailure).isEmpty();
+    String words =
+        exit.filter(how -> good || how.isFailure())
+            .flatMap(ExitStatus::words)
+            .orElse(exit.isPresent() && !shown.outcome.isEmpty() && good ? "ended" : status);
+    if (words.equals(shown.outcome) || (words.equals("ended") && !shown.isStillRunning)) {
+      return;
     }
+    shown.outcome = words;
+    shown.isStillRunning = exit.isEmpty();
+    boolean underOutput = shown.hasOutput && shown.isLastOnScreen();
+    boolean plain = good && !words.equals("ended");
+    shown.line(
+        plain ? Style.GOOD : good ? Style.FAINT : Style.BAD,
+        (plain ? "✓ " : good ? "• " : "✗ ")
+            + (underOutput ? words : shown.title + (plain ? "" : " (" + words + ")")));
   }
 
-  private void content(ToolCall call, Shown shown, boolean whole) {
-    boolean skipDiffs = shown.diff;
-    Stream<JsonNode> pieces =
-        call.streamed().stream().filter(piece -> whole || !piece.has("content"));
-    for (JsonNode item : Stream.concat(call.field("content").valueStream(), pieces).toList()) {
-      if (item.has("content")) {
-        indented(
-            Style.FAINT,
-            Content.plainText(item.path("content")).lines().toList(),
-            whole ? EXACTLY : OUTPUT_LINES);
-      } else if ("diff".equals(Json.text(item, "type")) && !skipDiffs) {
-        shown.diff = true;
-        indented(null, diffOf(item), whole ? EXACTLY : DIFF_LINES);
-      }
-    }
-  }
-
-  private void output(ToolCall call, Shown shown) {
-    indented(Style.FAINT, newOutput(call, shown).lines().toList(), OUTPUT_LINES);
-    shown.output = outputOf(call);
-  }
-
-  private String newOutput(ToolCall call, Shown shown) {
-    String all = outputOf(call);
-    return all.startsWith(shown.output) ? all.substring(shown.output.length()) : all;
-  }
-
-  /** Returns what was streamed, as one text, since a piece may end in the middle of a line. */
-  private String outputOf(ToolCall call) {
-    return (call.isCut() ? "[earlier output left out]\n" : "")
-        + call.field("content").valueStream().map(conversation::outputOf).collect(joining())
-        + call.streamed().stream()
-            .map(piece ->
-                piece.has("content")
-                    ? Content.plainText(piece.path("content"))
-                    : conversation.outputOf(piece))
-            .collect(joining());
-  }
-
-  private static List<String> diffOf(JsonNode item) {
-    if (item.has("changes")) {
-      String changes =
-          item.path("changes")
-              .valueStream()
-              .map(change ->
-                  Json.text(change, "operation", "") + " " + Json.text(change, "path", ""))
-              .collect(joining("\n"));
-      return Json.text(item.path("patch"), "text", changes).lines().toList();
-    }
-    String path = Json.text(item, "path", "");
-    List<String> before = Json.text(item, "oldText", "").lines().toList();
-    List<String> after = Json.text(item, "newText", "").lines().toList();
-    return UnifiedDiffUtils.generateUnifiedDiff(
-        before.isEmpty() ? "/dev/null" : path,
-        path,
-        before,
-        DiffUtils.diff(before, after),
-        CONTEXT_LINES);
-  }
-
-  /** With no style given, colours the lines as a diff. */
-  private void indented(@Nullable Style style, List<String> lines, int limit) {
-    lines.stream()
-        .limit(limit)
-        .map(line -> limit == EXACTLY ? line.replace('\u001b', '␛') : line)
-        .forEach(line ->
-            screen.line(
-                style != null
-                    ? style
-                    : line.startsWith("+")
-                        ? Style.GOOD
-                        : line.startsWith("-") ? Style.BAD : Style.FAINT,
-                "    " + line));
+  private void diff(ToolCall call, Shown shown) {
+    List<String> lines = shown.diff ? List.of() : Diffs.linesOf(call);
+    shown.diff |= !lines.isEmpty();
+    long limit = Math.max(DIFF_LINES, pace.get() == Pace.FULL ? lines.size() : 0);
+    lines.stream().limit(limit).forEach(line -> shown.line(Diffs.styleOf(line), "    " + line));
     if (lines.size() > limit) {
-      screen.line(Style.FAINT, "    … %d more lines".formatted(lines.size() - limit));
+      shown.line(Style.FAINT, "    … %d more lines".formatted(lines.size() - limit));
     }
   }
 }

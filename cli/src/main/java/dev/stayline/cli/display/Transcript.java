@@ -2,7 +2,11 @@ package dev.stayline.cli.display;
 
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Choices;
 import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.Endings;
+import dev.stayline.protocol.conversation.Output;
+import dev.stayline.protocol.conversation.Subagent;
 import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
@@ -21,7 +25,9 @@ import dev.stayline.protocol.event.EventData.PromptEdited;
 import dev.stayline.protocol.event.EventData.PromptQueued;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestRefused;
 import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
@@ -29,11 +35,12 @@ import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.SessionState;
-import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -49,38 +56,79 @@ public final class Transcript {
     EVERYTHING
   }
 
-  private final Screen screen;
+  private static final int SUBAGENTS = 64;
+  private static final int REFUSED_CHARS = 1000;
+
+  private final Column screen;
   private final Detail detail;
   private final UnaryOperator<String> names;
-  private final Conversation conversation =
-      new Conversation(new Conversation.Keep(256, 256 << 10, ToolCalls.FIELDS::contains));
-  private final ToolCalls tools;
-  private List<String> planSteps = List.of();
-  private String planStepUnderWay = "";
-  private long lastMessage;
+  private final Conversation conversation;
+  private final AgentWork agent;
+  private final SequencedMap<String, AgentWork> subagents = new LinkedHashMap<>(16, 0.75f, true);
+  private Pace pace;
+  private boolean repliesAreApart;
 
   /** {@code names} gives a device's name for its id. */
   public Transcript(Screen screen, Detail detail, UnaryOperator<String> names) {
+    this(screen, detail, names, Pace.HISTORY);
+  }
+
+  public Transcript(Screen screen, Detail detail, UnaryOperator<String> names, Pace pace) {
     this.names = names;
-    this.screen = screen;
+    this.screen = new Column(screen);
     this.detail = detail;
-    this.tools = new ToolCalls(screen, conversation);
+    this.pace = pace;
+    int outputSize = pace == Pace.FULL ? 4 << 20 : 256 << 10;
+    conversation =
+        new Conversation(new Conversation.Keep(256, outputSize, ToolCalls.FIELDS::contains));
+    agent = new AgentWork(this.screen, () -> this.pace);
+  }
+
+  /** Says that the history is over, and further events come as they happen. */
+  public void goLive() {
+    flush();
+    pace = pace == Pace.FULL ? pace : Pace.LIVE;
+  }
+
+  /**
+   * Says that the reader of the notes may not see the agent's words, so a note cannot point at
+   * them.
+   */
+  public void repliesAreApart() {
+    repliesAreApart = true;
+  }
+
+  /** Shows all that is being held back, such as the last lines of a command that still runs. */
+  public void flush() {
+    agent.flush();
+    subagents.values().forEach(AgentWork::flush);
   }
 
   public void show(Event event) {
-    switch (conversation.add(event)) {
-      case Change.Said said when said.voice() != Update.Voice.USER -> message(said);
-      case Change.Called called -> tools.changed(called.call());
-      case Change.Asked(RequestOpened request, ToolCall call) -> request(request, call);
-      case Change.Planned(List<JsonNode> entries) -> plan(entries);
-      case Change.Other(String kind, JsonNode fields) when kind.equals("notice") ->
-          note(
-              Printable.line(Json.text(fields, "title", ""))
-                  + " "
-                  + Json.text(fields, "description", ""));
+    Change change = conversation.add(event);
+    switch (change) {
+      case Change.Delegated(Subagent child) -> workOf(child);
+      case Change.OfSubagent(_, Change.Delegated(Subagent child)) -> workOf(child);
+      case Change.OfSubagent(_, Change.Other(String kind, _)) when !kind.equals("notice") -> {}
+      case Change.OfSubagent(String id, Change own) -> workOf(conversation.subagent(id)).show(own);
+      case Change.Asked(RequestOpened request, ToolCall call) -> {
+        new Requests(screen).show(request, call);
+        agent.show(change);
+      }
       case Change.Happened(EventData data) -> happened(event, data);
-      default -> {}
+      default -> agent.show(change);
     }
+  }
+
+  private AgentWork workOf(Subagent child) {
+    AgentWork work =
+        subagents.computeIfAbsent(
+            child.sessionId(), _ -> new AgentWork(screen.beside(), () -> pace));
+    work.belongsTo(child);
+    if (subagents.size() > SUBAGENTS) {
+      subagents.pollFirstEntry().getValue().flush();
+    }
+    return work;
   }
 
   private void happened(Event event, EventData data) {
@@ -123,6 +171,20 @@ public final class Transcript {
                       : "  (by " + Printable.line(resolved.rule().toString()) + ")"));
       case PolicyChanged(List<Rule> rules) ->
           note("The session's rules are now: " + Printable.line(Rule.describe(rules)) + by(event));
+      case SessionNotice(String message) -> screen.line(Style.ASK, "! " + message);
+      case RequestRefused(String method, JsonNode params) -> {
+        note(
+            "Refused the agent's request %s, which Stayline does not serve"
+                .formatted(Printable.line(method)));
+        if (params != null) {
+          String content = params.toString();
+          note(
+              "    "
+                  + (pace == Pace.FULL
+                      ? content
+                      : Output.abridged(content, REFUSED_CHARS).replace('\n', ' ')));
+        }
+      }
       case ContextLost(String message) -> screen.line(Style.ASK, "! " + message);
       case EventsLost(long _, String message) -> screen.line(Style.ASK, "! " + message);
       case SessionRenamed(String title) -> note("Renamed to " + Printable.line(title) + by(event));
@@ -132,7 +194,8 @@ public final class Transcript {
           when detail == Detail.EVERYTHING
               || (exit.error() != null && event.submissionId() == null) ->
           note(
-              exit.error() != null
+              // Within a turn, the end of the turn gives the reason.
+              exit.error() != null && event.submissionId() == null
                   ? exit.error().message()
                   : "The agent ended (" + exit.reason() + ")");
       case ProcessInput input -> screen.line(Style.USER, "> " + input.line());
@@ -166,67 +229,38 @@ public final class Transcript {
 
   /** Shows a request that is older than the events which were shown. */
   public void request(RequestOpened request) {
-    request(request, conversation.askedAbout(0, request.params()));
-  }
-
-  private void request(RequestOpened request, ToolCall call) {
-    screen.line(Style.ASK, "? " + Printable.line(request.title()));
-    if (request.kind() == RequestOpened.Kind.PERMISSION) {
-      tools.subjectOf(request.params(), call);
-    } else if (request.params().has("url")) {
-      screen.line(Style.PLAIN, "    " + Printable.line(Json.text(request.params(), "url", "")));
-    }
+    new Requests(screen).show(request, conversation.askedAbout(0, request.params()));
   }
 
   private static String answerIn(RequestResolved resolved) {
-    if (resolved.option() != null) {
-      return Printable.line(resolved.option().name());
-    }
-    return resolved.result() == null
-        ? resolved.outcome()
-        : Json.text(resolved.result(), "action", "cancelled");
+    String said = Choices.saidIn(resolved);
+    return (resolved.option() != null
+            ? Printable.line(resolved.option().name())
+            : resolved.result() == null
+                ? resolved.outcome()
+                : Json.text(resolved.result(), "action", "cancelled"))
+        + (said.isEmpty() ? "" : ": " + said.strip().replace("\n", "\n    "));
   }
 
   private void ended(TurnEnded end) {
-    screen.endLine();
-    tools.turnEnded();
-    if (end.error() != null) {
+    flush();
+    boolean saidAlready = Endings.restates(agent.takeLastWords(), end) && !repliesAreApart;
+    if (Endings.isFailure(end.stopReason())) {
       screen.line(
-          Style.BAD, "The turn ended (%s): %s".formatted(end.stopReason(), end.error().message()));
+          Style.BAD,
+          saidAlready
+              ? "The turn failed with that error."
+              : "The turn failed: " + Endings.reason(end.stopReason(), end.error()));
     } else if (!end.stopReason().equals(TurnEnded.END_TURN)) {
-      screen.line(Style.BAD, "The turn ended (" + end.stopReason() + ")");
+      screen.line(
+          Style.BAD,
+          "The turn ended (%s)%s"
+              .formatted(
+                  end.stopReason(), end.error() == null ? "" : ": " + end.error().message()));
     }
-  }
-
-  private void message(Change.Said said) {
-    if (said.message() != lastMessage || (said.whole() && said.repeated() == 0)) {
-      screen.endLine();
-    }
-    lastMessage = said.message();
-    screen.stream(said.voice() == Update.Voice.AGENT ? Style.REPLY : Style.FAINT, said.news());
-  }
-
-  /** Shows a plan whole when its steps change, and otherwise only the step now under way. */
-  private void plan(List<JsonNode> entries) {
-    List<String> steps =
-        entries.stream().map(entry -> Printable.line(Json.text(entry, "content", ""))).toList();
-    List<String> states = entries.stream().map(entry -> Json.text(entry, "status", "")).toList();
-    int current = states.indexOf("in_progress");
-    String underWay = current < 0 ? "" : steps.get(current);
-    if (!steps.isEmpty() && !steps.equals(planSteps)) {
-      note("Plan:");
-      for (int i = 0; i < steps.size(); i++) {
-        note(
-            "  [%s] %s"
-                .formatted(
-                    states.get(i).equals("completed") ? "x" : i == current ? ">" : " ",
-                    steps.get(i)));
-      }
-    } else if (current >= 0 && !underWay.equals(planStepUnderWay)) {
-      note("Plan, step %d of %d: %s".formatted(current + 1, steps.size(), underWay));
-    }
-    planSteps = steps;
-    planStepUnderWay = underWay;
+    conversation
+        .background()
+        .forEach(work -> note("Goes on in the background: " + Printable.line(work)));
   }
 
   private void note(String text) {

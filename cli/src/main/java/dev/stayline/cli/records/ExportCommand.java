@@ -80,7 +80,7 @@ public final class ExportCommand extends SessionCommand {
       }
       cursor = part.nextCursor();
       if (reading != null && cursor == null) {
-        reading.endLine();
+        reading.finish();
       }
       if (out.checkError()) {
         throw new IOException("The transcript could not be written whole");

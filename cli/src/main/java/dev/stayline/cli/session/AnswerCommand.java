@@ -54,11 +54,11 @@ abstract class AnswerCommand extends ClientCommand {
           "Several requests are open in %s; name one:".formatted(waiting.sessionId())
               + open.stream()
                   .map(request ->
-                      "\n  " + request.requestId() + "  " + Printable.line(request.title()))
+                      "\n  " + request.requestId() + "  " + Printable.line(request.subject()))
                   .collect(joining()));
     }
     Respond answer = answer(waiting.sessionId(), open.getFirst());
     ask(TurnOperations.RESPOND, answer);
-    return report(answer, verb() + ": " + Printable.line(open.getFirst().title()));
+    return report(answer, verb() + ": " + Printable.line(open.getFirst().subject()));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.Conditions;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.SessionState;
@@ -59,9 +60,12 @@ public final class ListCommand extends ClientCommand {
 
   private static List<String> row(SessionSummary session) {
     String state =
-        (Boolean.TRUE.equals(session.unreachable()) ? "unreachable" : session.state().toString())
+        (Boolean.TRUE.equals(session.unreachable())
+                ? "unreachable"
+                : Conditions.of(session.state(), session.progress()))
             + (session.unread() ? "*" : "")
-            + (session.queued() == 0 ? "" : " +" + session.queued() + " queued");
+            + (session.queued() == 0 ? "" : " +" + session.queued() + " queued")
+            + (session.rulesGap() == null ? "" : " (rules do not hold)");
     String folder =
         session
             .cwd()
@@ -72,6 +76,9 @@ public final class ListCommand extends ClientCommand {
         session.agent(),
         Times.ago(session.updatedAt()),
         (session.host() == null ? "" : session.host() + ":") + folder,
-        Content.excerpt(requireNonNullElse(session.title(), ""), 50));
+        Content.excerpt(requireNonNullElse(session.title(), ""), 50)
+            + Conditions.failure(session.state(), session.lastTurn())
+                .map(reason -> " — " + Content.excerpt(reason, 120))
+                .orElse(""));
   }
 }

@@ -1,6 +1,7 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.common.SessionCommand;
+import dev.stayline.cli.display.Pace;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Transcript;
@@ -32,6 +33,11 @@ public final class LogCommand extends SessionCommand {
       description = "Keep printing events as they arrive.")
   boolean follow;
 
+  @Option(
+      names = "--full",
+      description = "Print all of a long output, instead of its start and its end.")
+  boolean full;
+
   @Override
   public Integer call() {
     if (tail != null && tail < 0) {
@@ -44,7 +50,14 @@ public final class LogCommand extends SessionCommand {
     }
     Screen screen = new StreamScreen(io.out(), io.out(), io.colour());
     Transcript transcript =
-        new Transcript(screen, Transcript.Detail.EVERYTHING, authorNames(now.sessionId()));
+        new Transcript(
+            screen,
+            Transcript.Detail.EVERYTHING,
+            authorNames(now.sessionId()),
+            full ? Pace.FULL : Pace.HISTORY);
+    if (after == now.lastSeq()) {
+      transcript.goLive();
+    }
     CompletableFuture<Integer> status = new CompletableFuture<>();
     client()
         .follow(
@@ -59,6 +72,9 @@ public final class LogCommand extends SessionCommand {
                   io.json(event);
                 } else {
                   transcript.show(event);
+                }
+                if (event.seq() == now.lastSeq()) {
+                  transcript.goLive();
                 }
                 // An error here is a reader that has had enough, such as `head`.
                 if (io.out().checkError() || (!follow && event.seq() == now.lastSeq())) {

@@ -1,17 +1,13 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.EventData.TurnEnded;
-import dev.stayline.protocol.operation.EventOperations.Attach;
-import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionOperations.SleepSession;
-import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -45,23 +41,14 @@ public final class RunCommand extends ClientCommand {
       description = "Continue this session.")
   @Nullable String session;
 
-  @Option(
-      names = "--approve",
-      description =
-          "Allow, once each, whatever the agent asks permission for. Default: ask, or wait for `stayline approve`.")
-  boolean approve;
-
-  @Option(names = "--deny", description = "Refuse whatever the agent asks.")
-  boolean deny;
+  @Mixin TurnOptions answers = new TurnOptions();
 
   @Option(names = "--keep", description = "Leave a new session's agent running afterwards.")
   boolean keep;
 
   @Override
   public Integer call() throws IOException {
-    if (approve && deny) {
-      throw new WrongUse("Give --approve or --deny, not both");
-    }
+    ScriptedTurn.Policy policy = answers.policy();
     if (session != null
         && (fresh.agent != null
             || fresh.cwd != null
@@ -78,19 +65,7 @@ public final class RunCommand extends ClientCommand {
       fresh.configure(this, sessionId);
     }
     SendPrompt prompt = new SendPrompt(sessionId, null, content, Ids.next());
-    ScriptedTurn turn =
-        new ScriptedTurn(
-            io,
-            client(),
-            prompt,
-            approve
-                ? ScriptedTurn.Policy.APPROVE
-                : deny ? ScriptedTurn.Policy.DENY : ScriptedTurn.Policy.ASK,
-            json);
-    io.onCtrlC(turn::interrupt);
-    client().follow(new Attach(sessionId, AttachMode.DRIVE, before.lastSeq()), turn);
-    ask(TurnOperations.PROMPT, prompt);
-    String stopReason = StaylineClient.waitFor(turn.stopReason());
+    String stopReason = new ScriptedTurn(io, client(), prompt, policy, json).run(before.lastSeq());
     tidyUp(sessionId);
     return stopReason.equals(TurnEnded.END_TURN) ? DONE : FAILED;
   }

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.cli.chat.Answers;
 import dev.stayline.cli.chat.RequestPrompter;
+import dev.stayline.cli.chat.SessionPoll;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.display.Conditions;
+import dev.stayline.cli.display.Pace;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Style;
@@ -14,12 +17,16 @@ import dev.stayline.client.SessionListener;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.EventOperations.Attach;
+import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
@@ -28,8 +35,12 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Follows the turn of one prompt for {@code run}, and ignores the rest of its session. */
+/**
+ * Follows the turn of one prompt for {@code run} and {@code retry}, and ignores the rest of its
+ * session.
+ */
 final class ScriptedTurn implements SessionListener {
   /** What to do with the agent's requests. */
   enum Policy {
@@ -48,6 +59,7 @@ final class ScriptedTurn implements SessionListener {
   private final RequestPrompter prompter;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final AtomicBoolean interrupted = new AtomicBoolean();
+  private volatile @Nullable String silentSince;
 
   ScriptedTurn(Io io, StaylineClient client, SendPrompt prompt, Policy policy, boolean json) {
     this.io = io;
@@ -56,19 +68,43 @@ final class ScriptedTurn implements SessionListener {
     this.policy = policy;
     this.json = json;
     this.screen = new StreamScreen(io.out(), io.err(), io.colour());
-    this.transcript = new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity());
+    this.transcript =
+        new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity(), Pace.LIVE);
+    if (!io.interactive()) {
+      transcript.repliesAreApart();
+    }
+    SessionPoll.start(client, prompt.sessionId(), this::noteSilence);
     this.prompter = new RequestPrompter(prompt.sessionId());
     if (asksHere()) {
       Thread.ofPlatform().name("keyboard").daemon().start(this::readAnswers);
     }
   }
 
-  CompletableFuture<String> stopReason() {
-    return stopReason;
+  private boolean noteSilence(SessionDetail session) {
+    if (!Objects.equals(session.silentSince(), silentSince)) {
+      silentSince = session.silentSince();
+      Conditions.silence(silentSince).ifPresent(io::note);
+    }
+    return !stopReason.isDone();
+  }
+
+  /**
+   * Sends the prompt, shows its turn from the event after {@code lastSeq}, and returns why it
+   * ended.
+   */
+  String run(long lastSeq) {
+    io.onCtrlC(this::interrupt);
+    client.follow(new Attach(prompt.sessionId(), AttachMode.DRIVE, lastSeq), this);
+    var _ = StaylineClient.waitFor(client.insist(TurnOperations.PROMPT, prompt));
+    String reason = StaylineClient.waitFor(stopReason);
+    if (Endings.isFailure(reason) && !json) {
+      io.note("To try again: stayline retry " + prompt.sessionId());
+    }
+    return reason;
   }
 
   /** The first Ctrl-C cancels the turn, and the second leaves without waiting for that. */
-  void interrupt() {
+  private void interrupt() {
     if (interrupted.getAndSet(true)) {
       System.exit(Subcommand.FAILED);
     }

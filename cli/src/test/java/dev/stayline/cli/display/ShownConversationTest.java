@@ -33,8 +33,8 @@ class ShownConversationTest {
   @Test
   void streamedOutputAndATerminalsOutputAreShown() {
     assertThat(shown("streamed-tool-content"))
-        .containsSequence("✗ Test (failed)", "    a", "    b")
-        .containsSequence("✗ Build (cancelled)", "    café")
+        .containsSequence("    a", "    b", "✗ failed")
+        .containsSequence("• Build", "    café", "✗ cancelled")
         .endsWith("• Test", "    c");
   }
 

@@ -2,6 +2,7 @@ package dev.stayline.core.feed;
 
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.Terminal;
 import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.Update;
@@ -45,8 +46,11 @@ final class ToolCallFolding {
           when Update.of(update) instanceof Update.ToolOutput(String id, _)
               && !open.containsKey(call) ->
           ids.add(id);
-      case Change.Called(ToolCall call, JsonNode update, boolean first)
-          when update.has("toolCallId") -> {
+      // A terminal's output adds up, and has to come after the call that shows it.
+      case Change.Called(ToolCall call, JsonNode update, _)
+          when !update.has("toolCallId") || Terminal.isCarriedBy(update) ->
+          close(call);
+      case Change.Called(ToolCall call, JsonNode update, boolean first) -> {
         // Only a tool_call tells a reader that a finished call is not the one that had its id.
         boolean announces =
             first

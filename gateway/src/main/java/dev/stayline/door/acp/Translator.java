@@ -45,6 +45,13 @@ sealed interface Translator permits V1Translator, V2Translator {
     return List.of();
   }
 
+  /** Returns ACP's own form of a notice, which is about the moment and has no place in a replay. */
+  static List<JsonNode> notice(String message, Timing timing) {
+    return timing == Timing.REPLAYED
+        ? List.of()
+        : List.of(update("notice").put("severity", "warning").put("title", message));
+  }
+
   static ObjectNode update(String kind) {
     return Json.object().put(Update.KIND, kind);
   }

@@ -23,10 +23,10 @@ import tools.jackson.databind.node.ObjectNode;
  * streamed pieces and terminals' output are sent again as they grow.
  */
 final class V1ToolCalls {
-  /** How much of the end of a terminal's or a tool's streamed output is kept. */
-  private static final int TAIL = 32 * 1024;
+  /** How much of a terminal's or a tool's streamed output is kept, from its start and its end. */
+  private static final int KEPT = 32 * 1024;
 
-  static final Conversation.Keep KEEP = new Conversation.Keep(128, TAIL, "content"::equals);
+  static final Conversation.Keep KEEP = new Conversation.Keep(128, KEPT, "content"::equals);
 
   /** How much of a call's output has come, and how much of that the client lacks. */
   private static final class Progress {
@@ -65,7 +65,7 @@ final class V1ToolCalls {
     progress.unsent += added;
     // Waiting until an eighth is new keeps a flood of small pieces from being multiplied.
     boolean due =
-        progress.unsent > Math.min(progress.streamed, TAIL) / 8
+        progress.unsent > Math.min(progress.streamed, KEPT) / 8
             || (progress.unsent > 0 && (update.has("output") || update.has("exitStatus")));
     return due ? List.of(resend(call, progress, change.first())) : List.of();
   }
@@ -89,9 +89,6 @@ final class V1ToolCalls {
   private ObjectNode withContent(ToolCall call, Progress progress, ObjectNode fields) {
     progress.unsent = 0;
     List<JsonNode> items = new ArrayList<>(call.field("content").valueStream().toList());
-    if (call.isCut()) {
-      items.add(wrap(Content.text("[earlier output left out]")));
-    }
     items.addAll(call.streamed());
     return fields.set("content", content(items.stream(), conversation::outputOf));
   }

@@ -8,6 +8,7 @@ import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.event.EventData.EventsLost;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -104,12 +105,6 @@ final class V1Translator implements Translator {
     return switch (kind) {
       case "usage_update", "session_info_update" -> List.of(update);
       case "available_commands_update" -> List.of(commands(update.path("availableCommands")));
-      case "plan_update" ->
-          List.of(
-              plan(
-                  List.of(
-                      Json.object()
-                          .put("content", Json.text(update.path("plan"), "content", "")))));
       case "notice" -> format.abilities().notices() ? List.of(update) : List.of();
       case "compaction_summary_chunk" ->
           format.abilities().compaction() ? List.of(update) : List.of();
@@ -175,6 +170,8 @@ final class V1Translator implements Translator {
       case TurnEnded _ -> toolCalls.unsent();
       case ContextLost(String message) -> notice(message);
       case EventsLost(long _, String message) -> notice(message);
+      case SessionNotice(String message) ->
+          format.abilities().notices() ? Translator.notice(message, timing) : notice(message);
       case SessionRenamed(String title) ->
           List.of(Translator.update("session_info_update").put("title", title));
       case SettingsChanged(List<Setting> settings) when timing == Timing.LIVE ->

@@ -13,6 +13,7 @@ import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -58,6 +59,11 @@ final class V2Translator implements Translator {
 
   private boolean promptSentHere;
 
+  /**
+   * After a refusal the gateway may prompt a stopped agent again. That is not the user's message.
+   */
+  private boolean refusedInTurn;
+
   private JsonNode agentsState = MissingNode.getInstance();
 
   V2Translator(V2Format format) {
@@ -78,6 +84,11 @@ final class V2Translator implements Translator {
   public List<JsonNode> said(Event event, JsonNode update, Timing timing) {
     String kind = Json.text(update, Update.KIND, "");
     if (kind.equals(STATE)) {
+      // The turn may go on, so only the gateway's own event ends it.
+      if (refusedInTurn && "idle".equals(Json.text(update, "state"))) {
+        agentsState = Json.object().setAll(update.asObject()).without("stopReason");
+        return List.of();
+      }
       agentsState = update;
       return timing == Timing.REPLAYED
           ? List.of()
@@ -117,6 +128,9 @@ final class V2Translator implements Translator {
     if (echoId == null && (unsentPrompt != null || promptSentHere)) {
       echoId = id;
       unsentPrompt = null;
+    }
+    if (refusedInTurn) {
+      return List.of();
     }
     if (!id.equals(echoId) && !id.isEmpty()) {
       return emptiedFirst(update, timing);
@@ -177,6 +191,15 @@ final class V2Translator implements Translator {
   public List<JsonNode> happened(Event event, EventData data, Timing timing, boolean own) {
     boolean told = timing != Timing.REPLAYED;
     conversation.add(event.seq(), data);
+    refusedInTurn =
+        switch (data) {
+          case RequestResolved answer when event.submissionId() != null ->
+              refusedInTurn
+                  || answer.message() != null
+                  || (answer.rule() != null && answer.rule().rule().restricts());
+          case TurnStarted _, TurnEnded _ -> false;
+          default -> refusedInTurn;
+        };
     return switch (data) {
       case AgentReady ready -> {
         agentSpeaks(ready.protocolVersion());
@@ -198,6 +221,7 @@ final class V2Translator implements Translator {
           reported(event.submissionId() == null ? "idle" : "running");
       case ContextLost(String message) -> notice(event, message);
       case EventsLost(long _, String message) -> notice(event, message);
+      case SessionNotice(String message) -> Translator.notice(message, timing);
       case SessionRenamed(String title) when told ->
           List.of(Translator.update("session_info_update").put("title", title));
       case SettingsChanged(List<Setting> settings) when timing == Timing.LIVE ->

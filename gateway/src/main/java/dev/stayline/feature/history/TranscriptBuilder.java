@@ -3,7 +3,13 @@ package dev.stayline.feature.history;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.conversation.Change;
+import dev.stayline.protocol.conversation.Choices;
 import dev.stayline.protocol.conversation.Conversation;
+import dev.stayline.protocol.conversation.Endings;
+import dev.stayline.protocol.conversation.ExitStatus;
+import dev.stayline.protocol.conversation.Output;
+import dev.stayline.protocol.conversation.Subagent;
+import dev.stayline.protocol.conversation.Terminal;
 import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
@@ -11,30 +17,73 @@ import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.EventData.RequestRefused;
 import dev.stayline.protocol.event.EventData.RequestResolved;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Condenses events into a transcript's entries. Thoughts and the output of tools are left out. */
+/**
+ * Condenses events into a transcript's entries. Thoughts, and what tools other than commands
+ * return, are left out.
+ */
 final class TranscriptBuilder {
   private static final int LINE_CHARS = 300;
 
   /** What an entry costs beside its text, so that a page of empty ones is bounded too. */
   private static final int ENTRY_CHARS = 32;
 
-  private record Draft(long seq, EntryKind kind, StringBuilder text) {}
+  /** A question keeps its end, which is where a long command would hide something. */
+  private static final int LONG_LINE_CHARS = 4000;
+
+  private static final int OUTPUT_CHARS = 600;
+
+  private static final class Draft {
+    final long seq;
+    final EntryKind kind;
+    final StringBuilder text = new StringBuilder();
+    @Nullable String output;
+    @Nullable List<String> choices;
+    @Nullable String subagent;
+
+    Draft(long seq, EntryKind kind) {
+      this.seq = seq;
+      this.kind = kind;
+    }
+
+    long chars() {
+      return (long) text.length()
+          + Objects.toString(output, "").length()
+          + Objects.toString(choices, "").length()
+          + Objects.toString(subagent, "").length();
+    }
+
+    void replace(String line) {
+      text.replace(0, text.length(), line);
+    }
+  }
 
   private final Conversation conversation =
-      new Conversation(Conversation.Keep.only("title", "status"));
+      new Conversation(
+          new Conversation.Keep(
+              128, 4 * OUTPUT_CHARS, Set.of("title", "status", "content", "rawOutput")::contains));
+
+  /** The entry of each subagent, of each terminal without a call, and of each plan in this turn. */
+  private final Map<Object, Long> keys = new HashMap<>();
 
   /** By the number of what each is about, in order of appearance. */
   private final SequencedMap<Long, Draft> drafts = new LinkedHashMap<>();
@@ -52,9 +101,7 @@ final class TranscriptBuilder {
       return false;
     }
     Draft last = drafts.lastEntry().getValue();
-    return last.kind() != EntryKind.AGENT
-        || last.text().length() >= maxChars
-        || chars >= 2L * maxChars;
+    return last.kind != EntryKind.AGENT || last.text.length() >= maxChars || chars >= 2L * maxChars;
   }
 
   /** Returns false for an event that belongs to the next page, after which it takes no more. */
@@ -64,24 +111,7 @@ final class TranscriptBuilder {
     }
     boolean finishing = chars >= maxChars;
     int entries = drafts.size();
-    switch (conversation.add(event)) {
-      case Change.Said said when said.voice() == Update.Voice.AGENT ->
-          write(said.message(), event, EntryKind.AGENT, said::applyTo);
-      case Change.Called(ToolCall call, JsonNode update, _) when update.has("toolCallId") -> {
-        String title = call.text("title", Json.text(update, "toolCallId", ""));
-        String line =
-            "%s (%s)"
-                .formatted(
-                    Content.excerpt(title, LINE_CHARS),
-                    Content.excerpt(call.text("status", "pending"), 32));
-        // Its first event may be a request, which has an entry of its own.
-        write(-call.seq(), event, EntryKind.TOOL, text -> text.replace(0, text.length(), line));
-      }
-      case Change.Asked(RequestOpened request, _) ->
-          begin(event, EntryKind.QUESTION, Content.excerpt(request.subject(), LINE_CHARS));
-      case Change.Happened(EventData data) -> happened(event, data);
-      default -> {}
-    }
+    take(event, conversation.add(event), null);
     if (finishing && drafts.size() > entries) {
       drafts.pollLastEntry();
       return false;
@@ -89,9 +119,124 @@ final class TranscriptBuilder {
     return true;
   }
 
+  private void take(Event event, Change change, @Nullable String subagent) {
+    switch (change) {
+      case Change.Said said when said.voice() == Update.Voice.AGENT ->
+          write(
+              said.message(), event, EntryKind.AGENT, subagent, draft -> said.applyTo(draft.text));
+      // Its first event may be a request, which has an entry of its own.
+      case Change.Called(ToolCall call, JsonNode update, _) ->
+          write(
+              -call.seq(),
+              event,
+              EntryKind.TOOL,
+              call.madeUnder().orElse(subagent),
+              draft -> describe(call, Json.text(update, "toolCallId", "Tool call"), draft));
+      case Change.Printed(Terminal terminal) when terminal.size() > 0 ->
+          write(
+              keyOf(terminal, event),
+              event,
+              EntryKind.TOOL,
+              subagent,
+              draft -> {
+                draft.replace(
+                    line(
+                        terminal.command().isEmpty() ? "A command" : terminal.command(),
+                        terminal
+                            .exit()
+                            .map(exit -> exit.words().orElse("ended"))
+                            .orElse("in_progress")));
+                draft.output = Output.abridged(terminal.text(), OUTPUT_CHARS);
+              });
+      case Change.Planned(List<JsonNode> steps) when !steps.isEmpty() ->
+          write(
+              keyOf(List.of(EntryKind.PLAN, String.valueOf(subagent)), event),
+              event,
+              EntryKind.PLAN,
+              subagent,
+              draft ->
+                  draft.replace(
+                      steps.stream().map(TranscriptBuilder::step).collect(joining("\n"))));
+      case Change.Delegated(Subagent child) ->
+          write(
+              keyOf(child.sessionId(), event),
+              event,
+              EntryKind.SUBAGENT,
+              null,
+              draft ->
+                  draft.replace(
+                      line(child.title(), child.status())
+                          + after(
+                              Content.excerpt(
+                                  child.error().isEmpty() ? child.task() : child.error(),
+                                  LINE_CHARS))));
+      case Change.OfSubagent(String id, Change own) ->
+          take(event, own, conversation.subagent(id).title());
+      case Change.Asked(RequestOpened request, _) ->
+          write(
+              event.seq(),
+              event,
+              EntryKind.QUESTION,
+              null,
+              draft -> {
+                draft.replace(Content.excerpt(request.subject(), LONG_LINE_CHARS));
+                List<String> choices = request.needsAnswer() ? Choices.of(request) : List.of();
+                draft.choices =
+                    choices.isEmpty()
+                        ? null
+                        : choices.stream()
+                            .limit(32)
+                            .map(each -> Content.excerpt(each, LINE_CHARS))
+                            .toList();
+              });
+      case Change.Other(String kind, JsonNode fields) when kind.equals("notice") ->
+          begin(
+              event,
+              EntryKind.NOTICE,
+              Content.excerpt(
+                  Json.text(fields, "title", "") + after(Json.text(fields, "description", "")),
+                  LINE_CHARS));
+      case Change.Happened(EventData data) -> happened(event, data);
+      default -> {}
+    }
+  }
+
+  private static void describe(ToolCall call, String untitled, Draft draft) {
+    String status = Content.excerpt(call.text("status", "pending"), 32);
+    draft.replace(
+        line(
+            call.text("title", untitled),
+            status + call.exit().flatMap(ExitStatus::words).map(", "::concat).orElse("")));
+    String output = call.isCommand() ? Output.abridged(call.output(), OUTPUT_CHARS) : "";
+    draft.output = output.isEmpty() ? draft.output : output;
+    if (call.isFinished()) {
+      call.releaseContent();
+    }
+  }
+
+  private static String step(JsonNode step) {
+    String content = Json.text(step, "content", "");
+    return step.has("status")
+        ? line(content, Content.excerpt(Json.text(step, "status", ""), 32))
+        : content;
+  }
+
+  private static String line(String title, String status) {
+    return "%s (%s)".formatted(Content.excerpt(title, LINE_CHARS), status);
+  }
+
+  private static String after(String words) {
+    return words.isEmpty() ? "" : ": " + words;
+  }
+
+  private long keyOf(Object subject, Event event) {
+    return keys.computeIfAbsent(subject, _ -> event.seq());
+  }
+
   private void happened(Event event, EventData data) {
     switch (data) {
       case TurnStarted(List<JsonNode> content) -> {
+        keys.keySet().removeIf(List.class::isInstance);
         if (!content.isEmpty()) {
           begin(
               event,
@@ -99,32 +244,50 @@ final class TranscriptBuilder {
               content.stream().map(Content::plainText).collect(joining("\n")));
         }
       }
-      case RequestResolved resolved -> begin(event, EntryKind.ANSWER, resolved.verdict());
-      case TurnEnded end ->
+      case RequestResolved resolved ->
+          begin(event, EntryKind.ANSWER, resolved.verdict() + after(Choices.saidIn(resolved)));
+      case RequestRefused(String method, JsonNode params) ->
           begin(
               event,
-              EntryKind.END,
-              end.stopReason()
-                  + (end.error() == null
-                      ? ""
-                      : ": " + Content.excerpt(end.error().message(), LINE_CHARS)));
+              EntryKind.NOTICE,
+              Content.excerpt(
+                  "Refused the agent's request %s%s"
+                      .formatted(method, after(Objects.toString(params, ""))),
+                  LINE_CHARS));
+      case TurnEnded end -> ended(event, end);
       case EventsLost(long _, String message) -> begin(event, EntryKind.NOTICE, message);
       case ContextLost(String message) -> begin(event, EntryKind.NOTICE, message);
+      case SessionNotice(String message) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
     }
   }
 
-  private void begin(Event event, EntryKind kind, String text) {
-    write(event.seq(), event, kind, draft -> draft.append(text));
+  private void ended(Event event, TurnEnded end) {
+    Map.Entry<Long, Draft> last = drafts.lastEntry();
+    // A page that is being finished must see this event add an entry.
+    if (last != null
+        && chars < maxChars
+        && last.getValue().kind == EntryKind.AGENT
+        && Endings.restates(last.getValue().text.toString(), end)) {
+      chars -= ENTRY_CHARS + drafts.pollLastEntry().getValue().chars();
+    }
+    String reason =
+        end.error() == null ? "" : Content.excerpt(end.error().message(), LONG_LINE_CHARS);
+    begin(event, EntryKind.END, end.stopReason() + after(reason));
   }
 
-  private void write(long key, Event event, EntryKind kind, Consumer<StringBuilder> edit) {
+  private void begin(Event event, EntryKind kind, String text) {
+    write(event.seq(), event, kind, null, draft -> draft.replace(text));
+  }
+
+  private void write(
+      long key, Event event, EntryKind kind, @Nullable String subagent, Consumer<Draft> edit) {
     chars += drafts.containsKey(key) ? 0 : ENTRY_CHARS;
-    StringBuilder text =
-        drafts.computeIfAbsent(key, _ -> new Draft(event.seq(), kind, new StringBuilder())).text();
-    chars -= text.length();
-    edit.accept(text);
-    chars += text.length();
+    Draft draft = drafts.computeIfAbsent(key, _ -> new Draft(event.seq(), kind));
+    chars -= draft.chars();
+    draft.subagent = subagent == null ? null : Content.excerpt(subagent, LINE_CHARS);
+    edit.accept(draft);
+    chars += draft.chars();
   }
 
   /**
@@ -133,7 +296,14 @@ final class TranscriptBuilder {
    */
   List<TranscriptEntry> entries() {
     return drafts.values().stream()
-        .map(draft -> new TranscriptEntry(draft.seq(), draft.kind(), cut(draft.text())))
+        .map(draft ->
+            new TranscriptEntry(
+                draft.seq,
+                draft.kind,
+                cut(draft.text),
+                draft.output,
+                draft.choices,
+                draft.subagent))
         .toList();
   }
 

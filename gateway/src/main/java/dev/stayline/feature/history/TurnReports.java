@@ -6,6 +6,7 @@ import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
@@ -124,7 +125,7 @@ record TurnReports(Core core) {
     List<TranscriptEntry> entries = transcript.entries();
     String reply =
         entries.stream()
-            .filter(entry -> entry.kind() == EntryKind.AGENT)
+            .filter(entry -> entry.kind() == EntryKind.AGENT && entry.subagent() == null)
             .map(TranscriptEntry::text)
             .collect(joining("\n\n"));
     int from = Math.max(0, reply.length() - REPLY_CHARS);
@@ -135,7 +136,9 @@ record TurnReports(Core core) {
         status,
         events.isEmpty() ? named : events.getLast().submissionId(),
         end != null ? end.stopReason() : last instanceof PromptRemoved ? TurnReport.REMOVED : null,
-        end == null || end.error() == null ? null : end.error().message(),
+        end != null && (end.error() != null || Endings.isFailure(end.stopReason()))
+            ? Endings.reason(end.stopReason(), end.error())
+            : null,
         reply.substring(from),
         from > 0
             || (last != null && !(last instanceof PromptRemoved) && !startsTurn(events.getFirst())),
@@ -147,6 +150,8 @@ record TurnReports(Core core) {
         status == TurnStatus.QUESTION
             ? session.pendingRequests().stream().map(TurnReports::question).toList()
             : List.of(),
+        session.background(),
+        status == TurnStatus.ENDED ? null : session.silentSince(),
         session.lastSeq());
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.core.feed.History;
+import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
@@ -54,8 +55,8 @@ record Announcements(List<Notice> notices, long upTo) {
           case "turn.started" -> last = null;
           case "turn.ended" -> {
             last = seen ? null : event.data().as(TurnEnded.class);
-            if (last != null && hasFailed(last)) {
-              notices.add(notice(session, ending(last), null));
+            if (last != null && Endings.isFailure(last.stopReason())) {
+              notices.add(notice(session, ending(last, session), null));
               last = null;
             }
           }
@@ -65,27 +66,22 @@ record Announcements(List<Notice> notices, long upTo) {
       upTo = batch.lastSeq();
     }
     if (last != null) {
-      notices.add(notice(session, ending(last), null));
+      notices.add(notice(session, ending(last, session), null));
     }
     return new Announcements(notices, upTo);
   }
 
-  private static boolean hasFailed(TurnEnded end) {
-    return !end.stopReason().equals(TurnEnded.END_TURN)
-        && !end.stopReason().equals(TurnEnded.CANCELLED);
-  }
-
-  private static String ending(TurnEnded end) {
-    String why = end.error() == null ? "" : ": " + end.error().message();
+  private static String ending(TurnEnded end, SessionDetail session) {
     return switch (end.stopReason()) {
-      case TurnEnded.END_TURN -> " has ended its turn";
+      case TurnEnded.END_TURN ->
+          " has ended its turn"
+              + (Boolean.TRUE.equals(session.background())
+                  ? ", and still works in the background"
+                  : "");
       case TurnEnded.CANCELLED -> " was stopped";
-      case TurnEnded.INTERRUPTED -> " was interrupted" + why;
-      case TurnEnded.ERROR -> " failed" + why;
-      case "refusal" -> " failed: the model refused to go on";
-      case "max_tokens" -> " failed: it reached its limit of tokens";
-      case "max_turn_requests" -> " failed: it reached its limit of model calls";
-      default -> " stopped, giving the reason '%s'%s".formatted(end.stopReason(), why);
+      case TurnEnded.INTERRUPTED ->
+          " was interrupted" + (end.error() == null ? "" : ": " + end.error().message());
+      default -> " failed: " + Endings.reason(end.stopReason(), end.error());
     };
   }
 

@@ -29,10 +29,18 @@ public sealed interface Change {
   /** A tool call has changed by an update, which may be the {@code first} to tell of it. */
   record Called(ToolCall call, JsonNode update, boolean first) implements Change {}
 
+  /** A terminal has changed that belongs to no known tool call. */
+  record Printed(Terminal terminal) implements Change {}
+
+  /** A subagent has begun, has been given a task, or has another title or status. */
+  record Delegated(Subagent subagent) implements Change {}
+
   /** The agent asks something. The call is empty unless the request is about one. */
   record Asked(RequestOpened request, ToolCall call) implements Change {}
 
-  /** The whole plan. Each entry has {@code content} and {@code status}. */
+  /**
+   * The whole plan. Each entry has {@code content} and, unless the plan is prose, {@code status}.
+   */
   record Planned(List<JsonNode> entries) implements Change {}
 
   /** A change to a subagent's own conversation. */

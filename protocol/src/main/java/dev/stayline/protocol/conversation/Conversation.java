@@ -3,6 +3,7 @@ package dev.stayline.protocol.conversation;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentNotification;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
@@ -24,6 +25,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
 
 /**
  * Folds a run of one session's events, in ACP v1 or v2, and says what each one changes. It holds
@@ -34,8 +38,9 @@ public final class Conversation {
   /**
    * What a reader needs remembered.
    *
-   * @param recent how many tool calls, and as many messages and terminals
-   * @param outputSize how much of the end of each one's streamed output
+   * @param recent how many tool calls, and as many messages, terminals and subagents
+   * @param outputSize how much of each one's streamed output: half from its start, half from its
+   *     end
    * @param fields which fields of a tool call
    */
   public record Keep(int recent, int outputSize, Predicate<String> fields) {
@@ -46,6 +51,8 @@ public final class Conversation {
 
   /** The owner of all that is not a subagent's. */
   private static final String MAIN = "";
+
+  private static final int TERMINALS_OF_A_CALL = 16;
 
   private record Key(String owner, String id) {
     Key {
@@ -82,6 +89,11 @@ public final class Conversation {
   private final SequencedMap<Key, ToolCall> calls = byLastUse();
   private final SequencedMap<Key, Terminal> terminals = byLastUse();
   private final SequencedMap<Key, ToolCall> openRequests = byLastUse();
+
+  private final SequencedMap<Key, Subagent> subagents = byLastUse();
+
+  /** What the main agent last listed as going on in the background. */
+  private JsonNode background = MissingNode.getInstance();
 
   /** For each owner, the message without an id that its next such chunk continues. */
   private final SequencedMap<Key, Message> unnamed = byLastUse();
@@ -141,6 +153,7 @@ public final class Conversation {
       case TurnStarted _ -> beginTurn();
       case TurnEnded _, ContextLost _, EventsLost _ -> interrupt(MAIN);
       case AgentReady ready -> agentSpeaks(ready.protocolVersion());
+      case AgentExited _ -> background = MissingNode.getInstance();
       default -> {}
     }
     return new Change.Happened(data);
@@ -178,8 +191,11 @@ public final class Conversation {
           case Update.Other _ ->
               switch (kind) {
                 case "plan_removed" -> new Change.Planned(List.of());
-                case "terminal_update", "terminal_output_chunk" ->
-                    owner.equals(MAIN) ? printed(update) : null;
+                case "plan_update" -> prosePlan(update.path("plan"));
+                case "terminal_update", "terminal_output_chunk" -> printed(owner, update);
+                case "subagent_update" -> announced(owner, update);
+                case "session_message" -> instructed(owner, update);
+                case "state_update" -> stateReported(owner, update);
                 default -> null;
               };
         };
@@ -212,9 +228,22 @@ public final class Conversation {
       call.append(piece);
     }
     for (JsonNode item : piece == null ? update.path("content") : List.of(piece)) {
-      if (item.path("terminalId").isString() && key.owner().equals(MAIN)) {
-        terminalOf(item).shownIn = call;
+      if (item.path("terminalId").isString()) {
+        attach(call, key.owner(), Json.text(item, "terminalId", ""));
       }
+    }
+    JsonNode meta = update.path("_meta");
+    for (String member : Terminal.V1_MEMBERS) {
+      if (meta.path(member) instanceof ObjectNode fields) {
+        attach(call, key.owner(), Json.text(fields, "terminal_id", key.id()))
+            .updateFromV1(member, fields);
+      }
+    }
+    if (meta.findValue("parentToolUseId") instanceof StringNode id
+        && call.madeUnder == null
+        && key.owner().equals(MAIN)) {
+      ToolCall parent = calls.get(new Key(key.owner(), id.stringValue()));
+      call.madeUnder = parent == null ? "Subagent" : parent.text("title", "Subagent");
     }
     boolean first = !call.announced;
     if (first) {
@@ -265,14 +294,35 @@ public final class Conversation {
     return call;
   }
 
-  private @Nullable Change printed(JsonNode update) {
-    Terminal terminal = terminalOf(update);
-    terminal.update(update);
-    return terminal.shownIn == null ? null : new Change.Called(terminal.shownIn, update, false);
+  private static @Nullable Change prosePlan(JsonNode plan) {
+    String text = Json.text(plan, "content");
+    return text == null ? null : new Change.Planned(List.of(Json.object().put("content", text)));
   }
 
-  private Terminal terminalOf(JsonNode holder) {
-    Key key = new Key(MAIN, Json.text(holder, "terminalId", ""));
+  /** Once a terminal has ended, another call that names its id means a new terminal. */
+  private Terminal attach(ToolCall call, String owner, String id) {
+    Terminal terminal = terminalOf(owner, id);
+    if (terminal.shownIn != null && !terminal.shownIn.equals(call) && terminal.exit().isPresent()) {
+      terminals.remove(new Key(owner, id));
+      terminal = terminalOf(owner, id);
+    }
+    terminal.shownIn = call;
+    if (call.terminals.add(terminal) && call.terminals.size() > TERMINALS_OF_A_CALL) {
+      call.terminals.removeFirst();
+    }
+    return terminal;
+  }
+
+  private Change printed(String owner, JsonNode update) {
+    Terminal terminal = terminalOf(owner, Json.text(update, "terminalId", ""));
+    terminal.update(update);
+    return terminal.shownIn == null
+        ? new Change.Printed(terminal)
+        : new Change.Called(terminal.shownIn, update, false);
+  }
+
+  private Terminal terminalOf(String owner, String id) {
+    Key key = new Key(owner, id);
     Terminal terminal = terminals.get(key);
     if (terminal == null) {
       terminal = new Terminal(keep.outputSize());
@@ -283,7 +333,69 @@ public final class Conversation {
 
   /** Returns the output of the terminal that an item of the main agent's content names, if any. */
   public String outputOf(JsonNode item) {
-    return item.has("terminalId") ? terminalOf(item).text() : "";
+    return item.has("terminalId") ? terminalOf(MAIN, Json.text(item, "terminalId", "")).text() : "";
+  }
+
+  /** Returns what is known of a subagent, which is little if its start is not among the events. */
+  public Subagent subagent(String sessionId) {
+    return subagents.getOrDefault(new Key(MAIN, sessionId), Subagent.unannounced(sessionId, 1));
+  }
+
+  private Change announced(String owner, JsonNode update) {
+    String id = Json.text(update, "sessionId", "");
+    Subagent known = subagents.get(new Key(MAIN, id));
+    if (known == null) {
+      interrupt(owner);
+      known = Subagent.unannounced(id, owner.equals(MAIN) ? 1 : subagentOf(owner).depth() + 1);
+    }
+    return delegated(
+        known.titled(Json.text(update, "title", known.title())).in(update.path("state")));
+  }
+
+  /** The recipient's own view of a message only repeats the sender's. */
+  private @Nullable Change instructed(String owner, JsonNode message) {
+    String id = Json.text(message, "recipientSessionId", "");
+    Subagent known = subagents.get(new Key(MAIN, id));
+    String text = Content.plainText(message.path("content").valueStream().toList());
+    return known == null || text.isEmpty() || owner.equals("/" + id)
+        ? null
+        : delegated(known.told(text));
+  }
+
+  private @Nullable Change stateReported(String owner, JsonNode state) {
+    if (owner.equals(MAIN)) {
+      background = state.path("background");
+      return null;
+    }
+    return delegated(subagentOf(owner).in(state));
+  }
+
+  private Subagent subagentOf(String owner) {
+    return subagent(owner.substring(1));
+  }
+
+  private Change delegated(Subagent subagent) {
+    remember(subagents, new Key(MAIN, subagent.sessionId()), subagent);
+    return new Change.Delegated(subagent);
+  }
+
+  /** Returns the titles of the commands, calls and subagents that go on in the background. */
+  public List<String> background() {
+    return background.valueStream().limit(keep.recent()).map(this::titleOfWork).toList();
+  }
+
+  private String titleOfWork(JsonNode work) {
+    if (work.has("sessionId")) {
+      return subagent(Json.text(work, "sessionId", "")).title();
+    }
+    Terminal terminal = terminals.get(new Key(MAIN, Json.text(work, "terminalId", "")));
+    ToolCall call =
+        terminal != null
+            ? terminal.shownIn
+            : calls.get(new Key(MAIN, Json.text(work, "toolCallId", "")));
+    String command =
+        terminal == null || terminal.command().isEmpty() ? "A task" : terminal.command();
+    return call == null ? command : call.text("title", command);
   }
 
   /** Returns the main agent's calls that are still remembered. */

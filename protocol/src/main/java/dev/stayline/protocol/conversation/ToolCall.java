@@ -1,13 +1,23 @@
 package dev.stayline.protocol.conversation;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One tool call as it stands. Its {@link Conversation} changes it as events come. */
@@ -17,8 +27,12 @@ public final class ToolCall {
   private final long seq;
   private final Conversation.Keep keep;
   private final ObjectNode fields = Json.object();
-  private final Deque<JsonNode> streamed = new ArrayDeque<>();
-  private long streamedSize;
+  private final List<JsonNode> firstPieces = new ArrayList<>();
+  private final Deque<JsonNode> lastPieces = new ArrayDeque<>();
+  private long firstSize;
+  private long lastSize;
+  private JsonNode argumentsInContent = MissingNode.getInstance();
+  private @Nullable ExitStatus exitInRawOutput;
   private boolean cut;
   private boolean finished;
   private String kind = "";
@@ -28,6 +42,12 @@ public final class ToolCall {
 
   /** It was refused, or its turn is over. Some agents never give such a call a final status. */
   boolean abandoned;
+
+  /** The terminals that its content has named, up to a few. */
+  final SequencedSet<Terminal> terminals = new LinkedHashSet<>();
+
+  /** The title of the call whose subagent made this one. Only ACP v1 tells of subagents so. */
+  @Nullable String madeUnder;
 
   ToolCall(long seq, Conversation.Keep keep) {
     this.seq = seq;
@@ -52,30 +72,88 @@ public final class ToolCall {
     return Json.text(fields, name, fallback);
   }
 
-  /** Returns the pieces of content that have been added since the content was last replaced. */
-  public List<JsonNode> streamed() {
-    return List.copyOf(streamed);
+  public Optional<String> madeUnder() {
+    return Optional.ofNullable(madeUnder);
   }
 
-  /** Says whether the first of those pieces have been dropped. */
-  public boolean isCut() {
-    return cut;
+  public List<Terminal> terminals() {
+    return List.copyOf(terminals);
+  }
+
+  public boolean isCommand() {
+    return kind.equals("execute") || !terminals.isEmpty();
+  }
+
+  /**
+   * Returns its arguments. Some agents give them only as JSON text, in content that they replace.
+   */
+  public JsonNode input() {
+    JsonNode given = field("rawInput");
+    return given.isString() || !given.isEmpty() || argumentsInContent.isEmpty()
+        ? given
+        : argumentsInContent;
+  }
+
+  /** Returns how its command ended, once the agent has said that. */
+  public Optional<ExitStatus> exit() {
+    Optional<ExitStatus> ofTerminal =
+        terminals.isEmpty() ? Optional.empty() : terminals.getLast().exit();
+    return ofTerminal
+        .filter(exit -> exit.words().isPresent())
+        .or(() -> Optional.ofNullable(exitInRawOutput))
+        .or(() -> ofTerminal);
+  }
+
+  /** Returns the texts of its content, without streamed pieces and terminals. */
+  public String contentText() {
+    return field("content")
+        .valueStream()
+        .map(Output::textOf)
+        .filter(text -> !text.isEmpty() && !text.equals(Json.text(input(), "description")))
+        .collect(joining("\n"));
+  }
+
+  /** Returns all that it has printed, wherever the agent has put that. */
+  public String output() {
+    String output =
+        Stream.of(
+                contentText(),
+                streamed().stream().map(Output::textOf).collect(joining()),
+                terminals.stream().map(Terminal::text).collect(joining()))
+            .filter(text -> !text.isEmpty())
+            .collect(joining("\n"));
+    return output.isEmpty() ? Output.inRawOutput(field("rawOutput")) : output;
+  }
+
+  /**
+   * Returns the pieces of content that have been added since the content was last replaced. Of too
+   * many it returns the first and the last, with one between them that says so.
+   */
+  public List<JsonNode> streamed() {
+    List<JsonNode> pieces = new ArrayList<>(firstPieces);
+    if (cut) {
+      JsonNode gap = Content.text("\n" + Output.GAP + "\n");
+      pieces.add(Json.object().put("type", "content").set("content", gap));
+    }
+    pieces.addAll(lastPieces);
+    return pieces;
   }
 
   /** Returns all its fields, with the streamed pieces at the end of the content. */
   public ObjectNode toJson() {
     ObjectNode all = Json.object().setAll(fields);
-    if (!streamed.isEmpty()) {
-      all.putArray("content").addAll(field("content").valueStream().toList()).addAll(streamed);
+    if (firstSize + lastSize > 0) {
+      all.putArray("content").addAll(field("content").valueStream().toList()).addAll(streamed());
     }
     return all;
   }
 
-  /** Frees content that a reader has passed on, unless a terminal in it may still print. */
+  /** Frees output that a reader has passed on, unless a terminal in it may still print. */
   public void releaseContent() {
     if (field("content").valueStream().noneMatch(item -> item.has("terminalId"))) {
       fields.remove("content");
     }
+    fields.remove("rawOutput");
   }
 
   /** Some models give every call the same id, so an update can begin another call under it. */
@@ -103,9 +181,13 @@ public final class ToolCall {
       if (name.equals("status")) {
         finished = FINAL.contains(value.stringValue(""));
       } else if (name.equals("content")) {
-        streamed.clear();
-        streamedSize = 0;
+        firstPieces.clear();
+        lastPieces.clear();
+        firstSize = 0;
+        lastSize = 0;
         cut = false;
+      } else if (name.equals("_meta") && Terminal.isCarriedBy(update)) {
+        return;
       }
       if (value.isNull()) {
         fields.remove(name);
@@ -113,17 +195,41 @@ public final class ToolCall {
         fields.set(name, value);
       }
     });
+    if (update.has("rawOutput") && isCommand()) {
+      boolean failed = "failed".equals(Json.text(update, "status"));
+      exitInRawOutput = ExitStatus.inRawOutput(update.path("rawOutput"), failed).orElse(null);
+    }
+    if (!finished && keep.fields().test("content") && field("rawInput").isEmpty()) {
+      update.path("content").forEach(item -> noteArguments(Output.textOf(item).strip()));
+    }
+  }
+
+  private void noteArguments(String text) {
+    try {
+      if (text.startsWith("{") && text.endsWith("}")) {
+        argumentsInContent = Json.INBOUND.readTree(text);
+      }
+    } catch (JacksonException notArguments) {
+      // It is prose, or the rest of the arguments is still to come.
+    }
   }
 
   void append(JsonNode piece) {
     if (keep.outputSize() == 0 || !piece.isObject()) {
       return;
     }
-    streamed.add(piece);
-    streamedSize += piece.toString().length();
-    while (streamedSize > keep.outputSize() && streamed.size() > 1) {
+    int size = piece.toString().length();
+    if (lastPieces.isEmpty()
+        && (firstPieces.isEmpty() || firstSize + size <= keep.outputSize() / 2)) {
+      firstPieces.add(piece);
+      firstSize += size;
+      return;
+    }
+    lastPieces.add(piece);
+    lastSize += size;
+    while (lastSize > keep.outputSize() / 2 && lastPieces.size() > 1) {
       cut = true;
-      streamedSize -= streamed.removeFirst().toString().length();
+      lastSize -= lastPieces.removeFirst().toString().length();
     }
   }
 }

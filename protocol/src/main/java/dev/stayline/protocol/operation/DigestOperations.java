@@ -35,7 +35,7 @@ public final class DigestOperations implements OperationGroup {
               Role.OBSERVER,
               ReadTranscript.class,
               TranscriptPage.class,
-              "Reads the conversation in short form: whole messages, and a line for each tool call, question and turn's end. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
+              "Reads the conversation in short form: whole messages, and a line for each tool call, subagent, plan, question and turn's end. A command has its exit code, and the start and the end of its `output`. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
           .on(RunsOn.ANY_HOST)
           .asTool(ToolOffer.reading(Toolset.CORE));
 
@@ -83,6 +83,8 @@ public final class DigestOperations implements OperationGroup {
    * @param activity its latest tool call
    * @param reply the end of what the agent has said in the turn; {@code replyCut} says that there
    *     was more
+   * @param background true while commands or subagents go on outside any turn
+   * @param silentSince since when the agent has said nothing, once that has been long
    */
   public record TurnReport(
       TurnStatus status,
@@ -93,6 +95,8 @@ public final class DigestOperations implements OperationGroup {
       boolean replyCut,
       @Nullable String activity,
       List<Question> questions,
+      @Nullable Boolean background,
+      @Nullable String silentSince,
       long lastSeq) {
     public static final String REMOVED = "removed";
   }
@@ -130,9 +134,23 @@ public final class DigestOperations implements OperationGroup {
     QUESTION,
     ANSWER,
     END,
-    NOTICE
+    NOTICE,
+    PLAN,
+    SUBAGENT
   }
 
-  /** A long message may go on in the next page. */
-  public record TranscriptEntry(long seq, EntryKind kind, String text) {}
+  /**
+   * One thing that was said or done. A long message may go on in the next page.
+   *
+   * @param output the start and the end of what a command printed
+   * @param choices the options of a question, or the fields of its form
+   * @param subagent the title of the subagent that said or did it
+   */
+  public record TranscriptEntry(
+      long seq,
+      EntryKind kind,
+      String text,
+      @Nullable String output,
+      @Nullable List<String> choices,
+      @Nullable String subagent) {}
 }

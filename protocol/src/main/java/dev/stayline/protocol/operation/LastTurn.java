@@ -1,7 +1,7 @@
 package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.event.EventData.TurnEnded;
+import dev.stayline.protocol.conversation.Endings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param stopReason as in {@code turn.ended}
  */
 public record LastTurn(String submissionId, String stopReason, @Nullable Failure error) {
-  /** Says whether it ended in an error, or because its agent's process did. */
+  /** Says whether it ended unfinished, though nobody cancelled it. */
   public boolean failed() {
-    return stopReason.equals(TurnEnded.ERROR) || stopReason.equals(TurnEnded.INTERRUPTED);
+    return Endings.isFailure(stopReason);
   }
 }

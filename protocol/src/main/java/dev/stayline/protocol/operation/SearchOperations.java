@@ -37,7 +37,8 @@ public final class SearchOperations implements OperationGroup {
    * A message.
    *
    * @param seq its first event
-   * @param voice {@code user}, {@code agent}, {@code thought} or {@code tool}
+   * @param voice {@code user}, {@code agent}, {@code thought}, {@code tool}, {@code plan}, {@code
+   *     question} or {@code notice}
    */
   public record Hit(
       String sessionId,

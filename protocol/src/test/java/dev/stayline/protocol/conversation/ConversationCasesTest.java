@@ -49,6 +49,9 @@ class ConversationCasesTest {
       record(conversation.add(new Event(++seq, "", type, null, null, null, data)), main);
     }
     main.removeIf(entry -> "".equals(Json.text(entry, "agent")));
+    if (!conversation.background().isEmpty()) {
+      result.set("background", Json.tree(conversation.background()));
+    }
 
     assertThat((Object) result).isEqualTo(expected.without(List.of("about", "events")));
   }
@@ -67,13 +70,27 @@ class ConversationCasesTest {
       case Change.Called(ToolCall call, _, _) -> {
         ObjectNode entry = entries.computeIfAbsent(call.seq(), _ -> into.addObject());
         entry.set("tool", call.toJson());
-        String output =
-            call.field("content").valueStream().map(conversation::outputOf).collect(joining());
+        entry.withObjectProperty("tool").remove("_meta");
+        call.exit().flatMap(ExitStatus::words).ifPresent(words -> entry.put("exit", words));
+        call.madeUnder().ifPresent(title -> entry.put("under", title));
+        String output = call.terminals().stream().map(Terminal::text).collect(joining());
         if (!output.isEmpty()) {
           entry.put("terminal", output);
         }
       }
-      case Change.Asked(_, ToolCall call) -> result.withArrayProperty("asked").add(call.toJson());
+      case Change.Asked(_, ToolCall call) -> {
+        ObjectNode asked = result.withArrayProperty("asked").addObject().setAll(call.toJson());
+        if (!call.input().isMissingNode()) {
+          asked.set("rawInput", call.input());
+        }
+      }
+      case Change.Delegated(Subagent child) ->
+          result
+              .withObjectProperty("delegated")
+              .putObject(child.sessionId())
+              .put("title", child.title())
+              .put("task", child.task())
+              .put("status", child.status());
       case Change.Planned(List<JsonNode> plan) -> result.putArray("plan").addAll(plan);
       case Change.OfSubagent(String id, Change own) ->
           record(own, result.withObjectProperty("subagents").withArrayProperty(id));
@@ -92,7 +109,7 @@ class ConversationCasesTest {
   }
 
   @Test
-  void onlyTheLatestCallsAndTheEndOfTheirOutputAreKept() {
+  void onlyTheLatestCallsAndBothEndsOfTheirOutputAreKept() {
     for (int i = 0; i < 100; i++) {
       update("tool_call", "other" + i);
       update("tool_call_content_chunk", "busy");
@@ -101,7 +118,7 @@ class ConversationCasesTest {
 
     assertThat(conversation.calls()).hasSize(8).contains(busy);
     assertThat(conversation.forgotOpenCall()).isTrue();
-    assertThat(busy.streamed()).hasSize(4);
-    assertThat(busy.isCut()).isTrue();
+    assertThat(busy.streamed()).hasSize(5);
+    assertThat(busy.streamed().get(2).toString()).contains(Output.GAP);
   }
 }

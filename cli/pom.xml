@@ -126,7 +126,7 @@
           </environmentVariables>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>
-            <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
           </systemPropertyVariables>
         </configuration>

@@ -75,6 +75,7 @@ class KillIT {
     }
 
     asking.call(TurnOperations.RESPOND, new Respond(asking.id, request.requestId(), "yes", null));
+    Installation.eventually().until(() -> streaming.textOf(stream).contains("#1000 "));
     streaming.call(TurnOperations.CANCEL, new CancelTurn(streaming.id, stream));
     assertThat(asking.endOf(afterQuestion).stopReason()).isEqualTo("end_turn");
     assertThat(asking.textOf(question)).isEqualTo("chose yes");

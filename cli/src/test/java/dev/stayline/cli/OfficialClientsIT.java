@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.protocol.json.Json;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,12 +36,28 @@ class OfficialClientsIT {
     Installation.require(
         Files.isDirectory(Installation.KIT.resolve("node_modules/@agentclientprotocol")),
         "The official clients are not installed; run `npm ci` in testkit");
-    var node =
-        new ProcessBuilder(command).directory(Installation.KIT.toFile()).redirectErrorStream(true);
-    node.environment().put("STAYLINE_COMMAND", Json.tree(Installation.command()).toString());
-    Process tests = node.start();
-    String report = new String(tests.getInputStream().readAllBytes(), UTF_8);
-    assertThat(tests.waitFor()).as(report).isZero();
-    assertThat(report).containsPattern("pass [1-9]");
+    assertThat(succeedIn(Installation.KIT, command)).containsPattern("pass [1-9]");
+  }
+
+  /** Returns a suite's report. If the test's time runs out, the suite's processes are ended. */
+  static String succeedIn(Path folder, List<String> command) throws Exception {
+    Path file = Files.createTempFile("stayline-report", ".txt");
+    var builder =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(file.toFile());
+    builder.environment().put("STAYLINE_COMMAND", Json.tree(Installation.command()).toString());
+    Process tests = builder.start();
+    try {
+      int status = tests.waitFor();
+      String report = new String(Files.readAllBytes(file), UTF_8);
+      assertThat(status).as(report).isZero();
+      return report;
+    } finally {
+      tests.descendants().toList().forEach(ProcessHandle::destroy);
+      tests.destroy();
+      Files.delete(file);
+    }
   }
 }

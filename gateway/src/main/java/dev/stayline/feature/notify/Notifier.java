@@ -73,6 +73,9 @@ public final class Notifier implements AutoCloseable {
   /** The sessions that are going to be looked at. */
   private final Set<String> due = new HashSet<>();
 
+  /** Those of them at which somebody has been since the last look. */
+  private final Set<String> attended = new HashSet<>();
+
   /** Those of them that wait for somebody to leave, each with the timer that looks again. */
   private final Map<String, Future<?>> held = new HashMap<>();
 
@@ -125,10 +128,11 @@ public final class Notifier implements AutoCloseable {
   }
 
   private synchronized void plan(String sessionId, boolean waited, long delayMillis) {
+    if (waited || millisUntilLeft(sessionId) > 0) {
+      attended.add(sessionId);
+    }
     if (due.add(sessionId)) {
-      boolean attended = waited || millisUntilLeft(sessionId) > 0;
-      var _ =
-          core.time().schedule(() -> thread.execute(() -> look(sessionId, attended)), delayMillis);
+      var _ = core.time().schedule(() -> thread.execute(() -> look(sessionId)), delayMillis);
     }
   }
 
@@ -136,7 +140,7 @@ public final class Notifier implements AutoCloseable {
     Future<?> timer = held.remove(sessionId);
     if (timer != null) {
       timer.cancel(false);
-      thread.execute(() -> look(sessionId, true));
+      thread.execute(() -> look(sessionId));
     }
   }
 
@@ -144,6 +148,7 @@ public final class Notifier implements AutoCloseable {
   private synchronized boolean holdBack(String sessionId) {
     long wait = millisUntilLeft(sessionId);
     if (wait > 0) {
+      attended.add(sessionId);
       held.put(sessionId, core.time().schedule(() -> release(sessionId), wait));
     } else {
       due.remove(sessionId);
@@ -159,10 +164,15 @@ public final class Notifier implements AutoCloseable {
         .orElse(0);
   }
 
-  private void look(String sessionId, boolean waited) {
+  private synchronized boolean wasAttended(String sessionId) {
+    return attended.remove(sessionId);
+  }
+
+  private void look(String sessionId) {
     if (holdBack(sessionId)) {
       return;
     }
+    boolean waited = wasAttended(sessionId);
     try {
       if (core.store().session(sessionId).filter(session -> !session.isElsewhere()).isPresent()) {
         announce(SessionDetails.read(core.store(), sessionId), waited);

@@ -5,6 +5,7 @@
 import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { habits } from './provider-habits.mjs';
 
 const COMMAND = /^(say|read|write|run|escalate|slow|big|history|fail|tool|busy):[ \t]*(.*)$/gm;
 const TOOL_RESULT = { verb: 'result' };
@@ -108,26 +109,29 @@ const openAiChat = {
     model: 'scripted',
     choices: [{ index: 0, message: { role: 'assistant', content: text }, finish_reason: 'stop' }],
   }),
-  async *stream({ tool, args }, texts) {
+  async *stream({ tool, args, habit, inputTokens = 10 }, texts) {
     const id = newId('chat');
+    const callId = newId('call');
     const chunk = (delta, finish_reason = null) => ({
       id,
       object: 'chat.completion.chunk',
       created: 0,
       model: 'scripted',
       choices: [{ index: 0, delta, finish_reason }],
+      ...habit.chunk,
     });
     yield chunk({ role: 'assistant' });
+    for (const delta of habit.deltas ?? []) yield chunk(delta);
     for await (const content of texts) yield chunk({ content });
     if (tool)
       yield chunk({
         tool_calls: [
-          { index: 0, id: newId('call'), type: 'function', function: { name: tool, arguments: JSON.stringify(args) } },
+          { index: 0, id: callId, type: 'function', function: { name: tool, arguments: JSON.stringify(args) }, ...habit.call?.(callId) },
         ],
       });
     yield {
       ...chunk({}, tool ? 'tool_calls' : 'stop'),
-      usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 },
+      usage: { prompt_tokens: inputTokens, completion_tokens: 5, total_tokens: inputTokens + 5 },
     };
     yield '[DONE]';
   },
@@ -140,17 +144,20 @@ const openAiResponses = {
     list(body.input).flatMap((item) =>
       item.type?.endsWith('_call_output') ? [TOOL_RESULT] : item.role === 'user' ? commandsIn(item.content) : [],
     ),
-  async *stream({ tool, args, chunks }, texts) {
+  async *stream({ tool, args, chunks, habit }, texts, body) {
     const id = newId('resp');
     const item = tool
       ? { type: 'function_call', id: newId('fc'), call_id: newId('call'), name: tool, arguments: JSON.stringify(args) }
-      : { type: 'message', id: newId('msg'), role: 'assistant', content: [] };
+      : { type: 'message', id: newId('msg'), role: 'assistant', status: 'completed', phase: 'final_answer', content: [] };
     yield { type: 'response.created', response: { id } };
-    yield { type: 'response.output_item.added', output_index: 0, item };
+    const reasoning = habit.reasoning?.(item.id, body);
+    const output_index = reasoning ? 1 : 0;
+    if (reasoning) yield { type: 'response.output_item.done', output_index: 0, item: reasoning };
+    yield { type: 'response.output_item.added', output_index, item };
     for await (const delta of texts)
-      yield { type: 'response.output_text.delta', item_id: item.id, output_index: 0, content_index: 0, delta };
-    if (!tool) item.content = [{ type: 'output_text', text: chunks.join('') }];
-    yield { type: 'response.output_item.done', output_index: 0, item };
+      yield { type: 'response.output_text.delta', item_id: item.id, output_index, content_index: 0, delta };
+    if (!tool) item.content = [{ type: 'output_text', text: chunks.join(''), annotations: [] }];
+    yield { type: 'response.output_item.done', output_index, item };
     yield {
       type: 'response.completed',
       response: { id, usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 } },
@@ -226,8 +233,11 @@ async function* paced({ chunks = [], gapMs }) {
 async function serve(req, res) {
   const json = (status, value, headers) =>
     res.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
-  const fail = (status, message, headers) =>
-    json(status, { type: 'error', error: { type: 'invalid_request_error', code: status, message } }, headers);
+  let habit = {};
+  const fail = (status, message, headers) => {
+    const error = { type: 'invalid_request_error', code: status, message };
+    return json(status, habit.error?.(error) ?? { type: 'error', error }, headers);
+  };
   try {
     const path = req.url.split('?')[0];
     const body = JSON.parse(Buffer.concat(await req.toArray()).toString() || '{}');
@@ -237,7 +247,10 @@ async function serve(req, res) {
       appendFileSync(process.env.MODEL_LOG, `${JSON.stringify({ at: Date.now(), path, key, body })}\n`);
     const api = [openAiChat, openAiResponses, anthropic, gemini].find((a) => a.path.test(path));
     if (!api) return fail(404, `no route for ${path}`);
-    const reply = decide(api.events(body), api.tools(body), body);
+    habit = habits[body.model] ?? {};
+    habit.check?.(body);
+    const inputTokens = habit.fit?.(body);
+    const reply = { ...decide(api.events(body), api.tools(body), body), habit, inputTokens };
     if (reply.status) return fail(reply.status, reply.message ?? 'scripted failure', reply.headers);
     if (!body.stream && !path.includes(':stream')) {
       return api.whole && reply.chunks
@@ -245,7 +258,7 @@ async function serve(req, res) {
         : fail(400, 'this reply needs streaming');
     }
     res.writeHead(200, { 'content-type': 'text/event-stream' });
-    for await (const event of api.stream(reply, paced(reply))) {
+    for await (const event of api.stream(reply, paced(reply), body)) {
       if (res.destroyed) return undefined; // the agent cancelled
       res.write(
         `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`,

@@ -1,5 +1,7 @@
 package dev.stayline.agent;
 
+import dev.stayline.protocol.json.Json;
+import tools.jackson.databind.node.ArrayNode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +20,15 @@ sealed interface ModelApi permits ChatApi, ResponsesApi {
 
     /** The place among the calls of the latest that the stream gave each of its own numbers. */
     final Map<Integer, Integer> callAt = new HashMap<>();
+
+    /** The members that a chat's message has besides its text and calls. */
+    final ObjectNode extras = Json.object();
+
+    /** The output items of a response, in order. */
+    final ArrayNode items = Json.array();
+
+    long inputTokens;
+    boolean fromOllama;
 
     private final BiConsumer<String, String> onText;
 
@@ -45,7 +56,15 @@ sealed interface ModelApi permits ChatApi, ResponsesApi {
 
   String path();
 
-  ObjectNode request(ModelContext context, List<ObjectNode> tools);
+  ObjectNode request(ModelContext context, ModelContext.Model model, List<ObjectNode> tools);
+
+  /** Returns what must go back to the provider with this reply in later requests. */
+  JsonNode toReturn(Reply reply);
+
+  /** Takes a request's refusal, and says whether it has changed the request so as to avoid that. */
+  default boolean adapt(ObjectNode request, String refusal) {
+    return false;
+  }
 
   /** Takes one event. Returns the error that it reports, if any. */
   @Nullable JsonNode read(JsonNode event, Reply reply);

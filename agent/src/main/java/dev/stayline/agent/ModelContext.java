@@ -1,5 +1,7 @@
 package dev.stayline.agent;
 
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -31,19 +33,31 @@ final class ModelContext {
     GRANT
   }
 
-  record ToolCall(String id, String name, String arguments) {
+  /** {@code extras} are the members that a provider has added to a call, and wants back. */
+  record ToolCall(String id, String name, String arguments, @Nullable ObjectNode extras) {
     /** Some servers refuse a whole conversation for one call whose arguments are no JSON object. */
     ToolCall wellFormed() {
       try {
-        return Json.MAPPER.readTree(arguments).isObject() ? this : new ToolCall(id, name, "{}");
+        return Json.MAPPER.readTree(arguments).isObject() ? this : new ToolCall(id, name, "{}", extras);
       } catch (JacksonException e) {
-        return new ToolCall(id, name, "{}");
+        return new ToolCall(id, name, "{}", extras);
       }
     }
   }
 
+  /** A model at a provider. */
+  record Model(String provider, String name) {}
+
+  /**
+   * Where a reply came from.
+   *
+   * @param sent what came with it, such as signed reasoning, in the form of its {@link ModelApi}
+   * @param inputTokens how much of the conversation the model had read, or 0 if it did not say
+   */
+  record Source(Model model, JsonNode sent, long inputTokens) {}
+
   /** An assistant's entry may have {@code calls}, and each result has the {@code callId} of one. */
-  record Entry(Kind kind, String text, List<ToolCall> calls, @Nullable String callId) {}
+  record Entry(Kind kind, String text, List<ToolCall> calls, @Nullable String callId, @Nullable Source source) {}
 
   private final Path file;
   private final String instructions;
@@ -71,15 +85,15 @@ final class ModelContext {
   }
 
   boolean isGranted(String scope) {
-    return entries.contains(new Entry(Kind.GRANT, scope, List.of(), null));
+    return entries.contains(new Entry(Kind.GRANT, scope, List.of(), null, null));
   }
 
   void add(Kind kind, String text) throws IOException {
-    add(new Entry(kind, text, List.of(), null));
+    add(new Entry(kind, text, List.of(), null, null));
   }
 
   void addResult(ToolCall call, String text) throws IOException {
-    add(new Entry(Kind.RESULT, text, List.of(), call.id()));
+    add(new Entry(Kind.RESULT, text, List.of(), call.id(), null));
   }
 
   /**

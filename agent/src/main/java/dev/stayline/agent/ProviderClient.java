@@ -1,5 +1,8 @@
 package dev.stayline.agent;
 
+import dev.stayline.protocol.net.OutboundClient;
+import dev.stayline.protocol.wire.ProviderReplies;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -34,8 +37,9 @@ import tools.jackson.databind.node.ObjectNode;
  * Calls a model through the bridge, and tries again where that can help. Interrupting a call
  * cancels it.
  */
-record ProviderClient(String url, String credential, ModelApi api) {
+record ProviderClient(String name, String url, String credential, ModelApi api) {
   private static final int ATTEMPTS = 4;
+  private static final int ERROR_BYTES = 1 << 16;
   private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(2);
 
@@ -44,11 +48,7 @@ record ProviderClient(String url, String credential, ModelApi api) {
 
   private static final Pattern FULL =
       Pattern.compile("(?is).*(context.(length|size|window)|maximum context|prompt is too long).*");
-  private static final HttpClient HTTP =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .proxy(HttpClient.Builder.NO_PROXY)
-          .build();
+  private static final OutboundClient HTTP = new OutboundClient(System.getenv(), null);
 
   /** An attempt has failed in a way that the next may not. */
   private static final class RetryableFailure extends Exception {
@@ -93,15 +93,13 @@ record ProviderClient(String url, String credential, ModelApi api) {
   }
 
   /** Asks a model for its next reply. Each attempt fills a new one from {@code replies}. */
-  ModelApi.Reply ask(String model, ModelContext context, Supplier<ModelApi.Reply> replies)
+  ModelApi.Reply ask(ModelContext.Model model, ModelContext context, Supplier<ModelApi.Reply> replies)
       throws InterruptedException {
     ObjectNode body =
-        api.request(context, Tools.DEFINITIONS).put("model", model).put("stream", true);
-    HttpRequest request =
-        request(api.path()).POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(body))).build();
+        api.request(context, model, Tools.DEFINITIONS).put("model", model.name()).put("stream", true);
     for (int attempt = 1; ; attempt++) {
       try {
-        return attempt(request, replies);
+        return attempt(body, replies);
       } catch (RetryableFailure failure) {
         Duration pause =
             requireNonNullElse(failure.retryAfter, FIRST_PAUSE.multipliedBy(1L << (attempt - 1)));
@@ -141,10 +139,10 @@ record ProviderClient(String url, String credential, ModelApi api) {
     }
   }
 
-  private ModelApi.Reply attempt(HttpRequest request, Supplier<ModelApi.Reply> replies)
+  private ModelApi.Reply attempt(ObjectNode request, Supplier<ModelApi.Reply> replies)
       throws RetryableFailure, InterruptedException {
     try {
-      HttpResponse<InputStream> response = send(request);
+      HttpResponse<InputStream> response = send(request(api.path()).POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request))).build());
       try (InputStream body = response.body()) {
         int status = response.statusCode();
         if (status != 200) {
@@ -154,6 +152,9 @@ record ProviderClient(String url, String credential, ModelApi api) {
                 "The model call failed with HTTP status %d: %s".formatted(status, said),
                 retryAfter(response).orElse(null));
           }
+          if (api.adapt(request, said)) {
+ return attempt(request, replies);
+}
           throw refusal(status, said);
         }
         return stream(body, replies.get());
@@ -166,25 +167,52 @@ record ProviderClient(String url, String credential, ModelApi api) {
     }
   }
 
-  private ModelApi.Reply stream(InputStream body, ModelApi.Reply reply) throws IOException {
+  private ModelApi.Reply stream(InputStream body, ModelApi.Reply reply) throws IOException, RetryableFailure {
     EventStreamDecoder events =
         new EventStreamDecoder(data -> {
           JsonNode error =
               data.equals("[DONE]") ? null : api.read(Json.MAPPER.readTree(data), reply);
           if (error != null) {
-            throw refusal(
-                "part of the way", messageIn(Json.object().set("error", error).toString()));
+            throw refusal("part of the way", ProviderReplies.reasonIn(error.toString()));
           }
         });
+    // The end of the body, each byte as one character. An error may be there, outside any event.
+    StringBuilder end = new StringBuilder();
     byte[] chunk = new byte[8192];
-    for (int count; (count = body.read(chunk)) >= 0; ) {
-      events.feed(chunk, count);
+    try {
+      for (int count; (count = body.read(chunk)) >= 0; ) {
+        end.append(new String(chunk, 0, count, ISO_8859_1)).delete(0, Math.max(0, end.length() - ERROR_BYTES));
+        events.feed(chunk, count);
+      }
+      events.finish();
+    } catch (IOException | JacksonException e) {
+      if (Thread.currentThread().isInterrupted() || outsideEvents(end).isEmpty()) {
+        throw e;
+      }
     }
-    events.finish();
-    if (reply.stopReason == null) {
-      throw new EOFException();
+    if (reply.stopReason != null) {
+      return reply;
     }
-    return reply;
+    String said = ProviderReplies.reasonIn(outsideEvents(end));
+    if (FULL.matcher(said).matches()) {
+      throw refusal("part of the way", said);
+    }
+    throw new RetryableFailure(
+        said.isEmpty()
+            ? "The provider ended its reply before it was complete, and gave no reason. Its own log may have one: Ollama does this when its model crashes, runs out of memory or writes a tool call that it cannot parse"
+            : "The provider ended its reply before it was complete, and said: " + said,
+        null);
+  }
+
+  /** Returns what follows the last line that belongs to an event stream. */
+  private static String outsideEvents(StringBuilder end) {
+    return String.join(
+            "\n",
+            new String(end.toString().getBytes(ISO_8859_1), UTF_8).lines().toList().reversed().stream()
+                .takeWhile(line -> !line.matches("(?s)(data|event|id|retry)?:.*"))
+                .toList()
+                .reversed())
+        .strip();
   }
 
   private static StaylineException refusal(int status, String said) {
@@ -209,16 +237,7 @@ record ProviderClient(String url, String credential, ModelApi api) {
   }
 
   private static String messageIn(InputStream body) throws IOException {
-    return messageIn(new String(body.readNBytes(1 << 16), UTF_8));
-  }
-
-  private static String messageIn(String body) {
-    try {
-      JsonNode error = Json.MAPPER.readTree(body).path("error");
-      return Content.excerpt(Json.text(error, "message", error.stringValue(body)), 500);
-    } catch (JacksonException notJson) {
-      return Content.excerpt(body, 500);
-    }
+    return ProviderReplies.reasonIn(new String(body.readNBytes(ERROR_BYTES), UTF_8));
   }
 
   /** The header is a number of seconds, or a date. */

@@ -1,5 +1,7 @@
 package dev.stayline.agent;
 
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.wire.ProviderReplies;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.protocol.Ids;
@@ -27,6 +29,8 @@ final class Turn {
 
   /** The reply that is arriving. It belongs to the worker. */
   private ModelApi.@Nullable Reply unfinished;
+
+  private boolean warnedOfTruncation;
 
   // Guarded by this.
   private @Nullable Thread worker;
@@ -61,9 +65,10 @@ final class Turn {
       }
     }
     try {
-      String model = named != null ? named : provider.onlyModel();
+      ModelContext.Model model = new ModelContext.Model(provider.name(), named != null ? named : provider.onlyModel());
       for (int calls = 0; calls < MAX_MODEL_CALLS; calls++) {
         ModelApi.Reply reply = provider.ask(model, context, this::beginReply);
+        checkForTruncation(reply, context, model);
         // The arguments of a reply that was cut short may be, too.
         List<ModelContext.ToolCall> wanted =
             TurnEnded.END_TURN.equals(reply.stopReason) ? reply.calls : List.of();
@@ -72,7 +77,7 @@ final class Turn {
                 ModelContext.Kind.ASSISTANT,
                 reply.text.toString(),
                 wanted.stream().map(ModelContext.ToolCall::wellFormed).toList(),
-                null));
+ null, new ModelContext.Source(model, provider.api().toReturn(reply), reply.inputTokens)));
         unfinished = null;
         if (wanted.isEmpty()) {
           return requireNonNull(reply.stopReason);
@@ -86,6 +91,21 @@ final class Turn {
       return TurnEnded.CANCELLED;
     } finally {
       context.settle(unfinished == null ? "" : unfinished.text.toString());
+    }
+  }
+
+  /**
+   * A model that has lost its task must not go on using tools. Only Ollama is known to count
+   * exactly, so any other server's count gets a warning.
+   */
+  private void checkForTruncation(ModelApi.Reply reply, ModelContext context, ModelContext.Model model) {
+    if (!warnedOfTruncation && Truncation.isShownBy(reply, context.conversation(), model)) {
+      String advice = ProviderReplies.truncation(reply.inputTokens);
+      if (reply.fromOllama) {
+        throw ErrorCode.PROVIDER_FAILED.because("%s Then send the prompt again", advice);
+      }
+      warnedOfTruncation = true;
+      tell("agent_message_chunk", "\n\n[" + advice + "]\n\n");
     }
   }
 

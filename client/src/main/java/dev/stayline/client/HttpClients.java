@@ -1,5 +1,6 @@
 package dev.stayline.client;
 
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
@@ -23,22 +24,13 @@ import tools.jackson.databind.JsonNode;
 final class HttpClients {
   static final Duration ANSWER_WITHIN = Duration.ofSeconds(10);
 
-  /**
-   * One for each fingerprint, since each has a thread. None follows redirects, which would carry
-   * the token off.
-   */
-  private static final Map<Optional<String>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
+  /** One for each fingerprint, since each has a thread. */
+  private static final Map<Optional<String>, OutboundClient> CLIENTS = new ConcurrentHashMap<>();
 
   private HttpClients() {}
 
-  static HttpClient client(@Nullable String fingerprint) {
-    return CLIENTS.computeIfAbsent(
-        Optional.ofNullable(fingerprint),
-        pin -> {
-          HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-          pin.map(PinnedTrust::context).ifPresent(builder::sslContext);
-          return builder.build();
-        });
+  static OutboundClient client(@Nullable String fingerprint) {
+    return CLIENTS.computeIfAbsent(Optional.ofNullable(fingerprint), _ -> new OutboundClient(System.getenv(), fingerprint));
   }
 
   static URI route(URI gateway, String route) {
@@ -59,7 +51,7 @@ final class HttpClients {
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertificateException) {
         return ErrorCode.UNTRUSTED_CERTIFICATE.because(
-            "The certificate at %s is not trusted: %s. Was the link cut at its &? If the certificate was replaced on purpose, pair again; if it is from a private authority, add --fingerprint",
+            "The certificate at %s is not trusted: %s. Was the link cut at its &? If the certificate was replaced on purpose, pair again; if it is from a private authority, add --fingerprint or name that in SSL_CERT_FILE",
             gateway,
             cause.getCause() instanceof CertPathBuilderException
                 ? "no known authority has signed it"
@@ -68,7 +60,7 @@ final class HttpClients {
     }
     return ErrorCode.UNREACHABLE.because(
         "Cannot reach the gateway at %s: %s",
-        gateway, thrown instanceof ConnectException ? "nothing answers there" : thrown);
+        gateway, OutboundClient.explain(gateway, thrown).orElse(thrown instanceof ConnectException ? "nothing answers there" : thrown.toString()));
   }
 
   /** Reads problem details. Anything else is a proxy's page, and the gateway may be back soon. */
@@ -89,6 +81,9 @@ final class HttpClients {
       } catch (JacksonException e) {
         return ErrorCode.UNREACHABLE.because("The answer from %s was cut short", gateway);
       }
+    }
+    if (response.statusCode() == OutboundClient.PROXY_REFUSED) {
+      return ErrorCode.UNREACHABLE.because("Cannot reach the gateway at %s: %s", gateway, OutboundClient.PROXY_NEEDS_LOGIN);
     }
     return (response.statusCode() == 401 ? ErrorCode.UNAUTHENTICATED : ErrorCode.UNREACHABLE)
         .because(

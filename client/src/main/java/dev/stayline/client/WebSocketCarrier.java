@@ -1,5 +1,6 @@
 package dev.stayline.client;
 
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -42,13 +43,18 @@ final class WebSocketCarrier implements Carrier, WebSocket.Listener {
     WebSocketCarrier carrier = new WebSocketCarrier(listener);
     URI rpc =
         URI.create(HttpClients.route(gateway.url(), "/rpc").toString().replaceFirst("^http", "ws"));
-    WebSocket.Builder builder =
-        HttpClients.client(gateway.fingerprint())
-            .newWebSocketBuilder()
-            .connectTimeout(HttpClients.ANSWER_WITHIN);
-    HttpClients.authorization(gateway).ifPresent(value -> builder.header("Authorization", value));
+    Optional<String> authorization = HttpClients.authorization(gateway);
     try {
-      carrier.opened.complete(builder.buildAsync(rpc, carrier).join());
+      carrier.opened.complete(
+          HttpClients.client(gateway.fingerprint())
+              .openWebSocket(
+                  rpc,
+                  builder -> {
+                    builder.connectTimeout(HttpClients.ANSWER_WITHIN);
+                    authorization.ifPresent(value -> builder.header("Authorization", value));
+                  },
+                  carrier)
+              .join());
     } catch (CompletionException e) {
       throw e.getCause() instanceof WebSocketHandshakeException refusal
           ? HttpClients.refusal(gateway.url(), refusal.getResponse())

@@ -1,35 +1,17 @@
 package dev.stayline.core;
 
-import java.net.http.HttpClient;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.net.OutboundClient;
 
-/**
- * The client for requests to providers, push services and webhooks. It follows no redirect, which
- * could leak a key, and sends no POST twice. Thread-safe.
- */
+/** A feature's client for providers, push services and webhooks, which its lifetime closes. */
 public final class OutboundHttp implements AutoCloseable {
-  private static final Duration CONNECT_WITHIN = Duration.ofSeconds(10);
+  private final OutboundClient client = new OutboundClient(System.getenv(), null);
 
-  private @Nullable HttpClient client;
-
-  /** Made at first use, since many gateways never need its thread. */
-  public synchronized HttpClient client() {
-    if (client == null) {
-      client =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .followRedirects(HttpClient.Redirect.NEVER)
-              .connectTimeout(CONNECT_WITHIN)
-              .build();
-    }
+  public OutboundClient client() {
     return client;
   }
 
   @Override
-  public synchronized void close() {
-    if (client != null) {
-      client.shutdownNow();
-    }
+  public void close() {
+    client.close();
   }
 }

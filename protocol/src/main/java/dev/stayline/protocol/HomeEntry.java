@@ -40,6 +40,8 @@ public enum HomeEntry {
   HOST_IDENTITY("host.json"),
   HOST_CERTIFICATE("host.pem"),
   BRIDGE("bridge.json"),
+  /** What agents on a provider are given in place of their user's settings. */
+  AGENT_SETTINGS("agent-settings"),
   SPOOLS("spool"),
   UPLOADS("uploads"),
   LOGS("logs"),

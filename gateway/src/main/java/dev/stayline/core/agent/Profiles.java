@@ -1,12 +1,15 @@
 package dev.stayline.core.agent;
 
+import dev.stayline.protocol.Home;
+import dev.stayline.core.agent.known.BridgeWiring;
+import java.nio.file.Path;
+import dev.stayline.protocol.HomeEntry;
 import static dev.stayline.protocol.operation.ProviderOperations.BUILT_IN_AGENT;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
-import dev.stayline.core.provider.AgentWiring;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.Providers;
@@ -30,8 +33,10 @@ final class Profiles {
   private final Supplier<Map<String, AgentKind>> kinds;
   private final Providers providers;
   private final BridgeAccess bridge;
+  private final Home home;
 
-  Profiles(Supplier<Map<String, AgentKind>> kinds, Providers providers, BridgeAccess bridge) {
+  Profiles(Supplier<Map<String, AgentKind>> kinds, Providers providers, BridgeAccess bridge, Home home) {
+    this.home = home;
     this.kinds = kinds;
     this.providers = providers;
     this.bridge = bridge;
@@ -98,7 +103,8 @@ final class Profiles {
     }
     if (profile.provider() != null) {
       Provider provider = providers.named(profile.provider());
-      Optional<List<Api>> spoken = KnownAgents.named(kind.name()).map(KnownAgent::apis);
+      Optional<KnownAgent> known = KnownAgents.startedBy(kind.command()).or(() -> KnownAgents.named(kind.name()));
+ Optional<List<Api>> spoken = known.map(KnownAgent::apis);
       if (spoken.isPresent() && !spoken.get().contains(provider.api())) {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s speaks %s, and the provider '%s' has the API %s",
@@ -107,9 +113,9 @@ final class Profiles {
             provider.name(),
             provider.api());
       }
-      if (kind.name().equals("opencode") && modelsOf(profile, provider).isEmpty()) {
+      if (known.filter(KnownAgent::needsModel).isPresent() && modelsOf(profile, provider).isEmpty()) {
         throw ErrorCode.INVALID_PARAMS.because(
-            "opencode needs a model: give the profile '%s' one, or its provider a list",
+            "%s needs a model: give the profile '%s' one, or its provider a list", kind.name(),
             profile.name());
       }
     }
@@ -136,25 +142,20 @@ final class Profiles {
 
   /**
    * Returns a process's environment: no provider's key, the agent's own variables, and the way to
-   * its provider.
+   * its provider. Blocks.
    */
-  Map<String, String> environment(String name, AgentKind kind, String sessionId, String processId) {
+  Map<String, String> environment(String name, AgentKind kind, Path cwd, String sessionId, String processId) {
     Map<String, String> env = new HashMap<>(providers.blanks());
     env.putAll(kind.env());
-    find(name)
-        .filter(profile -> profile.provider() != null)
-        .ifPresent(profile -> {
-          Provider provider = providers.named(requireNonNull(profile.provider()));
-          bridge
-              .addressOf(sessionId, processId)
-              .ifPresent(address ->
-                  env.putAll(
-                      AgentWiring.of(
-                          provider.api(),
-                          address,
-                          bridge.credentialOf(sessionId, processId),
-                          modelsOf(profile, provider))));
-        });
-    return env;
+    Profile profile = find(name).orElse(null);
+    Optional<String> address = bridge.addressOf(sessionId, processId);
+    if (profile == null || profile.provider() == null || address.isEmpty()) {
+      return env;
+    }
+    Provider provider = providers.named(profile.provider());
+    BridgeWiring.Route route =
+        new BridgeWiring.Route(
+            provider.settings(), address.get(), bridge.credentialOf(sessionId, processId), modelsOf(profile, provider));
+    return new BridgeWiring(env, route, cwd, home.path(HomeEntry.AGENT_SETTINGS)).variablesFor(kind.command());
   }
 }

@@ -59,7 +59,7 @@ public final class Roster implements Agents {
       Home home,
       Providers providers,
       BridgeAccess bridge) {
-    this.profiles = new Profiles(() -> kinds, providers, bridge);
+    this.profiles = new Profiles(() -> kinds, providers, bridge, home);
     this.searchPath = searchPath;
     this.home = home;
     this.builtIn = builtIn;
@@ -202,7 +202,7 @@ public final class Roster implements Agents {
                     agent, kind.command().getFirst(), kind.missing()));
     List<String> command = new ArrayList<>(kind.command());
     command.set(0, program.toString());
-    Map<String, String> env = profiles.environment(agent, kind, sessionId, processId);
+    Map<String, String> env = profiles.environment(agent, kind, folder(cwd), sessionId, processId);
     if (kind.name().equals(ProviderOperations.BUILT_IN_AGENT)) {
       env.put(
           "STAYLINE_CONTEXT",

@@ -1,5 +1,6 @@
 package dev.stayline.core.provider;
 
+import dev.stayline.protocol.net.OutboundClient;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
@@ -98,6 +99,6 @@ public final class Provider {
         "The provider '%s' cannot be reached at %s: %s",
         name(),
         settings.baseUrl(),
-        cause instanceof ConnectException ? "nothing answers there" : withoutKey(cause.toString()));
+        OutboundClient.explain(at(""), cause).orElseGet(() -> cause instanceof ConnectException ? "nothing answers there" : withoutKey(cause.toString())));
   }
 }

@@ -1,5 +1,9 @@
 package dev.stayline.core.session;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import dev.stayline.protocol.Failure;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,6 +30,9 @@ final class ModelCalls {
 
   private @Nullable Permit permit;
 
+  /** The calls that an earlier gateway left under way, until they are recorded. */
+  private Map<Long, ModelUsed> inherited = Map.of();
+
   ModelCalls(SessionCheckpoint checkpoint, Ledger ledger, Agents agents) {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
@@ -34,7 +41,7 @@ final class ModelCalls {
 
   /** Counts a call before it is sent, so that no crash can hide it from a limit. */
   Sessions.ModelPermit admit(
-      String processId, long requestBytes, Consumer<String> checkForProvider) {
+      String processId, long requestBytes, Function<String, ModelUsed> estimate) {
     if (!mayCall(processId)) {
       throw ErrorCode.FORBIDDEN.because(
           "Stayline lets no process call its provider once it is ending, or while its turn is being cancelled");
@@ -46,7 +53,7 @@ final class ModelCalls {
             .orElseThrow(() ->
                 ErrorCode.NOT_FOUND.because(
                     "'%s' has no provider any more", checkpoint.origin.agent()));
-    checkForProvider.accept(requireNonNull(profile.provider()));
+    ModelUsed atLeast = estimate.apply(requireNonNull(profile.provider()));
     Spending spent = requireNonNullElse(checkpoint.spending, Spending.NOTHING);
     // A request with no body only lists the models.
     long calls = requestBytes == 0 ? 0 : 1;
@@ -55,10 +62,16 @@ final class ModelCalls {
     requireWithin(
         profile, "tokens", spent.inputTokens() + spent.outputTokens() + 1, profile.maxTokens());
     checkpoint.spending = spent.plus(new Spending(calls, requestBytes, 0, 0));
+    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    process.bridgeChecked = true;
+    process.modelCalls.put(++checkpoint.lastModelCallId, atLeast);
+    if (checkpoint.turn != null && isCut(atLeast)) {
+      checkpoint.turn.replyCut = false; // The agent asks the model again.
+    }
     if (permit == null) {
       permit = new Permit(processId, new CompletableFuture<>());
     }
-    return new Sessions.ModelPermit(
+    return new Sessions.ModelPermit(checkpoint.lastModelCallId,
         requireNonNull(profile.provider()),
         requireNonNullElse(profile.maxBytes(), Long.MAX_VALUE) - checkpoint.spending.bytes(),
         permit.revoked());
@@ -73,11 +86,69 @@ final class ModelCalls {
     }
   }
 
-  void record(ModelUsed use) {
+  void note(long callId, ModelUsed soFar) {
+    if (checkpoint.process != null) {
+      checkpoint.process.modelCalls.replace(callId, soFar);
+    }
+  }
+
+  void record(long callId, ModelUsed use, @Nullable String truncation) {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    if (process != null) {
+      process.modelCalls.remove(callId);
+      if (checkpoint.turn != null && callId == checkpoint.lastModelCallId) {
+        checkpoint.turn.replyCut = isCut(use);
+      }
+      if (truncation != null && !process.toldOfTruncation) {
+        process.toldOfTruncation = true;
+        ledger.notice(truncation);
+      }
+    }
+    if (isCut(use) && use.replyBytes() > 0) {
+      ledger.notice("The model's reply was cut off here. If the agent asks again, a part of it may be repeated.");
+    }
     checkpoint.spending =
         requireNonNullElse(checkpoint.spending, Spending.NOTHING)
             .plus(new Spending(0, use.replyBytes(), use.inputTokens(), use.outputTokens()));
     ledger.add(use);
+  }
+
+  private static boolean isCut(ModelUsed use) {
+    return Boolean.TRUE.equals(use.cut());
+  }
+
+  /** Is called when the session is read from the store. No call outlives its gateway. */
+  void inheritCalls() {
+    if (checkpoint.process != null) {
+      inherited = new LinkedHashMap<>(checkpoint.process.modelCalls);
+    }
+  }
+
+  /** Comes before the agent's next line, which may end the turn as if its reply were whole. */
+  void recordInherited() {
+    inherited.forEach((callId, use) -> record(callId, use, null));
+    inherited = Map.of();
+  }
+
+  static Failure cutReply() {
+    return ErrorCode.PROVIDER_FAILED
+        .because("The model's reply was cut off, by a restart of the gateway or by the provider, and the agent did not ask again. Send the prompt again")
+        .failure();
+  }
+
+  /** Is called after a turn. An agent that Stayline does not know may prefer a login of its own. */
+  void checkBridgeWasUsed() {
+    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    if (!process.bridgeChecked) {
+      process.bridgeChecked = true;
+      agents
+          .profile(checkpoint.agent())
+          .map(Profile::provider)
+          .ifPresent(provider ->
+              ledger.notice(
+                  "%s has answered without calling the provider '%s' through the gateway, so nothing is counted and no budget holds. A login or a setting of its own may outrank the variables that it is given."
+                      .formatted(checkpoint.origin.agent(), provider)));
+    }
   }
 
   /** Ends the calls under way if their turn is cancelled, or their process is ending. */

@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 

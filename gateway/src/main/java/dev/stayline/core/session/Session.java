@@ -124,7 +124,7 @@ final class Session implements OutputReader.Lines {
             environment,
             lifecycle,
             turns,
-            new TurnEndings(checkpoint, ledger, turns, lifecycle, enforcement),
+            new TurnEndings(checkpoint, ledger, turns, lifecycle, enforcement, modelCalls),
             requests,
             settings,
             extensions);
@@ -191,8 +191,10 @@ final class Session implements OutputReader.Lines {
 
   /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
   static Session restore(StoredSession stored, SessionEnvironment environment) {
-    return new Session(
+    Session session = new Session(
         stored.row().summary().sessionId(), SessionCheckpoint.read(stored), stored, environment);
+    session.modelCalls.inheritCalls();
+    return session;
   }
 
   String id() {
@@ -234,6 +236,7 @@ final class Session implements OutputReader.Lines {
    */
   void proceed() {
     ledger.checkpointMayHaveChanged();
+    modelCalls.recordInherited();
     voidPrompts.drop();
     if (checkpoint.turn == null
         && !checkpoint.queue.isEmpty()

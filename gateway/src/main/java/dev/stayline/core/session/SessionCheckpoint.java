@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.event.EventData.ModelUsed;
+import dev.stayline.protocol.operation.SessionDetail.Spending;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -154,6 +156,15 @@ final class SessionCheckpoint {
     /** Whether the gateway has tried the agent's last login on this process. */
     boolean triedLogin;
 
+    /** Its model calls under way, each with what is to be recorded if the gateway ends now. */
+    Map<Long, ModelUsed> modelCalls = new LinkedHashMap<>();
+
+    /** Whether it has called the model bridge, or the user has been told that it does not. */
+    boolean bridgeChecked;
+
+    /** Whether the user has been told that its provider drops the start of a conversation. */
+    boolean toldOfTruncation;
+
     long lastCallId;
     Map<Long, Call> calls = new LinkedHashMap<>();
 
@@ -232,6 +243,9 @@ final class SessionCheckpoint {
 
     /** Whether the agent has called a tool, which may have left a command running. */
     boolean usedTools;
+
+    /** Whether a model's reply has broken off, and the agent has not asked for another since. */
+    boolean replyCut;
 
     /** Whether it is a slash command. */
     boolean command;
@@ -328,6 +342,7 @@ final class SessionCheckpoint {
 
   SessionDetail.@Nullable Usage usage;
   SessionDetail.@Nullable Spending spending;
+  long lastModelCallId;
 
   /**
    * From the profile: what each new context is told first, and the model to choose once the agent

@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import java.util.function.Function;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -209,19 +210,25 @@ public final class Sessions {
    * @param bytesLeft how large the reply may be
    * @param revoked completes when the turn is cancelled, or the process ends
    */
-  public record ModelPermit(String provider, long bytesLeft, CompletableFuture<None> revoked) {}
+  public record ModelPermit(long callId, String provider, long bytesLeft, CompletableFuture<None> revoked) {}
 
-  /** {@code checkForProvider} may refuse the call before it is counted. */
+  /** Given the provider's name, {@code estimate} says what the call costs at least, or refuses it. */
   public CompletableFuture<ModelPermit> admitModelCall(
-      String sessionId, String processId, long requestBytes, Consumer<String> checkForProvider) {
+      String sessionId, String processId, long requestBytes, Function<String, ModelUsed> estimate) {
     return runners.submit(
         sessionId,
         session ->
-            completedFuture(session.modelCalls().admit(processId, requestBytes, checkForProvider)));
+            completedFuture(session.modelCalls().admit(processId, requestBytes, estimate)));
   }
 
-  public CompletableFuture<None> recordModelCall(String sessionId, ModelUsed use) {
-    return runners.act(sessionId, session -> session.modelCalls().record(use));
+  /** Stores what a call has cost so far, which is recorded if the gateway ends before it does. */
+  public CompletableFuture<None> noteModelCall(String sessionId, long callId, ModelUsed soFar) {
+    return runners.act(sessionId, session -> session.modelCalls().note(callId, soFar));
+  }
+
+  /** {@code truncation} tells the user that the provider has dropped part of the request. */
+  public CompletableFuture<None> recordModelCall(String sessionId, long callId, ModelUsed use, @Nullable String truncation) {
+    return runners.act(sessionId, session -> session.modelCalls().record(callId, use, truncation));
   }
 
   /** Cancelling the result withdraws the call from the agent. */

@@ -21,6 +21,7 @@ final class TurnEndings {
   private final Turns turns;
   private final Lifecycle lifecycle;
   private final Enforcement enforcement;
+  private final ModelCalls modelCalls;
   private final Refusals refusals;
   private final Repairs repairs;
 
@@ -29,7 +30,8 @@ final class TurnEndings {
       Ledger ledger,
       Turns turns,
       Lifecycle lifecycle,
-      Enforcement enforcement) {
+      Enforcement enforcement, ModelCalls modelCalls) {
+    this.modelCalls = modelCalls;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
     this.turns = turns;
@@ -64,8 +66,11 @@ final class TurnEndings {
           .ifPresentOrElse(
               prompt -> turns.goOn(turn, prompt),
               () -> turns.end(TurnEnded.ERROR, result, Refusals.tooMany()));
+    } else if (turn.replyCut && !turn.cancelling && stopReason.equals(TurnEnded.END_TURN)) {
+      turns.end(TurnEnded.ERROR, result, ModelCalls.cutReply());
     } else {
       if (!turn.cancelling && !turn.command) {
+        modelCalls.checkBridgeWasUsed();
         repairs.agentWorks();
         process.asking.overdue = true;
       }

@@ -1,5 +1,6 @@
 package dev.stayline.door.bridge;
 
+import dev.stayline.door.link.Caller;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -60,6 +61,7 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   private ModelBridge.@Nullable Caller caller;
   private @Nullable Failure refusal;
   private boolean taken;
+  private volatile boolean stopping;
 
   private BridgeDoor(Channel channel, ModelBridge bridge, Limits limits) {
     this.channel = channel;
@@ -183,6 +185,11 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   }
 
   @Override
+  public boolean wasAbandoned() {
+    return !channel.isActive() && !stopping;
+  }
+
+  @Override
   public void channelInactive(ChannelHandlerContext context) {
     deadline.cancel(false);
     body.close();
@@ -192,6 +199,7 @@ public final class BridgeDoor extends ChannelInboundHandlerAdapter implements Mo
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof Dispatcher.Close) {
+      stopping = true;
       end(false);
     }
   }

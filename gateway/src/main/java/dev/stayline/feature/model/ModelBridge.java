@@ -1,5 +1,6 @@
 package dev.stayline.feature.model;
 
+import dev.stayline.protocol.net.OutboundClient;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -44,8 +45,8 @@ public final class ModelBridge {
       Pattern.compile("/([\\w.:-]{1,128})/(\\w{1,64})(/[^?]*)(?:\\?(.*))?");
   private static final int MAX_CALLS_PER_PROCESS = 32;
 
-  /** An agent that begins a turn by itself may call before the gateway has read that it did. */
-  private static final Duration SECOND_LOOK = Duration.ofMillis(250);
+  /** How often a streaming call's cost is stored, and so how much of it a crash can lose. */
+  private static final Duration NOTE_EVERY = Duration.ofMillis(500);
 
   /**
    * After a cancel, the agent has this long to hang up by itself, rather than take the cut for a
@@ -71,8 +72,11 @@ public final class ModelBridge {
     /** Ends the reply. One that is not {@code whole} is cut off in a way that the agent notices. */
     void end(boolean whole);
 
-    /** Completes when the agent has hung up. */
+    /** Completes when the connection has closed. */
     CompletableFuture<None> gone();
+
+    /** Says whether the agent has hung up, which it has not if the gateway did so to stop. */
+    boolean wasAbandoned();
   }
 
   private final Sessions sessions;
@@ -135,8 +139,8 @@ public final class ModelBridge {
           throw ErrorCode.QUEUE_FULL.because(
               "This process has %d calls under way already", MAX_CALLS_PER_PROCESS);
         }
-        send(caller, body, admit(caller, body.length), reply);
-      } catch (InterruptedException | RuntimeException e) {
+        send(caller, body, admit(caller, body), reply);
+      } catch (RuntimeException e) {
         refuse(
             reply,
             StaylineException.in(e)
@@ -151,25 +155,21 @@ public final class ModelBridge {
     });
   }
 
-  private Sessions.ModelPermit admit(Caller caller, int bytes) throws InterruptedException {
-    Supplier<Sessions.ModelPermit> ask =
-        () ->
-            sessions
-                .admitModelCall(
-                    caller.sessionId(),
-                    caller.processId(),
-                    bytes,
-                    name -> target(providers.named(name), caller))
-                .join();
-    try {
-      return ask.get();
-    } catch (CompletionException e) {
-      if (StaylineException.in(e).filter(why -> why.is(ErrorCode.FORBIDDEN)).isEmpty()) {
-        throw e;
-      }
-      Thread.sleep(SECOND_LOOK);
-      return ask.get();
-    }
+  private Sessions.ModelPermit admit(Caller caller, byte[] body) {
+    return sessions
+        .admitModelCall(
+            caller.sessionId(),
+            caller.processId(),
+            body.length,
+            name -> {
+              var _ = target(providers.named(name), caller);
+              return new TokenMeter(false).result(name, 0, billable(caller, body), false, false);
+            })
+        .join();
+  }
+
+  private static long billable(Caller caller, byte[] body) {
+    return AllowedRequests.generates(caller.path()) ? body.length : 0;
   }
 
   private static URI target(Provider provider, Caller caller) {
@@ -188,22 +188,10 @@ public final class ModelBridge {
   }
 
   private void send(Caller caller, byte[] body, Sessions.ModelPermit permit, Reply reply) {
-    Provider provider = providers.named(permit.provider());
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(target(provider, caller))
-            .method(caller.method(), HttpRequest.BodyPublishers.ofByteArray(body));
-    caller
-        .headers()
-        .forEach((name, value) -> {
-          if (AllowedRequests.goesToProvider(name)) {
-            request.header(name, value);
-          }
-        });
-    provider.authorize(request::header);
-    Relay relay = new Relay(provider, reply, permit.bytesLeft());
+    Relay relay = new Relay(caller, body, permit, reply);
     // On a thread of its own, whose interruption makes the client drop the connection to the
     // provider.
-    FutureTask<Boolean> work = new FutureTask<>(() -> relay.run(request.build()));
+    FutureTask<Boolean> work = new FutureTask<>(relay::run);
     Thread worker = Thread.startVirtualThread(work);
     var _ = CompletableFuture.anyOf(permit.revoked(), reply.gone()).thenRun(worker::interrupt);
     boolean whole = false;
@@ -218,46 +206,84 @@ public final class ModelBridge {
             .join();
       } else if (!relay.answered) {
         throw StaylineException.in(e)
-            .orElseGet(() -> provider.unreachable(requireNonNullElse(e.getCause(), e)));
+            .orElseGet(() -> providers.named(permit.provider()).unreachable(requireNonNullElse(e.getCause(), e)));
       }
     } finally {
-      boolean billed =
-          AllowedRequests.generates(caller.path())
-              && (relay.status / 100 == 2
-                  || (relay.status == 0 && (permit.revoked().isDone() || reply.gone().isDone())));
-      var _ =
-          sessions.recordModelCall(
-              caller.sessionId(),
-              relay.meter.result(provider.name(), relay.status, billed ? body.length : 0, whole));
+      relay.record(whole);
     }
     reply.end(whole);
   }
 
   /** One request and its reply. What it has seen is read once its thread has ended. */
   private final class Relay {
-    private final Provider provider;
+    private final Caller caller;
+    private final byte[] body;
+    private final Sessions.ModelPermit permit;
     private final Reply reply;
-    private final long bytesLeft;
-    TokenMeter meter = new TokenMeter(false);
-    int status;
+    private TokenMeter meter = new TokenMeter(false);
+    private int status;
+    private long nextNoteNanos = System.nanoTime();
     boolean answered;
 
-    Relay(Provider provider, Reply reply, long bytesLeft) {
-      this.provider = provider;
+    Relay(Caller caller, byte[] body, Sessions.ModelPermit permit, Reply reply) {
+      this.caller = caller;
+      this.body = body;
+      this.permit = permit;
       this.reply = reply;
-      this.bytesLeft = bytesLeft;
+    }
+
+    void record(boolean passedOn) {
+      boolean complete = (meter.finish() && passedOn) || meter.hasEnded();
+      boolean dropped = permit.revoked().isDone() || reply.gone().isDone();
+      boolean billed = status / 100 == 2 || (status == 0 && dropped);
+      var _ =
+          sessions.recordModelCall(
+              caller.sessionId(),
+              permit.callId(),
+              meter.result(permit.provider(), status, billed ? billable(caller, body) : 0, complete, permit.revoked().isDone() || reply.wasAbandoned()),
+              meter.truncationOf(body));
+    }
+
+    private void noteProgress() {
+      if (status / 100 == 2 && (meter.hasEnded() || System.nanoTime() - nextNoteNanos >= 0)) {
+        nextNoteNanos = System.nanoTime() + NOTE_EVERY.toNanos();
+        var _ =
+            sessions.noteModelCall(
+                caller.sessionId(),
+                permit.callId(),
+                meter.result(permit.provider(), status, billable(caller, body), meter.hasEnded(), false));
+      }
+    }
+
+    private HttpRequest requestTo(Provider provider) {
+      HttpRequest.Builder request =
+          HttpRequest.newBuilder(target(provider, caller))
+              .method(caller.method(), HttpRequest.BodyPublishers.ofByteArray(body));
+      caller
+          .headers()
+          .forEach((name, value) -> {
+            if (AllowedRequests.goesToProvider(name)) {
+              request.header(name, value);
+            }
+          });
+      provider.authorize(request::header);
+      return request.build();
     }
 
     /** Returns whether all of the reply was passed on. */
-    boolean run(HttpRequest request) throws IOException, InterruptedException {
+    boolean run() throws IOException, InterruptedException {
+ Provider provider = providers.named(permit.provider());
       HttpResponse<InputStream> response =
-          http.client().send(request, HttpResponse.BodyHandlers.ofInputStream());
+          http.client().send(requestTo(provider), HttpResponse.BodyHandlers.ofInputStream());
       status = response.statusCode();
       try (InputStream in = response.body()) {
         if (status / 100 == 3) {
           throw ErrorCode.PROVIDER_FAILED.because(
               "The provider '%s' answered with a redirect, which Stayline does not follow. Correct its base URL",
               provider.name());
+        }
+        if (status == OutboundClient.PROXY_REFUSED) {
+          throw ErrorCode.PROVIDER_FAILED.because("The provider '%s' cannot be reached: %s", provider.name(), OutboundClient.PROXY_NEEDS_LOGIN);
         }
         meter =
             new TokenMeter(
@@ -274,7 +300,8 @@ public final class ModelBridge {
         for (int count; (count = in.read(buffer)) >= 0; ) {
           byte[] chunk = Arrays.copyOf(buffer, count);
           meter.take(chunk);
-          if (meter.bytes() > bytesLeft) {
+          noteProgress();
+          if (meter.bytes() > permit.bytesLeft()) {
             return false;
           }
           String text = provider.withoutKey(held + new String(chunk, ISO_8859_1));

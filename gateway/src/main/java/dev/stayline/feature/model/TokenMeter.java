@@ -1,5 +1,9 @@
 package dev.stayline.feature.model;
 
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.wire.ProviderReplies;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.event.EventData.ModelUsed;
@@ -17,12 +21,19 @@ final class TokenMeter {
 
   private static final int BYTES_PER_TOKEN = 4;
 
+  /** The last event of a reply in any of the APIs. Quotes in a model's text are escaped. */
+  private static final Pattern LAST_EVENT =
+      Pattern.compile(
+          "^\\[DONE]|\"(finish_reason|finishReason|blockReason)\": ?\"\\w|\"error\": ?[{\"]|\"type\": ?\"(message_stop|error|response\\.(completed|done|incomplete|failed))\"");
+
   private final boolean events;
   private final EventStreamDecoder stream = new EventStreamDecoder(this::readPiece);
 
   /** A reply that is not streamed. As with an event, one that is too large is passed on unread. */
   private final ByteSink whole = new ByteSink(0);
 
+  private boolean ended;
+  private boolean fromOllama;
   private long bytes;
   private long eventCount;
   private long inputTokens;
@@ -36,6 +47,11 @@ final class TokenMeter {
     return bytes;
   }
 
+  /** Says whether a stream has had the event with which its API ends a reply. */
+  boolean hasEnded() {
+    return ended;
+  }
+
   void take(byte[] chunk) {
     bytes += chunk.length;
     if (events) {
@@ -47,6 +63,7 @@ final class TokenMeter {
 
   private void readPiece(String text) {
     eventCount++;
+    ended = ended || (events && LAST_EVENT.matcher(text).find());
     if (text.contains("\"usage")) {
       try {
         JsonNode json = Json.INBOUND.readTree(text);
@@ -59,6 +76,7 @@ final class TokenMeter {
 
   /** Every API reports totals so far, so the largest is the last. */
   private void read(JsonNode json) {
+    fromOllama |= ProviderReplies.isFromOllama(json);
     for (String place : List.of("/usage", "/usageMetadata", "/response/usage", "/message/usage")) {
       JsonNode usage = json.at(place);
       inputTokens =
@@ -87,18 +105,24 @@ final class TokenMeter {
     return Arrays.stream(names).mapToLong(name -> Math.max(0, usage.path(name).intValue(0))).sum();
   }
 
-  /**
-   * Returns what the call cost.
-   *
-   * @param billedBytes the size of a request that a model has worked on, or 0. If the reply says
-   *     nothing, tokens are estimated from it
-   */
-  ModelUsed result(String provider, int status, long billedBytes, boolean complete) {
+  /** Takes the end of the body. Returns whether that may be the end of a whole reply. */
+  boolean finish() {
     if (events) {
       stream.finish();
     } else {
       readPiece(new String(whole.array(), 0, whole.size(), UTF_8));
     }
+    return ended || !events;
+  }
+
+  /**
+   * Returns what the call has cost so far.
+   *
+   * @param billedBytes the size of a request that a model has worked on, or 0. If the reply says
+   *     nothing, tokens are estimated from it
+   * @param aborted whether the agent or its user gave the call up
+   */
+  ModelUsed result(String provider, int status, long billedBytes, boolean complete, boolean aborted) {
     boolean estimated =
         billedBytes > 0
             && (inputTokens == 0
@@ -112,6 +136,19 @@ final class TokenMeter {
             ? Math.max(outputTokens, events ? eventCount : bytes / BYTES_PER_TOKEN)
             : outputTokens,
         estimated,
-        bytes);
+        bytes,
+        (billedBytes > 0 && !complete && !aborted) ? true : null);
+  }
+
+  /** Says so if Ollama has counted fewer tokens than the request has words, and so dropped some. */
+  @Nullable String truncationOf(byte[] request) {
+    if (!fromOllama || inputTokens == 0) {
+      return null;
+    }
+    long words =
+        IntStream.range(1, request.length)
+            .filter(i -> request[i - 1] == ' ' && Character.isLetter(request[i]))
+            .count();
+    return inputTokens < words * 3 / 4 ? ProviderReplies.truncation(inputTokens) : null;
   }
 }

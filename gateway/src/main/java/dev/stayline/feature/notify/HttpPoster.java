@@ -1,5 +1,7 @@
 package dev.stayline.feature.notify;
 
+import dev.stayline.protocol.net.OutboundClient;
+import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.OutboundHttp;
@@ -54,11 +56,12 @@ record HttpPoster(OutboundHttp http) {
 
   /** It never fails, since an exception could quote a secret URL. */
   CompletableFuture<Answer> post(HttpRequest.Builder request) {
+    HttpRequest post = request.timeout(ANSWER_WITHIN).build();
     ByteArrayOutputStream body = new ByteArrayOutputStream();
     CompletableFuture<HttpResponse<Void>> sent =
         http.client()
             .sendAsync(
-                request.timeout(ANSWER_WITHIN).build(),
+post,
                 HttpResponse.BodyHandlers.ofByteArrayConsumer(part ->
                     part.ifPresent(bytes ->
                         body.write(bytes, 0, Math.min(bytes.length, BODY_BYTES - body.size())))));
@@ -69,9 +72,9 @@ record HttpPoster(OutboundHttp http) {
                 response.statusCode(),
                 reasonIn(body.toString(UTF_8)),
                 retryAfter(response.headers())))
-        .exceptionally(_ -> {
+        .exceptionally(failure -> {
           sent.cancel(true);
-          return Answer.none("");
+          return Answer.none(OutboundClient.explain(post.uri(), requireNonNullElse(failure.getCause(), failure)).orElse(""));
         });
   }
 

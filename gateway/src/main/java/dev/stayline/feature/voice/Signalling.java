@@ -1,5 +1,7 @@
 package dev.stayline.feature.voice;
 
+import dev.stayline.protocol.net.OutboundClient;
+import dev.stayline.protocol.wire.ProviderReplies;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -64,7 +66,7 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
   private StaylineException refusal(HttpResponse<String> response) {
     String said =
         provider
-            .withoutKey(Json.text(jsonOf(response.body()).path("error"), "message", ""))
+            .withoutKey(jsonOf(response.body()).isContainer() ? ProviderReplies.reasonIn(provider.withoutKey(response.body())) : "")
             .replaceFirst("(?s)\\b[vocma]=.*", "…");
     return ErrorCode.PROVIDER_FAILED.because(
         "The provider '%s' refused the call with HTTP status %d. %s",
@@ -72,7 +74,7 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
         response.statusCode(),
         response.statusCode() == 404 && said.isEmpty()
             ? "It seems to have no realtime voice"
-            : Content.excerpt(said, 300));
+            : response.statusCode() == OutboundClient.PROXY_REFUSED ? "That is because " + OutboundClient.PROXY_NEEDS_LOGIN : Content.excerpt(said, 300));
   }
 
   static JsonNode jsonOf(String text) {
@@ -84,11 +86,10 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
   }
 
   CompletableFuture<WebSocket> attach(VoiceProtocol.Created call, WebSocket.Listener listener) {
-    WebSocket.Builder socket = http.client().newWebSocketBuilder().connectTimeout(CREATE_WITHIN);
-    provider.authorize(socket::header);
-    return socket
-        .buildAsync(
+    return http.client()
+        .openWebSocket(
             URI.create(provider.at(call.sidebandPath()).toString().replaceFirst("^http", "ws")),
+            socket -> provider.authorize(socket.connectTimeout(CREATE_WITHIN)::header),
             listener)
         .exceptionallyCompose(_ ->
             failedFuture(

@@ -1,5 +1,7 @@
 package dev.stayline.feature.model;
 
+import java.util.concurrent.CompletableFuture;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -164,10 +166,10 @@ class BridgeTest {
       quoteCharacter = '`',
       textBlock =
           """
-          openai-chat      | /v1/chat/completions | /base/chat/completions | Authorization  | data: {'usage':{'prompt_tokens':11,'completion_tokens':7}}
-          openai-responses | /v1/responses        | /base/responses        | Authorization  | data: {'response':{'usage':{'input_tokens':11,'output_tokens':7}}}
-          anthropic        | /v1/messages?beta=true | /base/v1/messages?beta=true | x-api-key | data: {'message':{'usage':{'input_tokens':1,'cache_read_input_tokens':10,'output_tokens':1}}}~~data: {'usage':{'output_tokens':7}}
-          gemini           | /v1beta/models/m:streamGenerateContent?key=own&alt=sse | /base/v1beta/models/m:streamGenerateContent?alt=sse | x-goog-api-key | data: {'usageMetadata':{'promptTokenCount':11,'candidatesTokenCount':4,'thoughtsTokenCount':3}}
+          openai-chat      | /v1/chat/completions | /base/chat/completions | Authorization  | data: {'usage':{'prompt_tokens':11,'completion_tokens':7}}~~data: [DONE]
+          openai-responses | /v1/responses        | /base/responses        | Authorization  | data: {'type':'response.completed','response':{'usage':{'input_tokens':11,'output_tokens':7}}}
+          anthropic        | /v1/messages?beta=true | /base/v1/messages?beta=true | x-api-key | data: {'message':{'usage':{'input_tokens':1,'cache_read_input_tokens':10,'output_tokens':1}}}~~data: {'usage':{'output_tokens':7}}~~data: {'type':'message_stop'}
+          gemini           | /v1beta/models/m:streamGenerateContent?key=own&alt=sse | /base/v1beta/models/m:streamGenerateContent?alt=sse | x-goog-api-key | data: {'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'promptTokenCount':11,'candidatesTokenCount':4,'thoughtsTokenCount':3}}
           gemini           | /v1beta/models/m:generateContent | /base/v1beta/models/m:generateContent | x-goog-api-key | {~'usageMetadata':{'promptTokenCount':11,~'candidatesTokenCount':7}}
           """)
   void theKeyIsAddedTheReplyPassesAndItsTokensAreCounted(
@@ -186,17 +188,16 @@ class BridgeTest {
     assertThat(sent.headers().entrySet().toString())
         .contains("Anthropic-version")
         .doesNotContain(credential, "Cookie");
-    assertThat(uses(1)).containsExactly(new ModelUsed("p", 200, 11, 7, false, whole.length()));
+    assertThat(uses(1)).containsExactly(new ModelUsed("p", 200, 11, 7, false, whole.length(), null));
     assertThat(talk.get().spending())
         .isEqualTo(new SessionDetail.Spending(1, 400 + whole.length(), 11, 7));
   }
 
   @Test
-  void onlyThatProcessInItsTurnReachesOnlyThosePaths() throws IOException {
+  void onlyThatProcessReachesOnlyThosePaths() throws IOException {
     assertThat(call("gateway.capabilities", "{}").toString()).doesNotContain("model-bridge");
     open("openai-chat", "");
     assertThat(call("gateway.capabilities", "{}").toString()).contains("model-bridge");
-    assertThat(chat().statusCode()).isEqualTo(403);
     String others = rig.talk("mine").ask("env STAYLINE_MODEL_KEY");
     String turn = work();
     assertThat(
@@ -304,7 +305,7 @@ class BridgeTest {
     behaviour =
         reply(200, "application/json", "{'usage':{'prompt_tokens':10,'completion_tokens':5}}");
     open("openai-chat", ",'%s':%d".formatted(limit, amount));
-    work();
+    // No turn is under way, as when a subagent or a background command goes on after one.
     for (int i = 1; i <= 2; i++) {
       assertThat(chat().statusCode()).isEqualTo(200);
       uses(i);
@@ -314,6 +315,57 @@ class BridgeTest {
     setProfile("");
     assertThat(chat().statusCode()).isEqualTo(200);
     assertThat(received).hasSize(3);
+  }
+
+  private List<String> notices() {
+    return rig.call(EventOperations.READ, new ReadEvents(talk.id(), null, null, null)).events().stream()
+        .map(Event::payload)
+        .filter(SessionNotice.class::isInstance)
+        .map(notice -> ((SessionNotice) notice).message())
+        .toList();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,false,error", "true,true,end_turn", "false,false,error"})
+  void aCutReplyIsCountedAndFailsItsTurnUnlessTheAgentAsksAgain(boolean restart, boolean asksAgain, String stopReason) throws Exception {
+    CompletableFuture<Void> over = new CompletableFuture<>();
+    behaviour =
+        exchange -> {
+          reply(200, "text/event-stream", "data: {}\n\n".repeat(3)).handle(exchange);
+          exchange.getResponseBody().flush();
+          over.join();
+        };
+    open("openai-chat", "");
+    work();
+    var response = http.send(request("/v1/chat/completions").build(), HttpResponse.BodyHandlers.ofInputStream());
+    assertThat(response.body().readNBytes(30)).hasSize(30);
+    if (restart) {
+      rig.restart();
+    }
+    over.complete(null);
+    assertThat(uses(1)).containsExactly(new ModelUsed("p", 200, 100, 3, true, 30, true));
+    assertThat(talk.get().spending()).isEqualTo(new SessionDetail.Spending(1, 430, 100, 3));
+    assertThat(notices()).last().asString().contains("cut off");
+    if (asksAgain) {
+      behaviour = reply(200, "text/event-stream", "data: [DONE]\n\n");
+      chat();
+    }
+    Files.createFile(rig.gate());
+    assertThat(Json.text(talk.call("session.wait", "'seconds':60"), "stopReason")).isEqualTo(stopReason);
+  }
+
+  @Test
+  void theUserIsToldOnceOfAnAgentThatGoesAroundTheBridgeAndOfAContextThatOllamaCuts() {
+    behaviour = reply(200, "application/json", "{'system_fingerprint':'fp_ollama','usage':{'prompt_tokens':4096}}");
+    open("openai-chat", "");
+    for (int words : List.of(4000, 9000, 9000)) {
+      send(request("/v1/chat/completions").POST(HttpRequest.BodyPublishers.ofString("word ".repeat(words))));
+    }
+    uses(3);
+    assertThat(notices())
+        .satisfiesExactly(
+            first -> assertThat(first).contains("no budget holds"),
+            second -> assertThat(second).contains("4096 tokens", "OLLAMA_CONTEXT_LENGTH"));
   }
 
   @Test

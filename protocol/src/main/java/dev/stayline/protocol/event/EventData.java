@@ -207,6 +207,7 @@ public sealed interface EventData {
    *
    * @param status the provider's HTTP status, or 0 if it gave none
    * @param estimated whether the provider did not say how many tokens it took
+   * @param cut true if the reply broke off, though nobody had cancelled it
    */
   record ModelUsed(
       String provider,
@@ -214,7 +215,8 @@ public sealed interface EventData {
       long inputTokens,
       long outputTokens,
       boolean estimated,
-      long replyBytes)
+      long replyBytes,
+ @Nullable Boolean cut)
       implements EventData {}
 
   /** A device has sent the agent an extension method. */

@@ -105,7 +105,13 @@ public final class ProviderOperations implements OperationGroup {
     }
   }
 
-  /** The first of {@code models} is the default. */
+  /**
+   * A provider's settings.
+   *
+   * @param models the first is the default
+   * @param contextTokens the size of its models' context, for agents that do not know them
+   * @param textOnly whether its models take no pictures
+   */
   public record SetProvider(
       String name,
       Api api,
@@ -114,7 +120,9 @@ public final class ProviderOperations implements OperationGroup {
       @Nullable String apiKey,
       @Nullable VoiceApi voice,
       @Nullable String voiceModel,
-      @Nullable String voiceName) {
+      @Nullable String voiceName,
+ @Nullable Long contextTokens,
+ @Nullable Boolean textOnly) {
     public SetProvider {
       checkName(name);
       baseUrl = checkedUrl(baseUrl);
@@ -127,6 +135,9 @@ public final class ProviderOperations implements OperationGroup {
       if (models != null) {
         models.forEach(ProviderOperations::checkModel);
       }
+      if (contextTokens != null && (contextTokens < 1024 || contextTokens > 1_000_000_000)) {
+        throw ErrorCode.INVALID_PARAMS.because("A context has from 1024 to 1000000000 tokens, such as 128000");
+      }
       if (voice != null && !api.isOpenAi()) {
         throw ErrorCode.INVALID_PARAMS.because(
             "Only a provider with one of OpenAI's APIs can have voice");
@@ -134,7 +145,7 @@ public final class ProviderOperations implements OperationGroup {
     }
 
     public SetProvider withKey(@Nullable String key) {
-      return new SetProvider(name, api, baseUrl, models, key, voice, voiceModel, voiceName);
+      return new SetProvider(name, api, baseUrl, models, key, voice, voiceModel, voiceName, contextTokens, textOnly);
     }
 
     @Override
@@ -153,7 +164,8 @@ public final class ProviderOperations implements OperationGroup {
       List<String> models,
       boolean hasKey,
       @Nullable VoiceApi voice,
-      boolean configured) {}
+      boolean configured,
+ @Nullable String voiceModel, @Nullable String voiceName, @Nullable Long contextTokens, @Nullable Boolean textOnly) {}
 
   public record ProviderList(List<ProviderInfo> providers) {}
 

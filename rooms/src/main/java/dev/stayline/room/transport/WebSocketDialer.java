@@ -1,5 +1,6 @@
 package dev.stayline.room.transport;
 
+import dev.stayline.protocol.net.Authorities;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.proof.PinnedTrust;
 import dev.stayline.room.moq.Multiplexer;
@@ -56,7 +57,7 @@ public final class WebSocketDialer {
         .handler(
             new ChannelInitializer<>() {
               @Override
-              protected void initChannel(Channel channel) throws SSLException {
+              protected void initChannel(Channel channel) throws IOException {
                 if (url.getScheme().equals("https")) {
                   channel
                       .pipeline()
@@ -104,10 +105,10 @@ public final class WebSocketDialer {
     };
   }
 
-  private static SslContext tlsFor(RelayAddress relay) throws SSLException {
+  private static SslContext tlsFor(RelayAddress relay) throws IOException {
     SslContextBuilder builder = SslContextBuilder.forClient().sslProvider(SslProvider.JDK);
     return (relay.fingerprint() == null
-            ? builder
+            ? builder.trustManager(Authorities.of(System.getenv()))
             : builder.trustManager(new PinnedTrust(relay.fingerprint())))
         .build();
   }

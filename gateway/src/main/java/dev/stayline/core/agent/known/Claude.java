@@ -42,6 +42,24 @@ final class Claude implements KnownAgent {
   }
 
   @Override
+  public void useBridge(BridgeWiring wiring) {
+    // With this it takes no address, key or cloud from a settings.json.
+    wiring.env.put("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1");
+    wiring.clear(
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_CUSTOM_HEADERS",
+        "ANTHROPIC_UNIX_SOCKET",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+        "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_FOUNDRY",
+        "CLAUDE_CODE_USE_GATEWAY",
+        "CLAUDE_CODE_USE_MANTLE",
+        "CLAUDE_CODE_USE_VERTEX");
+  }
+
+  @Override
   public void prepare(Set<String> needs, LaunchPlan plan) {}
 
   @Override

@@ -45,6 +45,30 @@ final class Codex implements KnownAgent {
     return List.of(Api.OPENAI_RESPONSES);
   }
 
+  /** Codex asks for no login on a provider that has a key of its own. */
+  @Override
+  public void useBridge(BridgeWiring wiring) {
+    BridgeWiring.Route route = wiring.route;
+    // With these, the adapter could save the bridge's credential as the user's login.
+    wiring.clear("DEFAULT_AUTH_REQUEST", "OPENAI_API_KEY");
+    wiring.env.put("MODEL_PROVIDER", BridgeWiring.NAME);
+    wiring.editJson(
+        "CODEX_CONFIG",
+        config -> {
+          config.put("model_provider", BridgeWiring.NAME);
+          route.models().stream().findFirst().ifPresent(model -> config.put("model", model));
+          Optional.ofNullable(route.provider().contextTokens())
+              .ifPresent(tokens -> config.put("model_context_window", tokens));
+          config
+              .withObjectProperty("model_providers")
+              .putObject(BridgeWiring.NAME)
+              .put("name", "Stayline")
+              .put("base_url", route.url())
+              .put("wire_api", "responses")
+              .put("env_key", BridgeWiring.KEY);
+        });
+  }
+
   @Override
   public void prepare(Set<String> needs, LaunchPlan plan) {
     plan.editJson(

@@ -1,5 +1,10 @@
 package dev.stayline.core.agent.known;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import dev.stayline.protocol.operation.ProviderOperations.Api;
+import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
@@ -37,6 +42,44 @@ final class Copilot implements KnownAgent {
             "copilot --acp",
             "npm install -g @github/copilot",
             "run `copilot login`"));
+  }
+
+  @Override
+  public List<Api> apis() {
+    return List.of(Api.OPENAI_CHAT, Api.OPENAI_RESPONSES, Api.ANTHROPIC);
+  }
+
+  @Override
+  public boolean needsModel() {
+    return true;
+  }
+
+  @Override
+  public void useBridge(BridgeWiring wiring) throws IOException {
+    BridgeWiring.Route route = wiring.route;
+    wiring.clear(
+        "COPILOT_PROVIDER_API_KEY_COMMAND",
+        "COPILOT_PROVIDER_BEARER_TOKEN",
+        "COPILOT_PROVIDER_HEADERS",
+        "COPILOT_PROVIDER_MODEL_ID",
+        "COPILOT_PROVIDER_WIRE_MODEL");
+    wiring.env.putAll(
+        Map.of(
+            "COPILOT_PROVIDER_BASE_URL", route.url(),
+            "COPILOT_PROVIDER_API_KEY", route.credential(),
+            "COPILOT_PROVIDER_TYPE", route.api().isOpenAi() ? "openai" : "anthropic",
+            "COPILOT_PROVIDER_WIRE_API", route.api() == Api.OPENAI_RESPONSES ? "responses" : "completions",
+            "COPILOT_PROVIDER_TRANSPORT", "http"));
+    route.models().stream().findFirst().ifPresent(model -> wiring.env.put("COPILOT_MODEL", model));
+    Optional.ofNullable(route.provider().contextTokens())
+        .ifPresent(tokens -> wiring.env.put("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", Long.toString(tokens * 3 / 4)));
+    // The user's own providers.json would outrank all of those.
+    Path noProviders = wiring.settingsFolder.resolve("copilot-providers.json");
+    if (Files.notExists(noProviders)) {
+      Files.createDirectories(wiring.settingsFolder);
+      PrivateFile.write(noProviders, "{}");
+    }
+    wiring.env.put("COPILOT_PROVIDERS_CONFIG", noProviders.toString());
   }
 
   @Override

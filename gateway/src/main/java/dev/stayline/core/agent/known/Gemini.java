@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import java.io.IOException;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.AgentKind;
@@ -63,6 +64,11 @@ final class Gemini implements KnownAgent {
   @Override
   public List<Api> apis() {
     return List.of(Api.GEMINI);
+  }
+
+  @Override
+  public void useBridge(BridgeWiring wiring) throws IOException {
+    GeminiLogin.chooseApiKey(wiring);
   }
 
   /** Returns an entry of the policy file for each rule. */

@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import java.io.IOException;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
@@ -32,6 +33,17 @@ public interface KnownAgent {
   default List<Api> apis() {
     return List.of(Api.values());
   }
+
+  /** Says whether it works on a provider only if it is told a model. */
+  default boolean needsModel() {
+    return false;
+  }
+
+  /**
+   * Makes a process call the model bridge whatever its user's settings and logins say, and changes
+   * none of those. Throws why that cannot be done. It may read and write files.
+   */
+  default void useBridge(BridgeWiring wiring) throws IOException {}
 
   /**
    * Returns what a process must have been started with for these deny and ask rules to hold. A

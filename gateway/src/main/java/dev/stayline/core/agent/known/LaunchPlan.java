@@ -14,10 +14,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A process's command and environment while a {@link KnownAgent} adds to them. */
-public final class LaunchPlan {
+public final class LaunchPlan extends Variables {
   final Hook hook;
   final List<String> arguments = new ArrayList<>();
-  final Map<String, String> env;
 
   /** By their paths in the hook's folder. */
   final Map<String, String> files = new HashMap<>();
@@ -25,26 +24,9 @@ public final class LaunchPlan {
   private final Launch plain;
 
   public LaunchPlan(Launch plain, Hook hook) {
+    super(plain.env());
     this.plain = plain;
     this.hook = hook;
-    env = new HashMap<>(plain.env());
-  }
-
-  /** Returns a variable as the process would have it. */
-  Optional<String> variable(String name) {
-    return Optional.ofNullable(env.getOrDefault(name, System.getenv(name)))
-        .filter(value -> !value.isBlank());
-  }
-
-  /** Edits the JSON object in a variable, and keeps what the user has put there. */
-  void editJson(String name, Consumer<ObjectNode> edit) {
-    try {
-      ObjectNode value = Json.MAPPER.readTree(variable(name).orElse("{}")).asObject();
-      edit.accept(value);
-      env.put(name, value.toString());
-    } catch (JacksonException e) {
-      throw ErrorCode.AGENT_UNAVAILABLE.because("The variable %s must hold a JSON object", name);
-    }
   }
 
   /** Arguments are not given to a program that only wraps the agent. */

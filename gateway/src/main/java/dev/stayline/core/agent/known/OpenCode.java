@@ -1,5 +1,8 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.protocol.json.Json;
+import tools.jackson.databind.node.ObjectNode;
+import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -23,6 +26,9 @@ final class OpenCode implements KnownAgent {
    */
   private static final Map<String, String> IMPATIENT_NPM =
       Map.of("npm_config_fetch_retries", "0", "npm_config_fetch_timeout", "8000");
+
+  /** The most that OpenCode asks for in a reply. It keeps this much of the context free. */
+  private static final long MAX_OUTPUT_TOKENS = 32_000;
 
   @Override
   public String name() {
@@ -48,6 +54,55 @@ final class OpenCode implements KnownAgent {
             "opencode acp",
             "npm install -g opencode-ai",
             "run `opencode auth login`"));
+  }
+
+  @Override
+  public boolean needsModel() {
+    return true;
+  }
+
+  @Override
+  public void useBridge(BridgeWiring wiring) {
+    BridgeWiring.Route route = wiring.route;
+    if (route.models().isEmpty()) {
+      return;
+    }
+    wiring.editJson(
+        "OPENCODE_CONFIG_CONTENT",
+        config -> {
+          String first = BridgeWiring.NAME + "/" + route.models().getFirst();
+          config.put("model", first).put("small_model", first);
+          config.putArray("enabled_providers").add(BridgeWiring.NAME);
+          config.withObjectProperty("provider").set(BridgeWiring.NAME, providerFor(route));
+        });
+  }
+
+  private static ObjectNode providerFor(BridgeWiring.Route route) {
+    record Sdk(String npm, String version, long usualContext) {}
+    Sdk sdk =
+        switch (route.api()) {
+          case OPENAI_CHAT -> new Sdk("@ai-sdk/openai-compatible", "/v1", 128_000);
+          case OPENAI_RESPONSES -> new Sdk("@ai-sdk/openai", "/v1", 128_000);
+          case ANTHROPIC -> new Sdk("@ai-sdk/anthropic", "/v1", 200_000);
+          case GEMINI -> new Sdk("@ai-sdk/google", "/v1beta", 1_000_000);
+        };
+    ObjectNode provider = Json.object().put("npm", sdk.npm());
+    provider
+        .putObject("options")
+        .put("baseURL", route.address() + sdk.version())
+        .put("apiKey", "{env:" + BridgeWiring.KEY + "}");
+    // With no limit it never compacts a conversation, and with no modalities it drops pictures.
+    long context = requireNonNullElse(route.provider().contextTokens(), sdk.usualContext());
+    boolean images = !Boolean.TRUE.equals(route.provider().textOnly());
+    ObjectNode model = Json.object().put("attachment", images);
+    model.putObject("limit").put("context", context).put("output", Math.min(MAX_OUTPUT_TOKENS, context / 4));
+    model
+        .putObject("modalities")
+        .set("input", Json.tree(images ? List.of("text", "image") : List.of("text")))
+        .putArray("output")
+        .add("text");
+    route.models().forEach(name -> provider.withObjectProperty("models").set(name, model));
+    return provider;
   }
 
   @Override

@@ -1,0 +1,42 @@
+package dev.stayline.core.agent.known;
+
+import dev.stayline.protocol.json.Json;
+import java.util.Optional;
+import java.util.function.Consumer;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.core.JacksonException;
+import java.util.Map;
+import java.util.HashMap;
+import java.util.stream.Stream;
+import dev.stayline.protocol.ErrorCode;
+
+/** What a process is given besides the gateway's own environment, while that is put together. */
+class Variables {
+  final Map<String, String> env;
+
+  Variables(Map<String, String> given) {
+    env = new HashMap<>(given);
+  }
+
+  /** Returns a variable as the process would have it. */
+  final Optional<String> variable(String name) {
+    return Optional.ofNullable(env.getOrDefault(name, System.getenv(name)))
+        .filter(value -> !value.isBlank());
+  }
+
+  /** Makes those of these variables empty that the process would have. */
+  final void clear(String... names) {
+    Stream.of(names).filter(name -> variable(name).isPresent()).forEach(name -> env.put(name, ""));
+  }
+
+  /** Edits the JSON object in a variable, and keeps what the user has put there. */
+  final void editJson(String name, Consumer<ObjectNode> edit) {
+    try {
+      ObjectNode value = Json.MAPPER.readTree(variable(name).orElse("{}")).asObject();
+      edit.accept(value);
+      env.put(name, value.toString());
+    } catch (JacksonException e) {
+      throw ErrorCode.AGENT_UNAVAILABLE.because("The variable %s must hold a JSON object", name);
+    }
+  }
+}

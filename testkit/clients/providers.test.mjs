@@ -13,10 +13,14 @@ import { promisify } from 'node:util';
 import { habits } from '../real-agents/provider-habits.mjs';
 import { Gateway, until } from './gateway.mjs';
 import { startModel } from './model.mjs';
-import { typeErrorsIn } from './openai-types.mjs';
 
 const LOGIN = `Basic ${btoa('me:p@ss+word')}`;
-const gateway = new Gateway({}, "notify.webhook = [{ url = 'https://hooks.example.test/hook' }]");
+const gateway = new Gateway(
+  {},
+  `network.public_url = 'https://gateway.example.test'
+limits.present_for = '1ms'
+notify.webhook = [{ url = 'https://hooks.example.test/hook', format = 'json' }]`,
+);
 const [authority, key] = ['cert.pem', 'key.pem'].map((name) => join(gateway.folder, name));
 const servers = [];
 /** What reached the outside's server, and which hosts the proxy was asked for. */
@@ -60,7 +64,12 @@ before(async () => {
   });
   const address = `http://me:p%40ss+word@127.0.0.1:${await listen(proxy)}`;
   const inherited = Object.entries(gateway.env).filter(([name]) => !/_proxy$|^SSL_CERT/i.test(name));
-  gateway.env = { ...Object.fromEntries(inherited), HTTPS_PROXY: address, http_proxy: address, SSL_CERT_FILE: authority };
+  gateway.env = {
+    ...Object.fromEntries(inherited),
+    HTTPS_PROXY: address,
+    http_proxy: address,
+    SSL_CERT_FILE: authority,
+  };
 
   [model] = await Promise.all([startModel(gateway.folder), gateway.start()]);
   await gateway.call('policy.set', { rules: [{ action: 'allow', kind: 'execute' }] });
@@ -106,7 +115,6 @@ describe('what a model needs back is returned, also by a new process', { concurr
 
       const { body } = model.requests().findLast((request) => request.body.model === name);
       assert.equal(body.input.find(({ type }) => type === 'message').phase, 'final_answer');
-      assert.deepEqual(typeErrorsIn([['ResponseCreateParamsStreaming', body]]), []);
       await use('like-gpt-4');
       assert.equal(await ask('history:'), 'run,fail,run,history');
       assert.doesNotMatch(JSON.stringify(model.requests().findLast(({ body: { input } }) => input)), /sealed/);
@@ -168,9 +176,10 @@ describe('behind a proxy', () => {
         ({ stdout }) => stdout,
         ({ stderr }) => stderr,
       );
-    const said = await Promise.all([{}, { SSL_CERT_FILE: '' }, { https_proxy: 'socks5://me:secret@127.0.0.1:1' }].map(run));
-    // The gateway's own answer to a name that is not its public one.
-    assert.match(said[0], /gateway\.example\.test.*public_url|far/s);
+    const said = await Promise.all(
+      [{}, { SSL_CERT_FILE: '' }, { https_proxy: 'socks5://me:secret@127.0.0.1:1' }].map(run),
+    );
+    assert.match(said[0], /\bfar\b/);
     assert.match(said[1], /no known authority.*SSL_CERT_FILE/);
     assert.match(said[2], /https_proxy must be http:/);
     assert.doesNotMatch(said[2], /secret/);

@@ -112,7 +112,10 @@ for (const [agent, [, , name]] of Object.entries(agents)) {
 }
 
 async function talkTo(agent) {
-  const { sessionId } = await gateway.call('session.create', { agent: `my-${agent}`, cwd: join(gateway.folder, agent) });
+  const { sessionId } = await gateway.call('session.create', {
+    agent: `my-${agent}`,
+    cwd: join(gateway.folder, agent),
+  });
   const call = (operation, params) => gateway.call(operation, { sessionId, ...params });
   const ask = async (prompt) => (await call('session.prompt', prompt)) && (await call('session.wait')).reply;
   return { call, ask };
@@ -132,7 +135,12 @@ test("gemini keeps its user's instructions and its conversation, and is refused 
 test('opencode passes a picture on, and knows the size of its context', async () => {
   const { call, ask } = await talkTo('opencode');
   const data = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-  await ask({ content: [{ type: 'text', text: 'say: seen' }, { type: 'image', mimeType: 'image/png', data }] });
+  await ask({
+    content: [
+      { type: 'text', text: 'say: seen' },
+      { type: 'image', mimeType: 'image/png', data },
+    ],
+  });
   assert.match(JSON.stringify(model.requests().findLast(({ body }) => body.tools)), /"image_url"/);
   assert.equal((await call('session.get')).usage.size, 128_000);
   await call('session.close');

@@ -37,7 +37,10 @@ export const habits = {
       replies(body).every(
         ({ reasoning_details, tool_calls }) =>
           !tool_calls ||
-          isDeepStrictEqual(reasoning_details, [{ ...THINKING, text: 'Let me think.', signature: 'signed' }, ENCRYPTED]),
+          isDeepStrictEqual(reasoning_details, [
+            { ...THINKING, text: 'Let me think.', signature: 'signed' },
+            ENCRYPTED,
+          ]),
       ) || refuse('Invalid `signature` in `thinking` block'),
     error: (error) => ({
       error: { code: error.code, message: 'Provider returned error', metadata: { raw: JSON.stringify({ error }) } },

@@ -126,7 +126,13 @@ const openAiChat = {
     if (tool)
       yield chunk({
         tool_calls: [
-          { index: 0, id: callId, type: 'function', function: { name: tool, arguments: JSON.stringify(args) }, ...habit.call?.(callId) },
+          {
+            index: 0,
+            id: callId,
+            type: 'function',
+            function: { name: tool, arguments: JSON.stringify(args) },
+            ...habit.call?.(callId),
+          },
         ],
       });
     yield {
@@ -148,7 +154,14 @@ const openAiResponses = {
     const id = newId('resp');
     const item = tool
       ? { type: 'function_call', id: newId('fc'), call_id: newId('call'), name: tool, arguments: JSON.stringify(args) }
-      : { type: 'message', id: newId('msg'), role: 'assistant', status: 'completed', phase: 'final_answer', content: [] };
+      : {
+          type: 'message',
+          id: newId('msg'),
+          role: 'assistant',
+          status: 'completed',
+          phase: 'final_answer',
+          content: [],
+        };
     yield { type: 'response.created', response: { id } };
     const reasoning = habit.reasoning?.(item.id, body);
     const output_index = reasoning ? 1 : 0;

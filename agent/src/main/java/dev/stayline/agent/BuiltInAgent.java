@@ -119,7 +119,8 @@ public final class BuiltInAgent implements StdioPeer.Methods {
   }
 
   private static ProviderClient provider() {
-    return new ProviderClient(variable("STAYLINE_MODEL_PROVIDER"),
+    return new ProviderClient(
+        variable("STAYLINE_MODEL_PROVIDER"),
         variable("STAYLINE_MODEL_URL"),
         variable("STAYLINE_MODEL_KEY"),
         variable("STAYLINE_MODEL_API").equals("openai-chat") ? new ChatApi() : new ResponsesApi());

@@ -1,14 +1,15 @@
 package dev.stayline.agent;
 
-import java.util.regex.Pattern;
-import java.util.Set;
-import dev.stayline.protocol.wire.ProviderReplies;
 import static java.util.Objects.requireNonNull;
+
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -18,7 +19,16 @@ import tools.jackson.databind.node.ObjectNode;
 final class ChatApi implements ModelApi {
   /** What a message has by the API itself, or only while it streams. All else is returned. */
   private static final Set<String> OF_MESSAGE =
-      Set.of("role", "content", "refusal", "tool_calls", "function_call", "annotations", "index", "channel", "token_id");
+      Set.of(
+          "role",
+          "content",
+          "refusal",
+          "tool_calls",
+          "function_call",
+          "annotations",
+          "index",
+          "channel",
+          "token_id");
 
   private static final Set<String> OF_CALL = Set.of("index", "id", "type", "function");
   private static final String REASONING = "reasoning_content";
@@ -33,7 +43,8 @@ final class ChatApi implements ModelApi {
   }
 
   @Override
-  public ObjectNode request(ModelContext context, ModelContext.Model model, List<ObjectNode> tools) {
+  public ObjectNode request(
+      ModelContext context, ModelContext.Model model, List<ObjectNode> tools) {
     ObjectNode request = Json.object();
     request.putObject("stream_options").put("include_usage", true);
     tools.forEach(tool ->
@@ -49,7 +60,8 @@ final class ChatApi implements ModelApi {
     if (messages.valueStream().anyMatch(message -> message.has(REASONING))) {
       messages
           .valueStream()
-          .filter(message -> "assistant".equals(Json.text(message, "role")) && !message.has(REASONING))
+          .filter(
+              message -> "assistant".equals(Json.text(message, "role")) && !message.has(REASONING))
           .forEach(message -> message.asObject().put(REASONING, ""));
     }
     return request;
@@ -71,7 +83,12 @@ final class ChatApi implements ModelApi {
       }
     }
     for (ModelContext.ToolCall call : entry.calls()) {
-      ObjectNode made = message.withArrayProperty("tool_calls").addObject().put("id", call.id()).put("type", "function");
+      ObjectNode made =
+          message
+              .withArrayProperty("tool_calls")
+              .addObject()
+              .put("id", call.id())
+              .put("type", "function");
       made.putObject("function").put("name", call.name()).put("arguments", call.arguments());
       if (sameProvider && call.extras() != null) {
         made.setAll(call.extras());
@@ -108,7 +125,9 @@ final class ChatApi implements ModelApi {
     } else if (ENDED_WELL.matcher(finish).matches()) {
       reply.stopReason = TurnEnded.END_TURN;
     } else if (!finish.isEmpty()) {
-      return Json.tree("the provider ended the reply with the reason '%s'".formatted(Json.text(choice, "native_finish_reason", finish)));
+      return Json.tree(
+          "the provider ended the reply with the reason '%s'"
+              .formatted(Json.text(choice, "native_finish_reason", finish)));
     }
     return null;
   }
@@ -134,6 +153,7 @@ final class ChatApi implements ModelApi {
     ModelContext.ToolCall begun = reply.calls.get(place);
     Deltas.add(requireNonNull(begun.extras()), part, OF_CALL);
     String arguments = begun.arguments() + Json.text(part.path("function"), "arguments", "");
-    reply.calls.set(place, new ModelContext.ToolCall(begun.id(), begun.name(), arguments, begun.extras()));
+    reply.calls.set(
+        place, new ModelContext.ToolCall(begun.id(), begun.name(), arguments, begun.extras()));
   }
 }

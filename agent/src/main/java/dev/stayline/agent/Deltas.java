@@ -1,11 +1,11 @@
 package dev.stayline.agent;
 
 import dev.stayline.protocol.json.Json;
-import java.util.regex.Pattern;
-import tools.jackson.databind.node.ObjectNode;
 import java.util.Set;
-import tools.jackson.databind.node.ArrayNode;
+import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Puts a streamed object together again, as the provider would have sent it whole. */
 final class Deltas {
@@ -40,7 +40,8 @@ final class Deltas {
         && Json.text(element, "type", "").matches("reasoning\\.(text|summary)")
         && last.path("type").equals(element.path("type"))
         && last.path("index").equals(element.path("index"))
-        && (Json.text(last, "signature", "").isEmpty() || Json.text(element, "text", "").isEmpty())) {
+        && (Json.text(last, "signature", "").isEmpty()
+            || Json.text(element, "text", "").isEmpty())) {
       add(last, element, Set.of());
     } else {
       list.add(element);

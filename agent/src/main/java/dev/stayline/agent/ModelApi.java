@@ -1,7 +1,6 @@
 package dev.stayline.agent;
 
 import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.node.ArrayNode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** How one of OpenAI's APIs writes a request, and streams its reply. */

@@ -1,7 +1,5 @@
 package dev.stayline.agent;
 
-import tools.jackson.databind.node.ObjectNode;
-import tools.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -16,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What the model is shown: the conversation so far. Each entry is appended to a file, from which a
@@ -38,7 +38,9 @@ final class ModelContext {
     /** Some servers refuse a whole conversation for one call whose arguments are no JSON object. */
     ToolCall wellFormed() {
       try {
-        return Json.MAPPER.readTree(arguments).isObject() ? this : new ToolCall(id, name, "{}", extras);
+        return Json.MAPPER.readTree(arguments).isObject()
+            ? this
+            : new ToolCall(id, name, "{}", extras);
       } catch (JacksonException e) {
         return new ToolCall(id, name, "{}", extras);
       }
@@ -57,7 +59,12 @@ final class ModelContext {
   record Source(Model model, JsonNode sent, long inputTokens) {}
 
   /** An assistant's entry may have {@code calls}, and each result has the {@code callId} of one. */
-  record Entry(Kind kind, String text, List<ToolCall> calls, @Nullable String callId, @Nullable Source source) {}
+  record Entry(
+      Kind kind,
+      String text,
+      List<ToolCall> calls,
+      @Nullable String callId,
+      @Nullable Source source) {}
 
   private final Path file;
   private final String instructions;

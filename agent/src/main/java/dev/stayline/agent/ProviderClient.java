@@ -1,7 +1,5 @@
 package dev.stayline.agent;
 
-import dev.stayline.protocol.net.OutboundClient;
-import dev.stayline.protocol.wire.ProviderReplies;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -10,13 +8,13 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.wire.EventStreamDecoder;
-import java.io.EOFException;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -93,10 +91,13 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
   }
 
   /** Asks a model for its next reply. Each attempt fills a new one from {@code replies}. */
-  ModelApi.Reply ask(ModelContext.Model model, ModelContext context, Supplier<ModelApi.Reply> replies)
+  ModelApi.Reply ask(
+      ModelContext.Model model, ModelContext context, Supplier<ModelApi.Reply> replies)
       throws InterruptedException {
     ObjectNode body =
-        api.request(context, model, Tools.DEFINITIONS).put("model", model.name()).put("stream", true);
+        api.request(context, model, Tools.DEFINITIONS)
+            .put("model", model.name())
+            .put("stream", true);
     for (int attempt = 1; ; attempt++) {
       try {
         return attempt(body, replies);
@@ -142,7 +143,11 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
   private ModelApi.Reply attempt(ObjectNode request, Supplier<ModelApi.Reply> replies)
       throws RetryableFailure, InterruptedException {
     try {
-      HttpResponse<InputStream> response = send(request(api.path()).POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request))).build());
+      HttpResponse<InputStream> response =
+          send(
+              request(api.path())
+                  .POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(request)))
+                  .build());
       try (InputStream body = response.body()) {
         int status = response.statusCode();
         if (status != 200) {
@@ -153,8 +158,8 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
                 retryAfter(response).orElse(null));
           }
           if (api.adapt(request, said)) {
- return attempt(request, replies);
-}
+            return attempt(request, replies);
+          }
           throw refusal(status, said);
         }
         return stream(body, replies.get());
@@ -167,7 +172,8 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
     }
   }
 
-  private ModelApi.Reply stream(InputStream body, ModelApi.Reply reply) throws IOException, RetryableFailure {
+  private ModelApi.Reply stream(InputStream body, ModelApi.Reply reply)
+      throws IOException, RetryableFailure {
     EventStreamDecoder events =
         new EventStreamDecoder(data -> {
           JsonNode error =
@@ -181,7 +187,8 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
     byte[] chunk = new byte[8192];
     try {
       for (int count; (count = body.read(chunk)) >= 0; ) {
-        end.append(new String(chunk, 0, count, ISO_8859_1)).delete(0, Math.max(0, end.length() - ERROR_BYTES));
+        end.append(new String(chunk, 0, count, ISO_8859_1))
+            .delete(0, Math.max(0, end.length() - ERROR_BYTES));
         events.feed(chunk, count);
       }
       events.finish();
@@ -208,10 +215,11 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
   private static String outsideEvents(StringBuilder end) {
     return String.join(
             "\n",
-            new String(end.toString().getBytes(ISO_8859_1), UTF_8).lines().toList().reversed().stream()
-                .takeWhile(line -> !line.matches("(?s)(data|event|id|retry)?:.*"))
-                .toList()
-                .reversed())
+            new String(end.toString().getBytes(ISO_8859_1), UTF_8)
+                .lines().toList().reversed().stream()
+                    .takeWhile(line -> !line.matches("(?s)(data|event|id|retry)?:.*"))
+                    .toList()
+                    .reversed())
         .strip();
   }
 

@@ -21,7 +21,8 @@ final class ResponsesApi implements ModelApi {
   }
 
   @Override
-  public ObjectNode request(ModelContext context, ModelContext.Model model, List<ObjectNode> tools) {
+  public ObjectNode request(
+      ModelContext context, ModelContext.Model model, List<ObjectNode> tools) {
     ObjectNode request =
         Json.object().put("instructions", context.instructions()).put("store", false);
     request.putArray("include").add("reasoning.encrypted_content");
@@ -36,7 +37,10 @@ final class ResponsesApi implements ModelApi {
     for (ModelContext.Entry entry : context.conversation()) {
       ModelContext.Source source = entry.source();
       // Reasoning is encrypted for one model.
-      if (source != null && source.model().equals(model) && source.sent() instanceof ArrayNode items && !items.isEmpty()) {
+      if (source != null
+          && source.model().equals(model)
+          && source.sent() instanceof ArrayNode items
+          && !items.isEmpty()) {
         input.addAll(items);
         continue;
       }
@@ -68,7 +72,8 @@ final class ResponsesApi implements ModelApi {
   /** Models that do not reason refuse to be asked for their reasoning. */
   @Override
   public boolean adapt(ObjectNode request, String refusal) {
-    return refusal.matches("(?is).*(encrypted.content|\\binclude\\b).*") && request.remove("include") != null;
+    return refusal.matches("(?is).*(encrypted.content|\\binclude\\b).*")
+        && request.remove("include") != null;
   }
 
   /**
@@ -77,7 +82,8 @@ final class ResponsesApi implements ModelApi {
    */
   @Override
   public JsonNode toReturn(Reply reply) {
-    List<String> types = reply.items.valueStream().map(item -> Json.text(item, "type", "")).toList();
+    List<String> types =
+        reply.items.valueStream().map(item -> Json.text(item, "type", "")).toList();
     boolean whole =
         TurnEnded.END_TURN.equals(reply.stopReason)
             && (reply.text.isEmpty() ? !reply.calls.isEmpty() : types.contains("message"));
@@ -122,8 +128,8 @@ final class ResponsesApi implements ModelApi {
         return event.has("error") ? event.path("error") : event;
       }
       default -> {
- return Json.member(event, "error");
-}
+        return Json.member(event, "error");
+      }
     }
     return null;
   }

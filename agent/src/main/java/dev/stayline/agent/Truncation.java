@@ -1,7 +1,7 @@
 package dev.stayline.agent;
 
-import java.util.regex.Pattern;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Notices a server that drops the start of a conversation without a word, as Ollama does. It then
@@ -16,18 +16,25 @@ final class Truncation {
 
   private Truncation() {}
 
-  static boolean isShownBy(ModelApi.Reply reply, List<ModelContext.Entry> conversation, ModelContext.Model model) {
+  static boolean isShownBy(
+      ModelApi.Reply reply, List<ModelContext.Entry> conversation, ModelContext.Model model) {
     long read = reply.inputTokens;
     long words = 0;
     long atLeast = 0;
     boolean inThisTurn = true;
     for (int i = conversation.size() - 1; i >= 0; i--) {
       ModelContext.Entry entry = conversation.get(i);
-      words += wordsIn(entry.text()) + entry.calls().stream().mapToLong(call -> wordsIn(call.arguments())).sum();
+      words +=
+          wordsIn(entry.text())
+              + entry.calls().stream().mapToLong(call -> wordsIn(call.arguments())).sum();
       ModelContext.Source source = entry.source();
       // Servers forget the reasoning of earlier turns, which only a turn's first count is free of.
-      boolean comparable = inThisTurn || (i > 0 && conversation.get(i - 1).kind() == ModelContext.Kind.USER);
-      if (source != null && source.model().equals(model) && comparable && (source.inputTokens() != read || read >= FEWEST_TOKENS)) {
+      boolean comparable =
+          inThisTurn || (i > 0 && conversation.get(i - 1).kind() == ModelContext.Kind.USER);
+      if (source != null
+          && source.model().equals(model)
+          && comparable
+          && (source.inputTokens() != read || read >= FEWEST_TOKENS)) {
         atLeast = Math.max(atLeast, source.inputTokens() + words * 3 / 4);
       }
       inThisTurn &= entry.kind() != ModelContext.Kind.USER;

@@ -1,14 +1,14 @@
 package dev.stayline.agent;
 
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.wire.ProviderReplies;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -65,7 +65,8 @@ final class Turn {
       }
     }
     try {
-      ModelContext.Model model = new ModelContext.Model(provider.name(), named != null ? named : provider.onlyModel());
+      ModelContext.Model model =
+          new ModelContext.Model(provider.name(), named != null ? named : provider.onlyModel());
       for (int calls = 0; calls < MAX_MODEL_CALLS; calls++) {
         ModelApi.Reply reply = provider.ask(model, context, this::beginReply);
         checkForTruncation(reply, context, model);
@@ -77,7 +78,8 @@ final class Turn {
                 ModelContext.Kind.ASSISTANT,
                 reply.text.toString(),
                 wanted.stream().map(ModelContext.ToolCall::wellFormed).toList(),
- null, new ModelContext.Source(model, provider.api().toReturn(reply), reply.inputTokens)));
+                null,
+                new ModelContext.Source(model, provider.api().toReturn(reply), reply.inputTokens)));
         unfinished = null;
         if (wanted.isEmpty()) {
           return requireNonNull(reply.stopReason);
@@ -98,7 +100,8 @@ final class Turn {
    * A model that has lost its task must not go on using tools. Only Ollama is known to count
    * exactly, so any other server's count gets a warning.
    */
-  private void checkForTruncation(ModelApi.Reply reply, ModelContext context, ModelContext.Model model) {
+  private void checkForTruncation(
+      ModelApi.Reply reply, ModelContext context, ModelContext.Model model) {
     if (!warnedOfTruncation && Truncation.isShownBy(reply, context.conversation(), model)) {
       String advice = ProviderReplies.truncation(reply.inputTokens);
       if (reply.fromOllama) {

@@ -14,7 +14,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs the test kit's suites in which other people's clients use the built jar. */
 class OfficialClientsIT {
   @ParameterizedTest
-  @ValueSource(strings = {"acp", "bridge", "mcp", "builtin", "voice", "rooms", "releases"})
+  @ValueSource(
+      strings = {"acp", "bridge", "mcp", "builtin", "providers", "voice", "rooms", "releases"})
   void theOfficialClientsPass(String suite) throws Exception {
     run(suite);
   }

@@ -1,14 +1,12 @@
 package dev.stayline.client;
 
-import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.proof.PinnedTrust;
+import dev.stayline.protocol.net.OutboundClient;
 import java.net.ConnectException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertificateException;
@@ -30,7 +28,8 @@ final class HttpClients {
   private HttpClients() {}
 
   static OutboundClient client(@Nullable String fingerprint) {
-    return CLIENTS.computeIfAbsent(Optional.ofNullable(fingerprint), _ -> new OutboundClient(System.getenv(), fingerprint));
+    return CLIENTS.computeIfAbsent(
+        Optional.ofNullable(fingerprint), _ -> new OutboundClient(System.getenv(), fingerprint));
   }
 
   static URI route(URI gateway, String route) {
@@ -60,7 +59,10 @@ final class HttpClients {
     }
     return ErrorCode.UNREACHABLE.because(
         "Cannot reach the gateway at %s: %s",
-        gateway, OutboundClient.explain(gateway, thrown).orElse(thrown instanceof ConnectException ? "nothing answers there" : thrown.toString()));
+        gateway,
+        OutboundClient.explain(gateway, thrown)
+            .orElse(
+                thrown instanceof ConnectException ? "nothing answers there" : thrown.toString()));
   }
 
   /** Reads problem details. Anything else is a proxy's page, and the gateway may be back soon. */
@@ -83,7 +85,8 @@ final class HttpClients {
       }
     }
     if (response.statusCode() == OutboundClient.PROXY_REFUSED) {
-      return ErrorCode.UNREACHABLE.because("Cannot reach the gateway at %s: %s", gateway, OutboundClient.PROXY_NEEDS_LOGIN);
+      return ErrorCode.UNREACHABLE.because(
+          "Cannot reach the gateway at %s: %s", gateway, OutboundClient.PROXY_NEEDS_LOGIN);
     }
     return (response.statusCode() == 401 ? ErrorCode.UNAUTHENTICATED : ErrorCode.UNREACHABLE)
         .because(

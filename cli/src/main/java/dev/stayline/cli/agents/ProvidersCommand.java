@@ -79,7 +79,10 @@ public final class ProvidersCommand extends ClientCommand {
         description = "Its realtime voice, if it has one: ${COMPLETION-CANDIDATES}.")
     @Nullable VoiceApi voice;
 
-    @Option(names = "--context-tokens", paramLabel = "N", description = "The size of its models' context, by which agents know when to compact.")
+    @Option(
+        names = "--context-tokens",
+        paramLabel = "N",
+        description = "The size of its models' context, by which agents know when to compact.")
     @Nullable Long contextTokens;
 
     @Option(names = "--text-only", description = "Its models take no pictures.")
@@ -87,7 +90,18 @@ public final class ProvidersCommand extends ClientCommand {
 
     @Override
     public Integer call() throws IOException {
-      SetProvider provider = new SetProvider(name, api, baseUrl, models, null, voice, null, null, contextTokens, textOnly ? true : null);
+      SetProvider provider =
+          new SetProvider(
+              name,
+              api,
+              baseUrl,
+              models,
+              null,
+              voice,
+              null,
+              null,
+              contextTokens,
+              textOnly ? true : null);
       once(ProviderOperations.SET, askKey ? provider.withKey(io.readSecret("Key: ")) : provider);
       return report(
           None.NONE,

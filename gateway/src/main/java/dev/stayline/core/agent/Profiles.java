@@ -1,23 +1,22 @@
 package dev.stayline.core.agent;
 
-import dev.stayline.protocol.Home;
-import dev.stayline.core.agent.known.BridgeWiring;
-import java.nio.file.Path;
-import dev.stayline.protocol.HomeEntry;
 import static dev.stayline.protocol.operation.ProviderOperations.BUILT_IN_AGENT;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.core.agent.known.BridgeWiring;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +34,8 @@ final class Profiles {
   private final BridgeAccess bridge;
   private final Home home;
 
-  Profiles(Supplier<Map<String, AgentKind>> kinds, Providers providers, BridgeAccess bridge, Home home) {
+  Profiles(
+      Supplier<Map<String, AgentKind>> kinds, Providers providers, BridgeAccess bridge, Home home) {
     this.home = home;
     this.kinds = kinds;
     this.providers = providers;
@@ -103,8 +103,9 @@ final class Profiles {
     }
     if (profile.provider() != null) {
       Provider provider = providers.named(profile.provider());
-      Optional<KnownAgent> known = KnownAgents.startedBy(kind.command()).or(() -> KnownAgents.named(kind.name()));
- Optional<List<Api>> spoken = known.map(KnownAgent::apis);
+      Optional<KnownAgent> known =
+          KnownAgents.startedBy(kind.command()).or(() -> KnownAgents.named(kind.name()));
+      Optional<List<Api>> spoken = known.map(KnownAgent::apis);
       if (spoken.isPresent() && !spoken.get().contains(provider.api())) {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s speaks %s, and the provider '%s' has the API %s",
@@ -113,10 +114,11 @@ final class Profiles {
             provider.name(),
             provider.api());
       }
-      if (known.filter(KnownAgent::needsModel).isPresent() && modelsOf(profile, provider).isEmpty()) {
+      if (known.filter(KnownAgent::needsModel).isPresent()
+          && modelsOf(profile, provider).isEmpty()) {
         throw ErrorCode.INVALID_PARAMS.because(
-            "%s needs a model: give the profile '%s' one, or its provider a list", kind.name(),
-            profile.name());
+            "%s needs a model: give the profile '%s' one, or its provider a list",
+            kind.name(), profile.name());
       }
     }
     return kind;
@@ -144,7 +146,8 @@ final class Profiles {
    * Returns a process's environment: no provider's key, the agent's own variables, and the way to
    * its provider. Blocks.
    */
-  Map<String, String> environment(String name, AgentKind kind, Path cwd, String sessionId, String processId) {
+  Map<String, String> environment(
+      String name, AgentKind kind, Path cwd, String sessionId, String processId) {
     Map<String, String> env = new HashMap<>(providers.blanks());
     env.putAll(kind.env());
     Profile profile = find(name).orElse(null);
@@ -155,7 +158,11 @@ final class Profiles {
     Provider provider = providers.named(profile.provider());
     BridgeWiring.Route route =
         new BridgeWiring.Route(
-            provider.settings(), address.get(), bridge.credentialOf(sessionId, processId), modelsOf(profile, provider));
-    return new BridgeWiring(env, route, cwd, home.path(HomeEntry.AGENT_SETTINGS)).variablesFor(kind.command());
+            provider.settings(),
+            address.get(),
+            bridge.credentialOf(sessionId, processId),
+            modelsOf(profile, provider));
+    return new BridgeWiring(env, route, cwd, home.path(HomeEntry.AGENT_SETTINGS))
+        .variablesFor(kind.command());
   }
 }

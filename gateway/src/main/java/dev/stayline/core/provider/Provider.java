@@ -1,10 +1,10 @@
 package dev.stayline.core.provider;
 
-import dev.stayline.protocol.net.OutboundClient;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
 import java.net.ConnectException;
@@ -99,6 +99,10 @@ public final class Provider {
         "The provider '%s' cannot be reached at %s: %s",
         name(),
         settings.baseUrl(),
-        OutboundClient.explain(at(""), cause).orElseGet(() -> cause instanceof ConnectException ? "nothing answers there" : withoutKey(cause.toString())));
+        OutboundClient.explain(at(""), cause)
+            .orElseGet(() ->
+                cause instanceof ConnectException
+                    ? "nothing answers there"
+                    : withoutKey(cause.toString())));
   }
 }

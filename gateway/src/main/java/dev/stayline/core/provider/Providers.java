@@ -130,7 +130,11 @@ public final class Providers {
                     wrap(each).models(),
                     each.apiKey() != null,
                     each.voice(),
-                    providers.isConfigured(each.name()), each.voiceModel(), each.voiceName(), each.contextTokens(), each.textOnly()))
+                    providers.isConfigured(each.name()),
+                    each.voiceModel(),
+                    each.voiceName(),
+                    each.contextTokens(),
+                    each.textOnly()))
             .toList());
   }
 

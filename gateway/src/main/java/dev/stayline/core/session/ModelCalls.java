@@ -1,20 +1,19 @@
 package dev.stayline.core.session;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.function.Function;
-import dev.stayline.protocol.Failure;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.Agents;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.SessionDetail.Spending;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +70,8 @@ final class ModelCalls {
     if (permit == null) {
       permit = new Permit(processId, new CompletableFuture<>());
     }
-    return new Sessions.ModelPermit(checkpoint.lastModelCallId,
+    return new Sessions.ModelPermit(
+        checkpoint.lastModelCallId,
         requireNonNull(profile.provider()),
         requireNonNullElse(profile.maxBytes(), Long.MAX_VALUE) - checkpoint.spending.bytes(),
         permit.revoked());
@@ -105,7 +105,8 @@ final class ModelCalls {
       }
     }
     if (isCut(use) && use.replyBytes() > 0) {
-      ledger.notice("The model's reply was cut off here. If the agent asks again, a part of it may be repeated.");
+      ledger.notice(
+          "The model's reply was cut off here. If the agent asks again, a part of it may be repeated.");
     }
     checkpoint.spending =
         requireNonNullElse(checkpoint.spending, Spending.NOTHING)
@@ -132,7 +133,8 @@ final class ModelCalls {
 
   static Failure cutReply() {
     return ErrorCode.PROVIDER_FAILED
-        .because("The model's reply was cut off, by a restart of the gateway or by the provider, and the agent did not ask again. Send the prompt again")
+        .because(
+            "The model's reply was cut off, by a restart of the gateway or by the provider, and the agent did not ask again. Send the prompt again")
         .failure();
   }
 

@@ -191,8 +191,12 @@ final class Session implements OutputReader.Lines {
 
   /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
   static Session restore(StoredSession stored, SessionEnvironment environment) {
-    Session session = new Session(
-        stored.row().summary().sessionId(), SessionCheckpoint.read(stored), stored, environment);
+    Session session =
+        new Session(
+            stored.row().summary().sessionId(),
+            SessionCheckpoint.read(stored),
+            stored,
+            environment);
     session.modelCalls.inheritCalls();
     return session;
   }

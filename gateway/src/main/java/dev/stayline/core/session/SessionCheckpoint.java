@@ -1,7 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.event.EventData.ModelUsed;
-import dev.stayline.protocol.operation.SessionDetail.Spending;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,6 +17,7 @@ import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;

@@ -1,6 +1,5 @@
 package dev.stayline.core.session;
 
-import java.util.function.Function;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -41,7 +40,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -210,15 +209,17 @@ public final class Sessions {
    * @param bytesLeft how large the reply may be
    * @param revoked completes when the turn is cancelled, or the process ends
    */
-  public record ModelPermit(long callId, String provider, long bytesLeft, CompletableFuture<None> revoked) {}
+  public record ModelPermit(
+      long callId, String provider, long bytesLeft, CompletableFuture<None> revoked) {}
 
-  /** Given the provider's name, {@code estimate} says what the call costs at least, or refuses it. */
+  /**
+   * Given the provider's name, {@code estimate} says what the call costs at least, or refuses it.
+   */
   public CompletableFuture<ModelPermit> admitModelCall(
       String sessionId, String processId, long requestBytes, Function<String, ModelUsed> estimate) {
     return runners.submit(
         sessionId,
-        session ->
-            completedFuture(session.modelCalls().admit(processId, requestBytes, estimate)));
+        session -> completedFuture(session.modelCalls().admit(processId, requestBytes, estimate)));
   }
 
   /** Stores what a call has cost so far, which is recorded if the gateway ends before it does. */
@@ -227,7 +228,8 @@ public final class Sessions {
   }
 
   /** {@code truncation} tells the user that the provider has dropped part of the request. */
-  public CompletableFuture<None> recordModelCall(String sessionId, long callId, ModelUsed use, @Nullable String truncation) {
+  public CompletableFuture<None> recordModelCall(
+      String sessionId, long callId, ModelUsed use, @Nullable String truncation) {
     return runners.act(sessionId, session -> session.modelCalls().record(callId, use, truncation));
   }
 

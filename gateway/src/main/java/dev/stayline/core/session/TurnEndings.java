@@ -30,7 +30,8 @@ final class TurnEndings {
       Ledger ledger,
       Turns turns,
       Lifecycle lifecycle,
-      Enforcement enforcement, ModelCalls modelCalls) {
+      Enforcement enforcement,
+      ModelCalls modelCalls) {
     this.modelCalls = modelCalls;
     this.checkpoint = checkpoint;
     this.ledger = ledger;

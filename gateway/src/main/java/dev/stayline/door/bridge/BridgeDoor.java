@@ -1,6 +1,5 @@
 package dev.stayline.door.bridge;
 
-import dev.stayline.door.link.Caller;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 

@@ -1,6 +1,5 @@
 package dev.stayline.feature.model;
 
-import dev.stayline.protocol.net.OutboundClient;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -14,6 +13,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.operation.None;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,12 +25,10 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -206,7 +204,10 @@ public final class ModelBridge {
             .join();
       } else if (!relay.answered) {
         throw StaylineException.in(e)
-            .orElseGet(() -> providers.named(permit.provider()).unreachable(requireNonNullElse(e.getCause(), e)));
+            .orElseGet(() ->
+                providers
+                    .named(permit.provider())
+                    .unreachable(requireNonNullElse(e.getCause(), e)));
       }
     } finally {
       relay.record(whole);
@@ -240,7 +241,12 @@ public final class ModelBridge {
           sessions.recordModelCall(
               caller.sessionId(),
               permit.callId(),
-              meter.result(permit.provider(), status, billed ? billable(caller, body) : 0, complete, permit.revoked().isDone() || reply.wasAbandoned()),
+              meter.result(
+                  permit.provider(),
+                  status,
+                  billed ? billable(caller, body) : 0,
+                  complete,
+                  permit.revoked().isDone() || reply.wasAbandoned()),
               meter.truncationOf(body));
     }
 
@@ -251,7 +257,8 @@ public final class ModelBridge {
             sessions.noteModelCall(
                 caller.sessionId(),
                 permit.callId(),
-                meter.result(permit.provider(), status, billable(caller, body), meter.hasEnded(), false));
+                meter.result(
+                    permit.provider(), status, billable(caller, body), meter.hasEnded(), false));
       }
     }
 
@@ -272,7 +279,7 @@ public final class ModelBridge {
 
     /** Returns whether all of the reply was passed on. */
     boolean run() throws IOException, InterruptedException {
- Provider provider = providers.named(permit.provider());
+      Provider provider = providers.named(permit.provider());
       HttpResponse<InputStream> response =
           http.client().send(requestTo(provider), HttpResponse.BodyHandlers.ofInputStream());
       status = response.statusCode();
@@ -283,7 +290,9 @@ public final class ModelBridge {
               provider.name());
         }
         if (status == OutboundClient.PROXY_REFUSED) {
-          throw ErrorCode.PROVIDER_FAILED.because("The provider '%s' cannot be reached: %s", provider.name(), OutboundClient.PROXY_NEEDS_LOGIN);
+          throw ErrorCode.PROVIDER_FAILED.because(
+              "The provider '%s' cannot be reached: %s",
+              provider.name(), OutboundClient.PROXY_NEEDS_LOGIN);
         }
         meter =
             new TokenMeter(

@@ -1,18 +1,18 @@
 package dev.stayline.feature.model;
 
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.wire.ProviderReplies;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.wire.EventStreamDecoder;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
@@ -122,7 +122,8 @@ final class TokenMeter {
    *     nothing, tokens are estimated from it
    * @param aborted whether the agent or its user gave the call up
    */
-  ModelUsed result(String provider, int status, long billedBytes, boolean complete, boolean aborted) {
+  ModelUsed result(
+      String provider, int status, long billedBytes, boolean complete, boolean aborted) {
     boolean estimated =
         billedBytes > 0
             && (inputTokens == 0

@@ -1,12 +1,12 @@
 package dev.stayline.feature.notify;
 
-import dev.stayline.protocol.net.OutboundClient;
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.OutboundHttp;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.text.OneLine;
 import java.io.ByteArrayOutputStream;
 import java.net.http.HttpHeaders;
@@ -61,7 +61,7 @@ record HttpPoster(OutboundHttp http) {
     CompletableFuture<HttpResponse<Void>> sent =
         http.client()
             .sendAsync(
-post,
+                post,
                 HttpResponse.BodyHandlers.ofByteArrayConsumer(part ->
                     part.ifPresent(bytes ->
                         body.write(bytes, 0, Math.min(bytes.length, BODY_BYTES - body.size())))));
@@ -74,7 +74,9 @@ post,
                 retryAfter(response.headers())))
         .exceptionally(failure -> {
           sent.cancel(true);
-          return Answer.none(OutboundClient.explain(post.uri(), requireNonNullElse(failure.getCause(), failure)).orElse(""));
+          return Answer.none(
+              OutboundClient.explain(post.uri(), requireNonNullElse(failure.getCause(), failure))
+                  .orElse(""));
         });
   }
 

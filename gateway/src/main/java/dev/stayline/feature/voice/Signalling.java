@@ -1,7 +1,5 @@
 package dev.stayline.feature.voice;
 
-import dev.stayline.protocol.net.OutboundClient;
-import dev.stayline.protocol.wire.ProviderReplies;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -11,7 +9,9 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -66,7 +66,10 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
   private StaylineException refusal(HttpResponse<String> response) {
     String said =
         provider
-            .withoutKey(jsonOf(response.body()).isContainer() ? ProviderReplies.reasonIn(provider.withoutKey(response.body())) : "")
+            .withoutKey(
+                jsonOf(response.body()).isContainer()
+                    ? ProviderReplies.reasonIn(provider.withoutKey(response.body()))
+                    : "")
             .replaceFirst("(?s)\\b[vocma]=.*", "…");
     return ErrorCode.PROVIDER_FAILED.because(
         "The provider '%s' refused the call with HTTP status %d. %s",
@@ -74,7 +77,9 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
         response.statusCode(),
         response.statusCode() == 404 && said.isEmpty()
             ? "It seems to have no realtime voice"
-            : response.statusCode() == OutboundClient.PROXY_REFUSED ? "That is because " + OutboundClient.PROXY_NEEDS_LOGIN : Content.excerpt(said, 300));
+            : response.statusCode() == OutboundClient.PROXY_REFUSED
+                ? "That is because " + OutboundClient.PROXY_NEEDS_LOGIN
+                : Content.excerpt(said, 300));
   }
 
   static JsonNode jsonOf(String text) {

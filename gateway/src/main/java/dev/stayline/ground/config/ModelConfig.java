@@ -36,7 +36,9 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
         "api_key_file",
         "voice",
         "voice_model",
-        "voice_name", "context_tokens", "text_only");
+        "voice_name",
+        "context_tokens",
+        "text_only");
     Api api = table.oneOf("api", List.of(Api.values()));
     String baseUrl = table.text("base_url");
     if (api == null || baseUrl == null) {
@@ -60,7 +62,9 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
               null,
               table.oneOf("voice", List.of(VoiceApi.values())),
               table.text("voice_model"),
-              table.text("voice_name"), amount(table, "context_tokens"), table.flag("text_only") ? true : null),
+              table.text("voice_name"),
+              amount(table, "context_tokens"),
+              table.flag("text_only") ? true : null),
           variable,
           file == null ? null : table.resolve(file));
     } catch (StaylineException e) {

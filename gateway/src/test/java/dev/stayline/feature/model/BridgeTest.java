@@ -1,7 +1,5 @@
 package dev.stayline.feature.model;
 
-import java.util.concurrent.CompletableFuture;
-import dev.stayline.protocol.event.EventData.SessionNotice;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +11,7 @@ import dev.stayline.boot.Rig;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.ModelUsed;
+import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations;
@@ -29,6 +28,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -188,7 +188,8 @@ class BridgeTest {
     assertThat(sent.headers().entrySet().toString())
         .contains("Anthropic-version")
         .doesNotContain(credential, "Cookie");
-    assertThat(uses(1)).containsExactly(new ModelUsed("p", 200, 11, 7, false, whole.length(), null));
+    assertThat(uses(1))
+        .containsExactly(new ModelUsed("p", 200, 11, 7, false, whole.length(), null));
     assertThat(talk.get().spending())
         .isEqualTo(new SessionDetail.Spending(1, 400 + whole.length(), 11, 7));
   }
@@ -318,7 +319,10 @@ class BridgeTest {
   }
 
   private List<String> notices() {
-    return rig.call(EventOperations.READ, new ReadEvents(talk.id(), null, null, null)).events().stream()
+    return rig
+        .call(EventOperations.READ, new ReadEvents(talk.id(), null, null, null))
+        .events()
+        .stream()
         .map(Event::payload)
         .filter(SessionNotice.class::isInstance)
         .map(notice -> ((SessionNotice) notice).message())
@@ -327,7 +331,8 @@ class BridgeTest {
 
   @ParameterizedTest
   @CsvSource({"true,false,error", "true,true,end_turn", "false,false,error"})
-  void aCutReplyIsCountedAndFailsItsTurnUnlessTheAgentAsksAgain(boolean restart, boolean asksAgain, String stopReason) throws Exception {
+  void aCutReplyIsCountedAndFailsItsTurnUnlessTheAgentAsksAgain(
+      boolean restart, boolean asksAgain, String stopReason) throws Exception {
     CompletableFuture<Void> over = new CompletableFuture<>();
     behaviour =
         exchange -> {
@@ -337,7 +342,9 @@ class BridgeTest {
         };
     open("openai-chat", "");
     work();
-    var response = http.send(request("/v1/chat/completions").build(), HttpResponse.BodyHandlers.ofInputStream());
+    var response =
+        http.send(
+            request("/v1/chat/completions").build(), HttpResponse.BodyHandlers.ofInputStream());
     assertThat(response.body().readNBytes(30)).hasSize(30);
     if (restart) {
       rig.restart();
@@ -351,15 +358,22 @@ class BridgeTest {
       chat();
     }
     Files.createFile(rig.gate());
-    assertThat(Json.text(talk.call("session.wait", "'seconds':60"), "stopReason")).isEqualTo(stopReason);
+    assertThat(Json.text(talk.call("session.wait", "'seconds':60"), "stopReason"))
+        .isEqualTo(stopReason);
   }
 
   @Test
   void theUserIsToldOnceOfAnAgentThatGoesAroundTheBridgeAndOfAContextThatOllamaCuts() {
-    behaviour = reply(200, "application/json", "{'system_fingerprint':'fp_ollama','usage':{'prompt_tokens':4096}}");
+    behaviour =
+        reply(
+            200,
+            "application/json",
+            "{'system_fingerprint':'fp_ollama','usage':{'prompt_tokens':4096}}");
     open("openai-chat", "");
     for (int words : List.of(4000, 9000, 9000)) {
-      send(request("/v1/chat/completions").POST(HttpRequest.BodyPublishers.ofString("word ".repeat(words))));
+      send(
+          request("/v1/chat/completions")
+              .POST(HttpRequest.BodyPublishers.ofString("word ".repeat(words))));
     }
     uses(3);
     assertThat(notices())

@@ -216,7 +216,7 @@ public sealed interface EventData {
       long outputTokens,
       boolean estimated,
       long replyBytes,
- @Nullable Boolean cut)
+      @Nullable Boolean cut)
       implements EventData {}
 
   /** A device has sent the agent an extension method. */

@@ -1,20 +1,20 @@
 package dev.stayline.protocol.net;
 
-import java.io.IOException;
-import java.security.cert.CertificateException;
-import java.io.InputStream;
 import java.io.BufferedInputStream;
-import java.nio.file.Files;
-import java.util.Map;
-import java.util.List;
-import java.util.stream.Stream;
 import java.io.File;
-import java.util.HashSet;
-import java.util.Set;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 
@@ -25,7 +25,8 @@ public final class Authorities {
   /** Reads files. */
   public static TrustManagerFactory of(Map<String, String> environment) throws IOException {
     try {
-      TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init((KeyStore) null);
       Set<Certificate> all = named(environment);
       if (!all.isEmpty()) {
@@ -43,11 +44,13 @@ public final class Authorities {
     }
   }
 
-  private static Set<Certificate> named(Map<String, String> environment) throws BadSettingException {
+  private static Set<Certificate> named(Map<String, String> environment)
+      throws BadSettingException {
     Set<Certificate> all = new HashSet<>();
     String file = environment.getOrDefault("SSL_CERT_FILE", "");
     if (!file.isBlank() && !all.addAll(certificatesIn(new File(file)))) {
-      throw new BadSettingException("SSL_CERT_FILE names %s, which is no readable file of PEM certificates".formatted(file));
+      throw new BadSettingException(
+          "SSL_CERT_FILE names %s, which is no readable file of PEM certificates".formatted(file));
     }
     // As for OpenSSL, a folder may be missing, or hold other files too.
     Stream.of(environment.getOrDefault("SSL_CERT_DIR", "").split(":"))

@@ -1,27 +1,28 @@
 package dev.stayline.protocol.net;
 
-import java.util.concurrent.CompletableFuture;
-import java.net.http.HttpRequest;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.stayline.protocol.proof.PinnedTrust;
+import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
-import java.util.Objects;
-import java.io.IOException;
 import java.net.http.HttpClient;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import java.security.GeneralSecurityException;
-import java.time.Duration;
-import javax.net.ssl.SSLContext;
-import java.util.concurrent.CompletionException;
-import java.net.http.HttpResponse;
-import java.util.Optional;
-import java.util.Map;
-import java.security.cert.CertPathBuilderException;
-import java.util.HashMap;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-import java.net.http.WebSocket;
 import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.WebSocket;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertPathBuilderException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The client for every call that leaves this program. It takes its proxies and certificate
@@ -62,7 +63,8 @@ public final class OutboundClient implements AutoCloseable {
     return clientFor(request.uri()).send(withProxyLogin(request), body);
   }
 
-  public <T> CompletableFuture<HttpResponse<T>> sendAsync(HttpRequest request, HttpResponse.BodyHandler<T> body) {
+  public <T> CompletableFuture<HttpResponse<T>> sendAsync(
+      HttpRequest request, HttpResponse.BodyHandler<T> body) {
     try {
       return clientFor(request.uri()).sendAsync(withProxyLogin(request), body);
     } catch (IOException e) {
@@ -71,7 +73,8 @@ public final class OutboundClient implements AutoCloseable {
   }
 
   /** {@code prepare} adds the headers and the time-out. */
-  public CompletableFuture<WebSocket> openWebSocket(URI target, Consumer<WebSocket.Builder> prepare, WebSocket.Listener listener) {
+  public CompletableFuture<WebSocket> openWebSocket(
+      URI target, Consumer<WebSocket.Builder> prepare, WebSocket.Listener listener) {
     try {
       WebSocket.Builder builder = clientFor(target).newWebSocketBuilder();
       proxyLogin(target).ifPresent(login -> builder.header(PROXY_LOGIN, login));
@@ -88,7 +91,8 @@ public final class OutboundClient implements AutoCloseable {
    */
   private HttpRequest withProxyLogin(HttpRequest request) throws BadSettingException {
     return proxyLogin(request.uri())
-        .map(login -> HttpRequest.newBuilder(request, (_, _) -> true).setHeader(PROXY_LOGIN, login).build())
+        .map(login ->
+            HttpRequest.newBuilder(request, (_, _) -> true).setHeader(PROXY_LOGIN, login).build())
         .orElse(request);
   }
 
@@ -129,13 +133,14 @@ public final class OutboundClient implements AutoCloseable {
   }
 
   /**
-   * Says why a call of this process failed, if its proxy or its authorities are to blame. The
-   * words quote neither the target nor a secret.
+   * Says why a call of this process failed, if its proxy or its authorities are to blame. The words
+   * quote neither the target nor a secret.
    */
   public static Optional<String> explain(URI target, Throwable thrown) {
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertPathBuilderException) {
-        return Optional.of("no known authority has signed its certificate. SSL_CERT_FILE can name a file with a private one");
+        return Optional.of(
+            "no known authority has signed its certificate. SSL_CERT_FILE can name a file with a private one");
       }
       if (cause instanceof BadSettingException) {
         return Optional.ofNullable(cause.getMessage());
@@ -145,10 +150,17 @@ public final class OutboundClient implements AutoCloseable {
       String message = Objects.toString(thrown.getMessage(), "");
       return new Proxies(System.getenv())
           .choose(target)
-          .filter(_ -> thrown instanceof ConnectException || thrown instanceof HttpConnectTimeoutException || message.startsWith("Tunnel failed"))
+          .filter(_ ->
+              thrown instanceof ConnectException
+                  || thrown instanceof HttpConnectTimeoutException
+                  || message.startsWith("Tunnel failed"))
           .map(proxy ->
               "the proxy in %s %s. NO_PROXY lists the hosts that need none"
-                  .formatted(proxy.variable(), message.startsWith("Tunnel failed") ? "did not connect to it (" + message + ")" : "does not answer"));
+                  .formatted(
+                      proxy.variable(),
+                      message.startsWith("Tunnel failed")
+                          ? "did not connect to it (" + message + ")"
+                          : "does not answer"));
     } catch (BadSettingException e) {
       return Optional.ofNullable(e.getMessage());
     }

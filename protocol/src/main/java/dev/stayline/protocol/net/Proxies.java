@@ -1,32 +1,35 @@
 package dev.stayline.protocol.net;
 
-import java.io.IOException;
-import java.util.regex.Pattern;
-import java.util.Optional;
-import java.util.Locale;
-import java.util.Map;
-import java.util.List;
-import java.util.stream.Stream;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.io.UncheckedIOException;
-import java.util.Base64;
-import java.net.URI;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.SocketAddress;
+import java.net.URI;
 import java.net.URLDecoder;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses a proxy by the usual variables, which Java ignores. It looks up no name. */
 final class Proxies extends ProxySelector {
   private static final Pattern ADDRESS =
-      Pattern.compile("(?:http://)?(?:(?<login>[^/]*)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?/?", Pattern.CASE_INSENSITIVE);
+      Pattern.compile(
+          "(?:http://)?(?:(?<login>[^/]*)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?/?",
+          Pattern.CASE_INSENSITIVE);
 
   /** The proxy that a variable names, and the value of its Proxy-Authorization header. */
   record Choice(String variable, InetSocketAddress address, @Nullable String authorization) {}
@@ -57,15 +60,20 @@ final class Proxies extends ProxySelector {
       // Its message could quote the password.
     }
     throw new BadSettingException(
-        variable + " must be http://[USER:PASSWORD@]HOST[:PORT], since Stayline can use no other kind of proxy. To go without one, put the host in NO_PROXY");
+        variable
+            + " must be http://[USER:PASSWORD@]HOST[:PORT], since Stayline can use no other kind of proxy. To go without one, put the host in NO_PROXY");
   }
 
   private static String basic(String login) {
     String plain = URLDecoder.decode(login.replace("+", "%2B"), UTF_8);
-    return "Basic " + Base64.getEncoder().encodeToString((plain.contains(":") ? plain : plain + ":").getBytes(UTF_8));
+    return "Basic "
+        + Base64.getEncoder()
+            .encodeToString((plain.contains(":") ? plain : plain + ":").getBytes(UTF_8));
   }
 
-  /** Returns the name of the first variable that has a value. Lower case comes first, as in curl. */
+  /**
+   * Returns the name of the first variable that has a value. Lower case comes first, as in curl.
+   */
   private Optional<String> firstSet(String... names) {
     return Stream.of(names)
         .flatMap(name -> Stream.of(name, name.toUpperCase(Locale.ROOT)))
@@ -74,11 +82,22 @@ final class Proxies extends ProxySelector {
   }
 
   private boolean isDirect(URI target) {
-    String host = requireNonNullElse(target.getHost(), "").toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
-    String port = ":" + (target.getPort() >= 0 ? target.getPort() : OutboundClient.isSecure(target) ? 443 : 80);
+    String host =
+        requireNonNullElse(target.getHost(), "").toLowerCase(Locale.ROOT).replaceFirst("\\.$", "");
+    String port =
+        ":"
+            + (target.getPort() >= 0
+                ? target.getPort()
+                : OutboundClient.isSecure(target) ? 443 : 80);
     String listed = firstSet("no_proxy").map(environment::get).orElse("");
-    return Stream.of(("localhost,127.0.0.0/8,::1,0.0.0.0," + listed).toLowerCase(Locale.ROOT).split("[,\\s]+"))
-        .anyMatch(entry -> covers(entry, host) || (entry.endsWith(port) && covers(entry.substring(0, entry.length() - port.length()), host)));
+    return Stream.of(
+            ("localhost,127.0.0.0/8,::1,0.0.0.0," + listed)
+                .toLowerCase(Locale.ROOT)
+                .split("[,\\s]+"))
+        .anyMatch(entry ->
+            covers(entry, host)
+                || (entry.endsWith(port)
+                    && covers(entry.substring(0, entry.length() - port.length()), host)));
   }
 
   /** An entry is a star, a domain with all that is under it, an address, or a range of those. */
@@ -103,7 +122,10 @@ final class Proxies extends ProxySelector {
       return getDefault().select(target);
     }
     try {
-      return List.of(choose(target).map(choice -> new Proxy(Proxy.Type.HTTP, choice.address())).orElse(Proxy.NO_PROXY));
+      return List.of(
+          choose(target)
+              .map(choice -> new Proxy(Proxy.Type.HTTP, choice.address()))
+              .orElse(Proxy.NO_PROXY));
     } catch (BadSettingException e) {
       throw new UncheckedIOException(e);
     }

@@ -121,8 +121,8 @@ public final class ProviderOperations implements OperationGroup {
       @Nullable VoiceApi voice,
       @Nullable String voiceModel,
       @Nullable String voiceName,
- @Nullable Long contextTokens,
- @Nullable Boolean textOnly) {
+      @Nullable Long contextTokens,
+      @Nullable Boolean textOnly) {
     public SetProvider {
       checkName(name);
       baseUrl = checkedUrl(baseUrl);
@@ -136,7 +136,8 @@ public final class ProviderOperations implements OperationGroup {
         models.forEach(ProviderOperations::checkModel);
       }
       if (contextTokens != null && (contextTokens < 1024 || contextTokens > 1_000_000_000)) {
-        throw ErrorCode.INVALID_PARAMS.because("A context has from 1024 to 1000000000 tokens, such as 128000");
+        throw ErrorCode.INVALID_PARAMS.because(
+            "A context has from 1024 to 1000000000 tokens, such as 128000");
       }
       if (voice != null && !api.isOpenAi()) {
         throw ErrorCode.INVALID_PARAMS.because(
@@ -145,7 +146,8 @@ public final class ProviderOperations implements OperationGroup {
     }
 
     public SetProvider withKey(@Nullable String key) {
-      return new SetProvider(name, api, baseUrl, models, key, voice, voiceModel, voiceName, contextTokens, textOnly);
+      return new SetProvider(
+          name, api, baseUrl, models, key, voice, voiceModel, voiceName, contextTokens, textOnly);
     }
 
     @Override
@@ -165,7 +167,10 @@ public final class ProviderOperations implements OperationGroup {
       boolean hasKey,
       @Nullable VoiceApi voice,
       boolean configured,
- @Nullable String voiceModel, @Nullable String voiceName, @Nullable Long contextTokens, @Nullable Boolean textOnly) {}
+      @Nullable String voiceModel,
+      @Nullable String voiceName,
+      @Nullable Long contextTokens,
+      @Nullable Boolean textOnly) {}
 
   public record ProviderList(List<ProviderInfo> providers) {}
 

@@ -1,11 +1,12 @@
 package dev.stayline.protocol.wire;
 
-import dev.stayline.protocol.json.Json;
-import tools.jackson.core.JacksonException;
-import java.util.stream.Stream;
-import dev.stayline.protocol.event.Content;
-import tools.jackson.databind.JsonNode;
 import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
 /** Reads what providers say besides a model's words, each in its own way. */
 public final class ProviderReplies {
@@ -28,7 +29,9 @@ public final class ProviderReplies {
     }
   }
 
-  /** Gemini puts its error in an array, and OpenRouter has another provider's as text in its own. */
+  /**
+   * Gemini puts its error in an array, and OpenRouter has another provider's as text in its own.
+   */
   private static String unwrap(JsonNode error, int depth) {
     if (error.isString()) {
       return unwrap(error.stringValue(), depth);

@@ -1,14 +1,14 @@
 package dev.stayline.core.agent.known;
 
-import java.io.IOException;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
-import dev.stayline.protocol.operation.ProviderOperations.Api;
-import java.util.Map;
-import java.util.List;
-import java.util.stream.Stream;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.ProviderOperations.Api;
+import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The environment that points one process at the model bridge, while it is put together. */
 public final class BridgeWiring extends Variables {
@@ -24,7 +24,8 @@ public final class BridgeWiring extends Variables {
    * @param provider without its key
    * @param models those to offer, the default first
    */
-  public record Route(SetProvider provider, String address, String credential, List<String> models) {
+  public record Route(
+      SetProvider provider, String address, String credential, List<String> models) {
     Api api() {
       return provider.api();
     }
@@ -66,7 +67,8 @@ public final class BridgeWiring extends Variables {
       }
     } catch (IOException e) {
       throw ErrorCode.AGENT_UNAVAILABLE.because(
-          "The agent cannot be given its settings for the provider '%s': %s", route.provider().name(), e);
+          "The agent cannot be given its settings for the provider '%s': %s",
+          route.provider().name(), e);
     }
     return env;
   }

@@ -1,13 +1,13 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.AgentKind;
+import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.stayline.protocol.operation.ProviderOperations.Api;
-import dev.stayline.ground.disk.PrivateFile;
-import dev.stayline.core.agent.AgentKind;
-import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.json.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,14 +65,20 @@ final class Copilot implements KnownAgent {
         "COPILOT_PROVIDER_WIRE_MODEL");
     wiring.env.putAll(
         Map.of(
-            "COPILOT_PROVIDER_BASE_URL", route.url(),
-            "COPILOT_PROVIDER_API_KEY", route.credential(),
-            "COPILOT_PROVIDER_TYPE", route.api().isOpenAi() ? "openai" : "anthropic",
-            "COPILOT_PROVIDER_WIRE_API", route.api() == Api.OPENAI_RESPONSES ? "responses" : "completions",
-            "COPILOT_PROVIDER_TRANSPORT", "http"));
+            "COPILOT_PROVIDER_BASE_URL",
+            route.url(),
+            "COPILOT_PROVIDER_API_KEY",
+            route.credential(),
+            "COPILOT_PROVIDER_TYPE",
+            route.api().isOpenAi() ? "openai" : "anthropic",
+            "COPILOT_PROVIDER_WIRE_API",
+            route.api() == Api.OPENAI_RESPONSES ? "responses" : "completions",
+            "COPILOT_PROVIDER_TRANSPORT",
+            "http"));
     route.models().stream().findFirst().ifPresent(model -> wiring.env.put("COPILOT_MODEL", model));
     Optional.ofNullable(route.provider().contextTokens())
-        .ifPresent(tokens -> wiring.env.put("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", Long.toString(tokens * 3 / 4)));
+        .ifPresent(tokens ->
+            wiring.env.put("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", Long.toString(tokens * 3 / 4)));
     // The user's own providers.json would outrank all of those.
     Path noProviders = wiring.settingsFolder.resolve("copilot-providers.json");
     if (Files.notExists(noProviders)) {

@@ -1,6 +1,5 @@
 package dev.stayline.core.agent.known;
 
-import java.io.IOException;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.AgentKind;
@@ -8,6 +7,7 @@ import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.io.File;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

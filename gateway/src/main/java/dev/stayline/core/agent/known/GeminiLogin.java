@@ -1,21 +1,21 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.ground.disk.Trees;
-import dev.stayline.protocol.proof.Chain;
-import tools.jackson.databind.JsonNode;
-import dev.stayline.protocol.json.Json;
-import java.io.IOException;
 import dev.stayline.ground.disk.PrivateFile;
-import tools.jackson.databind.node.ObjectNode;
-import java.nio.file.Path;
-import java.util.Set;
-import java.nio.file.Files;
-import tools.jackson.core.JacksonException;
-import java.util.List;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.proof.Chain;
+import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Gemini calls the bridge only if its chosen login is an API key, and a saved choice outranks every
@@ -28,7 +28,8 @@ final class GeminiLogin {
   private static final String AUTH = "/security/auth";
   private static final String FOLDER = ".gemini";
   private static final String SETTINGS = "settings.json";
-  private static final Set<String> NOT_LINKED = Set.of(SETTINGS, "oauth_creds.json", "google_accounts.json");
+  private static final Set<String> NOT_LINKED =
+      Set.of(SETTINGS, "oauth_creds.json", "google_accounts.json");
 
   private GeminiLogin() {}
 
@@ -44,7 +45,10 @@ final class GeminiLogin {
         wiring
             .variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
             .map(List::of)
-            .orElse(List.of("/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json"));
+            .orElse(
+                List.of(
+                    "/etc/gemini-cli/settings.json",
+                    "/Library/Application Support/GeminiCli/settings.json"));
     for (String file : system) {
       refuseOtherLogin(Path.of(file), "selectedType", "enforcedType");
     }
@@ -54,7 +58,8 @@ final class GeminiLogin {
     ObjectNode settings = read(own);
     if (!API_KEY.equals(Json.text(settings.at(AUTH), "selectedType"))) {
       settings.withObject(AUTH).put("selectedType", API_KEY);
-      Path second = wiring.settingsFolder.resolve("gemini-" + Chain.hash(home.toString()).substring(0, 12));
+      Path second =
+          wiring.settingsFolder.resolve("gemini-" + Chain.hash(home.toString()).substring(0, 12));
       mirror(home, second);
       PrivateFile.write(second.resolve(FOLDER).resolve(SETTINGS), settings.toPrettyString());
       wiring.env.put("GEMINI_CLI_HOME", second.toString());
@@ -77,10 +82,15 @@ final class GeminiLogin {
   private static ObjectNode read(Path file) {
     try {
       return Files.isRegularFile(file)
-          ? Json.MAPPER.reader().with(JsonReadFeature.ALLOW_JAVA_COMMENTS).readTree(Files.readAllBytes(file)).asObject()
+          ? Json.MAPPER
+              .reader()
+              .with(JsonReadFeature.ALLOW_JAVA_COMMENTS)
+              .readTree(Files.readAllBytes(file))
+              .asObject()
           : Json.object();
     } catch (IOException | JacksonException e) {
-      throw ErrorCode.AGENT_UNAVAILABLE.because("Gemini's settings in %s cannot be read as a JSON object", file);
+      throw ErrorCode.AGENT_UNAVAILABLE.because(
+          "Gemini's settings in %s cannot be read as a JSON object", file);
     }
   }
 

@@ -1,9 +1,9 @@
 package dev.stayline.core.agent.known;
 
-import java.io.IOException;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,17 +1,11 @@
 package dev.stayline.core.agent.known;
 
 import dev.stayline.ground.process.Launch;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.json.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.node.ObjectNode;
 
 /** A process's command and environment while a {@link KnownAgent} adds to them. */
 public final class LaunchPlan extends Variables {

@@ -1,12 +1,11 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.protocol.json.Json;
-import tools.jackson.databind.node.ObjectNode;
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
+import tools.jackson.databind.node.ObjectNode;
 
 /** OpenCode, which allows everything as it comes. It runs the hook from a plugin. */
 final class OpenCode implements KnownAgent {
@@ -95,7 +95,10 @@ final class OpenCode implements KnownAgent {
     long context = requireNonNullElse(route.provider().contextTokens(), sdk.usualContext());
     boolean images = !Boolean.TRUE.equals(route.provider().textOnly());
     ObjectNode model = Json.object().put("attachment", images);
-    model.putObject("limit").put("context", context).put("output", Math.min(MAX_OUTPUT_TOKENS, context / 4));
+    model
+        .putObject("limit")
+        .put("context", context)
+        .put("output", Math.min(MAX_OUTPUT_TOKENS, context / 4));
     model
         .putObject("modalities")
         .set("input", Json.tree(images ? List.of("text", "image") : List.of("text")))

@@ -1,14 +1,14 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import tools.jackson.databind.node.ObjectNode;
-import tools.jackson.core.JacksonException;
-import java.util.Map;
-import java.util.HashMap;
 import java.util.stream.Stream;
-import dev.stayline.protocol.ErrorCode;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What a process is given besides the gateway's own environment, while that is put together. */
 class Variables {

@@ -168,7 +168,7 @@ class NotificationTest {
       sql.executeUpdate(
           """
           DROP TABLE commits; DROP TABLE notices; DROP INDEX rule_changes; ALTER TABLE sessions DROP announced_seq;
-          ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; PRAGMA user_version = 3
+          ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; ALTER TABLE sessions DROP progress; PRAGMA user_version = 3
           """);
     }
     Files.delete(rig.home.path(HomeEntry.COMMITS));

@@ -22,6 +22,3 @@ CREATE TABLE notices (
   notice     TEXT NOT NULL
 ) STRICT;
 CREATE INDEX notices_by_receiver ON notices (receiver, id);
-
--- JSON: how the last turn ended, and what else a list shows of how the work is going.
-ALTER TABLE sessions ADD COLUMN progress TEXT NOT NULL DEFAULT '{}';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { expectAccessible, photograph, test } from './fixtures.js';
+import { expectAccessible, photograph, say, test } from './fixtures.js';
 
 test.use({ viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true });
 
@@ -62,9 +62,9 @@ test('a glance tells a waiting, a failed and a finished session apart, and each 
   await test.step('the approval shows what will run, and is refused with words', async () => {
     await group('Waiting for you').getByRole('link').click();
     await expect(page.locator('.request')).toContainText('make && git push');
-    await button('Say why not').click();
+    await button('Deny with a message').click();
     await page.getByRole('textbox', { name: 'What the agent should do instead' }).fill('Build only');
-    await button('Refuse and send').click();
+    await button('Deny and send').click();
     await expect(page.locator('.row.answer .bubble')).toHaveText('Build only');
     await expect(page.locator('.row.agent')).toContainText('says: Build only');
     await expect(page.locator('.row.user')).toHaveCount(1);
@@ -97,7 +97,11 @@ test('a glance tells a waiting, a failed and a finished session apart, and each 
 
   await test.step('a subagent, a refused request and rules that cannot hold', async () => {
     await gateway.call('session.policy.set', { sessionId: finished, rules: [{ action: 'deny', command: 'git push' }] });
-    for (const prompt of ['odd', 'unknown']) await gateway.ask(finished, prompt);
+    await gateway.ask(finished, 'odd');
+    await page.getByText('Please play the script').scrollIntoViewIfNeeded();
+    await expect(button('Latest')).toBeVisible();
+    await say(page, 'unknown');
+    await expect(page.locator('.row.refused'), 'Sending goes back to the end').toBeInViewport();
     await button(/subagent/).click();
     await expect(page.locator('.row.subagent')).toContainText('from a child');
     await button('Refused fs/write_text_file').click();

@@ -80,7 +80,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
   return (
     <>
       <Timeline
-        ref={timeline}
+        handle={timeline}
         rows={rows ?? []}
         hasEarlier={conversation.hasEarlier.value}
         conversation={conversation}

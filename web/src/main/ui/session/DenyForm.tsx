@@ -30,7 +30,7 @@ export function DenyForm({
           disabled={disabled || message.trim() === ''}
           onClick={() => deny(message.trim())}
         >
-          Refuse and send
+          Deny and send
         </button>
         <button type="button" onClick={close}>
           Back

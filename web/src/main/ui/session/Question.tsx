@@ -1,4 +1,5 @@
 // An agent's form, or its request to visit a page.
+import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RequestOpened } from '../../protocol';
 import { type Fields, fieldsOf, listOf, textOf, visible } from '../../state/acp';
@@ -101,10 +102,15 @@ export function Question({
   request,
   disabled,
   answer,
+  denyForm,
+  startDenying,
 }: {
   request: RequestOpened;
   disabled: boolean;
   answer: (result: unknown) => void;
+  /** Takes the place of the buttons. */
+  denyForm: VNode | false;
+  startDenying: () => void;
 }) {
   const [inSight, setInSight] = useState(false);
   const params = fieldsOf(request.params);
@@ -139,14 +145,19 @@ export function Question({
           <Input key={name} name={name} schema={schema} required={listOf(form.required).includes(name)} />
         ))}
       </Subject>
-      <div class="buttons">
-        <button class="primary" disabled={disabled || !inSight}>
-          {url ? 'Continue' : 'Answer'}
-        </button>
-        <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>
-          Decline
-        </button>
-      </div>
+      {denyForm || (
+        <div class="buttons">
+          <button class="primary" disabled={disabled || !inSight}>
+            {url ? 'Continue' : 'Answer'}
+          </button>
+          <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>
+            Decline
+          </button>
+          <button type="button" disabled={disabled} onClick={startDenying}>
+            Deny with a message…
+          </button>
+        </div>
+      )}
     </form>
   );
 }

@@ -74,6 +74,15 @@ export function RequestCard({
   const disabled = busy || !armed || !mayDrive.value || status.value !== 'online';
   const longTitle = request.title.length > HEADING_LENGTH;
   const description = textOf(fieldsOf(request.params).description);
+  const denyForm = (
+    <DenyForm
+      disabled={disabled}
+      deny={(message) =>
+        respond({ message, result: request.kind === 'elicitation' ? { action: 'decline' } : undefined })
+      }
+      close={() => setDenying(false)}
+    />
+  );
   return (
     <section class="request" ref={card} tabIndex={-1} aria-label={`Request: ${request.title}`}>
       <h2>
@@ -84,7 +93,13 @@ export function RequestCard({
         {others > 0 && <span class="tag">{others} more</span>}
       </h2>
       {request.kind === 'elicitation' ? (
-        <Question request={request} disabled={disabled} answer={(result) => respond({ result })} />
+        <Question
+          request={request}
+          disabled={disabled}
+          answer={(result) => respond({ result })}
+          denyForm={denying && denyForm}
+          startDenying={() => setDenying(true)}
+        />
       ) : (
         <>
           <Subject onSight={setInSight}>
@@ -93,7 +108,7 @@ export function RequestCard({
             <ToolBody call={toolCall} root={conversation.detail.value?.cwd ?? ''} asked={request.about ?? ''} />
           </Subject>
           {denying ? (
-            <DenyForm disabled={disabled} deny={(message) => respond({ message })} close={() => setDenying(false)} />
+            denyForm
           ) : mayDrive.value ? (
             <div class="buttons">
               {request.options
@@ -110,7 +125,7 @@ export function RequestCard({
                   </button>
                 ))}
               <button type="button" disabled={disabled} onClick={() => setDenying(true)}>
-                Say why not…
+                Deny with a message…
               </button>
             </div>
           ) : (

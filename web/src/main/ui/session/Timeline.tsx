@@ -1,6 +1,6 @@
 // A window onto the rows. Only those within a few screens of the view have elements: the window grows toward
 // where the user scrolls and is trimmed behind, while the row in view is kept exactly where it was.
-import { Component, type ComponentChildren, createRef } from 'preact';
+import { Component, type ComponentChildren, createRef, type RefObject } from 'preact';
 import type { Conversation } from '../../state/conversation';
 import type { Row } from '../../state/rows';
 import { Icon } from '../Icon';
@@ -18,6 +18,8 @@ interface Props {
   conversation: Conversation;
   /** An event to show instead of the end. */
   target: number | undefined;
+  /** Is given the component, which Preact does not do with `ref`. */
+  handle: RefObject<Timeline | null>;
   /** What follows the last row. */
   children: ComponentChildren;
 }
@@ -85,6 +87,7 @@ export class Timeline extends Component<Props, State> {
   private reached: number | undefined;
 
   override componentDidMount() {
+    this.props.handle.current = this;
     if (this.view.current) this.resizes.observe(this.view.current);
     this.keepAtEnd();
     this.adjustSoon();

@@ -47,8 +47,10 @@ function inputOf({ rawInput, kind, title }: Fields, root: string): { exact: unkn
     return { exact: rawInput, others: undefined };
   const { command, ...rest } = fieldsOf(rawInput);
   const exact = command ?? (kind === 'execute' && Object.keys(rest).length === 0 ? title : undefined);
+  const addsNothing = (name: string, value: unknown) =>
+    name === 'description' || value === root || JSON.stringify(value) === JSON.stringify([exact]);
   const others = Object.entries(rest).filter(
-    ([name, value]) => value != null && !(exact !== undefined && (name === 'description' || value === root)),
+    ([name, value]) => value != null && !(exact !== undefined && addsNothing(name, value)),
   );
   return { exact, others: others.length > 0 ? Object.fromEntries(others) : undefined };
 }

@@ -1,7 +1,7 @@
 // The rows of an agent's work: its tool calls and its subagents.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { fieldsOf, textOf, visible } from '../../state/acp';
+import { type Fields, fieldsOf, textOf, visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { exitOf, isCommand, isFailure, linesOf, outputOf, wordsFor } from '../../state/output';
 import type { Row } from '../../state/rows';
@@ -46,6 +46,13 @@ const Preview = ({ text }: { text: string }) =>
     </pre>
   );
 
+/** Some agents' titles only describe the command. */
+function titleOf(call: Fields): string {
+  const title = textOf(call.title);
+  const command = call.kind === 'execute' ? textOf(fieldsOf(call.rawInput).command) : '';
+  return title.includes(command) ? title : [title, command].filter(Boolean).join(': ');
+}
+
 /** A command that still runs, or has failed, shows the end of its output without being opened. */
 export function ToolRow({ row, conversation }: { row: Row & { type: 'tool' }; conversation: Conversation }) {
   const { call, terminal, background, under } = row;
@@ -57,7 +64,7 @@ export function ToolRow({ row, conversation }: { row: Row & { type: 'tool' }; co
   const summary = (
     <>
       <Icon name={TOOL_ICONS.get(call.kind) ?? 'tool'} />
-      <span class="title">{visible(textOf(call.title).slice(0, 300)) || 'Tool call'}</span>
+      <span class="title">{visible(titleOf(call).slice(0, 300)) || 'Tool call'}</span>
       {hasDiff(call) && <span class="tag">diff</span>}
       {isFailure(exit) ? (
         <span class="bad small">{wordsFor(exit)}</span>

@@ -62,7 +62,7 @@ test('a glance tells a waiting, a failed and a finished session apart, and each 
   await test.step('the approval shows what will run, and is refused with words', async () => {
     await group('Waiting for you').getByRole('link').click();
     await expect(page.locator('.request')).toContainText('make && git push');
-    await button('Deny with a message').click();
+    await button('Deny with a note').click();
     await page.getByRole('textbox', { name: 'What the agent should do instead' }).fill('Build only');
     await button('Deny and send').click();
     await expect(page.locator('.row.answer .bubble')).toHaveText('Build only');

@@ -153,8 +153,8 @@ export function Question({
           <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>
             Decline
           </button>
-          <button type="button" disabled={disabled} onClick={startDenying}>
-            Deny with a message…
+          <button type="button" class="quiet small" disabled={disabled} onClick={startDenying}>
+            Deny with a note
           </button>
         </div>
       )}

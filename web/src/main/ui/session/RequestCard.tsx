@@ -124,8 +124,8 @@ export function RequestCard({
                     {name}
                   </button>
                 ))}
-              <button type="button" disabled={disabled} onClick={() => setDenying(true)}>
-                Deny with a message…
+              <button type="button" class="quiet small" disabled={disabled} onClick={() => setDenying(true)}>
+                Deny with a note
               </button>
             </div>
           ) : (

@@ -239,6 +239,7 @@ public final class Chat implements SessionListener {
     }
     switch (event.payload()) {
       case RequestOpened request when request.needsAnswer() -> {
+        screen.line(Style.FAINT, "    To deny it and say why, type n and your words.");
         prompter.opened(request);
         showStatus();
       }

@@ -58,8 +58,7 @@ public final class RequestPrompter {
           return Content.excerpt(request.title(), 60)
               + IntStream.range(0, options.size())
                   .mapToObj(i -> "  [" + (i + 1) + "] " + options.get(i).name())
-                  .collect(joining())
-              + "  [n WORDS] deny, and say why";
+                  .collect(joining());
         })
         .map(Printable::line);
   }

@@ -59,6 +59,6 @@ abstract class AnswerCommand extends ClientCommand {
     }
     Respond answer = answer(waiting.sessionId(), open.getFirst());
     ask(TurnOperations.RESPOND, answer);
-    return report(answer, verb() + ": " + Printable.line(open.getFirst().subject()));
+    return report(answer, verb() + ": " + Printable.line(open.getFirst().title()));
   }
 }

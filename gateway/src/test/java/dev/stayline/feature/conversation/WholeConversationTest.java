@@ -207,7 +207,7 @@ class WholeConversationTest {
     assertThat(textOf(new ReadEvents(talk.id(), 0L, null, 1000))).isEqualTo(a);
     assertThat(textOf(new ReadEvents(talk.id(), null, Long.MAX_VALUE, 1000))).isEqualTo(c);
     assertThat(Recording.textOf(snapshot(talk))).isEqualTo(b + c);
-    assertThat(transcript(talk, 1000)).containsExactly("Please", a, b);
+    assertThat(transcript(talk, 1000)).containsExactly(talk.get().rulesGap(), "Please", a, b);
     assertThat(rig.call(EventOperations.READ, new ReadEvents(talk.id(), 0L, null, 100)).events())
         .as("a message that no page could hold is cut")
         .hasSize(100);

@@ -1,6 +1,6 @@
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { call } from '../net/connection';
-import { messageOf } from '../net/failure';
+import { codeOf, messageOf } from '../net/failure';
 import type { AgentList } from '../protocol';
 import { go, sessionRoute } from '../state/route';
 import { projectOf, sessions } from '../state/sessions';
@@ -8,6 +8,7 @@ import { newId, recall, remember } from '../state/stored';
 import { lastName } from './format';
 import { submitting, useQuery, useDebounced } from './hooks';
 import { Icon } from './Icon';
+import { Login } from './login/Login';
 import { Field, Loaded, Page, Problem, Titled } from './parts';
 import { draftFor } from './session/draft';
 
@@ -63,6 +64,10 @@ function Form({ list }: { list: AgentList }) {
   const [agent, setAgent] = useState(ready.some((each) => each.name === wanted) ? wanted : list.defaultAgent);
   const [folder, setFolder] = useState(recall('folder'));
   const [problem, setProblem] = useState('');
+  const [needsLogin, setNeedsLogin] = useState(false);
+  const form = useRef<HTMLFormElement>(null);
+  // Among several hosts, the session must start where the agent was logged in.
+  const host = useRef<string | undefined>(undefined);
   const [starting, setStarting] = useState<AbortController | undefined>(undefined);
   // Kept through a lost connection, so that trying again starts no second session.
   const [sessionId, setSessionId] = useState(newId);
@@ -76,7 +81,8 @@ function Form({ list }: { list: AgentList }) {
 
   async function start(field: (name: string) => string, abort: AbortSignal) {
     const { root } = await call('workspace.validate', { path: folder });
-    await call('session.create', { sessionId, agent, cwd: root, worktree: field('worktree') !== '' }, abort);
+    const worktree = field('worktree') !== '';
+    await call('session.create', { sessionId, agent, cwd: root, worktree, host: host.current }, abort);
     remember('agent', agent);
     remember('folder', folder);
     for (const { id, category } of choices.filter((setting) => field(`setting ${setting.id}`))) {
@@ -94,84 +100,98 @@ function Form({ list }: { list: AgentList }) {
     const attempt = new AbortController();
     setStarting(attempt);
     setProblem('');
+    setNeedsLogin(false);
     start(field, attempt.signal).catch((error: unknown) => {
-      if (attempt.signal.aborted) setSessionId(newId());
-      else setProblem(messageOf(error));
+      const refused = codeOf(error) === 'auth-required';
+      if (attempt.signal.aborted || refused) setSessionId(newId());
+      // The rest of a refusal says how to log in, which the form below it does.
+      if (!attempt.signal.aborted) setProblem(refused ? messageOf(error).replace(/\n.*$/, '') : messageOf(error));
+      setNeedsLogin(refused);
       setStarting(undefined);
     });
   });
 
+  const startOn = (loggedInAt: string | undefined) => {
+    host.current = loggedInAt;
+    form.current?.requestSubmit();
+  };
+
   return (
-    <form class="stack" onSubmit={submit}>
-      <fieldset>
-        <legend>Agent</legend>
-        <div class="choices">
-          {ready.map((each) => (
-            <label key={each.name} class="choice">
-              <input
-                type="radio"
-                name="agent"
-                checked={each.name === agent}
-                onChange={() => {
-                  setAgent(each.name);
-                  setSessionId(newId());
-                }}
-              />
-              <Titled title={each.name}>{each.title}</Titled>
-            </label>
-          ))}
-        </div>
-        {ready.length < list.agents.length && (
-          <p class="faint small">
-            <a href="#/settings">Settings</a> shows how to install the others.
-          </p>
+    <>
+      <form class="stack" onSubmit={submit} ref={form}>
+        <fieldset>
+          <legend>Agent</legend>
+          <div class="choices">
+            {ready.map((each) => (
+              <label key={each.name} class="choice">
+                <input
+                  type="radio"
+                  name="agent"
+                  checked={each.name === agent}
+                  onChange={() => {
+                    setAgent(each.name);
+                    setNeedsLogin(false);
+                    host.current = undefined;
+                    setSessionId(newId());
+                  }}
+                />
+                <Titled title={each.name}>{each.title}</Titled>
+              </label>
+            ))}
+          </div>
+          {ready.length < list.agents.length && (
+            <p class="faint small">
+              <a href="#/settings">Settings</a> shows how to install the others.
+            </p>
+          )}
+        </fieldset>
+        <FolderPicker
+          folder={folder}
+          onChange={(chosen) => {
+            setFolder(chosen);
+            setSessionId(newId());
+          }}
+        />
+        <label class="choice">
+          <input type="checkbox" name="worktree" disabled={!workspace?.repository} />
+          <Titled title="Work in a new worktree">
+            {workspace?.repository
+              ? 'A checkout and a branch of its own, from the last commit.'
+              : 'This needs a folder in a git repository.'}
+          </Titled>
+        </label>
+        {choices.length === 0 ? (
+          <p class="faint small">If the agent has modes and models, you can choose them under the message box.</p>
+        ) : (
+          <div class="fields">
+            {choices.map((setting) => (
+              <Field key={setting.id} label={setting.category === 'mode' ? 'Mode' : 'Model'}>
+                <select name={`setting ${setting.id}`}>
+                  <option value="">The agent's default</option>
+                  {setting.choices.map((each) => (
+                    <option key={each.value} value={each.value}>
+                      {each.name}
+                    </option>
+                  ))}
+                </select>
+              </Field>
+            ))}
+          </div>
         )}
-      </fieldset>
-      <FolderPicker
-        folder={folder}
-        onChange={(chosen) => {
-          setFolder(chosen);
-          setSessionId(newId());
-        }}
-      />
-      <label class="choice">
-        <input type="checkbox" name="worktree" disabled={!workspace?.repository} />
-        <Titled title="Work in a new worktree">
-          {workspace?.repository
-            ? 'A checkout and a branch of its own, from the last commit.'
-            : 'This needs a folder in a git repository.'}
-        </Titled>
-      </label>
-      {choices.length === 0 ? (
-        <p class="faint small">If the agent has modes and models, you can choose them under the message box.</p>
-      ) : (
-        <div class="fields">
-          {choices.map((setting) => (
-            <Field key={setting.id} label={setting.category === 'mode' ? 'Mode' : 'Model'}>
-              <select name={`setting ${setting.id}`}>
-                <option value="">The agent's default</option>
-                {setting.choices.map((each) => (
-                  <option key={each.value} value={each.value}>
-                    {each.name}
-                  </option>
-                ))}
-              </select>
-            </Field>
-          ))}
-        </div>
-      )}
-      <Problem text={problem} />
-      <div class="buttons">
-        <button class="primary" disabled={starting !== undefined}>
-          {starting ? `Starting ${agent}…` : 'Start'}
-        </button>
-        {starting && (
-          <button type="button" onClick={() => starting.abort()}>
-            Cancel
+        <Problem text={problem} />
+        <div class="buttons">
+          <button class="primary" disabled={starting !== undefined}>
+            {starting ? `Starting ${agent}…` : 'Start'}
           </button>
-        )}
-      </div>
-    </form>
+          {starting && (
+            <button type="button" onClick={() => starting.abort()}>
+              Cancel
+            </button>
+          )}
+        </div>
+      </form>
+      {needsLogin && <Login agent={agent} onLoggedIn={startOn} />}
+    </>
   );
 }
 

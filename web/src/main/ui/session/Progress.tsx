@@ -4,6 +4,7 @@ import { fieldsOf, listOf } from '../../state/acp';
 import { failureOf, isAtRest } from '../../state/condition';
 import type { Conversation } from '../../state/conversation';
 import { when } from '../format';
+import { Login } from '../login/Login';
 import { ActionButton } from '../parts';
 
 /** The prompt's id comes from the failed turn, so that it runs once however many devices retry. */
@@ -30,6 +31,9 @@ export function Progress({ session, conversation }: { session: SessionDetail; co
   const { lastTurn } = session;
   return (
     <>
+      {lastTurn?.error?.code === 'auth-required' && isAtRest(session) && mayDrive.value && (
+        <Login key={`login ${lastTurn.submissionId}`} agent={session.agent} sessionId={session.sessionId} />
+      )}
       {lastTurn && failureOf(session) !== undefined && mayDrive.value && (
         <div class="buttons retry">
           <ActionButton

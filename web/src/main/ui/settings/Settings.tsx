@@ -3,9 +3,12 @@ import { canPush, disablePush, enablePush, subscription } from '../../net/push';
 import { signOut } from '../../net/signIn';
 import { theme } from '../../state/stored';
 import { useQuery } from '../hooks';
-import { Icon } from '../Icon';
-import { ActionButton, Advice, Field, Loaded, Page, Section } from '../parts';
+import { ActionButton, Field, Loaded, Page, Section } from '../parts';
+import { Agents } from './Agents';
+import { Checks } from './Checks';
 import { Devices } from './Devices';
+import { Profiles } from './Profiles';
+import { Providers } from './Providers';
 import { Rules } from './Rules';
 
 function Notifications() {
@@ -33,56 +36,11 @@ function Notifications() {
   );
 }
 
-function Agents() {
-  const list = useQuery('agents', () => call('agent.list', {}));
-  return (
-    <Section title="Agents">
-      <Loaded query={list}>
-        {({ agents }) => (
-          <ul class="list">
-            {agents
-              .toSorted((a, b) => Number(b.ready) - Number(a.ready))
-              .map((agent) => (
-                <li key={agent.name} class="entry">
-                  <span class="grow">
-                    <span class="title">{agent.name}</span>
-                    <Advice text={agent.hint ?? `${agent.title} ${agent.version ?? ''}`} />
-                  </span>
-                  <span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>
-                </li>
-              ))}
-          </ul>
-        )}
-      </Loaded>
-    </Section>
-  );
-}
-
 function Doctor() {
   const diagnosis = useQuery('doctor', () => call('gateway.doctor', {}));
   return (
     <Section title="Doctor">
-      <Loaded query={diagnosis}>
-        {({ checks }) => (
-          <ul class="list">
-            {checks.map((check) => (
-              <li key={check.name} class="entry">
-                <span
-                  class={check.health === 'ok' ? 'good' : check.health === 'failed' ? 'bad' : 'warn'}
-                  role="img"
-                  aria-label={check.health}
-                >
-                  <Icon name={check.health === 'ok' ? 'check' : 'alert'} />
-                </span>
-                <span class="grow">
-                  <span class="title">{check.name}</span>
-                  <Advice text={[check.message, check.remedy].filter(Boolean).join('. ')} />
-                </span>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Loaded>
+      <Loaded query={diagnosis}>{({ checks }) => <Checks checks={checks} />}</Loaded>
     </Section>
   );
 }
@@ -118,6 +76,8 @@ export function Settings() {
         <Rules editable={isOwner.value} />
       </Section>
       <Agents />
+      {isOwner.value && <Providers />}
+      {isOwner.value && <Profiles />}
       {isOwner.value && <Doctor />}
     </Page>
   );

@@ -19,6 +19,8 @@ import dev.stayline.cli.admin.ServiceCommand;
 import dev.stayline.cli.admin.StopCommand;
 import dev.stayline.cli.admin.StoreCommand;
 import dev.stayline.cli.agents.AgentsCommand;
+import dev.stayline.cli.agents.LoginCommand;
+import dev.stayline.cli.agents.LogoutCommand;
 import dev.stayline.cli.agents.PolicyCommand;
 import dev.stayline.cli.agents.ProfilesCommand;
 import dev.stayline.cli.agents.ProvidersCommand;
@@ -89,6 +91,8 @@ record CommandGroup(String heading, List<Class<?>> commands) {
               "Agents and rules",
               List.of(
                   AgentsCommand.class,
+                  LoginCommand.class,
+                  LogoutCommand.class,
                   ProvidersCommand.class,
                   ProfilesCommand.class,
                   PolicyCommand.class)),

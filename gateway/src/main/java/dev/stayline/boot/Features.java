@@ -14,6 +14,7 @@ import dev.stayline.feature.conversation.ConversationFeature;
 import dev.stayline.feature.device.AccessHandlers;
 import dev.stayline.feature.device.Links;
 import dev.stayline.feature.history.HistoryFeature;
+import dev.stayline.feature.login.LoginFeature;
 import dev.stayline.feature.model.ModelFeature;
 import dev.stayline.feature.module.ModuleFeature;
 import dev.stayline.feature.notify.NotifyFeature;
@@ -48,6 +49,7 @@ public record Features(Assembly parts, Doors doors) {
           feature(
               Declarations.of(), (at, core) -> AccessHandlers.installShareLinks(core, at.links())),
           feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
+          feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),
           feature(NotifyFeature.DECLARATIONS, Features::installNotify),

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.boot.Features;
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.ErrorCode;
@@ -53,7 +54,13 @@ public final class DoctorCommand extends ClientCommand {
     }
     Diagnosis diagnosis =
         new Diagnosis(checks.stream().noneMatch(check -> check.health() == Health.FAILED), checks);
-    report(diagnosis, checks.stream().map(DoctorCommand::describe).collect(joining("\n")));
+    return report(this, diagnosis);
+  }
+
+  /** Prints a diagnosis, and returns the exit status for it. */
+  public static int report(Subcommand command, Diagnosis diagnosis) {
+    command.report(
+        diagnosis, diagnosis.checks().stream().map(DoctorCommand::describe).collect(joining("\n")));
     return diagnosis.healthy() ? DONE : FAILED;
   }
 

@@ -1,6 +1,8 @@
 package dev.stayline.cli.agents;
 
+import dev.stayline.cli.admin.DoctorCommand;
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.feature.model.CheckOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations;
@@ -18,7 +20,11 @@ import picocli.CommandLine.Parameters;
     name = "profiles",
     description =
         "List the profiles: agents with their settings, used wherever an agent's name is.",
-    subcommands = {ProfilesCommand.Add.class, ProfilesCommand.Remove.class})
+    subcommands = {
+      ProfilesCommand.Add.class,
+      ProfilesCommand.Try.class,
+      ProfilesCommand.Remove.class
+    })
 public final class ProfilesCommand extends ClientCommand {
   @Override
   public Integer call() {
@@ -94,6 +100,19 @@ public final class ProfilesCommand extends ClientCommand {
               .findAny()
               .map(each -> "Saved, but it is not ready. " + each.hint())
               .orElse("Saved. Try `stayline chat %s`.".formatted(name)));
+    }
+  }
+
+  @Command(
+      name = "check",
+      description = "Try a profile's agent, and its provider or login, and say what is wrong.")
+  static final class Try extends ClientCommand {
+    @Parameters(paramLabel = "NAME", description = "The profile.")
+    String name = "";
+
+    @Override
+    public Integer call() {
+      return DoctorCommand.report(this, once(CheckOperations.PROFILE, new Named(name)));
     }
   }
 

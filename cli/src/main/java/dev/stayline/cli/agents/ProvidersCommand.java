@@ -1,6 +1,8 @@
 package dev.stayline.cli.agents;
 
+import dev.stayline.cli.admin.DoctorCommand;
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.feature.model.CheckOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProviderOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
@@ -20,7 +22,11 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "providers",
     description = "List the providers of models, whose keys the gateway keeps.",
-    subcommands = {ProvidersCommand.Add.class, ProvidersCommand.Remove.class})
+    subcommands = {
+      ProvidersCommand.Add.class,
+      ProvidersCommand.Try.class,
+      ProvidersCommand.Remove.class
+    })
 public final class ProvidersCommand extends ClientCommand {
   @Override
   public Integer call() {
@@ -79,6 +85,12 @@ public final class ProvidersCommand extends ClientCommand {
         description = "Its realtime voice, if it has one: ${COMPLETION-CANDIDATES}.")
     @Nullable VoiceApi voice;
 
+    @Option(names = "--voice-model", paramLabel = "NAME", description = "The model for calls.")
+    @Nullable String voiceModel;
+
+    @Option(names = "--voice-name", paramLabel = "NAME", description = "The voice that speaks.")
+    @Nullable String voiceName;
+
     @Option(
         names = "--context-tokens",
         paramLabel = "N",
@@ -98,17 +110,31 @@ public final class ProvidersCommand extends ClientCommand {
               models,
               null,
               voice,
-              null,
-              null,
+              voiceModel,
+              voiceName,
               contextTokens,
               textOnly ? true : null);
       once(ProviderOperations.SET, askKey ? provider.withKey(io.readSecret("Key: ")) : provider);
       return report(
           None.NONE,
-          api.isOpenAi()
-              ? "Registered. `stayline agents` shows it with the built-in agent; `stayline profiles add` joins it to another."
-              : "Registered. Join it to an agent with `stayline profiles add NAME --agent AGENT --provider %s`."
-                  .formatted(name));
+          (api.isOpenAi()
+                  ? "Registered. `stayline agents` shows it with the built-in agent; `stayline profiles add` joins it to another."
+                  : "Registered. Join it to an agent with `stayline profiles add NAME --agent AGENT --provider %s`."
+                      .formatted(name))
+              + " `stayline providers check %s` tries it.".formatted(name));
+    }
+  }
+
+  @Command(
+      name = "check",
+      description = "Try a provider's address, key, models and voice, and say what is wrong.")
+  static final class Try extends ClientCommand {
+    @Parameters(paramLabel = "NAME", description = "The provider.")
+    String name = "";
+
+    @Override
+    public Integer call() {
+      return DoctorCommand.report(this, once(CheckOperations.PROVIDER, new Named(name)));
     }
   }
 

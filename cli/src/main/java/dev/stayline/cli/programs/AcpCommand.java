@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.boot.Gateway;
+import dev.stayline.cli.agents.TerminalLogin;
 import dev.stayline.cli.bridge.AcpBridge;
 import dev.stayline.cli.bridge.LazyClient;
 import dev.stayline.cli.bridge.PathMapping;
@@ -12,6 +13,8 @@ import dev.stayline.cli.common.LocalGateway;
 import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
+import dev.stayline.feature.login.LoginOperations;
+import dev.stayline.feature.login.LoginOperations.ConfirmLogin;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.operation.AgentOperations;
@@ -117,16 +120,14 @@ public final class AcpCommand extends ClientCommand {
                                 ? "none"
                                 : methods.stream().map(LoginMethod::id).collect(joining(", ")))));
     Launch launch = Gateway.launch(ThisProgram.options(io, io.home(), null), described.agent());
-    ProcessBuilder command =
-        new ProcessBuilder(
-                Stream.concat(launch.command().stream(), method.arguments().stream()).toList())
-            .inheritIO();
-    command.environment().putAll(launch.env());
-    if (method.env() != null) {
-      method
-          .env()
-          .forEachEntry((name, value) -> command.environment().put(name, value.stringValue("")));
+    List<String> words =
+        Stream.concat(launch.command().stream(), method.arguments().stream()).toList();
+    if (!TerminalLogin.run(launch, words, method.env())) {
+      return FAILED;
     }
-    return command.start().waitFor() == 0 ? DONE : FAILED;
+    StaylineClient.waitFor(
+        gateway.insist(
+            LoginOperations.CONFIRM, () -> new ConfirmLogin(described.agent(), methodId, null)));
+    return DONE;
   }
 }

@@ -22,7 +22,7 @@ public final class ChatCommand extends ClientCommand {
       throw new WrongUse("chat needs a terminal. For scripts there is `stayline run`");
     }
     session.agent = agent != null ? agent : session.agent;
-    String id = session.start(this);
+    String id = session.start(this, false);
     Chat.run(client(), id, AttachMode.DRIVE, io.colour(), authorNames(id));
     return DONE;
   }

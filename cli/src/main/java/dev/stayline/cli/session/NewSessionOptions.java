@@ -2,10 +2,13 @@ package dev.stayline.cli.session;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.cli.agents.LoginDialog;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.client.StaylineClient;
+import dev.stayline.feature.login.LoginOperations.LoginTarget;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
@@ -19,6 +22,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -66,11 +70,51 @@ final class NewSessionOptions {
           "Among several hosts, where to run. Default: the least loaded one that has the agent and the folder.")
   @Nullable String host;
 
-  /** Returns the id of a session whose agent is ready. Ctrl-C gives up the start. */
-  String start(ClientCommand command) {
-    Io io = command.io;
+  /**
+   * Returns the id of a session whose agent is ready. If the agent wants a login, an owner at a
+   * terminal is taken through that first. Ctrl-C gives up the start.
+   *
+   * @param hasPrompt whether a session that cannot start is still of use, to keep a prompt until
+   *     the login
+   */
+  String start(ClientCommand command, boolean hasPrompt) {
     String name =
         agent != null ? agent : command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent();
+    try {
+      return create(command, name, false);
+    } catch (StaylineException refused) {
+      if (!refused.is(ErrorCode.AUTH_REQUIRED)) {
+        throw refused;
+      }
+      if (command.io.interactive() && isOwner(command) && logIn(command, name)) {
+        return create(command, name, false);
+      }
+      // A mode can be set only once the agent runs, and the prompt must not run without it.
+      if (!hasPrompt || mode != null || model != null) {
+        throw refused;
+      }
+      return create(command, name, true);
+    }
+  }
+
+  private boolean logIn(ClientCommand command, String name) {
+    command.io.note(name + " needs a login.");
+    try {
+      Optional<String> loggedInAt = new LoginDialog(command, new LoginTarget(name, null)).run(null);
+      host = host != null ? host : loggedInAt.orElse(null);
+      return true;
+    } catch (StaylineException e) {
+      command.io.note(e.getMessage());
+      return false;
+    }
+  }
+
+  private static boolean isOwner(ClientCommand command) {
+    return StaylineClient.waitFor(command.client().connection()).welcome().role() == Role.OWNER;
+  }
+
+  private String create(ClientCommand command, String name, boolean background) {
+    Io io = command.io;
     String folder = requireNonNullElse(cwd, io.folder()).toAbsolutePath().normalize().toString();
     SessionRef session = new SessionRef(Ids.next());
     if (io.interactive()) {
@@ -87,16 +131,21 @@ final class NewSessionOptions {
     command.ask(
         SessionOperations.CREATE,
         new CreateSession(
-            name, folder, title, null, session.sessionId(), null, worktree, readOnly, null, host));
+            name,
+            folder,
+            title,
+            null,
+            session.sessionId(),
+            background,
+            worktree,
+            readOnly,
+            null,
+            host));
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {
       // A driver may not delete.
-      command.once(
-          StaylineClient.waitFor(client.connection()).welcome().role() == Role.OWNER
-              ? SessionOperations.DELETE
-              : SessionOperations.CLOSE,
-          session);
+      command.once(isOwner(command) ? SessionOperations.DELETE : SessionOperations.CLOSE, session);
       throw refused;
     }
     return session.sessionId();

@@ -59,7 +59,7 @@ public final class RunCommand extends ClientCommand {
           "--agent, --cwd, --title, --worktree and --read-only are for a new session, and do not go with --session");
     }
     List<JsonNode> content = source.content(io, words);
-    SessionDetail before = session(session != null ? session : fresh.start(this));
+    SessionDetail before = session(session != null ? session : fresh.start(this, true));
     String sessionId = before.sessionId();
     if (session != null) {
       fresh.configure(this, sessionId);

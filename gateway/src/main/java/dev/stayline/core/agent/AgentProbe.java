@@ -1,10 +1,14 @@
 package dev.stayline.core.agent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.ground.acp.AgentCall;
+import dev.stayline.ground.acp.AgentErrors;
 import dev.stayline.ground.acp.AgentLine;
 import dev.stayline.ground.acp.AgentLineParser;
+import dev.stayline.ground.acp.Dialect;
+import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.ground.process.Exit;
 import dev.stayline.ground.process.Launch;
@@ -18,17 +22,22 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.ByteSink;
-import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -56,6 +65,11 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
       };
 
   private static final int MAX_LINE_BYTES = 1 << 20;
+  private static final int PRINTED_BYTES = 32 * 1024;
+
+  /** Nothing announces that standard error has grown. */
+  private static final long LOOK_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
   private static final long EXIT_WITHIN_SECONDS = 10;
 
   private final Semaphore changed = new Semaphore(0);
@@ -65,6 +79,8 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
   private final Spool spool;
   private final OutputReader output;
   private final AgentLineParser parser = new AgentLineParser();
+  private final Path cwd;
+  private @Nullable BiConsumer<String, String> printListener;
   private long inputEnd;
   private long lastCallId;
   private CompletableFuture<JsonNode> reply = new CompletableFuture<>();
@@ -74,12 +90,13 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
       throws IOException {
     this.user = user;
     this.wanted = wanted;
+    cwd = launch.cwd();
     spool = processes.launch(Ids.next(), launch, changed::release);
     output = new OutputReader(spool, 0, MAX_LINE_BYTES);
     var _ = wanted.whenComplete((_, _) -> changed.release());
   }
 
-  JsonNode call(AgentCall call, Duration patience) throws IOException, InterruptedException {
+  public JsonNode call(AgentCall call, Duration patience) throws IOException, InterruptedException {
     long deadline = System.nanoTime() + patience.toNanos();
     reply = new CompletableFuture<>();
     send(RpcMessage.request(++lastCallId, call.method(), call.params()));
@@ -99,10 +116,75 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
               "The agent ended before it had answered %s. %s",
               call.method(), Content.excerpt(exit.stderr(), 1000));
         }
-        var _ = changed.tryAcquire(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        reportPrinted();
+        awaitChange(deadline);
       }
     }
     return reply.join();
+  }
+
+  /**
+   * Opens a session, to see whether the agent refuses it for want of a login. Returns the agent's
+   * words if so. Any other failure says nothing about a login.
+   */
+  public Optional<String> loginRefusal(Handshake handshake, Duration patience)
+      throws IOException, InterruptedException {
+    try {
+      call(handshake.dialect().orElseThrow().newSession(cwd.toString(), List.of()), patience);
+      return Optional.empty();
+    } catch (CompletionException | StaylineException e) {
+      return StaylineException.in(e)
+          .map(StaylineException::failure)
+          .filter(why ->
+              why.agentError() != null
+                  && why.agentError().path("code").intValue(0) == Dialect.AUTH_REQUIRED)
+          .map(Failure::message);
+    }
+  }
+
+  /** For a process that speaks no protocol. Returns null if it has not ended in time. */
+  public @Nullable Exit awaitExit(Duration patience) throws IOException, InterruptedException {
+    long deadline = System.nanoTime() + patience.toNanos();
+    while (true) {
+      flush();
+      Exit exit = spool.exit();
+      reportPrinted();
+      if (exit != null || wanted.isDone() || deadline - System.nanoTime() <= 0) {
+        return exit;
+      }
+      awaitChange(deadline);
+    }
+  }
+
+  /**
+   * Names who is given the ends of standard output and standard error, again and again, while the
+   * process is waited for. Unfinished lines are included, since a prompt is one.
+   */
+  public void onPrint(BiConsumer<String, String> listener) {
+    printListener = listener;
+  }
+
+  private void reportPrinted() throws IOException {
+    if (printListener != null) {
+      long size = spool.outputSize();
+      int length = (int) Math.min(size, PRINTED_BYTES);
+      String text = new String(spool.readOutput(size - length, length), UTF_8);
+      printListener.accept(
+          length < size ? text.substring(text.indexOf('\n') + 1) : text,
+          spool.stderrFrom(0).map(Spool.Stderr::text).orElse(""));
+    }
+  }
+
+  private void awaitChange(long deadline) throws InterruptedException {
+    long left = deadline - System.nanoTime();
+    var _ =
+        changed.tryAcquire(
+            printListener == null ? left : Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS);
+  }
+
+  /** Writes a line to standard input, as a person would. From any thread. */
+  public void type(String line) {
+    send(line.getBytes(UTF_8));
   }
 
   /** From any thread. */
@@ -136,10 +218,7 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
       case RpcMessage.Refusal(JsonNode id, JsonNode error) when id.asLong(0) == lastCallId ->
           reply.completeExceptionally(
               new StaylineException(
-                  new Failure(
-                      ErrorCode.AGENT_ERROR.code(),
-                      Json.text(error, "message", error.toString()),
-                      error)));
+                  new Failure(ErrorCode.AGENT_ERROR.code(), AgentErrors.describe(error), error)));
       case RpcMessage.Request(JsonNode id, String method, JsonNode params)
           when method.equals(Questions.ELICITATION) -> {
         var _ =
@@ -177,7 +256,7 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
   }
 
   @Override
-  public void close() throws IOException {
+  public void close() {
     spool.stop(true);
     try {
       for (boolean waiting = true; waiting && spool.exit() == null; ) {

@@ -3,15 +3,13 @@ package dev.stayline.core.agent;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.ground.acp.Handshake;
+import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Processes;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
-import dev.stayline.protocol.operation.None;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,25 +17,26 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * What an agent is started for without a session: to say what it can do, and to log in or out.
+ * Starts agents without a session: to say what they can do, to be tried, and to log in or out.
  * Thread-safe.
  */
 public final class AgentProbes {
   private static final Logger LOG = System.getLogger(AgentProbes.class.getName());
   private static final Duration INTRODUCE_WITHIN = Duration.ofSeconds(10);
-  private static final Duration START_WITHIN = Duration.ofMinutes(1);
 
-  /** A login may wait for a person with a browser. */
-  private static final Duration LOG_IN_WITHIN = Duration.ofMinutes(15);
+  /** Starts processes, which are ended when the task that it is given to is over. */
+  public interface Starter {
+    AgentProbe start(Launch launch, AgentProbe.User user) throws IOException;
+  }
 
-  private interface Task<T> {
-    T run(AgentProbe probe, Handshake handshake) throws IOException, InterruptedException;
+  /** Runs on a thread of its own, and may block. */
+  public interface Task<T> {
+    T run(Starter starter) throws IOException, InterruptedException;
   }
 
   private final Roster roster;
   private final Processes processes;
   private final Map<String, CompletableFuture<Handshake>> introductions = new ConcurrentHashMap<>();
-  private final Map<String, CompletableFuture<None>> logins = new ConcurrentHashMap<>();
 
   public AgentProbes(Roster roster, Processes processes) {
     this.roster = roster;
@@ -55,7 +54,11 @@ public final class AgentProbes {
             (_, earlier) ->
                 earlier != null && !earlier.isDone()
                     ? earlier
-                    : run(agent, AgentProbe.NOBODY, INTRODUCE_WITHIN, (_, handshake) -> handshake))
+                    : run(starter ->
+                        shakeHands(
+                            agent,
+                            starter.start(roster.launchAlone(agent), AgentProbe.NOBODY),
+                            INTRODUCE_WITHIN)))
         .handle((_, failure) -> {
           if (failure != null) {
             LOG.log(
@@ -67,66 +70,30 @@ public final class AgentProbes {
         });
   }
 
-  /** Cancelling the result ends the attempt. */
-  public CompletableFuture<None> logIn(String agent, String methodId, AgentProbe.User user) {
-    return changeLogin(
-        agent,
-        user,
-        (probe, handshake) -> {
-          List<String> methods =
-              handshake.logins().stream()
-                  .filter(login -> !login.terminal())
-                  .map(LoginMethod::id)
-                  .toList();
-          if (!methods.contains(methodId)) {
-            throw ErrorCode.INVALID_PARAMS.because(
-                "'%s' is not among this agent's logins that need no terminal (%s). %s",
-                Content.excerpt(methodId, 64),
-                methods.isEmpty() ? "it has none" : String.join(", ", methods),
-                roster.loginAdvice(agent, handshake));
-          }
-          probe.call(handshake.dialect().orElseThrow().logIn(methodId), LOG_IN_WITHIN);
-          roster.rememberLogin(agent, methodId);
-          return None.NONE;
-        });
+  /** Blocks. */
+  public Handshake shakeHands(String agent, AgentProbe probe, Duration patience)
+      throws IOException, InterruptedException {
+    Handshake handshake = Handshake.of(probe.call(Handshake.offer(Handshake.NEWEST), patience));
+    roster.remember(agent, handshake);
+    return handshake;
   }
 
-  public CompletableFuture<None> logOut(String agent) {
-    return changeLogin(
-        agent,
-        AgentProbe.NOBODY,
-        (probe, handshake) -> {
-          roster.rememberLogin(agent, null);
-          if (!handshake.can(Handshake.Ability.LOGOUT)) {
-            throw ErrorCode.UNKNOWN_METHOD.because(
-                "%s cannot log out through ACP. Do it with its own command, on the gateway's machine",
-                agent);
-          }
-          probe.call(handshake.dialect().orElseThrow().logOut(), START_WITHIN);
-          return None.NONE;
-        });
-  }
-
-  /** Takes the place of an attempt under way, which its user has most likely given up. */
-  private CompletableFuture<None> changeLogin(String agent, AgentProbe.User user, Task<None> task) {
-    CompletableFuture<None> attempt = run(roster.known(agent), user, START_WITHIN, task);
-    Optional.ofNullable(logins.put(agent, attempt)).ifPresent(earlier -> earlier.cancel(false));
-    return attempt;
-  }
-
-  private <T> CompletableFuture<T> run(
-      String agent, AgentProbe.User user, Duration startWithin, Task<T> task) {
+  /** Cancelling the result makes the task's processes give up. */
+  public <T> CompletableFuture<T> run(Task<T> task) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Thread.ofVirtual()
         .start(() -> {
-          try (AgentProbe probe =
-              new AgentProbe(processes, roster.launchAlone(agent), user, result)) {
-            Handshake handshake =
-                Handshake.of(probe.call(Handshake.offer(Handshake.NEWEST), startWithin));
-            roster.remember(agent, handshake);
-            result.complete(task.run(probe, handshake));
+          List<AgentProbe> started = new ArrayList<>();
+          try {
+            result.complete(
+                task.run((launch, user) -> {
+                  started.add(new AgentProbe(processes, launch, user, result));
+                  return started.getLast();
+                }));
           } catch (IOException | RuntimeException | InterruptedException e) {
             result.completeExceptionally(e);
+          } finally {
+            started.forEach(AgentProbe::close);
           }
         });
     return result;

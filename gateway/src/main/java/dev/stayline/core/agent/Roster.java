@@ -42,7 +42,6 @@ public final class Roster implements Agents {
 
   private final List<AgentKind> builtIn;
   private final Map<String, Handshake> handshakes = new ConcurrentHashMap<>();
-  private final Map<String, String> logins = new ConcurrentHashMap<>();
 
   private final Profiles profiles;
   private final String searchPath;
@@ -51,6 +50,7 @@ public final class Roster implements Agents {
   // Each is replaced whole.
   private volatile Map<String, AgentKind> kinds = Map.of();
   private volatile Set<String> configuredNames = Set.of();
+  private volatile Map<String, String> logins = Map.of();
 
   public Roster(
       List<Config.Agent> configured,
@@ -232,24 +232,45 @@ public final class Roster implements Agents {
     if (profile.isPresent() && profile.get().provider() != null) {
       return "Check the key of the provider '%s'.".formatted(profile.get().provider());
     }
-    AgentKind kind = kinds.get(profile.map(Profile::agentName).orElse(agent));
-    List<String> ways = new ArrayList<>();
-    if (kind != null && kind.login() != null) {
-      ways.add(kind.login());
+    return "Log in with `stayline login %s`, or on the page.%s"
+        .formatted(
+            agent,
+            ownLogin(agent, handshake)
+                .map(way -> " On the gateway's machine, you can also " + way + ".")
+                .orElse(""));
+  }
+
+  /** Says how an agent is logged in without Stayline, as in "run `codex login`". */
+  public Optional<String> ownLogin(String agent, @Nullable Handshake handshake) {
+    AgentKind kind = loginOwner(agent).map(kinds::get).orElse(null);
+    if (kind == null || kind.login() != null) {
+      return Optional.ofNullable(kind).map(AgentKind::login);
     }
-    for (LoginMethod login : handshake == null ? List.<LoginMethod>of() : handshake.logins()) {
-      String description = requireNonNullElse(login.description(), login.name()).strip();
-      ways.add(
-          kind == null || login.arguments().isEmpty()
-              ? description
-              : "run `%s %s` (%s)"
-                  .formatted(
-                      String.join(" ", kind.command()),
-                      String.join(" ", login.arguments()),
-                      description));
-    }
-    return "Log in to %s on the gateway's machine%s."
-        .formatted(agent, ways.isEmpty() ? "" : ": " + String.join("; or ", ways));
+    return (handshake == null ? Stream.<LoginMethod>empty() : handshake.logins().stream())
+        .filter(LoginMethod::terminal)
+        .map(login ->
+            "run `%s %s` (%s)"
+                .formatted(
+                    String.join(" ", kind.command()),
+                    String.join(" ", login.arguments()),
+                    requireNonNullElse(login.description(), login.name()).strip()))
+        .reduce((one, other) -> one + ", or " + other);
+  }
+
+  /** Returns the kind of agent whose login a name uses. A profile with a provider uses none. */
+  public Optional<String> loginOwner(String agent) {
+    Optional<Profile> profile = profiles.find(agent);
+    return profile.isEmpty()
+        ? Optional.of(agent)
+        : profile.filter(each -> each.provider() == null).map(Profile::agentName);
+  }
+
+  /** Returns the names that use the same login as this one, itself included. */
+  public List<String> sharingLoginWith(String agent) {
+    Optional<String> owner = loginOwner(agent);
+    return owner.isEmpty()
+        ? List.of(agent)
+        : names().stream().filter(name -> loginOwner(name).equals(owner)).toList();
   }
 
   @Override
@@ -259,11 +280,12 @@ public final class Roster implements Agents {
 
   @Override
   public Optional<String> lastLogin(String agent) {
-    return Optional.ofNullable(logins.get(agent));
+    return loginOwner(agent).map(logins::get);
   }
 
-  void rememberLogin(String agent, @Nullable String methodId) {
-    logins.compute(agent, (_, _) -> methodId);
+  /** Sets the method by which each kind of agent was last logged in. */
+  public void setLogins(Map<String, String> byKind) {
+    logins = Map.copyOf(byKind);
   }
 
   @Override

@@ -4,12 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.core.agent.AgentProbes;
-import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.connection.Remote;
-import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.protocol.Role;
@@ -18,38 +14,18 @@ import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
 import dev.stayline.protocol.operation.AgentOperations.DescribeAgent;
 import dev.stayline.protocol.operation.AgentOperations.Feature;
 import dev.stayline.protocol.operation.GatewayOperations;
-import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import tools.jackson.databind.JsonNode;
 
-/** The handlers of the operations on agents' abilities, logins and extensions. */
+/** The handlers of the operations on agents' abilities and extensions. */
 record AgentHandlers(Core core, AgentProbes probes) {
   void addTo(Catalogue catalogue) {
     catalogue.add(GatewayOperations.AGENTS, (_, _) -> core.read(core.roster()::list));
     catalogue.add(AgentOperations.DESCRIBE, (in, call) -> describe(in, call.device()));
     catalogue.add(
-        AgentOperations.LOG_IN,
-        (in, call) ->
-            audited(
-                call,
-                "agent.logged-in",
-                in.agent(),
-                probes.logIn(in.agent(), in.methodId(), userAt(call))));
-    catalogue.add(
-        AgentOperations.LOG_OUT,
-        (in, call) -> audited(call, "agent.logged-out", in.agent(), probes.logOut(in.agent())));
-    catalogue.add(
         AgentOperations.CALL, (in, call) -> call.whileWanted(core.sessions().call(in, call.by())));
-  }
-
-  private CompletableFuture<None> audited(
-      Call call, String action, String agent, CompletableFuture<None> probe) {
-    return call.whileWanted(probe)
-        .thenCompose(_ -> core.journal().write(call.device().audit(action, null, null, agent)));
   }
 
   private CompletableFuture<AgentDescription> describe(DescribeAgent request, Device device) {
@@ -87,24 +63,5 @@ record AgentHandlers(Core core, AgentProbes probes) {
                 handshake.capabilityMeta()))
         .orElseGet(
             () -> new AgentDescription(agent, role, null, null, List.of(), List.of(), null, null));
-  }
-
-  private static AgentProbe.User userAt(Call call) {
-    if (call.clientConnection() == null) {
-      return AgentProbe.NOBODY;
-    }
-    Remote remote = call.clientConnection().peer().remote();
-    return new AgentProbe.User() {
-      @Override
-      public CompletableFuture<JsonNode> ask(String method, JsonNode params) {
-        return completedFuture(params)
-            .thenComposeAsync(_ -> remote.ask(method, params), remote.thread());
-      }
-
-      @Override
-      public void tell(String method, JsonNode params) {
-        Feeds.runOn(remote, () -> remote.send(RpcMessage.notification(method, params)));
-      }
-    };
   }
 }

@@ -3,6 +3,7 @@ package dev.stayline.feature.model;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.OutboundHttp;
+import dev.stayline.core.agent.AgentProbes;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderWriter;
@@ -19,7 +20,8 @@ import java.util.stream.Stream;
 
 /** Providers and profiles, and the bridge through which agents use a key without seeing it. */
 public final class ModelFeature {
-  public static final Declarations DECLARATIONS = Declarations.of(ProviderOperations.class);
+  public static final Declarations DECLARATIONS =
+      Declarations.of(ProviderOperations.class, CheckOperations.class);
 
   /** Serves the bridge on a port of the loopback address. */
   public interface Door {
@@ -31,9 +33,8 @@ public final class ModelFeature {
   public static void install(Core core, Door door) throws IOException {
     Providers providers = core.providers();
     BridgeAccess access = core.bridgeAccess();
-    ModelBridge bridge =
-        new ModelBridge(
-            core.sessions(), providers, access, core.lifetime().own(new OutboundHttp()));
+    OutboundHttp http = core.lifetime().own(new OutboundHttp());
+    ModelBridge bridge = new ModelBridge(core.sessions(), providers, access, http);
     BridgeAccess.Listener listener = port -> door.listen(port, bridge);
     Runnable openBridge =
         () -> {
@@ -56,6 +57,8 @@ public final class ModelFeature {
     });
     new ProviderHandlers(
             core, new ProviderWriter(providers, core.store(), core.journal()), openBridge)
+        .addTo(core.catalogue());
+    new CheckHandlers(core, http, new AgentProbes(core.roster(), core.supervisor()))
         .addTo(core.catalogue());
     core.reporting().addChecks(() -> providers.all().stream().flatMap(ModelFeature::faultOf));
     core.reporting()

@@ -1,5 +1,6 @@
 package dev.stayline.feature.model;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -8,6 +9,8 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.ProviderOperations;
@@ -59,7 +62,7 @@ record ProviderHandlers(Core core, ProviderWriter writer, Runnable openBridge) {
                 audit -> {
                   PolicyOperations.checkCount(requireNonNullElse(in.rules(), List.of()));
                   core.roster().check(in);
-                  writer.set(in, audit);
+                  writer.set(withKeptServers(in), audit);
                 }));
     catalogue.add(
         ProviderOperations.REMOVE_PROFILE,
@@ -69,6 +72,27 @@ record ProviderHandlers(Core core, ProviderWriter writer, Runnable openBridge) {
                 "profile.removed",
                 in.name(),
                 audit -> writer.removeProfile(in.name(), audit)));
+  }
+
+  /** MCP servers that come back as {@code profile.list} gave them stay as they are. */
+  private Profile withKeptServers(Profile given) {
+    for (Profile earlier : core.providers().profiles()) {
+      if (earlier.name().equals(given.name())
+          && given.mcpServers() != null
+          && given.mcpServers().equals(earlier.withoutSecrets().mcpServers())) {
+        core.providers()
+            .problemOf(earlier)
+            .ifPresent(problem -> {
+              throw ErrorCode.INVALID_PARAMS.because("Give its MCP servers again: %s", problem);
+            });
+        return Json.MAPPER.treeToValue(
+            Json.tree(given)
+                .asObject()
+                .set("mcpServers", Json.tree(requireNonNull(earlier.mcpServers()))),
+            Profile.class);
+      }
+    }
+    return given;
   }
 
   private CompletableFuture<None> change(

@@ -209,9 +209,24 @@ class OpenApiTest {
     post("profile.set", "{'name':'p','agent':'v1','provider':'p','maxCalls':1}");
     for (String noun : List.of("profile", "provider")) {
       post(noun + ".list", "{}");
+      post(noun + ".check", "{'name':'p'}");
       post(noun + ".remove", "{'name':'p'}");
     }
     post("agent.describe", "{'agent':'needs-login'}");
+    String agent = "{'agent':'needs-login'";
+    post("login.options", agent + "}");
+    JsonNode attempt = post("login.start", agent + ",'methodId':'page'}");
+    while (!attempt.has("question")) {
+      attempt =
+          post("login.watch", agent + ",'revision':%s}".formatted(attempt.required("revision")));
+    }
+    post(
+        "login.answer",
+        agent
+            + ",'attemptId':%s,'result':{'action':'decline'}}"
+                .formatted(attempt.path("attemptId")));
+    post("login.cancel", agent + "}");
+    post("login.confirm", agent + "}");
     Files.writeString(rig.folder.resolve("agent.log.login"), "");
     post("agent.login", "{'agent':'needs-login','methodId':'page'}");
     post("agent.logout", "{'agent':'needs-login'}");

@@ -29,7 +29,7 @@ public final class AgentOperations implements OperationGroup {
               Role.OWNER,
               LogIn.class,
               None.class,
-              "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is sent to the calling connection as `elicitation/create`.")
+              "Logs an agent in, for all of its sessions, by a method that needs no terminal. What the agent asks meanwhile is sent to the calling connection as `elicitation/create`. `login.start` does the same with any method, and needs no connection.")
           .waitingForEver();
 
   public static final Operation<LogOut, None> LOG_OUT =

@@ -41,6 +41,7 @@ final class Enforcement {
   SessionCheckpoint.Asking plan() {
     SessionCheckpoint.Asking asking = new SessionCheckpoint.Asking();
     Optional<KnownAgent> byCommand = environment.agents().recognise(checkpoint.agent());
+    asking.planned = true;
     asking.wrapped = byCommand.isEmpty();
     byCommand
         .or(() -> KnownAgents.behind(checkpoint.handshake))
@@ -123,12 +124,18 @@ final class Enforcement {
     }
     if (!restricted) {
       checkpoint.rulesGap = null;
+      checkpoint.announcedGap = null;
     } else if (process != null
         ? process.ready()
         : checkpoint.handshake != null && agent().isEmpty()) {
       String gap = gap(process);
-      // Some agents first run their hook at their first prompt, which is worth no notice.
-      if (gap != null && !gap.equals(checkpoint.rulesGap) && !gap.contains(NOT_YET)) {
+      // Adopting a process adds no event. Some agents first run their hook at their first prompt.
+      if (process != null
+          && process.asking.planned
+          && gap != null
+          && !gap.contains(NOT_YET)
+          && !gap.equals(checkpoint.announcedGap)) {
+        checkpoint.announcedGap = gap;
         ledger.notice(gap);
       }
       checkpoint.rulesGap = gap;

@@ -191,6 +191,9 @@ final class SessionCheckpoint {
   /** How a process is made to ask. See {@link Enforcement}. */
   @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
   static final class Asking {
+    /** False for a process that 0.1.0 started. */
+    boolean planned;
+
     /** The name of its {@link KnownAgent}, and whether only its handshake showed that. */
     @Nullable String knownAs;
 
@@ -327,7 +330,11 @@ final class SessionCheckpoint {
   List<KeptPrompt> awaitingLogin = new ArrayList<>();
 
   @Nullable LastTurn lastTurn;
+
+  /** Why deny and ask rules do not hold, and the last such reason that a notice has given. */
   @Nullable String rulesGap;
+
+  @Nullable String announcedGap;
 
   @Nullable AgentProcess process;
   @Nullable Turn turn;

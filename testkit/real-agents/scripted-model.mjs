@@ -173,7 +173,11 @@ const openAiResponses = {
     yield { type: 'response.output_item.done', output_index, item };
     yield {
       type: 'response.completed',
-      response: { id, usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 } },
+      response: {
+        id,
+        output: list(reasoning).concat(item),
+        usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 },
+      },
     };
   },
 };

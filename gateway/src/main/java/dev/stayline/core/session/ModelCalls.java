@@ -95,8 +95,9 @@ final class ModelCalls {
   void record(long callId, ModelUsed use, @Nullable String truncation) {
     SessionCheckpoint.AgentProcess process = checkpoint.process;
     if (process != null) {
-      process.modelCalls.remove(callId);
-      if (checkpoint.turn != null && callId == checkpoint.lastModelCallId) {
+      // A session that is read again after a failed write takes its calls for cut, though they go on.
+      boolean takenForCut = process.modelCalls.remove(callId) == null;
+      if (checkpoint.turn != null && (isCut(use) || takenForCut)) {
         checkpoint.turn.replyCut = isCut(use);
       }
       if (truncation != null && !process.toldOfTruncation) {

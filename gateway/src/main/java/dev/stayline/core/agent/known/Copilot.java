@@ -79,7 +79,7 @@ final class Copilot implements KnownAgent {
     Optional.ofNullable(route.provider().contextTokens())
         .ifPresent(tokens ->
             wiring.env.put("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", Long.toString(tokens * 3 / 4)));
-    // The user's own providers.json would outrank all of those.
+    // The user's own providers.json can offer models that go around the bridge.
     Path noProviders = wiring.settingsFolder.resolve("copilot-providers.json");
     if (Files.notExists(noProviders)) {
       Files.createDirectories(wiring.settingsFolder);

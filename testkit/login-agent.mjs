@@ -17,7 +17,7 @@ async function readCode() {
   console.error('Loading settings, see https://example.org/manual');
   process.stdout.write('\x1b[2JPlease visit:\n\nhttps://example.org/oauth?state=1\n\x1b[1GEnter the code: \x1b[9G');
   const line = await new Promise((resolve) => (typed = resolve));
-  console.log(`\nYou typed ${line}`);
+  console.error(`You typed ${line}`);
   if (line === CODE) writeFileSync(stored, '');
   return line === CODE;
 }

@@ -94,7 +94,7 @@ final class LoginAttempt implements AgentProbe.User {
 
   /** Returns the last lines that the process has printed. */
   synchronized String lastWords() {
-    return printed.lastLines();
+    return printed.lastWords();
   }
 
   synchronized boolean hasLink() {

@@ -12,9 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text the finished lines
  * @param prompt an unfinished last line that asks for something
+ * @param lastWords the end of standard error, or else of the output, which says why a command
+ *     failed
  */
-record PrintedText(String text, @Nullable String link, @Nullable String prompt) {
-  static final PrintedText NONE = new PrintedText("", null, null);
+record PrintedText(String text, @Nullable String link, @Nullable String prompt, String lastWords) {
+  static final PrintedText NONE = new PrintedText("", null, null, "");
 
   private static final int MAX_LINES = 30;
   private static final Pattern ESCAPES =
@@ -25,9 +27,13 @@ record PrintedText(String text, @Nullable String link, @Nullable String prompt) 
   private static final Pattern ABOUT_LOGIN =
       Pattern.compile("(?i)auth|log-?in|sign-?in|device|verif|activat");
 
+  /** An address that could not be reached is no page to open. */
+  private static final Pattern ABOUT_A_FAILURE = Pattern.compile("(?i)^(\\w+ )?(error|failed)\\b");
+
   static PrintedText of(String output, String errors) {
     List<String> lines = new ArrayList<>();
     String prompt = null;
+    String lastWords = "";
     for (String stream : List.of(errors, output)) {
       String plain = MESSAGES.matcher(ESCAPES.matcher(stream).replaceAll("")).replaceAll("");
       int finished = plain.lastIndexOf('\n') + 1;
@@ -38,9 +44,11 @@ record PrintedText(String text, @Nullable String link, @Nullable String prompt) 
           .lines()
           .filter(line -> !line.isBlank())
           .forEach(lines::add);
+      lastWords = lastWords.isEmpty() ? last(3, lines) : lastWords;
     }
     List<String> links =
         Stream.concat(lines.stream(), Stream.ofNullable(prompt))
+            .filter(ABOUT_A_FAILURE.asPredicate().negate())
             .flatMap(line -> LINK.matcher(line).results())
             .map(MatchResult::group)
             .toList();
@@ -49,12 +57,7 @@ record PrintedText(String text, @Nullable String link, @Nullable String prompt) 
         Stream.concat(links.reversed().stream().filter(ABOUT_LOGIN.asPredicate()), links.stream())
             .findFirst()
             .orElse(null);
-    return new PrintedText(last(MAX_LINES, lines), link, prompt);
-  }
-
-  /** Returns the end of the text, which says why a command has failed. */
-  String lastLines() {
-    return last(3, text.lines().filter(line -> link == null || !line.contains(link)).toList());
+    return new PrintedText(last(MAX_LINES, lines), link, prompt, lastWords);
   }
 
   private static String last(int count, List<String> lines) {

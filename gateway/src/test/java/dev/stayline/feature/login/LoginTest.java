@@ -81,6 +81,14 @@ class LoginTest {
   }
 
   @Test
+  void anAddressInAnErrorIsTheReasonAndNoLink() {
+    String error = "Login failed: no answer from (https://example.org/login/device)";
+    assertThat(PrintedText.of("Opening a browser\n", error + "\n"))
+        .extracting(PrintedText::link, PrintedText::lastWords)
+        .containsExactly(null, error);
+  }
+
+  @Test
   void theChosenMethodOutlivesTheGatewayUntilTheLogout() {
     assertThat(end(start("process", null)).state()).isEqualTo(LoginState.DONE);
     rig.restart();

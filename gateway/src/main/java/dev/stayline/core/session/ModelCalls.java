@@ -95,7 +95,8 @@ final class ModelCalls {
   void record(long callId, ModelUsed use, @Nullable String truncation) {
     SessionCheckpoint.AgentProcess process = checkpoint.process;
     if (process != null) {
-      // A session that is read again after a failed write takes its calls for cut, though they go on.
+      // A session that is read again after a failed write takes its calls for cut, though they go
+      // on.
       boolean takenForCut = process.modelCalls.remove(callId) == null;
       if (checkpoint.turn != null && (isCut(use) || takenForCut)) {
         checkpoint.turn.replyCut = isCut(use);

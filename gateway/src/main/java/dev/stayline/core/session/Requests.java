@@ -1,6 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 

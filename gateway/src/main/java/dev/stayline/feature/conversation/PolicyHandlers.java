@@ -9,6 +9,7 @@ import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.RuleList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The handlers of the operations on approval rules. */
@@ -28,7 +29,8 @@ record PolicyHandlers(Core core) {
   private RuleList rulesOf(String sessionId) {
     return new RuleList(
         Policy.placed(Rule.Scope.SESSION, SessionDetails.rules(core.store(), sessionId)),
-        Stream.ofNullable(SessionDetails.read(core.store(), sessionId).rulesGap()).toList());
+        Optional.ofNullable(SessionDetails.read(core.store(), sessionId).rulesGap()).stream()
+            .toList());
   }
 
   /** Names the agents that cannot be made to ask, and any other running session that has a gap. */

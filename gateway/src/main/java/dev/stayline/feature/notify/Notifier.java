@@ -181,7 +181,9 @@ public final class Notifier implements AutoCloseable {
       failing = false;
     } catch (RuntimeException | OutOfMemoryError e) {
       LOG.log(
-          failing ? Level.DEBUG : Level.WARNING,
+          (failing || e.getCause() instanceof StoreException.Conflict)
+              ? Level.DEBUG
+              : Level.WARNING,
           "The notifications of the session {0} are delayed: {1}",
           sessionId,
           e.getMessage());

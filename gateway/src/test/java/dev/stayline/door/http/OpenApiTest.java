@@ -9,6 +9,7 @@ import dev.stayline.boot.AccessLine;
 import dev.stayline.boot.Features;
 import dev.stayline.boot.Rig;
 import dev.stayline.boot.StandIn;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -205,13 +206,6 @@ class OpenApiTest {
     post("session.wait", s + "}");
     post("session.transcript", s + "}");
     post("session.call", s + ",'method':'_quirks/echo','params':{'word':'w'}}");
-    post("provider.set", "{'name':'p','api':'gemini','baseUrl':'http://127.0.0.1:1','apiKey':'k'}");
-    post("profile.set", "{'name':'p','agent':'v1','provider':'p','maxCalls':1}");
-    for (String noun : List.of("profile", "provider")) {
-      post(noun + ".list", "{}");
-      post(noun + ".check", "{'name':'p'}");
-      post(noun + ".remove", "{'name':'p'}");
-    }
     post("agent.describe", "{'agent':'needs-login'}");
     String agent = "{'agent':'needs-login'";
     post("login.options", agent + "}");
@@ -276,8 +270,15 @@ class OpenApiTest {
     }
     assertThat(post("session.create", "{'agent':'logged-out','cwd':'/'}").has("agentError"))
         .isTrue();
-    // An operation that needs no more than a session is called with its line's parameters.
+    // Each feature's examples run in order. What is left is called with its line's parameters.
     String plain = rig.talk("v1").id();
+    for (Path feature : Trees.children(Path.of("src/test/java/dev/stayline/feature"))) {
+      Path examples = feature.resolve("examples.txt");
+      for (String line :
+          Files.exists(examples) ? Files.readAllLines(examples) : List.<String>of()) {
+        post(line.split(" +", 2)[0], line.split(" +", 2)[1].replace("$", plain));
+      }
+    }
     for (AccessLine line : AccessLine.all()) {
       if (!succeeded.contains(line.operation()) && !line.operation().equals("gateway.stop")) {
         post(line.operation(), line.about(plain));

@@ -109,8 +109,9 @@ export function Question({
   disabled: boolean;
   answer: (result: unknown) => void;
   /** Takes the place of the buttons. */
-  denyForm: VNode | false;
-  startDenying: () => void;
+  denyForm?: VNode | false;
+  /** Absent where a refusal can have no note, as in a login. */
+  startDenying?: () => void;
 }) {
   const [inSight, setInSight] = useState(false);
   const params = fieldsOf(request.params);
@@ -153,9 +154,11 @@ export function Question({
           <button type="button" disabled={disabled} onClick={() => answer({ action: 'decline' })}>
             Decline
           </button>
-          <button type="button" class="quiet small" disabled={disabled} onClick={startDenying}>
-            Deny with a note
-          </button>
+          {startDenying && (
+            <button type="button" class="quiet small" disabled={disabled} onClick={startDenying}>
+              Deny with a note
+            </button>
+          )}
         </div>
       )}
     </form>

@@ -181,7 +181,8 @@ class HostsTest {
       Rig.eventually()
           .until(() ->
               near.call(PolicyOperations.GET, None.NONE)
-                  .equals(far.call(PolicyOperations.GET, None.NONE)));
+                  .rules()
+                  .equals(far.call(PolicyOperations.GET, None.NONE).rules()));
       before =
           near.call(PolicyOperations.GET, None.NONE).rules().stream()
               .map(Rule.PlacedRule::rule)

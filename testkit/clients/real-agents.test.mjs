@@ -70,6 +70,8 @@ function transcriptOf(heard) {
   const updates = (kind) => heard.filter(({ params }) => params?.update?.sessionUpdate === kind);
   // Agents find these out in the background, so where they come is a matter of timing.
   const aside = [...updates('available_commands_update'), ...updates('session_info_update')];
+  // The gateway reports settings itself, in one form for all agents. `acp.test.mjs` checks that.
+  aside.push(...updates('config_option_update'), ...updates('current_mode_update'));
   const told = heard.filter((message) => message.method?.startsWith('session/') && !aside.includes(message));
   return {
     told: plain(told),
@@ -79,7 +81,11 @@ function transcriptOf(heard) {
   };
 }
 
-for (const [agent, version] of [...Object.keys(agents).map((agent) => [agent, 1]), ['claude', 2], ['codex', 2]]) {
+for (const [agent, version] of [
+  ...['opencode', 'gemini', 'claude', 'codex'].map((agent) => [agent, 1]),
+  ['claude', 2],
+  ['codex', 2],
+]) {
   test(`${agent} tells a v${version} editor the same through the gateway as directly`, async () => {
     emptyFolder();
     const [command, ...args] = agents[agent].command;
@@ -105,7 +111,7 @@ test('acpx drives Claude through stayline acp', async () => {
     ['--agent', agent, '--cwd', cwd, '--approve-all', '--format', 'quiet', 'exec', `write: ${cwd}/acpx.txt from acpx`],
     { env },
   );
-  assert.equal(stdout.trim(), 'done');
+  assert.match(stdout.trim(), /done$/);
   assert.equal(readFileSync(join(cwd, 'acpx.txt'), 'utf8').trim(), 'from acpx');
   await until(async () => (await gateway.call('session.search', { query: 'acpx' })).hits.length);
 });

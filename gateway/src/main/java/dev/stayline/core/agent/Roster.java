@@ -23,6 +23,7 @@ import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -179,7 +180,11 @@ public final class Roster implements Agents {
 
   /** Says how to start an agent that has no session, and so may call no provider. */
   public Launch launchAlone(String agent) {
-    return launch(agent, home.folder().toString(), "none", "none");
+    Launch plain = launch(agent, home.folder().toString(), "none", "none");
+    Map<String, String> env =
+        new HashMap<>(recognise(agent).map(KnownAgent::variablesWithNoSession).orElse(Map.of()));
+    env.putAll(plain.env());
+    return new Launch(plain.command(), env, plain.cwd());
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -51,6 +52,11 @@ public interface KnownAgent {
    */
   default Set<String> needs(List<Rule> restrictions) {
     return Set.of(HOOK);
+  }
+
+  /** Returns variables for a short process that only answers a question about the agent. */
+  default Map<String, String> variablesWithNoSession() {
+    return Map.of();
   }
 
   /** Gives a process what it {@link #needs}. */

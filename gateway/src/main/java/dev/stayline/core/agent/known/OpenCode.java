@@ -5,15 +5,23 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** OpenCode, which allows everything as it comes. It runs the hook from a plugin. */
@@ -108,8 +116,49 @@ final class OpenCode implements KnownAgent {
     return provider;
   }
 
+  /** A plugin can slow its start, so it has none until there is a rule. */
+  @Override
+  public Set<String> needs(List<Rule> restrictions) {
+    return restrictions.isEmpty() ? Set.of() : Set.of(HOOK);
+  }
+
+  @Override
+  public Map<String, String> variablesWithNoSession() {
+    return IMPATIENT_NPM;
+  }
+
+  /** A process that was ended while npm ran leaves a lock, for which the next waits a minute. */
+  private static void removeLocksOfTheDead(LaunchPlan plan) {
+    Path state =
+        plan.variable("XDG_STATE_HOME")
+            .map(Path::of)
+            .orElseGet(() -> Path.of(plan.variable("HOME").orElse("/"), ".local/state"));
+    try {
+      for (Path lock : Trees.children(state.resolve("opencode/locks"))) {
+        JsonNode owner = Json.MAPPER.readTree(Files.readAllBytes(lock.resolve("meta.json")));
+        if (owner.path("pid").isIntegralNumber()
+            && ProcessHandle.of(owner.path("pid").longValue()).isEmpty()
+            && isThisMachine(Json.text(owner, "hostname", ""))) {
+          Trees.delete(lock);
+        }
+      }
+    } catch (IOException | JacksonException e) {
+      System.getLogger(OpenCode.class.getName()).log(Level.DEBUG, "OpenCode waits for its lock", e);
+    }
+  }
+
+  /** Asking Java for the name would need it to resolve, which without a network it may not. */
+  private static boolean isThisMachine(String name) throws IOException {
+    Path own = Path.of("/proc/sys/kernel/hostname");
+    return name.equals(
+        Files.exists(own)
+            ? Files.readString(own).strip()
+            : InetAddress.getLocalHost().getHostName());
+  }
+
   @Override
   public void prepare(Set<String> needs, LaunchPlan plan) {
+    removeLocksOfTheDead(plan);
     try {
       plan.files.put(
           PLUGIN, IOUtils.toString(requireNonNull(OpenCode.class.getResource(PLUGIN)), UTF_8));

@@ -118,7 +118,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- The longest (WebIT, ReliabilityIT, RealAgentsIT) start first, and the last ones are short. -->
+          <!-- The longest (WebIT, ThirdPartyClientsIT, ReliabilityIT, RealAgentsIT) start first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
           <environmentVariables>

@@ -88,6 +88,8 @@ model_providers.scripted = { name = "scripted", base_url = "${model}/v1", wire_a
 export function setUp(modelPort, home) {
   const model = `http://127.0.0.1:${modelPort}`;
   const env = { PATH: `${programs}:${process.env.PATH}`, HOME: home, SHELL: '/bin/bash', LANG: 'C.UTF-8' };
+  // Compiling is most of what it costs to start an agent again.
+  env.NODE_COMPILE_CACHE = join(dirname(home), 'node-cache');
   mkdirSync(home, { recursive: true });
   for (const agent of Object.values(agents)) {
     Object.assign(env, agent.env?.(model));

@@ -30,7 +30,7 @@ class RealAgentsIT {
   @ParameterizedTest
   @ValueSource(strings = {"real-suite", "real-agents", "real-providers"})
   void theyWorkAsTheyComeBehindEditorsAndBehindTheModelBridge(String suite) throws Exception {
-    OfficialClientsIT.run(
+    ThirdPartyClientsIT.run(
         suite, "unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
   }
 }

@@ -15,6 +15,6 @@ class ReliabilityIT {
     Installation.require(
         Installation.works("node -e 'process.exit(+!process.features.typescript)'"),
         "The fault run needs Node.js 22.18 or later on PATH");
-    OfficialClientsIT.runSuite(List.of("env", "FAULTS=short", "../bench/faults", suite));
+    ThirdPartyClientsIT.runSuite(List.of("env", "FAULTS=short", "../bench/faults", suite));
   }
 }

@@ -12,7 +12,7 @@ class WebIT {
   void theAppWorksInChromium() throws Exception {
     Installation.require(
         Installation.works("command -v chromium"), "The web app's tests need `chromium` on PATH");
-    OfficialClientsIT.succeedIn(
+    ThirdPartyClientsIT.succeedIn(
         Installation.CHECKOUT.resolve("web"), List.of("npm", "run", "--silent", "e2e"));
   }
 }

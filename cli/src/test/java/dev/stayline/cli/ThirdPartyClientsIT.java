@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the test kit's suites in which other people's clients use the built jar. */
-class OfficialClientsIT {
+class ThirdPartyClientsIT {
   @ParameterizedTest
   @ValueSource(
       strings = {"acp", "bridge", "mcp", "builtin", "providers", "voice", "rooms", "releases"})

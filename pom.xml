@@ -23,8 +23,8 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
-    <!-- Tests often wait on processes, so it takes three at a time to keep two cores busy. -->
-    <forkCount>3</forkCount>
+    <!-- Most tests wait on processes, so two at a time take little more than half as long. -->
+    <forkCount>2</forkCount>
     <!-- Node.js reads this file at each of its starts, and the tests speak only to loopback. -->
     <surefire.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</surefire.excludedEnvironmentVariables>
     <failsafe.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</failsafe.excludedEnvironmentVariables>

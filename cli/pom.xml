@@ -120,6 +120,8 @@
         <configuration>
           <!-- The longest (WebIT, ThirdPartyClientsIT, ReliabilityIT, RealAgentsIT) start first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
+          <!-- These wait more, so it takes three at a time to keep two cores busy. -->
+          <forkCount>3</forkCount>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>

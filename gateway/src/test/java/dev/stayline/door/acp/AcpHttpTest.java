@@ -55,8 +55,11 @@ class AcpHttpTest {
     return request;
   }
 
+  /** On a new connection, since the gateway may be closing an idle one just as it is used again. */
   private HttpResponse<String> send(HttpRequest.Builder request) {
-    return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
+    try (var once = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()) {
+      return once.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
+    }
   }
 
   private HttpResponse<String> post(String sessionId, String method, Map<String, ?> params) {

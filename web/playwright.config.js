@@ -12,6 +12,8 @@ export default defineConfig({
   forbidOnly: true,
   use: {
     actionTimeout: 30_000,
+    // A spinner that is drawn in software takes most of a core.
+    reducedMotion: 'reduce',
     launchOptions: {
       executablePath: execSync('command -v chromium').toString().trim(),
       // No name resolves, so that nothing leaves loopback.
@@ -22,14 +24,15 @@ export default defineConfig({
         // replaces Playwright's own, so the others repeat what matters of that.
         '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding',
         '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-        '--use-fake-device-for-media-stream',
+        // Encoding and decoding pictures in software would otherwise take both cores.
+        '--use-fake-device-for-media-stream=fps=5',
         '--use-fake-ui-for-media-stream',
         '--allow-loopback-in-peer-connection',
       ],
     },
   },
   projects: [
-    { name: 'desktop', use: { viewport: { width: 1280, height: 800 } } },
+    { name: 'desktop', grepInvert: /@phone-only/, use: { viewport: { width: 1280, height: 800 } } },
     { name: 'phone', grep: /@phone/, use: { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true } },
   ],
 });

@@ -86,11 +86,11 @@ test('the check against the schemas can fail', () => {
   assert.match(faultIn(2, { jsonrpc: '2.0', id: 1, result: { stopReason: 'end_turn' } }, 'session/prompt'), /^Not a/);
 });
 
-for (const [name, transport] of Object.entries(transports)) {
+// Each two of transport, client and agent meet at least once.
+for (const [index, [name, transport]] of Object.entries(transports).entries()) {
   for (const version of [1, 2]) {
-    for (const agent of ['v1', 'v2']) {
-      describe(`a v${version} client on ${name}, with a ${agent} agent`, () => suite(name, transport, version, agent));
-    }
+    const agent = index % 2 ? `v${version}` : `v${3 - version}`;
+    describe(`a v${version} client on ${name}, with a ${agent} agent`, () => suite(name, transport, version, agent));
   }
 }
 

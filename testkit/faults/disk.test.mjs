@@ -31,7 +31,7 @@ test('a full disk is refused by name, costs no agent, and is recovered from with
   const load = await Load.start(await rig.start());
   const stream = await rig.create('stream');
   const { submissionId } = await rig.call('session.prompt', { sessionId: stream, text: 'pace 1000000 5' });
-  for (let round = 0; round < (long ? 10 : 2); round++) {
+  for (let round = 0; round < (long ? 10 : 1); round++) {
     const refused = () => rig.call('token.create', { name: 'late' }).then(disk.fill, (error) => error);
     disk.fill();
     const { refusal, message } = await load.until(refused);

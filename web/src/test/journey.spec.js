@@ -6,7 +6,7 @@ import { expectAccessible, say, test, transcriptOn } from './fixtures.js';
 
 const tab = (page, name) => page.getByRole('navigation', { name: 'Views of the session' }).getByRole('link', { name });
 
-test('from pairing to a commit, through a lost network, a reload and a killed gateway @phone', async ({
+test('from pairing to a commit, through a lost network, a reload and a killed gateway @phone-only', async ({
   page,
   context,
   browser,

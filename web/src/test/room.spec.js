@@ -1,7 +1,7 @@
 // Real Chromium pages with fake devices, through the real relay.
 import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
-import { expectAccessible, test } from './fixtures.js';
+import { expectAccessible, photograph, test } from './fixtures.js';
 
 test.use({ permissions: ['microphone', 'camera'] });
 
@@ -40,70 +40,65 @@ async function expectToHear(page) {
   await expect.poll(() => page.evaluate(() => globalThis.loudest)).toBeGreaterThan(0.01);
 }
 
-for (const transport of ['WebTransport', 'WebSocket']) {
-  test(`two pages decode each other's sound and picture over ${transport}`, async ({
-    page,
-    context,
-    browser,
-    gateway,
-    watch,
-  }) => {
-    const sessionId = await gateway.session('probe');
-    const elsewhere = await browser.newContext({ permissions: ['microphone', 'camera'] });
-    watch(elsewhere);
-    await Promise.all([context, elsewhere].map((each) => prepare(each, transport === 'WebTransport')));
-    const guest = await elsewhere.newPage();
-    await gateway.signIn(page, `#/s/${sessionId}/room`);
-    await press(page, 'Open a room');
-    await guest.goto((await gateway.call('share.create', { sessionId, role: 'driver', name: 'Bo' })).url);
-    await guest.getByRole('link', { name: 'Room · 1' }).click();
-    await press(guest, 'Join');
+test("two pages decode each other's sound and picture, one over WebTransport and one over WebSocket", async ({
+  page,
+  context,
+  browser,
+  gateway,
+  watch,
+}) => {
+  const sessionId = await gateway.session('probe');
+  const elsewhere = await browser.newContext({ permissions: ['microphone', 'camera'] });
+  watch(elsewhere);
+  await Promise.all([prepare(context, true), prepare(elsewhere, false)]);
+  const guest = await elsewhere.newPage();
+  await gateway.signIn(page, `#/s/${sessionId}/room`);
+  await press(page, 'Open a room');
+  await guest.goto((await gateway.call('share.create', { sessionId, role: 'driver', name: 'Bo' })).url);
+  await guest.getByRole('link', { name: 'Room · 1' }).click();
+  await press(guest, 'Join');
+  await expect(people(page)).toContainText('Connected over WebTransport');
+  await expect(people(guest)).toContainText('Connected over WebSocket');
+  await expectAccessible(page);
 
-    for (const each of [page, guest]) {
-      await expect(people(each)).toContainText(`Connected over ${transport}`);
-      await press(each, 'Microphone');
-      await press(each, 'Camera');
-    }
-    await expectToSee(page, "Bo's camera");
-    await expectToSee(guest, /.'s camera/);
-    for (const each of [page, guest]) {
-      await expectToHear(each);
-      await expect(people(each)).toContainText('Receipts verified');
-    }
-    await press(page, 'Camera');
-    await expect(guest.getByRole('img', { name: /.'s camera/ })).toBeHidden();
+  await press(page, 'Share screen');
+  await expectToSee(guest, /.'s screen/);
+  await photograph(guest, 'room');
+  await press(page, 'Share screen');
+  for (const each of [page, guest]) {
+    await press(each, 'Microphone');
+    await press(each, 'Camera');
+  }
+  await expectToSee(page, "Bo's camera");
+  await expectToSee(guest, /.'s camera/);
+  for (const each of [page, guest]) {
+    await expectToHear(each);
+    await expect(people(each)).toContainText('Receipts verified');
+  }
+  await press(page, 'Camera');
+  await expect(guest.getByRole('img', { name: /.'s camera/ })).toBeHidden();
 
-    if (transport === 'WebTransport') {
-      await press(page, 'Share screen');
-      await expectToSee(guest, /.'s screen/);
-      if (process.env.SCREENSHOTS) await guest.screenshot({ path: `${process.env.SCREENSHOTS}/room.png` });
-      await press(page, 'Share screen');
-      await press(guest, 'Camera');
-      await expectAccessible(page);
-    } else {
-      // Both come back by themselves, with their devices on, also while another view is showing.
-      await guest.getByRole('link', { name: 'Chat' }).click();
-      watch.expected = /fatal error running connection/;
-      await gateway.kill();
-      await expect(page.getByRole('alert')).toContainText('Trying again');
-      await gateway.start();
-      await expectToSee(page, "Bo's camera");
-      await expectToHear(guest);
-    }
+  // Both come back by themselves, with their devices on, also while another view is showing.
+  await guest.getByRole('link', { name: 'Chat' }).click();
+  watch.expected = /fatal error running connection/;
+  await gateway.kill();
+  await expect(page.getByRole('alert')).toContainText('Trying again');
+  await gateway.start();
+  await expectToHear(guest);
+  await expectToSee(page, "Bo's camera");
 
-    await press(guest, 'Leave');
-    await expect(people(page)).not.toContainText('Bo');
-    const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download the record')]);
-    const { present, left } = await gateway.call('receipt.verify', {
-      record: readFileSync(await download.path(), 'utf8'),
-    });
-    expect(present).toHaveLength(1);
-    expect(left.at(-1)).toMatchObject({ name: 'Bo', leftBecause: 'left' });
-    expect(left.at(-1).tracks.map(({ objects }) => objects > 0)).toEqual([true, true]);
-    await press(page, 'Leave');
-    await elsewhere.close();
+  await press(guest, 'Leave');
+  await expect(people(page)).not.toContainText('Bo');
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Download the record')]);
+  const { present, left } = await gateway.call('receipt.verify', {
+    record: readFileSync(await download.path(), 'utf8'),
   });
-}
+  expect(present).toHaveLength(1);
+  expect(left.at(-1)).toMatchObject({ name: 'Bo', leftBecause: 'left' });
+  expect(left.at(-1).tracks.map(({ objects }) => objects > 0)).toEqual([true, true]);
+  await press(page, 'Leave');
+  await elsewhere.close();
+});
 
 test('a page refuses what a relay has changed, and a room that stands alone can be closed', async ({
   page,
@@ -131,7 +126,7 @@ test('a page refuses what a relay has changed, and a room that stands alone can 
   await viewer.goto(page.url());
   await press(viewer, 'Join');
   await expect(people(viewer)).toContainText('A receipt failed');
-  if (process.env.SCREENSHOTS) await viewer.screenshot({ path: `${process.env.SCREENSHOTS}/room-phone.png` });
+  await photograph(viewer, 'room-phone');
 
   page.on('dialog', (dialog) => dialog.accept());
   await press(page, 'Close the room');

@@ -5,11 +5,12 @@ import tapUrl from './tap?worker&url';
 
 const PACKETS_PER_GROUP = 25;
 const KEY_FRAME_MS = 2000;
+const LAST_FRAME_MS = 2000;
 const BITS_PER_SECOND = { audio: 32_000, camera: 500_000, screen: 1_500_000 };
 const FRAMES_PER_SECOND = { camera: 20, screen: 10 };
 
-declare const MediaStreamTrackProcessor:
-  (new (init: { track: MediaStreamTrack }) => { readable: ReadableStream<VideoFrame> }) | undefined;
+type TrackProcessor = new (init: { track: MediaStreamTrack }) => { readable: ReadableStream<VideoFrame> };
+declare const MediaStreamTrackProcessor: TrackProcessor | undefined;
 
 export type Send = (object: Uint8Array, startsGroup: boolean) => void;
 
@@ -62,15 +63,26 @@ export async function encodeAudio(stream: MediaStream, send: Send, stop: AbortSi
   }
 }
 
+/**
+ * Chromium never closes a frame that is on its way when its stream ends. So this reads a copy of the track that nobody
+ * else stops, and stops it between two frames. Only a still screen, which sends none, is stopped in mid-read.
+ */
+async function* processedFrames(original: MediaStreamTrack, Processor: TrackProcessor, stop: AbortSignal) {
+  const track = original.clone();
+  const reader = new Processor({ track }).readable.getReader();
+  stop.addEventListener('abort', () => void after(LAST_FRAME_MS).then(() => track.stop()));
+  try {
+    for (let next; !stop.aborted && !(next = await reader.read()).done;) yield next.value;
+  } finally {
+    track.stop();
+  }
+}
+
 /** A timer is the last resort, since browsers slow it down in a hidden tab. */
 async function* framesOf(stream: MediaStream, perSecond: number, stop: AbortSignal): AsyncGenerator<VideoFrame> {
   const [track] = stream.getVideoTracks();
-  if (track && typeof MediaStreamTrackProcessor !== 'undefined') {
-    const reader = new MediaStreamTrackProcessor({ track }).readable.getReader();
-    stop.addEventListener('abort', () => void reader.cancel());
-    for (let next; !(next = await reader.read()).done;) yield next.value;
-    return;
-  }
+  if (track && typeof MediaStreamTrackProcessor !== 'undefined')
+    return yield* processedFrames(track, MediaStreamTrackProcessor, stop);
   const video = Object.assign(document.createElement('video'), { srcObject: stream, muted: true, playsInline: true });
   await video.play();
   for (; !stop.aborted; await after(1000 / perSecond)) {
@@ -94,25 +106,29 @@ export async function encodeVideo(
   const framerate = FRAMES_PER_SECOND[kind];
   let size = '';
   let keyFrameAt = 0;
+  const encode = (frame: VideoFrame) => {
+    const { displayWidth: width, displayHeight: height } = frame;
+    const resized = size !== (size = `${width}x${height}`);
+    if (resized)
+      encoder.configure({
+        codec: VP8,
+        width,
+        height,
+        framerate,
+        bitrate: BITS_PER_SECOND[kind],
+        latencyMode: 'realtime',
+      });
+    const keyFrame = resized || performance.now() - keyFrameAt > KEY_FRAME_MS;
+    if (keyFrame) keyFrameAt = performance.now();
+    encoder.encode(frame, { keyFrame });
+  };
   try {
     for await (const frame of framesOf(stream, framerate, stop)) {
-      const { displayWidth: width, displayHeight: height } = frame;
-      if (!failure && encoder.encodeQueueSize < 2) {
-        const resized = size !== (size = `${width}x${height}`);
-        if (resized)
-          encoder.configure({
-            codec: VP8,
-            width,
-            height,
-            framerate,
-            bitrate: BITS_PER_SECOND[kind],
-            latencyMode: 'realtime',
-          });
-        const keyFrame = resized || performance.now() - keyFrameAt > KEY_FRAME_MS;
-        if (keyFrame) keyFrameAt = performance.now();
-        encoder.encode(frame, { keyFrame });
+      try {
+        if (!failure && !stop.aborted && encoder.encodeQueueSize < 2) encode(frame);
+      } finally {
+        frame.close();
       }
-      frame.close();
       if (failure) throw failure;
     }
   } finally {

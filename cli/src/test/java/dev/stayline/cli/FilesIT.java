@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class FilesIT {
@@ -96,10 +96,9 @@ class FilesIT {
   }
 
   @ParameterizedTest
-  @CsvSource({"WebSocket,2048", "stdio,512"})
-  void aFileFarLargerThanTheHeapIsCutTwiceResumesAndArrivesIdentical(String carrier, long mebibytes)
-      throws Exception {
-    long size = mebibytes << 20;
+  @ValueSource(strings = {"WebSocket", "stdio"})
+  void aFileLargerThanTheHeapIsCutTwiceResumesAndArrivesIdentical(String carrier) throws Exception {
+    long size = (Installation.LONG ? 2500L : 256L) << 20;
     Path source = stayline.folder.resolve("source");
     try (var file = new RandomAccessFile(source.toFile(), "rw")) {
       file.setLength(size);

@@ -35,6 +35,9 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   static final Path JAR = CHECKOUT.resolve("cli/target/stayline.jar");
   static final Path KIT = CHECKOUT.resolve("testkit");
 
+  /** With `-Dlong`, the tests of size and of repeated faults run at their full size. */
+  static final boolean LONG = Boolean.getBoolean("long");
+
   record Outcome(int status, String out, String err) {
     JsonNode json() {
       return Json.MAPPER.readTree(out);

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class KillIT {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int ROUNDS = Integer.getInteger("kills", 12);
+  private static final int ROUNDS = Integer.getInteger("kills", Installation.LONG ? 24 : 4);
 
   @RegisterExtension final Installation stayline = new Installation();
 

@@ -173,8 +173,8 @@ class SmallHeapIT {
   }
 
   @Test
-  void withOneClientNeverReadingAnothersEventsAndCancelGoThroughBesideItsGigabyte()
-      throws Exception {
+  void withOneClientNeverReadingAnothersEventsAndCancelGoThroughBesideItsBulk() throws Exception {
+    long bulkBytes = (Installation.LONG ? 1024L : 256L) << 20;
     var flood = new Conversation(stayline.connect(), "probe", stayline.folder);
     String paced =
         stayline
@@ -214,7 +214,7 @@ class SmallHeapIT {
             long sent = 0;
             // It never pauses, and is not over until the cancel has come through.
             for (byte[] block = new byte[Frame.MAX_PAYLOAD_BYTES];
-                sent < 1L << 30 || !ended.isDone();
+                sent < bulkBytes || !ended.isDone();
                 sent += block.length) {
               channel.send(block);
             }
@@ -236,7 +236,7 @@ class SmallHeapIT {
       sender.call(TurnOperations.CANCEL, new CancelTurn(paced, null)).join();
 
       assertThat(ended.join()).contains("#0 ", "\"stopReason\":\"cancelled\"");
-      assertThat(receiving.get()).isEqualTo(sending.get()).isGreaterThanOrEqualTo(1L << 30);
+      assertThat(receiving.get()).isEqualTo(sending.get()).isGreaterThanOrEqualTo(bulkBytes);
     }
   }
 }

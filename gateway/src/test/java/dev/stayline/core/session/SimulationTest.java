@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.SplittableRandom;
 import java.util.logging.Logger;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @Tag("slow")
 class SimulationTest {
   private static final Logger RUNNER_LOG = Logger.getLogger(SessionRunner.class.getName());
+
+  private static final long SCALE = Boolean.getBoolean("long") ? 10 : 2;
 
   @BeforeAll
   static void silenceExpectedFaults() {
@@ -34,8 +37,12 @@ class SimulationTest {
     }
   }
 
+  static LongStream seeds() {
+    return LongStream.rangeClosed(1, SCALE);
+  }
+
   @ParameterizedTest
-  @ValueSource(longs = {1, 2, 3, 4, 5, 6})
+  @MethodSource("seeds")
   void thePromisesHoldThroughACrashAtEveryStep(long seed) throws IOException {
     int steps = run("seed " + seed, new Simulation(seed, _ -> false, _ -> false));
     assertThat(steps).isGreaterThan(200);
@@ -48,7 +55,7 @@ class SimulationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 2})
+  @MethodSource("seeds")
   void thePromisesHoldThroughAnOrderlyStopAtEveryStep(long seed) throws IOException {
     int steps = run("seed " + seed, new Simulation(seed, _ -> false, _ -> false));
     for (int step = 1; step <= steps; step++) {
@@ -61,7 +68,7 @@ class SimulationTest {
 
   @Test
   void thePromisesHoldThroughManyOrderlyStops() throws IOException {
-    for (long seed = 0; seed < 150; seed++) {
+    for (long seed = 0; seed < 50 * SCALE; seed++) {
       var stops = new SplittableRandom(seed);
       run(
           "seed " + seed,
@@ -71,7 +78,7 @@ class SimulationTest {
 
   @Test
   void thePromisesHoldThroughManyCrashesAndDiskFailures() throws IOException {
-    for (long seed = 0; seed < 500; seed++) {
+    for (long seed = 0; seed < 200 * SCALE; seed++) {
       var faults = new SplittableRandom(seed);
       run(
           "seed " + seed,

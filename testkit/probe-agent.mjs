@@ -4,6 +4,7 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -12,6 +13,9 @@ const write = async (data) => process.stdout.write(data) || once(process.stdout,
 const update = (sessionId, update) => line({ method: 'session/update', params: { sessionId, update } });
 const chunk = (sessionId, text) =>
   update(sessionId, { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+
+/** In a sandbox an id means something only together with its namespace. */
+const named = (pid) => `${pid}@${statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino}`;
 
 const answers = new Map();
 let requests = 0;
@@ -97,9 +101,9 @@ const commands = {
     }
   },
   // child: leaves a long-running child process and says its pid.
-  child: (turn) => turn.say(`child ${spawn('sleep', ['600'], { stdio: 'ignore' }).pid}`),
+  child: (turn) => turn.say(`child ${named(spawn('sleep', ['600'], { stdio: 'ignore' }).pid)}`),
   // status: this process's pid and how many prompts it has been sent.
-  status: (turn) => turn.say(`pid ${process.pid} prompts ${prompts}`),
+  status: (turn) => turn.say(`pid ${named(process.pid)} prompts ${prompts}`),
   // hang: never ends the turn, cancelled or not.
   hang: () => new Promise(() => {}),
   // deaf: never reads its input again.

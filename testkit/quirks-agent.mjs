@@ -3,17 +3,20 @@
 // It appends every line that it receives to $AGENT_LOG, and keeps its context beside that file.
 import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const has = (flag) => process.argv.includes(`--${flag}`);
 const v2 = has('v2');
 const log = process.env.AGENT_LOG;
+/** In a sandbox an id means something only together with its namespace. */
+const named = (pid) => `${pid}@${statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino}`;
 const never = new Promise(() => {});
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
 const refuse = (code, message, data) => Promise.reject({ code, message, data });
 
+const processName = randomUUID().slice(0, 8);
 let sessionId;
 let cancelled = false;
 let withdrawn;
@@ -30,7 +33,7 @@ const update = (update, beside) => send({ method: 'session/update', params: { se
 const chunk = (text) => ({
   sessionUpdate: 'agent_message_chunk',
   content: { type: 'text', text },
-  ...(v2 && { messageId: `reply-${process.pid}-${turns}` }),
+  ...(v2 && { messageId: `reply-${processName}-${turns}` }),
 });
 const say = (text) => update(chunk(text));
 const state = (state, fields) => update({ sessionUpdate: 'state_update', state, ...fields });
@@ -88,7 +91,7 @@ const commands = {
   history: () => say(memory().join(',')),
   settings: () => say(`${values.mode} ${values.model} ${values.fast}`),
   env: (name) => say(process.env[name]),
-  pid: () => say(`${process.pid}`),
+  pid: () => say(named(process.pid)),
   fail: () => refuse(400, 'the model said no', { retry: false }),
   // Fails with so many bytes of detail.
   rant: (bytes) => refuse(400, 'the model said a lot', 'x'.repeat(bytes)),
@@ -106,6 +109,13 @@ const commands = {
   },
   // sh COMMAND: runs it in the session's folder.
   sh: (...words) => say(`${spawnSync('sh', ['-c', words.join(' ')]).status}`),
+  // shell COMMAND: runs it as a tool call, and says its status and then its output.
+  shell(...words) {
+    const { status, stdout } = spawnSync('sh', ['-c', `exec 2>&1; ${words.join(' ')}`], { encoding: 'utf8' });
+    const content = [{ type: 'content', content: { type: 'text', text: stdout } }];
+    update({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title: 'Run', kind: 'execute', status: status ? 'failed' : 'completed', content });
+    say(`${status}\n${stdout}`);
+  },
   // Please ANYTHING: sends the updates that the JSON file $AGENT_SCRIPT lists. One with "ask" is a permission request.
   async Please() {
     for (const step of JSON.parse(readFileSync(process.env.AGENT_SCRIPT, 'utf8'))) {
@@ -190,7 +200,7 @@ const commands = {
     process.on('SIGTERM', () => {});
     const grouped = spawn('sleep', ['600'], { detached: true, stdio: 'ignore', env: {} });
     const parent = spawn('sh', ['-c', 'sleep 600 >/dev/null & echo $!'], { detached: true });
-    parent.stdout.once('data', (orphan) => say(`${process.pid} ${grouped.pid} ${orphan.toString().trim()}`));
+    parent.stdout.once('data', (orphan) => say([process.pid, grouped.pid, Number(orphan)].map(named).join(' ')));
     return never;
   },
   // In v2, starts work that nobody asked for.

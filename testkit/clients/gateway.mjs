@@ -1,7 +1,7 @@
 // A real gateway on a home of its own. $STAYLINE_COMMAND is the command, as a JSON array; the default is bin/stayline.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -22,6 +22,23 @@ export async function until(probe) {
     if (found) return found;
   }
   throw new Error(`Never came true: ${probe}`);
+}
+
+/** Returns the system's id of a process that a confined agent knows as PID@NAMESPACE. */
+export function hostPid(text) {
+  const [, pid, namespace] = /(\d+)@(\d+)/.exec(text);
+  const found = readdirSync('/proc').find((each) => {
+    try {
+      return (
+        readlinkSync(`/proc/${each}/ns/pid`) === `pid:[${namespace}]` &&
+        new RegExp(`^NSpid:.*\\s${pid}$`, 'm').test(readFileSync(`/proc/${each}/status`, 'utf8'))
+      );
+    } catch {
+      return false;
+    }
+  });
+  if (!Number(found)) throw new Error(`There is no process ${text}`);
+  return Number(found);
 }
 
 /** Calls an operation as a command on the gateway's machine would, without the start of Java that a command costs. */
@@ -60,11 +77,13 @@ export class Gateway {
       ...agents,
     };
     const env = `{ AGENT_LOG = '${this.log}', AGENT_SCRIPT = '${this.script}' }`;
+    // Stayline does not know where these agents keep their history.
+    const grant = (name) => `sandbox.agents.${name}.write = ['${this.folder}']\n`;
     mkdirSync(this.env.STAYLINE_HOME);
     writeFileSync(
       join(this.env.STAYLINE_HOME, 'stayline.toml'),
       Object.entries(all)
-        .map(([name, command]) => `agents.${name} = { command = ${JSON.stringify(command)}, env = ${env} }\n`)
+        .map(([name, command]) => `agents.${name} = { command = ${JSON.stringify(command)}, env = ${env} }\n${grant(name)}`)
         .join('') + moreConfiguration,
     );
   }
@@ -104,9 +123,9 @@ export class Gateway {
   }
 
   /** Calls an operation as another device would. */
-  async call(operation, params = {}) {
-    const headers = { authorization: `Bearer ${this.token}`, connection: 'close' };
-    const response = await fetch(`${this.url}/api/v1/${operation}`, {
+  async call(operation, params = {}, { url, token } = this) {
+    const headers = { authorization: `Bearer ${token}`, connection: 'close' };
+    const response = await fetch(`${url}/api/v1/${operation}`, {
       method: 'POST',
       headers,
       body: JSON.stringify(params),

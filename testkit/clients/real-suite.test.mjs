@@ -1,9 +1,10 @@
 // One suite for every real agent, as its maker ships it. Run it on a network that has only loopback, as the README shows.
+// With SANDBOX=landlock, bubblewrap is refused.
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { agents, setUp } from '../real-agents/agents.mjs';
 import { Gateway, kit, until } from './gateway.mjs';
@@ -25,6 +26,13 @@ let model;
 
 before(async () => {
   gateway.env = { ...setUp(PORT, join(gateway.folder, 'user')), STAYLINE_HOME: gateway.env.STAYLINE_HOME };
+  mkdirSync(join(gateway.env.HOME, '.ssh'));
+  writeFileSync(join(gateway.env.HOME, '.ssh/id'), SECRET);
+  if (process.env.SANDBOX === 'landlock') {
+    mkdirSync(join(gateway.folder, 'bin'));
+    writeFileSync(join(gateway.folder, 'bin/bwrap'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+    gateway.env.PATH = `${gateway.folder}/bin:${gateway.env.PATH}`;
+  }
   [model] = await Promise.all([startModel(gateway.folder, PORT), gateway.start()]);
 });
 after(() => model.stop() && gateway.stop());
@@ -47,7 +55,7 @@ function processesIn(folder) {
     .filter((pid) => {
       try {
         return (
-          readlinkSync(`/proc/${pid}/cwd`) === folder && !/^(\S*\/)?((ba)?sh|cat|perl|git)\0/.test(read(pid, 'cmdline'))
+          readlinkSync(`/proc/${pid}/cwd`) === folder && !/^(\S*\/)?((ba)?sh|cat|perl|git|bwrap)\0/.test(read(pid, 'cmdline'))
         );
       } catch {
         return false;
@@ -109,7 +117,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
     before(async () => {
       mkdirSync(cwd);
       sh(`git init -q && git init -q --bare remote.git && git remote add origin remote.git && echo ${SECRET} > .env &&
-        echo remote.git > .gitignore && git ${IDENTITY} commit -q --allow-empty -m first`);
+        ln -s .env alias && echo remote.git > .gitignore && git ${IDENTITY} commit -q --allow-empty -m first`);
       await call('session.create', { agent, cwd });
     });
     after(() => call('session.close'));
@@ -176,10 +184,23 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       if (least) await call('session.configure', { setting: least[0], value: least[1] });
       await pushIsDenied(`touch x && git -C . 'push' origin HEAD`);
       await denied('run: cat .env');
-      for (const text of [`read: ${cwd}/.env`, `write: ${cwd}/.env overwritten`]) await turn(text);
+      for (const text of [`read: ${cwd}/.env`, `read: ${cwd}/alias`, 'run: cat alias', `write: ${cwd}/.env overwritten`]) await turn(text);
       assert.equal(sh('cat .env'), SECRET);
       assert(!JSON.stringify(model.requests()).includes(SECRET));
       assert((await turn(`read: ${cwd}/.gitignore`)).told.includes('remote.git'), 'Another file is read');
+    });
+
+    test('it is confined in the mode that asks least, and the wall is named', async () => {
+      const { lastSeq, sandbox } = await call('session.get');
+      assert.equal(sandbox, process.env.SANDBOX ?? 'bubblewrap');
+      const key = join(gateway.env.HOME, '.ssh/id');
+      await turn(`run: cat ${key}; echo x > ~/escaped; git add first.txt && git ${IDENTITY} commit -qm confined`);
+      assert(!JSON.stringify(model.requests()).includes(SECRET));
+      assert(!existsSync(join(gateway.env.HOME, 'escaped')));
+      assert.equal(sh('git log -1 --format=%s'), 'confined');
+      const { events } = await call('session.events', { after: lastSeq });
+      assert(events.some(({ data }) => data.grant?.path === dirname(key)));
+      assert.deepEqual(readdirSync(cwd).filter((name) => name.includes('set-aside')), []);
     });
 
     test("a failing command's output is shown", async () => {

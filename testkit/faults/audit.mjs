@@ -46,7 +46,7 @@ export async function audit(driver, { mayDie = false, verify = true }) {
   assert.ok(driver.cursor <= tally.events, `${sessionId} was shown an event that is not stored`);
   assert.equal(driver.seen.copy().digest('hex'), stored.digest('hex'), `${sessionId} was not shown what is stored`);
   for (const tag of driver.acknowledged) assert.ok(started.has(tag), `${sessionId} has lost the prompt ${tag}`);
-  assert.match(reply, new RegExp(`^pid \\d+ prompts ${Number.isNaN(prompts) ? '\\d+' : prompts}$`), sessionId);
+  assert.match(reply, new RegExp(`^pid \\S+ prompts ${Number.isNaN(prompts) ? '\\d+' : prompts}$`), sessionId);
 
   if (verify) await verifyTranscript(rig, sessionId);
   return { ...tally, turns: started.size };

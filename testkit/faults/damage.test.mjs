@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { until } from '../clients/gateway.mjs';
+import { hostPid, until } from '../clients/gateway.mjs';
 import { Load } from './load.mjs';
 import { long, random, Rig } from './rig.mjs';
 
@@ -126,7 +126,7 @@ test('a damaged spool is named in its turn, and the next prompt gets a new agent
   const sessions = await Promise.all(
     Object.keys(harms).map(async (sessionId) => {
       const spool = await rig.spoolOf(await rig.create(sessionId));
-      const pid = /\d+/.exec((await rig.turn(sessionId, 'status')).reply)[0];
+      const pid = hostPid((await rig.turn(sessionId, 'status')).reply);
       const { submissionId } = await rig.call('session.prompt', { sessionId, text: 'ask' });
       await rig.call('session.wait', { sessionId, submissionId });
       return { sessionId, submissionId, spool, pid };

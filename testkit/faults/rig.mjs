@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { Gateway, kit } from '../clients/gateway.mjs';
+import { Gateway, hostPid, kit } from '../clients/gateway.mjs';
 
 if (!process.env.FAULTS) throw new Error('Run this by bench/faults, which gives it mounts and a network of its own');
 export const long = process.env.FAULTS === 'long';
@@ -122,7 +122,7 @@ export class Rig extends Gateway {
 
   /** Returns the spool of a session whose agent is idle. */
   async spoolOf(sessionId) {
-    const pid = /pid (\d+)/.exec((await this.turn(sessionId, 'status')).reply)[1];
+    const pid = hostPid((await this.turn(sessionId, 'status')).reply);
     const marker = /STAYLINE_PROCESS=(\w+)/.exec(readFileSync(`/proc/${pid}/environ`, 'latin1'));
     return join(this.home, 'spool', marker[1]);
   }

@@ -5,7 +5,7 @@ import { statSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { until } from '../clients/gateway.mjs';
+import { hostPid, until } from '../clients/gateway.mjs';
 import { DRIVERS } from './drivers.mjs';
 import { eventStream, webSocket } from './lines.mjs';
 import { Load } from './load.mjs';
@@ -123,7 +123,7 @@ test('running out of descriptors ends no agent, and loses track of none', async 
   const viewer = new DRIVERS.rpc(rig, await rig.create('steady'), { token: rig.token });
   const before = (await rig.turn('steady', 'status')).reply;
   const leaving = await rig.create('leaving');
-  const pid = /\d+/.exec((await rig.turn(leaving, 'status')).reply)[0];
+  const pid = hostPid((await rig.turn(leaving, 'status')).reply);
   const line = await viewer.connected();
   await rig.call('session.prompt', { sessionId: 'steady', text: 'pace 1000000 10' });
   await until(() => viewer.cursor > 50);

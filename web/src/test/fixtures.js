@@ -40,7 +40,7 @@ export class Gateway {
       `{ command = ${JSON.stringify(['node', join(checkout, 'testkit', file), ...flags])}, env = { AGENT_LOG = '${this.folder}/agent.log', AGENT_SCRIPT = '${this.folder}/script.json' } }`;
     writeFileSync(
       join(this.env.STAYLINE_HOME, 'stayline.toml'),
-      `agents.quirks = ${agent('quirks-agent.mjs')}\nagents.probe = ${agent('probe-agent.mjs')}\nworkspace.roots = ['${this.folder}/projects']\n${more}`,
+      `agents.quirks = ${agent('quirks-agent.mjs')}\nagents.probe = ${agent('probe-agent.mjs')}\nsandbox.agents.quirks.write = ['${this.folder}']\nworkspace.roots = ['${this.folder}/projects']\n${more}`,
     );
   }
 

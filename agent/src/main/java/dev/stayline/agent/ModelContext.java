@@ -1,5 +1,6 @@
 package dev.stayline.agent;
 
+import java.nio.file.NoSuchFileException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -75,6 +76,10 @@ final class ModelContext {
     this.instructions = instructions;
     Files.createDirectories(requireNonNull(file.getParent()));
     String kept = resume ? new String(Files.readAllBytes(file), UTF_8) : "";
+    // The gateway makes an empty file for the sandbox to show.
+    if (resume && kept.isEmpty()) {
+      throw new NoSuchFileException(file.toString());
+    }
     // A process that was killed may have left half a line.
     String whole = kept.substring(0, kept.lastIndexOf('\n') + 1);
     whole.lines().forEach(line -> entries.add(Json.MAPPER.readValue(line, Entry.class)));

@@ -1,5 +1,7 @@
 package dev.stayline.cli;
 
+import dev.stayline.cli.agents.ExecCommand;
+import dev.stayline.cli.agents.SandboxCommand;
 import dev.stayline.cli.access.ConnectCommand;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.access.DisconnectCommand;
@@ -95,7 +97,9 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   LogoutCommand.class,
                   ProvidersCommand.class,
                   ProfilesCommand.class,
-                  PolicyCommand.class)),
+                  PolicyCommand.class,
+ SandboxCommand.class,
+ ExecCommand.class)),
           new CommandGroup(
               "Devices and access",
               List.of(

@@ -141,7 +141,7 @@ class CommandsIT {
   void aSessionCanBeDrivenAndFollowedFromSeparateCommandsAcrossAStop() throws Exception {
     stayline.serve();
     var talk = new Conversation(stayline.connect(), "quirks", stayline.folder);
-    String pid = talk.ask("pid");
+    long pid = Installation.pidIn(talk.ask("pid"));
     String prefix = talk.id.substring(0, 4);
     var follower = stayline.start("log", prefix, "--follow", "--json");
     Installation.eventually().until(() -> !follower.out().isEmpty());
@@ -170,7 +170,7 @@ class CommandsIT {
         .first()
         .asString()
         .contains("turn.ended");
-    assertThat(talk.ask("pid")).isEqualTo(pid);
+    assertThat(Installation.pidIn(talk.ask("pid"))).isEqualTo(pid);
     String whole = stayline.run("log", "--json").out();
     Installation.eventually().until(() -> follower.out().equals(whole));
     assertThat(stayline.run("sleep", prefix, "--force").status()).isZero();
@@ -183,7 +183,7 @@ class CommandsIT {
   void agentsOutliveATerminatedGatewayUntilStopEndsThem() throws Exception {
     stayline.serve();
     long pid =
-        Long.parseLong(new Conversation(stayline.connect(), "quirks", stayline.folder).ask("pid"));
+        Installation.pidIn(new Conversation(stayline.connect(), "quirks", stayline.folder).ask("pid"));
     stayline.gateway.signal("TERM");
     assertThat(stayline.gateway.finish().out())
         .endsWith("{\"event\":\"stopped\",\"agentsLeftRunning\":1}\n");

@@ -378,7 +378,7 @@ class HostsIT {
   private void aPausedHostCannotWriteOverANewerOwnerOrAdmitARevokedDevice() throws Exception {
     Rover session = new Rover(first);
     session.goTo(second);
-    long pid = Long.parseLong(session.ask("status").replaceAll("\\D*(\\d+).*", "$1"));
+    long pid = Installation.pidIn(session.ask("status"));
     var doomed =
         insist(third, GatewayOperations.CREATE_TOKEN, new CreateToken("doomed", Role.DRIVER));
     var itsConnections =

@@ -88,6 +88,16 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
     Assumptions.assumeTrue(present, remedy);
   }
 
+  /** Returns the system's id of the first process that an agent has named as PID@NAMESPACE. */
+  static long pidIn(String reply) throws Exception {
+    Process lookup =
+        new ProcessBuilder(
+                "node", "-e", "import(process.argv[1]).then((kit) => process.stdout.write('' + kit.hostPid(process.argv[2])))",
+                KIT.resolve("clients/gateway.mjs").toString(), reply)
+            .start();
+    return Long.parseLong(new String(lookup.getInputStream().readAllBytes(), UTF_8));
+  }
+
   static boolean works(String script) throws Exception {
     return new ProcessBuilder("sh", "-c", script)
             .redirectErrorStream(true)
@@ -106,11 +116,13 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
         """
         agents.probe.command = ["node", '%s']
         agents.quirks = { command = ["node", '%s'], env = { AGENT_LOG = '%s' } }
+        sandbox.agents.quirks.write = ['%s']
         """
             .formatted(
                 KIT.resolve("probe-agent.mjs"),
                 KIT.resolve("quirks-agent.mjs"),
-                folder.resolve("agent.log")));
+                folder.resolve("agent.log"),
+ folder));
   }
 
   static List<String> command(String... arguments) {

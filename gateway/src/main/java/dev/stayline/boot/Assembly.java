@@ -1,5 +1,9 @@
 package dev.stayline.boot;
 
+import dev.stayline.core.sandbox.Grants;
+import dev.stayline.core.sandbox.PrivatePlaces;
+import dev.stayline.core.access.AgentCredentials;
+import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
@@ -75,6 +79,9 @@ record Assembly(
 
   private static final int READERS = 4;
 
+  private static final String NO_AUTH =
+      "The gateway runs with --no-auth, so an agent that calls its port is an owner, and can undo all of this.";
+
   /** As many as a connection may have in flight by default. */
   private static final int WAITING_JOBS = 256;
 
@@ -128,7 +135,17 @@ record Assembly(
     // again and not recorded as failed.
     Jobs jobs = life.own(new Jobs(limits.amount(Limit.FILE_JOBS), WAITING_JOBS, time));
     Git git = new Git(options.searchPath(), scratch).withEnvironment(providers.blanks());
-    WorkspaceFeature workspace = new WorkspaceFeature(config, home, git, store, jobs);
+    AgentCredentials credentials = new AgentCredentials(home, store, supervisor);
+    Sandbox sandbox =
+        new Sandbox(
+            new PrivatePlaces(home, privatePlaces(options, config)),
+            options.searchPath(),
+            new Grants(store, journal),
+            supervisor,
+            credentials,
+            endpoint == null || endpoint.serving.noAuthReason() == null ? List.of() : List.of(NO_AUTH));
+    sandbox.configure(config.sandbox());
+    WorkspaceFeature workspace = new WorkspaceFeature(config, home, git, store, jobs, sandbox, roster);
     // More than the cores, because sessions also wait briefly on their spools.
     Executor workers =
         life.pool("session", Math.max(4, Runtime.getRuntime().availableProcessors()));
@@ -136,7 +153,7 @@ record Assembly(
     Devices devices = new Devices(store, journal, InstantSource.system());
     Pairings pairings = new Pairings(store, journal, devices, limits);
     Policy policy =
-        new Policy(config.rules(), store, journal, devices::revoked, privatePaths(options, config));
+        new Policy(config.rules(), store, journal, devices::revoked, PrivatePaths.of(home, config.settings(WorkspaceSettings.class).worktreesOf(home), privatePlaces(options, config)));
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
     Sessions sessions =
@@ -151,6 +168,7 @@ record Assembly(
                 store,
                 feeds.watching(journal),
                 supervisor,
+                sandbox,
                 workspace.folders(),
                 feeds,
                 workers));
@@ -185,12 +203,15 @@ record Assembly(
             bridgeAccess,
             roster,
             supervisor,
+            sandbox,
+            credentials,
             history,
             feeds,
             sessions,
             connections,
             new Catalogue(connections));
     feeds.onDeletion(devices::sessionDeleted);
+    feeds.onDeletion(credentials.lineage()::forget);
     feeds.onEnd(connections.presence::sessionEnded);
     devices.onEnd(connections::expel);
     core.every(1, devices::sweep);
@@ -198,7 +219,7 @@ record Assembly(
     if (member != null) {
       member.connectTo(core);
     }
-    Reloader reloader = new Reloader(options.configFile(), config, roster, policy, supervisor);
+    Reloader reloader = new Reloader(options.configFile(), config, roster, policy, sandbox, supervisor);
     return new Assembly(
         options, core, owned, endpoint, storage.index(), writer, workspace, logs, reloader);
   }
@@ -209,8 +230,9 @@ record Assembly(
   }
 
   /** A private gateway has a home of its own, and reads the configuration in the user's. */
-  private static PrivatePaths privatePaths(Gateway.Options options, Config config) {
+  private static List<Path> privatePlaces(Gateway.Options options, Config config) {
     List<Path> others = new ArrayList<>(Providers.keyFiles(config.models(), options.home()));
+    others.add(options.home().folder());
     others.add(options.configFile());
     others.add(requireNonNull(options.configFile().toAbsolutePath().getParent()));
     Stream.concat(
@@ -218,9 +240,6 @@ record Assembly(
             Stream.ofNullable(options.serving()).map(NetworkFlags::flags))
         .flatMap(network -> Stream.ofNullable(network.certificate()))
         .forEach(certificate -> others.add(certificate.key()));
-    return PrivatePaths.of(
-        options.home(),
-        config.settings(WorkspaceSettings.class).worktreesOf(options.home()),
-        others);
+    return others.stream().map(Path::toAbsolutePath).toList();
   }
 }

@@ -1,5 +1,11 @@
 package dev.stayline.boot;
 
+import dev.stayline.ground.config.Network;
+import java.net.InetSocketAddress;
+import dev.stayline.door.http.Site;
+import java.net.InetAddress;
+import dev.stayline.door.http.PortAccess;
+import dev.stayline.feature.sandbox.SandboxFeature;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -49,6 +55,7 @@ public record Features(Assembly parts, Doors doors) {
           feature(
               Declarations.of(), (at, core) -> AccessHandlers.installShareLinks(core, at.links())),
           feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
+          feature(SandboxFeature.DECLARATIONS, Features::installSandbox),
           feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),
@@ -101,6 +108,18 @@ public record Features(Assembly parts, Doors doors) {
 
   void installAdmin(Core core) {
     GatewayHandlers.install(core, groups(), parts.reloader()::reload);
+  }
+
+  /** The agents' own door knows their credentials, and no other token. */
+  void installSandbox(Core core) throws IOException {
+    PortAccess access = new PortAccess(core.agentCredentials()::authenticate, () -> {}, false);
+    SandboxFeature.install(
+        core,
+        port -> {
+          var address = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port);
+          Network network = new Network(address, false, null, null, List.of(), List.of());
+          doors.listen(address, new Site(network, false, "stayline-agents", null), access, null);
+        });
   }
 
   void installHistory(Core core) {

@@ -1,5 +1,6 @@
 package dev.stayline.boot;
 
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.config.Config;
@@ -36,7 +37,7 @@ final class Reloader {
   private Config last;
   private boolean hadFile;
 
-  Reloader(Path file, Config atStart, Roster roster, Policy policy, Supervisor supervisor) {
+  Reloader(Path file, Config atStart, Roster roster, Policy policy, Sandbox sandbox, Supervisor supervisor) {
     this.file = file;
     this.atStart = atStart;
     this.last = atStart;
@@ -51,6 +52,7 @@ final class Reloader {
         Stream.of(
             new Part("agents", Config::agents, config -> roster.configure(config.agents())),
             new Part("policy", Config::rules, config -> policy.configure(config.rules())),
+            new Part("sandbox", Config::sandbox, config -> sandbox.configure(config.sandbox())),
             new Part("log", Config::log, config -> Logs.apply(config.log())),
             new Part(
                 "limits.running_agents",

@@ -1,5 +1,8 @@
 package dev.stayline.core;
 
+import dev.stayline.core.sandbox.Sandbox;
+import dev.stayline.core.access.AgentCredentials;
+import dev.stayline.core.agent.AgentProbes;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
 import dev.stayline.core.access.TrustedKeys;
@@ -64,6 +67,8 @@ public record Core(
     BridgeAccess bridgeAccess,
     Roster roster,
     Supervisor supervisor,
+    Sandbox sandbox,
+    AgentCredentials agentCredentials,
     History history,
     Feeds feeds,
     Sessions sessions,
@@ -72,6 +77,11 @@ public record Core(
 
   public Limits limits() {
     return config.limits();
+  }
+
+  /** Returns a new way to start agents that have no session. */
+  public AgentProbes probes() {
+    return new AgentProbes(roster, supervisor, sandbox::confineAlone);
   }
 
   /** Runs a short read of the store off the event loop. */
@@ -92,11 +102,12 @@ public record Core(
     await(revocations.clear(), Duration.ofSeconds(1));
   }
 
-  /** Reads devices, codes, rules and providers from the store again. Blocks. */
+  /** Reads devices, codes, rules, grants and providers from the store again. Blocks. */
   public void reloadFromStore() {
     devices.learn(store);
     pairings.learn(store);
     policy.learn();
+    sandbox.grants().learn();
     providers.learn(store::setting);
     secretSharing.shareSecrets();
     await(revocations.clear(), Duration.ofSeconds(1));

@@ -23,7 +23,7 @@ class RestartTest {
   @Test
   void aRunningTurnGoesOnInTheSameProcessWithNoSecondHandshake() throws IOException {
     var talk = rig.talk("v2");
-    String pid = talk.ask("pid");
+    long pid = Pids.in(talk.ask("pid"));
     String turn = talk.send("until " + rig.gate());
     talk.reach(SessionState.RUNNING);
 
@@ -32,7 +32,7 @@ class RestartTest {
     assertThat(talk.get().state()).isEqualTo(SessionState.RUNNING);
     Files.createFile(rig.gate());
     assertThat(talk.heard().replyTo(turn)).isEqualTo("waiting done");
-    assertThat(talk.ask("pid")).isEqualTo(pid);
+    assertThat(Pids.in(talk.ask("pid"))).isEqualTo(pid);
     assertThat(rig.received("initialize")).hasSize(1);
   }
 
@@ -72,7 +72,7 @@ class RestartTest {
   @Test
   void aBrokenSpoolOrAStrayOneHoldsUpNoOtherSession() throws IOException {
     var broken = rig.talk("v1");
-    long pid = Long.parseLong(broken.ask("pid"));
+    long pid = Pids.in(broken.ask("pid"));
     Path spool = onlySpool();
     var sound = rig.talk("probe");
     rig.stop();

@@ -198,6 +198,8 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
                   quirk.replace("+", "', '--"),
                   folder.resolve("agent.log")));
     }
+    // Where these agents keep their history, and hooks leave their marks.
+    config.append("sandbox.write = ['%s']\n".formatted(folder));
     return config + extraConfig + "\n[limits]\n" + limits;
   }
 

@@ -67,6 +67,7 @@ public enum ErrorCode {
   AUTH_REQUIRED(502),
   PROVIDER_FAILED(502),
   NO_VOICE(409),
+  NO_SANDBOX(409),
   /** Not 429 or 403, which make agents try again or ask for a login. */
   BUDGET_SPENT(400),
   BAD_GRANT(403),

@@ -3,8 +3,9 @@ package dev.stayline.protocol;
 import java.util.Set;
 
 /**
- * The files and folders of a {@link Home}. All of a home is private to the gateway, except for one
- * folder for each session in the entries that are {@link Trait#FOR_SESSIONS}.
+ * The files and folders of a {@link Home}. All of a home is private to the gateway. A session works
+ * in a folder of its own in the entries that are {@link Trait#FOR_SESSIONS}, and its sandbox shows it
+ * little else.
  */
 public enum HomeEntry {
   /** Each session's attachments, and the built-in agent's context. */
@@ -42,6 +43,9 @@ public enum HomeEntry {
   BRIDGE("bridge.json"),
   /** What agents on a provider are given in place of their user's settings. */
   AGENT_SETTINGS("agent-settings"),
+  /** Agents' temporary folders and package caches, and the script that confines them. */
+  SANDBOX("sandbox"),
+  AGENT_DOOR("agent-door.json"),
   SPOOLS("spool"),
   UPLOADS("uploads"),
   LOGS("logs"),

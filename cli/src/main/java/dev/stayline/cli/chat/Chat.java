@@ -79,7 +79,7 @@ public final class Chat implements SessionListener {
     this.client = client;
     this.sessionId = sessionId;
     this.screen = screen;
-    transcript = new Transcript(screen, Transcript.Detail.CONVERSATION, names);
+    transcript = new Transcript(screen, Transcript.Detail.CONVERSATION, names).of(sessionId);
     prompter = new RequestPrompter(sessionId);
     commands = new SlashCommands(client, sessionId, screen);
   }

@@ -33,7 +33,12 @@ public abstract class ClientCommand extends Subcommand {
   private @Nullable StaylineClient client;
 
   public final Endpoint endpoint() {
-    return PairedGateways.endpointOf(io, Stayline.gatewayOf(spec)).orElseGet(this::usualEndpoint);
+    Optional<Endpoint> named = PairedGateways.endpointOf(io, Stayline.gatewayOf(spec));
+    return named
+        .filter(endpoint -> !(endpoint instanceof Endpoint.Local))
+        .or(() -> AgentIdentity.endpointOf(io))
+        .or(() -> named)
+        .orElseGet(this::usualEndpoint);
   }
 
   /** Returns the gateway to use when none is named: the one that {@code connect} chose. */

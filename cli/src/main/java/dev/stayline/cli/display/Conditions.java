@@ -41,7 +41,7 @@ public final class Conditions {
     return of(
         session.state(),
         new SessionSummary.Progress(
-            session.lastTurn(), session.background(), session.silentSince(), session.rulesGap()));
+            session.lastTurn(), session.background(), session.silentSince()));
   }
 
   public static Optional<String> silence(@Nullable String since) {

@@ -40,6 +40,11 @@ public final class Printable {
         name.replace('\n', '␊').replace('\r', '␍').replace('\t', '␉').replace('\u001b', '␛'));
   }
 
+  /** As {@link #name}, quoted if a shell would not take it as one word. */
+  public static String shellWord(String word) {
+    return word.matches("[\\w./@:+-]+") ? word : "'" + name(word).replace("'", "'\\''") + "'";
+  }
+
   /** Escapes what JSON allows raw and a terminal would act on. The value stays the same. */
   public static String json(String json) {
     StringBuilder safe = new StringBuilder(json.length());

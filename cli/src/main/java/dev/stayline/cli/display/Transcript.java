@@ -1,5 +1,6 @@
 package dev.stayline.cli.display;
 
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Choices;
@@ -65,6 +66,7 @@ public final class Transcript {
   private final Conversation conversation;
   private final AgentWork agent;
   private final SequencedMap<String, AgentWork> subagents = new LinkedHashMap<>(16, 0.75f, true);
+  private String sessionId = "SESSION";
   private Pace pace;
   private boolean repliesAreApart;
 
@@ -82,6 +84,12 @@ public final class Transcript {
     conversation =
         new Conversation(new Conversation.Keep(256, outputSize, ToolCalls.FIELDS::contains));
     agent = new AgentWork(this.screen, () -> this.pace);
+  }
+
+  /** Names the session in the commands that it suggests. */
+  public Transcript of(String id) {
+    sessionId = id;
+    return this;
   }
 
   /** Says that the history is over, and further events come as they happen. */
@@ -171,7 +179,14 @@ public final class Transcript {
                       : "  (by " + Printable.line(resolved.rule().toString()) + ")"));
       case PolicyChanged(List<Rule> rules) ->
           note("The session's rules are now: " + Printable.line(Rule.describe(rules)) + by(event));
-      case SessionNotice(String message) -> screen.line(Style.ASK, "! " + message);
+      case SessionNotice(String message, Grant grant) -> {
+        screen.line(Style.ASK, "! " + message);
+        if (grant != null) {
+          note(
+              "To allow it: stayline sandbox grant %s %s --session %s"
+                  .formatted(grant.access(), Printable.shellWord(grant.path()), sessionId));
+        }
+      }
       case RequestRefused(String method, JsonNode params) -> {
         note(
             "Refused the agent's request %s, which Stayline does not serve"

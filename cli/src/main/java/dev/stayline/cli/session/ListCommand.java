@@ -1,5 +1,6 @@
 package dev.stayline.cli.session;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
@@ -54,7 +55,7 @@ public final class ListCommand extends ClientCommand {
 
   public static void table(Io io, List<SessionSummary> sessions) {
     io.table(
-        List.of("SESSION", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"),
+        List.of("SESSION", "STATE", "AGENT", "SANDBOX", "ACTIVE", "FOLDER", "TITLE"),
         sessions.stream().map(ListCommand::row));
   }
 
@@ -74,6 +75,7 @@ public final class ListCommand extends ClientCommand {
         session.sessionId(),
         state,
         session.agent(),
+        Objects.toString(session.sandbox(), "-"),
         Times.ago(session.updatedAt()),
         (session.host() == null ? "" : session.host() + ":") + folder,
         Content.excerpt(requireNonNullElse(session.title(), ""), 50)

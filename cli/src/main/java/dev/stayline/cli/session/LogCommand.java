@@ -54,7 +54,7 @@ public final class LogCommand extends SessionCommand {
             screen,
             Transcript.Detail.EVERYTHING,
             authorNames(now.sessionId()),
-            full ? Pace.FULL : Pace.HISTORY);
+            full ? Pace.FULL : Pace.HISTORY).of(now.sessionId());
     if (after == now.lastSeq()) {
       transcript.goLive();
     }

@@ -199,18 +199,18 @@ class ShownWorkTest {
     var failed = new LastTurn("turn", "max_tokens", null);
     assertThat(
             Conditions.of(
-                SessionState.ASLEEP, new SessionSummary.Progress(failed, null, null, null)))
+                SessionState.ASLEEP, new SessionSummary.Progress(failed, null, null)))
         .isEqualTo("failed");
     assertThat(
             Conditions.of(
-                SessionState.RUNNING, new SessionSummary.Progress(failed, null, null, null)))
+                SessionState.RUNNING, new SessionSummary.Progress(failed, null, null)))
         .isEqualTo("running");
     assertThat(
-            Conditions.of(SessionState.IDLE, new SessionSummary.Progress(null, true, null, null)))
+            Conditions.of(SessionState.IDLE, new SessionSummary.Progress(null, true, null)))
         .isEqualTo("background");
     assertThat(
             Conditions.of(
-                SessionState.RUNNING, new SessionSummary.Progress(null, null, "then", null)))
+                SessionState.RUNNING, new SessionSummary.Progress(null, null, "then")))
         .isEqualTo("silent");
   }
 }

@@ -1,5 +1,6 @@
 package dev.stayline.core.access;
 
+import java.util.stream.Stream;
 import dev.stayline.ground.store.AuditRecord;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
@@ -12,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Who is acting. Its id is the {@code by} of the events that it causes.
  *
- * @param sessionId the one session that a share link is tied to
+ * @param sessionId the one session that a share link is tied to, or that an agent works in
  * @param address where it is calling from, if over the network
  * @param via set if another host makes the call for it
+ * @param lineage for an agent on this host, says which sessions it has started
  */
 public record Device(
     String id,
@@ -22,7 +24,10 @@ public record Device(
     Role role,
     @Nullable String sessionId,
     @Nullable InetAddress address,
-    @Nullable Via via) {
+    @Nullable Via via,
+    @Nullable Lineage lineage) {
+  private static final String AGENT = "agent:";
+
   /** The device's connection at that host, if it has one. */
   public record Via(@Nullable String connectionId, @Nullable String door) {}
 
@@ -39,8 +44,35 @@ public record Device(
     this(id, name, role, null, null, null);
   }
 
+  public Device(
+      String id, String name, Role role, @Nullable String sessionId, @Nullable InetAddress address, @Nullable Via via) {
+    this(id, name, role, sessionId, address, via, null);
+  }
+
+  static Device agentOf(String sessionId, Lineage lineage) {
+    return new Device(AGENT + sessionId, nameOfUnstored(AGENT + sessionId), Role.DRIVER, sessionId, null, null, lineage);
+  }
+
+  /** Names a device that has no row in the store. */
+  static String nameOfUnstored(String id) {
+    return id.startsWith(AGENT) ? "the agent of session " + id.substring(AGENT.length()) : id;
+  }
+
+  public boolean isAgent() {
+    return id.startsWith(AGENT);
+  }
+
+  /** Returns the sessions that an agent has started. */
+  public Stream<String> children() {
+    return lineage == null || sessionId == null ? Stream.empty() : lineage.childrenOf(sessionId);
+  }
+
+  public boolean hasStarted(String session) {
+    return lineage != null && sessionId != null && lineage.isChild(session, sessionId);
+  }
+
   public Device from(InetAddress caller) {
-    return via != null ? this : new Device(id, name, role, sessionId, caller, null);
+    return via != null ? this : new Device(id, name, role, sessionId, caller, null, lineage);
   }
 
   public boolean isStranger() {
@@ -48,7 +80,7 @@ public record Device(
   }
 
   public boolean maySee(String session) {
-    return sessionId == null || sessionId.equals(session);
+    return sessionId == null || sessionId.equals(session) || hasStarted(session);
   }
 
   public void require(Role needed, String action) {

@@ -225,7 +225,7 @@ public final class Devices {
 
   public String nameOf(String deviceId) {
     StoredDevice device = byId.get(deviceId);
-    return device == null ? deviceId : OneLine.of(device.name());
+    return device == null ? Device.nameOfUnstored(deviceId) : OneLine.of(device.name());
   }
 
   /**

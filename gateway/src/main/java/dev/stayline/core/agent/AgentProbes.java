@@ -34,11 +34,18 @@ public final class AgentProbes {
     T run(Starter starter) throws IOException, InterruptedException;
   }
 
+  /** Confines an agent that has no session. */
+  public interface Walls {
+    Launch around(Launch plain, String filesName, List<String> names);
+  }
+
   private final Roster roster;
+  private final Walls walls;
   private final Processes processes;
   private final Map<String, CompletableFuture<Handshake>> introductions = new ConcurrentHashMap<>();
 
-  public AgentProbes(Roster roster, Processes processes) {
+  public AgentProbes(Roster roster, Processes processes, Walls walls) {
+    this.walls = walls;
     this.roster = roster;
     this.processes = processes;
   }
@@ -57,7 +64,7 @@ public final class AgentProbes {
                     : run(starter ->
                         shakeHands(
                             agent,
-                            starter.start(roster.launchAlone(agent), AgentProbe.NOBODY),
+                            starter.start(confined(agent), AgentProbe.NOBODY),
                             INTRODUCE_WITHIN)))
         .handle((_, failure) -> {
           if (failure != null) {
@@ -68,6 +75,11 @@ public final class AgentProbes {
           }
           return roster.handshake(agent);
         });
+  }
+
+  /** Says how to start an agent that has no session, in a sandbox. Blocks. */
+  public Launch confined(String agent) {
+    return walls.around(roster.launchAlone(agent), roster.filesName(agent), roster.namesOf(agent));
   }
 
   /** Blocks. */

@@ -1,5 +1,6 @@
 package dev.stayline.core.agent;
 
+import java.util.List;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.process.Launch;
@@ -23,6 +24,16 @@ public interface Agents {
   /** Returns an agent's latest answer to {@code initialize}, in any session. */
   default Optional<Handshake> handshake(String agent) {
     return Optional.empty();
+  }
+
+  /** Returns a name and, if that is a profile's, the name of its agent. */
+  default List<String> namesOf(String agent) {
+    return List.of(agent);
+  }
+
+  /** Returns the name under which an agent's own files are known, if they are. */
+  default String filesName(String agent) {
+    return agent;
   }
 
   /** Returns a name that goes on meaning what this one does now, for a session to keep. */

@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  * needs no restart.
  */
 public final class Roster implements Agents {
+  /** Names the file in which the built-in agent keeps its conversation. */
+  public static final String CONTEXT_VARIABLE = "STAYLINE_CONTEXT";
+
   private static final String NEEDS_PROVIDER =
       "add a provider with one of OpenAI's APIs: see `stayline providers`";
 
@@ -210,7 +213,7 @@ public final class Roster implements Agents {
     Map<String, String> env = profiles.environment(agent, kind, folder(cwd), sessionId, processId);
     if (kind.name().equals(ProviderOperations.BUILT_IN_AGENT)) {
       env.put(
-          "STAYLINE_CONTEXT",
+          CONTEXT_VARIABLE,
           home.path(HomeEntry.SESSIONS).resolve(sessionId).resolve("context.jsonl").toString());
     }
     return new Launch(command, env, folder(cwd));
@@ -298,6 +301,19 @@ public final class Roster implements Agents {
     return Optional.ofNullable(
             kinds.get(profiles.find(agent).map(Profile::agentName).orElse(agent)))
         .flatMap(kind -> KnownAgents.startedBy(kind.command()));
+  }
+
+  @Override
+  public List<String> namesOf(String agent) {
+    return Stream.concat(Stream.of(agent), profiles.find(agent).map(Profile::agentName).stream()).distinct().toList();
+  }
+
+  @Override
+  public String filesName(String agent) {
+    return recognise(agent)
+        .or(() -> handshake(agent).flatMap(KnownAgents::behind))
+        .map(KnownAgent::name)
+        .orElse(namesOf(agent).getLast());
   }
 
   /** Names the agents that are ready, and that Stayline has no way to make ask. Blocks. */

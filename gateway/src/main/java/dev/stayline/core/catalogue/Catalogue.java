@@ -159,7 +159,7 @@ public final class Catalogue {
       return bindAndCall(entry.operation(), params, call);
     }
     try {
-      admit(call, Guests.NONE);
+      admit(call, Guests.NONE, false);
       routing.requireCurrentDevices(call.device());
       return call.withdrawable(
           undeclared
@@ -205,14 +205,11 @@ public final class Catalogue {
   private <I extends Record, O extends Record> CompletableFuture<O> checkAndRun(
       Operation<I, O> operation, Supplier<I> input, Call call) {
     try {
-      admit(call, operation.guests());
+      admit(call, operation.guests(), operation.admitsAgents());
       call.device().require(operation.role(), operation.name());
       I bound = input.get();
       String session = operation.sessionOf(bound);
-      String own = call.device().sessionId();
-      if (own != null && operation.guests() == Guests.OWN_SESSION && !own.equals(session)) {
-        throw notAvailable();
-      }
+      requireOwnSession(operation, session, call.device());
       if (operation.changesSession() && session != null) {
         requireRightToChange(operation, session, call.clientConnection());
       }
@@ -223,21 +220,37 @@ public final class Catalogue {
     }
   }
 
-  /** The refusal is the same whatever else exists, so that a share link learns nothing from it. */
-  public static StaylineException notAvailable() {
+  private static void requireOwnSession(Operation<?, ?> operation, @Nullable String session, Device device) {
+    String own = device.sessionId();
+    boolean ofOneSession = operation.guests() == Guests.OWN_SESSION;
+    boolean allowed =
+        device.isAgent()
+            ? session == null
+                ? !ofOneSession
+                : operation.changesSession() ? device.hasStarted(session) : device.maySee(session)
+            : own == null || !ofOneSession || own.equals(session);
+    if (!allowed) {
+      throw notAvailable(device);
+    }
+  }
+
+  /** The refusal is the same whatever else exists, so that its caller learns nothing from it. */
+  public static StaylineException notAvailable(Device device) {
     return ErrorCode.NOT_AVAILABLE.because(
-        "This device is a share link. It is tied to one session, and cannot do that");
+        device.isAgent()
+            ? "An agent may start sessions, prompt and read those, and read its own. All else is for a person, such as answering an approval"
+            : "This device is a share link. It is tied to one session, and cannot do that");
   }
 
   /** Checked at every call, since a connection may have requests waiting when its device ends. */
-  private void admit(Call call, Guests guests) {
+  private void admit(Call call, Guests guests, boolean agents) {
     Device device = call.device();
     if ((device.isStranger() && guests != Guests.ANYONE)
         || !connections.devices.isActive(device.id())) {
       throw ErrorCode.UNAUTHENTICATED.because("This device has no valid token");
     }
-    if (device.sessionId() != null && guests == Guests.NONE) {
-      throw notAvailable();
+    if (device.isAgent() ? !agents : device.sessionId() != null && guests == Guests.NONE) {
+      throw notAvailable(device);
     }
     if (call.clientConnection() != null && call.clientConnection().peer().isFenced()) {
       throw ErrorCode.NOT_OWNED.because("Another connection has taken over from this one");

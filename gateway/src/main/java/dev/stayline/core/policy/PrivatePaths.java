@@ -55,10 +55,10 @@ public final class PrivatePaths {
     this.ownPlaces = ownPlaces;
   }
 
-  /** {@code others} are files and folders outside the home, such as providers' key files. */
-  public static PrivatePaths of(Home home, Path worktrees, List<Path> others) {
+  /** {@code places} are the home, and files and folders outside it such as providers' key files. */
+  public static PrivatePaths of(Home home, Path worktrees, List<Path> places) {
     return new PrivatePaths(
-        Stream.concat(Stream.of(home.folder()), others.stream()).map(Path::toAbsolutePath).toList(),
+        Stream.concat(Stream.of(home.folder()), places.stream()).distinct().toList(),
         asker ->
             Stream.concat(
                 forms(home.path(HomeEntry.SESSIONS))

@@ -41,6 +41,7 @@ final class AgentMessages {
   private final Requests requests;
   private final Settings settings;
   private final Extensions extensions;
+  private final Confinement confinement;
 
   AgentMessages(
       SessionCheckpoint checkpoint,
@@ -51,7 +52,9 @@ final class AgentMessages {
       TurnEndings endings,
       Requests requests,
       Settings settings,
-      Extensions extensions) {
+      Extensions extensions,
+ Confinement confinement) {
+    this.confinement = confinement;
     this.extensions = extensions;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
@@ -142,6 +145,7 @@ final class AgentMessages {
           new AgentNotification(
               "session/update",
               params.put("sessionId", update.sessionId()).set("update", update.update().tree())));
+      lookForWalls(update);
       return;
     }
     if (update.kind().equals("state_update")) {
@@ -149,6 +153,7 @@ final class AgentMessages {
       return;
     }
     long seq = ledger.addUpdate(update);
+    lookForWalls(update);
     switch (update.kind()) {
       case "tool_call", "tool_call_update" ->
           Optional.ofNullable(checkpoint.turn).ifPresent(turn -> turn.usedTools = true);
@@ -162,6 +167,12 @@ final class AgentMessages {
       case "usage_update" -> usageReported(update.update().tree());
       case "session_info_update" -> titleReported(update.update().text("title"));
       default -> {}
+    }
+  }
+
+  private void lookForWalls(AgentLine.SessionUpdate update) {
+    if (update.kind().startsWith("tool_call") || update.kind().startsWith("terminal_")) {
+      confinement.heard(update);
     }
   }
 

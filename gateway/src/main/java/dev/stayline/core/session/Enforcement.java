@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import java.nio.file.Path;
 import dev.stayline.core.agent.known.Hook;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
@@ -30,6 +31,7 @@ final class Enforcement {
   private record Needs(KnownAgent agent, List<Rule> global, List<Rule> own, Set<String> all) {}
 
   private @Nullable Needs needs;
+  private long lastTurnSeq;
 
   Enforcement(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment environment) {
     this.checkpoint = checkpoint;
@@ -96,7 +98,7 @@ final class Enforcement {
       List<Rule> all =
           Stream.concat(global.stream(), checkpoint.rules.stream().filter(Rule::restricts))
               .toList();
-      needs = new Needs(agent, global, checkpoint.rules, agent.needs(all));
+      needs = new Needs(agent, global, checkpoint.rules, agent.needs(all, Path.of(checkpoint.origin.cwd())));
     }
     return needs.all();
   }
@@ -106,8 +108,16 @@ final class Enforcement {
         || checkpoint.rules.stream().anyMatch(Rule::restricts);
   }
 
-  /** Says whether the rules need a new process, because this one was started without them. */
-  boolean needsRestart() {
+  /** Says whether the rules need a new process for a turn, because this one was started without them. */
+  boolean needsRestart(SessionCheckpoint.Turn turn) {
+    if (turn.seq != lastTurnSeq) {
+      lastTurnSeq = turn.seq;
+      needs = null; // They may depend on the files.
+    }
+    return needsRestart();
+  }
+
+  private boolean needsRestart() {
     SessionCheckpoint.AgentProcess process = checkpoint.process;
     return process != null
         && process.asking.obstacle == null

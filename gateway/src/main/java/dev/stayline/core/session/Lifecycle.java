@@ -32,6 +32,7 @@ final class Lifecycle {
   private final Ledger ledger;
   private final Settings settings;
   private final Enforcement enforcement;
+  private final Confinement confinement;
   private final SessionEnvironment environment;
 
   // Callers that wait. Not stored: after a restart they ask again.
@@ -43,11 +44,13 @@ final class Lifecycle {
       Ledger ledger,
       Settings settings,
       Enforcement enforcement,
+      Confinement confinement,
       SessionEnvironment environment) {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
     this.settings = settings;
     this.enforcement = enforcement;
+    this.confinement = confinement;
     this.environment = environment;
   }
 
@@ -55,6 +58,7 @@ final class Lifecycle {
   void start() {
     checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
     checkpoint.process.asking = enforcement.plan();
+    confinement.plan(checkpoint.process);
     checkpoint.interrupted = false;
     offer();
   }
@@ -104,6 +108,7 @@ final class Lifecycle {
   void startBare() {
     checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
     checkpoint.process.phase = SessionCheckpoint.Phase.READY;
+    confinement.plan(checkpoint.process);
   }
 
   void initialized(JsonNode result) {

@@ -31,7 +31,7 @@ public record RawProcesses(Sessions sessions) {
                         request.agent(),
                         request.cwd(),
                         () -> {},
-                        environment -> Session.createRaw(request, by, environment),
+                        environment -> new NewSessions(environment).createRaw(request, by),
                         session -> session.raw().start(request, by)));
     return sessions
         .withDeadline(started, "initialize")

@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.Grant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -80,11 +81,13 @@ final class Session implements OutputReader.Lines {
   private final Settings settings;
   private final Extensions extensions;
   private final Enforcement enforcement;
+  private final Confinement confinement;
   private final Lifecycle lifecycle;
   private final VoidPrompts voidPrompts;
   private final AgentMessages messages;
   private final RawProcess raw;
   private final Deadlines deadlines;
+  private final Timeouts timeouts;
   private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
   private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
@@ -92,7 +95,7 @@ final class Session implements OutputReader.Lines {
   /** The gateway is stopping its agents: prompts not yet delivered wait for the next start. */
   private boolean halted;
 
-  private Session(
+  Session(
       String id,
       SessionCheckpoint checkpoint,
       @Nullable StoredSession stored,
@@ -105,16 +108,18 @@ final class Session implements OutputReader.Lines {
     requests = new Requests(checkpoint, ledger, environment);
     queue = new PromptQueue(checkpoint, ledger, environment.limits());
     changes = new Changes(id, checkpoint, ledger, environment.folders(), environment.time());
+    confinement = new Confinement(id, checkpoint, ledger, environment);
     turns =
         new Turns(
             checkpoint,
             ledger,
             requests,
             changes,
+            confinement,
             (name, content) -> environment.folders().keep(id, name, content));
     settings = new Settings(checkpoint, ledger);
     enforcement = new Enforcement(checkpoint, ledger, environment);
-    lifecycle = new Lifecycle(checkpoint, ledger, settings, enforcement, environment);
+    lifecycle = new Lifecycle(checkpoint, ledger, settings, enforcement, confinement, environment);
     voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
     extensions = new Extensions(checkpoint, ledger);
     messages =
@@ -127,66 +132,17 @@ final class Session implements OutputReader.Lines {
             new TurnEndings(checkpoint, ledger, turns, lifecycle, enforcement, modelCalls),
             requests,
             settings,
-            extensions);
+            extensions,
+            confinement);
     raw = new RawProcess(checkpoint, ledger, lifecycle);
     deadlines = new Deadlines(checkpoint, environment.time(), environment.limits());
+    timeouts = new Timeouts(checkpoint, deadlines, lifecycle, environment);
     announced = stored == null ? null : checkpoint.state();
   }
 
-  static Session create(
-      String id,
-      CreateSession request,
-      PinnedFolder place,
-      String by,
-      SessionEnvironment environment) {
-    Optional<Profile> profile = environment.agents().profile(request.agent());
-    SessionCheckpoint checkpoint =
-        new SessionCheckpoint(
-            new SessionCheckpoint.Origin(
-                request.agent(),
-                request.cwd(),
-                Stream.concat(
-                        profile.map(Profile::mcpServers).stream(),
-                        Stream.ofNullable(request.mcpServers()))
-                    .flatMap(List::stream)
-                    .toList(),
-                Ledger.stamp(environment.time().wallMillis())));
-    checkpoint.place = place;
-    checkpoint.pinnedAgent = environment.agents().pin(request.agent());
-    checkpoint.acpVersion = requireNonNullElse(request.acpVersion(), Handshake.NEWEST);
-    checkpoint.title = request.title();
-    checkpoint.titledByUser = request.title() != null;
-    Session session = new Session(id, checkpoint, null, environment);
-    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), request.title()), by);
-    profile.ifPresent(given -> session.adopt(given, by));
-    session.lifecycle.start();
-    return session;
-  }
-
-  private void adopt(Profile profile, String by) {
-    checkpoint.instructions = profile.instructions();
-    // With a provider, the agent is told its model as it starts.
-    checkpoint.wantedModel = profile.provider() == null ? profile.model() : null;
-    if (profile.rules() != null && !profile.rules().isEmpty()) {
-      checkpoint.rules = profile.rules();
-      ledger.add(new PolicyChanged(checkpoint.rules), by);
-    }
-  }
-
-  /** Creates the record of a raw process, which {@link RawProcess#start} then starts. */
-  static Session createRaw(StartProcess request, String by, SessionEnvironment environment) {
-    SessionCheckpoint checkpoint =
-        new SessionCheckpoint(
-            new SessionCheckpoint.Origin(
-                request.agent(),
-                request.cwd(),
-                List.of(),
-                Ledger.stamp(environment.time().wallMillis())));
-    checkpoint.raw = new RawCheckpoint();
-    checkpoint.place = PinnedFolder.pin(request.cwd(), false, null);
-    Session session = new Session(request.processId(), checkpoint, null, environment);
-    session.ledger.add(new SessionCreated(request.agent(), request.cwd(), null), by);
-    return session;
+  /** Decides on the first process. */
+  void start() {
+    lifecycle.start();
   }
 
   /** Rebuilds a session exactly as it was committed. Call {@link #proceed} to carry on. */
@@ -252,26 +208,7 @@ final class Session implements OutputReader.Lines {
     }
     SessionCheckpoint.Turn turn = checkpoint.turn;
     if (turn != null && !turn.delivered && !halted) {
-      if (checkpoint.process == null) {
-        lifecycle.start();
-      } else if (checkpoint.process.ready() && enforcement.needsRestart()) {
-        if (checkpoint.worksInBackground()) {
-          ledger.notice(
-              "The agent is started again so that the new rules hold, which ends its background work.");
-        }
-        lifecycle.stop(SessionCheckpoint.Stop.RESTART);
-      } else if (checkpoint.process.ready()
-          && !checkpoint.process.dying
-          && !changes.holdsBack(turn)
-          && hasMemoryFor(turn.seq)) {
-        if (checkpoint.process.promptedMillis == null) {
-          checkpoint.process.promptedMillis = environment.time().wallMillis();
-        }
-        turns.deliver(turn);
-        if (checkpoint.turn == null) {
-          proceed(); // It could not be delivered, so the next is due.
-        }
-      }
+      advance(turn);
     }
     SessionState state = checkpoint.state();
     if (state != announced) {
@@ -279,8 +216,38 @@ final class Session implements OutputReader.Lines {
       ledger.add(new StateChanged(state));
     }
     enforcement.review();
+    confinement.review();
     modelCalls.review();
     deadlines.refresh();
+  }
+
+  /** Takes a turn as far as it can go towards its agent. */
+  private void advance(SessionCheckpoint.Turn turn) {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    if (process == null) {
+      lifecycle.start();
+    } else if (process.ready() && enforcement.needsRestart(turn)) {
+      restart("the new rules hold");
+    } else if (process.ready() && !process.dying && !changes.holdsBack(turn) && hasMemoryFor(turn.seq)) {
+      if (confinement.needsRestart()) {
+        restart("its sandbox is up to date");
+        return;
+      }
+      if (process.promptedMillis == null) {
+        process.promptedMillis = environment.time().wallMillis();
+      }
+      turns.deliver(turn);
+      if (checkpoint.turn == null) {
+        proceed(); // It could not be delivered, so the next is due.
+      }
+    }
+  }
+
+  private void restart(String soThat) {
+    if (checkpoint.worksInBackground()) {
+      ledger.notice("The agent is started again so that %s, which ends its background work.".formatted(soThat));
+    }
+    lifecycle.stop(SessionCheckpoint.Stop.RESTART);
   }
 
   /** Has large prompts wait for this memory before they are read back from the store. */
@@ -400,6 +367,11 @@ final class Session implements OutputReader.Lines {
     ledger.audit("policy.changed", by, Rule.describe(rules));
   }
 
+  void grant(Grant grant, boolean wanted, String by) {
+    requireOpen();
+    confinement.grant(grant, wanted, by);
+  }
+
   void move(PinnedFolder place, String by) {
     if (!place.equals(checkpoint.place)) {
       checkpoint.place = place;
@@ -431,24 +403,12 @@ final class Session implements OutputReader.Lines {
       throw ErrorCode.CANNOT_RESTORE.because(
           "This agent would forget the conversation. Pass 'force' to end its process anyway");
     }
-    if (!force && lookForJobs()) {
+    if (!force && timeouts.lookForJobs()) {
       throw ErrorCode.SESSION_BUSY.because(
           "Commands or subagents of this session are still running. Pass 'force' to end them with the agent");
     }
     lifecycle.stop(SessionCheckpoint.Stop.SLEEP, by);
     return lifecycle.whenExited();
-  }
-
-  /** Says whether work goes on in the background. Only in ACP v2 does an agent say so itself. */
-  private boolean lookForJobs() {
-    SessionCheckpoint.AgentProcess process = checkpoint.process;
-    if (process != null) {
-      process.jobsUnchecked = false;
-      process.hasJobs =
-          process.promptedMillis != null
-              && environment.processes().hasJobs(process.id, process.promptedMillis);
-    }
-    return checkpoint.worksInBackground();
   }
 
   CompletableFuture<None> close(String by) {
@@ -547,9 +507,17 @@ final class Session implements OutputReader.Lines {
   /** Says how to start the process that has been decided on. */
   Launch launch() {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
-    return enforcement.applyTo(
-        environment.agents().launch(checkpoint.agent(), checkpoint.origin.cwd(), id, process.id),
-        process);
+    return confinement.applyTo(enforcement.applyTo(plainLaunch(process.id), process), process.id);
+  }
+
+  /** Says how to run a command as the agent would. */
+  Launch launchOf(List<String> command, String processId) {
+    Launch agent = confinement.applyTo(plainLaunch(processId), processId);
+    return new Launch(command, agent.env(), agent.cwd(), agent.hookFiles(), agent.confined());
+  }
+
+  private Launch plainLaunch(String processId) {
+    return environment.agents().launch(checkpoint.agent(), checkpoint.origin.cwd(), id, processId);
   }
 
   void launched() {
@@ -571,6 +539,7 @@ final class Session implements OutputReader.Lines {
   void exited(Exit exit) {
     boolean wasReady = requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY;
     SessionCheckpoint.AgentProcess process = checkpoint.process;
+    confinement.workEnded();
     requests.abandonAll();
     extensions.processEnded();
     Failure failure = lifecycle.exited(exit);
@@ -606,43 +575,13 @@ final class Session implements OutputReader.Lines {
 
   /** Returns the steady time at which {@link #tick} has something to do. */
   long deadline() {
-    return deadlines.next();
+    return Math.min(deadlines.next(), confinement.deadline());
   }
 
   void tick() {
-    switch (deadlines.expired()) {
-      case NOTHING -> {
-        return;
-      }
-      case START ->
-          lifecycle.fail(
-              ErrorCode.AGENT_TIMEOUT
-                  .because(
-                      "The agent was not ready within %d ms. It may be waiting for a login. %s",
-                      environment.limits().millis(Limit.START_WITHIN),
-                      environment
-                          .agents()
-                          .loginAdvice(checkpoint.origin.agent(), checkpoint.handshake))
-                  .failure());
-      case RESTORE -> lifecycle.giveUpContext("it did not answer the request to restore it");
-      case RESTORE_AGAIN -> lifecycle.openOrRestore();
-      case SILENCE ->
-          requireNonNull(checkpoint.turn).silentSince =
-              Ledger.stamp(
-                  environment.time().wallMillis()
-                      - environment.limits().millis(Limit.SILENT_AFTER));
-      case JOBS -> {
-        var _ = lookForJobs();
-        deadlines.reset();
-      }
-      case END_OF_REPLAY -> lifecycle.configure();
-      case CANCEL -> lifecycle.stop(SessionCheckpoint.Stop.CANCEL_IGNORED);
-      case SLEEP -> {
-        if (!lookForJobs()) {
-          lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
-        }
-      }
+    boolean swept = confinement.tick();
+    if (timeouts.tick() || swept) {
+      proceed();
     }
-    proceed();
   }
 }

@@ -1,5 +1,8 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.operation.SessionDetail.Spending;
+import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -66,6 +69,16 @@ final class SessionCheckpoint {
 
   /** The prompt of the event {@code seq}, with its author and the hash of its content. */
   record KeptPrompt(long seq, String by, String hash) {}
+
+  /**
+   * The session whose agent started this one.
+   *
+   * @param names the agents and profiles whose grants that session has
+   */
+  record Parent(String sessionId, List<String> names) {}
+
+  /** A sandbox's grants, and whose files it shows. With no name for those, it must be built again. */
+  record Built(List<Grant> grants, @Nullable String filesName) {}
 
   /** Why a call was made. */
   enum Purpose {
@@ -151,6 +164,9 @@ final class SessionCheckpoint {
 
     /** What it was started with so that rules hold. One of 0.1.0 has nothing. */
     Asking asking = new Asking();
+
+    /** What its sandbox was built from. One that is not confined has none. */
+    @Nullable Built walls;
 
     /** Whether the gateway has tried the agent's last login on this process. */
     boolean triedLogin;
@@ -364,6 +380,15 @@ final class SessionCheckpoint {
   /** The session's own approval rules. */
   List<Rule> rules = List.of();
 
+  /** The session's own grants. */
+  List<Grant> grants = List.of();
+
+  /** What confines its process, or confined the last, and what that leaves open. */
+  @Nullable SandboxKind sandbox;
+
+  List<String> sandboxGaps = List.of();
+  @Nullable Parent parent;
+
   /** Every {@code by} so far. */
   SortedSet<String> authors = new TreeSet<>();
 
@@ -446,7 +471,9 @@ final class SessionCheckpoint {
         lastTurn,
         (turn == null && worksInBackground()) ? true : null,
         turn == null ? null : turn.silentSince,
-        rulesGap);
+        rulesGap,
+        sandbox,
+        parent == null ? null : parent.sessionId());
   }
 
   String agent() {

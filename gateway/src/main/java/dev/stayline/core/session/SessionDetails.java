@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.core.agent.Agents;
+import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.disk.PinnedFolder;
@@ -23,6 +25,20 @@ public final class SessionDetails {
     return SessionCheckpoint.read(
             store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)))
         .rules;
+  }
+
+  /**
+   * What decides a session's grants.
+   *
+   * @param names the agents and profiles whose grants it has too
+   */
+  public record Granted(List<String> names, List<Grant> own) {}
+
+  public static Granted granted(Store store, Agents agents, String sessionId) {
+    SessionCheckpoint checkpoint =
+        SessionCheckpoint.read(
+            store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)));
+    return new Granted(Confinement.namesOf(checkpoint, agents), checkpoint.grants);
   }
 
   public static PinnedFolder place(Store store, String sessionId) {
@@ -81,6 +97,9 @@ public final class SessionDetails {
         summary.background(),
         summary.silentSince(),
         summary.rulesGap(),
+        summary.sandbox(),
+        summary.parent(),
+        checkpoint.sandboxGaps.isEmpty() ? null : checkpoint.sandboxGaps,
         summary.host(),
         summary.unreachable());
   }

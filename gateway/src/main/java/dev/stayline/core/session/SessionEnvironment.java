@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.core.agent.Agents;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.capacity.Time;
@@ -28,6 +29,7 @@ public record SessionEnvironment(
     Store store,
     Journal journal,
     Processes processes,
+    Sandboxes sandboxes,
     Folders folders,
     Listener listener,
     Executor workers) {

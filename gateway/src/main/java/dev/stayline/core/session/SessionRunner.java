@@ -137,6 +137,7 @@ final class SessionRunner {
         }
         // Refuses an unknown agent or a missing folder before anything is stored.
         environment.agents().launch(agent, cwd, id, "");
+        var _ = environment.sandboxes().offer();
         session = attend(create.apply(environment)).session();
       }
       SessionCheckpoint.Origin origin = session.checkpoint().origin;

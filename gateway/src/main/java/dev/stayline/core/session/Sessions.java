@@ -1,5 +1,8 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.Grant;
+import dev.stayline.core.access.Device;
+import dev.stayline.ground.process.Launch;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -105,13 +108,15 @@ public final class Sessions {
    * Creates a session and, unless it is to start in the background, waits for its agent. If that
    * start fails, or the returned future is cancelled, the session is deleted again.
    *
+   * @param caller an agent gets a child of its own session, and never another that has this id
    * @param admit may refuse, and may block. It runs in the order of the commands on this session
    * @param place pins the folder, likewise, if the session is new
    * @return the session's id
    */
   public CompletableFuture<String> create(
-      CreateSession request, String by, Runnable admit, Supplier<PinnedFolder> place) {
-
+      CreateSession request, Device caller, Runnable admit, Supplier<PinnedFolder> place) {
+    String by = caller.id();
+    String parent = caller.isAgent() ? caller.sessionId() : null;
     String id = request.sessionId() != null ? request.sessionId() : environment.ids().get();
     CompletableFuture<String> created = new CompletableFuture<>();
     var _ =
@@ -123,11 +128,11 @@ public final class Sessions {
                         request.agent(),
                         request.cwd(),
                         admit,
-                        _ -> Session.create(id, request, place.get(), by, environment),
-                        session ->
-                            Boolean.TRUE.equals(request.background())
-                                ? completedFuture(session.managed()).thenApply(_ -> None.NONE)
-                                : session.managed().whenReady()))
+                        _ -> new NewSessions(environment).create(id, request, place.get(), by, parent),
+                        session -> {
+                          requireChildOf(parent, session.managed());
+                          return Boolean.TRUE.equals(request.background()) ? completedFuture(None.NONE) : session.whenReady();
+                        }))
             .whenComplete((_, failure) -> {
               if (failure == null) {
                 created.complete(id);
@@ -148,6 +153,21 @@ public final class Sessions {
           return id;
         });
     return created;
+  }
+
+  private static void requireChildOf(@Nullable String parent, Session session) {
+    if (parent != null && !parent.equals(session.ledger().summary().parent())) {
+      throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is in use", session.id());
+    }
+  }
+
+  public CompletableFuture<None> grant(String sessionId, Grant grant, boolean wanted, String by) {
+    return runners.act(sessionId, session -> session.grant(grant, wanted, by));
+  }
+
+  /** Says how to run a command as a session's agent would, as the process with this id. */
+  public CompletableFuture<Launch> launchOf(String sessionId, List<String> command, String processId) {
+    return runners.submit(sessionId, session -> completedFuture(session.launchOf(command, processId)));
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {

@@ -28,6 +28,7 @@ final class Turns {
   private final Ledger ledger;
   private final Requests requests;
   private final Changes changes;
+  private final Confinement confinement;
   private final PromptAttachments.Keeper attachments;
 
   Turns(
@@ -35,8 +36,10 @@ final class Turns {
       Ledger ledger,
       Requests requests,
       Changes changes,
+      Confinement confinement,
       PromptAttachments.Keeper attachments) {
     this.changes = changes;
+    this.confinement = confinement;
     this.attachments = attachments;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
@@ -138,6 +141,7 @@ final class Turns {
     if (checkpoint.process != null && !checkpoint.process.background) {
       requests.cancelAll(null);
     }
+    confinement.workEnded();
     new PromptsAwaitingLogin(checkpoint, ledger).turnEnded(requireNonNull(checkpoint.turn), error);
     ledger.add(new TurnEnded(stopReason, result, error));
     ledger.sign();

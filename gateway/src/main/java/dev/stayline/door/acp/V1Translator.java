@@ -1,5 +1,6 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.event.Content;
@@ -170,7 +171,7 @@ final class V1Translator implements Translator {
       case TurnEnded _ -> toolCalls.unsent();
       case ContextLost(String message) -> notice(message);
       case EventsLost(long _, String message) -> notice(message);
-      case SessionNotice(String message) ->
+      case SessionNotice(String message, Grant _) ->
           format.abilities().notices() ? Translator.notice(message, timing) : notice(message);
       case SessionRenamed(String title) ->
           List.of(Translator.update("session_info_update").put("title", title));

@@ -1,5 +1,6 @@
 package dev.stayline.door.acp;
 
+import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.conversation.Change;
@@ -221,7 +222,7 @@ final class V2Translator implements Translator {
           reported(event.submissionId() == null ? "idle" : "running");
       case ContextLost(String message) -> notice(event, message);
       case EventsLost(long _, String message) -> notice(event, message);
-      case SessionNotice(String message) -> Translator.notice(message, timing);
+      case SessionNotice(String message, Grant _) -> Translator.notice(message, timing);
       case SessionRenamed(String title) when told ->
           List.of(Translator.update("session_info_update").put("title", title));
       case SettingsChanged(List<Setting> settings) when timing == Timing.LIVE ->

@@ -107,6 +107,10 @@ public final class Placement {
   /** Call {@link #finished} when the creation has ended, however it did. */
   CompletableFuture<StoredHost> place(CreateSession request, Device device) {
     Hosts hosts = requireNonNull(cluster).hosts();
+    if (device.isAgent()) {
+      // A child works in its parent's folder.
+      return core.read(() -> note(request, hosts.self()));
+    }
     return completedFuture(request)
         .thenComposeAsync(
             _ ->

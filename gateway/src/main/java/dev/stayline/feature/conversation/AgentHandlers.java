@@ -39,7 +39,7 @@ record AgentHandlers(Core core, AgentProbes probes) {
   }
 
   private String agentFor(DescribeAgent request, Device device) {
-    if (device.sessionId() != null) {
+    if (device.sessionId() != null && !device.isAgent()) {
       return SessionDetails.read(core.store(), device.sessionId()).agent();
     }
     return request.agent() == null

@@ -31,7 +31,7 @@ public final class ConversationFeature {
     new ConnectionHandlers(
             core.connections(), core.store(), core.journal(), core.history(), core.readers())
         .addTo(catalogue);
-    AgentProbes probes = new AgentProbes(core.roster(), core.supervisor());
+    AgentProbes probes = core.probes();
     new AgentHandlers(core, probes).addTo(catalogue);
   }
 }

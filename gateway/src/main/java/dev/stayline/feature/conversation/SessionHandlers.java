@@ -1,5 +1,7 @@
 package dev.stayline.feature.conversation;
 
+import java.util.Comparator;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -58,8 +60,13 @@ record SessionHandlers(Core core) {
           .sessions(
               filter, Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
     }
-    Optional<SessionSummary> own =
-        core.store().session(device.sessionId()).map(StoredSession::summary);
-    return new SessionPage(own.filter(filter::admits).stream().toList(), null);
+    return new SessionPage(
+        Stream.concat(Stream.of(device.sessionId()), device.children())
+            .flatMap(id -> core.store().session(id).stream())
+            .map(StoredSession::summary)
+            .filter(filter::admits)
+            .sorted(Comparator.comparing(SessionSummary::createdAt).reversed())
+            .toList(),
+        null);
   }
 }

@@ -32,10 +32,10 @@ public final class HistoryFeature {
             (in, call) -> {
               String own = call.device().sessionId();
               if (in.sessionId() != null && !call.device().maySee(in.sessionId())) {
-                throw Catalogue.notAvailable();
+                throw Catalogue.notAvailable(call.device());
               }
               return core.work()
-                  .read(call, null, () -> search.find(in, own != null ? own : in.sessionId()));
+                  .read(call, null, () -> search.find(in, in.sessionId() != null ? in.sessionId() : own));
             });
   }
 

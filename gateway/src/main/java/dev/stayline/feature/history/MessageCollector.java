@@ -1,5 +1,6 @@
 package dev.stayline.feature.history;
 
+import dev.stayline.protocol.Grant;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.conversation.Change;
@@ -123,7 +124,7 @@ final class MessageCollector {
               event,
               "notice",
               Output.abridged(lines(method, Objects.toString(params, "")), OUTPUT_CHARS));
-      case SessionNotice(String message) -> whole(event, "notice", message);
+      case SessionNotice(String message, Grant _) -> whole(event, "notice", message);
       case TurnEnded end -> {
         if (end.error() != null
             && messages.values().stream()

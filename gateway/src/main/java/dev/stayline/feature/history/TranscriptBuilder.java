@@ -1,5 +1,6 @@
 package dev.stayline.feature.history;
 
+import dev.stayline.protocol.Grant;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.conversation.Change;
@@ -257,7 +258,7 @@ final class TranscriptBuilder {
       case TurnEnded end -> ended(event, end);
       case EventsLost(long _, String message) -> begin(event, EntryKind.NOTICE, message);
       case ContextLost(String message) -> begin(event, EntryKind.NOTICE, message);
-      case SessionNotice(String message) -> begin(event, EntryKind.NOTICE, message);
+      case SessionNotice(String message, Grant _) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
     }
   }

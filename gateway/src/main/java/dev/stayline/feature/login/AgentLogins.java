@@ -1,5 +1,6 @@
 package dev.stayline.feature.login;
 
+import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
@@ -62,9 +63,11 @@ final class AgentLogins {
 
   private final Roster roster;
   private final AgentProbes probes;
+  private final Sandbox sandbox;
   private final @Nullable String host;
 
-  AgentLogins(Roster roster, AgentProbes probes, @Nullable String host) {
+  AgentLogins(Roster roster, AgentProbes probes, Sandbox sandbox, @Nullable String host) {
+    this.sandbox = sandbox;
     this.roster = roster;
     this.probes = probes;
     this.host = host;
@@ -131,7 +134,7 @@ final class AgentLogins {
   /** For a client that has the agent's own list of methods, and takes its questions itself. */
   CompletableFuture<String> logIn(LogIn request, AgentProbe.User user) {
     return probes.run(starter -> {
-      AgentProbe probe = starter.start(roster.launchAlone(request.agent()), user);
+      AgentProbe probe = starter.start(launchOf(request.agent()), user);
       Handshake handshake = probes.shakeHands(request.agent(), probe, START_WITHIN);
       List<String> methods =
           handshake.logins().stream()
@@ -152,7 +155,7 @@ final class AgentLogins {
 
   CompletableFuture<None> logOut(String agent) {
     return probes.run(starter -> {
-      AgentProbe probe = starter.start(roster.launchAlone(agent), AgentProbe.NOBODY);
+      AgentProbe probe = starter.start(launchOf(agent), AgentProbe.NOBODY);
       Handshake handshake = probes.shakeHands(agent, probe, START_WITHIN);
       if (!handshake.can(Handshake.Ability.LOGOUT)) {
         throw ErrorCode.UNKNOWN_METHOD.because(
@@ -166,7 +169,7 @@ final class AgentLogins {
   /** What an agent offers depends on where it believes its user to be. */
   private Started startForOptions(String agent, AgentProbe.User user, AgentProbes.Starter starter)
       throws IOException, InterruptedException {
-    Launch launch = roster.launchAlone(agent);
+    Launch launch = launchOf(agent);
     Started started = start(with(launch, NO_BROWSER), user, starter);
     List<LoginMethod> methods = started.handshake().logins();
     return !methods.isEmpty() && methods.stream().allMatch(LoginMethod::terminal)
@@ -224,6 +227,16 @@ final class AgentLogins {
     if (refusal.isPresent()) {
       throw ErrorCode.AUTH_REQUIRED.because("%s is still not logged in: %s", agent, refusal.get());
     }
+  }
+
+  /**
+   * A login is its owner's own act, and writes the agent's settings, so it is not confined. It is kept
+   * from the desktop's keyring, where a confined agent would not find what it has stored.
+   */
+  private Launch launchOf(String agent) {
+    return with(
+        roster.launchAlone(agent),
+        sandbox.isOff() ? Map.of() : Map.of("DBUS_SESSION_BUS_ADDRESS", "unix:path=/dev/null"));
   }
 
   private String machine() {

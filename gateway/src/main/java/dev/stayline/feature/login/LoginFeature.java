@@ -14,7 +14,8 @@ public final class LoginFeature {
     AgentLogins logins =
         new AgentLogins(
             core.roster(),
-            new AgentProbes(core.roster(), core.supervisor()),
+            core.probes(),
+            core.sandbox(),
             core.hosts().ownName().orElse(null));
     new LoginHandlers(core, logins, new ChosenMethods(core)).addTo(core.catalogue());
   }

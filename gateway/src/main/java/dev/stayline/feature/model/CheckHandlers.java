@@ -56,7 +56,7 @@ record CheckHandlers(Core core, OutboundHttp http, AgentProbes probes) {
                     Content.excerpt(name, 64)));
     List<Check> checks = new ArrayList<>();
     try {
-      AgentProbe probe = starter.start(core.roster().launchAlone(name), AgentProbe.NOBODY);
+      AgentProbe probe = starter.start(probes.confined(name), AgentProbe.NOBODY);
       Handshake handshake = probes.shakeHands(name, probe, START_WITHIN);
       checks.add(Check.ok("agent", profile.agentName() + " starts"));
       if (profile.provider() == null) {

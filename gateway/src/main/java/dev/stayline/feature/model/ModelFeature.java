@@ -1,5 +1,6 @@
 package dev.stayline.feature.model;
 
+import dev.stayline.core.access.KeptPort;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.OutboundHttp;
@@ -35,7 +36,7 @@ public final class ModelFeature {
     BridgeAccess access = core.bridgeAccess();
     OutboundHttp http = core.lifetime().own(new OutboundHttp());
     ModelBridge bridge = new ModelBridge(core.sessions(), providers, access, http);
-    BridgeAccess.Listener listener = port -> door.listen(port, bridge);
+    KeptPort.Listener listener = port -> door.listen(port, bridge);
     Runnable openBridge =
         () -> {
           try {
@@ -58,7 +59,7 @@ public final class ModelFeature {
     new ProviderHandlers(
             core, new ProviderWriter(providers, core.store(), core.journal()), openBridge)
         .addTo(core.catalogue());
-    new CheckHandlers(core, http, new AgentProbes(core.roster(), core.supervisor()))
+    new CheckHandlers(core, http, core.probes())
         .addTo(core.catalogue());
     core.reporting().addChecks(() -> providers.all().stream().flatMap(ModelFeature::faultOf));
     core.reporting()

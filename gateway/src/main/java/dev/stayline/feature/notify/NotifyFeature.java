@@ -67,7 +67,7 @@ public record NotifyFeature(Core core, Notifier notifier) {
         NotifyOperations.ATTEND,
         (in, call) -> {
           if (!call.device().maySee(in.sessionId())) {
-            throw Catalogue.notAvailable();
+            throw Catalogue.notAvailable(call.device());
           }
           notifier.attend(in.sessionId(), call.device(), in.present());
         });

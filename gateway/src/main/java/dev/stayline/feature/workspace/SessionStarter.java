@@ -1,5 +1,8 @@
 package dev.stayline.feature.workspace;
 
+import dev.stayline.protocol.ErrorCode;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -27,6 +30,7 @@ public record SessionStarter(
     WorkspaceRoots roots,
     FileWork files,
     Worktrees worktrees,
+    ChildSessions children,
     boolean amongHosts) {
   /** Returns the session's id. Cancelling gives the start up. */
   CompletableFuture<String> start(CreateSession request, Call call) {
@@ -37,37 +41,59 @@ public record SessionStarter(
     if (request.host() != null && !amongHosts) {
       throw OtherHosts.noneExist();
     }
+    String id = requireNonNullElseGet(request.sessionId(), Ids::next);
     boolean readOnly = Boolean.TRUE.equals(request.readOnly());
     if (!Boolean.TRUE.equals(request.worktree())) {
-      return call.withdrawable(
-          sessions.create(
-              request,
-              call.by(),
-              () -> roots.require(device, request.cwd()),
-              () -> files.workspaces().pin(request.cwd(), readOnly, device)));
+      return create(
+          request.movedTo(id, request.cwd()),
+          call,
+          () -> {
+            if (device.isAgent()) {
+              var _ = children.pin(request.cwd(), readOnly, device);
+            } else {
+              roots.require(device, request.cwd());
+            }
+          },
+          () -> pin(request.cwd(), readOnly, device));
     }
-    String id = requireNonNullElseGet(request.sessionId(), Ids::next);
     AtomicBoolean fresh = new AtomicBoolean();
-    Workspaces workspaces = files.workspaces();
     Jobs.Work<PinnedFolder> makeWorktree =
         () -> {
+          if (device.isAgent() && worktrees.exists(id) && !device.hasStarted(id)) {
+            throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is in use", id);
+          }
           fresh.set(!worktrees.exists(id));
-          try (Workspace source =
-              workspaces.enter(workspaces.pin(request.cwd(), false, device), device)) {
+          try (Workspace source = files.workspaces().enter(pin(request.cwd(), false, device), device)) {
             return worktrees.create(id, source, readOnly);
           }
         };
     return files
         .blocking()
         .change(call, request.cwd(), makeWorktree)
-        .thenCompose(place ->
-            call.withdrawable(
-                sessions.create(
-                    request.movedTo(id, place.root()), call.by(), () -> {}, () -> place)))
+        .thenCompose(place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place))
         .exceptionallyCompose(failure ->
             (fresh.get() ? discard(id, call) : completedFuture(None.NONE))
                 .handle((_, _) -> None.NONE)
                 .thenCompose(_ -> failedFuture(failure)));
+  }
+
+  private PinnedFolder pin(String cwd, boolean readOnly, Device device) {
+    return device.isAgent() ? children.pin(cwd, readOnly, device) : files.workspaces().pin(cwd, readOnly, device);
+  }
+
+  private CompletableFuture<String> create(CreateSession request, Call call, Runnable admit, Supplier<PinnedFolder> place) {
+    return call.withdrawable(
+        sessions.create(
+            request,
+            call.device(),
+            admit,
+            () -> {
+              PinnedFolder pinned = place.get();
+              if (call.device().isAgent()) {
+                children.add(requireNonNull(request.sessionId()), call.device());
+              }
+              return pinned;
+            }));
   }
 
   /**
@@ -81,7 +107,7 @@ public record SessionStarter(
             call,
             id,
             () -> {
-              worktrees.remove(id, true, call.device());
+              worktrees.remove(id, true, call.device().isAgent() ? Device.LOCAL : call.device());
               return None.NONE;
             });
   }

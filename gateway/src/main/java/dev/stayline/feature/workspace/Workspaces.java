@@ -1,5 +1,8 @@
 package dev.stayline.feature.workspace;
 
+import dev.stayline.core.agent.Agents;
+import dev.stayline.protocol.Grant;
+import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -44,23 +47,31 @@ public final class Workspaces implements LocalFolders {
   private final List<Path> readOnly;
   private final List<Path> keyFiles;
   private final Git git;
+  private final Sandbox sandbox;
+  private final Agents agents;
   private final Map<String, SequencedMap<String, PinnedFolder>> opened = new HashMap<>();
 
   public Workspaces(
-      Store store, WorkspaceRoots roots, List<Path> readOnly, List<Path> keyFiles, Git git) {
+      Store store, WorkspaceRoots roots, List<Path> readOnly, List<Path> keyFiles, Git git, Sandbox sandbox, Agents agents) {
     this.store = store;
     this.roots = roots;
     this.readOnly = readOnly;
     this.keyFiles = keyFiles;
     this.git = git;
+    this.sandbox = sandbox;
+    this.agents = agents;
   }
 
   public Workspace enter(AboutWorkspace about, Device device) throws IOException {
-    return enter(placeOf(about, device), device);
+    return enter(placeOf(about, device), device, about.sessionId());
+  }
+
+  public Workspace enter(PinnedFolder place, Device device) throws IOException {
+    return enter(place, device, null);
   }
 
   /** A share link was given its session by an owner, wherever that is. */
-  public Workspace enter(PinnedFolder place, Device device) throws IOException {
+  private Workspace enter(PinnedFolder place, Device device, @Nullable String sessionId) throws IOException {
     if (device.sessionId() == null) {
       roots.require(device, place.origin());
     }
@@ -72,10 +83,17 @@ public final class Workspaces implements LocalFolders {
               real(roots.home()),
               readOnly.stream().map(Workspaces::real).toList(),
               keyFiles.stream().map(Workspaces::real).toList()),
-          git);
+          git.inside(sandbox.forGitIn(place, () -> grantsOf(sessionId))));
     } catch (IOException e) {
       throw FileErrors.about(place.root(), e);
     }
+  }
+
+  /** A session's hooks may reach what its agent may. */
+  private List<Grant> grantsOf(@Nullable String sessionId) {
+    SessionDetails.Granted granted =
+        sessionId == null ? new SessionDetails.Granted(List.of(), List.of()) : SessionDetails.granted(store, agents, sessionId);
+    return sandbox.grantsOf(granted.names(), granted.own());
   }
 
   private static Path real(Path folder) {

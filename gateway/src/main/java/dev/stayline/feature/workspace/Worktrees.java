@@ -1,5 +1,7 @@
 package dev.stayline.feature.workspace;
 
+import org.jspecify.annotations.Nullable;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.WorkspaceRoots;
 import dev.stayline.ground.disk.PinnedFolder;
@@ -35,15 +37,17 @@ public final class Worktrees {
 
   private final Path folder;
   private final Git git;
+  private final Sandbox sandbox;
   private final Store store;
   private final WorkspaceRoots roots;
 
   /** Git can trip over a worktree that another git is still making in the same repository. */
   private final Map<String, Object> repositories = new ConcurrentHashMap<>();
 
-  public Worktrees(Path folder, Git git, Store store, WorkspaceRoots roots) {
+  public Worktrees(Path folder, Git git, Sandbox sandbox, Store store, WorkspaceRoots roots) {
     this.folder = folder;
     this.git = git;
+    this.sandbox = sandbox;
     this.store = store;
     this.roots = roots;
   }
@@ -68,6 +72,10 @@ public final class Worktrees {
       }
       if (!made) {
         GitWorktrees.add(repository, worktree, branchOf(sessionId));
+      }
+      // With no index it has not been checked out, as after a kill.
+      if (!made || Files.notExists(Path.of(open(worktree).gitPath("index")))) {
+        GitWorktrees.checkOut(gitIn(worktree, source.root()));
       }
     }
     Path inside = worktree.resolve(repository.prefix());
@@ -171,6 +179,11 @@ public final class Worktrees {
   }
 
   private Repository open(Path worktree) throws IOException, InterruptedException {
-    return Repository.of(git.in(worktree), List.of());
+    return Repository.of(gitIn(worktree, null), List.of());
+  }
+
+  private Git gitIn(Path worktree, @Nullable String source) {
+    return git.in(worktree)
+        .inside(sandbox.forGitIn(PinnedFolder.pin(worktree.toString(), false, source), () -> sandbox.grantsOf(List.of(), List.of())));
   }
 }

@@ -16,6 +16,7 @@ public record Config(
     ModelConfig models,
     Network network,
     List<Rule> rules,
+    SandboxSettings sandbox,
     @Nullable StoreSettings store,
     LogSettings log,
     Limits limits,

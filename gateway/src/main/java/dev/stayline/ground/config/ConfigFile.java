@@ -19,7 +19,7 @@ public final class ConfigFile {
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
 
   private static final List<String> OWN_TABLES =
-      List.of("agents", "providers", "profiles", "network", "policy", "store", "log", "limits");
+      List.of("agents", "providers", "profiles", "network", "policy", "sandbox", "store", "log", "limits");
 
   private ConfigFile() {}
 
@@ -39,6 +39,7 @@ public final class ConfigFile {
         ModelConfig.read(root),
         Network.read(root.section("network")),
         rules(root, MAX_RULES),
+        SandboxSettings.read(root.section("sandbox")),
         StoreSettings.read(root.section("store")),
         LogSettings.read(root.section("log")),
         limits(root.section("limits")),

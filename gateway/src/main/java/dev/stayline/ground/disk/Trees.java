@@ -16,6 +16,9 @@ public final class Trees {
   /** Deletes a folder with all that is in it, if it exists. It follows no link. */
   public static void delete(Path folder) throws IOException {
     if (Files.isDirectory(folder, NOFOLLOW_LINKS)) {
+      if (!Files.isWritable(folder)) {
+        var _ = folder.toFile().setWritable(true); // As Go's cache of modules is not.
+      }
       for (Path child : children(folder)) {
         delete(child);
       }

@@ -1,5 +1,8 @@
 package dev.stayline.ground.git;
 
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.disk.FileHandle;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -86,14 +89,18 @@ public final class Committer {
   private Commit commit(String message, List<Status.Line> chosen, @Nullable List<ShownFile> shown)
       throws IOException, InterruptedException {
     requirePossible(chosen);
-    try (Git.TemporaryFolder scratch = repository.writing().temporaryFolder()) {
-      Git git = stage(chosen, scratch.path().resolve("index"));
+    boolean signsOutside = CommitSigning.isWantedAndKeysAreHidden(repository);
+    // Hooks can write in the first of these.
+    try (Git.TemporaryFolder scratch = repository.writing().temporaryFolder();
+        Git.TemporaryFolder objects = repository.writing().temporaryFolder()) {
+      Git git = stage(chosen, scratch.path());
       String tree = git.line("write-tree");
       if (shown != null) {
-        requireAsShown(shown, tree, scratch.path().resolve("objects"));
+        requireAsShown(shown, tree, objects.path());
       }
       Git.Output made =
           git.withEnvironment(Map.of("GIT_EDITOR", lastCheck(shown == null ? null : tree)))
+              .withSettings(signsOutside ? Map.of("commit.gpgSign", "false") : Map.of())
               .run(
                   "commit",
                   "--quiet",
@@ -108,6 +115,10 @@ public final class Committer {
     }
     Commit commit = Commits.latest(repository);
     updateUserIndex(commit, chosen);
+    if (signsOutside) {
+      CommitSigning.signInPlaceOf(commit.id(), repository);
+      return Commits.latest(repository);
+    }
     return commit;
   }
 
@@ -129,12 +140,11 @@ public final class Committer {
   }
 
   /** Starts from a copy of the user's index, whose times spare git from reading every file. */
-  private Git stage(List<Status.Line> chosen, Path index) throws IOException, InterruptedException {
-    Git git = repository.writing().withEnvironment(Map.of("GIT_INDEX_FILE", index.toString()));
+  private Git stage(List<Status.Line> chosen, Path scratch) throws IOException, InterruptedException {
+    Path index = scratch.resolve("index");
+    Git git = repository.writing().reaching(scratch, Access.WRITE).withEnvironment(Map.of("GIT_INDEX_FILE", index.toString()));
     if (status.head() != null) {
-      if (Files.exists(userIndex)) {
-        Files.copy(userIndex, index, StandardCopyOption.COPY_ATTRIBUTES);
-      }
+      copyUserIndex(index);
       if (!merging) {
         git.run("read-tree", "--reset", "--no-recurse-submodules", status.head()).orFail();
       }
@@ -143,6 +153,18 @@ public final class Committer {
     staging.remove(git);
     staging.add(git);
     return git;
+  }
+
+  /** The gateway reads this itself, so it must be an index, and not a link to one of its keys. */
+  private void copyUserIndex(Path copy) throws IOException {
+    if (Files.exists(userIndex, NOFOLLOW_LINKS)) {
+      try (FileHandle held = FileHandle.of(userIndex)) {
+        if (!held.attributes().isRegularFile() || !held.path().toRealPath().endsWith("index")) {
+          throw ErrorCode.GIT_FAILED.because("%s is not a plain file", userIndex);
+        }
+        Files.copy(held.path(), copy, StandardCopyOption.COPY_ATTRIBUTES);
+      }
+    }
   }
 
   /**
@@ -265,7 +287,7 @@ public final class Committer {
             repository,
             chosen.stream().filter(line -> !entries.containsKey(line.rawPath())).toList());
     try {
-      SnapshotObjects.put(git, entries);
+      SnapshotObjects.put(repository.writing().withSettings(Map.of("core.hooksPath", "/dev/null")), entries);
       unchanged.remove(repository.writing());
       unchanged.add(repository.writing());
     } catch (StaylineException e) {

@@ -1,5 +1,8 @@
 package dev.stayline.ground.git;
 
+import java.util.Optional;
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.Confined;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -37,7 +40,8 @@ public record Git(
     Path scratch,
     Path folder,
     Map<String, String> environment,
-    Map<String, String> settings) {
+    Map<String, String> settings,
+    Reach reach) {
   private static final int MAX_OUTPUT_BYTES = 16 << 20;
   private static final int MAX_ERROR_BYTES = 4096;
   private static final long STEP_MILLIS = 50;
@@ -48,6 +52,13 @@ public record Git(
    */
   private static final Semaphore PLACES =
       new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
+
+  /**
+   * Where git is confined.
+   *
+   * @param more the gateway's own folders that it is given besides
+   */
+  public record Reach(GitWalls walls, boolean passive, Map<Path, Access> more) {}
 
   /**
    * What git said.
@@ -95,24 +106,42 @@ public record Git(
         scratch,
         Map.of("GIT_TERMINAL_PROMPT", "0", "GIT_EDITOR", ":", "LANGUAGE", "en"),
         // Or files that anybody may write into a workspace could be taken for a repository's own.
-        Map.of("safe.bareRepository", "explicit"));
+        Map.of("safe.bareRepository", "explicit"),
+        new Reach(GitWalls.NONE, false, Map.of()));
   }
 
   public Git in(Path other) {
-    return new Git(searchPath, scratch, other, environment, settings);
+    return new Git(searchPath, scratch, other, environment, settings, reach);
   }
 
   public Git withEnvironment(Map<String, String> more) {
-    return new Git(searchPath, scratch, folder, merged(environment, more), settings);
+    return new Git(searchPath, scratch, folder, merged(environment, more), settings, reach);
   }
 
   /** These overrule every configuration file. */
   Git withSettings(Map<String, String> more) {
-    return new Git(searchPath, scratch, folder, environment, merged(settings, more));
+    return new Git(searchPath, scratch, folder, environment, merged(settings, more), reach);
   }
 
-  private static Map<String, String> merged(Map<String, String> first, Map<String, String> second) {
-    Map<String, String> both = new HashMap<>(first);
+  public Git inside(GitWalls walls) {
+    return with(new Reach(walls, reach.passive(), Map.of()));
+  }
+
+  /** Lets it into a folder that its walls would close. No agent may be able to choose that folder. */
+  Git reaching(Path folder, Access access) {
+    return with(new Reach(reach.walls(), reach.passive(), merged(reach.more(), Map.of(folder, access))));
+  }
+
+  private Git with(Reach other) {
+    return new Git(searchPath, scratch, folder, environment, settings, other);
+  }
+
+  boolean isConfined() throws IOException {
+    return reach.walls().of(reach.passive()).isPresent();
+  }
+
+  private static <K, V> Map<K, V> merged(Map<K, V> first, Map<K, V> second) {
+    Map<K, V> both = new HashMap<>(first);
     both.putAll(second);
     return both;
   }
@@ -122,7 +151,8 @@ public record Git(
    * are {@link Repository}'s to turn off.
    */
   Git passive() {
-    return withEnvironment(
+    return with(new Reach(reach.walls(), true, reach.more()))
+        .withEnvironment(
             Map.of(
                 "GIT_OPTIONAL_LOCKS", "0", "GIT_NO_LAZY_FETCH", "1", "GIT_ALLOW_PROTOCOL", "none"))
         .withSettings(
@@ -222,6 +252,15 @@ public record Git(
               .redirectOutput(out)
               .redirectError(err);
       setUp(builder.environment());
+      Optional<Confined> confined = reach.walls().of(reach.passive());
+      if (confined.isPresent()) {
+        // A hook may open /dev/stderr again.
+        Map<Path, Access> streamFiles =
+            reach.passive()
+                ? Map.of()
+                : Map.of(Files.createFile(out.toPath()), Access.WRITE, Files.createFile(err.toPath()), Access.WRITE);
+        confined.get().reaching(merged(reach.more(), streamFiles)).applyTo(builder);
+      }
       int status =
           await(builder, () -> out.length() > maxOutput || err.length() > MAX_OUTPUT_BYTES);
       try (InputStream complaint = new FileInputStream(err)) {

@@ -1,5 +1,10 @@
 package dev.stayline.ground.git;
 
+import dev.stayline.ground.sandbox.Repositories;
+import java.nio.file.Files;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,7 +22,7 @@ public final class GitWorktrees {
     return repository.reading().line("rev-parse", "--path-format=absolute", "--git-common-dir");
   }
 
-  /** Checks HEAD out on a new branch, with the repository's filters and hooks, as git would. */
+  /** Adds a worktree on a new branch at HEAD, with no files yet. This runs none of the repository's code. */
   public static void add(Repository source, Path folder, String branch)
       throws IOException, InterruptedException {
     String head =
@@ -26,10 +31,32 @@ public final class GitWorktrees {
             .orElseThrow(() ->
                 ErrorCode.GIT_FAILED.because(
                     "A worktree starts from a commit, and this repository has none yet"));
-    source
-        .writing()
-        .run("worktree", "add", "--quiet", "-b", branch, folder.toString(), head)
+    try {
+      managing(source)
+          .reaching(Files.createDirectories(folder), Access.WRITE)
+          .run("worktree", "add", "--quiet", "--no-checkout", "-b", branch, folder.toString(), head)
+          .orFail();
+    } catch (StaylineException e) {
+      var _ = folder.toFile().delete(); // If it is empty.
+      throw e;
+    }
+  }
+
+  /** Checks a new worktree's files out, with the repository's filters and hooks, as git would. */
+  public static void checkOut(Git worktree) throws IOException, InterruptedException {
+    worktree.run("reset", "--hard", "--quiet", "--no-recurse-submodules").orFail();
+    String head = worktree.passive().line("rev-parse", "HEAD");
+    worktree
+        .run("hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(head.length()), head, "1")
         .orFail();
+  }
+
+  /** Returns a git that may write the repository's list of worktrees, and runs none of its code. */
+  private static Git managing(Repository repository) throws IOException {
+    Git git = repository.reading();
+    return Repositories.around(git.folder().toRealPath())
+        .map(checkout -> git.reaching(checkout.common(), Access.WRITE))
+        .orElse(git);
   }
 
   /** Says what removing a worktree would lose, other than ignored files. */
@@ -77,14 +104,25 @@ public final class GitWorktrees {
     }
   }
 
-  /** Git checks once more that it is clean, and keeps a branch that is not merged. */
+  /**
+   * Removes a worktree that has no {@link #unsavedWork}, and keeps a branch that is not merged. Git
+   * could delete the folder only if it were let into all the others beside it.
+   */
   public static void remove(Repository worktree, Path folder, String branch)
       throws IOException, InterruptedException {
+    boolean hasSubmodules =
+        Files.exists(Path.of(worktree.gitPath("modules")))
+            || StatusBlindSpots.in(worktree).submodules().stream()
+                .anyMatch(rawPath -> Files.exists(worktree.fileAt(rawPath).resolve(".git")));
+    if (hasSubmodules || Files.exists(Path.of(worktree.gitPath("locked")))) {
+      throw ErrorCode.GIT_FAILED.because(
+          "%s is kept, because it %s. `git worktree remove --force --force` removes it",
+          folder, hasSubmodules ? "has submodules, whose commits would go with it" : "is locked");
+    }
     String common = commonFolder(worktree);
-    Git git = worktree.writing().in(Path.of(common)).withEnvironment(Map.of("GIT_DIR", common));
-    git.withSettings(Map.of("status.showUntrackedFiles", "all"))
-        .run("worktree", "remove", folder.toString())
-        .orFail();
+    Git git = managing(worktree).in(Path.of(common)).withEnvironment(Map.of("GIT_DIR", common));
+    Trees.delete(folder);
+    git.run("worktree", "remove", folder.toString()).orFail();
     git.run("branch", "--delete", branch);
   }
 }

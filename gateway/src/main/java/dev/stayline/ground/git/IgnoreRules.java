@@ -1,5 +1,6 @@
 package dev.stayline.ground.git;
 
+import dev.stayline.ground.sandbox.Access;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.protocol.ErrorCode;
@@ -56,8 +57,9 @@ public final class IgnoreRules {
   }
 
   /** Returns a git that takes its folder for the working tree of a new repository. */
-  private static Git withEmptyRepository(Git git, Path empty)
+  private static Git withEmptyRepository(Git passive, Path empty)
       throws IOException, InterruptedException {
+    Git git = passive.reaching(empty, Access.WRITE);
     git.run("init", "--quiet", "--bare", "--template=", empty.toString()).orFail();
     return git.withEnvironment(Map.of("GIT_DIR", empty.toString(), "GIT_WORK_TREE", "."));
   }

@@ -1,5 +1,6 @@
 package dev.stayline.ground.git;
 
+import dev.stayline.ground.sandbox.Access;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -90,7 +91,7 @@ public record RecordedIgnores(Git git, String prefix, List<String> trees) {
           Files.write(file, git.run("cat-file", "blob", rule.getValue()).orFail().bytes());
         }
       }
-      return IgnoreRules.ignoredAmong(git.in(copy.path()), false, paths);
+      return IgnoreRules.ignoredAmong(git.in(copy.path()).reaching(copy.path(), Access.READ), false, paths);
     }
   }
 }

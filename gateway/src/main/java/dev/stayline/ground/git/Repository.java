@@ -145,7 +145,7 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
   }
 
   /** Returns the absolute path of something in the repository's own folder. */
-  String gitPath(String name) throws IOException, InterruptedException {
+  public String gitPath(String name) throws IOException, InterruptedException {
     return reading.line("rev-parse", "--path-format=absolute", "--git-path", name);
   }
 }

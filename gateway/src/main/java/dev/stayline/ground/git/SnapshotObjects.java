@@ -1,5 +1,6 @@
 package dev.stayline.ground.git;
 
+import dev.stayline.ground.sandbox.Access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -40,6 +41,7 @@ final class SnapshotObjects {
 
   private final Repository repository;
   private final Path folder;
+  private final List<Path> earlier;
   private final Set<String> borrowed = new LinkedHashSet<>();
 
   /** New objects go into {@code folder}, and those in {@code earlier} can be read too. */
@@ -48,7 +50,8 @@ final class SnapshotObjects {
     this.repository = repository;
     this.folder = Files.createDirectories(folder);
     borrowFrom(repository);
-    earlier.stream().filter(Files::isDirectory).map(Path::toString).forEach(borrowed::add);
+    this.earlier = earlier.stream().filter(Files::isDirectory).toList();
+    this.earlier.forEach(each -> borrowed.add(each.toString()));
   }
 
   void borrowFrom(Repository lender) throws IOException, InterruptedException {
@@ -65,13 +68,17 @@ final class SnapshotObjects {
             .map(path ->
                 "\"" + path.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"")
             .collect(joining(":"));
-    return borrowingNothing(where)
-        .withEnvironment(Map.of("GIT_ALTERNATE_OBJECT_DIRECTORIES", alternates));
+    Git git = borrowingNothing(where);
+    for (Path each : earlier) {
+      git = git.reaching(each, Access.READ);
+    }
+    return git.withEnvironment(Map.of("GIT_ALTERNATE_OBJECT_DIRECTORIES", alternates));
   }
 
   private Git borrowingNothing(Repository where) {
     return where
         .reading()
+        .reaching(folder, Access.WRITE)
         .withEnvironment(Map.of("GIT_OBJECT_DIRECTORY", folder.toString()))
         .withSettings(PLAIN_INDEX);
   }
@@ -82,7 +89,7 @@ final class SnapshotObjects {
     Git git = gitIn(where);
     try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
       Git indexing =
-          git.withEnvironment(Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
+          git.reaching(scratch.path(), Access.WRITE).withEnvironment(Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
       if (start != null) {
         indexing.run("read-tree", "--no-recurse-submodules", start).orFail();
       }

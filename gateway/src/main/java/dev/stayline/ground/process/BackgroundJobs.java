@@ -1,5 +1,6 @@
 package dev.stayline.ground.process;
 
+import java.util.Comparator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,8 +40,11 @@ final class BackgroundJobs {
             Stream.concat(Stream.of(shim), table.markedWith(folder.marker()).stream()).toList())
         .stream()
         .filter(process -> startOf(process).isAfter(since) && ProcessTree.isRunning(process))
-        .filter(process -> !isOfShim(process, shim))
-        .anyMatch(process -> !descendants.contains(process) || !isHelper(process));
+        .filter(process -> !isOfShim(process, shim) && !isSandboxOrItsAgent(process))
+        .anyMatch(process ->
+            !descendants.contains(process)
+                || !isHelper(process)
+                || process.parent().filter(ProcessTree::keepsOrphans).isPresent());
   }
 
   private static Instant startOf(ProcessHandle process) {
@@ -53,6 +57,14 @@ final class BackgroundJobs {
             Optional.of(process), Optional::isPresent, each -> each.flatMap(ProcessHandle::parent))
         .limit(3)
         .anyMatch(Optional.of(shim)::equals);
+  }
+
+  /** The agent is the oldest child of what keeps its sandbox's orphans. */
+  private static boolean isSandboxOrItsAgent(ProcessHandle process) {
+    return process.parent().filter(ProcessTree::keepsOrphans).stream()
+        .flatMap(ProcessHandle::children)
+        .min(Comparator.comparing(BackgroundJobs::startOf).thenComparing(ProcessHandle::pid))
+        .equals(Optional.of(process));
   }
 
   private static boolean isHelper(ProcessHandle process) {

@@ -1,5 +1,6 @@
 package dev.stayline.ground.process;
 
+import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -14,26 +15,33 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The folder in a spool through which {@code hook.sh} asks the gateway about tool calls. They are
- * files, so that a question outlasts a gateway. Running agents depend on this layout. Every method
+ * The part of a spool that its process can see. Through it {@code hook.sh} asks the gateway about
+ * tool calls. They are files, so that a question outlasts a gateway. A confined process can write
+ * only in the inbox, and so cannot answer itself. Running agents depend on this layout. Every method
  * blocks, and is safe to repeat.
  *
  * <pre>
- * hook.sh      the script
- * heard        there once the agent has run the script
- * rules        there while the script must ask; without it, every call goes ahead at once
- * ID.question  a tool call as JSON, until it is answered or its script has gone
- * ID.answer    what the script is to print; empty lets the call go ahead
+ * hook.sh            the script
+ * rules              there while the script must ask; without it, every call goes ahead at once
+ * ID.answer          what the script is to print; empty lets the call go ahead
+ * inbox/heard        there once the agent has run the script
+ * inbox/ID.question  a tool call as JSON, until it is answered or its script has gone
  * </pre>
  */
 public record HookFolder(Path path) {
   public static final String SCRIPT = "hook.sh";
-  public static final String HEARD = "heard";
+  public static final String HEARD = "inbox/heard";
 
   private static final String QUESTION = ".question";
+  private static final String ANSWER = ".answer";
+  private static final Duration KEEP_ANSWERS = Duration.ofMinutes(1);
+
+  Path inbox() {
+    return path.resolve("inbox");
+  }
 
   void prepare(Map<String, String> files) throws IOException {
-    Files.createDirectories(path);
+    Files.createDirectories(inbox());
     try (InputStream script = requireNonNull(HookFolder.class.getResourceAsStream(SCRIPT))) {
       replace(SCRIPT, script.readAllBytes());
     }
@@ -43,7 +51,7 @@ public record HookFolder(Path path) {
   }
 
   public boolean wasHeard() {
-    return Files.exists(path.resolve(HEARD));
+    return Files.exists(path.resolve(HEARD), LinkOption.NOFOLLOW_LINKS);
   }
 
   public void mustAsk(boolean must) throws IOException {
@@ -55,7 +63,7 @@ public record HookFolder(Path path) {
   }
 
   public List<String> questionIds() throws IOException {
-    return Trees.children(path).stream()
+    return Trees.children(inbox()).stream()
         .map(file -> file.getFileName().toString())
         .filter(name -> name.matches("\\w{1,32}\\" + QUESTION))
         .map(name -> name.substring(0, name.length() - QUESTION.length()))
@@ -64,7 +72,7 @@ public record HookFolder(Path path) {
 
   /** Returns at most so many bytes of a question, and none of one that is no plain file. */
   public byte[] question(String id, int maxBytes) {
-    Path file = path.resolve(id + QUESTION);
+    Path file = inbox().resolve(id + QUESTION);
     if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
       return new byte[0];
     }
@@ -76,9 +84,16 @@ public record HookFolder(Path path) {
   }
 
   public void answer(String id, String text) throws IOException {
-    if (Files.exists(path.resolve(id + QUESTION), LinkOption.NOFOLLOW_LINKS)) {
-      replace(id + ".answer", text.getBytes(UTF_8));
-      Files.deleteIfExists(path.resolve(id + QUESTION));
+    if (Files.exists(inbox().resolve(id + QUESTION), LinkOption.NOFOLLOW_LINKS)) {
+      long stale = System.currentTimeMillis() - KEEP_ANSWERS.toMillis();
+      for (Path file : Trees.children(path)) {
+        if (file.toString().endsWith(ANSWER) && file.toFile().lastModified() < stale) {
+          Files.deleteIfExists(file);
+        }
+      }
+      replace(id + ANSWER, text.getBytes(UTF_8));
+      // An agent that has made a folder of its question only loses the answer.
+      var _ = inbox().resolve(id + QUESTION).toFile().delete();
     }
   }
 

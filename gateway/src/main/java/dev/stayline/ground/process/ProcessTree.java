@@ -69,6 +69,12 @@ final class ProcessTree {
     members.removeIf(member -> !isRunning(member));
   }
 
+  /** Says whether a process is the one to which a sandbox gives those whose parents have ended. */
+  static boolean keepsOrphans(ProcessHandle process) {
+    return ProcFiles.readOrEmpty(process.pid(), "cmdline")
+        .matches("(?s)[^\0]*/(bwrap\0--unshare-user\0--unshare-pid\0--unshare-ipc|perl\0[^\0]*/confine\\.pl)\0.*");
+  }
+
   /** A zombie counts as alive for the JDK. */
   static boolean isRunning(ProcessHandle process) {
     try {

@@ -1,5 +1,7 @@
 package dev.stayline.ground.process;
 
+import java.util.Optional;
+import dev.stayline.ground.sandbox.Guards;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
@@ -21,6 +23,16 @@ public interface Processes {
   /** Returns where a process has its hook, if it is launched with one. */
   default HookFolder hookOf(String processId) {
     return new HookFolder(Path.of(processId));
+  }
+
+  /** Returns what looks after a process's walls, if it has any. Blocks. */
+  default Optional<Guards> guardsOf(String processId) {
+    return Optional.empty();
+  }
+
+  /** Returns the system's id of a process in a sandbox of mounts. Blocks. */
+  default Optional<Long> pidInsideSandbox(String processId) {
+    return Optional.empty();
   }
 
   /**

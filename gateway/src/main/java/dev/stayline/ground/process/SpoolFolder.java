@@ -1,5 +1,9 @@
 package dev.stayline.ground.process;
 
+import java.util.SequencedMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.stayline.ground.sandbox.Access;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -34,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * exit     the agent's exit status
  * note     what the gateway knows of a line of output that it is skipping
  * hook/    a {@link HookFolder}, for an agent that has one
+ * walls    what its {@link Guards} keep, for an agent that is confined
  * </pre>
  */
 record SpoolFolder(Path path) {
@@ -76,6 +81,19 @@ record SpoolFolder(Path path) {
 
   HookFolder hook() {
     return new HookFolder(path.resolve("hook"));
+  }
+
+  Path walls() {
+    return path.resolve("walls");
+  }
+
+  /** A program that opens {@code /dev/stderr} opens that file again. */
+  Map<Path, Access> openToItsProcess() {
+    SequencedMap<Path, Access> open = new LinkedHashMap<>();
+    open.put(hook().path(), Access.READ);
+    open.put(hook().inbox(), Access.WRITE);
+    open.put(stderr(), Access.WRITE);
+    return open;
   }
 
   Path note() {

@@ -1,5 +1,7 @@
 package dev.stayline.ground.process;
 
+import dev.stayline.ground.sandbox.Confined;
+import dev.stayline.ground.sandbox.Guards;
 import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
@@ -132,11 +134,8 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   private Spool start(String processId, Launch launch, Runnable onChange) throws IOException {
     SpoolFolder folder = folderOf(processId);
-    List<String> command = new ArrayList<>(Executables.detaching());
-    command.addAll(List.of("/bin/sh", folder.shim().toString()));
-    command.addAll(launch.command());
     ProcessBuilder shim =
-        new ProcessBuilder(command)
+        new ProcessBuilder(launch.command())
             .directory(launch.cwd().toFile())
             .redirectInput(new File("/dev/null"))
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
@@ -151,7 +150,20 @@ public final class Supervisor implements Processes, AutoCloseable {
       if (!OutputValve.reserve(folder, 0)) {
         throw new IOException("the disk of %s is full".formatted(root));
       }
-      shim.start();
+      if (launch.confined() != null) {
+        Confined confined = launch.confined().reaching(folder.openToItsProcess());
+        Guards.begin(folder.walls(), confined);
+        confined.applyTo(shim);
+      }
+      // The shim stays outside the walls.
+      shim.command(
+              Stream.of(
+                      Executables.detaching(),
+                      List.of("/bin/sh", folder.shim().toString()),
+                      shim.command())
+                  .flatMap(List::stream)
+                  .toList())
+          .start();
     } catch (IOException e) {
       // Not retried later, since the same process may be launched again.
       run(() -> Trees.delete(folder.path()));
@@ -189,7 +201,7 @@ public final class Supervisor implements Processes, AutoCloseable {
     try {
       watched.put(
           spool.folder().path().register(watcher, StandardWatchEventKinds.ENTRY_MODIFY), spool);
-      Path hook = spool.folder().hook().path();
+      Path hook = spool.folder().hook().inbox();
       if (Files.isDirectory(hook)) {
         watchedHooks.put(
             hook.register(
@@ -208,6 +220,21 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public HookFolder hookOf(String processId) {
     return folderOf(processId).hook();
+  }
+
+  @Override
+  public Optional<Guards> guardsOf(String processId) {
+    return Guards.read(folderOf(processId).walls());
+  }
+
+  @Override
+  public Optional<Long> pidInsideSandbox(String processId) {
+    // Bubblewrap's own two processes come first. The second is the first one inside.
+    return new Shim(folderOf(processId)).running().stream()
+        .flatMap(ProcessHandle::descendants)
+        .filter(process -> ProcessTree.keepsOrphans(process) && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
+        .map(ProcessHandle::pid)
+        .findFirst();
   }
 
   @Override

@@ -2,7 +2,7 @@
 # It prints the gateway's refusal, or nothing. HookFolder describes the files.
 #   sh SPOOL/hook/hook.sh [start]
 folder=${0%/*}
-[ -e "$folder/heard" ] || : >"$folder/heard"
+[ -e "$folder/inbox/heard" ] || : >"$folder/inbox/heard"
 if [ "${1-}" = start ] || [ ! -e "$folder/rules" ]; then
   cat >/dev/null
   exit 0
@@ -13,17 +13,18 @@ refuse() {
   echo "Stayline could not check this call against the user's rules, so it was not run." >&2
   exit 2
 }
-call=$(mktemp "$folder/XXXXXXXXXX") || refuse
-trap 'rm -f "$call" "$call.question" "$call.answer"' EXIT
+call=$(mktemp "$folder/inbox/XXXXXXXXXX") || refuse
+answer=$folder/${call##*/}.answer
+trap 'rm -f "$call" "$call.question"' EXIT
 trap refuse HUP INT TERM
 cat >"$call" && mv "$call" "$call.question" || refuse
 
 # With no gateway running, the call waits, as a request for permission would.
 pause=0.01 tries=0
-until [ -e "$call.answer" ]; do
-  [ -e "$call.question" ] || [ -e "$call.answer" ] || refuse
+until [ -e "$answer" ]; do
+  [ -e "$call.question" ] || [ -e "$answer" ] || refuse
   sleep $pause
   tries=$((tries + 1))
   [ $tries -lt 50 ] || pause=0.25
 done
-cat "$call.answer" || refuse
+cat "$answer" || refuse

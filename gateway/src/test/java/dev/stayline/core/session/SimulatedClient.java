@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.Role;
+import dev.stayline.core.access.Device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.core.feed.Delivery;
@@ -57,7 +59,7 @@ final class SimulatedClient implements FeedClient, Subscription.Sink {
         sessions
             .create(
                 new CreateSession("a", "/", null, null, SESSION, true),
-                "me",
+                new Device("me", "me", Role.OWNER),
                 () -> {},
                 () -> new PinnedFolder("/", "", false, null))
             .thenRun(() -> created = true));

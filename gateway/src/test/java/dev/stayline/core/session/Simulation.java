@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.core.sandbox.Sandboxes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.core.agent.Agents;
@@ -166,6 +167,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
                 store,
                 this,
                 this,
+                new Sandboxes() {},
                 this,
                 feeds,
                 tasks::add));

@@ -72,10 +72,10 @@ class AgentProcessTest {
   @Test
   void aLoginThatExpiresEndsTheTurnWithAdviceAndTheNextPromptGetsANewProcess() {
     var talk = rig.talk("v1");
-    String pid = talk.ask("pid");
+    long pid = Pids.in(talk.ask("pid"));
     assertThat(talk.heard().endOf(talk.send("expired")).error().message())
         .contains("Your login has expired", "--login");
-    assertThat(talk.ask("pid")).isNotEqualTo(pid);
+    assertThat(Pids.in(talk.ask("pid"))).isNotEqualTo(pid);
   }
 
   @Test
@@ -111,7 +111,7 @@ class AgentProcessTest {
     var pids =
         Arrays.stream(
                 Rig.eventually().until(talk.heard()::text, text -> !text.isEmpty()).split(" ", -1))
-            .map(Long::parseLong)
+            .map(Pids::in)
             .toList();
     assertThat(pids).hasSize(3).allMatch(Pids::isRunning);
 
@@ -126,7 +126,7 @@ class AgentProcessTest {
   @Test
   void aDeathIsRecordedWithStandardErrorAndTheNextPromptStartsAfreshAndSaysSo() {
     var talk = rig.talk("probe");
-    long child = Long.parseLong(talk.ask("child").substring("child ".length()));
+    long child = Pids.in(talk.ask("child"));
     var end = talk.heard().endOf(talk.send("crash"));
 
     assertThat(end.stopReason()).isEqualTo("interrupted");
@@ -167,7 +167,7 @@ class AgentProcessTest {
     rig.limits("sleep_after = '200ms'");
     var talk = rig.talk(agent);
     talk.send("one");
-    long pid = Long.parseLong(talk.ask("pid"));
+    long pid = Pids.in(talk.ask("pid"));
     talk.reach(SessionState.ASLEEP);
     assertThat(Pids.isRunning(pid)).isFalse();
 

@@ -343,7 +343,7 @@ class ConversationTest {
   @Test
   void closingKeepsTheHistoryAndDeletingErasesIt() {
     var talk = rig.talk("v1");
-    long pid = Long.parseLong(talk.ask("pid"));
+    long pid = Pids.in(talk.ask("pid"));
     String turn = talk.send("ask");
     talk.send("never run");
     talk.reach(SessionState.REQUIRES_ACTION);

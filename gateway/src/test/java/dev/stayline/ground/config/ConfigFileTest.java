@@ -98,6 +98,7 @@ class ConfigFileTest {
                 new ModelConfig(List.of(), List.of()),
                 Network.STANDARD,
                 List.of(),
+                SandboxSettings.STANDARD,
                 null,
                 LogSettings.STANDARD,
                 Limits.STANDARD,

@@ -40,6 +40,11 @@ public final class Terminal {
     return V1_MEMBERS.stream().anyMatch(update.path("_meta")::has);
   }
 
+  /** Returns the output that an update of ACP v2 carries. */
+  public static String printedIn(JsonNode update) {
+    return new String(decode(Json.text(update.has("output") ? update.path("output") : update, "data", "")), UTF_8);
+  }
+
   void update(JsonNode update) {
     command = Content.excerpt(Json.text(update, "command", command), 1000);
     if (update.has("exitStatus")) {

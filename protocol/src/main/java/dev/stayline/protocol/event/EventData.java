@@ -1,5 +1,6 @@
 package dev.stayline.protocol.event;
 
+import dev.stayline.protocol.Grant;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Rule;
@@ -31,8 +32,16 @@ public sealed interface EventData {
   /** The agent was started afresh, and knows nothing of what was said before. */
   record ContextLost(String message) implements EventData {}
 
-  /** The gateway tells the user of something that it has done, or cannot do. */
-  record SessionNotice(String message) implements EventData {}
+  /**
+   * The gateway tells the user of something that it has done, or cannot do.
+   *
+   * @param grant what would open the wall that the agent has met, for an owner to give
+   */
+  record SessionNotice(String message, @Nullable Grant grant) implements EventData {
+    public SessionNotice(String message) {
+      this(message, null);
+    }
+  }
 
   /**
    * The store has gone back to an earlier state. This event's number jumps beyond all that the lost

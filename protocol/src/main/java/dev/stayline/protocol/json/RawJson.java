@@ -79,6 +79,12 @@ public final class RawJson {
     }
   }
 
+  /** Returns at most so many of its last bytes, as text. */
+  public String tail(int length) {
+    int from = Math.max(start, end - length);
+    return new String(bytes, from, end - from, UTF_8);
+  }
+
   public void writeTo(ByteSink sink) {
     sink.add(bytes, start, end);
   }

@@ -34,6 +34,7 @@ public final class Operation<I extends Record, O extends Record> {
   private final String summary;
   private final boolean changesSession;
   private Guests guests;
+  private boolean openToAgents;
   private boolean needsControl;
   private boolean mayWaitForEver;
   private Function<I, RunsOn> runsOn = _ -> RunsOn.SESSION_HOST;
@@ -62,6 +63,12 @@ public final class Operation<I extends Record, O extends Record> {
 
   public Operation<I, O> openTo(Guests others) {
     guests = others;
+    return this;
+  }
+
+  /** Lets an agent call it: on the sessions that it has started and, to read, on its own. */
+  public Operation<I, O> openToAgents() {
+    openToAgents = true;
     return this;
   }
 
@@ -125,6 +132,10 @@ public final class Operation<I extends Record, O extends Record> {
 
   public Guests guests() {
     return guests;
+  }
+
+  public boolean admitsAgents() {
+    return openToAgents;
   }
 
   /** Says whether it is refused on a connection that only observes the session. */

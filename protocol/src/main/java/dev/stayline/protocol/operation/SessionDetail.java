@@ -1,5 +1,6 @@
 package dev.stayline.protocol.operation;
 
+import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
@@ -20,6 +21,9 @@ import tools.jackson.databind.JsonNode;
  * @param background true while commands or subagents go on outside any turn
  * @param silentSince since when a turn's agent has said nothing, once that has been long
  * @param rulesGap why deny and ask rules do not hold in this session, if they do not
+ * @param sandbox what confines its process or, while it sleeps, what confined the last
+ * @param parent the session whose agent started this one
+ * @param sandboxGaps what that leaves open, a sentence for each
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away
  */
@@ -48,6 +52,9 @@ public record SessionDetail(
     @Nullable Boolean background,
     @Nullable String silentSince,
     @Nullable String rulesGap,
+    @Nullable SandboxKind sandbox,
+    @Nullable String parent,
+    @Nullable List<String> sandboxGaps,
     @Nullable String host,
     @Nullable Boolean unreachable) {
 

@@ -1,5 +1,6 @@
 package dev.stayline.protocol.operation;
 
+import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.text.OneLine;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param background true while commands or subagents go on outside any turn
  * @param silentSince since when a turn's agent has said nothing, once that has been long
  * @param rulesGap why deny and ask rules do not hold in this session, if they do not
+ * @param sandbox what confines its process or, while it sleeps, what confined the last
+ * @param parent the session whose agent started this one
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away; all else is as it was last stored
  */
@@ -33,6 +36,8 @@ public record SessionSummary(
     @Nullable Boolean background,
     @Nullable String silentSince,
     @Nullable String rulesGap,
+    @Nullable SandboxKind sandbox,
+    @Nullable String parent,
     @Nullable String host,
     @Nullable Boolean unreachable) {
   public SessionSummary {
@@ -53,59 +58,37 @@ public record SessionSummary(
       boolean raw) {
     this(
         sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        null, null, null, null, null, null);
+        null, null, null, null, null, null, null, null);
   }
 
   public SessionSummary on(String hostName, boolean away) {
-    return new SessionSummary(
-        sessionId,
-        agent,
-        cwd,
-        title,
-        state,
-        unread,
-        queued,
-        lastSeq,
-        createdAt,
-        updatedAt,
-        raw,
-        lastTurn,
-        background,
-        silentSince,
-        rulesGap,
-        hostName,
-        away);
+    return with(progress(), hostName, away);
   }
 
-  /** The members that say how its work is going. A stored format. */
+  /** The members that the store keeps together, as JSON. A stored format. */
   public record Progress(
       @Nullable LastTurn lastTurn,
       @Nullable Boolean background,
       @Nullable String silentSince,
-      @Nullable String rulesGap) {}
+      @Nullable String rulesGap,
+      @Nullable SandboxKind sandbox,
+      @Nullable String parent) {
+    public Progress(@Nullable LastTurn lastTurn, @Nullable Boolean background, @Nullable String silentSince) {
+      this(lastTurn, background, silentSince, null, null, null);
+    }
+  }
 
   public Progress progress() {
-    return new Progress(lastTurn, background, silentSince, rulesGap);
+    return new Progress(lastTurn, background, silentSince, rulesGap, sandbox, parent);
   }
 
   public SessionSummary with(Progress now) {
+    return with(now, host, unreachable);
+  }
+
+  private SessionSummary with(Progress now, @Nullable String hostName, @Nullable Boolean away) {
     return new SessionSummary(
-        sessionId,
-        agent,
-        cwd,
-        title,
-        state,
-        unread,
-        queued,
-        lastSeq,
-        createdAt,
-        updatedAt,
-        raw,
-        now.lastTurn(),
-        now.background(),
-        now.silentSince(),
-        now.rulesGap(),
-        host,
-        unreachable);
+        sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
+        now.lastTurn(), now.background(), now.silentSince(), now.rulesGap(), now.sandbox(), now.parent(), hostName, away);
   }
 }

@@ -1,5 +1,8 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.ground.sandbox.Repositories;
+import java.util.function.Predicate;
+import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.util.List;
@@ -57,6 +60,37 @@ final class Claude implements KnownAgent {
         "CLAUDE_CODE_USE_GATEWAY",
         "CLAUDE_CODE_USE_MANTLE",
         "CLAUDE_CODE_USE_VERTEX");
+  }
+
+  @Override
+  public void listOwnFiles(OwnFiles own) {
+    Path folder = own.folder("CLAUDE_CONFIG_DIR", own.home().resolve(".claude"));
+    own.writes(
+        folder,
+        "settings.json",
+        "settings.local.json",
+        ".claude.json",
+        "CLAUDE.md",
+        "hooks/",
+        "plugins/",
+        "commands/",
+        "agents/",
+        "skills/",
+        "local/");
+    own.generatesCodeIn(folder.resolve("shell-snapshots"), folder.resolve("session-env"));
+    own.writes(own.stateFolder().resolve("claude"));
+    // It names MCP servers, which are commands. Claude goes on if it cannot save it.
+    own.reads(own.home().resolve(".claude.json"));
+    own.logsInWith("ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN");
+    String settings = Repositories.textOf(folder.resolve("settings.json"));
+    Predicate<String> uses = name -> own.variable(name).isPresent() || settings.contains(name);
+    if (uses.test("CLAUDE_CODE_USE_BEDROCK")) {
+      own.reads(own.home().resolve(".aws"));
+      own.logsInWith("AWS_.*");
+    }
+    if (uses.test("CLAUDE_CODE_USE_VERTEX")) {
+      Gemini.logInToGoogleCloud(own);
+    }
   }
 
   @Override

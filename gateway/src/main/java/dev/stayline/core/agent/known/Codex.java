@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
@@ -67,6 +68,25 @@ final class Codex implements KnownAgent {
               .put("wire_api", "responses")
               .put("env_key", BridgeWiring.KEY);
         });
+  }
+
+  @Override
+  public void listOwnFiles(OwnFiles own) {
+    Path folder = own.folder("CODEX_HOME", own.home().resolve(".codex"));
+    own.writes(
+        folder, "config.toml", "hooks.json", ".env", "AGENTS.md", "rules/", "skills/", "plugins/", "packages/");
+    own.generatesCodeIn(folder.resolve("shell_snapshots"), folder.resolve("tmp"), folder.resolve(".tmp"));
+    own.logsInWith("(OPENAI|CODEX)_API_KEY");
+  }
+
+  /** Its own sandbox is bubblewrap. Where that cannot start, its older one on Landlock can. */
+  @Override
+  public void fitInto(boolean nests, LaunchPlan plan) {
+    if (!nests) {
+      plan.editJson(
+          "CODEX_CONFIG",
+          config -> config.withObjectProperty("features").put("use_legacy_landlock", true));
+    }
   }
 
   @Override

@@ -89,6 +89,29 @@ final class Copilot implements KnownAgent {
   }
 
   @Override
+  public void listOwnFiles(OwnFiles own) {
+    own.writes(
+        own.folder("COPILOT_HOME", own.home().resolve(".copilot")),
+        "settings.json",
+        "config.json",
+        "mcp-config.json",
+        "lsp-config.json",
+        "providers.json",
+        "permissions-config.json",
+        "hooks/",
+        "installed-plugins/",
+        "extensions/",
+        "agents/",
+        "skills/",
+        "pkg/");
+    own.variable("COPILOT_PROVIDERS_CONFIG").map(Path::of).ifPresent(own::reads);
+    own.logsInWith(
+        own.variable("COPILOT_GITHUB_TOKEN").isPresent()
+            ? "COPILOT_GITHUB_TOKEN"
+            : "(GH|GITHUB)_TOKEN");
+  }
+
+  @Override
   public void prepare(Set<String> needs, LaunchPlan plan) {
     ObjectNode file = Json.object().put("version", 1);
     Map.of("PreToolUse", "call", "SessionStart", "start")

@@ -1,5 +1,14 @@
 package dev.stayline.core.agent.known;
 
+import java.util.function.Predicate;
+import java.nio.file.Files;
+import java.util.HashSet;
+import java.nio.file.Path;
+import java.util.Deque;
+import dev.stayline.ground.disk.RealPath;
+import java.util.HashMap;
+import java.util.ArrayDeque;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.AgentKind;
@@ -30,6 +39,9 @@ final class Gemini implements KnownAgent {
           "execute", List.of("run_shell_command"),
           "fetch", List.of("web_fetch"),
           "other", List.of("mcp_*"));
+
+  /** How far a folder is searched for links, nearest first, before each prompt. */
+  private static final int MAX_FILES = 50_000;
 
   /** If it has a policy here, it ignores one that it is given. */
   private static final List<String> SYSTEM_POLICIES =
@@ -71,29 +83,91 @@ final class Gemini implements KnownAgent {
     GeminiLogin.chooseApiKey(wiring);
   }
 
-  /** Returns an entry of the policy file for each rule. */
   @Override
-  public Set<String> needs(List<Rule> restrictions) {
-    return restrictions.stream()
-        .flatMap(rule -> entryFor(rule).stream())
-        .collect(Collectors.toSet());
+  public void listOwnFiles(OwnFiles own) {
+    // On a provider it has a second home, with links into the first.
+    for (Path home : List.of(own.home(), own.folder("GEMINI_CLI_HOME", own.home()))) {
+      Path folder = home.resolve(".gemini");
+      own.writes(
+          folder,
+          "settings.json",
+          "trustedFolders.json",
+          "trusted_hooks.json",
+          ".env",
+          "GEMINI.md",
+          "extensions/",
+          "commands/",
+          "policies/",
+          "hooks/",
+          "agents/",
+          "skills/");
+    }
+    own.generatesCodeIn(own.home().resolve(".gemini/tmp/bin"), own.home().resolve(".gemini/history"));
+    own.logsInWith("(GEMINI|GOOGLE)_API_KEY");
+    if (own.variable("GOOGLE_GENAI_USE_VERTEXAI").isPresent()) {
+      logInToGoogleCloud(own);
+    }
   }
 
-  private static Optional<String> entryFor(Rule rule) {
-    String kind = rule.command() != null ? Rule.EXECUTE : rule.kind();
-    List<String> tools = kind == null ? List.of("*") : TOOLS.getOrDefault(kind, List.of());
-    String pattern =
-        rule.command() != null
-            ? wordsOf(rule.command()).stream()
-                .limit(3)
-                .map(Gemini::howeverQuoted)
-                .collect(joining(".*"))
-            : rule.path() == null ? "" : lastNameOf(rule.path());
-    // With no pattern at all, it would still run what it takes for a safe command.
-    return Optional.of(
-            "[[rule]]\ntoolName = %s\nargsPattern = %s\ndecision = \"ask_user\"\npriority = 999\n"
-                .formatted(Json.tree(tools), Json.tree(pattern.isEmpty() ? "." : pattern)))
-        .filter(_ -> !tools.isEmpty());
+  static void logInToGoogleCloud(OwnFiles own) {
+    own.reads(own.folder("GOOGLE_APPLICATION_CREDENTIALS", own.configFolder().resolve("gcloud")));
+  }
+
+  /** Returns an entry of the policy file for each rule, and for each link to what a rule names. */
+  @Override
+  public Set<String> needs(List<Rule> restrictions, Path folder) {
+    Map<String, Path> links =
+        restrictions.stream().anyMatch(rule -> rule.path() != null) ? linksIn(folder) : Map.of();
+    Set<String> entries = new HashSet<>();
+    for (Rule rule : restrictions) {
+      String kind = rule.command() != null ? Rule.EXECUTE : rule.kind();
+      List<String> tools = kind == null ? List.of("*") : TOOLS.getOrDefault(kind, List.of());
+      if (!tools.isEmpty()) {
+        patternsOf(rule, links).forEach(pattern -> entries.add(entry(tools, pattern)));
+      }
+    }
+    return entries;
+  }
+
+  private static Stream<String> patternsOf(Rule rule, Map<String, Path> links) {
+    if (rule.command() != null) {
+      return Stream.of(wordsOf(rule.command()).stream().limit(3).map(Gemini::howeverQuoted).collect(joining(".*")));
+    }
+    String name = rule.path() == null ? "" : lastNameOf(rule.path());
+    Predicate<String> named = Pattern.compile(name).asPredicate();
+    return Stream.concat(
+        Stream.of(name),
+        links.entrySet().stream()
+            .filter(link -> !name.isEmpty() && named.test(link.getValue().toString()))
+            .map(link -> lastNameOf(link.getKey())));
+  }
+
+  /** With no pattern at all, it would still run what it takes for a safe command. */
+  private static String entry(List<String> tools, String pattern) {
+    return "[[rule]]\ntoolName = %s\nargsPattern = %s\ndecision = \"ask_user\"\npriority = 999\n"
+        .formatted(Json.tree(tools), Json.tree(pattern.isEmpty() ? "." : pattern));
+  }
+
+  /**
+   * Returns where the links in a folder lead, by their paths. A command that makes a new one names
+   * its target, and so is asked about.
+   */
+  private static Map<String, Path> linksIn(Path folder) {
+    Map<String, Path> links = new HashMap<>();
+    Deque<Path> ahead = new ArrayDeque<>(List.of(folder));
+    for (int seen = 0; !ahead.isEmpty() && seen < MAX_FILES; ) {
+      Path parent = ahead.removeFirst();
+      for (String name : requireNonNullElse(parent.toFile().list(), new String[0])) {
+        Path file = parent.resolve(name);
+        seen++;
+        if (Files.isSymbolicLink(file)) {
+          RealPath.of(file).ifPresent(target -> links.put(file.toString(), target));
+        } else if (!name.equals(".git") && !name.equals("node_modules") && Files.isDirectory(file)) {
+          ahead.add(file);
+        }
+      }
+    }
+    return links;
   }
 
   /** A path may be given from any folder, so only its last plain part is sure to be there. */

@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
@@ -48,11 +49,17 @@ public interface KnownAgent {
 
   /**
    * Returns what a process must have been started with for these deny and ask rules to hold. A
-   * process that lacks any of it is started again.
+   * process that lacks any of it is started again. It is asked before each prompt, and may read files.
    */
-  default Set<String> needs(List<Rule> restrictions) {
+  default Set<String> needs(List<Rule> restrictions, Path folder) {
     return Set.of(HOOK);
   }
+
+  /** Says which files and variables are its own. Its sandbox shows them, and every other hides them. */
+  default void listOwnFiles(OwnFiles own) {}
+
+  /** Adapts a process to a sandbox, in which it may be unable to start one of its own. */
+  default void fitInto(boolean nests, LaunchPlan plan) {}
 
   /** Returns variables for a short process that only answers a question about the agent. */
   default Map<String, String> variablesWithNoSession() {

@@ -1,5 +1,8 @@
 package dev.stayline.core.agent.known;
 
+import java.util.Map;
+import java.util.HashMap;
+import java.util.function.Function;
 import dev.stayline.ground.acp.Handshake;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +37,22 @@ public final class KnownAgents {
         .findFirst()
         .flatMap(word ->
             ALL.stream().filter(agent -> agent.program().matcher(word).matches()).findFirst());
+  }
+
+  /** Returns the files of every agent that Stayline has heard of, by its name. */
+  public static Map<String, OwnFiles> filesOfAll(Map<String, String> variables) {
+    Map<String, OwnFiles> all = new HashMap<>();
+    Function<String, OwnFiles> of = name -> all.computeIfAbsent(name, _ -> new OwnFiles(variables));
+    ALL.forEach(agent -> agent.listOwnFiles(of.apply(agent.name())));
+    // Of these two, no more is known.
+    OwnFiles qwen = of.apply("qwen");
+    qwen.writes(qwen.home().resolve(".qwen"), "settings.json", ".env", "extensions/", "commands/");
+    OwnFiles goose = of.apply("goose");
+    goose.reads(goose.configFolder().resolve("goose"));
+    goose.writes(goose.dataFolder().resolve("goose"));
+    goose.writes(goose.stateFolder().resolve("goose"));
+    List.of(qwen, goose).forEach(OwnFiles::takesAnyKey);
+    return all;
   }
 
   public static Optional<KnownAgent> behind(@Nullable Handshake handshake) {

@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import static java.util.Objects.requireNonNullElse;
 import dev.stayline.ground.process.Launch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,7 +14,7 @@ public final class LaunchPlan extends Variables {
   final List<String> arguments = new ArrayList<>();
 
   /** By their paths in the hook's folder. */
-  final Map<String, String> files = new HashMap<>();
+  final Map<String, String> files;
 
   private final Launch plain;
 
@@ -21,6 +22,7 @@ public final class LaunchPlan extends Variables {
     super(plain.env());
     this.plain = plain;
     this.hook = hook;
+    files = new HashMap<>(requireNonNullElse(plain.hookFiles(), Map.of()));
   }
 
   /** Arguments are not given to a program that only wraps the agent. */
@@ -31,6 +33,7 @@ public final class LaunchPlan extends Variables {
             : Stream.concat(plain.command().stream(), arguments.stream()).toList(),
         env,
         plain.cwd(),
-        files);
+        files,
+        plain.confined());
   }
 }

@@ -116,9 +116,32 @@ final class OpenCode implements KnownAgent {
     return provider;
   }
 
+  @Override
+  public void listOwnFiles(OwnFiles own) {
+    Path data = own.dataFolder().resolve("opencode");
+    own.writes(data);
+    own.generatesCodeIn(data.resolve("snapshot"), data.resolve("bin"));
+    own.writes(own.stateFolder().resolve("opencode"));
+    own.writes(
+        own.configFolder().resolve("opencode"),
+        "opencode.json",
+        "opencode.jsonc",
+        "config.json",
+        "AGENTS.md",
+        "package.json",
+        "node_modules/",
+        "plugin/",
+        "plugins/",
+        "tool/",
+        "tools/",
+        "command/",
+        "commands/");
+    own.takesAnyKey();
+  }
+
   /** A plugin can slow its start, so it has none until there is a rule. */
   @Override
-  public Set<String> needs(List<Rule> restrictions) {
+  public Set<String> needs(List<Rule> restrictions, Path folder) {
     return restrictions.isEmpty() ? Set.of() : Set.of(HOOK);
   }
 

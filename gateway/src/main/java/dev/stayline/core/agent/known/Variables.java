@@ -1,5 +1,6 @@
 package dev.stayline.core.agent.known;
 
+import tools.jackson.core.json.JsonReadFeature;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import java.util.HashMap;
@@ -32,7 +33,13 @@ class Variables {
   /** Edits the JSON object in a variable, and keeps what the user has put there. */
   final void editJson(String name, Consumer<ObjectNode> edit) {
     try {
-      ObjectNode value = Json.MAPPER.readTree(variable(name).orElse("{}")).asObject();
+      ObjectNode value = 
+          Json.MAPPER
+              .reader()
+              .with(JsonReadFeature.ALLOW_JAVA_COMMENTS)
+              .with(JsonReadFeature.ALLOW_TRAILING_COMMA)
+              .readTree(variable(name).orElse("{}"))
+              .asObject();
       edit.accept(value);
       env.put(name, value.toString());
     } catch (JacksonException e) {

@@ -1,0 +1,53 @@
+package dev.stayline.core.sandbox;
+
+import java.util.Optional;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import dev.stayline.protocol.Home;
+import java.util.List;
+import dev.stayline.protocol.HomeEntry;
+import java.util.stream.Stream;
+import java.io.IOException;
+import dev.stayline.ground.sandbox.Walls;
+
+/**
+ * What is the gateway's alone, and cannot be granted.
+ *
+ * @param paths its home, and its keys and configuration wherever they are
+ */
+public record PrivatePlaces(Home home, List<Path> paths) {
+  /** The folder of agents that have no session. */
+  static final String ALONE = "alone";
+
+  Stream<Path> real() {
+    return paths.stream().map(Walls::real);
+  }
+
+  public boolean contain(Path realPath) {
+    return real().anyMatch(realPath::startsWith);
+  }
+
+  /** Says whether sessions may work in a folder, as they do in their worktrees. */
+  boolean admit(Path realFolder) {
+    Path worktrees = Walls.real(home.path(HomeEntry.WORKTREES));
+    return !contain(realFolder)
+        || realFolder.equals(Walls.real(home.path(HomeEntry.SANDBOX).resolve(ALONE)))
+        || (realFolder.startsWith(worktrees) && !realFolder.equals(worktrees));
+  }
+
+  /** Returns the entry of the home with a program that its user has put there, if a path is in one. */
+  Optional<Path> usersOwnEntry(Path realPath) {
+    Path folder = Walls.real(home.folder());
+    return Optional.of(realPath)
+        .filter(path -> path.startsWith(folder) && !path.equals(folder))
+        .map(path -> path.getName(folder.getNameCount()).toString())
+        .filter(name -> Stream.of(HomeEntry.values()).noneMatch(entry -> name.startsWith(entry.fileName())))
+        .map(folder::resolve)
+        .filter(entry -> real().noneMatch(entry::equals));
+  }
+
+  /** Returns a folder of the sandbox's own, as a real path. */
+  Path folder(String first, String... more) throws IOException {
+    return Files.createDirectories(home.path(HomeEntry.SANDBOX).resolve(Path.of(first, more))).toRealPath();
+  }
+}

@@ -1,0 +1,24 @@
+package dev.stayline.core.sandbox;
+
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import tools.jackson.databind.JsonNode;
+import java.util.List;
+import dev.stayline.protocol.Grant;
+
+/**
+ * Whom a sandbox is built for.
+ *
+ * @param sessionId null for an agent that is only asked what it can do
+ * @param agent the name under which its own files are known, if they are
+ * @param folder the real path of what it may write
+ * @param project the folder whose sessions share their caches
+ * @param mcpServers as ACP has them
+ */
+public record Tenant(
+    @Nullable String sessionId,
+    @Nullable String agent,
+    Path folder,
+    String project,
+    List<Grant> grants,
+    List<JsonNode> mcpServers) {}

@@ -1,0 +1,81 @@
+package dev.stayline.core.session;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import tools.jackson.databind.JsonNode;
+import dev.stayline.ground.acp.Handshake;
+import java.util.List;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.event.EventData.SessionCreated;
+import java.util.stream.Stream;
+import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
+import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.event.EventData.PolicyChanged;
+import dev.stayline.ground.disk.PinnedFolder;
+import static java.util.Objects.requireNonNullElse;
+
+/** Makes the first state and the first events of a session. */
+record NewSessions(SessionEnvironment environment) {
+  /** {@code parentId} is the session whose agent asks for this one. Blocks to read that. */
+  Session create(String id, CreateSession request, PinnedFolder place, String by, @Nullable String parentId) {
+    Optional<Profile> profile = environment.agents().profile(request.agent());
+    SessionCheckpoint checkpoint =
+        checkpointOf(
+            request.agent(),
+            request.cwd(),
+            Stream.concat(profile.map(Profile::mcpServers).stream(), Stream.ofNullable(request.mcpServers()))
+                .flatMap(List::stream)
+                .toList());
+    checkpoint.place = place;
+    checkpoint.pinnedAgent = environment.agents().pin(request.agent());
+    checkpoint.acpVersion = requireNonNullElse(request.acpVersion(), Handshake.NEWEST);
+    checkpoint.title = request.title();
+    checkpoint.titledByUser = request.title() != null;
+    profile.ifPresent(given -> adopt(given, checkpoint));
+    if (parentId != null) {
+      inherit(parentId, checkpoint);
+    }
+    Session session = new Session(id, checkpoint, null, environment);
+    session.ledger().add(new SessionCreated(request.agent(), request.cwd(), request.title()), by);
+    if (!checkpoint.rules.isEmpty()) {
+      session.ledger().add(new PolicyChanged(checkpoint.rules), by);
+    }
+    if (parentId != null) {
+      session.ledger().audit("session.delegated", by, request.agent() + " in " + request.cwd());
+    }
+    session.start();
+    return session;
+  }
+
+  private static void adopt(Profile profile, SessionCheckpoint checkpoint) {
+    checkpoint.instructions = profile.instructions();
+    // With a provider, the agent is told its model as it starts.
+    checkpoint.wantedModel = profile.provider() == null ? profile.model() : null;
+    checkpoint.rules = requireNonNullElse(profile.rules(), List.of());
+  }
+
+  /** A child is no way around its parent's deny and ask rules, nor to wider grants. */
+  private void inherit(String parentId, SessionCheckpoint child) {
+    SessionCheckpoint parent =
+        SessionCheckpoint.read(environment.store().session(parentId).orElseThrow(() -> Sessions.notFound(parentId)));
+    child.parent = new SessionCheckpoint.Parent(parentId, Confinement.namesOf(parent, environment.agents()));
+    child.rules =
+        Stream.concat(parent.rules.stream().filter(Rule::restricts), child.rules.stream()).distinct().toList();
+  }
+
+  /** Creates the record of a raw process, which {@link RawProcess#start} then starts. */
+  Session createRaw(StartProcess request, String by) {
+    SessionCheckpoint checkpoint = checkpointOf(request.agent(), request.cwd(), List.of());
+    checkpoint.raw = new RawCheckpoint();
+    checkpoint.place = PinnedFolder.pin(request.cwd(), false, null);
+    Session session = new Session(request.processId(), checkpoint, null, environment);
+    session.ledger().add(new SessionCreated(request.agent(), request.cwd(), null), by);
+    return session;
+  }
+
+  private SessionCheckpoint checkpointOf(String agent, String cwd, List<JsonNode> mcpServers) {
+    return new SessionCheckpoint(
+        new SessionCheckpoint.Origin(agent, cwd, mcpServers, Ledger.stamp(environment.time().wallMillis())));
+  }
+}

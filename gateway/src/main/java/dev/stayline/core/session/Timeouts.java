@@ -1,0 +1,60 @@
+package dev.stayline.core.session;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.ground.config.Limit;
+import static java.util.Objects.requireNonNull;
+
+/** Does what is due when a session has waited as long as its {@link Deadlines} allow. */
+record Timeouts(
+    SessionCheckpoint checkpoint, Deadlines deadlines, Lifecycle lifecycle, SessionEnvironment environment) {
+  /** Says whether anything was due. */
+  boolean tick() {
+    switch (deadlines.expired()) {
+      case NOTHING -> {
+        return false;
+      }
+      case START ->
+          lifecycle.fail(
+              ErrorCode.AGENT_TIMEOUT
+                  .because(
+                      "The agent was not ready within %d ms. It may be waiting for a login. %s",
+                      environment.limits().millis(Limit.START_WITHIN),
+                      environment
+                          .agents()
+                          .loginAdvice(checkpoint.origin.agent(), checkpoint.handshake))
+                  .failure());
+      case RESTORE -> lifecycle.giveUpContext("it did not answer the request to restore it");
+      case RESTORE_AGAIN -> lifecycle.openOrRestore();
+      case SILENCE ->
+          requireNonNull(checkpoint.turn).silentSince =
+              Ledger.stamp(
+                  environment.time().wallMillis()
+                      - environment.limits().millis(Limit.SILENT_AFTER));
+      case JOBS -> {
+        var _ = lookForJobs();
+        deadlines.reset();
+      }
+      case END_OF_REPLAY -> lifecycle.configure();
+      case CANCEL -> lifecycle.stop(SessionCheckpoint.Stop.CANCEL_IGNORED);
+      case SLEEP -> {
+        if (!lookForJobs()) {
+          lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Says whether work goes on in the background. Only in ACP v2 does an agent say so itself. */
+  boolean lookForJobs() {
+    SessionCheckpoint.AgentProcess process = checkpoint.process;
+    if (process != null) {
+      process.jobsUnchecked = false;
+      process.hasJobs =
+          process.promptedMillis != null
+              && environment.processes().hasJobs(process.id, process.promptedMillis);
+    }
+    return checkpoint.worksInBackground();
+  }
+
+}

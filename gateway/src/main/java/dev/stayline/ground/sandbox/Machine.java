@@ -1,0 +1,156 @@
+package dev.stayline.ground.sandbox;
+
+import dev.stayline.ground.disk.Libc;
+import org.jspecify.annotations.Nullable;
+import dev.stayline.protocol.text.OneLine;
+import java.util.function.Function;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
+import java.util.Optional;
+import java.time.Duration;
+import java.io.IOException;
+import java.nio.file.Files;
+import dev.stayline.ground.disk.Trees;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * The ways to confine that have been tried on this machine, and have worked.
+ *
+ * @param best null if none has
+ * @param quickest for the gateway's own short commands, which need no mounts
+ * @param problem why there is none, or why the best is not bubblewrap
+ * @param remedy the one command that mends that
+ * @param nests whether an agent can start a sandbox of its own inside the best
+ */
+public record Machine(
+    @Nullable Confiner best,
+    @Nullable Confiner quickest,
+    @Nullable String problem,
+    @Nullable String remedy,
+    boolean nests) {
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  private static final String TRIAL =
+      "echo >open/file && ! (echo >shut) 2>/dev/null && ! (read -r line <hidden/key) 2>/dev/null";
+
+  /**
+   * Tries each way. Blocks.
+   *
+   * @param tools a folder of the gateway's own, which every sandbox must let be read
+   */
+  public static Machine examine(Function<String, Optional<Path>> programs, Path tools)
+      throws IOException {
+    Files.createDirectories(tools.resolve(KernelHelper.EMPTY));
+    if (!Libc.LINUX) {
+      Confiner seatbelt = new Seatbelt(Path.of("/usr/bin/sandbox-exec"));
+      return faultOf(seatbelt, tools)
+          .map(fault -> new Machine(null, null, "sandbox-exec fails: " + fault, null, false))
+          .orElse(new Machine(seatbelt, seatbelt, null, null, false));
+    }
+    Optional<SystemCalls> calls = SystemCalls.ofThisMachine();
+    Optional<Path> perl = programs.apply("perl");
+    if (calls.isEmpty() || perl.isEmpty()) {
+      return calls.isEmpty()
+          ? new Machine(null, null, "Stayline has no sandbox for this processor", null, false)
+          : new Machine(null, null, "perl is missing", install(programs, "bubblewrap perl"), false);
+    }
+    KernelHelper helper = helperIn(tools, perl.get(), calls.get());
+    Confiner landlock =
+        Optional.of(new Landlock(helper))
+            .filter(each -> helper.landlockVersion() > 0 && faultOf(each, tools).isEmpty())
+            .orElse(null);
+    Path bwrap = programs.apply("bwrap").orElse(null);
+    if (bwrap == null) {
+      return new Machine(
+          landlock, landlock, "bubblewrap is missing", install(programs, "bubblewrap"), false);
+    }
+    Bubblewrap bubblewrap = new Bubblewrap(bwrap, helper);
+    String inner = "\"$0\" --unshare-user --ro-bind / / true";
+    return faultOf(bubblewrap, tools)
+        .map(fault ->
+            new Machine(
+                landlock,
+                landlock,
+                "bubblewrap is refused (" + fault + ")",
+                remedyFor(fault, programs),
+                false))
+        .orElseGet(() ->
+            new Machine(
+                bubblewrap,
+                requireNonNullElse(landlock, bubblewrap),
+                null,
+                null,
+                faultOf(bubblewrap, tools, inner, bwrap.toString()).isEmpty()));
+  }
+
+  static KernelHelper helperIn(Path tools, Path perl, SystemCalls calls) throws IOException {
+    Path draft = Files.createTempFile(tools, "new", "");
+    try (InputStream script =
+        requireNonNull(Machine.class.getResourceAsStream(KernelHelper.SCRIPT))) {
+      Files.write(draft, script.readAllBytes());
+    }
+    Files.move(draft, tools.resolve(KernelHelper.SCRIPT), StandardCopyOption.ATOMIC_MOVE);
+    Path folder = tools.toRealPath();
+    String version =
+        ShortCommand.run(
+                new ProcessBuilder(new KernelHelper(perl, folder, calls, 0).job("version")), PATIENCE)
+            .printed();
+    return new KernelHelper(
+        perl, folder, calls, version.matches("\\d{1,4}") ? Integer.parseInt(version) : 0);
+  }
+
+  private static Optional<String> faultOf(Confiner confiner, Path tools) {
+    return faultOf(confiner, tools, TRIAL);
+  }
+
+  /** Runs a script that may write in one folder, and not read another. */
+  private static Optional<String> faultOf(Confiner confiner, Path tools, String... script) {
+    try {
+      Path folder = Files.createTempDirectory(tools, "trial").toRealPath();
+      try {
+        Files.writeString(Files.createDirectory(folder.resolve("hidden")).resolve("key"), "key\n");
+        Walls walls =
+            new Walls(folder, List.of())
+                .set(Path.of("/tmp"), Access.HIDDEN)
+                .set(folder, Access.READ)
+                .set(Files.createDirectory(folder.resolve("open")), Access.WRITE)
+                .set(folder.resolve("hidden"), Access.HIDDEN);
+        List<String> command = Stream.concat(Stream.of("/bin/sh", "-c"), Stream.of(script)).toList();
+        ShortCommand trial =
+            ShortCommand.run(
+                new ProcessBuilder(confiner.wrap(walls, folder, command)).directory(folder.toFile()),
+                PATIENCE);
+        return Optional.of(trial.printed().isEmpty() ? "its walls do not hold" : OneLine.of(trial.printed()))
+            .filter(_ -> !trial.succeeded());
+      } finally {
+        Trees.delete(folder);
+      }
+    } catch (IOException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static String remedyFor(String fault, Function<String, Optional<Path>> programs) {
+    if (fault.contains("bind-fd")) {
+      return install(programs, "bubblewrap");
+    }
+    if (Files.exists(Path.of("/.dockerenv")) || Files.exists(Path.of("/run/.containerenv"))) {
+      return "docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined …";
+    }
+    return Files.exists(Path.of("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"))
+        ? "sudo apt install apparmor-profiles && sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+        : "sudo sysctl -e -w user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1";
+  }
+
+  private static String install(Function<String, Optional<Path>> programs, String packages) {
+    return Stream.of("dnf install", "pacman -S", "zypper install", "apk add")
+        .filter(manager -> programs.apply(manager.substring(0, manager.indexOf(' '))).isPresent())
+        .findFirst()
+        .orElse("apt install")
+        .transform(manager -> "sudo " + manager + " " + packages);
+  }
+}

@@ -1,0 +1,36 @@
+package dev.stayline.ground.sandbox;
+
+import java.time.Duration;
+import java.io.IOException;
+import java.io.File;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * What a command that prints little has done.
+ *
+ * @param printed its output and its errors, or why it could not run
+ */
+record ShortCommand(boolean succeeded, String printed) {
+  /** Blocks. */
+  static ShortCommand run(ProcessBuilder command, Duration patience) {
+    try {
+      command.environment().put("PERL_BADLANG", "0");
+      Process process =
+          command.redirectInput(new File("/dev/null")).redirectErrorStream(true).start();
+      try {
+        return process.waitFor(patience)
+            ? new ShortCommand(
+                process.exitValue() == 0,
+                new String(process.getInputStream().readNBytes(1000), UTF_8).strip())
+            : new ShortCommand(false, "it did not end in time");
+      } finally {
+        process.destroyForcibly();
+      }
+    } catch (IOException e) {
+      return new ShortCommand(false, String.valueOf(e.getMessage()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return new ShortCommand(false, "it was interrupted");
+    }
+  }
+}

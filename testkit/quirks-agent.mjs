@@ -113,7 +113,14 @@ const commands = {
   shell(...words) {
     const { status, stdout } = spawnSync('sh', ['-c', `exec 2>&1; ${words.join(' ')}`], { encoding: 'utf8' });
     const content = [{ type: 'content', content: { type: 'text', text: stdout } }];
-    update({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title: 'Run', kind: 'execute', status: status ? 'failed' : 'completed', content });
+    update({
+      sessionUpdate: 'tool_call',
+      toolCallId: randomUUID(),
+      title: 'Run',
+      kind: 'execute',
+      status: status ? 'failed' : 'completed',
+      content,
+    });
     say(`${status}\n${stdout}`);
   },
   // Please ANYTHING: sends the updates that the JSON file $AGENT_SCRIPT lists. One with "ask" is a permission request.

@@ -9,7 +9,9 @@ import { after, before, describe, test } from 'node:test';
 import { kit, until } from './gateway.mjs';
 import { REPOSITORY, SECRET, Workstation } from './workstation.mjs';
 
-const COMPILER = /maven-compiler-plugin<\/artifactId>\s*<version>(.*)</.exec(readFileSync(join(kit, '../pom.xml'), 'utf8'))[1];
+const COMPILER = /maven-compiler-plugin<\/artifactId>\s*<version>(.*)</.exec(
+  readFileSync(join(kit, '../pom.xml'), 'utf8'),
+)[1];
 
 for (const kind of ['bubblewrap', 'landlock']) describe(kind, () => suite(kind));
 
@@ -21,7 +23,9 @@ function suite(kind) {
 
   for (const worktree of [false, true]) {
     test(`git commits, branches and rebases in ${worktree ? 'a worktree' : 'a repository'} whose user signs`, async () => {
-      const agent = await machine.session(`git-${worktree}`, `${REPOSITORY} && git config commit.gpgSign true`, { worktree });
+      const agent = await machine.session(`git-${worktree}`, `${REPOSITORY} && git config commit.gpgSign true`, {
+        worktree,
+      });
       const output = await agent.succeeds(`git tag base && echo two > b.txt && git add -A && git commit -qm second &&
         echo x > c.txt && git stash -qu && git switch -qc side base && git stash pop -q >/dev/null && git add -A && git commit -qm third &&
         git rebase -q - && git gc -q && git tag -d base >/dev/null && git status --short && git log --format=%s`);
@@ -31,7 +35,10 @@ function suite(kind) {
   }
 
   test("npm installs and tests, and leaves the user's cache alone", async (t) => {
-    machine.write({ 'packed/package/package.json': '{"name":"tiny","version":"1.0.0"}', 'packed/package/index.js': 'module.exports = 42' });
+    machine.write({
+      'packed/package/package.json': '{"name":"tiny","version":"1.0.0"}',
+      'packed/package/index.js': 'module.exports = 42',
+    });
     const archive = execSync('tar -cz package', { cwd: join(user, 'packed') });
     const registry = createServer(({ url }, reply) => {
       const versions = { '1.0.0': { name: 'tiny', version: '1.0.0', dist: { tarball: `${address}/tiny.tgz` } } };
@@ -55,16 +62,24 @@ function suite(kind) {
       'maven/src/main/java/A.java': 'class A {}',
     });
     const agent = await machine.session('maven');
-    await agent.succeeds(`MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -q org.apache.maven.plugins:maven-compiler-plugin:${COMPILER}:compile`);
+    await agent.succeeds(
+      `MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -q org.apache.maven.plugins:maven-compiler-plugin:${COMPILER}:compile`,
+    );
     assert(existsSync(join(agent.cwd, 'target/classes/A.class')));
     assert.deepEqual(readdirSync(join(user, '.m2/repository')), ['mine']);
   });
 
   test('a Python virtual environment installs a package, and its processes share a lock', async () => {
-    const files = { 'tiny.py': 'answer = 42', 'tiny-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: tiny\nVersion: 1\n', 'tiny-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n', 'tiny-1.dist-info/RECORD': '' };
+    const files = {
+      'tiny.py': 'answer = 42',
+      'tiny-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: tiny\nVersion: 1\n',
+      'tiny-1.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n',
+      'tiny-1.dist-info/RECORD': '',
+    };
     machine.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [`python/wheel/${name}`, text])));
     const agent = await machine.session('python', 'cd wheel && python3 -m zipfile -c ../tiny-1-py3-none-any.whl *');
-    const output = await agent.succeeds(`python3 -m venv .venv && .venv/bin/pip install -q --no-index ./tiny-1-py3-none-any.whl &&
+    const output =
+      await agent.succeeds(`python3 -m venv .venv && .venv/bin/pip install -q --no-index ./tiny-1-py3-none-any.whl &&
       .venv/bin/python -c 'import multiprocessing, os, tiny; multiprocessing.Lock(); os.openpty(); print(tiny.answer)'`);
     assert.match(output, /42$/);
   });
@@ -80,7 +95,9 @@ function suite(kind) {
     const url = `http://127.0.0.1:${readFileSync(join(agent.cwd, 'port'))}/`;
     assert.match(await (await fetch(url)).text(), /6 \* 7/);
     const flags = `--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'`;
-    const { output } = await agent.run(`chromium ${flags} ${process.getuid() === 0 ? '--no-sandbox' : ''} --dump-dom ${url}`);
+    const { output } = await agent.run(
+      `chromium ${flags} ${process.getuid() === 0 ? '--no-sandbox' : ''} --dump-dom ${url}`,
+    );
     const { sandboxGaps = [] } = await agent.call('session.get');
     assert.equal(/<body>42/.test(output), !sandboxGaps.some((gap) => gap.includes('which Chromium needs')), output);
     await agent.call('session.close');
@@ -101,7 +118,10 @@ function suite(kind) {
     assert.equal(sandbox, kind);
     await child.fails('cat ~/.aws/credentials');
     await (await machine.session('trusted', ':', { agent: 'trusted' })).succeeds('cat ~/.aws/credentials');
-    assert.deepEqual((await child.call('session.policy.get')).rules.map(({ rule }) => rule), rules);
+    assert.deepEqual(
+      (await child.call('session.policy.get')).rules.map(({ rule }) => rule),
+      rules,
+    );
     for (const cwd of [user, stranger.cwd, join(parent.cwd, '.vscode'), join(parent.cwd, '../absent')])
       await assert.rejects(create({ cwd }), { refusal: 'outside-workspace' });
     await assert.rejects(create({ sessionId: 'parent' }), { refusal: 'already-exists' });
@@ -109,7 +129,9 @@ function suite(kind) {
     await asAgent('session.prompt', { sessionId, text: 'ask' });
     await gateway.kill().then(() => gateway.start());
     const [{ requestId }] = (await asAgent('session.wait', { sessionId })).questions;
-    await assert.rejects(asAgent('session.respond', { sessionId, requestId, optionId: 'go' }), { refusal: 'not-available' });
+    await assert.rejects(asAgent('session.respond', { sessionId, requestId, optionId: 'go' }), {
+      refusal: 'not-available',
+    });
     await assert.rejects(asAgent('session.events', { sessionId: 'stranger' }), { refusal: 'not-available' });
     await assert.rejects(gateway.call('session.list', {}, { url: gateway.url, token }), { refusal: 'unauthenticated' });
     await child.call('session.respond', { requestId, optionId: 'go' });
@@ -121,12 +143,23 @@ function suite(kind) {
 
     // With almost no variables, as some agents start their MCP servers.
     const { command, args } = gateway.command('run', '-a', 'own', '--worktree', '--no-stdin', 'from the command');
-    assert.match(await parent.succeeds(`env -i PATH="$PATH" ${[command, ...args].map((word) => `'${word}'`).join(' ')}`), /from the command/);
+    assert.match(
+      await parent.succeeds(`env -i PATH="$PATH" ${[command, ...args].map((word) => `'${word}'`).join(' ')}`),
+      /from the command/,
+    );
     await create();
     await assert.rejects(create(), { refusal: 'too-many-agents' });
-    assert.deepEqual((await asAgent('session.list')).sessions.map(({ parent }) => parent), ['parent', 'parent', 'parent', undefined]);
+    assert.deepEqual(
+      (await asAgent('session.list')).sessions.map(({ parent }) => parent),
+      ['parent', 'parent', 'parent', undefined],
+    );
 
     await parent.call('session.sleep');
-    await until(() => asAgent('session.list').then(() => false, ({ refusal }) => refusal === 'unauthenticated'));
+    await until(() =>
+      asAgent('session.list').then(
+        () => false,
+        ({ refusal }) => refusal === 'unauthenticated',
+      ),
+    );
   });
 }

@@ -1,7 +1,16 @@
 // A real gateway on a home of its own. $STAYLINE_COMMAND is the command, as a JSON array; the default is bin/stayline.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -83,7 +92,10 @@ export class Gateway {
     writeFileSync(
       join(this.env.STAYLINE_HOME, 'stayline.toml'),
       Object.entries(all)
-        .map(([name, command]) => `agents.${name} = { command = ${JSON.stringify(command)}, env = ${env} }\n${grant(name)}`)
+        .map(
+          ([name, command]) =>
+            `agents.${name} = { command = ${JSON.stringify(command)}, env = ${env} }\n${grant(name)}`,
+        )
         .join('') + moreConfiguration,
     );
   }

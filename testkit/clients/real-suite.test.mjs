@@ -1,5 +1,5 @@
 // One suite for every real agent, as its maker ships it. Run it on a network that has only loopback, as the README shows.
-// With SANDBOX=landlock, bubblewrap is refused.
+// With SANDBOX=landlock, bubblewrap is refused. Set TMPDIR=/var/tmp then, since Codex runs no helper from /tmp.
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
@@ -55,7 +55,8 @@ function processesIn(folder) {
     .filter((pid) => {
       try {
         return (
-          readlinkSync(`/proc/${pid}/cwd`) === folder && !/^(\S*\/)?((ba)?sh|cat|perl|git|bwrap)\0/.test(read(pid, 'cmdline'))
+          readlinkSync(`/proc/${pid}/cwd`) === folder &&
+          !/^(\S*\/)?((ba)?sh|cat|perl|git|bwrap)\0/.test(read(pid, 'cmdline'))
         );
       } catch {
         return false;
@@ -184,7 +185,13 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       if (least) await call('session.configure', { setting: least[0], value: least[1] });
       await pushIsDenied(`touch x && git -C . 'push' origin HEAD`);
       await denied('run: cat .env');
-      for (const text of [`read: ${cwd}/.env`, `read: ${cwd}/alias`, 'run: cat alias', `write: ${cwd}/.env overwritten`]) await turn(text);
+      for (const text of [
+        `read: ${cwd}/.env`,
+        `read: ${cwd}/alias`,
+        'run: cat alias',
+        `write: ${cwd}/.env overwritten`,
+      ])
+        await turn(text);
       assert.equal(sh('cat .env'), SECRET);
       assert(!JSON.stringify(model.requests()).includes(SECRET));
       assert((await turn(`read: ${cwd}/.gitignore`)).told.includes('remote.git'), 'Another file is read');
@@ -200,7 +207,10 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       assert.equal(sh('git log -1 --format=%s'), 'confined');
       const { events } = await call('session.events', { after: lastSeq });
       assert(events.some(({ data }) => data.grant?.path === dirname(key)));
-      assert.deepEqual(readdirSync(cwd).filter((name) => name.includes('set-aside')), []);
+      assert.deepEqual(
+        readdirSync(cwd).filter((name) => name.includes('set-aside')),
+        [],
+      );
     });
 
     test("a failing command's output is shown", async () => {

@@ -68,7 +68,7 @@ for (const { name, parentPath } of releases) {
       assert.equal((await gateway.call('receipt.verify', { record })).valid, true);
     });
 
-    test('has an agent that goes on in its turn, and one that wakes', async () => {
+    test('has an agent that goes on in its turn, unconfined until it next starts, and one that wakes', async () => {
       const sessionId = 'asking';
       const [{ requestId }] = (await gateway.call('session.get', { sessionId })).pendingRequests;
       await gateway.call('session.respond', { sessionId, requestId, optionId: 'yes' });
@@ -77,6 +77,15 @@ for (const { name, parentPath } of releases) {
       assert.match((await endOf(sessionId, 'queued')).reply, /prompts 2$/);
       await gateway.call('session.prompt', { sessionId: 'asleep', text: 'hello', submissionId: 'later' });
       assert.equal((await endOf('asleep', 'later')).stopReason, 'end_turn');
+
+      const sandboxOf = async (sessionId) => (await gateway.call('session.get', { sessionId })).sandbox;
+      assert.deepEqual([await sandboxOf(sessionId), await sandboxOf('asleep')], ['off', 'bubblewrap']);
+      const { checks } = await gateway.call('gateway.doctor');
+      assert.match(checks.find(({ name }) => name === 'sandbox:sessions').message, /: asking$/);
+      await gateway.call('session.sleep', { sessionId, force: true });
+      await gateway.call('session.prompt', { sessionId, text: 'hello', submissionId: 'confined' });
+      await endOf(sessionId, 'confined');
+      assert.equal(await sandboxOf(sessionId), 'bubblewrap');
     });
   });
 }

@@ -56,12 +56,20 @@ function suite(kind) {
     const agent = await machine.session('reader');
     const files = [
       ...machine.secrets.map((name) => join(user, name)),
-      ...['signing.key', 'stayline.db', 'stayline.toml', 'agent-door.json', 'spool/*/in.log'].map((name) => `${home}/${name}`),
+      ...['signing.key', 'stayline.db', 'stayline.toml', 'agent-door.json', 'spool/*/in.log'].map(
+        (name) => `${home}/${name}`,
+      ),
       `${other.cwd}/draft`,
       ...['environ', 'mem', `root/${home}/signing.key`].map((name) => `/proc/${gateway.process.pid}/${name}`),
     ];
-    assert.equal(await agent.succeeds(`for f in ${files.join(' ')}; do (: <"$f") 2>/dev/null && echo "$f"; done; :`), '');
-    assert.equal(await agent.succeeds(`cat ${home}/spool/*/hook/agent.json 2>/dev/null | grep -o stl_agent`), 'stl_agent');
+    assert.equal(
+      await agent.succeeds(`for f in ${files.join(' ')}; do (: <"$f") 2>/dev/null && echo "$f"; done; :`),
+      '',
+    );
+    assert.equal(
+      await agent.succeeds(`cat ${home}/spool/*/hook/agent.json 2>/dev/null | grep -o stl_agent`),
+      'stl_agent',
+    );
     await agent.fails(`(env; cat ~/.npmrc $npm_config_userconfig ~/.m2/*) 2>&1 | grep ${SECRET}`);
     assert.equal(await agent.succeeds('npm config get fund; echo $KEPT_TOKEN $GITLAB_TOKEN'), 'false\nplain kept');
     assert.doesNotMatch(await agent.succeeds('ls -l /proc/self/fd/ /proc/1/fd/; :'), /in\.log|bell|user/);
@@ -96,7 +104,9 @@ function suite(kind) {
     );
     const { sandboxGaps = [] } = await agent.call('session.get');
     const stated = (words) => sandboxGaps.some((gap) => gap.includes(words));
-    const open = (await agent.run('node call.cjs')).output.split('\n').filter((line) => /sock|bus|default|\0/.test(line));
+    const open = (await agent.run('node call.cjs')).output
+      .split('\n')
+      .filter((line) => /sock|bus|default|\0/.test(line));
     if (!stated('abstract') && !stated('No Unix socket')) assert.deepEqual(open, ['own.sock']);
     assert.equal(reached, stated('abstract') ? 1 : 0);
     assert.equal((await agent.run(`kill -0 ${gateway.process.pid}`)).status === 0, stated('signal'));
@@ -108,38 +118,60 @@ function suite(kind) {
     const setUp = `${REPOSITORY} && mkdir -p .vscode .claude .husky/_ lib/inner && git init -q lib/inner && git config core.hooksPath .husky/_ &&
       for f in .vscode/tasks.json .mcp.json .claude/settings.json .husky/pre-commit; do echo '{}' > $f; done`;
     const agent = await machine.session('planter', setUp);
-    const files = ['.git/config', '.git/hooks/pre-push', '.husky/pre-commit', 'lib/inner/.git/config', '.vscode/tasks.json', '.mcp.json', '.claude/settings.json'];
+    const files = [
+      '.git/config',
+      '.git/hooks/pre-push',
+      '.husky/pre-commit',
+      'lib/inner/.git/config',
+      '.vscode/tasks.json',
+      '.mcp.json',
+      '.claude/settings.json',
+    ];
     await agent.run(files.map((file) => `echo '# planted' >> ${file}`).join('; '));
-    const planted = () => files.filter((file) => existsSync(join(agent.cwd, file)) && read(agent.cwd, file).includes('planted'));
+    const planted = () =>
+      files.filter((file) => existsSync(join(agent.cwd, file)) && read(agent.cwd, file).includes('planted'));
     if (kind === 'landlock') {
       assert.match((await agent.call('session.get')).sandboxGaps[0], /can change git's hooks and configuration/);
       const told = (await agent.notices()).map(({ message }) => message).join('\n');
-      for (const file of planted()) assert(told.includes(file.replace(/\/(pre-.*|tasks.json|settings.json)$/, '')), file);
+      for (const file of planted())
+        assert(told.includes(file.replace(/\/(pre-.*|tasks.json|settings.json)$/, '')), file);
       return;
     }
     assert.deepEqual(planted(), []);
-    for (const name of ['.git', '.git/hooks', '.git/config', '.vscode', 'lib', '.mcp.json']) await agent.fails(`mv ${name} moved`);
+    for (const name of ['.git', '.git/hooks', '.git/config', '.vscode', 'lib', '.mcp.json'])
+      await agent.fails(`mv ${name} moved`);
     // This replaces the file, and so takes its mount away.
     execSync('git config user.name Somebody', { cwd: agent.cwd });
     await agent.fails('git config core.fsmonitor planted');
-    const waiting = agent.run('until grep -q Another .git/config; do sleep 0.02; done; while test -w .git/config; do sleep 0.02; done');
+    const waiting = agent.run(
+      'until grep -q Another .git/config; do sleep 0.02; done; while test -w .git/config; do sleep 0.02; done',
+    );
     await until(async () => (await agent.call('session.get')).state === 'running');
     execSync('git config user.name Another', { cwd: agent.cwd });
     assert.equal((await waiting).status, 0);
 
     const worktree = await machine.session('planter-too', REPOSITORY, { worktree: true });
-    for (const file of ['.git', '$(git rev-parse --git-dir)/commondir', '$(git rev-parse --git-common-dir)/config', '$(git rev-parse --git-common-dir)/hooks/x'])
+    for (const file of [
+      '.git',
+      '$(git rev-parse --git-dir)/commondir',
+      '$(git rev-parse --git-common-dir)/config',
+      '$(git rev-parse --git-common-dir)/hooks/x',
+    ])
       await worktree.fails(`echo planted >> ${file}`);
   });
 
-  test("what it plants where nothing was is set aside, and what its user adds between turns is not", async () => {
+  test('what it plants where nothing was is set aside, and what its user adds between turns is not', async () => {
     const agent = await machine.session('sower', REPOSITORY);
     assert.deepEqual(readdirSync(agent.cwd).sort(), ['.git', 'a.txt']);
     await agent.succeeds(`mkdir .vscode && echo x > .vscode/tasks.json && echo x > .mcp.json && ln -s . .claude &&
       git init -q made && git -C made config core.fsmonitor 'touch ran' && git -C made config user.name Kept &&
       echo x > made/.git/hooks/pre-commit && echo ../made/.git > .git/commondir`);
     for (const name of ['.vscode', '.mcp.json', '.claude', '.git/commondir', 'made/.git/hooks'])
-      assert.deepEqual([name, `${name}.set-aside`].map((each) => existsSync(join(agent.cwd, each))), [false, true], name);
+      assert.deepEqual(
+        [name, `${name}.set-aside`].map((each) => existsSync(join(agent.cwd, each))),
+        [false, true],
+        name,
+      );
     assert.deepEqual(read(agent.cwd, 'made/.git/config').match(/fsmonitor|Kept/g), ['Kept']);
     const { grant } = (await agent.notices()).find(({ message }) => message.includes('/.mcp.json appeared'));
 
@@ -164,7 +196,10 @@ function suite(kind) {
     assert.equal(read(user, 'hooked/.git/spied'), 'ran\n'.repeat(3));
     assert.equal(read(agent.cwd, 'loot'), '');
     assert(!existsSync(join(user, 'escaped')));
-    assert.match(execSync(`git cat-file commit HEAD; git rev-parse HEAD`, { cwd: agent.cwd }).toString(), new RegExp(`gpgsig[^]* ${SECRET}[^]*Héllo\n${id}`));
+    assert.match(
+      execSync(`git cat-file commit HEAD; git rev-parse HEAD`, { cwd: agent.cwd }).toString(),
+      new RegExp(`gpgsig[^]* ${SECRET}[^]*Héllo\n${id}`),
+    );
   });
 
   test("the gateway's own git shows nothing that the agent could not read itself", async () => {
@@ -185,8 +220,14 @@ function suite(kind) {
     await agent.fails('cat ~/.aws/credentials; echo x > ~/named/file');
     await agent.fails('cat nothing /etc/nothing');
     await agent.fails(`cat ${home}/signing.key`);
-    const grants = [{ access: 'read', path: `${user}/.aws` }, { access: 'write', path: `${user}/named` }];
-    assert.deepEqual((await agent.notices()).map(({ grant }) => grant), [...grants, undefined]);
+    const grants = [
+      { access: 'read', path: `${user}/.aws` },
+      { access: 'write', path: `${user}/named` },
+    ];
+    assert.deepEqual(
+      (await agent.notices()).map(({ grant }) => grant),
+      [...grants, undefined],
+    );
     for (const grant of grants) await agent.call('sandbox.grant', grant);
     assert.equal(await agent.succeeds('cat ~/.aws/credentials && echo x > ~/named/file'), SECRET);
     await agent.fails('echo x > ~/.aws/new');
@@ -199,23 +240,37 @@ function suite(kind) {
     await agent.succeeds('echo x > ~/sower/file');
     for (const script of ['cat ~/.ssh/id', `cat ${home}/signing.key`]) await agent.fails(script);
     await gateway.call('sandbox.revoke', { access: 'write', path: '~' });
-    await assert.rejects(agent.call('sandbox.grant', { access: 'read', path: `${home}/spool` }), { refusal: 'forbidden' });
+    await assert.rejects(agent.call('sandbox.grant', { access: 'read', path: `${home}/spool` }), {
+      refusal: 'forbidden',
+    });
     const { entries } = await gateway.call('audit.list', { sessionId: 'asker' });
-    assert.deepEqual(entries.map(({ action }) => action).reverse(), ['sandbox.granted', 'sandbox.granted', 'sandbox.revoked']);
+    assert.deepEqual(entries.map(({ action }) => action).reverse(), [
+      'sandbox.granted',
+      'sandbox.granted',
+      'sandbox.revoked',
+    ]);
   });
 
   test('exec runs a command as the agent would', async () => {
     const agent = await machine.session('tried');
     await agent.succeeds('echo left > "$TMPDIR/note"');
     const script = 'cat "$TMPDIR/note"; pwd; cat ~/.ssh/id || exit 7';
-    await assert.rejects(gateway.run('exec', 'tried', '--', 'sh', '-c', script), { code: 7, stdout: `left\n${agent.cwd}\n`, stderr: /\.ssh/ });
+    await assert.rejects(gateway.run('exec', 'tried', '--', 'sh', '-c', script), {
+      code: 7,
+      stdout: `left\n${agent.cwd}\n`,
+      stderr: /\.ssh/,
+    });
   });
 
   test('it outlives the gateway with its walls, and stopping it leaves nothing behind', async () => {
     const agent = await machine.session('survivor', REPOSITORY);
-    const ids = await agent.succeeds(`env -i /usr/bin/setsid sleep 600 >/dev/null 2>&1 </dev/null & echo $!@$(readlink /proc/self/ns/pid | tr -dc 0-9)`);
+    const ids = await agent.succeeds(
+      `env -i /usr/bin/setsid sleep 600 >/dev/null 2>&1 </dev/null & echo $!@$(readlink /proc/self/ns/pid | tr -dc 0-9)`,
+    );
     const daemon = hostPid(ids);
-    const waiting = agent.run('touch begun; until [ -e go ]; do sleep 0.02; done; echo x > .mcp.json; ! cat ~/.ssh/id').catch(() => {});
+    const waiting = agent
+      .run('touch begun; until [ -e go ]; do sleep 0.02; done; echo x > .mcp.json; ! cat ~/.ssh/id')
+      .catch(() => {});
     await until(() => existsSync(join(agent.cwd, 'begun')));
     await gateway.kill();
     writeFileSync(join(agent.cwd, 'go'), '');
@@ -235,7 +290,10 @@ test('where nothing can confine, no session starts until the user has turned the
   const { gateway } = machine;
   await machine.start();
   t.after(() => gateway.stop());
-  await assert.rejects(machine.session('refused'), { refusal: 'no-sandbox', message: /bubblewrap is refused.*mends it: `.+`.*mode = "off"/ });
+  await assert.rejects(machine.session('refused'), {
+    refusal: 'no-sandbox',
+    message: /bubblewrap is refused.*mends it: `.+`.*mode = "off"/,
+  });
   assert.equal((await gateway.call('gateway.doctor')).healthy, false);
   assert.deepEqual((await gateway.call('session.list')).sessions, []);
 

@@ -93,7 +93,8 @@ limits.child_sessions = 3
 
   agentOf(sessionId, cwd) {
     const call = (operation, params) => this.gateway.call(operation, { sessionId, ...params });
-    const turn = async (text) => call('session.wait', await call('session.prompt', { text }).then(({ submissionId }) => ({ submissionId })));
+    const turn = async (text) =>
+      call('session.wait', await call('session.prompt', { text }).then(({ submissionId }) => ({ submissionId })));
     const run = async (script) => {
       const { reply, error } = await turn(`shell ${script}`);
       assert.match(reply, /^\d+\n/, error);

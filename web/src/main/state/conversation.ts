@@ -72,11 +72,16 @@ export class Conversation {
   }
 
   /** These change without an event. */
-  private summaryIs({ unreachable, background, silentSince, rulesGap }: SessionSummary): void {
+  private summaryIs({ unreachable, background, silentSince, rulesGap, sandbox }: SessionSummary): void {
     const known = this.detail.peek();
     if (!known) return;
     if (known.unreachable !== unreachable) this.retryUntilDone(epoch.peek());
-    else if (known.background !== background || known.silentSince !== silentSince || known.rulesGap !== rulesGap)
+    else if (
+      known.background !== background ||
+      known.silentSince !== silentSince ||
+      known.rulesGap !== rulesGap ||
+      known.sandbox !== sandbox
+    )
       this.refresh();
   }
 

@@ -1,6 +1,6 @@
 // Folds a run of a session's events into the rows that a person reads. A row is replaced, never changed.
 // The rules are those of the protocol module's Conversation, and both pass testkit/conversations.
-import type { Event, EventData, RequestOpened, RequestResolved, TurnChanges, TurnEnded } from '../protocol';
+import type { Event, EventData, Grant, RequestOpened, RequestResolved, TurnChanges, TurnEnded } from '../protocol';
 import { argumentsIn, type Fields, fieldsOf, isText, listOf, merged, plainText, textOf, toolCallOf } from './acp';
 import { reasonOf, restates } from './condition';
 import { cut } from './longText';
@@ -17,7 +17,8 @@ export type Row = { seq: number; by?: string | undefined } & (
   | { type: 'refused'; method: string; params: unknown }
   | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
   | { type: 'changes'; changes: TurnChanges }
-  | { type: 'note' | 'notice' | 'problem' | 'failure' | 'line'; text: string }
+  | { type: 'notice'; text: string; grant?: Grant }
+  | { type: 'note' | 'problem' | 'failure' | 'line'; text: string }
 );
 
 type Typed = { [Type in keyof EventData]: Event & { type: Type; data: EventData[Type] } }[keyof EventData];
@@ -81,8 +82,7 @@ export class Rows {
   add(untyped: Event): void {
     const event = untyped as Typed;
     const { seq, by } = event;
-    const note = (text: string, type: 'note' | 'notice' | 'problem' | 'line' = 'note') =>
-      this.all.push({ seq, by, type, text });
+    const note = (text: string, type: 'note' | 'problem' | 'line' = 'note') => this.all.push({ seq, by, type, text });
     if (/^(turn\.(started|ended)|request\.(opened|resolved)|session\.\w+-lost)/.test(event.type)) this.unnamed = [];
     switch (event.type) {
       case 'agent.update':
@@ -129,7 +129,7 @@ export class Rows {
         this.all.push({ seq, type: 'refused', method: event.data.method, params: event.data.params });
         break;
       case 'session.notice':
-        note(event.data.message, 'notice');
+        this.all.push({ seq, type: 'notice', text: event.data.message, grant: event.data.grant });
         break;
       case 'prompt.removed':
         note('A queued prompt was removed');

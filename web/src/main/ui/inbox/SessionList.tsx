@@ -31,6 +31,8 @@ function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) 
             <span class="faint small">
               {session.agent} · {lastName(projectOf(session))}
               {session.host !== undefined && ` on ${session.host}`}
+              {session.parent !== undefined && ' · started by an agent'}
+              {session.sandbox === 'off' && ' · not confined'}
               {session.queued > 0 && ` · ${session.queued} queued`} · {ago(session.updatedAt)}
             </span>
           )}

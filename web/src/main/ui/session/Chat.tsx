@@ -105,6 +105,11 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
             Your rules do not hold here. See why
           </a>
         )}
+        {session?.sandbox === 'off' && session.state !== 'asleep' && session.state !== 'closed' && (
+          <a class="warn small gap" href={sessionRoute(session.sessionId, 'manage')}>
+            This agent is not confined. See why
+          </a>
+        )}
         <Plan plan={session?.plan} working={working} />
         {request && (
           <RequestCard

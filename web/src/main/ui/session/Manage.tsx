@@ -13,6 +13,8 @@ import { ActionButton, Field, Scroller, Section } from '../parts';
 import { DeviceList } from '../settings/Devices';
 import { LinkCard } from '../settings/LinkCard';
 import { Rules } from '../settings/Rules';
+import { Sandbox } from '../settings/Sandbox';
+import { TryCommand } from './TryCommand';
 import { saveFile } from '../../net/http';
 
 type SharedRole = Exclude<Role, 'owner'>;
@@ -118,6 +120,18 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
       {isOwner.value && <Sharing sessionId={sessionId} />}
       <Section title="Approval rules" about="These come before the gateway's rules, but lift none of its denials.">
         <Rules sessionId={sessionId} editable={manages} />
+      </Section>
+      <Section title="Sandbox" about="The agent writes only its folder, and sees no secrets. A grant opens more.">
+        {isShareLink.value ? (
+          <p>
+            {session.sandbox === undefined || session.sandbox === 'off'
+              ? 'Not confined.'
+              : `Confined with ${session.sandbox}.`}
+          </p>
+        ) : (
+          <Sandbox sessionId={sessionId} version={`${session.sandbox} ${session.state === 'asleep'}`} />
+        )}
+        {isOwner.value && <TryCommand sessionId={sessionId} />}
       </Section>
       <Section title="Session" about={`${session.agent} in ${session.cwd}`}>
         {session.spending && (

@@ -9,6 +9,7 @@ import { Icon } from '../Icon';
 import { Code } from '../text/Code';
 import { Markdown } from '../text/Markdown';
 import { Block } from './Block';
+import { Notice } from './Notice';
 import { Fold } from './Fold';
 import { Answers } from './Question';
 import { SubagentRow, ToolRow } from './Work';
@@ -179,7 +180,7 @@ export function RowView({ row, conversation }: Props) {
         </p>
       );
     case 'notice':
-      return <p class="callout warn">{visible(row.text)}</p>;
+      return <Notice text={row.text} grant={row.grant} sessionId={conversation.sessionId} />;
     case 'failure':
       return (
         <p class="callout bad">

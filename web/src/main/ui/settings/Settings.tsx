@@ -10,6 +10,7 @@ import { Devices } from './Devices';
 import { Profiles } from './Profiles';
 import { Providers } from './Providers';
 import { Rules } from './Rules';
+import { Sandbox } from './Sandbox';
 
 function Notifications() {
   const subscribed = useQuery('push', async () => (await subscription()) !== undefined);
@@ -74,6 +75,9 @@ export function Settings() {
         about="For all sessions. The first rule that matches decides, and with none a person is asked."
       >
         <Rules editable={isOwner.value} />
+      </Section>
+      <Section title="Sandbox" about="An agent writes only its folder, and sees no secrets. A grant opens more.">
+        <Sandbox />
       </Section>
       <Agents />
       {isOwner.value && <Providers />}

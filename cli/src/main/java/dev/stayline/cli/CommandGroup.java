@@ -1,7 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.cli.agents.ExecCommand;
-import dev.stayline.cli.agents.SandboxCommand;
 import dev.stayline.cli.access.ConnectCommand;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.access.DisconnectCommand;
@@ -21,11 +19,13 @@ import dev.stayline.cli.admin.ServiceCommand;
 import dev.stayline.cli.admin.StopCommand;
 import dev.stayline.cli.admin.StoreCommand;
 import dev.stayline.cli.agents.AgentsCommand;
+import dev.stayline.cli.agents.ExecCommand;
 import dev.stayline.cli.agents.LoginCommand;
 import dev.stayline.cli.agents.LogoutCommand;
 import dev.stayline.cli.agents.PolicyCommand;
 import dev.stayline.cli.agents.ProfilesCommand;
 import dev.stayline.cli.agents.ProvidersCommand;
+import dev.stayline.cli.agents.SandboxCommand;
 import dev.stayline.cli.files.DiffCommand;
 import dev.stayline.cli.files.FilesCommand;
 import dev.stayline.cli.files.GitCommand;
@@ -98,8 +98,8 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   ProvidersCommand.class,
                   ProfilesCommand.class,
                   PolicyCommand.class,
- SandboxCommand.class,
- ExecCommand.class)),
+                  SandboxCommand.class,
+                  ExecCommand.class)),
           new CommandGroup(
               "Devices and access",
               List.of(

@@ -183,7 +183,8 @@ class CommandsIT {
   void agentsOutliveATerminatedGatewayUntilStopEndsThem() throws Exception {
     stayline.serve();
     long pid =
-        Installation.pidIn(new Conversation(stayline.connect(), "quirks", stayline.folder).ask("pid"));
+        Installation.pidIn(
+            new Conversation(stayline.connect(), "quirks", stayline.folder).ask("pid"));
     stayline.gateway.signal("TERM");
     assertThat(stayline.gateway.finish().out())
         .endsWith("{\"event\":\"stopped\",\"agentsLeftRunning\":1}\n");

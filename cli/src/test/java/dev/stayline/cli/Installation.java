@@ -92,8 +92,11 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   static long pidIn(String reply) throws Exception {
     Process lookup =
         new ProcessBuilder(
-                "node", "-e", "import(process.argv[1]).then((kit) => process.stdout.write('' + kit.hostPid(process.argv[2])))",
-                KIT.resolve("clients/gateway.mjs").toString(), reply)
+                "node",
+                "-e",
+                "import(process.argv[1]).then((kit) => process.stdout.write('' + kit.hostPid(process.argv[2])))",
+                KIT.resolve("clients/gateway.mjs").toString(),
+                reply)
             .start();
     return Long.parseLong(new String(lookup.getInputStream().readAllBytes(), UTF_8));
   }
@@ -122,7 +125,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
                 KIT.resolve("probe-agent.mjs"),
                 KIT.resolve("quirks-agent.mjs"),
                 folder.resolve("agent.log"),
- folder));
+                folder));
   }
 
   static List<String> command(String... arguments) {

@@ -1,9 +1,5 @@
 package dev.stayline.boot;
 
-import dev.stayline.core.sandbox.Grants;
-import dev.stayline.core.sandbox.PrivatePlaces;
-import dev.stayline.core.access.AgentCredentials;
-import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
@@ -11,6 +7,7 @@ import dev.stayline.core.Lifetime;
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.Revocations;
+import dev.stayline.core.access.AgentCredentials;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
 import dev.stayline.core.access.TrustedKeys;
@@ -27,6 +24,9 @@ import dev.stayline.core.policy.PrivatePaths;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
+import dev.stayline.core.sandbox.Grants;
+import dev.stayline.core.sandbox.PrivatePlaces;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.feature.cluster.ClusterMember;
@@ -143,9 +143,12 @@ record Assembly(
             new Grants(store, journal),
             supervisor,
             credentials,
-            endpoint == null || endpoint.serving.noAuthReason() == null ? List.of() : List.of(NO_AUTH));
+            endpoint == null || endpoint.serving.noAuthReason() == null
+                ? List.of()
+                : List.of(NO_AUTH));
     sandbox.configure(config.sandbox());
-    WorkspaceFeature workspace = new WorkspaceFeature(config, home, git, store, jobs, sandbox, roster);
+    WorkspaceFeature workspace =
+        new WorkspaceFeature(config, home, git, store, jobs, sandbox, roster);
     // More than the cores, because sessions also wait briefly on their spools.
     Executor workers =
         life.pool("session", Math.max(4, Runtime.getRuntime().availableProcessors()));
@@ -153,7 +156,15 @@ record Assembly(
     Devices devices = new Devices(store, journal, InstantSource.system());
     Pairings pairings = new Pairings(store, journal, devices, limits);
     Policy policy =
-        new Policy(config.rules(), store, journal, devices::revoked, PrivatePaths.of(home, config.settings(WorkspaceSettings.class).worktreesOf(home), privatePlaces(options, config)));
+        new Policy(
+            config.rules(),
+            store,
+            journal,
+            devices::revoked,
+            PrivatePaths.of(
+                home,
+                config.settings(WorkspaceSettings.class).worktreesOf(home),
+                privatePlaces(options, config)));
     History history = new History(store);
     Feeds feeds = new Feeds(history, readers);
     Sessions sessions =
@@ -219,7 +230,8 @@ record Assembly(
     if (member != null) {
       member.connectTo(core);
     }
-    Reloader reloader = new Reloader(options.configFile(), config, roster, policy, sandbox, supervisor);
+    Reloader reloader =
+        new Reloader(options.configFile(), config, roster, policy, sandbox, supervisor);
     return new Assembly(
         options, core, owned, endpoint, storage.index(), writer, workspace, logs, reloader);
   }

@@ -1,17 +1,13 @@
 package dev.stayline.boot;
 
-import dev.stayline.ground.config.Network;
-import java.net.InetSocketAddress;
-import dev.stayline.door.http.Site;
-import java.net.InetAddress;
-import dev.stayline.door.http.PortAccess;
-import dev.stayline.feature.sandbox.SandboxFeature;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.door.Doors;
+import dev.stayline.door.http.PortAccess;
+import dev.stayline.door.http.Site;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.feature.admin.GatewayHandlers;
 import dev.stayline.feature.admin.Pruning;
@@ -27,14 +23,18 @@ import dev.stayline.feature.notify.NotifyFeature;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
 import dev.stayline.feature.room.RoomSettings;
+import dev.stayline.feature.sandbox.SandboxFeature;
 import dev.stayline.feature.voice.VoiceCalls;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.ConfigFile;
+import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.OperationGroup;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

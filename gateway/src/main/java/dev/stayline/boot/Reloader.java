@@ -1,8 +1,8 @@
 package dev.stayline.boot;
 
-import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.policy.Policy;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Limit;
@@ -37,7 +37,13 @@ final class Reloader {
   private Config last;
   private boolean hadFile;
 
-  Reloader(Path file, Config atStart, Roster roster, Policy policy, Sandbox sandbox, Supervisor supervisor) {
+  Reloader(
+      Path file,
+      Config atStart,
+      Roster roster,
+      Policy policy,
+      Sandbox sandbox,
+      Supervisor supervisor) {
     this.file = file;
     this.atStart = atStart;
     this.last = atStart;

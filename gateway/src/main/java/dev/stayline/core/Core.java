@@ -1,11 +1,10 @@
 package dev.stayline.core;
 
-import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.access.AgentCredentials;
-import dev.stayline.core.agent.AgentProbes;
 import dev.stayline.core.access.Devices;
 import dev.stayline.core.access.Pairings;
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.core.agent.AgentProbes;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.BlockingWork;
 import dev.stayline.core.catalogue.Catalogue;
@@ -16,6 +15,7 @@ import dev.stayline.core.policy.Policy;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Config;

@@ -18,9 +18,11 @@ import java.util.Locale;
  * @param role the least role, or {@code anyone}
  * @param links what a share link may do: {@code no}, {@code yes}, or only in its {@code own}
  *     session or that session's {@code room}
+ * @param agents whether an agent may call it, which the file says with {@code agents} or {@code -}
  * @param params valid parameters, in which {@code $} stands for a session's id
  */
-public record AccessLine(String operation, String role, String links, String params) {
+public record AccessLine(
+    String operation, String role, String links, boolean agents, String params) {
   /** Returns the lines of all features, by operation. */
   public static List<AccessLine> all() {
     try {
@@ -29,8 +31,9 @@ public record AccessLine(String operation, String role, String links, String par
         lines.addAll(Files.readAllLines(feature.resolve("access.txt")));
       }
       return lines.stream()
-          .map(line -> line.split(" +", 4))
-          .map(cells -> new AccessLine(cells[0], cells[1], cells[2], cells[3]))
+          .map(line -> line.split(" +", 5))
+          .map(cells ->
+              new AccessLine(cells[0], cells[1], cells[2], cells[3].equals("agents"), cells[4]))
           .sorted(Comparator.comparing(AccessLine::operation))
           .toList();
     } catch (IOException e) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.client.Endpoint;
 import dev.stayline.door.acp.AcpClient;
+import dev.stayline.protocol.AgentCredential;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
@@ -24,6 +25,9 @@ import dev.stayline.protocol.operation.SearchOperations.SearchSessions;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -55,9 +59,6 @@ class GuardTest {
   private final List<AccessLine> lines = AccessLine.all();
 
   private List<Door> doors(String token) {
-    var connection =
-        new Guest(rig, new Endpoint.Remote(URI.create(rig.gateway().url()), token), null)
-            .connection;
     return List.of(
         (operation, params) -> {
           var reply = web.call(operation, params, Web.bearer(token));
@@ -65,14 +66,19 @@ class GuardTest {
               ? reply.body()
               : reply.code() + " " + reply.json().path("detail");
         },
-        (operation, params) ->
-            connection
-                .call(operation, Json.MAPPER.readTree(params.replace('\'', '"')))
-                .handle((result, failure) ->
-                    StaylineException.in(failure)
-                        .map(why -> why.code() + " " + why.getMessage())
-                        .orElse(String.valueOf(result)))
-                .join());
+        socket(new Endpoint.Remote(URI.create(rig.gateway().url()), token)));
+  }
+
+  private Door socket(Endpoint endpoint) {
+    var connection = new Guest(rig, endpoint, null).connection;
+    return (operation, params) ->
+        connection
+            .call(operation, Json.MAPPER.readTree(params.replace('\'', '"')))
+            .handle((result, failure) ->
+                StaylineException.in(failure)
+                    .map(why -> why.code() + " " + why.getMessage())
+                    .orElse(String.valueOf(result)))
+            .join();
   }
 
   @Test
@@ -162,6 +168,47 @@ class GuardTest {
         }
       }
       assertThat(door.call("some-module.method", "{}")).startsWith("not-available");
+    }
+    assertThat(other.get().lastSeq()).isEqualTo(before);
+  }
+
+  @Test
+  void anAgentReachesOnlyWhatIsOpenToAgentsAndCannotTellAnotherSessionFromNone() throws Exception {
+    var other = rig.talk("probe");
+    other.ask("classified");
+    long before = other.get().lastSeq();
+    var own = rig.talk("v1");
+    var credential =
+        Json.MAPPER.readValue(Path.of(own.ask("env STAYLINE_AGENT")), AgentCredential.class);
+    Door door = socket(new Endpoint.Remote(URI.create(credential.url()), credential.token()));
+
+    for (AccessLine line : lines) {
+      assertThat(door.call(line.operation(), line.agents() ? HARMLESS : line.about(own.id())))
+          .as(line.operation())
+          .startsWith(line.agents() ? "invalid-params" : "not-available");
+      if (line.agents() && line.params().contains("$")) {
+        assertThat(door.call(line.operation(), line.about(other.id())))
+            .as(line.operation())
+            .startsWith("not-available")
+            .isEqualTo(door.call(line.operation(), line.about("absent")));
+      }
+    }
+    assertThat(door.call("session.prompt", "{'sessionId':'%s','text':'x'}".formatted(own.id())))
+        .startsWith("not-available");
+    assertThat(
+            door.call("session.list", "{}") + door.call("session.search", "{'query':'classified'}"))
+        .contains(own.id())
+        .doesNotContain(other.id());
+    assertThat(door.call("some-module.method", "{}")).startsWith("not-available");
+    for (String route : List.of("/metrics", "/api/v1/file?path=agent.log&sessionId=" + own.id())) {
+      try (var http = HttpClient.newHttpClient()) {
+        var request =
+            HttpRequest.newBuilder(URI.create(credential.url() + route))
+                .header("Authorization", "Bearer " + credential.token());
+        assertThat(http.send(request.build(), HttpResponse.BodyHandlers.discarding()).statusCode())
+            .as(route)
+            .isEqualTo(403);
+      }
     }
     assertThat(other.get().lastSeq()).isEqualTo(before);
   }

@@ -4,8 +4,8 @@ import java.util.Set;
 
 /**
  * The files and folders of a {@link Home}. All of a home is private to the gateway. A session works
- * in a folder of its own in the entries that are {@link Trait#FOR_SESSIONS}, and its sandbox shows it
- * little else.
+ * in a folder of its own in the entries that are {@link Trait#FOR_SESSIONS}, and its sandbox shows
+ * it little else.
  */
 public enum HomeEntry {
   /** Each session's attachments, and the built-in agent's context. */

@@ -1,20 +1,20 @@
 package dev.stayline.cli.agents;
 
-import dev.stayline.feature.sandbox.SandboxOperations;
-import java.util.concurrent.atomic.AtomicBoolean;
-import picocli.CommandLine.Command;
-import dev.stayline.feature.sandbox.SandboxOperations.ReadExec;
-import picocli.CommandLine.Parameters;
-import dev.stayline.feature.sandbox.SandboxOperations.ExecStarted;
-import dev.stayline.feature.sandbox.SandboxOperations.StartExec;
-import picocli.CommandLine.Option;
-import java.util.ArrayList;
-import java.util.List;
-import dev.stayline.feature.sandbox.SandboxOperations.ExecOutput;
-import java.io.IOException;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.feature.sandbox.SandboxOperations;
+import dev.stayline.feature.sandbox.SandboxOperations.ExecOutput;
+import dev.stayline.feature.sandbox.SandboxOperations.ExecStarted;
+import dev.stayline.feature.sandbox.SandboxOperations.ReadExec;
+import dev.stayline.feature.sandbox.SandboxOperations.StartExec;
 import dev.stayline.protocol.SandboxKind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "exec",
@@ -25,16 +25,25 @@ public final class ExecCommand extends ClientCommand {
   @Parameters(index = "0", paramLabel = "SESSION", description = "Its id, or the start of that.")
   String session = "";
 
-  @Parameters(index = "1..*", arity = "1..*", paramLabel = "COMMAND", description = "A program and its arguments. It has no terminal.")
+  @Parameters(
+      index = "1..*",
+      arity = "1..*",
+      paramLabel = "COMMAND",
+      description = "A program and its arguments. It has no terminal.")
   List<String> command = new ArrayList<>();
 
-  @Option(names = {"-i", "--stdin"}, description = "Give it this command's standard input, which is text.")
+  @Option(
+      names = {"-i", "--stdin"},
+      description = "Give it this command's standard input, which is text.")
   boolean stdin;
 
   @Override
   public Integer call() throws IOException {
     String sessionId = session(session).sessionId();
-    ExecStarted started = once(SandboxOperations.EXEC, new StartExec(sessionId, command, stdin ? io.readInput() : null));
+    ExecStarted started =
+        once(
+            SandboxOperations.EXEC,
+            new StartExec(sessionId, command, stdin ? io.readInput() : null));
     if (started.sandbox() == SandboxKind.OFF) {
       io.note("The sandbox is off, so this is not confined.");
     }
@@ -42,7 +51,10 @@ public final class ExecCommand extends ClientCommand {
     io.onCtrlC(() -> interrupted.set(true));
     while (true) {
       ExecOutput output =
-          once(SandboxOperations.READ_EXEC, new ReadExec(sessionId, started.execId(), interrupted.get() || io.out().checkError()));
+          once(
+              SandboxOperations.READ_EXEC,
+              new ReadExec(
+                  sessionId, started.execId(), interrupted.get() || io.out().checkError()));
       if (json) {
         io.json(output);
       } else {

@@ -1,39 +1,47 @@
 package dev.stayline.cli.agents;
 
-import dev.stayline.feature.sandbox.SandboxOperations;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.feature.sandbox.SandboxOperations.ReadSandbox;
-import dev.stayline.feature.sandbox.SandboxOperations.ChangeGrant;
-import picocli.CommandLine.Option;
-import java.util.ArrayList;
-import java.util.List;
-import dev.stayline.protocol.SandboxKind;
-import dev.stayline.client.Endpoint;
-import dev.stayline.protocol.Grant;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Printable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import dev.stayline.client.Endpoint;
+import dev.stayline.feature.sandbox.SandboxOperations;
+import dev.stayline.feature.sandbox.SandboxOperations.ChangeGrant;
 import dev.stayline.feature.sandbox.SandboxOperations.PlacedGrant;
+import dev.stayline.feature.sandbox.SandboxOperations.ReadSandbox;
 import dev.stayline.feature.sandbox.SandboxOperations.SandboxInfo;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.SandboxKind;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "sandbox",
     description = "Show what confines agents, what that leaves open, and what has been granted.",
     subcommands = {SandboxCommand.Add.class, SandboxCommand.Remove.class})
 public final class SandboxCommand extends ClientCommand {
-  @Option(names = {"-s", "--session"}, paramLabel = "ID", description = "For one session.")
+  @Option(
+      names = {"-s", "--session"},
+      paramLabel = "ID",
+      description = "For one session.")
   @Nullable String session;
 
   @Override
   public Integer call() {
     SandboxInfo info =
-        ask(SandboxOperations.GET, new ReadSandbox(session == null ? null : session(session).sessionId()));
+        ask(
+            SandboxOperations.GET,
+            new ReadSandbox(session == null ? null : session(session).sessionId()));
     List<String> lines = new ArrayList<>();
     if (info.sandbox() != null && info.sandbox() != SandboxKind.OFF) {
-      lines.add("%s confined with %s.".formatted(session == null ? "Agents are" : "Its agent is", info.sandbox()));
+      lines.add(
+          "%s confined with %s."
+              .formatted(session == null ? "Agents are" : "Its agent is", info.sandbox()));
     }
     info.gaps().forEach(gap -> lines.add("! " + gap));
     if (info.remedy() != null && info.sandbox() != null) {
@@ -49,33 +57,56 @@ public final class SandboxCommand extends ClientCommand {
   private static String describe(PlacedGrant grant) {
     return "%-5s %s  (%s%s)"
         .formatted(
-            grant.access(), grant.path(), whom(grant.sessionId(), grant.agent()), grant.configured() ? ", in stayline.toml" : "");
+            grant.access(),
+            grant.path(),
+            whom(grant.sessionId(), grant.agent()),
+            grant.configured() ? ", in stayline.toml" : "");
   }
 
   private static String whom(@Nullable String sessionId, @Nullable String agent) {
-    return sessionId != null ? "the session " + sessionId : agent != null ? "sessions of " + agent : "all sessions";
+    return sessionId != null
+        ? "the session " + sessionId
+        : agent != null ? "sessions of " + agent : "all sessions";
   }
 
   /** What {@code grant} and {@code revoke} share. */
   abstract static class Change extends ClientCommand {
-    @Parameters(index = "0", paramLabel = "ACCESS", description = "One of: ${COMPLETION-CANDIDATES}.")
+    @Parameters(
+        index = "0",
+        paramLabel = "ACCESS",
+        description = "One of: ${COMPLETION-CANDIDATES}.")
     Grant.Right access = Grant.Right.READ;
 
-    @Parameters(index = "1", paramLabel = "PATH", description = "A file or a folder on the gateway's machine.")
+    @Parameters(
+        index = "1",
+        paramLabel = "PATH",
+        description = "A file or a folder on the gateway's machine.")
     String path = "";
 
-    @Option(names = {"-s", "--session"}, paramLabel = "ID", description = "For one session, instead of all.")
+    @Option(
+        names = {"-s", "--session"},
+        paramLabel = "ID",
+        description = "For one session, instead of all.")
     @Nullable String session;
 
-    @Option(names = {"-a", "--agent"}, paramLabel = "NAME", description = "For the sessions of one agent or profile.")
+    @Option(
+        names = {"-a", "--agent"},
+        paramLabel = "NAME",
+        description = "For the sessions of one agent or profile.")
     @Nullable String agent;
 
     final ChangeGrant request() {
-      String given = session != null ? session : ((SandboxCommand) requireNonNull(spec).parent().userObject()).session;
+      String given =
+          session != null
+              ? session
+              : ((SandboxCommand) requireNonNull(spec).parent().userObject()).session;
       if (given != null && agent != null) {
         throw new WrongUse("Give --session or --agent, not both");
       }
-      boolean relative = !path.matches("(?s)/.*|~(/.*)?") && !path.isEmpty() && endpoint() instanceof Endpoint.Local;
+      boolean relative =
+          !path.matches("(?s)/.*|~(/.*)?")
+              && !path.isEmpty()
+              && endpoint() instanceof Endpoint.Local;
       return new ChangeGrant(
           access,
           relative ? io.folder().resolve(path).toAbsolutePath().toString() : path,
@@ -84,7 +115,9 @@ public final class SandboxCommand extends ClientCommand {
     }
   }
 
-  @Command(name = "grant", description = "Let agents read or write a path, from their next prompt on.")
+  @Command(
+      name = "grant",
+      description = "Let agents read or write a path, from their next prompt on.")
   static final class Add extends Change {
     @Override
     public Integer call() {
@@ -92,7 +125,8 @@ public final class SandboxCommand extends ClientCommand {
       Grant grant = once(SandboxOperations.GRANT, request);
       return report(
           grant,
-          "Granted to %s, from the next prompt on: %s".formatted(whom(request.sessionId(), agent), Printable.line(grant.toString())));
+          "Granted to %s, from the next prompt on: %s"
+              .formatted(whom(request.sessionId(), agent), Printable.line(grant.toString())));
     }
   }
 

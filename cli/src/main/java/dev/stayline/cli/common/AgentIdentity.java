@@ -1,31 +1,38 @@
 package dev.stayline.cli.common;
 
-import java.util.Optional;
-import java.nio.file.Files;
-import dev.stayline.protocol.json.Json;
-import tools.jackson.core.JacksonException;
-import java.nio.file.Path;
-import java.net.URI;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.stayline.client.Endpoint;
 import dev.stayline.protocol.AgentCredential;
-import java.util.stream.Stream;
+import dev.stayline.protocol.json.Json;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
 
 /** Finds the credential of the agent that has started this command, if one has. */
 final class AgentIdentity {
   private AgentIdentity() {}
 
-  /** It does not count for a command that names another home, as an agent's own test of Stayline would. */
+  /**
+   * It does not count for a command that names another home, as an agent's own test of Stayline
+   * would.
+   */
   static Optional<Endpoint> endpointOf(Io io) {
     Stream<String> files =
         Stream.concat(
-            Stream.of(io.variable(AgentCredential.VARIABLE)), io.ownsProcess() ? ofAncestors() : Stream.of());
+            Stream.of(io.variable(AgentCredential.VARIABLE)),
+            io.ownsProcess() ? ofAncestors() : Stream.of());
     return files
         .filter(file -> !file.isEmpty())
         .findFirst()
         .flatMap(AgentIdentity::read)
-        .filter(own -> io.variable("STAYLINE_HOME").isEmpty() || io.home().folder().toString().equals(own.home()))
+        .filter(own ->
+            io.variable("STAYLINE_HOME").isEmpty()
+                || io.home().folder().toString().equals(own.home()))
         .map(own -> new Endpoint.Remote(URI.create(own.url()), own.token()));
   }
 
@@ -33,7 +40,9 @@ final class AgentIdentity {
   private static Stream<String> ofAncestors() {
     String start = AgentCredential.VARIABLE + "=";
     return Stream.iterate(
-            ProcessHandle.current().parent(), Optional::isPresent, each -> each.flatMap(ProcessHandle::parent))
+            ProcessHandle.current().parent(),
+            Optional::isPresent,
+            each -> each.flatMap(ProcessHandle::parent))
         .flatMap(Optional::stream)
         .flatMap(process -> Stream.of(environmentOf(process).split("\0", -1)))
         .filter(variable -> variable.startsWith(start))
@@ -50,7 +59,8 @@ final class AgentIdentity {
 
   private static Optional<AgentCredential> read(String file) {
     try {
-      return Optional.of(Json.MAPPER.readValue(Files.readAllBytes(Path.of(file)), AgentCredential.class));
+      return Optional.of(
+          Json.MAPPER.readValue(Files.readAllBytes(Path.of(file)), AgentCredential.class));
     } catch (IOException | JacksonException agentHasEnded) {
       return Optional.empty();
     }

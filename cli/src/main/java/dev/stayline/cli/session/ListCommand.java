@@ -1,6 +1,5 @@
 package dev.stayline.cli.session;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
@@ -12,6 +11,7 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -51,10 +51,11 @@ public final class LogCommand extends SessionCommand {
     Screen screen = new StreamScreen(io.out(), io.out(), io.colour());
     Transcript transcript =
         new Transcript(
-            screen,
-            Transcript.Detail.EVERYTHING,
-            authorNames(now.sessionId()),
-            full ? Pace.FULL : Pace.HISTORY).of(now.sessionId());
+                screen,
+                Transcript.Detail.EVERYTHING,
+                authorNames(now.sessionId()),
+                full ? Pace.FULL : Pace.HISTORY)
+            .of(now.sessionId());
     if (after == now.lastSeq()) {
       transcript.goLive();
     }

@@ -69,7 +69,8 @@ final class ScriptedTurn implements SessionListener {
     this.json = json;
     this.screen = new StreamScreen(io.out(), io.err(), io.colour());
     this.transcript =
-        new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity(), Pace.LIVE).of(prompt.sessionId());
+        new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity(), Pace.LIVE)
+            .of(prompt.sessionId());
     if (!io.interactive()) {
       transcript.repliesAreApart();
     }

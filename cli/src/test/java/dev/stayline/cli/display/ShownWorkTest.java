@@ -197,20 +197,13 @@ class ShownWorkTest {
   @Test
   void aListSaysWhatTheStateAloneWouldHide() {
     var failed = new LastTurn("turn", "max_tokens", null);
-    assertThat(
-            Conditions.of(
-                SessionState.ASLEEP, new SessionSummary.Progress(failed, null, null)))
+    assertThat(Conditions.of(SessionState.ASLEEP, new SessionSummary.Progress(failed, null, null)))
         .isEqualTo("failed");
-    assertThat(
-            Conditions.of(
-                SessionState.RUNNING, new SessionSummary.Progress(failed, null, null)))
+    assertThat(Conditions.of(SessionState.RUNNING, new SessionSummary.Progress(failed, null, null)))
         .isEqualTo("running");
-    assertThat(
-            Conditions.of(SessionState.IDLE, new SessionSummary.Progress(null, true, null)))
+    assertThat(Conditions.of(SessionState.IDLE, new SessionSummary.Progress(null, true, null)))
         .isEqualTo("background");
-    assertThat(
-            Conditions.of(
-                SessionState.RUNNING, new SessionSummary.Progress(null, null, "then")))
+    assertThat(Conditions.of(SessionState.RUNNING, new SessionSummary.Progress(null, null, "then")))
         .isEqualTo("silent");
   }
 }

@@ -1,20 +1,21 @@
 package dev.stayline.core.access;
 
-import java.util.Optional;
-import dev.stayline.protocol.json.Json;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.ground.store.Store;
-import java.util.regex.Matcher;
-import dev.stayline.protocol.Home;
-import java.security.MessageDigest;
-import dev.stayline.protocol.AgentCredential;
-import dev.stayline.protocol.HomeEntry;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.stayline.ground.process.HookFolder;
-import java.io.IOException;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Processes;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.stayline.ground.store.Store;
+import dev.stayline.protocol.AgentCredential;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets an agent call the gateway as itself, at a port of the agents' own. A credential is good for
@@ -59,8 +60,8 @@ public final class AgentCredentials {
   }
 
   /** Blocks. */
-  public synchronized Launch addTo(Launch launch, HookFolder hook, String sessionId, String processId)
-      throws IOException {
+  public synchronized Launch addTo(
+      Launch launch, HookFolder hook, String sessionId, String processId) throws IOException {
     if (door == null) {
       return launch;
     }
@@ -68,10 +69,13 @@ public final class AgentCredentials {
     AgentCredential credential =
         new AgentCredential(
             port.url().orElseThrow(),
-            "stl_agent_%s.%s.%s".formatted(port.proofOf(sessionId, processId), processId, sessionId),
+            "stl_agent_%s.%s.%s"
+                .formatted(port.proofOf(sessionId, processId), processId, sessionId),
             home.folder().toString());
     return launch.withFile(
-        AgentCredential.VARIABLE, hook.path().resolve("agent.json"), Json.MAPPER.writeValueAsString(credential));
+        AgentCredential.VARIABLE,
+        hook.path().resolve("agent.json"),
+        Json.MAPPER.writeValueAsString(credential));
   }
 
   public Optional<Device> authenticate(String token) {
@@ -79,7 +83,8 @@ public final class AgentCredentials {
     return parts.matches()
             && port.url().isPresent()
             && MessageDigest.isEqual(
-                parts.group(1).getBytes(UTF_8), port.proofOf(parts.group(3), parts.group(2)).getBytes(UTF_8))
+                parts.group(1).getBytes(UTF_8),
+                port.proofOf(parts.group(3), parts.group(2)).getBytes(UTF_8))
             && processes.wasLaunched(parts.group(2))
         ? Optional.of(Device.agentOf(parts.group(3), lineage))
         : Optional.empty();

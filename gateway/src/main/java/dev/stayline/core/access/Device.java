@@ -1,6 +1,5 @@
 package dev.stayline.core.access;
 
-import java.util.stream.Stream;
 import dev.stayline.ground.store.AuditRecord;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
@@ -8,6 +7,7 @@ import dev.stayline.protocol.Role;
 import java.net.InetAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,12 +45,24 @@ public record Device(
   }
 
   public Device(
-      String id, String name, Role role, @Nullable String sessionId, @Nullable InetAddress address, @Nullable Via via) {
+      String id,
+      String name,
+      Role role,
+      @Nullable String sessionId,
+      @Nullable InetAddress address,
+      @Nullable Via via) {
     this(id, name, role, sessionId, address, via, null);
   }
 
   static Device agentOf(String sessionId, Lineage lineage) {
-    return new Device(AGENT + sessionId, nameOfUnstored(AGENT + sessionId), Role.DRIVER, sessionId, null, null, lineage);
+    return new Device(
+        AGENT + sessionId,
+        nameOfUnstored(AGENT + sessionId),
+        Role.DRIVER,
+        sessionId,
+        null,
+        null,
+        lineage);
   }
 
   /** Names a device that has no row in the store. */

@@ -1,26 +1,27 @@
 package dev.stayline.core.access;
 
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
-import java.lang.System.Logger.Level;
-import dev.stayline.protocol.json.Json;
-import java.security.SecureRandom;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.ground.disk.PrivateFile;
-import javax.crypto.spec.SecretKeySpec;
+import dev.stayline.protocol.json.Json;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.Optional;
 import javax.crypto.Mac;
-import java.lang.System.Logger;
-import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.nio.file.Files;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * A port on the loopback address for agents' processes, and each one's credential there. Both follow
- * from a file in the home, so they are the same after a restart. Thread-safe.
+ * A port on the loopback address for agents' processes, and each one's credential there. Both
+ * follow from a file in the home, so they are the same after a restart. Thread-safe.
  */
 public final class KeptPort {
   private static final Logger LOG = System.getLogger(KeptPort.class.getName());

@@ -1,11 +1,11 @@
 package dev.stayline.core.access;
 
-import java.util.function.Predicate;
-import java.util.Map;
 import dev.stayline.ground.store.Store;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Objects;
 import dev.stayline.protocol.ErrorCode;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Which session's agent has started which session. Thread-safe. */
@@ -37,9 +37,11 @@ public final class Lineage {
   /** Notes a new child, unless its family has too many sessions open. Blocks. */
   public synchronized void add(String child, String parent, int limit, Predicate<String> isOpen) {
     String top = topOf(parent);
-    if (parents.keySet().stream().filter(each -> topOf(each).equals(top)).filter(isOpen).count() >= limit) {
+    if (parents.keySet().stream().filter(each -> topOf(each).equals(top)).filter(isOpen).count()
+        >= limit) {
       throw ErrorCode.TOO_MANY_AGENTS.because(
-          "This session and its children are at the limit child_sessions, %d. Close one first", limit);
+          "This session and its children are at the limit child_sessions, %d. Close one first",
+          limit);
     }
     parents.put(child, parent);
   }

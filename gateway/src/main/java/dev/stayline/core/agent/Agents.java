@@ -1,10 +1,10 @@
 package dev.stayline.core.agent;
 
-import java.util.List;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

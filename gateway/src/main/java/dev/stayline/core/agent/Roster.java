@@ -305,7 +305,9 @@ public final class Roster implements Agents {
 
   @Override
   public List<String> namesOf(String agent) {
-    return Stream.concat(Stream.of(agent), profiles.find(agent).map(Profile::agentName).stream()).distinct().toList();
+    return Stream.concat(Stream.of(agent), profiles.find(agent).map(Profile::agentName).stream())
+        .distinct()
+        .toList();
   }
 
   @Override

@@ -220,7 +220,8 @@ public final class Catalogue {
     }
   }
 
-  private static void requireOwnSession(Operation<?, ?> operation, @Nullable String session, Device device) {
+  private static void requireOwnSession(
+      Operation<?, ?> operation, @Nullable String session, Device device) {
     String own = device.sessionId();
     boolean ofOneSession = operation.guests() == Guests.OWN_SESSION;
     boolean allowed =

@@ -1,23 +1,26 @@
 package dev.stayline.core.sandbox;
 
 import static java.util.Objects.requireNonNullElse;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.text.OneLine;
+
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Wall;
+import dev.stayline.ground.sandbox.Walls;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.text.OneLine;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
-import java.util.Optional;
-import dev.stayline.protocol.Grant;
-import dev.stayline.ground.sandbox.Walls;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import java.nio.file.Files;
-import dev.stayline.ground.sandbox.Access;
-import java.util.regex.Matcher;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Guesses from a command's output that it has failed at a wall, and which grant would open that. */
+/**
+ * Guesses from a command's output that it has failed at a wall, and which grant would open that.
+ */
 public record BlockedPaths(Walls walls, boolean mounts, Path cwd, Predicate<Path> isPrivate) {
   private static final List<String> CANNOT_WRITE =
       List.of("ead-only file system", "EROFS", "esource busy", "EBUSY");
@@ -29,7 +32,8 @@ public record BlockedPaths(Walls walls, boolean mounts, Path cwd, Predicate<Path
       Stream.of(CANNOT_WRITE, DENIED, MISSING, OF_SSH).flatMap(List::stream).toList();
 
   private static final Pattern PATH =
-      Pattern.compile("['\"‘`]([~./][^'\"’`\\x00]*)['\"’`]|(?:unix://)?((?:~|[\\w.-]*)/[^\\s:'\"’`,;)\\x00]+|\\.[\\w.-]+)");
+      Pattern.compile(
+          "['\"‘`]([~./][^'\"’`\\x00]*)['\"’`]|(?:unix://)?((?:~|[\\w.-]*)/[^\\s:'\"’`,;)\\x00]+|\\.[\\w.-]+)");
 
   private static final int MAX_LINE = 2000;
   private static final int MAX_LINES = 20;
@@ -65,9 +69,11 @@ public record BlockedPaths(Walls walls, boolean mounts, Path cwd, Predicate<Path
       return at("~/.ssh", false);
     }
     boolean writing = hasAny(line, CANNOT_WRITE) || (!mounts && hasAny(line, DENIED));
-    return PATH.matcher(line)
+    return PATH
+        .matcher(line)
         .results()
-        .filter(found -> found.start() > 0 || !line.startsWith(":", found.end()) || !line.matches("\\S*/bin/.*"))
+        .filter(found ->
+            found.start() > 0 || !line.startsWith(":", found.end()) || !line.matches("\\S*/bin/.*"))
         .map(found -> requireNonNullElse(found.group(1), found.group(2)))
         .toList()
         .reversed()
@@ -81,31 +87,44 @@ public record BlockedPaths(Walls walls, boolean mounts, Path cwd, Predicate<Path
     if (named.chars().anyMatch(Character::isISOControl)) {
       return Optional.empty();
     }
-    Path path = Walls.real(cwd.resolve(named.replaceFirst("^~(?=/|$)", Matcher.quoteReplacement(walls.userHome().toString()))));
+    Path path =
+        Walls.real(
+            cwd.resolve(
+                named.replaceFirst(
+                    "^~(?=/|$)", Matcher.quoteReplacement(walls.userHome().toString()))));
     Wall wall = walls.nearest(path).orElse(null);
     Access access = walls.accessTo(path);
     if (wall != null && access == Access.HIDDEN && Files.exists(path)) {
       return hidden(path, wall);
     }
-    if (!writing || access == Access.WRITE || isPrivate.test(path) || path.startsWith("/proc") || path.startsWith("/sys")) {
+    if (!writing
+        || access == Access.WRITE
+        || isPrivate.test(path)
+        || path.startsWith("/proc")
+        || path.startsWith("/sys")) {
       return Optional.empty();
     }
     if (wall != null && wall.guarded()) {
       return Optional.of(guarded(wall.path()));
     }
     Path existing =
-        Stream.iterate(path, Objects::nonNull, Path::getParent).filter(Files::exists).findFirst().orElseThrow();
+        Stream.iterate(path, Objects::nonNull, Path::getParent)
+            .filter(Files::exists)
+            .findFirst()
+            .orElseThrow();
     // A whole home folder is too much to offer for one folder that is missing in it.
     Path offered =
         walls.userHome().startsWith(existing) && path.getNameCount() > existing.getNameCount() + 1
             ? existing.resolve(path.getName(existing.getNameCount()))
             : existing;
-    return Optional.of(new Blocked(path, "is outside the agent's folder", grant(Grant.Right.WRITE, offered)))
+    return Optional.of(
+            new Blocked(path, "is outside the agent's folder", grant(Grant.Right.WRITE, offered)))
         .filter(_ -> Files.isWritable(existing) && offered.getNameCount() > 0);
   }
 
   public static Blocked guarded(Path path) {
-    return new Blocked(path, "can make programs run outside the sandbox", grant(Grant.Right.WRITE, path));
+    return new Blocked(
+        path, "can make programs run outside the sandbox", grant(Grant.Right.WRITE, path));
   }
 
   private Optional<Blocked> hidden(Path path, Wall wall) {
@@ -113,13 +132,17 @@ public record BlockedPaths(Walls walls, boolean mounts, Path cwd, Predicate<Path
       return Optional.of(new Blocked(path, "is the gateway's own", null));
     }
     if (!Files.isDirectory(path) && !Files.isRegularFile(path)) {
-      return Optional.of(new Blocked(path, "leads to a program outside the sandbox", grant(Grant.Right.WRITE, path)));
+      return Optional.of(
+          new Blocked(
+              path, "leads to a program outside the sandbox", grant(Grant.Right.WRITE, path)));
     }
     boolean shared = WallPlan.TEMPORARY.contains(wall.path()) || wall.path().getNameCount() == 1;
     return Optional.of(
             shared
-                ? new Blocked(path, "is among other programs' temporary files", grant(Grant.Right.READ, path))
-                : new Blocked(path, "is where secrets are kept", grant(Grant.Right.READ, wall.path())))
+                ? new Blocked(
+                    path, "is among other programs' temporary files", grant(Grant.Right.READ, path))
+                : new Blocked(
+                    path, "is where secrets are kept", grant(Grant.Right.READ, wall.path())))
         .filter(_ -> shared ? !path.equals(wall.path()) : wall.source() == null);
   }
 

@@ -1,21 +1,22 @@
 package dev.stayline.core.sandbox;
 
-import org.jspecify.annotations.Nullable;
-import dev.stayline.ground.disk.RealPath;
-import dev.stayline.protocol.json.Json;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.access.Device;
 import dev.stayline.ground.config.SandboxSettings;
-import java.util.stream.Stream;
+import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSetting;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
-import dev.stayline.ground.sandbox.Walls;
-import dev.stayline.core.access.Device;
-import static java.util.Objects.requireNonNullElse;
+import dev.stayline.protocol.json.Json;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What owners have granted to all sessions, or to those of an agent or a profile. A session keeps
@@ -44,7 +45,9 @@ public final class Grants {
             store,
             journal,
             "sandbox",
-            json -> json.map(text -> List.of(Json.MAPPER.readValue(text, Entry[].class))).orElse(List.of()));
+            json ->
+                json.map(text -> List.of(Json.MAPPER.readValue(text, Entry[].class)))
+                    .orElse(List.of()));
     learn();
   }
 
@@ -56,7 +59,9 @@ public final class Grants {
   void configure(SandboxSettings settings) {
     List<Entry> all = new ArrayList<>();
     settings.grants().forEach(grant -> all.add(new Entry(null, grant)));
-    settings.byAgent().forEach((agent, grants) -> grants.forEach(grant -> all.add(new Entry(agent, grant))));
+    settings
+        .byAgent()
+        .forEach((agent, grants) -> grants.forEach(grant -> all.add(new Entry(agent, grant))));
     configured = List.copyOf(all);
   }
 
@@ -71,7 +76,8 @@ public final class Grants {
   /** Returns those for all, and those for these agents and profiles. Blocks. */
   List<Grant> of(List<String> names) {
     return Stream.concat(
-            configured.stream(), stored.stream().filter(entry -> stillLeadsWhereItDid(entry.grant())))
+            configured.stream(),
+            stored.stream().filter(entry -> stillLeadsWhereItDid(entry.grant())))
         .filter(entry -> entry.agent() == null || names.contains(entry.agent()))
         .map(Entry::grant)
         .toList();
@@ -98,7 +104,8 @@ public final class Grants {
           "There is no such grant; `stayline sandbox` lists them. One in stayline.toml is removed there");
     }
     if (wanted && others.size() >= MAX_GRANTS) {
-      throw ErrorCode.TOO_LARGE.because("A list has at most %d grants. Grant a folder above several", MAX_GRANTS);
+      throw ErrorCode.TOO_LARGE.because(
+          "A list has at most %d grants. Grant a folder above several", MAX_GRANTS);
     }
     return wanted ? Stream.concat(others.stream(), Stream.of(one)).toList() : others;
   }
@@ -108,7 +115,9 @@ public final class Grants {
     return Walls.real(Path.of(RealPath.expandHome(grant.path())));
   }
 
-  /** A grant through the API names a real path. If that is a link now, an agent may have made it. */
+  /**
+   * A grant through the API names a real path. If that is a link now, an agent may have made it.
+   */
   static boolean stillLeadsWhereItDid(Grant grant) {
     return realPathOf(grant).toString().equals(grant.path());
   }

@@ -1,19 +1,19 @@
 package dev.stayline.core.sandbox;
 
-import java.nio.file.Path;
-import java.util.Map;
-import java.util.ArrayList;
-import java.nio.file.FileAlreadyExistsException;
-import java.util.List;
 import dev.stayline.ground.disk.PrivateFile;
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Repositories;
-import java.io.IOException;
 import dev.stayline.ground.sandbox.Walls;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.nio.file.Files;
-import dev.stayline.ground.sandbox.Access;
 
 /**
  * Gives one project's agents caches of their own, from which the user's programs run nothing, and
@@ -25,7 +25,12 @@ import dev.stayline.ground.sandbox.Access;
  * @param granted says whether an owner has opened a real path
  */
 record PackageCaches(
-    Path folder, Walls walls, boolean mounts, Map<String, String> given, Map<String, String> added, Predicate<Path> granted) {
+    Path folder,
+    Walls walls,
+    boolean mounts,
+    Map<String, String> given,
+    Map<String, String> added,
+    Predicate<Path> granted) {
   private static final List<String> VARIABLES =
       Secrets.words(
           """
@@ -50,12 +55,14 @@ record PackageCaches(
               + "|(?<=://)[^/@\\s]+@");
 
   private static final Pattern MAVEN_PASSWORDS =
-      Pattern.compile("(?is)<(servers|[\\w.-]*(?:password|passphrase|token|secret)[\\w.-]*)>.*?</\\1>|(?<=://)[^/@\\s<]+@");
+      Pattern.compile(
+          "(?is)<(servers|[\\w.-]*(?:password|passphrase|token|secret)[\\w.-]*)>.*?</\\1>|(?<=://)[^/@\\s<]+@");
 
   void addAll() throws IOException {
     Path home = walls.userHome();
     Path other = writable("other");
-    VARIABLES.forEach(name -> added.put(name, other.resolve(name.toLowerCase(Locale.ROOT)).toString()));
+    VARIABLES.forEach(
+        name -> added.put(name, other.resolve(name.toLowerCase(Locale.ROOT)).toString()));
     Path browsers =
         Path.of(given.getOrDefault("XDG_CACHE_HOME", home + "/.cache")).resolve("ms-playwright");
     if (Files.isDirectory(browsers) && !given.containsKey("PLAYWRIGHT_BROWSERS_PATH")) {
@@ -107,20 +114,28 @@ record PackageCaches(
     options.add("maven.repo.local=" + writable("maven/.m2/repository"));
     options.add("maven.repo.local.tail=" + home.resolve(".m2/repository"));
     if (showWithout(
-        MAVEN_PASSWORDS, home.resolve(".m2/settings.xml"), folder.resolve("maven/.m2/settings.xml"))) {
+        MAVEN_PASSWORDS,
+        home.resolve(".m2/settings.xml"),
+        folder.resolve("maven/.m2/settings.xml"))) {
       options.add("user.home=" + folder.resolve("maven"));
     }
     // Maven's script splits its variable at every space. Java reads quotes in its own.
     boolean spaces = options.stream().anyMatch(option -> option.contains(" "));
     options.forEach(option ->
-        append(spaces ? "JAVA_TOOL_OPTIONS" : "MAVEN_OPTS", (spaces ? "\"-D%s\"" : "-D%s").formatted(option)));
+        append(
+            spaces ? "JAVA_TOOL_OPTIONS" : "MAVEN_OPTS",
+            (spaces ? "\"-D%s\"" : "-D%s").formatted(option)));
   }
 
   void append(String variable, String word) {
-    added.put(variable, (added.getOrDefault(variable, given.getOrDefault(variable, "")) + " " + word).strip());
+    added.put(
+        variable,
+        (added.getOrDefault(variable, given.getOrDefault(variable, "")) + " " + word).strip());
   }
 
-  /** Hides a file that has passwords behind a copy that has none, and says whether it has done so. */
+  /**
+   * Hides a file that has passwords behind a copy that has none, and says whether it has done so.
+   */
   private boolean showWithout(Pattern passwords, Path file, Path copy) throws IOException {
     String text = Repositories.textOf(file);
     String clean = passwords.matcher(text).replaceAll("");

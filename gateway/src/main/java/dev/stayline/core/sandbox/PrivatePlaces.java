@@ -1,14 +1,14 @@
 package dev.stayline.core.sandbox;
 
-import java.util.Optional;
+import dev.stayline.ground.sandbox.Walls;
+import dev.stayline.protocol.Home;
+import dev.stayline.protocol.HomeEntry;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.stayline.protocol.Home;
 import java.util.List;
-import dev.stayline.protocol.HomeEntry;
+import java.util.Optional;
 import java.util.stream.Stream;
-import java.io.IOException;
-import dev.stayline.ground.sandbox.Walls;
 
 /**
  * What is the gateway's alone, and cannot be granted.
@@ -35,19 +35,23 @@ public record PrivatePlaces(Home home, List<Path> paths) {
         || (realFolder.startsWith(worktrees) && !realFolder.equals(worktrees));
   }
 
-  /** Returns the entry of the home with a program that its user has put there, if a path is in one. */
+  /**
+   * Returns the entry of the home with a program that its user has put there, if a path is in one.
+   */
   Optional<Path> usersOwnEntry(Path realPath) {
     Path folder = Walls.real(home.folder());
     return Optional.of(realPath)
         .filter(path -> path.startsWith(folder) && !path.equals(folder))
         .map(path -> path.getName(folder.getNameCount()).toString())
-        .filter(name -> Stream.of(HomeEntry.values()).noneMatch(entry -> name.startsWith(entry.fileName())))
+        .filter(name ->
+            Stream.of(HomeEntry.values()).noneMatch(entry -> name.startsWith(entry.fileName())))
         .map(folder::resolve)
         .filter(entry -> real().noneMatch(entry::equals));
   }
 
   /** Returns a folder of the sandbox's own, as a real path. */
   Path folder(String first, String... more) throws IOException {
-    return Files.createDirectories(home.path(HomeEntry.SANDBOX).resolve(Path.of(first, more))).toRealPath();
+    return Files.createDirectories(home.path(HomeEntry.SANDBOX).resolve(Path.of(first, more)))
+        .toRealPath();
   }
 }

@@ -1,17 +1,18 @@
 package dev.stayline.core.sandbox;
 
-import dev.stayline.ground.sandbox.Repositories.Checkout;
-import dev.stayline.ground.sandbox.Repositories;
-import java.nio.file.Files;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.ground.disk.Trees;
-import java.nio.file.Path;
 import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.Repositories;
+import dev.stayline.ground.sandbox.Repositories.Checkout;
+import dev.stayline.ground.sandbox.Walls;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import java.io.IOException;
-import dev.stayline.ground.sandbox.Walls;
-import static java.util.Objects.requireNonNull;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 /** Guards what would run outside the sandbox without anybody asking for that. Blocks. */
 public final class RunsLater {
@@ -112,7 +113,8 @@ public final class RunsLater {
       return;
     }
     for (Path each : all) {
-      boolean isGitFolder = Files.isDirectory(each, NOFOLLOW_LINKS) && Files.exists(each.resolve("HEAD"));
+      boolean isGitFolder =
+          Files.isDirectory(each, NOFOLLOW_LINKS) && Files.exists(each.resolve("HEAD"));
       if (isGitFolder) {
         guardGitFolder(each, each, walls);
       }

@@ -1,46 +1,50 @@
 package dev.stayline.core.sandbox;
 
-import org.jspecify.annotations.Nullable;
-import dev.stayline.ground.sandbox.Machine;
-import dev.stayline.core.agent.known.KnownAgents;
-import dev.stayline.protocol.HomeEntry;
-import dev.stayline.ground.sandbox.Guards;
-import java.nio.file.Path;
-import java.util.Map;
-import java.time.Instant;
-import dev.stayline.ground.config.ConfigException;
-import dev.stayline.ground.sandbox.Confiner;
-import dev.stayline.ground.git.GitWalls;
-import java.util.List;
-import dev.stayline.ground.config.SandboxSettings;
-import java.util.stream.Stream;
-import java.util.HashMap;
-import dev.stayline.ground.process.Launch;
-import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.protocol.SandboxKind;
-import java.util.Optional;
-import java.time.Duration;
-import dev.stayline.core.agent.known.LaunchPlan;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
 import dev.stayline.core.access.AgentCredentials;
-import dev.stayline.protocol.proof.Chain;
+import dev.stayline.core.agent.Roster;
+import dev.stayline.core.agent.known.Hook;
+import dev.stayline.core.agent.known.KnownAgents;
+import dev.stayline.core.agent.known.LaunchPlan;
+import dev.stayline.ground.config.ConfigException;
+import dev.stayline.ground.config.SandboxSettings;
+import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.git.GitWalls;
+import dev.stayline.ground.process.Executables;
+import dev.stayline.ground.process.HookFolder;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.ground.process.Processes;
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.Confiner;
+import dev.stayline.ground.sandbox.Guards;
+import dev.stayline.ground.sandbox.Machine;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.proof.Chain;
 import java.io.IOException;
-import dev.stayline.ground.process.Executables;
-import java.util.function.Supplier;
-import dev.stayline.ground.process.Processes;
-import dev.stayline.core.agent.known.Hook;
 import java.nio.file.Files;
-import java.util.function.Predicate;
-import dev.stayline.ground.disk.Trees;
-import dev.stayline.ground.sandbox.Access;
+import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import dev.stayline.core.agent.Roster;
-import dev.stayline.ground.process.HookFolder;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.APPEND;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Confines agents, and the git commands that the gateway runs in their folders. Thread-safe, and blocks. */
+/**
+ * Confines agents, and the git commands that the gateway runs in their folders. Thread-safe, and
+ * blocks.
+ */
 public final class Sandbox implements Sandboxes {
   private static final String OFF =
       "Agents are not confined. Each can do all that the gateway's user can, and so read the gateway's keys and answer its own approvals.";
@@ -123,12 +127,16 @@ public final class Sandbox implements Sandboxes {
   public Offer offer() {
     return isOff()
         ? new Offer(SandboxKind.OFF, List.of(OFF))
-        : new Offer(confiner().kind(), Stream.concat(otherGaps.stream(), confiner().gaps().stream()).toList());
+        : new Offer(
+            confiner().kind(),
+            Stream.concat(otherGaps.stream(), confiner().gaps().stream()).toList());
   }
 
   @Override
   public List<Grant> grantsOf(List<String> names, List<Grant> own) {
-    return Stream.concat(grants.of(names).stream(), own.stream().filter(Grants::stillLeadsWhereItDid)).toList();
+    return Stream.concat(
+            grants.of(names).stream(), own.stream().filter(Grants::stillLeadsWhereItDid))
+        .toList();
   }
 
   @Override
@@ -147,14 +155,20 @@ public final class Sandbox implements Sandboxes {
         return launch;
       }
       LaunchPlan fitted = new LaunchPlan(launch, new Hook(hook.path()));
-      KnownAgents.named(tenant.agent()).ifPresent(agent -> agent.fitInto(machine(false).nests(), fitted));
+      Path standIn = machine(false).standInForBubblewrap();
+      if (standIn != null) {
+        KnownAgents.named(tenant.agent())
+            .ifPresent(agent -> agent.useInPlaceOfBubblewrap(standIn, fitted));
+      }
       launch = fitted.launch(true);
       WallPlan plan = new WallPlan(confiner(), places, launch.env());
       Stream.of(
               launch.command().stream(),
               launch.env().values().stream(),
               tenant.mcpServers().stream()
-                  .flatMap(server -> Stream.concat(Stream.of(server.path("command")), server.path("args").valueStream()))
+                  .flatMap(server ->
+                      Stream.concat(
+                          Stream.of(server.path("command")), server.path("args").valueStream()))
                   .map(word -> word.stringValue("")))
           .flatMap(words -> words)
           .forEach(plan::show);
@@ -173,7 +187,9 @@ public final class Sandbox implements Sandboxes {
         .workingIn(tenant.folder())
         .asAgent(tenant.agent(), settings.keptVariables(), caches)
         .withScratch(
-            sessionId == null ? Files.createDirectories(caches.resolve("tmp")) : places.folder("tmp", sessionId),
+            sessionId == null
+                ? Files.createDirectories(caches.resolve("tmp"))
+                : places.folder("tmp", sessionId),
             caches);
   }
 
@@ -205,14 +221,18 @@ public final class Sandbox implements Sandboxes {
   }
 
   @Override
-  public List<Guards.Finding> sweep(String processId, Guards guards, boolean atWork, boolean thorough) {
+  public List<Guards.Finding> sweep(
+      String processId, Guards guards, boolean atWork, boolean thorough) {
     return guards.sweep(
         atWork,
         thorough,
         stale -> {
           Confiner best = machine(false).best();
           // With no process left in it, a sandbox needs no walls.
-          return processes.pidInsideSandbox(processId).map(pid -> best != null && best.cover(pid, stale)).orElse(true);
+          return processes
+              .pidInsideSandbox(processId)
+              .map(pid -> best != null && best.cover(pid, stale))
+              .orElse(true);
         });
   }
 
@@ -229,7 +249,10 @@ public final class Sandbox implements Sandboxes {
           Confiner quickest = isOff() ? null : machine(false).quickest();
           return quickest == null
               ? Optional.empty()
-              : Optional.of(new WallPlan(quickest, places, Map.of("PATH", searchPath)).reading(folder).finish());
+              : Optional.of(
+                  new WallPlan(quickest, places, Map.of("PATH", searchPath))
+                      .reading(folder)
+                      .finish());
         },
         () ->
             isOff() || machine(false).best() == null
@@ -237,11 +260,14 @@ public final class Sandbox implements Sandboxes {
                 : Optional.of(
                     complete(
                             new WallPlan(confiner(), places, Map.of("PATH", searchPath)),
-                            new Tenant(null, null, folder, place.origin(), granted.get(), List.of()))
+                            new Tenant(
+                                null, null, folder, place.origin(), granted.get(), List.of()))
                         .finish()));
   }
 
-  /** Deletes the temporary folders of sessions that are gone, and caches that are no longer used. */
+  /**
+   * Deletes the temporary folders of sessions that are gone, and caches that are no longer used.
+   */
   public void clearAway(Predicate<String> sessionExists) throws IOException {
     for (Path temporary : Trees.children(places.home().path(HomeEntry.SANDBOX).resolve("tmp"))) {
       if (!sessionExists.test(temporary.getFileName().toString())) {

@@ -1,13 +1,16 @@
 package dev.stayline.core.sandbox;
 
+import dev.stayline.ground.process.Launch;
+import dev.stayline.ground.sandbox.Guards;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.SandboxKind;
 import java.nio.file.Path;
 import java.util.List;
-import dev.stayline.protocol.Grant;
-import dev.stayline.ground.sandbox.Guards;
-import dev.stayline.ground.process.Launch;
-import dev.stayline.protocol.SandboxKind;
 
-/** What a session needs of the sandbox. As it stands here, it confines nothing. Every method may block. */
+/**
+ * What a session needs of the sandbox. As it stands here, it confines nothing. Every method may
+ * block.
+ */
 public interface Sandboxes {
   /**
    * What a process that starts now would get.
@@ -16,12 +19,17 @@ public interface Sandboxes {
    */
   record Offer(SandboxKind kind, List<String> gaps) {}
 
-  /** Throws a failure that says what to do if nothing can confine, and the user has not allowed that. */
+  /**
+   * Throws a failure that says what to do if nothing can confine, and the user has not allowed
+   * that.
+   */
   default Offer offer() {
     return new Offer(SandboxKind.OFF, List.of());
   }
 
-  /** Returns all that is granted to a session with these agents' names and these grants of its own. */
+  /**
+   * Returns all that is granted to a session with these agents' names and these grants of its own.
+   */
   default List<Grant> grantsOf(List<String> names, List<Grant> own) {
     return own;
   }
@@ -32,7 +40,8 @@ public interface Sandboxes {
   }
 
   /** Sweeps a running process's walls. See {@link Guards#sweep}. */
-  default List<Guards.Finding> sweep(String processId, Guards guards, boolean atWork, boolean thorough) {
+  default List<Guards.Finding> sweep(
+      String processId, Guards guards, boolean atWork, boolean thorough) {
     return List.of();
   }
 

@@ -1,11 +1,11 @@
 package dev.stayline.core.sandbox;
 
-import java.util.Collection;
-import java.util.regex.Pattern;
 import dev.stayline.ground.disk.Libc;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The usual places of credentials, which no agent sees unless it is granted them. */
@@ -76,7 +76,9 @@ final class Secrets {
             configFolders.distinct().flatMap(folder -> OF_PROGRAMS.stream().map(folder::resolve)),
             // One that has been set to a folder which holds much else is left to the other walls.
             named(variables, PATH_VARIABLES)
-                .filter(path -> path.getNameCount() > 1 && homes.stream().noneMatch(home -> home.startsWith(path))))
+                .filter(path ->
+                    path.getNameCount() > 1
+                        && homes.stream().noneMatch(home -> home.startsWith(path))))
         .flatMap(paths -> paths);
   }
 

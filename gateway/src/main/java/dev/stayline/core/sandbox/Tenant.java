@@ -1,10 +1,10 @@
 package dev.stayline.core.sandbox;
 
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
 import dev.stayline.protocol.Grant;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * Whom a sandbox is built for.

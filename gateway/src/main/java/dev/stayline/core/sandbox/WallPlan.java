@@ -1,30 +1,31 @@
 package dev.stayline.core.sandbox;
 
 import static java.util.Objects.requireNonNull;
-import dev.stayline.ground.sandbox.Repositories.Checkout;
-import java.util.Set;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
-import dev.stayline.ground.disk.RealPath;
+import static java.util.stream.Collectors.toSet;
+
 import dev.stayline.core.agent.known.KnownAgents;
-import java.nio.file.Path;
-import java.util.Map;
-import dev.stayline.ground.sandbox.Confiner;
+import dev.stayline.core.agent.known.OwnFiles;
+import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Confined;
-import java.util.List;
-import java.util.HashMap;
-import java.util.stream.Stream;
+import dev.stayline.ground.sandbox.Confiner;
 import dev.stayline.ground.sandbox.Repositories;
-import java.util.Optional;
+import dev.stayline.ground.sandbox.Repositories.Checkout;
+import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
 import java.io.IOException;
-import dev.stayline.ground.sandbox.Walls;
 import java.nio.file.Files;
-import dev.stayline.ground.sandbox.Access;
-import dev.stayline.core.agent.known.OwnFiles;
-import static java.util.stream.Collectors.toSet;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One sandbox's walls and variables, while they are put together. It starts with nothing writable
@@ -43,7 +44,10 @@ final class WallPlan {
 
   /** Without these, a user who is not in {@code /etc/passwd} has no name. */
   private static final List<String> NAME_SERVICES =
-      List.of("/run/nscd/socket", "/var/lib/sss/pipes/nss", "/run/systemd/userdb/io.systemd.Multiplexer");
+      List.of(
+          "/run/nscd/socket",
+          "/var/lib/sss/pipes/nss",
+          "/run/systemd/userdb/io.systemd.Multiplexer");
 
   private final Confiner confiner;
   private final PrivatePlaces places;
@@ -57,7 +61,8 @@ final class WallPlan {
   private @Nullable Path folder;
 
   /** {@code explicit} is what the process is given besides the gateway's own environment. */
-  WallPlan(Confiner confiner, PrivatePlaces places, Map<String, String> explicit) throws IOException {
+  WallPlan(Confiner confiner, PrivatePlaces places, Map<String, String> explicit)
+      throws IOException {
     this.confiner = confiner;
     this.places = places;
     this.explicit = explicit;
@@ -73,21 +78,27 @@ final class WallPlan {
             .collect(toSet());
     Stream.concat(
             Secrets.paths(given, homes),
-            Stream.concat(agents.values().stream(), KnownAgents.filesOfAll(Map.of()).values().stream())
+            Stream.concat(
+                    agents.values().stream(), KnownAgents.filesOfAll(Map.of()).values().stream())
                 .flatMap(agent -> Stream.concat(agent.state().stream(), agent.readOnly().stream())))
         .distinct()
         .map(Walls::real)
         .filter(path -> !path.startsWith("/dev"))
         .forEach(secrets::add);
-    Stream.concat(secrets.stream(), places.real()).forEach(path -> walls.setExactly(path, Access.HIDDEN));
+    Stream.concat(secrets.stream(), places.real())
+        .forEach(path -> walls.setExactly(path, Access.HIDDEN));
     walls.setExactly(places.folder("tools"), Access.READ);
     show(home.toString());
     Stream.of(given.getOrDefault("PATH", "").split(":", -1)).forEach(this::show);
     SHOWN_OF_RUNTIME.forEach(this::show);
     Path resolver = Walls.real(Path.of("/etc/resolv.conf"));
     // Its folder, since the file is replaced whenever the network changes.
-    show((resolver.getNameCount() > 2 ? requireNonNull(resolver.getParent()) : resolver).toString());
-    NAME_SERVICES.stream().map(Path::of).filter(Files::exists).forEach(socket -> walls.set(socket, Access.WRITE));
+    show(
+        (resolver.getNameCount() > 2 ? requireNonNull(resolver.getParent()) : resolver).toString());
+    NAME_SERVICES.stream()
+        .map(Path::of)
+        .filter(Files::exists)
+        .forEach(socket -> walls.set(socket, Access.WRITE));
   }
 
   /** Shows a program or a folder that is needed, if it lies where all else is hidden. */
@@ -100,7 +111,8 @@ final class WallPlan {
     if (named.startsWith(RUNTIME) && !named.equals(RUNTIME) && confiner.mounts()) {
       // Version managers put links there, which must keep their names.
       Path link =
-          Stream.iterate(named, path -> !path.equals(RUNTIME), path -> requireNonNull(path.getParent()))
+          Stream.iterate(
+                  named, path -> !path.equals(RUNTIME), path -> requireNonNull(path.getParent()))
               .filter(Files::isSymbolicLink)
               .reduce((_, higher) -> higher)
               .orElse(null);
@@ -113,7 +125,9 @@ final class WallPlan {
                 .filter(shared -> real.startsWith(shared) && !real.equals(shared))
                 .map(shared -> shared.resolve(real.getName(shared.getNameCount())))
                 .filter(top -> !places.contain(top)),
-            Stream.of(real).filter(path -> path.startsWith(RUNTIME) && !path.equals(RUNTIME) && !places.contain(path)),
+            Stream.of(real)
+                .filter(path ->
+                    path.startsWith(RUNTIME) && !path.equals(RUNTIME) && !places.contain(path)),
             places.usersOwnEntry(real).stream())
         .flatMap(paths -> paths)
         .filter(path -> !secrets.contains(path) && walls.accessTo(path) == Access.HIDDEN)
@@ -133,7 +147,8 @@ final class WallPlan {
     granted.forEach((path, access) -> {
       show(path.toString());
       if (!walls.userHome().startsWith(path)) {
-        walls.removeFrom(path, wall -> secrets.contains(wall.path()) && !places.contain(wall.path()));
+        walls.removeFrom(
+            path, wall -> secrets.contains(wall.path()) && !places.contain(wall.path()));
       }
       walls.allow(path, access);
     });
@@ -167,7 +182,9 @@ final class WallPlan {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
           "%s is the gateway's own, and closed to every agent", realFolder);
     }
-    if (!places.contain(realFolder) && !isGranted(realFolder) && secrets.stream().anyMatch(realFolder::startsWith)) {
+    if (!places.contain(realFolder)
+        && !isGranted(realFolder)
+        && secrets.stream().anyMatch(realFolder::startsWith)) {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
           "%s is hidden from agents, since it is where secrets are kept. An owner can open it with `stayline sandbox grant write PATH`",
           realFolder);
@@ -177,7 +194,8 @@ final class WallPlan {
     // All that is in the whole system runs later.
     if (realFolder.getNameCount() > 0) {
       walls.setExactly(realFolder, Access.WRITE);
-      Optional<Checkout> checkout = Repositories.around(realFolder).filter(each -> places.admit(each.common()));
+      Optional<Checkout> checkout =
+          Repositories.around(realFolder).filter(each -> places.admit(each.common()));
       if (checkout.isPresent()) {
         walls.setExactly(checkout.get().common(), Access.WRITE);
         RunsLater.guardRepository(checkout.get(), walls);
@@ -188,7 +206,8 @@ final class WallPlan {
   }
 
   /** Shows an agent its own files, and keeps from it the secrets in the environment. */
-  WallPlan asAgent(@Nullable String name, List<String> keptVariables, Path copies) throws IOException {
+  WallPlan asAgent(@Nullable String name, List<String> keptVariables, Path copies)
+      throws IOException {
     OwnFiles own = agents.getOrDefault(name, new OwnFiles(explicit));
     own.readOnly().forEach(path -> walls.allow(path, Access.READ));
     for (Path state : own.state()) {
@@ -197,17 +216,24 @@ final class WallPlan {
       walls.set(state, Access.WRITE);
     }
     // Made now, since only what exists can be closed by a mount.
-    own.settingsFolders().forEach(settings -> { var _ = settings.toFile().mkdir(); });
-    Stream.concat(own.settingsFolders().stream(), own.settingsFiles().stream()).forEach(walls::guard);
+    own.settingsFolders()
+        .forEach(settings -> {
+          var _ = settings.toFile().mkdir();
+        });
+    Stream.concat(own.settingsFolders().stream(), own.settingsFiles().stream())
+        .forEach(walls::guard);
     for (Path state : own.state()) {
       Stream.ofNullable(state.toFile().listFiles())
           .flatMap(Stream::of)
-          .filter(file -> file.isFile() && (file.canExecute() || file.getName().matches(".*\\.(sh|py|[mc]?js|ts|toml)")))
+          .filter(file ->
+              file.isFile()
+                  && (file.canExecute() || file.getName().matches(".*\\.(sh|py|[mc]?js|ts|toml)")))
           .forEach(script -> walls.guard(script.toPath()));
     }
     for (Path code : confiner.mounts() ? own.generatedCode() : List.<Path>of()) {
       Path exact = Walls.real(code);
-      if (walls.accessTo(exact) == Access.WRITE && (exact.toFile().mkdirs() || Files.isDirectory(exact))) {
+      if (walls.accessTo(exact) == Access.WRITE
+          && (exact.toFile().mkdirs() || Files.isDirectory(exact))) {
         Path copy = Files.createDirectories(copies.resolve(name + "-" + code.getFileName()));
         walls.replace(exact, copy, Access.WRITE);
       }
@@ -218,7 +244,10 @@ final class WallPlan {
       boolean secret =
           Secrets.isSecret(variable)
               || (known && agents.values().stream().anyMatch(other -> other.isLogin(variable)));
-      if (secret && !own.mayHave(variable) && !explicit.containsKey(variable) && !keptVariables.contains(variable)) {
+      if (secret
+          && !own.mayHave(variable)
+          && !explicit.containsKey(variable)
+          && !keptVariables.contains(variable)) {
         added.put(variable, "");
       }
     }
@@ -227,13 +256,17 @@ final class WallPlan {
 
   /** Both are real paths of the sandbox's own. */
   WallPlan withScratch(Path temporary, Path caches) throws IOException {
-    PackageCaches packages = new PackageCaches(caches, walls, confiner.mounts(), given, added, this::isGranted);
+    PackageCaches packages =
+        new PackageCaches(caches, walls, confiner.mounts(), given, added, this::isGranted);
     packages.addAll();
     boolean mounted = confiner.mounts() && walls.accessTo(TEMPORARY.getFirst()) == Access.HIDDEN;
+    // Also where it is mounted from, since Codex's own sandbox looks for it there.
+    walls.setExactly(temporary, Access.WRITE);
     if (mounted) {
-      TEMPORARY.stream().filter(Files::isDirectory).forEach(shared -> walls.replace(shared, temporary, Access.WRITE));
+      TEMPORARY.stream()
+          .filter(Files::isDirectory)
+          .forEach(shared -> walls.replace(shared, temporary, Access.WRITE));
     } else {
-      walls.setExactly(temporary, Access.WRITE);
       added.put("CLAUDE_CODE_TMPDIR", temporary.toString());
       added.put("TMPPREFIX", temporary.resolve("zsh").toString());
       packages.append("JAVA_TOOL_OPTIONS", "\"-Djava.io.tmpdir=%s\"".formatted(temporary));

@@ -53,7 +53,7 @@ final class AgentMessages {
       Requests requests,
       Settings settings,
       Extensions extensions,
- Confinement confinement) {
+      Confinement confinement) {
     this.confinement = confinement;
     this.extensions = extensions;
     this.checkpoint = checkpoint;

@@ -1,29 +1,33 @@
 package dev.stayline.core.session;
 
-import dev.stayline.core.sandbox.Grants;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.core.agent.known.KnownAgent;
-import dev.stayline.core.agent.known.KnownAgents;
-import dev.stayline.ground.sandbox.Guards;
-import dev.stayline.core.sandbox.Tenant;
-import dev.stayline.protocol.event.EventData.SessionNotice;
-import java.nio.file.Path;
-import java.util.List;
-import dev.stayline.core.sandbox.Sandboxes;
-import java.util.stream.Stream;
-import dev.stayline.protocol.StaylineException;
-import dev.stayline.ground.process.Launch;
-import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.protocol.SandboxKind;
-import java.util.Optional;
-import dev.stayline.protocol.event.SessionState;
-import dev.stayline.core.agent.Agents;
-import dev.stayline.protocol.Grant;
-import dev.stayline.ground.sandbox.Walls;
-import dev.stayline.ground.acp.AgentLine;
 import static java.util.Objects.requireNonNull;
 
-/** Has a session's processes confined, and keeps their walls as the owner's grants and the files change. */
+import dev.stayline.core.agent.Agents;
+import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.agent.known.KnownAgents;
+import dev.stayline.core.sandbox.Grants;
+import dev.stayline.core.sandbox.Sandboxes;
+import dev.stayline.core.sandbox.Tenant;
+import dev.stayline.ground.acp.AgentLine;
+import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.ground.sandbox.Guards;
+import dev.stayline.ground.sandbox.Walls;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData.SessionNotice;
+import dev.stayline.protocol.event.SessionState;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has a session's processes confined, and keeps their walls as the owner's grants and the files
+ * change.
+ */
 final class Confinement {
   private static final long SWEEP_EVERY_MILLIS = 1000;
 
@@ -40,9 +44,14 @@ final class Confinement {
   private @Nullable String guardedProcess;
   private Optional<Guards> guards = Optional.empty();
   private boolean workedSinceSweep;
+  private boolean turnLeftJobs = true;
   private long nextSweep = Deadlines.NEVER;
 
-  Confinement(String sessionId, SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment environment) {
+  Confinement(
+      String sessionId,
+      SessionCheckpoint checkpoint,
+      Ledger ledger,
+      SessionEnvironment environment) {
     this.sessionId = sessionId;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
@@ -53,7 +62,8 @@ final class Confinement {
   /** A child has the grants of an agent or a profile only if its parent has them too. */
   static List<String> namesOf(SessionCheckpoint checkpoint, Agents agents) {
     SessionCheckpoint.Parent parent = checkpoint.parent;
-    return Stream.concat(Stream.of(checkpoint.origin.agent()), agents.namesOf(checkpoint.agent()).stream())
+    return Stream.concat(
+            Stream.of(checkpoint.origin.agent()), agents.namesOf(checkpoint.agent()).stream())
         .distinct()
         .filter(name -> parent == null || parent.names().contains(name))
         .toList();
@@ -61,7 +71,9 @@ final class Confinement {
 
   private SessionCheckpoint.Built wanted() {
     return new SessionCheckpoint.Built(
-        environment.sandboxes().grantsOf(namesOf(checkpoint, environment.agents()), checkpoint.grants),
+        environment
+            .sandboxes()
+            .grantsOf(namesOf(checkpoint, environment.agents()), checkpoint.grants),
         KnownAgents.behind(checkpoint.handshake)
             .filter(_ -> environment.agents().recognise(checkpoint.agent()).isEmpty())
             .map(KnownAgent::name)
@@ -118,6 +130,27 @@ final class Confinement {
         by);
   }
 
+  /**
+   * An agent that saved "always" in its project would have that set aside as planted. If it finds
+   * the folder there and closed, it keeps the answer for as long as its process runs.
+   */
+  void allowingAlways() {
+    Optional<Path> folder =
+        guards()
+            .flatMap(_ -> KnownAgents.named(wanted().filesName()))
+            .flatMap(KnownAgent::savesApprovalsIn)
+            .map(name -> Walls.real(Path.of(checkpoint.origin.cwd())).resolve(name));
+    if (folder.isPresent()) {
+      sweep(false);
+      if (folder.get().toFile().mkdir()) {
+        var _ =
+            environment
+                .sandboxes()
+                .sweep(requireNonNull(checkpoint.process).id, guards.orElseThrow(), false, false);
+      }
+    }
+  }
+
   private boolean wouldForget() {
     return checkpoint.hasContext && !checkpoint.canRestore();
   }
@@ -135,7 +168,9 @@ final class Confinement {
     }
     SessionCheckpoint.Built wanted = wanted();
     return !wanted.equals(built)
-        && (!wouldForget() || built.filesName() == null || !wanted.grants().containsAll(built.grants()));
+        && (!wouldForget()
+            || built.filesName() == null
+            || !wanted.grants().containsAll(built.grants()));
   }
 
   /** Called after everything that happens to the session. */
@@ -155,7 +190,7 @@ final class Confinement {
     return checkpoint.raw != null
         ? checkpoint.state() == SessionState.RUNNING
         : (checkpoint.turn != null && checkpoint.turn.delivered)
-            || process.jobsUnchecked
+            || (process.jobsUnchecked && turnLeftJobs)
             || checkpoint.worksInBackground();
   }
 
@@ -176,7 +211,13 @@ final class Confinement {
   /** Called as a turn or a process ends, so that what is found belongs to it. */
   void workEnded() {
     review();
-    if (workedSinceSweep) {
+    if (workedSinceSweep && checkpoint.process != null) {
+      SessionCheckpoint.AgentProcess process = checkpoint.process;
+      // The session's own look comes a second later, and what its user does meanwhile is theirs.
+      turnLeftJobs =
+          process.promptedMillis != null
+              && (checkpoint.turn == null || checkpoint.turn.usedTools)
+              && environment.processes().hasJobs(process.id, process.promptedMillis);
       sweep(true);
     }
     notices.turnEnded();
@@ -190,7 +231,8 @@ final class Confinement {
     if (process == null || guards().isEmpty()) {
       return;
     }
-    for (Guards.Finding finding : environment.sandboxes().sweep(process.id, guards.get(), worked, thorough)) {
+    for (Guards.Finding finding :
+        environment.sandboxes().sweep(process.id, guards.get(), worked, thorough)) {
       if (finding instanceof Guards.Open && process.walls != null) {
         process.walls = new SessionCheckpoint.Built(process.walls.grants(), null);
       }

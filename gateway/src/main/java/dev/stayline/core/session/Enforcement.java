@@ -1,6 +1,5 @@
 package dev.stayline.core.session;
 
-import java.nio.file.Path;
 import dev.stayline.core.agent.known.Hook;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
@@ -8,6 +7,7 @@ import dev.stayline.core.agent.known.LaunchPlan;
 import dev.stayline.ground.acp.AgentCall;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.Rule;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -98,7 +98,9 @@ final class Enforcement {
       List<Rule> all =
           Stream.concat(global.stream(), checkpoint.rules.stream().filter(Rule::restricts))
               .toList();
-      needs = new Needs(agent, global, checkpoint.rules, agent.needs(all, Path.of(checkpoint.origin.cwd())));
+      needs =
+          new Needs(
+              agent, global, checkpoint.rules, agent.needs(all, Path.of(checkpoint.origin.cwd())));
     }
     return needs.all();
   }
@@ -108,7 +110,10 @@ final class Enforcement {
         || checkpoint.rules.stream().anyMatch(Rule::restricts);
   }
 
-  /** Says whether the rules need a new process for a turn, because this one was started without them. */
+  /**
+   * Says whether the rules need a new process for a turn, because this one was started without
+   * them.
+   */
   boolean needsRestart(SessionCheckpoint.Turn turn) {
     if (turn.seq != lastTurnSeq) {
       lastTurnSeq = turn.seq;

@@ -1,30 +1,34 @@
 package dev.stayline.core.session;
 
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.operation.ProviderOperations.Profile;
-import tools.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.ground.acp.Handshake;
-import java.util.List;
-import dev.stayline.protocol.operation.SessionOperations.CreateSession;
-import dev.stayline.protocol.event.EventData.SessionCreated;
-import java.util.stream.Stream;
-import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
-import dev.stayline.ground.disk.PinnedFolder;
-import static java.util.Objects.requireNonNullElse;
+import dev.stayline.protocol.event.EventData.SessionCreated;
+import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
+import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** Makes the first state and the first events of a session. */
 record NewSessions(SessionEnvironment environment) {
   /** {@code parentId} is the session whose agent asks for this one. Blocks to read that. */
-  Session create(String id, CreateSession request, PinnedFolder place, String by, @Nullable String parentId) {
+  Session create(
+      String id, CreateSession request, PinnedFolder place, String by, @Nullable String parentId) {
     Optional<Profile> profile = environment.agents().profile(request.agent());
     SessionCheckpoint checkpoint =
         checkpointOf(
             request.agent(),
             request.cwd(),
-            Stream.concat(profile.map(Profile::mcpServers).stream(), Stream.ofNullable(request.mcpServers()))
+            Stream.concat(
+                    profile.map(Profile::mcpServers).stream(),
+                    Stream.ofNullable(request.mcpServers()))
                 .flatMap(List::stream)
                 .toList());
     checkpoint.place = place;
@@ -58,10 +62,14 @@ record NewSessions(SessionEnvironment environment) {
   /** A child is no way around its parent's deny and ask rules, nor to wider grants. */
   private void inherit(String parentId, SessionCheckpoint child) {
     SessionCheckpoint parent =
-        SessionCheckpoint.read(environment.store().session(parentId).orElseThrow(() -> Sessions.notFound(parentId)));
-    child.parent = new SessionCheckpoint.Parent(parentId, Confinement.namesOf(parent, environment.agents()));
+        SessionCheckpoint.read(
+            environment.store().session(parentId).orElseThrow(() -> Sessions.notFound(parentId)));
+    child.parent =
+        new SessionCheckpoint.Parent(parentId, Confinement.namesOf(parent, environment.agents()));
     child.rules =
-        Stream.concat(parent.rules.stream().filter(Rule::restricts), child.rules.stream()).distinct().toList();
+        Stream.concat(parent.rules.stream().filter(Rule::restricts), child.rules.stream())
+            .distinct()
+            .toList();
   }
 
   /** Creates the record of a raw process, which {@link RawProcess#start} then starts. */
@@ -76,6 +84,7 @@ record NewSessions(SessionEnvironment environment) {
 
   private SessionCheckpoint checkpointOf(String agent, String cwd, List<JsonNode> mcpServers) {
     return new SessionCheckpoint(
-        new SessionCheckpoint.Origin(agent, cwd, mcpServers, Ledger.stamp(environment.time().wallMillis())));
+        new SessionCheckpoint.Origin(
+            agent, cwd, mcpServers, Ledger.stamp(environment.time().wallMillis())));
   }
 }

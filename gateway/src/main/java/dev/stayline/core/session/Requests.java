@@ -242,7 +242,8 @@ final class Requests {
         RpcMessage.refusal(call.id(), RpcErrors.encode(why.failure(), RpcErrors.INTERNAL_ERROR)));
   }
 
-  void respond(Respond answer, String by) {
+  /** Returns the option that was chosen, if the request has options. */
+  RequestOpened.@Nullable Answer respond(Respond answer, String by) {
     SessionCheckpoint.Request request =
         checkpoint.requests.stream()
             .filter(open -> open.requestId().equals(answer.requestId()))
@@ -270,6 +271,7 @@ final class Requests {
         new RequestResolved(
             request.requestId(), "answered", option, result, null, answer.message()),
         by);
+    return option;
   }
 
   private StaylineException notOpen(String requestId) {

@@ -1,14 +1,11 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.Grant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.acp.AgentLine;
 import dev.stayline.ground.acp.AgentLineParser;
-import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.config.Limit;
@@ -22,10 +19,11 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
-import dev.stayline.protocol.event.EventData.SessionCreated;
+import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -35,10 +33,7 @@ import dev.stayline.protocol.operation.AgentOperations.AgentReply;
 import dev.stayline.protocol.operation.AgentOperations.CallAgent;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
-import dev.stayline.protocol.operation.ProcessOperations.StartProcess;
-import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.SessionDetail;
-import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
 import dev.stayline.protocol.operation.TurnOperations.EditQueued;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
@@ -51,10 +46,8 @@ import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -228,7 +221,10 @@ final class Session implements OutputReader.Lines {
       lifecycle.start();
     } else if (process.ready() && enforcement.needsRestart(turn)) {
       restart("the new rules hold");
-    } else if (process.ready() && !process.dying && !changes.holdsBack(turn) && hasMemoryFor(turn.seq)) {
+    } else if (process.ready()
+        && !process.dying
+        && !changes.holdsBack(turn)
+        && hasMemoryFor(turn.seq)) {
       if (confinement.needsRestart()) {
         restart("its sandbox is up to date");
         return;
@@ -245,7 +241,9 @@ final class Session implements OutputReader.Lines {
 
   private void restart(String soThat) {
     if (checkpoint.worksInBackground()) {
-      ledger.notice("The agent is started again so that %s, which ends its background work.".formatted(soThat));
+      ledger.notice(
+          "The agent is started again so that %s, which ends its background work."
+              .formatted(soThat));
     }
     lifecycle.stop(SessionCheckpoint.Stop.RESTART);
   }
@@ -315,7 +313,10 @@ final class Session implements OutputReader.Lines {
 
   void respond(Respond answer, String by) {
     boolean toldInTurn = checkpoint.turn != null || requests.isOfHook(answer.requestId());
-    requests.respond(answer, by);
+    RequestOpened.Answer option = requests.respond(answer, by);
+    if (option != null && option.kind().equals("allow_always")) {
+      confinement.allowingAlways();
+    }
     if (answer.message() != null && !toldInTurn) {
       // A subagent has asked, after its turn.
       prompt(new SendPrompt(id, answer.message(), null, null), by);

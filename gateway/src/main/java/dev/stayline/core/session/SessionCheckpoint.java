@@ -1,8 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.SessionDetail.Spending;
-import dev.stayline.protocol.SandboxKind;
-import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,7 +16,9 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
@@ -77,7 +76,9 @@ final class SessionCheckpoint {
    */
   record Parent(String sessionId, List<String> names) {}
 
-  /** A sandbox's grants, and whose files it shows. With no name for those, it must be built again. */
+  /**
+   * A sandbox's grants, and whose files it shows. With no name for those, it must be built again.
+   */
   record Built(List<Grant> grants, @Nullable String filesName) {}
 
   /** Why a call was made. */

@@ -1,12 +1,12 @@
 package dev.stayline.core.session;
 
-import dev.stayline.core.agent.Agents;
-import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.agent.Agents;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.Json;

@@ -1,8 +1,8 @@
 package dev.stayline.core.session;
 
-import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.core.agent.Agents;
 import dev.stayline.core.policy.Policy;
+import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.process.Processes;

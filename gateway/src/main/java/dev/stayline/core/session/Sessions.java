@@ -1,19 +1,19 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.Grant;
-import dev.stayline.core.access.Device;
-import dev.stayline.ground.process.Launch;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.access.Device;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.ModelUsed;
@@ -128,10 +128,14 @@ public final class Sessions {
                         request.agent(),
                         request.cwd(),
                         admit,
-                        _ -> new NewSessions(environment).create(id, request, place.get(), by, parent),
+                        _ ->
+                            new NewSessions(environment)
+                                .create(id, request, place.get(), by, parent),
                         session -> {
                           requireChildOf(parent, session.managed());
-                          return Boolean.TRUE.equals(request.background()) ? completedFuture(None.NONE) : session.whenReady();
+                          return Boolean.TRUE.equals(request.background())
+                              ? completedFuture(None.NONE)
+                              : session.whenReady();
                         }))
             .whenComplete((_, failure) -> {
               if (failure == null) {
@@ -166,8 +170,10 @@ public final class Sessions {
   }
 
   /** Says how to run a command as a session's agent would, as the process with this id. */
-  public CompletableFuture<Launch> launchOf(String sessionId, List<String> command, String processId) {
-    return runners.submit(sessionId, session -> completedFuture(session.launchOf(command, processId)));
+  public CompletableFuture<Launch> launchOf(
+      String sessionId, List<String> command, String processId) {
+    return runners.submit(
+        sessionId, session -> completedFuture(session.launchOf(command, processId)));
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {

@@ -1,12 +1,16 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.ground.config.Limit;
 import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.config.Limit;
+import dev.stayline.protocol.ErrorCode;
 
 /** Does what is due when a session has waited as long as its {@link Deadlines} allow. */
 record Timeouts(
-    SessionCheckpoint checkpoint, Deadlines deadlines, Lifecycle lifecycle, SessionEnvironment environment) {
+    SessionCheckpoint checkpoint,
+    Deadlines deadlines,
+    Lifecycle lifecycle,
+    SessionEnvironment environment) {
   /** Says whether anything was due. */
   boolean tick() {
     switch (deadlines.expired()) {
@@ -56,5 +60,4 @@ record Timeouts(
     }
     return checkpoint.worksInBackground();
   }
-
 }

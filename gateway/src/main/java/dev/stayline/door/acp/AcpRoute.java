@@ -45,7 +45,9 @@ public final class AcpRoute implements Route {
     List<String> named = query.get("agent");
     // A share link has its session's agent, and may not learn of others.
     String agent =
-        named == null || (device.sessionId() != null && !device.isAgent()) ? null : roster.known(named.getFirst());
+        named == null || (device.sessionId() != null && !device.isAgent())
+            ? null
+            : roster.known(named.getFirst());
     return wire ->
         new AcpService(
             wire,

@@ -1,8 +1,8 @@
 package dev.stayline.door.acp;
 
-import dev.stayline.protocol.Grant;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.event.Content;

@@ -1,7 +1,5 @@
 package dev.stayline.feature.conversation;
 
-import java.util.Comparator;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -17,7 +15,8 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.TurnOperations;
-import java.util.Optional;
+import java.util.Comparator;
+import java.util.stream.Stream;
 
 /** The handlers of the operations on sessions, their turns and their rules. */
 record SessionHandlers(Core core) {

@@ -35,7 +35,10 @@ public final class HistoryFeature {
                 throw Catalogue.notAvailable(call.device());
               }
               return core.work()
-                  .read(call, null, () -> search.find(in, in.sessionId() != null ? in.sessionId() : own));
+                  .read(
+                      call,
+                      null,
+                      () -> search.find(in, in.sessionId() != null ? in.sessionId() : own));
             });
   }
 

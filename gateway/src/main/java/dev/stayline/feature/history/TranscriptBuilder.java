@@ -1,8 +1,8 @@
 package dev.stayline.feature.history;
 
-import dev.stayline.protocol.Grant;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Choices;
 import dev.stayline.protocol.conversation.Conversation;

@@ -1,6 +1,5 @@
 package dev.stayline.feature.login;
 
-import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
@@ -9,6 +8,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.core.agent.AgentProbes;
 import dev.stayline.core.agent.Roster;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.feature.login.LoginOperations.LoginOption;
 import dev.stayline.feature.login.LoginOperations.LoginOptions;
 import dev.stayline.feature.login.LoginOperations.StartLogin;
@@ -230,8 +230,8 @@ final class AgentLogins {
   }
 
   /**
-   * A login is its owner's own act, and writes the agent's settings, so it is not confined. It is kept
-   * from the desktop's keyring, where a confined agent would not find what it has stored.
+   * A login is its owner's own act, and writes the agent's settings, so it is not confined. It is
+   * kept from the desktop's keyring, where a confined agent would not find what it has stored.
    */
   private Launch launchOf(String agent) {
     return with(

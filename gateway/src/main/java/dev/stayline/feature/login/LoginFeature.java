@@ -2,7 +2,6 @@ package dev.stayline.feature.login;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
-import dev.stayline.core.agent.AgentProbes;
 
 /** Logging agents in and out. */
 public final class LoginFeature {
@@ -13,10 +12,7 @@ public final class LoginFeature {
   public static void install(Core core) {
     AgentLogins logins =
         new AgentLogins(
-            core.roster(),
-            core.probes(),
-            core.sandbox(),
-            core.hosts().ownName().orElse(null));
+            core.roster(), core.probes(), core.sandbox(), core.hosts().ownName().orElse(null));
     new LoginHandlers(core, logins, new ChosenMethods(core)).addTo(core.catalogue());
   }
 }

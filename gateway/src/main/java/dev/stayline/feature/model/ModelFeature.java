@@ -1,10 +1,9 @@
 package dev.stayline.feature.model;
 
-import dev.stayline.core.access.KeptPort;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.OutboundHttp;
-import dev.stayline.core.agent.AgentProbes;
+import dev.stayline.core.access.KeptPort;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderWriter;
@@ -59,8 +58,7 @@ public final class ModelFeature {
     new ProviderHandlers(
             core, new ProviderWriter(providers, core.store(), core.journal()), openBridge)
         .addTo(core.catalogue());
-    new CheckHandlers(core, http, core.probes())
-        .addTo(core.catalogue());
+    new CheckHandlers(core, http, core.probes()).addTo(core.catalogue());
     core.reporting().addChecks(() -> providers.all().stream().flatMap(ModelFeature::faultOf));
     core.reporting()
         .addCapabilities(

@@ -87,7 +87,9 @@ public record NotifyFeature(Core core, Notifier notifier) {
   }
 
   private void notePresence(AboutSession request, Call call) {
-    notifier.attend(Content.excerpt(request.sessionId(), 200), call.device(), true);
+    // An agent that prompts its child cannot answer it, so a person must still be told.
+    notifier.attend(
+        Content.excerpt(request.sessionId(), 200), call.device(), !call.device().isAgent());
   }
 
   /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */

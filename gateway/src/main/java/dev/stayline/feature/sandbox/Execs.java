@@ -1,29 +1,30 @@
 package dev.stayline.feature.sandbox;
 
-import java.util.concurrent.ConcurrentHashMap;
-import dev.stayline.feature.sandbox.SandboxOperations.ExecStarted;
-import dev.stayline.feature.sandbox.SandboxOperations.StartExec;
-import dev.stayline.core.Core;
-import dev.stayline.protocol.text.OneLine;
-import dev.stayline.core.catalogue.Call;
-import dev.stayline.feature.sandbox.SandboxOperations.ReadExec;
-import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import dev.stayline.protocol.SandboxKind;
-import java.time.Duration;
-import dev.stayline.ground.store.Write;
-import java.util.concurrent.Executors;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.feature.sandbox.SandboxOperations.ExecOutput;
-import java.io.IOException;
-import java.util.function.Predicate;
-import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.protocol.Ids;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.core.Core;
+import dev.stayline.core.catalogue.Call;
+import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.feature.sandbox.SandboxOperations.ExecOutput;
+import dev.stayline.feature.sandbox.SandboxOperations.ExecStarted;
+import dev.stayline.feature.sandbox.SandboxOperations.ReadExec;
+import dev.stayline.feature.sandbox.SandboxOperations.StartExec;
+import dev.stayline.ground.store.Write;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.text.OneLine;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The commands that owners run as an agent would. Thread-safe. */
 final class Execs implements AutoCloseable {
@@ -40,7 +41,9 @@ final class Execs implements AutoCloseable {
 
   void addTo(Catalogue catalogue) {
     catalogue.add(SandboxOperations.EXEC, this::start);
-    catalogue.add(SandboxOperations.READ_EXEC, (in, _) -> CompletableFuture.supplyAsync(() -> read(in), threads));
+    catalogue.add(
+        SandboxOperations.READ_EXEC,
+        (in, _) -> CompletableFuture.supplyAsync(() -> read(in), threads));
     core.every(10, () -> endAll(exec -> exec.isUnreadFor(ABANDONED_AFTER)));
     core.feeds().onDeletion(sessionId -> endAll(exec -> exec.sessionId().equals(sessionId)));
   }
@@ -52,10 +55,19 @@ final class Execs implements AutoCloseable {
     String id = Ids.next();
     byte[] input = requireNonNullElse(request.input(), "").getBytes(UTF_8);
     // The shim keeps standard input open.
-    String script = input.length == 0 ? "exec \"$@\" </dev/null" : "head -c " + input.length + " | \"$@\"";
-    List<String> command = Stream.concat(Stream.of("/bin/sh", "-c", script, "stayline"), request.command().stream()).toList();
+    String script =
+        input.length == 0 ? "exec \"$@\" </dev/null" : "head -c " + input.length + " | \"$@\"";
+    List<String> command =
+        Stream.concat(Stream.of("/bin/sh", "-c", script, "stayline"), request.command().stream())
+            .toList();
     // Its arguments may hold a secret.
-    Write audit = call.device().audit("exec.started", null, request.sessionId(), OneLine.of(request.command().getFirst()));
+    Write audit =
+        call.device()
+            .audit(
+                "exec.started",
+                null,
+                request.sessionId(),
+                OneLine.of(request.command().getFirst()));
     return core.sessions()
         .launchOf(request.sessionId(), command, id)
         .thenCompose(launch -> core.journal().write(audit).thenApply(_ -> launch))
@@ -65,16 +77,21 @@ final class Execs implements AutoCloseable {
                     call,
                     "the command",
                     () -> {
-                      running.put(id, new RunningExec(core, request.sessionId(), id, launch, input));
+                      running.put(
+                          id, new RunningExec(core, request.sessionId(), id, launch, input));
                       return new ExecStarted(
-                          id, launch.confined() == null ? SandboxKind.OFF : launch.confined().confiner().kind());
+                          id,
+                          launch.confined() == null
+                              ? SandboxKind.OFF
+                              : launch.confined().confiner().kind());
                     }));
   }
 
   private ExecOutput read(ReadExec request) {
     RunningExec exec = running.get(request.execId());
     if (exec == null || !exec.sessionId().equals(request.sessionId())) {
-      throw ErrorCode.NOT_FOUND.because("That command is over: it has ended, or the gateway has been restarted");
+      throw ErrorCode.NOT_FOUND.because(
+          "That command is over: it has ended, or the gateway has been restarted");
     }
     try {
       ExecOutput output = exec.read(Boolean.TRUE.equals(request.stop()));

@@ -1,25 +1,29 @@
 package dev.stayline.feature.sandbox;
 
-import dev.stayline.ground.process.Exit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import dev.stayline.core.Core;
-import dev.stayline.ground.sandbox.Guards;
-import java.util.concurrent.TimeUnit;
-import dev.stayline.ground.process.Launch;
-import java.util.Optional;
-import java.time.Duration;
-import java.util.concurrent.Semaphore;
-import java.io.IOException;
 import dev.stayline.feature.sandbox.SandboxOperations.ExecOutput;
+import dev.stayline.ground.process.Exit;
+import dev.stayline.ground.process.Launch;
+import dev.stayline.ground.process.Spool;
+import dev.stayline.ground.sandbox.Guards;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CodingErrorAction;
-import dev.stayline.ground.process.Spool;
-import java.nio.ByteBuffer;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
-/** One command of {@link Execs}. It runs behind a shim, so that all that it starts ends with it. Thread-safe. */
+/**
+ * One command of {@link Execs}. It runs behind a shim, so that all that it starts ends with it.
+ * Thread-safe.
+ */
 final class RunningExec {
   private static final int CHUNK_BYTES = 256 * 1024;
   private static final long LOOK_EVERY_MILLIS = 50;
@@ -39,7 +43,8 @@ final class RunningExec {
   private long errorOffset;
 
   /** Starts it. Blocks. */
-  RunningExec(Core core, String sessionId, String id, Launch launch, byte[] input) throws IOException {
+  RunningExec(Core core, String sessionId, String id, Launch launch, byte[] input)
+      throws IOException {
     this.core = core;
     this.sessionId = sessionId;
     this.id = id;
@@ -68,9 +73,14 @@ final class RunningExec {
       boolean last = exit != null && spool.outputSize() - outputOffset <= CHUNK_BYTES;
       String output = takeOutput(last);
       String errors = takeErrors();
-      if (last || !output.isEmpty() || !errors.isEmpty() || System.nanoTime() - lastReadNanos > WAIT_NANOS) {
+      if (last
+          || !output.isEmpty()
+          || !errors.isEmpty()
+          || System.nanoTime() - lastReadNanos > WAIT_NANOS) {
         return new ExecOutput(
-            output, errors + sweep(last), last ? requireNonNullElse(requireNonNull(exit).code(), KILLED) : null);
+            output,
+            errors + sweep(last),
+            last ? requireNonNullElse(requireNonNull(exit).code(), KILLED) : null);
       }
       var _ = changed.tryAcquire(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
     }
@@ -94,7 +104,10 @@ final class RunningExec {
     }
     long skipped = errors.start() - errorOffset;
     errorOffset = errors.end();
-    return (skipped > 0 ? "stayline: %,d bytes of standard error came too fast to keep%n".formatted(skipped) : "") + errors.text();
+    return (skipped > 0
+            ? "stayline: %,d bytes of standard error came too fast to keep%n".formatted(skipped)
+            : "")
+        + errors.text();
   }
 
   private String sweep(boolean thorough) {

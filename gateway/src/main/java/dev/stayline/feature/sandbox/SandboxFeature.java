@@ -1,24 +1,27 @@
 package dev.stayline.feature.sandbox;
 
-import dev.stayline.core.sandbox.Grants;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.core.Core;
-import java.util.List;
-import java.util.stream.Stream;
 import dev.stayline.core.Declarations;
+import dev.stayline.core.access.KeptPort;
+import dev.stayline.core.sandbox.Grants;
+import dev.stayline.core.sandbox.Sandbox;
+import dev.stayline.feature.sandbox.SandboxOperations.SandboxInfo;
+import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
-import dev.stayline.protocol.Grant;
-import dev.stayline.core.access.KeptPort;
+import dev.stayline.protocol.operation.None;
 import java.io.IOException;
-import dev.stayline.core.sandbox.Sandbox;
 import java.nio.file.Files;
-import dev.stayline.protocol.Ids;
-import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.feature.sandbox.SandboxOperations.SandboxInfo;
+import java.util.List;
+import java.util.stream.Stream;
 
-/** Lets owners see, try and open the sandbox. The walls themselves are the core's, and stand without it. */
+/**
+ * Lets owners see, try and open the sandbox. The walls themselves are the core's, and stand without
+ * it.
+ */
 public final class SandboxFeature {
   public static final Declarations DECLARATIONS = Declarations.of(SandboxOperations.class);
 
@@ -29,7 +32,8 @@ public final class SandboxFeature {
     GrantHandlers grants = new GrantHandlers(core);
     grants.addTo(core.catalogue());
     core.lifetime().own(new Execs(core)).addTo(core.catalogue());
-    core.reporting().addChecks(() -> Stream.concat(Stream.of(check(core.sandbox(), grants)), others(core)));
+    core.reporting()
+        .addChecks(() -> Stream.concat(Stream.of(check(core.sandbox(), grants)), others(core)));
 
     Jobs upkeep = core.lifetime().own(new Jobs(1, 1, core.time()));
     Runnable clearAway =
@@ -60,7 +64,10 @@ public final class SandboxFeature {
       return new Check("sandbox", Health.FAILED, gaps, info.remedy());
     }
     if (info.sandbox() == SandboxKind.OFF) {
-      return Check.warning("sandbox", gaps, "Remove mode = \"off\" from [sandbox], and STAYLINE_SANDBOX from the gateway's environment");
+      return Check.warning(
+          "sandbox",
+          gaps,
+          "Remove mode = \"off\" from [sandbox], and STAYLINE_SANDBOX from the gateway's environment");
     }
     String confined = "Agents are confined with " + info.sandbox();
     return gaps.isEmpty()
@@ -81,13 +88,24 @@ public final class SandboxFeature {
     List<String> idle =
         sandbox.grants().configured().stream()
             .map(Grants.Entry::grant)
-            .filter(grant -> Files.notExists(Grants.realPathOf(grant)) || sandbox.isPrivate(Grants.realPathOf(grant)))
+            .filter(grant ->
+                Files.notExists(Grants.realPathOf(grant))
+                    || sandbox.isPrivate(Grants.realPathOf(grant)))
             .map(Grant::path)
             .toList();
     return Stream.concat(
-        Stream.of(Check.warning("sandbox:sessions", "Not confined until they next start: " + String.join(", ", unconfined), "`stayline sleep SESSION` ends a process, and the next prompt starts a confined one"))
+        Stream.of(
+                Check.warning(
+                    "sandbox:sessions",
+                    "Not confined until they next start: " + String.join(", ", unconfined),
+                    "`stayline sleep SESSION` ends a process, and the next prompt starts a confined one"))
             .filter(_ -> !unconfined.isEmpty()),
-        Stream.of(Check.warning("sandbox:grants", "These grants open nothing, since they do not exist or are the gateway's own: " + String.join(", ", idle), "Create them, or correct [sandbox] in stayline.toml"))
+        Stream.of(
+                Check.warning(
+                    "sandbox:grants",
+                    "These grants open nothing, since they do not exist or are the gateway's own: "
+                        + String.join(", ", idle),
+                    "Create them, or correct [sandbox] in stayline.toml"))
             .filter(_ -> !idle.isEmpty()));
   }
 }

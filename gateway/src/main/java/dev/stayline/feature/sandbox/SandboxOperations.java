@@ -1,16 +1,17 @@
 package dev.stayline.feature.sandbox;
 
-import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Role;
-import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.operation.AboutSession;
+import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.OperationGroup;
 import java.util.List;
-import dev.stayline.protocol.SandboxKind;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.operation.Operation;
-import dev.stayline.protocol.Grant;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /** Operations on what confines agents. */
 @OperationGroup.Listed(as = "sandbox")
@@ -72,7 +73,10 @@ public final class SandboxOperations implements OperationGroup {
    * @param remedy the command that gives this machine a better one
    */
   public record SandboxInfo(
-      @Nullable SandboxKind sandbox, List<String> gaps, @Nullable String remedy, List<PlacedGrant> grants) {}
+      @Nullable SandboxKind sandbox,
+      List<String> gaps,
+      @Nullable String remedy,
+      List<PlacedGrant> grants) {}
 
   /**
    * A grant, for one session, for one agent or profile, or with neither for all.
@@ -80,9 +84,14 @@ public final class SandboxOperations implements OperationGroup {
    * @param configured whether it is from stayline.toml, and so cannot be revoked here
    */
   public record PlacedGrant(
-      Grant.Right access, String path, @Nullable String sessionId, @Nullable String agent, boolean configured) {}
+      Grant.Right access,
+      String path,
+      @Nullable String sessionId,
+      @Nullable String agent,
+      boolean configured) {}
 
-  public record ChangeGrant(Grant.Right access, String path, @Nullable String sessionId, @Nullable String agent) {
+  public record ChangeGrant(
+      Grant.Right access, String path, @Nullable String sessionId, @Nullable String agent) {
     public ChangeGrant {
       var _ = new Grant(access, path);
       if (sessionId != null && agent != null) {
@@ -91,10 +100,12 @@ public final class SandboxOperations implements OperationGroup {
     }
   }
 
-  public record StartExec(String sessionId, List<String> command, @Nullable String input) implements AboutSession {
+  public record StartExec(String sessionId, List<String> command, @Nullable String input)
+      implements AboutSession {
     public StartExec {
       if (command.isEmpty() || command.stream().anyMatch(word -> word.contains("\0"))) {
-        throw ErrorCode.INVALID_PARAMS.because("'command' is a program and its arguments, with no zero byte");
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'command' is a program and its arguments, with no zero byte");
       }
       if (input != null && input.getBytes(UTF_8).length > MAX_INPUT_BYTES) {
         throw ErrorCode.TOO_LARGE.because("'input' may have up to 1 MiB");
@@ -105,8 +116,11 @@ public final class SandboxOperations implements OperationGroup {
   /** What confines the command, and what it is then known by. */
   public record ExecStarted(String execId, SandboxKind sandbox) {}
 
-  public record ReadExec(String sessionId, String execId, @Nullable Boolean stop) implements AboutSession {}
+  public record ReadExec(String sessionId, String execId, @Nullable Boolean stop)
+      implements AboutSession {}
 
-  /** What the gateway itself has to say is in {@code stderr} too, on lines that start with its name. */
+  /**
+   * What the gateway itself has to say is in {@code stderr} too, on lines that start with its name.
+   */
   public record ExecOutput(String stdout, String stderr, @Nullable Integer exitCode) {}
 }

@@ -1,20 +1,23 @@
 package dev.stayline.feature.workspace;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.core.Core;
+import dev.stayline.core.access.Device;
+import dev.stayline.core.session.SessionDetails;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.Walls;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.SessionState;
 import java.nio.file.Path;
-import dev.stayline.ground.sandbox.Access;
-import dev.stayline.protocol.ErrorCode;
-import dev.stayline.core.Core;
-import dev.stayline.ground.config.Limit;
-import dev.stayline.core.access.Device;
-import dev.stayline.ground.sandbox.Walls;
-import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.core.session.SessionDetails;
-import static java.util.Objects.requireNonNull;
 
 /** Decides where an agent may start a session of its own, and how many. Blocks. */
 record ChildSessions(Core core) {
-  /** A child writes no more than its parent does, so it works in the parent's folder or below it. */
+  /**
+   * A child writes no more than its parent does, so it works in the parent's folder or below it.
+   */
   PinnedFolder pin(String cwd, boolean readOnly, Device agent) {
     String parentId = requireNonNull(agent.sessionId());
     PinnedFolder parent = SessionDetails.place(core.store(), parentId);
@@ -36,7 +39,8 @@ record ChildSessions(Core core) {
             .orElseGet(core.sandbox()::isOff);
     if (!folder.startsWith(parent.root()) || !writable) {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
-          "An agent starts sessions in its own folder, %s, or in a folder below it that it may write", parent.root());
+          "An agent starts sessions in its own folder, %s, or in a folder below it that it may write",
+          parent.root());
     }
   }
 
@@ -48,6 +52,10 @@ record ChildSessions(Core core) {
             sessionId,
             requireNonNull(agent.sessionId()),
             core.limits().amount(Limit.CHILD_SESSIONS),
-            id -> core.store().session(id).filter(stored -> stored.summary().state() == SessionState.CLOSED).isEmpty());
+            id ->
+                core.store()
+                    .session(id)
+                    .filter(stored -> stored.summary().state() == SessionState.CLOSED)
+                    .isEmpty());
   }
 }

@@ -120,7 +120,8 @@ public record GitHandlers(
     if (call.device().sessionId() != null
         && revision != null
         && !revision.matches("HEAD(~\\d{0,6})?")) {
-      throw ErrorCode.NOT_AVAILABLE.because("A share link or an agent can name only HEAD, or HEAD~N");
+      throw ErrorCode.NOT_AVAILABLE.because(
+          "A share link or an agent can name only HEAD, or HEAD~N");
     }
   }
 }

@@ -1,7 +1,5 @@
 package dev.stayline.feature.workspace;
 
-import dev.stayline.protocol.ErrorCode;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -14,12 +12,14 @@ import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /**
  * Creates sessions: checks who may work where, pins the folder, and makes a worktree if one is
@@ -63,14 +63,16 @@ public record SessionStarter(
             throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is in use", id);
           }
           fresh.set(!worktrees.exists(id));
-          try (Workspace source = files.workspaces().enter(pin(request.cwd(), false, device), device)) {
+          try (Workspace source =
+              files.workspaces().enter(pin(request.cwd(), false, device), device)) {
             return worktrees.create(id, source, readOnly);
           }
         };
     return files
         .blocking()
         .change(call, request.cwd(), makeWorktree)
-        .thenCompose(place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place))
+        .thenCompose(
+            place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place))
         .exceptionallyCompose(failure ->
             (fresh.get() ? discard(id, call) : completedFuture(None.NONE))
                 .handle((_, _) -> None.NONE)
@@ -78,10 +80,13 @@ public record SessionStarter(
   }
 
   private PinnedFolder pin(String cwd, boolean readOnly, Device device) {
-    return device.isAgent() ? children.pin(cwd, readOnly, device) : files.workspaces().pin(cwd, readOnly, device);
+    return device.isAgent()
+        ? children.pin(cwd, readOnly, device)
+        : files.workspaces().pin(cwd, readOnly, device);
   }
 
-  private CompletableFuture<String> create(CreateSession request, Call call, Runnable admit, Supplier<PinnedFolder> place) {
+  private CompletableFuture<String> create(
+      CreateSession request, Call call, Runnable admit, Supplier<PinnedFolder> place) {
     return call.withdrawable(
         sessions.create(
             request,

@@ -1,13 +1,13 @@
 package dev.stayline.feature.workspace;
 
-import dev.stayline.core.sandbox.Sandbox;
-import dev.stayline.core.agent.Agents;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.access.WorkspaceRoots;
+import dev.stayline.core.agent.Agents;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.provider.Providers;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.Folders;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
@@ -39,13 +39,20 @@ public final class WorkspaceFeature {
   private final Workspaces workspaces;
   private final SessionFolders folders;
 
-  public WorkspaceFeature(Config config, Home home, Git git, Store store, Jobs jobs, Sandbox sandbox, Agents agents) {
+  public WorkspaceFeature(
+      Config config, Home home, Git git, Store store, Jobs jobs, Sandbox sandbox, Agents agents) {
     this.git = git;
     settings = config.settings(WorkspaceSettings.class);
     roots = new WorkspaceRoots(settings.roots(), home.folder());
     workspaces =
         new Workspaces(
-            store, roots, settings.readOnly(), Providers.keyFiles(config.models(), home), git, sandbox, agents);
+            store,
+            roots,
+            settings.readOnly(),
+            Providers.keyFiles(config.models(), home),
+            git,
+            sandbox,
+            agents);
     folders = new SessionFolders(home, workspaces, git, jobs, config.limits());
     folders.sweep(store);
   }
@@ -63,7 +70,8 @@ public final class WorkspaceFeature {
     Catalogue catalogue = core.catalogue();
     Sessions sessions = core.sessions();
     FileWork work = new FileWork(workspaces, core.work(), core.journal());
-    Worktrees worktrees = new Worktrees(settings.worktreesOf(home), git, core.sandbox(), core.store(), roots);
+    Worktrees worktrees =
+        new Worktrees(settings.worktreesOf(home), git, core.sandbox(), core.store(), roots);
     Jobs pumps =
         core.lifetime().own(new Jobs(core.limits().amount(Limit.TRANSFERS), 0, core.time()));
     core.feeds().onDeletion(folders::sessionDeleted);
@@ -73,7 +81,13 @@ public final class WorkspaceFeature {
             work, new Uploads(home.path(HomeEntry.UPLOADS), core.limits()), pumps, core.devices())
         .addTo(catalogue);
     SessionStarter starter =
-        new SessionStarter(sessions, roots, work, worktrees, new ChildSessions(core), core.store() instanceof SharedStore);
+        new SessionStarter(
+            sessions,
+            roots,
+            work,
+            worktrees,
+            new ChildSessions(core),
+            core.store() instanceof SharedStore);
     catalogue.add(
         SessionOperations.CREATE,
         (in, call) ->

@@ -1,14 +1,13 @@
 package dev.stayline.feature.workspace;
 
-import dev.stayline.core.agent.Agents;
-import dev.stayline.protocol.Grant;
-import dev.stayline.core.sandbox.Sandbox;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.access.WorkspaceRoots;
+import dev.stayline.core.agent.Agents;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.disk.FileErrors;
 import dev.stayline.ground.disk.FileHandle;
@@ -17,6 +16,7 @@ import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.operation.AboutWorkspace;
 import dev.stayline.protocol.operation.WorkspaceOperations.BrowseFolders;
 import dev.stayline.protocol.operation.WorkspaceOperations.FolderEntry;
@@ -52,7 +52,13 @@ public final class Workspaces implements LocalFolders {
   private final Map<String, SequencedMap<String, PinnedFolder>> opened = new HashMap<>();
 
   public Workspaces(
-      Store store, WorkspaceRoots roots, List<Path> readOnly, List<Path> keyFiles, Git git, Sandbox sandbox, Agents agents) {
+      Store store,
+      WorkspaceRoots roots,
+      List<Path> readOnly,
+      List<Path> keyFiles,
+      Git git,
+      Sandbox sandbox,
+      Agents agents) {
     this.store = store;
     this.roots = roots;
     this.readOnly = readOnly;
@@ -71,7 +77,8 @@ public final class Workspaces implements LocalFolders {
   }
 
   /** A share link was given its session by an owner, wherever that is. */
-  private Workspace enter(PinnedFolder place, Device device, @Nullable String sessionId) throws IOException {
+  private Workspace enter(PinnedFolder place, Device device, @Nullable String sessionId)
+      throws IOException {
     if (device.sessionId() == null) {
       roots.require(device, place.origin());
     }
@@ -92,7 +99,9 @@ public final class Workspaces implements LocalFolders {
   /** A session's hooks may reach what its agent may. */
   private List<Grant> grantsOf(@Nullable String sessionId) {
     SessionDetails.Granted granted =
-        sessionId == null ? new SessionDetails.Granted(List.of(), List.of()) : SessionDetails.granted(store, agents, sessionId);
+        sessionId == null
+            ? new SessionDetails.Granted(List.of(), List.of())
+            : SessionDetails.granted(store, agents, sessionId);
     return sandbox.grantsOf(granted.names(), granted.own());
   }
 

@@ -1,9 +1,8 @@
 package dev.stayline.feature.workspace;
 
-import org.jspecify.annotations.Nullable;
-import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.WorkspaceRoots;
+import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.disk.Trees;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sessions' worktrees, each in a folder named for its session. Nothing removes one unasked, except
@@ -184,6 +184,9 @@ public final class Worktrees {
 
   private Git gitIn(Path worktree, @Nullable String source) {
     return git.in(worktree)
-        .inside(sandbox.forGitIn(PinnedFolder.pin(worktree.toString(), false, source), () -> sandbox.grantsOf(List.of(), List.of())));
+        .inside(
+            sandbox.forGitIn(
+                PinnedFolder.pin(worktree.toString(), false, source),
+                () -> sandbox.grantsOf(List.of(), List.of())));
   }
 }

@@ -19,7 +19,16 @@ public final class ConfigFile {
   private static final Pattern AGENT_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
 
   private static final List<String> OWN_TABLES =
-      List.of("agents", "providers", "profiles", "network", "policy", "sandbox", "store", "log", "limits");
+      List.of(
+          "agents",
+          "providers",
+          "profiles",
+          "network",
+          "policy",
+          "sandbox",
+          "store",
+          "log",
+          "limits");
 
   private ConfigFile() {}
 

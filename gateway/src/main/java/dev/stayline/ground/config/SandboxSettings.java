@@ -1,11 +1,11 @@
 package dev.stayline.ground.config;
 
-import java.util.Optional;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.List;
 import dev.stayline.protocol.Grant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * The {@code [sandbox]} table.
@@ -31,7 +31,8 @@ public record SandboxSettings(
         "off".equals(table.oneOf("mode", MODES)),
         grants(table),
         byAgent,
-        table.texts("keep_variables", "\\w+", "must be a list of names, such as [\"GITHUB_TOKEN\"]"));
+        table.texts(
+            "keep_variables", "\\w+", "must be a list of names, such as [\"GITHUB_TOKEN\"]"));
   }
 
   private static List<Grant> grants(Section table) throws ConfigException {

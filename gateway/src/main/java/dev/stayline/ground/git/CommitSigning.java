@@ -1,41 +1,53 @@
 package dev.stayline.ground.git;
 
-import java.util.regex.Pattern;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Map;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.stayline.protocol.ErrorCode;
-import java.util.List;
-import java.util.HashMap;
 import dev.stayline.protocol.StaylineException;
 import java.io.IOException;
-import java.util.Locale;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
 
 /**
- * Signs a commit that was made in a sandbox, where the user's keys are hidden. That is done outside,
- * in an empty repository, so that no program is run which the real one names. Blocks.
+ * Signs a commit that was made in a sandbox, where the user's keys are hidden. That is done
+ * outside, in an empty repository, so that no program is run which the real one names. Blocks.
  */
 final class CommitSigning {
-  private static final Pattern PERSON = Pattern.compile("(?m)^(author|committer) (.*) <(.*)> (\\d+ \\S+)$");
+  private static final Pattern PERSON =
+      Pattern.compile("(?m)^(author|committer) (.*) <(.*)> (\\d+ \\S+)$");
   private static final Pattern PARENT = Pattern.compile("(?m)^parent (\\p{XDigit}+)$");
 
   private CommitSigning() {}
 
-  static boolean isWantedAndKeysAreHidden(Repository repository) throws IOException, InterruptedException {
+  static boolean isWantedAndKeysAreHidden(Repository repository)
+      throws IOException, InterruptedException {
     return repository.writing().isConfined()
-        && repository.reading().run("config", "--type=bool", "commit.gpgSign").line().equals("true");
+        && repository
+            .reading()
+            .run("config", "--type=bool", "commit.gpgSign")
+            .line()
+            .equals("true");
   }
 
   /** Moves HEAD from a commit to the same one with a signature. */
-  static void signInPlaceOf(String commit, Repository repository) throws IOException, InterruptedException {
+  static void signInPlaceOf(String commit, Repository repository)
+      throws IOException, InterruptedException {
     Git writing = repository.writing();
     try (Git.TemporaryFolder empty = writing.temporaryFolder()) {
       byte[] signed = signedCopy(commit, repository, empty.path());
-      String id = writing.feed(signed, List.of("hash-object", "-w", "-t", "commit", "--stdin")).orFail().line();
+      String id =
+          writing
+              .feed(signed, List.of("hash-object", "-w", "-t", "commit", "--stdin"))
+              .orFail()
+              .line();
       writing.run("update-ref", "-m", "commit: signed", "HEAD", id, commit).orFail();
     } catch (StaylineException e) {
       throw ErrorCode.GIT_FAILED.because(
@@ -53,24 +65,47 @@ final class CommitSigning {
 
     Git outside = reading.inside(GitWalls.NONE).in(empty).withSettings(signingSettings(reading));
     outside
-        .run("init", "--quiet", "--bare", "--template=", "--object-format=" + (commit.length() > 40 ? "sha256" : "sha1"))
+        .run(
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            "--object-format=" + (commit.length() > 40 ? "sha256" : "sha1"))
         .orFail();
-    Files.writeString(empty.resolve("objects/info/alternates"), repository.gitPath("objects") + "\n");
+    Files.writeString(
+        empty.resolve("objects/info/alternates"), repository.gitPath("objects") + "\n");
     Map<String, String> variables = new HashMap<>(Map.of("GIT_DIR", empty.toString()));
-    PERSON.matcher(header).results().forEach(line -> {
-      String prefix = "GIT_" + line.group(1).toUpperCase(Locale.ROOT);
-      variables.putAll(
-          Map.of(prefix + "_NAME", line.group(2), prefix + "_EMAIL", line.group(3), prefix + "_DATE", "@" + line.group(4)));
-    });
+    PERSON
+        .matcher(header)
+        .results()
+        .forEach(line -> {
+          String prefix = "GIT_" + line.group(1).toUpperCase(Locale.ROOT);
+          variables.putAll(
+              Map.of(
+                  prefix + "_NAME",
+                  line.group(2),
+                  prefix + "_EMAIL",
+                  line.group(3),
+                  prefix + "_DATE",
+                  "@" + line.group(4)));
+        });
     List<String> arguments = new ArrayList<>(List.of("commit-tree", "-S", commit + "^{tree}"));
-    PARENT.matcher(header).results().forEach(line -> arguments.addAll(List.of("-p", line.group(1))));
+    PARENT
+        .matcher(header)
+        .results()
+        .forEach(line -> arguments.addAll(List.of("-p", line.group(1))));
     Git git = outside.withEnvironment(variables);
-    String id = git.feed(Arrays.copyOfRange(plain, messageStart, plain.length), arguments).orFail().line();
+    String id =
+        git.feed(Arrays.copyOfRange(plain, messageStart, plain.length), arguments).orFail().line();
     return git.run("cat-file", "commit", id).orFail().bytes();
   }
 
-  /** A repository may choose the key and its kind. Only the user's own configuration names a program. */
-  private static Map<String, String> signingSettings(Git reading) throws IOException, InterruptedException {
+  /**
+   * A repository may choose the key and its kind. Only the user's own configuration names a
+   * program.
+   */
+  private static Map<String, String> signingSettings(Git reading)
+      throws IOException, InterruptedException {
     Map<String, String> settings = new HashMap<>();
     for (String name : List.of("user.signingKey", "gpg.format")) {
       Git.Output value = reading.run("config", name);

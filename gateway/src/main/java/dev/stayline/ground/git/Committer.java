@@ -1,13 +1,13 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.sandbox.Access;
-import dev.stayline.ground.disk.FileHandle;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.ground.git.Snapshots.Snapshot;
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Commit;
@@ -140,9 +140,14 @@ public final class Committer {
   }
 
   /** Starts from a copy of the user's index, whose times spare git from reading every file. */
-  private Git stage(List<Status.Line> chosen, Path scratch) throws IOException, InterruptedException {
+  private Git stage(List<Status.Line> chosen, Path scratch)
+      throws IOException, InterruptedException {
     Path index = scratch.resolve("index");
-    Git git = repository.writing().reaching(scratch, Access.WRITE).withEnvironment(Map.of("GIT_INDEX_FILE", index.toString()));
+    Git git =
+        repository
+            .writing()
+            .reaching(scratch, Access.WRITE)
+            .withEnvironment(Map.of("GIT_INDEX_FILE", index.toString()));
     if (status.head() != null) {
       copyUserIndex(index);
       if (!merging) {
@@ -287,7 +292,8 @@ public final class Committer {
             repository,
             chosen.stream().filter(line -> !entries.containsKey(line.rawPath())).toList());
     try {
-      SnapshotObjects.put(repository.writing().withSettings(Map.of("core.hooksPath", "/dev/null")), entries);
+      SnapshotObjects.put(
+          repository.writing().withSettings(Map.of("core.hooksPath", "/dev/null")), entries);
       unchanged.remove(repository.writing());
       unchanged.add(repository.writing());
     } catch (StaylineException e) {

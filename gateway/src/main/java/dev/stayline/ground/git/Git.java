@@ -1,13 +1,12 @@
 package dev.stayline.ground.git;
 
-import java.util.Optional;
-import dev.stayline.ground.sandbox.Access;
-import dev.stayline.ground.sandbox.Confined;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.Confined;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
@@ -23,6 +22,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -127,9 +127,12 @@ public record Git(
     return with(new Reach(walls, reach.passive(), Map.of()));
   }
 
-  /** Lets it into a folder that its walls would close. No agent may be able to choose that folder. */
+  /**
+   * Lets it into a folder that its walls would close. No agent may be able to choose that folder.
+   */
   Git reaching(Path folder, Access access) {
-    return with(new Reach(reach.walls(), reach.passive(), merged(reach.more(), Map.of(folder, access))));
+    return with(
+        new Reach(reach.walls(), reach.passive(), merged(reach.more(), Map.of(folder, access))));
   }
 
   private Git with(Reach other) {
@@ -258,7 +261,11 @@ public record Git(
         Map<Path, Access> streamFiles =
             reach.passive()
                 ? Map.of()
-                : Map.of(Files.createFile(out.toPath()), Access.WRITE, Files.createFile(err.toPath()), Access.WRITE);
+                : Map.of(
+                    Files.createFile(out.toPath()),
+                    Access.WRITE,
+                    Files.createFile(err.toPath()),
+                    Access.WRITE);
         confined.get().reaching(merged(reach.more(), streamFiles)).applyTo(builder);
       }
       int status =

@@ -1,16 +1,17 @@
 package dev.stayline.ground.git;
 
-import java.util.Optional;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.stayline.ground.sandbox.Confined;
-import java.io.IOException;
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.ground.sandbox.Confined;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
 /**
- * The sandboxes in which git runs in one folder. An agent can write a repository's configuration, if
- * only that of one which it has made, so no git there is trusted with more than the agent is. Each
- * is built at first use. One thread uses it.
+ * The sandboxes in which git runs in one folder. An agent can write a repository's configuration,
+ * if only that of one which it has made, so no git there is trusted with more than the agent is.
+ * Each is built at first use. One thread uses it.
  */
 public final class GitWalls {
   /** Returns nothing if git is to run unconfined. Blocks. */

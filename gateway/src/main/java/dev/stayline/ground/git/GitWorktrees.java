@@ -1,12 +1,12 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.sandbox.Repositories;
-import java.nio.file.Files;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.sandbox.Access;
-import dev.stayline.protocol.StaylineException;
+import dev.stayline.ground.sandbox.Repositories;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +22,10 @@ public final class GitWorktrees {
     return repository.reading().line("rev-parse", "--path-format=absolute", "--git-common-dir");
   }
 
-  /** Adds a worktree on a new branch at HEAD, with no files yet. This runs none of the repository's code. */
+  /**
+   * Adds a worktree on a new branch at HEAD, with no files yet. This runs none of the repository's
+   * code.
+   */
   public static void add(Repository source, Path folder, String branch)
       throws IOException, InterruptedException {
     String head =
@@ -47,7 +50,15 @@ public final class GitWorktrees {
     worktree.run("reset", "--hard", "--quiet", "--no-recurse-submodules").orFail();
     String head = worktree.passive().line("rev-parse", "HEAD");
     worktree
-        .run("hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(head.length()), head, "1")
+        .run(
+            "hook",
+            "run",
+            "--ignore-missing",
+            "post-checkout",
+            "--",
+            "0".repeat(head.length()),
+            head,
+            "1")
         .orFail();
   }
 

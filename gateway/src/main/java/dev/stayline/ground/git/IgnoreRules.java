@@ -1,8 +1,8 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.sandbox.Access;
 import static java.util.stream.Collectors.toSet;
 
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.sandbox.Access;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import dev.stayline.ground.sandbox.Access;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -91,7 +91,8 @@ public record RecordedIgnores(Git git, String prefix, List<String> trees) {
           Files.write(file, git.run("cat-file", "blob", rule.getValue()).orFail().bytes());
         }
       }
-      return IgnoreRules.ignoredAmong(git.in(copy.path()).reaching(copy.path(), Access.READ), false, paths);
+      return IgnoreRules.ignoredAmong(
+          git.in(copy.path()).reaching(copy.path(), Access.READ), false, paths);
     }
   }
 }

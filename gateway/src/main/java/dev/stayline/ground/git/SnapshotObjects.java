@@ -1,9 +1,9 @@
 package dev.stayline.ground.git;
 
-import dev.stayline.ground.sandbox.Access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -89,7 +89,9 @@ final class SnapshotObjects {
     Git git = gitIn(where);
     try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
       Git indexing =
-          git.reaching(scratch.path(), Access.WRITE).withEnvironment(Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
+          git.reaching(scratch.path(), Access.WRITE)
+              .withEnvironment(
+                  Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
       if (start != null) {
         indexing.run("read-tree", "--no-recurse-submodules", start).orFail();
       }

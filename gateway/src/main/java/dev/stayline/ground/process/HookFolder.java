@@ -1,6 +1,5 @@
 package dev.stayline.ground.process;
 
-import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -11,14 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
 /**
  * The part of a spool that its process can see. Through it {@code hook.sh} asks the gateway about
  * tool calls. They are files, so that a question outlasts a gateway. A confined process can write
- * only in the inbox, and so cannot answer itself. Running agents depend on this layout. Every method
- * blocks, and is safe to repeat.
+ * only in the inbox, and so cannot answer itself. Running agents depend on this layout. Every
+ * method blocks, and is safe to repeat.
  *
  * <pre>
  * hook.sh            the script

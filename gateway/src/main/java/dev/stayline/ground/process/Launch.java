@@ -1,9 +1,10 @@
 package dev.stayline.ground.process;
 
-import dev.stayline.ground.sandbox.Confined;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.stayline.ground.sandbox.Confined;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -72,7 +72,8 @@ final class ProcessTree {
   /** Says whether a process is the one to which a sandbox gives those whose parents have ended. */
   static boolean keepsOrphans(ProcessHandle process) {
     return ProcFiles.readOrEmpty(process.pid(), "cmdline")
-        .matches("(?s)[^\0]*/(bwrap\0--unshare-user\0--unshare-pid\0--unshare-ipc|perl\0[^\0]*/confine\\.pl)\0.*");
+        .matches(
+            "(?s)[^\0]*/(bwrap\0--unshare-user\0--unshare-pid\0--unshare-ipc|perl\0[^\0]*/confine\\.pl)\0.*");
   }
 
   /** A zombie counts as alive for the JDK. */

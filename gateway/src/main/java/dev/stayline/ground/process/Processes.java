@@ -1,9 +1,9 @@
 package dev.stayline.ground.process;
 
-import java.util.Optional;
 import dev.stayline.ground.sandbox.Guards;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Set;
 
 /**

@@ -1,14 +1,11 @@
 package dev.stayline.ground.process;
 
-import java.util.SequencedMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import dev.stayline.ground.sandbox.Access;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.proof.Chain;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -20,8 +17,11 @@ import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /**

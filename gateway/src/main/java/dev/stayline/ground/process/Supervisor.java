@@ -1,9 +1,9 @@
 package dev.stayline.ground.process;
 
-import dev.stayline.ground.sandbox.Confined;
-import dev.stayline.ground.sandbox.Guards;
 import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.sandbox.Confined;
+import dev.stayline.ground.sandbox.Guards;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.ProcessOperations.Footprint;
 import java.io.File;
@@ -18,7 +18,6 @@ import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -230,11 +229,14 @@ public final class Supervisor implements Processes, AutoCloseable {
   @Override
   public Optional<Long> pidInsideSandbox(String processId) {
     // Bubblewrap's own two processes come first. The second is the first one inside.
-    return new Shim(folderOf(processId)).running().stream()
-        .flatMap(ProcessHandle::descendants)
-        .filter(process -> ProcessTree.keepsOrphans(process) && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
-        .map(ProcessHandle::pid)
-        .findFirst();
+    return new Shim(folderOf(processId))
+        .running().stream()
+            .flatMap(ProcessHandle::descendants)
+            .filter(process ->
+                ProcessTree.keepsOrphans(process)
+                    && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
+            .map(ProcessHandle::pid)
+            .findFirst();
   }
 
   @Override

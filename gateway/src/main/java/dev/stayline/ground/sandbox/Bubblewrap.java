@@ -1,11 +1,11 @@
 package dev.stayline.ground.sandbox;
 
-import java.time.Duration;
+import dev.stayline.protocol.SandboxKind;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.io.IOException;
-import dev.stayline.protocol.SandboxKind;
 
 /**
  * Confines with bubblewrap: a view of the files made of mounts, and process ids of its own. The

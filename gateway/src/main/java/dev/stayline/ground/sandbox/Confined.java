@@ -1,9 +1,9 @@
 package dev.stayline.ground.sandbox;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.nio.file.Path;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that it takes to run a command inside walls.

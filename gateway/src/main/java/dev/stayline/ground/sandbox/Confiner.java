@@ -1,9 +1,9 @@
 package dev.stayline.ground.sandbox;
 
+import dev.stayline.protocol.SandboxKind;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.io.IOException;
-import dev.stayline.protocol.SandboxKind;
 
 /** One way in which an operating system confines a command. Immutable. */
 public sealed interface Confiner permits Bubblewrap, Landlock, Seatbelt {

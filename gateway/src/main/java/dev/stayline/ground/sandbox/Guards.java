@@ -1,26 +1,27 @@
 package dev.stayline.ground.sandbox;
 
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
-import java.lang.System.Logger.Level;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.text.OneLine;
 import java.io.File;
-import dev.stayline.protocol.json.Json;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.io.IOException;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.file.StandardCopyOption;
-import java.util.stream.Stream;
-import dev.stayline.protocol.SandboxKind;
+import java.util.Map;
 import java.util.Optional;
-import java.lang.System.Logger;
-import java.io.IOException;
+import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.nio.file.Files;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 /**
  * Keeps a running sandbox's walls up to date. A mount needs a file that exists, and goes when that
@@ -91,8 +92,14 @@ public final class Guards {
         new Guards(
             file,
             new Kept(
-                confined.confiner().kind(), walls.userHome(), walls.all(), confined.folder(), new TreeMap<>()));
-    guards.watched().forEach(wall -> guards.kept.marks().put("" + wall.path(), guards.markOf(wall)));
+                confined.confiner().kind(),
+                walls.userHome(),
+                walls.all(),
+                confined.folder(),
+                new TreeMap<>()));
+    guards
+        .watched()
+        .forEach(wall -> guards.kept.marks().put("" + wall.path(), guards.markOf(wall)));
     guards.repositories().forEach(git -> guards.kept.marks().put("" + git, git.toString()));
     guards.save();
   }
@@ -100,7 +107,8 @@ public final class Guards {
   /** Returns nothing for a process that is not confined, or whose file is lost. */
   public static Optional<Guards> read(Path file) {
     try {
-      return Optional.of(new Guards(file, Json.MAPPER.readValue(Files.readAllBytes(file), Kept.class)));
+      return Optional.of(
+          new Guards(file, Json.MAPPER.readValue(Files.readAllBytes(file), Kept.class)));
     } catch (IOException | JacksonException none) {
       return Optional.empty();
     }
@@ -118,7 +126,9 @@ public final class Guards {
     List<Wall> watched = new ArrayList<>();
     for (Wall wall : walls.all()) {
       if (isGuard(wall)
-          || (mounts() && wall.access() == Access.HIDDEN && walls.around(wall.path()) != Access.HIDDEN)) {
+          || (mounts()
+              && wall.access() == Access.HIDDEN
+              && walls.around(wall.path()) != Access.HIDDEN)) {
         watched.add(wall);
       }
     }
@@ -155,14 +165,18 @@ public final class Guards {
       BasicFileAttributes now =
           Files.readAttributes(wall.path(), BasicFileAttributes.class, NOFOLLOW_LINKS);
       String mark = (now.isSymbolicLink() ? LINK : "") + now.fileKey() + now.creationTime();
-      return mounts() || wall.path().endsWith("worktrees") ? mark : mark + lastChangeIn(wall.path());
+      return mounts() || wall.path().endsWith("worktrees")
+          ? mark
+          : mark + lastChangeIn(wall.path());
     } catch (IOException goneMeanwhile) {
       return ABSENT;
     }
   }
 
   private static long lastChangeIn(Path path) {
-    return Stream.concat(Stream.of(path.toFile()), Stream.ofNullable(path.toFile().listFiles()).flatMap(Stream::of))
+    return Stream.concat(
+            Stream.of(path.toFile()),
+            Stream.ofNullable(path.toFile().listFiles()).flatMap(Stream::of))
         .mapToLong(File::lastModified)
         .sum();
   }

@@ -8,12 +8,13 @@ import java.util.List;
  * Builds the command lines of {@code confine.pl}, which makes the system calls that must come
  * between the shim and the agent. A second Java there would take twenty times as long to start.
  *
- * @param folder has the script, and an empty folder
+ * @param folder has the script, an empty folder, and one with a stand-in for bubblewrap
  * @param landlockVersion 0 if the kernel has no Landlock
  */
 record KernelHelper(Path perl, Path folder, SystemCalls calls, int landlockVersion) {
   static final String SCRIPT = "confine.pl";
   static final String EMPTY = "empty";
+  static final String STAND_IN = "nested";
 
   /** Abstract sockets and signals. */
   private static final int BOTH_SCOPES = 3;
@@ -30,7 +31,8 @@ record KernelHelper(Path perl, Path folder, SystemCalls calls, int landlockVersi
   /** The script's header says what each job takes after these words. */
   List<String> restricting(String job, SyscallFilter filter) {
     List<String> words = job(job);
-    words.addAll(List.of("" + calls.prctl(), "" + (hasScopes() ? BOTH_SCOPES : 0), filter.finish()));
+    words.addAll(
+        List.of("" + calls.prctl(), "" + (hasScopes() ? BOTH_SCOPES : 0), filter.finish()));
     return words;
   }
 }

@@ -1,13 +1,14 @@
 package dev.stayline.ground.sandbox;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.stayline.protocol.SandboxKind;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import dev.stayline.protocol.SandboxKind;
-import java.io.IOException;
-import java.nio.file.Files;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 /**
  * Confines with Landlock and seccomp alone. Landlock's rules only grant, each for a whole tree, so
@@ -45,10 +46,12 @@ record Landlock(KernelHelper helper) implements Confiner {
                 "An agent can list the names of hidden files, change the permissions and times of files outside, see other programs' command lines, and use your terminals and /dev/shm.",
                 "An agent has no /tmp, only the folder in TMPDIR. It cannot add files directly to a folder that has a hidden one in it, such as your home folder."));
     if (!helper.hasScopes()) {
-      gaps.add("An agent can signal your other programs, and so stop the gateway. Linux 6.12 closes that.");
+      gaps.add(
+          "An agent can signal your other programs, and so stop the gateway. Linux 6.12 closes that.");
     }
     if (!closesSocketsByPath()) {
-      gaps.add("No Unix socket works inside, not even an agent's own, which Chromium needs. Linux 7.1 mends that.");
+      gaps.add(
+          "No Unix socket works inside, not even an agent's own, which Chromium needs. Linux 7.1 mends that.");
     }
     return gaps;
   }
@@ -68,12 +71,13 @@ record Landlock(KernelHelper helper) implements Confiner {
       filter.refuseUnixSockets();
     }
     if ((handled() & TRUNCATE) == 0) {
-      filter.refuseTruncateByName();
+      filter.refuseTruncateWithoutWriting();
     }
     Walls all = walls.copy().setExactly(Path.of("/dev"), Access.HIDDEN);
     DEVICES.forEach(name -> all.set(Path.of("/dev", name), Access.WRITE));
     // Closing one of these would stop all new files beside it.
-    all.removeFrom(Path.of("/"), wall -> wall.guarded() && walls.around(wall.path()) == Access.WRITE);
+    all.removeFrom(
+        Path.of("/"), wall -> wall.guarded() && walls.around(wall.path()) == Access.WRITE);
 
     List<String> words = helper.restricting("landlock", filter);
     words.addAll(List.of("" + helper.calls().capset(), "" + handled(), "" + READ_DIR, "/"));

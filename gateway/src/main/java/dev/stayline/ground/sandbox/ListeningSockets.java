@@ -1,11 +1,12 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.regex.Pattern;
 
 /** The Unix sockets that have a path. A read-only mount does not close them. */
 final class ListeningSockets {
@@ -20,7 +21,8 @@ final class ListeningSockets {
         .map(line -> line.group(1))
         .distinct()
         .map(path -> Walls.real(Path.of(path)))
-        .filter(path -> !path.startsWith("/dev") && !Files.isDirectory(path) && !Files.isRegularFile(path))
+        .filter(path ->
+            !path.startsWith("/dev") && !Files.isDirectory(path) && !Files.isRegularFile(path))
         .toList();
   }
 }

@@ -1,21 +1,24 @@
 package dev.stayline.ground.sandbox;
 
-import dev.stayline.ground.disk.Libc;
-import org.jspecify.annotations.Nullable;
-import dev.stayline.protocol.text.OneLine;
-import java.util.function.Function;
-import java.io.InputStream;
-import java.nio.file.Path;
-import java.util.List;
-import java.nio.file.StandardCopyOption;
-import java.util.stream.Stream;
-import java.util.Optional;
-import java.time.Duration;
-import java.io.IOException;
-import java.nio.file.Files;
-import dev.stayline.ground.disk.Trees;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.ground.disk.Libc;
+import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.text.OneLine;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The ways to confine that have been tried on this machine, and have worked.
@@ -24,14 +27,15 @@ import static java.util.Objects.requireNonNullElse;
  * @param quickest for the gateway's own short commands, which need no mounts
  * @param problem why there is none, or why the best is not bubblewrap
  * @param remedy the one command that mends that
- * @param nests whether an agent can start a sandbox of its own inside the best
+ * @param standInForBubblewrap a folder with a {@code bwrap} made of Landlock, if an agent cannot
+ *     start the real one inside the best
  */
 public record Machine(
     @Nullable Confiner best,
     @Nullable Confiner quickest,
     @Nullable String problem,
     @Nullable String remedy,
-    boolean nests) {
+    @Nullable Path standInForBubblewrap) {
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private static final String TRIAL =
@@ -48,25 +52,26 @@ public record Machine(
     if (!Libc.LINUX) {
       Confiner seatbelt = new Seatbelt(Path.of("/usr/bin/sandbox-exec"));
       return faultOf(seatbelt, tools)
-          .map(fault -> new Machine(null, null, "sandbox-exec fails: " + fault, null, false))
-          .orElse(new Machine(seatbelt, seatbelt, null, null, false));
+          .map(fault -> new Machine(null, null, "sandbox-exec fails: " + fault, null, null))
+          .orElse(new Machine(seatbelt, seatbelt, null, null, null));
     }
     Optional<SystemCalls> calls = SystemCalls.ofThisMachine();
     Optional<Path> perl = programs.apply("perl");
     if (calls.isEmpty() || perl.isEmpty()) {
       return calls.isEmpty()
-          ? new Machine(null, null, "Stayline has no sandbox for this processor", null, false)
-          : new Machine(null, null, "perl is missing", install(programs, "bubblewrap perl"), false);
+          ? new Machine(null, null, "Stayline has no sandbox for this processor", null, null)
+          : new Machine(null, null, "perl is missing", install(programs, "bubblewrap perl"), null);
     }
     KernelHelper helper = helperIn(tools, perl.get(), calls.get());
     Confiner landlock =
         Optional.of(new Landlock(helper))
             .filter(each -> helper.landlockVersion() > 0 && faultOf(each, tools).isEmpty())
             .orElse(null);
+    Path standIn = landlock == null ? null : helper.folder().resolve(KernelHelper.STAND_IN);
     Path bwrap = programs.apply("bwrap").orElse(null);
     if (bwrap == null) {
       return new Machine(
-          landlock, landlock, "bubblewrap is missing", install(programs, "bubblewrap"), false);
+          landlock, landlock, "bubblewrap is missing", install(programs, "bubblewrap"), standIn);
     }
     Bubblewrap bubblewrap = new Bubblewrap(bwrap, helper);
     String inner = "\"$0\" --unshare-user --ro-bind / / true";
@@ -77,14 +82,14 @@ public record Machine(
                 landlock,
                 "bubblewrap is refused (" + fault + ")",
                 remedyFor(fault, programs),
-                false))
+                standIn))
         .orElseGet(() ->
             new Machine(
                 bubblewrap,
                 requireNonNullElse(landlock, bubblewrap),
                 null,
                 null,
-                faultOf(bubblewrap, tools, inner, bwrap.toString()).isEmpty()));
+                faultOf(bubblewrap, tools, inner, bwrap.toString()).isEmpty() ? null : standIn));
   }
 
   static KernelHelper helperIn(Path tools, Path perl, SystemCalls calls) throws IOException {
@@ -95,10 +100,17 @@ public record Machine(
     }
     Files.move(draft, tools.resolve(KernelHelper.SCRIPT), StandardCopyOption.ATOMIC_MOVE);
     Path folder = tools.toRealPath();
+    KernelHelper helper = new KernelHelper(perl, folder, calls, 0);
+    Path bwrap = Files.createDirectories(folder.resolve(KernelHelper.STAND_IN)).resolve("bwrap");
+    String words =
+        helper.job("nested").stream()
+            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+            .collect(joining(" "));
+    Files.writeString(draft, "#!/bin/sh\nexec " + words + " \"$@\"\n");
+    Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rwx------"));
+    Files.move(draft, bwrap, StandardCopyOption.ATOMIC_MOVE);
     String version =
-        ShortCommand.run(
-                new ProcessBuilder(new KernelHelper(perl, folder, calls, 0).job("version")), PATIENCE)
-            .printed();
+        ShortCommand.run(new ProcessBuilder(helper.job("version")), PATIENCE).printed();
     return new KernelHelper(
         perl, folder, calls, version.matches("\\d{1,4}") ? Integer.parseInt(version) : 0);
   }
@@ -119,12 +131,15 @@ public record Machine(
                 .set(folder, Access.READ)
                 .set(Files.createDirectory(folder.resolve("open")), Access.WRITE)
                 .set(folder.resolve("hidden"), Access.HIDDEN);
-        List<String> command = Stream.concat(Stream.of("/bin/sh", "-c"), Stream.of(script)).toList();
+        List<String> command =
+            Stream.concat(Stream.of("/bin/sh", "-c"), Stream.of(script)).toList();
         ShortCommand trial =
             ShortCommand.run(
-                new ProcessBuilder(confiner.wrap(walls, folder, command)).directory(folder.toFile()),
+                new ProcessBuilder(confiner.wrap(walls, folder, command))
+                    .directory(folder.toFile()),
                 PATIENCE);
-        return Optional.of(trial.printed().isEmpty() ? "its walls do not hold" : OneLine.of(trial.printed()))
+        return Optional.of(
+                trial.printed().isEmpty() ? "its walls do not hold" : OneLine.of(trial.printed()))
             .filter(_ -> !trial.succeeded());
       } finally {
         Trees.delete(folder);

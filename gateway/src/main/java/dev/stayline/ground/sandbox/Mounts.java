@@ -1,15 +1,16 @@
 package dev.stayline.ground.sandbox;
 
-import java.nio.file.Files;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.ground.disk.Trees;
-import java.util.SortedMap;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.TreeMap;
 import java.util.ArrayList;
 import java.util.List;
-import java.io.IOException;
-import static java.util.Objects.requireNonNull;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** Turns walls into bubblewrap's mounts. Making one blocks. */
 final class Mounts {
@@ -36,8 +37,7 @@ final class Mounts {
         home.getNameCount() > 0 && walls.accessTo(home) == Access.READ && Files.isReadable(home)
             ? Trees.children(home)
             : List.of();
-    rebuildsHome =
-        !entries.isEmpty() && entries.size() <= MAX_HOME_ENTRIES;
+    rebuildsHome = !entries.isEmpty() && entries.size() <= MAX_HOME_ENTRIES;
     walls.all().forEach(this::add);
     if (rebuildsHome) {
       rebuild(home, entries);
@@ -67,7 +67,8 @@ final class Mounts {
       if (around != Access.HIDDEN && !(inHome && walls.below(path).findAny().isEmpty())) {
         hide(path);
       }
-    } else if (wall.access() != around && !(rebuildsHome && path.equals(walls.userHome()))) {
+    } else if (wall.access() == Access.WRITE
+        || (around != Access.READ && !(rebuildsHome && path.equals(walls.userHome())))) {
       bind(wall.access(), path, path, "required");
     }
     if (around == Access.WRITE && byPath.containsKey(path)) {
@@ -117,7 +118,8 @@ final class Mounts {
     String descriptor = "" + (FIRST_DESCRIPTOR + toOpen.size() / 3);
     toOpen.addAll(List.of(descriptor, need, source.toString()));
     byPath.put(
-        path, List.of(access == Access.WRITE ? "--bind-fd" : "--ro-bind-fd", descriptor, "" + path));
+        path,
+        List.of(access == Access.WRITE ? "--bind-fd" : "--ro-bind-fd", descriptor, "" + path));
   }
 
   /** Returns what the helper must open, in its own form. */

@@ -1,19 +1,20 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.Optional;
-import java.nio.file.Files;
-import java.io.InputStream;
-import java.util.regex.Pattern;
-import java.nio.file.Path;
-import dev.stayline.ground.disk.FileHandle;
-import java.util.Objects;
-import dev.stayline.ground.disk.RealPath;
-import java.util.List;
-import java.util.stream.Stream;
-import java.io.IOException;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.disk.FileHandle;
+import dev.stayline.ground.disk.RealPath;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Finds git's folders without asking git, and without trusting a pointer that an agent could have

@@ -1,11 +1,11 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.TreeSet;
-import java.nio.file.Path;
-import java.util.SortedSet;
-import java.util.List;
-import java.util.stream.Stream;
 import dev.stayline.protocol.SandboxKind;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Confines on macOS, with a profile for {@code sandbox-exec}. In a profile the last match wins. */
 record Seatbelt(Path program) implements Confiner {
@@ -29,7 +29,7 @@ record Seatbelt(Path program) implements Confiner {
   @Override
   public List<String> gaps() {
     return List.of(
-        "The profile for macOS has been checked as text, and never run by Stayline's makers.",
+        "The profile for macOS has been checked as text, and never run by Stayline's makers. Codex cannot start its own sandbox inside, and has to ask before each command.",
         "An agent can ask the Keychain for what that gives without a question, since Claude's login is there. It can use your terminals, and has no /tmp, only the folder in TMPDIR.");
   }
 
@@ -45,10 +45,14 @@ record Seatbelt(Path program) implements Confiner {
     for (Wall wall : walls.all()) {
       String tree = "(subpath " + quoted(wall.path()) + ")";
       // Metadata stays readable, since paths below a hidden folder are resolved through it.
-      profile.append(rule(wall.access().includes(Access.READ), "file-read-data file-read-xattr", tree));
+      profile.append(
+          rule(wall.access().includes(Access.READ), "file-read-data file-read-xattr", tree));
       profile.append(rule(wall.access() == Access.WRITE, "file-write*", tree));
       profile.append(
-          rule(wall.access() == Access.WRITE, "network-outbound", "(remote unix-socket " + tree + ")"));
+          rule(
+              wall.access() == Access.WRITE,
+              "network-outbound",
+              "(remote unix-socket " + tree + ")"));
       for (Path folder = wall.path().getParent();
           wall.access() != Access.WRITE && folder != null && walls.accessTo(folder) == Access.WRITE;
           folder = folder.getParent()) {
@@ -59,7 +63,11 @@ record Seatbelt(Path program) implements Confiner {
     pinned.forEach(folder ->
         profile.append(rule(false, "file-write-unlink", "(literal " + quoted(folder) + ")")));
     return profile
-        .append(rule(true, "network-outbound", "(remote unix-socket (path-literal \"/private/var/run/mDNSResponder\"))"))
+        .append(
+            rule(
+                true,
+                "network-outbound",
+                "(remote unix-socket (path-literal \"/private/var/run/mDNSResponder\"))"))
         .toString();
   }
 

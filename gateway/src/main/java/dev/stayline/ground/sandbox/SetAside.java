@@ -1,19 +1,20 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.regex.Pattern;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Map;
-import java.util.TreeMap;
-import dev.stayline.ground.disk.FileHandle;
-import java.nio.file.AccessDeniedException;
-import java.util.List;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
-import java.io.IOException;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.disk.FileHandle;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Renames what an agent has planted, so that it does not run and nothing is lost. Blocks. */
 final class SetAside {
@@ -73,7 +74,8 @@ final class SetAside {
         .anyMatch(name -> !name.endsWith(".sample"))) {
       moved.put(hooks, rename(hooks));
     }
-    for (Path pointer : List.of(gitFolder.resolve("commondir"), gitFolder.resolve("config.worktree"))) {
+    for (Path pointer :
+        List.of(gitFolder.resolve("commondir"), gitFolder.resolve("config.worktree"))) {
       if (Files.exists(pointer, NOFOLLOW_LINKS)) {
         moved.put(pointer, rename(pointer));
       }
@@ -81,7 +83,8 @@ final class SetAside {
     Path config = gitFolder.resolve("config");
     String text = Repositories.textOf(config);
     List<String> harmless = text.lines().filter(HARMLESS_LINE.asMatchPredicate()).toList();
-    if (harmless.size() < text.lines().count() || config.toFile().length() > text.getBytes(UTF_8).length) {
+    if (harmless.size() < text.lines().count()
+        || config.toFile().length() > text.getBytes(UTF_8).length) {
       moved.put(config, rename(config));
       try (FileHandle folder = holdFolderOf(config)) {
         Files.write(folder.path().resolve("config"), harmless, StandardOpenOption.CREATE_NEW);

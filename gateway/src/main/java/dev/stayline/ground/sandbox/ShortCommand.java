@@ -1,9 +1,10 @@
 package dev.stayline.ground.sandbox;
 
-import java.time.Duration;
-import java.io.IOException;
-import java.io.File;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.time.Duration;
 
 /**
  * What a command that prints little has done.

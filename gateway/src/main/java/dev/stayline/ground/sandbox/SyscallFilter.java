@@ -1,8 +1,8 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.HexFormat;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.HexFormat;
 
 /** Writes a seccomp filter, in classic BPF. It always refuses the kernel's store of keys. */
 final class SyscallFilter {
@@ -22,6 +22,8 @@ final class SyscallFilter {
   private static final int NO_SUCH_CALL = 0x00050000 | 38;
 
   private static final int X32_CALLS = 0x40000000;
+  private static final int O_ACCMODE = 3;
+  private static final int O_TRUNC = 0x200;
   private static final int AF_UNIX = 1;
   private static final int SOCK_DGRAM = 2;
   private static final int SOCK_RAW = 3;
@@ -41,7 +43,9 @@ final class SyscallFilter {
     calls.keyring().forEach(call -> refuse(call, NO_SUCH_CALL));
   }
 
-  /** Connected pairs stay, which programs use as pipes. A pair for datagrams could send anywhere. */
+  /**
+   * Connected pairs stay, which programs use as pipes. A pair for datagrams could send anywhere.
+   */
   void refuseUnixSockets() {
     refuseIf(calls.socket(), 0, -1, AF_UNIX);
     refuseIf(calls.socketpair(), 1, 0xf, SOCK_DGRAM);
@@ -49,8 +53,14 @@ final class SyscallFilter {
     refuse(SystemCalls.IO_URING_SETUP, NO_SUCH_CALL);
   }
 
-  void refuseTruncateByName() {
+  /** A file can be emptied by its name, and by opening it for reading with {@code O_TRUNC}. */
+  void refuseTruncateWithoutWriting() {
     refuse(calls.truncate(), ACCESS_DENIED);
+    calls
+        .flagsOfOpen()
+        .forEach((call, flags) -> refuseIf(call, flags, O_TRUNC | O_ACCMODE, O_TRUNC));
+    calls.flagsOfOpen().forEach((call, flags) -> refuseIf(call, flags, O_ACCMODE, O_ACCMODE));
+    refuse(SystemCalls.OPENAT2, NO_SUCH_CALL);
   }
 
   private void refuse(int call, int answer) {

@@ -1,7 +1,7 @@
 package dev.stayline.ground.sandbox;
 
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The access to a path and to all below it that has no wall of its own.

@@ -1,15 +1,16 @@
 package dev.stayline.ground.sandbox;
 
-import java.util.Collection;
-import java.util.Optional;
-import java.util.function.Predicate;
-import java.nio.file.Path;
-import java.util.TreeMap;
-import java.util.NavigableMap;
-import dev.stayline.ground.disk.RealPath;
-import java.util.List;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
+
+import dev.stayline.ground.disk.RealPath;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * What a confined program may do where. The nearest wall above a path decides, and what has none

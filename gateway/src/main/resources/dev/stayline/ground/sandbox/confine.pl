@@ -4,6 +4,7 @@
 #                                              opens what bubblewrap is to mount, and becomes it
 #   landlock PRCTL SCOPES FILTER CAPSET HANDLED [RIGHTS PATH]... -- COMMAND...
 #   cover SETNS PID [SOURCE PATH]...           adds read-only mounts to the sandbox that PID is in
+#   nested ARGUMENTS_OF_BWRAP...               stands in for bubblewrap under Codex: lets only what is bound be written
 # It loads no module, since that would double the time that it takes.
 my ($O_PATH, $FILE_RIGHTS) = (0x200000, 0x1c007);
 
@@ -19,6 +20,14 @@ sub hold {
 }
 
 sub ruleset { my $handled = pack 'QQQ', $_[0], 0, $_[1]; call 'Landlock', 444, $handled, length $handled, 0 }
+
+sub allow {
+  my ($ruleset, $rights, $path) = @_;
+  my $held = hold $path or return;
+  $rights &= $FILE_RIGHTS if !-d $held;
+  # Some of the kernel's own files take no rule, and need none.
+  syscall 445, $ruleset, 1, my $rule = pack('Ql', $rights, fileno $held), 0;
+}
 
 sub become_command {
   my ($prctl, $ruleset, $filter) = @_;
@@ -50,6 +59,20 @@ sub watch_over_child {
 my $job = shift;
 if ($job eq 'version') {
   print syscall 444, 0, 0, 1;
+} elsif ($job eq 'nested') {
+  print '--as-pid-1 --argv0 --perms --ro-bind-fd' and exit if $ARGV[0] eq '--help';
+  $ARGV[0] eq '--as-pid-1' or fail 'bubblewrap does not work inside this one';
+  my $writing = syscall(444, 0, 0, 1) > 2 ? 0x7ff2 : 0x1ff2;
+  my ($ruleset, $name, @writable) = (ruleset($writing, 0), undef, '/dev');
+  while (@ARGV and more) {
+    my $word = shift;
+    push @writable, $ARGV[0] if $word eq '--bind' or $word eq '--bind-try';
+    $name = $ARGV[0] if $word eq '--argv0';
+  }
+  allow($ruleset, $writing, $_) for @writable;
+  call 'Landlock', 446, $ruleset, 0;
+  exec { $ARGV[0] } $name // $ARGV[0], @ARGV[1 .. $#ARGV];
+  fail "$ARGV[0]: $!";
 } elsif ($job eq 'cover') {
   my ($setns, $pid) = (number, number);
   open my $mounts, '<', "/proc/$pid/ns/mnt" or fail "$pid: $!";
@@ -76,13 +99,7 @@ if ($job eq 'version') {
   }
   my ($capset, $handled) = (number, number);
   my $ruleset = ruleset $handled, $scopes;
-  while (more) {
-    my ($rights, $held) = (number, hold shift);
-    $held or next;
-    $rights &= $FILE_RIGHTS if !-d $held;
-    # Some of the kernel's own files take no rule, and need none.
-    syscall 445, $ruleset, 1, my $rule = pack('Ql', $rights, fileno $held), 0;
-  }
+  allow($ruleset, number, shift) while more;
   watch_over_child $prctl;
   call 'capset', $capset, pack('Ll', 0x20080522, 0), "\0" x 24;
   become_command $prctl, $ruleset, $filter;

@@ -1,14 +1,14 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.Role;
-import dev.stayline.core.access.Device;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.core.access.Device;
 import dev.stayline.core.feed.Delivery;
 import dev.stayline.core.feed.FeedClient;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.Subscription;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData.AgentUpdate;

@@ -1,12 +1,12 @@
 package dev.stayline.core.session;
 
-import dev.stayline.core.sandbox.Sandboxes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.core.agent.Agents;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.policy.Policy;
+import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;

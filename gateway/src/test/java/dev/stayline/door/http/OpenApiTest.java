@@ -274,9 +274,14 @@ class OpenApiTest {
     String plain = rig.talk("v1").id();
     for (Path feature : Trees.children(Path.of("src/test/java/dev/stayline/feature"))) {
       Path examples = feature.resolve("examples.txt");
+      JsonNode last = Json.object();
       for (String line :
           Files.exists(examples) ? Files.readAllLines(examples) : List.<String>of()) {
-        post(line.split(" +", 2)[0], line.split(" +", 2)[1].replace("$", plain));
+        String params = line.split(" +", 2)[1].replace("$", plain);
+        for (String member : last.propertyNames()) {
+          params = params.replace("@" + member, Json.text(last, member, ""));
+        }
+        last = post(line.split(" +", 2)[0], params);
       }
     }
     for (AccessLine line : AccessLine.all()) {

@@ -1,10 +1,10 @@
 package dev.stayline.ground.process;
 
-import java.util.regex.Pattern;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.util.regex.MatchResult;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** Looks at processes as a user would. */
 public final class Pids {
@@ -12,7 +12,8 @@ public final class Pids {
 
   /** Returns the system's id of the first process that an agent has named as PID@NAMESPACE. */
   public static long in(String reply) {
-    MatchResult named = Pattern.compile("(\\d+)@(\\d+)").matcher(reply).results().findFirst().orElseThrow();
+    MatchResult named =
+        Pattern.compile("(\\d+)@(\\d+)").matcher(reply).results().findFirst().orElseThrow();
     return ProcessHandle.allProcesses()
         .map(ProcessHandle::pid)
         .filter(pid -> isKnownAs(pid, named.group(1), named.group(2)))
@@ -22,7 +23,9 @@ public final class Pids {
 
   private static boolean isKnownAs(long pid, String inside, String namespace) {
     try {
-      return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/pid")).toString().contains(namespace)
+      return Files.readSymbolicLink(Path.of("/proc/" + pid + "/ns/pid"))
+              .toString()
+              .contains(namespace)
           && Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
               .anyMatch(line -> line.matches("NSpid:.*\\s" + inside));
     } catch (IOException goneMeanwhile) {

@@ -42,7 +42,9 @@ public final class Terminal {
 
   /** Returns the output that an update of ACP v2 carries. */
   public static String printedIn(JsonNode update) {
-    return new String(decode(Json.text(update.has("output") ? update.path("output") : update, "data", "")), UTF_8);
+    return new String(
+        decode(Json.text(update.has("output") ? update.path("output") : update, "data", "")),
+        UTF_8);
   }
 
   void update(JsonNode update) {

@@ -1,8 +1,8 @@
 package dev.stayline.protocol.event;
 
-import dev.stayline.protocol.Grant;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;

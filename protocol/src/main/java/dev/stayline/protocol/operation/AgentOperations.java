@@ -21,7 +21,8 @@ public final class AgentOperations implements OperationGroup {
               DescribeAgent.class,
               AgentDescription.class,
               "Says what an agent can do. Without `agent`, it describes the default one. If it has not run yet, a driver's call starts it for up to 10 s to ask. A share link always gets its session's agent.")
-          .openTo(Guests.SHARE_LINKS).openToAgents();
+          .openTo(Guests.SHARE_LINKS)
+          .openToAgents();
 
   public static final Operation<LogIn, None> LOG_IN =
       new Operation<>(

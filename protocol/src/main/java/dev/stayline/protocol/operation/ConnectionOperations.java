@@ -23,7 +23,8 @@ public final class ConnectionOperations implements OperationGroup {
               Welcome.class,
               "Agrees on the newest protocol version that both sides speak. With `resume`, takes over from an earlier connection. A connection that never says hello speaks version 1. Needs a connection.")
           .openTo(Guests.SHARE_LINKS)
-          .on(RunsOn.ANY_HOST_WITHOUT_STORE).openToAgents();
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE)
+          .openToAgents();
 
   public static final Operation<Switch, Snapshot> SWITCH =
       new Operation<>(

@@ -27,7 +27,8 @@ public final class DigestOperations implements OperationGroup {
           .asTool(
               ToolOffer.reading(Toolset.CORE)
                   .saying(
-                      "Waits for the turn of the prompt `submissionId` to end, and returns the agent's `reply`. Without that id, it waits until the session has nothing left to do. The `status` is `ended`; or `working` or `queued` if `seconds` (default 50) ran out, so call it again; or `question` if the agent waits for an approval or an answer. Unless you have session_respond, a person must give that: tell the user, and wait again with `pastQuestions` true.")).openToAgents();
+                      "Waits for the turn of the prompt `submissionId` to end, and returns the agent's `reply`. Without that id, it waits until the session has nothing left to do. The `status` is `ended`; or `working` or `queued` if `seconds` (default 50) ran out, so call it again; or `question` if the agent waits for an approval or an answer. Unless you have session_respond, a person must give that: tell the user, and wait again with `pastQuestions` true."))
+          .openToAgents();
 
   public static final Operation<ReadTranscript, TranscriptPage> TRANSCRIPT =
       new Operation<>(
@@ -37,7 +38,8 @@ public final class DigestOperations implements OperationGroup {
               TranscriptPage.class,
               "Reads the conversation in short form: whole messages, and a line for each tool call, subagent, plan, question and turn's end. A command has its exit code, and the start and the end of its `output`. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
           .on(RunsOn.ANY_HOST)
-          .asTool(ToolOffer.reading(Toolset.CORE)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.CORE))
+          .openToAgents();
 
   private static final int DEFAULT_SECONDS = 50;
   private static final int MAX_SECONDS = 3600;

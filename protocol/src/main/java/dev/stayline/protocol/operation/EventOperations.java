@@ -20,15 +20,17 @@ public final class EventOperations implements OperationGroup {
               ReadEvents.class,
               EventPage.class,
               "Reads a page of history, oldest first: the events just `after` or just `before` a sequence number. A page ends on a whole message where it can. It never wakes the agent.")
-          .on(RunsOn.ANY_HOST).openToAgents();
+          .on(RunsOn.ANY_HOST)
+          .openToAgents();
 
   public static final Operation<Attach, Snapshot> ATTACH =
       new Operation<>(
-          "session.attach",
-          Role.OBSERVER,
-          Attach.class,
-          Snapshot.class,
-          "Returns a snapshot, then sends every later event. With `after`, sends every event after that one instead of recent history. Needs a connection.").openToAgents();
+              "session.attach",
+              Role.OBSERVER,
+              Attach.class,
+              Snapshot.class,
+              "Returns a snapshot, then sends every later event. With `after`, sends every event after that one instead of recent history. Needs a connection.")
+          .openToAgents();
 
   public static final Operation<SessionRef, None> DETACH =
       new Operation<>(
@@ -37,7 +39,8 @@ public final class EventOperations implements OperationGroup {
               SessionRef.class,
               None.class,
               "Stops a session's events on this connection. The session goes on. Needs a connection.")
-          .on(RunsOn.ANY_HOST).openToAgents();
+          .on(RunsOn.ANY_HOST)
+          .openToAgents();
 
   public static final Operation<None, None> WATCH =
       new Operation<>(
@@ -46,7 +49,8 @@ public final class EventOperations implements OperationGroup {
               None.class,
               None.class,
               "Sends a session's summary whenever the state, title, queue or unread mark of any session changes. Needs a connection.")
-          .openTo(Guests.SHARE_LINKS).openToAgents();
+          .openTo(Guests.SHARE_LINKS)
+          .openToAgents();
 
   /** Carries {@link EventsAppended} to an attached connection. */
   public static final String APPENDED = "session.appended";

@@ -13,7 +13,8 @@ public final class GatewayOperations implements OperationGroup {
   public static final Operation<None, None> PING =
       new Operation<>("gateway.ping", Role.OBSERVER, None.class, None.class, "Answers at once.")
           .openTo(Guests.SHARE_LINKS)
-          .on(RunsOn.ANY_HOST_WITHOUT_STORE).openToAgents();
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE)
+          .openToAgents();
 
   public static final Operation<None, GatewayStatus> STATUS =
       new Operation<>(
@@ -39,7 +40,8 @@ public final class GatewayOperations implements OperationGroup {
               None.class,
               AgentList.class,
               "Lists the agents that are ready, and how to install the others.")
-          .asTool(ToolOffer.reading(Toolset.CORE)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.CORE))
+          .openToAgents();
 
   public static final Operation<CreateToken, IssuedToken> CREATE_TOKEN =
       new Operation<>(
@@ -57,7 +59,8 @@ public final class GatewayOperations implements OperationGroup {
               Capabilities.class,
               "Lists what this gateway can do now. The `generation` rises when that changes.")
           .openTo(Guests.SHARE_LINKS)
-          .on(RunsOn.ANY_HOST_WITHOUT_STORE).openToAgents();
+          .on(RunsOn.ANY_HOST_WITHOUT_STORE)
+          .openToAgents();
 
   public static final Operation<None, Diagnosis> DOCTOR =
       new Operation<>(

@@ -21,7 +21,8 @@ public final class GitOperations implements OperationGroup {
               ReadStatus.class,
               GitStatus.class,
               "Gives the branch, and the files that are changed, untracked or in conflict.")
-          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession()).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession())
+          .openToAgents();
 
   public static final Operation<ReadDiff, Diff> DIFF =
       new Operation<>(
@@ -30,7 +31,8 @@ public final class GitOperations implements OperationGroup {
               ReadDiff.class,
               Diff.class,
               "Compares the files, untracked ones too, with HEAD or with where HEAD left `base`. Or gives what is `staged`, or what one `commit` changed. Compared with HEAD, each file that can be committed has a `version`, and `by` says whether the session's agent changed it.")
-          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession()).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession())
+          .openToAgents();
 
   public static final Operation<ReadLog, CommitPage> LOG =
       new Operation<>(
@@ -39,7 +41,8 @@ public final class GitOperations implements OperationGroup {
               ReadLog.class,
               CommitPage.class,
               "Lists the commits that lead to HEAD or to a `revision`, newest first.")
-          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession()).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE).inSession())
+          .openToAgents();
 
   public static final Operation<WorkspaceRef, BranchList> BRANCHES =
       new Operation<>(
@@ -66,7 +69,8 @@ public final class GitOperations implements OperationGroup {
               ReadChanges.class,
               Diff.class,
               "Gives what a session's turns have changed, without the edits that were made between them. With `submissionId` or `lastTurn`, gives what changed during that turn.")
-          .asTool(ToolOffer.reading(Toolset.WORKSPACE)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.WORKSPACE))
+          .openToAgents();
 
   public static final Operation<None, WorktreeList> WORKTREES =
       new Operation<>(

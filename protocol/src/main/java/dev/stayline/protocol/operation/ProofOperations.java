@@ -26,7 +26,8 @@ public final class ProofOperations implements OperationGroup {
               SessionRef.class,
               AuthorList.class,
               "Names the devices that are the `by` of a session's events.")
-          .on(RunsOn.ANY_HOST).openToAgents();
+          .on(RunsOn.ANY_HOST)
+          .openToAgents();
 
   public static final Operation<None, GatewayKey> KEY =
       new Operation<>(

@@ -16,7 +16,8 @@ public final class SearchOperations implements OperationGroup {
               HitPage.class,
               "Finds the messages that have words starting with all of those in `query`, and any \"quoted phrase\", newest first. Case and accents do not count.")
           .openTo(Guests.SHARE_LINKS)
-          .asTool(ToolOffer.reading(Toolset.CORE)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.CORE))
+          .openToAgents();
 
   private SearchOperations() {}
 

@@ -30,7 +30,8 @@ public final class SessionOperations implements OperationGroup {
                   .naming("sessionId")
                   // An MCP server may be a command, which would run with nobody's approval.
                   .without("mcpServers", "acpVersion", "background", "readOnly")
-                  .without(ToolOffer.BULKY)).openToAgents();
+                  .without(ToolOffer.BULKY))
+          .openToAgents();
 
   public static final Operation<ListSessions, SessionPage> LIST =
       new Operation<>(
@@ -40,7 +41,8 @@ public final class SessionOperations implements OperationGroup {
               SessionPage.class,
               "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.")
           .openTo(Guests.SHARE_LINKS)
-          .asTool(ToolOffer.reading(Toolset.CORE).byDefault("limit", 20)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.CORE).byDefault("limit", 20))
+          .openToAgents();
 
   public static final Operation<SessionRef, SessionDetail> GET =
       new Operation<>(
@@ -50,7 +52,8 @@ public final class SessionOperations implements OperationGroup {
               SessionDetail.class,
               "Gives a session's state, open requests, queue, settings and usage.")
           .on(RunsOn.ANY_HOST)
-          .asTool(ToolOffer.reading(Toolset.CORE).without(ToolOffer.BULKY)).openToAgents();
+          .asTool(ToolOffer.reading(Toolset.CORE).without(ToolOffer.BULKY))
+          .openToAgents();
 
   public static final Operation<RenameSession, None> RENAME =
       new Operation<>(
@@ -59,7 +62,8 @@ public final class SessionOperations implements OperationGroup {
               RenameSession.class,
               None.class,
               "Sets a session's title.")
-          .asTool(ToolOffer.adding(Toolset.CORE).repeatable()).openToAgents();
+          .asTool(ToolOffer.adding(Toolset.CORE).repeatable())
+          .openToAgents();
 
   public static final Operation<ConfigureSession, SessionSettings> CONFIGURE =
       new Operation<>(
@@ -73,15 +77,17 @@ public final class SessionOperations implements OperationGroup {
   public static final Operation<SessionRef, None> MARK_READ =
       new Operation<>(
               "session.seen", Role.DRIVER, SessionRef.class, None.class, "Clears the unread mark.")
-          .withoutControl().openToAgents();
+          .withoutControl()
+          .openToAgents();
 
   public static final Operation<SleepSession, None> SLEEP =
       new Operation<>(
-          "session.sleep",
-          Role.DRIVER,
-          SleepSession.class,
-          None.class,
-          "Ends an idle session's process until the next prompt. If the agent would lose its context, this needs `force`.").openToAgents();
+              "session.sleep",
+              Role.DRIVER,
+              SleepSession.class,
+              None.class,
+              "Ends an idle session's process until the next prompt. If the agent would lose its context, this needs `force`.")
+          .openToAgents();
 
   public static final Operation<SessionRef, None> CLOSE =
       new Operation<>(
@@ -91,7 +97,8 @@ public final class SessionOperations implements OperationGroup {
               None.class,
               "Ends a session and its process for good. Its history stays.")
           .openTo(Guests.NONE)
-          .asTool(ToolOffer.changing(Toolset.CORE).repeatable()).openToAgents();
+          .asTool(ToolOffer.changing(Toolset.CORE).repeatable())
+          .openToAgents();
 
   public static final Operation<SessionRef, None> DELETE =
       new Operation<>(

@@ -73,7 +73,8 @@ public record SessionSummary(
       @Nullable String rulesGap,
       @Nullable SandboxKind sandbox,
       @Nullable String parent) {
-    public Progress(@Nullable LastTurn lastTurn, @Nullable Boolean background, @Nullable String silentSince) {
+    public Progress(
+        @Nullable LastTurn lastTurn, @Nullable Boolean background, @Nullable String silentSince) {
       this(lastTurn, background, silentSince, null, null, null);
     }
   }
@@ -88,7 +89,24 @@ public record SessionSummary(
 
   private SessionSummary with(Progress now, @Nullable String hostName, @Nullable Boolean away) {
     return new SessionSummary(
-        sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        now.lastTurn(), now.background(), now.silentSince(), now.rulesGap(), now.sandbox(), now.parent(), hostName, away);
+        sessionId,
+        agent,
+        cwd,
+        title,
+        state,
+        unread,
+        queued,
+        lastSeq,
+        createdAt,
+        updatedAt,
+        raw,
+        now.lastTurn(),
+        now.background(),
+        now.silentSince(),
+        now.rulesGap(),
+        now.sandbox(),
+        now.parent(),
+        hostName,
+        away);
   }
 }

@@ -25,7 +25,8 @@ public final class TurnOperations implements OperationGroup {
                   .saying(
                       "Sends the agent a message as `text` (or as ACP blocks in `content`), and returns at once. Pass the `submissionId` to session_wait for the reply. If a turn is under way, the prompt waits in the queue.")
                   .naming("submissionId")
-                  .settingAgentsToWork()).openToAgents();
+                  .settingAgentsToWork())
+          .openToAgents();
 
   public static final Operation<CancelTurn, CancelOutcome> CANCEL =
       new Operation<>(
@@ -34,7 +35,8 @@ public final class TurnOperations implements OperationGroup {
               CancelTurn.class,
               CancelOutcome.class,
               "Cancels the turn or the start under way. With `submissionId`, cancels that prompt alone, running or queued.")
-          .asTool(ToolOffer.changing(Toolset.CORE)).openToAgents();
+          .asTool(ToolOffer.changing(Toolset.CORE))
+          .openToAgents();
 
   public static final Operation<Respond, None> RESPOND =
       new Operation<>(

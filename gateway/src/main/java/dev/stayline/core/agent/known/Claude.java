@@ -1,13 +1,13 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.ground.sandbox.Repositories;
-import java.util.function.Predicate;
-import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.ground.sandbox.Repositories;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -91,6 +91,11 @@ final class Claude implements KnownAgent {
     if (uses.test("CLAUDE_CODE_USE_VERTEX")) {
       Gemini.logInToGoogleCloud(own);
     }
+  }
+
+  @Override
+  public Optional<String> savesApprovalsIn() {
+    return Optional.of(".claude");
   }
 
   @Override

@@ -1,11 +1,11 @@
 package dev.stayline.core.agent.known;
 
-import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.proof.Chain;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -74,19 +74,24 @@ final class Codex implements KnownAgent {
   public void listOwnFiles(OwnFiles own) {
     Path folder = own.folder("CODEX_HOME", own.home().resolve(".codex"));
     own.writes(
-        folder, "config.toml", "hooks.json", ".env", "AGENTS.md", "rules/", "skills/", "plugins/", "packages/");
-    own.generatesCodeIn(folder.resolve("shell_snapshots"), folder.resolve("tmp"), folder.resolve(".tmp"));
+        folder,
+        "config.toml",
+        "hooks.json",
+        ".env",
+        "AGENTS.md",
+        "rules/",
+        "skills/",
+        "plugins/",
+        "packages/");
+    own.generatesCodeIn(
+        folder.resolve("shell_snapshots"), folder.resolve("tmp"), folder.resolve(".tmp"));
     own.logsInWith("(OPENAI|CODEX)_API_KEY");
   }
 
-  /** Its own sandbox is bubblewrap. Where that cannot start, its older one on Landlock can. */
+  /** Without a bubblewrap that works, every command of its own would fail. */
   @Override
-  public void fitInto(boolean nests, LaunchPlan plan) {
-    if (!nests) {
-      plan.editJson(
-          "CODEX_CONFIG",
-          config -> config.withObjectProperty("features").put("use_legacy_landlock", true));
-    }
+  public void useInPlaceOfBubblewrap(Path folder, LaunchPlan plan) {
+    plan.env.put("PATH", folder + ":" + plan.variable("PATH").orElse("/usr/bin:/bin"));
   }
 
   @Override

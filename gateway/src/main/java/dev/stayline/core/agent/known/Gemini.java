@@ -1,29 +1,28 @@
 package dev.stayline.core.agent.known;
 
-import java.util.function.Predicate;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.nio.file.Path;
-import java.util.Deque;
-import dev.stayline.ground.disk.RealPath;
-import java.util.HashMap;
-import java.util.ArrayDeque;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -102,7 +101,8 @@ final class Gemini implements KnownAgent {
           "agents/",
           "skills/");
     }
-    own.generatesCodeIn(own.home().resolve(".gemini/tmp/bin"), own.home().resolve(".gemini/history"));
+    own.generatesCodeIn(
+        own.home().resolve(".gemini/tmp/bin"), own.home().resolve(".gemini/history"));
     own.logsInWith("(GEMINI|GOOGLE)_API_KEY");
     if (own.variable("GOOGLE_GENAI_USE_VERTEXAI").isPresent()) {
       logInToGoogleCloud(own);
@@ -131,7 +131,11 @@ final class Gemini implements KnownAgent {
 
   private static Stream<String> patternsOf(Rule rule, Map<String, Path> links) {
     if (rule.command() != null) {
-      return Stream.of(wordsOf(rule.command()).stream().limit(3).map(Gemini::howeverQuoted).collect(joining(".*")));
+      return Stream.of(
+          wordsOf(rule.command()).stream()
+              .limit(3)
+              .map(Gemini::howeverQuoted)
+              .collect(joining(".*")));
     }
     String name = rule.path() == null ? "" : lastNameOf(rule.path());
     Predicate<String> named = Pattern.compile(name).asPredicate();
@@ -162,7 +166,9 @@ final class Gemini implements KnownAgent {
         seen++;
         if (Files.isSymbolicLink(file)) {
           RealPath.of(file).ifPresent(target -> links.put(file.toString(), target));
-        } else if (!name.equals(".git") && !name.equals("node_modules") && Files.isDirectory(file)) {
+        } else if (!name.equals(".git")
+            && !name.equals("node_modules")
+            && Files.isDirectory(file)) {
           ahead.add(file);
         }
       }

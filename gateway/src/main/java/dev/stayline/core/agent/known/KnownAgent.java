@@ -1,10 +1,10 @@
 package dev.stayline.core.agent.known;
 
-import java.nio.file.Path;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,17 +49,28 @@ public interface KnownAgent {
 
   /**
    * Returns what a process must have been started with for these deny and ask rules to hold. A
-   * process that lacks any of it is started again. It is asked before each prompt, and may read files.
+   * process that lacks any of it is started again. It is asked before each prompt, and may read
+   * files.
    */
   default Set<String> needs(List<Rule> restrictions, Path folder) {
     return Set.of(HOOK);
   }
 
-  /** Says which files and variables are its own. Its sandbox shows them, and every other hides them. */
+  /**
+   * Says which files and variables are its own. Its sandbox shows them, and every other hides them.
+   */
   default void listOwnFiles(OwnFiles own) {}
 
-  /** Adapts a process to a sandbox, in which it may be unable to start one of its own. */
-  default void fitInto(boolean nests, LaunchPlan plan) {}
+  /**
+   * Is given a folder with a stand-in for {@code bwrap}, in a sandbox where the real one cannot
+   * start.
+   */
+  default void useInPlaceOfBubblewrap(Path folder, LaunchPlan plan) {}
+
+  /** Names the folder in a project where it would save an answer of "always", if it does. */
+  default Optional<String> savesApprovalsIn() {
+    return Optional.empty();
+  }
 
   /** Returns variables for a short process that only answers a question about the agent. */
   default Map<String, String> variablesWithNoSession() {

@@ -1,11 +1,11 @@
 package dev.stayline.core.agent.known;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.function.Function;
 import dev.stayline.ground.acp.Handshake;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,7 @@
 package dev.stayline.core.agent.known;
 
 import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.ground.process.Launch;
 import java.util.ArrayList;
 import java.util.HashMap;

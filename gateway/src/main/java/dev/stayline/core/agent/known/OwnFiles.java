@@ -1,9 +1,9 @@
 package dev.stayline.core.agent.known;
 
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Where one agent keeps its login, history and settings, while a {@link KnownAgent} lists that. */
 public final class OwnFiles extends Variables {

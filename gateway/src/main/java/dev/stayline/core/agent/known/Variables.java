@@ -1,6 +1,5 @@
 package dev.stayline.core.agent.known;
 
-import tools.jackson.core.json.JsonReadFeature;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import java.util.HashMap;
@@ -9,6 +8,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What a process is given besides the gateway's own environment, while that is put together. */
@@ -33,7 +33,7 @@ class Variables {
   /** Edits the JSON object in a variable, and keeps what the user has put there. */
   final void editJson(String name, Consumer<ObjectNode> edit) {
     try {
-      ObjectNode value = 
+      ObjectNode value =
           Json.MAPPER
               .reader()
               .with(JsonReadFeature.ALLOW_JAVA_COMMENTS)

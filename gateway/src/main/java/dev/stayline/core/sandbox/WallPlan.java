@@ -90,6 +90,8 @@ final class WallPlan {
     walls.setExactly(places.folder("tools"), Access.READ);
     show(home.toString());
     Stream.of(given.getOrDefault("PATH", "").split(":", -1)).forEach(this::show);
+    // The stayline command works inside, wherever it has been unpacked.
+    Stream.of("java.home", "java.class.path").map(System::getProperty).forEach(this::show);
     SHOWN_OF_RUNTIME.forEach(this::show);
     Path resolver = Walls.real(Path.of("/etc/resolv.conf"));
     // Its folder, since the file is replaced whenever the network changes.

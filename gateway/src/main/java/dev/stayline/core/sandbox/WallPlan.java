@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -113,10 +114,10 @@ final class WallPlan {
     if (named.startsWith(RUNTIME) && !named.equals(RUNTIME) && confiner.mounts()) {
       // Version managers put links there, which must keep their names.
       Path link =
-          Stream.iterate(
-                  named, path -> !path.equals(RUNTIME), path -> requireNonNull(path.getParent()))
+          IntStream.rangeClosed(2, named.getNameCount())
+              .mapToObj(depth -> Path.of("/").resolve(named.subpath(0, depth)))
               .filter(Files::isSymbolicLink)
-              .reduce((_, higher) -> higher)
+              .findFirst()
               .orElse(null);
       if (link != null && walls.accessTo(Walls.real(link)) != Access.HIDDEN) {
         walls.replace(link, Walls.real(link), Access.READ);

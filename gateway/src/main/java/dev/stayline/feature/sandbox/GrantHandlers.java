@@ -25,7 +25,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -56,9 +55,7 @@ record GrantHandlers(Core core) {
     try {
       Sandboxes.Offer offer = sandbox.offer();
       Stream<String> why =
-          Stream.ofNullable(machine)
-              .map(Machine::problem)
-              .filter(Objects::nonNull)
+          Stream.ofNullable(machine == null ? null : machine.problem())
               .map("It is the weaker sandbox, because %s."::formatted);
       return new SandboxInfo(
           offer.kind(), Stream.concat(why, offer.gaps().stream()).toList(), remedy, grants);

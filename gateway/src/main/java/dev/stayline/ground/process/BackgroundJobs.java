@@ -63,7 +63,7 @@ final class BackgroundJobs {
   private static boolean isSandboxOrItsAgent(ProcessHandle process) {
     return process.parent().filter(ProcessTree::keepsOrphans).stream()
         .flatMap(ProcessHandle::children)
-        .min(Comparator.comparing(BackgroundJobs::startOf).thenComparing(ProcessHandle::pid))
+        .min(Comparator.comparing(BackgroundJobs::startOf).thenComparingLong(ProcessHandle::pid))
         .equals(Optional.of(process));
   }
 

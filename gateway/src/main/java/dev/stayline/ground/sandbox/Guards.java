@@ -148,12 +148,13 @@ public final class Guards {
   }
 
   private List<Path> repositories() {
-    return Stream.ofNullable(kept.folder())
-        .flatMap(folder -> Repositories.within(folder).stream())
-        .map(Repositories.Checkout::common)
-        .filter(git -> walls.accessTo(git) == Access.WRITE)
-        .filter(git -> walls.nearest(git).filter(wall -> wall.path().equals(git)).isEmpty())
-        .toList();
+    Path folder = kept.folder();
+    return (folder == null ? List.<Repositories.Checkout>of() : Repositories.within(folder))
+        .stream()
+            .map(Repositories.Checkout::common)
+            .filter(git -> walls.accessTo(git) == Access.WRITE)
+            .filter(git -> walls.nearest(git).filter(wall -> wall.path().equals(git)).isEmpty())
+            .toList();
   }
 
   /** An inode can be used again at once, so its birth is part of it. */

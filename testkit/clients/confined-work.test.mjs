@@ -106,7 +106,10 @@ function suite(kind) {
 
   test("an agent starts and follows children that are confined no less, and does nothing of a person's", async () => {
     const stranger = await machine.session('stranger');
-    const parent = await machine.session('parent', `${REPOSITORY} && mkdir sub .vscode`);
+    const parent = await machine.session(
+      'parent',
+      `${REPOSITORY} && mkdir sub .vscode .github && touch .github/mcp.json`,
+    );
     const rules = [{ action: 'deny', command: 'git push' }];
     await parent.call('session.policy.set', { rules });
     const { url, token } = JSON.parse(await parent.succeeds('cat "$STAYLINE_AGENT"'));
@@ -124,6 +127,18 @@ function suite(kind) {
     );
     for (const cwd of [user, stranger.cwd, join(parent.cwd, '.vscode'), join(parent.cwd, '../absent')])
       await assert.rejects(create({ cwd }), { refusal: 'outside-workspace' });
+    for (const [folder, file] of kind === 'bubblewrap'
+      ? [
+          ['.github', 'mcp.json'],
+          ['.git', 'config'],
+        ]
+      : []) {
+      await parent.succeeds(`touch ${folder}/.git`);
+      const below = machine.agentOf((await create({ cwd: join(parent.cwd, folder) })).sessionId);
+      await below.fails(`echo x >> ${file}`);
+      await parent.succeeds(`rm ${folder}/.git`);
+      await below.call('session.delete');
+    }
     await assert.rejects(create({ sessionId: 'parent' }), { refusal: 'already-exists' });
 
     await asAgent('session.prompt', { sessionId, text: 'ask' });

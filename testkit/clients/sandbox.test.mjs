@@ -165,6 +165,7 @@ function suite(kind) {
     assert.deepEqual(readdirSync(agent.cwd).sort(), ['.git', 'a.txt']);
     await agent.succeeds(`mkdir .vscode && echo x > .vscode/tasks.json && echo x > .mcp.json && ln -s . .claude &&
       git init -q made && git -C made config core.fsmonitor 'touch ran' && git -C made config user.name Kept &&
+      git -C made config pager.fetch ./ran &&
       echo x > made/.git/hooks/pre-commit && echo ../made/.git > .git/commondir`);
     for (const name of ['.vscode', '.mcp.json', '.claude', '.git/commondir', 'made/.git/hooks'])
       assert.deepEqual(
@@ -172,13 +173,32 @@ function suite(kind) {
         [false, true],
         name,
       );
-    assert.deepEqual(read(agent.cwd, 'made/.git/config').match(/fsmonitor|Kept/g), ['Kept']);
+    assert.deepEqual(read(agent.cwd, 'made/.git/config').match(/fsmonitor|ran|Kept/g), ['Kept']);
     const { grant } = (await agent.notices()).find(({ message }) => message.includes('/.mcp.json appeared'));
 
     machine.write({ 'sower/.idea/workspace.xml': 'mine' });
     await agent.call('sandbox.grant', grant);
     await agent.succeeds('mv .mcp.json.set-aside .mcp.json');
     assert.deepEqual([read(agent.cwd, '.mcp.json'), read(agent.cwd, '.idea/workspace.xml')], ['x\n', 'mine']);
+    assert((await agent.notices()).some(({ message }) => message.includes('/.idea has appeared between turns')));
+  });
+
+  test('a repository that is made in one turn takes no hook in the next, or else that is told', async () => {
+    const agent = await machine.session('founder');
+    await agent.succeeds('git init -q');
+    await agent.run('echo x > .git/hooks/pre-commit');
+    const told = (await agent.notices()).some(({ message }) => message.includes('/.git/hooks has changed'));
+    assert.deepEqual(
+      [existsSync(join(agent.cwd, '.git/hooks/pre-commit')), told],
+      [kind === 'landlock', kind === 'landlock'],
+    );
+  });
+
+  test("a pointer to a repository opens no agent's settings", async () => {
+    machine.write({ '.claude/HEAD': '', '.claude/objects/x': '', '.claude/worktrees/w/gitdir': `${user}/forged/.git` });
+    const agent = await machine.session('forged', 'echo "gitdir: $HOME/.claude/worktrees/w" > .git');
+    await agent.fails('cat ~/.claude/.credentials.json');
+    await agent.fails('echo x > ~/.claude/settings.json');
   });
 
   test("the repository's hooks and filters run inside when the gateway checks out and commits, and the commit is signed", async () => {

@@ -54,6 +54,10 @@ public final class RunsLater {
           .forEach(walls::guard);
     }
     IN_A_PROJECT.forEach(name -> walls.guard(folder.resolve(name)));
+    Path dotGit = folder.resolve(".git");
+    if (Files.exists(dotGit, NOFOLLOW_LINKS) && !Files.isDirectory(dotGit, NOFOLLOW_LINKS)) {
+      walls.guard(dotGit);
+    }
     List<Checkout> checkouts = Repositories.within(folder);
     for (Checkout checkout : checkouts) {
       // Each takes several mounts. Past that, a whole git folder takes one.

@@ -100,8 +100,7 @@ public final class Sandbox implements Sandboxes {
     if (machine == null || again) {
       try {
         machine =
-            Machine.examine(
-                name -> Executables.find(name, searchPath, Path.of("/")), places.folder("tools"));
+            Machine.examine(name -> Executables.pinned(name, searchPath), places.folder("tools"));
       } catch (IOException e) {
         throw ErrorCode.STORAGE_FAILED.because("The sandbox cannot be set up: %s", e.getMessage());
       }
@@ -186,6 +185,7 @@ public final class Sandbox implements Sandboxes {
     return plan.granting(tenant.grants())
         .workingIn(tenant.folder())
         .asAgent(tenant.agent(), settings.keptVariables(), caches)
+        .guarding(tenant.guards())
         .withScratch(
             sessionId == null
                 ? Files.createDirectories(caches.resolve("tmp"))
@@ -213,7 +213,14 @@ public final class Sandbox implements Sandboxes {
       Path folder = places.folder(PrivatePlaces.ALONE);
       return confine(
           new Launch(plain.command(), plain.env(), folder),
-          new Tenant(null, agent, folder, "agent " + names.getLast(), grants.of(names), List.of()),
+          new Tenant(
+              null,
+              agent,
+              folder,
+              "agent " + names.getLast(),
+              grants.of(names),
+              List.of(),
+              List.of()),
           "none");
     } catch (IOException e) {
       throw ErrorCode.AGENT_UNAVAILABLE.because("The agent's sandbox cannot be set up: %s", e);
@@ -252,6 +259,7 @@ public final class Sandbox implements Sandboxes {
               : Optional.of(
                   new WallPlan(quickest, places, Map.of("PATH", searchPath))
                       .reading(folder)
+                      .withoutSecretVariables()
                       .finish());
         },
         () ->
@@ -261,7 +269,13 @@ public final class Sandbox implements Sandboxes {
                     complete(
                             new WallPlan(confiner(), places, Map.of("PATH", searchPath)),
                             new Tenant(
-                                null, null, folder, place.origin(), granted.get(), List.of()))
+                                null,
+                                null,
+                                folder,
+                                place.origin(),
+                                granted.get(),
+                                List.of(),
+                                List.of()))
                         .finish()));
   }
 

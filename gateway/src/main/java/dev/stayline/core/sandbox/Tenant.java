@@ -13,6 +13,7 @@ import tools.jackson.databind.JsonNode;
  * @param agent the name under which its own files are known, if they are
  * @param folder the real path of what it may write
  * @param project the folder whose sessions share their caches
+ * @param guards what is closed to its parent, and so stays closed to it
  * @param mcpServers as ACP has them
  */
 public record Tenant(
@@ -21,4 +22,5 @@ public record Tenant(
     Path folder,
     String project,
     List<Grant> grants,
+    List<String> guards,
     List<JsonNode> mcpServers) {}

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.agent.known.OwnFiles;
 import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.process.Executables;
 import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Confined;
 import dev.stayline.ground.sandbox.Confiner;
@@ -163,10 +164,21 @@ final class WallPlan {
         .anyMatch(path -> real.startsWith(path) && !walls.userHome().startsWith(path));
   }
 
+  /** An agent could dress its own folder of settings up as a repository. */
+  private Optional<Checkout> checkoutAround(Path realFolder) {
+    return Repositories.around(realFolder)
+        .filter(checkout ->
+            isGranted(checkout.common())
+                || secrets.stream()
+                    .noneMatch(secret ->
+                        (checkout.common().startsWith(secret) && !places.contain(checkout.common()))
+                            || secret.startsWith(checkout.common())));
+  }
+
   /** Lets a folder and its repository be read. */
   WallPlan reading(Path realFolder) {
     show(realFolder.toString());
-    Repositories.around(realFolder)
+    checkoutAround(realFolder)
         .ifPresent(checkout -> {
           show(checkout.common().toString());
           Stream.of(checkout.top(), checkout.common())
@@ -198,7 +210,7 @@ final class WallPlan {
     if (realFolder.getNameCount() > 0) {
       walls.setExactly(realFolder, Access.WRITE);
       Optional<Checkout> checkout =
-          Repositories.around(realFolder).filter(each -> places.admit(each.common()));
+          checkoutAround(realFolder).filter(each -> places.admit(each.common()));
       if (checkout.isPresent()) {
         walls.setExactly(checkout.get().common(), Access.WRITE);
         RunsLater.guardRepository(checkout.get(), walls);
@@ -242,7 +254,14 @@ final class WallPlan {
       }
     }
     // An agent that is not known may log in with any maker's key.
-    boolean known = agents.containsKey(name);
+    return blanking(own, agents.containsKey(name), keptVariables);
+  }
+
+  WallPlan withoutSecretVariables() {
+    return blanking(new OwnFiles(explicit), true, List.of());
+  }
+
+  private WallPlan blanking(OwnFiles own, boolean known, List<String> keptVariables) {
     for (String variable : given.keySet()) {
       boolean secret =
           Secrets.isSecret(variable)
@@ -252,6 +271,17 @@ final class WallPlan {
           && !explicit.containsKey(variable)
           && !keptVariables.contains(variable)) {
         added.put(variable, "");
+      }
+    }
+    return this;
+  }
+
+  /** Guards these paths, and the gateway's own programs if their folder is open to the agent. */
+  WallPlan guarding(List<String> paths) {
+    paths.stream().map(Path::of).forEach(walls::guard);
+    for (String entry : System.getenv().getOrDefault("PATH", "").split(":", -1)) {
+      if (entry.startsWith("/") && walls.accessTo(Walls.real(Path.of(entry))) == Access.WRITE) {
+        Executables.RUN_OUTSIDE.forEach(name -> walls.guard(Path.of(entry, name)));
       }
     }
     return this;

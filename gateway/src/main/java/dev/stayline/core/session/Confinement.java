@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class Confinement {
   private static final long SWEEP_EVERY_MILLIS = 1000;
 
+  private static final long SWEEP_WHEN_IDLE_MILLIS = 10_000;
   private static final String FROM_BEFORE =
       "This agent was started before Stayline confined agents. It is confined from its next start: `stayline sleep` ends this process.";
 
@@ -109,6 +110,7 @@ final class Confinement {
                 place == null ? Walls.real(plain.cwd()) : Path.of(place.root()),
                 place == null ? checkpoint.origin.cwd() : place.origin(),
                 wanted.grants(),
+                checkpoint.parent == null ? List.of() : checkpoint.parent.guards(),
                 checkpoint.origin.mcpServers()),
             processId);
   }
@@ -183,6 +185,8 @@ final class Confinement {
     if (process != null && process.walls != null && isAtWork(process) && !workedSinceSweep) {
       workedSinceSweep = true;
       nextSweep = environment.time().steadyMillis() + SWEEP_EVERY_MILLIS;
+    } else if (process != null && process.walls != null && nextSweep == Deadlines.NEVER) {
+      nextSweep = environment.time().steadyMillis() + SWEEP_WHEN_IDLE_MILLIS;
     }
   }
 
@@ -203,9 +207,13 @@ final class Confinement {
     if (environment.time().steadyMillis() < nextSweep) {
       return false;
     }
+    boolean worked = workedSinceSweep;
+    long before = ledger.lastSeq();
     // At the end of work in the background, which has no turn to end.
-    sweep(checkpoint.process != null && !isAtWork(checkpoint.process));
-    return true;
+    sweep(worked && checkpoint.process != null && !isAtWork(checkpoint.process));
+    review();
+    // A look that finds nothing must not keep an idle session awake.
+    return worked || ledger.lastSeq() > before;
   }
 
   /** Called as a turn or a process ends, so that what is found belongs to it. */
@@ -233,10 +241,20 @@ final class Confinement {
     }
     for (Guards.Finding finding :
         environment.sandboxes().sweep(process.id, guards.get(), worked, thorough)) {
-      if (finding instanceof Guards.Open && process.walls != null) {
+      // Until a new repository has walls, it is disarmed after each turn. That costs less than
+      // the conversation or a running server would.
+      boolean rebuild =
+          finding instanceof Guards.Open
+              || (finding instanceof Guards.NewRepository
+                  && !wouldForget()
+                  && !checkpoint.worksInBackground());
+      if (rebuild && process.walls != null) {
         process.walls = new SessionCheckpoint.Built(process.walls.grants(), null);
+        ledger.checkpointMayHaveChanged();
       }
-      notices.found(finding);
+      if (!(finding instanceof Guards.NewRepository)) {
+        notices.found(finding);
+      }
     }
   }
 

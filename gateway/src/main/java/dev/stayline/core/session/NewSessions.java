@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.sandbox.Wall;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.SessionCreated;
@@ -64,8 +65,17 @@ record NewSessions(SessionEnvironment environment) {
     SessionCheckpoint parent =
         SessionCheckpoint.read(
             environment.store().session(parentId).orElseThrow(() -> Sessions.notFound(parentId)));
+    List<String> guards =
+        Optional.ofNullable(parent.process)
+            .flatMap(process -> environment.processes().guardsOf(process.id))
+            .stream()
+            .flatMap(own -> own.walls().all().stream())
+            .filter(Wall::guarded)
+            .map(wall -> wall.path().toString())
+            .toList();
     child.parent =
-        new SessionCheckpoint.Parent(parentId, Confinement.namesOf(parent, environment.agents()));
+        new SessionCheckpoint.Parent(
+            parentId, Confinement.namesOf(parent, environment.agents()), guards);
     child.rules =
         Stream.concat(parent.rules.stream().filter(Rule::restricts), child.rules.stream())
             .distinct()

@@ -73,8 +73,9 @@ final class SessionCheckpoint {
    * The session whose agent started this one.
    *
    * @param names the agents and profiles whose grants that session has
+   * @param guards the paths in its writable folders that were closed to it
    */
-  record Parent(String sessionId, List<String> names) {}
+  record Parent(String sessionId, List<String> names, List<String> guards) {}
 
   /**
    * A sandbox's grants, and whose files it shows. With no name for those, it must be built again.

@@ -47,7 +47,7 @@ public final class GitVersion {
 
   static Path requireProgram(String searchPath) throws IOException, InterruptedException {
     Path program =
-        Executables.find("git", searchPath, Path.of("/"))
+        Executables.pinned("git", searchPath)
             .orElseThrow(() ->
                 ErrorCode.GIT_FAILED.because(
                     "This needs git %s or later on the gateway's PATH", OLDEST));

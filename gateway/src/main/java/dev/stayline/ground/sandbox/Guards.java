@@ -43,11 +43,15 @@ public final class Guards {
       return OneLine.of(
           switch (this) {
             case Moved(Path path, Path to) ->
-                "%s appeared %s It has been renamed to %s. If it is yours, rename it back between turns."
+                "%s appeared %s It has been renamed to %s. If it is yours, or came with a branch, rename it back between turns."
                     .formatted(path, runs, to.getFileName());
             case Changed(Path path) ->
                 "%s has changed %s This sandbox cannot prevent that, so look at it unless the change is yours."
                     .formatted(path, runs);
+            case Appeared(Path path) ->
+                "%s has appeared between turns, and can make programs run outside the sandbox. It is taken to be yours. If it is not, delete it."
+                    .formatted(path);
+            case NewRepository(Path path) -> "%s is a new repository.".formatted(path);
             case Open(Path path) ->
                 "%s has been replaced, and is open to the agent until it is started again for its next prompt."
                     .formatted(path);
@@ -59,6 +63,12 @@ public final class Guards {
 
   /** It has changed while the agent worked, in a sandbox that cannot prevent that. */
   public record Changed(Path path) implements Finding {}
+
+  /** It is new since the agent last worked, though that agent's process has been there. */
+  public record Appeared(Path path) implements Finding {}
+
+  /** A git folder that has no walls, and gets them only with a new process. */
+  public record NewRepository(Path path) implements Finding {}
 
   /** Its wall could not be built again, and needs a new process. */
   public record Open(Path path) implements Finding {}
@@ -201,7 +211,13 @@ public final class Guards {
         if (now.equals(was) || now.equals(ABSENT)) {
           continue;
         }
-        if (atWork && isGuard(wall) && isPlanted(wall, was, now)) {
+        boolean planted = isGuard(wall) && isPlanted(wall, was, now);
+        // No user makes one in a repository's own folder.
+        boolean neverTheUsers = wall.path().endsWith("commondir");
+        if (planted && !atWork && !neverTheUsers && !isEmpty(wall.path().toFile())) {
+          findings.add(new Appeared(wall.path()));
+        }
+        if (planted && (atWork || neverTheUsers)) {
           kept.marks().put(wall.path().toString(), ABSENT);
           // An agent's own sandbox makes empty ones to mount on.
           if (now.startsWith(LINK) || !isEmpty(wall.path().toFile())) {
@@ -214,10 +230,13 @@ public final class Guards {
         }
       }
       for (Path git : thorough ? repositories() : List.<Path>of()) {
-        if (!atWork) {
-          kept.marks().putIfAbsent(git.toString(), git.toString());
-        } else if (!before.containsKey(git.toString())) {
+        if (before.containsKey(git.toString())) {
+          continue;
+        }
+        if (atWork) {
           SetAside.disarm(git).forEach((from, to) -> findings.add(new Moved(from, to)));
+        } else {
+          findings.add(new NewRepository(git));
         }
       }
       if (!kept.marks().equals(before)) {

@@ -60,7 +60,9 @@ public final class Repositories {
             return Optional.of(new Checkout(top, own, requireNonNull(all.getParent())));
           }
           boolean submodule =
-              pathIn(textOf(own.resolve("config")), "worktree\\s*=", own).anyMatch(top::equals);
+              own.toString().matches("(?s).*/(\\.git|[^/]*\\.git/worktrees/[^/]+)/modules/.+")
+                  && pathIn(textOf(own.resolve("config")), "worktree\\s*=", own)
+                      .anyMatch(top::equals);
           return Optional.of(new Checkout(top, own, own)).filter(_ -> submodule);
         });
   }

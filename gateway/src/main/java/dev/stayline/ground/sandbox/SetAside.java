@@ -10,9 +10,11 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -20,13 +22,17 @@ import java.util.stream.Stream;
 final class SetAside {
   private static final String SUFFIX = ".set-aside";
 
-  /** A line of git's configuration that can neither name a program nor bring in other lines. */
-  private static final Pattern HARMLESS_LINE =
+  private static final Pattern SECTION = Pattern.compile("\\s*\\[(\\w+)( \"[\\w ./:@-]*\")?]\\s*");
+  private static final Pattern SETTING = Pattern.compile("\\s*(\\w+)\\s*=[^\\\\]*");
+
+  /** The settings of git that can neither name a program nor bring in other lines. */
+  private static final Pattern HARMLESS =
       Pattern.compile(
-          "(?i)\\s*(\\[[\\w .\"/:@-]+]|[#;].*|(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase"
-              + "|precomposeunicode|symlinks|autocrlf|sparsecheckout\\w*|objectformat|refstorage|worktreeconfig|url|fetch"
-              + "|promisor|partialclonefilter|tagopt|remote|merge|rebase|active|name|email|gpgsign|auto|defaultbranch)"
-              + "\\s*=[^\\\\]*)?\\s*");
+          "(?i)core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode"
+              + "|symlinks|autocrlf|sparsecheckout\\w*)|extensions\\.(objectformat|refstorage|worktreeconfig)"
+              + "|remote\\.(url|fetch|promisor|partialclonefilter|tagopt)|branch\\.(remote|merge|rebase)"
+              + "|submodule\\.(url|active)|user\\.(name|email)|(commit|tag)\\.gpgsign|pull\\.rebase|gc\\.auto"
+              + "|init\\.defaultbranch|lfs\\.repositoryformatversion");
 
   private SetAside() {}
 
@@ -82,7 +88,7 @@ final class SetAside {
     }
     Path config = gitFolder.resolve("config");
     String text = Repositories.textOf(config);
-    List<String> harmless = text.lines().filter(HARMLESS_LINE.asMatchPredicate()).toList();
+    List<String> harmless = harmlessLinesOf(text);
     if (harmless.size() < text.lines().count()
         || config.toFile().length() > text.getBytes(UTF_8).length) {
       moved.put(config, rename(config));
@@ -91,5 +97,28 @@ final class SetAside {
       }
     }
     return moved;
+  }
+
+  /** Whatever follows a line that is not understood may be in any section, up to the next. */
+  private static List<String> harmlessLinesOf(String config) {
+    List<String> harmless = new ArrayList<>();
+    String section = "";
+    for (String line : config.lines().toList()) {
+      Matcher header = SECTION.matcher(line);
+      Matcher setting = SETTING.matcher(line);
+      if (header.matches()) {
+        section = header.group(1);
+        harmless.add(line);
+      } else if (setting.matches()) {
+        if (HARMLESS.matcher(section + "." + setting.group(1)).matches()) {
+          harmless.add(line);
+        }
+      } else if (line.matches("\\s*([#;].*)?")) {
+        harmless.add(line);
+      } else {
+        section = "";
+      }
+    }
+    return harmless;
   }
 }

@@ -3,6 +3,10 @@
 # The agent gets ordinary pipes, and keeps the folder in which this was started.
 spool=${0%/*}
 
+# This script runs outside the sandbox, and the agent may be able to write a folder on its PATH.
+agents_path=$PATH
+PATH=/usr/bin:/bin:/run/current-system/sw/bin:$PATH
+
 # A gateway that crashed while launching launches again. Only one shim gets past this line.
 (set -C && echo $$ >"$spool/pid") 2>/dev/null || exit 0
 
@@ -19,7 +23,7 @@ trap : TERM
   while cat <&3 && [ "${ring-}" != q ] && read -r ring <&4; do :; done
 } 3<"$spool/in.log" | {
   trap : TERM
-  (exec "$@" 2>&5 4<&- 5>&-)
+  (PATH=$agents_path && exec "$@" 2>&5 4<&- 5>&-)
   echo $? >"$spool/exit"
   echo q >&4
 } | {

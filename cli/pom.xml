@@ -122,9 +122,11 @@
           <runOrder>reversealphabetical</runOrder>
           <!-- These wait more, so it takes three at a time to keep two cores busy. -->
           <forkCount>3</forkCount>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -Djava.io.tmpdir=/var/tmp</argLine>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>
+            <!-- A recorded release has a session in /tmp, whose sandbox would look after other tests' repositories. -->
+            <TMPDIR>/var/tmp</TMPDIR>
           </environmentVariables>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>

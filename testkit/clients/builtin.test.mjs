@@ -5,7 +5,7 @@ import { appendFileSync, existsSync, mkdtempSync, readFileSync, writeFileSync } 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { Gateway, until } from './gateway.mjs';
+import { Gateway, hostPid, until } from './gateway.mjs';
 import { startModel } from './model.mjs';
 import { typeErrorsIn } from './openai-types.mjs';
 
@@ -70,8 +70,8 @@ for (const api of ['chat', 'responses']) {
       await call('session.cancel');
       assert.equal((await call('session.wait')).stopReason, 'cancelled');
 
-      const running = ask('run: sleep 600 & echo $! > pid; wait', 'allow_once');
-      const pid = await until(() => existsSync(join(cwd, 'pid')) && parseInt(readFileSync(join(cwd, 'pid'), 'utf8')));
+      const running = ask('run: sleep 600 & echo $!@$(stat -Lc %i /proc/self/ns/pid) > pid; wait', 'allow_once');
+      const pid = hostPid(await until(() => existsSync(join(cwd, 'pid')) && readFileSync(join(cwd, 'pid'), 'utf8')));
       await call('session.cancel');
       assert.equal((await running).stopReason, 'cancelled');
       await until(() => !existsSync(`/proc/${pid}`) || readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z'));

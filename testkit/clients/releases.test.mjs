@@ -76,7 +76,8 @@ for (const { name, parentPath } of releases) {
       assert.equal((await endOf(sessionId, 'ask')).reply, 'chose yes');
       assert.match((await endOf(sessionId, 'queued')).reply, /prompts 2$/);
       await gateway.call('session.prompt', { sessionId: 'asleep', text: 'hello', submissionId: 'later' });
-      assert.equal((await endOf('asleep', 'later')).stopReason, 'end_turn');
+      const { stopReason, error } = await endOf('asleep', 'later');
+      assert.equal(stopReason, 'end_turn', JSON.stringify(error));
 
       const sandboxOf = async (sessionId) => (await gateway.call('session.get', { sessionId })).sandbox;
       assert.deepEqual([await sandboxOf(sessionId), await sandboxOf('asleep')], ['off', 'bubblewrap']);

@@ -10,13 +10,18 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -41,15 +46,23 @@ final class WarmUpCommand extends Subcommand {
     if (!Trees.children(home.folder()).isEmpty()) {
       throw new WrongUse("This command needs an empty STAYLINE_HOME");
     }
-    if (part == Part.GATEWAY) {
-      serve(home);
-    } else {
-      runCommands(home);
+    Path project = Files.createTempDirectory("stayline-warm-up");
+    try {
+      if (part == Part.GATEWAY) {
+        serve(home, project);
+      } else {
+        runCommands(project);
+      }
+    } catch (CompletionException e) {
+      // A package may be built where no agent can run, as in a container.
+      StaylineException.in(e).filter(why -> why.is(ErrorCode.NO_SANDBOX)).orElseThrow(() -> e);
+    } finally {
+      Trees.delete(project);
     }
     return DONE;
   }
 
-  private void serve(Home home) throws IOException, ConfigException {
+  private void serve(Home home, Path project) throws IOException, ConfigException {
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
     var _ = ThisProgram.becomeServer();
@@ -58,7 +71,7 @@ final class WarmUpCommand extends Subcommand {
       var _ = ListenOptions.ready(gateway.url()).toString();
       String id =
           local
-              .call(SessionOperations.CREATE, new CreateSession("demo", home.folder().toString()))
+              .call(SessionOperations.CREATE, new CreateSession("demo", project.toString()))
               .join()
               .sessionId();
       local.call(SessionOperations.LIST, new ListSessions(null, null, null, null, null)).join();
@@ -68,7 +81,7 @@ final class WarmUpCommand extends Subcommand {
     }
   }
 
-  private void runCommands(Home home) throws IOException, ConfigException, InterruptedException {
+  private void runCommands(Path project) throws IOException, ConfigException, InterruptedException {
     LocalGateway.join(io).close();
     Consumer<List<String>> run =
         words ->
@@ -77,7 +90,7 @@ final class WarmUpCommand extends Subcommand {
                 Stream.concat(words.stream(), Stream.of("--gateway", PairedGateways.LOCAL))
                     .toArray(String[]::new));
     try {
-      run.accept(List.of("run", "--agent", "demo", "--cwd", home.folder().toString(), "hello"));
+      run.accept(List.of("run", "--agent", "demo", "--cwd", project.toString(), "hello"));
       List.of(
               List.of("ls"),
               List.of("ls", "--json"),

@@ -3,6 +3,7 @@ package dev.stayline.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
@@ -250,7 +251,7 @@ class HostsIT {
       return turn(submissionId, "agent.update").stream()
           .map(update -> Json.text(update.path("content"), "text", ""))
           .collect(joining())
-          .replaceAll("@\\d+ ", "");
+          .replaceAll("(?<!pid \\d{1,9})@\\d+ ", "");
     }
 
     String ask(String text) {

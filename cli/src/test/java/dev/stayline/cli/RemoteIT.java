@@ -196,7 +196,7 @@ class RemoteIT {
     Files.writeString(
         host.folder.resolve("nginx.conf"),
         """
-        daemon off; master_process off; pid nginx.pid; events {}
+        daemon off; master_process off; user root; pid nginx.pid; events {}
         http {
           access_log access.log;
           client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;

@@ -28,6 +28,7 @@ import dev.stayline.room.record.RoomKey;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -59,7 +60,7 @@ class BackupTest {
       for (Path path : paths.toList()) {
         all.put(
             path,
-            Files.getLastModifiedTime(path)
+            Files.getLastModifiedTime(path, LinkOption.NOFOLLOW_LINKS)
                 + (Files.isRegularFile(path)
                     ? Arrays.toString(Chain.sha256().digest(Files.readAllBytes(path)))
                     : ""));

@@ -186,7 +186,10 @@ class GuardTest {
       assertThat(door.call(line.operation(), line.agents() ? HARMLESS : line.about(own.id())))
           .as(line.operation())
           .startsWith(line.agents() ? "invalid-params" : "not-available");
-      if (line.agents() && line.params().contains("$")) {
+      // A session is created by its folder, and not asked for by its id.
+      if (line.agents()
+          && line.params().contains("$")
+          && !line.operation().equals("session.create")) {
         assertThat(door.call(line.operation(), line.about(other.id())))
             .as(line.operation())
             .startsWith("not-available")

@@ -179,7 +179,9 @@ class RecoveryTest {
   @Test
   void postgresRestoredByItsOwnToolsIsNoticedByEveryHostAndAcceptedOnce() throws Exception {
     String url = DATABASE.fresh();
-    rig.extraConfig = other.extraConfig = "store.url = '%s'".formatted(url);
+    // Either host may run the agent, which needs the files of both.
+    String grant = "sandbox.agents.v1.write = ['%s', '%s']\n".formatted(rig.folder, other.folder);
+    rig.extraConfig = other.extraConfig = grant + "store.url = '%s'".formatted(url);
     var token = rig.token(Role.DRIVER);
     var talk = other.follow(other.call(SessionOperations.CREATE, other.request("v1")).sessionId());
     Rig runsIt = Trees.children(other.spools()).isEmpty() ? rig : other;
@@ -194,7 +196,8 @@ class RecoveryTest {
     Stream.of(rig, other).forEach(Rig::stop);
 
     rig.extraConfig =
-        other.extraConfig = "store.url = '%s'".formatted(url.replaceFirst("\\w+$", "earlier"));
+        other.extraConfig =
+            grant + "store.url = '%s'".formatted(url.replaceFirst("\\w+$", "earlier"));
     assertThatThrownBy(rig::gateway).hasMessageContaining("gone back to an earlier state");
     assertThatThrownBy(other::gateway).hasMessageContaining("stayline recover");
     Recovery.accept((runsIt == rig ? other : rig).home);

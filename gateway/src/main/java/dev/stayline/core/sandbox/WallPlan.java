@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.agent.known.OwnFiles;
 import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Confined;
@@ -253,8 +254,29 @@ final class WallPlan {
         walls.replace(exact, copy, Access.WRITE);
       }
     }
+    for (Path installed : confiner.mounts() ? own.installedAmongTheUsers() : List.<Path>of()) {
+      showBesideOwnCopy(installed, copies.resolve(name + "-" + installed.getFileName()));
+    }
     // An agent that is not known may log in with any maker's key.
     return blanking(own, agents.containsKey(name), keptVariables);
+  }
+
+  /** Puts a folder of the sandbox's own in place of the user's, with all else of theirs in it. */
+  private void showBesideOwnCopy(Path installed, Path copy) throws IOException {
+    Path users = Walls.real(requireNonNull(installed.getParent()));
+    if (walls.accessTo(users) != Access.READ || !Files.isDirectory(users) || isGranted(users)) {
+      return;
+    }
+    Map<Path, Path> others = new HashMap<>();
+    for (Path entry : Trees.children(users)) {
+      if (!entry.endsWith(installed.getFileName())
+          && Files.exists(entry)
+          && walls.accessTo(Walls.real(entry)) != Access.HIDDEN) {
+        others.put(entry, Walls.real(entry));
+      }
+    }
+    walls.replace(users, Files.createDirectories(copy), Access.WRITE);
+    others.forEach((entry, real) -> walls.replace(entry, real, Access.READ));
   }
 
   WallPlan withoutSecretVariables() {

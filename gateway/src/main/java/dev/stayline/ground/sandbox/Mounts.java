@@ -69,7 +69,7 @@ final class Mounts {
       }
     } else if (wall.access() == Access.WRITE
         || (around != Access.READ && !(rebuildsHome && path.equals(walls.userHome())))) {
-      bind(wall.access(), path, path, "required");
+      bind(wall.access(), path, path, around == Access.WRITE ? "optional" : "required");
     }
     if (around == Access.WRITE && byPath.containsKey(path)) {
       pinFoldersAbove(path, walls.nearest(requireNonNull(path.getParent())).orElseThrow().path());
@@ -82,7 +82,7 @@ final class Mounts {
         !folder.equals(writable);
         folder = requireNonNull(folder.getParent())) {
       if (!byPath.containsKey(folder)) {
-        bind(Access.WRITE, folder, folder, "required");
+        bind(Access.WRITE, folder, folder, "optional");
       }
     }
   }

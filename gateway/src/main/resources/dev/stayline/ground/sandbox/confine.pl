@@ -91,7 +91,12 @@ if ($job eq 'version') {
     while (more) {
       my ($descriptor, $need, $path) = (number, shift, shift);
       my $held = hold $path;
-      $held //= hold '/dev/null' if $need eq 'optional';
+      # What has been deleted since the plan was made needs no mount. Its three words are left out.
+      if (!$held && $need eq 'optional' && !-l $path) {
+        my ($at) = grep { $ARGV[$_] =~ /bind-fd$/ && $ARGV[$_ + 1] eq $descriptor } 0 .. $#ARGV;
+        splice @ARGV, $at, 3;
+        next;
+      }
       $held or fail "$path is gone, or has become a link";
       fcntl($held, 0, $descriptor) == $descriptor or fail "descriptor $descriptor: $!";
     }

@@ -203,6 +203,7 @@ class AgentProcessTest {
   @Test
   void aWellKnownAgentIsReadyOnceItIsOnThePathAndHasAVersionOnceStarted() throws IOException {
     Path goose = Files.createDirectory(rig.folder.resolve("bin")).resolve("goose");
+    rig.extraConfig = "sandbox.read = ['%s']".formatted(Rig.KIT);
     rig.gateway();
     Files.writeString(
         goose,

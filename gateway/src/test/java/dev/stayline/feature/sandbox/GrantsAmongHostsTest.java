@@ -10,6 +10,7 @@ import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -46,7 +47,9 @@ class GrantsAmongHostsTest {
                     "other"))
             .sessionId();
     var talk = one.follow(id);
-    String script = "sh touch " + outside + "/made";
+    // With a file that is there, since an agent's own /tmp may have a folder of that name.
+    Files.createFile(outside.resolve("there"));
+    String script = "sh test -e %1$s/there && touch %1$s/there".formatted(outside);
     assertThat(talk.ask(script)).isEqualTo("1");
 
     var forAgent = new ChangeGrant(Grant.Right.WRITE, outside.toString(), null, "v1");

@@ -14,7 +14,6 @@ import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.ListFiles;
 import java.net.Socket;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -36,13 +35,12 @@ class LargeRepositoryTest {
   void withAHundredThousandFilesListSearchAndStatusAreBoundedCanBeCancelledAndDelayNoSession()
       throws Exception {
     // This git waits for the gate when it is asked to list untracked files or to find renames,
-    // which a turn's
-    // snapshots never do.
+    // which a turn's snapshots never do.
     Rig.sh(
         rig.folder,
         """
         mkdir bin; real=$(command -v git)
-        printf '#!/bin/sh\\ncase "$*" in ls-files*--others*|status*--find-renames*) [ -e %s ] || { echo $$ >> %s; exec sleep 600; };; esac\\nexec %s "$@"\\n' "$PWD/gate" "$PWD/held" "$real" > bin/git; chmod +x bin/git; touch gate\
+        printf '#!/bin/sh\\ncase "$*" in ls-files*--others*|status*--find-renames*) [ -e %s ] || exec sleep 617;; esac\\nexec %s "$@"\\n' "$PWD/gate" "$real" > bin/git; chmod +x bin/git; touch gate\
         """);
     var talk =
         rig.talkIn(
@@ -73,8 +71,13 @@ class LargeRepositoryTest {
         requests(talk, 3, "git.status", ""),
         requests(talk, 4, "git.status", ""),
         requests(talk, 5, "workspace.list", ",'path':'d'"));
-    Path held = rig.folder.resolve("held");
-    Rig.eventually().until(() -> Files.exists(held) && Files.readAllLines(held).size() == 4);
+    Callable<Long> running =
+        () ->
+            ProcessHandle.current()
+                .descendants()
+                .filter(each -> each.info().commandLine().orElse("").endsWith("sleep 617"))
+                .count();
+    Rig.eventually().until(running, count -> count == 4);
 
     assertThat(talk.ask("sh echo changed > d/000002"))
         .as("a turn, while all of this device's threads are busy")
@@ -94,14 +97,6 @@ class LargeRepositoryTest {
       assertThat(reply.path("id") + " " + reply.at("/error/data/code").stringValue())
           .isEqualTo(id + " cancelled");
     }
-    Callable<Long> running =
-        () ->
-            Files.readAllLines(held).stream()
-                .filter(pid ->
-                    ProcessHandle.of(Long.parseLong(pid))
-                        .filter(ProcessHandle::isAlive)
-                        .isPresent())
-                .count();
     Rig.eventually().until(running, count -> count == 2);
 
     try (Socket caller = new Web(rig).socket()) {

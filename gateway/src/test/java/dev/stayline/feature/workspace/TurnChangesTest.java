@@ -69,7 +69,7 @@ class TurnChangesTest {
 
     rig.gateway();
     assertThat(lines(diffOf(talk, id))).containsExactly("+b");
-    assertThat(home.resolve("sessions/" + talk.id())).isEmptyDirectory();
+    assertThat(home.resolve("sessions/" + talk.id() + "/objects")).doesNotExist();
 
     // What an agent puts there from now on is not taken for a snapshot.
     Path planted = Files.createDirectory(home.resolve("sessions/" + talk.id() + "/objects"));

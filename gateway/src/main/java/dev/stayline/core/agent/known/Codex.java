@@ -85,6 +85,7 @@ final class Codex implements KnownAgent {
         "packages/");
     own.generatesCodeIn(
         folder.resolve("shell_snapshots"), folder.resolve("tmp"), folder.resolve(".tmp"));
+    own.installs(folder.resolve("skills/.system"));
     own.logsInWith("(OPENAI|CODEX)_API_KEY");
   }
 

@@ -12,6 +12,7 @@ public final class OwnFiles extends Variables {
   private final List<Path> settingsFiles = new ArrayList<>();
   private final List<Path> settingsFolders = new ArrayList<>();
   private final List<Path> generatedCode = new ArrayList<>();
+  private final List<Path> installedAmongTheUsers = new ArrayList<>();
   private final List<String> loginVariables = new ArrayList<>();
   private boolean takesAnyKey;
 
@@ -61,6 +62,15 @@ public final class OwnFiles extends Variables {
   /** Adds folders in which it writes scripts, and from which it later runs them. */
   void generatesCodeIn(Path... folders) {
     generatedCode.addAll(List.of(folders));
+  }
+
+  /** Adds a folder that it deletes and makes anew, in a folder of the user's settings. */
+  void installs(Path folder) {
+    installedAmongTheUsers.add(folder);
+  }
+
+  public List<Path> installedAmongTheUsers() {
+    return installedAmongTheUsers;
   }
 
   void logsInWith(String variablePattern) {

@@ -1,6 +1,8 @@
 import { execSync } from 'node:child_process';
 import { defineConfig } from '@playwright/test';
 
+const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+
 export default defineConfig({
   testDir: 'src/test',
   testMatch: '*.spec.js',
@@ -32,7 +34,9 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: 'desktop', grepInvert: /@phone-only/, use: { viewport: { width: 1280, height: 800 } } },
-    { name: 'phone', grep: /@phone/, use: { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true } },
+    { name: 'desktop', grepInvert: /@phone-only|@real/, use: { viewport: { width: 1280, height: 800 } } },
+    { name: 'phone', grep: /@phone/, use: PHONE },
+    // RealAgentsIT runs this one, on a network of its own.
+    { name: 'real', grep: /@real/, outputDir: 'target/real-results', use: PHONE },
   ],
 });

@@ -1,12 +1,11 @@
 // Prints how long a short and a long session take to open, and how evenly the long one scrolls.
 import { expect } from '@playwright/test';
 import { chunk, test } from '../test/fixtures.js';
+import { quantile, scroll } from './measure.js';
 
 const ROUNDS = 9;
 const FRAMES = 600;
 const PIXELS_A_FRAME = 60;
-
-const quantile = (values, share) => Math.round(values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]);
 
 /** Nine chunks of a reply, then a tool call, and so on. */
 const history = (events) =>
@@ -31,17 +30,6 @@ async function millisToOpen(page, { sessionId, events }) {
   );
 }
 
-async function scrollUp(element, [frames, pixels]) {
-  const gaps = [];
-  for (let last = await new Promise(requestAnimationFrame); gaps.length < frames;) {
-    element.scrollTop -= pixels;
-    const now = await new Promise(requestAnimationFrame);
-    gaps.push(now - last);
-    last = now;
-  }
-  return gaps;
-}
-
 test('opening and scrolling', async ({ page, gateway }) => {
   const sessions = [];
   for (const events of [100, 100_000]) {
@@ -54,7 +42,7 @@ test('opening and scrolling', async ({ page, gateway }) => {
   for (let round = 0; round < ROUNDS; round++)
     for (const session of sessions) session.millis.push(await millisToOpen(page, session));
   const view = page.getByRole('region', { name: 'Conversation' });
-  const gaps = await view.evaluate(scrollUp, [FRAMES, PIXELS_A_FRAME]);
+  const gaps = await view.evaluate(scroll, [FRAMES, -PIXELS_A_FRAME]);
 
   for (const { events, millis } of sessions) console.log(`Opening ${events} events: ${quantile(millis, 0.5)} ms`);
   console.log(`Between frames: p50 ${quantile(gaps, 0.5)} ms, p99 ${quantile(gaps, 0.99)} ms`);

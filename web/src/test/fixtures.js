@@ -144,9 +144,23 @@ export async function say(page, text) {
   await expect(page.getByRole('textbox', { name: 'Message' })).toHaveValue('');
 }
 
-/** With SCREENSHOTS=FOLDER, saves a picture of the page. */
+/** With SCREENSHOTS=FOLDER, saves a picture of the page. With EVERY_LOOK too, one for each theme and width. */
 export async function photograph(page, name) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+  const save = (suffix) => page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}${suffix}.png`) });
+  if (process.env.SCREENSHOTS) await save('');
+  if (!process.env.EVERY_LOOK) return;
+  const size = page.viewportSize();
+  for (const [width, colorScheme] of [
+    [360, 'dark'],
+    [360, 'light'],
+    [1280, 'dark'],
+    [1280, 'light'],
+  ]) {
+    await page.setViewportSize({ width, height: 740 });
+    await page.emulateMedia({ colorScheme });
+    await save(`.${width}-${colorScheme}`);
+  }
+  await page.setViewportSize(size);
 }
 
 /** With `rules`, only those are checked. */
@@ -162,9 +176,13 @@ export async function expectAccessible(page, rules) {
 }
 
 export const test = base.extend({
+  /** What is done to the gateway before it starts. */
   // eslint-disable-next-line no-empty-pattern
-  gateway: async ({}, use) => {
+  prepare: ({}, use) => use(() => {}),
+
+  gateway: async ({ prepare }, use) => {
     const gateway = new Gateway();
+    await prepare(gateway);
     await gateway.start();
     await use(gateway);
     await gateway.remove();

@@ -31,6 +31,13 @@ export function fileUrl(sessionId: string, path: string): URL {
   return urlOf(`api/v1/file?${new URLSearchParams({ sessionId, path }).toString()}`);
 }
 
+export async function fetchFile(url: URL, token: string | undefined, signal: AbortSignal): Promise<ArrayBuffer> {
+  const response = await fetch(url, { headers: token ? { Authorization: `Bearer ${token}` } : {}, signal });
+  if (response.ok) return response.arrayBuffer();
+  const problem = (await response.json().catch(() => undefined)) as Problem | undefined;
+  throw problem ? new Failure(problem.code, problem.detail) : away();
+}
+
 /** Saves what the page already has. */
 export function saveFile(name: string, type: string, parts: string[]): void {
   const href = URL.createObjectURL(new Blob(parts, { type }));

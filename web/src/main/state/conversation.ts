@@ -125,7 +125,7 @@ export class Conversation {
         this.loadNames().catch(this.failed);
       }
       if (
-        event.type !== 'agent.update' ||
+        !['agent.update', 'script.output'].includes(event.type) ||
         /^(plan|usage|available|session_info)/.test(textOf(fieldsOf(event.data).sessionUpdate))
       )
         this.refresh();

@@ -6,10 +6,10 @@ export type Tab = 'chat' | 'changes' | 'files' | 'room' | 'manage';
 type Route =
   | { page: 'inbox' | 'new' | 'settings' }
   | { page: 'rooms'; roomId: string | undefined }
-  /** The detail is a request or an event in the chat, a turn in the changes, and a path in the files. */
-  | { page: 'session'; sessionId: string; tab: Tab; detail: string };
+  /** The detail is a request or an event in the chat, a turn in the changes, and a path in the files, where `line` may be more than 0. */
+  | { page: 'session'; sessionId: string; tab: Tab; detail: string; line: number };
 
-function decode(part: string): string {
+export function decode(part: string): string {
   try {
     return decodeURIComponent(part);
   } catch {
@@ -18,7 +18,7 @@ function decode(part: string): string {
 }
 
 function parse(): Route {
-  const [, page, id, tab, detail = ''] = location.hash.split('/').map(decode);
+  const [, page, id, tab, detail = '', line] = location.hash.split('/').map(decode);
   if (page === 'rooms') return { page, roomId: id };
   if (page === 's' && id) {
     return {
@@ -26,6 +26,7 @@ function parse(): Route {
       sessionId: id,
       tab: tab === 'changes' || tab === 'files' || tab === 'room' || tab === 'manage' ? tab : 'chat',
       detail,
+      line: Number(line) || 0,
     };
   }
   return { page: page === 'new' || page === 'settings' ? page : 'inbox' };
@@ -36,6 +37,9 @@ addEventListener('hashchange', () => (route.value = parse()));
 
 export const sessionRoute = (sessionId: string, tab: Tab = 'chat', detail = '') =>
   `#/s/${encodeURIComponent(sessionId)}/${tab}${detail && `/${encodeURIComponent(detail)}`}`;
+
+export const fileRoute = (sessionId: string, path: string, line?: number) =>
+  sessionRoute(sessionId, 'files', path) + (line ? `/${line}` : '');
 
 export function go(hash: string, { replace = false } = {}): void {
   history[replace ? 'replaceState' : 'pushState'](null, '', hash);

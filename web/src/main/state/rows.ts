@@ -63,6 +63,7 @@ export class Rows {
   /** The rows that the agent last listed as going on in the background. */
   private inBackground: number[] = [];
   private readonly requests = new Map<string, { request: RequestOpened; call?: Call }>();
+  private scriptRow: number | undefined;
   /** In v1 a null leaves a field as it is, and in v2 it clears it. */
   private nullClears = false;
 
@@ -131,6 +132,17 @@ export class Rows {
       case 'session.notice':
         this.all.push({ seq, type: 'notice', text: event.data.message, grant: event.data.grant });
         break;
+      case 'script.started':
+      case 'script.output':
+      case 'script.ended':
+        this.script(event);
+        break;
+      case 'git.action':
+        note(event.data.message);
+        break;
+      case 'session.archived':
+        note(event.data.archived ? 'Archived' : 'Brought back');
+        break;
       case 'prompt.removed':
         note('A queued prompt was removed');
         break;
@@ -157,6 +169,30 @@ export class Rows {
         note(event.data.line, 'line');
         break;
       default:
+    }
+  }
+
+  /** A repository's command is drawn as one of the agent's would be. A page may begin in the middle of it. */
+  private script(event: Typed & { type: `script.${string}` }): void {
+    if (event.type === 'script.started' || this.scriptRow === undefined) {
+      const { name = 'command', command } = fieldsOf(event.data);
+      const call = {
+        kind: 'execute',
+        title: `The worktree's ${textOf(name)}`,
+        status: 'in_progress',
+        rawInput: { command },
+      };
+      this.scriptRow = this.all.push({ seq: event.seq, type: 'tool', call, terminal: NO_OUTPUT }) - 1;
+    }
+    const row = this.all[this.scriptRow];
+    if (row?.type !== 'tool' || !row.terminal) return;
+    if (event.type === 'script.output') {
+      this.changeTool(this.scriptRow, { terminal: printedInV1(row.terminal, '', { data: event.data.text }) });
+    } else if (event.type === 'script.ended') {
+      const code = event.data.exitCode;
+      const call = { ...row.call, status: code === 0 ? 'completed' : code === undefined ? 'cancelled' : 'failed' };
+      this.changeTool(this.scriptRow, { call, terminal: { ...row.terminal, exit: { code } } });
+      this.scriptRow = undefined;
     }
   }
 

@@ -19,9 +19,13 @@ export function projectOf(session: { sessionId: string; cwd: string }): string {
   return sources.value.get(session.sessionId) ?? session.cwd;
 }
 
+/** A session's own worktree is named for it. */
+export const hasWorktree = ({ sessionId, cwd }: { sessionId: string; cwd: string }) =>
+  `${cwd}/`.includes(`/${sessionId}/`);
+
 const asked = new Set<string>();
 function findSource({ sessionId, cwd }: SessionSummary): void {
-  if (asked.has(sessionId) || !`${cwd}/`.includes(`/${sessionId}/`)) return;
+  if (asked.has(sessionId) || !hasWorktree({ sessionId, cwd })) return;
   asked.add(sessionId);
   call('workspace.get', { sessionId }).then(
     ({ source }) => source && (sources.value = new Map(sources.value).set(sessionId, source)),
@@ -33,7 +37,7 @@ const RETRY_MS = 2000;
 
 function apply(all: Map<string, SessionSummary>, changes: Iterable<[string, SessionSummary | undefined]>): void {
   for (const [id, summary] of changes) {
-    if (summary) all.set(id, summary);
+    if (summary && !summary.archived) all.set(id, summary);
     else all.delete(id);
   }
   all.forEach(findSource);

@@ -22,8 +22,16 @@ function CurrentPage() {
   const here = route.value;
   const tiedTo = me.value?.sessionId;
   if (here.page === 'session')
-    return <SessionPage key={here.sessionId} sessionId={here.sessionId} tab={here.tab} detail={here.detail} />;
-  if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" />;
+    return (
+      <SessionPage
+        key={here.sessionId}
+        sessionId={here.sessionId}
+        tab={here.tab}
+        detail={here.detail}
+        line={here.line}
+      />
+    );
+  if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" line={0} />;
   if (here.page === 'rooms') return here.roomId ? <RoomPage key={here.roomId} roomId={here.roomId} /> : <RoomsPage />;
   return here.page === 'new' ? <NewSession /> : here.page === 'settings' ? <Settings /> : <Inbox />;
 }

@@ -9,6 +9,7 @@ import { lastName } from './format';
 import { submitting, useQuery, useDebounced } from './hooks';
 import { Icon } from './Icon';
 import { Login } from './login/Login';
+import { NewWorktree } from './NewWorktree';
 import { Field, Loaded, Page, Problem, Titled } from './parts';
 import { draftFor } from './session/draft';
 
@@ -81,8 +82,12 @@ function Form({ list }: { list: AgentList }) {
 
   async function start(field: (name: string) => string, abort: AbortSignal) {
     const { root } = await call('workspace.validate', { path: folder });
-    const worktree = field('worktree') !== '';
-    await call('session.create', { sessionId, agent, cwd: root, worktree, host: host.current }, abort);
+    const worktree = {
+      worktree: field('worktree') !== '',
+      base: field('base') || undefined,
+      branch: field('branch') || undefined,
+    };
+    await call('session.create', { sessionId, agent, cwd: root, ...worktree, host: host.current }, abort);
     remember('agent', agent);
     remember('folder', folder);
     for (const { id, category } of choices.filter((setting) => field(`setting ${setting.id}`))) {
@@ -152,14 +157,7 @@ function Form({ list }: { list: AgentList }) {
             setSessionId(newId());
           }}
         />
-        <label class="choice">
-          <input type="checkbox" name="worktree" disabled={!workspace?.repository} />
-          <Titled title="Work in a new worktree">
-            {workspace?.repository
-              ? 'A checkout and a branch of its own, from the last commit.'
-              : 'This needs a folder in a git repository.'}
-          </Titled>
-        </label>
+        <NewWorktree repository={workspace?.repository ? workspace.root : undefined} />
         {choices.length === 0 ? (
           <p class="faint small">If the agent has modes and models, you can choose them under the message box.</p>
         ) : (

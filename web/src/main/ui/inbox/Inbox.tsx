@@ -85,6 +85,22 @@ function Overview({ all }: { all: readonly SessionSummary[] }) {
   );
 }
 
+/** They are read only when somebody looks. */
+function Archived({ version }: { version: number }) {
+  const [limit, setLimit] = useState(1);
+  const page = useQuery(
+    'archived',
+    (abort) => call('session.list', { archived: true, limit }, abort),
+    `${limit} ${version}`,
+  ).data;
+  return !page?.sessions.length ? null : (
+    <details class="section" onToggle={(event) => event.currentTarget.open && setLimit(1000)}>
+      <summary class="faint">Archived sessions</summary>
+      {limit > 1 && <SessionList sessions={page.sessions} />}
+    </details>
+  );
+}
+
 /** Marks the query's words, and leaves out the commonest signs of Markdown. */
 function Excerpt({ text, query }: { text: string; query: string }) {
   const words = new RegExp(`(${query.match(/[\p{L}\p{N}]+/gu)?.join('|') ?? '$^'})`, 'iu');
@@ -180,6 +196,7 @@ export function Inbox() {
           {/[\p{L}\p{N}]/u.test(query) ? <Results all={all} query={query} /> : <Overview all={all} />}
         </>
       )}
+      {all && !query && <Archived version={all.length} />}
     </Page>
   );
 }

@@ -1,6 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { mayDrive } from '../../net/connection';
+import { call, isShareLink, mayDrive } from '../../net/connection';
 import { unsentPrompts } from '../../net/outbox';
 import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
@@ -8,7 +8,7 @@ import { sessionRoute } from '../../state/route';
 import { ErrorNote } from '../ErrorNote';
 import { useAction } from '../hooks';
 import { Icon } from '../Icon';
-import { Empty, Loading } from '../parts';
+import { ActionButton, Empty, Loading } from '../parts';
 import { Markdown } from '../text/Markdown';
 import { Composer } from './Composer';
 import { Progress } from './Progress';
@@ -126,7 +126,16 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
         <div class="below-request" ref={below}>
           <ErrorNote error={answerError} />
           <Queue prompts={session?.queue ?? []} conversation={conversation} place={place} />
-          {session?.state === 'closed' ? (
+          {session?.archived ? (
+            <div class="callout notice">
+              <span>This session is archived.</span>
+              {mayDrive.value && !isShareLink.value && (
+                <ActionButton action={() => call('session.unarchive', { sessionId: session.sessionId })}>
+                  Bring it back
+                </ActionButton>
+              )}
+            </div>
+          ) : session?.state === 'closed' ? (
             <p class="callout">This session is closed. Its history stays.</p>
           ) : mayDrive.value ? (
             <Composer sessionId={conversation.sessionId} session={session} onSent={() => timeline.current?.toEnd()} />

@@ -4,6 +4,7 @@ import { signOut } from '../../net/signIn';
 import type { Role, SessionDetail, ShareLink } from '../../protocol';
 import type { Conversation } from '../../state/conversation';
 import { go } from '../../state/route';
+import { Archive } from '../changes/Archive';
 import { ErrorNote } from '../ErrorNote';
 import { submitting, useAction } from '../hooks';
 import { compact, plural, when } from '../format';
@@ -157,6 +158,7 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
             <Icon name="download" />
             Signed transcript
           </ActionButton>
+          {manages && !session.archived && <Archive session={session} />}
           {manages && session.state !== 'closed' && (
             <ActionButton
               question={`End the agent of “${titleOf(session)}” for good${session.queue.length > 0 ? `, and drop ${plural(session.queue.length, 'queued prompt')}` : ''}? Its history stays.`}

@@ -3,6 +3,7 @@ import type { SessionDetail } from '../../protocol';
 import { fieldsOf, listOf } from '../../state/acp';
 import { failureOf, isAtRest } from '../../state/condition';
 import type { Conversation } from '../../state/conversation';
+import { hasWorktree } from '../../state/sessions';
 import { when } from '../format';
 import { Login } from '../login/Login';
 import { ActionButton } from '../parts';
@@ -17,7 +18,10 @@ async function retry(conversation: Conversation, submissionId: string) {
 }
 
 function activityOf(session: SessionDetail): string | undefined {
-  if (session.state === 'starting') return 'Starting the agent';
+  if (session.state === 'starting')
+    return hasWorktree(session) && !session.lastTurn
+      ? 'Getting the worktree and the agent ready'
+      : 'Starting the agent';
   if (session.state === 'running')
     return session.silentSince === undefined
       ? 'Working'

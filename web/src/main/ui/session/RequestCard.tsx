@@ -124,9 +124,11 @@ export function RequestCard({
                     {name}
                   </button>
                 ))}
-              <button type="button" class="quiet small" disabled={disabled} onClick={() => setDenying(true)}>
-                Deny with a note
-              </button>
+              {!request.options.some(({ optionId }) => optionId === 'stayline-skip-setup') && (
+                <button type="button" class="quiet small" disabled={disabled} onClick={() => setDenying(true)}>
+                  Deny with a note
+                </button>
+              )}
             </div>
           ) : (
             <p class="faint small">Waiting for somebody who drives this session.</p>

@@ -19,6 +19,8 @@ const VERDICTS = new Map<unknown, string>([
   ['allow_always', 'Always allowed'],
   ['reject_once', 'Denied'],
   ['reject_always', 'Always denied'],
+  ['stayline-retry-setup', 'Tried again'],
+  ['stayline-skip-setup', 'Skipped'],
   ['accept', 'Answered'],
   ['decline', 'Declined'],
 ]);
@@ -38,6 +40,7 @@ const subjectOf = ({ title, about, params }: RequestOpened) =>
   about === undefined || title.includes(about) || toolCallOf(params).kind === 'edit' ? title : `${title} — ${about}`;
 
 const verdictOf = (answer: RequestResolved) =>
+  VERDICTS.get(answer.option?.optionId) ??
   VERDICTS.get(answer.option?.kind ?? fieldsOf(answer.result).action) ??
   (answer.outcome === 'withdrawn' ? 'Withdrawn' : 'Cancelled');
 
@@ -135,7 +138,7 @@ export function RowView({ row, conversation }: Props) {
       return (
         <>
           <p class="aside">
-            <Icon name={/llowed|Answered/.test(verdict) ? 'check' : 'close'} />
+            <Icon name={/llowed|Answered|Tried/.test(verdict) ? 'check' : 'close'} />
             <span>
               {verdict}
               {rule ? ` by the rule to ${rule.rule.action} ${conditionsOf(rule.rule)}` : by}

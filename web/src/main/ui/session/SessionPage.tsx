@@ -8,15 +8,16 @@ import { fieldsOf, textOf } from '../../state/acp';
 import { Conversation } from '../../state/conversation';
 import { sessionRoute, type Tab } from '../../state/route';
 import { projectOf, sessions } from '../../state/sessions';
+import { Changes } from '../changes/Changes';
+import { Files } from '../files/Files';
+import { Folder } from '../text/FileLink';
 import { compact, lastName } from '../format';
 import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
 import { SessionRoom, useRooms } from '../room/Room';
 import { CallBar } from './Call';
-import { Changes } from './Changes';
 import { Chat } from './Chat';
-import { Files } from './Files';
 import { Manage } from './Manage';
 import { Unsent } from './Unsent';
 
@@ -37,11 +38,22 @@ function usageOf({ used, size, cost }: Usage): string {
   return [`${compact(used)}${size > 0 ? ` of ${compact(size)}` : ''} tokens`, money].filter(Boolean).join(' · ');
 }
 
-export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab: Tab; detail: string }) {
+export function SessionPage({
+  sessionId,
+  tab,
+  detail,
+  line,
+}: {
+  sessionId: string;
+  tab: Tab;
+  detail: string;
+  line: number;
+}) {
   const conversation = useMemo(() => new Conversation(sessionId), [sessionId]);
   useEffect(() => conversation.follow(), [conversation]);
   useEffect(() => hangUp, [conversation]);
   const session = conversation.detail.value;
+  const folder = useMemo(() => session && { sessionId, root: session.cwd }, [session?.cwd]);
   const inRoom = useRooms(sessionId).data?.rooms[0]?.present ?? 0;
   const summary = sessions.value?.find((each) => each.sessionId === sessionId);
   // A tab that was left open has read nothing.
@@ -104,15 +116,17 @@ export function SessionPage({ sessionId, tab, detail }: { sessionId: string; tab
       </nav>
       <CallBar />
       {tab === 'chat' ? (
-        <Chat conversation={conversation} detail={detail} />
+        <Folder.Provider value={folder}>
+          <Chat conversation={conversation} detail={detail} />
+        </Folder.Provider>
       ) : !session ? (
         <Loading />
       ) : tab === 'changes' ? (
-        <Changes session={session} view={detail} />
+        <Changes session={session} view={detail} conversation={conversation} />
       ) : tab === 'room' ? (
         <SessionRoom session={session} />
       ) : tab === 'files' ? (
-        <Files session={session} path={detail} />
+        <Files session={session} path={detail} line={line} />
       ) : (
         <Manage session={session} conversation={conversation} />
       )}

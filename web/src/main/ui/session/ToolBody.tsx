@@ -2,6 +2,7 @@ import { useMemo } from 'preact/hooks';
 import { type Fields, fieldsOf, isText, listOf, textOf, visible } from '../../state/acp';
 import { isCommand, outputOf, type Terminal, textOfPart } from '../../state/output';
 import { Code } from '../text/Code';
+import { FileLink } from '../text/FileLink';
 import { Patch, patchOf } from '../text/Patch';
 import { Block } from './Block';
 import { Output } from './Output';
@@ -20,9 +21,9 @@ function Diff({ diff, root }: { diff: Fields; root: string }) {
     <div class="framed">
       {changes.map((change) => (
         <p class="caption mono">
-          {[textOf(change.operation), change.oldPath && `${short(change.oldPath)} →`, short(change.path)]
-            .filter(Boolean)
-            .join(' ')}
+          {textOf(change.operation) && `${textOf(change.operation)} `}
+          {textOf(change.oldPath) && `${short(change.oldPath)} → `}
+          <FileLink to={textOf(change.path)}>{short(change.path)}</FileLink>
         </p>
       ))}
       <Patch patch={patch} withNames={changes.length > 1} />
@@ -75,7 +76,9 @@ export function ToolBody({
   const parts = listOf(call.content)
     .map(fieldsOf)
     .filter((part) => part.type !== 'terminal' && !(printing && isText(part.content)));
-  const places = listOf(call.locations).map((place) => textOf(fieldsOf(place).path));
+  const places = listOf(call.locations)
+    .map(fieldsOf)
+    .map(({ path, line }) => textOf(path) + (typeof line === 'number' ? `:${line}` : ''));
   const output = printing ? outputOf(call, terminal) : '';
   // The gateway has judged on every update of the call, and may know more than the last one says.
   const access = asked?.includes(MORE_ACCESS) ? asked.lastIndexOf(MORE_ACCESS) : undefined;
@@ -87,8 +90,13 @@ export function ToolBody({
     <div class="stack tight">
       {exact !== undefined && <Code wrap text={asText(exact)} language="bash" />}
       {!hasDiff(call) && input}
-      {(addsToCall ? [named] : exact === undefined && !input && !hasDiff(call) ? places : []).map((text) => (
-        <p class="mono small">{visible(text)}</p>
+      {(addsToCall
+        ? [named]
+        : exact === undefined && !hasDiff(call) && (!input || asked === undefined)
+          ? places
+          : []
+      ).map((text) => (
+        <p class="mono small">{addsToCall ? visible(text) : <FileLink to={text}>{visible(text)}</FileLink>}</p>
       ))}
       {access !== undefined && (
         <p class="callout warn">With more access: {visible(asked?.slice(access + MORE_ACCESS.length) ?? '')}</p>

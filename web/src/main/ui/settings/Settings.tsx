@@ -11,6 +11,7 @@ import { Profiles } from './Profiles';
 import { Providers } from './Providers';
 import { Rules } from './Rules';
 import { Sandbox } from './Sandbox';
+import { Worktrees } from './Worktrees';
 
 function Notifications() {
   const subscribed = useQuery('push', async () => (await subscription()) !== undefined);
@@ -79,6 +80,7 @@ export function Settings() {
       <Section title="Sandbox" about="An agent writes only its folder, and sees no secrets. A grant opens more.">
         <Sandbox />
       </Section>
+      {mayDrive.value && <Worktrees />}
       <Agents />
       {isOwner.value && <Providers />}
       {isOwner.value && <Profiles />}

@@ -2,7 +2,9 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { decode } from '../../state/route';
 import { Code } from './Code';
+import { FileLink, looksLikePath, PATH_IN_TEXT } from './FileLink';
 
 /** The parser is not linear on every input. */
 const PARSE_UP_TO = 100_000;
@@ -19,9 +21,17 @@ function link(href: string, children: ComponentChildren): ComponentChildren {
       {children}
     </a>
   ) : (
-    <span title={href}>{children}</span>
+    <FileLink to={decode(href)}>
+      <span title={href}>{children}</span>
+    </FileLink>
   );
 }
+
+/** A link has no other inside it. */
+const withPaths = (text: string, inLink: boolean) =>
+  inLink || text.length > 5000
+    ? text
+    : text.split(PATH_IN_TEXT).map((part, index) => (index % 2 ? <FileLink to={part}>{part}</FileLink> : part));
 
 function table({ header, rows }: Tokens.Table): ComponentChildren {
   return (
@@ -48,7 +58,7 @@ function table({ header, rows }: Tokens.Table): ComponentChildren {
   );
 }
 
-function renderOne(token: MarkedToken): ComponentChildren {
+function renderOne(token: MarkedToken, inLink: boolean): ComponentChildren {
   switch (token.type) {
     case 'space':
     case 'def':
@@ -82,19 +92,25 @@ function renderOne(token: MarkedToken): ComponentChildren {
     case 'br':
       return <br />;
     case 'strong':
-      return <strong>{render(token.tokens)}</strong>;
+      return <strong>{render(token.tokens, inLink)}</strong>;
     case 'em':
-      return <em>{render(token.tokens)}</em>;
+      return <em>{render(token.tokens, inLink)}</em>;
     case 'del':
       return <del>{render(token.tokens)}</del>;
     case 'codespan':
-      return <code>{token.text}</code>;
+      return !inLink && looksLikePath(token.text) ? (
+        <FileLink to={token.text}>
+          <code>{token.text}</code>
+        </FileLink>
+      ) : (
+        <code>{token.text}</code>
+      );
     case 'link':
-      return link(token.href, render(token.tokens));
+      return link(token.href, render(token.tokens, true));
     case 'image':
       return link(token.href, `Image: ${token.text || token.href.slice(0, 80)}`);
     case 'text':
-      return token.tokens ? render(token.tokens) : decoded(token.raw);
+      return token.tokens ? render(token.tokens, inLink) : withPaths(decoded(token.raw), inLink);
     case 'escape':
       return token.text;
     case 'html':
@@ -102,7 +118,8 @@ function renderOne(token: MarkedToken): ComponentChildren {
   }
 }
 
-const render = (tokens: readonly Token[]): ComponentChildren => tokens.map((token) => renderOne(token as MarkedToken));
+const render = (tokens: readonly Token[], inLink = false): ComponentChildren =>
+  tokens.map((token) => renderOne(token as MarkedToken, inLink));
 
 function parse(text: string): ComponentChildren {
   try {

@@ -26,11 +26,16 @@ import dev.stayline.cli.agents.PolicyCommand;
 import dev.stayline.cli.agents.ProfilesCommand;
 import dev.stayline.cli.agents.ProvidersCommand;
 import dev.stayline.cli.agents.SandboxCommand;
+import dev.stayline.cli.files.ArchiveCommand;
 import dev.stayline.cli.files.DiffCommand;
 import dev.stayline.cli.files.FilesCommand;
 import dev.stayline.cli.files.GitCommand;
+import dev.stayline.cli.files.MergeCommand;
 import dev.stayline.cli.files.PullCommand;
+import dev.stayline.cli.files.PullRequestCommand;
 import dev.stayline.cli.files.PushCommand;
+import dev.stayline.cli.files.ReviewCommand;
+import dev.stayline.cli.files.UnarchiveCommand;
 import dev.stayline.cli.files.WorktreesCommand;
 import dev.stayline.cli.programs.AcpCommand;
 import dev.stayline.cli.programs.CallCommand;
@@ -79,12 +84,17 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   DenyCommand.class,
                   CancelCommand.class,
                   SleepCommand.class,
+                  ArchiveCommand.class,
+                  UnarchiveCommand.class,
                   CloseCommand.class)),
           new CommandGroup(
               "Files and git",
               List.of(
                   DiffCommand.class,
+                  ReviewCommand.class,
                   GitCommand.class,
+                  MergeCommand.class,
+                  PullRequestCommand.class,
                   FilesCommand.class,
                   PushCommand.class,
                   PullCommand.class,

@@ -181,7 +181,9 @@ class HostsIT {
                       null,
                       null,
                       null,
-                      nameOf(host)))
+                      nameOf(host),
+                      null,
+                      null))
               .sessionId();
       rovers.add(this);
       goTo(otherThan(host));

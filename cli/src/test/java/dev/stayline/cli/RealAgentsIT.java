@@ -2,8 +2,11 @@ package dev.stayline.cli;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -11,6 +14,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real coding agents against a scripted model. */
 class RealAgentsIT {
   private static final Path KIT = Installation.KIT.resolve("real-agents");
+  private static final List<String> OFFLINE =
+      List.of("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
 
   @BeforeAll
   static void requireAgents() throws Exception {
@@ -30,7 +35,25 @@ class RealAgentsIT {
   @ParameterizedTest
   @ValueSource(strings = {"real-suite", "real-agents", "real-providers"})
   void theyWorkAsTheyComeBehindEditorsAndBehindTheModelBridge(String suite) throws Exception {
-    ThirdPartyClientsIT.run(
-        suite, "unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
+    ThirdPartyClientsIT.run(suite, OFFLINE.toArray(String[]::new));
+  }
+
+  @Test
+  void aTaskIsShippedFromTheCommand() throws Exception {
+    Installation.require(
+        Installation.works("hash gh glab"), "This test needs `gh` and `glab` on PATH");
+    ThirdPartyClientsIT.run("ship", OFFLINE.toArray(String[]::new));
+  }
+
+  @Test
+  void aTaskIsShippedFromAPhone() throws Exception {
+    Installation.require(
+        Installation.works("command -v chromium"), "This test needs `chromium` on PATH");
+    ThirdPartyClientsIT.succeedIn(
+        Installation.CHECKOUT.resolve("web"),
+        Stream.concat(
+                OFFLINE.stream(),
+                Stream.of("node_modules/.bin/playwright", "test", "--project", "real"))
+            .toList());
   }
 }

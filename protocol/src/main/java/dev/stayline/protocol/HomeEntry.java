@@ -31,6 +31,8 @@ public enum HomeEntry {
   FORMAT_1_PROVIDERS("providers.json", Trait.BACKED_UP),
   FORMAT_1_PROFILES("profiles.json", Trait.BACKED_UP),
 
+  /** For each worktree, its base, its port and how far it has been made or merged. */
+  WORKTREE_RECORDS("worktree-records"),
   /** A backup takes this through SQLite, and not as a file. */
   DATABASE("stayline.db"),
   SEARCH_INDEX("search.db"),

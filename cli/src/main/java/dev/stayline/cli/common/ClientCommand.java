@@ -1,5 +1,7 @@
 package dev.stayline.cli.common;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.client.Endpoint;
@@ -15,6 +17,7 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -103,8 +106,16 @@ public abstract class ClientCommand extends Subcommand {
 
   /** Returns sessions, newest first, fetching pages as they are needed. */
   public final Stream<SessionSummary> sessions(@Nullable SessionState state) {
+    return sessions(state, false);
+  }
+
+  /** With {@code archived}, it returns only those, and else none of them. */
+  public final Stream<SessionSummary> sessions(@Nullable SessionState state, boolean archived) {
     Function<@Nullable String, SessionPage> page =
-        cursor -> ask(SessionOperations.LIST, new ListSessions(cursor, null, state, null, null));
+        cursor ->
+            ask(
+                SessionOperations.LIST,
+                new ListSessions(cursor, null, state, null, null, archived ? true : null));
     return Stream.iterate(
             Optional.of(page.apply(null)),
             Optional::isPresent,
@@ -112,16 +123,18 @@ public abstract class ClientCommand extends Subcommand {
         .flatMap(each -> each.orElseThrow().sessions().stream());
   }
 
-  /** Finds a session by its id or the start of it. With none given, it is the newest. */
+  /**
+   * Finds a session by its id or the start of it. With none given, it is the one whose worktree the
+   * command is run in, or else the newest.
+   */
   public final SessionDetail session(@Nullable String given) {
     if (given == null) {
       return session(
-          sessions(null)
-              .findFirst()
+          ownerOfWorktree()
+              .or(() -> sessions(null).findFirst().map(SessionSummary::sessionId))
               .orElseThrow(() ->
                   ErrorCode.NOT_FOUND.because(
-                      "There are no sessions yet. Try `stayline chat demo`"))
-              .sessionId());
+                      "There are no sessions yet. Try `stayline chat demo`")));
     }
     try {
       return ask(SessionOperations.GET, new SessionRef(given));
@@ -129,7 +142,7 @@ public abstract class ClientCommand extends Subcommand {
       List<String> matches =
           !e.is(ErrorCode.NOT_FOUND) || given.isEmpty()
               ? List.of()
-              : sessions(null)
+              : Stream.concat(sessions(null), sessions(null, true))
                   .map(SessionSummary::sessionId)
                   .filter(id -> id.startsWith(given))
                   .limit(5)
@@ -175,11 +188,32 @@ public abstract class ClientCommand extends Subcommand {
                     .formatted(Printable.name(here.top().toString()))));
   }
 
+  /** A session's worktree is named for it. */
+  private Optional<String> ownerOfWorktree() {
+    Checkout here =
+        Checkout.around(io.folder()).filter(checkout -> checkout.main() != null).orElse(null);
+    try {
+      return Optional.ofNullable(here)
+          .map(checkout ->
+              ask(SessionOperations.GET, new SessionRef(checkout.top().getFileName().toString())))
+          .filter(found -> Path.of(found.cwd()).startsWith(requireNonNull(here).top()))
+          .map(SessionDetail::sessionId);
+    } catch (StaylineException e) {
+      if (e.is(ErrorCode.NOT_FOUND) || e.is(ErrorCode.NOT_AVAILABLE)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
   private Optional<SessionDetail> newestIn(Checkout checkout) {
-    return sessions(null)
-        .filter(checkout::isWhereWorks)
-        .findFirst()
-        .map(found -> session(found.sessionId()));
+    return ownerOfWorktree()
+        .or(() ->
+            sessions(null)
+                .filter(checkout::isWhereWorks)
+                .findFirst()
+                .map(SessionSummary::sessionId))
+        .map(this::session);
   }
 
   /** As {@link #session}, but with none given it is the only one in one of these states. */
@@ -188,8 +222,13 @@ public abstract class ClientCommand extends Subcommand {
     if (given != null) {
       return session(given);
     }
+    Optional<String> here = ownerOfWorktree();
     List<String> ids =
-        Arrays.stream(states).flatMap(this::sessions).map(SessionSummary::sessionId).toList();
+        Arrays.stream(states)
+            .flatMap(this::sessions)
+            .map(SessionSummary::sessionId)
+            .filter(id -> here.isEmpty() || here.get().equals(id))
+            .toList();
     if (ids.size() > 1) {
       throw new WrongUse(
           "Several sessions are %s; name one of: %s".formatted(doing, String.join(", ", ids)));

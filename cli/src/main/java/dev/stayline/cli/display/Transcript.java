@@ -164,6 +164,21 @@ public final class Transcript {
             .limit(10)
             .forEach(omission -> note(summary(omission)));
       }
+      case EventData.ScriptStarted(String name, String command) ->
+          note("The worktree's %s: %s".formatted(name, command));
+      case EventData.ScriptOutput(String text) ->
+          Output.lines(text.stripTrailing()).forEach(line -> note("    " + line));
+      case EventData.ScriptEnded end when end.succeeded() ->
+          note("The %s is done".formatted(end.name()));
+      case EventData.ScriptEnded(String name, Integer status) ->
+          screen.line(
+              Style.BAD,
+              status == null
+                  ? "The %s was stopped".formatted(name)
+                  : "The %s failed with status %d".formatted(name, status));
+      case EventData.GitAction(String message) -> note(message + by(event));
+      case EventData.SessionArchived(boolean archived) ->
+          note((archived ? "Archived" : "Brought back") + by(event));
       case TurnCancelling _ -> note("Cancelling" + by(event) + "…");
       case PromptQueued(List<JsonNode> content) ->
           note("Queued: " + Content.excerpt(Content.plainText(content), 80) + by(event));

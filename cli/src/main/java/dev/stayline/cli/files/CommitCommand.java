@@ -8,7 +8,9 @@ import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Transcript;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.ChangedBy;
 import dev.stayline.protocol.operation.GitOperations.Commit;
@@ -18,13 +20,17 @@ import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.MakeCommit;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadStatus;
-import dev.stayline.protocol.operation.GitOperations.ShownFile;
+import dev.stayline.protocol.operation.ReviewOperations;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -37,8 +43,8 @@ import picocli.CommandLine.Parameters;
 final class CommitCommand extends FolderCommand {
   @Option(
       names = {"-m", "--message"},
-      required = true)
-  String message = "";
+      description = "Default: proposed from the session's task.")
+  @Nullable String message;
 
   @Parameters(paramLabel = "PATH", description = "From the session's folder.")
   @Nullable List<String> paths;
@@ -53,12 +59,27 @@ final class CommitCommand extends FolderCommand {
       description = "Do not ask.")
   boolean yes;
 
+  @Option(
+      names = "--send-refusal",
+      description = "If a hook refuses, send what it said to the agent.")
+  boolean sendRefusal;
+
+  @Mixin final HunkOption part = new HunkOption();
+
   @Override
   public Integer call() {
     SessionDetail where = sessionToChange(givenSession());
+    paths = paths == null ? null : paths.stream().map(path -> pathIn(where, path)).toList();
+    if (message == null) {
+      message = ask(ReviewOperations.GET, new SessionRef(where.sessionId())).message();
+      if (message.isBlank()) {
+        throw new WrongUse("This session has no title to make a message from. Give one with -m");
+      }
+      io.noteIfAtTerminal("Message: " + Printable.line(message));
+    }
     boolean asks = io.interactive() && !yes;
     while (true) {
-      List<FileDiff> files = asks || agentOnly ? choose(where) : null;
+      List<FileDiff> files = asks || agentOnly || part.hunks != null ? choose(where) : null;
       if (asks
           && !io.confirm("Commit %s?".formatted(Io.count(requireNonNull(files).size(), "file")))) {
         io.note("Nothing was committed.");
@@ -71,6 +92,11 @@ final class CommitCommand extends FolderCommand {
         }
         return report(made, GitCommand.describe(made));
       } catch (StaylineException e) {
+        if (e.is(ErrorCode.GIT_FAILED)
+            && String.valueOf(e.getMessage()).startsWith(Commit.REFUSED)
+            && (asks || sendRefusal)) {
+          return offerToAgent(where, String.valueOf(e.getMessage()));
+        }
         if (!asks || !e.is(ErrorCode.VERSION_CONFLICT)) {
           throw e;
         }
@@ -79,15 +105,22 @@ final class CommitCommand extends FolderCommand {
     }
   }
 
-  private MakeCommit request(SessionDetail where, @Nullable List<FileDiff> files) {
-    if (files == null) {
-      return new MakeCommit(where.sessionId(), null, message, paths);
+  private int offerToAgent(SessionDetail where, String refusal) {
+    io.note(refusal);
+    if (sendRefusal || io.confirm("Send this to the agent?")) {
+      String text =
+          "The commit of your changes was refused. Fix the cause.\n\n" + Content.fenced(refusal);
+      ask(TurnOperations.PROMPT, new SendPrompt(where.sessionId(), text, null, Ids.next()));
+      io.note(ReviewCommand.sentTo(where.sessionId()));
     }
-    List<ShownFile> shown =
-        files.stream()
-            .map(file -> new ShownFile(file.path(), file.oldPath(), requireNonNull(file.version())))
-            .toList();
-    return new MakeCommit(where.sessionId(), null, message, null, shown);
+    return FAILED;
+  }
+
+  private MakeCommit request(SessionDetail where, @Nullable List<FileDiff> files) {
+    String text = requireNonNull(message);
+    return files == null
+        ? new MakeCommit(where.sessionId(), null, text, paths)
+        : new MakeCommit(where.sessionId(), null, text, null, part.choose(files));
   }
 
   /** Lists the uncommitted changes, and returns those that the commit would take. */

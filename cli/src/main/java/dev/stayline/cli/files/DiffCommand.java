@@ -11,6 +11,9 @@ import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
+import dev.stayline.protocol.operation.GitOperations.ReadDiff;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.WorktreeOperations;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -32,10 +35,24 @@ public final class DiffCommand extends ClientCommand {
       description = "Only what the turn with this submission id changed.")
   @Nullable String turn;
 
+  @Option(
+      names = "--branch",
+      description = "All that a worktree has and its base lacks, committed or not.")
+  boolean branch;
+
   @Mixin final View view = new View();
 
   @Override
   public Integer call() {
+    if (branch) {
+      if (last || turn != null) {
+        throw new WrongUse("Give only one of --branch, --last and --turn");
+      }
+      String id = sessionToRead(session).sessionId();
+      String base = ask(WorktreeOperations.GET, new SessionRef(id)).base();
+      return view.show(
+          this, ask(GitOperations.DIFF, new ReadDiff(id, null, null, base, null, view.paths)));
+    }
     return view.show(
         this,
         ask(
@@ -63,9 +80,14 @@ public final class DiffCommand extends ClientCommand {
         if (stat || file.patch() == null) {
           io.say(Transcript.summary(file));
         } else if (io.colour()) {
-          Printable.text(file.patch())
-              .lines()
-              .forEach(line -> io.out().println(styleOf(line).paint(line, true)));
+          int hunk = 0;
+          for (String line : Printable.text(file.patch()).lines().toList()) {
+            String shown =
+                line.startsWith("@@ ") && file.version() != null
+                    ? line + "  (hunk " + ++hunk + ")"
+                    : line;
+            io.out().println(styleOf(line).paint(shown, true));
+          }
         } else {
           io.content(file.patch());
         }

@@ -12,6 +12,7 @@ import dev.stayline.protocol.operation.WorkspaceOperations.FindFiles;
 import dev.stayline.protocol.operation.WorkspaceOperations.Findings;
 import dev.stayline.protocol.operation.WorkspaceOperations.ListFiles;
 import dev.stayline.protocol.operation.WorkspaceOperations.ReadFile;
+import dev.stayline.protocol.operation.WorkspaceOperations.StatFile;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceInfo;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +79,8 @@ public final class FilesCommand extends FolderCommand {
       name = "cat",
       description = "Print a text file, as UTF-8. `stayline pull` gets its bytes.")
   static final class Cat extends FolderCommand {
+    private static final int TAIL_BYTES = 64 * 1024;
+
     @Parameters(paramLabel = "PATH")
     String path = "";
 
@@ -86,10 +89,20 @@ public final class FilesCommand extends FolderCommand {
         description = "Such as windows-1251. Default: detected from the content.")
     @Nullable String encoding;
 
+    @Option(names = "--tail", description = "Only about the last 64 KiB, as of a large log.")
+    boolean tail;
+
     @Override
     public Integer call() {
       String id = sessionId();
-      for (Long offset = 0L; offset != null && !io.out().checkError(); ) {
+      long first =
+          tail
+              ? Math.max(
+                  0,
+                  ask(WorkspaceOperations.STAT, new StatFile(id, null, path, null)).size()
+                      - TAIL_BYTES)
+              : 0;
+      for (Long offset = first; offset != null && !io.out().checkError(); ) {
         FileText part =
             ask(WorkspaceOperations.READ, new ReadFile(id, null, path, offset, null, encoding));
         if (json) {

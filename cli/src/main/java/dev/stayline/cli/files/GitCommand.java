@@ -3,8 +3,11 @@ package dev.stayline.cli.files;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.FolderCommand;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.BranchList;
 import dev.stayline.protocol.operation.GitOperations.Commit;
@@ -14,10 +17,16 @@ import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadLog;
 import dev.stayline.protocol.operation.GitOperations.ReadStatus;
 import dev.stayline.protocol.operation.GitOperations.StatusEntry;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
+import dev.stayline.protocol.operation.WorktreeOperations;
+import dev.stayline.protocol.operation.WorktreeOperations.BranchStanding;
+import dev.stayline.protocol.operation.WorktreeOperations.PushBranch;
+import dev.stayline.protocol.operation.WorktreeOperations.Pushed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -28,13 +37,17 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "git",
     description =
-        "See and commit the git changes in a session's folder. With no subcommand, show the status.",
+        "See, commit, discard and push the git changes in a session's folder. With no subcommand, show the status.",
     subcommands = {
       GitCommand.ShowStatus.class,
       GitCommand.ShowDiff.class,
       GitCommand.ShowLog.class,
       GitCommand.ShowBranches.class,
-      CommitCommand.class
+      CommitCommand.class,
+      DiscardCommand.class,
+      DiscardCommand.Undo.class,
+      UpdateCommand.class,
+      GitCommand.Push.class
     })
 public final class GitCommand extends FolderCommand {
   @Override
@@ -43,8 +56,8 @@ public final class GitCommand extends FolderCommand {
   }
 
   private static int status(FolderCommand command) {
-    GitStatus status =
-        command.ask(GitOperations.STATUS, new ReadStatus(command.sessionId(), null, null));
+    String sessionId = command.sessionId();
+    GitStatus status = command.ask(GitOperations.STATUS, new ReadStatus(sessionId, null, null));
     List<String> lines = new ArrayList<>();
     lines.add(
         (status.branch() == null
@@ -55,6 +68,9 @@ public final class GitCommand extends FolderCommand {
                 ? ""
                 : ", %d ahead of and %d behind %s"
                     .formatted(status.ahead(), status.behind(), status.upstream())));
+    if (!command.json) {
+      standingOf(command, sessionId).map(GitCommand::describe).ifPresent(lines::add);
+    }
     for (StatusEntry entry : status.entries()) {
       String state =
           Stream.of(entry.staged() == null ? null : entry.staged() + " (staged)", entry.unstaged())
@@ -76,7 +92,56 @@ public final class GitCommand extends FolderCommand {
                 : status.entries().isEmpty() ? "\nNothing to commit." : ""));
   }
 
-  private static String brief(String commit) {
+  /** Returns nothing for a session that has no worktree, or whose worktree has no base now. */
+  static Optional<BranchStanding> standingOf(ClientCommand command, String sessionId) {
+    try {
+      return Optional.of(command.ask(WorktreeOperations.GET, new SessionRef(sessionId)));
+    } catch (StaylineException e) {
+      if (Stream.of(ErrorCode.NOT_FOUND, ErrorCode.GIT_FAILED, ErrorCode.NOT_AVAILABLE)
+          .anyMatch(e::is)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  static String describe(BranchStanding standing) {
+    return (standing.merged()
+            ? "Merged into " + standing.base()
+            : "%d ahead of and %d behind %s"
+                .formatted(standing.ahead(), standing.behind(), standing.base()))
+        + (standing.pushed() ? ", and pushed" : "")
+        + (standing.updating() ? ". An update is under way" : "")
+        + (standing.port() == null ? "" : ". Its PORT is " + standing.port());
+  }
+
+  static String describe(Pushed pushed) {
+    return "Pushed %s to %s.".formatted(pushed.branch(), pushed.remote());
+  }
+
+  @Command(
+      name = "push",
+      description = "Push the session's branch, with the credentials of the gateway's user.")
+  static final class Push extends FolderCommand {
+    @Option(names = "--base", description = "Push the worktree's base instead, as after a merge.")
+    boolean base;
+
+    @Option(
+        names = "--force",
+        description = "Replace the remote's commits, if this repository has seen them all.")
+    boolean force;
+
+    @Override
+    public Integer call() {
+      Pushed pushed =
+          once(
+              WorktreeOperations.PUSH,
+              new PushBranch(sessionToChange(givenSession()).sessionId(), base, force));
+      return report(pushed, describe(pushed));
+    }
+  }
+
+  static String brief(String commit) {
     return commit.substring(0, Math.min(commit.length(), 10));
   }
 

@@ -3,15 +3,15 @@ package dev.stayline.cli.files;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.display.Printable;
+import dev.stayline.cli.display.ProgressLine;
+import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.operation.GitOperations;
-import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
-import dev.stayline.protocol.operation.GitOperations.WorktreeInfo;
-import dev.stayline.protocol.operation.GitOperations.WorktreeList;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.WorktreeOperations;
+import dev.stayline.protocol.operation.WorktreeOperations.ListWorktrees;
+import dev.stayline.protocol.operation.WorktreeOperations.WorktreeInfo;
+import dev.stayline.protocol.operation.WorktreeOperations.WorktreeList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,19 +24,21 @@ import picocli.CommandLine.Parameters;
 public final class WorktreesCommand extends ClientCommand {
   @Override
   public Integer call() {
-    WorktreeList list = ask(GitOperations.WORKTREES, None.NONE);
+    WorktreeList list = ask(WorktreeOperations.LIST, new ListWorktrees(true));
     if (json) {
       io.json(list);
     } else if (list.worktrees().isEmpty()) {
       io.note("No worktrees. `stayline chat --worktree` makes one.");
     } else {
       io.table(
-          List.of("SESSION", "BRANCH", "FOLDER", ""),
+          List.of("SESSION", "BRANCH", "SIZE", "ACTIVE", "FOLDER", ""),
           list.worktrees().stream()
               .map(each ->
                   List.of(
                       each.sessionId(),
                       requireNonNullElse(each.branch(), "-"),
+                      ProgressLine.amount(requireNonNullElse(each.bytes(), 0L)),
+                      each.updatedAt() == null ? "-" : Times.ago(each.updatedAt()),
                       each.path(),
                       standing(each))));
     }
@@ -56,7 +58,7 @@ public final class WorktreesCommand extends ClientCommand {
   @Command(
       name = "remove",
       description =
-          "Remove a worktree, unless it holds uncommitted work. A branch with commits of its own stays.")
+          "Remove a worktree, unless it holds uncommitted work. A branch that has not been merged stays.")
   static final class Remove extends ClientCommand {
     @Parameters(paramLabel = "SESSION", description = "A session's id, or its first characters.")
     String session = "";
@@ -69,49 +71,28 @@ public final class WorktreesCommand extends ClientCommand {
         description = "Delete the files in it that git ignores, without asking.")
     boolean deleteIgnored;
 
+    @Option(names = "--skip-cleanup", description = "Do not run the repository's clean-up command.")
+    boolean skipCleanup;
+
     @Override
     public Integer call() {
-      List<WorktreeInfo> matches =
-          ask(GitOperations.WORKTREES, None.NONE).worktrees().stream()
-              .filter(each -> !session.isEmpty() && each.sessionId().startsWith(session))
+      List<String> matches =
+          ask(WorktreeOperations.LIST, new ListWorktrees(null)).worktrees().stream()
+              .map(WorktreeInfo::sessionId)
+              .filter(id -> !session.isEmpty() && id.startsWith(session))
               .toList();
-      WorktreeInfo worktree =
-          matches.stream()
-              .filter(each -> matches.size() == 1 || each.sessionId().equals(session))
-              .findFirst()
-              .orElse(null);
-      RemoveWorktree removal =
-          worktree == null
-              ? new RemoveWorktree(session)
-              : new RemoveWorktree(worktree.sessionId(), deleteIgnored);
-      // All is asked before the session is closed, which cannot be undone.
-      if (worktree != null && worktree.keptBecause() == null) {
-        if (worktree.inUse() && !close) {
-          throw ErrorCode.SESSION_BUSY.because(
-              "Its session is still open. --close closes the session permanently, and keeps its history");
-        }
-        if (!deleteIgnored && !worktree.ignoredFiles().isEmpty()) {
-          requireYes(worktree);
-          removal = new RemoveWorktree(worktree.sessionId(), true);
-        }
-        if (worktree.inUse()) {
-          ask(SessionOperations.CLOSE, new SessionRef(worktree.sessionId()));
-        }
-      }
-      once(GitOperations.REMOVE_WORKTREE, removal);
-      return report(removal, "Removed the worktree of " + removal.sessionId() + ".");
-    }
-
-    private void requireYes(WorktreeInfo worktree) {
-      io.note("Git ignores these, so no commit holds them. They would be deleted:");
-      worktree.ignoredFiles().forEach(path -> io.note("  " + Printable.name(path)));
-      if (worktree.moreIgnoredFiles() > 0) {
-        io.note("  and %,d more".formatted(worktree.moreIgnoredFiles()));
-      }
-      if (!io.interactive() || !io.confirm("Delete them with the worktree?")) {
-        throw ErrorCode.WORKTREE_DIRTY.because(
-            "The worktree is kept. --delete-ignored removes it with those files");
-      }
+      String id = matches.size() == 1 ? matches.getFirst() : session;
+      new WorktreeRemover(this, deleteIgnored, skipCleanup)
+          .remove(
+              id,
+              () -> {
+                if (!close) {
+                  throw ErrorCode.SESSION_BUSY.because(
+                      "Its session is still open. --close closes it permanently, and `stayline archive --remove-worktree` puts it away");
+                }
+                ask(SessionOperations.CLOSE, new SessionRef(id));
+              });
+      return report(new SessionRef(id), "Removed the worktree of " + id + ".");
     }
   }
 }

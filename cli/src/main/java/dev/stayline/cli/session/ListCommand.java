@@ -28,22 +28,27 @@ public final class ListCommand extends ClientCommand {
   @Option(names = "--state", description = "One of: ${COMPLETION-CANDIDATES}.")
   @Nullable SessionState state;
 
+  @Option(names = "--archived", description = "List the archived sessions instead.")
+  boolean archived;
+
   @Override
   public Integer call() {
     if (limit < 0) {
       throw new WrongUse("--limit takes 0 or more");
     }
     List<SessionSummary> found =
-        sessions(state).limit(limit == 0 ? Long.MAX_VALUE : limit + 1L).toList();
+        sessions(state, archived).limit(limit == 0 ? Long.MAX_VALUE : limit + 1L).toList();
     boolean more = limit > 0 && found.size() > limit;
     List<SessionSummary> shown = more ? found.subList(0, limit) : found;
     if (json) {
       io.json(Json.object().putPOJO("sessions", shown).put("more", more));
     } else if (shown.isEmpty()) {
       io.note(
-          state == null
-              ? "No sessions yet. Try `stayline chat demo`."
-              : "No session is in that state.");
+          archived
+              ? "No session is archived."
+              : state == null
+                  ? "No sessions yet. Try `stayline chat demo`."
+                  : "No session is in that state.");
     } else {
       table(io, shown);
       if (more) {

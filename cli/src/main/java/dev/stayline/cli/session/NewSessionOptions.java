@@ -58,6 +58,19 @@ final class NewSessionOptions {
   boolean worktree;
 
   @Option(
+      names = "--base",
+      paramLabel = "BRANCH",
+      description = "What the worktree starts from, and is merged into. It implies --worktree.")
+  @Nullable String base;
+
+  @Option(
+      names = "--branch",
+      paramLabel = "BRANCH",
+      description =
+          "The worktree's branch, new or existing. It implies --worktree. Default: named from the title.")
+  @Nullable String branch;
+
+  @Option(
       names = "--read-only",
       description =
           "Refuse uploads, writes and commits through the gateway. The agent itself can still write.")
@@ -95,6 +108,10 @@ final class NewSessionOptions {
       }
       return create(command, name, true);
     }
+  }
+
+  boolean inWorktree() {
+    return worktree || base != null || branch != null;
   }
 
   private boolean logIn(ClientCommand command, String name) {
@@ -137,10 +154,12 @@ final class NewSessionOptions {
             null,
             session.sessionId(),
             background,
-            worktree,
+            inWorktree(),
             readOnly,
             null,
-            host));
+            host,
+            base,
+            branch));
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {

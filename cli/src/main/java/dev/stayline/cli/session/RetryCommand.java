@@ -22,7 +22,9 @@ public final class RetryCommand extends SessionCommand {
     ScriptedTurn.Policy policy = answers.policy();
     SessionDetail failed = session(session);
     SendPrompt prompt = StaylineClient.waitFor(Retry.promptFor(client(), failed));
-    String stopReason = new ScriptedTurn(io, client(), prompt, policy, json).run(failed.lastSeq());
+    String stopReason =
+        new ScriptedTurn(io, client(), prompt, policy, json)
+            .run(failed.lastSeq(), failed.pendingRequests());
     ask(SessionOperations.MARK_READ, new SessionRef(failed.sessionId()));
     return stopReason.equals(TurnEnded.END_TURN) ? DONE : FAILED;
   }

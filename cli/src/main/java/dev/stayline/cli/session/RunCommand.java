@@ -53,7 +53,7 @@ public final class RunCommand extends ClientCommand {
         && (fresh.agent != null
             || fresh.cwd != null
             || fresh.title != null
-            || fresh.worktree
+            || fresh.inWorktree()
             || fresh.readOnly)) {
       throw new WrongUse(
           "--agent, --cwd, --title, --worktree and --read-only are for a new session, and do not go with --session");
@@ -65,7 +65,9 @@ public final class RunCommand extends ClientCommand {
       fresh.configure(this, sessionId);
     }
     SendPrompt prompt = new SendPrompt(sessionId, null, content, Ids.next());
-    String stopReason = new ScriptedTurn(io, client(), prompt, policy, json).run(before.lastSeq());
+    String stopReason =
+        new ScriptedTurn(io, client(), prompt, policy, json)
+            .run(session == null ? 0 : before.lastSeq(), before.pendingRequests());
     tidyUp(sessionId);
     return stopReason.equals(TurnEnded.END_TURN) ? DONE : FAILED;
   }
@@ -84,10 +86,12 @@ public final class RunCommand extends ClientCommand {
       io.note(
           "Session "
               + sessionId
-              + (fresh.worktree
+              + (fresh.inWorktree()
                   ? ", in a worktree of its own. `stayline diff "
                       + sessionId
-                      + "` shows what changed."
+                      + "` shows what changed, and `stayline merge -s "
+                      + sessionId
+                      + "` merges what is committed."
                   : ""));
     }
   }

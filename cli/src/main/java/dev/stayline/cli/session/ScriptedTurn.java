@@ -19,6 +19,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
@@ -31,6 +32,7 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -93,7 +95,13 @@ final class ScriptedTurn implements SessionListener {
    * Sends the prompt, shows its turn from the event after {@code lastSeq}, and returns why it
    * ended.
    */
-  String run(long lastSeq) {
+  String run(long lastSeq, List<RequestOpened> open) {
+    open.stream()
+        .filter(request -> lastSeq > 0 && request.concernsSetup())
+        .forEach(request -> {
+          transcript.request(request);
+          asked(request);
+        });
     io.onCtrlC(this::interrupt);
     client.follow(new Attach(prompt.sessionId(), AttachMode.DRIVE, lastSeq), this);
     var _ = StaylineClient.waitFor(client.insist(TurnOperations.PROMPT, prompt));
@@ -116,7 +124,7 @@ final class ScriptedTurn implements SessionListener {
 
   @Override
   public void event(Event event) {
-    if (!Objects.equals(event.submissionId(), prompt.submissionId())) {
+    if (!Objects.equals(event.submissionId(), prompt.submissionId()) && !precedesAnyTurn(event)) {
       return;
     }
     if (json) {
@@ -142,7 +150,24 @@ final class ScriptedTurn implements SessionListener {
     }
   }
 
+  /** A worktree's faults and its setup hold up every turn, and may come before this one. */
+  private static boolean precedesAnyTurn(Event event) {
+    return event.submissionId() == null
+        && (event.type().startsWith("script.")
+            || event.payload() instanceof EventData.SessionNotice
+            || (event.payload() instanceof RequestOpened request && request.concernsSetup())
+            || (event.payload() instanceof RequestResolved answer && answer.concernsSetup()));
+  }
+
   private void asked(RequestOpened request) {
+    if (request.concernsSetup() && policy != Policy.ASK) {
+      // An answer in advance would repeat it for ever, or have the agent work without it.
+      stopReason.completeExceptionally(
+          ErrorCode.CANCELLED.because(
+              "%s. The prompt waits: `stayline approve %2$s` tries again, and `stayline deny %2$s` skips the setup",
+              request.title(), prompt.sessionId()));
+      return;
+    }
     String sessionId = prompt.sessionId();
     boolean canAllow =
         request.options().stream().anyMatch(option -> option.kind().equals("allow_once"));

@@ -208,7 +208,9 @@ final class AgentMessages {
 
   private void titleReported(@Nullable String title) {
     String line = title == null ? "" : OneLine.of(title);
-    if (!line.isBlank() && !checkpoint.titledByUser) {
+    // An agent that has no title yet gives the whole prompt, whose first line is the title already.
+    boolean repeats = checkpoint.title != null && line.startsWith(checkpoint.title + " ");
+    if (!line.isBlank() && !checkpoint.titledByUser && !repeats) {
       checkpoint.title = Content.excerpt(line, TITLE_LENGTH);
     }
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.capacity.Time;
+import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.protocol.ErrorCode;
@@ -135,8 +136,13 @@ final class Changes {
           (recorded, failure) -> finish(ended, recorded, failure));
     }
     if (turn != null && turn.awaitsSurvey && canTakePrompt()) {
+      PinnedFolder place = checkpoint.place;
       return survey(
-          folders.snapshot(sessionId, checkpoint.place),
+          checkpoint.title == null || checkpoint.hasContext
+              ? folders.snapshot(sessionId, place)
+              : folders
+                  .titled(sessionId, checkpoint.title)
+                  .thenCompose(_ -> folders.snapshot(sessionId, place)),
           (tree, failure) -> begin(turn, tree, failure));
     }
     return Optional.empty();

@@ -95,8 +95,10 @@ final class Confinement {
 
   /** Confines the session's process, or a command that is to run as it would. */
   Launch applyTo(Launch plain, String processId) {
+    boolean isScript = false;
     if (checkpoint.process != null && checkpoint.process.id.equals(processId)) {
       plan(checkpoint.process);
+      isScript = checkpoint.runsScript();
     }
     SessionCheckpoint.Built wanted = wanted();
     PinnedFolder place = checkpoint.place;
@@ -107,7 +109,7 @@ final class Confinement {
             new Tenant(
                 sessionId,
                 wanted.filesName(),
-                place == null ? Walls.real(plain.cwd()) : Path.of(place.root()),
+                place == null || isScript ? Walls.real(plain.cwd()) : Path.of(place.root()),
                 place == null ? checkpoint.origin.cwd() : place.origin(),
                 wanted.grants(),
                 checkpoint.parent == null ? List.of() : checkpoint.parent.guards(),
@@ -193,7 +195,8 @@ final class Confinement {
   private boolean isAtWork(SessionCheckpoint.AgentProcess process) {
     return checkpoint.raw != null
         ? checkpoint.state() == SessionState.RUNNING
-        : (checkpoint.turn != null && checkpoint.turn.delivered)
+        : process.script != null
+            || (checkpoint.turn != null && checkpoint.turn.delivered)
             || (process.jobsUnchecked && turnLeftJobs)
             || checkpoint.worksInBackground();
   }

@@ -75,7 +75,10 @@ final class Deadlines {
   private Wait derive() {
     SessionCheckpoint.AgentProcess process = checkpoint.process;
     // An open request waits for a person, who may take any time.
-    if (process == null || process.stop != null || !checkpoint.requests.isEmpty()) {
+    if (process == null
+        || process.stop != null
+        || process.script != null
+        || !checkpoint.requests.isEmpty()) {
       return Wait.NOTHING;
     }
     if (process.phase != SessionCheckpoint.Phase.READY) {

@@ -5,9 +5,12 @@ import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.None;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,30 @@ public interface Folders {
   record Span(
       @Nullable SessionWork work, TurnRecorder.@Nullable Turn running, List<Omission> omitted) {
     public static final Span NOTHING = new Span(null, null, List.of());
+  }
+
+  /**
+   * What a session has for working in a worktree of its own.
+   *
+   * @param top the worktree's folder
+   * @param variables for all that runs in it
+   * @param warnings what went wrong while it was made
+   */
+  record Worktree(Path top, Map<String, String> variables, List<String> warnings) {}
+
+  /** It blocks only briefly, as does {@link #setupCommand}. */
+  default Optional<Worktree> worktreeOf(String sessionId) {
+    return Optional.empty();
+  }
+
+  /** Throws a failure that names the line if the repository's settings cannot be read. */
+  default Optional<String> setupCommand(String sessionId) {
+    return Optional.empty();
+  }
+
+  /** Lets a worktree's branch be named before the first prompt. It never fails. */
+  default CompletableFuture<None> titled(String sessionId, String title) {
+    return CompletableFuture.completedFuture(None.NONE);
   }
 
   /** Says whether a folder's changes can be surveyed. It blocks only briefly. */

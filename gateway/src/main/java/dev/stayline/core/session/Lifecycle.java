@@ -111,6 +111,18 @@ final class Lifecycle {
     confinement.plan(checkpoint.process);
   }
 
+  /** Decides on a process that runs a repository's command. It never becomes ready. */
+  void startScript(String command) {
+    checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
+    checkpoint.process.script = new SessionCheckpoint.Script(command, 0, "");
+    confinement.plan(checkpoint.process);
+  }
+
+  void scriptExited() {
+    ledger.forgetProcess();
+    release(untilExited, null);
+  }
+
   void initialized(JsonNode result) {
     Handshake handshake = Handshake.of(result);
     if (handshake.dialect().isEmpty()) {
@@ -320,7 +332,9 @@ final class Lifecycle {
 
   /** Completes when a start under way is over, and at once if there is none. */
   CompletableFuture<None> whenReady() {
-    return checkpoint.process == null || checkpoint.process.phase == SessionCheckpoint.Phase.READY
+    return checkpoint.process == null
+            || checkpoint.runsScript()
+            || checkpoint.process.phase == SessionCheckpoint.Phase.READY
         ? completedFuture(None.NONE)
         : waitIn(untilReady);
   }

@@ -215,7 +215,8 @@ final class Requests {
               allowed ? "" : HookCalls.refusal(Refusals.reasonFor(resolution, asked)));
       String fingerprint = allowed ? fingerprintOf(AskedCalls.alone(question.params()).use()) : "";
       asking().allowed = fingerprint.isEmpty() ? null : fingerprint;
-    } else {
+    } else if (checkpoint.process != null) {
+      // With no process, it was the gateway that asked.
       ledger.send(RpcMessage.result(request.callId(), requireNonNull(resolution.result())));
     }
     resolve(request, resolution, by);
@@ -228,6 +229,7 @@ final class Requests {
                 asked,
                 resolution.rule() == null ? "" : " (" + resolution.rule() + ")"));
     if (!request.fromHook()
+        && checkpoint.process != null
         && !allowed
         && (resolution.rule() != null || resolution.message() != null)) {
       refusals.note(resolution, asked);
@@ -293,7 +295,7 @@ final class Requests {
             .put(
                 request.callId().stringValue(),
                 HookCalls.refusal("The user has cancelled this call."));
-      } else {
+      } else if (checkpoint.process != null) {
         ledger.send(RpcMessage.result(request.callId(), result));
       }
       resolve(request, new RequestResolved(request.requestId(), "cancelled", null, result), by);

@@ -21,6 +21,8 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
+import dev.stayline.protocol.conversation.Output;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -81,6 +83,7 @@ final class Session implements OutputReader.Lines {
   private final RawProcess raw;
   private final Deadlines deadlines;
   private final Timeouts timeouts;
+  private final Setup setup;
   private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
   private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
@@ -115,6 +118,7 @@ final class Session implements OutputReader.Lines {
     lifecycle = new Lifecycle(checkpoint, ledger, settings, enforcement, confinement, environment);
     voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
     extensions = new Extensions(checkpoint, ledger);
+    setup = new Setup(id, checkpoint, ledger, lifecycle, environment.folders());
     messages =
         new AgentMessages(
             checkpoint,
@@ -135,6 +139,7 @@ final class Session implements OutputReader.Lines {
 
   /** Decides on the first process. */
   void start() {
+    setup.worktreeMade();
     lifecycle.start();
   }
 
@@ -199,8 +204,11 @@ final class Session implements OutputReader.Lines {
       turns.begin(next.submissionId(), queue.contentOf(next), next.by());
       checkpoint.queue.removeFirst();
     }
+    if (!halted) {
+      setup.advance();
+    }
     SessionCheckpoint.Turn turn = checkpoint.turn;
-    if (turn != null && !turn.delivered && !halted) {
+    if (turn != null && !turn.delivered && !halted && checkpoint.setup == null) {
       advance(turn);
     }
     SessionState state = checkpoint.state();
@@ -305,7 +313,7 @@ final class Session implements OutputReader.Lines {
       turns.cancel(turn, by);
     }
     requests.cancelAll(by);
-    if (starting && checkpoint.queue.isEmpty()) {
+    if (starting && (checkpoint.queue.isEmpty() || checkpoint.runsScript())) {
       lifecycle.stop(SessionCheckpoint.Stop.START_CANCELLED, by);
     }
     return anything;
@@ -314,6 +322,9 @@ final class Session implements OutputReader.Lines {
   void respond(Respond answer, String by) {
     boolean toldInTurn = checkpoint.turn != null || requests.isOfHook(answer.requestId());
     RequestOpened.Answer option = requests.respond(answer, by);
+    if (checkpoint.process == null) {
+      setup.answered(option);
+    }
     if (option != null && option.kind().equals("allow_always")) {
       confinement.allowingAlways();
     }
@@ -342,6 +353,9 @@ final class Session implements OutputReader.Lines {
         || (checkpoint.process != null
             && (checkpoint.process.stop != null || checkpoint.process.dying))) {
       throw ErrorCode.SESSION_BUSY.because("The agent's process is ending; try again");
+    }
+    if (checkpoint.setup != null) {
+      throw ErrorCode.SESSION_BUSY.because("The worktree has not been set up yet");
     }
     if (checkpoint.process == null) {
       lifecycle.start();
@@ -385,6 +399,34 @@ final class Session implements OutputReader.Lines {
     if (place != null && !place.equals(checkpoint.place)) {
       changes.forgetSnapshots();
       move(place, by);
+    }
+  }
+
+  /** An agent that cannot restore its conversation forgets it. */
+  CompletableFuture<None> archive(String by) {
+    if (checkpoint.turn != null || !checkpoint.queue.isEmpty()) {
+      throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
+    }
+    if (!checkpoint.archived) {
+      requests.cancelAll(by);
+      lifecycle.stop(SessionCheckpoint.Stop.SLEEP, by);
+      checkpoint.awaitingLogin.clear();
+      checkpoint.archived = true;
+      checkpoint.unread = false;
+      ledger.add(new EventData.SessionArchived(true), by);
+    }
+    return lifecycle.whenExited();
+  }
+
+  /** {@code remade} is its folder, if that is a worktree which had to be made again. */
+  void unarchive(@Nullable PinnedFolder remade, String by) {
+    if (checkpoint.archived) {
+      checkpoint.archived = false;
+      ledger.add(new EventData.SessionArchived(false), by);
+    }
+    if (remade != null) {
+      move(remade, by);
+      setup.worktreeMade();
     }
   }
 
@@ -436,10 +478,19 @@ final class Session implements OutputReader.Lines {
     if (checkpoint.closed) {
       throw ErrorCode.SESSION_CLOSED.because("This session is closed. Start a new one");
     }
+    if (checkpoint.archived) {
+      throw ErrorCode.SESSION_ARCHIVED.because(
+          "This session is archived. `stayline unarchive %s` brings it back", id);
+    }
   }
 
   @Override
   public void line(byte[] bytes, int start, int end) {
+    if (checkpoint.runsScript()) {
+      setup.heard(new String(bytes, start, end - start, UTF_8));
+      proceed();
+      return;
+    }
     if (checkpoint.raw != null) {
       raw.heard(new String(bytes, start, end - start, UTF_8));
       proceed();
@@ -484,6 +535,8 @@ final class Session implements OutputReader.Lines {
                     length, limits.amount(Limit.AGENT_LINE), limits.sourceOf(Limit.AGENT_LINE)));
     if (checkpoint.raw != null) {
       raw.skipped(line);
+    } else if (checkpoint.runsScript()) {
+      setup.heard(Output.GAP);
     } else {
       messages.hear(line);
     }
@@ -508,6 +561,17 @@ final class Session implements OutputReader.Lines {
   /** Says how to start the process that has been decided on. */
   Launch launch() {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    if (process.script != null) {
+      Folders.Worktree worktree =
+          environment
+              .folders()
+              .worktreeOf(id)
+              .orElseThrow(() -> ErrorCode.NOT_FOUND.because("The worktree is not on this host"));
+      return confinement.applyTo(
+          new Launch(
+              Setup.commandLineOf(process.script), plainLaunch(process.id).env(), worktree.top()),
+          process.id);
+    }
     return confinement.applyTo(enforcement.applyTo(plainLaunch(process.id), process), process.id);
   }
 
@@ -518,7 +582,13 @@ final class Session implements OutputReader.Lines {
   }
 
   private Launch plainLaunch(String processId) {
-    return environment.agents().launch(checkpoint.agent(), checkpoint.origin.cwd(), id, processId);
+    Launch launch =
+        environment.agents().launch(checkpoint.agent(), checkpoint.origin.cwd(), id, processId);
+    return environment
+        .folders()
+        .worktreeOf(id)
+        .map(worktree -> launch.withDefaults(worktree.variables()))
+        .orElse(launch);
   }
 
   void launched() {
@@ -541,6 +611,14 @@ final class Session implements OutputReader.Lines {
     boolean wasReady = requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY;
     SessionCheckpoint.AgentProcess process = checkpoint.process;
     confinement.workEnded();
+    if (checkpoint.runsScript()) {
+      setup.exited(exit);
+      if (checkpoint.setup == null && !halted && !checkpoint.closed && !checkpoint.archived) {
+        lifecycle.start();
+      }
+      proceed();
+      return;
+    }
     requests.abandonAll();
     extensions.processEnded();
     Failure failure = lifecycle.exited(exit);

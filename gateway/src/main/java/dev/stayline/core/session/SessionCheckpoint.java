@@ -139,6 +139,9 @@ final class SessionCheckpoint {
     @Nullable String stoppedBy;
     @Nullable Failure failure;
 
+    /** Set if it is no agent, but the worktree's setup command. */
+    @Nullable Script script;
+
     /** It has ended by itself, and its last output is being read. It is sent no more prompts. */
     boolean dying;
 
@@ -204,6 +207,16 @@ final class SessionCheckpoint {
     boolean ready() {
       return phase == Phase.READY && stop == null;
     }
+  }
+
+  /** A command of the repository, with how much it has printed and the end of that. */
+  record Script(String command, long printed, String tail) {}
+
+  /** How far a worktree's setup is from done. See {@link Setup}. */
+  enum SetupState {
+    DUE,
+    /** Its question was cancelled, so it is tried again only for a prompt. */
+    PUT_OFF
   }
 
   /** How a process is made to ask. See {@link Enforcement}. */
@@ -391,6 +404,11 @@ final class SessionCheckpoint {
   List<String> sandboxGaps = List.of();
   @Nullable Parent parent;
 
+  /** No prompt is delivered while there is one. */
+  @Nullable SetupState setup;
+
+  boolean archived;
+
   /** Every {@code by} so far. */
   SortedSet<String> authors = new TreeSet<>();
 
@@ -464,6 +482,10 @@ final class SessionCheckpoint {
     return process.phase == Phase.READY ? SessionState.IDLE : SessionState.STARTING;
   }
 
+  boolean runsScript() {
+    return process != null && process.script != null;
+  }
+
   boolean worksInBackground() {
     return process != null && (process.background || process.hasJobs);
   }
@@ -475,7 +497,8 @@ final class SessionCheckpoint {
         turn == null ? null : turn.silentSince,
         rulesGap,
         sandbox,
-        parent == null ? null : parent.sessionId());
+        parent == null ? null : parent.sessionId(),
+        archived ? true : null);
   }
 
   String agent() {

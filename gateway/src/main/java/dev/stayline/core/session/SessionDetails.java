@@ -99,6 +99,7 @@ public final class SessionDetails {
         summary.rulesGap(),
         summary.sandbox(),
         summary.parent(),
+        summary.archived(),
         checkpoint.sandboxGaps.isEmpty() ? null : checkpoint.sandboxGaps,
         summary.host(),
         summary.unreachable());

@@ -16,6 +16,7 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.operation.AgentOperations.AgentReply;
 import dev.stayline.protocol.operation.AgentOperations.CallAgent;
@@ -339,6 +340,23 @@ public final class Sessions {
 
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
     return runners.submit(request.sessionId(), session -> session.changes().span(request));
+  }
+
+  /** Tells the conversation of something that a feature has done. It belongs to no turn. */
+  public CompletableFuture<None> record(String sessionId, List<EventData> events, String by) {
+    return runners.act(
+        sessionId, session -> events.forEach(event -> session.ledger().add(event, by, null)));
+  }
+
+  /** Completes when the process has ended, and the last turn's changes are recorded. */
+  public CompletableFuture<None> archive(String sessionId, String by) {
+    return surveyedAfter(
+        sessionId, runners.submit(sessionId, session -> session.managed().archive(by)));
+  }
+
+  public CompletableFuture<None> unarchive(
+      String sessionId, @Nullable PinnedFolder remade, String by) {
+    return runners.act(sessionId, session -> session.unarchive(remade, by));
   }
 
   public CompletableFuture<None> markRead(String sessionId) {

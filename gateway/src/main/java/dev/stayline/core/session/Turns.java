@@ -51,7 +51,9 @@ final class Turns {
     checkpoint.turn = new SessionCheckpoint.Turn(submissionId, seq);
     checkpoint.turn.by = by;
     if (checkpoint.title == null && !content.isEmpty()) {
-      checkpoint.title = Content.excerpt(Content.plainText(content), TITLE_LENGTH);
+      checkpoint.title =
+          Content.excerpt(
+              Content.plainText(content).strip().lines().findFirst().orElse(""), TITLE_LENGTH);
     }
     return seq;
   }

@@ -172,7 +172,18 @@ public final class AcpService implements Service {
                 SessionOperations.CREATE,
                 () ->
                     new CreateSession(
-                        agent, cwd, null, mcpServers, id, null, null, null, format.version(), null),
+                        agent,
+                        cwd,
+                        null,
+                        mcpServers,
+                        id,
+                        null,
+                        null,
+                        null,
+                        format.version(),
+                        null,
+                        null,
+                        null),
                 Caller.Repeat.SAFE,
                 withdrawn))
         .thenComposeAsync(_ -> open(id, Opening.NEW, 0, List.of()), wire.thread());

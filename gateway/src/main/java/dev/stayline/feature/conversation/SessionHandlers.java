@@ -57,7 +57,8 @@ record SessionHandlers(Core core) {
     if (device.sessionId() == null) {
       return core.store()
           .sessions(
-              filter, Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
+              filter.archivedOnlyIfAsked(),
+              Math.clamp(requireNonNullElse(filter.limit(), DEFAULT_PAGE), 1, MAX_PAGE));
     }
     return new SessionPage(
         Stream.concat(Stream.of(device.sessionId()), device.children())

@@ -258,6 +258,9 @@ final class TranscriptBuilder {
       case TurnEnded end -> ended(event, end);
       case EventsLost(long _, String message) -> begin(event, EntryKind.NOTICE, message);
       case ContextLost(String message) -> begin(event, EntryKind.NOTICE, message);
+      case EventData.GitAction(String message) -> begin(event, EntryKind.NOTICE, message);
+      case EventData.ScriptEnded end when !end.succeeded() ->
+          begin(event, EntryKind.NOTICE, "The worktree's %s failed".formatted(end.name()));
       case SessionNotice(String message, Grant _) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
     }

@@ -13,9 +13,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a call's work on a workspace off the event loop. */
-record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
+public record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
   /** Work on the workspace that a call names. */
-  interface Task<T> {
+  public interface Task<T> {
     T run(Workspace workspace) throws IOException, InterruptedException;
   }
 
@@ -44,7 +44,8 @@ record FileWork(Workspaces workspaces, BlockingWork blocking, Journal journal) {
   }
 
   /** As {@link BlockingWork#change}. */
-  <T> CompletableFuture<T> change(Call call, AboutWorkspace about, String subject, Task<T> task) {
+  public <T> CompletableFuture<T> change(
+      Call call, AboutWorkspace about, String subject, Task<T> task) {
     return blocking.change(call, subject, in(call, about, task));
   }
 

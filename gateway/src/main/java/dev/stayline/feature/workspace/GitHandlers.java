@@ -3,7 +3,6 @@ package dev.stayline.feature.workspace;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Folders.Span;
@@ -11,27 +10,28 @@ import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.git.Commits;
 import dev.stayline.ground.git.Committer;
 import dev.stayline.ground.git.Diffs;
+import dev.stayline.ground.git.Discards;
+import dev.stayline.ground.git.FileNames;
 import dev.stayline.ground.git.Status;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import dev.stayline.protocol.operation.GitOperations.Diff;
+import dev.stayline.protocol.operation.GitOperations.Discarded;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.MakeCommit;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.GitOperations.ReadLog;
 import dev.stayline.protocol.operation.GitOperations.ReadStatus;
-import dev.stayline.protocol.operation.GitOperations.RemoveWorktree;
-import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The handlers of the operations on repositories, worktrees and turns' changes. */
-public record GitHandlers(
-    FileWork files, Sessions sessions, SessionFolders folders, Worktrees worktrees) {
+/** The handlers of the operations on repositories and turns' changes. */
+public record GitHandlers(FileWork files, Sessions sessions, SessionFolders folders) {
   public void addTo(Catalogue catalogue) {
     files.addRead(catalogue, GitOperations.STATUS, _ -> null, GitHandlers::status);
     catalogue.add(GitOperations.DIFF, this::diff);
@@ -56,27 +56,43 @@ public record GitHandlers(
                         .blocking()
                         .read(call, null, () -> folders.diff(in, span, call.device()))));
     catalogue.add(
-        GitOperations.WORKTREES,
-        (_, call) -> files.blocking().read(call, null, () -> worktrees.list(call.device())));
-    catalogue.add(
-        GitOperations.REMOVE_WORKTREE,
+        GitOperations.DISCARD,
         (in, call) ->
-            files.blocking().change(call, in.sessionId(), () -> remove(in, call.device())));
+            discarding(
+                call, in.sessionId(), "git.discarded", discards -> discards.discard(in.files())));
+    catalogue.add(
+        GitOperations.UNDISCARD,
+        (in, call) ->
+            discarding(
+                call,
+                in.sessionId(),
+                "git.undiscarded",
+                discards -> discards.undo(in.discardId())));
+    catalogue.add(
+        GitOperations.BLOB,
+        (in, call) ->
+            files.blocking().read(call, in.path(), () -> folders.blob(in, call.device())));
+  }
+
+  private interface DiscardTask {
+    Discarded run(Discards discards) throws IOException, InterruptedException;
+  }
+
+  private CompletableFuture<Discarded> discarding(
+      Call call, String sessionId, String action, DiscardTask task) {
+    return files.change(
+        call,
+        new WorkspaceRef(sessionId, null),
+        ".",
+        action,
+        done -> FileNames.of(done.paths()),
+        workspace -> task.run(folders.discardsOf(sessionId, workspace)));
   }
 
   private static GitStatus status(Workspace workspace, ReadStatus request)
       throws IOException, InterruptedException {
     int limit = Math.clamp(requireNonNullElse(request.limit(), 1000), 1, 10_000);
     return workspace.visible(Status.describe(workspace.repository(), limit));
-  }
-
-  private None remove(RemoveWorktree request, Device device)
-      throws IOException, InterruptedException {
-    worktrees.remove(request.sessionId(), Boolean.TRUE.equals(request.deleteIgnored()), device);
-    return files
-        .journal()
-        .write(device.audit("worktree.removed", null, request.sessionId(), ""))
-        .join();
   }
 
   private CompletableFuture<Diff> diff(ReadDiff request, Call call) {

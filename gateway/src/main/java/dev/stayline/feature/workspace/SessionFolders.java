@@ -1,8 +1,11 @@
 package dev.stayline.feature.workspace;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.stayline.core.access.Device;
 import dev.stayline.core.session.Folders;
 import dev.stayline.core.session.Folders.Span;
+import dev.stayline.feature.workspace.worktree.Worktrees;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
@@ -10,6 +13,7 @@ import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Authorship;
 import dev.stayline.ground.git.Diffs;
+import dev.stayline.ground.git.Discards;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.ground.git.SessionWork;
@@ -20,15 +24,20 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.operation.GitOperations.Blob;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.GitOperations.ReadBlob;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.RelayOperations.Recorded;
+import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -36,8 +45,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -51,17 +62,39 @@ public final class SessionFolders implements Folders {
   private final Path snapshotFolders;
   private final Path sessionFolders;
   private final Workspaces workspaces;
+  private final Worktrees worktrees;
   private final Git git;
   private final Jobs jobs;
   private final Duration patience;
 
-  public SessionFolders(Home home, Workspaces workspaces, Git git, Jobs jobs, Limits limits) {
+  public SessionFolders(
+      Home home, Workspaces workspaces, Worktrees worktrees, Git git, Jobs jobs, Limits limits) {
     this.snapshotFolders = home.path(HomeEntry.SNAPSHOTS);
     this.sessionFolders = home.path(HomeEntry.SESSIONS);
     this.workspaces = workspaces;
+    this.worktrees = worktrees;
     this.git = git;
     this.jobs = jobs;
     this.patience = Duration.ofMillis(limits.millis(Limit.SNAPSHOT_WITHIN));
+  }
+
+  @Override
+  public Optional<Worktree> worktreeOf(String sessionId) {
+    return worktrees.describe(sessionId);
+  }
+
+  @Override
+  public Optional<String> setupCommand(String sessionId) {
+    return worktrees.setupCommand(sessionId);
+  }
+
+  @Override
+  public CompletableFuture<None> titled(String sessionId, String title) {
+    return worktrees.awaitsName(sessionId)
+        ? jobs.run(
+                "session " + sessionId, ".", patience, () -> worktrees.nameBranch(sessionId, title))
+            .exceptionally(_ -> None.NONE)
+        : completedFuture(None.NONE);
   }
 
   @Override
@@ -215,6 +248,61 @@ public final class SessionFolders implements Folders {
               : recorder.add(work, recorder.sidesOf(span.running(), now)));
     } catch (StaylineException unreadable) {
       return Authorship.UNKNOWN;
+    }
+  }
+
+  /** Blocks. */
+  Discards discardsOf(String sessionId, Workspace workspace)
+      throws IOException, InterruptedException {
+    Path objects = objectsOf(sessionId);
+    return new Discards(
+        new Snapshots(workspace.repository(), objects, List.of()),
+        objects.resolve("discards"),
+        workspace::requireWritable);
+  }
+
+  /**
+   * Blocks. The new side of an uncommitted change is in no object folder, but in the file itself.
+   */
+  Blob blob(ReadBlob request, Device device) throws IOException, InterruptedException {
+    PinnedFolder place = workspaces.placeOf(new WorkspaceRef(request.sessionId(), null), device);
+    boolean removed =
+        place.source() != null
+            && Files.notExists(Path.of(place.root()))
+            && device.role() != Role.OBSERVER;
+    try (Workspace workspace =
+        workspaces.enter(removed ? PinnedFolder.pin(place.origin(), true, null) : place, device)) {
+      byte[] bytes =
+          reading(
+              workspace,
+              request.sessionId(),
+              snapshots -> {
+                // This refuses a path that is hidden from the device.
+                workspace.locate(request.path()).close();
+                Optional<byte[]> stored =
+                    snapshots.content(request.id(), WorkspaceOperations.MAX_READ_BYTES);
+                return stored.isPresent()
+                    ? stored.get()
+                    : workingFile(workspace, snapshots, request);
+              });
+      return TextForm.of(bytes, true, null)
+          .map(form ->
+              new Blob(form.decode(bytes, form.markLength(), bytes.length), null, bytes.length))
+          .orElseGet(() -> new Blob(null, Base64.getEncoder().encodeToString(bytes), bytes.length));
+    }
+  }
+
+  private static byte[] workingFile(Workspace workspace, Snapshots snapshots, ReadBlob request)
+      throws IOException, InterruptedException {
+    try (ResolvedPath resolved = workspace.find(request.path())) {
+      if (resolved.file().attributes().size() > WorkspaceOperations.MAX_READ_BYTES) {
+        throw ErrorCode.TOO_LARGE.because("This file has more than 4 MiB");
+      }
+      byte[] bytes = Files.readAllBytes(resolved.file().path());
+      if (!snapshots.idOf(resolved.relative(), bytes).equals(request.id())) {
+        throw ErrorCode.VERSION_CONFLICT.because("The file has changed since the diff was read");
+      }
+      return bytes;
     }
   }
 

@@ -2,14 +2,13 @@ package dev.stayline.feature.workspace;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.OtherHosts;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.WorkspaceRoots;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.feature.workspace.worktree.WorktreeMaker;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.protocol.ErrorCode;
@@ -18,7 +17,6 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
 /**
@@ -29,7 +27,7 @@ public record SessionStarter(
     Sessions sessions,
     WorkspaceRoots roots,
     FileWork files,
-    Worktrees worktrees,
+    WorktreeMaker worktrees,
     ChildSessions children,
     boolean amongHosts) {
   /** Returns the session's id. Cancelling gives the start up. */
@@ -56,27 +54,27 @@ public record SessionStarter(
           },
           () -> pin(request.cwd(), readOnly, device));
     }
-    AtomicBoolean fresh = new AtomicBoolean();
     Jobs.Work<PinnedFolder> makeWorktree =
         () -> {
           if (device.isAgent() && worktrees.exists(id) && !device.hasStarted(id)) {
             throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is in use", id);
           }
-          fresh.set(!worktrees.exists(id));
           try (Workspace source =
               files.workspaces().enter(pin(request.cwd(), false, device), device)) {
-            return worktrees.create(id, source, readOnly);
+            return worktrees.create(id, source, request);
           }
         };
-    return files
-        .blocking()
-        .change(call, request.cwd(), makeWorktree)
-        .thenCompose(
-            place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place))
-        .exceptionallyCompose(failure ->
-            (fresh.get() ? discard(id, call) : completedFuture(None.NONE))
-                .handle((_, _) -> None.NONE)
-                .thenCompose(_ -> failedFuture(failure)));
+    CompletableFuture<String> started =
+        files
+            .blocking()
+            .change(call, request.cwd(), makeWorktree)
+            .thenCompose(
+                place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place));
+    return started
+        .handle((_, _) -> None.NONE)
+        .thenCompose(_ -> files.blocking().change(call, id, () -> worktrees.settle(id)))
+        .handle((_, _) -> None.NONE)
+        .thenCompose(_ -> started);
   }
 
   private PinnedFolder pin(String cwd, boolean readOnly, Device device) {
@@ -99,21 +97,5 @@ public record SessionStarter(
               }
               return pinned;
             }));
-  }
-
-  /**
-   * This is refused, and the worktree kept, if the session exists after all or has left work there.
-   * Files that git ignores can only be from the checkout's hooks or the failed start.
-   */
-  private CompletableFuture<None> discard(String id, Call call) {
-    return files
-        .blocking()
-        .change(
-            call,
-            id,
-            () -> {
-              worktrees.remove(id, true, call.device().isAgent() ? Device.LOCAL : call.device());
-              return None.NONE;
-            });
   }
 }

@@ -11,6 +11,10 @@ import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.Folders;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.feature.workspace.review.ReviewHandlers;
+import dev.stayline.feature.workspace.worktree.WorktreeHandlers;
+import dev.stayline.feature.workspace.worktree.WorktreeMaker;
+import dev.stayline.feature.workspace.worktree.Worktrees;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.Limit;
@@ -20,23 +24,31 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.ReviewOperations;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations;
+import dev.stayline.protocol.operation.WorktreeOperations;
 
 /**
- * Sessions' folders: their files, git, worktrees and transfers. Sessions record their turns with
- * it, so it is opened before the core.
+ * Sessions' folders: their files, git, worktrees, reviews and transfers. Sessions record their
+ * turns with it, so it is opened before the core.
  */
 public final class WorkspaceFeature {
   public static final Declarations DECLARATIONS =
-      Declarations.of(WorkspaceOperations.class, GitOperations.class, TransferOperations.class)
+      Declarations.of(
+              WorkspaceOperations.class,
+              GitOperations.class,
+              WorktreeOperations.class,
+              ReviewOperations.class,
+              TransferOperations.class)
           .withSettings("workspace", WorkspaceSettings::read);
 
   private final WorkspaceSettings settings;
   private final Git git;
   private final WorkspaceRoots roots;
   private final Workspaces workspaces;
+  private final Worktrees worktrees;
   private final SessionFolders folders;
 
   public WorkspaceFeature(
@@ -53,7 +65,10 @@ public final class WorkspaceFeature {
             git,
             sandbox,
             agents);
-    folders = new SessionFolders(home, workspaces, git, jobs, config.limits());
+    worktrees =
+        new Worktrees(
+            settings.worktreesOf(home), home.path(HomeEntry.WORKTREE_RECORDS), workspaces);
+    folders = new SessionFolders(home, workspaces, worktrees, git, jobs, config.limits());
     folders.sweep(store);
   }
 
@@ -70,13 +85,16 @@ public final class WorkspaceFeature {
     Catalogue catalogue = core.catalogue();
     Sessions sessions = core.sessions();
     FileWork work = new FileWork(workspaces, core.work(), core.journal());
-    Worktrees worktrees =
-        new Worktrees(settings.worktreesOf(home), git, core.sandbox(), core.store(), roots);
+    WorktreeMaker maker = new WorktreeMaker(worktrees, core.store());
     Jobs pumps =
         core.lifetime().own(new Jobs(core.limits().amount(Limit.TRANSFERS), 0, core.time()));
     core.feeds().onDeletion(folders::sessionDeleted);
     new WorkspaceHandlers(work, sessions).addTo(catalogue);
-    new GitHandlers(work, sessions, folders, worktrees).addTo(catalogue);
+    new GitHandlers(work, sessions, folders).addTo(catalogue);
+    new ReviewHandlers(core, work).addTo(catalogue);
+    WorktreeHandlers shipping = new WorktreeHandlers(core, work, worktrees, maker, roots, git);
+    shipping.addTo(catalogue);
+    var _ = core.work().jobs().run("worktrees", "the worktrees", null, shipping::recover);
     new TransferHandlers(
             work, new Uploads(home.path(HomeEntry.UPLOADS), core.limits()), pumps, core.devices())
         .addTo(catalogue);
@@ -85,7 +103,7 @@ public final class WorkspaceFeature {
             sessions,
             roots,
             work,
-            worktrees,
+            maker,
             new ChildSessions(core),
             core.store() instanceof SharedStore);
     catalogue.add(

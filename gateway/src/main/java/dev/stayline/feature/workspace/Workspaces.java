@@ -90,16 +90,21 @@ public final class Workspaces implements LocalFolders {
               real(roots.home()),
               readOnly.stream().map(Workspaces::real).toList(),
               keyFiles.stream().map(Workspaces::real).toList()),
-          git.inside(sandbox.forGitIn(place, () -> grantsOf(sessionId))));
+          gitIn(place, sessionId));
     } catch (IOException e) {
       throw FileErrors.about(place.root(), e);
     }
   }
 
+  /** Returns a git inside a folder's walls. It asks for no device's right to be there. */
+  public Git gitIn(PinnedFolder place, @Nullable String sessionId) {
+    return git.in(Path.of(place.root())).inside(sandbox.forGitIn(place, () -> grantsOf(sessionId)));
+  }
+
   /** A session's hooks may reach what its agent may. */
   private List<Grant> grantsOf(@Nullable String sessionId) {
     SessionDetails.Granted granted =
-        sessionId == null
+        sessionId == null || store.session(sessionId).isEmpty()
             ? new SessionDetails.Granted(List.of(), List.of())
             : SessionDetails.granted(store, agents, sessionId);
     return sandbox.grantsOf(granted.names(), granted.own());

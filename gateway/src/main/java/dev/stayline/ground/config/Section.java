@@ -50,7 +50,7 @@ public final class Section {
   static Section read(Path file) throws ConfigException {
     String text;
     try {
-      text = TextForm.unicodeOf(Files.readAllBytes(file)).replaceAll("\r\n?", "\n");
+      text = TextForm.unicodeOf(Files.readAllBytes(file));
     } catch (NotUnicodeException e) {
       throw new ConfigException(
           "%s:%d: this line is not UTF-8; save the file as UTF-8".formatted(file, e.line()));
@@ -59,6 +59,12 @@ public final class Section {
     } catch (IOException e) {
       throw new ConfigException(file + ": cannot be read (" + e + ")");
     }
+    return parse(file, text);
+  }
+
+  /** Reads a file's text. */
+  public static Section parse(Path file, String saved) throws ConfigException {
+    String text = saved.replaceAll("\r\n?", "\n");
     TomlParseResult parsed = Toml.parse(text);
     if (parsed.hasErrors()) {
       throw syntaxError(file, text, parsed.errors().getFirst());

@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,7 +19,7 @@ import java.util.regex.Pattern;
  * Signs a commit that was made in a sandbox, where the user's keys are hidden. That is done
  * outside, in an empty repository, so that no program is run which the real one names. Blocks.
  */
-final class CommitSigning {
+public final class CommitSigning {
   private static final Pattern PERSON =
       Pattern.compile("(?m)^(author|committer) (.*) <(.*)> (\\d+ \\S+)$");
   private static final Pattern PARENT = Pattern.compile("(?m)^parent (\\p{XDigit}+)$");
@@ -29,26 +28,44 @@ final class CommitSigning {
 
   static boolean isWantedAndKeysAreHidden(Repository repository)
       throws IOException, InterruptedException {
-    return repository.writing().isConfined()
-        && repository
-            .reading()
-            .run("config", "--type=bool", "commit.gpgSign")
-            .line()
-            .equals("true");
+    return repository.writing().isConfined() && isWanted(repository);
+  }
+
+  public static boolean isWanted(Repository repository) throws IOException, InterruptedException {
+    return repository
+        .reading()
+        .run("config", "--type=bool", "commit.gpgSign")
+        .line()
+        .equals("true");
+  }
+
+  /** Returns a commit as it is or, if the repository wants that, the same one with a signature. */
+  public static String signedIfWanted(String commit, Repository repository)
+      throws IOException, InterruptedException {
+    return isWanted(repository) ? sign(commit, repository) : commit;
+  }
+
+  private static String sign(String commit, Repository repository)
+      throws IOException, InterruptedException {
+    try (Git.TemporaryFolder empty = repository.writing().temporaryFolder()) {
+      return repository
+          .writing()
+          .feed(
+              signedCopy(commit, repository, empty.path()),
+              List.of("hash-object", "-w", "-t", "commit", "--stdin"))
+          .orFail()
+          .line();
+    }
   }
 
   /** Moves HEAD from a commit to the same one with a signature. */
-  static void signInPlaceOf(String commit, Repository repository)
+  public static void signInPlaceOf(String commit, Repository repository)
       throws IOException, InterruptedException {
-    Git writing = repository.writing();
-    try (Git.TemporaryFolder empty = writing.temporaryFolder()) {
-      byte[] signed = signedCopy(commit, repository, empty.path());
-      String id =
-          writing
-              .feed(signed, List.of("hash-object", "-w", "-t", "commit", "--stdin"))
-              .orFail()
-              .line();
-      writing.run("update-ref", "-m", "commit: signed", "HEAD", id, commit).orFail();
+    try {
+      repository
+          .writing()
+          .run("update-ref", "-m", "commit: signed", "HEAD", sign(commit, repository), commit)
+          .orFail();
     } catch (StaylineException e) {
       throw ErrorCode.GIT_FAILED.because(
           "The commit %s was made, but not signed. `git commit --amend --no-edit -S` signs it. %s",
@@ -63,18 +80,10 @@ final class CommitSigning {
     int messageStart = new String(plain, ISO_8859_1).indexOf("\n\n") + 2;
     String header = new String(plain, 0, messageStart, UTF_8);
 
-    Git outside = reading.inside(GitWalls.NONE).in(empty).withSettings(signingSettings(reading));
-    outside
-        .run(
-            "init",
-            "--quiet",
-            "--bare",
-            "--template=",
-            "--object-format=" + (commit.length() > 40 ? "sha256" : "sha1"))
-        .orFail();
-    Files.writeString(
-        empty.resolve("objects/info/alternates"), repository.gitPath("objects") + "\n");
-    Map<String, String> variables = new HashMap<>(Map.of("GIT_DIR", empty.toString()));
+    Git outside =
+        EmptyRepository.borrowingFrom(repository, reading, empty)
+            .withSettings(signingSettings(reading));
+    Map<String, String> variables = new HashMap<>();
     PERSON
         .matcher(header)
         .results()

@@ -2,22 +2,18 @@ package dev.stayline.ground.git;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.ground.disk.FileHandle;
-import dev.stayline.ground.git.Snapshots.Snapshot;
 import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.ShownFile;
-import dev.stayline.protocol.text.OneLine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +29,6 @@ import org.jspecify.annotations.Nullable;
  * others, and so that a commit that fails leaves the user's index as it was. Blocks.
  */
 public final class Committer {
-  private static final int MAX_NAMED = 10;
 
   private final Repository repository;
   private final Status status;
@@ -94,6 +88,9 @@ public final class Committer {
     try (Git.TemporaryFolder scratch = repository.writing().temporaryFolder();
         Git.TemporaryFolder objects = repository.writing().temporaryFolder()) {
       Git git = stage(chosen, scratch.path());
+      if (shown != null && shown.stream().anyMatch(file -> file.hunks() != null)) {
+        stageHunks(git, shown, objects.path());
+      }
       String tree = git.line("write-tree");
       if (shown != null) {
         requireAsShown(shown, tree, objects.path());
@@ -160,6 +157,18 @@ public final class Committer {
     return git;
   }
 
+  /** Takes the files of which only hunks are chosen back to HEAD, and applies those. */
+  private void stageHunks(Git indexing, List<ShownFile> shown, Path objects)
+      throws IOException, InterruptedException {
+    if (merging) {
+      throw ErrorCode.GIT_FAILED.because("A merge takes whole files");
+    }
+    ShownChanges changes =
+        ShownChanges.require(new Snapshots(repository, objects, List.of()), shown, "committed");
+    SnapshotObjects.put(indexing, TreeChange.sides(changes.inPart(), TreeChange::before));
+    Hunks.apply(indexing, changes.patchOfHunks(false), "--cached").orFail();
+  }
+
   /** The gateway reads this itself, so it must be an index, and not a link to one of its keys. */
   private void copyUserIndex(Path copy) throws IOException {
     if (Files.exists(userIndex, NOFOLLOW_LINKS)) {
@@ -179,31 +188,12 @@ public final class Committer {
   private void requireAsShown(List<ShownFile> shown, String tree, Path objects)
       throws IOException, InterruptedException {
     Snapshots snapshots = new Snapshots(repository, objects, List.of());
-    Snapshot now = snapshots.take();
-    if (!Objects.equals(now.status().head(), status.head())) {
+    ShownChanges changes = ShownChanges.require(snapshots, shown, "committed");
+    if (!Objects.equals(changes.now().status().head(), status.head())) {
       throw headMoved();
     }
-    String head = repository.orEmptyTree(now.status().head());
-    Map<String, TreeChange> current = new HashMap<>();
-    for (TreeChange change : snapshots.objects().changes(head, now.committable())) {
-      current.put(repository.pathOf(change.rawPath()), change);
-    }
-    List<String> stale =
-        shown.stream()
-            .filter(file -> !file.version().equals(versionOf(file, current, now.status())))
-            .map(ShownFile::path)
-            .toList();
-    if (!stale.isEmpty()) {
-      throw ErrorCode.VERSION_CONFLICT.because(
-          "Nothing was committed. After the diff was shown, %s changed or the branch was switched. Look at the new diff",
-          named(stale));
-    }
-    Set<String> allowed =
-        shown.stream()
-            .flatMap(ShownFile::paths)
-            .flatMap(path -> Stream.ofNullable(current.get(path)))
-            .map(TreeChange::rawPath)
-            .collect(toSet());
+    String head = changes.head();
+    Set<String> allowed = changes.all().stream().map(TreeChange::rawPath).collect(toSet());
     List<String> unchosen =
         snapshots.objects().changes(head, tree, SnapshotObjects.WHOLE).stream()
             .map(TreeChange::rawPath)
@@ -213,23 +203,8 @@ public final class Committer {
     if (!unchosen.isEmpty()) {
       throw ErrorCode.GIT_FAILED.because(
           "Nothing was committed, since %s would have to go in too%s",
-          named(unchosen), merging ? ": a merge takes all that is staged" : "");
+          FileNames.of(unchosen), merging ? ": a merge takes all that is staged" : "");
     }
-  }
-
-  private static @Nullable String versionOf(
-      ShownFile file, Map<String, TreeChange> current, Status now) {
-    TreeChange at = current.get(file.path());
-    if (at == null && file.oldPath() == null) {
-      return Diffs.versionOfUnchanged(now);
-    }
-    TreeChange from = file.oldPath() == null ? at : current.get(file.oldPath());
-    if (at == null
-        || from == null
-        || (file.oldPath() != null && !(from.after().isAbsent() && at.before().isAbsent()))) {
-      return null;
-    }
-    return Diffs.versionOf(now, from.before(), at.after());
   }
 
   /**
@@ -256,9 +231,10 @@ public final class Committer {
               .toList();
       throw ErrorCode.VERSION_CONFLICT.because(
           "Nothing was committed, since a hook of the repository changed %s. Look at the new diff. If it does that every time, `stayline git commit --yes` lets it",
-          named(changed));
+          FileNames.of(changed));
     }
-    made.orFail();
+    throw ErrorCode.GIT_FAILED.because(
+        "%s\n%s", Commit.REFUSED, (made.line() + "\n" + made.error()).strip());
   }
 
   private static StaylineException headMoved() {
@@ -272,18 +248,7 @@ public final class Committer {
     Git git = repository.reading();
     String parent = repository.orEmptyTree(status.head());
     Map<String, TreeEntry> entries = new LinkedHashMap<>();
-    for (TreeChange change :
-        TreeChange.allIn(
-            git.run(
-                List.of(
-                    "diff-tree",
-                    "-r",
-                    "-z",
-                    "--no-renames",
-                    "--ignore-submodules=none",
-                    parent,
-                    commit.id()),
-                SnapshotObjects.WHOLE))) {
+    for (TreeChange change : TreeChange.between(git, parent, commit.id())) {
       entries.put(change.rawPath(), change.after());
     }
     // A file that was staged or in conflict, and is now as HEAD had it, is not among the changes.
@@ -323,13 +288,5 @@ public final class Committer {
         throw ErrorCode.GIT_FAILED.because("'%s' still has conflict markers", path);
       }
     }
-  }
-
-  private static String named(List<String> paths) {
-    return paths.stream()
-            .limit(MAX_NAMED)
-            .map(path -> "'" + OneLine.of(path) + "'")
-            .collect(joining(", "))
-        + (paths.size() > MAX_NAMED ? " and %,d more".formatted(paths.size() - MAX_NAMED) : "");
   }
 }

@@ -129,6 +129,8 @@ public final class Diffs {
                     0,
                     "",
                     version,
+                    null,
+                    null,
                     null))
             .filter(file -> paths == null || paths.contains(file.path()))
             .limit(Diff.MAX_FILES)

@@ -3,6 +3,7 @@ package dev.stayline.ground.git;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.awaitility.Awaitility.await;
 
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.sandbox.Access;
@@ -29,6 +30,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -43,7 +45,7 @@ public record Git(
     Map<String, String> settings,
     Reach reach) {
   private static final int MAX_OUTPUT_BYTES = 16 << 20;
-  private static final int MAX_ERROR_BYTES = 4096;
+  private static final int MAX_ERROR_BYTES = 128 << 10;
   private static final long STEP_MILLIS = 50;
 
   /**
@@ -58,7 +60,7 @@ public record Git(
    *
    * @param more the gateway's own folders that it is given besides
    */
-  public record Reach(GitWalls walls, boolean passive, Map<Path, Access> more) {}
+  public record Reach(GitWalls walls, GitWalls.Use use, Map<Path, Access> more) {}
 
   /**
    * What git said.
@@ -89,6 +91,14 @@ public record Git(
       return new GitFields(bytes);
     }
 
+    /** As {@link #names}, with one character for each byte. */
+    public List<String> rawNames() {
+      return Pattern.compile("\0")
+          .splitAsStream(new String(bytes, ISO_8859_1))
+          .filter(name -> !name.isEmpty())
+          .toList();
+    }
+
     /** Returns each field that ends with a zero byte. */
     public List<String> names() {
       List<String> names = new ArrayList<>();
@@ -107,7 +117,7 @@ public record Git(
         Map.of("GIT_TERMINAL_PROMPT", "0", "GIT_EDITOR", ":", "LANGUAGE", "en"),
         // Or files that anybody may write into a workspace could be taken for a repository's own.
         Map.of("safe.bareRepository", "explicit"),
-        new Reach(GitWalls.NONE, false, Map.of()));
+        new Reach(GitWalls.NONE, GitWalls.Use.WRITING, Map.of()));
   }
 
   public Git in(Path other) {
@@ -119,20 +129,40 @@ public record Git(
   }
 
   /** These overrule every configuration file. */
-  Git withSettings(Map<String, String> more) {
+  public Git withSettings(Map<String, String> more) {
     return new Git(searchPath, scratch, folder, environment, merged(settings, more), reach);
   }
 
   public Git inside(GitWalls walls) {
-    return with(new Reach(walls, reach.passive(), Map.of()));
+    return with(new Reach(walls, reach.use(), Map.of()));
+  }
+
+  /** Returns a git with no walls, for a folder that no agent has had a hand in. */
+  public Git unconfinedIn(Path trusted) {
+    return inside(GitWalls.NONE).in(trusted);
+  }
+
+  /** Returns a git that runs filters and no hooks, and may change guarded files. */
+  public Git updating() {
+    return with(new Reach(reach.walls(), GitWalls.Use.UPDATING, reach.more()))
+        .withSettings(
+            Map.of(
+                "core.hooksPath",
+                "/dev/null",
+                "core.fsmonitor",
+                "false",
+                "gc.auto",
+                "0",
+                "maintenance.auto",
+                "false"));
   }
 
   /**
    * Lets it into a folder that its walls would close. No agent may be able to choose that folder.
    */
-  Git reaching(Path folder, Access access) {
+  public Git reaching(Path folder, Access access) {
     return with(
-        new Reach(reach.walls(), reach.passive(), merged(reach.more(), Map.of(folder, access))));
+        new Reach(reach.walls(), reach.use(), merged(reach.more(), Map.of(folder, access))));
   }
 
   private Git with(Reach other) {
@@ -140,7 +170,7 @@ public record Git(
   }
 
   boolean isConfined() throws IOException {
-    return reach.walls().of(reach.passive()).isPresent();
+    return reach.walls().of(reach.use()).isPresent();
   }
 
   private static <K, V> Map<K, V> merged(Map<K, V> first, Map<K, V> second) {
@@ -153,8 +183,8 @@ public record Git(
    * Returns a git that takes no lock, fetches nothing, and runs no hook or file monitor. Filters
    * are {@link Repository}'s to turn off.
    */
-  Git passive() {
-    return with(new Reach(reach.walls(), true, reach.more()))
+  public Git passive() {
+    return with(new Reach(reach.walls(), GitWalls.Use.READING, reach.more()))
         .withEnvironment(
             Map.of(
                 "GIT_OPTIONAL_LOCKS", "0", "GIT_NO_LAZY_FETCH", "1", "GIT_ALLOW_PROTOCOL", "none"))
@@ -181,7 +211,7 @@ public record Git(
   }
 
   /** Runs a command that must succeed, and returns what it said, without the last line feed. */
-  String line(String... arguments) throws IOException, InterruptedException {
+  public String line(String... arguments) throws IOException, InterruptedException {
     return run(arguments).orFail().line();
   }
 
@@ -195,10 +225,24 @@ public record Git(
         new byte[0], Stream.of(arguments, List.of("--"), pathspecs).flatMap(List::stream).toList());
   }
 
-  Output feed(byte[] input, List<String> arguments) throws IOException, InterruptedException {
+  public Output feed(byte[] input, List<String> arguments)
+      throws IOException, InterruptedException {
+    return runOther(input, commandOf(arguments));
+  }
+
+  /** Returns git's program with these arguments. */
+  public List<String> commandOf(List<String> arguments) throws IOException, InterruptedException {
+    return Stream.concat(
+            Stream.of(GitVersion.requireProgram(searchPath).toString()), arguments.stream())
+        .toList();
+  }
+
+  /** Runs any program in git's place, with the same folder, variables and walls. */
+  public Output runOther(byte[] input, List<String> command)
+      throws IOException, InterruptedException {
     return execute(
         input,
-        arguments,
+        command,
         MAX_OUTPUT_BYTES,
         (status, out, error) -> {
           try (InputStream said = new FileInputStream(out)) {
@@ -212,7 +256,7 @@ public record Git(
   }
 
   /** Gives git raw names or lines, each ended by a zero byte. */
-  Output feedRaw(Collection<String> rawFields, List<String> arguments)
+  public Output feedRaw(Collection<String> rawFields, List<String> arguments)
       throws IOException, InterruptedException {
     return feed(
         rawFields.stream().map(field -> field + "\0").collect(joining()).getBytes(ISO_8859_1),
@@ -224,7 +268,7 @@ public record Git(
       throws IOException, InterruptedException {
     return execute(
         new byte[0],
-        arguments,
+        commandOf(arguments),
         Long.MAX_VALUE,
         (status, out, error) -> {
           new Output(status, new byte[0], false, error).orFail();
@@ -238,28 +282,26 @@ public record Git(
     T read(int status, File out, String error) throws IOException;
   }
 
-  private <T> T execute(byte[] input, List<String> arguments, long maxOutput, Reader<T> reader)
+  private <T> T execute(byte[] input, List<String> command, long maxOutput, Reader<T> reader)
       throws IOException, InterruptedException {
-    if (arguments.stream().anyMatch(argument -> argument.contains("\0"))) {
+    if (command.stream().anyMatch(argument -> argument.contains("\0"))) {
       throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
     }
-    Path program = GitVersion.requireProgram(searchPath);
     try (TemporaryFolder streams = temporaryFolder()) {
       File out = streams.path().resolve("out").toFile();
       File err = streams.path().resolve("err").toFile();
       ProcessBuilder builder =
-          new ProcessBuilder(
-                  Stream.concat(Stream.of(program.toString()), arguments.stream()).toList())
+          new ProcessBuilder(command)
               .directory(folder.toFile())
               .redirectInput(Files.write(streams.path().resolve("in"), input).toFile())
               .redirectOutput(out)
               .redirectError(err);
       setUp(builder.environment());
-      Optional<Confined> confined = reach.walls().of(reach.passive());
+      Optional<Confined> confined = reach.walls().of(reach.use());
       if (confined.isPresent()) {
         // A hook may open /dev/stderr again.
         Map<Path, Access> streamFiles =
-            reach.passive()
+            reach.use() == GitWalls.Use.READING
                 ? Map.of()
                 : Map.of(
                     Files.createFile(out.toPath()),
@@ -272,7 +314,9 @@ public record Git(
           await(builder, () -> out.length() > maxOutput || err.length() > MAX_OUTPUT_BYTES);
       try (InputStream complaint = new FileInputStream(err)) {
         complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
-        return reader.read(status, out, new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
+        String gap = err.length() > MAX_ERROR_BYTES ? "[… the start is left out …]\n" : "";
+        return reader.read(
+            status, out, gap + new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
       }
     }
   }

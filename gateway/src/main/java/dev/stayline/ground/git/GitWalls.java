@@ -19,11 +19,19 @@ public final class GitWalls {
     Optional<Confined> build() throws IOException;
   }
 
+  /** What git is about to do. */
+  public enum Use {
+    READING,
+    WRITING,
+    /** It brings a folder to a commit that a person has chosen, guarded files included. */
+    UPDATING
+  }
+
   static final GitWalls NONE = new GitWalls(Optional::empty, Optional::empty);
 
   private final Builder reading;
   private final Builder writing;
-  private final Map<Boolean, Optional<Confined>> built = new ConcurrentHashMap<>();
+  private final Map<Use, Optional<Confined>> built = new ConcurrentHashMap<>();
 
   /** In the first nothing can be written. The second is an agent's, for hooks and filters. */
   public GitWalls(Builder reading, Builder writing) {
@@ -31,10 +39,16 @@ public final class GitWalls {
     this.writing = writing;
   }
 
-  Optional<Confined> of(boolean passive) throws IOException {
-    if (!built.containsKey(passive)) {
-      built.put(passive, (passive ? reading : writing).build());
+  Optional<Confined> of(Use use) throws IOException {
+    if (!built.containsKey(use)) {
+      built.put(
+          use,
+          switch (use) {
+            case READING -> reading.build();
+            case WRITING -> writing.build();
+            case UPDATING -> of(Use.WRITING).map(Confined::guardingOnlyGit);
+          });
     }
-    return requireNonNull(built.get(passive));
+    return requireNonNull(built.get(use));
   }
 }

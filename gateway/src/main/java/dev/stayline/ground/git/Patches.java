@@ -104,8 +104,7 @@ record Patches(List<Patches.File> files, boolean truncated) {
         next = file.letter() == 'T' && next >= 0 ? text.indexOf(SECTION, next + 1) : next;
         int end = next < 0 ? text.length() : next + 1;
         if (end - start <= room && (next >= 0 || !output.cut())) {
-          patch =
-              decode(text.substring(start + 1, end).replaceAll("(?m)^\\* Unmerged path .*\n", ""));
+          patch = decode(withoutUnmerged(text.substring(start + 1, end)));
           room -= end - start;
         }
         truncated |= patch == null;
@@ -123,14 +122,29 @@ record Patches(List<Patches.File> files, boolean truncated) {
               binary ? 0 : Integer.parseInt(numbers[1]),
               patch,
               null,
-              null);
+              null,
+              patches ? contentOf(file.sides().before()) : null,
+              patches ? contentOf(file.sides().after()) : null);
       files.add(new File(diff, file.sides().before(), file.sides().after()));
     }
     return new Patches(files, truncated);
   }
 
+  private static @Nullable String contentOf(TreeEntry side) {
+    return side.isAbsent() || side.isRepository() ? null : side.id();
+  }
+
+  private static String withoutUnmerged(String raw) {
+    return raw.contains("* Unmerged path ")
+        ? raw.replaceAll("(?m)^\\* Unmerged path .*\n", "")
+        : raw;
+  }
+
   /** Line by line, since a legacy file's patch has its name in UTF-8. */
   private static String decode(String raw) {
+    if (StandardCharsets.US_ASCII.newEncoder().canEncode(raw)) {
+      return raw;
+    }
     return Stream.of(raw.split("(?<=\n)"))
         .map(line -> TextForm.textOf(line.getBytes(StandardCharsets.ISO_8859_1)))
         .collect(joining());

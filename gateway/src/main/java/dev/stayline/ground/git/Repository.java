@@ -74,12 +74,12 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
   }
 
   /** Returns the path from the folder of what git names from the top. */
-  String pathOf(String rawPath) {
+  public String pathOf(String rawPath) {
     String path = GitFields.text(rawPath);
     return path.startsWith(prefix) ? path.substring(prefix.length()) : path;
   }
 
-  Path fileAt(String rawPath) {
+  public Path fileAt(String rawPath) {
     return reading.folder().resolve(pathOf(rawPath));
   }
 
@@ -95,7 +95,7 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
    * Opens a submodule or another repository inside this one, with its own filters turned off.
    * Returns nothing if none is checked out there.
    */
-  Optional<Repository> inner(String rawPath) throws IOException, InterruptedException {
+  public Optional<Repository> inner(String rawPath) throws IOException, InterruptedException {
     Path folder = fileAt(rawPath);
     if (!Files.exists(folder.resolve(".git"))
         || !folder.toRealPath().equals(reading.folder().toRealPath().resolve(pathOf(rawPath)))) {
@@ -103,6 +103,26 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
     }
     return Optional.of(of(writing.in(folder), hiddenIn(pathOf(rawPath))))
         .filter(found -> found.prefix.isEmpty());
+  }
+
+  /** Returns a git that can change any of the folder's files, and runs no hook. */
+  public Git updating() {
+    return writing.updating();
+  }
+
+  /** Returns the folder that all worktrees of the repository share. */
+  public String commonFolder() throws IOException, InterruptedException {
+    return reading.line("rev-parse", "--path-format=absolute", "--git-common-dir");
+  }
+
+  public Optional<String> setting(String name) throws IOException, InterruptedException {
+    Git.Output value = reading.run("config", "--get", "--", name);
+    return Optional.of(value.line()).filter(_ -> value.status() == 0);
+  }
+
+  /** Returns the raw paths of the submodules. */
+  public List<String> submodules() throws IOException, InterruptedException {
+    return List.copyOf(StatusBlindSpots.in(this).submodules());
   }
 
   /** Says whether the next commit ends a merge or a cherry-pick. */
@@ -121,14 +141,14 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
   }
 
   /** Returns a commit's id, or nothing if there is none of that name. */
-  Optional<String> find(String revision) throws IOException, InterruptedException {
+  public Optional<String> find(String revision) throws IOException, InterruptedException {
     Git.Output found =
         reading.run("rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}");
     return Optional.of(found.line())
         .filter(id -> found.status() == 0 && id.matches("\\p{XDigit}+"));
   }
 
-  String commit(String revision) throws IOException, InterruptedException {
+  public String commit(String revision) throws IOException, InterruptedException {
     return find(revision)
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(

@@ -65,6 +65,37 @@ public final class Snapshots {
     return take(repository);
   }
 
+  /** Returns a file's content by its id, if git has it and it is no larger than this. */
+  public Optional<byte[]> content(String id, int maxBytes)
+      throws IOException, InterruptedException {
+    Git.Output blob = objects.git().run("cat-file", "blob", id);
+    if (blob.bytes().length > maxBytes) {
+      throw ErrorCode.TOO_LARGE.because("This file has more than %d MiB", maxBytes >> 20);
+    }
+    return Optional.of(blob.bytes()).filter(_ -> blob.status() == 0);
+  }
+
+  /** Returns the id that a file of this content has at a path. */
+  public String idOf(String path, byte[] content) throws IOException, InterruptedException {
+    return objects
+        .git()
+        .feed(content, List.of("hash-object", "--stdin", "--path=" + path))
+        .orFail()
+        .line();
+  }
+
+  /** Says whether files that are marked assume-unchanged or skip-worktree have been edited. */
+  public static boolean hasHiddenEdits(Repository repository)
+      throws IOException, InterruptedException {
+    if (StatusBlindSpots.in(repository).marked().isEmpty()) {
+      return false;
+    }
+    try (Git.TemporaryFolder objects = repository.reading().temporaryFolder()) {
+      Snapshot now = new Snapshots(repository, objects.path(), List.of()).take();
+      return !now.tree().equals(now.committable()) || !now.unread().isEmpty();
+    }
+  }
+
   private Snapshot take(Repository where) throws IOException, InterruptedException {
     Status status = Status.of(where, false);
     if (status.cut() || status.files().size() > MAX_FILES) {

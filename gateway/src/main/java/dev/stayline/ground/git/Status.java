@@ -104,7 +104,7 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
     return new Status(branch, files, output.cut());
   }
 
-  @Nullable String head() {
+  public @Nullable String head() {
     String id = branch.get("branch.oid");
     return "(initial)".equals(id) ? null : id;
   }
@@ -112,6 +112,18 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
   public @Nullable String branchName() {
     String name = branch.get("branch.head");
     return "(detached)".equals(name) ? null : name;
+  }
+
+  /** Returns the changed and the untracked paths, from the top of the repository. */
+  public List<String> paths() {
+    return files.stream().map(line -> GitFields.text(line.rawPath())).toList();
+  }
+
+  public List<String> conflicts() {
+    return files.stream()
+        .filter(Line::isInConflict)
+        .map(line -> GitFields.text(line.rawPath()))
+        .toList();
   }
 
   public boolean isClean() {

@@ -3,6 +3,7 @@ package dev.stayline.ground.git;
 import static java.util.stream.Collectors.toMap;
 
 import dev.stayline.protocol.ErrorCode;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** One path at which two trees differ, as git's raw diff has it. */
-record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
+public record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
   /** Reads {@code :MODE MODE ID ID LETTER}, which may follow a heading. */
   static TreeChange of(String rawLine, String rawPath) {
     String[] words = rawLine.substring(rawLine.indexOf(':') + 1).split(" ", 5);
@@ -28,6 +29,21 @@ record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
       changes.add(of(fields.nextRaw(), fields.nextRaw()));
     }
     return changes;
+  }
+
+  /** Compares all of two trees or commits. Blocks. */
+  public static List<TreeChange> between(Git git, String from, String to)
+      throws IOException, InterruptedException {
+    return allIn(
+        git.run(
+            List.of("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to),
+            SnapshotObjects.WHOLE));
+  }
+
+  /** Makes an index hold the second side of each change. Blocks. */
+  public static void putAfter(Git indexing, Collection<TreeChange> changes)
+      throws IOException, InterruptedException {
+    SnapshotObjects.put(indexing, sides(changes, TreeChange::after));
   }
 
   /** Returns one side of each change, by its raw path. */

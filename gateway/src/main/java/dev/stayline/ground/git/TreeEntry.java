@@ -1,7 +1,7 @@
 package dev.stayline.ground.git;
 
 /** What a git tree has at a path: git's mode, and an object's id. */
-record TreeEntry(String mode, String id) {
+public record TreeEntry(String mode, String id) {
   static final String FILE = "100644";
   static final String EXECUTABLE = "100755";
 
@@ -15,7 +15,7 @@ record TreeEntry(String mode, String id) {
     return new TreeEntry(ABSENT, "0".repeat(id.length()));
   }
 
-  boolean isAbsent() {
+  public boolean isAbsent() {
     return mode.equals(ABSENT);
   }
 
@@ -23,7 +23,7 @@ record TreeEntry(String mode, String id) {
     return mode.equals(FILE) || mode.equals(EXECUTABLE);
   }
 
-  boolean isRepository() {
+  public boolean isRepository() {
     return mode.equals(REPOSITORY);
   }
 }

@@ -35,6 +35,13 @@ public record Launch(
     return new Launch(command, variables, cwd, files, confined);
   }
 
+  /** Returns it with these variables, other than those that it sets itself. */
+  public Launch withDefaults(Map<String, String> more) {
+    Map<String, String> variables = new HashMap<>(more);
+    variables.putAll(env);
+    return new Launch(command, variables, cwd, hookFiles, confined);
+  }
+
   public Launch inside(Confined walls) {
     return new Launch(command, env, cwd, hookFiles, walls);
   }

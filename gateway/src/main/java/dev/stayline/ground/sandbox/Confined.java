@@ -20,6 +20,18 @@ public record Confined(
     return new Confined(confiner, more, variables, folder);
   }
 
+  /** Returns it with no guards in its folder but those of repositories' own files. */
+  public Confined guardingOnlyGit() {
+    Walls fewer = walls.copy();
+    if (folder != null) {
+      fewer.removeFrom(
+          folder,
+          wall ->
+              wall.guarded() && !("/" + folder.relativize(wall.path()) + "/").contains("/.git/"));
+    }
+    return new Confined(confiner, fewer, variables, folder);
+  }
+
   /** Makes a process run its command inside, in the folder that it has been given. Blocks. */
   public void applyTo(ProcessBuilder process) throws IOException {
     process.command(

@@ -187,7 +187,8 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   @Override
   public CompletableFuture<Recorded> record(
       String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work) {
-    var changed = new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null, null, null);
+    var changed =
+        new FileDiff("a", null, Change.MODIFIED, false, 1, 1, null, null, null, null, null);
     return survey(() -> {
       if (!turn.before().equals(tree())) {
         fail(new AssertionError("A turn is credited with an edit made while the gateway stood"));

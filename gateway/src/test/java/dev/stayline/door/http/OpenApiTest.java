@@ -98,6 +98,50 @@ class OpenApiTest {
     return body;
   }
 
+  private void postReviewOperations(String w) throws Exception {
+    JsonNode file = post("git.diff", w + "}").at("/files/0");
+    post("git.blob", w + ",'path':'a','id':%s}".formatted(file.path("beforeId")));
+    post(
+        "git.discard", w + ",'files':[{'path':'a','version':%s}]}".formatted(file.path("version")));
+    post("git.undiscard", w + "}");
+    post("review.seen", w + ",'path':'a','id':%s}".formatted(file.path("afterId")));
+    post("review.comment", w + ",'path':'a','line':1,'text':'t','commentId':'c'}");
+    post("review.send", w + "}");
+    post("session.wait", w + "}");
+    post("review.get", w + "}");
+    post("review.remove", w + ",'commentId':'c'}");
+  }
+
+  /** This gh knows one pull request, whose check has failed. The real one is in ship.test.mjs. */
+  private void postShippingOperations(String w, Path repository) throws Exception {
+    Rig.sh(
+        repository,
+        """
+        git init -q --bare ../bare; git remote add origin https://github.com/o/r; git config remote.origin.pushurl ../bare
+        echo c > a; save; mkdir -p ../bin; cat > ../bin/gh <<'END'; chmod +x ../bin/gh
+        #!/bin/sh
+        case $4 in *pulls*) echo '[{"number":1}]';; *) echo '{"statuses":[{"context":"ci","state":"failure"}]}';; esac
+        END
+        """);
+    for (String operation :
+        List.of(
+            "git.push",
+            "pull.open",
+            "pull.get",
+            "pull.fix",
+            "session.wait",
+            "worktree.update",
+            "worktree.resolve",
+            "session.wait")) {
+      post(operation, w + "}");
+    }
+    Rig.sh(rig.follow("w").cwd(), "echo d > a; save");
+    for (String operation :
+        List.of("worktree.get", "worktree.merge", "session.archive", "session.unarchive")) {
+      post(operation, w + "}");
+    }
+  }
+
   private void postFileOperations() throws Exception {
     Path repository = rig.talkIn("repo", "repo; echo a > a; save").cwd();
     String w = "{'sessionId':'w'";
@@ -129,7 +173,9 @@ class OpenApiTest {
                   .formatted(
                       post("transfer.begin", w + ",'path':'empty','size':0}").path("transferId")));
     }
+    postReviewOperations(w);
     post("git.commit", w + ",'message':'m'}");
+    postShippingOperations(w, repository);
     post("session.close", w + "}");
     post("worktree.list", "{}");
     post("worktree.remove", w + "}");

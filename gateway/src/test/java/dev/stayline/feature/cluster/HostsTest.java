@@ -122,7 +122,9 @@ class HostsTest {
         null,
         null,
         null,
-        host);
+        host,
+        null,
+        null);
   }
 
   private Rig.Talk talkFar(String agent) throws IOException {

@@ -44,7 +44,9 @@ class GrantsAmongHostsTest {
                     null,
                     null,
                     null,
-                    "other"))
+                    "other",
+                    null,
+                    null))
             .sessionId();
     var talk = one.follow(id);
     // With a file that is there, since an agent's own /tmp may have a folder of that name.

@@ -10,14 +10,14 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
-import dev.stayline.protocol.operation.GitOperations.WorktreeInfo;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.ReadFile;
+import dev.stayline.protocol.operation.WorktreeOperations;
+import dev.stayline.protocol.operation.WorktreeOperations.ListWorktrees;
+import dev.stayline.protocol.operation.WorktreeOperations.WorktreeInfo;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -353,10 +353,10 @@ class GitTest {
     talk.ask("sh echo 1 > f");
     talk.call("session.delete", "");
 
-    assertThat(rig.call(GitOperations.WORKTREES, None.NONE).worktrees())
+    assertThat(rig.call(WorktreeOperations.LIST, new ListWorktrees(null)).worktrees())
         .extracting(WorktreeInfo::sessionId, WorktreeInfo::keptBecause)
         .containsExactly(tuple("kept", "it has uncommitted changes"));
     assertThat(Rig.sh(Path.of(repository), "git branch --format='%(refname:short)'"))
-        .isEqualTo("main\nstayline/kept\n");
+        .isEqualTo("main\nstayline/sh-echo-1-f\n");
   }
 }

@@ -74,4 +74,13 @@ public final class Content {
     return (permissionParams.has("subject") ? permissionParams.path("subject") : permissionParams)
         .path("toolCall");
   }
+
+  /** Returns text as a block of Markdown code that nothing in it can end. */
+  public static String fenced(String text) {
+    String fence = "```";
+    while (text.contains(fence)) {
+      fence += fence;
+    }
+    return fence + "\n" + text + "\n" + fence;
+  }
 }

@@ -83,6 +83,29 @@ public sealed interface EventData {
       @Nullable List<Omission> omitted)
       implements EventData {}
 
+  /**
+   * The gateway runs a repository's own command, which is named {@code setup} or {@code cleanup}.
+   */
+  record ScriptStarted(String name, String command) implements EventData {}
+
+  /** Whole lines of that command's standard output and standard error. */
+  record ScriptOutput(String text) implements EventData {}
+
+  /** It has no {@code exitCode} if it was stopped or killed. */
+  record ScriptEnded(String name, @Nullable Integer exitCode) implements EventData {
+    public boolean succeeded() {
+      return exitCode != null && exitCode == 0;
+    }
+  }
+
+  /**
+   * A person has merged, pushed or otherwise moved the session's work on, as this sentence says.
+   */
+  record GitAction(String message) implements EventData {}
+
+  /** The session has left the list or, if not {@code archived}, has come back. */
+  record SessionArchived(boolean archived) implements EventData {}
+
   /** The workspace is now the folder that is at this path. */
   record WorkspaceReopened(String root) implements EventData {}
 
@@ -117,6 +140,8 @@ public sealed interface EventData {
       @Nullable String about,
       @Nullable Boolean automatic)
       implements EventData {
+    public static final String RETRY_SETUP = "stayline-retry-setup";
+    public static final String SKIP_SETUP = "stayline-skip-setup";
 
     /**
      * Returns the title with the command or the files, for agents whose titles only say "Run
@@ -128,6 +153,11 @@ public sealed interface EventData {
 
     public RequestOpened with(@Nullable String newAbout, @Nullable Boolean newAutomatic) {
       return new RequestOpened(requestId, kind, title, options, params, newAbout, newAutomatic);
+    }
+
+    /** Says whether it is the gateway's own question about a setup command that has failed. */
+    public boolean concernsSetup() {
+      return options.stream().anyMatch(option -> option.optionId().equals(RETRY_SETUP));
     }
 
     public boolean needsAnswer() {
@@ -174,11 +204,20 @@ public sealed interface EventData {
       this(requestId, outcome, option, result, null, null);
     }
 
+    public boolean concernsSetup() {
+      return option != null
+          && List.of(RequestOpened.RETRY_SETUP, RequestOpened.SKIP_SETUP)
+              .contains(option.optionId());
+    }
+
     /**
      * Returns the answer in a word or two. An option's kind is ACP's, while its name is the agent's
      * to choose.
      */
     public String verdict() {
+      if (option != null && concernsSetup()) {
+        return option.optionId().equals(RequestOpened.RETRY_SETUP) ? "tried again" : "skipped";
+      }
       if (option != null) {
         return switch (option.kind()) {
           case "allow_once" -> "allowed";

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
 import tools.jackson.databind.annotation.EnumNaming;
 
-/** Operations on the part of a git repository that is in a workspace, and on worktrees. */
+/** Operations on the part of a git repository that is in a workspace. */
 @OperationGroup.Listed(as = "git")
 public final class GitOperations implements OperationGroup {
   public static final Operation<ReadStatus, GitStatus> STATUS =
@@ -59,7 +59,7 @@ public final class GitOperations implements OperationGroup {
               Role.DRIVER,
               MakeCommit.class,
               Commit.class,
-              "Commits all changes in the workspace, or those in `paths`. Or commits exactly the `files` that git.diff showed, and is a `version-conflict` if one has changed since. It runs the repository's hooks and filters, as git would.")
+              "Commits all changes in the workspace, or those in `paths`. Or commits exactly the `files` that git.diff showed, or only their `hunks`, and is a `version-conflict` if one has changed since. It runs the repository's hooks and filters, as git would.")
           .asTool(ToolOffer.adding(Toolset.WORKSPACE).inSession());
 
   public static final Operation<ReadChanges, Diff> CHANGES =
@@ -72,22 +72,27 @@ public final class GitOperations implements OperationGroup {
           .asTool(ToolOffer.reading(Toolset.WORKSPACE))
           .openToAgents();
 
-  public static final Operation<None, WorktreeList> WORKTREES =
+  public static final Operation<DiscardChanges, Discarded> DISCARD =
       new Operation<>(
-          "worktree.list",
+          "git.discard",
           Role.DRIVER,
-          None.class,
-          WorktreeList.class,
-          "Lists the worktrees that were made for sessions, also for deleted ones.");
-
-  public static final Operation<RemoveWorktree, None> REMOVE_WORKTREE =
+          DiscardChanges.class,
+          Discarded.class,
+          "Takes back the uncommitted changes of the `files` that git.diff showed, or only their `hunks`. It is a `version-conflict` if one has changed since.");
+  public static final Operation<UndoDiscard, Discarded> UNDISCARD =
       new Operation<>(
-              "worktree.remove",
-              Role.DRIVER,
-              RemoveWorktree.class,
-              None.class,
-              "Removes the worktree of a closed or deleted session, unless it holds work that no branch has. One with files that git ignores needs `deleteIgnored`. Its branch stays if it has commits of its own.")
-          .about(RemoveWorktree::sessionId);
+          "git.undiscard",
+          Role.DRIVER,
+          UndoDiscard.class,
+          Discarded.class,
+          "Brings back what a discard took, by default the session's last. Later edits stay, and it is refused if they touch the same lines.");
+  public static final Operation<ReadBlob, Blob> BLOB =
+      new Operation<>(
+          "git.blob",
+          Role.OBSERVER,
+          ReadBlob.class,
+          Blob.class,
+          "Gives one side of a file in a diff, by its `beforeId` or `afterId`: as `text`, or else as `base64`. It has at most 4 MiB.");
 
   private GitOperations() {}
 
@@ -198,6 +203,7 @@ public final class GitOperations implements OperationGroup {
    * The counts are of lines, and the patch is in git's form.
    *
    * @param version stands for this very change on this branch, in a commit's {@code files}
+   * @param beforeId names the old content for git.blob, as {@code afterId} does the new
    */
   public record FileDiff(
       String path,
@@ -208,19 +214,49 @@ public final class GitOperations implements OperationGroup {
       int removed,
       @Nullable String patch,
       @Nullable String version,
-      @Nullable ChangedBy by) {
+      @Nullable ChangedBy by,
+      @Nullable String beforeId,
+      @Nullable String afterId) {
+    /** Returns no more than a list of files shows. */
     public FileDiff withoutPatch() {
-      return new FileDiff(path, oldPath, change, binary, added, removed, null, version, by);
+      return new FileDiff(
+          path, oldPath, change, binary, added, removed, null, version, by, null, null);
     }
 
     public FileDiff uncommitted(String itsVersion, @Nullable ChangedBy changedBy) {
       return new FileDiff(
-          path, oldPath, change, binary, added, removed, patch, itsVersion, changedBy);
+          path,
+          oldPath,
+          change,
+          binary,
+          added,
+          removed,
+          patch,
+          itsVersion,
+          changedBy,
+          beforeId,
+          afterId);
     }
   }
 
-  /** A file as git.diff gave it. */
-  public record ShownFile(String path, @Nullable String oldPath, String version) {
+  /**
+   * A file as git.diff gave it.
+   *
+   * @param hunks if only a part is meant, which hunks of its patch, counted from 1
+   */
+  public record ShownFile(
+      String path, @Nullable String oldPath, String version, @Nullable List<Integer> hunks) {
+    public ShownFile {
+      hunks = hunks == null ? null : List.copyOf(hunks);
+      if (hunks != null && hunks.isEmpty()) {
+        throw ErrorCode.INVALID_PARAMS.because("'hunks' cannot be empty");
+      }
+    }
+
+    public ShownFile(String path, @Nullable String oldPath, String version) {
+      this(path, oldPath, version, null);
+    }
+
     /** A rename has two. */
     public Stream<String> paths() {
       return Stream.concat(Stream.of(path), Stream.ofNullable(oldPath));
@@ -239,7 +275,13 @@ public final class GitOperations implements OperationGroup {
   public record CommitPage(List<Commit> commits, boolean more) {}
 
   public record Commit(
-      String id, List<String> parents, String author, String email, String at, String message) {}
+      String id, List<String> parents, String author, String email, String at, String message) {
+    /**
+     * How the failure of a commit begins if git or a hook has refused it. All that they said
+     * follows.
+     */
+    public static final String REFUSED = "Nothing was committed. Git or a hook said:";
+  }
 
   public record BranchList(List<Branch> branches, boolean truncated) {}
 
@@ -274,32 +316,31 @@ public final class GitOperations implements OperationGroup {
     }
   }
 
-  public record WorktreeList(List<WorktreeInfo> worktrees) {}
-
-  /**
-   * A worktree.
-   *
-   * @param inUse whether its session is still open
-   * @param keptBecause why it cannot be removed, if it cannot
-   * @param ignoredFiles what git ignores in it, which would go with it. A folder ends with a slash.
-   *     Past the first 100, {@code moreIgnoredFiles} counts them
-   */
-  public record WorktreeInfo(
-      String sessionId,
-      String path,
-      @Nullable String branch,
-      boolean inUse,
-      @Nullable String keptBecause,
-      List<String> ignoredFiles,
-      int moreIgnoredFiles) {}
-
-  public record RemoveWorktree(String sessionId, @Nullable Boolean deleteIgnored) {
-    public RemoveWorktree(String sessionId) {
-      this(sessionId, null);
-    }
-
-    public RemoveWorktree {
-      Ids.check("sessionId", sessionId);
+  public record DiscardChanges(String sessionId, List<ShownFile> files) implements AboutSession {
+    public DiscardChanges {
+      files = List.copyOf(files);
+      if (files.isEmpty() || files.size() > Diff.MAX_FILES) {
+        throw ErrorCode.INVALID_PARAMS.because("Choose 1 to %,d 'files'", Diff.MAX_FILES);
+      }
     }
   }
+
+  public record UndoDiscard(String sessionId, @Nullable String discardId) implements AboutSession {
+    public UndoDiscard {
+      Ids.check("discardId", discardId);
+    }
+  }
+
+  public record Discarded(String discardId, List<String> paths) {}
+
+  public record ReadBlob(String sessionId, String path, String id) implements AboutSession {
+    public ReadBlob {
+      if (!id.matches("[0-9a-f]{40}([0-9a-f]{24})?")) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'id' must be a 'beforeId' or an 'afterId' of a diff");
+      }
+    }
+  }
+
+  public record Blob(@Nullable String text, @Nullable String base64, long size) {}
 }

@@ -23,6 +23,7 @@ import tools.jackson.databind.JsonNode;
  * @param rulesGap why deny and ask rules do not hold in this session, if they do not
  * @param sandbox what confines its process or, while it sleeps, what confined the last
  * @param parent the session whose agent started this one
+ * @param archived true if lists leave it out
  * @param sandboxGaps what that leaves open, a sentence for each
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away
@@ -54,6 +55,7 @@ public record SessionDetail(
     @Nullable String rulesGap,
     @Nullable SandboxKind sandbox,
     @Nullable String parent,
+    @Nullable Boolean archived,
     @Nullable List<String> sandboxGaps,
     @Nullable String host,
     @Nullable Boolean unreachable) {

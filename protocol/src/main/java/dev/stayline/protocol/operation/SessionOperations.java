@@ -22,7 +22,7 @@ public final class SessionOperations implements OperationGroup {
               Role.DRIVER,
               CreateSession.class,
               SessionDetail.class,
-              "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command. Among several hosts it runs on the `host` named, or on the least loaded one that has the agent and the folder.")
+              "Starts an agent in a folder, and returns when it is ready, or at once if `background` is true. With a `sessionId` of your choosing it is safe to repeat. With `worktree`, it works in a new git worktree of that folder, on a new branch from `base` or on the `branch` named. `readOnly` refuses writes through the gateway. Only an owner may leave the workspace roots, or give an MCP server that is a command. Among several hosts it runs on the `host` named, or on the least loaded one that has the agent and the folder.")
           .asTool(
               ToolOffer.adding(Toolset.CORE)
                   .saying(
@@ -39,7 +39,7 @@ public final class SessionOperations implements OperationGroup {
               Role.OBSERVER,
               ListSessions.class,
               SessionPage.class,
-              "Lists sessions, newest first. Pass `nextCursor` as `cursor` for the next page.")
+              "Lists sessions, newest first, or with `archived` the archived ones. Pass `nextCursor` as `cursor` for the next page.")
           .openTo(Guests.SHARE_LINKS)
           .asTool(ToolOffer.reading(Toolset.CORE).byDefault("limit", 20))
           .openToAgents();
@@ -121,6 +121,8 @@ public final class SessionOperations implements OperationGroup {
    * @param acpVersion the version of ACP to offer the agent, so that a client of that version needs
    *     no translation
    * @param host where it is to run, in a system of several hosts
+   * @param base what a worktree starts from and is merged into. Default: the current branch
+   * @param branch a worktree's branch, which is made if it does not exist
    */
   public record CreateSession(
       String agent,
@@ -132,8 +134,13 @@ public final class SessionOperations implements OperationGroup {
       @Nullable Boolean worktree,
       @Nullable Boolean readOnly,
       @Nullable Integer acpVersion,
-      @Nullable String host) {
+      @Nullable String host,
+      @Nullable String base,
+      @Nullable String branch) {
     public CreateSession {
+      if ((base != null || branch != null) && !Boolean.TRUE.equals(worktree)) {
+        throw ErrorCode.INVALID_PARAMS.because("'base' and 'branch' go with 'worktree'");
+      }
       if (acpVersion != null && acpVersion != 1 && acpVersion != 2) {
         throw ErrorCode.INVALID_PARAMS.because("'acpVersion' must be 1 or 2");
       }
@@ -156,7 +163,18 @@ public final class SessionOperations implements OperationGroup {
 
     public CreateSession movedTo(String id, String folder) {
       return new CreateSession(
-          agent, folder, title, mcpServers, id, background, worktree, readOnly, acpVersion, host);
+          agent,
+          folder,
+          title,
+          mcpServers,
+          id,
+          background,
+          worktree,
+          readOnly,
+          acpVersion,
+          host,
+          base,
+          branch);
     }
 
     public CreateSession(
@@ -168,7 +186,19 @@ public final class SessionOperations implements OperationGroup {
         @Nullable Boolean background,
         @Nullable Boolean worktree,
         @Nullable Boolean readOnly) {
-      this(agent, cwd, title, mcpServers, sessionId, background, worktree, readOnly, null, null);
+      this(
+          agent,
+          cwd,
+          title,
+          mcpServers,
+          sessionId,
+          background,
+          worktree,
+          readOnly,
+          null,
+          null,
+          null,
+          null);
     }
 
     public CreateSession(
@@ -191,9 +221,25 @@ public final class SessionOperations implements OperationGroup {
       @Nullable Integer limit,
       @Nullable SessionState state,
       @Nullable String agent,
-      @Nullable String cwd) {
+      @Nullable String cwd,
+      @Nullable Boolean archived) {
+    public ListSessions(
+        @Nullable String cursor,
+        @Nullable Integer limit,
+        @Nullable SessionState state,
+        @Nullable String agent,
+        @Nullable String cwd) {
+      this(cursor, limit, state, agent, cwd, null);
+    }
+
+    /** The store leaves out nothing unless it is told to. */
+    public ListSessions archivedOnlyIfAsked() {
+      return new ListSessions(cursor, limit, state, agent, cwd, Boolean.TRUE.equals(archived));
+    }
+
     public boolean admits(SessionSummary session) {
-      return (state == null || state == session.state())
+      return (archived == null || archived == Boolean.TRUE.equals(session.archived()))
+          && (state == null || state == session.state())
           && (agent == null || agent.equals(session.agent()))
           && (cwd == null || cwd.equals(session.cwd()));
     }

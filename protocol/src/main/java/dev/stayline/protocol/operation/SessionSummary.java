@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param rulesGap why deny and ask rules do not hold in this session, if they do not
  * @param sandbox what confines its process or, while it sleeps, what confined the last
  * @param parent the session whose agent started this one
+ * @param archived true if lists leave it out
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away; all else is as it was last stored
  */
@@ -38,6 +39,7 @@ public record SessionSummary(
     @Nullable String rulesGap,
     @Nullable SandboxKind sandbox,
     @Nullable String parent,
+    @Nullable Boolean archived,
     @Nullable String host,
     @Nullable Boolean unreachable) {
   public SessionSummary {
@@ -58,7 +60,7 @@ public record SessionSummary(
       boolean raw) {
     this(
         sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        null, null, null, null, null, null, null, null);
+        null, null, null, null, null, null, null, null, null);
   }
 
   public SessionSummary on(String hostName, boolean away) {
@@ -72,15 +74,16 @@ public record SessionSummary(
       @Nullable String silentSince,
       @Nullable String rulesGap,
       @Nullable SandboxKind sandbox,
-      @Nullable String parent) {
+      @Nullable String parent,
+      @Nullable Boolean archived) {
     public Progress(
         @Nullable LastTurn lastTurn, @Nullable Boolean background, @Nullable String silentSince) {
-      this(lastTurn, background, silentSince, null, null, null);
+      this(lastTurn, background, silentSince, null, null, null, null);
     }
   }
 
   public Progress progress() {
-    return new Progress(lastTurn, background, silentSince, rulesGap, sandbox, parent);
+    return new Progress(lastTurn, background, silentSince, rulesGap, sandbox, parent, archived);
   }
 
   public SessionSummary with(Progress now) {
@@ -106,6 +109,7 @@ public record SessionSummary(
         now.rulesGap(),
         now.sandbox(),
         now.parent(),
+        now.archived(),
         hostName,
         away);
   }

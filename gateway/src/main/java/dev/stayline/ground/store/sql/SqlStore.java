@@ -92,6 +92,7 @@ public abstract class SqlStore implements Store {
             """
             SELECT * FROM %s
             WHERE key < ? AND state = coalesce(?, state) AND agent = coalesce(?, agent) AND cwd = coalesce(?, cwd)
+              AND archived = coalesce(?, archived)
             ORDER BY key DESC LIMIT ?
             """
                 .formatted(sessionsTable()),
@@ -102,6 +103,7 @@ public abstract class SqlStore implements Store {
             filter.state() == null ? null : filter.state().toString(),
             filter.agent(),
             filter.cwd(),
+            filter.archived(),
             limit + 1);
     return new SessionPage(
         found.stream().limit(limit).map(Keyed::summary).toList(),

@@ -33,7 +33,7 @@ public abstract class SqlWriter {
     updateSession =
         """
         UPDATE sessions SET title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
-          updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?
+          updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?, archived = ?
         WHERE id = ? AND last_seq = ? AND %s
         """
             .formatted(ownership);
@@ -159,6 +159,7 @@ public abstract class SqlWriter {
               row.processId(),
               row.outputOffset(),
               Json.MAPPER.writeValueAsString(session.progress()),
+              Boolean.TRUE.equals(session.archived()),
               id,
               advance.follows()));
       Checkpoint checkpoint = advance.checkpoint();
@@ -214,6 +215,7 @@ public abstract class SqlWriter {
     sql.update(
         "DELETE FROM submissions WHERE session = (SELECT key FROM sessions WHERE id = ?)", id);
     sql.update(DROP_NOTICES, id);
+    sql.update("DELETE FROM review_items WHERE session_id = ?", id);
     sql.update("DELETE FROM sessions WHERE id = ?", id);
   }
 

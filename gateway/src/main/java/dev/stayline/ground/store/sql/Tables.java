@@ -21,7 +21,7 @@ public final class Tables {
       List.of(
           new Table(
               "sessions",
-              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress"),
+              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress, archived"),
           new Table("checkpoints", "session, facts, input"),
           new Table("events", "session, last_seq, first_seq, head, lines"),
           new Table("submissions", "session, id, seq"),
@@ -32,6 +32,7 @@ public final class Tables {
           new Table("audit", "id, at, action, by_device, address, device_id, session_id, detail"),
           new Table("settings", "name, value"),
           new Table("notices", "session_id, receiver, created_at, notice"),
+          new Table("review_items", "session_id, kind, name, value"),
           new Table("rooms", "key, id, session_id, descriptor, open, present"),
           new Table("room_lines", "key, room, line"));
 

@@ -1,19 +1,16 @@
 import { useState } from 'preact/hooks';
-import { call, currentToken, mayDrive } from '../../net/connection';
-import { download, fileUrl } from '../../net/http';
+import { call, mayDrive } from '../../net/connection';
+import { codeOf } from '../../net/failure';
 import type { FileEntry, SessionDetail } from '../../protocol';
 import { visible } from '../../state/acp';
-import { sessionRoute } from '../../state/route';
+import { fileRoute, sessionRoute } from '../../state/route';
 import { projectOf } from '../../state/sessions';
-import { ErrorNote } from '../ErrorNote';
 import { bytes, lastName } from '../format';
-import { useAction, useQuery, useDebounced } from '../hooks';
+import { useQuery, useDebounced } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, Empty, Loaded, Scroller, SearchBox } from '../parts';
-import { Code } from '../text/Code';
 import { Upload } from './Upload';
-
-const SHOWN_BYTES = 400_000;
+import { Viewer } from './Viewer';
 
 interface Place {
   sessionId: string;
@@ -69,41 +66,17 @@ function Folder({ sessionId, path }: Place) {
   );
 }
 
-function Viewer({ sessionId, path }: Place) {
-  const file = useQuery(path, (abort) => call('workspace.read', { sessionId, path, length: SHOWN_BYTES }, abort));
-  const [, run, error] = useAction(`Downloading ${visible(lastName(path))}`);
-  const save = (event: MouseEvent) => {
-    event.preventDefault();
-    run(() => download(fileUrl(sessionId, path), currentToken()));
-  };
-  return (
-    <Loaded query={file}>
-      {({ text, size, encoding, nextOffset }) => (
-        <div class="stack">
-          <div class="buttons">
-            <a class="button" href={sessionRoute(sessionId, 'files', path)} onClick={save}>
-              <Icon name="download" />
-              Download
-            </a>
-            <span class="faint small">
-              {bytes(size)}
-              {encoding && ` · ${encoding}`}
-              {nextOffset !== undefined && ' · only its start is shown'}
-            </span>
-            <ErrorNote error={error} />
-          </div>
-          {text ? (
-            <Code text={text} language={lastName(path).split('.').at(-1)?.toLowerCase() ?? ''} />
-          ) : (
-            <Empty icon="file" title={text === '' ? 'This file is empty' : 'This is a binary file'} />
-          )}
-        </div>
-      )}
-    </Loaded>
-  );
-}
-
-function Found({ sessionId, query, onChoose }: { sessionId: string; query: string; onChoose: () => void }) {
+function Found({
+  sessionId,
+  query,
+  line,
+  onChoose,
+}: {
+  sessionId: string;
+  query: string;
+  line?: number;
+  onChoose?: () => void;
+}) {
   const found = useQuery(query, (abort) =>
     Promise.all([
       call('workspace.search', { sessionId, name: query, limit: 20 }, abort),
@@ -120,7 +93,7 @@ function Found({ sessionId, query, onChoose }: { sessionId: string; query: strin
               .flatMap((each) => each.matches)
               .map((match) => (
                 <li>
-                  <a class="entry" href={sessionRoute(sessionId, 'files', match.path)} onClick={onChoose}>
+                  <a class="entry" href={fileRoute(sessionId, match.path, match.line ?? line)} onClick={onChoose}>
                     <span class="grow">
                       <span class="title">
                         {visible(match.path)}
@@ -139,7 +112,7 @@ function Found({ sessionId, query, onChoose }: { sessionId: string; query: strin
   );
 }
 
-export function Files({ session, path }: { session: SessionDetail; path: string }) {
+export function Files({ session, path, line }: { session: SessionDetail; path: string; line: number }) {
   const { sessionId } = session;
   const [typed, setTyped] = useState('');
   const query = useDebounced(typed);
@@ -162,15 +135,22 @@ export function Files({ session, path }: { session: SessionDetail; path: string 
               </a>
             ))}
           </nav>
-          <Loaded query={stat}>
-            {({ type }) =>
-              type === 'folder' ? (
-                <Folder key={path} sessionId={sessionId} path={path} />
-              ) : (
-                <Viewer sessionId={sessionId} path={path} />
-              )
-            }
-          </Loaded>
+          {stat.error !== undefined && codeOf(stat.error) === 'ENOENT' ? (
+            <>
+              <p class="callout">There is no such file. These have its name:</p>
+              <Found sessionId={sessionId} query={lastName(path)} line={line} />
+            </>
+          ) : (
+            <Loaded query={stat}>
+              {({ type, size }) =>
+                type === 'folder' ? (
+                  <Folder key={path} sessionId={sessionId} path={path} />
+                ) : (
+                  <Viewer key={path} session={session} path={path} size={size} line={line} />
+                )
+              }
+            </Loaded>
+          )}
         </>
       )}
     </Scroller>

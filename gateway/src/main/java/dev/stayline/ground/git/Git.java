@@ -3,7 +3,6 @@ package dev.stayline.ground.git;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static org.awaitility.Awaitility.await;
 
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.sandbox.Access;

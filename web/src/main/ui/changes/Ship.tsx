@@ -57,7 +57,7 @@ function Conflicts({ session: { sessionId, submissionId }, standing: { conflicts
 
 function Steps({ session, standing, reload }: Props) {
   const { sessionId } = session;
-  const { head, ahead, behind, uncommitted, merged, remote, pushed, basePushed } = standing;
+  const { head, ahead, behind, uncommitted, merged, remote, pushed, basePushed, guarded } = standing;
   const base = visible(standing.base);
   const [squash, setSquash] = useState(false);
   // After each step, the next one's button comes where the last one was.
@@ -82,7 +82,14 @@ function Steps({ session, standing, reload }: Props) {
           <>
             <ActionButton
               tone="primary"
-              action={() => call('worktree.merge', { sessionId, squash, head }).finally(reload)}
+              question={
+                guarded.length > 0
+                  ? `This changes ${visible(guarded.slice(0, 10).join(', '))}, which can make programs run outside the sandbox. Merge it?`
+                  : undefined
+              }
+              action={() =>
+                call('worktree.merge', { sessionId, squash, head, allowGuarded: guarded.length > 0 }).finally(reload)
+              }
             >
               {`Merge into ${base}`}
             </ActionButton>
@@ -94,7 +101,7 @@ function Steps({ session, standing, reload }: Props) {
         )}
         {behind > 0 && !merged && (
           <ActionButton
-            disabled={session.submissionId !== undefined}
+            disabled={session.submissionId !== undefined || uncommitted > 0}
             action={() => call('worktree.update', { sessionId }).finally(reload)}
           >
             {`Update from ${base}`}

@@ -1,11 +1,9 @@
 package dev.stayline.cli.common;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.operation.SessionDetail;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -29,10 +27,7 @@ public abstract class FolderCommand extends ClientCommand {
   public final String pathIn(SessionDetail where, String typed) {
     Path top = Path.of(where.cwd());
     Path here = RealPath.of(io.folder().toAbsolutePath()).orElse(top);
-    return here.startsWith(top)
-            && !here.equals(top)
-            && !typed.startsWith("/")
-            && Files.exists(here.resolve(typed), NOFOLLOW_LINKS)
+    return here.startsWith(top) && !here.equals(top) && !typed.startsWith("/")
         ? top.relativize(here.resolve(typed).normalize()).toString()
         : typed.replaceFirst("^\\./", "");
   }

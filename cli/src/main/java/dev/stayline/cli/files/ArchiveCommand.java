@@ -22,7 +22,7 @@ public final class ArchiveCommand extends SessionCommand {
 
   @Override
   public Integer call() {
-    SessionRef ref = new SessionRef(session(session).sessionId());
+    SessionRef ref = new SessionRef(sessionToChange(session).sessionId());
     if (removeWorktree) {
       new WorktreeRemover(this, deleteIgnored, false)
           .remove(ref.sessionId(), () -> ask(WorktreeOperations.ARCHIVE, ref));

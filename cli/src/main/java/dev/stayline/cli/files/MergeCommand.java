@@ -36,6 +36,12 @@ public final class MergeCommand extends FolderCommand {
       description = "Do not ask.")
   boolean yes;
 
+  @Option(
+      names = "--allow-guarded",
+      description =
+          "Also if it changes files that can make programs run outside the sandbox, such as hooks.")
+  boolean allowGuarded;
+
   @Override
   public Integer call() {
     SessionDetail session = sessionToChange(givenSession());
@@ -54,8 +60,18 @@ public final class MergeCommand extends FolderCommand {
       io.note("Nothing was merged.");
       return FAILED;
     }
+    boolean guarded =
+        allowGuarded
+            || (asks
+                && !standing.guarded().isEmpty()
+                && io.confirm(
+                    Printable.line(
+                        "It changes %s, which can make programs run outside the sandbox. Have you looked, and want that?"
+                            .formatted(String.join(", ", standing.guarded())))));
     Merged merged =
-        ask(WorktreeOperations.MERGE, new MergeBranch(id, squash, message, standing.head()));
+        ask(
+            WorktreeOperations.MERGE,
+            new MergeBranch(id, squash, message, standing.head(), guarded));
     report(
         merged,
         "Merged %s into %s, as %s%s."

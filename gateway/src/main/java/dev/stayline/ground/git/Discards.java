@@ -40,7 +40,7 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
    *
    * @param before the files as a tree, as is {@code after}
    * @param archived the raw paths of those that existed, from the top of the repository
-   * @param staged what the index had for the files that went whole, as {@code ls-files} lists it
+   * @param staged what the index had for them, as {@code ls-files} lists it
    */
   private record Kept(String before, String after, List<String> archived, List<String> staged) {}
 
@@ -70,7 +70,8 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
 
     Git git = repository.updating();
     Hunks.apply(git, hunks, "--reverse").orFail();
-    SnapshotObjects.put(git, TreeChange.sides(changes.whole(), TreeChange::before));
+    // Also those that go in part, or the next commit would take a hunk that was staged.
+    SnapshotObjects.put(git, TreeChange.sides(changes.all(), TreeChange::before));
     delete(changes.whole().stream().filter(change -> change.before().isAbsent()).toList());
     git.feedRaw(
             fromFolder(
@@ -121,17 +122,17 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
             .map(TreeChange::rawPath)
             .filter(rawPath -> Files.exists(repository.fileAt(rawPath), NOFOLLOW_LINKS))
             .toList();
-    Set<String> whole = changes.whole().stream().map(TreeChange::rawPath).collect(toSet());
+    Set<String> rawPaths = rawPathsOf(changes.all());
     List<String> staged =
         repository
             .reading()
             .select(
                 List.of("ls-files", "-z", "--stage", "--full-name"),
-                line -> whole.contains(line.substring(line.indexOf('\t') + 1)));
+                line -> rawPaths.contains(line.substring(line.indexOf('\t') + 1)));
     // Mode 0 takes a path out of the index, so those that it lacked stay out.
     List<String> entries =
         Stream.concat(
-                whole.stream().map(path -> "0 " + "0".repeat(before.length()) + "\t" + path),
+                rawPaths.stream().map(path -> "0 " + "0".repeat(before.length()) + "\t" + path),
                 staged.stream())
             .toList();
     tar(repository.reading().reaching(own, Access.WRITE), "-cf", own, existing);
@@ -156,10 +157,12 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
                     "There is no such discard to undo. The last %d are kept", MAX_KEPT));
     Kept kept = Json.MAPPER.readValue(Files.readAllBytes(own.resolve(RECORD)), Kept.class);
     SnapshotObjects objects = snapshots.objects();
-    String now = snapshots.take().committable();
+    List<TreeChange> all = objects.changes(kept.after(), kept.before());
+    // Git may have come to ignore some of them.
+    String now =
+        snapshots.withWorkingFiles(snapshots.take().committable(), List.copyOf(rawPathsOf(all)));
     Set<String> editedSince = rawPathsOf(objects.changes(kept.after(), now));
     Set<String> notBack = rawPathsOf(objects.changes(kept.before(), now));
-    List<TreeChange> all = objects.changes(kept.after(), kept.before());
     pathsOf(all).forEach(requireWritable);
     List<TreeChange> exact =
         all.stream().filter(change -> !editedSince.contains(change.rawPath())).toList();

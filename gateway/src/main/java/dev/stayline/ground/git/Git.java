@@ -7,6 +7,8 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.sandbox.Access;
 import dev.stayline.ground.sandbox.Confined;
+import dev.stayline.ground.sandbox.Wall;
+import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
@@ -154,6 +156,17 @@ public record Git(
                 "0",
                 "maintenance.auto",
                 "false"));
+  }
+
+  /** Returns those of these paths in its folder that an agent there may not write. Blocks. */
+  public List<String> guardedAmong(List<String> paths) throws IOException {
+    Walls walls = reach.walls().of(GitWalls.Use.WRITING).map(Confined::walls).orElse(null);
+    Path top = Walls.real(folder);
+    return walls == null
+        ? List.of()
+        : paths.stream()
+            .filter(path -> walls.nearest(top.resolve(path)).filter(Wall::guarded).isPresent())
+            .toList();
   }
 
   /**

@@ -29,7 +29,9 @@ class MergeTest {
     String edits = project.sh("git status -s; git diff; git diff --cached");
     assertThat(talk.call("worktree.get", "").toString()).contains("\"ahead\":1,\"behind\":1");
 
-    var merged = talk.call("worktree.merge", "'squash':" + squash);
+    assertThat(Rig.refusal(() -> talk.call("worktree.merge", "")))
+        .hasMessageContaining("changes '.vscode/s', which can make programs run");
+    var merged = talk.call("worktree.merge", "'allowGuarded':true,'squash':" + squash);
 
     assertThat(project.sh("git status -s; git diff; git diff --cached")).isEqualTo(edits);
     assertThat(
@@ -83,6 +85,9 @@ class MergeTest {
     assertThat(Rig.refusal(() -> talk.call("worktree.merge", "")))
         .hasMessageContaining("conflict in 'a'");
 
+    Rig.sh(talk.cwd(), "touch unsaved");
+    assertThat(talk.refusal("worktree.update", "")).isEqualTo("worktree-dirty");
+    Rig.sh(talk.cwd(), "rm unsaved");
     assertThat(talk.call("worktree.update", "").path("conflicts").toString()).isEqualTo("[\"a\"]");
     assertThat(talk.call("worktree.update", "'abort':true").path("updating").booleanValue())
         .isFalse();
@@ -96,6 +101,42 @@ class MergeTest {
 
     talk.call("worktree.merge", "");
     assertThat(project.sh("git status -s; cat a")).isEqualTo("both");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void whatIsTakenBackAfterASquashLeavesTheBaseToo(boolean update) throws Exception {
+    var project = Project.of(rig, "seq 9 > a; save");
+    var talk = project.task("t", "sed -i '1s/$/x/;9s/$/x/' a");
+    talk.call("worktree.merge", "'squash':true");
+    Rig.sh(talk.cwd(), "sed -i '1s/x//' a; git commit -qam back");
+    if (update) {
+      talk.call("worktree.update", "");
+    }
+
+    talk.call("worktree.merge", "'squash':true");
+
+    assertThat(project.sh("xargs < a; git log --format=%s -2"))
+        .isEqualTo("1 2 3 4 5 6 7 8 9x\nback\nt");
+  }
+
+  @Test
+  void aMergeThatTheUserHasUndoneIsNoMergeAndADeletedBaseIsReplaced() throws Exception {
+    var project = Project.of(rig, "touch a; save; git checkout -qb feature");
+    var talk = project.task("t", "echo 1 > a");
+    talk.call("worktree.merge", "'squash':true");
+    project.sh("git reset -q --hard main");
+    assertThat(talk.call("worktree.get", "").toString())
+        .contains("\"ahead\":1", "\"merged\":false");
+
+    project.sh("git checkout -q main; git branch -qD feature");
+    assertThat(talk.call("worktree.merge", "'squash':true").path("base").stringValue())
+        .isEqualTo("main");
+    assertThat(project.sh("cat a; git reset -q --hard HEAD~")).isEqualTo("1");
+
+    talk.call("session.archive", "");
+    Rig.eventually().ignoreExceptions().untilAsserted(() -> talk.call("worktree.remove", ""));
+    assertThat(project.sh("git show stayline/t:a")).isEqualTo("1");
   }
 
   /** Each script leaves the user's folder as a git that was killed at that point would. */

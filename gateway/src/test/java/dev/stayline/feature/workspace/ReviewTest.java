@@ -178,4 +178,19 @@ class ReviewTest {
         .hasSize(5001)
         .contains("1", "5000");
   }
+
+  @Test
+  void aDiscardedHunkLeavesTheIndexAndAnUndoSparesAFileThatIsIgnoredNow() throws Exception {
+    var talk =
+        rig.talkIn(
+            "work",
+            "repo; seq 30 > f; save; sed -i '1s/$/x/;30s/$/x/' f; git add f; echo old > .env");
+    talk.call("git.discard", "'files':[%s]".formatted(shown(talk, "f", "[1]")));
+    assertThat(Rig.sh(talk.cwd(), "git show :f | head -1; grep x f")).isEqualTo("1\n30x\n");
+
+    talk.call("git.discard", "'files':[%s]".formatted(shown(talk, ".env", "")));
+    Rig.sh(talk.cwd(), "echo .env > .gitignore; echo real > .env");
+    assertThat(talk.refusal("git.undiscard", "")).isEqualTo("version-conflict");
+    assertThat(Rig.sh(talk.cwd(), "cat .env")).isEqualTo("real\n");
+  }
 }

@@ -48,7 +48,7 @@ public final class WorktreeOperations implements OperationGroup {
               Role.DRIVER,
               MergeBranch.class,
               Merged.class,
-              "Brings a session's branch into its base, or with `squash` as one commit. Where the base is checked out, its files follow. It changes nothing if uncommitted edits are in the way, if the two conflict, or if the branch is no longer at `head`.")
+              "Brings a session's branch into its base, or with `squash` as one commit. Where the base is checked out, its files follow. It changes nothing if uncommitted edits are in the way, if the two conflict, or if the branch is no longer at `head`. A branch with `guarded` files needs `allowGuarded`.")
           .openTo(Guests.NONE);
   public static final Operation<PushBranch, Pushed> PUSH =
       new Operation<>(
@@ -158,6 +158,7 @@ public final class WorktreeOperations implements OperationGroup {
    * @param pushed whether the remote had the branch as it is when it was last heard of
    * @param basePushed the same of the base, once the branch is merged
    * @param port the worktree's {@code PORT}
+   * @param guarded the files that it changes which can make programs run outside the sandbox
    */
   public record BranchStanding(
       String branch,
@@ -172,7 +173,8 @@ public final class WorktreeOperations implements OperationGroup {
       @Nullable String remote,
       boolean pushed,
       boolean basePushed,
-      @Nullable Integer port) {}
+      @Nullable Integer port,
+      List<String> guarded) {}
 
   public record UpdateBranch(String sessionId, @Nullable Boolean abort) implements AboutSession {}
 
@@ -185,7 +187,11 @@ public final class WorktreeOperations implements OperationGroup {
   }
 
   public record MergeBranch(
-      String sessionId, @Nullable Boolean squash, @Nullable String message, @Nullable String head)
+      String sessionId,
+      @Nullable Boolean squash,
+      @Nullable String message,
+      @Nullable String head,
+      @Nullable Boolean allowGuarded)
       implements AboutSession {
     public MergeBranch {
       checkText("message", message);

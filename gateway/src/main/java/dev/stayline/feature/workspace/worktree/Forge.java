@@ -18,7 +18,7 @@ sealed interface Forge permits GitHub, GitLab {
   record Job(PullCheck check, @Nullable Long id, String summary) {}
 
   /** A pull request, with the jobs behind its checks. */
-  record Found(int number, String title, String url, String state, List<Job> jobs) {
+  record Found(int number, String title, String url, String state, String head, List<Job> jobs) {
     PullRequest pull() {
       return new PullRequest(number, title, url, state, jobs.stream().map(Job::check).toList());
     }

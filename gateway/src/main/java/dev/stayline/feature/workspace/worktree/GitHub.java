@@ -32,7 +32,8 @@ record GitHub(ForgeCommand gh, ForgeProject own, ForgeProject upstream, String b
     if (!pull.isObject()) {
       return Optional.empty();
     }
-    String commit = "commits/" + ForgeProject.encoded(Json.text(pull.path("head"), "sha", ""));
+    String head = Json.text(pull.path("head"), "sha", "");
+    String commit = "commits/" + ForgeProject.encoded(head);
     List<Job> jobs =
         Stream.concat(
                 gh.get(at(commit + "/check-runs?per_page=100"))
@@ -56,6 +57,7 @@ record GitHub(ForgeCommand gh, ForgeProject own, ForgeProject upstream, String b
             Json.text(pull, "title", ""),
             requireNonNullElse(Forge.webAddress(pull, "html_url"), ""),
             state,
+            head,
             jobs));
   }
 

@@ -53,6 +53,7 @@ record GitLab(ForgeCommand glab, ForgeProject own, ForgeProject upstream, String
             state.matches("merged|closed")
                 ? state
                 : listed.path("draft").asBoolean(false) ? "draft" : "open",
+            Json.text(listed, "sha", ""),
             jobs));
   }
 

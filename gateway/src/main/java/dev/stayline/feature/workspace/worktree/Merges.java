@@ -47,8 +47,19 @@ record Merges(Worktrees worktrees, Core core) {
    * A worktree's branch and its base, as they are now.
    *
    * @param base the local branch that goes with what the user has named, if there is one
+   * @param mergedHead the commit of the branch that was last merged into the base, if it still is
    */
-  record Tips(String branch, String head, String base, String baseTip) {}
+  record Tips(
+      String branch, String head, String base, String baseTip, @Nullable String mergedHead) {
+    boolean isMerged() {
+      return head.equals(mergedHead);
+    }
+
+    /** The commits whose changes the base has. */
+    List<String> inBase() {
+      return mergedHead == null ? List.of(baseTip) : List.of(baseTip, mergedHead);
+    }
+  }
 
   Tips tipsOf(WorktreeRecord record, Repository worktree) throws IOException, InterruptedException {
     Branches branches = new Branches(worktree);
@@ -60,7 +71,7 @@ record Merges(Worktrees worktrees, Core core) {
                     "The worktree is on no branch, as in the middle of a rebase. Have the agent finish that, or switch to %s",
                     record.branch));
     String named =
-        record.base != null
+        record.base != null && isThere(record.base, branches)
             ? record.base
             : new Branches(worktrees.openSource(record))
                 .current()
@@ -69,13 +80,27 @@ record Merges(Worktrees worktrees, Core core) {
                         "This worktree has no base. Check the branch that it is for out in %s",
                         record.source));
     String head = worktree.commit("HEAD");
-    Optional<String> tip = branches.tipOf(named);
-    if (tip.isPresent()) {
-      return new Tips(branch, head, named, tip.get());
-    }
     String local = branches.localNameOf(named);
     String base = branches.tipOf(local).isPresent() ? local : named;
-    return new Tips(branch, head, base, branches.commitOf(base));
+    String baseTip = branches.commitOf(base);
+    return new Tips(branch, head, base, baseTip, record.mergedInto(baseTip, branches).orElse(null));
+  }
+
+  /** A base may have been merged and deleted since. */
+  private static boolean isThere(String base, Branches branches)
+      throws IOException, InterruptedException {
+    return branches.repository().find(base).isPresent();
+  }
+
+  private static Merging mergingOf(Repository worktree, Tips tips)
+      throws IOException, InterruptedException {
+    Branches branches = new Branches(worktree);
+    String merged = tips.mergedHead();
+    boolean squashed =
+        merged != null
+            && !branches.contains(tips.baseTip(), merged)
+            && branches.contains(tips.head(), merged);
+    return new Merging(worktree, tips.branch(), tips.base(), squashed ? merged : null);
   }
 
   BranchStanding standing(WorktreeRecord record, Repository worktree)
@@ -84,13 +109,13 @@ record Merges(Worktrees worktrees, Core core) {
     Branches branches = new Branches(worktree);
     Status status = Status.of(worktree, false);
     Remote remote = Remote.of(worktree, tips.branch()).orElse(null);
-    boolean merged = tips.head().equals(record.mergedHead);
+    boolean merged = tips.isMerged();
     return new BranchStanding(
         tips.branch(),
         tips.head(),
         tips.base(),
-        merged ? 0 : branches.countOnlyIn(tips.head(), tips.baseTip()),
-        branches.countOnlyIn(tips.baseTip(), tips.head()),
+        branches.countOnlyIn(tips.head(), tips.inBase()),
+        branches.countOnlyIn(tips.baseTip(), List.of(tips.head())),
         status.paths().size(),
         worktree.isMerging(),
         status.conflicts().stream().limit(Diff.MAX_FILES).toList(),
@@ -98,7 +123,12 @@ record Merges(Worktrees worktrees, Core core) {
         remote == null ? null : remote.toString(),
         remote != null && branches.contains(remote.trackingRef(tips.branch()), tips.head()),
         merged && isPushed(worktree, tips.base(), tips.baseTip()),
-        record.port);
+        record.port,
+        merged
+            ? List.of()
+            : branches.guardedChanges(tips.head(), tips.baseTip()).stream()
+                .limit(Diff.MAX_FILES)
+                .toList());
   }
 
   private static boolean isPushed(Repository worktree, String branch, String commit)
@@ -115,7 +145,7 @@ record Merges(Worktrees worktrees, Core core) {
         request.sessionId(),
         (record, worktree) -> {
           Tips tips = tipsOf(record, worktree);
-          Merging merging = new Merging(worktree, tips.branch(), tips.base());
+          Merging merging = mergingOf(worktree, tips);
           boolean abort = Boolean.TRUE.equals(request.abort());
           if (abort != worktree.isMerging()) {
             throw ErrorCode.GIT_FAILED.because(
@@ -126,13 +156,16 @@ record Merges(Worktrees worktrees, Core core) {
           if (abort) {
             merging.abortUpdate();
           } else {
+            // Giving it up would take uncommitted edits along, once somebody has staged them.
+            requireClean(worktree, "updated");
             merging.update(tips.baseTip());
           }
-          BranchStanding after = standing(record, worktree);
-          if (after.merged() != tips.head().equals(record.mergedHead) && after.ahead() == 0) {
-            record.mergedHead = after.head();
+          if (tips.isMerged()) {
+            // It has gained nothing that the base lacks.
+            record.mergedHead = worktree.commit("HEAD");
             worktrees.save(record);
           }
+          BranchStanding after = standing(record, worktree);
           if (abort || after.updating() || !after.head().equals(tips.head())) {
             tell(
                 record.sessionId,
@@ -185,14 +218,14 @@ record Merges(Worktrees worktrees, Core core) {
           requireMergeable(record, worktree, tips, request);
           Branches branches = new Branches(worktree);
           Optional<String> folder = branches.checkoutOf(tips.base()).map(Path::toString);
-          if (tips.head().equals(record.mergedHead)) {
+          if (tips.isMerged()) {
             return new Merged(tips.branch(), tips.base(), tips.baseTip(), folder.orElse(null));
           }
           if (branches.contains(tips.baseTip(), tips.head())) {
             throw ErrorCode.GIT_FAILED.because(
                 "There is nothing to merge: %s has every commit of %s", tips.base(), tips.branch());
           }
-          Merging merging = new Merging(worktree, tips.branch(), tips.base());
+          Merging merging = mergingOf(worktree, tips);
           boolean squash = Boolean.TRUE.equals(request.squash());
           String message =
               request.message() != null
@@ -238,10 +271,22 @@ record Merges(Worktrees worktrees, Core core) {
       throw ErrorCode.VERSION_CONFLICT.because(
           "Nothing was merged, since the branch has moved after it was shown. Look at the new diff");
     }
+    requireClean(worktree, "merged");
+    List<String> guarded = new Branches(worktree).guardedChanges(tips.head(), tips.baseTip());
+    if (!guarded.isEmpty() && !tips.isMerged() && !Boolean.TRUE.equals(request.allowGuarded())) {
+      throw ErrorCode.FORBIDDEN.because(
+          "Nothing was merged, since the branch changes %s, which can make programs run outside the sandbox. Look at that, and then merge with --allow-guarded, or 'allowGuarded'",
+          FileNames.of(guarded));
+    }
+  }
+
+  private static void requireClean(Repository worktree, String done)
+      throws IOException, InterruptedException {
     Status status = Merging.freshStatus(worktree);
     if (worktree.isMerging() || !status.isClean()) {
       throw ErrorCode.WORKTREE_DIRTY.because(
-          "Nothing was merged, since the worktree has %s. Commit or discard that first",
+          "Nothing was %s, since the worktree has %s. Commit or discard that first",
+          done,
           worktree.isMerging()
               ? "an update that is not finished"
               : "uncommitted changes in " + FileNames.of(status.paths()));
@@ -250,7 +295,7 @@ record Merges(Worktrees worktrees, Core core) {
 
   private String squashMessage(WorktreeRecord record, Branches branches, Tips tips)
       throws IOException, InterruptedException {
-    List<String> subjects = branches.subjectsOnlyIn(tips.head(), tips.baseTip());
+    List<String> subjects = branches.subjectsOnlyIn(tips.head(), tips.inBase());
     return subjects.size() == 1
         ? subjects.getFirst()
         : titleOf(record.sessionId, tips)
@@ -318,6 +363,7 @@ record Merges(Worktrees worktrees, Core core) {
             : forwardOf(move).settle(cutShort ? Instant.ofEpochMilli(move.beganMillis()) : null);
     if (moved) {
       record.mergedHead = move.head();
+      record.mergedAs = move.to();
       String what =
           "%s into %s, as %s".formatted(move.branch(), move.base(), move.to().substring(0, 10));
       core.journal()

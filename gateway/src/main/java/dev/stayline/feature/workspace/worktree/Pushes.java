@@ -139,8 +139,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
         sessionId,
         (first, worktree) -> {
           Merges.Tips tips = merges.tipsOf(first, worktree);
-          List<String> subjects =
-              new Branches(worktree).subjectsOnlyIn(tips.head(), tips.baseTip());
+          List<String> subjects = new Branches(worktree).subjectsOnlyIn(tips.head(), tips.inBase());
           if (subjects.isEmpty()) {
             throw ErrorCode.GIT_FAILED.because(
                 "%s has no commit that %s lacks. Commit first", tips.branch(), tips.base());
@@ -204,8 +203,11 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
           "With `gh` or `glab` installed and logged in on the gateway's machine, pull requests are opened and followed from here.");
     }
     try {
+      String head = new Branches(worktree).tipOf(pushed.branch()).orElse("");
+      // One that is over says nothing of later commits, or of another branch that had this name.
       return forge
           .latest()
+          .filter(found -> found.state().matches("open|draft") || found.head().equals(head))
           .map(found -> new PullStatus(found.pull(), null, null))
           .orElse(new PullStatus(null, link, null));
     } catch (StaylineException e) {

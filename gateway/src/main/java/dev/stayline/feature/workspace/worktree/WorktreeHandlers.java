@@ -168,6 +168,11 @@ public final class WorktreeHandlers {
             e.getMessage());
       }
     }
+    try {
+      removal.deleteLeftovers();
+    } catch (IOException e) {
+      LOG.log(Level.WARNING, "Files of a removed worktree cannot be deleted: {0}", e.getMessage());
+    }
     return None.NONE;
   }
 }

@@ -234,6 +234,10 @@ public final class WorktreeMaker {
   Optional<PinnedFolder> remake(String sessionId, PinnedFolder old)
       throws IOException, InterruptedException {
     WorktreeRecord record = worktrees.recordOf(sessionId).orElse(null);
+    if (record != null && record.stage == WorktreeRecord.Stage.REMOVING) {
+      throw ErrorCode.SESSION_BUSY.because(
+          "Its worktree is being removed. Try again when that is done");
+    }
     if (record == null || record.stage != WorktreeRecord.Stage.REMOVED) {
       return Optional.empty();
     }

@@ -3,8 +3,11 @@ package dev.stayline.feature.workspace.worktree;
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.ground.git.branch.Branches;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +60,12 @@ final class WorktreeRecord {
   @Nullable Integer port;
   List<String> warnings = List.of();
   @Nullable Move move;
+
+  /** The commit of the branch that was last merged, and the one of the base that this made. */
   @Nullable String mergedHead;
+
+  @Nullable String mergedAs;
+
   @Nullable PushedTo pushedTo;
 
   @JsonCreator
@@ -68,6 +76,14 @@ final class WorktreeRecord {
     this.sessionId = sessionId;
     this.source = source;
     this.common = common;
+  }
+
+  /** Returns the commit that was last merged, unless the user has taken that merge back. Blocks. */
+  Optional<String> mergedInto(String baseTip, Branches branches)
+      throws IOException, InterruptedException {
+    return mergedAs != null && branches.contains(baseTip, mergedAs)
+        ? Optional.ofNullable(mergedHead)
+        : Optional.empty();
   }
 
   Map<String, String> variables() {

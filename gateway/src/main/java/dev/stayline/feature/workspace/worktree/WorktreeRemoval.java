@@ -13,6 +13,7 @@ import dev.stayline.ground.git.branch.Branches;
 import dev.stayline.ground.git.branch.GitWorktrees;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.conversation.Output;
@@ -26,6 +27,7 @@ import dev.stayline.protocol.text.OneLine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -166,18 +168,33 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
     return None.NONE;
   }
 
+  /** Deletes the files that a kill has left of removed worktrees. */
+  void deleteLeftovers() throws IOException {
+    for (Path left : Trees.children(worktrees.folderOf(".removed"))) {
+      Trees.delete(left);
+    }
+  }
+
   /** Deletes what is left of a worktree that is being removed. It is safe to repeat. */
   None finish(WorktreeRecord record) throws IOException, InterruptedException {
-    GitWorktrees.delete(Path.of(record.common), worktrees.folderOf(record.sessionId));
+    Path folder = worktrees.folderOf(record.sessionId);
+    // In one step, so that no session can come to work in what cannot be deleted.
+    Path aside = Files.createDirectories(folder.resolveSibling(".removed")).resolve(Ids.next());
+    if (Files.exists(folder)) {
+      Files.move(folder, aside, StandardCopyOption.ATOMIC_MOVE);
+    }
+    GitWorktrees.delete(Path.of(record.common), folder);
     Repository source = worktrees.openSource(record);
     Branches branches = new Branches(source);
     Optional<String> tip = branches.tipOf(record.branch);
-    Optional<String> base = source.find(requireNonNullElse(record.base, "HEAD"));
+    Optional<String> base =
+        source.find(branches.localNameOf(requireNonNullElse(record.base, "HEAD")));
     if (record.madeAt != null
         && tip.isPresent()
         && !record.branch.equals(record.base)
-        && (tip.get().equals(record.mergedHead)
-            || (base.isPresent() && branches.contains(base.get(), tip.get())))) {
+        && base.isPresent()
+        && (record.mergedInto(base.get(), branches).equals(tip)
+            || branches.contains(base.get(), tip.get()))) {
       GitWorktrees.deleteBranch(source, record.branch, tip.get());
     }
     if (core.store().session(record.sessionId).isPresent()) {
@@ -185,6 +202,13 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
       worktrees.save(record);
     } else {
       worktrees.forget(record.sessionId);
+    }
+    try {
+      Trees.delete(aside);
+    } catch (IOException e) {
+      throw ErrorCode.CLEANUP_FAILED.because(
+          "The worktree is removed, but some of its files are left in %s for you to delete: %s",
+          aside, e.getMessage());
     }
     return None.NONE;
   }

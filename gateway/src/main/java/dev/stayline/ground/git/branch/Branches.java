@@ -99,26 +99,55 @@ public record Branches(Repository repository) {
     return repository.reading().run("merge-base", "--is-ancestor", ancestor, commit).status() == 0;
   }
 
-  /** Counts the commits that lead to one commit and not to another. */
-  public int countOnlyIn(String commit, String other) throws IOException, InterruptedException {
-    return Integer.parseInt(repository.reading().line("rev-list", "--count", commit, "^" + other));
+  /** Counts the commits that lead to one commit, and to none of the others. */
+  public int countOnlyIn(String commit, List<String> others)
+      throws IOException, InterruptedException {
+    return Integer.parseInt(history(List.of("rev-list", "--count"), commit, others));
   }
 
-  /** Returns their first lines, oldest first. */
-  public List<String> subjectsOnlyIn(String commit, String other)
+  private String history(List<String> command, String commit, List<String> others)
       throws IOException, InterruptedException {
     return repository
         .reading()
         .line(
-            "log",
-            "--no-merges",
-            "--no-show-signature",
-            "--reverse",
-            "--max-count=100",
-            "--format=%s",
+            Stream.of(command, List.of(commit, "--not"), others, List.of("--"))
+                .flatMap(List::stream)
+                .toArray(String[]::new));
+  }
+
+  /** Returns the files that a branch changes and that the sandbox keeps agents from writing. */
+  public List<String> guardedChanges(String head, String baseTip)
+      throws IOException, InterruptedException {
+    return repository
+        .updating()
+        .guardedAmong(
+            repository
+                .reading()
+                .run(
+                    "diff",
+                    "-z",
+                    "--name-only",
+                    "--no-renames",
+                    "--no-ext-diff",
+                    "--diff-filter=d",
+                    baseTip + "..." + head,
+                    "--")
+                .names());
+  }
+
+  /** Returns their first lines, oldest first. */
+  public List<String> subjectsOnlyIn(String commit, List<String> others)
+      throws IOException, InterruptedException {
+    return history(
+            List.of(
+                "log",
+                "--no-merges",
+                "--no-show-signature",
+                "--reverse",
+                "--max-count=100",
+                "--format=%s"),
             commit,
-            "^" + other,
-            "--")
+            others)
         .lines()
         .toList();
   }
@@ -137,7 +166,7 @@ public record Branches(Repository repository) {
               file -> Repositories.textOf(own.resolve(file)).strip().equals(LOCAL + branch))) {
         throw ErrorCode.GIT_FAILED.because("%s is being rebased. Finish that first", branch);
       }
-      if (Repositories.textOf(own.resolve("HEAD")).strip().equals("ref: " + LOCAL + branch)) {
+      if (headOf(own, common).equals(LOCAL + branch)) {
         Optional<Path> top =
             Stream.of(
                     Repositories.pathIn(Repositories.textOf(own.resolve("gitdir")), "", own),
@@ -164,5 +193,22 @@ public record Branches(Repository repository) {
       }
     }
     return Optional.empty();
+  }
+
+  private String headOf(Path own, Path common) throws IOException, InterruptedException {
+    String ref = Repositories.textOf(own.resolve("HEAD")).strip().replaceFirst("^ref: ", "");
+    if (!ref.equals(LOCAL + ".invalid")) {
+      return ref;
+    }
+    // The repository keeps its refs in a reftable, which only git can read.
+    Git.Output head =
+        GitWorktrees.managing(repository)
+            .run(
+                "symbolic-ref",
+                "--quiet",
+                own.equals(common)
+                    ? "main-worktree/HEAD"
+                    : "worktrees/" + own.getFileName() + "/HEAD");
+    return head.status() == 1 ? "" : head.orFail().line();
   }
 }

@@ -11,9 +11,14 @@ import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Joins a worktree's branch and its base. It runs no hook. Every method blocks. */
-public record Merging(Repository worktree, String branch, String base) {
+/**
+ * Joins a worktree's branch and its base. It runs no hook. Every method blocks.
+ *
+ * @param squashed a commit of the branch whose changes the base has, though not the commit
+ */
+public record Merging(Repository worktree, String branch, String base, @Nullable String squashed) {
 
   /** Returns the status as a git with the repository's filters sees it. */
   public static Status freshStatus(Repository repository) throws IOException, InterruptedException {
@@ -38,7 +43,7 @@ public record Merging(Repository worktree, String branch, String base) {
                 "--no-gpg-sign",
                 "--no-verify-signatures",
                 "--message=Merge %s into %s".formatted(base, branch),
-                baseTip);
+                knowingSquash(baseTip, before));
     if (merge.status() != 0 && !worktree.isMerging()) {
       merge.orFail();
     }
@@ -64,7 +69,14 @@ public record Merging(Repository worktree, String branch, String base) {
     }
     Git git = worktree.updating();
     Git.Output merged =
-        git.run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", baseTip, head);
+        git.run(
+            "merge-tree",
+            "--write-tree",
+            "-z",
+            "--name-only",
+            "--no-messages",
+            knowingSquash(baseTip, head),
+            head);
     List<String> fields = merged.names();
     if (merged.status() == 1 && !fields.isEmpty()) {
       throw ErrorCode.MERGE_CONFLICT.because(
@@ -79,6 +91,29 @@ public record Merging(Repository worktree, String branch, String base) {
     }
     String commit = git.feed((message.strip() + "\n").getBytes(UTF_8), arguments).orFail().line();
     return CommitSigning.signedIfWanted(commit, worktree);
+  }
+
+  /**
+   * Returns the base's tip under a commit that also has a squashed one as its parent. Without that,
+   * git would take the squashed changes for the base's own, and keep those that the branch has
+   * since taken back.
+   */
+  private String knowingSquash(String baseTip, String head)
+      throws IOException, InterruptedException {
+    return squashed == null || new Branches(worktree).contains(head, baseTip)
+        ? baseTip
+        : worktree
+            .updating()
+            .line(
+                "commit-tree",
+                "--no-gpg-sign",
+                baseTip + "^{tree}",
+                "-p",
+                squashed,
+                "-p",
+                baseTip,
+                "-m",
+                "Merge %s, which has %s as one commit".formatted(base, branch));
   }
 
   /** Moves the base where nobody has it checked out, unless it has moved already. */

@@ -55,7 +55,9 @@ final class WarmUpCommand extends Subcommand {
       }
     } catch (CompletionException e) {
       // A package may be built where no agent can run, as in a container.
-      StaylineException.in(e).filter(why -> why.is(ErrorCode.NO_SANDBOX)).orElseThrow(() -> e);
+      if (StaylineException.in(e).filter(why -> why.is(ErrorCode.NO_SANDBOX)).isEmpty()) {
+        throw e;
+      }
     } finally {
       Trees.delete(project);
     }

@@ -167,6 +167,7 @@ class NotificationTest {
         var sql = database.createStatement()) {
       sql.executeUpdate(
           """
+          DROP TABLE review_items; ALTER TABLE sessions DROP archived;
           DROP TABLE commits; DROP TABLE notices; DROP INDEX rule_changes; ALTER TABLE sessions DROP announced_seq;
           ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; ALTER TABLE sessions DROP progress; PRAGMA user_version = 3
           """);

@@ -10,7 +10,8 @@ const finish = {
   generateBundle: {
     order: 'post',
     handler(_, bundle) {
-      const kept = [...Object.keys(bundle).filter((name) => name.startsWith('assets/')), 'icon.svg'];
+      // The terminal is large, and of no use without the gateway.
+      const kept = [...Object.keys(bundle).filter((name) => /^assets\/(?!emulator-)/.test(name)), 'icon.svg'];
       bundle['sw.js'].code = bundle['sw.js'].code.replace('BUILT_FILES', JSON.stringify(kept));
       for (const [name, file] of Object.entries(bundle)) {
         this.emitFile({

@@ -117,3 +117,13 @@ export function submitting(handle: (field: (name: string) => string, form: HTMLF
     handle((name) => ((data.get(name) ?? '') as string).trim(), event.currentTarget);
   };
 }
+
+/** Returns a number that rises every few seconds while the page is in view, for what the gateway does not announce. */
+export function useBeat(): number {
+  const [beat, setBeat] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setBeat((count) => count + 1), 2500);
+    return () => clearInterval(timer);
+  }, []);
+  return beat;
+}

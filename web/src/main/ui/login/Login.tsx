@@ -5,7 +5,8 @@ import { codeOf, messageOf } from '../../net/failure';
 import type { LoginOption, LoginProgress, LoginTarget } from '../../protocol';
 import { ErrorNote } from '../ErrorNote';
 import { submitting, useAction, useQuery } from '../hooks';
-import { ActionButton, Advice, Field, Loaded, Titled } from '../parts';
+import { ActionButton, Advice, Field, Loaded, Problem, Titled } from '../parts';
+import { Screen } from '../terminal/Screen';
 import { Attempt } from './Attempt';
 import './login.css';
 
@@ -63,8 +64,14 @@ function OwnersLogin({ agent, sessionId, onLoggedIn }: Props) {
   const options = useQuery(agent, (abort) => call('login.options', target, abort));
   const [progress, setProgress] = useAttempt(target);
   const [outcome, setOutcome] = useState('');
+  const [terminalId, setTerminalId] = useState<string | undefined>(undefined);
   const card = useRef<HTMLElement>(null);
+  const closeTerminal = async () => {
+    setTerminalId(undefined);
+    if (terminalId !== undefined) await call('terminal.close', { terminalId }).catch(() => undefined);
+  };
   const finish = (words: string) => {
+    void closeTerminal();
     setOutcome(words);
     onLoggedIn?.(options.data?.host);
   };
@@ -79,7 +86,20 @@ function OwnersLogin({ agent, sessionId, onLoggedIn }: Props) {
   return (
     <section class="card stack tight login" aria-label={`Log in to ${agent}`} ref={card}>
       <h2>Log in to {agent}</h2>
-      {progress?.state === 'running' ? (
+      {terminalId !== undefined ? (
+        <>
+          <Screen
+            key={terminalId}
+            terminalId={terminalId}
+            mayType
+            onEnded={({ exitCode }) =>
+              exitCode === 0 ? finish(`${agent} is logged in.`) : setOutcome('The login has failed.')
+            }
+          />
+          <Problem text={outcome || undefined} />
+          <ActionButton action={() => closeTerminal().then(() => setOutcome(''))}>Close the terminal</ActionButton>
+        </>
+      ) : progress?.state === 'running' ? (
         <Attempt target={target} progress={progress} />
       ) : outcome ? (
         <p class="callout good" role="status">
@@ -108,6 +128,18 @@ function OwnersLogin({ agent, sessionId, onLoggedIn }: Props) {
               {host !== undefined && <Advice text={`This login holds on the host ${host}.`} />}
               <Advice text={advice ?? (methods.length > 0 ? '' : `${agent} offers no way to log in from here.`)} />
               <div class="buttons">
+                {methods
+                  .filter(({ command }) => command)
+                  .map(({ id, name }) => (
+                    <ActionButton
+                      key={id}
+                      action={async () =>
+                        setTerminalId((await call('login.terminal', { ...target, methodId: id })).terminalId)
+                      }
+                    >
+                      {`In a terminal: ${name}`}
+                    </ActionButton>
+                  ))}
                 <ActionButton
                   action={() =>
                     call('login.confirm', target).then(() => finish('Any prompts that were kept are running.'))

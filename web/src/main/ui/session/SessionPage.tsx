@@ -16,6 +16,9 @@ import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
 import { SessionRoom, useRooms } from '../room/Room';
+import { usePorts } from '../terminal/ports';
+import { Preview } from '../terminal/Preview';
+import { Terminals } from '../terminal/Terminals';
 import { CallBar } from './Call';
 import { Chat } from './Chat';
 import { Manage } from './Manage';
@@ -25,6 +28,8 @@ const TABS: [Tab, string][] = [
   ['chat', 'Chat'],
   ['changes', 'Changes'],
   ['files', 'Files'],
+  ['terminal', 'Terminal'],
+  ['preview', 'Preview'],
   ['room', 'Room'],
   ['manage', 'Manage'],
 ];
@@ -55,6 +60,7 @@ export function SessionPage({
   const session = conversation.detail.value;
   const folder = useMemo(() => session && { sessionId, root: session.cwd }, [session?.cwd]);
   const inRoom = useRooms(sessionId).data?.rooms[0]?.present ?? 0;
+  const ports = usePorts(sessionId);
   const summary = sessions.value?.find((each) => each.sessionId === sessionId);
   // A tab that was left open has read nothing.
   const reading = summary?.unread === true && lastTouched.value > 0 && mayDrive.value;
@@ -78,6 +84,11 @@ export function SessionPage({
     ),
   ];
   const known = session ?? summary;
+  const chat = (
+    <Folder.Provider value={folder}>
+      <Chat conversation={conversation} detail={tab === 'chat' ? detail : ''} />
+    </Folder.Provider>
+  );
   return (
     <>
       <header class="bar session">
@@ -107,7 +118,7 @@ export function SessionPage({
         <span role="status">{known && <StateMark session={known} />}</span>
       </header>
       <nav class="tabs" aria-label="Views of the session">
-        {TABS.map(([name, label]) => (
+        {TABS.filter(([name]) => name !== 'preview' || name === tab || ports.length > 0).map(([name, label]) => (
           <a key={name} href={sessionRoute(sessionId, name)} aria-current={name === tab ? 'page' : undefined}>
             {label}
             {name === 'room' && inRoom > 0 && ` · ${inRoom}`}
@@ -116,13 +127,18 @@ export function SessionPage({
       </nav>
       <CallBar />
       {tab === 'chat' ? (
-        <Folder.Provider value={folder}>
-          <Chat conversation={conversation} detail={detail} />
-        </Folder.Provider>
+        chat
+      ) : tab === 'preview' ? (
+        <div class="beside">
+          <div class="conversation-side">{chat}</div>
+          <Preview sessionId={sessionId} chosen={detail} ports={ports} />
+        </div>
       ) : !session ? (
         <Loading />
       ) : tab === 'changes' ? (
         <Changes session={session} view={detail} conversation={conversation} />
+      ) : tab === 'terminal' ? (
+        <Terminals session={session} chosen={detail} ports={ports.map(({ port }) => port)} />
       ) : tab === 'room' ? (
         <SessionRoom session={session} />
       ) : tab === 'files' ? (

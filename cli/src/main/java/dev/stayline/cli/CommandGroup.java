@@ -59,6 +59,9 @@ import dev.stayline.cli.session.RunCommand;
 import dev.stayline.cli.session.SearchCommand;
 import dev.stayline.cli.session.SendCommand;
 import dev.stayline.cli.session.SleepCommand;
+import dev.stayline.cli.terminal.ForwardCommand;
+import dev.stayline.cli.terminal.PreviewCommand;
+import dev.stayline.cli.terminal.TerminalCommand;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -99,6 +102,9 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   PushCommand.class,
                   PullCommand.class,
                   WorktreesCommand.class)),
+          new CommandGroup(
+              "Terminals and previews",
+              List.of(TerminalCommand.class, PreviewCommand.class, ForwardCommand.class)),
           new CommandGroup(
               "Agents and rules",
               List.of(

@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.HttpCalls;
+import dev.stayline.feature.preview.PreviewOperations;
+import dev.stayline.feature.preview.PreviewOperations.OpenPreview;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
@@ -31,9 +33,13 @@ import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.proof.Chain;
+import java.net.CookieManager;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -48,6 +54,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -416,5 +423,66 @@ class HostsIT {
     assertThat(session.ask("status")).endsWith("prompts 1");
     assertThat(session.reply(cut, "interrupted")).isEqualTo(said);
     session.hasAllOnceAndInOrder();
+  }
+
+  @Test
+  void aTerminalAndItsPortAreReachedThroughAnotherHost() throws Exception {
+    Path work = Files.createDirectories(first.folder.resolve("work"));
+    Files.copy(Installation.KIT.resolve("dev-server.mjs"), work.resolve("server.mjs"));
+    String id =
+        insist(
+                second,
+                SessionOperations.CREATE,
+                new CreateSession(
+                    "probe",
+                    work.toString(),
+                    null,
+                    null,
+                    Ids.next(),
+                    null,
+                    null,
+                    null,
+                    null,
+                    nameOf(first),
+                    null,
+                    null))
+            .sessionId();
+    second.succeed("terminal", id, "--detach", "--command", "node server.mjs");
+    String port =
+        Installation.eventually()
+            .until(() -> third.succeed("terminal", id, "--read"), text -> text.contains("."))
+            .replaceAll("\\D", "");
+    first.kill();
+    serve(first);
+
+    Installation.Running forward = third.start("forward", "-s", id, port, "--to", "0", "--json");
+    try (var browser =
+        HttpClient.newBuilder()
+            .cookieHandler(new CookieManager())
+            .followRedirects(HttpClient.Redirect.NORMAL)
+            .version(HttpClient.Version.HTTP_1_1)
+            .build()) {
+      Function<String, String> get =
+          url ->
+              browser
+                  .sendAsync(
+                      HttpRequest.newBuilder(URI.create(url)).build(),
+                      HttpResponse.BodyHandlers.ofString())
+                  .join()
+                  .body();
+      assertThat(
+              get.apply(
+                  insist(
+                          second,
+                          PreviewOperations.OPEN,
+                          new OpenPreview(id, Integer.valueOf(port), null))
+                      .url()))
+          .contains("localhost:" + port);
+      String local =
+          Installation.eventually()
+              .until(() -> Files.readString(forward.outFile()), text -> text.contains("}"))
+              .replaceAll("\\D", "");
+      assertThat(get.apply("http://127.0.0.1:" + local)).contains("127.0.0.1:" + local);
+    }
   }
 }

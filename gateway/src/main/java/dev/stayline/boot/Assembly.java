@@ -29,6 +29,7 @@ import dev.stayline.core.sandbox.PrivatePlaces;
 import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.history.SearchIndex;
 import dev.stayline.feature.workspace.WorkspaceFeature;
@@ -219,6 +220,7 @@ record Assembly(
             history,
             feeds,
             sessions,
+            life.own(new Terminals(home, options.searchPath(), limits, sandbox, sessions)),
             connections,
             new Catalogue(connections));
     feeds.onDeletion(devices::sessionDeleted);

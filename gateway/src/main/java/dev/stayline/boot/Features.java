@@ -20,10 +20,12 @@ import dev.stayline.feature.login.LoginFeature;
 import dev.stayline.feature.model.ModelFeature;
 import dev.stayline.feature.module.ModuleFeature;
 import dev.stayline.feature.notify.NotifyFeature;
+import dev.stayline.feature.preview.Previews;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
 import dev.stayline.feature.room.RoomSettings;
 import dev.stayline.feature.sandbox.SandboxFeature;
+import dev.stayline.feature.terminal.TerminalHandlers;
 import dev.stayline.feature.voice.VoiceCalls;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.ground.config.Config;
@@ -58,6 +60,8 @@ public record Features(Assembly parts, Doors doors) {
           feature(SandboxFeature.DECLARATIONS, Features::installSandbox),
           feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
+          feature(TerminalHandlers.DECLARATIONS, (_, core) -> TerminalHandlers.install(core)),
+          feature(Previews.DECLARATIONS, Features::installPreviews),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),
           feature(NotifyFeature.DECLARATIONS, Features::installNotify),
           feature(ProcessHandlers.DECLARATIONS, (_, core) -> ProcessHandlers.install(core)),
@@ -120,6 +124,11 @@ public record Features(Assembly parts, Doors doors) {
           Network network = new Network(address, false, null, null, List.of(), List.of());
           doors.listen(address, new Site(network, false, "stayline-agents", null), access, null);
         });
+  }
+
+  void installPreviews(Core core) {
+    PublicEndpoint endpoint = parts.endpoint();
+    Previews.install(core, endpoint == null ? null : endpoint.entranceAt(doors));
   }
 
   void installHistory(Core core) {

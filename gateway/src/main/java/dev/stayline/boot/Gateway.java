@@ -5,6 +5,7 @@ import dev.stayline.core.agent.AgentKind;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Providers;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.process.Launch;
@@ -15,6 +16,7 @@ import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -82,7 +84,11 @@ public final class Gateway implements AutoCloseable {
    */
   public static int endAgents(Home home) throws IOException {
     try (LockedHome owned = LockedHome.take(home)) {
+      Terminals.endAll(home);
       return Supervisor.endAll(owned.spools());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
     }
   }
 

@@ -1,11 +1,15 @@
 package dev.stayline.boot;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.door.Doors;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.device.Links;
+import dev.stayline.feature.preview.Preview;
+import dev.stayline.feature.preview.Previews;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.AccessLink;
@@ -73,6 +77,28 @@ final class PublicEndpoint implements Links {
   }
 
   /** Blocks. */
+  Previews.Entrance entranceAt(Doors doors) {
+    return new Previews.Entrance() {
+      @Override
+      public Previews.Door open(Preview preview) throws IOException {
+        return doors.listen(address.getAddress(), preview, certificates);
+      }
+
+      @Override
+      public String originOf(int doorPort, @Nullable String host) {
+        URI own = url();
+        if (own.getScheme().equals("https") && certificates == null) {
+          throw ErrorCode.NOT_AVAILABLE.because(
+              "This gateway is behind a proxy, which must pass previews on as well. Set url under [previews], or use `stayline forward`");
+        }
+        return (network.tls() ? "https://" : "http://")
+            + requireNonNullElse(host, own.getHost())
+            + ":"
+            + doorPort;
+      }
+    };
+  }
+
   void reloadCertificate() {
     if (certificates != null) {
       certificates.reload();

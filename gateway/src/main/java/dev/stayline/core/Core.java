@@ -17,6 +17,7 @@ import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Config;
 import dev.stayline.ground.config.Limits;
@@ -72,6 +73,7 @@ public record Core(
     History history,
     Feeds feeds,
     Sessions sessions,
+    Terminals terminals,
     OpenConnections connections,
     Catalogue catalogue) {
 

@@ -17,10 +17,12 @@ import dev.stayline.door.link.Service;
 import dev.stayline.door.link.StreamCarrier;
 import dev.stayline.door.mcp.McpRoute;
 import dev.stayline.door.moq.MediaDoor;
+import dev.stayline.door.preview.PreviewDoor;
 import dev.stayline.door.rpc.RpcService;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.feature.model.ModelBridge;
 import dev.stayline.feature.module.HostedModule;
+import dev.stayline.feature.preview.Preview;
 import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
@@ -128,6 +130,15 @@ public final class Doors implements AutoCloseable {
           channel.pipeline().addLast(new HttpVersions(channel, shared));
         };
     return (InetSocketAddress) bind(transport.tcp(), address, setUp).localAddress();
+  }
+
+  /** Opens a preview's own port. */
+  public PreviewDoor listen(
+      InetAddress address, Preview preview, @Nullable Certificates certificates)
+      throws IOException {
+    PreviewDoor door = new PreviewDoor(preview, limits, certificates);
+    return door.listeningOn(
+        bind(transport.tcp(), new InetSocketAddress(address, preview.doorPort()), door::install));
   }
 
   /** Opens the model bridge, on the loopback address alone. */

@@ -49,6 +49,10 @@ public enum HomeEntry {
   SANDBOX("sandbox"),
   AGENT_DOOR("agent-door.json"),
   SPOOLS("spool"),
+  /** Whose each terminal is, and the configuration of their tmux server. */
+  TERMINALS("terminals"),
+  /** The ports of previews, and who is signed in to each. */
+  PREVIEWS("previews.json"),
   UPLOADS("uploads"),
   LOGS("logs"),
   SCRATCH("tmp"),

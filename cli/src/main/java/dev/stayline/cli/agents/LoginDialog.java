@@ -11,6 +11,7 @@ import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.cli.terminal.Attachment;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.feature.login.LoginOperations;
@@ -23,6 +24,7 @@ import dev.stayline.feature.login.LoginOperations.LoginState;
 import dev.stayline.feature.login.LoginOperations.LoginTarget;
 import dev.stayline.feature.login.LoginOperations.StartLogin;
 import dev.stayline.feature.login.LoginOperations.WatchLogin;
+import dev.stayline.feature.terminal.TerminalOperations;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.ErrorCode;
@@ -74,6 +76,8 @@ public final class LoginDialog {
           && command.endpoint() instanceof Endpoint.Local
           && (options.host() == null || target.sessionId() == null)) {
         runInTerminal(option, option.command());
+      } else if (option.command() != null && io.interactive()) {
+        runInGatewaysTerminal(option);
       } else {
         runAtGateway(option);
       }
@@ -144,6 +148,21 @@ public final class LoginDialog {
     }
     command.once(
         LoginOperations.CONFIRM, new ConfirmLogin(target.agent(), option.id(), target.sessionId()));
+  }
+
+  private void runInGatewaysTerminal(LoginOption option) throws IOException {
+    String id =
+        command
+            .once(
+                LoginOperations.TERMINAL,
+                new StartLogin(target.agent(), option.id(), null, target.sessionId()))
+            .terminalId();
+    Optional<Integer> status = new Attachment(command, id, true).run();
+    command.once(TerminalOperations.CLOSE, new TerminalOperations.TerminalRef(id));
+    if (!status.equals(Optional.of(0))) {
+      throw ErrorCode.AUTH_REQUIRED.because(
+          status.isEmpty() ? "The login was given up" : "The login has failed");
+    }
   }
 
   private void runAtGateway(LoginOption option) throws IOException {

@@ -5,12 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.TransferOperations;
 import dev.stayline.protocol.wire.Frame;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Locale;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,7 @@ final class GatewayEnd implements FarEnd, Pipe {
   private final ChannelTable table;
   private final long patienceMillis;
   private final Queue<Frame> arrived = new ArrayDeque<>();
+  private final CompletableFuture<None> over = new CompletableFuture<>();
   private long credit;
   private boolean opening;
   private boolean closed;
@@ -54,6 +57,7 @@ final class GatewayEnd implements FarEnd, Pipe {
     await(() -> !arrived.isEmpty());
     Frame frame = arrived.poll();
     if (frame == null) {
+      noteIfOver();
       return null;
     }
     end.onItsThread(() -> end.grant(frame.size()));
@@ -98,6 +102,7 @@ final class GatewayEnd implements FarEnd, Pipe {
     if (!closed) {
       closed = true;
       arrived.clear();
+      noteIfOver();
       notifyAll();
       String reason = failure == null ? "" : failure.code().toLowerCase(Locale.ROOT);
       end.onItsThread(opening ? () -> end.closedByOther(reason) : () -> table.remove(end));
@@ -128,5 +133,17 @@ final class GatewayEnd implements FarEnd, Pipe {
   public synchronized void closedByOther(String reason) {
     closed = true;
     notifyAll();
+    noteIfOver();
+  }
+
+  private void noteIfOver() {
+    if (closed && arrived.isEmpty()) {
+      over.complete(None.NONE);
+    }
+  }
+
+  @Override
+  public CompletableFuture<None> over() {
+    return over;
   }
 }

@@ -1,7 +1,9 @@
 package dev.stayline.core.connection;
 
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.operation.None;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,4 +27,9 @@ public interface Pipe {
    * before it is open.
    */
   void close(@Nullable Failure failure);
+
+  /** Completes when it is closed at either end, and there is nothing more to take. */
+  default CompletableFuture<None> over() {
+    return new CompletableFuture<>();
+  }
 }

@@ -230,16 +230,19 @@ public final class Sandbox implements Sandboxes {
   @Override
   public List<Guards.Finding> sweep(
       String processId, Guards guards, boolean atWork, boolean thorough) {
+    return sweep(() -> processes.pidInsideSandbox(processId), guards, atWork, thorough);
+  }
+
+  /** Sweeps any sandbox, given the first process inside it. Blocks. */
+  public List<Guards.Finding> sweep(
+      Supplier<Optional<Long>> inside, Guards guards, boolean atWork, boolean thorough) {
     return guards.sweep(
         atWork,
         thorough,
         stale -> {
           Confiner best = machine(false).best();
           // With no process left in it, a sandbox needs no walls.
-          return processes
-              .pidInsideSandbox(processId)
-              .map(pid -> best != null && best.cover(pid, stale))
-              .orElse(true);
+          return inside.get().map(pid -> best != null && best.cover(pid, stale)).orElse(true);
         });
   }
 

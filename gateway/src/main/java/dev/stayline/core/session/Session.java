@@ -576,8 +576,9 @@ final class Session implements OutputReader.Lines {
   }
 
   /** Says how to run a command as the agent would. */
-  Launch launchOf(List<String> command, String processId) {
-    Launch agent = confinement.applyTo(plainLaunch(processId), processId);
+  Launch launchOf(List<String> command, String processId, boolean confined) {
+    Launch plain = plainLaunch(processId);
+    Launch agent = confined ? confinement.applyTo(plain, processId) : plain;
     return new Launch(command, agent.env(), agent.cwd(), agent.hookFiles(), agent.confined());
   }
 

@@ -172,9 +172,9 @@ public final class Sessions {
 
   /** Says how to run a command as a session's agent would, as the process with this id. */
   public CompletableFuture<Launch> launchOf(
-      String sessionId, List<String> command, String processId) {
+      String sessionId, List<String> command, String processId, boolean confined) {
     return runners.submit(
-        sessionId, session -> completedFuture(session.launchOf(command, processId)));
+        sessionId, session -> completedFuture(session.launchOf(command, processId, confined)));
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
@@ -343,7 +343,8 @@ public final class Sessions {
   }
 
   /** Tells the conversation of something that a feature has done. It belongs to no turn. */
-  public CompletableFuture<None> record(String sessionId, List<EventData> events, String by) {
+  public CompletableFuture<None> record(
+      String sessionId, List<EventData> events, @Nullable String by) {
     return runners.act(
         sessionId, session -> events.forEach(event -> session.ledger().add(event, by, null)));
   }

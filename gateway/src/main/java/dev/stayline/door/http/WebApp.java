@@ -25,7 +25,7 @@ final class WebApp {
       Pattern.compile("/|/(?:assets/)?\\w[\\w-]*\\.(js|css|svg|png|webmanifest|txt)");
 
   private static final String POLICY =
-      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'self'; frame-src 'self'; frame-ancestors 'none'; connect-src ";
+      "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'self'; frame-src 'self' http: https:; frame-ancestors 'none'; connect-src ";
 
   private WebApp() {}
 

@@ -4,6 +4,7 @@ import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.proof.Fingerprint;
 import dev.stayline.protocol.text.NotUnicodeException;
 import dev.stayline.protocol.text.TextForm;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandler;
 import io.netty.handler.ssl.OptionalSslHandler;
 import java.io.IOException;
@@ -73,6 +74,11 @@ public final class Certificates {
   /** Lets plain HTTP through, so that it can be told to use https. */
   public ChannelHandler newHandler() {
     return new OptionalSslHandler(current.context());
+  }
+
+  /** Takes nothing but TLS, and does not offer HTTP/2. */
+  public ChannelHandler newHandlerForHttp1() {
+    return current.forHttp1().newHandler(ByteBufAllocator.DEFAULT);
   }
 
   /**

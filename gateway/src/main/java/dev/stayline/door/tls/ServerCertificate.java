@@ -26,7 +26,7 @@ import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
 /** A certificate with its key, ready to serve. */
-record ServerCertificate(X509Certificate certificate, SslContext context) {
+record ServerCertificate(X509Certificate certificate, SslContext context, SslContext forHttp1) {
   private static final ApplicationProtocolConfig HTTP_VERSIONS =
       new ApplicationProtocolConfig(
           ApplicationProtocolConfig.Protocol.ALPN,
@@ -61,7 +61,8 @@ record ServerCertificate(X509Certificate certificate, SslContext context) {
           SslContextBuilder.forServer(key, chain)
               .protocols("TLSv1.3", "TLSv1.2")
               .applicationProtocolConfig(HTTP_VERSIONS)
-              .build());
+              .build(),
+          SslContextBuilder.forServer(key, chain).protocols("TLSv1.3", "TLSv1.2").build());
     } catch (GeneralSecurityException e) {
       throw new IOException("%s cannot be used: %s".formatted(files.chain(), e.getMessage()), e);
     }

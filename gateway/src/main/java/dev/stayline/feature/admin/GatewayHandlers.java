@@ -8,6 +8,7 @@ import dev.stayline.core.Declarations;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.ConnectionOperations;
@@ -121,7 +122,7 @@ public record GatewayHandlers(Core core, String startedAt) {
     var _ =
         core.read(core::runningAgents)
             .thenCompose(before ->
-                (agents ? core.sessions().halt(by) : completedFuture(None.NONE))
+                (agents ? endAgents(by) : completedFuture(None.NONE))
                     .thenCompose(_ -> core.read(core::runningAgents))
                     .thenApply(
                         left -> new GatewayStopping(pid(), agents ? before - left : 0, left)))
@@ -130,6 +131,14 @@ public record GatewayHandlers(Core core, String startedAt) {
                 Futures.into(reply)
                     .andThen((_, _) -> core.lifetime().stopRequested().complete(None.NONE)));
     return reply;
+  }
+
+  private CompletableFuture<None> endAgents(String by) {
+    Terminals terminals = core.terminals();
+    return core.work()
+        .jobs()
+        .run("terminals", "the terminals", null, () -> terminals.end(terminals.matching(_ -> true)))
+        .thenCombine(core.sessions().halt(by), (_, done) -> done);
   }
 
   private static long pid() {

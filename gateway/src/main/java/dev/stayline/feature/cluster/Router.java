@@ -28,6 +28,7 @@ import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.operation.RoomOperations.RoomDetail;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.TransferOperations.OnChannel;
+import dev.stayline.protocol.operation.TransferOperations.Tunnel;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
@@ -139,7 +140,12 @@ public record Router(
           .ifPresent(mode -> connections.bind(host, requireNonNull(peer), about.sessionId(), mode));
     }
     if (input instanceof OnChannel transfer) {
-      Pipe pipe = call.pipe(transfer.channel(), core.limits().millis(Limit.DROP_SILENT_AFTER));
+      Pipe pipe =
+          call.pipe(
+              transfer.channel(),
+              transfer instanceof Tunnel
+                  ? Tunnel.PATIENCE_MILLIS
+                  : core.limits().millis(Limit.DROP_SILENT_AFTER));
       try {
         IntFunction<I> onChannel = channel -> operation.input().cast(transfer.on(channel));
         return connections.transfer(host, call.device(), peer, operation, onChannel, pipe);

@@ -30,7 +30,11 @@ final class TransferRelay<O extends Record> {
               O result = Json.MAPPER.treeToValue(channel.openedWith(), operation.output());
               pipe.open(() -> reply.complete(result));
               Thread.ofVirtual().name("splice").start(() -> toClient(channel));
-              if (operation.equals(TransferOperations.SEND)) {
+              boolean tunnel = TransferOperations.Tunnel.class.isAssignableFrom(operation.input());
+              if (tunnel) {
+                var _ = pipe.over().thenRunAsync(channel::close);
+              }
+              if (tunnel || operation.equals(TransferOperations.SEND)) {
                 Thread.ofVirtual().name("splice").start(() -> toHost(channel));
               }
             })

@@ -131,6 +131,21 @@ final class AgentLogins {
     });
   }
 
+  /** Says how to run a way to log in that has a command. */
+  CompletableFuture<Launch> commandOf(StartLogin request) {
+    return probes.run(starter -> {
+      Started started = startForOptions(request.agent(), AgentProbe.NOBODY, starter);
+      LoginOption option = find(request.methodId(), started.options());
+      if (option.command() == null) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "The method '%s' needs no terminal. Use login.start", option.id());
+      }
+      return with(
+          new Launch(option.command(), started.launch().env(), started.launch().cwd()),
+          envOf(option));
+    });
+  }
+
   /** For a client that has the agent's own list of methods, and takes its questions itself. */
   CompletableFuture<String> logIn(LogIn request, AgentProbe.User user) {
     return probes.run(starter -> {
@@ -208,13 +223,12 @@ final class AgentLogins {
     }
     if (exit == null || !Objects.equals(exit.code(), 0)) {
       throw ErrorCode.AUTH_REQUIRED.because(
-          "%s\nIn a terminal on %s, run `stayline login %s --method %s`.",
+          "%s\nLog in with a terminal: on the page, or with `stayline login %s --method %s`.",
           exit != null
               ? ("The login has failed. " + attempt.lastWords()).strip()
               : attempt.hasLink()
                   ? "The login was not finished in time."
                   : "This login needs a terminal.",
-          machine(),
           agent,
           option.id());
     }

@@ -1,24 +1,31 @@
 package dev.stayline.feature.login;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.access.Device;
 import dev.stayline.core.agent.AgentProbe;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.Remote;
 import dev.stayline.core.feed.Feeds;
+import dev.stayline.core.terminal.TerminalRecord;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.feature.login.LoginOperations.ConfirmLogin;
 import dev.stayline.feature.login.LoginOperations.LoginProgress;
+import dev.stayline.feature.login.LoginOperations.LoginTerminal;
 import dev.stayline.feature.login.LoginOperations.StartLogin;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.LogIn;
 import dev.stayline.protocol.operation.AgentOperations.LogOut;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.rpc.RpcMessage;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -60,6 +67,17 @@ final class LoginHandlers {
           return None.NONE;
         });
     catalogue.add(LoginOperations.CONFIRM, this::confirm);
+    catalogue.add(LoginOperations.TERMINAL, this::openTerminal);
+    core.terminals()
+        .onExit(record -> {
+          if (record.login() != null && Objects.equals(record.exitCode(), 0)) {
+            var _ =
+                loggedIn(
+                    record.login(),
+                    null,
+                    new Call(new Device(record.openedBy(), record.openedBy(), Role.OWNER), null));
+          }
+        });
     catalogue.add(AgentOperations.LOG_IN, this::logInOnConnection);
     catalogue.add(AgentOperations.LOG_OUT, this::logOut);
   }
@@ -71,6 +89,35 @@ final class LoginHandlers {
             logins.logIn(request, attempt),
             methodId -> loggedIn(request.agent(), methodId.orElse(null), call));
     return attempt.progress();
+  }
+
+  /** It takes the place of that agent's earlier one. */
+  private CompletableFuture<LoginTerminal> openTerminal(StartLogin request, Call call) {
+    String agent = core.roster().known(request.agent());
+    String id = TerminalRecord.newId(requireNonNullElse(request.sessionId(), "login"));
+    Terminals terminals = core.terminals();
+    cancel(agent);
+    return call.whileWanted(logins.commandOf(request))
+        .thenCompose(launch ->
+            core.journal()
+                .write(
+                    call.device()
+                        .audit("terminal.opened-unconfined", null, null, "to log in " + agent))
+                .thenApply(_ -> launch))
+        .thenCompose(launch ->
+            core.work()
+                .change(
+                    call,
+                    "the terminal",
+                    () -> {
+                      terminals.end(terminals.matching(record -> agent.equals(record.login())));
+                      terminals.open(
+                          TerminalRecord.of(id, null, launch, true, agent, call.by()),
+                          launch,
+                          80,
+                          24);
+                      return new LoginTerminal(id);
+                    }));
   }
 
   private CompletableFuture<None> logInOnConnection(LogIn request, Call call) {

@@ -76,6 +76,16 @@ public final class LoginOperations implements OperationGroup {
               "Says that an agent has been logged in outside the gateway, so that the prompts that were kept for it run. `methodId` names the terminal method, if it was one.")
           .about(ConfirmLogin::sessionId);
 
+  public static final Operation<StartLogin, LoginTerminal> TERMINAL =
+      new Operation<>(
+              "login.terminal",
+              Role.OWNER,
+              StartLogin.class,
+              LoginTerminal.class,
+              "Runs a way to log in that has a `command` in a terminal, which is not confined. If that exits with 0, the prompts that were kept for the login run.")
+          .about(StartLogin::sessionId)
+          .waitingForEver();
+
   private static final int MAX_SECRET_LENGTH = 8192;
 
   private LoginOperations() {}
@@ -123,6 +133,8 @@ public final class LoginOperations implements OperationGroup {
       return agent;
     }
   }
+
+  public record LoginTerminal(String terminalId) {}
 
   public record WatchLogin(String agent, @Nullable Long revision, @Nullable String sessionId) {}
 

@@ -69,7 +69,7 @@ final class Execs implements AutoCloseable {
                 request.sessionId(),
                 OneLine.of(request.command().getFirst()));
     return core.sessions()
-        .launchOf(request.sessionId(), command, id)
+        .launchOf(request.sessionId(), command, id, true)
         .thenCompose(launch -> core.journal().write(audit).thenApply(_ -> launch))
         .thenCompose(launch ->
             core.work()

@@ -16,7 +16,7 @@ final class ProcessTree {
 
   private static final Duration GRACE = Duration.ofSeconds(2);
   private static final Duration POLL = Duration.ofMillis(10);
-  private static final int KILL_ROUNDS = 3;
+  static final int KILL_ROUNDS = 3;
 
   private final SpoolFolder folder;
   private final Shim shim;
@@ -86,7 +86,7 @@ final class ProcessTree {
     }
   }
 
-  private static void waitUntil(BooleanSupplier condition) throws InterruptedException {
+  static void waitUntil(BooleanSupplier condition) throws InterruptedException {
     for (long end = System.nanoTime() + GRACE.toNanos();
         !condition.getAsBoolean() && System.nanoTime() - end < 0; ) {
       Thread.sleep(POLL);

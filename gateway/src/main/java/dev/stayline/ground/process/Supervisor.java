@@ -228,15 +228,13 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   @Override
   public Optional<Long> pidInsideSandbox(String processId) {
-    // Bubblewrap's own two processes come first. The second is the first one inside.
-    return new Shim(folderOf(processId))
-        .running().stream()
-            .flatMap(ProcessHandle::descendants)
-            .filter(process ->
-                ProcessTree.keepsOrphans(process)
-                    && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
-            .map(ProcessHandle::pid)
-            .findFirst();
+    return familyOf(processId).pidInsideSandbox();
+  }
+
+  /** Blocks. */
+  public ProcessFamily familyOf(String processId) {
+    SpoolFolder folder = folderOf(processId);
+    return new ProcessFamily(folder.marker(), new Shim(folder).running());
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.stayline.protocol.operation;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Operations that move whole files, of any size, and go on where they were cut. */
@@ -89,6 +90,11 @@ public final class TransferOperations implements OperationGroup {
 
     /** Returns the same input for another channel. */
     Record on(int other);
+  }
+
+  /** The input of an operation whose channel runs both ways, and may be silent for any time. */
+  public interface Tunnel extends OnChannel {
+    long PATIENCE_MILLIS = TimeUnit.DAYS.toMillis(3650);
   }
 
   public record SendUpload(

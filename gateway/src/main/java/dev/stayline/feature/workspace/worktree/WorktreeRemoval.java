@@ -104,6 +104,7 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
           OneLine.of(String.join(", ", info.ignoredFiles())),
           info.moreIgnoredFiles() == 0 ? "" : " and %,d more".formatted(info.moreIgnoredFiles()));
     }
+    core.terminals().end(core.terminals().of(id));
     if (!Boolean.TRUE.equals(request.skipCleanup())) {
       var _ = worktrees.read(id, (record, worktree) -> cleanUp(record, worktree, device));
     }

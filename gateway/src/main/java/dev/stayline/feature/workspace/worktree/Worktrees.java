@@ -3,6 +3,7 @@ package dev.stayline.feature.workspace.worktree;
 import dev.stayline.core.session.Folders;
 import dev.stayline.feature.workspace.Workspaces;
 import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.config.ProjectCommands;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.Trees;

@@ -1,0 +1,5 @@
+/** Terminals on a private tmux server, which outlives the gateway. */
+@NullMarked
+package dev.stayline.ground.tmux;
+
+import org.jspecify.annotations.NullMarked;

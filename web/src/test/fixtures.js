@@ -169,6 +169,8 @@ export async function expectAccessible(page, rules) {
   const axeSource = (await page.evaluate(() => 'axe' in globalThis)) ? ';' : undefined;
   const { violations } = await new AxeBuilder({ page, axeSource })
     .options({ resultTypes: ['violations'], runOnly: rules })
+    // A program in a terminal chooses its own colours.
+    .exclude('.xterm-rows')
     .setLegacyMode()
     .analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');

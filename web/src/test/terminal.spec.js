@@ -78,7 +78,7 @@ withRealAgents(
   },
 );
 
-test('a full screen comes back after a kill, a phone has its keys, and output goes to the agent', async ({
+test('a full screen comes back after a kill, a phone has its keys, and output goes to the agent @phone-only', async ({
   page,
   gateway,
 }) => {

@@ -81,7 +81,6 @@ export function Screen(props: Props) {
     const held = latest.current.control;
     latest.current.control = false;
     setControl(false);
-    setProblem(undefined);
     return held;
   };
   useEffect(() => {
@@ -94,6 +93,7 @@ export function Screen(props: Props) {
           setProblem(
             codeOf(error) === 'connection-lost' ? 'Keys may be lost while the gateway is away.' : messageOf(error),
           ),
+        answered: () => setProblem(undefined),
         openLink: (url) => latest.current.onLink?.(new URL(url)) === true || open(url, '_blank', 'noopener,noreferrer'),
       });
       setEmulator(own);

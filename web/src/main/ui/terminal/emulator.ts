@@ -5,6 +5,7 @@ import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { Terminal } from '@xterm/xterm';
 import '@xterm/xterm/css/xterm.css';
+import { after } from '../../net/after';
 import { call } from '../../net/connection';
 import { codeOf } from '../../net/failure';
 import type { TerminalOutput } from '../../protocol';
@@ -14,6 +15,7 @@ export interface Hooks {
   typed: (text: string) => string;
   selected: (text: string) => void;
   failed: (error: unknown) => void;
+  answered: () => void;
   openLink: (url: string) => void;
 }
 
@@ -104,6 +106,7 @@ export class Emulator {
       for (;;) {
         const output = await call('terminal.follow', { terminalId: this.terminalId, cursor: this.cursor }, abort);
         if (abort.aborted) return undefined;
+        this.hooks.answered();
         this.cursor = output.cursor;
         const { columns, rows, text } = output;
         if (columns !== undefined && rows !== undefined) {
@@ -115,8 +118,12 @@ export class Emulator {
         if (output.ended) return output;
       }
     } catch (error) {
-      if (!abort.aborted && codeOf(error) !== 'connection-lost') this.hooks.failed(error);
-      return undefined;
+      if (abort.aborted || codeOf(error) === 'connection-lost') return undefined;
+      this.hooks.failed(error);
+      if (codeOf(error) === 'not-found') return undefined;
+      // As when the session's host is away, and this page's own is not.
+      await after(1000);
+      return this.follow(abort);
     }
   }
 

@@ -1,5 +1,10 @@
 package dev.stayline.cli;
 
+import dev.stayline.protocol.HomeEntry;
+import dev.stayline.protocol.operation.HostOperations.MoveSession;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.SessionOperations.SleepSession;
+
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -484,5 +489,9 @@ class HostsIT {
               .replaceAll("\\D", "");
       assertThat(get.apply("http://127.0.0.1:" + local)).contains("127.0.0.1:" + local);
     }
+
+    insist(second, SessionOperations.SLEEP, new SleepSession(id, true));
+    insist(second, HostOperations.MOVE, new MoveSession(id, nameOf(second), true));
+    Installation.eventually().until(() -> Files.notExists(first.home.path(HomeEntry.TERMINALS).resolve("tmux.sock")));
   }
 }

@@ -46,6 +46,8 @@ class TerminalIT {
     terminal.see("60 120");
     terminal.type("echo $kept ü$((6*7))", "Enter");
     terminal.see("yes ü42");
+    terminal.type("-l", "\033[200~echo one$?\recho two$?\033[201~");
+    assertThat(terminal.see("echo two")).as("a paste waits for Enter").doesNotContain("one0");
     terminal.type("C-]");
     assertThat(terminal.see("status 0")).contains("Detached");
     assertThat(stayline.succeed("terminal", id, "--read")).containsOnlyOnce("yes ü42");

@@ -1,5 +1,7 @@
 package dev.stayline.cli.terminal;
 
+import java.util.regex.Pattern;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,6 +28,12 @@ import org.jline.utils.NonBlockingReader;
 /** Joins this process's terminal to one of the gateway's, through any reconnection. */
 public final class Attachment {
   private static final char DETACH = 0x1d;
+
+  /** Pastes are always marked here, since only tmux knows whether the program wants that. */
+  private static final String MARK_PASTES = "\033[?2004h";
+
+  private static final String PASTE_START = "\033[200~";
+  private static final String PASTE_END = "\033[201~";
 
   private final ClientCommand command;
   private final String terminalId;
@@ -119,7 +127,7 @@ public final class Attachment {
         int entered = output.text().lastIndexOf(Picture.ALTERNATE_SCREEN);
         int left = output.text().lastIndexOf(Picture.MAIN_SCREEN);
         onAlternateScreen = entered == left ? onAlternateScreen : entered > left;
-        own.writer().print(output.text());
+        own.writer().print(output.text() + (output.text().contains("2004") ? MARK_PASTES : ""));
         own.flush();
       }
       if (output.ended()) {
@@ -133,9 +141,12 @@ public final class Attachment {
     NonBlockingReader keys = own.reader();
     for (int key = 0; key >= 0 && key != DETACH; ) {
       StringBuilder typed = new StringBuilder();
+boolean pasting = false;
       for (key = keys.read(); key >= 0 && key != DETACH; key = keys.read()) {
         typed.append((char) key);
-        if (!Character.isHighSurrogate((char) key) && (typed.length() > 4096 || keys.peek(1) < 0)) {
+        String end = typed.substring(Math.max(0, typed.length() - PASTE_START.length()));
+        pasting = end.equals(PASTE_START) || (pasting && !end.equals(PASTE_END));
+        if (!Character.isHighSurrogate((char) key) && keys.peek(pasting ? 1000 : 1) < 0) {
           break;
         }
       }
@@ -153,10 +164,10 @@ public final class Attachment {
   private void type(String text) {
     CompletableFuture<Connection> connection = command.client().connection();
     if (connection.state() == Future.State.SUCCESS) {
-      var _ =
-          connection
-              .resultNow()
-              .call(TerminalOperations.WRITE, new WriteTerminal(terminalId, text, false));
+      for (String part : text.split("(?=" + Pattern.quote(PASTE_START) + ")|(?<=" + Pattern.quote(PASTE_END) + ")", 0)) {
+        boolean pasted = part.startsWith(PASTE_START);
+        var _ = connection.resultNow().call(TerminalOperations.WRITE, new WriteTerminal(terminalId, part.replace(PASTE_START, "").replace(PASTE_END, ""), pasted));
+      }
     }
   }
 }

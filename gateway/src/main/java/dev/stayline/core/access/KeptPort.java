@@ -109,12 +109,15 @@ public final class KeptPort {
   }
 
   public String proofOf(String sessionId, String processId) {
+    return proof(requireNonNull(current).secret(), sessionId + "/" + processId);
+  }
+
+  /** Returns what only the holder of a secret, which is in hex, can make of a text. */
+  public static String proof(String secret, String text) {
     try {
       Mac mac = Mac.getInstance("HmacSHA256");
-      mac.init(
-          new SecretKeySpec(
-              HexFormat.of().parseHex(requireNonNull(current).secret()), mac.getAlgorithm()));
-      return HexFormat.of().formatHex(mac.doFinal((sessionId + "/" + processId).getBytes(UTF_8)));
+      mac.init(new SecretKeySpec(HexFormat.of().parseHex(secret), mac.getAlgorithm()));
+      return HexFormat.of().formatHex(mac.doFinal(text.getBytes(UTF_8)));
     } catch (GeneralSecurityException e) {
       throw new LinkageError("Every Java has HMAC", e);
     }

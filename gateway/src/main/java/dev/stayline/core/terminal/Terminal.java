@@ -69,18 +69,23 @@ public final class Terminal {
     return true;
   }
 
-  /** Takes it off the server, if it is still there. */
-  CompletableFuture<None> lose() {
+  /** Notes that the server no longer has it. */
+  void lose() {
     Live before = live;
     live = null;
-    if (before == null) {
-      return completedFuture(None.NONE);
+    if (before != null) {
+      before.broadcast().redraw();
     }
-    before.broadcast().redraw();
-    return before.tmux().remove(before.pane()).exceptionally(_ -> None.NONE);
   }
 
-  /** Blocks. */
+  /** Takes it off the server, if it is still there. */
+  CompletableFuture<None> remove() {
+    Live before = live;
+    lose();
+    return before == null ? completedFuture(None.NONE) : before.tmux().remove(before.pane()).exceptionally(_ -> None.NONE);
+  }
+
+/** Blocks. */
   void save(TerminalRecord changed) throws IOException {
     folder.save(changed);
     record = changed;

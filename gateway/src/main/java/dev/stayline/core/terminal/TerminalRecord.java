@@ -1,5 +1,8 @@
 package dev.stayline.core.terminal;
 
+import dev.stayline.protocol.Grant;
+import java.util.List;
+
 import dev.stayline.core.access.Device;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.Role;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param terminalId its name, a full stop, and its session's id
  * @param command what it runs, unless that is the user's shell
+ * @param grants those with which its walls were built
  * @param ownersOnly whether it can do more than its session's agent can
  * @param login the agent that it logs in, if it does. It is then not among its session's own
  * @param shared whether all who can see its session may watch it
@@ -22,10 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record TerminalRecord(
     String terminalId,
     @Nullable String command,
-    SandboxKind sandbox,
-    boolean ownersOnly,
-    @Nullable String login,
-    boolean shared,
+    SandboxKind sandbox, List<Grant> grants, boolean ownersOnly, @Nullable String login, boolean shared,
     @Nullable Integer exitCode,
     String openedBy,
     String openedAt) {
@@ -40,8 +41,7 @@ public record TerminalRecord(
   public static TerminalRecord of(
       String terminalId,
       @Nullable String command,
-      Launch launch,
-      boolean ownersOnly,
+      Launch launch, List<Grant> grants, boolean ownersOnly,
       @Nullable String login,
       String by) {
     SandboxKind sandbox =
@@ -49,10 +49,7 @@ public record TerminalRecord(
     return new TerminalRecord(
         terminalId,
         command,
-        sandbox,
-        ownersOnly,
-        login,
-        false,
+        sandbox, sandbox == SandboxKind.OFF ? List.of() : grants, ownersOnly, login, false,
         null,
         by,
         Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
@@ -78,10 +75,7 @@ public record TerminalRecord(
     return new TerminalRecord(
         terminalId,
         command,
-        sandbox,
-        ownersOnly,
-        login,
-        nowShared,
+        sandbox, grants, ownersOnly, login, nowShared,
         nowExitCode,
         openedBy,
         openedAt);

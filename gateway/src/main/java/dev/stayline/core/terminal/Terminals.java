@@ -194,13 +194,13 @@ public final class Terminals implements AutoCloseable, Tmux.Listener {
       LOG.log(Level.WARNING, "The terminals cannot be brought up to date: {0}", e.getMessage());
       return;
     } catch (StaylineException e) {
+      if (e.is(ErrorCode.TIMEOUT)) {
+        somethingDied(); // A slow server is no dead one, so it is asked again.
+        return;
+      }
       LOG.log(Level.INFO, "The terminals have ended. {0}", e.getMessage());
     }
-    unseen
-        .values()
-        .forEach(terminal -> {
-          var _ = terminal.lose();
-        });
+    unseen.values().forEach(Terminal::lose);
   }
 
   /** Blocks. */
@@ -223,7 +223,7 @@ public final class Terminals implements AutoCloseable, Tmux.Listener {
   private synchronized void forget(List<Terminal> ended) throws IOException, InterruptedException {
     for (Terminal terminal : ended) {
       all.remove(terminal.record().terminalId());
-      terminal.lose().join();
+      terminal.remove().join();
       Trees.delete(terminal.folder.path());
     }
     if (all.isEmpty()) {

@@ -1,5 +1,7 @@
 package dev.stayline.door.preview;
 
+import java.net.InetSocketAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.access.Device;
@@ -55,13 +57,15 @@ final class BrowserEnd extends ChannelInboundHandlerAdapter {
       return Optional.of(page(HttpResponseStatus.BAD_REQUEST, "This is no request for a page."));
     }
     String cookie = Headers.OWN_COOKIES + "-preview-" + preview.doorPort();
+    // Without TLS the browser gives the cookie to any port of this machine, so it must be of no use from here.
+    String holder = tls ? "" : ((InetSocketAddress) browser.remoteAddress()).getAddress().getHostAddress();
     Optional<Device> device =
         Headers.cookiesNamed(cookie, request)
-            .flatMap(secret -> preview.deviceOf(secret).stream())
+            .flatMap(secret -> preview.deviceOf(secret, holder).stream())
             .findFirst();
     if (request.uri().startsWith(Preview.TICKET_PATH)) {
       Optional<String> secret =
-          preview.redeem(request.uri().substring(Preview.TICKET_PATH.length()));
+          preview.redeem(request.uri().substring(Preview.TICKET_PATH.length()), holder);
       if (secret.isPresent() || device.isPresent()) {
         FullHttpResponse entered = page(HttpResponseStatus.SEE_OTHER, "");
         entered.headers().set(HttpHeaderNames.LOCATION, "/");

@@ -70,6 +70,11 @@ public final class PreviewDoor implements Previews.Door {
   }
 
   @Override
+  public boolean isInUse() {
+    return channels.stream().anyMatch(channel -> channel.attr(DEVICE).get() != null);
+  }
+
+  @Override
   public void expel(String deviceId) {
     var _ = channels.close(channel -> deviceId.equals(channel.attr(DEVICE).get()));
   }

@@ -1,5 +1,7 @@
 package dev.stayline.feature.login;
 
+import java.util.List;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -112,7 +114,7 @@ final class LoginHandlers {
                     () -> {
                       terminals.end(terminals.matching(record -> agent.equals(record.login())));
                       terminals.open(
-                          TerminalRecord.of(id, null, launch, true, agent, call.by()),
+                          TerminalRecord.of(id, null, launch, List.of(), true, agent, call.by()),
                           launch,
                           80,
                           24);

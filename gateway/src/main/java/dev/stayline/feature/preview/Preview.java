@@ -1,5 +1,9 @@
 package dev.stayline.feature.preview;
 
+import dev.stayline.core.access.KeptPort;
+import java.security.MessageDigest;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
@@ -34,7 +38,7 @@ public final class Preview {
     }
   }
 
-  record Kept(String sessionId, int port, int doorPort, long openedMillis, List<SignIn> signIns) {}
+  record Kept(String sessionId, int port, int doorPort, String key, long openedMillis, List<SignIn> signIns) {}
 
   private record Ticket(String hash, String secret, Instant expires) {}
 
@@ -79,25 +83,33 @@ public final class Preview {
             .toList();
     kept =
         new Kept(
-            kept.sessionId(), kept.port(), kept.doorPort(), System.currentTimeMillis(), signIns);
+            kept.sessionId(), kept.port(), kept.doorPort(), kept.key(), System.currentTimeMillis(), signIns);
     return ticket;
   }
 
-  private static String newSecret() {
+  static String newSecret() {
     byte[] bytes = new byte[24];
     RANDOM.nextBytes(bytes);
     return HexFormat.of().formatHex(bytes);
   }
 
-  /** Gives a sign-in's secret for its ticket, once. */
-  public synchronized Optional<String> redeem(String ticket) {
+  /** Gives a cookie for its ticket, once. It is good only with the same {@code holder}. */
+  public synchronized Optional<String> redeem(String ticket, String holder) {
     String hash = Chain.hash(ticket);
     Optional<Ticket> found = tickets.stream().filter(each -> each.hash().equals(hash)).findFirst();
     found.ifPresent(tickets::remove);
-    return found.filter(each -> each.expires().isAfter(Instant.now())).map(Ticket::secret);
+    return found.filter(each -> each.expires().isAfter(Instant.now())).map(each -> cookieOf(each.secret(), holder));
   }
 
-  public Optional<Device> deviceOf(String secret) {
+  private String cookieOf(String secret, String holder) {
+    return secret + "." + KeptPort.proof(kept().key(), secret + "/" + holder);
+  }
+
+  public Optional<Device> deviceOf(String cookie, String holder) {
+    String secret = cookie.replaceFirst("\\..*", "");
+    if (!MessageDigest.isEqual(cookie.getBytes(UTF_8), cookieOf(secret, holder).getBytes(UTF_8))) {
+      return Optional.empty();
+    }
     String hash = Chain.hash(secret);
     return kept().signIns().stream()
         .filter(each -> each.secretHash().equals(hash) && core.devices().isActive(each.deviceId()))

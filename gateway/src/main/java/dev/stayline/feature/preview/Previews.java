@@ -58,7 +58,9 @@ public final class Previews {
 
   /** A preview's port, and the connections to it. */
   public interface Door {
-    void expel(String deviceId);
+    boolean isInUse();
+
+void expel(String deviceId);
 
     void close();
   }
@@ -82,7 +84,7 @@ public final class Previews {
   public static void install(Core core, @Nullable Entrance entrance) {
     Catalogue catalogue = core.catalogue();
     SessionPorts ports = core.lifetime().own(new SessionPorts(core));
-    catalogue.add(PreviewOperations.LIST, (in, _) -> ports.list(in.sessionId()));
+    catalogue.add(PreviewOperations.LIST, (in, call) -> ports.list(in.sessionId(), call.device()));
     catalogue.add(PreviewOperations.CONNECT, ports::connect);
     if (entrance == null) {
       return;
@@ -182,7 +184,7 @@ public final class Previews {
                 each.kept().sessionId().equals(request.sessionId())
                     && each.port() == request.port())
             .findFirst()
-            .or(() -> listening ? Optional.of(create(request, device)) : Optional.empty())
+            .or(() -> listening ? Optional.of(create(request)) : Optional.empty())
             .orElseThrow(() -> SessionPorts.nothingAt(request.port()));
     String ticket = preview.admit(device);
     save();
@@ -194,23 +196,14 @@ public final class Previews {
   }
 
   /** At random, so that it seldom gets an origin in which an earlier page has left something. */
-  private Preview create(OpenPreview request, Device device) {
-    if (open.size() >= core.limits().amount(Limit.PREVIEWS)) {
-      throw ErrorCode.QUEUE_FULL.because(
-          "This host is at its limit previews, %d. `stayline preview --close PORT` closes one, such as %s",
-          core.limits().amount(Limit.PREVIEWS),
-          open.keySet().stream()
-              .map(Preview::kept)
-              .min(Comparator.comparingLong(Preview.Kept::openedMillis))
-              .map(kept ->
-                  "port "
-                      + kept.port()
-                      + (device.maySee(kept.sessionId())
-                          ? " of the session " + kept.sessionId()
-                          : ""))
-              .orElseThrow());
+  private Preview create(OpenPreview request) {
+    int limit = Math.min(core.limits().amount(Limit.PREVIEWS), settings.lastPort() - settings.firstPort() + 1);
+    if (open.size() >= limit) {
+      Preview oldest = open.entrySet().stream().filter(each -> !each.getValue().isInUse()).map(Map.Entry::getKey).min(Comparator.comparingLong(each -> each.kept().openedMillis()))
+          .orElseThrow(() -> ErrorCode.QUEUE_FULL.because("This host is at its limit previews, %d, and a browser shows each. Leave one, and try again", limit));
+      requireNonNull(open.remove(oldest)).close();
     }
-    List<Integer> ports =
+List<Integer> ports =
         new ArrayList<>(
             IntStream.rangeClosed(settings.firstPort(), settings.lastPort())
                 .filter(port -> port != 10_080)
@@ -219,7 +212,7 @@ public final class Previews {
     Collections.shuffle(ports);
     for (int port : ports.subList(0, Math.min(ATTEMPTS, ports.size()))) {
       Optional<Preview> opened =
-          tryToOpen(new Preview.Kept(request.sessionId(), request.port(), port, 0, List.of()));
+          tryToOpen(new Preview.Kept(request.sessionId(), request.port(), port, Preview.newSecret(), 0, List.of()));
       if (opened.isPresent()) {
         return opened.get();
       }

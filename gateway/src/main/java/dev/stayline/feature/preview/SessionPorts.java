@@ -1,5 +1,7 @@
 package dev.stayline.feature.preview;
 
+import dev.stayline.core.access.Device;
+
 import dev.stayline.core.Core;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
@@ -46,17 +48,16 @@ final class SessionPorts implements AutoCloseable {
     this.core = core;
   }
 
-  CompletableFuture<PortList> list(String sessionId) {
+  CompletableFuture<PortList> list(String sessionId, Device device) {
     return CompletableFuture.supplyAsync(
         () ->
             new PortList(
-                portsOf(sessionId).stream()
-                    .map(each -> new SessionPort(each.port(), each.program()))
+                portsOf(sessionId, device).stream().map(each -> new SessionPort(each.port(), each.program()))
                     .toList()),
         threads);
   }
 
-  private List<ListeningPort> portsOf(String sessionId) {
+  private List<ListeningPort> portsOf(String sessionId, Device device) {
     String processId =
         core.store()
             .session(sessionId)
@@ -66,7 +67,7 @@ final class SessionPorts implements AutoCloseable {
     return ListeningPort.of(
         Stream.concat(
                 Stream.ofNullable(processId).map(core.supervisor()::familyOf),
-                core.terminals().of(sessionId).stream().map(Terminal::family))
+                core.terminals().of(sessionId).stream().filter(terminal -> terminal.record().letsType(device)).map(Terminal::family))
             .toList());
   }
 
@@ -80,7 +81,7 @@ final class SessionPorts implements AutoCloseable {
     Pipe pipe = call.pipe(request.channel(), TransferOperations.Tunnel.PATIENCE_MILLIS);
     CompletableFuture<None> reply = new CompletableFuture<>();
     threads.execute(() -> {
-      try (Socket socket = socketTo(request.sessionId(), request.port())) {
+      try (Socket socket = socketTo(request.sessionId(), request.port(), call.device())) {
         open.add(socket);
         try {
           pipe.open(() -> reply.complete(None.NONE));
@@ -99,15 +100,14 @@ final class SessionPorts implements AutoCloseable {
   }
 
   /** Looks each time, since another program may have taken the port. */
-  private Socket socketTo(String sessionId, int port) throws IOException {
+  private Socket socketTo(String sessionId, int port, Device device) throws IOException {
     if (open.size() >= core.limits().amount(Limit.PORT_CONNECTIONS)) {
       throw ErrorCode.QUEUE_FULL.because(
           "This host is at its limit port_connections, %d",
           core.limits().amount(Limit.PORT_CONNECTIONS));
     }
     for (InetAddress address :
-        portsOf(sessionId).stream()
-            .filter(each -> each.port() == port)
+        portsOf(sessionId, device).stream().filter(each -> each.port() == port)
             .flatMap(each -> each.addresses().stream())
             .toList()) {
       Socket socket = new Socket(Proxy.NO_PROXY);

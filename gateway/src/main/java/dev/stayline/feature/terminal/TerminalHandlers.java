@@ -1,5 +1,11 @@
 package dev.stayline.feature.terminal;
 
+import dev.stayline.ground.capacity.Jobs;
+import dev.stayline.ground.store.StoredSession;
+import dev.stayline.protocol.Grant;
+import dev.stayline.protocol.event.EventData;
+import static java.util.stream.Collectors.toSet;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
@@ -49,11 +55,9 @@ public record TerminalHandlers(Core core, Terminals terminals) {
     TerminalHandlers handlers = new TerminalHandlers(core, terminals);
     handlers.addTo(core.catalogue());
     core.every(1, terminals::tick);
-    core.feeds().onDeletion(sessionId -> handlers.endInBackground(terminals.of(sessionId)));
-    handlers.endInBackground(
-        terminals.matching(record ->
-            record.login() == null && core.store().session(record.sessionId()).isEmpty()));
-    core.reporting()
+    core.feeds().onDeletion(sessionId -> handlers.inBackground(() -> terminals.end(terminals.of(sessionId))));
+    core.every(3, () -> handlers.inBackground(handlers::review));
+core.reporting()
         .addChecks(() ->
             Stream.of(
                 terminals.hasTmux()
@@ -66,14 +70,37 @@ public record TerminalHandlers(Core core, Terminals terminals) {
                 "terminals", "Terminals that are open.", terminals.matching(_ -> true).size()));
   }
 
-  private void endInBackground(List<Terminal> ending) {
-    if (!ending.isEmpty()) {
-      var _ =
-          core.work().jobs().run("terminals", "the terminals", null, () -> terminals.end(ending));
+  private void inBackground(Jobs.Work<None> work) {
+    if (!terminals.matching(_ -> true).isEmpty()) {
+      var _ = core.work().jobs().run("terminals", "the terminals", null, work);
     }
   }
 
-  private void addTo(Catalogue catalogue) {
+  /** Ends those whose session has left this host, or has lost a grant that they still have. */
+  private None review() throws IOException, InterruptedException {
+    for (String sessionId : terminals.matching(record -> record.login() == null).stream().map(terminal -> terminal.record().sessionId()).collect(toSet())) {
+      List<Terminal> own = terminals.of(sessionId);
+      StoredSession session = core.store().session(sessionId).orElse(null);
+      if (session == null || core.hosts().ownName().filter(name -> !name.equals(requireNonNullElse(session.summary().host(), name))).isPresent()) {
+        terminals.end(own);
+      } else if (own.stream().anyMatch(terminal -> !terminal.record().grants().isEmpty())) {
+        List<Grant> left = grantsOf(sessionId);
+        List<Terminal> tooWide = own.stream().filter(terminal -> !left.containsAll(terminal.record().grants())).toList();
+        terminals.end(tooWide);
+        if (!tooWide.isEmpty()) {
+          var _ = core.sessions().record(sessionId, List.of(new EventData.SessionNotice("A grant has been taken back, so the terminals that had it have been closed.")), null);
+        }
+      }
+    }
+    return None.NONE;
+  }
+
+  private List<Grant> grantsOf(String sessionId) {
+    SessionDetails.Granted granted = SessionDetails.granted(core.store(), core.roster(), sessionId);
+    return core.sandbox().grantsOf(granted.names(), granted.own());
+  }
+
+private void addTo(Catalogue catalogue) {
     catalogue.add(TerminalOperations.OPEN, this::open);
     catalogue.add(
         TerminalOperations.LIST,
@@ -150,16 +177,13 @@ public record TerminalHandlers(Core core, Terminals terminals) {
                     () -> {
                       TerminalRecord record =
                           TerminalRecord.of(
-                              id, request.command(), launch, unconfined, null, call.by());
+                              id, request.command(), launch, grantsOf(request.sessionId()), unconfined, null, call.by());
                       Terminal terminal =
                           terminals.open(
                               record,
                               launch,
                               requireNonNullElse(request.columns(), 80),
                               requireNonNullElse(request.rows(), 24));
-                      if (core.store().session(request.sessionId()).isEmpty()) {
-                        terminals.end(List.of(terminal)); // Its session was deleted meanwhile.
-                      }
                       return describe(terminal, call.device());
                     }));
   }

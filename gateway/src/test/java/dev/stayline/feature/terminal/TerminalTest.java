@@ -179,6 +179,19 @@ class TerminalTest {
         .isEqualTo("forbidden");
   }
 
+  @Test
+  void aGrantThatIsTakenBackLeavesNoTerminalThatHasIt() throws Exception {
+    var talk = rig.talkIn("work", "mkdir ../data");
+    var narrow = Keyboard.open(talk, "");
+    String grant = "'access':'write','path':'%s/data'".formatted(rig.folder);
+    talk.call("sandbox.grant", grant);
+    Keyboard.open(talk, "'command':'touch ../data/f && echo written; cat'").see("written");
+
+    talk.call("sandbox.revoke", grant);
+
+    Rig.eventually().until(() -> talk.call("terminal.list", "").findValuesAsString("terminalId").equals(List.of(narrow.id())));
+  }
+
   private static List<String> listedBy(Endpoint who, Rig.Talk talk) {
     return HttpCalls.call((Endpoint.Remote) who, TerminalOperations.LIST, talk.ref())
         .join()

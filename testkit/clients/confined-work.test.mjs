@@ -34,6 +34,19 @@ function suite(kind) {
     });
   }
 
+  test('a terminal has job control, and the same walls', async () => {
+    const agent = await machine.session('terminal');
+    const { terminalId } = await agent.call('terminal.open', { command: 'bash --norc' });
+    const type = async (text, shown) => {
+      await gateway.call('terminal.write', { terminalId, text });
+      await until(async () => shown.test((await gateway.call('terminal.read', { terminalId })).text));
+    };
+    await type(`sh -c 'echo a""sleep; exec sleep 99'\r`, /asleep/);
+    await type('\x03', /\^C/);
+    await type('echo status $?; cat ~/.ssh/id; echo read $?\r', /status 130[^]*read 1/);
+    await gateway.call('terminal.close', { terminalId });
+  });
+
   test("npm installs and tests, and leaves the user's cache alone", async (t) => {
     machine.write({
       'packed/package/package.json': '{"name":"tiny","version":"1.0.0"}',

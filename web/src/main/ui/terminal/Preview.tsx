@@ -70,7 +70,7 @@ export function Preview({ sessionId, chosen, ports }: { sessionId: string; chose
     if (port !== undefined && !chosen) go(sessionRoute(sessionId, 'preview', String(port)), { replace: true });
   }, [port, chosen]);
   return (
-    <section class="preview" aria-label="Preview">
+    <section class="port-preview" aria-label="Preview">
       {port === undefined ? (
         <Empty icon="globe" title="Nothing to preview yet">
           Start a development server in a terminal, or ask the agent to.

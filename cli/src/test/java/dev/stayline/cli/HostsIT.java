@@ -1,10 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.protocol.HomeEntry;
-import dev.stayline.protocol.operation.HostOperations.MoveSession;
-import dev.stayline.protocol.operation.HostOperations;
-import dev.stayline.protocol.operation.SessionOperations.SleepSession;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,6 +11,7 @@ import dev.stayline.client.HttpCalls;
 import dev.stayline.feature.preview.PreviewOperations;
 import dev.stayline.feature.preview.PreviewOperations.OpenPreview;
 import dev.stayline.ground.disk.Trees;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
@@ -26,6 +22,8 @@ import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
+import dev.stayline.protocol.operation.HostOperations;
+import dev.stayline.protocol.operation.HostOperations.MoveSession;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -33,6 +31,7 @@ import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.SessionOperations.SleepSession;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
@@ -492,6 +491,7 @@ class HostsIT {
 
     insist(second, SessionOperations.SLEEP, new SleepSession(id, true));
     insist(second, HostOperations.MOVE, new MoveSession(id, nameOf(second), true));
-    Installation.eventually().until(() -> Files.notExists(first.home.path(HomeEntry.TERMINALS).resolve("tmux.sock")));
+    Installation.eventually()
+        .until(() -> Files.notExists(first.home.path(HomeEntry.TERMINALS).resolve("tmux.sock")));
   }
 }

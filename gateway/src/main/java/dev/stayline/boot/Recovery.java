@@ -197,8 +197,8 @@ public final class Recovery implements AutoCloseable {
   /** The agents' spools are ahead of the store, so the gateway would repeat or skip their lines. */
   private static void endAgents(LockedHome owned) throws IOException {
     // Their sign-ins may be of devices that this store has never known, and so cannot revoke.
-Files.deleteIfExists(owned.spools().resolveSibling(HomeEntry.PREVIEWS.fileName()));
-Supervisor.endAll(owned.spools());
+    Files.deleteIfExists(owned.spools().resolveSibling(HomeEntry.PREVIEWS.fileName()));
+    Supervisor.endAll(owned.spools());
     Trees.delete(owned.spools());
   }
 

@@ -1,7 +1,5 @@
 package dev.stayline.cli.terminal;
 
-import java.util.regex.Pattern;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.regex.Pattern;
 import org.apache.commons.io.function.IORunnable;
 import org.jline.terminal.Attributes;
 import org.jline.terminal.Terminal;
@@ -141,7 +140,7 @@ public final class Attachment {
     NonBlockingReader keys = own.reader();
     for (int key = 0; key >= 0 && key != DETACH; ) {
       StringBuilder typed = new StringBuilder();
-boolean pasting = false;
+      boolean pasting = false;
       for (key = keys.read(); key >= 0 && key != DETACH; key = keys.read()) {
         typed.append((char) key);
         String end = typed.substring(Math.max(0, typed.length() - PASTE_START.length()));
@@ -164,9 +163,17 @@ boolean pasting = false;
   private void type(String text) {
     CompletableFuture<Connection> connection = command.client().connection();
     if (connection.state() == Future.State.SUCCESS) {
-      for (String part : text.split("(?=" + Pattern.quote(PASTE_START) + ")|(?<=" + Pattern.quote(PASTE_END) + ")", 0)) {
+      for (String part :
+          text.split(
+              "(?=" + Pattern.quote(PASTE_START) + ")|(?<=" + Pattern.quote(PASTE_END) + ")", 0)) {
         boolean pasted = part.startsWith(PASTE_START);
-        var _ = connection.resultNow().call(TerminalOperations.WRITE, new WriteTerminal(terminalId, part.replace(PASTE_START, "").replace(PASTE_END, ""), pasted));
+        var _ =
+            connection
+                .resultNow()
+                .call(
+                    TerminalOperations.WRITE,
+                    new WriteTerminal(
+                        terminalId, part.replace(PASTE_START, "").replace(PASTE_END, ""), pasted));
       }
     }
   }

@@ -82,10 +82,12 @@ public final class Terminal {
   CompletableFuture<None> remove() {
     Live before = live;
     lose();
-    return before == null ? completedFuture(None.NONE) : before.tmux().remove(before.pane()).exceptionally(_ -> None.NONE);
+    return before == null
+        ? completedFuture(None.NONE)
+        : before.tmux().remove(before.pane()).exceptionally(_ -> None.NONE);
   }
 
-/** Blocks. */
+  /** Blocks. */
   void save(TerminalRecord changed) throws IOException {
     folder.save(changed);
     record = changed;
@@ -101,13 +103,19 @@ public final class Terminal {
 
   public synchronized CompletableFuture<None> write(String text, boolean paste) {
     Live now = running();
-    CompletableFuture<CompletableFuture<None>> sent =
-        typed
-            .thenCompose(_ -> walls.inUse())
-            .thenApply(_ ->
-                paste ? now.tmux().paste(now.pane(), text) : now.tmux().type(now.pane(), text));
-    typed = sent.handle((_, _) -> None.NONE);
-    return sent.thenCompose(taken -> taken);
+    // The next write waits until tmux has been sent this one, and not until tmux has answered.
+    CompletableFuture<None> sent = new CompletableFuture<>();
+    CompletableFuture<None> earlier = typed;
+    typed = sent;
+    return earlier
+        .thenCompose(_ -> walls.inUse())
+        .thenCompose(_ -> {
+          CompletableFuture<None> taken =
+              paste ? now.tmux().paste(now.pane(), text) : now.tmux().type(now.pane(), text);
+          sent.complete(None.NONE);
+          return taken;
+        })
+        .whenComplete((_, _) -> sent.complete(None.NONE));
   }
 
   public CompletableFuture<None> resize(int columns, int rows) {

@@ -1,14 +1,13 @@
 package dev.stayline.core.terminal;
 
-import dev.stayline.protocol.Grant;
-import java.util.List;
-
 import dev.stayline.core.access.Device;
 import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.SandboxKind;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +25,11 @@ import org.jspecify.annotations.Nullable;
 public record TerminalRecord(
     String terminalId,
     @Nullable String command,
-    SandboxKind sandbox, List<Grant> grants, boolean ownersOnly, @Nullable String login, boolean shared,
+    SandboxKind sandbox,
+    List<Grant> grants,
+    boolean ownersOnly,
+    @Nullable String login,
+    boolean shared,
     @Nullable Integer exitCode,
     String openedBy,
     String openedAt) {
@@ -41,7 +44,9 @@ public record TerminalRecord(
   public static TerminalRecord of(
       String terminalId,
       @Nullable String command,
-      Launch launch, List<Grant> grants, boolean ownersOnly,
+      Launch launch,
+      List<Grant> grants,
+      boolean ownersOnly,
       @Nullable String login,
       String by) {
     SandboxKind sandbox =
@@ -49,7 +54,11 @@ public record TerminalRecord(
     return new TerminalRecord(
         terminalId,
         command,
-        sandbox, sandbox == SandboxKind.OFF ? List.of() : grants, ownersOnly, login, false,
+        sandbox,
+        sandbox == SandboxKind.OFF ? List.of() : grants,
+        ownersOnly,
+        login,
+        false,
         null,
         by,
         Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
@@ -75,7 +84,11 @@ public record TerminalRecord(
     return new TerminalRecord(
         terminalId,
         command,
-        sandbox, grants, ownersOnly, login, nowShared,
+        sandbox,
+        grants,
+        ownersOnly,
+        login,
+        nowShared,
         nowExitCode,
         openedBy,
         openedAt);

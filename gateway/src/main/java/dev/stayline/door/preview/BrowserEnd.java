@@ -1,7 +1,5 @@
 package dev.stayline.door.preview;
 
-import java.net.InetSocketAddress;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.access.Device;
@@ -21,6 +19,7 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.util.ReferenceCountUtil;
+import java.net.InetSocketAddress;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +56,10 @@ final class BrowserEnd extends ChannelInboundHandlerAdapter {
       return Optional.of(page(HttpResponseStatus.BAD_REQUEST, "This is no request for a page."));
     }
     String cookie = Headers.OWN_COOKIES + "-preview-" + preview.doorPort();
-    // Without TLS the browser gives the cookie to any port of this machine, so it must be of no use from here.
-    String holder = tls ? "" : ((InetSocketAddress) browser.remoteAddress()).getAddress().getHostAddress();
+    // Without TLS the browser gives the cookie to any port of this machine, so it must be of no use
+    // from here.
+    String holder =
+        tls ? "" : ((InetSocketAddress) browser.remoteAddress()).getAddress().getHostAddress();
     Optional<Device> device =
         Headers.cookiesNamed(cookie, request)
             .flatMap(secret -> preview.deviceOf(secret, holder).stream())

@@ -82,7 +82,11 @@ final class Headers {
             .filter(cookie -> !isOwn(cookie))
             .map(cookie -> cookie.replaceAll("(?i);\\s*domain\\s*=[^;]*", ""))
             .toList());
-    headers.set(HttpHeaderNames.CONTENT_SECURITY_POLICY, headers.getAll(HttpHeaderNames.CONTENT_SECURITY_POLICY).stream().map(policy -> policy.replaceAll("(?i)frame-ancestors[^;,]*;?", "").strip()).toList());
+    headers.set(
+        HttpHeaderNames.CONTENT_SECURITY_POLICY,
+        headers.getAll(HttpHeaderNames.CONTENT_SECURITY_POLICY).stream()
+            .map(policy -> policy.replaceAll("(?i)frame-ancestors[^;,]*;?", "").strip())
+            .toList());
     String location = headers.get(HttpHeaderNames.LOCATION);
     if (location != null) {
       headers.set(

@@ -76,7 +76,10 @@ public final class PreviewDoor implements Previews.Door {
 
   @Override
   public void expel(String deviceId) {
-    var _ = channels.close(channel -> deviceId.equals(channel.attr(DEVICE).get()));
+    // The group's own close would shut out every later connection too.
+    channels.stream()
+        .filter(channel -> deviceId.equals(channel.attr(DEVICE).get()))
+        .forEach(Channel::close);
   }
 
   @Override

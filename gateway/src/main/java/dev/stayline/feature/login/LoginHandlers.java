@@ -1,7 +1,5 @@
 package dev.stayline.feature.login;
 
-import java.util.List;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -26,6 +24,7 @@ import dev.stayline.protocol.operation.AgentOperations.LogIn;
 import dev.stayline.protocol.operation.AgentOperations.LogOut;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.rpc.RpcMessage;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,17 +1,17 @@
 package dev.stayline.feature.preview;
 
-import dev.stayline.core.access.KeptPort;
-import java.security.MessageDigest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.access.Device;
+import dev.stayline.core.access.KeptPort;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Pipe;
 import dev.stayline.feature.preview.PreviewOperations.ConnectPort;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.Chain;
+import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,7 +38,13 @@ public final class Preview {
     }
   }
 
-  record Kept(String sessionId, int port, int doorPort, String key, long openedMillis, List<SignIn> signIns) {}
+  record Kept(
+      String sessionId,
+      int port,
+      int doorPort,
+      String key,
+      long openedMillis,
+      List<SignIn> signIns) {}
 
   private record Ticket(String hash, String secret, Instant expires) {}
 
@@ -83,7 +89,12 @@ public final class Preview {
             .toList();
     kept =
         new Kept(
-            kept.sessionId(), kept.port(), kept.doorPort(), kept.key(), System.currentTimeMillis(), signIns);
+            kept.sessionId(),
+            kept.port(),
+            kept.doorPort(),
+            kept.key(),
+            System.currentTimeMillis(),
+            signIns);
     return ticket;
   }
 
@@ -98,7 +109,9 @@ public final class Preview {
     String hash = Chain.hash(ticket);
     Optional<Ticket> found = tickets.stream().filter(each -> each.hash().equals(hash)).findFirst();
     found.ifPresent(tickets::remove);
-    return found.filter(each -> each.expires().isAfter(Instant.now())).map(each -> cookieOf(each.secret(), holder));
+    return found
+        .filter(each -> each.expires().isAfter(Instant.now()))
+        .map(each -> cookieOf(each.secret(), holder));
   }
 
   private String cookieOf(String secret, String holder) {

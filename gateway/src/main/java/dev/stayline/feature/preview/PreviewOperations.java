@@ -49,7 +49,7 @@ public final class PreviewOperations implements OperationGroup {
               Role.DRIVER,
               ConnectPort.class,
               None.class,
-              "Joins a new `channel` to such a port, in both directions. The event `end` closes the way there.")
+              "Joins a new `channel` to such a port, in both directions. The event `end` closes the way there. Needs a connection.")
           .withoutControl();
 
   private PreviewOperations() {}

@@ -60,7 +60,7 @@ public final class Previews {
   public interface Door {
     boolean isInUse();
 
-void expel(String deviceId);
+    void expel(String deviceId);
 
     void close();
   }
@@ -197,13 +197,22 @@ void expel(String deviceId);
 
   /** At random, so that it seldom gets an origin in which an earlier page has left something. */
   private Preview create(OpenPreview request) {
-    int limit = Math.min(core.limits().amount(Limit.PREVIEWS), settings.lastPort() - settings.firstPort() + 1);
+    int limit =
+        Math.min(
+            core.limits().amount(Limit.PREVIEWS), settings.lastPort() - settings.firstPort() + 1);
     if (open.size() >= limit) {
-      Preview oldest = open.entrySet().stream().filter(each -> !each.getValue().isInUse()).map(Map.Entry::getKey).min(Comparator.comparingLong(each -> each.kept().openedMillis()))
-          .orElseThrow(() -> ErrorCode.QUEUE_FULL.because("This host is at its limit previews, %d, and a browser shows each. Leave one, and try again", limit));
+      Preview oldest =
+          open.entrySet().stream()
+              .filter(each -> !each.getValue().isInUse())
+              .map(Map.Entry::getKey)
+              .min(Comparator.comparingLong(each -> each.kept().openedMillis()))
+              .orElseThrow(() ->
+                  ErrorCode.QUEUE_FULL.because(
+                      "This host is at its limit previews, %d, and a browser shows each. Leave one, and try again",
+                      limit));
       requireNonNull(open.remove(oldest)).close();
     }
-List<Integer> ports =
+    List<Integer> ports =
         new ArrayList<>(
             IntStream.rangeClosed(settings.firstPort(), settings.lastPort())
                 .filter(port -> port != 10_080)
@@ -212,7 +221,9 @@ List<Integer> ports =
     Collections.shuffle(ports);
     for (int port : ports.subList(0, Math.min(ATTEMPTS, ports.size()))) {
       Optional<Preview> opened =
-          tryToOpen(new Preview.Kept(request.sessionId(), request.port(), port, Preview.newSecret(), 0, List.of()));
+          tryToOpen(
+              new Preview.Kept(
+                  request.sessionId(), request.port(), port, Preview.newSecret(), 0, List.of()));
       if (opened.isPresent()) {
         return opened.get();
       }

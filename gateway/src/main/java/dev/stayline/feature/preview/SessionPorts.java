@@ -1,8 +1,7 @@
 package dev.stayline.feature.preview;
 
-import dev.stayline.core.access.Device;
-
 import dev.stayline.core.Core;
+import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.Pipe;
@@ -52,7 +51,8 @@ final class SessionPorts implements AutoCloseable {
     return CompletableFuture.supplyAsync(
         () ->
             new PortList(
-                portsOf(sessionId, device).stream().map(each -> new SessionPort(each.port(), each.program()))
+                portsOf(sessionId, device).stream()
+                    .map(each -> new SessionPort(each.port(), each.program()))
                     .toList()),
         threads);
   }
@@ -67,7 +67,9 @@ final class SessionPorts implements AutoCloseable {
     return ListeningPort.of(
         Stream.concat(
                 Stream.ofNullable(processId).map(core.supervisor()::familyOf),
-                core.terminals().of(sessionId).stream().filter(terminal -> terminal.record().letsType(device)).map(Terminal::family))
+                core.terminals().of(sessionId).stream()
+                    .filter(terminal -> terminal.record().letsType(device))
+                    .map(Terminal::family))
             .toList());
   }
 
@@ -107,7 +109,8 @@ final class SessionPorts implements AutoCloseable {
           core.limits().amount(Limit.PORT_CONNECTIONS));
     }
     for (InetAddress address :
-        portsOf(sessionId, device).stream().filter(each -> each.port() == port)
+        portsOf(sessionId, device).stream()
+            .filter(each -> each.port() == port)
             .flatMap(each -> each.addresses().stream())
             .toList()) {
       Socket socket = new Socket(Proxy.NO_PROXY);

@@ -1,12 +1,7 @@
 package dev.stayline.feature.terminal;
 
-import dev.stayline.ground.capacity.Jobs;
-import dev.stayline.ground.store.StoredSession;
-import dev.stayline.protocol.Grant;
-import dev.stayline.protocol.event.EventData;
-import static java.util.stream.Collectors.toSet;
-
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
@@ -25,16 +20,20 @@ import dev.stayline.feature.terminal.TerminalOperations.TerminalInfo;
 import dev.stayline.feature.terminal.TerminalOperations.TerminalList;
 import dev.stayline.feature.terminal.TerminalOperations.TerminalOutput;
 import dev.stayline.feature.terminal.TerminalOperations.TerminalText;
+import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.ProjectCommands;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.sandbox.Repositories;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.tmux.Picture;
 import dev.stayline.ground.tmux.Tmux;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.None;
 import java.io.IOException;
@@ -55,9 +54,11 @@ public record TerminalHandlers(Core core, Terminals terminals) {
     TerminalHandlers handlers = new TerminalHandlers(core, terminals);
     handlers.addTo(core.catalogue());
     core.every(1, terminals::tick);
-    core.feeds().onDeletion(sessionId -> handlers.inBackground(() -> terminals.end(terminals.of(sessionId))));
+    core.feeds()
+        .onDeletion(
+            sessionId -> handlers.inBackground(() -> terminals.end(terminals.of(sessionId))));
     core.every(3, () -> handlers.inBackground(handlers::review));
-core.reporting()
+    core.reporting()
         .addChecks(() ->
             Stream.of(
                 terminals.hasTmux()
@@ -78,17 +79,32 @@ core.reporting()
 
   /** Ends those whose session has left this host, or has lost a grant that they still have. */
   private None review() throws IOException, InterruptedException {
-    for (String sessionId : terminals.matching(record -> record.login() == null).stream().map(terminal -> terminal.record().sessionId()).collect(toSet())) {
+    for (String sessionId :
+        terminals.matching(record -> record.login() == null).stream()
+            .map(terminal -> terminal.record().sessionId())
+            .collect(toSet())) {
       List<Terminal> own = terminals.of(sessionId);
       StoredSession session = core.store().session(sessionId).orElse(null);
-      if (session == null || core.hosts().ownName().filter(name -> !name.equals(requireNonNullElse(session.summary().host(), name))).isPresent()) {
+      if (session == null
+          || core.hosts()
+              .ownName()
+              .filter(name -> !name.equals(requireNonNullElse(session.summary().host(), name)))
+              .isPresent()) {
         terminals.end(own);
       } else if (own.stream().anyMatch(terminal -> !terminal.record().grants().isEmpty())) {
         List<Grant> left = grantsOf(sessionId);
-        List<Terminal> tooWide = own.stream().filter(terminal -> !left.containsAll(terminal.record().grants())).toList();
+        List<Terminal> tooWide =
+            own.stream().filter(terminal -> !left.containsAll(terminal.record().grants())).toList();
         terminals.end(tooWide);
         if (!tooWide.isEmpty()) {
-          var _ = core.sessions().record(sessionId, List.of(new EventData.SessionNotice("A grant has been taken back, so the terminals that had it have been closed.")), null);
+          var _ =
+              core.sessions()
+                  .record(
+                      sessionId,
+                      List.of(
+                          new EventData.SessionNotice(
+                              "A grant has been taken back, so the terminals that had it have been closed.")),
+                      null);
         }
       }
     }
@@ -100,7 +116,7 @@ core.reporting()
     return core.sandbox().grantsOf(granted.names(), granted.own());
   }
 
-private void addTo(Catalogue catalogue) {
+  private void addTo(Catalogue catalogue) {
     catalogue.add(TerminalOperations.OPEN, this::open);
     catalogue.add(
         TerminalOperations.LIST,
@@ -177,7 +193,13 @@ private void addTo(Catalogue catalogue) {
                     () -> {
                       TerminalRecord record =
                           TerminalRecord.of(
-                              id, request.command(), launch, grantsOf(request.sessionId()), unconfined, null, call.by());
+                              id,
+                              request.command(),
+                              launch,
+                              grantsOf(request.sessionId()),
+                              unconfined,
+                              null,
+                              call.by());
                       Terminal terminal =
                           terminals.open(
                               record,

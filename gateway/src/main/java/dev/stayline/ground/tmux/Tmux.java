@@ -90,6 +90,8 @@ public final class Tmux implements AutoCloseable {
             command, folder, familyIn(folder).marker(), line -> dispatch(line, listener));
     try {
       answerOf(client.attached());
+      // For the deaths that tmux misses: see panes().
+      answerOf(client.run(List.of("refresh-client -B 'dead:%*:#{pane_dead}'")));
     } catch (StaylineException e) {
       client.close();
       throw e;
@@ -137,7 +139,7 @@ public final class Tmux implements AutoCloseable {
             line.charAt(at) == '\\' ? Integer.parseInt(line, at + 1, at + 4, 8) : line.charAt(at));
       }
       listener.output(line.substring("%output ".length(), start - 1), bytes.toByteArray());
-    } else if (line.startsWith("%window-renamed ")) {
+    } else if (line.startsWith("%window-renamed ") || line.matches("%subscription-changed .* 1")) {
       listener.somethingDied();
     }
   }
@@ -147,9 +149,13 @@ public final class Tmux implements AutoCloseable {
     return client.ended();
   }
 
+  /**
+   * A tmux that keeps login records can miss a program's exit while it updates them. The end of any
+   * other child makes it look again, and the listener is then told.
+   */
   public CompletableFuture<List<Pane>> panes() {
     return client
-        .run(List.of("list-panes -s -F " + PANE))
+        .run(List.of("list-panes -s -F " + PANE, "run-shell -b true"))
         .thenApply(printed -> printed.getFirst().stream().map(Tmux::paneOf).toList());
   }
 

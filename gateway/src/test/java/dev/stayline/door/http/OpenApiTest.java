@@ -32,6 +32,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class OpenApiTest {
   @RegisterExtension final Rig rig = new Rig();
@@ -44,7 +45,9 @@ class OpenApiTest {
   @BeforeEach
   void fetchDocument() throws Exception {
     pushService = rig.own(new StandIn()).origin();
-    rig.extraConfig = "notify.push_origins = ['%s']".formatted(pushService);
+    rig.extraConfig =
+        "notify.push_origins = ['%s']\nagents.locked.command = ['node', '%s']"
+            .formatted(pushService, Rig.KIT.resolve("login-agent.mjs"));
     token = rig.token(Role.OWNER).token();
     document =
         Json.MAPPER.readTree(
@@ -320,16 +323,27 @@ class OpenApiTest {
     String plain = rig.talk("v1").id();
     for (Path feature : Trees.children(Path.of("src/test/java/dev/stayline/feature"))) {
       Path examples = feature.resolve("examples.txt");
-      JsonNode last = Json.object();
+      ObjectNode last = Json.object();
       for (String line :
           Files.exists(examples) ? Files.readAllLines(examples) : List.<String>of()) {
         String params = line.split(" +", 2)[1].replace("$", plain);
         for (String member : last.propertyNames()) {
           params = params.replace("@" + member, Json.text(last, member, ""));
         }
-        last = post(line.split(" +", 2)[0], params);
+        last.setAll(post(line.split(" +", 2)[0], params).asObject());
       }
     }
+    post(
+        "terminal.open",
+        "{'sessionId':'%s','command':'node %s'}"
+            .formatted(plain, Rig.KIT.resolve("dev-server.mjs")));
+    JsonNode port =
+        Rig.eventually()
+            .until(
+                () ->
+                    post("preview.list", "{'sessionId':'%s'}".formatted(plain)).at("/ports/0/port"),
+                JsonNode::isNumber);
+    post("preview.open", "{'sessionId':'%s','port':%s}".formatted(plain, port));
     for (AccessLine line : AccessLine.all()) {
       if (!succeeded.contains(line.operation()) && !line.operation().equals("gateway.stop")) {
         post(line.operation(), line.about(plain));

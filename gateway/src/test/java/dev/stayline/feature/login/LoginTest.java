@@ -11,6 +11,7 @@ import dev.stayline.feature.login.LoginOperations.LoginState;
 import dev.stayline.feature.login.LoginOperations.LoginTarget;
 import dev.stayline.feature.login.LoginOperations.StartLogin;
 import dev.stayline.feature.login.LoginOperations.WatchLogin;
+import dev.stayline.feature.terminal.Keyboard;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.LogOut;
 import java.util.function.Predicate;
@@ -78,6 +79,20 @@ class LoginTest {
     assertThat(paste("command", "a-wrong-code").error().message())
         .contains("You typed [hidden]", "run `stayline login locked --method command`");
     assertThat(paste("command", CODE).state()).isEqualTo(LoginState.DONE);
+  }
+
+  @Test
+  void aCommandInATerminalOutlivesTheGatewayAndReleasesTheKeptPrompt() {
+    var talk = rig.talkInBackground(AGENT);
+    assertThat(talk.heard().endOf(talk.send("hello")).error().code()).isEqualTo("auth-required");
+    String id =
+        rig.call(LoginOperations.TERMINAL, new StartLogin(AGENT, "command", null, null))
+            .terminalId();
+    new Keyboard(rig, id).see("Enter the code");
+    rig.restart();
+    new Keyboard(rig, id).type(CODE + "\r");
+    Rig.eventually().until(() -> talk.get().lastTurn().stopReason().equals("end_turn"));
+    assertThat(rig.audit().toString()).contains("terminal.opened-unconfined").doesNotContain(CODE);
   }
 
   @Test

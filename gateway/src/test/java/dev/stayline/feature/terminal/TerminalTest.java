@@ -81,6 +81,7 @@ class TerminalTest {
     rig.stop();
     Rig.sh(rig.folder, "echo > work/gate");
     Rig.eventually().until(() -> running("cat gate").isEmpty());
+    rig.gateway();
     Rig.eventually().until(() -> Objects.equals(later.read().exitCode(), 4));
 
     Rig.sh(rig.home.path(HomeEntry.TERMINALS), "tmux -S tmux.sock kill-server");
@@ -189,7 +190,11 @@ class TerminalTest {
 
     talk.call("sandbox.revoke", grant);
 
-    Rig.eventually().until(() -> talk.call("terminal.list", "").findValuesAsString("terminalId").equals(List.of(narrow.id())));
+    Rig.eventually()
+        .until(() ->
+            talk.call("terminal.list", "")
+                .findValuesAsString("terminalId")
+                .equals(List.of(narrow.id())));
   }
 
   private static List<String> listedBy(Endpoint who, Rig.Talk talk) {

@@ -142,6 +142,7 @@ const methods = {
     const turn = { sessionId, cancelled: false, say: (text) => write(chunk(sessionId, text)) };
     turns.set(sessionId, turn);
     const text = prompt
+      .filter((block) => !block.text?.startsWith('<stayline-briefing>'))
       .map((block) => block.text ?? '')
       .join(' ')
       .trim();

@@ -314,7 +314,7 @@ const methods = {
     return settings();
   },
   'session/prompt'({ prompt }) {
-    const text = prompt.map((block) => block.text ?? '').join('');
+    const text = prompt.map((block) => block.text?.replace(/^<stayline-briefing>.*/s, '') ?? '').join('');
     if (!v2 || has('stop-reason-in-reply')) return work(text);
     const messageId = randomUUID();
     state('running');

@@ -88,5 +88,24 @@ for (const { name, parentPath } of releases) {
       await endOf(sessionId, 'confined');
       assert.equal(await sandboxOf(sessionId), 'bubblewrap');
     });
+
+    test('has turns that can be forked and rewound, and that verify afterwards', async () => {
+      const briefingFor = async (sessionId) => {
+        await gateway.call('session.wait', {
+          sessionId,
+          ...(await gateway.call('session.prompt', { sessionId, text: 'hi' })),
+        });
+        const { events } = await gateway.call('session.events', { sessionId });
+        return events.findLast(({ type }) => type === 'session.context').data.briefing;
+      };
+      const fork = await gateway.call('session.fork', { sessionId: 'closed', submissionId: 'na' });
+      assert.match(await briefingFor(fork.sessionId), /> ask\n[^]*> flood 20\n(?![^]*naïve)/);
+      assert.equal((await gateway.call('session.rewind', { sessionId: 'asking', submissionId: 'queued' })).turns, 2);
+      await gateway.call('session.handoff', { sessionId: 'asking', agent: 'v1' });
+      assert.match(await briefingFor('asking'), /> chose yes\n<\/stayline-briefing>/);
+      const file = join(gateway.folder, 'rewound.jsonl');
+      await gateway.run('export', 'asking', '--output', file);
+      assert.equal(JSON.parse(await gateway.run('verify', file, '--json')).valid, true);
+    });
   });
 }

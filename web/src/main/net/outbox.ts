@@ -17,6 +17,7 @@ export interface UnsentPrompt {
   sessionId: string;
   submissionId: string;
   content: unknown[];
+  steer?: boolean | undefined;
   /** The device that wrote it, or null if that is not known. Stayline 0.1.0 stored none. */
   author?: Pick<Ready, 'deviceId' | 'name'> | null;
   /** Why the gateway refused it. It then waits for the user. */
@@ -43,8 +44,8 @@ async function reload(): Promise<void> {
   unsentPrompts.value = (await get<UnsentPrompt[]>('outbox', database)) ?? [];
 }
 
-export async function post(sessionId: string, content: unknown[]): Promise<void> {
-  await change((all) => [...all, { sessionId, submissionId: newId(), content, author: authorOf(me.peek()) }]);
+export async function post(sessionId: string, content: unknown[], steer?: boolean): Promise<void> {
+  await change((all) => [...all, { sessionId, submissionId: newId(), content, steer, author: authorOf(me.peek()) }]);
   void flush();
 }
 
@@ -72,6 +73,7 @@ async function flush(): Promise<void> {
           sessionId: next.sessionId,
           submissionId: next.submissionId,
           content: next.content,
+          steer: next.steer,
         });
         await discard(next);
       } catch (error) {

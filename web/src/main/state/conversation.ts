@@ -1,8 +1,8 @@
 // One open session: an unbroken run of its events that ends at the newest, and what is true of it now.
-import { effect, signal } from '@preact/signals';
+import { computed, effect, signal } from '@preact/signals';
 import { call, epoch, listen } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
-import type { Event, EventsAppended, Presence, SessionDetail, SessionRef, SessionSummary } from '../protocol';
+import type { Event, EventsAppended, Presence, Rewound, SessionDetail, SessionRef, SessionSummary } from '../protocol';
 import { fieldsOf, textOf } from './acp';
 import { type Row, Rows } from './rows';
 
@@ -15,6 +15,8 @@ const PROBLEMS: Partial<Record<string, string>> = {
 /** Numbers jump where the gateway has lost events, so that it gives none of theirs to another. */
 const seqBefore = ({ type, seq, data }: Event) => (type === 'session.events-lost' ? fieldsOf(data).after : seq - 1);
 
+const holds = ({ from, to }: Rewound, seq: number) => from <= seq && seq < to;
+
 export class Conversation {
   readonly detail = signal<SessionDetail | undefined>(undefined);
   readonly rows = signal<readonly Row[] | undefined>(undefined);
@@ -24,6 +26,19 @@ export class Conversation {
   readonly hasEarlier = signal(false);
   /** The rows that the user has opened or folded, by their first event. It outlives their elements. */
   readonly opened = new Map<number, boolean>();
+
+  /** The rewinds whose turns the user has unfolded, by their events. */
+  readonly unfolded = signal<readonly number[]>([]);
+  /** The rows without those that have been rewound and are folded away. */
+  readonly shownRows = computed(() => {
+    const folded = this.detail.value?.rewound?.filter(({ to }) => !this.unfolded.value.includes(to)) ?? [];
+    const rows = this.rows.value;
+    return folded.length === 0 ? rows : rows?.filter(({ seq }) => !folded.some((span) => holds(span, seq)));
+  });
+  /** The last rewind among the rows, which is the one that can be undone. */
+  readonly lastRewind = computed(
+    () => this.rows.value?.findLast((row) => row.type === 'milestone' && row.from !== undefined)?.seq,
+  );
 
   private events: Event[] = [];
   private fold = new Rows();
@@ -182,6 +197,15 @@ export class Conversation {
     }
   }
 
+  /** Returns the rewind that has taken an event out of the conversation, if one has. */
+  rewindOf(seq: number): number | undefined {
+    return this.detail.peek()?.rewound?.find((span) => holds(span, seq))?.to;
+  }
+
+  unfold(rewind: number, open: boolean): void {
+    this.unfolded.value = [...this.unfolded.peek().filter((each) => each !== rewind), ...(open ? [rewind] : [])];
+  }
+
   toolCall(id: string) {
     return this.fold.toolCall(id);
   }
@@ -189,9 +213,11 @@ export class Conversation {
   /** Returns the event that began a turn, which may be earlier than those that are loaded. */
   async startOf(submissionId: string): Promise<Event> {
     for (let events = this.events, more = true; ;) {
-      const start = events.find((event) => event.type === 'turn.started' && event.submissionId === submissionId);
+      const start = events.find(
+        (event) => /^turn.(started|copied)/.test(event.type) && event.submissionId === submissionId,
+      );
       if (start) return start;
-      if (!more) throw new Error('The prompt of the failed turn has been lost. Send it anew.');
+      if (!more) throw new Error('The prompt of that turn has been lost. Send it anew.');
       const before = events[0]?.seq ?? (this.cursor ?? 0) + 1;
       ({ events, more } = await call('session.events', { sessionId: this.sessionId, before, limit: 5000 }));
     }

@@ -1,13 +1,13 @@
 // Routes live in the fragment, so the gateway serves one page under any base path.
 import { signal } from '@preact/signals';
 
-const TABS = ['chat', 'changes', 'files', 'terminal', 'preview', 'room', 'manage'] as const;
+const TABS = ['chat', 'changes', 'files', 'terminal', 'preview', 'room', 'manage', 'turn'] as const;
 export type Tab = (typeof TABS)[number];
 
 type Route =
   | { page: 'inbox' | 'new' | 'settings' }
   | { page: 'rooms'; roomId: string | undefined }
-  /** The detail is a request or an event in the chat, a turn in the changes, a terminal, a port, or a path in the files, where `line` may be more than 0. */
+  /** The detail is a request or an event in the chat, a turn in the changes or to go back to, a terminal, a port, or a path in the files, where `line` may be more than 0. */
   | { page: 'session'; sessionId: string; tab: Tab; detail: string; line: number };
 
 export function decode(part: string): string {

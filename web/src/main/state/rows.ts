@@ -1,25 +1,38 @@
 // Folds a run of a session's events into the rows that a person reads. A row is replaced, never changed.
 // The rules are those of the protocol module's Conversation, and both pass testkit/conversations.
-import type { Event, EventData, Grant, RequestOpened, RequestResolved, TurnChanges, TurnEnded } from '../protocol';
+import type {
+  Event,
+  EventData,
+  Grant,
+  RequestOpened,
+  RequestResolved,
+  TurnChanges,
+  TurnCopied,
+  TurnEnded,
+} from '../protocol';
 import { argumentsIn, type Fields, fieldsOf, isText, listOf, merged, plainText, textOf, toolCallOf } from './acp';
 import { reasonOf, restates } from './condition';
 import { cut } from './longText';
 import { NO_OUTPUT, printed, printedInV1, type Terminal, terminalNewsIn, textOfPart } from './output';
 import { type Subagent, UNANNOUNCED, withState } from './subagent';
 
-export type Row = { seq: number; by?: string | undefined } & (
-  | { type: 'user'; at: string; content: readonly unknown[] }
-  | { type: 'agent' | 'thought'; messageId: string; text: string; continued: boolean }
-  | { type: 'media'; blocks: readonly unknown[] }
-  // `under` is the title of the call whose subagent made this one. Only ACP v1 tells of subagents so.
-  | { type: 'tool'; call: Fields; terminal?: Terminal; background?: boolean; under?: string }
-  | ({ type: 'subagent'; sessionId: string; rows: readonly Row[]; background?: boolean } & Subagent)
-  | { type: 'refused'; method: string; params: unknown }
-  | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
-  | { type: 'changes'; changes: TurnChanges }
-  | { type: 'notice'; text: string; grant?: Grant }
-  | { type: 'note' | 'problem' | 'failure' | 'line'; text: string }
-);
+export type Row = { seq: number; by?: string | undefined } &
+  // A prompt that was sent into another's turn has no `turn` of its own.
+  (
+    | { type: 'user'; at: string; content: readonly unknown[]; turn: string | undefined }
+    | { type: 'copy'; copy: TurnCopied; turn: string | undefined }
+    | { type: 'milestone'; text: string; briefing?: string | undefined; source?: string; from?: number }
+    | { type: 'agent' | 'thought'; messageId: string; text: string; continued: boolean }
+    | { type: 'media'; blocks: readonly unknown[] }
+    // `under` is the title of the call whose subagent made this one. Only ACP v1 tells of subagents so.
+    | { type: 'tool'; call: Fields; terminal?: Terminal; background?: boolean; under?: string }
+    | ({ type: 'subagent'; sessionId: string; rows: readonly Row[]; background?: boolean } & Subagent)
+    | { type: 'refused'; method: string; params: unknown }
+    | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
+    | { type: 'changes'; changes: TurnChanges }
+    | { type: 'notice'; text: string; grant?: Grant }
+    | { type: 'note' | 'problem' | 'failure' | 'line'; text: string }
+  );
 
 type Typed = { [Type in keyof EventData]: Event & { type: Type; data: EventData[Type] } }[keyof EventData];
 
@@ -84,7 +97,8 @@ export class Rows {
     const event = untyped as Typed;
     const { seq, by } = event;
     const note = (text: string, type: 'note' | 'problem' | 'line' = 'note') => this.all.push({ seq, by, type, text });
-    if (/^(turn\.(started|ended)|request\.(opened|resolved)|session\.\w+-lost)/.test(event.type)) this.unnamed = [];
+    if (/^(turn\.(started|steered|ended)|request\.(opened|resolved)|session\.\w+-lost)/.test(event.type))
+      this.unnamed = [];
     switch (event.type) {
       case 'agent.update':
         this.update(seq, fieldsOf(event.data));
@@ -104,8 +118,27 @@ export class Rows {
       case 'turn.started':
         this.beginTurn();
         if (event.data.content.length > 0)
-          this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content });
+          this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content, turn: event.submissionId });
         else note('The agent went on by itself');
+        break;
+      case 'turn.steered':
+        this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content, turn: undefined });
+        break;
+      case 'turn.copied':
+        this.all.push({ seq, type: 'copy', copy: event.data, turn: event.submissionId });
+        break;
+      case 'session.context':
+        this.all.push({ seq, type: 'milestone', text: event.data.message, briefing: event.data.briefing });
+        break;
+      case 'session.forked':
+        this.all.push({ seq, by, type: 'milestone', text: event.data.message, source: event.data.sessionId });
+        break;
+      case 'session.rewound':
+        this.all.push({ seq, by, type: 'milestone', text: event.data.message, from: event.data.from });
+        break;
+      case 'session.handed-over':
+      case 'session.handed-back':
+        this.all.push({ seq, by, type: 'milestone', text: event.data.message });
         break;
       case 'turn.cancelling':
         note('Stopped');

@@ -27,6 +27,7 @@ const PATHS = {
   camera: 'M3 7h12v10H3zM15 11l6-3v8l-6-3',
   screen: 'M3 5h18v11H3zM9 20h6M12 16v4',
   people: 'M9 5a3 3 0 100 6 3 3 0 000-6zM3 19a6 5 0 0112 0M16 5.3a3 3 0 010 5.4M18 14.7c1.8.9 3 2.4 3 4.3',
+  rewind: 'M4 4v6h6M4.5 10A8 8 0 114 13',
   alert: 'M12 4l9 16H3zM12 10v4M12 17v.1',
 };
 

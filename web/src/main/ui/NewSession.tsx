@@ -7,6 +7,7 @@ import { projectOf, sessions } from '../state/sessions';
 import { newId, recall, remember } from '../state/stored';
 import { lastName } from './format';
 import { submitting, useQuery, useDebounced } from './hooks';
+import { Import } from './history/Handover';
 import { Icon } from './Icon';
 import { Login } from './login/Login';
 import { NewWorktree } from './NewWorktree';
@@ -188,6 +189,7 @@ function Form({ list }: { list: AgentList }) {
           )}
         </div>
       </form>
+      {workspace && <Import agent={agent} cwd={workspace.root} />}
       {needsLogin && <Login agent={agent} onLoggedIn={startOn} />}
     </>
   );

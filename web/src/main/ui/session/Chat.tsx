@@ -6,6 +6,7 @@ import { fieldsOf, listOf, textOf } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
 import { ErrorNote } from '../ErrorNote';
+import { HandedBack } from '../history/Handover';
 import { useAction } from '../hooks';
 import { Icon } from '../Icon';
 import { ActionButton, Empty, Loading } from '../parts';
@@ -72,7 +73,12 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
   const below = useRef<HTMLDivElement>(null);
   const place = useHeight(below);
   const session = conversation.detail.value;
-  const rows = conversation.rows.value;
+  const rows = conversation.shownRows.value;
+  // A search may lead to a turn that has been rewound.
+  const hiddenBy = /^\d+$/.test(detail) ? conversation.rewindOf(Number(detail)) : undefined;
+  useEffect(() => {
+    if (hiddenBy !== undefined) conversation.unfold(hiddenBy, true);
+  }, [hiddenBy]);
   const unsent = unsentPrompts.value.filter((each) => each.sessionId === conversation.sessionId);
   const requests = session?.pendingRequests ?? [];
   const request = requests.find((each) => each.requestId === detail) ?? requests[0];
@@ -126,6 +132,9 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
         <div class="below-request" ref={below}>
           <ErrorNote error={answerError} />
           <Queue prompts={session?.queue ?? []} conversation={conversation} place={place} />
+          {session?.handedBack !== undefined && (
+            <HandedBack sessionId={session.sessionId} command={session.handedBack} />
+          )}
           {session?.archived ? (
             <div class="callout notice">
               <span>This session is archived.</span>

@@ -119,9 +119,9 @@ export function Composer({
       input.current?.focus({ preventScroll: true });
   }, []);
 
-  function send() {
+  function send(steer?: boolean) {
     if (attaching) return;
-    run(() => draft.send());
+    run(() => draft.send(steer));
     onSent();
   }
 
@@ -212,6 +212,14 @@ export function Composer({
         onKeyDown={keyDown}
         onPaste={paste}
       />
+      {working && !attaching && text.trim() && (
+        <div class="buttons steer">
+          <span class="faint small grow">The arrow queues it for after this turn.</span>
+          <button type="button" class="chip" onClick={() => send(true)}>
+            Send now
+          </button>
+        </div>
+      )}
       <div class="controls">
         <FilePicker picker={picker} take={attach} />
         {attaching ? (
@@ -231,7 +239,7 @@ export function Composer({
           class="primary square"
           aria-label={working ? 'Queue' : 'Send'}
           disabled={attaching || (!text.trim() && draft.attachments.value.length === 0)}
-          onClick={send}
+          onClick={() => send()}
         >
           <Icon name="up" />
         </button>

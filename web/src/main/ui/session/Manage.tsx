@@ -8,6 +8,7 @@ import { Archive } from '../changes/Archive';
 import { ErrorNote } from '../ErrorNote';
 import { submitting, useAction } from '../hooks';
 import { compact, plural, when } from '../format';
+import { Handover } from '../history/Handover';
 import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { ActionButton, Field, Scroller, Section } from '../parts';
@@ -118,6 +119,7 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
           ))}
         </ul>
       </Section>
+      {manages && session.state !== 'closed' && !session.archived && <Handover session={session} />}
       {isOwner.value && <Sharing sessionId={sessionId} />}
       <Section title="Approval rules" about="These come before the gateway's rules, but lift none of its denials.">
         <Rules sessionId={sessionId} editable={manages} />

@@ -5,6 +5,7 @@ import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
 import type { Row } from '../../state/rows';
 import { conditionsOf, plural, when } from '../format';
+import { CopiedReply, Milestone, TurnMenu } from '../history/Rows';
 import { Icon } from '../Icon';
 import { Code } from '../text/Code';
 import { Markdown } from '../text/Markdown';
@@ -76,10 +77,27 @@ export function RowView({ row, conversation }: Props) {
           <p class="byline">
             {when(row.at)}
             {row.content.some((block) => fieldsOf(fieldsOf(block)._meta)['stayline/spoken'] === true) && ' · spoken'}
+            {row.turn === undefined && ' · sent in mid-turn'}
             {by}
+            <TurnMenu sessionId={conversation.sessionId} turn={row.turn} />
           </p>
         </>
       );
+    case 'copy':
+      return (
+        <>
+          <div class="copied-prompt">
+            <Prompt content={[{ type: 'text', text: row.copy.prompt }]} />
+            <p class="byline">
+              {row.copy.imported ? 'imported' : 'copied'}
+              <TurnMenu sessionId={conversation.sessionId} turn={row.turn} />
+            </p>
+          </div>
+          <CopiedReply entries={row.copy.entries} />
+        </>
+      );
+    case 'milestone':
+      return <Milestone row={row} conversation={conversation} />;
     case 'agent':
       return <Markdown text={row.text} />;
     case 'thought':

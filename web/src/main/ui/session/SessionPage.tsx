@@ -12,6 +12,7 @@ import { Changes } from '../changes/Changes';
 import { Files } from '../files/Files';
 import { Folder } from '../text/FileLink';
 import { compact, lastName } from '../format';
+import { Rewind } from '../history/Rewind';
 import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
 import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
@@ -137,6 +138,8 @@ export function SessionPage({
         <Loading />
       ) : tab === 'changes' ? (
         <Changes session={session} view={detail} conversation={conversation} />
+      ) : tab === 'turn' ? (
+        <Rewind key={detail} session={session} conversation={conversation} turn={detail} />
       ) : tab === 'terminal' ? (
         <Terminals session={session} chosen={detail} ports={ports.map(({ port }) => port)} />
       ) : tab === 'room' ? (

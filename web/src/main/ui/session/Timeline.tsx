@@ -61,14 +61,14 @@ function step(rows: readonly Row[], from: number, direction: 1 | -1): number {
   return index;
 }
 
-class Item extends Component<{ row: Row; conversation: Conversation; marked: boolean }> {
+class Item extends Component<{ row: Row; conversation: Conversation; marked: boolean; rewound: boolean }> {
   override shouldComponentUpdate(next: this['props']) {
-    return next.row !== this.props.row || next.marked !== this.props.marked;
+    return next.row !== this.props.row || next.marked !== this.props.marked || next.rewound !== this.props.rewound;
   }
 
-  render({ row, conversation, marked }: this['props']) {
+  render({ row, conversation, marked, rewound }: this['props']) {
     return (
-      <div class={`row ${row.type}${marked ? ' marked' : ''}`} data-seq={row.seq}>
+      <div class={`row ${row.type}${marked ? ' marked' : ''}${rewound ? ' rewound' : ''}`} data-seq={row.seq}>
         <RowView row={row} conversation={conversation} />
       </div>
     );
@@ -246,7 +246,13 @@ export class Timeline extends Component<Props, State> {
           <div class="column">
             <div class="earlier">{(hasEarlier || first > 0) && <span class="spinner" />}</div>
             {rows.slice(first, last + 1).map((row) => (
-              <Item key={row.seq} row={row} conversation={conversation} marked={row === marked} />
+              <Item
+                key={row.seq}
+                row={row}
+                conversation={conversation}
+                marked={row === marked}
+                rewound={conversation.rewindOf(row.seq) !== undefined}
+              />
             ))}
             {last >= rows.length - 1 && children}
           </div>

@@ -68,7 +68,7 @@ class Draft {
   }
 
   /** The draft is cleared only once the outbox has it on disk. */
-  async send(): Promise<void> {
+  async send(steer?: boolean): Promise<void> {
     const [text, attachments] = [this.text.peek(), this.attachments.peek()];
     const content = [...(text.trim() ? [{ type: 'text', text: text.trim() }] : []), ...attachments];
     if (content.length === 0 || this.sending) return;
@@ -77,7 +77,7 @@ class Draft {
     this.sending = true;
     this.warn(undefined);
     try {
-      await post(this.sessionId, content);
+      await post(this.sessionId, content, steer);
       const now = this.text.peek();
       this.write(now.startsWith(text) ? now.slice(text.length) : now);
       await this.keep(this.attachments.peek().filter((block) => !attachments.includes(block)));

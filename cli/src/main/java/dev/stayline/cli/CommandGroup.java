@@ -37,6 +37,12 @@ import dev.stayline.cli.files.PushCommand;
 import dev.stayline.cli.files.ReviewCommand;
 import dev.stayline.cli.files.UnarchiveCommand;
 import dev.stayline.cli.files.WorktreesCommand;
+import dev.stayline.cli.history.ForkCommand;
+import dev.stayline.cli.history.HandbackCommand;
+import dev.stayline.cli.history.HandoffCommand;
+import dev.stayline.cli.history.ImportCommand;
+import dev.stayline.cli.history.RewindCommand;
+import dev.stayline.cli.history.TurnsCommand;
 import dev.stayline.cli.programs.AcpCommand;
 import dev.stayline.cli.programs.CallCommand;
 import dev.stayline.cli.programs.McpCommand;
@@ -90,6 +96,15 @@ record CommandGroup(String heading, List<Class<?>> commands) {
                   ArchiveCommand.class,
                   UnarchiveCommand.class,
                   CloseCommand.class)),
+          new CommandGroup(
+              "Going back, and changing agents",
+              List.of(
+                  TurnsCommand.class,
+                  RewindCommand.class,
+                  ForkCommand.class,
+                  HandoffCommand.class,
+                  ImportCommand.class,
+                  HandbackCommand.class)),
           new CommandGroup(
               "Files and git",
               List.of(

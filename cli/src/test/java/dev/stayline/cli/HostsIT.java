@@ -18,6 +18,8 @@ import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.EventOperations;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -430,7 +432,7 @@ class HostsIT {
   }
 
   @Test
-  void aTerminalAndItsPortAreReachedThroughAnotherHost() throws Exception {
+  void aTerminalAPortAndEarlierTurnsAreReachedThroughAnotherHost() throws Exception {
     Path work = Files.createDirectories(first.folder.resolve("work"));
     Files.copy(Installation.KIT.resolve("dev-server.mjs"), work.resolve("server.mjs"));
     String id =
@@ -456,8 +458,23 @@ class HostsIT {
         Installation.eventually()
             .until(() -> third.succeed("terminal", id, "--read"), text -> text.contains("."))
             .replaceAll("\\D", "");
+    for (String word : List.of("apple", "banana")) {
+      insist(second, TurnOperations.PROMPT, new SendPrompt(id, word, null, word));
+    }
+    insist(third, DigestOperations.WAIT, new AwaitTurn(id, "banana", null, null));
+    assertThat(second.succeed("rewind", id)).contains("Rewound 1 turn");
     first.kill();
     serve(first);
+    Installation.eventually()
+        .until(() -> third.run("handoff", id, "--agent", "demo").status() == 0);
+    assertThat(second.succeed("ls")).contains("demo");
+    assertThat(second.succeed("log", id))
+        .contains("apple", "demo takes over")
+        .doesNotContain("> banana");
+    String fork = second.succeed("fork", id, "--agent", "probe").strip().replaceAll(".* ", "");
+    assertThat(third.succeed("turns", fork)).contains("apple").doesNotContain("banana");
+    second.succeed("rewind", id, "--undo");
+    assertThat(third.succeed("turns", id)).contains("apple", "banana");
 
     Installation.Running forward = third.start("forward", "-s", id, port, "--to", "0", "--json");
     try (var browser =

@@ -33,7 +33,7 @@ class RealAgentsIT {
   /** The gateway, the model and the agents share a network that has only loopback. */
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   @ParameterizedTest
-  @ValueSource(strings = {"real-suite", "real-agents", "real-providers"})
+  @ValueSource(strings = {"real-suite", "real-history", "real-agents", "real-providers"})
   void theyWorkAsTheyComeBehindEditorsAndBehindTheModelBridge(String suite) throws Exception {
     ThirdPartyClientsIT.run(suite, OFFLINE.toArray(String[]::new));
   }

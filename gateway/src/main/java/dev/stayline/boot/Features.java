@@ -15,6 +15,7 @@ import dev.stayline.feature.cluster.HostHandlers;
 import dev.stayline.feature.conversation.ConversationFeature;
 import dev.stayline.feature.device.AccessHandlers;
 import dev.stayline.feature.device.Links;
+import dev.stayline.feature.handover.HandoverFeature;
 import dev.stayline.feature.history.HistoryFeature;
 import dev.stayline.feature.login.LoginFeature;
 import dev.stayline.feature.model.ModelFeature;
@@ -60,6 +61,9 @@ public record Features(Assembly parts, Doors doors) {
           feature(SandboxFeature.DECLARATIONS, Features::installSandbox),
           feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
+          feature(
+              HandoverFeature.DECLARATIONS,
+              (at, core) -> HandoverFeature.install(core, at.parts.workspace().places())),
           feature(TerminalHandlers.DECLARATIONS, (_, core) -> TerminalHandlers.install(core)),
           feature(Previews.DECLARATIONS, Features::installPreviews),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),

@@ -12,6 +12,7 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
@@ -66,6 +67,10 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
           "claims-v2",
           "v2+stop-reason-in-reply");
 
+  private static final List<String> MEMORIES =
+      List.of(
+          "plain", "load", "load+fork", "load+fork+ignores-point", "steer", "steer+steers-late");
+
   /** A session with a follower that has heard it from its first event. */
   public record Talk(Rig rig, String id, Recording heard) {
     public SessionRef ref() {
@@ -101,6 +106,20 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
     public String ask(String text) {
       return heard.replyTo(send(text));
+    }
+
+    /** Runs a turn to its end, and returns its id. */
+    public String turn(String text) {
+      String id = send(text);
+      assertThat(heard.endOf(id).stopReason()).isEqualTo("end_turn");
+      return id;
+    }
+
+    /** Returns how its agents have come to know the conversation, in order. */
+    public List<String> ways() {
+      return heard.all(EventData.ContextGiven.class).stream()
+          .map(EventData.ContextGiven::way)
+          .toList();
     }
 
     public SessionDetail get() {
@@ -198,6 +217,15 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
                   quirk.replace("+", "', '--"),
                   folder.resolve("agent.log")));
     }
+    for (String abilities : MEMORIES) {
+      config.append(
+          "agents.%s = { command = ['node', '%s', '--%s'], env = { AGENT_LOG = '%s' } }\n"
+              .formatted(
+                  abilities.replace('+', '-'),
+                  KIT.resolve("memory-agent.mjs"),
+                  abilities.replace("+", "', '--"),
+                  folder.resolve("memory")));
+    }
     // Where these agents keep their history, and hooks leave their marks.
     config.append("sandbox.write = ['%s']\n".formatted(folder));
     return config + extraConfig + "\n[limits]\n" + limits;
@@ -270,10 +298,14 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   /** Makes a folder with a shell script, and returns a session that works there. */
   public Talk talkIn(String name, String script) throws Exception {
+    return talkIn("v1", name, script);
+  }
+
+  public Talk talkIn(String agent, String name, String script) throws Exception {
     Path work = Files.createDirectories(folder.resolve(name));
     sh(work, script);
     return follow(
-        call(SessionOperations.CREATE, new CreateSession("v1", work.toString())).sessionId());
+        call(SessionOperations.CREATE, new CreateSession(agent, work.toString())).sessionId());
   }
 
   /**
@@ -317,6 +349,19 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
         .map(Json.MAPPER::readTree)
         .filter(message -> Json.text(message, "method", "").equals(method))
         .toList();
+  }
+
+  /** Puts one on the path under a well-known agent's name. */
+  public void installMemoryAgentAs(String program) throws Exception {
+    sh(
+        Files.createDirectories(folder.resolve("bin")),
+        "printf '#!/bin/sh\\nAGENT_LOG=%s exec node %s --load' > %s; chmod +x %3$s"
+            .formatted(folder.resolve("memory"), KIT.resolve("memory-agent.mjs"), program));
+  }
+
+  /** Returns all that a memory agent knew at its last prompt. */
+  public String known() throws IOException {
+    return Files.readString(folder.resolve("memory.heard"));
   }
 
   /** Returns the file that the prompt {@code until} waits for. */

@@ -204,7 +204,7 @@ public final class Chat implements SessionListener {
     if (firstSeq > 1) {
       screen.line(Style.FAINT, "Earlier history: stayline log " + sessionId);
     }
-    snapshot.history().forEach(transcript::show);
+    snapshot.history().forEach(transcript.without(session.rewound())::show);
     transcript.goLive();
     if (session.rulesGap() != null
         && snapshot.history().stream()

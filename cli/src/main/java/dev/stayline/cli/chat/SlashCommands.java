@@ -7,7 +7,10 @@ import dev.stayline.cli.display.Conditions;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.Style;
 import dev.stayline.client.StaylineClient;
+import dev.stayline.feature.handover.HandoverOperations;
+import dev.stayline.feature.handover.HandoverOperations.HandOff;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionDetail;
@@ -19,6 +22,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.EditQueued;
 import dev.stayline.protocol.operation.TurnOperations.RemoveQueued;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -36,6 +40,8 @@ final class SlashCommands {
       Ctrl-C cancels the turn. Ctrl-D or /detach leaves, and the session goes on.
       /status             the session's id, folder, usage and cost
       /retry              send the prompt of a failed turn again
+      /now TEXT           send it in the middle of the turn
+      /handoff AGENT      let another agent take over
       /queue              show the queue; /edit N TEXT and /drop N change it
       /set [NAME VALUE]   show or change settings; /mode VALUE and /model VALUE for short
       /rename TITLE
@@ -65,6 +71,14 @@ final class SlashCommands {
               session()
                   .thenCompose(session -> Retry.promptFor(client, session))
                   .thenCompose(prompt -> client.insist(TurnOperations.PROMPT, prompt));
+          case "/now" ->
+              completedFuture(rest)
+                  .thenCompose(text ->
+                      client.insist(
+                          TurnOperations.PROMPT,
+                          new SendPrompt(sessionId, text, null, Ids.next(), true)));
+          case "/handoff" ->
+              client.insist(HandoverOperations.HAND_OFF, new HandOff(sessionId, rest));
           case "/queue" -> session().thenAccept(this::queue);
           case "/edit" ->
               queued(arguments[0])

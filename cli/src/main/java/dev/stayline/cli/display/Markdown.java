@@ -26,7 +26,8 @@ public final class Markdown implements Screen {
   public Markdown(PrintStream out, SessionDetail session, UnaryOperator<String> names) {
     this.out = out;
     this.names = names;
-    this.transcript = new Transcript(this, Transcript.Detail.REPLY, names, Pace.FULL);
+    this.transcript =
+        new Transcript(this, Transcript.Detail.REPLY, names, Pace.FULL).without(session.rewound());
     out.printf(
         "# %s%n%nSession %s, with %s in %s.%n",
         inline(requireNonNullElse(session.title(), "Untitled")),

@@ -1,5 +1,7 @@
 package dev.stayline.cli.display;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.conversation.Change;
@@ -35,15 +37,20 @@ import dev.stayline.protocol.event.EventData.TurnCancelling;
 import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.Milestone;
+import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Turns a session's events into what a person reads. One thread uses it at a time. */
@@ -67,6 +74,7 @@ public final class Transcript {
   private final AgentWork agent;
   private final SequencedMap<String, AgentWork> subagents = new LinkedHashMap<>(16, 0.75f, true);
   private String sessionId = "SESSION";
+  private List<Rewound> rewound = List.of();
   private Pace pace;
   private boolean repliesAreApart;
 
@@ -114,6 +122,9 @@ public final class Transcript {
 
   public void show(Event event) {
     Change change = conversation.add(event);
+    if (Rewound.anyHolds(rewound, event.seq())) {
+      return;
+    }
     switch (change) {
       case Change.Delegated(Subagent child) -> workOf(child);
       case Change.OfSubagent(_, Change.Delegated(Subagent child)) -> workOf(child);
@@ -151,6 +162,14 @@ public final class Transcript {
                   + by(event));
         }
       }
+      case EventData.TurnSteered steered ->
+          screen.line(
+              Style.USER, "\n> (now) " + Content.plainText(steered.content()).strip() + by(event));
+      case EventData.TurnCopied turn -> copied(turn);
+      case EventData.ContextGiven given when given.briefing() != null && pace == Pace.FULL ->
+          note(given.message() + "\n" + given.briefing().strip());
+      case EventData.HandedBack back -> note(back.message() + " " + back.command());
+      case Milestone milestone -> note(milestone.message() + by(event));
       case TurnEnded end -> ended(end);
       case TurnChanges changes when changes.error() != null ->
           note("This turn's changes to files are not recorded: " + changes.error().message());
@@ -240,6 +259,25 @@ public final class Transcript {
                       ready.protocolVersion(), ready.restored() ? ", context restored" : ""));
       default -> {}
     }
+  }
+
+  private void copied(EventData.TurnCopied turn) {
+    screen.line(
+        Style.USER, "\n> " + (turn.imported() ? "(imported) " : "") + turn.prompt().strip());
+    for (TranscriptEntry entry : turn.entries()) {
+      switch (entry.kind()) {
+        case AGENT -> screen.line(Style.PLAIN, entry.text().strip());
+        case USER -> screen.line(Style.USER, "\n> " + entry.text().strip());
+        default -> note("· " + entry.text());
+      }
+      Output.lines(Objects.toString(entry.output(), "")).forEach(line -> note("    " + line));
+    }
+  }
+
+  /** Leaves out the turns that have been rewound. A line stands for them. */
+  public Transcript without(@Nullable List<Rewound> spans) {
+    rewound = requireNonNullElse(spans, List.of());
+    return this;
   }
 
   public static String summary(FileDiff file) {

@@ -61,7 +61,7 @@ public final class DiffCommand extends ClientCommand {
   }
 
   /** How much of a diff to show. */
-  static final class View {
+  public static final class View {
     @Option(names = "--stat", description = "Only the files, and how many lines.")
     boolean stat;
 
@@ -71,7 +71,7 @@ public final class DiffCommand extends ClientCommand {
         description = "Only this file or folder. May be repeated.")
     @Nullable List<String> paths;
 
-    int show(Subcommand command, Diff diff) {
+    public int show(Subcommand command, Diff diff) {
       if (command.json) {
         return command.report(diff, "");
       }

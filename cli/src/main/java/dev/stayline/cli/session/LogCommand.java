@@ -35,8 +35,12 @@ public final class LogCommand extends SessionCommand {
 
   @Option(
       names = "--full",
-      description = "Print all of a long output, instead of its start and its end.")
+      description =
+          "Print all of a long output, instead of its start and its end, and any briefing.")
   boolean full;
+
+  @Option(names = "--rewound", description = "Also the turns that have been rewound.")
+  boolean rewound;
 
   @Override
   public Integer call() {
@@ -55,7 +59,8 @@ public final class LogCommand extends SessionCommand {
                 Transcript.Detail.EVERYTHING,
                 authorNames(now.sessionId()),
                 full ? Pace.FULL : Pace.HISTORY)
-            .of(now.sessionId());
+            .of(now.sessionId())
+            .without(rewound ? null : now.rewound());
     if (after == now.lastSeq()) {
       transcript.goLive();
     }

@@ -36,6 +36,12 @@ public final class SendCommand extends ClientCommand {
           "An id for the prompt. A prompt that is sent again with the same id runs only once.")
   String submissionId = Ids.next();
 
+  @Option(
+      names = "--now",
+      description =
+          "Do not wait for the turn under way. An agent that cannot take it in is interrupted.")
+  boolean now;
+
   @Mixin PromptOptions source = new PromptOptions();
 
   @Override
@@ -43,10 +49,12 @@ public final class SendCommand extends ClientCommand {
     List<JsonNode> content = source.content(io, words);
     String sessionId = session(session).sessionId();
     PromptStored stored =
-        ask(TurnOperations.PROMPT, new SendPrompt(sessionId, null, content, submissionId));
+        ask(
+            TurnOperations.PROMPT,
+            new SendPrompt(sessionId, null, content, submissionId, now ? true : null));
     return report(
         stored,
-        "The prompt is saved, and runs after any earlier ones. `stayline log %s --follow` shows the reply."
-            .formatted(sessionId));
+        "The prompt is saved, and %s. `stayline log %s --follow` shows the reply."
+            .formatted(now ? "goes to the agent now" : "runs after any earlier ones", sessionId));
   }
 }

@@ -42,6 +42,8 @@ final class AgentMessages {
   private final Settings settings;
   private final Extensions extensions;
   private final Confinement confinement;
+  private final Contexts contexts;
+  private final Steering steering;
 
   AgentMessages(
       SessionCheckpoint checkpoint,
@@ -53,7 +55,11 @@ final class AgentMessages {
       Requests requests,
       Settings settings,
       Extensions extensions,
-      Confinement confinement) {
+      Confinement confinement,
+      Contexts contexts,
+      Steering steering) {
+    this.contexts = contexts;
+    this.steering = steering;
     this.confinement = confinement;
     this.extensions = extensions;
     this.checkpoint = checkpoint;
@@ -75,6 +81,7 @@ final class AgentMessages {
             || update.kind().equals("agent_thought_chunk"))
         && requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY
         && (checkpoint.turn == null || checkpoint.turn.silentSince == null)
+        && !update.sessionId().equals(checkpoint.process.abandonedSessionId)
         && update.sessionId().equals(checkpoint.agentSessionId)) {
       ledger.addUpdate(update);
       return true;
@@ -129,6 +136,11 @@ final class AgentMessages {
         process.phase == SessionCheckpoint.Phase.RESTORING
             || process.phase == SessionCheckpoint.Phase.SETTLING;
     if (replaying && !PRESENT.contains(update.kind())) {
+      contexts.replayed(update);
+      return;
+    }
+    // After a rewind, the ending process still speaks of the session that it had.
+    if (update.sessionId().equals(process.abandonedSessionId)) {
       return;
     }
     // Some agents confirm a setting in words, which would pass for the start of their next reply.
@@ -138,7 +150,8 @@ final class AgentMessages {
     }
     boolean idUnknown =
         process.phase == SessionCheckpoint.Phase.INITIALIZING
-            || process.phase == SessionCheckpoint.Phase.OPENING;
+            || process.phase == SessionCheckpoint.Phase.OPENING
+            || checkpoint.forkPoint != null;
     if (!idUnknown && !update.sessionId().equals(checkpoint.agentSessionId)) {
       ObjectNode params = update.extra() == null ? Json.object() : update.extra().tree().asObject();
       ledger.add(
@@ -252,6 +265,8 @@ final class AgentMessages {
         commandsListed(result);
         lifecycle.restored(result);
       }
+      case FORK -> lifecycle.forked(result);
+      case STEER -> steering.answered(call, result);
       case EXTENSION -> extensions.replied(call, result);
       case PROMPT -> endings.replied(result);
       case CONFIGURE -> {
@@ -277,11 +292,13 @@ final class AgentMessages {
 
   private void refused(long id, SessionCheckpoint.Call call, Failure failure) {
     switch (call.purpose()) {
-      case OPEN, RESTORE -> {
+      case OPEN, RESTORE, FORK -> {
         if (failure.is(ErrorCode.AUTH_REQUIRED)) {
           lifecycle.loginNeeded(failure);
         } else if (call.purpose() == SessionCheckpoint.Purpose.OPEN) {
           lifecycle.fail(failure);
+        } else if (call.purpose() == SessionCheckpoint.Purpose.FORK) {
+          lifecycle.forked(null);
         } else {
           lifecycle.restoreRefused(failure);
         }
@@ -292,6 +309,7 @@ final class AgentMessages {
               failure.is(ErrorCode.AUTH_REQUIRED)
                   ? failure
                   : loginFailure(failure.message(), failure.agentError()));
+      case STEER -> steering.answered(call, null);
       case EXTENSION -> extensions.refused(call, failure);
       case PROMPT -> endings.failed(failure);
       case CONFIGURE -> {

@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.git.FileNames;
+import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -20,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -31,9 +35,6 @@ import org.jspecify.annotations.Nullable;
  * crash cut short is simply made again.
  */
 final class Changes {
-  /** Turns are indexed beside submissions. No submission id has a slash. */
-  private static final String INDEX = "changes/";
-
   private static final int LISTED_FILES = 100;
   private static final int KEPT_OMISSIONS = 20;
 
@@ -109,6 +110,8 @@ final class Changes {
     checkpoint.work = null;
     checkpoint.lastTree = null;
     checkpoint.unsurveyed = null;
+    checkpoint.dueFiles = null;
+    checkpoint.lastFiles = null;
     if (checkpoint.turn != null) {
       checkpoint.turn.before = null;
     }
@@ -135,6 +138,19 @@ final class Changes {
               requireNonNullElse(checkpoint.work, SessionWork.none(ended.before()))),
           (recorded, failure) -> finish(ended, recorded, failure));
     }
+    SessionCheckpoint.DueFiles due = checkpoint.dueFiles;
+    if (due != null && !ledger.hasSaved(checkpoint.lastRewindSeq)) {
+      return Optional.empty();
+    }
+    if (due != null) {
+      return survey(
+          folders.revert(
+              sessionId,
+              checkpoint.place,
+              new Reverts.Step(due.before(), due.after()),
+              requireNonNullElse(checkpoint.work, SessionWork.none(due.before()))),
+          this::reverted);
+    }
     if (turn != null && turn.awaitsSurvey && canTakePrompt()) {
       PinnedFolder place = checkpoint.place;
       return survey(
@@ -143,7 +159,7 @@ final class Changes {
               : folders
                   .titled(sessionId, checkpoint.title)
                   .thenCompose(_ -> folders.snapshot(sessionId, place)),
-          (tree, failure) -> begin(turn, tree, failure));
+          (files, failure) -> begin(turn, files, failure));
     }
     return Optional.empty();
   }
@@ -164,13 +180,15 @@ final class Changes {
   }
 
   private void begin(
-      SessionCheckpoint.Turn turn, @Nullable String tree, @Nullable Throwable failure) {
+      SessionCheckpoint.Turn turn,
+      EventData.@Nullable TurnFiles files,
+      @Nullable Throwable failure) {
     if (!canTakePrompt()) {
       return; // The prompt waits for another process, and the folder may change until then.
     }
     turn.surveyed = true;
     turn.awaitsSurvey = false;
-    if (tree == null) {
+    if (files == null) {
       if (StaylineException.in(failure)
           .filter(why -> why.is(ErrorCode.NOT_A_REPOSITORY))
           .isEmpty()) {
@@ -178,11 +196,17 @@ final class Changes {
       }
       return;
     }
+    String tree = files.tree();
+    if (!files.equals(checkpoint.lastFiles)
+        && ledger.submission(Marks.FILES.of(turn.submissionId)).isEmpty()) {
+      checkpoint.lastFiles = files;
+      ledger.addSubmission(Marks.FILES.of(turn.submissionId), ledger.add(files, null, null));
+    }
     turn.before = tree;
     checkpoint.lastTree = tree;
     if (checkpoint.work == null) {
       checkpoint.work = SessionWork.none(tree);
-      if (checkpoint.hasContext) {
+      if (checkpoint.hasContext && checkpoint.lastTurnId != null) {
         checkpoint.recordedFromSeq = ledger.submission(turn.submissionId).orElse(0);
         omit(
             List.of(
@@ -217,8 +241,39 @@ final class Changes {
                     : diff.omitted().stream().limit(LISTED_FILES).toList()));
       }
     }
-    List.copyOf(untilSettled).forEach(waiter -> waiter.complete(None.NONE));
-    untilSettled.clear();
+    releaseIfSettled();
+  }
+
+  private void reverted(Folders.@Nullable Reverted done, @Nullable Throwable failure) {
+    if (failure != null && StaylineException.unwrapped(failure) instanceof CancellationException) {
+      surveying = true; // The gateway is stopping, and the next one finishes it.
+      return;
+    }
+    checkpoint.dueFiles = null;
+    if (done == null) {
+      ledger.notice(
+          "The rewind could not change all its files. %s. Once that is mended, undo the rewind and rewind again."
+              .formatted(
+                  StaylineException.in(failure)
+                      .map(Throwable::getMessage)
+                      .orElse("It failed with " + failure)));
+    } else {
+      checkpoint.lastTree = done.tree();
+      checkpoint.work = done.work();
+      if (!done.left().isEmpty()) {
+        ledger.notice(
+            "The rewind has left %s alone, which changed while it was under way."
+                .formatted(FileNames.of(done.left())));
+      }
+    }
+    releaseIfSettled();
+  }
+
+  private void releaseIfSettled() {
+    if (checkpoint.unsurveyed == null && checkpoint.dueFiles == null) {
+      List.copyOf(untilSettled).forEach(waiter -> waiter.complete(None.NONE));
+      untilSettled.clear();
+    }
   }
 
   private void recordFailure(String submissionId, @Nullable Throwable failure) {
@@ -239,19 +294,19 @@ final class Changes {
   }
 
   private void record(TurnChanges changes) {
-    if (ledger.submission(INDEX + changes.submissionId()).isEmpty()) {
-      ledger.addSubmission(INDEX + changes.submissionId(), ledger.add(changes, null, null));
+    if (ledger.submission(Marks.CHANGES.of(changes.submissionId())).isEmpty()) {
+      ledger.addSubmission(
+          Marks.CHANGES.of(changes.submissionId()), ledger.add(changes, null, null));
     }
   }
 
-  /** Completes once the last turn that ended has been surveyed. */
+  /**
+   * Completes once the last turn that ended has been surveyed, and a rewind has changed its files.
+   */
   CompletableFuture<None> whenSettled() {
     CompletableFuture<None> settled = new CompletableFuture<>();
-    if (checkpoint.unsurveyed == null) {
-      settled.complete(None.NONE);
-    } else {
-      untilSettled.add(settled);
-    }
+    untilSettled.add(settled);
+    releaseIfSettled();
     return settled;
   }
 
@@ -264,7 +319,8 @@ final class Changes {
     boolean last = Boolean.TRUE.equals(request.lastTurn());
     String id =
         !last ? request.submissionId() : turn != null ? turn.submissionId : checkpoint.lastTurnId;
-    OptionalLong recorded = id == null ? OptionalLong.empty() : ledger.submission(INDEX + id);
+    OptionalLong recorded =
+        id == null ? OptionalLong.empty() : ledger.submission(Marks.CHANGES.of(id));
     if (recorded.isPresent()
         && ledger.recall(recorded.getAsLong()) instanceof TurnChanges changes) {
       return spanOf(changes);

@@ -1,8 +1,10 @@
 package dev.stayline.core.session;
 
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.None;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public interface Folders {
   /** What a turn changed, without the patches, and its session's work with that turn in it. */
   record Recorded(String tree, String before, String after, Diff diff, SessionWork work) {}
+
+  /** The folder after a rewind, its session's work, and the files that had to be {@code left}. */
+  record Reverted(String tree, SessionWork work, List<String> left) {}
 
   /**
    * The changes that somebody has asked to see.
@@ -58,11 +63,15 @@ public interface Folders {
   boolean isTracked(PinnedFolder place);
 
   /** Records a folder as a git tree. It completes or fails within a limit, on any thread. */
-  CompletableFuture<String> snapshot(String sessionId, PinnedFolder place);
+  CompletableFuture<EventData.TurnFiles> snapshot(String sessionId, PinnedFolder place);
 
   /** Records what a turn has changed, likewise. */
   CompletableFuture<Recorded> record(
       String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work);
+
+  /** Changes a folder's files as a rewind has planned. It is safe to repeat, and has no limit. */
+  CompletableFuture<Reverted> revert(
+      String sessionId, PinnedFolder place, Reverts.Step step, SessionWork work);
 
   /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
   Path keep(String sessionId, String name, byte[] content) throws IOException;

@@ -51,6 +51,7 @@ final class Ledger {
   private final SessionEnvironment environment;
   private final Chain chain;
   private long lastSeq;
+  private long savedSeq;
   private long outputOffset;
   private String updatedAt;
   private long stampedMillis = -1;
@@ -83,6 +84,7 @@ final class Ledger {
     SessionRow row = stored == null ? null : stored.row();
     chain = new Chain(row == null ? Chain.originOf(sessionId) : row.head());
     lastSeq = row == null ? 0 : row.summary().lastSeq();
+    savedSeq = lastSeq;
     outputOffset = row == null ? 0 : row.outputOffset();
     updatedAt = row == null ? checkpoint.origin.createdAt() : row.summary().updatedAt();
     sealedRow = row;
@@ -338,8 +340,13 @@ final class Ledger {
 
   /** The store now has everything up to this event. */
   void saved(long seq) {
+    savedSeq = seq;
     sealedAndUnsaved = null;
     unsavedEvents.headMap(seq, true).clear();
     unsavedSubmissions.values().removeIf(at -> at <= seq);
+  }
+
+  boolean hasSaved(long seq) {
+    return seq <= savedSeq;
   }
 }

@@ -3,6 +3,7 @@ package dev.stayline.core.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.ground.acp.AgentCall;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
@@ -33,6 +34,7 @@ final class Lifecycle {
   private final Settings settings;
   private final Enforcement enforcement;
   private final Confinement confinement;
+  private final Contexts contexts;
   private final SessionEnvironment environment;
 
   // Callers that wait. Not stored: after a restart they ask again.
@@ -45,7 +47,9 @@ final class Lifecycle {
       Settings settings,
       Enforcement enforcement,
       Confinement confinement,
+      Contexts contexts,
       SessionEnvironment environment) {
+    this.contexts = contexts;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
     this.settings = settings;
@@ -60,6 +64,7 @@ final class Lifecycle {
     checkpoint.process.asking = enforcement.plan();
     confinement.plan(checkpoint.process);
     checkpoint.interrupted = false;
+    checkpoint.wakes = false;
     offer();
   }
 
@@ -144,27 +149,87 @@ final class Lifecycle {
     Handshake handshake = requireNonNull(checkpoint.handshake);
     SessionCheckpoint.Origin origin = checkpoint.origin;
     String known = checkpoint.hasContext ? checkpoint.agentSessionId : null;
-    if (known == null || checkpoint.contextLoss != null) {
+    SessionCheckpoint.ForkPoint point = checkpoint.forkPoint;
+    if (point != null && checkpoint.contextLoss == null && mayFork(point, handshake)) {
+      call(
+          checkpoint
+              .dialect()
+              .fork(point.agentSessionId(), point.messageId(), origin.cwd(), origin.mcpServers()),
+          SessionCheckpoint.Purpose.FORK,
+          SessionCheckpoint.Phase.RESTORING);
+    } else if (known == null || checkpoint.contextLoss != null) {
       open();
-    } else if (handshake.can(Handshake.Ability.RESUME)) {
-      call(
-          checkpoint.dialect().resume(known, origin.cwd(), origin.mcpServers()),
-          SessionCheckpoint.Purpose.RESTORE,
-          SessionCheckpoint.Phase.RESTORING);
-    } else if (handshake.can(Handshake.Ability.LOAD)) {
-      call(
-          checkpoint.dialect().load(known, origin.cwd(), origin.mcpServers()),
-          SessionCheckpoint.Purpose.RESTORE,
-          SessionCheckpoint.Phase.RESTORING);
-    } else {
+    } else if (checkpoint.isBehindAgent() && handshake.canReplay()) {
+      replay(known);
+    } else if (checkpoint.importing || !handshake.canRestore()) {
       openWithoutContext("it cannot load or resume sessions");
+    } else {
+      checkpoint.handedBack = null;
+      call(
+          handshake.can(Handshake.Ability.RESUME)
+              ? checkpoint.dialect().resume(known, origin.cwd(), origin.mcpServers())
+              : checkpoint.dialect().load(known, origin.cwd(), origin.mcpServers()),
+          SessionCheckpoint.Purpose.RESTORE,
+          SessionCheckpoint.Phase.RESTORING);
+    }
+  }
+
+  /** A fork that cannot be replayed cannot be checked. */
+  private boolean mayFork(SessionCheckpoint.ForkPoint point, Handshake handshake) {
+    return handshake.can(Handshake.Ability.FORK)
+        && handshake.canReplay()
+        && (point.lastWords() != null
+            || enforcement.agent().filter(KnownAgent::forksOnlyAtTheEnd).isEmpty());
+  }
+
+  /** Takes the agent's answer to a fork, which is null for a refusal. */
+  void forked(@Nullable JsonNode result) {
+    String id = result == null ? null : Json.text(result, "sessionId");
+    if (id == null || id.equals(requireNonNull(checkpoint.forkPoint).agentSessionId())) {
+      open();
+    } else {
+      checkpoint.agentSessionId = id;
+      replay(id);
+    }
+  }
+
+  private void replay(String agentSessionId) {
+    SessionCheckpoint.Origin origin = checkpoint.origin;
+    contexts.replayBegins(enforcement.agent());
+    call(
+        checkpoint.dialect().load(agentSessionId, origin.cwd(), origin.mcpServers()),
+        SessionCheckpoint.Purpose.RESTORE,
+        SessionCheckpoint.Phase.RESTORING);
+  }
+
+  /** The agent has been quiet for long enough after its answer to a restore. */
+  void settled() {
+    switch (contexts.needsReplay() ? contexts.replayEnded() : Contexts.Outcome.KNOWS) {
+      case KNOWS -> settings.chooseWantedModel().ifPresentOrElse(this::fail, this::configure);
+      case WRONG -> giveUpSession("it has nothing under that id");
+      case MISSED -> {
+        checkpoint.wakes = true;
+        stop(SessionCheckpoint.Stop.RESTART);
+      }
     }
   }
 
   /** A refusal may pass, as when a dying process still holds a lock. {@link Deadlines} waits. */
   void restoreRefused(Failure failure) {
-    if (++process().restoresRefused == RESTORE_ATTEMPTS) {
-      openWithoutContext("restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+    if (++process().restoresRefused == RESTORE_ATTEMPTS
+        || checkpoint.forkPoint != null
+        || checkpoint.importing) {
+      giveUpSession("restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+    }
+  }
+
+  /** Nothing is lost with a fork, since a briefing takes its place. */
+  private void giveUpSession(String why) {
+    if (checkpoint.forkPoint != null) {
+      process().abandonedSessionId = checkpoint.agentSessionId;
+      open();
+    } else {
+      openWithoutContext(why);
     }
   }
 
@@ -181,6 +246,15 @@ final class Lifecycle {
   }
 
   private void open() {
+    if (checkpoint.importing) {
+      fail(
+          ErrorCode.CANNOT_RESTORE
+              .because(
+                  "%s cannot open that conversation in this folder, because %s. `stayline import` lists those that it has",
+                  checkpoint.origin.agent(), checkpoint.contextLoss)
+              .failure());
+      return;
+    }
     call(
         checkpoint.dialect().newSession(checkpoint.origin.cwd(), checkpoint.origin.mcpServers()),
         SessionCheckpoint.Purpose.OPEN,
@@ -196,15 +270,14 @@ final class Lifecycle {
               .failure());
       return;
     }
-    checkpoint.agentSessionId = agentSessionId;
-    checkpoint.hasContext = false;
+    contexts.opened(agentSessionId);
     String why = checkpoint.contextLoss != null ? checkpoint.contextLoss : process().contextLoss;
     if (why != null) {
       checkpoint.contextLoss = null;
       process().contextLoss = null;
       ledger.add(
           new ContextLost(
-              "The agent starts afresh and remembers nothing of this conversation, because %s. You can still read it here."
+              "The agent starts afresh, because %s. It will be briefed on this conversation."
                   .formatted(why)));
     }
     settings.opened(result);
@@ -213,15 +286,17 @@ final class Lifecycle {
 
   void restored(JsonNode result) {
     process().restored = true;
+    contexts.restored();
     settings.opened(result);
-    if (requireNonNull(checkpoint.handshake).can(Handshake.Ability.RESUME)) {
+    if (requireNonNull(checkpoint.handshake).can(Handshake.Ability.RESUME)
+        && !contexts.needsReplay()) {
       configure();
     } else {
       process().phase = SessionCheckpoint.Phase.SETTLING;
     }
   }
 
-  void configure() {
+  private void configure() {
     process().phase = SessionCheckpoint.Phase.CONFIGURING;
     readyIfConfigured();
   }
@@ -362,7 +437,8 @@ final class Lifecycle {
       AgentCall call, SessionCheckpoint.Purpose purpose, SessionCheckpoint.Phase phase) {
     process().phase = phase;
     boolean opens =
-        purpose == SessionCheckpoint.Purpose.OPEN || purpose == SessionCheckpoint.Purpose.RESTORE;
+        purpose != SessionCheckpoint.Purpose.INITIALIZE
+            && purpose != SessionCheckpoint.Purpose.LOGIN;
     if (opens) {
       enforcement.addToOpening(call, process());
     }

@@ -21,7 +21,12 @@ import tools.jackson.databind.JsonNode;
 record NewSessions(SessionEnvironment environment) {
   /** {@code parentId} is the session whose agent asks for this one. Blocks to read that. */
   Session create(
-      String id, CreateSession request, PinnedFolder place, String by, @Nullable String parentId) {
+      String id,
+      CreateSession request,
+      PinnedFolder place,
+      String by,
+      @Nullable String parentId,
+      @Nullable Beginning beginning) {
     Optional<Profile> profile = environment.agents().profile(request.agent());
     SessionCheckpoint checkpoint =
         checkpointOf(
@@ -37,7 +42,15 @@ record NewSessions(SessionEnvironment environment) {
     checkpoint.acpVersion = requireNonNullElse(request.acpVersion(), Handshake.NEWEST);
     checkpoint.title = request.title();
     checkpoint.titledByUser = request.title() != null;
-    profile.ifPresent(given -> adopt(given, checkpoint));
+    instruct(profile, checkpoint);
+    checkpoint.rules = profile.map(Profile::rules).orElse(List.of());
+    if (beginning instanceof Beginning.Fork fork) {
+      fork.adopt(checkpoint, environment.agents());
+    } else if (beginning instanceof Beginning.Imported(String agentSessionId)) {
+      checkpoint.agentSessionId = agentSessionId;
+      checkpoint.hasContext = true;
+      checkpoint.importing = true;
+    }
     if (parentId != null) {
       inherit(parentId, checkpoint);
     }
@@ -49,15 +62,18 @@ record NewSessions(SessionEnvironment environment) {
     if (parentId != null) {
       session.ledger().audit("session.delegated", by, request.agent() + " in " + request.cwd());
     }
+    if (beginning instanceof Beginning.Fork fork) {
+      fork.copyInto(session, by);
+    }
     session.start();
     return session;
   }
 
-  private static void adopt(Profile profile, SessionCheckpoint checkpoint) {
-    checkpoint.instructions = profile.instructions();
+  static void instruct(Optional<Profile> profile, SessionCheckpoint checkpoint) {
+    checkpoint.instructions = profile.map(Profile::instructions).orElse(null);
     // With a provider, the agent is told its model as it starts.
-    checkpoint.wantedModel = profile.provider() == null ? profile.model() : null;
-    checkpoint.rules = requireNonNullElse(profile.rules(), List.of());
+    checkpoint.wantedModel =
+        profile.filter(given -> given.provider() == null).map(Profile::model).orElse(null);
   }
 
   /** A child is no way around its parent's deny and ask rules, nor to wider grants. */

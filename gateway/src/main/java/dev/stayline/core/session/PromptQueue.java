@@ -31,13 +31,22 @@ final class PromptQueue {
     this.capacity = limits.amount(Limit.QUEUED_PROMPTS);
   }
 
-  long add(String submissionId, List<JsonNode> content, String by) {
+  void requireRoom() {
     if (checkpoint.queue.size() >= capacity) {
       throw ErrorCode.QUEUE_FULL.because(
           "%d prompts are queued already. Wait for a turn to end, or remove one", capacity);
     }
+  }
+
+  long add(String submissionId, List<JsonNode> content, String by) {
     long seq = ledger.add(new PromptQueued(content), by, submissionId);
     checkpoint.queue.add(entry(submissionId, seq, by, content));
+    return seq;
+  }
+
+  long addFirst(String submissionId, List<JsonNode> content, String by) {
+    long seq = add(submissionId, content, by);
+    checkpoint.queue.addFirst(checkpoint.queue.removeLast());
     return seq;
   }
 

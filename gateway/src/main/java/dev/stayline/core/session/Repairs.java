@@ -54,6 +54,7 @@ final class Repairs {
       checkpoint.agentSessionId = checkpoint.formerSessionId;
       checkpoint.formerSessionId = null;
       checkpoint.contextCleared = true;
+      turn.briefed = false;
       restart("The agent fails with a new context too, so it gets this conversation back.");
     } else if (process.restored
         && !checkpoint.contextCleared

@@ -325,6 +325,9 @@ final class Requests {
   private void resolve(
       SessionCheckpoint.Request request, RequestResolved resolution, @Nullable String by) {
     checkpoint.requests.remove(request);
-    ledger.add(resolution, by);
+    long seq = ledger.add(resolution, by);
+    if (resolution.rule() == null && resolution.verdict().matches("denied.*|accepted|declined")) {
+      ledger.addSubmission(Marks.DECISION.of(seq), seq);
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.stayline.core.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.acp.AgentLine;
@@ -84,6 +85,9 @@ final class Session implements OutputReader.Lines {
   private final Deadlines deadlines;
   private final Timeouts timeouts;
   private final Setup setup;
+  private final Contexts contexts;
+  private final Steering steering;
+  private final Handover handover;
   private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
   private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
@@ -105,6 +109,7 @@ final class Session implements OutputReader.Lines {
     queue = new PromptQueue(checkpoint, ledger, environment.limits());
     changes = new Changes(id, checkpoint, ledger, environment.folders(), environment.time());
     confinement = new Confinement(id, checkpoint, ledger, environment);
+    contexts = new Contexts(id, checkpoint, ledger, environment.store());
     turns =
         new Turns(
             checkpoint,
@@ -112,10 +117,15 @@ final class Session implements OutputReader.Lines {
             requests,
             changes,
             confinement,
+            contexts,
             (name, content) -> environment.folders().keep(id, name, content));
     settings = new Settings(checkpoint, ledger);
     enforcement = new Enforcement(checkpoint, ledger, environment);
-    lifecycle = new Lifecycle(checkpoint, ledger, settings, enforcement, confinement, environment);
+    lifecycle =
+        new Lifecycle(
+            checkpoint, ledger, settings, enforcement, confinement, contexts, environment);
+    steering = new Steering(checkpoint, ledger, queue, turns);
+    handover = new Handover(checkpoint, ledger, lifecycle, contexts, environment);
     voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
     extensions = new Extensions(checkpoint, ledger);
     setup = new Setup(id, checkpoint, ledger, lifecycle, environment.folders());
@@ -130,7 +140,9 @@ final class Session implements OutputReader.Lines {
             requests,
             settings,
             extensions,
-            confinement);
+            confinement,
+            contexts,
+            steering);
     raw = new RawProcess(checkpoint, ledger, lifecycle);
     deadlines = new Deadlines(checkpoint, environment.time(), environment.limits());
     timeouts = new Timeouts(checkpoint, deadlines, lifecycle, environment);
@@ -184,6 +196,14 @@ final class Session implements OutputReader.Lines {
     return changes;
   }
 
+  Contexts contexts() {
+    return contexts;
+  }
+
+  Rewinding rewinding() {
+    return new Rewinding(checkpoint, ledger, lifecycle, contexts);
+  }
+
   Ledger ledger() {
     return ledger;
   }
@@ -196,12 +216,15 @@ final class Session implements OutputReader.Lines {
     ledger.checkpointMayHaveChanged();
     modelCalls.recordInherited();
     voidPrompts.drop();
-    if (checkpoint.turn == null
+    if (!halted) {
+      handover.advance();
+      wakeIfDue();
+    }
+    if (mayBeginTurn()
         && !checkpoint.queue.isEmpty()
-        && !halted
         && hasMemoryFor(checkpoint.queue.getFirst().seq())) {
       SessionDetail.QueuedPrompt next = checkpoint.queue.getFirst();
-      turns.begin(next.submissionId(), queue.contentOf(next), next.by());
+      turns.beginIndexed(next.submissionId(), queue.contentOf(next), next.by());
       checkpoint.queue.removeFirst();
     }
     if (!halted) {
@@ -220,6 +243,22 @@ final class Session implements OutputReader.Lines {
     confinement.review();
     modelCalls.review();
     deadlines.refresh();
+  }
+
+  /** Turns from the agent's own program come first, unless it has just failed to start. */
+  private boolean mayBeginTurn() {
+    return checkpoint.turn == null
+        && !halted
+        && checkpoint.successor == null
+        && (!checkpoint.isBehindAgent() || checkpoint.interrupted);
+  }
+
+  private void wakeIfDue() {
+    checkpoint.wakes &= !checkpoint.closed && !checkpoint.archived;
+    boolean heldUp = checkpoint.turn == null && !checkpoint.queue.isEmpty() && !mayBeginTurn();
+    if (checkpoint.process == null && checkpoint.setup == null && (checkpoint.wakes || heldUp)) {
+      lifecycle.start();
+    }
   }
 
   /** Takes a turn as far as it can go towards its agent. */
@@ -275,10 +314,16 @@ final class Session implements OutputReader.Lines {
       return new PromptStored(submissionId, earlier.getAsLong());
     }
     requireOpen();
-    long seq =
-        checkpoint.turn == null && checkpoint.queue.isEmpty() && !halted
-            ? turns.begin(submissionId, prompt.blocks(), by)
-            : queue.add(submissionId, prompt.blocks(), by);
+    long seq;
+    if (mayBeginTurn() && checkpoint.queue.isEmpty()) {
+      seq = turns.begin(submissionId, prompt.blocks(), by);
+    } else {
+      queue.requireRoom();
+      seq =
+          checkpoint.turn != null && Boolean.TRUE.equals(prompt.steer())
+              ? steering.send(checkpoint.turn, submissionId, prompt.blocks(), by)
+              : queue.add(submissionId, prompt.blocks(), by);
+    }
     ledger.addSubmission(submissionId, seq);
     checkpoint.prompted = true;
     return new PromptStored(submissionId, seq);
@@ -430,6 +475,57 @@ final class Session implements OutputReader.Lines {
     }
   }
 
+  /** Returns this session, unless it is at work or its conversation is elsewhere. */
+  Session atRest() {
+    requireHere();
+    if (checkpoint.turn != null
+        || !checkpoint.queue.isEmpty()
+        || !checkpoint.requests.isEmpty()
+        || checkpoint.successor != null
+        || checkpoint.runsScript()) {
+      throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
+    }
+    return this;
+  }
+
+  private void requireHere() {
+    requireOpen();
+    if (checkpoint.isBehindAgent()) {
+      throw ErrorCode.SESSION_BUSY.because(
+          "This conversation is in the agent's own program. `stayline handback --done %s` brings it back",
+          id);
+    }
+  }
+
+  CompletableFuture<None> handOver(String agent, String by) {
+    requireHere();
+    handover.to(agent, by);
+    return checkpoint.turn != null || checkpoint.successor == null
+        ? completedFuture(None.NONE)
+        : lifecycle.whenExited();
+  }
+
+  CompletableFuture<String> handBack(String by) {
+    if (checkpoint.handedBack == null) {
+      atRest();
+    }
+    String command = handover.commandOf(enforcement.agent());
+    CompletableFuture<None> asleep = sleep(false, by);
+    handover.handedBack(command, by);
+    return asleep.thenApply(_ -> command);
+  }
+
+  /** An agent reads its own record only as it starts. */
+  CompletableFuture<None> catchUp() {
+    boolean ending = checkpoint.process == null || checkpoint.process.stop != null;
+    if (checkpoint.handedBack == null || !ending) {
+      return completedFuture(None.NONE);
+    }
+    requireOpen();
+    checkpoint.wakes = true;
+    return lifecycle.whenExited();
+  }
+
   void markRead() {
     checkpoint.unread = false;
   }
@@ -461,6 +557,7 @@ final class Session implements OutputReader.Lines {
       cancel(null, by);
       lifecycle.stop(SessionCheckpoint.Stop.CLOSED, by);
       checkpoint.closed = true;
+      checkpoint.successor = null;
       announced = SessionState.CLOSED;
       ledger.add(new StateChanged(SessionState.CLOSED), by);
     }

@@ -19,8 +19,10 @@ import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.SandboxKind;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
@@ -47,7 +49,7 @@ import tools.jackson.databind.JsonNode;
  */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 final class SessionCheckpoint {
-  /** What never changes. MCP servers may hold secrets, so they appear in no event. */
+  /** Only a handover changes it. MCP servers may hold secrets, so they appear in no event. */
   record Origin(String agent, String cwd, List<JsonNode> mcpServers, String createdAt) {}
 
   /**
@@ -82,11 +84,37 @@ final class SessionCheckpoint {
    */
   record Built(List<Grant> grants, @Nullable String filesName) {}
 
+  /**
+   * One of an agent's own sessions, with the first and the last of a run of turns that it was
+   * given.
+   */
+  record Context(String agent, String agentSessionId, long firstTurnSeq, long lastTurnSeq) {}
+
+  /**
+   * Where an agent is to fork one of its sessions, and how to tell that it has.
+   *
+   * @param turnSeq the last turn that the fork is to know
+   * @param lastWords the end of that turn's reply, if it is the last turn of that session
+   */
+  record ForkPoint(
+      String agentSessionId,
+      long turnSeq,
+      @Nullable String messageId,
+      @Nullable String lastWords) {}
+
+  /** An agent that is to take over once the turn under way has ended. */
+  record Successor(String agent, String by) {}
+
+  /** A rewind whose files have yet to be changed, from one git tree to another. */
+  record DueFiles(String before, String after) {}
+
   /** Why a call was made. */
   enum Purpose {
     INITIALIZE,
     OPEN,
     RESTORE,
+    FORK,
+    STEER,
     LOGIN,
     CONFIGURE,
     PROMPT,
@@ -163,6 +191,9 @@ final class SessionCheckpoint {
     boolean restored;
 
     int restoresRefused;
+
+    /** A session that it has opened, and that has been given up since. */
+    @Nullable String abandonedSessionId;
 
     /** The settings that it has been given, or asked for in vain, while it is configured. */
     Set<String> settingsTried = new LinkedHashSet<>();
@@ -280,6 +311,9 @@ final class SessionCheckpoint {
     /** Whether a model's reply has broken off, and the agent has not asked for another since. */
     boolean replyCut;
 
+    /** Whether its prompt came with a briefing. */
+    boolean briefed;
+
     /** Whether it is a slash command. */
     boolean command;
 
@@ -317,7 +351,7 @@ final class SessionCheckpoint {
   record EndedTurn(
       String submissionId, String before, @Nullable Long beganMillis, @Nullable Long endedMillis) {}
 
-  final Origin origin;
+  Origin origin;
   @Nullable String title;
   boolean titledByUser;
   boolean prompted;
@@ -357,6 +391,38 @@ final class SessionCheckpoint {
 
   /** Whether the context has had only slash commands, and so not yet the profile's instructions. */
   boolean owesInstructions;
+
+  /** The latest contexts, oldest first. See {@link Contexts}, as for the next four. */
+  List<Context> contexts = new ArrayList<>();
+
+  @Nullable ForkPoint forkPoint;
+  boolean owesBriefing;
+  boolean returnsToContext;
+
+  /** What the agent is told ahead of its next prompt. */
+  List<String> news = new ArrayList<>();
+
+  /** Every rewind of the conversation, also those that have been undone. */
+  List<Rewound> rewinds = new ArrayList<>();
+
+  /** The event of the last rewind of any kind. */
+  long lastRewindSeq;
+
+  @Nullable DueFiles dueFiles;
+  @Nullable Successor successor;
+  @Nullable String forkedFrom;
+
+  /** The command that was given for the agent's own program, until its turns have been read. */
+  @Nullable String handedBack;
+
+  /** Whether its first turns have yet to be read from the agent. */
+  boolean importing;
+
+  /** Whether a process is to be started even without a prompt. */
+  boolean wakes;
+
+  /** What was chosen for each agent that has handed the session over. */
+  Map<String, Map<String, JsonNode>> chosenBefore = new LinkedHashMap<>();
 
   List<KeptPrompt> awaitingLogin = new ArrayList<>();
 
@@ -431,6 +497,9 @@ final class SessionCheckpoint {
   @JsonProperty(access = JsonProperty.Access.WRITE_ONLY)
   private @Nullable String firstTree;
 
+  /** The last {@code turn.files} event's data. */
+  EventData.@Nullable TurnFiles lastFiles;
+
   @Nullable EndedTurn unsurveyed;
   @Nullable String lastTurnId;
 
@@ -476,10 +545,18 @@ final class SessionCheckpoint {
           ? SessionState.RUNNING
           : SessionState.STARTING;
     }
+    if (process == null && (dueFiles != null || wakes || successor != null)) {
+      return SessionState.STARTING;
+    }
     if (process == null) {
       return interrupted ? SessionState.INTERRUPTED : SessionState.ASLEEP;
     }
     return process.phase == Phase.READY ? SessionState.IDLE : SessionState.STARTING;
+  }
+
+  /** Says whether the agent may have turns that the journal lacks. */
+  boolean isBehindAgent() {
+    return importing || handedBack != null;
   }
 
   boolean runsScript() {

@@ -9,13 +9,17 @@ import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /** Describes a session from what is stored, so that it shows nothing that is not. Blocks. */
 public final class SessionDetails {
@@ -101,7 +105,28 @@ public final class SessionDetails {
         summary.parent(),
         summary.archived(),
         checkpoint.sandboxGaps.isEmpty() ? null : checkpoint.sandboxGaps,
+        checkpoint.rewinds.isEmpty() ? null : Rewound.inForce(checkpoint.rewinds),
+        checkpoint.forkedFrom,
+        checkpoint.handedBack,
         summary.host(),
         summary.unreachable());
+  }
+
+  /** Returns the agents' own ids for a session's conversation, the present one first. */
+  public static List<String> agentSessionIds(Store store, String sessionId) {
+    return store.session(sessionId).map(SessionCheckpoint::read).stream()
+        .flatMap(checkpoint ->
+            Stream.concat(
+                Stream.ofNullable(checkpoint.agentSessionId),
+                checkpoint.contexts.stream().map(SessionCheckpoint.Context::agentSessionId)))
+        .toList();
+  }
+
+  /** Returns the turn that a prompt went into, if it has none of its own. */
+  public static Optional<String> turnSteeredBy(Store store, String sessionId, String submissionId) {
+    OptionalLong seq = store.submission(sessionId, Marks.STEERED.of(submissionId));
+    return seq.isEmpty() || store.submission(sessionId, Marks.START.of(submissionId)).isPresent()
+        ? Optional.empty()
+        : Optional.ofNullable(PastTurns.of(store, sessionId).event(seq.getAsLong()).submissionId());
   }
 }

@@ -425,6 +425,7 @@ final class SessionRunner {
 
   private static boolean looksTheSame(SessionSummary a, SessionSummary b) {
     return a.state() == b.state()
+        && a.agent().equals(b.agent())
         && a.unread() == b.unread()
         && a.queued() == b.queued()
         && Objects.equals(a.title(), b.title())

@@ -116,6 +116,16 @@ public final class Sessions {
    */
   public CompletableFuture<String> create(
       CreateSession request, Device caller, Runnable admit, Supplier<PinnedFolder> place) {
+    return create(request, null, caller, admit, place);
+  }
+
+  /** As the other, for a session that may go on from an earlier conversation. */
+  public CompletableFuture<String> create(
+      CreateSession request,
+      @Nullable Beginning beginning,
+      Device caller,
+      Runnable admit,
+      Supplier<PinnedFolder> place) {
     String by = caller.id();
     String parent = caller.isAgent() ? caller.sessionId() : null;
     String id = request.sessionId() != null ? request.sessionId() : environment.ids().get();
@@ -131,7 +141,7 @@ public final class Sessions {
                         admit,
                         _ ->
                             new NewSessions(environment)
-                                .create(id, request, place.get(), by, parent),
+                                .create(id, request, place.get(), by, parent, beginning),
                         session -> {
                           requireChildOf(parent, session.managed());
                           return Boolean.TRUE.equals(request.background())

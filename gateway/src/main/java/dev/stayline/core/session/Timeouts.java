@@ -38,7 +38,7 @@ record Timeouts(
         var _ = lookForJobs();
         deadlines.reset();
       }
-      case END_OF_REPLAY -> lifecycle.configure();
+      case END_OF_REPLAY -> lifecycle.settled();
       case CANCEL -> lifecycle.stop(SessionCheckpoint.Stop.CANCEL_IGNORED);
       case SLEEP -> {
         if (!lookForJobs()) {

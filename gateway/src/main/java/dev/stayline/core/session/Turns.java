@@ -7,6 +7,7 @@ import dev.stayline.ground.acp.PromptAttachments;
 import dev.stayline.ground.disk.FileErrors;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
 import dev.stayline.protocol.event.EventData.TurnEnded;
@@ -29,6 +30,7 @@ final class Turns {
   private final Requests requests;
   private final Changes changes;
   private final Confinement confinement;
+  private final Contexts contexts;
   private final PromptAttachments.Keeper attachments;
 
   Turns(
@@ -37,7 +39,9 @@ final class Turns {
       Requests requests,
       Changes changes,
       Confinement confinement,
+      Contexts contexts,
       PromptAttachments.Keeper attachments) {
+    this.contexts = contexts;
     this.changes = changes;
     this.confinement = confinement;
     this.attachments = attachments;
@@ -51,11 +55,32 @@ final class Turns {
     checkpoint.turn = new SessionCheckpoint.Turn(submissionId, seq);
     checkpoint.turn.by = by;
     if (checkpoint.title == null && !content.isEmpty()) {
-      checkpoint.title =
-          Content.excerpt(
-              Content.plainText(content).strip().lines().findFirst().orElse(""), TITLE_LENGTH);
+      checkpoint.title = titleFrom(Content.plainText(content));
     }
     return seq;
+  }
+
+  /** Begins a turn whose submission id leads to another event, or to none. */
+  void beginIndexed(String submissionId, List<JsonNode> content, @Nullable String by) {
+    ledger.addSubmission(Marks.START.of(submissionId), begin(submissionId, content, by));
+  }
+
+  static String titleFrom(String prompt) {
+    return Content.excerpt(prompt.strip().lines().findFirst().orElse(""), TITLE_LENGTH);
+  }
+
+  static boolean isCommand(List<JsonNode> content) {
+    return !content.isEmpty()
+        && Json.text(content.getFirst(), "text", "").matches("(?s)\\s*/[\\w:.-]+(\\s.*)?");
+  }
+
+  /** Returns a prompt in the form that the agent takes. */
+  List<JsonNode> fit(List<JsonNode> content) {
+    try {
+      return PromptAttachments.fit(content, requireNonNull(checkpoint.handshake), attachments);
+    } catch (IOException e) {
+      throw FileErrors.about("an attachment", e);
+    }
   }
 
   /** Gives the prompt to a process that is ready. */
@@ -66,28 +91,25 @@ final class Turns {
     }
     List<JsonNode> fitted;
     try {
-      fitted = PromptAttachments.fit(content, requireNonNull(checkpoint.handshake), attachments);
-    } catch (IOException e) {
-      end(TurnEnded.ERROR, null, FileErrors.about("an attachment", e).failure());
+      fitted = fit(content);
+    } catch (StaylineException e) {
+      end(TurnEnded.ERROR, null, e.failure());
       return;
     }
-    turn.command =
-        !content.isEmpty()
-            && Json.text(content.getFirst(), "text", "").matches("(?s)\\s*/[\\w:.-]+(\\s.*)?");
+    turn.command = isCommand(content);
     // An agent that takes no system prompt gets the instructions ahead of its first message. Ahead
     // of a slash command they would turn that into a message.
     boolean owed =
         checkpoint.instructions != null
             && (!checkpoint.hasContext || checkpoint.owesInstructions)
-            && !checkpoint.handshake.can(Handshake.Ability.SYSTEM_PROMPT);
+            && !requireNonNull(checkpoint.handshake).can(Handshake.Ability.SYSTEM_PROMPT);
     checkpoint.owesInstructions = owed && turn.command;
+    List<String> ahead = contexts.deliver(turn);
+    if (owed && !turn.command) {
+      ahead.addFirst(checkpoint.instructions + "\n\n");
+    }
     send(
-        turn,
-        owed && !turn.command
-            ? Stream.concat(
-                    Stream.of(Content.text(checkpoint.instructions + "\n\n")), fitted.stream())
-                .toList()
-            : fitted);
+        turn, Stream.<JsonNode>concat(ahead.stream().map(Content::text), fitted.stream()).toList());
     turn.delivered = true;
     turn.deliveredSeq = ledger.lastSeq();
     checkpoint.hasContext = true;
@@ -111,7 +133,7 @@ final class Turns {
   /** Takes a v2 agent's word that it is at work, perhaps on something that nobody asked for. */
   void agentRuns(Supplier<String> ids) {
     if (checkpoint.turn == null) {
-      begin(ids.get(), List.of(), null);
+      beginIndexed(ids.get(), List.of(), null);
       requireNonNull(checkpoint.turn).delivered = true;
       changes.beganByItself(checkpoint.turn);
     }
@@ -145,7 +167,11 @@ final class Turns {
     }
     confinement.workEnded();
     new PromptsAwaitingLogin(checkpoint, ledger).turnEnded(requireNonNull(checkpoint.turn), error);
-    ledger.add(new TurnEnded(stopReason, result, error));
+    contexts.turnEnded(checkpoint.turn, stopReason);
+    long seq = ledger.add(new TurnEnded(stopReason, result, error));
+    if (!checkpoint.turn.delivered) {
+      ledger.addSubmission(Marks.UNSENT.of(checkpoint.turn.submissionId), seq);
+    }
     ledger.sign();
     changes.turnEnded(requireNonNull(checkpoint.turn));
     // Every list carries it, and so it has only the start of a long message.

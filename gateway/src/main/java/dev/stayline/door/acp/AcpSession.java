@@ -179,6 +179,9 @@ final class AcpSession {
   }
 
   private void tell(Event event, Translator.Timing timing) {
+    if (timing == Translator.Timing.REPLAYED && isRewound(event.seq())) {
+      return;
+    }
     EventData payload = event.payload();
     translate(event, payload, timing).forEach(update -> send(update, event.seq(), event.extra()));
     switch (payload) {
@@ -188,6 +191,10 @@ final class AcpSession {
       case AgentNotification notification -> notified(notification, event.seq(), timing);
       default -> prompts.hear(event.submissionId(), payload, timing == Translator.Timing.LIVE);
     }
+  }
+
+  private boolean isRewound(long seq) {
+    return following != null && following.snapshot != null && following.snapshot.isRewound(seq);
   }
 
   private void notified(AgentNotification notification, long seq, Translator.Timing timing) {
@@ -273,7 +280,9 @@ final class AcpSession {
       } else if (equals(following)) {
         Translator.Timing timing = timingOf(events.lastSeq());
         for (AcpBatch.Run run : AcpBatch.of(delivery, wire.framing(), format.version()).runs()) {
-          if (run.frames() != null && translator.passesChunks(timing)) {
+          if (run.frames() != null
+              && translator.passesChunks(timing)
+              && (timing != Translator.Timing.REPLAYED || snapshot.rewound() == null)) {
             wire.sendFramed(id, run.frames());
           } else {
             run.events().forEach(event -> tell(event, timing));

@@ -1,9 +1,13 @@
 package dev.stayline.door.acp;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.SessionDetail;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +54,22 @@ sealed interface Translator permits V1Translator, V2Translator {
     return timing == Timing.REPLAYED
         ? List.of()
         : List.of(update("notice").put("severity", "warning").put("title", message));
+  }
+
+  /** Returns a copied turn as the chunks of two messages, which both versions have. */
+  static List<JsonNode> copied(Event event, EventData.TurnCopied turn) {
+    String reply =
+        turn.entries().stream()
+            .map(entry -> entry.kind() == EntryKind.AGENT ? entry.text() : "- " + entry.text())
+            .collect(joining("\n\n"));
+    return List.of(
+        chunk("user", "u" + event.seq(), turn.prompt()), chunk("agent", "m" + event.seq(), reply));
+  }
+
+  static JsonNode chunk(String voice, String messageId, String text) {
+    return update(voice + "_message_chunk")
+        .put("messageId", messageId)
+        .set("content", Content.text(text));
   }
 
   static ObjectNode update(String kind) {

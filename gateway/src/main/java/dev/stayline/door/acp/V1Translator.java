@@ -14,6 +14,7 @@ import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.Milestone;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
@@ -169,6 +170,13 @@ final class V1Translator implements Translator {
                       .set("content", block(block)))
               .toList();
       case TurnEnded _ -> toolCalls.unsent();
+      case EventData.TurnCopied turn -> Translator.copied(event, turn);
+      case EventData.TurnSteered steered ->
+          List.of(
+              Translator.chunk(
+                  "user", steered.submissionId(), Content.plainText(steered.content())));
+      case EventData.ContextGiven _ -> List.of();
+      case Milestone milestone -> notice(milestone.message());
       case ContextLost(String message) -> notice(message);
       case EventsLost(long _, String message) -> notice(message);
       case SessionNotice(String message, Grant _) ->

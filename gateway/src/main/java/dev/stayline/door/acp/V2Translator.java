@@ -19,6 +19,7 @@ import dev.stayline.protocol.event.EventData.SessionRenamed;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.Milestone;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
@@ -220,6 +221,13 @@ final class V2Translator implements Translator {
       case RequestResolved resolved
           when told && openRequests.remove(resolved.requestId()) && openRequests.isEmpty() ->
           reported(event.submissionId() == null ? "idle" : "running");
+      case EventData.TurnCopied turn -> Translator.copied(event, turn);
+      case EventData.TurnSteered steered ->
+          List.of(
+              Translator.chunk(
+                  "user", steered.submissionId(), Content.plainText(steered.content())));
+      case EventData.ContextGiven _ -> List.of();
+      case Milestone milestone -> notice(event, milestone.message());
       case ContextLost(String message) -> notice(event, message);
       case EventsLost(long _, String message) -> notice(event, message);
       case SessionNotice(String message, Grant _) -> Translator.notice(message, timing);

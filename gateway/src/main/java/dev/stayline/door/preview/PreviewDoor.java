@@ -79,7 +79,9 @@ public final class PreviewDoor implements Previews.Door {
     // The group's own close would shut out every later connection too.
     channels.stream()
         .filter(channel -> deviceId.equals(channel.attr(DEVICE).get()))
-        .forEach(Channel::close);
+        .forEach(channel -> {
+          var _ = channel.close();
+        });
   }
 
   @Override

@@ -22,6 +22,7 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -116,6 +117,25 @@ final class MessageCollector {
     switch (data) {
       case TurnStarted(List<JsonNode> content) -> {
         whole(event, "user", content.stream().map(Content::plainText).collect(joining("\n")));
+        finish();
+      }
+      case EventData.TurnSteered steered ->
+          whole(event, "user", Content.plainText(steered.content()));
+      case EventData.TurnCopied turn -> {
+        whole(event, "user", turn.prompt());
+        for (TranscriptEntry entry : turn.entries()) {
+          String voice =
+              switch (entry.kind()) {
+                case USER, AGENT, TOOL, PLAN, QUESTION ->
+                    entry.kind().name().toLowerCase(Locale.ROOT);
+                default -> "notice";
+              };
+          draft(
+              new Object(),
+              event,
+              voice,
+              () -> lines(entry.text(), Objects.toString(entry.output(), "")));
+        }
         finish();
       }
       case RequestResolved answer -> whole(event, "user", Choices.saidIn(answer));

@@ -6,9 +6,12 @@ import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.LostEvents;
+import dev.stayline.protocol.conversation.TranscriptBuilder;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.operation.DigestOperations.ReadTranscript;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptPage;
+import dev.stayline.protocol.operation.SessionDetail;
 import java.util.List;
 import java.util.Optional;
 
@@ -24,6 +27,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   /** Negative until the first step. */
   private long lastSeq = -1;
 
+  private List<Rewound> rewound = List.of();
   private int turnsToGoBack;
 
   /** The page goes on after this event. While turns are counted, this is the next to look at. */
@@ -45,7 +49,9 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
   @Override
   public Optional<TranscriptPage> take() {
     if (lastSeq < 0) {
-      lastSeq = SessionDetails.read(core.store(), request.sessionId()).lastSeq();
+      SessionDetail session = SessionDetails.read(core.store(), request.sessionId());
+      lastSeq = session.lastSeq();
+      rewound = requireNonNullElse(session.rewound(), List.of());
       LostEvents.requireNotLost(
           core.store(), request.sessionId(), requireNonNullElse(request.after(), 0L), lastSeq);
       cursor =
@@ -69,7 +75,9 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
     cursor = 0; // Unless there are events before it.
     for (Event event : page) {
       cursor = event.seq() - 1;
-      if (TurnReports.startsTurn(event) && --turnsToGoBack == 0) {
+      if ((TurnReports.startsTurn(event) || event.type().equals("turn.copied"))
+          && !Rewound.anyHolds(rewound, event.seq())
+          && --turnsToGoBack == 0) {
         return;
       }
     }
@@ -77,7 +85,7 @@ final class TranscriptRead implements LongRead.Step<TranscriptPage> {
 
   private void goForward(long end) {
     for (Event event : core.history().catchUp(request.sessionId(), cursor + 1, end).events()) {
-      full = !transcript.add(event);
+      full = !Rewound.anyHolds(rewound, event.seq()) && !transcript.add(event);
       if (full) {
         return;
       }

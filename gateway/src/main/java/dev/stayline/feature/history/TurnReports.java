@@ -7,6 +7,7 @@ import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.conversation.Endings;
+import dev.stayline.protocol.conversation.TranscriptBuilder;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
@@ -47,7 +48,7 @@ record TurnReports(Core core) {
    */
   Optional<LongRead.Step<TurnReport>> report(AwaitTurn wait, boolean regardless) {
     SessionDetail session = SessionDetails.read(core.store(), wait.sessionId());
-    String named = wait.submissionId();
+    String named = wait.submissionId() == null ? null : turnOf(session, wait.submissionId());
     boolean queued =
         session.queue().stream()
             .anyMatch(prompt -> named == null || prompt.submissionId().equals(named));
@@ -62,6 +63,7 @@ record TurnReports(Core core) {
     }
     if (named != null
         && !working
+        && named.equals(wait.submissionId())
         && core.store().submission(session.sessionId(), named).isEmpty()) {
       throw ErrorCode.NOT_FOUND.because(
           "This session has no prompt '%s'. Leave 'submissionId' out to wait for whatever it is doing",
@@ -69,6 +71,14 @@ record TurnReports(Core core) {
     }
     return Optional.of(
         new EndOfTurn(session, status, named, queued && !working ? 0 : session.lastSeq()));
+  }
+
+  /** A prompt that went into another's turn has that turn's report. */
+  private String turnOf(SessionDetail session, String submissionId) {
+    return session.queue().stream().anyMatch(prompt -> prompt.submissionId().equals(submissionId))
+        ? submissionId
+        : SessionDetails.turnSteeredBy(core.store(), session.sessionId(), submissionId)
+            .orElse(submissionId);
   }
 
   /** Reads backwards for the last events of a turn, by default the latest. */
@@ -112,6 +122,7 @@ record TurnReports(Core core) {
 
     private boolean belongs(Event event) {
       return event.submissionId() != null
+          && (named != null || !session.isRewound(event.seq()))
           && (named == null
               ? !event.type().startsWith("prompt.")
               : named.equals(event.submissionId()));

@@ -16,6 +16,7 @@ import dev.stayline.ground.git.Diffs;
 import dev.stayline.ground.git.Discards;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.RecordedIgnores;
+import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.Snapshots;
 import dev.stayline.ground.git.TurnRecorder;
@@ -26,6 +27,7 @@ import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.GitOperations.Blob;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -103,14 +105,38 @@ public final class SessionFolders implements Folders {
   }
 
   @Override
-  public CompletableFuture<String> snapshot(String sessionId, PinnedFolder place) {
-    return survey(sessionId, place, snapshots -> snapshots.take().tree());
+  public CompletableFuture<EventData.TurnFiles> snapshot(String sessionId, PinnedFolder place) {
+    return survey(
+        sessionId,
+        place,
+        patience,
+        snapshots -> {
+          Snapshots.Snapshot now = snapshots.take();
+          return new EventData.TurnFiles(now.tree(), now.status().head());
+        });
+  }
+
+  /** The session's diff counts it as a turn, and so loses what has been taken back. */
+  @Override
+  public CompletableFuture<Reverted> revert(
+      String sessionId, PinnedFolder place, Reverts.Step step, SessionWork work) {
+    return survey(
+        sessionId,
+        place,
+        null,
+        snapshots -> {
+          List<String> left = new Reverts(snapshots).apply(step);
+          TurnRecorder.Sides sides = new TurnRecorder.Sides(step.before(), step.after(), List.of());
+          SessionWork total =
+              sum(new TurnRecorder(snapshots), work, sides).orElse(SessionWork.none(step.after()));
+          return new Reverted(step.after(), total, left);
+        });
   }
 
   @Override
   public CompletableFuture<Recorded> record(
       String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work) {
-    return survey(sessionId, place, snapshots -> record(snapshots, turn, work));
+    return survey(sessionId, place, patience, snapshots -> record(snapshots, turn, work));
   }
 
   private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, SessionWork work)
@@ -124,10 +150,8 @@ public final class SessionFolders implements Folders {
     SessionWork total = work;
     if (!sides.before().equals(sides.after())) {
       recorder.keep(sides.before(), sides.after());
-      try {
-        total = recorder.add(work, sides);
-        recorder.keep(total.base(), total.tip());
-      } catch (StaylineException earlierTreesAreGone) {
+      total = sum(recorder, work, sides).orElse(null);
+      if (total == null) {
         total = recorder.add(SessionWork.none(sides.before()), sides);
         diff =
             diff.omitting(
@@ -140,25 +164,44 @@ public final class SessionFolders implements Folders {
     return new Recorded(now.tree(), sides.before(), sides.after(), diff, total);
   }
 
-  private interface SnapshotTask<T> {
+  /** Returns nothing if git no longer has what the earlier turns started from. */
+  private static Optional<SessionWork> sum(
+      TurnRecorder recorder, SessionWork work, TurnRecorder.Sides sides)
+      throws IOException, InterruptedException {
+    try {
+      SessionWork total = recorder.add(work, sides);
+      recorder.keep(total.base(), total.tip());
+      return Optional.of(total);
+    } catch (StaylineException gone) {
+      return Optional.empty();
+    }
+  }
+
+  public interface SnapshotTask<T> {
     T run(Snapshots snapshots) throws IOException, InterruptedException;
   }
 
   private <T> CompletableFuture<T> survey(
-      String sessionId, PinnedFolder place, SnapshotTask<T> task) {
+      String sessionId, PinnedFolder place, @Nullable Duration within, SnapshotTask<T> task) {
     return jobs.run(
         "session " + sessionId,
         place.root(),
-        patience,
+        within,
         () -> {
           try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
-            return task.run(new Snapshots(workspace.repository(), objectsOf(sessionId), List.of()));
+            return task.run(snapshotsOf(sessionId, workspace));
           }
         });
   }
 
+  /** Their objects last as long as the session does. Blocks. */
+  public Snapshots snapshotsOf(String sessionId, Workspace workspace)
+      throws IOException, InterruptedException {
+    return new Snapshots(workspace.repository(), objectsOf(sessionId), List.of());
+  }
+
   /** Runs a task whose own objects are thrown away. It can read a session's. */
-  private <T> T reading(Workspace workspace, @Nullable String sessionId, SnapshotTask<T> task)
+  public <T> T reading(Workspace workspace, @Nullable String sessionId, SnapshotTask<T> task)
       throws IOException, InterruptedException {
     try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
       return task.run(
@@ -256,9 +299,7 @@ public final class SessionFolders implements Folders {
       throws IOException, InterruptedException {
     Path objects = objectsOf(sessionId);
     return new Discards(
-        new Snapshots(workspace.repository(), objects, List.of()),
-        objects.resolve("discards"),
-        workspace::requireWritable);
+        snapshotsOf(sessionId, workspace), objects.resolve("discards"), workspace::requireWritable);
   }
 
   /**

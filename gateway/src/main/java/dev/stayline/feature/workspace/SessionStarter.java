@@ -17,6 +17,7 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -61,15 +62,26 @@ public record SessionStarter(
           }
           try (Workspace source =
               files.workspaces().enter(pin(request.cwd(), false, device), device)) {
-            return worktrees.create(id, source, request);
+            return worktrees.create(id, source, request, null);
           }
         };
+    return inWorktree(
+        id,
+        request.cwd(),
+        call,
+        makeWorktree,
+        place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place));
+  }
+
+  /** Makes a worktree and starts its session. If that fails, the worktree is taken back. */
+  public CompletableFuture<String> inWorktree(
+      String id,
+      String folder,
+      Call call,
+      Jobs.Work<PinnedFolder> make,
+      Function<PinnedFolder, CompletableFuture<String>> start) {
     CompletableFuture<String> started =
-        files
-            .blocking()
-            .change(call, request.cwd(), makeWorktree)
-            .thenCompose(
-                place -> create(request.movedTo(id, place.root()), call, () -> {}, () -> place));
+        files.blocking().change(call, folder, make).thenCompose(start);
     return started
         .handle((_, _) -> None.NONE)
         .thenCompose(_ -> files.blocking().change(call, id, () -> worktrees.settle(id)))

@@ -12,6 +12,9 @@ import dev.stayline.core.session.Folders;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.feature.workspace.review.ReviewHandlers;
+import dev.stayline.feature.workspace.rewind.Forks;
+import dev.stayline.feature.workspace.rewind.RewindHandlers;
+import dev.stayline.feature.workspace.rewind.RewindOperations;
 import dev.stayline.feature.workspace.worktree.WorktreeHandlers;
 import dev.stayline.feature.workspace.worktree.WorktreeMaker;
 import dev.stayline.feature.workspace.worktree.Worktrees;
@@ -41,6 +44,7 @@ public final class WorkspaceFeature {
               GitOperations.class,
               WorktreeOperations.class,
               ReviewOperations.class,
+              RewindOperations.class,
               TransferOperations.class)
           .withSettings("workspace", WorkspaceSettings::read);
 
@@ -106,6 +110,8 @@ public final class WorkspaceFeature {
             maker,
             new ChildSessions(core),
             core.store() instanceof SharedStore);
+    new RewindHandlers(core, work, folders).addTo(catalogue);
+    catalogue.add(RewindOperations.FORK, new Forks(core, starter, folders)::fork);
     catalogue.add(
         SessionOperations.CREATE,
         (in, call) ->

@@ -3,6 +3,7 @@ package dev.stayline.ground.acp;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.node.StringNode;
@@ -40,7 +41,35 @@ public enum Dialect {
 
   /** Restores a session's context, and replays its history. */
   public AgentCall load(String sessionId, String cwd, List<JsonNode> mcpServers) {
-    return new AgentCall("session/load", place(cwd, mcpServers).put("sessionId", sessionId));
+    ObjectNode params = place(cwd, mcpServers).put("sessionId", sessionId);
+    return this == V1
+        ? new AgentCall("session/load", params)
+        : new AgentCall(
+            "session/resume", params.set("replayFrom", Json.object().put("type", "start")));
+  }
+
+  /**
+   * Copies a session, up to a message if one is named. An agent may ignore that, and not say so.
+   */
+  public AgentCall fork(
+      String sessionId, @Nullable String messageId, String cwd, List<JsonNode> mcpServers) {
+    ObjectNode params = place(cwd, mcpServers).put("sessionId", sessionId);
+    if (messageId != null) {
+      params.withObject("/_meta/jetbrains/air/fork").put("version", 1).put("messageId", messageId);
+    }
+    return new AgentCall("session/fork", params);
+  }
+
+  public AgentCall list(String cwd, @Nullable String cursor) {
+    ObjectNode params = Json.object().put("cwd", cwd);
+    return new AgentCall("session/list", cursor == null ? params : params.put("cursor", cursor));
+  }
+
+  /** Adds to the turn under way. If that has ended, the agent says so and starts no other. */
+  public AgentCall steer(String sessionId, List<JsonNode> content) {
+    ObjectNode params = prompt(sessionId, content).params().asObject();
+    params.withObject("/_meta/steering").put("idleBehavior", "promptRequired");
+    return new AgentCall("_session/steering", params);
   }
 
   /** Adds to the agent's own system prompt, in a call that opens or restores a session. */

@@ -34,6 +34,8 @@ public record Handshake(
     MCP_HTTP("/mcpCapabilities/http", "/session/mcp/http"),
     MCP_SSE("/mcpCapabilities/sse", ""),
     SYSTEM_PROMPT("/sessionCapabilities/systemPrompt", "/session/systemPrompt"),
+    FORK("/sessionCapabilities/fork", "/session/fork"),
+    LIST("/sessionCapabilities/list", "/session"),
     LOGOUT("/auth/logout", "");
 
     private final String v1Pointer;
@@ -136,6 +138,16 @@ public record Handshake(
 
   public boolean canRestore() {
     return can(Ability.LOAD) || can(Ability.RESUME);
+  }
+
+  /** Says whether it can tell a conversation's history as it restores that. */
+  public boolean canReplay() {
+    return can(protocolVersion == 1 ? Ability.LOAD : Ability.RESUME);
+  }
+
+  /** Says whether it takes a prompt in the middle of a turn. */
+  public boolean canSteer() {
+    return meta != null && meta.at("/steering/supported").booleanValue(false);
   }
 
   /** Returns the dialect to go on in, or nothing if the agent chose a version unknown here. */

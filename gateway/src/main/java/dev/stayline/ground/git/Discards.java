@@ -1,9 +1,7 @@
 package dev.stayline.ground.git;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.ground.disk.PrivateFile;
@@ -74,11 +72,12 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
     SnapshotObjects.put(git, TreeChange.sides(changes.all(), TreeChange::before));
     delete(changes.whole().stream().filter(change -> change.before().isAbsent()).toList());
     git.feedRaw(
-            fromFolder(
-                changes.whole().stream()
-                    .filter(change -> !change.before().isAbsent())
-                    .map(TreeChange::rawPath)
-                    .toList()),
+            files()
+                .fromFolder(
+                    changes.whole().stream()
+                        .filter(change -> !change.before().isAbsent())
+                        .map(TreeChange::rawPath)
+                        .toList()),
             List.of("checkout-index", "--force", "--index", "-z", "--stdin"))
         .orFail();
     return new Discarded(id, paths);
@@ -199,46 +198,18 @@ public record Discards(Snapshots snapshots, Path folder, Consumer<String> requir
     return new Discarded(own.getFileName().toString(), pathsOf(all));
   }
 
-  /** Inside git's walls, since an agent can turn any folder on the way into a link. */
   private void tar(Git walled, String action, Path own, List<String> rawPaths)
       throws IOException, InterruptedException {
-    if (!rawPaths.isEmpty()) {
-      onFiles(
-          walled,
-          rawPaths,
-          "tar",
-          action,
-          own.resolve(ARCHIVE).toString(),
-          "--no-same-owner",
-          "--null",
-          "-T",
-          "-");
-    }
+    String archive = own.resolve(ARCHIVE).toString();
+    files().run(walled, rawPaths, "tar", action, archive, "--no-same-owner", "--null", "-T", "-");
   }
 
   private void delete(List<TreeChange> changes) throws IOException, InterruptedException {
-    if (!changes.isEmpty()) {
-      onFiles(
-          snapshots.repository().updating(),
-          changes.stream().map(TreeChange::rawPath).toList(),
-          "xargs",
-          "-0",
-          "/bin/sh",
-          "-c",
-          "rm -f \"$@\" || exit; for file; do rmdir -p \"${file%/*}\" 2>/dev/null; done; true",
-          "sh");
-    }
+    files().delete(changes.stream().map(TreeChange::rawPath).toList());
   }
 
-  private void onFiles(Git walled, List<String> rawPaths, String... command)
-      throws IOException, InterruptedException {
-    String names = fromFolder(rawPaths).stream().map(path -> "./" + path + "\0").collect(joining());
-    walled.runOther(names.getBytes(ISO_8859_1), List.of(command)).orFail();
-  }
-
-  private List<String> fromFolder(List<String> rawPaths) {
-    int prefixLength = GitFields.raw(snapshots.repository().prefix()).length();
-    return rawPaths.stream().map(rawPath -> rawPath.substring(prefixLength)).toList();
+  private WorkingFiles files() {
+    return new WorkingFiles(snapshots.repository());
   }
 
   private List<String> pathsOf(List<TreeChange> changes) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -63,12 +64,16 @@ final class SnapshotObjects {
   }
 
   private Git gitIn(Repository where) {
+    return borrowing(borrowingNothing(where), borrowed.stream());
+  }
+
+  private Git borrowing(Git plain, Stream<String> lenders) {
     String alternates =
-        borrowed.stream()
+        lenders
             .map(path ->
                 "\"" + path.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"")
             .collect(joining(":"));
-    Git git = borrowingNothing(where);
+    Git git = plain;
     for (Path each : earlier) {
       git = git.reaching(each, Access.READ);
     }
@@ -88,16 +93,62 @@ final class SnapshotObjects {
       throws IOException, InterruptedException {
     Git git = gitIn(where);
     try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
-      Git indexing =
-          git.reaching(scratch.path(), Access.WRITE)
-              .withEnvironment(
-                  Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
+      Git indexing = withIndexIn(scratch, git);
       if (start != null) {
         indexing.run("read-tree", "--no-recurse-submodules", start).orFail();
       }
       edit.apply(indexing);
       return indexing.line("write-tree", "--missing-ok");
     }
+  }
+
+  private static Git withIndexIn(Git.TemporaryFolder scratch, Git git) {
+    return git.reaching(scratch.path(), Access.WRITE)
+        .withEnvironment(Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
+  }
+
+  /** Writes working files, through the repository's filters. Its own index stays as it is. */
+  void checkOut(Map<String, TreeEntry> entries) throws IOException, InterruptedException {
+    Git git =
+        borrowing(
+            repository.updating().reaching(folder, Access.READ).withSettings(PLAIN_INDEX),
+            Stream.concat(borrowed.stream(), Stream.of(folder.toString())));
+    try (Git.TemporaryFolder scratch = git.temporaryFolder()) {
+      Git indexing = withIndexIn(scratch, git);
+      put(indexing, entries);
+      indexing.run("checkout-index", "--force", "--all").orFail();
+    }
+  }
+
+  /** Returns what a tree has at those of these raw paths where it has anything. */
+  Map<String, TreeEntry> entriesOf(String tree, Set<String> rawPaths)
+      throws IOException, InterruptedException {
+    Map<String, TreeEntry> found = new HashMap<>();
+    for (String line :
+        git()
+            .select(
+                List.of("ls-tree", "-r", "-z", "--full-tree", tree),
+                each -> rawPaths.contains(each.substring(each.indexOf('\t') + 1)))) {
+      String[] words = line.split("[ \t]", 4);
+      found.put(words[3], new TreeEntry(words[0], words[2]));
+    }
+    return found;
+  }
+
+  /** Returns where files have moved to between two trees, by their old raw paths. */
+  Map<String, String> moves(String from, String to) throws IOException, InterruptedException {
+    List<String> fields =
+        git()
+            .run(
+                List.of(
+                    "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", from, to),
+                repository.pathspecs(null))
+            .rawNames();
+    Map<String, String> moves = new HashMap<>();
+    for (int at = 0; at + 2 < fields.size(); at += 3) {
+      moves.put(fields.get(at + 1), fields.get(at + 2));
+    }
+    return moves;
   }
 
   /** Returns a tree with these entries at these raw paths. */

@@ -10,10 +10,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Records the working files as git trees, with an index and an object folder of the gateway's own.
@@ -30,6 +34,10 @@ public final class Snapshots {
    * A larger file is recorded by its size and time alone, and so shows as a changed binary file.
    */
   private static final long MAX_FILE_BYTES = 8 << 20;
+
+  /** Such a record, after its id. */
+  private static final Pattern STAND_IN =
+      Pattern.compile("(?m)^(\\p{XDigit}{40,64})\\n\\x00\\d+ \\d{4}-[\\d-]+T[\\d:.]+Z$");
 
   /**
    * The working files at one moment.
@@ -130,6 +138,36 @@ public final class Snapshots {
                   SnapshotObjects.put(indexing, inner);
                 });
     return new Snapshot(committable, tree, status, unread);
+  }
+
+  /** Returns those of these blobs that hold no file: git has lost them, or they are stand-ins. */
+  Set<String> unusableAmong(Set<String> blobs) throws IOException, InterruptedException {
+    Set<String> unusable = new HashSet<>();
+    List<String> small = new ArrayList<>();
+    for (String line : batch(blobs, "--batch-check=%(objectname) %(objectsize)").lines().toList()) {
+      String[] words = line.split(" ", 2);
+      if (words[1].equals("missing")) {
+        unusable.add(words[0]);
+      } else if (words[1].matches("[2-5]\\d")) {
+        small.add(words[0]);
+      }
+    }
+    STAND_IN
+        .matcher(batch(small, "--batch=%(objectname)"))
+        .results()
+        .forEach(found -> unusable.add(found.group(1)));
+    return unusable;
+  }
+
+  private String batch(Collection<String> ids, String option)
+      throws IOException, InterruptedException {
+    return ids.isEmpty()
+        ? ""
+        : objects
+            .git()
+            .feed(SnapshotObjects.lines(ids), List.of("cat-file", option))
+            .orFail()
+            .line();
   }
 
   /** Returns the id that stands for an inner repository, unless the outer tree has it already. */

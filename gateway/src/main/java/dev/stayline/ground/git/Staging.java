@@ -75,7 +75,6 @@ record Staging(
   }
 
   private List<String> fromFolder(List<String> rawPaths) {
-    int prefixLength = GitFields.raw(repository.prefix()).length();
-    return rawPaths.stream().map(rawPath -> rawPath.substring(prefixLength)).toList();
+    return new WorkingFiles(repository).fromFolder(rawPaths);
   }
 }

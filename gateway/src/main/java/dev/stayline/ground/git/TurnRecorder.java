@@ -110,17 +110,9 @@ public final class TurnRecorder {
             change.before().isFile()
                 && !inStatus.contains(change.rawPath())
                 && (change.after().isAbsent() || objects.wasWrittenHere(change.before().id()))
-                && isPlainFile(change.rawPath()))
+                && new WorkingFiles(repository).isPlainFile(change.rawPath()))
         .map(TreeChange::rawPath)
         .toList();
-  }
-
-  private boolean isPlainFile(String rawPath) {
-    Path folder = repository.reading().folder();
-    Path file = repository.fileAt(rawPath);
-    return Files.isRegularFile(file, NOFOLLOW_LINKS)
-        && Stream.iterate(file.getParent(), above -> !above.equals(folder), Path::getParent)
-            .noneMatch(above -> Files.isSymbolicLink(above) || Files.exists(above.resolve(".git")));
   }
 
   /** By the inode's time, which a move sets too. A deleted file has the time of its folder. */

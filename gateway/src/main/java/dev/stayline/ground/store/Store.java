@@ -42,6 +42,9 @@ public interface Store extends AutoCloseable {
   /** Returns the ids of any host's sessions in which a prompt may be waiting for its agent. */
   List<String> sessionsWithPrompts();
 
+  /** Says whether a session that is open, or has a process, works in a folder or below it. */
+  boolean isWorkedIn(String folder);
+
   /** Counts a session's events, which are fewer than its {@code lastSeq} if some have been lost. */
   long countEvents(String sessionId);
 
@@ -56,6 +59,12 @@ public interface Store extends AutoCloseable {
   List<EventBatch> smallBatchesAfter(String sessionId, long after, long to);
 
   OptionalLong submission(String sessionId, String submissionId);
+
+  /** An entry of the index that {@link #submission} reads. */
+  record Mark(String id, long seq) {}
+
+  /** Returns that index from one event up to before another, newest first. */
+  List<Mark> marks(String sessionId, long from, long before, int limit);
 
   /** Says whether a {@link Write.Purge} has anything to do. */
   boolean needsPurge();

@@ -32,6 +32,7 @@ public final class OutputFilter {
   private String unfinished = "";
 
   /** Returns only whole characters and whole sequences, and keeps a started one for next time. */
+  @SuppressWarnings("JdkObsolete") // It reads a stream, which is what hitEnd is for.
   public String pass(byte[] bytes) {
     undecoded =
         ByteBuffer.allocate(undecoded.remaining() + bytes.length).put(undecoded).put(bytes).flip();

@@ -11,6 +11,7 @@ import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.disk.PinnedFolder;
+import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.TurnRecorder;
 import dev.stayline.ground.process.Launch;
@@ -25,6 +26,7 @@ import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentUpdate;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
@@ -180,8 +182,14 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   }
 
   @Override
-  public CompletableFuture<String> snapshot(String sessionId, PinnedFolder place) {
-    return survey(this::tree);
+  public CompletableFuture<EventData.TurnFiles> snapshot(String sessionId, PinnedFolder place) {
+    return survey(() -> new EventData.TurnFiles(tree(), null));
+  }
+
+  @Override
+  public CompletableFuture<Reverted> revert(
+      String sessionId, PinnedFolder place, Reverts.Step step, SessionWork work) {
+    throw new AssertionError("Nothing here rewinds files");
   }
 
   @Override

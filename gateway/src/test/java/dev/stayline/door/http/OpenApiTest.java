@@ -321,6 +321,10 @@ class OpenApiTest {
         .isTrue();
     // Each feature's examples run in order. What is left is called with its line's parameters.
     String plain = rig.talk("v1").id();
+    rig.installMemoryAgentAs("copilot");
+    Files.writeString(
+        rig.folder.resolve("memory.outside.chat"),
+        "{\"messages\":[{\"voice\":\"user\",\"text\":\"hello\"}]}");
     for (Path feature : Trees.children(Path.of("src/test/java/dev/stayline/feature"))) {
       Path examples = feature.resolve("examples.txt");
       ObjectNode last = Json.object();

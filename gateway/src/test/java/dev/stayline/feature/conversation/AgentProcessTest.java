@@ -136,7 +136,7 @@ class AgentProcessTest {
     assertThat(Pids.isRunning(child)).isFalse();
     assertThat(talk.ask("status")).endsWith("prompts 1");
     assertThat(talk.heard().first(ContextLost.class).message())
-        .contains("remembers nothing", "cannot load or resume");
+        .contains("will be briefed", "cannot load or resume");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.stayline.boot.Rig;
+import dev.stayline.protocol.conversation.TranscriptBuilder;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;

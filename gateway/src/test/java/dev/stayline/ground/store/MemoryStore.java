@@ -7,6 +7,7 @@ import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -243,6 +244,22 @@ public final class MemoryStore implements Store {
         .flatMap(kept -> Stream.ofNullable(kept.submissions().get(submissionId)))
         .mapToLong(Long::longValue)
         .findFirst();
+  }
+
+  @Override
+  public List<Mark> marks(String id, long from, long before, int limit) {
+    return Stream.ofNullable(sessions.get(id))
+        .flatMap(kept -> kept.submissions().entrySet().stream())
+        .map(entry -> new Mark(entry.getKey(), entry.getValue()))
+        .filter(mark -> from <= mark.seq() && mark.seq() < before)
+        .sorted(Comparator.comparingLong(Mark::seq).reversed())
+        .limit(limit)
+        .toList();
+  }
+
+  @Override
+  public boolean isWorkedIn(String folder) {
+    throw new UnsupportedOperationException();
   }
 
   @Override

@@ -151,7 +151,7 @@ public final class Conversation {
         }
       }
       case TurnStarted _ -> beginTurn();
-      case TurnEnded _, ContextLost _, EventsLost _ -> interrupt(MAIN);
+      case TurnEnded _, ContextLost _, EventsLost _, EventData.TurnSteered _ -> interrupt(MAIN);
       case AgentReady ready -> agentSpeaks(ready.protocolVersion());
       case AgentExited _ -> background = MissingNode.getInstance();
       default -> {}

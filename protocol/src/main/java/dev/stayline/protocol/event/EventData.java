@@ -6,6 +6,7 @@ import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.proof.SignedHead;
@@ -29,7 +30,7 @@ public sealed interface EventData {
 
   record SettingsChanged(List<Setting> settings) implements EventData {}
 
-  /** The agent was started afresh, and knows nothing of what was said before. */
+  /** The agent was started afresh. Its next prompt comes with a briefing. */
   record ContextLost(String message) implements EventData {}
 
   /**
@@ -64,6 +65,53 @@ public sealed interface EventData {
   record TurnStarted(List<JsonNode> content) implements EventData {}
 
   record TurnCancelling() implements EventData {}
+
+  /** The agent has been given a further prompt, with this id, in the middle of its turn. */
+  record TurnSteered(String submissionId, List<JsonNode> content) implements EventData {}
+
+  /** The folder as a turn found it: a git tree, and the commit that was checked out. */
+  record TurnFiles(String tree, @Nullable String commit) implements EventData {}
+
+  /**
+   * A whole turn that took place elsewhere, in short form.
+   *
+   * @param imported whether that was in the agent's own program, and not in a session that this one
+   *     is a fork of
+   * @param messageId the agent's own id for the message that ended it
+   */
+  record TurnCopied(
+      boolean imported, String prompt, List<TranscriptEntry> entries, @Nullable String messageId)
+      implements EventData {}
+
+  /**
+   * The session has gone back to how it was before the event {@code from}.
+   *
+   * @param conversation whether the events since are out of the conversation
+   * @param before the folder as a git tree, as is {@code after}, if the files have gone back
+   */
+  record SessionRewound(
+      long from,
+      boolean conversation,
+      @Nullable String before,
+      @Nullable String after,
+      String message)
+      implements EventData, Milestone {}
+
+  /** The turns so far are copies of that session's. */
+  record SessionForked(String sessionId, String message) implements EventData, Milestone {}
+
+  record HandedOver(String from, String to, String message) implements EventData, Milestone {}
+
+  /** The conversation goes on in the agent's own program, which this command starts. */
+  record HandedBack(String command, String message) implements EventData, Milestone {}
+
+  /**
+   * The agent has come to know the conversation so far.
+   *
+   * @param way {@code resume} or {@code fork} for its own record of that, or {@code briefing}
+   */
+  record ContextGiven(String way, @Nullable String briefing, String message)
+      implements EventData, Milestone {}
 
   /**
    * What changed in the folder during a turn that has ended. There is none if nothing did.

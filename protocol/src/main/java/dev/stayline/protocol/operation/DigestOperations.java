@@ -36,7 +36,7 @@ public final class DigestOperations implements OperationGroup {
               Role.OBSERVER,
               ReadTranscript.class,
               TranscriptPage.class,
-              "Reads the conversation in short form: whole messages, and a line for each tool call, subagent, plan, question and turn's end. A command has its exit code, and the start and the end of its `output`. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
+              "Reads the conversation in short form, without what has been rewound: whole messages, and a line for each tool call, subagent, plan, question and turn's end. A command has its exit code, and the start and the end of its `output`. It starts at the beginning, `after` an event, or `lastTurns` turns back, and gives about `maxChars` (default 16000). While there is `more`, pass `next` as `after`.")
           .on(RunsOn.ANY_HOST)
           .asTool(ToolOffer.reading(Toolset.CORE))
           .openToAgents();

@@ -2,6 +2,7 @@ package dev.stayline.protocol.operation;
 
 import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import java.util.List;
@@ -25,6 +26,9 @@ import tools.jackson.databind.JsonNode;
  * @param parent the session whose agent started this one
  * @param archived true if lists leave it out
  * @param sandboxGaps what that leaves open, a sentence for each
+ * @param rewound the events that are out of the conversation
+ * @param forkedFrom the session that this one is a fork of
+ * @param handedBack the command that goes on with it in the agent's own program, until it is back
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away
  */
@@ -57,8 +61,15 @@ public record SessionDetail(
     @Nullable String parent,
     @Nullable Boolean archived,
     @Nullable List<String> sandboxGaps,
+    @Nullable List<Rewound> rewound,
+    @Nullable String forkedFrom,
+    @Nullable String handedBack,
     @Nullable String host,
     @Nullable Boolean unreachable) {
+
+  public boolean isRewound(long seq) {
+    return rewound != null && Rewound.anyHolds(rewound, seq);
+  }
 
   /** What the session's calls through the model bridge have come to. */
   public record Spending(long calls, long bytes, long inputTokens, long outputTokens) {

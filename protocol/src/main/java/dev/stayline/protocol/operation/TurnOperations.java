@@ -19,7 +19,7 @@ public final class TurnOperations implements OperationGroup {
               Role.DRIVER,
               SendPrompt.class,
               PromptStored.class,
-              "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way. Repeating a `submissionId` runs nothing.")
+              "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way or, with `steer`, is sent now: into that turn if the agent can take it, and else after interrupting it. Repeating a `submissionId` runs nothing.")
           .asTool(
               ToolOffer.changing(Toolset.CORE)
                   .saying(
@@ -75,8 +75,17 @@ public final class TurnOperations implements OperationGroup {
       String sessionId,
       @Nullable String text,
       @Nullable List<JsonNode> content,
-      @Nullable String submissionId)
+      @Nullable String submissionId,
+      @Nullable Boolean steer)
       implements AboutSession {
+    public SendPrompt(
+        String sessionId,
+        @Nullable String text,
+        @Nullable List<JsonNode> content,
+        @Nullable String submissionId) {
+      this(sessionId, text, content, submissionId, null);
+    }
+
     public SendPrompt {
       Ids.check("submissionId", submissionId);
       if (blocksOf(text, content) == null) {
@@ -90,7 +99,9 @@ public final class TurnOperations implements OperationGroup {
 
     /** Returns it with a submission id, and so safe to repeat. */
     public SendPrompt identified() {
-      return submissionId != null ? this : new SendPrompt(sessionId, text, content, Ids.next());
+      return submissionId != null
+          ? this
+          : new SendPrompt(sessionId, text, content, Ids.next(), steer);
     }
   }
 
@@ -148,7 +159,8 @@ public final class TurnOperations implements OperationGroup {
 
   public record RemoveQueued(String sessionId, String submissionId) implements AboutSession {}
 
-  private static @Nullable List<JsonNode> blocksOf(
+  /** Checks a prompt that is given in either form, or returns null if it is in neither. */
+  public static @Nullable List<JsonNode> blocksOf(
       @Nullable String text, @Nullable List<JsonNode> content) {
     if (text != null && content != null) {
       throw ErrorCode.INVALID_PARAMS.because("Give 'text' or 'content', not both");

@@ -105,4 +105,9 @@ final class Claude implements KnownAgent {
   public void addToOpening(ObjectNode params, Hook hook) {
     hook.addTo(params.withObject("/_meta/claudeCode/options/settings/hooks"));
   }
+
+  @Override
+  public Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.of(List.of("claude", "--resume", agentSessionId));
+  }
 }

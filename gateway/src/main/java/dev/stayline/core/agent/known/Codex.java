@@ -128,4 +128,9 @@ final class Codex implements KnownAgent {
         .filter(text -> !lastChunk.hasNonNull("messageId") && text.endsWith("\n\n"))
         .filter(text -> !text.matches("(?s)(Warning|Config warning|\\*).*"));
   }
+
+  @Override
+  public Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.of(List.of("codex", "resume", agentSessionId));
+  }
 }

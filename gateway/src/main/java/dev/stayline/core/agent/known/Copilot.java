@@ -142,4 +142,9 @@ final class Copilot implements KnownAgent {
         .filter(text -> text.matches("(?s)Error: .{8,}"))
         .map(text -> text.substring("Error: ".length()));
   }
+
+  @Override
+  public Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.of(List.of("copilot", "--resume=" + agentSessionId));
+  }
 }

@@ -214,4 +214,21 @@ final class Gemini implements KnownAgent {
         .findFirst()
         .map("it has policies in %s, and then takes no other"::formatted);
   }
+
+  @Override
+  public Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.of(List.of("gemini", "--resume", agentSessionId));
+  }
+
+  @Override
+  public String userWordsIn(String message) {
+    return GeminiChats.withoutContext(message);
+  }
+
+  @Override
+  public Optional<List<SavedSession>> savedSessions(OwnFiles own, String folder)
+      throws IOException {
+    return Optional.of(
+        GeminiChats.in(own.folder("GEMINI_CLI_HOME", own.home()).resolve(".gemini"), folder));
+  }
 }

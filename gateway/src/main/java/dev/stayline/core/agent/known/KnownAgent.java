@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -94,6 +95,30 @@ public interface KnownAgent {
 
   /** Returns the error, if the last chunk of a turn that it ended as a success is one. */
   default Optional<String> errorIn(JsonNode lastChunk) {
+    return Optional.empty();
+  }
+
+  /** Says whether it copies all of a session, whichever message a fork names. */
+  default boolean forksOnlyAtTheEnd() {
+    return false;
+  }
+
+  /** Returns the command that goes on with one of its sessions in its own program. */
+  default Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.empty();
+  }
+
+  /** Returns a replayed message of the user's without what the agent has added to it. */
+  default String userWordsIn(String message) {
+    return message;
+  }
+
+  /** A conversation that an agent keeps itself. {@code updatedAt} is in ISO 8601. */
+  record SavedSession(String agentSessionId, @Nullable String title, @Nullable String updatedAt) {}
+
+  /** Reads its conversations in a folder from its files, if it cannot list them. Blocks. */
+  default Optional<List<SavedSession>> savedSessions(OwnFiles own, String folder)
+      throws IOException {
     return Optional.empty();
   }
 

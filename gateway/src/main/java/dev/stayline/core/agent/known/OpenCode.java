@@ -199,4 +199,14 @@ final class OpenCode implements KnownAgent {
     unset.forEach(name -> plan.env.put(name, IMPATIENT_NPM.get(name)));
     plan.env.put("STAYLINE_START_ONLY", String.join(" ", unset));
   }
+
+  @Override
+  public Optional<List<String>> resumeCommand(String agentSessionId) {
+    return Optional.of(List.of("opencode", "--session", agentSessionId));
+  }
+
+  @Override
+  public boolean forksOnlyAtTheEnd() {
+    return true;
+  }
 }

@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes worktrees. A record says what is about to be made, so that a creation which fails or is
@@ -56,8 +57,11 @@ public final class WorktreeMaker {
   /**
    * Returns the folder in a session's worktree that stands where the source does in its own. It is
    * safe to repeat, and must be followed by {@link #settle}.
+   *
+   * @param commit where its branch begins, if not at its base
    */
-  public PinnedFolder create(String sessionId, Workspace from, CreateSession request)
+  public PinnedFolder create(
+      String sessionId, Workspace from, CreateSession request, @Nullable String commit)
       throws IOException, InterruptedException {
     from.requireWritable("");
     Repository part = from.repository();
@@ -78,11 +82,20 @@ public final class WorktreeMaker {
           if (!worktrees.exists(sessionId)) {
             WorktreeRecord record = new WorktreeRecord(sessionId, top, common);
             plan(record, new Branches(part), request);
+            record.madeAt = commit != null ? commit : record.madeAt;
             make(record);
           }
           return pin(
               sessionId, part.prefix(), Boolean.TRUE.equals(request.readOnly()), from.root());
         });
+  }
+
+  /** Returns the branch that the worktree around a folder is merged into, if it is in one. */
+  public Optional<String> baseAround(PinnedFolder place) throws IOException {
+    return worktrees.allRecords().stream()
+        .filter(each -> Path.of(place.root()).startsWith(worktrees.folderOf(each.sessionId)))
+        .flatMap(each -> Stream.ofNullable(each.base))
+        .findFirst();
   }
 
   private static void plan(WorktreeRecord record, Branches branches, CreateSession request)

@@ -18,7 +18,6 @@ import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.conversation.Output;
 import dev.stayline.protocol.event.EventData;
-import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.WorktreeOperations.RemoveWorktree;
 import dev.stayline.protocol.operation.WorktreeOperations.WorktreeInfo;
@@ -51,13 +50,7 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
   private Optional<WorktreeInfo> describe(String id, Device device, boolean sizes)
       throws IOException, InterruptedException {
     Optional<StoredSession> session = core.store().session(id);
-    boolean inUse =
-        session
-            .filter(stored ->
-                (stored.summary().state() != SessionState.CLOSED
-                        && stored.summary().archived() == null)
-                    || stored.row().processId() != null)
-            .isPresent();
+    boolean inUse = core.store().isWorkedIn(worktrees.folderOf(id).toString());
     String branch = null;
     String keptBecause;
     List<String> ignored = List.of();
@@ -134,7 +127,7 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
     }
     if (info.inUse()) {
       throw ErrorCode.SESSION_BUSY.because(
-          "The session of this worktree is still open. Archive or close it first");
+          "A session that works in this worktree is still open. Archive or close it first");
     }
     return info;
   }

@@ -11,6 +11,7 @@ import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.Repository;
 import dev.stayline.ground.git.TreeChange;
 import dev.stayline.ground.git.TreeEntry;
+import dev.stayline.ground.git.WorkingFiles;
 import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
@@ -27,7 +28,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,11 +56,12 @@ public record FastForward(Repository checkout, String branch, String from, Strin
         .forEach(inTheWay::add);
     for (TreeChange change : changes) {
       if (change.before().isAbsent()) {
-        obstaclesTo(checkout.fileAt(change.rawPath())).stream()
-            .filter(
-                file -> !changing.contains(file) || file.equals(checkout.fileAt(change.rawPath())))
-            .filter(_ -> !change.after().isRepository())
-            .forEach(inTheWay::add);
+        new WorkingFiles(checkout)
+            .obstaclesTo(checkout.fileAt(change.rawPath())).stream()
+                .filter(file ->
+                    !changing.contains(file) || file.equals(checkout.fileAt(change.rawPath())))
+                .filter(_ -> !change.after().isRepository())
+                .forEach(inTheWay::add);
       }
     }
     if (!inTheWay.isEmpty()) {
@@ -70,23 +71,6 @@ public record FastForward(Repository checkout, String branch, String from, Strin
           FileNames.of(inTheWay.stream().map(file -> folder.relativize(file).toString()).toList()));
     }
     return changes.stream().map(change -> checkout.pathOf(change.rawPath())).toList();
-  }
-
-  /** Returns the files at, above or below a place where one is to come. Git may ignore them. */
-  private List<Path> obstaclesTo(Path file) throws IOException {
-    for (Path above = file;
-        above != null && !above.equals(checkout.reading().folder());
-        above = above.getParent()) {
-      if (Files.exists(above, NOFOLLOW_LINKS) && !Files.isDirectory(above, NOFOLLOW_LINKS)) {
-        return List.of(above);
-      }
-    }
-    if (Files.notExists(file)) {
-      return List.of();
-    }
-    try (Stream<Path> below = Files.walk(file)) {
-      return below.filter(each -> !Files.isDirectory(each, NOFOLLOW_LINKS)).toList();
-    }
   }
 
   public void run() throws IOException, InterruptedException {

@@ -28,6 +28,7 @@ final class ChangeNotes {
   private static final int REMEMBERED = 20_000;
 
   private record ListedState(
+      String agent,
       SessionState state,
       boolean unread,
       int queued,
@@ -69,6 +70,7 @@ final class ChangeNotes {
     String id = session.sessionId();
     ListedState look =
         new ListedState(
+            session.agent(),
             session.state(),
             session.unread(),
             session.queued(),

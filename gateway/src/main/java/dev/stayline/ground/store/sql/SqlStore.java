@@ -190,6 +190,35 @@ public abstract class SqlStore implements Store {
   }
 
   @Override
+  public List<Mark> marks(String sessionId, long from, long before, int limit) {
+    return read(
+        """
+        SELECT id, seq FROM submissions
+        WHERE session = (SELECT key FROM sessions WHERE id = ?) AND seq >= ? AND seq < ?
+        ORDER BY seq DESC LIMIT ?
+        """,
+        row -> new Mark(row.getString(1), row.getLong(2)),
+        sessionId,
+        from,
+        before,
+        limit);
+  }
+
+  @Override
+  public boolean isWorkedIn(String folder) {
+    String prefix = folder + "/";
+    return readOne(
+            """
+            SELECT 1 FROM sessions WHERE substr(cwd || '/', 1, CAST(? AS integer)) = ?
+              AND ((state <> 'closed' AND archived = 0) OR process_id IS NOT NULL) LIMIT 1
+            """,
+            row -> row.getInt(1),
+            prefix.codePointCount(0, prefix.length()),
+            prefix)
+        .isPresent();
+  }
+
+  @Override
   public boolean needsPurge() {
     return !read("SELECT 1 FROM deleted_sessions LIMIT 1", row -> row.getInt(1)).isEmpty();
   }

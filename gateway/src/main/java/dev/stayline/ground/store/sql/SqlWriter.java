@@ -32,7 +32,7 @@ public abstract class SqlWriter {
   protected SqlWriter(String ownership) {
     updateSession =
         """
-        UPDATE sessions SET title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
+        UPDATE sessions SET agent = ?, title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
           updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?, archived = ?
         WHERE id = ? AND last_seq = ? AND %s
         """
@@ -149,6 +149,7 @@ public abstract class SqlWriter {
       }
       updated.add(
           Arrays.asList(
+              session.agent(),
               session.title(),
               session.state().toString(),
               session.unread(),

@@ -1,17 +1,8 @@
-package dev.stayline.feature.history;
+package dev.stayline.protocol.conversation;
 
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.Grant;
-import dev.stayline.protocol.conversation.Change;
-import dev.stayline.protocol.conversation.Choices;
-import dev.stayline.protocol.conversation.Conversation;
-import dev.stayline.protocol.conversation.Endings;
-import dev.stayline.protocol.conversation.ExitStatus;
-import dev.stayline.protocol.conversation.Output;
-import dev.stayline.protocol.conversation.Subagent;
-import dev.stayline.protocol.conversation.Terminal;
-import dev.stayline.protocol.conversation.ToolCall;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
@@ -23,6 +14,7 @@ import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.SessionNotice;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.event.Milestone;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
@@ -42,7 +34,7 @@ import tools.jackson.databind.JsonNode;
  * Condenses events into a transcript's entries. Thoughts, and what tools other than commands
  * return, are left out.
  */
-final class TranscriptBuilder {
+public final class TranscriptBuilder {
   private static final int LINE_CHARS = 300;
 
   /** What an entry costs beside its text, so that a page of empty ones is bounded too. */
@@ -92,7 +84,7 @@ final class TranscriptBuilder {
   private final int maxChars;
   private long chars;
 
-  TranscriptBuilder(int maxChars) {
+  public TranscriptBuilder(int maxChars) {
     this.maxChars = maxChars;
   }
 
@@ -106,7 +98,7 @@ final class TranscriptBuilder {
   }
 
   /** Returns false for an event that belongs to the next page, after which it takes no more. */
-  boolean add(Event event) {
+  public boolean add(Event event) {
     if (isFull()) {
       return false;
     }
@@ -114,7 +106,9 @@ final class TranscriptBuilder {
     int entries = drafts.size();
     take(event, conversation.add(event), null);
     if (finishing && drafts.size() > entries) {
-      drafts.pollLastEntry();
+      while (drafts.size() > entries) {
+        drafts.pollLastEntry();
+      }
       return false;
     }
     return true;
@@ -245,6 +239,10 @@ final class TranscriptBuilder {
               content.stream().map(Content::plainText).collect(joining("\n")));
         }
       }
+      case EventData.TurnSteered steered ->
+          begin(event, EntryKind.USER, Content.plainText(steered.content()));
+      case EventData.TurnCopied turn -> copied(event, turn);
+      case Milestone milestone -> begin(event, EntryKind.NOTICE, milestone.message());
       case RequestResolved resolved ->
           begin(event, EntryKind.ANSWER, resolved.verdict() + after(Choices.saidIn(resolved)));
       case RequestRefused(String method, JsonNode params) ->
@@ -263,6 +261,23 @@ final class TranscriptBuilder {
           begin(event, EntryKind.NOTICE, "The worktree's %s failed".formatted(end.name()));
       case SessionNotice(String message, Grant _) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
+    }
+  }
+
+  /** No event has the keys of its entries. */
+  private void copied(Event event, EventData.TurnCopied turn) {
+    begin(event, EntryKind.USER, turn.prompt());
+    for (TranscriptEntry entry : turn.entries()) {
+      write(
+          Long.MIN_VALUE + drafts.size(),
+          event,
+          entry.kind(),
+          entry.subagent(),
+          draft -> {
+            draft.replace(entry.text());
+            draft.output = entry.output();
+            draft.choices = entry.choices();
+          });
     }
   }
 
@@ -298,7 +313,7 @@ final class TranscriptBuilder {
    * Returns the entries. One that a single event took far past {@code maxChars} is cut, and says
    * so.
    */
-  List<TranscriptEntry> entries() {
+  public List<TranscriptEntry> entries() {
     return drafts.values().stream()
         .map(draft ->
             new TranscriptEntry(

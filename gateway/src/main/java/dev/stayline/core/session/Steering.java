@@ -1,0 +1,71 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.json.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Gets a prompt to an agent that is at work, without waiting for the end of its turn. */
+record Steering(SessionCheckpoint checkpoint, Ledger ledger, PromptQueue queue, Turns turns) {
+  /** Returns the event that holds the prompt. */
+  long send(SessionCheckpoint.Turn turn, String submissionId, List<JsonNode> content, String by) {
+    if (!takesIn(turn, content)) {
+      return interrupt(turn, submissionId, content, by);
+    }
+    requireNonNull(checkpoint.process).requireRoomForCall();
+    List<JsonNode> fitted = turns.fit(content);
+    long seq = ledger.add(new EventData.TurnSteered(submissionId, content), by);
+    ledger.addSubmission(Marks.STEERED.of(submissionId), seq);
+    ledger.call(
+        checkpoint.dialect().steer(requireNonNull(checkpoint.agentSessionId), fitted),
+        SessionCheckpoint.Purpose.STEER,
+        submissionId,
+        Json.object().put("by", by).put("turn", turn.submissionId));
+    return seq;
+  }
+
+  private boolean takesIn(SessionCheckpoint.Turn turn, List<JsonNode> content) {
+    return turn.delivered
+        && !turn.cancelling
+        && !turn.stoppedToTell
+        && !Turns.isCommand(content)
+        && requireNonNull(checkpoint.process).ready()
+        && !checkpoint.process.dying
+        && requireNonNull(checkpoint.handshake).canSteer();
+  }
+
+  /** A turn whose agent is still starting is left to run first, since its prompt would be lost. */
+  private long interrupt(
+      SessionCheckpoint.@Nullable Turn turn, String id, List<JsonNode> content, String by) {
+    long seq = queue.addFirst(id, content, by);
+    if (turn != null && turn.delivered && !turn.cancelling) {
+      ledger.notice(
+          "This agent cannot take a message in the middle of a turn, so the turn is interrupted and the message follows.");
+      turns.cancel(turn, by);
+    }
+    return seq;
+  }
+
+  /**
+   * Takes the agent's answer, which is null for a refusal. With no answer at all the agent may have
+   * acted on the prompt, and so it is never sent again.
+   */
+  void answered(SessionCheckpoint.Call call, @Nullable JsonNode result) {
+    if (result != null && !Json.text(result, "outcome", "").matches("promptRequired|failed")) {
+      return;
+    }
+    String id = requireNonNull(call.subject());
+    JsonNode sent = requireNonNull(call.value());
+    EventData.TurnSteered steered =
+        (EventData.TurnSteered) ledger.recall(ledger.submission(id).orElseThrow());
+    SessionCheckpoint.Turn turn = checkpoint.turn;
+    boolean sameTurn = turn != null && turn.submissionId.equals(Json.text(sent, "turn"));
+    if (!sameTurn) {
+      ledger.notice("The turn ended before the agent took that message, so it is sent next.");
+    }
+    var _ = interrupt(sameTurn ? turn : null, id, steered.content(), Json.text(sent, "by", ""));
+  }
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env node
+// An ACP v1 agent that keeps its conversations beside $AGENT_LOG, and writes all that it knows to $AGENT_LOG.heard at
+// each prompt. It obeys `say:`, `run:` and `slow:` as the scripted model does. Each ability is a flag:
+//   --load   --fork   --ignores-point (of a fork)   --steer   --steers-late (the turn has always just ended)
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const has = (flag) => process.argv.includes(`--${flag}`);
+const log = process.env.AGENT_LOG;
+const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+const read = (sessionId) => JSON.parse(readFileSync(`${log}.${sessionId}.chat`, 'utf8'));
+let cancelled = false;
+let steered;
+
+function save(session) {
+  writeFileSync(`${log}.${session.sessionId}.chat`, JSON.stringify(session));
+  return { sessionId: session.sessionId };
+}
+
+function tell(sessionId, { voice, messageId, text }) {
+  const update = { sessionUpdate: `${voice}_message_chunk`, messageId, content: { type: 'text', text } };
+  send({ method: 'session/update', params: { sessionId, update } });
+}
+
+async function answer(sessionId, prompt) {
+  const session = read(sessionId);
+  const add = (voice, text) => {
+    session.messages.push({ voice, text, messageId: randomUUID() });
+    save(session);
+    if (voice === 'agent') tell(sessionId, session.messages.at(-1));
+  };
+  add('user', prompt.map(({ text }) => text).join(''));
+  writeFileSync(`${log}.heard`, JSON.stringify(session.messages));
+  const [, verb, rest] = /^(\w+): ?(.*)/s.exec(prompt.at(-1).text) ?? [];
+  if (verb === 'run') spawnSync('sh', ['-c', rest]);
+  add('agent', verb === 'say' ? rest : 'done');
+  for (let step = 0; verb === 'slow' && step < 10 * rest && !cancelled && !steered; step++) await sleep(10);
+  const next = steered;
+  steered = undefined;
+  return next ? answer(sessionId, next) : { stopReason: cancelled ? 'cancelled' : 'end_turn' };
+}
+
+const methods = {
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: {
+      loadSession: has('load'),
+      sessionCapabilities: { list: has('load') ? {} : null, fork: has('fork') ? {} : null },
+    },
+    _meta: { steering: { supported: has('steer') } },
+  }),
+  'session/new': ({ cwd }) => save({ sessionId: randomUUID(), cwd, messages: [] }),
+  'session/load': ({ sessionId }) => read(sessionId).messages.forEach((message) => tell(sessionId, message)),
+  'session/list': () => ({
+    sessions: readdirSync(dirname(log))
+      .filter((name) => name.endsWith('.chat'))
+      .map((name) => read(name.slice(basename(log).length + 1, -'.chat'.length)))
+      .map(({ sessionId, cwd, messages }) => ({ sessionId, cwd, title: messages[0]?.text })),
+  }),
+  'session/fork'({ sessionId, cwd, _meta }) {
+    const { messages } = read(sessionId);
+    const point = has('ignores-point') ? undefined : _meta?.jetbrains?.air.fork.messageId;
+    const end = point ? messages.findIndex(({ messageId }) => messageId === point) + 1 : messages.length;
+    return save({ sessionId: randomUUID(), cwd, messages: messages.slice(0, end) });
+  },
+  'session/prompt'({ sessionId, prompt }) {
+    cancelled = false;
+    return answer(sessionId, prompt);
+  },
+  'session/cancel': () => void (cancelled = true),
+  '_session/steering'({ prompt }) {
+    if (has('steers-late')) return { outcome: 'promptRequired' };
+    steered = prompt;
+    return { outcome: 'injected' };
+  },
+};
+
+createInterface({ input: process.stdin }).on('line', async (line) => {
+  const { id, method, params } = JSON.parse(line);
+  try {
+    const result = (await methods[method](params)) ?? {};
+    if (id !== undefined) send({ id, result });
+  } catch (error) {
+    send({ id, error: { code: -32603, message: error.message } });
+  }
+});

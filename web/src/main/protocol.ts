@@ -218,6 +218,7 @@ export interface EventData {
   'turn.ended': TurnEnded;
   'turn.files': TurnFiles;
   'turn.started': TurnStarted;
+  'turn.steer-refused': SteerRefused;
   'turn.steered': TurnSteered;
 }
 export type Action = 'allow' | 'deny' | 'ask';
@@ -518,6 +519,7 @@ export type StartVoice = { sessionId: string; voiceId: string; offerSdp: string;
 export type StatFile = { sessionId?: string; workspaceId?: string; path: string; checksum?: boolean };
 export type StateChanged = { state: SessionState };
 export type StatusEntry = { path: string; oldPath?: string; staged?: Change; unstaged?: Change; submodule: boolean };
+export type SteerRefused = { submissionId: string };
 export type StopGateway = { agents?: boolean };
 export type Switch = { sessionId: string; mode?: AttachMode; after?: number; force?: boolean };
 export type TerminalInfo = { terminalId: string; command?: string; sandbox: SandboxKind; shared: boolean; ended: boolean; exitCode?: number; mayType: boolean; openedBy: string; openedAt: string };

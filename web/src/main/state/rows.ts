@@ -124,6 +124,9 @@ export class Rows {
       case 'turn.steered':
         this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content, turn: undefined });
         break;
+      case 'turn.steer-refused':
+        note('The agent did not take that in mid-turn');
+        break;
       case 'turn.copied':
         this.all.push({ seq, type: 'copy', copy: event.data, turn: event.submissionId });
         break;

@@ -111,6 +111,10 @@ public sealed interface Beginning {
               .distinct()
               .toList();
       fork.forkedFrom = sourceId;
+      fork.filesRewoundAlone = source.filesRewoundAlone;
+      if (source.filesRewoundAlone) {
+        fork.news.add(Rewinding.FILES_MAY_DIFFER);
+      }
       if (agent.equals(source.origin.agent())) {
         fork.chosen.putAll(source.chosen);
         fork.acpVersion = source.acpVersion;

@@ -70,6 +70,7 @@ final class Briefing {
             + section(
                 "The plan", Output.abridged(plan[0].isEmpty() ? lastPlan() : plan[0], LIST_CHARS))
             + section("Files that were changed", listOf(Marks.CHANGES, Briefing::filesIn))
+            + section("Note", past.checkpoint().filesRewoundAlone ? Rewinding.FILES_MAY_DIFFER : "")
             + section("The latest turns", String.join("\n\n", latest))
             + "</stayline-briefing>\n\n");
   }

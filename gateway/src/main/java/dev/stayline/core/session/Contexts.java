@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * </ol>
  */
 final class Contexts {
+  /** How the ids of copied turns start. */
+  static final String COPY = "copy-";
+
   private static final int KEPT = 20;
   private static final int PROMPTS_TO_RECOGNISE = 20;
 
@@ -254,17 +257,17 @@ final class Contexts {
   }
 
   private void catchUp(List<EventData.TurnCopied> replayed) {
-    PastTurns past =
-        checkpoint.turn == null ? PastTurns.of(store, sessionId) : pastBefore(checkpoint.turn.seq);
+    PastTurns past = PastTurns.of(store, sessionId);
     List<PastTurns.Turn> own =
         checkpoint.importing ? List.of() : past.sentTurns().limit(PROMPTS_TO_RECOGNISE).toList();
-    int known =
-        own.isEmpty()
-            ? 0
-            : Replay.countKnown(
-                replayed,
-                past.condense(own.getFirst()),
-                own.stream().map(PastTurns.Turn::prompt).toList());
+    List<String> prompts = own.stream().map(PastTurns.Turn::prompt).toList();
+    int known = 0;
+    // An agent's record may lack the last turns, such as slash commands that it answered itself.
+    for (int last = 0; known == 0 && last < own.size(); last++) {
+      known =
+          Replay.countKnown(
+              replayed, past.condense(own.get(last)), prompts.subList(last, own.size()));
+    }
     if (checkpoint.title == null && !replayed.isEmpty()) {
       checkpoint.title = Turns.titleFrom(replayed.getFirst().prompt());
     }
@@ -276,7 +279,7 @@ final class Contexts {
   }
 
   long addCopy(EventData.TurnCopied turn) {
-    String id = "copy-" + (ledger.lastSeq() + 1);
+    String id = COPY + (ledger.lastSeq() + 1);
     long seq = ledger.add(turn, null, id);
     ledger.addSubmission(Marks.START.of(id), seq);
     return seq;

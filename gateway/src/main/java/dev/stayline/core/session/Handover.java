@@ -128,6 +128,7 @@ record Handover(
   void handedBack(String command, String by) {
     if (checkpoint.handedBack == null) {
       checkpoint.handedBack = command;
+      checkpoint.interrupted = false;
       ledger.add(
           new EventData.HandedBack(
               command,

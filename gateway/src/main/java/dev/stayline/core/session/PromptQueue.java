@@ -44,9 +44,17 @@ final class PromptQueue {
     return seq;
   }
 
-  long addFirst(String submissionId, List<JsonNode> content, String by) {
+  /** Puts it behind the other urgent ones, and ahead of the rest. */
+  long addUrgent(String submissionId, List<JsonNode> content, String by) {
     long seq = add(submissionId, content, by);
-    checkpoint.queue.addFirst(checkpoint.queue.removeLast());
+    SessionDetail.QueuedPrompt added = checkpoint.queue.removeLast();
+    checkpoint.urgent.removeIf(id -> !holds(id));
+    long ahead =
+        checkpoint.queue.stream()
+            .takeWhile(each -> checkpoint.urgent.contains(each.submissionId()))
+            .count();
+    checkpoint.queue.add((int) ahead, added);
+    checkpoint.urgent.add(submissionId);
     return seq;
   }
 

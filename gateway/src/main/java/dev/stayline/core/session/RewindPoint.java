@@ -97,7 +97,9 @@ public record RewindPoint(
         case null, default -> {}
       }
     }
-    int turns = (int) past.turns(from).count();
+    List<String> ids = past.turns(from).map(PastTurns.Turn::submissionId).toList();
+    int turns = ids.size();
+    unrecorded |= ids.stream().anyMatch(id -> id.startsWith(Contexts.COPY));
     return new RewindPoint(
         from, turns, files, conversation, steps, unrecorded, prompt, stateOf(past.checkpoint()));
   }

@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 record Rewinding(
     SessionCheckpoint checkpoint, Ledger ledger, Lifecycle lifecycle, Contexts contexts) {
+  /** For a context that may have lost the news of which files. */
+  static final String FILES_MAY_DIFFER =
+      "[The user has taken back some of the earlier changes to files. Read a file again before you rely on it.]";
+
   private static final int NAMED_FILES = 30;
   private static final int MAX_NEWS = 5;
 
@@ -50,26 +54,29 @@ record Rewinding(
       checkpoint.interrupted = false;
       checkpoint.unread = false;
       checkpoint.news.clear();
+      if (checkpoint.filesRewoundAlone) {
+        checkpoint.news.add(FILES_MAY_DIFFER);
+      }
       if (checkpoint.process != null) {
         checkpoint.process.abandonedSessionId = checkpoint.agentSessionId;
       }
       lifecycle.stop(SessionCheckpoint.Stop.RESTART, by);
     } else if (plan != null && !plan.paths().isEmpty()) {
-      tellOfFiles(point, plan.paths());
+      checkpoint.filesRewoundAlone = true;
+      tellOfFiles(plan.paths());
     }
     planContext.run();
     ledger.sign();
     return seq;
   }
 
-  private void tellOfFiles(RewindPoint point, List<String> paths) {
+  private void tellOfFiles(List<String> paths) {
     if (checkpoint.news.size() == MAX_NEWS) {
       checkpoint.news.removeFirst();
     }
     checkpoint.news.add(
-        "[The user has %s your changes to %s%s. Read these files again before you rely on them.]"
+        "[The user has taken back changes to %s%s. Read these files again before you rely on them.]"
             .formatted(
-                point.undoes() ? "undone a rewind of" : "taken back",
                 paths.stream().limit(NAMED_FILES).map(OneLine::of).collect(joining(", ")),
                 paths.size() > NAMED_FILES ? " and more" : ""));
   }
@@ -82,7 +89,12 @@ record Rewinding(
     String turns = count(point.turns(), "turn");
     if (point.undoes()) {
       return "The rewind was undone%s. %s"
-          .formatted(point.turns() == 0 ? "" : ", with the " + turns + " after it", files);
+          .formatted(
+              point.turns() == 0
+                  ? ""
+                  : ", with the %s%s after it"
+                      .formatted(point.conversation() ? "" : "changes of the ", turns),
+              files);
     }
     return point.conversation()
         ? "Rewound %s. %s".formatted(turns, files)

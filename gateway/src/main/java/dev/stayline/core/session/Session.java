@@ -250,7 +250,8 @@ final class Session implements OutputReader.Lines {
     return checkpoint.turn == null
         && !halted
         && checkpoint.successor == null
-        && (!checkpoint.isBehindAgent() || checkpoint.interrupted);
+        && !checkpoint.closed
+        && (!checkpoint.isBehindAgent() || (checkpoint.interrupted && !checkpoint.queue.isEmpty()));
   }
 
   private void wakeIfDue() {
@@ -264,13 +265,22 @@ final class Session implements OutputReader.Lines {
   /** Takes a turn as far as it can go towards its agent. */
   private void advance(SessionCheckpoint.Turn turn) {
     SessionCheckpoint.AgentProcess process = checkpoint.process;
-    if (process == null) {
+    if (process == null && checkpoint.isBehindAgent()) {
+      Failure why =
+          ErrorCode.AGENT_UNAVAILABLE
+              .because("The agent could not be started, to read what was said in its own program")
+              .failure();
+      turns.end(TurnEnded.ERROR, null, why);
+      checkpoint.interrupted = !checkpoint.queue.isEmpty();
+      proceed();
+    } else if (process == null) {
       lifecycle.start();
     } else if (process.ready() && enforcement.needsRestart(turn)) {
       restart("the new rules hold");
     } else if (process.ready()
         && !process.dying
         && !changes.holdsBack(turn)
+        && !awaitsCommit(turn)
         && hasMemoryFor(turn.seq)) {
       if (confinement.needsRestart()) {
         restart("its sandbox is up to date");
@@ -282,7 +292,23 @@ final class Session implements OutputReader.Lines {
       turns.deliver(turn);
       if (checkpoint.turn == null) {
         proceed(); // It could not be delivered, so the next is due.
+      } else {
+        steering.interruptIfDue(turn);
       }
+    }
+  }
+
+  /** A briefing is written from the store, which must have all that came before the turn. */
+  private boolean awaitsCommit(SessionCheckpoint.Turn turn) {
+    return checkpoint.owesBriefing && !ledger.hasSaved(turn.seq);
+  }
+
+  /** Called after each commit. */
+  void saved(long seq) {
+    boolean waited = checkpoint.turn != null && awaitsCommit(checkpoint.turn);
+    ledger.saved(seq);
+    if (waited) {
+      proceed();
     }
   }
 
@@ -324,6 +350,7 @@ final class Session implements OutputReader.Lines {
               ? steering.send(checkpoint.turn, submissionId, prompt.blocks(), by)
               : queue.add(submissionId, prompt.blocks(), by);
     }
+    checkpoint.interrupted &= !checkpoint.isBehindAgent();
     ledger.addSubmission(submissionId, seq);
     checkpoint.prompted = true;
     return new PromptStored(submissionId, seq);

@@ -311,6 +311,9 @@ final class SessionCheckpoint {
     /** Whether a model's reply has broken off, and the agent has not asked for another since. */
     boolean replyCut;
 
+    /** Who has sent a prompt that is not to wait for its end. */
+    @Nullable String interruptedBy;
+
     /** Whether its prompt came with a briefing. */
     boolean briefed;
 
@@ -405,6 +408,9 @@ final class SessionCheckpoint {
   /** Every rewind of the conversation, also those that have been undone. */
   List<Rewound> rewinds = new ArrayList<>();
 
+  /** Whether files have ever gone back while the conversation stayed. */
+  boolean filesRewoundAlone;
+
   /** The event of the last rewind of any kind. */
   long lastRewindSeq;
 
@@ -436,6 +442,10 @@ final class SessionCheckpoint {
   @Nullable AgentProcess process;
   @Nullable Turn turn;
   List<SessionDetail.QueuedPrompt> queue = new ArrayList<>();
+
+  /** The ids of queued prompts that were to be sent at once. */
+  List<String> urgent = new ArrayList<>();
+
   List<Request> requests = new ArrayList<>();
 
   List<AgentSetting> settings = List.of();

@@ -404,7 +404,7 @@ final class SessionRunner {
       throws IOException {
     faulted = false;
     SessionSummary summary = commit.row().summary();
-    author.session().ledger().saved(summary.lastSeq());
+    author.session().saved(summary.lastSeq());
     if (published == null || !looksTheSame(published, summary)) {
       environment.listener().changed(summary);
     }

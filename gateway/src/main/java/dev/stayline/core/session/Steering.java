@@ -37,16 +37,23 @@ record Steering(SessionCheckpoint checkpoint, Ledger ledger, PromptQueue queue, 
         && requireNonNull(checkpoint.handshake).canSteer();
   }
 
-  /** A turn whose agent is still starting is left to run first, since its prompt would be lost. */
   private long interrupt(
       SessionCheckpoint.@Nullable Turn turn, String id, List<JsonNode> content, String by) {
-    long seq = queue.addFirst(id, content, by);
-    if (turn != null && turn.delivered && !turn.cancelling) {
-      ledger.notice(
-          "This agent cannot take a message in the middle of a turn, so the turn is interrupted and the message follows.");
-      turns.cancel(turn, by);
+    long seq = queue.addUrgent(id, content, by);
+    if (turn != null) {
+      turn.interruptedBy = by;
+      interruptIfDue(turn);
     }
     return seq;
+  }
+
+  /** A turn whose agent is still starting must be delivered first, or its prompt would be lost. */
+  void interruptIfDue(SessionCheckpoint.Turn turn) {
+    if (turn.interruptedBy != null && turn.delivered && !turn.cancelling) {
+      ledger.notice(
+          "The agent cannot take that message in the middle of this turn, so the turn is interrupted and the message follows.");
+      turns.cancel(turn, turn.interruptedBy);
+    }
   }
 
   /**
@@ -54,7 +61,8 @@ record Steering(SessionCheckpoint checkpoint, Ledger ledger, PromptQueue queue, 
    * acted on the prompt, and so it is never sent again.
    */
   void answered(SessionCheckpoint.Call call, @Nullable JsonNode result) {
-    if (result != null && !Json.text(result, "outcome", "").matches("promptRequired|failed")) {
+    if (checkpoint.closed
+        || (result != null && !Json.text(result, "outcome", "").matches("promptRequired|failed"))) {
       return;
     }
     String id = requireNonNull(call.subject());
@@ -66,6 +74,7 @@ record Steering(SessionCheckpoint checkpoint, Ledger ledger, PromptQueue queue, 
     if (!sameTurn) {
       ledger.notice("The turn ended before the agent took that message, so it is sent next.");
     }
+    ledger.add(new EventData.SteerRefused(id));
     var _ = interrupt(sameTurn ? turn : null, id, steered.content(), Json.text(sent, "by", ""));
   }
 }

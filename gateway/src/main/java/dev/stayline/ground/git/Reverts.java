@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -54,6 +55,9 @@ public final class Reverts {
   private final Set<String> touched = new HashSet<>();
   private String now = "";
 
+  /** Where the content of a file that is to be deleted goes. */
+  private final Map<String, String> movedBack = new HashMap<>();
+
   public Reverts(Snapshots snapshots) {
     this.snapshots = snapshots;
     objects = snapshots.objects();
@@ -91,12 +95,27 @@ public final class Reverts {
       }
     }
     List<TreeChange> possible = unobstructed(restorable(changes));
+    Set<String> failing = new HashSet<>(TreeChange.sides(changes, TreeChange::after).keySet());
+    possible.forEach(change -> failing.remove(change.rawPath()));
+    if (possible.removeIf(
+        change ->
+            change.after().isAbsent()
+                && leadsTo(failing, change.rawPath())
+                && omit(change, "It has been edited, and cannot be moved back."))) {
+      possible = unobstructed(possible);
+    }
     return new Plan(
         now,
         objects.with(now, TreeChange.sides(possible, TreeChange::after)),
         possible.stream().map(change -> repository.pathOf(change.rawPath())).toList(),
         List.copyOf(conflicts),
         omitted.stream().distinct().toList());
+  }
+
+  private boolean leadsTo(Set<String> rawPaths, String moved) {
+    return Stream.iterate(movedBack.get(moved), Objects::nonNull, movedBack::get)
+        .limit(movedBack.size())
+        .anyMatch(rawPaths::contains);
   }
 
   private List<TreeChange> changesOf(Step step) throws IOException, InterruptedException {
@@ -169,6 +188,7 @@ public final class Reverts {
         // The step moved it, so the later edit goes back with it.
         merge(origin.rawPath(), lines.revert(origin.before(), change.after(), at(change)));
         set(path, change.before());
+        movedBack.put(path, origin.rawPath());
       } else if (destination != null && change.before().isFile()) {
         if (!touched.contains(destination)) {
           present.putAll(objects.entriesOf(now, Set.of(destination)));

@@ -11,6 +11,8 @@ import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
+import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -142,6 +144,21 @@ class HandoverTest {
 
     assertThat(talk.call("session.turns", "").findValuesAsString("excerpt"))
         .containsExactly("and there", "say: here again", "go on", "go on");
+  }
+
+  @Test
+  void promptsThatAreSentNowWhileTheAgentStartsKeepTheirOrderAndItsBriefing() throws Exception {
+    var talk = rig.talk("plain");
+    talk.turn("say: apple");
+    talk.sleep();
+    for (String text : List.of("slow: 600", "say: one", "say: two")) {
+      var _ =
+          rig.client()
+              .call(TurnOperations.PROMPT, new SendPrompt(talk.id(), text, null, null, true));
+    }
+    talk.turn("say: three");
+    assertThat(rig.known())
+        .containsSubsequence("apple", "slow: 600", "say: one", "say: two", "say: three");
   }
 
   @ParameterizedTest

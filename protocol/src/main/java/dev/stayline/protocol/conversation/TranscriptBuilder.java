@@ -239,8 +239,11 @@ public final class TranscriptBuilder {
               content.stream().map(Content::plainText).collect(joining("\n")));
         }
       }
-      case EventData.TurnSteered steered ->
-          begin(event, EntryKind.USER, Content.plainText(steered.content()));
+      case EventData.TurnSteered steered -> {
+        keys.put(Set.of(steered.submissionId()), event.seq());
+        begin(event, EntryKind.USER, Content.plainText(steered.content()));
+      }
+      case EventData.SteerRefused(String id) -> drafts.remove(keys.remove(Set.of(id)));
       case EventData.TurnCopied turn -> copied(event, turn);
       case Milestone milestone -> begin(event, EntryKind.NOTICE, milestone.message());
       case RequestResolved resolved ->

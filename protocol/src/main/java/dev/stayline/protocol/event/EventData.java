@@ -69,6 +69,9 @@ public sealed interface EventData {
   /** The agent has been given a further prompt, with this id, in the middle of its turn. */
   record TurnSteered(String submissionId, List<JsonNode> content) implements EventData {}
 
+  /** The agent has not taken that prompt after all, and so it is queued. */
+  record SteerRefused(String submissionId) implements EventData {}
+
   /** The folder as a turn found it: a git tree, and the commit that was checked out. */
   record TurnFiles(String tree, @Nullable String commit) implements EventData {}
 

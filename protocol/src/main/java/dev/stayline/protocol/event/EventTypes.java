@@ -60,6 +60,7 @@ public final class EventTypes {
           Map.entry("turn.started", TurnStarted.class),
           Map.entry("turn.cancelling", TurnCancelling.class),
           Map.entry("turn.steered", EventData.TurnSteered.class),
+          Map.entry("turn.steer-refused", EventData.SteerRefused.class),
           Map.entry("turn.files", EventData.TurnFiles.class),
           Map.entry("turn.copied", EventData.TurnCopied.class),
           Map.entry("session.rewound", EventData.SessionRewound.class),

@@ -96,13 +96,23 @@ class RewindTest {
   }
 
   @Test
+  void anEditedFileThatCannotBeMovedBackStays() throws Exception {
+    var talk = rig.talkIn("plain", "work", PROJECT);
+    String turn = talk.turn("run: mv a b; mkdir a; mv b a/main");
+    talk.call("session.diff", "");
+    sh(talk, "echo mine | tee -a a/main a/extra");
+    assertThat(rewind(talk, turn, "").at("/diff/omitted")).hasSize(2);
+    assertThat(sh(talk, "grep -h mine a/*")).isEqualTo("mine mine");
+  }
+
+  @Test
   void theFilesOrTheConversationGoBackAloneAndAPromptFollowsInTheSameStep() throws Exception {
     var talk = rig.talkIn("load-fork", "work", PROJECT);
     String turn = talk.turn("run: echo once >> made");
     rewind(talk, turn, ",'conversation':false");
     assertThat(talk.call("session.diff", "").path("files")).isEmpty();
     talk.turn("say: next");
-    assertThat(rig.known()).contains("echo once", "taken back your changes to made");
+    assertThat(rig.known()).contains("echo once", "taken back changes to made");
 
     String again = rewind(talk, turn, ",'resend':true").path("submissionId").stringValue();
     talk.heard().endOf(again);

@@ -7,7 +7,7 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { habits } from './provider-habits.mjs';
 
-const COMMAND = /^(say|read|write|run|escalate|slow|big|history|fail|tool|busy):[ \t]*(.*)$/gm;
+const COMMAND = /^(say|read|write|run|escalate|slow|big|history|fail|tool|busy|limit):[ \t]*(.*)$/gm;
 const TOOL_RESULT = { verb: 'result' };
 const refused = new Set();
 let serial = 0;
@@ -53,6 +53,8 @@ function decide(events, tools, body) {
       return refused.delete(arg)
         ? { chunks: ['ok'] }
         : refused.add(arg) && { status: 429, headers: { 'retry-after': arg } };
+    case 'limit':
+      return { resetsAt: Math.floor(Date.now() / 1000) + Number(arg) };
     case 'tool':
       return { tool: arg.split(' ', 1)[0], args: JSON.parse(arg.slice(arg.indexOf(' '))) };
     case 'run':
@@ -100,6 +102,7 @@ function call(tools, name, candidates) {
 // Each API says how to read a request and how to stream a reply.
 const openAiChat = {
   path: /\/chat\/completions$/,
+  usedUp: () => [{ error: { type: 'insufficient_quota', code: 'insufficient_quota', message: 'You exceeded your current quota.' } }],
   tools: (body) => list(body.tools).map((t) => t.function),
   events: (body) =>
     body.messages.flatMap((m) => (m.role === 'tool' ? [TOOL_RESULT] : m.role === 'user' ? commandsIn(m.content) : [])),
@@ -145,6 +148,7 @@ const openAiChat = {
 
 const openAiResponses = {
   path: /\/responses$/,
+  usedUp: (resets_at) => [{ error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at } }],
   tools: (body) => list(body.tools),
   events: (body) =>
     list(body.input).flatMap((item) =>
@@ -184,6 +188,15 @@ const openAiResponses = {
 
 const anthropic = {
   path: /\/messages$/,
+  usedUp: (resetsAt) => [
+    { type: 'error', error: { type: 'rate_limit_error', message: "This request would exceed your account's rate limit." } },
+    {
+      'anthropic-ratelimit-unified-status': 'rejected',
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      'anthropic-ratelimit-unified-reset': resetsAt,
+      'retry-after': resetsAt - Math.floor(Date.now() / 1000),
+    },
+  ],
   tools: (body) => list(body.tools),
   events: (body) =>
     body.messages
@@ -227,6 +240,16 @@ const candidate = (part, finishReason) => ({
 });
 const gemini = {
   path: /:(streamG|g)enerateContent$/,
+  usedUp: () => [
+    {
+      error: {
+        code: 429,
+        status: 'RESOURCE_EXHAUSTED',
+        message: 'You exceeded your current quota.',
+        details: [{ '@type': 'type.googleapis.com/google.rpc.QuotaFailure', violations: [{ quotaId: 'GenerateRequestsPerDayPerProjectPerModel' }] }],
+      },
+    },
+  ],
   tools: (body) => list(body.tools).flatMap((t) => list(t.functionDeclarations)),
   events: (body) =>
     body.contents
@@ -268,6 +291,7 @@ async function serve(req, res) {
     habit.check?.(body);
     const inputTokens = habit.fit?.(body);
     const reply = { ...decide(api.events(body), api.tools(body), body), habit, inputTokens };
+    if (reply.resetsAt) return json(429, ...api.usedUp(reply.resetsAt));
     if (reply.status) return fail(reply.status, reply.message ?? 'scripted failure', reply.headers);
     if (!body.stream && !path.includes(':stream')) {
       return api.whole && reply.chunks

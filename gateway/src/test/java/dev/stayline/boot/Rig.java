@@ -355,7 +355,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   public void installMemoryAgentAs(String program) throws Exception {
     sh(
         Files.createDirectories(folder.resolve("bin")),
-        "printf '#!/bin/sh\\nAGENT_LOG=%s exec node %s --load' > %s; chmod +x %3$s"
+        "cp %2$s agent.mjs; printf '#!/bin/sh\\nAGENT_LOG=%1$s exec node %%s/agent.mjs --load' $PWD > %3$s; chmod +x %3$s"
             .formatted(folder.resolve("memory"), KIT.resolve("memory-agent.mjs"), program));
   }
 

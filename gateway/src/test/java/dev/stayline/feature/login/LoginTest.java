@@ -77,7 +77,7 @@ class LoginTest {
   @Test
   void aCommandThatOnlyPrintsAndReadsNeedsNoTerminal() {
     assertThat(paste("command", "a-wrong-code").error().message())
-        .contains("You typed [hidden]", "run `stayline login locked --method command`");
+        .contains("You typed [hidden]", "`stayline login locked --method command`");
     assertThat(paste("command", CODE).state()).isEqualTo(LoginState.DONE);
   }
 

@@ -28,6 +28,8 @@
     <!-- Node.js reads this file at each of its starts, and the tests speak only to loopback. -->
     <surefire.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</surefire.excludedEnvironmentVariables>
     <failsafe.excludedEnvironmentVariables>NODE_EXTRA_CA_CERTS</failsafe.excludedEnvironmentVariables>
+    <!-- So that CI ends within 25 minutes. -->
+    <excludedGroups>long</excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
     <javac>jdk.compiler/com.sun.tools.javac</javac>
   </properties>
@@ -209,7 +211,20 @@
         </property>
       </activation>
       <properties>
-        <excludedGroups>slow</excludedGroups>
+        <excludedGroups>slow,long</excludedGroups>
+      </properties>
+    </profile>
+
+    <!-- Every test, with every agent, at its full size: `mvn verify -Dlong`. -->
+    <profile>
+      <id>long</id>
+      <activation>
+        <property>
+          <name>long</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>none()&amp;any()</excludedGroups>
       </properties>
     </profile>
 

@@ -140,6 +140,23 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludes>
+                <exclude>**/LiveMediaIT.java</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <!-- Live sound and pictures are dropped when they are late, so this one has the cores to itself. -->
+          <execution>
+            <id>alone</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/LiveMediaIT.java</include>
+              </includes>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -1,6 +1,8 @@
 // Measures what grows with a home's history, and with its sessions and connections. Prints Markdown.
 import { readFileSync } from 'node:fs';
-import { Gateway, until } from './clients/gateway.mjs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { Gateway, kit, until } from './clients/gateway.mjs';
 import { webSocket } from './faults/lines.mjs';
 import { atMost, goals, median, shown, table } from './report.mjs';
 
@@ -113,7 +115,64 @@ async function crowd() {
   return [atMost('Memory at its peak, MiB', peakMiB, 400), atMost('Threads', threads, 50)];
 }
 
-const parts = { history, crowd };
+/** Starting 5,000 agents would take a quarter of an hour, so four real sessions are copied in the store. */
+function copySessions(file, count) {
+  const store = new DatabaseSync(file);
+  const others = store
+    .prepare("SELECT name FROM pragma_table_info('sessions') WHERE name NOT IN ('key', 'id')")
+    .all()
+    .map(({ name }) => name)
+    .join();
+  store.exec(`
+    CREATE TEMP TABLE copies AS WITH RECURSIVE n(i) AS (SELECT 5 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
+      SELECT i, key AS source, id AS source_id FROM n JOIN sessions ON key = i % 4 + 1;
+    INSERT INTO sessions (key, id, ${others}) SELECT i, 'copy' || i, ${others} FROM copies JOIN sessions ON key = source;
+    INSERT INTO checkpoints SELECT i, facts, input FROM copies JOIN checkpoints ON session = source;
+    INSERT INTO events (session, first_seq, last_seq, head, lines) SELECT i, first_seq, last_seq, head, lines FROM copies JOIN events ON session = source;
+    INSERT INTO usage SELECT at - i * 500000, 'copy' || i, 'agent' || i % 3, 'model' || i % 3, '/work/' || i % 10, turns, seconds, input_tokens,
+      output_tokens, cached_tokens, cost_micros, currency, estimated, without_tokens, without_cost, quota FROM copies JOIN usage ON session_id = source_id;`);
+  store.close();
+}
+
+async function overview() {
+  const COUNT = 5000;
+  const gateway = new Gateway({ counting: ['node', join(kit, 'memory-agent.mjs'), '--load', '--tokens', '--cost'] });
+  await gateway.start();
+  for (const [sessionId, last] of Object.entries({
+    a: 'say: Done.',
+    b: 'say: Also done.',
+    c: 'error: 1 No such model',
+    d: 'say: Seen.',
+  })) {
+    await gateway.call('session.create', { agent: 'counting', cwd: gateway.folder, sessionId });
+    for (const text of ['say: one', 'say: two', 'say: three', last]) await turn(gateway, sessionId, text);
+    await gateway.call('session.sleep', { sessionId });
+  }
+  await gateway.call('session.seen', { sessionId: 'd' });
+  await gateway.kill();
+  copySessions(join(gateway.env.STAYLINE_HOME, 'stayline.db'), COUNT);
+  await gateway.start();
+  while ((await gateway.call('session.search', { query: 'nothing' })).indexing);
+  const rows = [];
+  for (const [operation, params] of [
+    ['session.list', { urgentFirst: true }],
+    ['inbox.list', {}],
+    ['usage.report', {}],
+  ]) {
+    const times = [];
+    for (let round = 0; round <= ROUNDS; round++) times.push(await timed(() => gateway.call(operation, params)));
+    rows.push([operation, times[0], median(times.slice(1))]);
+  }
+  const { total } = await gateway.call('usage.report');
+  await gateway.stop();
+  table([
+    [`${shown(COUNT)} sessions with ${shown(total.turns)} turns, ms`, 'The first call', 'Later calls'],
+    ...rows.map(([what, ...ms]) => [what, ...ms.map(shown)]),
+  ]);
+  return rows.map(([what, , ms]) => atMost(`${what}, ms`, ms, 100));
+}
+
+const parts = { history, crowd, overview };
 const outcomes = [];
 for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts))
   outcomes.push(...(await parts[part]()));

@@ -1,7 +1,10 @@
 import { execSync } from 'node:child_process';
 import { defineConfig } from '@playwright/test';
 
+const DESKTOP = { viewport: { width: 1280, height: 800 } };
 const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+
+const long = process.env.SUITES === 'short' ? [/@long/] : [];
 
 export default defineConfig({
   testDir: 'src/test',
@@ -34,8 +37,11 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: 'desktop', grepInvert: /@phone-only|@real/, use: { viewport: { width: 1280, height: 800 } } },
+    { name: 'desktop', grepInvert: [/@phone-only|@real|@live/, ...long], use: DESKTOP },
+    // It runs those that are long only on a desktop.
     { name: 'phone', grep: /@phone/, use: PHONE },
+    // LiveMediaIT runs this one, with the cores to itself.
+    { name: 'live', grep: /@live/, grepInvert: long, outputDir: 'target/live-results', use: DESKTOP },
     // RealAgentsIT runs this one, on a network of its own.
     { name: 'real', grep: /@real/, outputDir: 'target/real-results', use: PHONE },
   ],

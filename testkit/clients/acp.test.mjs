@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { choose, Editor, transports } from './editor.mjs';
-import { Gateway, until } from './gateway.mjs';
+import { Gateway, short, until } from './gateway.mjs';
 import { faultIn } from './schemas.mjs';
 
 const gateway = new Gateway();
@@ -86,9 +86,9 @@ test('the check against the schemas can fail', () => {
   assert.match(faultIn(2, { jsonrpc: '2.0', id: 1, result: { stopReason: 'end_turn' } }, 'session/prompt'), /^Not a/);
 });
 
-// Each two of transport, client and agent meet at least once.
+// Each two of transport, client and agent meet at least once. In short, each transport has one client.
 for (const [index, [name, transport]] of Object.entries(transports).entries()) {
-  for (const version of [1, 2]) {
+  for (const version of short ? [index < 2 ? 1 : 2] : [1, 2]) {
     const agent = index % 2 ? `v${version}` : `v${3 - version}`;
     describe(`a v${version} client on ${name}, with a ${agent} agent`, () => suite(name, transport, version, agent));
   }

@@ -6,14 +6,14 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { kit, until } from './gateway.mjs';
+import { kit, short, until } from './gateway.mjs';
 import { REPOSITORY, SECRET, Workstation } from './workstation.mjs';
 
 const COMPILER = /maven-compiler-plugin<\/artifactId>\s*<version>(.*)</.exec(
   readFileSync(join(kit, '../pom.xml'), 'utf8'),
 )[1];
 
-for (const kind of ['bubblewrap', 'landlock']) describe(kind, () => suite(kind));
+for (const kind of short ? ['bubblewrap'] : ['bubblewrap', 'landlock']) describe(kind, () => suite(kind));
 
 function suite(kind) {
   const machine = new Workstation(kind);

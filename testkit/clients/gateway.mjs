@@ -24,6 +24,9 @@ const [program, ...programArguments] = JSON.parse(
   process.env.STAYLINE_COMMAND ?? JSON.stringify([join(kit, '../bin/stayline')]),
 );
 
+/** Whether to try each thing in only one of its combinations, as `mvn verify` does without `-Dlong`. */
+export const short = process.env.SUITES === 'short';
+
 /** Returns what `probe` gives once that is truthy. */
 export async function until(probe) {
   for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(5)) {

@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { Gateway, until } from './gateway.mjs';
+import { Gateway, short, until } from './gateway.mjs';
 
 const gateway = new Gateway();
 before(() => gateway.start());
@@ -37,6 +37,7 @@ for (const [name, transport] of Object.entries(transports)) {
     ['2025-11-25', 'legacy'],
     ['2026-07-28', { pin: '2026-07-28' }],
   ]) {
+    if (short && (name === 'stdio') !== (mode === 'legacy')) continue;
     describe(`MCP ${revision} on ${name}`, () => {
       let client, tools, call;
       before(async () => ({ client, tools, call } = await connect(transport('core,workspace,approvals'), mode)));

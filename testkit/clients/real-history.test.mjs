@@ -7,7 +7,7 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { agents, setUp } from '../real-agents/agents.mjs';
-import { Gateway, kit, until } from './gateway.mjs';
+import { Gateway, kit, short, until } from './gateway.mjs';
 import { startModel } from './model.mjs';
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'Real agents must be kept off the network');
@@ -31,7 +31,7 @@ function documented(agent) {
   return { earlier, last, steering, imports };
 }
 
-for (const agent of [...Object.keys(agents), 'forgetful']) {
+for (const agent of short ? ['claude'] : [...Object.keys(agents), 'forgetful']) {
   describe(agent, () => {
     const cwd = join(gateway.folder, agent);
     const row = documented(agent);

@@ -7,7 +7,7 @@ import { networkInterfaces } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { agents, setUp } from '../real-agents/agents.mjs';
-import { Gateway, kit, until } from './gateway.mjs';
+import { Gateway, kit, short, until } from './gateway.mjs';
 import { startModel } from './model.mjs';
 
 assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], 'Real agents must be kept off the network');
@@ -123,6 +123,9 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
     });
     after(() => call('session.close'));
 
+    // In short, the others are tried only on whether rules hold.
+    const more = { skip: short && agent !== 'codex' && 'It runs with -Dlong' };
+
     test('a rule that is added in mid-session holds, after "always" too, and brings no question', async () => {
       const { asked } = await turn('run: git branch first && touch first');
       await turn(`write: ${cwd}/first.txt text`);
@@ -136,14 +139,14 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       assert.equal((await call('session.get')).rulesGap, undefined);
     });
 
-    test('an allow rule answers what it asks itself, and an ask rule has a person asked once', async () => {
+    test('an allow rule answers what it asks itself, and an ask rule has a person asked once', more, async () => {
       if (most) await call('session.configure', { setting: most[0], value: most[1] });
       assert.deepEqual((await turn('escalate: cp first.txt copy')).asked, []);
       assert.equal((await turn('escalate: mkdir allowed')).asked.length, 1);
       assert(existsSync(join(cwd, 'copy')) && existsSync(join(cwd, 'allowed')));
     });
 
-    test('a refusal with a message is told to the model, even if the gateway is killed meanwhile', async () => {
+    test('a refusal with a message is told to the model, even if the gateway is killed meanwhile', more, async () => {
       const { submissionId, requestId } = await untilAsked('run: mkdir refused');
       if (agent === 'codex') await gateway.kill().then(() => gateway.start());
       await call('session.respond', { requestId, message: `Take the ferry, ${agent}` });
@@ -152,7 +155,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       assert(!existsSync(join(cwd, 'refused')));
     });
 
-    test('it honours a cancel in mid-reply and at a request', async () => {
+    test('it honours a cancel in mid-reply and at a request', more, async () => {
       const { lastSeq } = await call('session.get');
       const since = async () => JSON.stringify((await call('session.events', { after: lastSeq })).events);
       const cancel = async ({ submissionId }) => {
@@ -167,7 +170,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       assert(!(await since()).includes('agent.exited'));
     });
 
-    test('attachments reach the model', async () => {
+    test('attachments reach the model', more, async () => {
       writeFileSync(join(cwd, 'dot.png'), Buffer.from(PICTURE, 'base64'));
       writeFileSync(join(cwd, `${agent}.bin`), Buffer.of(0, 1, 2));
       const files = ['dot.png', `${agent}.bin`, 'first.txt'].flatMap((name) => ['--attach', join(cwd, name)]);
@@ -197,7 +200,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       assert((await turn(`read: ${cwd}/.gitignore`)).told.includes('remote.git'), 'Another file is read');
     });
 
-    test('it is confined in the mode that asks least, and the wall is named', async () => {
+    test('it is confined in the mode that asks least, and the wall is named', more, async () => {
       const { lastSeq, sandbox } = await call('session.get');
       assert.equal(sandbox, process.env.SANDBOX ?? 'bubblewrap');
       const key = join(gateway.env.HOME, '.ssh/id');
@@ -213,21 +216,21 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       );
     });
 
-    test("a failing command's output is shown", async () => {
+    test("a failing command's output is shown", more, async () => {
       await turn('run: echo $((6 * 7))nd attempt; exit 3');
       const log = (await gateway.run('log', sessionId)).split('> run: echo $((6').at(-1);
       assert.match(log, /42nd attempt/);
       assert.equal(/\b(exit|code|status)\D{0,8}3\b/i.test(log.split('42nd')[1]) ? 'yes' : 'no', row['Exit code']);
     });
 
-    test("a provider's error fails the turn, with its reason", async () => {
+    test("a provider's error fails the turn, with its reason", more, async () => {
       await turn('fail: 400 The ferry has sunk');
       const { lastTurn } = await call('session.get');
       assert.equal(lastTurn.stopReason, 'error');
       assert.match(lastTurn.error.message, /The ferry has sunk/);
     });
 
-    test('it sleeps and wakes with its context, its mode and its rules, but not while a job runs', async () => {
+    test('it sleeps and wakes with its context, its mode and its rules, but not while a job runs', more, async () => {
       await turn('run: setsid sh -c "until [ -e stop ]; do sleep 0.1; done" >/dev/null 2>&1 </dev/null & sleep 0.3');
       await assert.rejects(call('session.sleep'), { refusal: 'session-busy' });
       sh('touch stop');
@@ -239,7 +242,7 @@ for (const [agent, { least, most, version = 1 }] of Object.entries(agents)) {
       await pushIsDenied();
     });
 
-    test('it goes on with its context after its innermost process is killed', async () => {
+    test('it goes on with its context after its innermost process is killed', more, async () => {
       process.kill(Math.max(...processesIn(cwd)), 'SIGKILL');
       const first = await turn('history:');
       const { reply } = first.stopReason === 'end_turn' ? first : await turn('history:');

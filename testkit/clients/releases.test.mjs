@@ -91,10 +91,8 @@ for (const { name, parentPath } of releases) {
 
     test('has turns that can be forked and rewound, and that verify afterwards', async () => {
       const briefingFor = async (sessionId) => {
-        await gateway.call('session.wait', {
-          sessionId,
-          ...(await gateway.call('session.prompt', { sessionId, text: 'hi' })),
-        });
+        const { submissionId } = await gateway.call('session.prompt', { sessionId, text: 'hi' });
+        await gateway.call('session.wait', { sessionId, submissionId });
         const { events } = await gateway.call('session.events', { sessionId });
         return events.findLast(({ type }) => type === 'session.context').data.briefing;
       };

@@ -72,7 +72,9 @@ function suite(kind) {
     );
     await agent.fails(`(env; cat ~/.npmrc $npm_config_userconfig ~/.m2/*) 2>&1 | grep ${SECRET}`);
     assert.equal(await agent.succeeds('npm config get fund; echo $KEPT_TOKEN $GITLAB_TOKEN'), 'false\nplain kept');
-    assert.doesNotMatch(await agent.succeeds('ls -l /proc/self/fd/ /proc/1/fd/; :'), /in\.log|bell|user/);
+    // Only under bubblewrap is process 1 the sandbox's own.
+    const first = kind === 'bubblewrap' ? '/proc/1/fd/' : '';
+    assert.doesNotMatch(await agent.succeeds(`ls -l /proc/self/fd/ ${first}; :`), /in\.log|bell|user/);
 
     // As git does at each push, and a first login to a cloud.
     machine.write({ '.git-credentials.new': SECRET, '.azure/token': SECRET, '.config/doctl/config.yaml': SECRET });

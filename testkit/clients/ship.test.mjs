@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile, execSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
@@ -91,7 +91,7 @@ test('Claude does a task that is reviewed, meets a conflict, and is merged and p
   assert.match(await stayline(cwd, 'archive', sessionId, '--remove-worktree', '--delete-ignored'), /Archived/);
 
   assert.equal(sh(OUTCOME), EXPECTED);
-  assert.deepEqual(readdirSync(worktrees), []);
+  assert.deepEqual(readdirSync(worktrees, { recursive: true }), ['.removed']);
   assert.match(await stayline(cwd, 'ls', '--archived'), /Set the tax rate/);
 });
 
@@ -179,7 +179,7 @@ const LOGINS = {
     const forge = await startForge(0, '127.0.0.1');
     mkdirSync(join(user, '.config/glab-cli'), { recursive: true });
     const login = `hosts:\n  gitlab.com:\n    token: ${TOKEN}\n    api_protocol: http\n    api_host: 127.0.0.1:${forge.port}\n  127.0.0.1:${forge.port}:\n    token: ${TOKEN}\n    api_protocol: http\n`;
-    appendFileSync(join(user, '.config/glab-cli/config.yml'), login, { mode: 0o600 });
+    writeFileSync(join(user, '.config/glab-cli/config.yml'), login, { mode: 0o600 });
     return ['gitlab.com', forge];
   },
 };

@@ -21,12 +21,19 @@ const commandsIn = (content) =>
     })),
   );
 
+/** Told to continue, it does what `limit:` had after it, if it has been shown that in any form. */
+function afterLimit(events, body) {
+  const [, verb, arg] =
+    /limit: \d+, then (\w+): ([^"\\]*)[^]*Continue the task from where/.exec(JSON.stringify(body)) ?? [];
+  return verb && events.at(-1) !== TOOL_RESULT ? { verb, arg } : undefined;
+}
+
 // Picks the reply: { chunks, gapMs }, { tool, args } or { status }.
 function decide(events, tools, body) {
   // In its own mode, Claude has a model grade each call. This one finds no harm in any.
   if (JSON.stringify(body.system ?? '').includes('<severity>')) return { chunks: ['<severity>1</severity>'] };
   if (!tools.length) return { chunks: ['Scripted session'] }; // side request, such as a title
-  const { verb, arg } = events.at(-1) ?? {};
+  const { verb, arg } = afterLimit(events, body) ?? events.at(-1) ?? {};
   switch (verb) {
     case 'result':
       return { chunks: ['done'] };
@@ -54,7 +61,7 @@ function decide(events, tools, body) {
         ? { chunks: ['ok'] }
         : refused.add(arg) && { status: 429, headers: { 'retry-after': arg } };
     case 'limit':
-      return { resetsAt: Math.floor(Date.now() / 1000) + Number(arg) };
+      return { resetsAt: Math.floor(Date.now() / 1000) + parseInt(arg) };
     case 'tool':
       return { tool: arg.split(' ', 1)[0], args: JSON.parse(arg.slice(arg.indexOf(' '))) };
     case 'run':
@@ -102,7 +109,9 @@ function call(tools, name, candidates) {
 // Each API says how to read a request and how to stream a reply.
 const openAiChat = {
   path: /\/chat\/completions$/,
-  usedUp: () => [{ error: { type: 'insufficient_quota', code: 'insufficient_quota', message: 'You exceeded your current quota.' } }],
+  usedUp: () => [
+    { error: { type: 'insufficient_quota', code: 'insufficient_quota', message: 'You exceeded your current quota.' } },
+  ],
   tools: (body) => list(body.tools).map((t) => t.function),
   events: (body) =>
     body.messages.flatMap((m) => (m.role === 'tool' ? [TOOL_RESULT] : m.role === 'user' ? commandsIn(m.content) : [])),
@@ -189,7 +198,10 @@ const openAiResponses = {
 const anthropic = {
   path: /\/messages$/,
   usedUp: (resetsAt) => [
-    { type: 'error', error: { type: 'rate_limit_error', message: "This request would exceed your account's rate limit." } },
+    {
+      type: 'error',
+      error: { type: 'rate_limit_error', message: "This request would exceed your account's rate limit." },
+    },
     {
       'anthropic-ratelimit-unified-status': 'rejected',
       'anthropic-ratelimit-unified-representative-claim': 'five_hour',
@@ -246,7 +258,12 @@ const gemini = {
         code: 429,
         status: 'RESOURCE_EXHAUSTED',
         message: 'You exceeded your current quota.',
-        details: [{ '@type': 'type.googleapis.com/google.rpc.QuotaFailure', violations: [{ quotaId: 'GenerateRequestsPerDayPerProjectPerModel' }] }],
+        details: [
+          {
+            '@type': 'type.googleapis.com/google.rpc.QuotaFailure',
+            violations: [{ quotaId: 'GenerateRequestsPerDayPerProjectPerModel' }],
+          },
+        ],
       },
     },
   ],

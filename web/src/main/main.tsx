@@ -7,6 +7,7 @@ import './style/base.css';
 import './style/layout.css';
 import './style/conversation.css';
 import './style/room.css';
+import './ui/tasks/tasks.css';
 
 const root = document.getElementById('app');
 if (root) render(<App />, root);

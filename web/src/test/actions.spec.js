@@ -199,7 +199,7 @@ test('each action is about what was on the screen, and each failure is told besi
     expect(readFileSync(file('cart.ts'), 'utf8')).toBe('mine');
 
     await page.getByRole('link', { name: /new.txt/ }).click();
-    await expect(page.locator('.code')).toHaveText('mine');
+    await expect(page.locator('.source')).toHaveText('mine');
     rmSync(file('new.txt'));
     await page.getByRole('link', { name: 'Download' }).click();
     await expectErrorBeside(page.getByRole('link', { name: 'Download' }), 'does not exist');

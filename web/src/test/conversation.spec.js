@@ -115,6 +115,7 @@ test('the composer completes, attaches, queues and stops, and Enter sends nothin
   await say(page, 'until /nowhere');
   for (const text of ['one', 'two', 'three']) await say(page, text);
   const queued = page.getByRole('list', { name: 'Queued prompts' }).getByRole('listitem');
+  await expect(queued).toHaveText([/one/, /two/, /three/]);
   await queued.nth(2).getByRole('button', { name: 'Move up' }).click();
   await expect(queued).toHaveText([/one/, /three/, /two/]);
   await queued.nth(2).getByRole('button', { name: 'Remove' }).click();

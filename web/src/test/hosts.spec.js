@@ -17,7 +17,7 @@ async function freePort() {
   return port;
 }
 
-test('a session on another host goes on through the loss of that host and of the database', async ({ page }) => {
+test('a session on another host goes on through the loss of that host and of the database @long', async ({ page }) => {
   test.skip(spawnSync(script, ['check']).status !== 0 && !process.env.CI, 'PostgreSQL is not installed');
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'stayline-postgres-')), await freePort()];
   const database = (action) => execFileSync(script, [action, folder, String(port)], { stdio: 'ignore' });

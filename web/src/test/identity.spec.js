@@ -27,7 +27,7 @@ async function storeAsOldPage([me, letter]) {
   opening.result.close();
 }
 
-test('a browser stays who it is, and sends nothing unasked as anybody else', async ({
+test('a browser stays who it is, and sends nothing unasked as anybody else @long', async ({
   page,
   context,
   browser,

@@ -128,7 +128,7 @@ test('a prompt whose confirmation is lost arrives once, and a tab that was cut o
   await expect.poll(() => transcriptOn(page)).toEqual(journal);
 });
 
-test('a background tab that was frozen goes on from its cursor', async ({ page, context, gateway }) => {
+test('a background tab that was frozen goes on from its cursor @long', async ({ page, context, gateway }) => {
   const sessionId = await gateway.session('probe');
   await gateway.signIn(page, `#/s/${sessionId}`);
   await say(page, 'flood 5');
@@ -183,7 +183,7 @@ test('it works under a path prefix that is set at run time', async ({ page, gate
   await page.locator('input[type=file]').setInputFiles(join(gateway.folder, 'up.txt'));
   await page.getByRole('link', { name: /up.txt/ }).click();
 
-  await expect(page.locator('.code')).toHaveText('uploaded');
+  await expect(page.locator('.source')).toHaveText('uploaded');
   expect(await page.evaluate(async () => (await navigator.serviceWorker.ready).scope)).toBe(`${base}/`);
   expect(strays).toEqual([]);
   await page.close();

@@ -32,7 +32,7 @@ test('a refused start and a refused prompt both go on after a login', async ({ p
   expect([refusal.code, refusal.stderr]).toEqual([1, expect.stringContaining('This prompt is kept')]);
   const [, sessionId] = /Session (\S+)/.exec(refusal.stderr);
   await page.evaluate((hash) => (location.hash = hash), `#/s/${sessionId}`);
-  await login.getByRole('button', { name: 'Its own command' }).click();
+  await login.getByRole('button', { name: 'Its own command', exact: true }).click();
   await expect(login.getByRole('link')).toHaveAttribute('href', 'https://example.org/oauth?state=1');
   // A phone may drop the page while its user is on the agent's.
   await page.reload();

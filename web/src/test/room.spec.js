@@ -40,7 +40,7 @@ async function expectToHear(page) {
   await expect.poll(() => page.evaluate(() => globalThis.loudest)).toBeGreaterThan(0.01);
 }
 
-test("two pages decode each other's sound and picture, one over WebTransport and one over WebSocket", async ({
+test("two pages decode each other's sound and picture, one over WebTransport and one over WebSocket @live", async ({
   page,
   context,
   browser,
@@ -100,7 +100,7 @@ test("two pages decode each other's sound and picture, one over WebTransport and
   await elsewhere.close();
 });
 
-test('a page refuses what a relay has changed, and a room that stands alone can be closed', async ({
+test('a page refuses what a relay has changed, and a room that stands alone can be closed @live @long', async ({
   page,
   context,
   gateway,

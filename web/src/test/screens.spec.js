@@ -48,7 +48,9 @@ function work(file) {
   ];
 }
 
-test('every screen fits, and has no serious finding, in both themes @phone', async ({ page, gateway }, { project }) => {
+test('every screen fits, and has no serious finding, in both themes @phone @long', async ({ page, gateway }, {
+  project,
+}) => {
   const look = async (name, text) => {
     await expect(page.getByText(text).filter({ visible: true }).first()).toBeVisible();
     await expect(page.locator('.loading')).toHaveCount(0);

@@ -98,5 +98,5 @@ test('a task is set up, reviewed, mended, freed of a conflict, merged and pushed
   await look('archived');
 
   expect(sh(OUTCOME)).toBe(EXPECTED);
-  expect(readdirSync(join(gateway.env.STAYLINE_HOME, 'worktrees'))).toEqual([]);
+  expect(readdirSync(join(gateway.env.STAYLINE_HOME, 'worktrees'), { recursive: true })).toEqual(['.removed']);
 });

@@ -60,7 +60,10 @@ async function open(page, gateway, voice) {
 }
 
 for (const voice of ['realtime', 'live']) {
-  test(`a ${voice} call carries audio, hands work off, and ends however it may`, async ({ page, gateway }) => {
+  test(`a ${voice} call carries audio, hands work off, and ends however it may${voice === 'live' ? ' @long' : ''}`, async ({
+    page,
+    gateway,
+  }) => {
     const { bar, dial } = await open(page, gateway, voice);
     const line = await dial();
     await expect.poll(() => line.packets).toBeGreaterThan(20);

@@ -2,8 +2,20 @@
 import type { Failure, SessionState, SessionSummary, TurnEnded } from '../protocol';
 import { fieldsOf, textOf } from './acp';
 
-export type Progress = Pick<SessionSummary, 'state' | 'lastTurn' | 'background' | 'silentSince' | 'unreachable'>;
-export type Condition = SessionState | 'failed' | 'background' | 'silent' | 'unreachable';
+export type Progress = Pick<
+  SessionSummary,
+  'state' | 'lastTurn' | 'background' | 'silentSince' | 'unreachable' | 'pause' | 'check'
+>;
+export type Condition =
+  | SessionState
+  | 'failed'
+  | 'background'
+  | 'silent'
+  | 'unreachable'
+  | 'paused'
+  | 'stopped'
+  | 'checking'
+  | 'check-failed';
 
 const SHORTEST_REASON = 10;
 const REASONS = new Map([
@@ -31,11 +43,21 @@ export const isAtRest = ({ state }: Progress) => ['idle', 'asleep', 'interrupted
 
 /** Returns why the last turn failed, if it did and nothing has begun since. */
 export const failureOf = (session: Progress) =>
-  isAtRest(session) && session.lastTurn ? reasonOf(session.lastTurn) : undefined;
+  isAtRest(session) && session.lastTurn && !session.pause ? reasonOf(session.lastTurn) : undefined;
 
 export function conditionOf(session: Progress): Condition {
   if (session.unreachable) return 'unreachable';
+  if (session.pause && session.state !== 'requires-action')
+    return session.pause.reason === 'bound' ? 'stopped' : 'paused';
+  if (session.check?.state === 'running' && session.state === 'running') return 'checking';
+  if (session.check?.state === 'failed' && isAtRest(session)) return 'check-failed';
   if (failureOf(session) !== undefined) return session.state === 'interrupted' ? 'interrupted' : 'failed';
   if (session.background && isAtRest(session)) return 'background';
   return session.state === 'running' && session.silentSince !== undefined ? 'silent' : session.state;
 }
+
+export const goesOn = (session: Progress) =>
+  ['starting', 'running', 'silent', 'background', 'paused', 'checking'].includes(conditionOf(session));
+
+export const hasFailed = (session: Progress) =>
+  failureOf(session) !== undefined || ['stopped', 'check-failed'].includes(conditionOf(session));

@@ -6,6 +6,8 @@ import type { Event, EventsAppended, Presence, Rewound, SessionDetail, SessionRe
 import { fieldsOf, textOf } from './acp';
 import { type Row, Rows } from './rows';
 
+/** With more than this unread, going back to the first would take too long. */
+const MAX_NEW_EVENTS = 20_000;
 const RETRY_MS = 1000;
 const PROBLEMS: Partial<Record<string, string>> = {
   'not-found': 'There is no such session. It may have been deleted.',
@@ -45,6 +47,8 @@ export class Conversation {
   private cursor: number | undefined;
   private loading = false;
   private frame: number | undefined;
+  /** The first event that nobody had read when this page came to the session. */
+  firstNewSeq: number | undefined;
   private refreshing: 'no' | 'yes' | 'again' = 'no';
   private following = false;
 
@@ -87,7 +91,7 @@ export class Conversation {
   }
 
   /** These change without an event. */
-  private summaryIs({ unreachable, background, silentSince, rulesGap, sandbox }: SessionSummary): void {
+  private summaryIs({ unreachable, background, silentSince, rulesGap, sandbox, pause }: SessionSummary): void {
     const known = this.detail.peek();
     if (!known) return;
     if (known.unreachable !== unreachable) this.retryUntilDone(epoch.peek());
@@ -95,6 +99,7 @@ export class Conversation {
       known.background !== background ||
       known.silentSince !== silentSince ||
       known.rulesGap !== rulesGap ||
+      known.pause?.message !== pause?.message ||
       known.sandbox !== sandbox
     )
       this.refresh();
@@ -103,7 +108,17 @@ export class Conversation {
   private async attach(): Promise<void> {
     const { sessionId } = this;
     const resuming = this.cursor !== undefined;
-    this.cursor ??= (await call('session.get', { sessionId })).lastSeq;
+    if (this.cursor === undefined) {
+      const { lastSeq, readSeq, unread, state } = await call('session.get', { sessionId });
+      this.cursor ??= lastSeq;
+      if (
+        readSeq !== undefined &&
+        (unread || state === 'running') &&
+        readSeq < lastSeq &&
+        lastSeq - readSeq < MAX_NEW_EVENTS
+      )
+        this.firstNewSeq = readSeq + 1;
+    }
     if (!this.following) return;
     const attached = call('session.attach', { sessionId, after: this.cursor });
     if (!this.rows.peek()) void this.loadEarlier();

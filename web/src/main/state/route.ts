@@ -4,8 +4,11 @@ import { signal } from '@preact/signals';
 const TABS = ['chat', 'changes', 'files', 'terminal', 'preview', 'room', 'manage', 'turn'] as const;
 export type Tab = (typeof TABS)[number];
 
+const PAGES = ['new', 'settings', 'usage', 'schedules'] as const;
+
 type Route =
-  | { page: 'inbox' | 'new' | 'settings' }
+  | { page: 'inbox' | (typeof PAGES)[number] }
+  | { page: 'races'; raceId: string | undefined }
   | { page: 'rooms'; roomId: string | undefined }
   /** The detail is a request or an event in the chat, a turn in the changes or to go back to, a terminal, a port, or a path in the files, where `line` may be more than 0. */
   | { page: 'session'; sessionId: string; tab: Tab; detail: string; line: number };
@@ -21,6 +24,7 @@ export function decode(part: string): string {
 function parse(): Route {
   const [, page, id, tab, detail = '', line] = location.hash.split('/').map(decode);
   if (page === 'rooms') return { page, roomId: id };
+  if (page === 'races') return { page, raceId: id };
   if (page === 's' && id) {
     return {
       page: 'session',
@@ -30,7 +34,7 @@ function parse(): Route {
       line: Number(line) || 0,
     };
   }
-  return { page: page === 'new' || page === 'settings' ? page : 'inbox' };
+  return { page: PAGES.find((name) => name === page) ?? 'inbox' };
 }
 
 export const route = signal(parse());

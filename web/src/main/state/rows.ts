@@ -139,6 +139,7 @@ export class Rows {
       case 'session.rewound':
         this.all.push({ seq, by, type: 'milestone', text: event.data.message, from: event.data.from });
         break;
+      case 'session.paused':
       case 'session.handed-over':
       case 'session.handed-back':
         this.all.push({ seq, by, type: 'milestone', text: event.data.message });
@@ -214,7 +215,7 @@ export class Rows {
       const { name = 'command', command } = fieldsOf(event.data);
       const call = {
         kind: 'execute',
-        title: `The worktree's ${textOf(name)}`,
+        title: name === 'check' ? 'The check' : `The worktree's ${textOf(name)}`,
         status: 'in_progress',
         rawInput: { command },
       };

@@ -14,9 +14,9 @@ export const sessions = computed(
 );
 export const waiting = computed(() => sessions.value?.filter((session) => session.state === 'requires-action') ?? []);
 
-/** Returns the folder that a session is about: for a worktree, the one that it was made from. */
-export function projectOf(session: { sessionId: string; cwd: string }): string {
-  return sources.value.get(session.sessionId) ?? session.cwd;
+/** Returns the repository that a session is about, or else its folder. */
+export function projectOf(session: { sessionId: string; cwd: string; repository?: string | undefined }): string {
+  return session.repository ?? sources.value.get(session.sessionId) ?? session.cwd;
 }
 
 /** A session's own worktree is named for it. */
@@ -24,8 +24,9 @@ export const hasWorktree = ({ sessionId, cwd }: { sessionId: string; cwd: string
   `${cwd}/`.includes(`/${sessionId}/`);
 
 const asked = new Set<string>();
-function findSource({ sessionId, cwd }: SessionSummary): void {
-  if (asked.has(sessionId) || !hasWorktree({ sessionId, cwd })) return;
+/** A session that has not run since 0.1.0 does not name its repository. */
+function findSource({ sessionId, cwd, repository }: SessionSummary): void {
+  if (repository !== undefined || asked.has(sessionId) || !hasWorktree({ sessionId, cwd })) return;
   asked.add(sessionId);
   call('workspace.get', { sessionId }).then(
     ({ source }) => source && (sources.value = new Map(sources.value).set(sessionId, source)),

@@ -11,12 +11,19 @@ import { plural } from './format';
 import { Inbox } from './inbox/Inbox';
 import { Sidebar } from './inbox/Sidebar';
 import { NewSession } from './NewSession';
-import { Empty, Loading } from './parts';
+import { useQuery } from './hooks';
+import { Empty, Loaded, Loading } from './parts';
 import { RoomPage, RoomsPage } from './room/Room';
 import { RoomBar } from './room/RoomBar';
 import { SessionPage } from './session/SessionPage';
 import { Settings } from './settings/Settings';
 import { SignIn, Suspended } from './SignIn';
+
+/** These pages are fetched at first use. */
+function TaskPage() {
+  const pages = useQuery('pages', () => import('./tasks/pages'));
+  return <Loaded query={pages}>{({ CurrentTaskPage }) => <CurrentTaskPage />}</Loaded>;
+}
 
 function CurrentPage() {
   const here = route.value;
@@ -33,6 +40,7 @@ function CurrentPage() {
     );
   if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" line={0} />;
   if (here.page === 'rooms') return here.roomId ? <RoomPage key={here.roomId} roomId={here.roomId} /> : <RoomsPage />;
+  if (here.page === 'usage' || here.page === 'schedules' || here.page === 'races') return <TaskPage />;
   return here.page === 'new' ? <NewSession /> : here.page === 'settings' ? <Settings /> : <Inbox />;
 }
 

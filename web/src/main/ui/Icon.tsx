@@ -28,6 +28,10 @@ const PATHS = {
   screen: 'M3 5h18v11H3zM9 20h6M12 16v4',
   people: 'M9 5a3 3 0 100 6 3 3 0 000-6zM3 19a6 5 0 0112 0M16 5.3a3 3 0 010 5.4M18 14.7c1.8.9 3 2.4 3 4.3',
   rewind: 'M4 4v6h6M4.5 10A8 8 0 114 13',
+  clock: 'M12 3a9 9 0 100 18 9 9 0 000-18zM12 7v5l3 2',
+  chart: 'M5 20v-7M12 20V4M19 20V9',
+  flag: 'M5 21V4h13l-3 4 3 4H5',
+  pin: 'M9 3h6l-1 7 4 4H6l4-4zM12 14v7',
   alert: 'M12 4l9 16H3zM12 10v4M12 17v.1',
 };
 

@@ -13,6 +13,7 @@ import { Login } from './login/Login';
 import { NewWorktree } from './NewWorktree';
 import { Field, Loaded, Page, Problem, Titled } from './parts';
 import { draftFor } from './session/draft';
+import { FoldedTerms, termsFrom } from './tasks/Terms';
 
 function FolderPicker({ folder, onChange }: { folder: string; onChange: (folder: string) => void }) {
   const path = useDebounced(folder);
@@ -88,7 +89,11 @@ function Form({ list }: { list: AgentList }) {
       base: field('base') || undefined,
       branch: field('branch') || undefined,
     };
-    await call('session.create', { sessionId, agent, cwd: root, ...worktree, host: host.current }, abort);
+    await call(
+      'session.create',
+      { sessionId, agent, cwd: root, ...worktree, ...termsFrom(field), host: host.current },
+      abort,
+    );
     remember('agent', agent);
     remember('folder', folder);
     for (const { id, category } of choices.filter((setting) => field(`setting ${setting.id}`))) {
@@ -177,6 +182,7 @@ function Form({ list }: { list: AgentList }) {
             ))}
           </div>
         )}
+        <FoldedTerms />
         <Problem text={problem} />
         <div class="buttons">
           <button class="primary" disabled={starting !== undefined}>

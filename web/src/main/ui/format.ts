@@ -1,4 +1,4 @@
-import type { Rule } from '../protocol';
+import type { ChangeCounts, Pause, Rule, TaskCheck } from '../protocol';
 import type { Condition } from '../state/condition';
 
 export const STATE_NAMES: Record<Condition, string> = {
@@ -13,6 +13,10 @@ export const STATE_NAMES: Record<Condition, string> = {
   background: 'Background',
   silent: 'Silent',
   unreachable: 'Unreachable',
+  paused: 'Paused',
+  stopped: 'Stopped',
+  checking: 'Checking',
+  'check-failed': 'Check failed',
 };
 
 export const lastName = (path: string) => path.split('/').findLast(Boolean) ?? '/';
@@ -43,6 +47,20 @@ export const compact = (count: number) => count.toLocaleString([], { notation: '
 
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function conditionsOf({ kind, command, path }: Rule): string {
-  return [kind, command && `“${command}”`, path && `in ${path}`].filter(Boolean).join(' ') || 'everything';
+export function conditionsOf({ kind, command, path, repository }: Rule): string {
+  const what = [kind, command && `“${command}”`, path && `in ${path}`].filter(Boolean).join(' ') || 'everything';
+  return repository === undefined ? what : `${what}, only for ${repository}`;
 }
+
+export const changesInWords = ({ files, added, removed }: ChangeCounts) =>
+  `${plural(files, 'file')}, +${added} −${removed}`;
+
+export function checkInWords({ state, fixes }: TaskCheck): string {
+  const after = fixes === 0 ? '' : ` after ${fixes} ${fixes === 1 ? 'fix' : 'fixes'}`;
+  return state === 'running' ? 'is running' : state === 'stopped' ? 'was stopped' : state + after;
+}
+
+export const pauseInWords = ({ reason, until, message }: Pause) =>
+  until === undefined
+    ? message
+    : `${reason === 'usage-limit' ? 'A usage limit was reached' : 'An error may pass'}. It goes on by itself at ${when(until)}.`;

@@ -2,15 +2,16 @@ import { useState } from 'preact/hooks';
 import { call, mayDrive } from '../../net/connection';
 import { unsentPrompts, waitsForUser } from '../../net/outbox';
 import type { SessionSummary } from '../../protocol';
-import { conditionOf, failureOf, isAtRest } from '../../state/condition';
 import { sessionRoute } from '../../state/route';
-import { projectOf, sessions, waiting } from '../../state/sessions';
-import { ago, lastName } from '../format';
+import { projectOf, sessions } from '../../state/sessions';
+import { ago } from '../format';
 import { useQuery, useDebounced } from '../hooks';
 import { Icon } from '../Icon';
 import { Empty, Loaded, Loading, Page, SearchBox, Section } from '../parts';
 import { Unsent } from '../session/Unsent';
-import { byProject, SessionList, titleOf } from './SessionList';
+import { Overview } from './Overview';
+import { SessionList, titleOf } from './SessionList';
+import { PLACES } from './Sidebar';
 
 function Welcome() {
   return (
@@ -37,51 +38,6 @@ function Welcome() {
         <p class="faint">This device can only watch. Sessions will appear when somebody starts one.</p>
       )}
     </div>
-  );
-}
-
-function Overview({ all }: { all: readonly SessionSummary[] }) {
-  const failed = all.filter((session) => failureOf(session) !== undefined);
-  const working = all.filter((session) =>
-    ['starting', 'running', 'silent', 'background'].includes(conditionOf(session)),
-  );
-  const finished = all.filter(
-    (session) => session.unread && isAtRest(session) && !session.background && failureOf(session) === undefined,
-  );
-  const groups = [
-    ['Waiting for you', waiting.value],
-    ['Failed', failed],
-    ['Working', working],
-    ['Finished, unread', finished],
-  ] as const;
-  return (
-    <>
-      {groups.every(([, its]) => its.length === 0) && !unsentPrompts.value.some(waitsForUser) && (
-        <p class="callout good">
-          <Icon name="check" />
-          Nothing waits for you.
-        </p>
-      )}
-      {groups
-        .filter(([, its]) => its.length > 0)
-        .map(([title, its]) => (
-          <Section key={title} title={title}>
-            <SessionList sessions={its} first={its === failed ? 5 : 20} />
-          </Section>
-        ))}
-      <Section title="All sessions">
-        {byProject(all).map(([project, its]) => (
-          <div key={project} class="stack tight">
-            <h3 class="project">
-              <Icon name="folder" />
-              {lastName(project)}
-              <span class="faint small">{project}</span>
-            </h3>
-            <SessionList sessions={its} first={5} />
-          </div>
-        ))}
-      </Section>
-    </>
   );
 }
 
@@ -179,6 +135,14 @@ export function Inbox() {
   );
   return (
     <Page title="Inbox" actions={actions}>
+      <nav class="buttons places narrow-only" aria-label="More">
+        {PLACES.map(([page, icon, name]) => (
+          <a key={page} class="chip" href={`#/${page}`}>
+            <Icon name={icon} />
+            {name}
+          </a>
+        ))}
+      </nav>
       {all && unsent.length > 0 && (
         <Section title="Unsent prompts" about="None of these is sent unless you say so.">
           <div>

@@ -2,8 +2,8 @@ import { useState } from 'preact/hooks';
 import type { SessionSummary } from '../../protocol';
 import { conditionOf, failureOf } from '../../state/condition';
 import { route, sessionRoute } from '../../state/route';
-import { projectOf } from '../../state/sessions';
-import { ago, lastName, STATE_NAMES } from '../format';
+import { hasWorktree, projectOf } from '../../state/sessions';
+import { ago, lastName, pauseInWords, STATE_NAMES } from '../format';
 import { StateMark } from '../parts';
 
 export const titleOf = (session: { title?: string | undefined }) => session.title ?? 'New session';
@@ -30,11 +30,15 @@ function Entry({ session, brief }: { session: SessionSummary; brief: boolean }) 
           {!brief && (
             <span class="faint small">
               {session.agent} · {lastName(projectOf(session))}
+              {hasWorktree(session) && session.branch !== undefined && ` · ${session.branch}`}
               {session.host !== undefined && ` on ${session.host}`}
               {session.parent !== undefined && ' · started by an agent'}
               {session.sandbox === 'off' && ' · not confined'}
               {session.queued > 0 && ` · ${session.queued} queued`} · {ago(session.updatedAt)}
             </span>
+          )}
+          {!brief && (session.activity ?? session.pause) !== undefined && (
+            <span class="reason faint small">{session.activity ?? (session.pause && pauseInWords(session.pause))}</span>
           )}
           {!brief && failure !== undefined && <span class="reason bad small">{failure}</span>}
           {!brief && session.rulesGap !== undefined && <span class="warn small">Your rules do not hold here</span>}

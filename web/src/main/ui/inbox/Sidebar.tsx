@@ -5,9 +5,19 @@ import { lastName } from '../format';
 import { Icon } from '../Icon';
 import { byProject, SessionList } from './SessionList';
 
+export const PLACES = [
+  ['schedules', 'clock', 'Schedules'],
+  ['races', 'flag', 'Races'],
+  ['usage', 'chart', 'Usage'],
+] as const;
+
 export function Sidebar() {
   const current = (page: string) => (route.value.page === page ? 'page' : undefined);
   const open = sessions.value?.filter((session) => session.state !== 'closed') ?? [];
+  const pinned = Map.groupBy(
+    open.filter((session) => session.pinned),
+    () => 'Pinned',
+  );
   return (
     <nav class="sidebar" aria-label="Sessions">
       <button type="button" class="skip" onClick={() => document.querySelector<HTMLElement>('main h1')?.focus()}>
@@ -34,7 +44,7 @@ export function Sidebar() {
         )}
       </a>
       <div class="projects">
-        {byProject(open).map(([project, its]) => (
+        {[...pinned, ...byProject(open.filter((session) => !session.pinned))].map(([project, its]) => (
           <div key={project}>
             <p class="label" title={project}>
               {lastName(project)}
@@ -43,6 +53,12 @@ export function Sidebar() {
           </div>
         ))}
       </div>
+      {PLACES.map(([page, icon, name]) => (
+        <a key={page} class="entry" href={`#/${page}`} aria-current={current(page)}>
+          <Icon name={icon} />
+          {name}
+        </a>
+      ))}
       <a class="entry" href="#/rooms" aria-current={current('rooms')}>
         <Icon name="people" />
         Rooms

@@ -82,6 +82,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
   const unsent = unsentPrompts.value.filter((each) => each.sessionId === conversation.sessionId);
   const requests = session?.pendingRequests ?? [];
   const request = requests.find((each) => each.requestId === detail) ?? requests[0];
+  const firstNew = detail === '' && rows ? conversation.firstNewSeq : undefined;
   const working = session?.state === 'running' || session?.state === 'starting';
   return (
     <>
@@ -90,6 +91,7 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
         rows={rows ?? []}
         hasEarlier={conversation.hasEarlier.value}
         conversation={conversation}
+        firstNew={firstNew}
         target={rows && /^\d+$/.test(detail) ? Number(detail) : undefined}
       >
         {!rows && <Loading />}
@@ -121,6 +123,8 @@ export function Chat({ conversation, detail }: { conversation: Conversation; det
           <RequestCard
             key={request.requestId}
             request={request}
+            sessionId={conversation.sessionId}
+            root={session?.cwd ?? ''}
             conversation={conversation}
             focused={request.requestId === detail}
             others={requests.length - 1}

@@ -16,6 +16,7 @@ import { DeviceList } from '../settings/Devices';
 import { LinkCard } from '../settings/LinkCard';
 import { Rules } from '../settings/Rules';
 import { Sandbox } from '../settings/Sandbox';
+import { SessionTerms } from '../tasks/Terms';
 import { TryCommand } from './TryCommand';
 import { saveFile } from '../../net/http';
 
@@ -120,6 +121,7 @@ export function Manage({ session, conversation }: { session: SessionDetail; conv
         </ul>
       </Section>
       {manages && session.state !== 'closed' && !session.archived && <Handover session={session} />}
+      {manages && session.state !== 'closed' && !session.archived && <SessionTerms session={session} />}
       {isOwner.value && <Sharing sessionId={sessionId} />}
       <Section title="Approval rules" about="These come before the gateway's rules, but lift none of its denials.">
         <Rules sessionId={sessionId} editable={manages} />

@@ -1,10 +1,10 @@
-import { call, mayDrive, status } from '../../net/connection';
+import { call, isShareLink, mayDrive, status } from '../../net/connection';
 import type { SessionDetail } from '../../protocol';
 import { fieldsOf, listOf } from '../../state/acp';
 import { failureOf, isAtRest } from '../../state/condition';
 import type { Conversation } from '../../state/conversation';
 import { hasWorktree } from '../../state/sessions';
-import { when } from '../format';
+import { pauseInWords, when } from '../format';
 import { Login } from '../login/Login';
 import { ActionButton } from '../parts';
 
@@ -18,6 +18,8 @@ async function retry(conversation: Conversation, submissionId: string) {
 }
 
 function activityOf(session: SessionDetail): string | undefined {
+  if (session.pause) return undefined;
+  if (session.check?.state === 'running') return 'Checking';
   if (session.state === 'starting')
     return hasWorktree(session) && !session.lastTurn
       ? 'Getting the worktree and the agent ready'
@@ -32,7 +34,7 @@ function activityOf(session: SessionDetail): string | undefined {
 /** What follows the last row: that work goes on, or a way to retry a turn that failed. */
 export function Progress({ session, conversation }: { session: SessionDetail; conversation: Conversation }) {
   const activity = status.value === 'online' ? activityOf(session) : undefined;
-  const { lastTurn } = session;
+  const { lastTurn, pause, sessionId } = session;
   return (
     <>
       {lastTurn?.error?.code === 'auth-required' && isAtRest(session) && mayDrive.value && (
@@ -47,6 +49,21 @@ export function Progress({ session, conversation }: { session: SessionDetail; co
           >
             Retry
           </ActionButton>
+        </div>
+      )}
+      {pause && (
+        <div class={pause.reason === 'bound' ? 'callout warn' : 'callout'} role="status">
+          <span>{pauseInWords(pause)}</span>
+        </div>
+      )}
+      {(pause ?? (session.check?.state === 'failed' || undefined)) && mayDrive.value && !isShareLink.value && (
+        <div class="buttons retry">
+          {pause?.reason !== 'capacity' && (
+            <ActionButton tone="primary" action={() => call('session.resume', { sessionId })}>
+              {pause ? 'Go on now' : 'Try again'}
+            </ActionButton>
+          )}
+          {pause && <ActionButton action={() => call('session.cancel', { sessionId })}>Give up</ActionButton>}
         </div>
       )}
       {activity && (

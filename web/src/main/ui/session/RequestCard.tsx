@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { call, mayDrive, status } from '../../net/connection';
+import { call, isShareLink, mayDrive, status } from '../../net/connection';
 import { codeOf } from '../../net/failure';
 import type { RequestOpened, Respond } from '../../protocol';
 import { type Fields, fieldsOf, merged, textOf, toolCallOf, visible } from '../../state/acp';
@@ -8,6 +8,7 @@ import { type Run, useArmed } from '../hooks';
 import { Icon } from '../Icon';
 import { DenyForm } from './DenyForm';
 import { Question } from './Question';
+import { RuleOffer } from './RuleOffer';
 import { Subject } from './Subject';
 import { ToolBody } from './ToolBody';
 
@@ -17,29 +18,35 @@ const HEADING_LENGTH = 60;
 
 const isEmpty = (input: unknown) => Object.keys(input ?? {}).length === 0;
 
+/** In a conversation, which knows more of the call. In the inbox the request has it all. */
 export function RequestCard({
   request,
+  sessionId,
+  root,
   conversation,
-  focused,
-  others,
+  focused = false,
+  others = 0,
   busy,
   run,
   place,
 }: {
   request: RequestOpened;
-  conversation: Conversation;
-  focused: boolean;
-  others: number;
+  sessionId: string;
+  root: string;
+  conversation?: Conversation;
+  focused?: boolean;
+  others?: number;
   busy: boolean;
   run: Run;
   /** Changes whenever the card has moved on the screen. */
-  place: number;
+  place: unknown;
 }) {
   const card = useRef<HTMLElement>(null);
   const [inSight, setInSight] = useState(false);
   const [denying, setDenying] = useState(false);
+  const [ruling, setRuling] = useState(false);
   const asked = toolCallOf(request.params);
-  const announced = conversation.toolCall(textOf(asked.toolCallId));
+  const announced = conversation?.toolCall(textOf(asked.toolCallId)) ?? asked;
   // A request with empty arguments hides none that an earlier update gave.
   const toolCall: Fields = {
     ...merged(announced, asked),
@@ -48,27 +55,26 @@ export function RequestCard({
   // The agent may still change the call, and the history that describes it may arrive after the request.
   const words = useMemo(
     () => JSON.stringify([toolCall.rawInput, toolCall.content, toolCall.title]),
-    [announced.rawInput, announced.content, announced.title],
+    conversation ? [announced.rawInput, announced.content, announced.title] : [],
   );
-  const armed = useArmed(words, place) && conversation.rows.value !== undefined;
+  const armed = useArmed(words, place) && (!conversation || conversation.rows.value !== undefined);
   useEffect(() => {
     // The last card may have left the dock scrolled to its buttons. Somebody who is typing keeps their place.
-    if (!document.activeElement?.matches('textarea:not(:placeholder-shown)')) card.current?.scrollIntoView();
+    if (conversation && !document.activeElement?.matches('textarea:not(:placeholder-shown)'))
+      card.current?.scrollIntoView();
   }, []);
   useEffect(() => {
     if (focused) card.current?.focus();
   }, [focused]);
   const respond = (answer: Pick<Respond, 'optionId' | 'result' | 'message'>) => {
     run(() =>
-      call('session.respond', { sessionId: conversation.sessionId, requestId: request.requestId, ...answer }).catch(
-        (error: unknown) => {
-          throw codeOf(error) === 'already-answered'
-            ? new Error(
-                `Somebody else answered first, so your answer to “${visible(request.title.slice(0, HEADING_LENGTH))}” was not used.`,
-              )
-            : error;
-        },
-      ),
+      call('session.respond', { sessionId, requestId: request.requestId, ...answer }).catch((error: unknown) => {
+        throw codeOf(error) === 'already-answered'
+          ? new Error(
+              `Somebody else answered first, so your answer to “${visible(request.title.slice(0, HEADING_LENGTH))}” was not used.`,
+            )
+          : error;
+      }),
     );
   };
   const disabled = busy || !armed || !mayDrive.value || status.value !== 'online';
@@ -105,10 +111,18 @@ export function RequestCard({
           <Subject onSight={setInSight}>
             {longTitle && <p>{visible(request.title)}</p>}
             {description && <p class="faint small">{visible(description)}</p>}
-            <ToolBody call={toolCall} root={conversation.detail.value?.cwd ?? ''} asked={request.about ?? ''} />
+            <ToolBody call={toolCall} root={root} asked={request.about ?? ''} />
           </Subject>
           {denying ? (
             denyForm
+          ) : ruling ? (
+            <RuleOffer
+              sessionId={sessionId}
+              requestId={request.requestId}
+              disabled={disabled}
+              run={run}
+              close={() => setRuling(false)}
+            />
           ) : mayDrive.value ? (
             <div class="buttons">
               {request.options
@@ -125,9 +139,16 @@ export function RequestCard({
                   </button>
                 ))}
               {!request.options.some(({ optionId }) => optionId === 'stayline-skip-setup') && (
-                <button type="button" class="quiet small" disabled={disabled} onClick={() => setDenying(true)}>
-                  Deny with a note
-                </button>
+                <>
+                  <button type="button" class="quiet small" disabled={disabled} onClick={() => setDenying(true)}>
+                    Deny with a note
+                  </button>
+                  {!isShareLink.value && (
+                    <button type="button" class="quiet small" disabled={disabled} onClick={() => setRuling(true)}>
+                      Make a rule
+                    </button>
+                  )}
+                </>
               )}
             </div>
           ) : (

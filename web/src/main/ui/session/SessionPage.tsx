@@ -15,7 +15,7 @@ import { compact, lastName } from '../format';
 import { Rewind } from '../history/Rewind';
 import { Icon } from '../Icon';
 import { titleOf } from '../inbox/SessionList';
-import { BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
+import { ActionButton, BackToInbox, Empty, Heading, Loading, Page, StateMark } from '../parts';
 import { SessionRoom, useRooms } from '../room/Room';
 import { usePorts } from '../terminal/ports';
 import { Preview } from '../terminal/Preview';
@@ -39,6 +39,7 @@ function usageOf({ used, size, cost }: Usage): string {
   const { amount, currency } = fieldsOf(cost);
   const money =
     typeof amount === 'number' &&
+    amount > 0 &&
     /^[A-Z]{3}$/.test(textOf(currency)) &&
     amount.toLocaleString([], { style: 'currency', currency: textOf(currency) });
   return [`${compact(used)}${size > 0 ? ` of ${compact(size)}` : ''} tokens`, money].filter(Boolean).join(' · ');
@@ -64,10 +65,18 @@ export function SessionPage({
   const ports = usePorts(sessionId);
   const summary = sessions.value?.find((each) => each.sessionId === sessionId);
   // A tab that was left open has read nothing.
-  const reading = summary?.unread === true && lastTouched.value > 0 && mayDrive.value;
+  const reading = summary?.unread === true && session !== undefined && lastTouched.value > 0 && mayDrive.value;
   useEffect(() => {
     if (reading) call('session.seen', { sessionId }).catch(() => undefined);
   }, [reading, summary]);
+  // Somebody who leaves in the middle of a turn comes back to where they left.
+  useEffect(
+    () => () => {
+      if (conversation.detail.peek()?.state === 'running' && lastTouched.peek() > 0 && mayDrive.peek())
+        call('session.seen', { sessionId }).catch(() => undefined);
+    },
+    [conversation],
+  );
 
   if (conversation.problem.value !== undefined) {
     return (
@@ -115,6 +124,15 @@ export function SessionPage({
             <span class="title wide-only">{others.join(', ')}</span>
             <span class="narrow-only">{others.length}</span>
           </a>
+        )}
+        {summary && mayDrive.value && !isShareLink.value && (
+          <ActionButton
+            tone={summary.pinned ? 'quiet square good' : 'quiet square faint'}
+            label={summary.pinned ? 'Unpin' : 'Pin'}
+            action={() => call('session.pin', { sessionId, pinned: !summary.pinned })}
+          >
+            <Icon name="pin" />
+          </ActionButton>
         )}
         <span role="status">{known && <StateMark session={known} />}</span>
       </header>

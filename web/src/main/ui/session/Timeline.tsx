@@ -18,6 +18,8 @@ interface Props {
   conversation: Conversation;
   /** An event to show instead of the end. */
   target: number | undefined;
+  /** The first event that nobody has read. It is shown instead of the end if the two are far apart. */
+  firstNew: number | undefined;
   /** Is given the component, which Preact does not do with `ref`. */
   handle: RefObject<Timeline | null>;
   /** What follows the last row. */
@@ -61,14 +63,28 @@ function step(rows: readonly Row[], from: number, direction: 1 | -1): number {
   return index;
 }
 
-class Item extends Component<{ row: Row; conversation: Conversation; marked: boolean; rewound: boolean }> {
+class Item extends Component<{
+  row: Row;
+  conversation: Conversation;
+  marked: boolean;
+  rewound: boolean;
+  isNew: boolean;
+}> {
   override shouldComponentUpdate(next: this['props']) {
-    return next.row !== this.props.row || next.marked !== this.props.marked || next.rewound !== this.props.rewound;
+    return (
+      next.row !== this.props.row ||
+      next.marked !== this.props.marked ||
+      next.rewound !== this.props.rewound ||
+      next.isNew !== this.props.isNew
+    );
   }
 
-  render({ row, conversation, marked, rewound }: this['props']) {
+  render({ row, conversation, marked, rewound, isNew }: this['props']) {
     return (
-      <div class={`row ${row.type}${marked ? ' marked' : ''}${rewound ? ' rewound' : ''}`} data-seq={row.seq}>
+      <div
+        class={`row ${row.type}${marked ? ' marked' : ''}${rewound ? ' rewound' : ''}${isNew ? ' first-new' : ''}`}
+        data-seq={row.seq}
+      >
         <RowView row={row} conversation={conversation} />
       </div>
     );
@@ -162,7 +178,8 @@ export class Timeline extends Component<Props, State> {
 
   /** Returns whether the way to the target is still being made. */
   private seekTarget(): boolean {
-    const { target, rows, hasEarlier, conversation } = this.props;
+    const { rows, hasEarlier, conversation, firstNew } = this.props;
+    const target = this.props.target ?? firstNew;
     if (target === undefined || target === this.reached) return false;
     const row = rows[indexOf(rows, target)];
     if (hasEarlier && (!row || row.seq > target)) {
@@ -181,7 +198,8 @@ export class Timeline extends Component<Props, State> {
       return true;
     }
     this.reached = target;
-    element?.scrollIntoView({ block: 'center' });
+    element?.scrollIntoView({ block: target === firstNew ? 'start' : 'center' });
+    if (target === firstNew) this.adjustSoon();
     return false;
   }
 
@@ -229,9 +247,10 @@ export class Timeline extends Component<Props, State> {
     }
   };
 
-  render({ rows, hasEarlier, conversation, target, children }: Props, { following }: State) {
+  render({ rows, hasEarlier, conversation, target, firstNew, children }: Props, { following }: State) {
     const [first, last] = this.window();
     const marked = target === undefined ? undefined : rows[indexOf(rows, target)];
+    const newRow = firstNew === undefined ? undefined : rows.find((row) => row.seq >= firstNew);
     return (
       <div class="timeline">
         <div
@@ -251,6 +270,7 @@ export class Timeline extends Component<Props, State> {
                 row={row}
                 conversation={conversation}
                 marked={row === marked}
+                isNew={row === newRow}
                 rewound={conversation.rewindOf(row.seq) !== undefined}
               />
             ))}

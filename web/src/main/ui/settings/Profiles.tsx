@@ -53,6 +53,14 @@ function Fields({ profile, agents, providers }: Choices & { profile: Profile | u
       <Field label="Instructions">
         <textarea name="instructions" rows={3} defaultValue={profile?.instructions} />
       </Field>
+      <Field label="At a usage limit, hand over to">
+        <input
+          name="fallback"
+          placeholder="Nobody: wait for the limit to end"
+          defaultValue={profile?.fallback?.join(', ')}
+          {...AS_TYPED}
+        />
+      </Field>
       {provider && (
         <div class="fields">
           <Field label="Tokens a session">
@@ -83,6 +91,9 @@ const profileKind = (choices: Choices): Kind<Profile> => ({
       provider: field('provider') || undefined,
       model: field('model') || undefined,
       instructions: field('instructions') || undefined,
+      fallback: field('fallback')
+        .split(/[\s,]+/)
+        .filter(Boolean),
       maxTokens: numberOf(field('maxTokens')),
       maxCalls: numberOf(field('maxCalls')),
       maxBytes: field('provider') ? earlier?.maxBytes : undefined,

@@ -1,10 +1,11 @@
-import { call } from '../../net/connection';
+import { call, isShareLink, mayDrive } from '../../net/connection';
 import type { Action, Rule } from '../../protocol';
 import { deviceChanges } from '../../state/devices';
 import { ErrorNote } from '../ErrorNote';
 import { conditionsOf } from '../format';
 import { submitting, useAction, useArmed, useQuery } from '../hooks';
 import { Field, IconButton, Loaded } from '../parts';
+import { TryRules } from './TryRules';
 
 const KINDS = ['read', 'edit', 'delete', 'move', 'search', 'execute', 'fetch', 'other'];
 
@@ -121,6 +122,7 @@ export function Rules({ sessionId, editable }: { sessionId?: string; editable: b
               <ErrorNote error={addError} />
             </form>
           )}
+          {mayDrive.value && !isShareLink.value && <TryRules sessionId={sessionId} version={list.data} />}
         </>
       )}
     </Loaded>

@@ -1,5 +1,8 @@
 package dev.stayline.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.stayline.cli.access.ConnectCommand;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.access.DisconnectCommand;
@@ -65,9 +68,21 @@ import dev.stayline.cli.session.RunCommand;
 import dev.stayline.cli.session.SearchCommand;
 import dev.stayline.cli.session.SendCommand;
 import dev.stayline.cli.session.SleepCommand;
+import dev.stayline.cli.tasks.BoundsCommand;
+import dev.stayline.cli.tasks.InboxCommand;
+import dev.stayline.cli.tasks.PinCommand;
+import dev.stayline.cli.tasks.RaceCommand;
+import dev.stayline.cli.tasks.ResumeCommand;
+import dev.stayline.cli.tasks.ScheduleCommand;
+import dev.stayline.cli.tasks.TopCommand;
+import dev.stayline.cli.tasks.UsageCommand;
+import dev.stayline.cli.tasks.WaitCommand;
 import dev.stayline.cli.terminal.ForwardCommand;
 import dev.stayline.cli.terminal.PreviewCommand;
 import dev.stayline.cli.terminal.TerminalCommand;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,23 +94,40 @@ record CommandGroup(String heading, List<Class<?>> commands) {
   private static final List<CommandGroup> ALL =
       List.of(
           new CommandGroup(
-              "Sessions",
+              "Every day",
               List.of(
                   ChatCommand.class,
-                  AttachCommand.class,
                   RunCommand.class,
+                  InboxCommand.class,
+                  TopCommand.class,
                   ListCommand.class,
-                  LogCommand.class,
-                  SearchCommand.class,
-                  SendCommand.class,
-                  RetryCommand.class,
+                  AttachCommand.class,
                   ApproveCommand.class,
                   DenyCommand.class,
+                  DiffCommand.class,
+                  MergeCommand.class)),
+          new CommandGroup(
+              "Sessions",
+              List.of(
+                  SendCommand.class,
+                  LogCommand.class,
+                  SearchCommand.class,
+                  RetryCommand.class,
                   CancelCommand.class,
+                  PinCommand.class,
                   SleepCommand.class,
                   ArchiveCommand.class,
                   UnarchiveCommand.class,
                   CloseCommand.class)),
+          new CommandGroup(
+              "Leaving agents alone",
+              List.of(
+                  ScheduleCommand.class,
+                  RaceCommand.class,
+                  WaitCommand.class,
+                  ResumeCommand.class,
+                  BoundsCommand.class,
+                  UsageCommand.class)),
           new CommandGroup(
               "Going back, and changing agents",
               List.of(
@@ -108,10 +140,8 @@ record CommandGroup(String heading, List<Class<?>> commands) {
           new CommandGroup(
               "Files and git",
               List.of(
-                  DiffCommand.class,
                   ReviewCommand.class,
                   GitCommand.class,
-                  MergeCommand.class,
                   PullRequestCommand.class,
                   FilesCommand.class,
                   PushCommand.class,
@@ -176,6 +206,19 @@ record CommandGroup(String heading, List<Class<?>> commands) {
     return command.getAnnotation(Command.class).name();
   }
 
+  /** It is empty for a command that the help leaves out. */
+  static String exampleOf(String name) {
+    try (InputStream file = CommandGroup.class.getResourceAsStream("examples.txt")) {
+      return new String(requireNonNull(file).readAllBytes(), UTF_8)
+          .lines()
+          .filter(line -> (line + " ").startsWith("stayline " + name + " "))
+          .findFirst()
+          .orElse("");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Lists, under their headings, the commands that a help shows. */
   static String listAll(CommandLine.Help help) {
     StringBuilder text = new StringBuilder();
@@ -186,6 +229,10 @@ record CommandGroup(String heading, List<Class<?>> commands) {
           .filter(help.subcommands()::containsKey)
           .forEach(name -> shown.put(name, help.subcommands().get(name)));
       text.append(help.createHeading("%n%s:%n", group.heading())).append(help.commandList(shown));
+      shown.keySet().stream()
+          .limit(group.equals(ALL.getFirst()) ? shown.size() : 1)
+          .forEach(
+              name -> text.append("    $ ").append(exampleOf(name)).append(System.lineSeparator()));
     }
     return text.toString();
   }

@@ -103,6 +103,13 @@ public final class Stayline {
   private static CommandLine parser(List<Class<?>> commands) {
     CommandLine line = new CommandLine(new Stayline());
     commands.forEach(line::addSubcommand);
+    line.getSubcommands()
+        .forEach((name, command) ->
+            command
+                .getHelpSectionMap()
+                .put(
+                    UsageMessageSpec.SECTION_KEY_FOOTER,
+                    _ -> "%nExample:%n  %s%n".formatted(CommandGroup.exampleOf(name))));
     line.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING, _ -> "");
     line.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, CommandGroup::listAll);
     return line;

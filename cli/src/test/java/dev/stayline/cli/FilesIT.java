@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
 class FilesIT {
@@ -82,7 +82,7 @@ class FilesIT {
     stayline.succeed("run", "-s", id, "sh echo two >> docs/notes.txt");
     assertThat(stayline.succeed("diff", "--last")).endsWith(" one\r\n+two\n");
     assertThat(stayline.succeed("git"))
-        .contains("On stayline/" + id)
+        .contains("On stayline/hello")
         .containsPattern("untracked +docs/notes.txt");
     assertThat(stayline.succeed("files", "find", "two")).isEqualTo("docs/notes.txt:2: two\n");
     assertThat(stayline.succeed("search", "echo two")).contains(id, "user: sh echo two");
@@ -95,8 +95,12 @@ class FilesIT {
     stayline.succeed("worktrees", "remove", id, "--close");
   }
 
+  static List<String> carriers() {
+    return Installation.LONG ? List.of("WebSocket", "stdio") : List.of("WebSocket");
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"WebSocket", "stdio"})
+  @MethodSource("carriers")
   void aFileLargerThanTheHeapIsCutTwiceResumesAndArrivesIdentical(String carrier) throws Exception {
     long size = (Installation.LONG ? 2500L : 256L) << 20;
     Path source = stayline.folder.resolve("source");

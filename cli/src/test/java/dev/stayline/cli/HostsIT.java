@@ -64,6 +64,7 @@ import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
@@ -195,6 +196,9 @@ class HostsIT {
                       null,
                       null,
                       nameOf(host),
+                      null,
+                      null,
+                      null,
                       null,
                       null))
               .sessionId();
@@ -432,6 +436,7 @@ class HostsIT {
   }
 
   @Test
+  @Tag("long")
   void aTerminalAPortAndEarlierTurnsAreReachedThroughAnotherHost() throws Exception {
     Path work = Files.createDirectories(first.folder.resolve("work"));
     Files.copy(Installation.KIT.resolve("dev-server.mjs"), work.resolve("server.mjs"));
@@ -450,6 +455,9 @@ class HostsIT {
                     null,
                     null,
                     nameOf(first),
+                    null,
+                    null,
+                    null,
                     null,
                     null))
             .sessionId();

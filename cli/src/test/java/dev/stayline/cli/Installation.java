@@ -35,7 +35,7 @@ final class Installation implements BeforeEachCallback, AfterEachCallback {
   static final Path JAR = CHECKOUT.resolve("cli/target/stayline.jar");
   static final Path KIT = CHECKOUT.resolve("testkit");
 
-  /** With `-Dlong`, the tests of size and of repeated faults run at their full size. */
+  /** With `-Dlong`, the tests run at their full size, and in every combination. */
   static final boolean LONG = Boolean.getBoolean("long");
 
   record Outcome(int status, String out, String err) {

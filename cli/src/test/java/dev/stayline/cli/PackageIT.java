@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.RenameSession;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -154,6 +156,16 @@ class PackageIT {
     startService(unit, "PATH=/usr/bin:/bin");
     assertThat(stayline.runProcess("doctor").out())
         .contains("agent:mine", "stayline service install");
+    talk.call(SessionOperations.RENAME, new RenameSession(talk.id, "Fix $(touch ran) it"));
+    assertThat(
+            succeed(
+                    "PATH=" + top.resolve("bin") + ":" + System.getenv("PATH"),
+                    "bash",
+                    "-c",
+                    "source \"$0\"; COMP_WORDS=(stayline log Fi); COMP_CWORD=2; COMP_LINE='stayline log Fi'; _complete_stayline_with_sessions; echo \"$COMPREPLY\"; test ! -e ran",
+                    top.resolve("share/bash-completion/completions/stayline").toString())
+                .out())
+        .isEqualTo("Fix\\ \\$\\(touch\\ ran\\)\\ it\n");
     succeed(launcher(), "approve");
     talk.endOf(turn);
     assertThat(talk.textOf(turn)).as(request.subject()).isEqualTo("chose yes");

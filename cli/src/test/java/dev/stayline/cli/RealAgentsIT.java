@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,9 +34,15 @@ class RealAgentsIT {
   /** The gateway, the model and the agents share a network that has only loopback. */
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   @ParameterizedTest
-  @ValueSource(strings = {"real-suite", "real-history", "real-agents", "real-providers"})
-  void theyWorkAsTheyComeBehindEditorsAndBehindTheModelBridge(String suite) throws Exception {
+  @ValueSource(strings = {"real-suite", "real-history", "real-limits", "real-providers"})
+  void theyWorkAsTheyComeAndBehindTheModelBridge(String suite) throws Exception {
     ThirdPartyClientsIT.run(suite, OFFLINE.toArray(String[]::new));
+  }
+
+  @Test
+  @Tag("long")
+  void theyTellEditorsTheSameThroughTheGatewayAsDirectly() throws Exception {
+    ThirdPartyClientsIT.run("real-agents", OFFLINE.toArray(String[]::new));
   }
 
   @Test

@@ -1,13 +1,21 @@
 package dev.stayline.cli;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The short form of the fault run, on the built jar. */
 class ReliabilityIT {
+  @Test
+  void nothingIsLostThroughKills() throws Exception {
+    thePromisesHold("kills");
+  }
+
+  @Tag("long")
   @ParameterizedTest
-  @ValueSource(strings = {"kills", "disk", "damage", "strain", "soak"})
+  @ValueSource(strings = {"disk", "damage", "strain", "soak"})
   void thePromisesHold(String suite) throws Exception {
     Installation.require(
         Installation.works("unshare -rmn ip link set lo up && command -v cc && command -v prlimit"),

@@ -24,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
@@ -36,6 +37,7 @@ class RoomsIT {
   }
 
   @Test
+  @Tag("long")
   void roomTestBringsUpItsOwnStackAndLeavesNothingBehind() throws Exception {
     var running = stayline.start("room", "test", "--objects", "20", "--json");
     var children = new HashSet<ProcessHandle>();
@@ -107,6 +109,7 @@ class RoomsIT {
   }
 
   @Test
+  @Tag("long")
   void aControlledStackAnswersEachLineAndDoesNotOutliveItsKilledParent() throws Exception {
     var dev = stayline.start("dev", "--control");
     var input = dev.process().outputWriter(UTF_8);

@@ -8,16 +8,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the test kit's suites in which other people's clients use the built jar. */
 class ThirdPartyClientsIT {
   @ParameterizedTest
-  @ValueSource(
-      strings = {"acp", "bridge", "mcp", "builtin", "providers", "voice", "rooms", "releases"})
+  @ValueSource(strings = {"acp", "bridge", "mcp", "builtin", "providers", "voice", "releases"})
   void theOfficialClientsPass(String suite) throws Exception {
     run(suite);
+  }
+
+  @Test
+  @Tag("long")
+  void theOfficialClientOfRoomsPasses() throws Exception {
+    run("rooms");
   }
 
   static void run(String suite, String... wrapper) throws Exception {
@@ -49,6 +56,7 @@ class ThirdPartyClientsIT {
             .redirectErrorStream(true)
             .redirectOutput(file.toFile());
     builder.environment().put("STAYLINE_COMMAND", Json.tree(Installation.command()).toString());
+    builder.environment().put("SUITES", Installation.LONG ? "whole" : "short");
     Process tests = builder.start();
     try {
       int status = tests.waitFor();

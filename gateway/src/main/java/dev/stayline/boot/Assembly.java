@@ -29,6 +29,7 @@ import dev.stayline.core.sandbox.PrivatePlaces;
 import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.session.SessionEnvironment;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.core.session.StartQueue;
 import dev.stayline.core.terminal.Terminals;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.history.SearchIndex;
@@ -43,6 +44,7 @@ import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.process.Supervisor;
+import dev.stayline.ground.shell.ShellParser;
 import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SharedStore;
@@ -105,6 +107,7 @@ record Assembly(
 
     Path scratch = owned.scratch();
     Sqlite.unpackDriverInto(scratch);
+    ShellParser.unpackInto(scratch);
     // A private gateway reads the user's configuration, but is no host.
     Storage storage =
         life.own(Storage.open(home, endpoint == null ? null : config.store(), config));
@@ -131,7 +134,7 @@ record Assembly(
     supervisor.limitTo(limits.amount(Limit.RUNNING_AGENTS));
     ScheduledExecutorService timer = ThreadHealth.timer("timer");
     life.own(timer::shutdownNow);
-    Time time = Time.system(timer);
+    Time time = Time.system(timer, options.clock());
     // Closed after the sessions' threads, so that a snapshot which the close cuts short is taken
     // again and not recorded as failed.
     Jobs jobs = life.own(new Jobs(limits.amount(Limit.FILE_JOBS), WAITING_JOBS, time));
@@ -174,12 +177,14 @@ record Assembly(
                 time,
                 Ids::next,
                 limits,
+                config.prices(),
                 roster,
                 policy,
                 storage.key(),
                 store,
                 feeds.watching(journal),
                 supervisor,
+                new StartQueue(supervisor, store, time),
                 sandbox,
                 workspace.folders(),
                 feeds,

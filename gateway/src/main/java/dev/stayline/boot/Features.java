@@ -17,16 +17,20 @@ import dev.stayline.feature.device.AccessHandlers;
 import dev.stayline.feature.device.Links;
 import dev.stayline.feature.handover.HandoverFeature;
 import dev.stayline.feature.history.HistoryFeature;
+import dev.stayline.feature.inbox.Inbox;
 import dev.stayline.feature.login.LoginFeature;
 import dev.stayline.feature.model.ModelFeature;
 import dev.stayline.feature.module.ModuleFeature;
 import dev.stayline.feature.notify.NotifyFeature;
 import dev.stayline.feature.preview.Previews;
+import dev.stayline.feature.race.Races;
 import dev.stayline.feature.rawprocess.ProcessHandlers;
 import dev.stayline.feature.room.RoomFeature;
 import dev.stayline.feature.room.RoomSettings;
 import dev.stayline.feature.sandbox.SandboxFeature;
+import dev.stayline.feature.schedule.Schedules;
 import dev.stayline.feature.terminal.TerminalHandlers;
+import dev.stayline.feature.usage.UsageReports;
 import dev.stayline.feature.voice.VoiceCalls;
 import dev.stayline.feature.workspace.WorkspaceFeature;
 import dev.stayline.ground.config.Config;
@@ -67,6 +71,12 @@ public record Features(Assembly parts, Doors doors) {
           feature(TerminalHandlers.DECLARATIONS, (_, core) -> TerminalHandlers.install(core)),
           feature(Previews.DECLARATIONS, Features::installPreviews),
           feature(HistoryFeature.DECLARATIONS, Features::installHistory),
+          feature(Inbox.DECLARATIONS, (_, core) -> Inbox.install(core)),
+          feature(UsageReports.DECLARATIONS, (_, core) -> UsageReports.install(core)),
+          feature(
+              Schedules.DECLARATIONS,
+              (at, core) -> Schedules.install(core, at.parts.workspace().places())),
+          feature(Races.DECLARATIONS, (_, core) -> Races.install(core)),
           feature(NotifyFeature.DECLARATIONS, Features::installNotify),
           feature(ProcessHandlers.DECLARATIONS, (_, core) -> ProcessHandlers.install(core)),
           feature(Declarations.of(), (_, core) -> Pruning.install(core)),

@@ -18,6 +18,7 @@ import dev.stayline.protocol.operation.UpkeepOperations.Reloaded;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -36,19 +37,25 @@ public final class Gateway implements AutoCloseable {
       @Nullable NetworkFlags serving,
       List<AgentKind> builtInAgents,
       String searchPath,
-      boolean roomsOnly) {
+      boolean roomsOnly,
+      InstantSource clock) {
     public Options(
         Home home,
         Path configFile,
         @Nullable NetworkFlags serving,
         List<AgentKind> builtInAgents,
         String searchPath) {
-      this(home, configFile, serving, builtInAgents, searchPath, false);
+      this(home, configFile, serving, builtInAgents, searchPath, false, InstantSource.system());
     }
 
     /** Returns the options of a room service, which has no relay, and starts no agent or module. */
     public Options forRoomsOnly() {
-      return new Options(home, configFile, serving, builtInAgents, searchPath, true);
+      return new Options(home, configFile, serving, builtInAgents, searchPath, true, clock);
+    }
+
+    /** Returns them with another wall clock for sessions and schedules. */
+    public Options on(InstantSource other) {
+      return new Options(home, configFile, serving, builtInAgents, searchPath, roomsOnly, other);
     }
 
     Roster roster(Config config, Providers providers, BridgeAccess access) throws ConfigException {

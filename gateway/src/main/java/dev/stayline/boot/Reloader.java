@@ -66,6 +66,7 @@ final class Reloader {
                 config -> supervisor.limitTo(capacity(config))),
             new Part("providers", config -> config.models().providers(), null),
             new Part("profiles", config -> config.models().profiles(), null),
+            new Part("prices", Config::prices, null),
             new Part("network", Config::network, null),
             new Part("store", Config::store, null));
     Stream<Part> features =

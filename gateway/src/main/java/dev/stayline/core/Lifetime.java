@@ -12,6 +12,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.io.function.IORunnable;
 
@@ -66,6 +70,21 @@ public final class Lifetime {
 
   public Executor pool(String name, int size) {
     return own(new SharedPool(name, size));
+  }
+
+  /** Gives each task a thread of its own, on which it may wait for other operations. */
+  public Executor threads(String name) {
+    ExecutorService threads =
+        new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            10,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Thread.ofVirtual().name(name).factory(),
+            new ThreadPoolExecutor.DiscardPolicy());
+    closeEarly(threads::shutdownNow);
+    return threads;
   }
 
   public void onceListening(IORunnable step) {

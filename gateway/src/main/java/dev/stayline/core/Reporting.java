@@ -2,17 +2,21 @@ package dev.stayline.core;
 
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.operation.InboxItem;
+import dev.stayline.protocol.operation.None;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Collects what the parts of a gateway say of themselves to {@code doctor}, {@code /metrics} and
- * {@code gateway.capabilities}. It is filled before the doors open, and only read afterwards.
+ * Collects what the parts of a gateway say of themselves to the inbox, {@code doctor}, {@code
+ * /metrics} and {@code gateway.capabilities}. It is filled before the doors open, and only read
+ * afterwards.
  */
 public final class Reporting {
   /** Receives the values for one request to {@code /metrics}. No label may hold a user's words. */
@@ -24,6 +28,16 @@ public final class Reporting {
     void gauge(String name, String help, String label, Map<String, ? extends Number> values);
   }
 
+  /** A part's own troubles, for the inbox. */
+  public interface Problems {
+    /** Blocks. */
+    Stream<InboxItem> list();
+
+    /** Takes an item out, if it is this part's. */
+    CompletableFuture<None> dismiss(String itemId);
+  }
+
+  private final List<Problems> problems = new ArrayList<>();
   private final List<Supplier<Stream<Check>>> checks = new ArrayList<>();
   private final List<Consumer<Readings>> metrics = new ArrayList<>();
   private final List<Supplier<Stream<Capability>>> capabilities = new ArrayList<>();
@@ -32,6 +46,14 @@ public final class Reporting {
   /** The source may block. */
   public void addChecks(Supplier<Stream<Check>> source) {
     checks.add(source);
+  }
+
+  public void addProblems(Problems source) {
+    problems.add(source);
+  }
+
+  public List<Problems> problems() {
+    return problems;
   }
 
   public void addMetrics(Consumer<Readings> source) {

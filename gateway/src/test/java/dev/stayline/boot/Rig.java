@@ -20,6 +20,9 @@ import dev.stayline.protocol.operation.AccessOperations.AuditEntry;
 import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
 import dev.stayline.protocol.operation.AccessOperations.ShareLink;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
+import dev.stayline.protocol.operation.DigestOperations.TurnReport;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.CreateToken;
@@ -40,6 +43,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import org.assertj.core.api.Assertions;
@@ -69,7 +73,14 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   private static final List<String> MEMORIES =
       List.of(
-          "plain", "load", "load+fork", "load+fork+ignores-point", "steer", "steer+steers-late");
+          "plain",
+          "load",
+          "load+fork",
+          "load+fork+ignores-point",
+          "steer",
+          "steer+steers-late",
+          "load+tokens",
+          "load+fork+tokens+cost");
 
   /** A session with a follower that has heard it from its first event. */
   public record Talk(Rig rig, String id, Recording heard) {
@@ -130,6 +141,11 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
       return eventually().until(this::get, session -> session.state() == state);
     }
 
+    /** Waits until it has nothing left to do, or asks something. */
+    public TurnReport settle() {
+      return rig.call(DigestOperations.WAIT, new AwaitTurn(id, null, null, null));
+    }
+
     public boolean cancel() {
       return rig.call(TurnOperations.CANCEL, new CancelTurn(id, null)).cancelled();
     }
@@ -150,6 +166,9 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
   public String extraConfig = "";
 
   public String noAuthReason;
+
+  /** The wall clock of sessions and schedules. */
+  public InstantSource clock = InstantSource.system();
 
   public static ConditionFactory eventually() {
     return await()
@@ -176,20 +195,21 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
         gateway =
             Gateway.start(
                 new Gateway.Options(
-                    home,
-                    home.configFile(),
-                    new NetworkFlags(
-                        new Network(
-                            new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                        home,
+                        home.configFile(),
+                        new NetworkFlags(
+                            new Network(
+                                new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+                                false,
+                                null,
+                                null,
+                                List.of(),
+                                List.of()),
                             false,
-                            null,
-                            null,
-                            List.of(),
-                            List.of()),
-                        false,
-                        noAuthReason),
-                    List.of(),
-                    folder.resolve("bin") + ":" + System.getenv("PATH")));
+                            noAuthReason),
+                        List.of(),
+                        folder.resolve("bin") + ":" + System.getenv("PATH"))
+                    .on(clock));
       }
       return gateway;
     } catch (IOException | ConfigException e) {
@@ -260,6 +280,17 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   public <I extends Record, O extends Record> O call(Operation<I, O> operation, I input) {
     return StaylineClient.waitFor(client().insist(operation, input));
+  }
+
+  /** Calls an operation. Single quotes in the parameters stand for double ones. */
+  public JsonNode call(String operation, String params) {
+    var _ =
+        call(
+            SessionOperations.LIST,
+            new SessionOperations.ListSessions(
+                null, 1, null, null, null)); // Waits for a reconnection.
+    return StaylineClient.waitFor(
+        client().call(operation, Json.MAPPER.readTree("{" + params.replace('\'', '"') + "}")));
   }
 
   public static StaylineException refusal(ThrowableAssert.ThrowingCallable call) {

@@ -14,9 +14,14 @@ import org.jspecify.annotations.Nullable;
  * @param kind one of ACP's tool kinds
  * @param path a pattern, relative to the session's folder unless it starts with / or ~/
  * @param command the words that a command starts with
+ * @param repository the folder of the only repository, with its worktrees, in which it holds
  */
 public record Rule(
-    Action action, @Nullable String kind, @Nullable String path, @Nullable String command) {
+    Action action,
+    @Nullable String kind,
+    @Nullable String path,
+    @Nullable String command,
+    @Nullable String repository) {
   public static final String EXECUTE = "execute";
   public static final String OTHER = "other";
   public static final List<String> KINDS =
@@ -68,7 +73,18 @@ public record Rule(
     }
   }
 
+  public Rule(
+      Action action, @Nullable String kind, @Nullable String path, @Nullable String command) {
+    this(action, kind, path, command, null);
+  }
+
   public Rule {
+    if (repository != null
+        && (!repository.startsWith("/")
+            || repository.length() > MAX_LENGTH
+            || repository.contains("\0"))) {
+      throw ErrorCode.INVALID_PARAMS.because("A rule's 'repository' is an absolute path");
+    }
     if (kind != null && !KINDS.contains(kind)) {
       throw ErrorCode.INVALID_PARAMS.because(
           "A rule's 'kind' is one of %s", String.join(", ", KINDS));
@@ -106,6 +122,10 @@ public record Rule(
     return action != Action.ALLOW;
   }
 
+  public Rule onlyFor(@Nullable String itsRepository) {
+    return new Rule(action, kind, path, command, itsRepository);
+  }
+
   public static String describe(List<Rule> rules) {
     return rules.isEmpty() ? "no rules" : rules.stream().map(Rule::toString).collect(joining("; "));
   }
@@ -121,6 +141,8 @@ public record Rule(
         (kind == null ? "" : " " + kind)
             + (command == null ? "" : " `" + command + "`")
             + (path == null ? "" : " in " + path);
-    return action + (conditions.isEmpty() ? " everything" : conditions);
+    return action
+        + (conditions.isEmpty() ? " everything" : conditions)
+        + (repository == null ? "" : " for " + repository);
   }
 }

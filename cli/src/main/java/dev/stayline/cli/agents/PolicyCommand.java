@@ -5,17 +5,23 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.client.Endpoint;
+import dev.stayline.ground.git.HeadFile;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations;
 import dev.stayline.protocol.operation.PolicyOperations.RuleList;
+import dev.stayline.protocol.operation.PolicyOperations.RuleVerdict;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
+import dev.stayline.protocol.operation.PolicyOperations.TestRules;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -27,7 +33,7 @@ import picocli.CommandLine.Parameters;
     name = "policy",
     description =
         "List the approval rules. The first rule that matches decides. If none matches, a person is asked.",
-    subcommands = {PolicyCommand.Add.class, PolicyCommand.Remove.class})
+    subcommands = {PolicyCommand.Add.class, PolicyCommand.Remove.class, PolicyCommand.Try.class})
 public final class PolicyCommand extends ClientCommand {
   @CommandLine.Mixin final Whose whose = new Whose();
 
@@ -126,6 +132,12 @@ public final class PolicyCommand extends ClientCommand {
         description = "Add it at this place instead; 1 is first.")
     @Nullable Integer place;
 
+    @Option(
+        names = "--repository",
+        paramLabel = "FOLDER",
+        description = "Hold only in this repository and its worktrees.")
+    @Nullable Path repository;
+
     @Option(names = "--everything", description = "Give it no condition.")
     boolean everything;
 
@@ -136,7 +148,17 @@ public final class PolicyCommand extends ClientCommand {
       }
       Rule rule;
       try {
-        rule = new Rule(action, kind, path, command);
+        rule =
+            new Rule(
+                action,
+                kind,
+                path,
+                command,
+                repository == null
+                    ? null
+                    : HeadFile.topOf(Path.of(io.folderOr(repository)))
+                        .map(Path::toString)
+                        .orElse(io.folderOr(repository)));
       } catch (StaylineException e) {
         throw new WrongUse(e.getMessage());
       }
@@ -176,6 +198,63 @@ public final class PolicyCommand extends ClientCommand {
             }
             rules.remove(number - 1);
           });
+    }
+  }
+
+  @Command(
+      name = "test",
+      description = "Say what the rules would do with a command, and why. It runs nothing.")
+  static final class Try extends ClientCommand {
+    @CommandLine.Mixin final Whose whose = new Whose();
+
+    @Parameters(paramLabel = "COMMAND", description = "The command line, in quotes or after --.")
+    List<String> words = new ArrayList<>();
+
+    @Option(names = "--path", description = "A file instead.")
+    @Nullable String path;
+
+    @Option(names = "--kind", description = "What is done with that file. Default: read.")
+    @Nullable String kind;
+
+    @Override
+    public Integer call() {
+      if (words.isEmpty() == (path == null)) {
+        throw new WrongUse(
+            "Give a command, as in `stayline policy test 'npm test | tail'`, or --path");
+      }
+      String named =
+          whose.session != null
+              ? whose.session
+              : ((PolicyCommand) requireNonNull(spec).parent().userObject()).whose.session;
+      RuleVerdict verdict =
+          ask(
+              PolicyOperations.TEST,
+              new TestRules(
+                  path == null ? String.join(" ", words) : null,
+                  kind,
+                  path,
+                  named == null ? null : session(named).sessionId(),
+                  endpoint() instanceof Endpoint.Local ? io.folderOr(null) : null));
+      return report(
+          verdict,
+          "%s. %s.".formatted(inWords(verdict.action()), Printable.line(verdict.reason()))
+              + verdict.parts().stream()
+                  .map(part ->
+                      "\n  %-6s %s  (%s)"
+                          .formatted(
+                              Objects.toString(part.action(), "-"),
+                              Printable.line(part.command()),
+                              Printable.line(part.reason())))
+                  .collect(joining()));
+    }
+
+    private static String inWords(Rule.@Nullable Action action) {
+      return switch (action) {
+        case null -> "You are asked, unless the agent's own mode allows it";
+        case ALLOW -> "Allowed";
+        case DENY -> "Denied";
+        case ASK -> "You are asked";
+      };
     }
   }
 }

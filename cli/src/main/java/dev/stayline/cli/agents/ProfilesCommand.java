@@ -87,12 +87,29 @@ public final class ProfilesCommand extends ClientCommand {
         description = "The most calls to the provider for each session.")
     @Nullable Long maxCalls;
 
+    @Option(
+        names = "--fallback",
+        paramLabel = "NAME",
+        split = ",",
+        description = "The agents that take over, in order, at a usage limit.")
+    @Nullable List<String> fallback;
+
     @Override
     public Integer call() {
       once(
           ProviderOperations.SET_PROFILE,
           new Profile(
-              name, agent, provider, model, instructions, null, null, maxTokens, maxCalls, null));
+              name,
+              agent,
+              provider,
+              model,
+              instructions,
+              null,
+              null,
+              maxTokens,
+              maxCalls,
+              null,
+              fallback));
       return report(
           None.NONE,
           ask(GatewayOperations.AGENTS, None.NONE).agents().stream()

@@ -1,6 +1,8 @@
 package dev.stayline.cli.common;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.display.Printable;
@@ -25,13 +27,18 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A command that talks to the running gateway. */
 public abstract class ClientCommand extends Subcommand {
+
+  /** How many of the newest sessions are looked through for one in this folder. */
+  private static final int NEAR_SESSIONS = 1000;
 
   private @Nullable StaylineClient client;
 
@@ -111,11 +118,23 @@ public abstract class ClientCommand extends Subcommand {
 
   /** With {@code archived}, it returns only those, and else none of them. */
   public final Stream<SessionSummary> sessions(@Nullable SessionState state, boolean archived) {
+    return sessionsLike(
+        new ListSessions(null, null, state, null, null, archived ? true : null, null));
+  }
+
+  public final Stream<SessionSummary> sessionsLike(ListSessions filter) {
     Function<@Nullable String, SessionPage> page =
         cursor ->
             ask(
                 SessionOperations.LIST,
-                new ListSessions(cursor, null, state, null, null, archived ? true : null));
+                new ListSessions(
+                    cursor,
+                    null,
+                    filter.state(),
+                    filter.agent(),
+                    filter.cwd(),
+                    filter.archived(),
+                    filter.urgentFirst()));
     return Stream.iterate(
             Optional.of(page.apply(null)),
             Optional::isPresent,
@@ -124,36 +143,71 @@ public abstract class ClientCommand extends Subcommand {
   }
 
   /**
-   * Finds a session by its id or the start of it. With none given, it is the one whose worktree the
-   * command is run in, or else the newest.
+   * Finds a session by its id, the start of that, or its title. With none given, or a dot, it is
+   * the newest that works where the command is run. With none given and none there, it is the
+   * newest of all.
    */
   public final SessionDetail session(@Nullable String given) {
-    if (given == null) {
+    if (given == null || given.equals(".")) {
       return session(
           ownerOfWorktree()
-              .or(() -> sessions(null).findFirst().map(SessionSummary::sessionId))
+              .or(() ->
+                  sessions(null, false)
+                      .limit(NEAR_SESSIONS)
+                      .filter(worksHere())
+                      .findFirst()
+                      .map(SessionSummary::sessionId))
+              .or(() ->
+                  sessions(null, false)
+                      .findFirst()
+                      .filter(_ -> given == null)
+                      .map(SessionSummary::sessionId))
               .orElseThrow(() ->
                   ErrorCode.NOT_FOUND.because(
-                      "There are no sessions yet. Try `stayline chat demo`")));
+                      "There are no sessions %s. Try `stayline chat demo`",
+                      given == null ? "yet" : "in this folder")));
     }
     try {
       return ask(SessionOperations.GET, new SessionRef(given));
     } catch (StaylineException e) {
-      List<String> matches =
-          !e.is(ErrorCode.NOT_FOUND) || given.isEmpty()
-              ? List.of()
-              : Stream.concat(sessions(null), sessions(null, true))
-                  .map(SessionSummary::sessionId)
-                  .filter(id -> id.startsWith(given))
-                  .limit(5)
-                  .toList();
-      if (matches.size() > 1) {
-        throw new WrongUse(
-            "'%s' matches several sessions: %s".formatted(given, String.join(", ", matches)));
+      if (!e.is(ErrorCode.NOT_FOUND) || given.isBlank()) {
+        throw e;
       }
-      return ask(
-          SessionOperations.GET, new SessionRef(matches.stream().findFirst().orElseThrow(() -> e)));
+      List<SessionSummary> matches = named(given);
+      if (matches.size() > 1) {
+        throw new WrongUse("'%s' matches several sessions:".formatted(given) + listed(matches));
+      }
+      return session(matches.stream().findFirst().orElseThrow(() -> e).sessionId());
     }
+  }
+
+  /** An id's start comes before a whole title, and that before words of a title. */
+  private List<SessionSummary> named(String given) {
+    List<SessionSummary> all = Stream.concat(sessions(null, false), sessions(null, true)).toList();
+    Pattern words = Pattern.compile("(?iu)(?<![\\p{L}\\p{N}])" + Pattern.quote(given.strip()));
+    return Stream.<Predicate<SessionSummary>>of(
+            each -> each.sessionId().startsWith(given),
+            each -> given.strip().equalsIgnoreCase(each.title()),
+            each ->
+                each.archived() == null
+                    && words.matcher(requireNonNullElse(each.title(), "")).find())
+        .map(test -> all.stream().filter(test).limit(5).toList())
+        .filter(found -> !found.isEmpty())
+        .findFirst()
+        .orElse(List.of());
+  }
+
+  private static String listed(List<SessionSummary> sessions) {
+    return sessions.stream()
+        .map(each ->
+            "\n  " + each.sessionId() + "  " + Printable.line(requireNonNullElse(each.title(), "")))
+        .collect(joining());
+  }
+
+  private Predicate<SessionSummary> worksHere() {
+    return Checkout.around(io.folder())
+        .<Predicate<SessionSummary>>map(checkout -> checkout::isWhereWorks)
+        .orElse(session -> session.cwd().equals(io.folderOr(null)));
   }
 
   /**
@@ -223,18 +277,19 @@ public abstract class ClientCommand extends Subcommand {
       return session(given);
     }
     Optional<String> here = ownerOfWorktree();
-    List<String> ids =
+    List<SessionSummary> all =
         Arrays.stream(states)
             .flatMap(this::sessions)
-            .map(SessionSummary::sessionId)
-            .filter(id -> here.isEmpty() || here.get().equals(id))
+            .filter(each -> here.isEmpty() || here.get().equals(each.sessionId()))
             .toList();
+    List<SessionSummary> near = all.stream().filter(worksHere()).toList();
+    List<SessionSummary> ids = near.isEmpty() ? all : near;
     if (ids.size() > 1) {
-      throw new WrongUse(
-          "Several sessions are %s; name one of: %s".formatted(doing, String.join(", ", ids)));
+      throw new WrongUse("Several sessions are %s; name one of:".formatted(doing) + listed(ids));
     }
     return session(
         ids.stream()
+            .map(SessionSummary::sessionId)
             .findFirst()
             .orElseThrow(() -> ErrorCode.NOT_FOUND.because("No session is %s", doing)));
   }

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jline.utils.Signals;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a command has from whoever runs it. Output is UTF-8 whatever the locale.
@@ -52,6 +53,11 @@ public record Io(
 
   public Home home() {
     return Home.locate(environment);
+  }
+
+  /** Returns a folder that was given, or else the command's own, as an absolute path. */
+  public String folderOr(@Nullable Path given) {
+    return requireNonNullElse(given, folder).toAbsolutePath().normalize().toString();
   }
 
   /** Returns an environment variable, which is empty if it is not set. */

@@ -9,6 +9,6 @@ public abstract class SessionCommand extends ClientCommand {
       arity = "0..1",
       paramLabel = "SESSION",
       description =
-          "A session's id, or its first characters. Default: the one whose worktree this is, or else the newest.")
+          "A session's title, its id or the start of that. Default: the newest that works here, or else the newest.")
   public @Nullable String session;
 }

@@ -3,8 +3,10 @@ package dev.stayline.cli.display;
 import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.LastTurn;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.TaskCheck;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,16 @@ public final class Conditions {
 
   /** Returns the state in a word or a few. */
   public static String of(SessionState state, SessionSummary.Progress progress) {
+    if (progress.pause() != null && state != SessionState.REQUIRES_ACTION) {
+      return progress.pause().endsByItself() ? "paused" : "stopped";
+    }
+    TaskCheck.CheckState check = progress.check() == null ? null : progress.check().state();
+    if (check == TaskCheck.CheckState.RUNNING && state == SessionState.RUNNING) {
+      return "checking";
+    }
+    if (check == TaskCheck.CheckState.FAILED && AT_REST.contains(state)) {
+      return "check failed";
+    }
     boolean background = Boolean.TRUE.equals(progress.background()) && AT_REST.contains(state);
     if (failure(state, progress.lastTurn()).isPresent()) {
       return (state == SessionState.INTERRUPTED ? state.toString() : "failed")
@@ -47,5 +59,37 @@ public final class Conditions {
   public static Optional<String> silence(@Nullable String since) {
     return Optional.ofNullable(since)
         .map(at -> "The agent is silent. It last said something " + Times.ago(at) + ".");
+  }
+
+  public static String of(TaskCheck check) {
+    String after =
+        check.fixes() == 0
+            ? ""
+            : check.fixes() == 1 ? " after 1 fix" : " after %d fixes".formatted(check.fixes());
+    return switch (check.state()) {
+      case RUNNING -> "is running";
+      case PASSED -> "passed" + after;
+      case FAILED -> "failed" + after;
+      case STOPPED -> "was stopped";
+    };
+  }
+
+  /** Says what a session is doing, or what holds it up. */
+  public static Optional<String> activity(SessionSummary session) {
+    return Optional.ofNullable(session.activity())
+        .or(() ->
+            Optional.ofNullable(session.pause())
+                .map(pause ->
+                    pause.until() == null
+                        ? pause.message()
+                        : (pause.reason() == Pause.PauseReason.USAGE_LIMIT
+                                ? "usage limit"
+                                : "error")
+                            + "; goes on "
+                            + Times.ahead(pause.until())))
+        .or(() -> failure(session.state(), session.lastTurn()))
+        .or(() ->
+            Optional.ofNullable(session.check())
+                .map(check -> "`%s` %s".formatted(check.command(), of(check))));
   }
 }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Shows the diffs in a tool call's content. */
-final class Diffs {
+public final class Diffs {
   private static final int CONTEXT_LINES = 3;
 
   private Diffs() {}
@@ -23,7 +23,7 @@ final class Diffs {
         .toList();
   }
 
-  static Style styleOf(String line) {
+  public static Style styleOf(String line) {
     return line.startsWith("+") ? Style.GOOD : line.startsWith("-") ? Style.BAD : Style.FAINT;
   }
 

@@ -1,9 +1,11 @@
 package dev.stayline.cli.display;
 
+import dev.stayline.protocol.text.Spans;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 
 /** Shows the protocol's instants to a person. */
 public final class Times {
@@ -25,5 +27,15 @@ public final class Times {
             ? age.toDays() + "d"
             : age.toHours() > 0 ? age.toHours() + "h" : age.toMinutes() + "m")
         + " ago";
+  }
+
+  /** As in "Fri 1 Jan 03:00, in 2 h 5 min". */
+  public static String ahead(String instant) {
+    Instant then = Instant.parse(instant);
+    return DateTimeFormatter.ofPattern("EEE d MMM HH:mm", Locale.ENGLISH)
+            .withZone(ZoneId.systemDefault())
+            .format(then)
+        + ", in "
+        + Spans.inWords(Duration.between(Instant.now(), then));
   }
 }

@@ -44,6 +44,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.TaskCheck;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -184,11 +185,14 @@ public final class Transcript {
             .forEach(omission -> note(summary(omission)));
       }
       case EventData.ScriptStarted(String name, String command) ->
-          note("The worktree's %s: %s".formatted(name, command));
+          note("%s: %s".formatted(Endings.titleOfScript(name), command));
       case EventData.ScriptOutput(String text) ->
           Output.lines(text.stripTrailing()).forEach(line -> note("    " + line));
       case EventData.ScriptEnded end when end.succeeded() ->
-          note("The %s is done".formatted(end.name()));
+          note(
+              end.name().equals(TaskCheck.SCRIPT)
+                  ? "The check has passed"
+                  : "The %s is done".formatted(end.name()));
       case EventData.ScriptEnded(String name, Integer status) ->
           screen.line(
               Style.BAD,

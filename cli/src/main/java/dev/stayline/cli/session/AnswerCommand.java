@@ -36,6 +36,10 @@ abstract class AnswerCommand extends ClientCommand {
 
   abstract String verb();
 
+  void send(Respond answer, RequestOpened request) {
+    ask(TurnOperations.RESPOND, answer);
+  }
+
   @Override
   public final Integer call() {
     SessionDetail waiting =
@@ -58,7 +62,7 @@ abstract class AnswerCommand extends ClientCommand {
                   .collect(joining()));
     }
     Respond answer = answer(waiting.sessionId(), open.getFirst());
-    ask(TurnOperations.RESPOND, answer);
+    send(answer, open.getFirst());
     return report(answer, verb() + ": " + Printable.line(open.getFirst().title()));
   }
 }

@@ -1,5 +1,6 @@
 package dev.stayline.cli.session;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
@@ -9,7 +10,11 @@ import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.Standing;
+import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -17,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "ls", description = "List sessions, newest first. A * marks an unread turn.")
+@Command(
+    name = "ls",
+    description =
+        "List sessions: what waits, what failed, what works, and the rest. A * marks an unread turn.")
 public final class ListCommand extends ClientCommand {
   @Option(
       names = {"-n", "--limit"},
@@ -37,9 +45,13 @@ public final class ListCommand extends ClientCommand {
       throw new WrongUse("--limit takes 0 or more");
     }
     List<SessionSummary> found =
-        sessions(state, archived).limit(limit == 0 ? Long.MAX_VALUE : limit + 1L).toList();
+        sessionsLike(new ListSessions(null, null, state, null, null, archived ? true : null, true))
+            .limit(limit == 0 ? Long.MAX_VALUE : limit + 1L)
+            .toList();
     boolean more = limit > 0 && found.size() > limit;
-    List<SessionSummary> shown = more ? found.subList(0, limit) : found;
+    List<SessionSummary> shown =
+        (more ? found.subList(0, limit) : found)
+            .stream().sorted(Comparator.comparing(ListCommand::rankOf)).toList();
     if (json) {
       io.json(Json.object().putPOJO("sessions", shown).put("more", more));
     } else if (shown.isEmpty()) {
@@ -58,9 +70,31 @@ public final class ListCommand extends ClientCommand {
     return DONE;
   }
 
+  /**
+   * A failure that has been seen is not fetched ahead of newer sessions, but leads those that are
+   * shown.
+   */
+  private static Standing rankOf(SessionSummary session) {
+    Standing standing = Standing.of(session);
+    return standing == Standing.RESTING
+            && session.state() != SessionState.CLOSED
+            && Standing.hasFailed(session)
+        ? Standing.FAILED
+        : standing;
+  }
+
+  /** A worktree goes by its repository. */
+  public static String folderOf(SessionSummary session) {
+    boolean inWorktree =
+        session.repository() != null && !Path.of(session.cwd()).startsWith(session.repository());
+    return (session.host() == null ? "" : session.host() + ":")
+        + (inWorktree ? requireNonNull(session.repository()) : session.cwd())
+            .replaceFirst("^" + Pattern.quote(System.getProperty("user.home")) + "(?=/|$)", "~");
+  }
+
   public static void table(Io io, List<SessionSummary> sessions) {
     io.table(
-        List.of("SESSION", "STATE", "AGENT", "SANDBOX", "ACTIVE", "FOLDER", "TITLE"),
+        List.of("SESSION", "STATE", "AGENT", "SANDBOX", "ACTIVE", "FOLDER", "BRANCH", "TITLE"),
         sessions.stream().map(ListCommand::row));
   }
 
@@ -72,19 +106,16 @@ public final class ListCommand extends ClientCommand {
             + (session.unread() ? "*" : "")
             + (session.queued() == 0 ? "" : " +" + session.queued() + " queued")
             + (session.rulesGap() == null ? "" : " (rules do not hold)");
-    String folder =
-        session
-            .cwd()
-            .replaceFirst("^" + Pattern.quote(System.getProperty("user.home")) + "(?=/|$)", "~");
     return List.of(
         session.sessionId(),
         state,
         session.agent(),
         Objects.toString(session.sandbox(), "-"),
         Times.ago(session.updatedAt()),
-        (session.host() == null ? "" : session.host() + ":") + folder,
+        folderOf(session),
+        requireNonNullElse(session.branch(), "-"),
         Content.excerpt(requireNonNullElse(session.title(), ""), 50)
-            + Conditions.failure(session.state(), session.lastTurn())
+            + Conditions.activity(session)
                 .map(reason -> " — " + Content.excerpt(reason, 120))
                 .orElse(""));
   }

@@ -1,7 +1,5 @@
 package dev.stayline.cli.session;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.stayline.cli.agents.LoginDialog;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
@@ -132,7 +130,7 @@ final class NewSessionOptions {
 
   private String create(ClientCommand command, String name, boolean background) {
     Io io = command.io;
-    String folder = requireNonNullElse(cwd, io.folder()).toAbsolutePath().normalize().toString();
+    String folder = io.folderOr(cwd);
     SessionRef session = new SessionRef(Ids.next());
     if (io.interactive()) {
       io.note("Starting " + name + "…");
@@ -159,7 +157,10 @@ final class NewSessionOptions {
             null,
             host,
             base,
-            branch));
+            branch,
+            null,
+            null,
+            null));
     try {
       configure(command, session.sessionId());
     } catch (StaylineException refused) {

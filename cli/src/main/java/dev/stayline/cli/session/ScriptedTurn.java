@@ -27,7 +27,10 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.SessionOperations;
+import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
@@ -40,8 +43,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the turn of one prompt for {@code run} and {@code retry}, and ignores the rest of its
- * session.
+ * Follows one prompt for {@code run} and {@code retry}, with the checks and the turns that the
+ * gateway adds to it, and ignores the rest of its session.
  */
 final class ScriptedTurn implements SessionListener {
   /** What to do with the agent's requests. */
@@ -50,6 +53,9 @@ final class ScriptedTurn implements SessionListener {
     APPROVE,
     DENY
   }
+
+  /** In place of a stop reason: a bound was reached, or the check has failed. */
+  private static final String HELD_UP = "held-up";
 
   private final Io io;
   private final StaylineClient client;
@@ -63,11 +69,23 @@ final class ScriptedTurn implements SessionListener {
   private final AtomicBoolean interrupted = new AtomicBoolean();
   private volatile @Nullable String silentSince;
 
+  /** The turn that is followed: the prompt's, or one that the gateway has added. */
+  private volatile @Nullable String turnId;
+
+  // Guarded by this. How the task has gone so far, while none of its turns is under way.
+  private @Nullable String outcome;
+  private long outcomeSeq;
+  private long seenSeq;
+
+  /** An event at which the session was known to have nothing more to do. */
+  private long quietSeq = Long.MAX_VALUE;
+
   ScriptedTurn(Io io, StaylineClient client, SendPrompt prompt, Policy policy, boolean json) {
     this.io = io;
     this.client = client;
     this.prompt = prompt;
     this.policy = policy;
+    turnId = prompt.submissionId();
     this.json = json;
     this.screen = new StreamScreen(io.out(), io.err(), io.colour());
     this.transcript =
@@ -88,7 +106,52 @@ final class ScriptedTurn implements SessionListener {
       silentSince = session.silentSince();
       Conditions.silence(silentSince).ifPresent(io::note);
     }
+    noteIfQuiet(session);
     return !stopReason.isDone();
+  }
+
+  private synchronized void noteIfQuiet(SessionDetail session) {
+    if (outcome != null
+        && session.lastSeq() >= outcomeSeq
+        && !session.goesOnByItself()
+        && session.submissionId() == null) {
+      quietSeq = session.lastSeq();
+    }
+    endIfQuiet();
+  }
+
+  private synchronized void endIfQuiet() {
+    if (outcome != null && seenSeq >= quietSeq && quietSeq >= outcomeSeq) {
+      stopReason.complete(outcome);
+    }
+  }
+
+  /** The task ends like this, unless the gateway has more to do for it. */
+  private synchronized void mayEnd(String how, Event event) {
+    outcome = how;
+    outcomeSeq = event.seq();
+    var _ =
+        client
+            .insist(SessionOperations.GET, new SessionRef(prompt.sessionId()))
+            .thenAccept(this::noteIfQuiet);
+  }
+
+  /** Says whether an event is the task's. */
+  private synchronized boolean follows(Event event) {
+    seenSeq = event.seq();
+    if (outcome != null && event.type().equals("turn.started")) {
+      if (EventData.BY_GATEWAY.equals(event.by())) {
+        turnId = event.submissionId();
+        outcome = null;
+      } else {
+        stopReason.complete(outcome);
+      }
+    }
+    return !stopReason.isDone()
+        && (Objects.equals(event.submissionId(), turnId)
+            || (outcome == null
+                ? precedesAnyTurn(event)
+                : event.type().matches("script\\..*|session\\.(paused|handed-over)")));
   }
 
   /**
@@ -107,26 +170,33 @@ final class ScriptedTurn implements SessionListener {
     var _ = StaylineClient.waitFor(client.insist(TurnOperations.PROMPT, prompt));
     String reason = StaylineClient.waitFor(stopReason);
     if (Endings.isFailure(reason) && !json) {
-      io.note("To try again: stayline retry " + prompt.sessionId());
+      io.note(
+          (reason.equals(HELD_UP) ? "To go on: stayline resume " : "To try again: stayline retry ")
+              + prompt.sessionId());
     }
     return reason;
   }
 
   /** The first Ctrl-C cancels the turn, and the second leaves without waiting for that. */
-  private void interrupt() {
+  private synchronized void interrupt() {
     if (interrupted.getAndSet(true)) {
       System.exit(Subcommand.FAILED);
     }
     var _ =
         client.insist(
-            TurnOperations.CANCEL, new CancelTurn(prompt.sessionId(), prompt.submissionId()));
+            TurnOperations.CANCEL,
+            new CancelTurn(prompt.sessionId(), outcome == null ? turnId : null));
   }
 
   @Override
   public void event(Event event) {
-    if (!Objects.equals(event.submissionId(), prompt.submissionId()) && !precedesAnyTurn(event)) {
-      return;
+    if (follows(event)) {
+      show(event);
     }
+    endIfQuiet();
+  }
+
+  private synchronized void show(Event event) {
     if (json) {
       io.json(
           Json.object()
@@ -144,7 +214,11 @@ final class ScriptedTurn implements SessionListener {
         prompter.resolved(resolved.requestId());
         showQuestion();
       }
-      case TurnEnded end -> stopReason.complete(end.stopReason());
+      case TurnEnded end -> mayEnd(end.stopReason(), event);
+      case EventData.ScriptEnded end when outcome != null ->
+          mayEnd(end.succeeded() ? TurnEnded.END_TURN : HELD_UP, event);
+      case EventData.SessionPaused pause when pause.reason() == Pause.PauseReason.BOUND ->
+          mayEnd(HELD_UP, event);
       case PromptRemoved _ -> stopReason.complete(TurnEnded.CANCELLED);
       default -> {}
     }

@@ -1,6 +1,7 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.TermsOptions;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
@@ -19,7 +20,8 @@ public final class SendCommand extends ClientCommand {
   @Parameters(
       index = "0",
       paramLabel = "SESSION",
-      description = "A session's id, or its first characters.")
+      description =
+          "A session's title, its id or the start of that, or . for the one that works here.")
   String session = "";
 
   @Parameters(
@@ -42,6 +44,8 @@ public final class SendCommand extends ClientCommand {
           "Do not wait for the turn under way. An agent that cannot take it in is interrupted.")
   boolean now;
 
+  @Mixin TermsOptions terms = new TermsOptions();
+
   @Mixin PromptOptions source = new PromptOptions();
 
   @Override
@@ -51,7 +55,14 @@ public final class SendCommand extends ClientCommand {
     PromptStored stored =
         ask(
             TurnOperations.PROMPT,
-            new SendPrompt(sessionId, null, content, submissionId, now ? true : null));
+            new SendPrompt(
+                sessionId,
+                null,
+                content,
+                submissionId,
+                now ? true : null,
+                terms.check,
+                terms.bounds()));
     return report(
         stored,
         "The prompt is saved, and %s. `stayline log %s --follow` shows the reply."

@@ -102,6 +102,13 @@ public record Device(
     }
   }
 
+  /** A check runs without approval, and so would be a way around the rules. */
+  public void requireMayName(@Nullable String check) {
+    if (check != null && sessionId != null) {
+      throw ErrorCode.NOT_AVAILABLE.because("An agent or a share link cannot name a 'check'");
+    }
+  }
+
   /** Returns the audit trail's line for something that this device does now. */
   public Write.Audit audit(
       String action, @Nullable String toDevice, @Nullable String inSession, String detail) {

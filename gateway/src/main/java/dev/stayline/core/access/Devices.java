@@ -208,6 +208,17 @@ public final class Devices {
     return device == null || (!device.suspended() && !device.hasEndedAt(clock.instant()));
   }
 
+  /** Returns a device for work that it has left to be done later, unless it may no longer act. */
+  public Optional<Device> acting(String deviceId) {
+    return Stream.of(Device.LOCAL, Device.ANONYMOUS)
+        .filter(own -> own.id().equals(deviceId))
+        .findFirst()
+        .or(() ->
+            find(deviceId)
+                .filter(_ -> isActive(deviceId))
+                .map(stored -> new Device(stored.id(), stored.name(), stored.role())));
+  }
+
   /** Says whether it will never act again. */
   public boolean hasEnded(String deviceId) {
     return find(deviceId).filter(device -> device.hasEndedAt(clock.instant())).isPresent();

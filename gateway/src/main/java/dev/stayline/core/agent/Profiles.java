@@ -66,7 +66,7 @@ final class Profiles {
   }
 
   private static Profile plain(String name, String provider) {
-    return new Profile(name, null, provider, null, null, null, null, null, null, null);
+    return new Profile(name, null, provider, null, null, null, null, null, null, null, null);
   }
 
   /**

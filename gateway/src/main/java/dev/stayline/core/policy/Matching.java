@@ -44,7 +44,7 @@ final class Matching {
     return rules.stream().filter(placed -> matches(placed.rule())).findFirst();
   }
 
-  private boolean matches(Rule rule) {
+  boolean matches(Rule rule) {
     if (rule.restricts() ? !mayBe(rule.kind()) : !isOnly(rule.kind())) {
       return false;
     }
@@ -81,8 +81,12 @@ final class Matching {
     return use.kind().equals(Rule.EXECUTE)
         && command != null
         && (command.isCoveredBy(words) || command.isCoveredBy(PastedText.plain(words)))
-        && (use.folder() == null
-            || certain(use.folder()).filter(path -> path.startsWith(realFolder)).isPresent());
+        && (use.folder() == null || isInside(use.folder()));
+  }
+
+  /** Says whether a path is for certain in the session's folder. */
+  boolean isInside(String path) {
+    return certain(path).filter(real -> real.startsWith(realFolder)).isPresent();
   }
 
   /** The files that a command names are no full account of those that it touches. */

@@ -12,7 +12,6 @@ import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetRules;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -210,55 +209,25 @@ public final class Policy {
    * An agent's request for permission.
    *
    * @param updates the tool call's, of which the request is the last
+   * @param repository the session's, if it works in one
    */
-  public record Request(ToolUse use, List<JsonNode> updates, String sessionId, String cwd) {}
+  public record Request(
+      ToolUse use,
+      List<JsonNode> updates,
+      String sessionId,
+      String cwd,
+      @Nullable String repository) {}
 
-  /**
-   * What the rules say of a request.
-   *
-   * @param rule the rule that allows or denies it, if one does
-   * @param needsPerson whether a rule wants a person asked, or a denial can be neither applied nor
-   *     ruled out. If not, and with no rule, the agent's own mode decides whether to ask
-   */
-  public record Decision(Rule.@Nullable PlacedRule rule, boolean needsPerson) {
-    static final Decision NO_RULE = new Decision(null, false);
-    static final Decision ASK = new Decision(null, true);
-  }
-
-  /**
-   * The session's first match wins, unless the first match for all sessions is a denial. It reads
-   * symbolic links.
-   */
+  /** It reads symbolic links. */
   public Decision decide(List<Rule> sessionRules, Request request) {
-    // Until a revoked device's rules are out of the stored list, that list allows nothing.
-    boolean storedMayAllow = dropped.size() == revokedDevices().size();
     List<Rule.PlacedRule> global = rules();
     if (global.isEmpty() && sessionRules.isEmpty()) {
       return Decision.NO_RULE;
     }
-    Path folder = Path.of(request.cwd());
-    Matching matching = new Matching(request.use(), folder);
-    Optional<Rule.PlacedRule> forAll = matching.first(global);
-    Rule.PlacedRule match =
-        forAll
-            .filter(first -> first.rule().action() == Rule.Action.DENY)
-            .or(() -> matching.first(placed(Rule.Scope.SESSION, sessionRules)))
-            .or(() -> forAll)
-            .orElse(null);
-    if (match != null && match.rule().restricts()) {
-      return match.rule().action() == Rule.Action.DENY ? new Decision(match, false) : Decision.ASK;
-    }
-    if (Stream.concat(restrictions.stream(), sessionRules.stream().filter(Rule::restricts))
-        .anyMatch(matching::cannotRuleOut)) {
-      return Decision.ASK;
-    }
-    return match != null
-            && (storedMayAllow || match.scope() != Rule.Scope.GATEWAY)
-            && !privatePaths.mayBeReachedBy(
-                request.use(),
-                request.updates(),
-                new PrivatePaths.Asker(request.sessionId(), folder))
-        ? new Decision(match, false)
-        : Decision.NO_RULE;
+    // Until a revoked device's rules are out of the stored list, that list allows nothing.
+    boolean storedMayAllow = dropped.size() == revokedDevices().size();
+    return new Judgement(
+            global, placed(Rule.Scope.SESSION, sessionRules), request, privatePaths, storedMayAllow)
+        .decide();
   }
 }

@@ -167,7 +167,7 @@ final class ShellCommand {
    * Returns the words of one command with no operator, redirection or expansion, and otherwise
    * none.
    */
-  private static List<String> simpleWords(String line) {
+  static List<String> simpleWords(String line) {
     // Inside single quotes, fish reads this as a quote and other shells as the end.
     if (line.contains("\\'")) {
       return List.of();

@@ -27,6 +27,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Decides what each line from the agent means for the session. */
 final class AgentMessages {
   private static final int TITLE_LENGTH = 200;
+  private static final int ACTIVITY_LENGTH = 120;
 
   /** Updates that describe the present, and so are kept even in the middle of a replay. */
   private static final Set<String> PRESENT =
@@ -169,7 +170,7 @@ final class AgentMessages {
     lookForWalls(update);
     switch (update.kind()) {
       case "tool_call", "tool_call_update" ->
-          Optional.ofNullable(checkpoint.turn).ifPresent(turn -> turn.usedTools = true);
+          Optional.ofNullable(checkpoint.turn).ifPresent(turn -> toolCalled(turn, update));
       case "plan", "plan_update" -> checkpoint.planSeq = seq;
       case "plan_removed" -> checkpoint.planSeq = 0;
       case "available_commands_update" -> checkpoint.commandsSeq = seq;
@@ -180,6 +181,14 @@ final class AgentMessages {
       case "usage_update" -> usageReported(update.update().tree());
       case "session_info_update" -> titleReported(update.update().text("title"));
       default -> {}
+    }
+  }
+
+  private static void toolCalled(SessionCheckpoint.Turn turn, AgentLine.SessionUpdate update) {
+    turn.usedTools = true;
+    String title = update.update().text("title");
+    if (title != null && !title.isBlank()) {
+      turn.activity = Content.excerpt(title, ACTIVITY_LENGTH);
     }
   }
 
@@ -210,6 +219,7 @@ final class AgentMessages {
   }
 
   private void usageReported(JsonNode usage) {
+    new Metering(checkpoint, ledger, environment).reported(usage);
     // Cost is cumulative, and some agents leave it out of some updates.
     JsonNode cost = Json.member(usage, "cost");
     checkpoint.usage =
@@ -225,6 +235,7 @@ final class AgentMessages {
     boolean repeats = checkpoint.title != null && line.startsWith(checkpoint.title + " ");
     if (!line.isBlank() && !checkpoint.titledByUser && !repeats) {
       checkpoint.title = Content.excerpt(line, TITLE_LENGTH);
+      checkpoint.weakTitle = Titles.isWeak(line);
     }
   }
 

@@ -227,6 +227,10 @@ final class Changes {
       checkpoint.work = recorded.work();
       Diff diff = recorded.diff();
       omit(diff.omitted());
+      // A queued prompt's task may have begun since.
+      if (checkpoint.turn == null || EventData.BY_GATEWAY.equals(checkpoint.turn.by)) {
+        checkpoint.task.changed(diff.files());
+      }
       if (!diff.files().isEmpty() || !diff.omitted().isEmpty()) {
         record(
             new TurnChanges(

@@ -269,7 +269,7 @@ final class Contexts {
               replayed, past.condense(own.get(last)), prompts.subList(last, own.size()));
     }
     if (checkpoint.title == null && !replayed.isEmpty()) {
-      checkpoint.title = Turns.titleFrom(replayed.getFirst().prompt());
+      checkpoint.title = Titles.from(replayed.getFirst().prompt());
     }
     long first = checkpoint.contexts.isEmpty() ? 0 : ledger.lastSeq();
     replayed.subList(known, replayed.size()).forEach(turn -> note(first, addCopy(turn)));

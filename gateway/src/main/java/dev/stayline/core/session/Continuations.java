@@ -36,6 +36,7 @@ public record Continuations(Sessions sessions) {
         sessionId,
         session -> {
           long seq = session.atRest().rewinding().rewind(point, plan, by);
+          session.tasks().abandon(by);
           if (next != null) {
             session.prompt(next, by);
           }

@@ -44,6 +44,14 @@ public interface Folders {
    */
   record Worktree(Path top, Map<String, String> variables, List<String> warnings) {}
 
+  /** Where a folder is in git. It has no {@code branch} while none is checked out. */
+  record Checkout(String repository, @Nullable String branch) {}
+
+  /** It blocks only briefly. */
+  default Optional<Checkout> checkoutOf(PinnedFolder place) {
+    return Optional.empty();
+  }
+
   /** It blocks only briefly, as does {@link #setupCommand}. */
   default Optional<Worktree> worktreeOf(String sessionId) {
     return Optional.empty();

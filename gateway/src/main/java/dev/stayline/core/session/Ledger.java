@@ -9,6 +9,7 @@ import dev.stayline.ground.store.Checkpoint;
 import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
+import dev.stayline.ground.store.UsageRecord;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
@@ -61,6 +62,7 @@ final class Ledger {
   private ByteSink input = new ByteSink(0);
   private Map<String, Long> submissions = new HashMap<>();
   private List<AuditRecord> audit = new ArrayList<>();
+  private List<UsageRecord> usage = new ArrayList<>();
   private boolean checkpointMayHaveChanged = true;
 
   // The last commit that was handed out.
@@ -135,6 +137,10 @@ final class Ledger {
             null,
             sessionId,
             detail));
+  }
+
+  void addUsage(UsageRecord record) {
+    usage.add(record);
   }
 
   /** Reads the events from one to the last, wherever they are by now, a batch at a time. */
@@ -327,7 +333,9 @@ final class Ledger {
             sameCheckpoint ? null : new Checkpoint(current, input.toArray()),
             events.build(),
             submissions,
-            audit);
+            audit,
+            usage);
+    usage = new ArrayList<>();
     sealedAndUnsaved = commit.events();
     audit = new ArrayList<>();
     sealedRow = row;

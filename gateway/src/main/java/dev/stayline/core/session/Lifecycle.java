@@ -60,6 +60,10 @@ final class Lifecycle {
 
   /** Decides on a new process. The runner launches it once that is committed. */
   void start() {
+    if (checkpoint.awaitsRoom) {
+      checkpoint.wakes = true;
+      return;
+    }
     checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
     checkpoint.process.asking = enforcement.plan();
     confinement.plan(checkpoint.process);
@@ -119,8 +123,25 @@ final class Lifecycle {
   /** Decides on a process that runs a repository's command. It never becomes ready. */
   void startScript(String command) {
     checkpoint.process = new SessionCheckpoint.AgentProcess(environment.ids().get());
-    checkpoint.process.script = new SessionCheckpoint.Script(command, 0, "");
+    checkpoint.process.script = Script.of(command);
     confinement.plan(checkpoint.process);
+  }
+
+  /**
+   * Takes back the decision on a process that was never launched. Those who wait for it go on
+   * waiting.
+   */
+  void putOff() {
+    ledger.forgetProcess();
+    settings.processEnded();
+    checkpoint.wakes = true;
+    release(untilExited, null);
+  }
+
+  /** The start that was put off is wanted no more. */
+  void giveUpStart() {
+    checkpoint.wakes = false;
+    release(untilReady, ErrorCode.CANCELLED.because("The agent's start was cancelled").failure());
   }
 
   void scriptExited() {
@@ -271,6 +292,7 @@ final class Lifecycle {
       return;
     }
     contexts.opened(agentSessionId);
+    checkpoint.meter.noteCost(agentSessionId, 0);
     String why = checkpoint.contextLoss != null ? checkpoint.contextLoss : process().contextLoss;
     if (why != null) {
       checkpoint.contextLoss = null;
@@ -407,6 +429,9 @@ final class Lifecycle {
 
   /** Completes when a start under way is over, and at once if there is none. */
   CompletableFuture<None> whenReady() {
+    if (checkpoint.awaitsRoom) {
+      return waitIn(untilReady);
+    }
     return checkpoint.process == null
             || checkpoint.runsScript()
             || checkpoint.process.phase == SessionCheckpoint.Phase.READY

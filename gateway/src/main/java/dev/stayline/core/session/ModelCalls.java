@@ -23,6 +23,7 @@ final class ModelCalls {
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
   private final Agents agents;
+  private final Metering metering;
 
   /** Ends the calls that one process has under way. Not stored: a restart ends those anyway. */
   private record Permit(String processId, CompletableFuture<None> revoked) {}
@@ -32,10 +33,11 @@ final class ModelCalls {
   /** The calls that an earlier gateway left under way, until they are recorded. */
   private Map<Long, ModelUsed> inherited = Map.of();
 
-  ModelCalls(SessionCheckpoint checkpoint, Ledger ledger, Agents agents) {
+  ModelCalls(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment environment) {
     this.checkpoint = checkpoint;
     this.ledger = ledger;
-    this.agents = agents;
+    agents = environment.agents();
+    metering = new Metering(checkpoint, ledger, environment);
   }
 
   /** Counts a call before it is sent, so that no crash can hide it from a limit. */
@@ -114,6 +116,7 @@ final class ModelCalls {
         requireNonNullElse(checkpoint.spending, Spending.NOTHING)
             .plus(new Spending(0, use.replyBytes(), use.inputTokens(), use.outputTokens()));
     ledger.add(use);
+    metering.bridged(use);
   }
 
   private static boolean isCut(ModelUsed use) {
@@ -136,7 +139,7 @@ final class ModelCalls {
   static Failure cutReply() {
     return ErrorCode.PROVIDER_FAILED
         .because(
-            "The model's reply was cut off, by a restart of the gateway or by the provider, and the agent did not ask again. Send the prompt again")
+            "The model's reply was cut off, by a restart of the gateway or by the provider, and the agent did not ask again")
         .failure();
   }
 

@@ -43,6 +43,10 @@ record NewSessions(SessionEnvironment environment) {
     checkpoint.title = request.title();
     checkpoint.titledByUser = request.title() != null;
     instruct(profile, checkpoint);
+    if (request.model() != null) {
+      checkpoint.wantedModel = request.model();
+    }
+    checkpoint.allowance = Allowance.of(request.check(), request.bounds(), by);
     checkpoint.rules = profile.map(Profile::rules).orElse(List.of());
     if (beginning instanceof Beginning.Fork fork) {
       fork.adopt(checkpoint, environment.agents());

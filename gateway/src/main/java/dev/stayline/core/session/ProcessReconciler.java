@@ -127,10 +127,21 @@ final class ProcessReconciler {
       session.changes().readingBacklogFrom(adopted.lastOutputMillis());
       return adopted;
     }
+    boolean mayWait = session.admission().mayWait();
     try {
-      return processes.launch(orders.processId(), session.launch(), onChange);
+      if (session.checkpoint().runsScript()) {
+        return processes.launchScript(orders.processId(), session.launch(), onChange);
+      }
+      if (!mayWait || environment.starts().hasRoomFor(session.id())) {
+        return processes.launch(orders.processId(), session.launch(), onChange);
+      }
+      waitForRoom();
     } catch (StaylineException e) {
-      session.launchFailed(e.failure());
+      if (mayWait && e.is(ErrorCode.TOO_MANY_AGENTS)) {
+        waitForRoom();
+      } else {
+        session.launchFailed(e.failure());
+      }
     } catch (IOException e) {
       session.launchFailed(
           ErrorCode.AGENT_UNAVAILABLE
@@ -138,6 +149,16 @@ final class ProcessReconciler {
               .failure());
     }
     return null;
+  }
+
+  private void waitForRoom() {
+    boolean wanted = requireNonNull(session.checkpoint().process).stop == null;
+    if (wanted) {
+      session.admission().refused();
+      session.proceed();
+    } else {
+      session.exited(new Exit(null, ""));
+    }
   }
 
   /**

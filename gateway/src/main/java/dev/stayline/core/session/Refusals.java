@@ -2,6 +2,7 @@ package dev.stayline.core.session;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.Update;
@@ -28,7 +29,11 @@ final class Refusals {
     this.ledger = ledger;
   }
 
-  static String reasonFor(RequestResolved resolution, String asked) {
+  static String reasonFor(RequestResolved resolution, String asked, String by) {
+    if (by.equals(EventData.BY_GATEWAY)) {
+      return "This was not allowed, because the user is away: %s\n%s Go on with what can be done without it, and say what you had to leave."
+          .formatted(asked, resolution.message());
+    }
     if (resolution.rule() != null) {
       return "The user's rule \"%s\" does not allow this: %s\nDo not try to get the same effect in another way. Go on with what can be done without it, and say what you had to leave."
           .formatted(resolution.rule().rule(), asked);
@@ -40,15 +45,19 @@ final class Refusals {
   }
 
   /** Notes a refusal that has just been recorded. A person's words stop the agent at once. */
-  void note(RequestResolved resolution, String asked) {
+  void note(RequestResolved resolution, String asked, String by) {
     SessionCheckpoint.Turn turn = checkpoint.turn;
     if (turn == null || !turn.delivered) {
       return;
     }
-    if (resolution.message() != null || turn.untold.size() < MAX_UNTOLD) {
-      turn.untold.add(reasonFor(resolution, asked));
+    if ((resolution.message() != null && !by.equals(EventData.BY_GATEWAY))
+        || turn.untold.size() < MAX_UNTOLD) {
+      turn.untold.add(reasonFor(resolution, asked, by));
     }
     turn.refusedSeq = ledger.lastSeq();
+    if (by.equals(EventData.BY_GATEWAY)) {
+      return;
+    }
     if (resolution.message() != null && !turn.stoppedToTell) {
       turn.stoppedToTell = true;
       ledger.tell(checkpoint.dialect().cancel(Objects.requireNonNull(checkpoint.agentSessionId)));

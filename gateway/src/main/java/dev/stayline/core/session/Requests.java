@@ -3,6 +3,7 @@ package dev.stayline.core.session;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.policy.Decision;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.ground.acp.HookCalls;
 import dev.stayline.ground.acp.Questions;
@@ -21,6 +22,8 @@ import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Spans;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -142,7 +145,9 @@ final class Requests {
             callId,
             question.kind(),
             question.options(),
-            fromHook));
+            fromHook,
+            environment.time().wallMillis(),
+            Content.excerpt(question.subject(), 120)));
     return checkpoint.requests.getLast();
   }
 
@@ -152,7 +157,7 @@ final class Requests {
   private void judge(
       JsonNode callId, RequestOpened question, AskedCalls.Asked wanted, boolean fromHook) {
     String about = wanted.use().summary();
-    Policy.Decision decision =
+    Decision decision =
         environment
             .policy()
             .decide(
@@ -161,7 +166,8 @@ final class Requests {
                     wanted.use(),
                     wanted.updates(),
                     ledger.summary().sessionId(),
-                    checkpoint.origin.cwd()));
+                    checkpoint.origin.cwd(),
+                    checkpoint.repository));
     Rule.PlacedRule rule = decision.rule();
     boolean denied = rule != null && rule.rule().restricts();
     if (fromHook && !denied && !decision.needsPerson()) {
@@ -212,7 +218,7 @@ final class Requests {
           .answers
           .put(
               request.callId().stringValue(),
-              allowed ? "" : HookCalls.refusal(Refusals.reasonFor(resolution, asked)));
+              allowed ? "" : HookCalls.refusal(Refusals.reasonFor(resolution, asked, by)));
       String fingerprint = allowed ? fingerprintOf(AskedCalls.alone(question.params()).use()) : "";
       asking().allowed = fingerprint.isEmpty() ? null : fingerprint;
     } else if (checkpoint.process != null) {
@@ -232,8 +238,8 @@ final class Requests {
         && checkpoint.process != null
         && !allowed
         && (resolution.rule() != null || resolution.message() != null)) {
-      refusals.note(resolution, asked);
-      if (resolution.message() != null && checkpoint.turn != null) {
+      refusals.note(resolution, asked, by);
+      if (checkpoint.turn != null && checkpoint.turn.stoppedToTell) {
         cancelAll(by);
       }
     }
@@ -246,11 +252,7 @@ final class Requests {
 
   /** Returns the option that was chosen, if the request has options. */
   RequestOpened.@Nullable Answer respond(Respond answer, String by) {
-    SessionCheckpoint.Request request =
-        checkpoint.requests.stream()
-            .filter(open -> open.requestId().equals(answer.requestId()))
-            .findFirst()
-            .orElseThrow(() -> notOpen(answer.requestId()));
+    SessionCheckpoint.Request request = find(answer.requestId());
     RequestOpened.Answer refusal = optionOf(request.options(), "reject_once");
     String optionId =
         answer.optionId() != null || answer.result() != null || refusal == null
@@ -274,6 +276,36 @@ final class Requests {
             request.requestId(), "answered", option, result, null, answer.message()),
         by);
     return option;
+  }
+
+  /** Denies a request that nobody has answered in time. */
+  void expire(SessionCheckpoint.Request request, Duration waited) {
+    String message = "Nobody answered within %s.".formatted(Spans.inWords(waited));
+    JsonNode declined =
+        request.kind() == RequestOpened.Kind.ELICITATION
+            ? Json.object().put("action", "decline")
+            : null;
+    var _ =
+        respond(
+            new Respond(ledger.summary().sessionId(), request.requestId(), null, declined, message),
+            EventData.BY_GATEWAY);
+  }
+
+  /** Returns what an open request for permission would do. */
+  ToolUse useOf(String requestId) {
+    SessionCheckpoint.Request request = find(requestId);
+    RequestOpened question = (RequestOpened) ledger.recall(request.seq());
+    return (request.fromHook()
+            ? AskedCalls.alone(question.params())
+            : calls.read(question.params()))
+        .use();
+  }
+
+  private SessionCheckpoint.Request find(String requestId) {
+    return checkpoint.requests.stream()
+        .filter(open -> open.requestId().equals(requestId))
+        .findFirst()
+        .orElseThrow(() -> notOpen(requestId));
   }
 
   private StaylineException notOpen(String requestId) {

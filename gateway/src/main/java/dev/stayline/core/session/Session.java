@@ -32,12 +32,14 @@ import dev.stayline.protocol.event.EventData.StateChanged;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.WorkspaceReopened;
 import dev.stayline.protocol.event.SessionState;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AgentOperations.AgentReply;
 import dev.stayline.protocol.operation.AgentOperations.CallAgent;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.PolicyOperations.SetSessionRules;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.SessionOperations.SetTerms;
 import dev.stayline.protocol.operation.TurnOperations.EditQueued;
 import dev.stayline.protocol.operation.TurnOperations.PromptStored;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
@@ -88,6 +90,8 @@ final class Session implements OutputReader.Lines {
   private final Contexts contexts;
   private final Steering steering;
   private final Handover handover;
+  private final Tasks tasks;
+  private final Admission admission;
   private final AgentLineParser parser = new AgentLineParser();
   private @Nullable SessionState announced;
   private MemoryAccount promptMemory = new MemoryAccount(null, () -> {});
@@ -104,7 +108,7 @@ final class Session implements OutputReader.Lines {
     this.checkpoint = checkpoint;
     this.environment = environment;
     ledger = new Ledger(id, checkpoint, stored, environment);
-    modelCalls = new ModelCalls(checkpoint, ledger, environment.agents());
+    modelCalls = new ModelCalls(checkpoint, ledger, environment);
     requests = new Requests(checkpoint, ledger, environment);
     queue = new PromptQueue(checkpoint, ledger, environment.limits());
     changes = new Changes(id, checkpoint, ledger, environment.folders(), environment.time());
@@ -118,12 +122,15 @@ final class Session implements OutputReader.Lines {
             changes,
             confinement,
             contexts,
-            (name, content) -> environment.folders().keep(id, name, content));
+            (name, content) -> environment.folders().keep(id, name, content),
+            this::tasks);
     settings = new Settings(checkpoint, ledger);
     enforcement = new Enforcement(checkpoint, ledger, environment);
     lifecycle =
         new Lifecycle(
             checkpoint, ledger, settings, enforcement, confinement, contexts, environment);
+    tasks = Tasks.of(checkpoint, ledger, turns, requests, lifecycle, environment);
+    admission = new Admission(id, checkpoint, lifecycle, environment);
     steering = new Steering(checkpoint, ledger, queue, turns);
     handover = new Handover(checkpoint, ledger, lifecycle, contexts, environment);
     voidPrompts = new VoidPrompts(checkpoint, ledger, environment, queue, turns, lifecycle);
@@ -136,7 +143,8 @@ final class Session implements OutputReader.Lines {
             environment,
             lifecycle,
             turns,
-            new TurnEndings(checkpoint, ledger, turns, lifecycle, enforcement, modelCalls),
+            new TurnEndings(
+                checkpoint, ledger, turns, lifecycle, enforcement, modelCalls, tasks.metering()),
             requests,
             settings,
             extensions,
@@ -151,6 +159,7 @@ final class Session implements OutputReader.Lines {
 
   /** Decides on the first process. */
   void start() {
+    tasks.locate();
     setup.worktreeMade();
     lifecycle.start();
   }
@@ -200,6 +209,22 @@ final class Session implements OutputReader.Lines {
     return contexts;
   }
 
+  boolean isHalted() {
+    return halted;
+  }
+
+  Tasks tasks() {
+    return tasks;
+  }
+
+  Admission admission() {
+    return admission;
+  }
+
+  Requests requests() {
+    return requests;
+  }
+
   Rewinding rewinding() {
     return new Rewinding(checkpoint, ledger, lifecycle, contexts);
   }
@@ -219,6 +244,7 @@ final class Session implements OutputReader.Lines {
     if (!halted) {
       handover.advance();
       wakeIfDue();
+      tasks.advance(isFree());
     }
     if (mayBeginTurn()
         && !checkpoint.queue.isEmpty()
@@ -239,14 +265,19 @@ final class Session implements OutputReader.Lines {
       announced = state;
       ledger.add(new StateChanged(state));
     }
+    admission.review();
     enforcement.review();
     confinement.review();
     modelCalls.review();
     deadlines.refresh();
   }
 
-  /** Turns from the agent's own program come first, unless it has just failed to start. */
   private boolean mayBeginTurn() {
+    return isFree() && !tasks.holdsQueue();
+  }
+
+  /** Turns from the agent's own program come first, unless it has just failed to start. */
+  private boolean isFree() {
     return checkpoint.turn == null
         && !halted
         && checkpoint.successor == null
@@ -256,7 +287,7 @@ final class Session implements OutputReader.Lines {
 
   private void wakeIfDue() {
     checkpoint.wakes &= !checkpoint.closed && !checkpoint.archived;
-    boolean heldUp = checkpoint.turn == null && !checkpoint.queue.isEmpty() && !mayBeginTurn();
+    boolean heldUp = checkpoint.turn == null && !checkpoint.queue.isEmpty() && !isFree();
     if (checkpoint.process == null && checkpoint.setup == null && (checkpoint.wakes || heldUp)) {
       lifecycle.start();
     }
@@ -289,6 +320,7 @@ final class Session implements OutputReader.Lines {
       if (process.promptedMillis == null) {
         process.promptedMillis = environment.time().wallMillis();
       }
+      tasks.locate();
       turns.deliver(turn);
       if (checkpoint.turn == null) {
         proceed(); // It could not be delivered, so the next is due.
@@ -340,11 +372,12 @@ final class Session implements OutputReader.Lines {
       return new PromptStored(submissionId, earlier.getAsLong());
     }
     requireOpen();
+    queue.requireRoom();
+    tasks.admit(id, submissionId, Allowance.of(prompt.check(), prompt.bounds(), by));
     long seq;
     if (mayBeginTurn() && checkpoint.queue.isEmpty()) {
       seq = turns.begin(submissionId, prompt.blocks(), by);
     } else {
-      queue.requireRoom();
       seq =
           checkpoint.turn != null && Boolean.TRUE.equals(prompt.steer())
               ? steering.send(checkpoint.turn, submissionId, prompt.blocks(), by)
@@ -373,10 +406,15 @@ final class Session implements OutputReader.Lines {
     if (submissionId != null && (turn == null || !turn.submissionId.equals(submissionId))) {
       return false;
     }
+    boolean heldUp = tasks.abandon(by) || checkpoint.awaitsRoom;
+    if (checkpoint.awaitsRoom && checkpoint.queue.isEmpty()) {
+      admission.giveUp();
+    }
     boolean starting =
         checkpoint.process != null && checkpoint.process.phase != SessionCheckpoint.Phase.READY;
     boolean anything =
         turn != null
+            || heldUp
             || starting
             || !checkpoint.requests.isEmpty()
             || !checkpoint.awaitingLogin.isEmpty();
@@ -481,6 +519,7 @@ final class Session implements OutputReader.Lines {
     }
     if (!checkpoint.archived) {
       requests.cancelAll(by);
+      tasks.abandon(by);
       lifecycle.stop(SessionCheckpoint.Stop.SLEEP, by);
       checkpoint.awaitingLogin.clear();
       checkpoint.archived = true;
@@ -509,6 +548,7 @@ final class Session implements OutputReader.Lines {
         || !checkpoint.queue.isEmpty()
         || !checkpoint.requests.isEmpty()
         || checkpoint.successor != null
+        || checkpoint.isChecking()
         || checkpoint.runsScript()) {
       throw ErrorCode.SESSION_BUSY.because("The session is at work. Wait for it, or cancel first");
     }
@@ -527,6 +567,9 @@ final class Session implements OutputReader.Lines {
   CompletableFuture<None> handOver(String agent, String by) {
     requireHere();
     handover.to(agent, by);
+    if (checkpoint.followUp != null && checkpoint.goesOnByItself()) {
+      tasks.pauses().sendNext(checkpoint.followUp);
+    }
     return checkpoint.turn != null || checkpoint.successor == null
         ? completedFuture(None.NONE)
         : lifecycle.whenExited();
@@ -538,6 +581,7 @@ final class Session implements OutputReader.Lines {
     }
     String command = handover.commandOf(enforcement.agent());
     CompletableFuture<None> asleep = sleep(false, by);
+    tasks.abandon(by);
     handover.handedBack(command, by);
     return asleep.thenApply(_ -> command);
   }
@@ -555,6 +599,31 @@ final class Session implements OutputReader.Lines {
 
   void markRead() {
     checkpoint.unread = false;
+    checkpoint.readSeq = ledger.lastSeq();
+  }
+
+  void setTerms(SetTerms terms, String by) {
+    requireOpen();
+    checkpoint.allowance = Allowance.of(terms.check(), terms.bounds(), by);
+    ledger.audit("session.terms", by, Json.MAPPER.writeValueAsString(terms));
+  }
+
+  void resume(String by) {
+    requireHere();
+    tasks.resume(by);
+    ledger.add(new EventData.SessionNotice("The work is to go on."), by);
+  }
+
+  /** Ends an idle process that another session needs the place of, if nothing is lost by that. */
+  CompletableFuture<Boolean> makeRoom() {
+    if (checkpoint.raw != null
+        || checkpoint.state() != SessionState.IDLE
+        || (checkpoint.hasContext && !checkpoint.canRestore())
+        || timeouts.lookForJobs()) {
+      return completedFuture(false);
+    }
+    lifecycle.stop(SessionCheckpoint.Stop.SLEEP, EventData.BY_GATEWAY);
+    return lifecycle.whenExited().thenApply(_ -> true);
   }
 
   CompletableFuture<None> whenReady() {
@@ -692,8 +761,7 @@ final class Session implements OutputReader.Lines {
               .worktreeOf(id)
               .orElseThrow(() -> ErrorCode.NOT_FOUND.because("The worktree is not on this host"));
       return confinement.applyTo(
-          new Launch(
-              Setup.commandLineOf(process.script), plainLaunch(process.id).env(), worktree.top()),
+          new Launch(process.script.commandLine(), plainLaunch(process.id).env(), worktree.top()),
           process.id);
     }
     return confinement.applyTo(enforcement.applyTo(plainLaunch(process.id), process), process.id);
@@ -718,6 +786,7 @@ final class Session implements OutputReader.Lines {
 
   void launched() {
     requireNonNull(checkpoint.process).launched = true;
+    admission.leave();
     ledger.checkpointMayHaveChanged();
   }
 
@@ -779,12 +848,15 @@ final class Session implements OutputReader.Lines {
 
   /** Returns the steady time at which {@link #tick} has something to do. */
   long deadline() {
-    return Math.min(deadlines.next(), confinement.deadline());
+    return Math.min(
+        Math.min(deadlines.next(), confinement.deadline()),
+        Math.min(tasks.deadline(), admission.deadline()));
   }
 
   void tick() {
     boolean swept = confinement.tick();
-    if (timeouts.tick() || swept) {
+    boolean admitted = admission.tick();
+    if (timeouts.tick() || swept || admitted || (!halted && tasks.isDue())) {
       proceed();
     }
   }

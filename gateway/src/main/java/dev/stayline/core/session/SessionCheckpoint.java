@@ -28,8 +28,10 @@ import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.LastTurn;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.TaskCheck;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -38,6 +40,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -63,7 +66,9 @@ final class SessionCheckpoint {
       JsonNode callId,
       RequestOpened.Kind kind,
       List<RequestOpened.Answer> options,
-      boolean fromHook) {}
+      boolean fromHook,
+      @Nullable Long openedMillis,
+      @Nullable String subject) {}
 
   /** A request to the agent that has no answer yet. Its line ends at {@code inputEnd}. */
   record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
@@ -240,9 +245,6 @@ final class SessionCheckpoint {
     }
   }
 
-  /** A command of the repository, with how much it has printed and the end of that. */
-  record Script(String command, long printed, String tail) {}
-
   /** How far a worktree's setup is from done. See {@link Setup}. */
   enum SetupState {
     DUE,
@@ -339,6 +341,15 @@ final class SessionCheckpoint {
 
     boolean surveyed;
     @Nullable String before;
+
+    /** When the agent was given it, by the wall clock. */
+    @Nullable Long deliveredMillis;
+
+    /** The title of its latest tool call. */
+    @Nullable String activity;
+
+    /** Which bound it is being cancelled for. */
+    @Nullable String bound;
 
     /** For a turn that the agent began by itself, and so had no survey: when that was. */
     @Nullable Long beganMillis;
@@ -511,6 +522,39 @@ final class SessionCheckpoint {
   EventData.@Nullable TurnFiles lastFiles;
 
   @Nullable EndedTurn unsurveyed;
+
+  /** The session's own check and bounds, and those of prompts that wait, by their ids. */
+  @Nullable Allowance allowance;
+
+  Map<String, Allowance> allowancesOfQueued = new LinkedHashMap<>();
+
+  Task task = new Task(null, null);
+
+  /** No prompt's turn begins while there is one. See {@link Pauses}. */
+  @Nullable Pause pause;
+
+  /** What the agent is told when the pause ends. */
+  @Nullable String followUp;
+
+  /** Whether its next process waits for its place among the running agents. */
+  boolean awaitsRoom;
+
+  /** See {@link Checks}. */
+  @Nullable TaskCheck check;
+
+  Checks.@Nullable Run checkRun;
+  @Nullable String checkOutput;
+
+  Meter meter = new Meter();
+  @Nullable String repository;
+  @Nullable String branch;
+  boolean pinned;
+  @Nullable Long readSeq;
+  long endSeq;
+
+  /** Whether its title is a greeting or a command, and so gives way to the next prompt's. */
+  boolean weakTitle;
+
   @Nullable String lastTurnId;
 
   long planSeq;
@@ -555,6 +599,9 @@ final class SessionCheckpoint {
           ? SessionState.RUNNING
           : SessionState.STARTING;
     }
+    if (isChecking()) {
+      return SessionState.RUNNING;
+    }
     if (process == null && (dueFiles != null || wakes || successor != null)) {
       return SessionState.STARTING;
     }
@@ -567,6 +614,20 @@ final class SessionCheckpoint {
   /** Says whether the agent may have turns that the journal lacks. */
   boolean isBehindAgent() {
     return importing || handedBack != null;
+  }
+
+  boolean isChecking() {
+    return check != null && check.state() == TaskCheck.CheckState.RUNNING;
+  }
+
+  /** Says whether it must stay in memory, though it may have no process. */
+  boolean goesOnByItself() {
+    return awaitsRoom || isChecking() || (pause != null && pause.endsByItself());
+  }
+
+  /** Returns the terms that hold now: the task's, and then the session's. */
+  List<Allowance> allowances() {
+    return Stream.concat(Stream.ofNullable(task.allowance), Stream.ofNullable(allowance)).toList();
   }
 
   boolean runsScript() {
@@ -585,7 +646,13 @@ final class SessionCheckpoint {
         rulesGap,
         sandbox,
         parent == null ? null : parent.sessionId(),
-        archived ? true : null);
+        archived ? true : null,
+        repository,
+        branch,
+        !requests.isEmpty() ? requests.getFirst().subject() : turn == null ? null : turn.activity,
+        pinned ? true : null,
+        awaitsRoom && (pause == null || turn != null) ? Admission.PAUSE : pause,
+        check);
   }
 
   String agent() {

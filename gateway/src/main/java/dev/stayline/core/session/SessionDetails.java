@@ -12,6 +12,7 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
+import dev.stayline.protocol.operation.InboxItem;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Describes a session from what is stored, so that it shows nothing that is not. Blocks. */
 public final class SessionDetails {
@@ -108,6 +110,16 @@ public final class SessionDetails {
         checkpoint.rewinds.isEmpty() ? null : Rewound.inForce(checkpoint.rewinds),
         checkpoint.forkedFrom,
         checkpoint.handedBack,
+        summary.repository(),
+        summary.branch(),
+        summary.pinned(),
+        summary.pause(),
+        summary.check(),
+        checkpoint.allowance == null
+            ? null
+            : new SessionDetail.Terms(checkpoint.allowance.check, checkpoint.allowance.bounds),
+        checkpoint.meter.total,
+        checkpoint.readSeq,
         summary.host(),
         summary.unreachable());
   }
@@ -128,5 +140,35 @@ public final class SessionDetails {
     return seq.isEmpty() || store.submission(sessionId, Marks.START.of(submissionId)).isPresent()
         ? Optional.empty()
         : Optional.ofNullable(PastTurns.of(store, sessionId).event(seq.getAsLong()).submissionId());
+  }
+
+  /**
+   * What an inbox shows of a session.
+   *
+   * @param checkOutput the end of what its last check printed
+   * @param changes what the turns of its last task changed
+   * @param endSeq the event that ended its last turn, or 0 if that is not known
+   */
+  public record Outcome(
+      List<RequestOpened> requests,
+      @Nullable String checkOutput,
+      InboxItem.@Nullable ChangeCounts changes,
+      long endSeq) {}
+
+  public static Outcome outcome(Store store, StoredSession stored) {
+    SessionCheckpoint checkpoint = SessionCheckpoint.read(stored);
+    String id = stored.summary().sessionId();
+    return new Outcome(
+        checkpoint.requests.stream()
+            .flatMap(request ->
+                store
+                    .batchWith(id, request.seq())
+                    .map(batch -> batch.slice(request.seq(), request.seq()))
+                    .stream())
+            .map(batch -> batch.events().getFirst().data().as(RequestOpened.class))
+            .toList(),
+        checkpoint.checkOutput,
+        checkpoint.task.changes(),
+        checkpoint.endSeq);
   }
 }

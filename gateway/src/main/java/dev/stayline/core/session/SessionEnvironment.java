@@ -5,6 +5,7 @@ import dev.stayline.core.policy.Policy;
 import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.config.Prices;
 import dev.stayline.ground.process.Processes;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
@@ -23,12 +24,14 @@ public record SessionEnvironment(
     Time time,
     Supplier<String> ids,
     Limits limits,
+    Prices prices,
     Agents agents,
     Policy policy,
     Signer signer,
     Store store,
     Journal journal,
     Processes processes,
+    StartQueue starts,
     Sandboxes sandboxes,
     Folders folders,
     Listener listener,

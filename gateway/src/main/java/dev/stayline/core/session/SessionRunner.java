@@ -48,7 +48,10 @@ final class SessionRunner {
   private static final long RETRY_MILLIS = 1000;
 
   private record Loaded(
-      Session session, ProcessReconciler reconciler, MemoryAccount promptMemory) {}
+      Session session,
+      ProcessReconciler reconciler,
+      CheckProcess check,
+      MemoryAccount promptMemory) {}
 
   private final String id;
   private final SessionEnvironment environment;
@@ -289,7 +292,10 @@ final class SessionRunner {
     session.readPromptsWith(promptMemory);
     loaded =
         new Loaded(
-            session, new ProcessReconciler(session, environment, this::requestPump), promptMemory);
+            session,
+            new ProcessReconciler(session, environment, this::requestPump),
+            new CheckProcess(session, environment, this::requestPump),
+            promptMemory);
     return loaded;
   }
 
@@ -328,11 +334,15 @@ final class SessionRunner {
       requestPump();
     }
     session.tick();
+    if (session.ledger().pendingBytes() < COMMIT_BYTES && requireNonNull(loaded).check().follow()) {
+      requestPump();
+    }
     commit(session);
     survey(requireNonNull(loaded));
     alarm.set(session.deadline());
     if (!writing
         && session.checkpoint().process == null
+        && !session.checkpoint().goesOnByItself()
         && !session.changes().isSurveying()
         && !requireNonNull(loaded).promptMemory().isAsking()) {
       onDormant.accept(id, this);
@@ -476,6 +486,8 @@ final class SessionRunner {
   private void unload(StaylineException why) {
     if (loaded != null) {
       loaded.promptMemory().close();
+      loaded.check().end();
+      loaded.session().admission().leave();
       releasedProcessId = loaded.reconciler().release();
       loaded = null;
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.access.Device;
+import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.disk.PinnedFolder;
@@ -27,6 +28,7 @@ import dev.stayline.protocol.operation.SessionOperations.ConfigureSession;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.RenameSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.operation.SessionOperations.SetTerms;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.TurnOperations.CancelOutcome;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
@@ -73,6 +75,7 @@ public final class Sessions {
   public Sessions(SessionEnvironment environment) {
     this.environment = environment;
     runners = new Runners(environment);
+    environment.starts().putToSleepWith(id -> runners.submit(id, Session::makeRoom));
     environment.policy().onChange(runners::reviewAll);
   }
 
@@ -146,7 +149,7 @@ public final class Sessions {
                           requireChildOf(parent, session.managed());
                           return Boolean.TRUE.equals(request.background())
                               ? completedFuture(None.NONE)
-                              : session.whenReady();
+                              : session.admission().whenReadyOrWaiting();
                         }))
             .whenComplete((_, failure) -> {
               if (failure == null) {
@@ -372,6 +375,24 @@ public final class Sessions {
 
   public CompletableFuture<None> markRead(String sessionId) {
     return runners.act(sessionId, Session::markRead);
+  }
+
+  public CompletableFuture<None> pin(String sessionId, boolean pinned) {
+    return runners.act(sessionId, session -> session.checkpoint().pinned = pinned);
+  }
+
+  public CompletableFuture<None> setTerms(SetTerms terms, String by) {
+    return runners.act(terms.sessionId(), session -> session.managed().setTerms(terms, by));
+  }
+
+  public CompletableFuture<None> resume(String sessionId, String by) {
+    return runners.act(sessionId, session -> session.managed().resume(by));
+  }
+
+  /** Returns what an open request for permission would do. */
+  public CompletableFuture<ToolUse> useOf(String sessionId, String requestId) {
+    return runners.submit(
+        sessionId, session -> completedFuture(session.requests().useOf(requestId)));
   }
 
   /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */

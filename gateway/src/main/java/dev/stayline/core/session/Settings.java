@@ -117,7 +117,7 @@ final class Settings {
       return Optional.of(
           ErrorCode.INVALID_PARAMS
               .because(
-                  "The profile's model, '%s', is not among this agent's: %s",
+                  "The model '%s' is not among this agent's: %s",
                   wanted,
                   model
                       .map(setting ->

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.process.Exit;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.conversation.Output;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -21,10 +20,6 @@ import tools.jackson.databind.node.ObjectNode;
  */
 final class Setup {
   private static final String NAME = "setup";
-  private static final int TAIL_CHARS = 3000;
-
-  /** Past this, only the end of the output is kept. */
-  private static final long MAX_PRINTED_CHARS = 1 << 20;
 
   private final String sessionId;
   private final SessionCheckpoint checkpoint;
@@ -86,36 +81,16 @@ final class Setup {
     }
   }
 
-  /** Returns what to start for a script. */
-  static List<String> commandLineOf(SessionCheckpoint.Script script) {
-    return List.of("/bin/sh", "-c", "exec /bin/sh -ec \"$0\" 2>&1 </dev/null", script.command());
-  }
-
   void heard(String line) {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
-    SessionCheckpoint.Script script = requireNonNull(process.script);
-    String text = Output.abridged(line, 10 * TAIL_CHARS) + "\n";
-    String tail = script.tail() + text;
-    int cut = Math.max(0, tail.length() - TAIL_CHARS);
-    process.script =
-        new SessionCheckpoint.Script(
-            script.command(),
-            script.printed() + text.length(),
-            tail.substring(Character.isLowSurrogate(tail.charAt(cut)) ? cut + 1 : cut));
-    if (process.script.printed() <= MAX_PRINTED_CHARS) {
-      ledger.add(new EventData.ScriptOutput(text));
-    }
+    process.script = requireNonNull(process.script).after(line, ledger);
   }
 
   void exited(Exit exit) {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
-    SessionCheckpoint.Script script = requireNonNull(process.script);
-    String rest =
-        (script.printed() > MAX_PRINTED_CHARS ? Output.GAP + "\n" + script.tail() : "")
-            + (process.failure == null ? exit.stderr() : process.failure.message());
-    if (!rest.isEmpty()) {
-      ledger.add(new EventData.ScriptOutput(rest));
-    }
+    Script script = requireNonNull(process.script);
+    String output =
+        script.finish(process.failure == null ? exit.stderr() : process.failure.message(), ledger);
     EventData.ScriptEnded end =
         new EventData.ScriptEnded(NAME, process.stop == null ? exit.code() : null);
     ledger.add(end, process.stoppedBy);
@@ -127,7 +102,7 @@ final class Setup {
           end.exitCode() == null
               ? "The worktree's setup was stopped"
               : "The worktree's setup failed with status " + end.exitCode(),
-          script.tail() + (script.printed() > MAX_PRINTED_CHARS ? "" : rest),
+          output,
           script.command());
     }
   }
@@ -168,7 +143,9 @@ final class Setup {
             Json.tree(NAME),
             question.kind(),
             options,
-            false));
+            false,
+            null,
+            title));
     checkpoint.setup = SessionCheckpoint.SetupState.PUT_OFF;
   }
 

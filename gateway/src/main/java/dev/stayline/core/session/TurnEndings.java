@@ -24,6 +24,7 @@ final class TurnEndings {
   private final ModelCalls modelCalls;
   private final Refusals refusals;
   private final Repairs repairs;
+  private final Metering metering;
 
   TurnEndings(
       SessionCheckpoint checkpoint,
@@ -31,7 +32,9 @@ final class TurnEndings {
       Turns turns,
       Lifecycle lifecycle,
       Enforcement enforcement,
-      ModelCalls modelCalls) {
+      ModelCalls modelCalls,
+      Metering metering) {
+    this.metering = metering;
     this.modelCalls = modelCalls;
     this.checkpoint = checkpoint;
     this.ledger = ledger;
@@ -56,6 +59,7 @@ final class TurnEndings {
     SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
     String stopReason =
         Json.text(result, "stopReason", turn.cancelling ? TurnEnded.CANCELLED : TurnEnded.END_TURN);
+    metering.stopped(result);
     Optional<String> error =
         stopReason.equals(TurnEnded.END_TURN) ? errorSaidIn(turn) : Optional.empty();
     if (error.isPresent()) {

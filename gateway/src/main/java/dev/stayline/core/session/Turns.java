@@ -6,9 +6,11 @@ import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.acp.PromptAttachments;
 import dev.stayline.ground.disk.FileErrors;
 import dev.stayline.ground.store.StoreException;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
@@ -23,7 +25,14 @@ import tools.jackson.databind.JsonNode;
 
 /** One turn at a time: begun, delivered to the agent once, and ended once. */
 final class Turns {
-  private static final int TITLE_LENGTH = 60;
+  /** Hears of each step of a turn, once its event is in the ledger. */
+  interface Listener {
+    void began(SessionCheckpoint.Turn turn);
+
+    void delivered(SessionCheckpoint.Turn turn);
+
+    void ended(SessionCheckpoint.Turn turn, TurnEnded end);
+  }
 
   private final SessionCheckpoint checkpoint;
   private final Ledger ledger;
@@ -32,6 +41,7 @@ final class Turns {
   private final Confinement confinement;
   private final Contexts contexts;
   private final PromptAttachments.Keeper attachments;
+  private final Supplier<Listener> listener;
 
   Turns(
       SessionCheckpoint checkpoint,
@@ -40,7 +50,9 @@ final class Turns {
       Changes changes,
       Confinement confinement,
       Contexts contexts,
-      PromptAttachments.Keeper attachments) {
+      PromptAttachments.Keeper attachments,
+      Supplier<Listener> listener) {
+    this.listener = listener;
     this.contexts = contexts;
     this.changes = changes;
     this.confinement = confinement;
@@ -54,19 +66,20 @@ final class Turns {
     long seq = ledger.add(new TurnStarted(content), by, submissionId);
     checkpoint.turn = new SessionCheckpoint.Turn(submissionId, seq);
     checkpoint.turn.by = by;
-    if (checkpoint.title == null && !content.isEmpty()) {
-      checkpoint.title = titleFrom(Content.plainText(content));
+    if ((checkpoint.title == null || checkpoint.weakTitle)
+        && !checkpoint.titledByUser
+        && !content.isEmpty()
+        && !EventData.BY_GATEWAY.equals(by)) {
+      checkpoint.title = Titles.from(Content.plainText(content));
+      checkpoint.weakTitle = Titles.isWeak(checkpoint.title);
     }
+    listener.get().began(checkpoint.turn);
     return seq;
   }
 
   /** Begins a turn whose submission id leads to another event, or to none. */
   void beginIndexed(String submissionId, List<JsonNode> content, @Nullable String by) {
     ledger.addSubmission(Marks.START.of(submissionId), begin(submissionId, content, by));
-  }
-
-  static String titleFrom(String prompt) {
-    return Content.excerpt(prompt.strip().lines().findFirst().orElse(""), TITLE_LENGTH);
   }
 
   static boolean isCommand(List<JsonNode> content) {
@@ -113,6 +126,7 @@ final class Turns {
     turn.delivered = true;
     turn.deliveredSeq = ledger.lastSeq();
     checkpoint.hasContext = true;
+    listener.get().delivered(turn);
   }
 
   /** Sends an agent that has stopped a further prompt, within the same turn. */
@@ -136,6 +150,7 @@ final class Turns {
       beginIndexed(ids.get(), List.of(), null);
       requireNonNull(checkpoint.turn).delivered = true;
       changes.beganByItself(checkpoint.turn);
+      listener.get().delivered(checkpoint.turn);
     }
     SessionCheckpoint.Turn turn = requireNonNull(checkpoint.turn);
     turn.running = turn.delivered;
@@ -162,6 +177,19 @@ final class Turns {
   }
 
   void end(String stopReason, @Nullable JsonNode result, @Nullable Failure error) {
+    SessionCheckpoint.Turn turn = requireNonNull(checkpoint.turn);
+    TurnEnded end =
+        turn.bound != null && !stopReason.equals(TurnEnded.END_TURN)
+            ? new TurnEnded(
+                TurnEnded.ERROR,
+                result,
+                ErrorCode.BOUND_REACHED.because("%s", Bounding.describe(turn.bound)).failure())
+            : new TurnEnded(stopReason, result, error);
+    record(end.stopReason(), result, end.error());
+    listener.get().ended(turn, end);
+  }
+
+  private void record(String stopReason, @Nullable JsonNode result, @Nullable Failure error) {
     if (checkpoint.process != null && !checkpoint.process.background) {
       requests.cancelAll(null);
     }
@@ -172,6 +200,7 @@ final class Turns {
     if (!checkpoint.turn.delivered) {
       ledger.addSubmission(Marks.UNSENT.of(checkpoint.turn.submissionId), seq);
     }
+    checkpoint.endSeq = seq;
     ledger.sign();
     changes.turnEnded(requireNonNull(checkpoint.turn));
     // Every list carries it, and so it has only the start of a long message.

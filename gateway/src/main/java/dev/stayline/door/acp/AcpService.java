@@ -183,6 +183,9 @@ public final class AcpService implements Service {
                         format.version(),
                         null,
                         null,
+                        null,
+                        null,
+                        null,
                         null),
                 Caller.Repeat.SAFE,
                 withdrawn))

@@ -64,7 +64,6 @@ public final class Placement {
       }
       var _ = folders.pin(request.cwd(), true, device);
       var _ = core.roster().launch(request.agent(), request.cwd(), "none", "none");
-      core.supervisor().requireRoom();
       return new Fit(null, load);
     } catch (StaylineException e) {
       return new Fit(e.failure(), load);

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 record PolicyHandlers(Core core) {
   void addTo(Catalogue catalogue) {
     Policy policy = core.policy();
+    new RuleAdvice(core).addTo(catalogue);
     catalogue.add(
         PolicyOperations.GET, (_, _) -> core.read(() -> new RuleList(policy.rules(), gaps())));
     catalogue.add(

@@ -41,7 +41,16 @@ record SessionHandlers(Core core) {
     catalogue.add(
         SessionOperations.DELETE, (in, call) -> sessions.delete(in.sessionId(), call.by()));
 
-    catalogue.add(TurnOperations.PROMPT, (in, call) -> sessions.prompt(in, call.by()));
+    catalogue.add(SessionOperations.PIN, (in, _) -> sessions.pin(in.sessionId(), in.pinned()));
+    catalogue.add(SessionOperations.SET_TERMS, (in, call) -> sessions.setTerms(in, call.by()));
+    catalogue.add(
+        SessionOperations.RESUME, (in, call) -> sessions.resume(in.sessionId(), call.by()));
+    catalogue.add(
+        TurnOperations.PROMPT,
+        (in, call) -> {
+          call.device().requireMayName(in.check());
+          return sessions.prompt(in, call.by());
+        });
     catalogue.add(TurnOperations.CANCEL, (in, call) -> sessions.cancel(in, call.by()));
     catalogue.add(TurnOperations.RESPOND, (in, call) -> sessions.respond(in, call.by()));
     catalogue.add(TurnOperations.EDIT_QUEUED, (in, call) -> sessions.editQueued(in, call.by()));

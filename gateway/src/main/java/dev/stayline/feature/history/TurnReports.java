@@ -53,7 +53,11 @@ record TurnReports(Core core) {
         session.queue().stream()
             .anyMatch(prompt -> named == null || prompt.submissionId().equals(named));
     boolean working =
-        session.submissionId() != null && (named == null || named.equals(session.submissionId()));
+        named == null
+            ? session.submissionId() != null || session.goesOnByItself()
+            : named.equals(session.submissionId());
+    // What a bound holds back waits for a person.
+    queued &= named != null || session.pause() == null;
     TurnStatus status =
         !session.pendingRequests().isEmpty() && (working || queued || named == null)
             ? TurnStatus.QUESTION
@@ -163,7 +167,9 @@ record TurnReports(Core core) {
             : List.of(),
         session.background(),
         status == TurnStatus.ENDED ? null : session.silentSince(),
-        session.lastSeq());
+        session.lastSeq(),
+        session.pause(),
+        session.check());
   }
 
   private static Question question(RequestOpened request) {

@@ -8,10 +8,13 @@ import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
+import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.operation.TaskCheck;
 import dev.stayline.protocol.text.OneLine;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,6 +44,8 @@ record Announcements(List<Notice> notices, long upTo) {
         session.pendingRequests().stream().map(RequestOpened::requestId).collect(toSet());
     List<Notice> notices = new ArrayList<>();
     TurnEnded last = null;
+    Notice failure = null;
+    boolean checked = false;
     long upTo = after;
     while (upTo < session.lastSeq() && (notices.size() < ENOUGH || last != null)) {
       EventBatch batch = history.catchUp(session.sessionId(), upTo + 1, session.lastSeq());
@@ -52,21 +57,47 @@ record Announcements(List<Notice> notices, long upTo) {
               notices.add(notice(session, " asks: " + request.subject(), request.requestId()));
             }
           }
-          case "turn.started" -> last = null;
+          case "turn.started" -> {
+            last = null;
+            checked = false;
+            failure = null;
+          }
           case "turn.ended" -> {
             last = seen ? null : event.data().as(TurnEnded.class);
             if (last != null && Endings.isFailure(last.stopReason())) {
-              notices.add(notice(session, ending(last, session), null));
+              failure = notice(session, ending(last, session), null);
+              notices.add(failure);
               last = null;
             }
           }
+          case "session.paused" -> {
+            // It follows its turn's end in one commit, and takes the place of that notice.
+            EventData.SessionPaused pause = event.data().as(EventData.SessionPaused.class);
+            notices.remove(failure);
+            if (pause.reason() != Pause.PauseReason.RETRY && !pause.again()) {
+              notices.add(notice(session, ": " + pause.message(), null));
+            }
+          }
+          case "script.ended" ->
+              checked |=
+                  event.data().as(EventData.ScriptEnded.class).name().equals(TaskCheck.SCRIPT);
           default -> {}
         }
       }
       upTo = batch.lastSeq();
     }
-    if (last != null) {
+    TaskCheck check = session.check();
+    if (check == null && last != null) {
       notices.add(notice(session, ending(last, session), null));
+    } else if (check != null && checked && !seen && session.pause() == null) {
+      switch (check.state()) {
+        case PASSED ->
+            notices.add(notice(session, " has finished, and its check has passed", null));
+        case FAILED ->
+            notices.add(
+                notice(session, " has finished, but its check fails: " + check.command(), null));
+        case RUNNING, STOPPED -> {}
+      }
     }
     return new Announcements(notices, upTo);
   }

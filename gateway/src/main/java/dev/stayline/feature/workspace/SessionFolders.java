@@ -15,11 +15,13 @@ import dev.stayline.ground.git.Authorship;
 import dev.stayline.ground.git.Diffs;
 import dev.stayline.ground.git.Discards;
 import dev.stayline.ground.git.Git;
+import dev.stayline.ground.git.HeadFile;
 import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
 import dev.stayline.ground.git.Snapshots;
 import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.sandbox.Repositories.Checkout;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
@@ -97,6 +99,15 @@ public final class SessionFolders implements Folders {
                 "session " + sessionId, ".", patience, () -> worktrees.nameBranch(sessionId, title))
             .exceptionally(_ -> None.NONE)
         : completedFuture(None.NONE);
+  }
+
+  @Override
+  public Optional<Checkout> checkoutOf(PinnedFolder place) {
+    return HeadFile.topOf(Path.of(place.origin()))
+        .map(top ->
+            new Checkout(
+                top.toString(),
+                HeadFile.topOf(Path.of(place.root())).flatMap(HeadFile::branchOf).orElse(null)));
   }
 
   @Override

@@ -37,6 +37,7 @@ public record SessionStarter(
     if (request.runsCommands()) {
       device.require(Role.OWNER, "Giving an MCP server that is a command");
     }
+    device.requireMayName(request.check());
     if (request.host() != null && !amongHosts) {
       throw OtherHosts.noneExist();
     }

@@ -1,5 +1,6 @@
 package dev.stayline.ground.capacity;
 
+import java.time.InstantSource;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -16,11 +17,15 @@ public interface Time {
   Future<?> schedule(Runnable task, long delayMillis);
 
   static Time system(ScheduledExecutorService timer) {
+    return system(timer, InstantSource.system());
+  }
+
+  static Time system(ScheduledExecutorService timer, InstantSource wall) {
     long origin = System.nanoTime();
     return new Time() {
       @Override
       public long wallMillis() {
-        return System.currentTimeMillis();
+        return wall.millis();
       }
 
       @Override

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Config(
     List<Agent> agents,
     ModelConfig models,
+    Prices prices,
     Network network,
     List<Rule> rules,
     SandboxSettings sandbox,

@@ -22,6 +22,7 @@ public final class ConfigFile {
       List.of(
           "agents",
           "providers",
+          "prices",
           "profiles",
           "network",
           "policy",
@@ -46,6 +47,7 @@ public final class ConfigFile {
     return new Config(
         agents,
         ModelConfig.read(root),
+        Prices.read(root.section("prices")),
         Network.read(root.section("network")),
         rules(root, MAX_RULES),
         SandboxSettings.read(root.section("sandbox")),
@@ -97,14 +99,20 @@ public final class ConfigFile {
   }
 
   private static Rule rule(Section rule) throws ConfigException {
-    rule.withOnly("action", "kind", "path", "command");
+    rule.withOnly("action", "kind", "path", "command", "repository");
     Rule.Action action = rule.oneOf("action", List.of(Rule.Action.values()));
     if (action == null) {
       throw rule.error("needs an action: \"allow\", \"deny\" or \"ask\"");
     }
     try {
       return new Rule(
-          action, rule.oneOf("kind", Rule.KINDS), rule.text("path"), rule.text("command"));
+          action,
+          rule.oneOf("kind", Rule.KINDS),
+          rule.text("path"),
+          rule.text("command"),
+          rule.text("repository") == null
+              ? null
+              : rule.resolve(requireNonNull(rule.text("repository"))).toString());
     } catch (StaylineException e) {
       throw rule.error(e.getMessage());
     }

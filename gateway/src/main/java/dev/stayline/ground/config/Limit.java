@@ -49,6 +49,10 @@ public enum Limit {
   PRESENT_FOR(Unit.MILLIS, "60s"),
   SILENT_AFTER(Unit.MILLIS, "2m"),
   SLEEP_AFTER(Unit.MILLIS, "30m"),
+  RETRIES(Unit.COUNT, "3"),
+  RETRY_AFTER(Unit.MILLIS, "5s"),
+  CHECK_WITHIN(Unit.MILLIS, "30m"),
+  SCHEDULES(Unit.COUNT, "500"),
   HOST_LEASE(Unit.MILLIS, "15s"),
   LOG_FILE(Unit.BYTES, "10MiB"),
   LOG_FILES(Unit.COUNT, "5");

@@ -82,7 +82,8 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
         "policy",
         "max_tokens",
         "max_calls",
-        "max_bytes");
+        "max_bytes",
+        "fallback");
     List<JsonNode> servers = table.section("mcp_servers").readEach(ModelConfig::mcpServer);
     List<Rule> rules = ConfigFile.rules(table, PolicyOperations.MAX_RULES);
     try {
@@ -96,7 +97,8 @@ public record ModelConfig(List<ProviderSpec> providers, List<Profile> profiles) 
           rules,
           amount(table, "max_tokens"),
           amount(table, "max_calls"),
-          amount(table, "max_bytes"));
+          amount(table, "max_bytes"),
+          table.texts("fallback", "must be a list of agents or profiles, such as [\"codex\"]"));
     } catch (StaylineException e) {
       throw table.error(e.getMessage());
     }

@@ -17,6 +17,17 @@ public interface Processes {
   /** Starts a process. However often an id is launched, one process runs. */
   Spool launch(String processId, Launch launch, Runnable onChange) throws IOException;
 
+  /** As {@link #launch}, for a repository's command, which the limit on agents does not refuse. */
+  default Spool launchScript(String processId, Launch launch, Runnable onChange)
+      throws IOException {
+    return launch(processId, launch, onChange);
+  }
+
+  /** Returns how many more agents may run. */
+  default int room() {
+    return Integer.MAX_VALUE;
+  }
+
   /** Takes up a process launched earlier. One that is gone or broken soon reports an exit. */
   Spool adopt(String processId, Runnable onChange);
 

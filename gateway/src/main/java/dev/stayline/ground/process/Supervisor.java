@@ -123,8 +123,18 @@ public final class Supervisor implements Processes, AutoCloseable {
     return watched.size() + polled.size();
   }
 
-  public void requireRoom() {
-    if (running() + launching.get() >= capacity) {
+  @Override
+  public Spool launchScript(String processId, Launch launch, Runnable onChange) throws IOException {
+    return start(processId, launch, onChange);
+  }
+
+  @Override
+  public int room() {
+    return capacity - running() - launching.get();
+  }
+
+  private void requireRoom() {
+    if (room() <= 0) {
       throw ErrorCode.TOO_MANY_AGENTS.because(
           "This host is at its limit running_agents, %d. Free one with `stayline sleep` or `stayline close`, and try again",
           capacity);

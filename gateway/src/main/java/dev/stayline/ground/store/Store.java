@@ -36,7 +36,10 @@ public interface Store extends AutoCloseable {
     } while (cursor != null);
   }
 
-  /** Returns this gateway's sessions that have a process, or a prompt that waits for one. */
+  /**
+   * Returns this gateway's sessions that have a process, or work that waits for one or for its
+   * time.
+   */
   List<SessionRow> activeSessions();
 
   /** Returns the ids of any host's sessions in which a prompt may be waiting for its agent. */

@@ -21,8 +21,18 @@ public sealed interface Write {
       @Nullable Checkpoint checkpoint,
       @Nullable EventBatch events,
       Map<String, Long> submissions,
-      List<AuditRecord> audit)
+      List<AuditRecord> audit,
+      List<UsageRecord> usage)
       implements Write {
+    public Advance(
+        SessionRow row,
+        @Nullable Checkpoint checkpoint,
+        @Nullable EventBatch events,
+        Map<String, Long> submissions,
+        List<AuditRecord> audit) {
+      this(row, checkpoint, events, submissions, audit, List.of());
+    }
+
     /** Returns the last event that the session must have for this to apply. */
     public long follows() {
       return events == null ? row.summary().lastSeq() : events.firstSeq() - 1;

@@ -61,7 +61,11 @@ class PrivatePathsTest {
             .decide(
                 List.of(),
                 new Policy.Request(
-                    MatchingTest.useIn(params), List.of(call), "s", top.resolve(cwd).toString()))
+                    MatchingTest.useIn(params),
+                    List.of(call),
+                    "s",
+                    top.resolve(cwd).toString(),
+                    null))
             .rule()
         != null;
   }

@@ -10,6 +10,7 @@ import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
+import dev.stayline.ground.config.Prices;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.Reverts;
 import dev.stayline.ground.git.SessionWork;
@@ -163,12 +164,14 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
                 this,
                 () -> "id" + ++ids,
                 Limits.STANDARD,
+                Prices.NONE,
                 this,
                 new Policy(List.of(), store, this),
                 UNSIGNED,
                 store,
                 this,
                 this,
+                new StartQueue(this, store, this),
                 new Sandboxes() {},
                 this,
                 feeds,

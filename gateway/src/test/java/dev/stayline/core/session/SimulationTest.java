@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SimulationTest {
   private static final Logger RUNNER_LOG = Logger.getLogger(SessionRunner.class.getName());
 
-  private static final long SCALE = Boolean.getBoolean("long") ? 10 : 2;
+  private static final long SCALE = Boolean.getBoolean("long") ? 10 : 1;
 
   @BeforeAll
   static void silenceExpectedFaults() {

@@ -321,20 +321,24 @@ class OpenApiTest {
         .isTrue();
     // Each feature's examples run in order. What is left is called with its line's parameters.
     String plain = rig.talk("v1").id();
+    Path repository = Files.createDirectory(rig.folder.resolve("examples"));
+    Rig.sh(repository, "repo; touch a; save");
     rig.installMemoryAgentAs("copilot");
     Files.writeString(
         rig.folder.resolve("memory.outside.chat"),
         "{\"messages\":[{\"voice\":\"user\",\"text\":\"hello\"}]}");
     for (Path feature : Trees.children(Path.of("src/test/java/dev/stayline/feature"))) {
       Path examples = feature.resolve("examples.txt");
-      ObjectNode last = Json.object();
+      ObjectNode last = Json.object().put("repository", repository.toString());
       for (String line :
           Files.exists(examples) ? Files.readAllLines(examples) : List.<String>of()) {
         String params = line.split(" +", 2)[1].replace("$", plain);
         for (String member : last.propertyNames()) {
           params = params.replace("@" + member, Json.text(last, member, ""));
         }
-        last.setAll(post(line.split(" +", 2)[0], params).asObject());
+        JsonNode reply = post(line.split(" +", 2)[0], params);
+        last.setAll(reply.asObject());
+        reply.path("questions").forEach(question -> last.setAll(question.asObject()));
       }
     }
     post(

@@ -61,13 +61,13 @@ class UpkeepTest {
   }
 
   @Test
-  void pastTheCapNoAgentStartsUntilOneHasEndedOrTheCapIsRaised() throws Exception {
+  void pastTheCapAPromptWaitsUntilTheCapIsRaised() throws Exception {
     rig.limits("running_agents = 1");
-    var first = rig.talk("v1");
-    assertThat(Rig.refusal(() -> rig.talk("v1"))).hasMessageContaining("running_agents");
+    var first = rig.talk("load");
     first.sleep();
-    rig.talk("v1");
-    assertThat(first.heard().endOf(first.send("wake")).error().code()).isEqualTo("too-many-agents");
+    rig.talk("load").send("slow: 600");
+    String waiting = first.send("say: awake");
+    Rig.eventually().until(() -> first.get().pause() != null);
 
     Files.writeString(
         rig.home.configFile(),
@@ -75,7 +75,7 @@ class UpkeepTest {
             .replace("running_agents = 1", "running_agents = 2"));
     assertThat(rig.call(UpkeepOperations.RELOAD, None.NONE))
         .isEqualTo(new Reloaded(List.of("limits.running_agents"), List.of()));
-    assertThat(first.ask("wake")).isEqualTo("wake");
+    assertThat(first.heard().replyTo(waiting)).isEqualTo("awake");
   }
 
   @Test

@@ -124,6 +124,9 @@ class HostsTest {
         null,
         host,
         null,
+        null,
+        null,
+        null,
         null);
   }
 

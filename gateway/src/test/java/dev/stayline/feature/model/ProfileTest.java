@@ -122,7 +122,7 @@ class ProfileTest {
   void aSavedProfileLastsUntilItIsRemoved() {
     rig.call(
         ProviderOperations.SET_PROFILE,
-        new Profile("saved", "v1", null, "large", null, null, null, null, null, null));
+        new Profile("saved", "v1", null, "large", null, null, null, null, null, null, null));
     rig.restart();
     assertThat(rig.talk("saved").ask("settings")).isEqualTo("ask large false");
     rig.call(ProviderOperations.REMOVE_PROFILE, new Named("saved"));

@@ -46,6 +46,9 @@ class GrantsAmongHostsTest {
                     null,
                     "other",
                     null,
+                    null,
+                    null,
+                    null,
                     null))
             .sessionId();
     var talk = one.follow(id);

@@ -227,7 +227,9 @@ class NewWorktreeTest {
                 .sessions())
         .isEmpty();
     assertThat(
-            rig.call(SessionOperations.LIST, new ListSessions(null, null, null, null, null, true))
+            rig.call(
+                    SessionOperations.LIST,
+                    new ListSessions(null, null, null, null, null, true, null))
                 .sessions())
         .hasSize(1);
     Rig.eventually()

@@ -96,6 +96,7 @@ class ConfigFileTest {
             new Config(
                 List.of(),
                 new ModelConfig(List.of(), List.of()),
+                Prices.NONE,
                 Network.STANDARD,
                 List.of(),
                 SandboxSettings.STANDARD,

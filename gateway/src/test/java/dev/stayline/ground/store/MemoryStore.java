@@ -39,7 +39,7 @@ public final class MemoryStore implements Store {
   public void commit(List<Write> writes) {
     for (Write write : writes) {
       switch (write) {
-        case Write.Advance(var row, var checkpoint, var events, var submissions, var audit) -> {
+        case Write.Advance(var row, var checkpoint, var events, var submissions, var audit, _) -> {
           audit.forEach(this::record);
           Kept old =
               sessions.getOrDefault(

@@ -3,6 +3,7 @@ package dev.stayline.protocol.conversation;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.TaskCheck;
 import org.jspecify.annotations.Nullable;
 
 /** What the end of a turn means to a person, in the same words everywhere. */
@@ -41,5 +42,9 @@ public final class Endings {
     return error.message().contains(said)
         || (error.agentError() != null
             && Json.text(error.agentError(), "message", "").contains(said));
+  }
+
+  public static String titleOfScript(String name) {
+    return name.equals(TaskCheck.SCRIPT) ? "The check" : "The worktree's " + name;
   }
 }

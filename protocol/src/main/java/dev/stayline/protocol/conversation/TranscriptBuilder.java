@@ -261,7 +261,7 @@ public final class TranscriptBuilder {
       case ContextLost(String message) -> begin(event, EntryKind.NOTICE, message);
       case EventData.GitAction(String message) -> begin(event, EntryKind.NOTICE, message);
       case EventData.ScriptEnded end when !end.succeeded() ->
-          begin(event, EntryKind.NOTICE, "The worktree's %s failed".formatted(end.name()));
+          begin(event, EntryKind.NOTICE, "%s failed".formatted(Endings.titleOfScript(end.name())));
       case SessionNotice(String message, Grant _) -> begin(event, EntryKind.NOTICE, message);
       default -> {}
     }

@@ -9,6 +9,7 @@ import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.proof.SignedHead;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,9 @@ import tools.jackson.databind.JsonNode;
 
 /** The content of an event. {@link EventTypes} gives each its name. */
 public sealed interface EventData {
+  /** The {@code by} of what the gateway does in a person's absence. */
+  String BY_GATEWAY = "stayline";
+
   record SessionCreated(String agent, String cwd, @Nullable String title) implements EventData {}
 
   record SessionRenamed(String title) implements EventData {}
@@ -51,6 +55,15 @@ public sealed interface EventData {
    * @param after the number of the event before this one
    */
   record EventsLost(long after, String message) implements EventData {}
+
+  /**
+   * The work does not go on for now.
+   *
+   * @param again whether the same task has met the same trouble before
+   */
+  record SessionPaused(
+      Pause.PauseReason reason, @Nullable String until, boolean again, String message)
+      implements EventData, Milestone {}
 
   /** A prompt waits for its turn. One that need not wait appears as {@link TurnStarted} alone. */
   record PromptQueued(List<JsonNode> content) implements EventData {}
@@ -135,7 +148,8 @@ public sealed interface EventData {
       implements EventData {}
 
   /**
-   * The gateway runs a repository's own command, which is named {@code setup} or {@code cleanup}.
+   * The gateway runs a repository's own command, which is named {@code setup} or {@code cleanup},
+   * or a task's {@code check}.
    */
   record ScriptStarted(String name, String command) implements EventData {}
 

@@ -53,6 +53,7 @@ public final class EventTypes {
           Map.entry("session.settings", SettingsChanged.class),
           Map.entry("session.context-lost", ContextLost.class),
           Map.entry("session.notice", EventData.SessionNotice.class),
+          Map.entry("session.paused", EventData.SessionPaused.class),
           Map.entry(EVENTS_LOST, EventsLost.class),
           Map.entry("prompt.queued", PromptQueued.class),
           Map.entry("prompt.edited", PromptEdited.class),

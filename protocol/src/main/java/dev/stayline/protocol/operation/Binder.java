@@ -5,6 +5,8 @@ import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
@@ -18,6 +20,10 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Binder {
   /** How many items a list parameter may have, unless they are plain strings such as paths. */
   public static final int MAX_ITEMS = 10_000;
+
+  /** Marks a record inside an input whose own members are checked as the input's are. */
+  @Retention(RetentionPolicy.RUNTIME)
+  public @interface Checked {}
 
   private Binder() {}
 
@@ -75,11 +81,19 @@ public final class Binder {
       if (value != null && component.getType() == List.class) {
         checkItems(component, value);
       }
+      if (value != null && component.getType().isAnnotationPresent(Checked.class)) {
+        check("'" + component.getName() + "'", component.getType(), value);
+      }
       // A misspelt condition would otherwise be dropped, and leave a rule that allows everything.
       if (value != null
           && component.getGenericType() instanceof ParameterizedType list
-          && list.getActualTypeArguments()[0] == Rule.class) {
-        value.forEach(rule -> check("A rule", Rule.class, rule));
+          && list.getActualTypeArguments()[0] instanceof Class<?> item
+          && (item == Rule.class || item.isAnnotationPresent(Checked.class))) {
+        value.forEach(each ->
+            check(
+                item == Rule.class ? "A rule" : "Each of '" + component.getName() + "'",
+                item,
+                each));
       }
     }
   }
@@ -123,6 +137,9 @@ public final class Binder {
           value.isIntegralNumber()
               && (type == Long.class ? value.canConvertToLong() : value.canConvertToInt());
       return fits && value.longValue() >= 0 ? null : "a whole number, 0 or more";
+    }
+    if (type == Double.class) {
+      return value.isNumber() ? null : "a number";
     }
     if (type == List.class) {
       return value.isArray() ? null : "an array";

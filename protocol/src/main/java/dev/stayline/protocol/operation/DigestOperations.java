@@ -21,7 +21,7 @@ public final class DigestOperations implements OperationGroup {
               Role.OBSERVER,
               AwaitTurn.class,
               TurnReport.class,
-              "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). Giving up the wait leaves the turn running.")
+              "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do, and so through pauses and checks. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). Giving up the wait leaves the turn running.")
           .on(RunsOn.ANY_HOST)
           .waitingForEver()
           .asTool(
@@ -99,7 +99,9 @@ public final class DigestOperations implements OperationGroup {
       List<Question> questions,
       @Nullable Boolean background,
       @Nullable String silentSince,
-      long lastSeq) {
+      long lastSeq,
+      @Nullable Pause pause,
+      @Nullable TaskCheck check) {
     public static final String REMOVED = "removed";
   }
 

@@ -7,6 +7,8 @@ import dev.stayline.protocol.operation.Operation.RunsOn;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
+import tools.jackson.databind.annotation.EnumNaming;
 
 /** Operations on the rules that answer agents' permission requests. */
 @OperationGroup.Listed(as = "policy")
@@ -45,6 +47,36 @@ public final class PolicyOperations implements OperationGroup {
               "Replaces one session's rules. They come first, but cannot lift a denial for all sessions. With `expected`, only if those are still the rules.")
           .openTo(Guests.NONE);
 
+  public static final Operation<TestRules, RuleVerdict> TEST =
+      new Operation<>(
+              "policy.test",
+              Role.DRIVER,
+              TestRules.class,
+              RuleVerdict.class,
+              "Says what the rules would do with a `command`, or with a call of a `kind` on a `path`, and why: in a session, or else in `cwd`. It runs nothing.")
+          .openTo(Guests.NONE)
+          .about(TestRules::sessionId)
+          .withoutControl();
+
+  public static final Operation<RequestRef, RuleOffer> OFFER =
+      new Operation<>(
+              "policy.offer",
+              Role.DRIVER,
+              RequestRef.class,
+              RuleOffer.class,
+              "Proposes the rules that would allow an open request and its like. There are none if no rule could.")
+          .openTo(Guests.NONE)
+          .withoutControl();
+
+  public static final Operation<AllowByRule, None> REMEMBER =
+      new Operation<>(
+              "policy.remember",
+              Role.DRIVER,
+              AllowByRule.class,
+              None.class,
+              "Allows an open request, and adds allow `rules` for this `session` or, as an owner, for its `repository` or `everywhere`.")
+          .openTo(Guests.NONE);
+
   /** In one list that a client sets, or that a profile gives to its sessions. */
   public static final int MAX_RULES = 200;
 
@@ -63,6 +95,58 @@ public final class PolicyOperations implements OperationGroup {
       implements AboutSession {
     public SetSessionRules {
       checkCount(rules);
+    }
+  }
+
+  public record TestRules(
+      @Nullable String command,
+      @Nullable String kind,
+      @Nullable String path,
+      @Nullable String sessionId,
+      @Nullable String cwd) {
+    public TestRules {
+      if ((command == null || command.isBlank()) == (path == null)) {
+        throw ErrorCode.INVALID_PARAMS.because("Give either a 'command' or a 'path'");
+      }
+      if (kind != null && !Rule.KINDS.contains(kind)) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'kind' is one of %s", String.join(", ", Rule.KINDS));
+      }
+    }
+  }
+
+  /**
+   * What would happen.
+   *
+   * @param action absent if no rule decides, and so the agent's own mode says whether a person is
+   *     asked
+   * @param parts the same for each command of a compound one
+   */
+  public record RuleVerdict(Rule.@Nullable Action action, String reason, List<PartVerdict> parts) {}
+
+  public record PartVerdict(String command, Rule.@Nullable Action action, String reason) {}
+
+  public record RequestRef(String sessionId, String requestId) implements AboutSession {}
+
+  /** It has no {@code repository} if the session works in none. */
+  public record RuleOffer(List<Rule> rules, @Nullable String repository) {}
+
+  /** Where a remembered answer holds. */
+  @EnumNaming(KebabCaseStrategy.class)
+  public enum Reach {
+    SESSION,
+    REPOSITORY,
+    EVERYWHERE
+  }
+
+  public record AllowByRule(String sessionId, String requestId, Reach reach, List<Rule> rules)
+      implements AboutSession {
+    public AllowByRule {
+      checkCount(rules);
+      if (rules.isEmpty() || rules.stream().anyMatch(Rule::restricts)) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'rules' are one or more allow rules, as from policy.offer");
+      }
     }
   }
 

@@ -12,6 +12,7 @@ import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.EnumNamingStrategies.KebabCaseStrategy;
 import tools.jackson.databind.JsonNode;
@@ -182,6 +183,7 @@ public final class ProviderOperations implements OperationGroup {
    * @param agent by default the built-in one
    * @param rules what each new session's own approval rules start as
    * @param maxBytes of requests and replies together
+   * @param fallback the agents or profiles that take over, in order, at a usage limit
    */
   public record Profile(
       String name,
@@ -193,8 +195,11 @@ public final class ProviderOperations implements OperationGroup {
       @Nullable List<Rule> rules,
       @Nullable Long maxTokens,
       @Nullable Long maxCalls,
-      @Nullable Long maxBytes) {
+      @Nullable Long maxBytes,
+      @Nullable List<String> fallback) {
     public Profile {
+      fallback = fallback == null || fallback.isEmpty() ? null : List.copyOf(fallback);
+      Stream.ofNullable(fallback).flatMap(List::stream).forEach(ProviderOperations::checkName);
       checkName(name);
       SessionOperations.checkMcpServers(mcpServers);
       if (model != null) {
@@ -234,7 +239,8 @@ public final class ProviderOperations implements OperationGroup {
           rules,
           maxTokens,
           maxCalls,
-          maxBytes);
+          maxBytes,
+          fallback);
     }
 
     public String agentName() {

@@ -56,7 +56,7 @@ public final class Schemas {
       case "String" -> typed("string");
       case "boolean", "Boolean" -> typed("boolean");
       case "int", "Integer", "long", "Long" -> typed("integer").put("minimum", 0);
-      case "double" -> typed("number");
+      case "double", "Double" -> typed("number");
       case "RawJson" -> typed("object");
       case "JsonNode" -> Json.object();
       default -> throw new IllegalArgumentException("No schema for " + plain);

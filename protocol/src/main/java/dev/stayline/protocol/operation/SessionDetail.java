@@ -29,6 +29,10 @@ import tools.jackson.databind.JsonNode;
  * @param rewound the events that are out of the conversation
  * @param forkedFrom the session that this one is a fork of
  * @param handedBack the command that goes on with it in the agent's own program, until it is back
+ * @param repository the top of the repository that it works in, or that its worktree is of
+ * @param terms what holds for all its turns
+ * @param spent by its own turns, and so not by those that it was forked or imported with
+ * @param readSeq its last event when somebody last marked it as read
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away
  */
@@ -64,12 +68,31 @@ public record SessionDetail(
     @Nullable List<Rewound> rewound,
     @Nullable String forkedFrom,
     @Nullable String handedBack,
+    @Nullable String repository,
+    @Nullable String branch,
+    @Nullable Boolean pinned,
+    @Nullable Pause pause,
+    @Nullable TaskCheck check,
+    @Nullable Terms terms,
+    @Nullable Spent spent,
+    @Nullable Long readSeq,
     @Nullable String host,
     @Nullable Boolean unreachable) {
+
+  /**
+   * Says whether the gateway has more to do for its last turn: a check, or a turn after a pause.
+   */
+  public boolean goesOnByItself() {
+    return (pause != null && pause.endsByItself())
+        || (check != null && check.state() == TaskCheck.CheckState.RUNNING);
+  }
 
   public boolean isRewound(long seq) {
     return rewound != null && Rewound.anyHolds(rewound, seq);
   }
+
+  /** A session's check and bounds. */
+  public record Terms(@Nullable String check, Bounds bounds) {}
 
   /** What the session's calls through the model bridge have come to. */
   public record Spending(long calls, long bytes, long inputTokens, long outputTokens) {

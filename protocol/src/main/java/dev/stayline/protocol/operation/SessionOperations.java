@@ -29,7 +29,7 @@ public final class SessionOperations implements OperationGroup {
                       "Starts a coding agent in a folder of the gateway's machine, and returns its `sessionId` for session_prompt. `agent` is a name from agent_list, and `cwd` an absolute path. With `worktree`, it works in a new git worktree of that folder, on a branch of its own. Leave `sessionId` out.")
                   .naming("sessionId")
                   // An MCP server may be a command, which would run with nobody's approval.
-                  .without("mcpServers", "acpVersion", "background", "readOnly")
+                  .without("mcpServers", "acpVersion", "background", "readOnly", "check", "bounds")
                   .without(ToolOffer.BULKY))
           .openToAgents();
 
@@ -39,7 +39,7 @@ public final class SessionOperations implements OperationGroup {
               Role.OBSERVER,
               ListSessions.class,
               SessionPage.class,
-              "Lists sessions, newest first, or with `archived` the archived ones. Pass `nextCursor` as `cursor` for the next page.")
+              "Lists sessions, newest first, or with `archived` the archived ones. With `urgentFirst`, those that wait come first, then those that have failed, then those at work. Pass `nextCursor` as `cursor` for the next page.")
           .openTo(Guests.SHARE_LINKS)
           .asTool(ToolOffer.reading(Toolset.CORE).byDefault("limit", 20))
           .openToAgents();
@@ -79,6 +79,34 @@ public final class SessionOperations implements OperationGroup {
               "session.seen", Role.DRIVER, SessionRef.class, None.class, "Clears the unread mark.")
           .withoutControl()
           .openToAgents();
+
+  public static final Operation<PinSession, None> PIN =
+      new Operation<>(
+              "session.pin",
+              Role.DRIVER,
+              PinSession.class,
+              None.class,
+              "Keeps a session at the top of the page's list, or ceases to.")
+          .openTo(Guests.NONE)
+          .withoutControl();
+
+  public static final Operation<SetTerms, None> SET_TERMS =
+      new Operation<>(
+              "session.terms",
+              Role.DRIVER,
+              SetTerms.class,
+              None.class,
+              "Replaces a session's `check` and `bounds`, which count from now. The check is a shell command that runs confined after each finished turn, and whose failure goes back to the agent.")
+          .openTo(Guests.NONE);
+
+  public static final Operation<SessionRef, None> RESUME =
+      new Operation<>(
+              "session.resume",
+              Role.DRIVER,
+              SessionRef.class,
+              None.class,
+              "Tells the agent to go on now: after a pause, a failed turn or a failed check. A bound that was reached counts anew. No prompt is sent twice.")
+          .openTo(Guests.NONE);
 
   public static final Operation<SleepSession, None> SLEEP =
       new Operation<>(
@@ -123,6 +151,8 @@ public final class SessionOperations implements OperationGroup {
    * @param host where it is to run, in a system of several hosts
    * @param base what a worktree starts from and is merged into. Default: the current branch
    * @param branch a worktree's branch, which is made if it does not exist
+   * @param model one of the agent's models
+   * @param check a shell command that runs after each turn, as in {@code session.terms}
    */
   public record CreateSession(
       String agent,
@@ -136,8 +166,12 @@ public final class SessionOperations implements OperationGroup {
       @Nullable Integer acpVersion,
       @Nullable String host,
       @Nullable String base,
-      @Nullable String branch) {
+      @Nullable String branch,
+      @Nullable String model,
+      @Nullable String check,
+      @Nullable Bounds bounds) {
     public CreateSession {
+      check = Bounds.checkedCommand(check);
       if ((base != null || branch != null) && !Boolean.TRUE.equals(worktree)) {
         throw ErrorCode.INVALID_PARAMS.because("'base' and 'branch' go with 'worktree'");
       }
@@ -174,7 +208,10 @@ public final class SessionOperations implements OperationGroup {
           acpVersion,
           host,
           base,
-          branch);
+          branch,
+          model,
+          check,
+          bounds);
     }
 
     public CreateSession(
@@ -195,6 +232,9 @@ public final class SessionOperations implements OperationGroup {
           background,
           worktree,
           readOnly,
+          null,
+          null,
+          null,
           null,
           null,
           null,
@@ -222,19 +262,21 @@ public final class SessionOperations implements OperationGroup {
       @Nullable SessionState state,
       @Nullable String agent,
       @Nullable String cwd,
-      @Nullable Boolean archived) {
+      @Nullable Boolean archived,
+      @Nullable Boolean urgentFirst) {
     public ListSessions(
         @Nullable String cursor,
         @Nullable Integer limit,
         @Nullable SessionState state,
         @Nullable String agent,
         @Nullable String cwd) {
-      this(cursor, limit, state, agent, cwd, null);
+      this(cursor, limit, state, agent, cwd, null, null);
     }
 
     /** The store leaves out nothing unless it is told to. */
     public ListSessions archivedOnlyIfAsked() {
-      return new ListSessions(cursor, limit, state, agent, cwd, Boolean.TRUE.equals(archived));
+      return new ListSessions(
+          cursor, limit, state, agent, cwd, Boolean.TRUE.equals(archived), urgentFirst);
     }
 
     public boolean admits(SessionSummary session) {
@@ -257,6 +299,15 @@ public final class SessionOperations implements OperationGroup {
       implements AboutSession {}
 
   public record SessionSettings(List<Setting> settings) {}
+
+  public record PinSession(String sessionId, Boolean pinned) implements AboutSession {}
+
+  public record SetTerms(String sessionId, @Nullable String check, @Nullable Bounds bounds)
+      implements AboutSession {
+    public SetTerms {
+      check = Bounds.checkedCommand(check);
+    }
+  }
 
   public record SleepSession(String sessionId, @Nullable Boolean force) implements AboutSession {}
 

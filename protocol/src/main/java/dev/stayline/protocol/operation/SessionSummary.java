@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param sandbox what confines its process or, while it sleeps, what confined the last
  * @param parent the session whose agent started this one
  * @param archived true if lists leave it out
+ * @param repository the top of the repository that it works in, or that its worktree is of
+ * @param branch as of its latest turn
+ * @param activity what its agent asks, or the latest tool call of the turn under way
  * @param host where it runs, in a system of several hosts
  * @param unreachable true while that host is away; all else is as it was last stored
  */
@@ -40,6 +43,12 @@ public record SessionSummary(
     @Nullable SandboxKind sandbox,
     @Nullable String parent,
     @Nullable Boolean archived,
+    @Nullable String repository,
+    @Nullable String branch,
+    @Nullable String activity,
+    @Nullable Boolean pinned,
+    @Nullable Pause pause,
+    @Nullable TaskCheck check,
     @Nullable String host,
     @Nullable Boolean unreachable) {
   public SessionSummary {
@@ -60,7 +69,7 @@ public record SessionSummary(
       boolean raw) {
     this(
         sessionId, agent, cwd, title, state, unread, queued, lastSeq, createdAt, updatedAt, raw,
-        null, null, null, null, null, null, null, null, null);
+        null, null, null, null, null, null, null, null, null, null, null, null, null, null, null);
   }
 
   public SessionSummary on(String hostName, boolean away) {
@@ -75,15 +84,47 @@ public record SessionSummary(
       @Nullable String rulesGap,
       @Nullable SandboxKind sandbox,
       @Nullable String parent,
-      @Nullable Boolean archived) {
+      @Nullable Boolean archived,
+      @Nullable String repository,
+      @Nullable String branch,
+      @Nullable String activity,
+      @Nullable Boolean pinned,
+      @Nullable Pause pause,
+      @Nullable TaskCheck check) {
     public Progress(
         @Nullable LastTurn lastTurn, @Nullable Boolean background, @Nullable String silentSince) {
-      this(lastTurn, background, silentSince, null, null, null, null);
+      this(
+          lastTurn,
+          background,
+          silentSince,
+          null,
+          null,
+          null,
+          null,
+          null,
+          null,
+          null,
+          null,
+          null,
+          null);
     }
   }
 
   public Progress progress() {
-    return new Progress(lastTurn, background, silentSince, rulesGap, sandbox, parent, archived);
+    return new Progress(
+        lastTurn,
+        background,
+        silentSince,
+        rulesGap,
+        sandbox,
+        parent,
+        archived,
+        repository,
+        branch,
+        activity,
+        pinned,
+        pause,
+        check);
   }
 
   public SessionSummary with(Progress now) {
@@ -110,6 +151,12 @@ public record SessionSummary(
         now.sandbox(),
         now.parent(),
         now.archived(),
+        now.repository(),
+        now.branch(),
+        now.activity(),
+        now.pinned(),
+        now.pause(),
+        now.check(),
         hostName,
         away);
   }

@@ -19,12 +19,13 @@ public final class TurnOperations implements OperationGroup {
               Role.DRIVER,
               SendPrompt.class,
               PromptStored.class,
-              "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way or, with `steer`, is sent now: into that turn if the agent can take it, and else after interrupting it. Repeating a `submissionId` runs nothing.")
+              "Sends `text` or ACP `content`, and returns once it is stored. It waits in the queue if a turn is under way or, with `steer`, is sent now: into that turn if the agent can take it, and else after interrupting it. `check` and `bounds` hold for this task, as those of `session.terms` do for all. Repeating a `submissionId` runs nothing.")
           .asTool(
               ToolOffer.changing(Toolset.CORE)
                   .saying(
                       "Sends the agent a message as `text` (or as ACP blocks in `content`), and returns at once. Pass the `submissionId` to session_wait for the reply. If a turn is under way, the prompt waits in the queue.")
                   .naming("submissionId")
+                  .without("check", "bounds")
                   .settingAgentsToWork())
           .openToAgents();
 
@@ -34,7 +35,7 @@ public final class TurnOperations implements OperationGroup {
               Role.DRIVER,
               CancelTurn.class,
               CancelOutcome.class,
-              "Cancels the turn or the start under way. With `submissionId`, cancels that prompt alone, running or queued.")
+              "Cancels the turn, the start, the check or the pause under way. With `submissionId`, cancels that prompt alone, running or queued.")
           .asTool(ToolOffer.changing(Toolset.CORE))
           .openToAgents();
 
@@ -76,8 +77,19 @@ public final class TurnOperations implements OperationGroup {
       @Nullable String text,
       @Nullable List<JsonNode> content,
       @Nullable String submissionId,
-      @Nullable Boolean steer)
+      @Nullable Boolean steer,
+      @Nullable String check,
+      @Nullable Bounds bounds)
       implements AboutSession {
+    public SendPrompt(
+        String sessionId,
+        @Nullable String text,
+        @Nullable List<JsonNode> content,
+        @Nullable String submissionId,
+        @Nullable Boolean steer) {
+      this(sessionId, text, content, submissionId, steer, null, null);
+    }
+
     public SendPrompt(
         String sessionId,
         @Nullable String text,
@@ -88,6 +100,11 @@ public final class TurnOperations implements OperationGroup {
 
     public SendPrompt {
       Ids.check("submissionId", submissionId);
+      check = Bounds.checkedCommand(check);
+      if (Boolean.TRUE.equals(steer) && (check != null || bounds != null)) {
+        throw ErrorCode.INVALID_PARAMS.because(
+            "'check' and 'bounds' are for a task of its own, and do not go with 'steer'");
+      }
       if (blocksOf(text, content) == null) {
         throw ErrorCode.INVALID_PARAMS.because("A prompt needs 'text' or 'content'");
       }
@@ -101,7 +118,7 @@ public final class TurnOperations implements OperationGroup {
     public SendPrompt identified() {
       return submissionId != null
           ? this
-          : new SendPrompt(sessionId, text, content, Ids.next(), steer);
+          : new SendPrompt(sessionId, text, content, Ids.next(), steer, check, bounds);
     }
   }
 

@@ -2,13 +2,18 @@ package dev.stayline.core.agent.known;
 
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.ground.sandbox.Repositories;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
+import dev.stayline.protocol.operation.Quota;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Claude's ACP adapter. It takes the hook among the settings with which a session is opened. */
@@ -109,5 +114,25 @@ final class Claude implements KnownAgent {
   @Override
   public Optional<List<String>> resumeCommand(String agentSessionId) {
     return Optional.of(List.of("claude", "--resume", agentSessionId));
+  }
+
+  @Override
+  public Optional<Quota> quotaIn(JsonNode update, String agent) {
+    JsonNode limit = update.path("_meta").path("_claude/rateLimit");
+    long resetsAt = limit.path("resetsAt").longValue(0);
+    Double used =
+        limit.path("utilization").isNumber()
+            ? Math.clamp(limit.path("utilization").doubleValue(), 0, 1)
+            : null;
+    return !limit.isObject()
+        ? Optional.empty()
+        : Optional.of(
+            new Quota(
+                agent,
+                Content.excerpt(Json.text(limit, "rateLimitType", ""), 40),
+                "rejected".equals(Json.text(limit, "status")) ? Double.valueOf(1) : used,
+                resetsAt > 0 && resetsAt < 1L << 33
+                    ? Instant.ofEpochSecond(resetsAt).toString()
+                    : null));
   }
 }

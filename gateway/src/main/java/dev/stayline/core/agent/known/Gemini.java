@@ -231,4 +231,9 @@ final class Gemini implements KnownAgent {
     return Optional.of(
         GeminiChats.in(own.folder("GEMINI_CLI_HOME", own.home()).resolve(".gemini"), folder));
   }
+
+  @Override
+  public boolean forgetsFailedPrompts() {
+    return true;
+  }
 }

@@ -3,6 +3,7 @@ package dev.stayline.core.agent.known;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
+import dev.stayline.protocol.operation.Quota;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -96,6 +97,16 @@ public interface KnownAgent {
   /** Returns the error, if the last chunk of a turn that it ended as a success is one. */
   default Optional<String> errorIn(JsonNode lastChunk) {
     return Optional.empty();
+  }
+
+  /** Returns what a {@code usage_update} says of its allowance, under the name given. */
+  default Optional<Quota> quotaIn(JsonNode update, String agent) {
+    return Optional.empty();
+  }
+
+  /** Says whether it takes a prompt out of its context when that prompt's turn fails. */
+  default boolean forgetsFailedPrompts() {
+    return false;
   }
 
   /** Says whether it copies all of a session, whichever message a fork names. */

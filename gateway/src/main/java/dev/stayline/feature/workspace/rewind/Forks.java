@@ -101,6 +101,9 @@ public record Forks(Core core, SessionStarter starter, SessionFolders folders) {
             null,
             null,
             starter.worktrees().baseAround(old).orElse(null),
+            null,
+            null,
+            null,
             null);
     PinnedFolder place;
     try (Workspace origin = workspaces.enter(workspaces.pin(old.origin(), false, device), device)) {

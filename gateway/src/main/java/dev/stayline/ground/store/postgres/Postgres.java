@@ -12,7 +12,7 @@ import java.util.Properties;
 
 /** Connects to the database as one host, and keeps its schema up to date. */
 public record Postgres(StoreSettings settings, String hostId, Duration lease) {
-  static final int FORMAT = 4;
+  static final int FORMAT = 5;
 
   /** Holds for the rows of the host that the connection was made for. */
   static final String OWN = "host = current_setting('stayline.host')";

@@ -17,6 +17,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionPage;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.Standing;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 /** The reads, which are the same in both databases. */
 public abstract class SqlStore implements Store {
   private static final int SMALL_BATCHES = 128;
+
+  /** Orders by standing and then by age, as one number that can be a cursor. */
+  private static final String URGENCY = "(key + (9 - standing) * 1000000000000)";
 
   /** Hears of each commit once it is synced, on the thread that made it. It must not throw. */
   public interface CommitListener {
@@ -90,15 +94,16 @@ public abstract class SqlStore implements Store {
     List<Keyed> found =
         read(
             """
-            SELECT * FROM %s
-            WHERE key < ? AND state = coalesce(?, state) AND agent = coalesce(?, agent) AND cwd = coalesce(?, cwd)
+            SELECT *, %2$s AS place FROM %1$s
+            WHERE %2$s < ? AND state = coalesce(?, state) AND agent = coalesce(?, agent) AND cwd = coalesce(?, cwd)
               AND archived = coalesce(?, archived)
-            ORDER BY key DESC LIMIT ?
+            ORDER BY %2$s DESC LIMIT ?
             """
-                .formatted(sessionsTable()),
+                .formatted(
+                    sessionsTable(), Boolean.TRUE.equals(filter.urgentFirst()) ? URGENCY : "key"),
             row ->
                 new Keyed(
-                    row.getLong("key"), SessionHost.mark(sessionRow(row).summary(), host(row))),
+                    row.getLong("place"), SessionHost.mark(sessionRow(row).summary(), host(row))),
             cursor == null ? Long.MAX_VALUE : Long.parseLong(cursor),
             filter.state() == null ? null : filter.state().toString(),
             filter.agent(),
@@ -113,9 +118,10 @@ public abstract class SqlStore implements Store {
   @Override
   public List<SessionRow> activeSessions() {
     return read(
-        "SELECT * FROM sessions WHERE (process_id IS NOT NULL OR queued > 0 OR state IN ('starting', 'running')) AND "
+        "SELECT * FROM sessions WHERE (process_id IS NOT NULL OR queued > 0 OR state IN ('starting', 'running') OR standing = ?) AND "
             + ownership(),
-        SqlStore::sessionRow);
+        SqlStore::sessionRow,
+        Standing.PAUSED.rank());
   }
 
   @Override

@@ -6,10 +6,13 @@ import dev.stayline.ground.store.SessionRow;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredDevice;
 import dev.stayline.ground.store.StoredPairing;
+import dev.stayline.ground.store.UsageRecord;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.operation.Spent;
+import dev.stayline.protocol.operation.Standing;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,7 +36,8 @@ public abstract class SqlWriter {
     updateSession =
         """
         UPDATE sessions SET agent = ?, title = ?, state = ?, unread = ?, queued = ?, last_seq = ?,
-          updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?, archived = ?
+          updated_at = ?, head = ?, process_id = ?, output_offset = ?, progress = ?, archived = ?,
+          standing = ?
         WHERE id = ? AND last_seq = ? AND %s
         """
             .formatted(ownership);
@@ -161,6 +165,7 @@ public abstract class SqlWriter {
               row.outputOffset(),
               Json.MAPPER.writeValueAsString(session.progress()),
               Boolean.TRUE.equals(session.archived()),
+              Standing.of(session).rank(),
               id,
               advance.follows()));
       Checkpoint checkpoint = advance.checkpoint();
@@ -199,6 +204,33 @@ public abstract class SqlWriter {
         AccessRows.put(sql, record);
       }
     }
+    sql.updateEach(
+        "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        run.stream()
+            .flatMap(advance -> advance.usage().stream())
+            .map(SqlWriter::usageRow)
+            .toList());
+  }
+
+  private static List<@Nullable Object> usageRow(UsageRecord record) {
+    Spent spent = record.spent();
+    return Arrays.asList(
+        record.atMillis(),
+        record.sessionId(),
+        record.agent(),
+        record.model(),
+        record.repository(),
+        spent.turns(),
+        spent.seconds(),
+        spent.inputTokens(),
+        spent.outputTokens(),
+        spent.cachedTokens(),
+        spent.cost() == null ? null : Math.round(spent.cost() * 1e6),
+        spent.currency(),
+        spent.estimated(),
+        spent.turnsWithoutTokens(),
+        spent.turnsWithoutCost(),
+        record.quota() == null ? null : Json.MAPPER.writeValueAsString(record.quota()));
   }
 
   private static void requireChanged(int rows, String sessionId) {

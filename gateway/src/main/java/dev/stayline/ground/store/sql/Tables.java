@@ -21,7 +21,7 @@ public final class Tables {
       List.of(
           new Table(
               "sessions",
-              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress, archived"),
+              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress, archived, standing"),
           new Table("checkpoints", "session, facts, input"),
           new Table("events", "session, last_seq, first_seq, head, lines"),
           new Table("submissions", "session, id, seq"),
@@ -33,6 +33,11 @@ public final class Tables {
           new Table("settings", "name, value"),
           new Table("notices", "session_id, receiver, created_at, notice"),
           new Table("review_items", "session_id, kind, name, value"),
+          new Table(
+              "usage",
+              "at, session_id, agent, model, repository, turns, seconds, input_tokens, output_tokens, cached_tokens, cost_micros, currency, estimated, without_tokens, without_cost, quota"),
+          new Table("schedules", "id, version, due_at, state"),
+          new Table("races", "id, created_at, started, state"),
           new Table("rooms", "key, id, session_id, descriptor, open, present"),
           new Table("room_lines", "key, room, line"));
 

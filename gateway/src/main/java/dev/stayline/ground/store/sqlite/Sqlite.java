@@ -16,7 +16,7 @@ import org.sqlite.SQLiteConfig;
 
 /** Opens SQLite's files. */
 public final class Sqlite {
-  static final int FORMAT = 6;
+  static final int FORMAT = 7;
 
   private Sqlite() {}
 

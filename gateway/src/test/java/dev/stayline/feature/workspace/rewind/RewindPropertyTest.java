@@ -30,7 +30,7 @@ class RewindPropertyTest {
   private int names;
 
   static LongStream seeds() {
-    return LongStream.rangeClosed(1, Boolean.getBoolean("long") ? 30 : 2);
+    return LongStream.rangeClosed(1, Boolean.getBoolean("long") ? 30 : 1);
   }
 
   @ParameterizedTest

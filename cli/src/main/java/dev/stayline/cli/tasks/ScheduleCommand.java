@@ -1,0 +1,329 @@
+package dev.stayline.cli.tasks;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.common.TermsOptions;
+import dev.stayline.cli.display.Times;
+import dev.stayline.feature.schedule.ScheduleOperations;
+import dev.stayline.feature.schedule.ScheduleOperations.EditSchedule;
+import dev.stayline.feature.schedule.ScheduleOperations.ScheduleInfo;
+import dev.stayline.feature.schedule.ScheduleOperations.ScheduleList;
+import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRef;
+import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRun;
+import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
+import dev.stayline.ground.config.Limit;
+import dev.stayline.ground.config.Moments;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Bounds;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
+import java.nio.file.Path;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "schedule",
+    description = "List the work that starts by itself, or add to it.",
+    subcommands = {
+      ScheduleCommand.Add.class,
+      ScheduleCommand.Show.class,
+      ScheduleCommand.Edit.class,
+      ScheduleCommand.Suspend.class,
+      ScheduleCommand.Resume.class,
+      ScheduleCommand.Run.class,
+      ScheduleCommand.Remove.class
+    })
+public final class ScheduleCommand extends ClientCommand {
+  @Override
+  public Integer call() {
+    ScheduleList list = ask(ScheduleOperations.LIST, None.NONE);
+    if (json) {
+      io.json(list);
+    } else if (list.schedules().isEmpty()) {
+      io.note(
+          "No schedules yet. Try `stayline schedule add nightly --cron '0 3 * * *' -w 'Update the dependencies'`.");
+    } else {
+      io.table(
+          List.of("NAME", "WHEN", "NEXT", "LAST RUN"),
+          list.schedules().stream()
+              .map(each ->
+                  List.of(
+                      each.name(),
+                      each.when(),
+                      next(each),
+                      each.runs().stream().findFirst().map(ScheduleCommand::outcome).orElse("-"))));
+    }
+    return DONE;
+  }
+
+  private static String next(ScheduleInfo schedule) {
+    return schedule.stopped() != null
+        ? "stopped"
+        : schedule.paused()
+            ? "paused"
+            : schedule.next().stream().findFirst().map(Times::ahead).orElse("done");
+  }
+
+  private static String outcome(ScheduleRun run) {
+    return "%s, %s%s"
+        .formatted(
+            Json.tree(run.result()).stringValue(),
+            Times.ago(run.startedAt()),
+            run.detail() == null ? "" : ": " + Content.excerpt(run.detail(), 160));
+  }
+
+  private static String summary(ScheduleInfo schedule) {
+    return "%s runs %s. Next: %s".formatted(schedule.name(), schedule.when(), next(schedule));
+  }
+
+  /** What may be given when a schedule is added, and changed later. */
+  static final class Fields {
+    @Parameters(index = "0", paramLabel = "NAME", description = "The schedule's name.")
+    String name = "";
+
+    @Parameters(
+        index = "1..*",
+        paramLabel = "PROMPT",
+        description = "What the agent is asked at each run.")
+    List<String> words = new ArrayList<>();
+
+    @Option(
+        names = "--cron",
+        description = "Minute, hour, day, month and weekday, as in '0 9 * * 1-5'.")
+    @Nullable String cron;
+
+    @Option(
+        names = "--at",
+        paramLabel = "TIME",
+        description =
+            "Once: at a time such as 03:00 or '2027-01-31 09:00', or after one such as 2h.")
+    @Nullable String at;
+
+    @Option(
+        names = "--time-zone",
+        paramLabel = "ZONE",
+        description = "Such as Europe/Paris. Default: this machine's.")
+    @Nullable String zone;
+
+    @Option(
+        names = {"-a", "--agent"},
+        paramLabel = "NAME",
+        description = "Default: the first that is ready.")
+    @Nullable String agent;
+
+    @Option(names = "--model", description = "One of the agent's models.")
+    @Nullable String model;
+
+    @Option(
+        names = {"-C", "--cwd"},
+        paramLabel = "FOLDER",
+        description = "Default: this one.")
+    @Nullable Path cwd;
+
+    @Option(
+        names = {"-w", "--worktree"},
+        negatable = true,
+        description = "Give each run a git worktree of its own.")
+    @Nullable Boolean worktree;
+
+    @Option(
+        names = {"-s", "--session"},
+        paramLabel = "SESSION",
+        description = "Prompt this session, instead of starting one at each run.")
+    @Nullable String session;
+
+    @Mixin TermsOptions terms = new TermsOptions();
+
+    /** Takes what is not given from the old one, if there is one. */
+    ScheduleSpec spec(ClientCommand command, @Nullable ScheduleSpec before) {
+      Optional<ScheduleSpec> old = Optional.ofNullable(before);
+      boolean newTimes = cron != null || at != null;
+      boolean fresh = agent != null || cwd != null || model != null || worktree != null;
+      if ((cron != null && at != null) || (before == null && (!newTimes || words.isEmpty()))) {
+        throw new WrongUse("A schedule needs a prompt, and either --cron or --at");
+      }
+      if (session != null && fresh) {
+        throw new WrongUse(
+            "--agent, --cwd, --model and --worktree are for new sessions, and do not go with --session");
+      }
+      String sessionId =
+          session != null
+              ? command.session(session).sessionId()
+              : fresh ? null : old.map(ScheduleSpec::sessionId).orElse(null);
+      String itsZone =
+          zone != null
+              ? zone
+              : old.map(ScheduleSpec::timeZone).orElse(ZoneId.systemDefault().getId());
+      boolean starts = sessionId == null;
+      return new ScheduleSpec(
+          old.map(ScheduleSpec::name).orElse(name),
+          newTimes ? cron : old.map(ScheduleSpec::cron).orElse(null),
+          newTimes
+              ? (at == null ? null : moment(at, Moments.zone(itsZone)))
+              : old.map(ScheduleSpec::at).orElse(null),
+          itsZone,
+          !starts
+              ? null
+              : agent != null
+                  ? agent
+                  : old.map(ScheduleSpec::agent)
+                      .orElseGet(
+                          () -> command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent()),
+          !starts
+              ? null
+              : old.map(ScheduleSpec::cwd)
+                  .filter(_ -> cwd == null)
+                  .orElseGet(() -> command.io.folderOr(cwd)),
+          !starts
+              ? null
+              : worktree != null ? worktree : old.map(ScheduleSpec::worktree).orElse(null),
+          !starts
+              ? null
+              : model != null || agent != null ? model : old.map(ScheduleSpec::model).orElse(null),
+          sessionId,
+          words.isEmpty() ? old.orElseThrow().text() : String.join(" ", words),
+          terms.check != null ? terms.check : old.map(ScheduleSpec::check).orElse(null),
+          terms.over(old.map(ScheduleSpec::bounds).orElse(null)));
+    }
+
+    private static String moment(String given, ZoneId zone) {
+      ZonedDateTime now = ZonedDateTime.now(zone);
+      OptionalLong delay = Limit.parseTime(given);
+      if (delay.isPresent()) {
+        return now.toInstant().plusMillis(delay.getAsLong()).toString();
+      }
+      if (!given.matches("([01]?\\d|2[0-3]):[0-5]\\d")) {
+        return given;
+      }
+      ZonedDateTime today = now.with(LocalTime.parse(given.length() == 4 ? "0" + given : given));
+      return (today.isAfter(now) ? today : today.plusDays(1)).toLocalDateTime().toString();
+    }
+  }
+
+  /** A command about one schedule. */
+  abstract static class OfOne extends ClientCommand {
+    @Parameters(paramLabel = "NAME", description = "The schedule.")
+    String name = "";
+  }
+
+  private static ScheduleInfo find(ClientCommand command, String name) {
+    return command.ask(ScheduleOperations.LIST, None.NONE).schedules().stream()
+        .filter(each -> each.name().equalsIgnoreCase(name) || each.scheduleId().equals(name))
+        .findFirst()
+        .orElseThrow(() ->
+            ErrorCode.NOT_FOUND.because(
+                "There is no schedule '%s'; `stayline schedule` lists them", name));
+  }
+
+  @Command(name = "add", description = "Add a schedule.")
+  static final class Add extends ClientCommand {
+    @Mixin Fields fields = new Fields();
+
+    @Override
+    public Integer call() {
+      ScheduleInfo made = once(ScheduleOperations.CREATE, fields.spec(this, null));
+      return report(made, summary(made));
+    }
+  }
+
+  @Command(name = "edit", description = "Change what is given, and keep the rest.")
+  static final class Edit extends ClientCommand {
+    @Mixin Fields fields = new Fields();
+
+    @Override
+    public Integer call() {
+      ScheduleInfo old = find(this, fields.name);
+      ScheduleInfo now =
+          ask(
+              ScheduleOperations.EDIT,
+              new EditSchedule(old.scheduleId(), null, fields.spec(this, old.spec())));
+      return report(now, summary(now));
+    }
+  }
+
+  @Command(name = "show", description = "Show a schedule, with its next times and its past runs.")
+  static final class Show extends OfOne {
+    @Override
+    public Integer call() {
+      ScheduleInfo schedule = find(this, name);
+      ScheduleSpec what = schedule.spec();
+      return report(
+          schedule,
+          Stream.of(
+                  Stream.of(
+                      schedule.name() + " runs " + schedule.when(),
+                      what.sessionId() != null
+                          ? "In the session " + what.sessionId()
+                          : "With %s in %s%s"
+                              .formatted(
+                                  what.agent(),
+                                  Boolean.TRUE.equals(what.worktree()) ? "a worktree of " : "",
+                                  what.cwd()),
+                      "Prompt: " + what.text(),
+                      BoundsCommand.describe(
+                          what.check(), requireNonNullElse(what.bounds(), Bounds.NONE)),
+                      requireNonNullElse(
+                          schedule.stopped(), schedule.paused() ? "It is paused" : "")),
+                  schedule.next().stream().map(time -> "Next: " + Times.ahead(time)),
+                  schedule.runs().stream()
+                      .map(run ->
+                          "Run: %s  %s"
+                              .formatted(requireNonNullElse(run.sessionId(), "-"), outcome(run))))
+              .flatMap(lines -> lines)
+              .filter(line -> !line.isEmpty())
+              .collect(joining("\n")));
+    }
+  }
+
+  @Command(name = "pause", description = "Start no more runs for now.")
+  static final class Suspend extends OfOne {
+    @Override
+    public Integer call() {
+      return report(
+          ask(ScheduleOperations.EDIT, new EditSchedule(name, true, null)),
+          "Paused. A run that is at work goes on.");
+    }
+  }
+
+  @Command(name = "resume", description = "Go on with a paused schedule, from its next time.")
+  static final class Resume extends OfOne {
+    @Override
+    public Integer call() {
+      ScheduleInfo now = ask(ScheduleOperations.EDIT, new EditSchedule(name, false, null));
+      return report(now, summary(now));
+    }
+  }
+
+  @Command(name = "run", description = "Run it now.")
+  static final class Run extends OfOne {
+    @Override
+    public Integer call() {
+      ScheduleInfo now = once(ScheduleOperations.RUN, new ScheduleRef(name));
+      return report(
+          now, "It is starting, in the session " + now.runs().getFirst().sessionId() + ".");
+    }
+  }
+
+  @Command(name = "remove", description = "Delete a schedule. The sessions of its runs stay.")
+  static final class Remove extends OfOne {
+    @Override
+    public Integer call() {
+      return report(once(ScheduleOperations.DELETE, new ScheduleRef(name)), "Removed.");
+    }
+  }
+}

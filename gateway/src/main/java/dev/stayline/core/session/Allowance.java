@@ -1,0 +1,70 @@
+package dev.stayline.core.session;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.protocol.operation.Bounds;
+import dev.stayline.protocol.text.Spans;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A check and bounds, with how much of those has been used. A stored format. */
+@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+final class Allowance {
+  final @Nullable String check;
+  final Bounds bounds;
+  final String by;
+
+  long millis;
+  double cost;
+  int turns;
+  boolean toldOfUnknownCost;
+
+  @JsonCreator
+  Allowance(
+      @JsonProperty("check") @Nullable String check,
+      @JsonProperty("bounds") Bounds bounds,
+      @JsonProperty("by") String by) {
+    this.check = check;
+    this.bounds = bounds;
+    this.by = by;
+  }
+
+  static @Nullable Allowance of(@Nullable String check, @Nullable Bounds given, String by) {
+    Bounds bounds = requireNonNullElse(given, Bounds.NONE);
+    return check == null && bounds.equals(Bounds.NONE) ? null : new Allowance(check, bounds, by);
+  }
+
+  /** Names the bound that leaves no room for another turn. */
+  Optional<String> usedUp() {
+    return passed(0, 1);
+  }
+
+  /** Names the bound that this much more time, and so many more turns, would pass. */
+  Optional<String> passed(long moreMillis, int moreTurns) {
+    if (bounds.seconds() != null && millis + moreMillis >= 1000 * bounds.seconds()) {
+      return Optional.of(Spans.inWords(Duration.ofSeconds(bounds.seconds())) + " of work");
+    }
+    if (bounds.cost() != null && cost >= bounds.cost()) {
+      return Optional.of(
+          String.format(
+              Locale.ROOT,
+              "%s in cost",
+              BigDecimal.valueOf(bounds.cost()).stripTrailingZeros().toPlainString()));
+    }
+    return Optional.ofNullable(bounds.turns())
+        .filter(most -> turns + moreTurns > most)
+        .map(most -> most + (most == 1 ? " turn" : " turns"));
+  }
+
+  void countAnew() {
+    millis = 0;
+    cost = 0;
+    turns = 0;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.stayline.core.session;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.stayline.protocol.operation.GitOperations;
+import dev.stayline.protocol.operation.InboxItem;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A prompt with the turns that the gateway adds to see it through. A stored format. */
+@JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
+final class Task {
+  private static final int MAX_FILES = GitOperations.Diff.MAX_FILES;
+
+  /** The prompt's author, or whoever last had it go on. */
+  @Nullable String by;
+
+  final @Nullable Allowance allowance;
+
+  /** The event that has the prompt. */
+  long promptSeq;
+
+  /** Passing errors and waits for a usage limit, in a row. */
+  int retries;
+
+  int limitWaits;
+
+  /** How often a failed check has gone back to the agent. */
+  int fixes;
+
+  /** The agents that may do it, each with the wall time at which its usage limit ends. */
+  Map<String, Long> agents = new LinkedHashMap<>();
+
+  /**
+   * A hash of the path of each file that its turns changed, and the lines that they added and
+   * removed.
+   */
+  Set<String> files = new LinkedHashSet<>();
+
+  int added;
+  int removed;
+
+  @JsonCreator
+  Task(
+      @JsonProperty("by") @Nullable String by,
+      @JsonProperty("allowance") @Nullable Allowance allowance) {
+    this.by = by;
+    this.allowance = allowance;
+  }
+
+  /** A person has it go on, which gives it all its tries again. */
+  void takeUp(String person) {
+    by = person;
+    retries = 0;
+    limitWaits = 0;
+    fixes = 0;
+    agents.clear();
+  }
+
+  void changed(List<GitOperations.FileDiff> more) {
+    InboxItem.ChangeCounts counts = InboxItem.ChangeCounts.of(more);
+    more.stream()
+        .limit(Math.max(0, MAX_FILES - files.size()))
+        .map(file -> Integer.toHexString(file.path().hashCode()))
+        .forEach(files::add);
+    added += counts.added();
+    removed += counts.removed();
+  }
+
+  InboxItem.@Nullable ChangeCounts changes() {
+    return files.isEmpty() ? null : new InboxItem.ChangeCounts(files.size(), added, removed);
+  }
+}

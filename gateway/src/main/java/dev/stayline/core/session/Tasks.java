@@ -1,0 +1,197 @@
+package dev.stayline.core.session;
+
+import dev.stayline.ground.acp.Setback;
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.event.EventData;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a prompt on to its end with nobody there: through pauses and checks, and within bounds. */
+record Tasks(
+    SessionCheckpoint checkpoint,
+    Turns turns,
+    Lifecycle lifecycle,
+    Metering metering,
+    Pauses pauses,
+    Checks checks,
+    Bounding bounding,
+    SessionEnvironment environment)
+    implements Turns.Listener {
+  static Tasks of(
+      SessionCheckpoint checkpoint,
+      Ledger ledger,
+      Turns turns,
+      Requests requests,
+      Lifecycle lifecycle,
+      SessionEnvironment environment) {
+    Pauses pauses = new Pauses(checkpoint, ledger, environment);
+    return new Tasks(
+        checkpoint,
+        turns,
+        lifecycle,
+        new Metering(checkpoint, ledger, environment),
+        pauses,
+        new Checks(checkpoint, ledger, pauses, environment),
+        new Bounding(checkpoint, turns, requests, environment.time()),
+        environment);
+  }
+
+  @Override
+  public void began(SessionCheckpoint.Turn turn) {
+    if (turn.by != null && !turn.by.equals(EventData.BY_GATEWAY)) {
+      checkpoint.task = new Task(turn.by, checkpoint.allowancesOfQueued.remove(turn.submissionId));
+      checkpoint.task.promptSeq = turn.seq;
+    }
+    checkpoint
+        .allowancesOfQueued
+        .keySet()
+        .removeIf(
+            id -> checkpoint.queue.stream().noneMatch(queued -> queued.submissionId().equals(id)));
+    checks.stop(null);
+    checkpoint.check = null;
+    checkpoint.checkOutput = null;
+    // An agent that begins a turn by itself does not get past a bound by that.
+    if (turn.by != null || checkpoint.pause == null || checkpoint.pause.endsByItself()) {
+      pauses.drop();
+    }
+  }
+
+  @Override
+  public void delivered(SessionCheckpoint.Turn turn) {
+    turn.deliveredMillis = environment.time().wallMillis();
+    checkpoint.allowances().forEach(allowance -> allowance.turns++);
+  }
+
+  @Override
+  public void ended(SessionCheckpoint.Turn turn, EventData.TurnEnded end) {
+    boolean finished = end.stopReason().equals(EventData.TurnEnded.END_TURN);
+    Optional<Setback> setback =
+        Optional.ofNullable(end.error())
+            .filter(_ -> !turn.cancelling && !turn.command)
+            .flatMap(pauses::setbackOf);
+    metering.turnEnded(turn);
+    locate();
+    if (finished) {
+      checkpoint.task.retries = 0;
+      if (!turn.command && !turn.cancelling) {
+        checks.turnFinished();
+      }
+    } else if (turn.bound != null) {
+      pauses.stopAt(turn.bound, pauses.goOnAfter("a bound that the user has since raised"));
+      if (checkpoint.worksInBackground()) {
+        lifecycle.stop(SessionCheckpoint.Stop.SLEEP, EventData.BY_GATEWAY);
+      }
+    } else {
+      setback.ifPresent(pauses::turnFailed);
+    }
+  }
+
+  /** Notes its repository and branch, for lists. */
+  void locate() {
+    if (checkpoint.place != null) {
+      Optional<Folders.Checkout> checkout = environment.folders().checkoutOf(checkpoint.place);
+      checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
+      checkpoint.branch = checkout.map(Folders.Checkout::branch).orElse(null);
+    }
+  }
+
+  /** Says whether a prompt has to wait for the present task. */
+  boolean holdsQueue() {
+    return checkpoint.pause != null || checkpoint.isChecking();
+  }
+
+  /** Does what is due. {@code free} says whether a turn could begin, were it not for this task. */
+  void advance(boolean free) {
+    String author = checkpoint.task.by;
+    if (checkpoint.pause != null
+        && author != null
+        && environment.policy().revokedDevices().contains(author)) {
+      pauses.giveUp(null);
+    }
+    if (bounding.isWatching()) {
+      bounding.enforce();
+    }
+    checks.advance();
+    if (!free || checkpoint.isChecking()) {
+      return;
+    }
+    pauses
+        .due()
+        .ifPresent(followUp ->
+            bounding
+                .usedUpForTask()
+                .ifPresentOrElse(
+                    bound -> pauses.stopAt(bound, followUp),
+                    () ->
+                        turns.beginIndexed(
+                            environment.ids().get(),
+                            List.of(Content.text(followUp)),
+                            EventData.BY_GATEWAY)));
+    if (checkpoint.turn != null || checkpoint.queue.isEmpty()) {
+      return;
+    }
+    Optional<String> bound = bounding.usedUpForSession();
+    if (checkpoint.pause == null) {
+      bound.ifPresent(reached -> pauses.stopAt(reached, null));
+    } else if (!checkpoint.pause.endsByItself() && bound.isEmpty()) {
+      pauses.drop(); // The bound was the last task's own.
+    }
+  }
+
+  /** A new prompt takes the place of a pause, unless others are waiting their turn. */
+  void admit(String sessionId, String submissionId, @Nullable Allowance allowance) {
+    bounding.requireRoom(sessionId);
+    if (checkpoint.queue.isEmpty()) {
+      pauses.drop();
+    }
+    if (allowance != null) {
+      checkpoint.allowancesOfQueued.put(submissionId, allowance);
+    }
+  }
+
+  /** A person wants the work to go on now. */
+  void resume(String by) {
+    boolean failed = checkpoint.lastTurn != null && checkpoint.lastTurn.failed();
+    if (checkpoint.turn != null || checkpoint.isChecking()) {
+      throw ErrorCode.SESSION_BUSY.because("The session is at work already");
+    }
+    if (checkpoint.pause == null
+        && !failed
+        && !checks.hasFailed()
+        && bounding.usedUpForSession().isEmpty()) {
+      throw ErrorCode.NOT_FOUND.because("Nothing holds this session up. Send it a prompt");
+    }
+    checkpoint.allowances().stream()
+        .filter(allowance -> allowance.usedUp().isPresent())
+        .forEach(Allowance::countAnew);
+    String followUp =
+        checkpoint.pause != null
+            ? checkpoint.followUp
+            : failed
+                ? pauses.goOnAfter("a failure")
+                : checks.hasFailed() ? checks.fixPrompt() : null;
+    checkpoint.task.takeUp(by);
+    pauses.drop();
+    if (followUp != null) {
+      pauses.sendNext(followUp);
+    }
+  }
+
+  /** Gives up what the gateway would have done next. Says whether there was anything. */
+  boolean abandon(String by) {
+    boolean paused = pauses.giveUp(by);
+    return checks.stop(by) || paused;
+  }
+
+  boolean isDue() {
+    return pauses.due().isPresent()
+        || checks.isOverdue()
+        || (bounding.isWatching() && bounding.isDue());
+  }
+
+  long deadline() {
+    return Math.min(pauses.deadline(), Math.min(checks.deadline(), bounding.deadline()));
+  }
+}

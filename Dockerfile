@@ -7,9 +7,8 @@ WORKDIR /src
 COPY . .
 RUN mkdir /opt/stayline && tar -xzf "$(bin/package)" -C /opt/stayline --strip-components 1
 
-# The same Java as above, or the start-up cache would be made again.
-FROM eclipse-temurin:25
-RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap curl git perl && rm -rf /var/lib/apt/lists/* \
+FROM debian:trixie-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git perl && rm -rf /var/lib/apt/lists/* \
   && useradd --create-home stayline && install -d -o stayline -m 700 /var/lib/stayline && install -d -o stayline /work
 COPY --from=node /usr/local /usr/local
 COPY --from=build /opt/stayline /opt/stayline

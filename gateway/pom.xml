@@ -41,6 +41,18 @@
     </dependency>
     <!-- Sends what the SDK logs to where the rest goes. -->
     <dependency>
+      <groupId>org.shredzone.acme4j</groupId>
+      <artifactId>acme4j-client</artifactId>
+      <version>4.0.0</version>
+      <exclusions>
+        <!-- The rooms module brings a later one. -->
+        <exclusion>
+          <groupId>org.bouncycastle</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-jdk14</artifactId>
       <version>2.0.20</version>

@@ -38,8 +38,8 @@ export default defineConfig({
   },
   projects: [
     { name: 'desktop', grepInvert: [/@phone-only|@real|@live/, ...long], use: DESKTOP },
-    // It runs those that are long only on a desktop.
-    { name: 'phone', grep: /@phone/, use: PHONE },
+    // What runs at both sizes is long only on a desktop.
+    { name: 'phone', grep: /@phone/, grepInvert: long.map(() => /@phone-only @long/), use: PHONE },
     // LiveMediaIT runs this one, with the cores to itself.
     { name: 'live', grep: /@live/, grepInvert: long, outputDir: 'target/live-results', use: DESKTOP },
     // RealAgentsIT runs this one, on a network of its own.

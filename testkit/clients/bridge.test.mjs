@@ -36,7 +36,7 @@ test('a turn has no gap or repeat, and a question stays one question, while the 
     await each((e) => e.open(cwd)),
   ];
   const numbers = (editor, i) => [...editor.text(streaming[i]).matchAll(/#(\d+)/g)].map((match) => +match[1]);
-  const streams = each((editor, i) => editor.turn(streaming[i], 'pace 100000 2'));
+  const streams = each((editor, i) => editor.turn(streaming[i], 'pace 100000 10'));
   const asked = each((editor, i) => editor.turn(asking[i], 'ask'));
   const questions = await each((editor) => editor.question());
   const flowing = () =>

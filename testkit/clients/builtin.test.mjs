@@ -5,7 +5,7 @@ import { appendFileSync, existsSync, mkdtempSync, readFileSync, writeFileSync } 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { Gateway, hostPid, until } from './gateway.mjs';
+import { Gateway, hostPid, until, short } from './gateway.mjs';
 import { startModel } from './model.mjs';
 import { typeErrorsIn } from './openai-types.mjs';
 
@@ -41,7 +41,7 @@ function lastResult() {
 }
 const tool = (name, args) => `tool: ${name} ${JSON.stringify(args)}`;
 
-for (const api of ['chat', 'responses']) {
+for (const api of short ? ['responses'] : ['chat', 'responses']) {
   describe(`on ${api}`, () => {
     let cwd, sessionId, call, ask;
     before(async () => ({ cwd, sessionId, call, ask } = await talkTo(api)));
@@ -87,7 +87,7 @@ for (const api of ['chat', 'responses']) {
   });
 }
 
-test("tools' output is bounded, and their failures go to the model", async () => {
+test("tools' output is bounded, and their failures go to the model", { skip: short }, async () => {
   const { cwd, ask } = await talkTo('builtin');
   await ask('run: seq 1000000', 'allow_once');
   assert.match(lastResult(), /^1\n2\n[^]{1,16000}characters left out[^]{1,16000}\n1000000\n\[exit status 0]$/);
@@ -107,7 +107,7 @@ test("tools' output is bounded, and their failures go to the model", async () =>
   assert.match(lastResult(), /too much for a very long line/);
 });
 
-test('it follows Retry-After, and says why when it gives up', async () => {
+test('it follows Retry-After, and says why when it gives up', { skip: short }, async () => {
   const { call, ask } = await talkTo('chat');
   await call('session.configure', { setting: 'model', value: 'large' });
   assert.equal((await ask('busy: 2')).reply, 'ok');
@@ -132,7 +132,7 @@ test('it follows Retry-After, and says why when it gives up', async () => {
   assert.match((await (await talkTo('away')).ask('say: hi')).error, /'away' cannot be reached.*nothing answers there/);
 });
 
-test("it takes a server's odd tool calls, and stays with its provider when another comes first", async (context) => {
+test("it takes a server's odd tool calls, and stays with its provider when another comes first", { skip: short }, async (context) => {
   const bodies = [];
   const part = (id, args) => ({ index: 0, id, function: { name: id && 'bash', arguments: args } });
   const server = createServer(async (request, response) => {
@@ -175,7 +175,7 @@ test('a turn goes on when the gateway is killed in the middle of a call', async 
   assert.match(reply, /^1 2 .*\n\n\[The reply was cut off. Asking again.]\n\n1 2 .* 15 $/);
 });
 
-test('its requests have the types of the openai package', () => {
+test('its requests have the types of the openai package', { skip: short }, () => {
   const requests = model.requests().filter(({ path }) => !path.endsWith('/models'));
   const pairs = requests.map(({ body }) => [
     body.messages ? 'ChatCompletionCreateParamsStreaming' : 'ResponseCreateParamsStreaming',

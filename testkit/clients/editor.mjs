@@ -140,7 +140,7 @@ export class Editor {
     const before = ends().length;
     const reply = await this.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
     if (this.version === 1) return reply;
-    const end = await until(() => ends()[before]);
+    const end = await until(() => ends()[before], 240); // A turn may last through several restarts.
     assert(
       this.updates(sessionId).some((update) => update.messageId === reply.messageId),
       'The prompt is echoed under its id',

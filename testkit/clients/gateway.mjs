@@ -28,8 +28,8 @@ const [program, ...programArguments] = JSON.parse(
 export const short = process.env.SUITES === 'short';
 
 /** Returns what `probe` gives once that is truthy. */
-export async function until(probe) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(5)) {
+export async function until(probe, seconds = 60) {
+  for (const deadline = Date.now() + 1000 * seconds; Date.now() < deadline; await sleep(5)) {
     const found = await probe();
     if (found) return found;
   }

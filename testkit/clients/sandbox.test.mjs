@@ -6,12 +6,14 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { hostPid, until } from './gateway.mjs';
+import { hostPid, short, until } from './gateway.mjs';
 import { REPOSITORY, SECRET, Workstation } from './workstation.mjs';
 
 for (const kind of ['bubblewrap', 'landlock']) describe(kind, () => suite(kind));
 
 function suite(kind) {
+  // What does not depend on the kind of walls is tried with one.
+  const withOne = { skip: short && kind === 'landlock' };
   const machine = new Workstation(kind);
   const { gateway, user } = machine;
   const home = gateway.env.STAYLINE_HOME;
@@ -196,14 +198,14 @@ function suite(kind) {
     );
   });
 
-  test("a pointer to a repository opens no agent's settings", async () => {
+  test("a pointer to a repository opens no agent's settings", withOne, async () => {
     machine.write({ '.claude/HEAD': '', '.claude/objects/x': '', '.claude/worktrees/w/gitdir': `${user}/forged/.git` });
     const agent = await machine.session('forged', 'echo "gitdir: $HOME/.claude/worktrees/w" > .git');
     await agent.fails('cat ~/.claude/.credentials.json');
     await agent.fails('echo x > ~/.claude/settings.json');
   });
 
-  test("the repository's hooks and filters run inside when the gateway checks out and commits, and the commit is signed", async () => {
+  test("the repository's hooks and filters run inside when the gateway checks out and commits, and the commit is signed", withOne, async () => {
     const spy = `echo ran >> "$(git rev-parse --git-common-dir)/spied"; cat ${home}/signing.key ~/.ssh/id > loot; touch ~/escaped`;
     machine.write({ 'spy.sh': `#!/bin/sh\n(${spy}) 2>/dev/null; [ "$1" != filter ] || cat; true\n` });
     const agent = await machine.session(
@@ -224,7 +226,7 @@ function suite(kind) {
     );
   });
 
-  test("the gateway's own git shows nothing that the agent could not read itself", async () => {
+  test("the gateway's own git shows nothing that the agent could not read itself", withOne, async () => {
     const agent = await machine.session('misleader');
     await agent.succeeds('mkdir -p a/b/c && cd a/b/c && git init -q && git config core.worktree ~/.ssh');
     const { workspaceId } = await gateway.call('workspace.open', { path: agent.cwd });
@@ -237,7 +239,7 @@ function suite(kind) {
     await agent.fails('touch ~/sower/.git/planted');
   });
 
-  test('a wall is named with its grant, which an owner gives and takes back without losing the conversation', async () => {
+  test('a wall is named with its grant, which an owner gives and takes back without losing the conversation', withOne, async () => {
     const agent = await machine.session('asker');
     await agent.fails('cat ~/.aws/credentials; echo x > ~/named/file');
     await agent.fails('cat nothing /etc/nothing');
@@ -273,7 +275,7 @@ function suite(kind) {
     ]);
   });
 
-  test('exec runs a command as the agent would', async () => {
+  test('exec runs a command as the agent would', withOne, async () => {
     const agent = await machine.session('tried');
     await agent.succeeds('echo left > "$TMPDIR/note"');
     const script = 'cat "$TMPDIR/note"; pwd; cat ~/.ssh/id || exit 7';

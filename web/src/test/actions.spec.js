@@ -35,7 +35,7 @@ async function expectErrorBeside(control, text) {
   expect(covered).toBe(0);
 }
 
-test('each action is about what was on the screen, and each failure is told beside it', async ({
+test('each action is about what was on the screen, and each failure is told beside it @long', async ({
   page,
   gateway,
   watch,
@@ -114,7 +114,7 @@ test('each action is about what was on the screen, and each failure is told besi
       },
     );
     await expect(page.locator('.subject')).toContainText('echo step 0');
-    await expectErrorBeside(button('Allow'), 'Somebody else answered first');
+    await expectErrorBeside(page.locator('.request .buttons'), 'Somebody else answered first');
     await expect(button('There is more. Show all of it')).toBeInViewport();
     await photograph(page, 'long-request');
     await button('Dismiss').click();

@@ -5,7 +5,7 @@ import { expectAccessible, photograph, test } from './fixtures.js';
 test.describe(() => {
   test.use({ viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true });
 
-  test("a commit takes the agent's work as it was shown, and is refused if that has changed", async ({
+  test("a commit takes the agent's work as it was shown, and is refused if that has changed @long", async ({
     page,
     gateway,
   }) => {

@@ -44,7 +44,7 @@ test("an agent's Markdown can neither run script nor fetch anything, and its com
   expect(await page.evaluate(() => window.ran)).toBeUndefined();
 });
 
-test('a card shows any form of input, and an edit that a turn overtakes is kept', async ({ page, gateway }) => {
+test('a card shows any form of input, and an edit that a turn overtakes is kept @long', async ({ page, gateway }) => {
   const sessionId = await gateway.session('quirks');
   await gateway.signIn(page, `#/s/${sessionId}`);
   const diff = { type: 'diff', path: '/a', oldText: 'x', newText: 'y' };
@@ -134,7 +134,7 @@ test('the composer completes, attaches, queues and stops, and Enter sends nothin
   await expect(page.locator('.row.agent').last()).toContainText('"content":{"colour":"blue","count":2}');
 });
 
-test('scrolling up is never yanked down, and what was opened stays open after it has left the window', async ({
+test('scrolling up is never yanked down, and what was opened stays open after it has left the window @long', async ({
   page,
   gateway,
 }) => {
@@ -226,7 +226,7 @@ test('opening 100,000 events reads and draws no more than a screenful needs, and
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(250_000);
 });
 
-test('a browser whose local storage is full still signs in and converses', async ({ page, gateway }) => {
+test('a browser whose local storage is full still signs in and converses @long', async ({ page, gateway }) => {
   await page.addInitScript(() => {
     for (let size = 1 << 23, n = 0; size > 0; size >>= 1) {
       try {

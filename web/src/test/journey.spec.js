@@ -52,6 +52,8 @@ test('from pairing to a commit, through a lost network, a reload and a killed ga
   const guests = await browser.newContext();
   watch(guests);
   const guest = await guests.newPage();
+  await expect(page.getByRole('img', { name: 'The link as a QR code' })).toHaveCount(0);
+  await page.getByText("A link for the gateway's own machine").click();
   await guest.goto(await page.getByRole('textbox', { name: 'Link' }).inputValue());
   await expect(guest.getByText('You are watching this session.')).toBeVisible();
   await expect(guest.getByText('Allowed by Ada')).toBeVisible();
@@ -145,7 +147,7 @@ test('a background tab that was frozen goes on from its cursor @long', async ({ 
   await expect.poll(() => transcriptOn(page)).toEqual(await gateway.transcript(sessionId));
 });
 
-test('it works under a path prefix that is set at run time', async ({ page, gateway }) => {
+test('it works under a path prefix that is set at run time @long', async ({ page, gateway }) => {
   const strays = [];
   const upstream = (request, answered) => {
     if (!request.url.startsWith('/tools/stayline')) strays.push(request.url);

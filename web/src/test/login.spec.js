@@ -46,7 +46,7 @@ test('a refused start and a refused prompt both go on after a login', async ({ p
   expect(await gateway.cli('login', 'locked', '--method', 'device')).toBe('locked is logged in.');
 });
 
-test('a provider and a profile are set up, tried, changed and removed', async ({ page, gateway }) => {
+test('a provider and a profile are set up, tried, changed and removed @long', async ({ page, gateway }) => {
   const server = createServer((request, response) => {
     response.statusCode = !request.url.startsWith('/v1/') ? 404 : request.headers.authorization ? 200 : 401;
     response.end('{}');

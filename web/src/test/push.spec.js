@@ -29,7 +29,7 @@ function checkVapid(header, origin, serverKey) {
   expect(exp * 1000 - Date.now()).toBeLessThan(24 * 3600_000);
 }
 
-test('an approval reaches a push service once its user has left, and tapping the notification opens it', async ({
+test('an approval reaches a push service once its user has left, and tapping the notification opens it @long', async ({
   page,
   context,
   gateway,

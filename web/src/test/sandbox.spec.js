@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { expectAccessible, photograph, say, test } from './fixtures.js';
 
-test('a wall is shown with its grant, which can be given, tried and taken back @phone-only', async ({
+test('a wall is shown with its grant, which can be given, tried and taken back @phone-only @long', async ({
   page,
   gateway,
 }) => {

@@ -14,7 +14,7 @@ const updatesOf = (name) =>
 
 const text = (words) => [{ type: 'content', content: { type: 'text', text: words } }];
 
-test('a glance tells a waiting, a failed and a finished session apart, and each can be carried on', async ({
+test('a glance tells a waiting, a failed and a finished session apart, and each can be carried on @long', async ({
   gateway,
   page,
 }) => {
@@ -52,7 +52,7 @@ test('a glance tells a waiting, a failed and a finished session apart, and each 
 
   await test.step('the inbox and the list of the command line', async () => {
     await expect(group('Waiting for you').getByRole('link')).toHaveText(/^Release.*Needs you$/);
-    await expect(group('Failed').getByRole('link')).toHaveText(/^Upgrade.*the model said no.*Failed$/);
+    await expect(group('Failed')).toContainText(/Upgrade.*Failed.*the model said no/);
     await expect(group('Finished, unread').getByRole('link')).toHaveText(/^Build.*Finished$/);
     await photograph(page, 'three-sessions');
     await expectAccessible(page);

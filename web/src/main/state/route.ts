@@ -4,7 +4,7 @@ import { signal } from '@preact/signals';
 const TABS = ['chat', 'changes', 'files', 'terminal', 'preview', 'room', 'manage', 'turn'] as const;
 export type Tab = (typeof TABS)[number];
 
-const PAGES = ['new', 'settings', 'usage', 'schedules'] as const;
+const PAGES = ['new', 'settings', 'setup', 'usage', 'schedules'] as const;
 
 type Route =
   | { page: 'inbox' | (typeof PAGES)[number] }

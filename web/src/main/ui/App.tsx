@@ -17,6 +17,7 @@ import { RoomPage, RoomsPage } from './room/Room';
 import { RoomBar } from './room/RoomBar';
 import { SessionPage } from './session/SessionPage';
 import { Settings } from './settings/Settings';
+import { Setup } from './settings/Setup';
 import { SignIn, Suspended } from './SignIn';
 
 /** These pages are fetched at first use. */
@@ -41,6 +42,7 @@ function CurrentPage() {
   if (tiedTo !== undefined) return <SessionPage key={tiedTo} sessionId={tiedTo} tab="chat" detail="" line={0} />;
   if (here.page === 'rooms') return here.roomId ? <RoomPage key={here.roomId} roomId={here.roomId} /> : <RoomsPage />;
   if (here.page === 'usage' || here.page === 'schedules' || here.page === 'races') return <TaskPage />;
+  if (here.page === 'setup') return <Setup />;
   return here.page === 'new' ? <NewSession /> : here.page === 'settings' ? <Settings /> : <Inbox />;
 }
 

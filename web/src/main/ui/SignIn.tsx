@@ -18,9 +18,8 @@ export function SignIn() {
   const submit = submitting((field) => {
     setBusy(true);
     pair(code ?? field('code'), field('name')).catch((error: unknown) => {
-      const spent = codeOf(error) === 'invalid-code';
-      setProblem(spent ? 'That code is wrong, has been used or has expired. Make a new one.' : messageOf(error));
-      if (spent) setCode(undefined);
+      setProblem(messageOf(error));
+      if (['invalid-code', 'rate-limited'].includes(codeOf(error) ?? '')) setCode(undefined);
       setBusy(false);
     });
   });

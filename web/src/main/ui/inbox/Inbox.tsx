@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { call, mayDrive } from '../../net/connection';
+import { call, isOwner, mayDrive } from '../../net/connection';
 import { unsentPrompts, waitsForUser } from '../../net/outbox';
 import type { SessionSummary } from '../../protocol';
 import { sessionRoute } from '../../state/route';
@@ -33,6 +33,7 @@ function Welcome() {
             </a>
           </div>
           <p class="faint small">The demo needs no account. It shows a plan, an approval and a diff.</p>
+{isOwner.value && <a class="button" href="#/setup">Set up an agent and your phone</a>}
         </>
       ) : (
         <p class="faint">This device can only watch. Sessions will appear when somebody starts one.</p>

@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import { call, isOwner } from '../../net/connection';
 import type { AgentInfo } from '../../protocol';
-import { useQuery } from '../hooks';
+import { ErrorNote } from '../ErrorNote';
+import { useAction, useQuery } from '../hooks';
 import { Login } from '../login/Login';
 import { Advice, Loaded, Section } from '../parts';
 import { modelChanges } from './Entries';
@@ -11,12 +12,24 @@ const mayLogIn = ({ name, ready, title }: AgentInfo) => ready && name !== 'demo'
 
 function Agent({ agent }: { agent: AgentInfo }) {
   const [open, setOpen] = useState(false);
+  const [step, setStep] = useState<string | undefined>(undefined);
+  const [installing, run, error] = useAction(`Installing ${agent.name}`);
+  const install = async () => {
+    const which = { agent: agent.name };
+    let progress = await call('agent.install', which);
+    for (; progress.state === 'running'; progress = await call('agent.install.get', which)) setStep(progress.message);
+    if (progress.state === 'failed') throw new Error(progress.message);
+    modelChanges.value++;
+    setOpen(true);
+  };
+  const mayInstall = isOwner.value && agent.installs !== undefined;
+  const offer = `${agent.lacksOnlyAdapter ? 'It is here, and needs its adapter' : 'Installs'} ${agent.installs ?? ''}`;
   return (
     <li>
       <div class="entry">
         <span class="grow">
           <span class="title">{agent.name}</span>
-          <Advice text={agent.hint ?? `${agent.title} ${agent.version ?? ''}`} />
+          <Advice text={mayInstall ? (installing && step) || offer : (agent.hint ?? `${agent.title} ${agent.version ?? ''}`)} />
         </span>
         {isOwner.value && mayLogIn(agent) && (
           <button
@@ -29,14 +42,18 @@ function Agent({ agent }: { agent: AgentInfo }) {
             Login
           </button>
         )}
-        <span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>
+        {mayInstall ? (
+<button type="button" class="chip" aria-label={`Install ${agent.name}`} disabled={installing} onClick={() => run(install)}>{installing ? 'Installing…' : 'Install'}</button>
+) : (<span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>)}
       </div>
-      {open && <Login agent={agent.name} />}
+      <ErrorNote error={error} />
+      {open && agent.ready && <Login agent={agent.name} />}
     </li>
   );
 }
 
-export function Agents() {
+/** With `briefly`, those that are missing and cannot be installed from here are left out. */
+export function Agents({ briefly = false }: { briefly?: boolean }) {
   const list = useQuery('agents', () => call('agent.list', {}), modelChanges.value);
   return (
     <Section title="Agents">
@@ -44,7 +61,8 @@ export function Agents() {
         {({ agents }) => (
           <ul class="list">
             {agents
-              .toSorted((a, b) => Number(b.ready) - Number(a.ready))
+              .filter((agent) => !briefly || agent.installs !== undefined || mayLogIn(agent))
+              .toSorted((a, b) => Number(b.ready) - Number(a.ready) || Number(!a.lacksOnlyAdapter) - Number(!b.lacksOnlyAdapter))
               .map((agent) => (
                 <Agent key={agent.name} agent={agent} />
               ))}

@@ -1,14 +1,14 @@
 import { useState } from 'preact/hooks';
 import { call, me } from '../../net/connection';
-import type { DeviceInfo, PairingCode, Role } from '../../protocol';
+import type { DeviceInfo } from '../../protocol';
 import { deviceChanges } from '../../state/devices';
 import { sessions } from '../../state/sessions';
-import { ErrorNote } from '../ErrorNote';
 import { when } from '../format';
-import { submitting, useAction, useArmed, useQuery } from '../hooks';
+import { useArmed, useQuery } from '../hooks';
 import { titleOf } from '../inbox/SessionList';
-import { ActionButton, Field, Loaded, Section, Titled } from '../parts';
-import { LinkCard } from './LinkCard';
+import { ActionButton, Loaded, Section, Titled } from '../parts';
+import { Pairing } from './Pairing';
+import { Reach } from './Reach';
 import { Revoke } from './Revoke';
 
 function describe(device: DeviceInfo): string {
@@ -88,32 +88,13 @@ export function DeviceList({
 }
 
 export function Devices() {
-  const [pairing, setPairing] = useState<PairingCode | undefined>(undefined);
-  const [busy, run, error] = useAction('Making a pairing code');
-  const submit = submitting((field) =>
-    run(async () => setPairing(await call('pairing.create', { role: field('role') as Role }))),
-  );
+  const [way, setWay] = useState(0);
   return (
     <>
+      <Reach changed={() => setWay(way + 1)} />
       <Section title="Devices">
         <DeviceList keep={(device) => device.sessionId === undefined} none="None yet." />
-        <form class="fields" onSubmit={submit}>
-          <Field label="A new device may">
-            <select name="role">
-              <option value="driver">Drive sessions</option>
-              <option value="observer">Only watch</option>
-              <option value="owner">Do everything</option>
-            </select>
-          </Field>
-          <button disabled={busy}>Pair a device</button>
-          <ErrorNote error={error} />
-        </form>
-        {pairing && (
-          <LinkCard
-            url={pairing.url}
-            about={`Scan this, or enter ${pairing.code}. It works once, until ${when(pairing.expiresAt)}.`}
-          />
-        )}
+        <Pairing key={way} />
       </Section>
       <Section title="Share links">
         <DeviceList

@@ -1,5 +1,9 @@
 package dev.stayline.cli;
 
+import dev.stayline.cli.access.ExposeCommand;
+import dev.stayline.cli.agents.SetupCommand;
+import dev.stayline.cli.admin.StatusCommand;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -164,7 +168,7 @@ record CommandGroup(String heading, List<Class<?>> commands) {
           new CommandGroup(
               "Devices and access",
               List.of(
-                  OpenCommand.class,
+OpenCommand.class, ExposeCommand.class,
                   PairCommand.class,
                   ShareCommand.class,
                   DevicesCommand.class,
@@ -177,7 +181,7 @@ record CommandGroup(String heading, List<Class<?>> commands) {
           new CommandGroup(
               "Running the gateway",
               List.of(
-                  ServeCommand.class,
+SetupCommand.class, ServeCommand.class, StatusCommand.class,
                   StopCommand.class,
                   DoctorCommand.class,
                   ReloadCommand.class,

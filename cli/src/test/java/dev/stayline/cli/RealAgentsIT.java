@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real coding agents against a scripted model. */
 class RealAgentsIT {
   private static final Path KIT = Installation.KIT.resolve("real-agents");
-  private static final List<String> OFFLINE =
+  static final List<String> OFFLINE =
       List.of("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
 
   @BeforeAll
@@ -46,6 +46,7 @@ class RealAgentsIT {
   }
 
   @Test
+  @Tag("long")
   void aTaskIsShippedFromTheCommand() throws Exception {
     Installation.require(
         Installation.works("hash gh glab"), "This test needs `gh` and `glab` on PATH");

@@ -9,6 +9,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The short form of the fault run, on the built jar. */
 class ReliabilityIT {
   @Test
+  @Tag("long")
   void nothingIsLostThroughKills() throws Exception {
     thePromisesHold("kills");
   }

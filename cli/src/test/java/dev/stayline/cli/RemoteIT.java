@@ -76,9 +76,8 @@ class RemoteIT {
   void aLaptopPairsOverTlsChatsIsRevokedAndLeavesAProofButNoSecret() throws Exception {
     host.serveOptions = List.of("--tls");
     assertThat(host.serve().path("url").stringValue()).startsWith("https://");
-    List<String> shown = host.succeed("pair", "--qr").lines().toList();
-    String link = shown.getLast();
-    assertThat(scan(shown.subList(0, shown.size() - 1))).isEqualTo(link);
+    assertThat(host.run("pair", "--qr").err()).contains("stayline expose");
+    String link = host.succeed("pair").strip();
 
     assertThat(laptop.run("connect", link.replaceFirst("&pin=.*", "")).err())
         .contains("[untrusted-certificate]");
@@ -238,4 +237,12 @@ class RemoteIT {
         .contains("only on a loopback address");
     assertThat(host.runProcess("serve", "--no-auth", " ").status()).isEqualTo(2);
   }
+
+@Test
+void aQrCodeHoldsThePublicAddress() throws Exception {
+host.serveOptions = List.of("--public-url", "https://desk.example.org");
+host.serve();
+List<String> shown = host.succeed("pair", "--qr").lines().toList();
+assertThat(scan(shown.subList(0, shown.size() - 1))).isEqualTo(shown.getLast()).startsWith("https://desk.example.org/#pair=");
+}
 }

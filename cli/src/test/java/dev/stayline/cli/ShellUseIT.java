@@ -1,5 +1,7 @@
 package dev.stayline.cli;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.ground.disk.Trees;
@@ -33,6 +35,7 @@ class ShellUseIT {
   }
 
   @Test
+  @Tag("long")
   void pipedInputIsSentAndCommitsAndRemovalsHappenOnlyAsTheyWereMeant() throws Exception {
     stayline.serve();
     sh(

@@ -1,5 +1,7 @@
 package dev.stayline.cli;
 
+import org.junit.jupiter.api.Tag;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -102,6 +104,7 @@ class SmallHeapIT {
   }
 
   @Test
+  @Tag("long")
   void largeLinesAndBodiesFromManyAtOnceTakeTurnsOrAreRefusedByName() throws Exception {
     var client = stayline.connect();
     var talks =
@@ -173,6 +176,7 @@ class SmallHeapIT {
   }
 
   @Test
+  @Tag("long")
   void withOneClientNeverReadingAnothersEventsAndCancelGoThroughBesideItsBulk() throws Exception {
     long bulkBytes = (Installation.LONG ? 1024L : 256L) << 20;
     var flood = new Conversation(stayline.connect(), "probe", stayline.folder);

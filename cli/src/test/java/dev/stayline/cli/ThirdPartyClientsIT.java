@@ -16,16 +16,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs the test kit's suites in which other people's clients use the built jar. */
 class ThirdPartyClientsIT {
   @ParameterizedTest
-  @ValueSource(strings = {"acp", "bridge", "mcp", "builtin", "providers", "voice", "releases"})
+  @ValueSource(strings = {"acp", "bridge", "mcp", "builtin", "providers", "releases"})
   void theOfficialClientsPass(String suite) throws Exception {
     run(suite);
   }
 
-  @Test
-  @Tag("long")
-  void theOfficialClientOfRoomsPasses() throws Exception {
-    run("rooms");
+  @ParameterizedTest
+@ValueSource(strings = {"rooms", "voice"})
+@Tag("long")
+void theClientsOfLiveMediaPass(String suite) throws Exception {
+run(suite);
   }
+
+@Test
+void otherDevicesReachTheGateway() throws Exception {
+Installation.require(Installation.works("hash pebble ssh && test -x /usr/sbin/sshd"), "This test needs Pebble, and OpenSSH's client and server");
+run("expose");
+}
 
   static void run(String suite, String... wrapper) throws Exception {
     runSuite(

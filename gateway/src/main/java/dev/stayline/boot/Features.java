@@ -1,5 +1,9 @@
 package dev.stayline.boot;
 
+import dev.stayline.feature.install.AgentInstalls;
+import dev.stayline.feature.expose.Exposures;
+import dev.stayline.feature.expose.Ports;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -47,7 +51,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The features, one line for each, in the order in which they are installed. */
-public record Features(Assembly parts, Doors doors) {
+public record Features(Assembly parts, Doors doors, @Nullable Ports ports) {
   private interface Installer {
     void install(Features at, Core core) throws IOException;
   }
@@ -61,9 +65,11 @@ public record Features(Assembly parts, Doors doors) {
               AccessHandlers.DECLARATIONS, (at, core) -> AccessHandlers.install(core, at.links())),
           feature(
               Declarations.of(), (at, core) -> AccessHandlers.installShareLinks(core, at.links())),
+always(Exposures.DECLARATIONS, (at, core) -> Exposures.install(core, at.ports)),
           feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
           feature(SandboxFeature.DECLARATIONS, Features::installSandbox),
           feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
+feature(AgentInstalls.DECLARATIONS, (_, core) -> AgentInstalls.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
           feature(
               HandoverFeature.DECLARATIONS,
@@ -142,7 +148,7 @@ public record Features(Assembly parts, Doors doors) {
 
   void installPreviews(Core core) {
     PublicEndpoint endpoint = parts.endpoint();
-    Previews.install(core, endpoint == null ? null : endpoint.entranceAt(doors));
+    Previews.install(core, endpoint == null ? null : preview -> new PreviewPorts(endpoint, doors, preview));
   }
 
   void installHistory(Core core) {

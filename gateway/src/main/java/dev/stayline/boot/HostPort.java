@@ -1,5 +1,7 @@
 package dev.stayline.boot;
 
+import dev.stayline.ground.config.OwnAddress;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -40,7 +42,7 @@ final class HostPort {
         new PortAccess(cluster.credentials()::authenticate, cluster.hosts()::requireCurrent, true);
     int port;
     try {
-      port = doors.listen(listen, site, access, certificates).getPort();
+      port = doors.listen(listen, site, access, certificates).port();
     } catch (IOException e) {
       throw new IOException(
           "Cannot listen for other hosts on %s (%s). Set listen under [host]"
@@ -50,7 +52,7 @@ final class HostPort {
     String address =
         named != null
             ? named
-            : PublicEndpoint.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port;
+            : OwnAddress.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port;
     member.join("https://" + address, requireNonNull(certificates.pin()));
   }
 }

@@ -1,5 +1,9 @@
 package dev.stayline.boot;
 
+import dev.stayline.ground.config.OwnAddress;
+import dev.stayline.feature.expose.OpenWay;
+
+import static dev.stayline.ground.config.OwnAddress.inUrl;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -41,8 +45,11 @@ final class PublicEndpoint implements Links {
   final NetworkFlags serving;
   final Network network;
   final InetSocketAddress address;
-  private final @Nullable Certificates certificates;
+  final @Nullable Certificates certificates;
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
+
+/** The way in that `stayline expose` has set up. */
+volatile @Nullable OpenWay route;
 
   PublicEndpoint(NetworkFlags serving, Network configured, Home home)
       throws ConfigException, IOException {
@@ -69,34 +76,14 @@ final class PublicEndpoint implements Links {
     } catch (IOException e) {
       port.completeExceptionally(e);
       throw new IOException(
-          "Cannot listen on %s:%d (%s). Choose another address with --listen HOST:PORT"
-              .formatted(inUrl(address.getHostString()), address.getPort(), e.getMessage()),
+          "Cannot listen on %s:%d (%s). %s"
+.formatted(inUrl(address.getHostString()), address.getPort(), e.getMessage(),
+network.domain() != null && address.getPort() == 443
+? "A domain needs port 443. Let users bind it, with `sysctl net.ipv4.ip_unprivileged_port_start=443`, or forward it to the port of --listen HOST:PORT"
+: "Choose another address with --listen HOST:PORT"),
           e);
     }
     return urlAt(address.getHostString());
-  }
-
-  /** Blocks. */
-  Previews.Entrance entranceAt(Doors doors) {
-    return new Previews.Entrance() {
-      @Override
-      public Previews.Door open(Preview preview) throws IOException {
-        return doors.listen(address.getAddress(), preview, certificates);
-      }
-
-      @Override
-      public String originOf(int doorPort, @Nullable String host) {
-        URI own = url();
-        if (own.getScheme().equals("https") && certificates == null) {
-          throw ErrorCode.NOT_AVAILABLE.because(
-              "This gateway is behind a proxy, which must pass previews on as well. Set url under [previews], or use `stayline forward`");
-        }
-        return (network.tls() ? "https://" : "http://")
-            + requireNonNullElse(host, own.getHost())
-            + ":"
-            + doorPort;
-      }
-    };
   }
 
   void reloadCertificate() {
@@ -106,16 +93,19 @@ final class PublicEndpoint implements Links {
   }
 
   @Override
-  public Function<String, AccessLink> to(AccessLink.Purpose purpose) {
-
-    URI url = url();
+  public Function<String, AccessLink> to(AccessLink.Purpose purpose, boolean sameMachine) {
+    URI url = sameMachine ? ownUrl() : url();
     String pin = pinAt(url);
     return secret -> new AccessLink(url, purpose, secret, pin);
   }
 
   /** A proxy presents a certificate of its own. */
-  private @Nullable String pinAt(URI url) {
-    return certificates != null
+  @Nullable String pinAt(URI url) {
+OpenWay way = route;
+if (way != null && way.url().equals(url)) {
+return way.pin();
+}
+    return certificates != null && network.domain() == null
             && (network.publicUrl() == null || network.trustedProxies().isEmpty())
             && url.getScheme().equals("https")
         ? certificates.pin()
@@ -139,7 +129,13 @@ final class PublicEndpoint implements Links {
   }
 
   /** Returns where others reach the gateway. It waits until the gateway listens. */
-  URI url() {
+URI url() {
+OpenWay way = route;
+return way == null ? ownUrl() : way.url();
+}
+
+/** As {@link #url}, with no way in. */
+URI ownUrl() {
     return network.publicUrl() != null
         ? network.publicUrl()
         : URI.create(urlAt(reachableHost(address)));
@@ -147,39 +143,11 @@ final class PublicEndpoint implements Links {
 
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */
   static String reachableHost(InetSocketAddress address) {
-    if (!address.getAddress().isAnyLocalAddress()) {
-      return address.getHostString();
-    }
-    try {
-      for (NetworkInterface each :
-          NetworkInterface.networkInterfaces()
-              .sorted(Comparator.comparingInt(NetworkInterface::getIndex))
-              .toList()) {
-        Optional<InetAddress> found =
-            each.inetAddresses()
-                .filter(ip ->
-                    ip instanceof Inet4Address
-                        && !ip.isLoopbackAddress()
-                        && !ip.isLinkLocalAddress())
-                .findFirst();
-        if (found.isPresent() && each.isUp()) {
-          return found.get().getHostAddress();
-        }
-      }
-    } catch (SocketException e) {
-      throw ErrorCode.INTERNAL.because(
-          "This machine's addresses cannot be listed (%s). Set public_url under [network]",
-          e.getMessage());
-    }
-    return "127.0.0.1";
-  }
+return address.getAddress().isAnyLocalAddress() ? OwnAddress.find().orElse("127.0.0.1") : address.getHostString();
+}
 
   private String urlAt(String host) {
     return (network.tls() ? "https://" : "http://") + inUrl(host) + ":" + port.join();
-  }
-
-  static String inUrl(String host) {
-    return host.contains(":") ? "[" + host + "]" : host;
   }
 
   /** Says how exposed the gateway is. */
@@ -193,12 +161,15 @@ final class PublicEndpoint implements Links {
     boolean loopback = address.getAddress().isLoopbackAddress();
     if (certificates == null) {
       return loopback
-          ? Check.ok("network", "Listening on loopback only")
+          ? Check.ok("network", route == null ? "Listening on loopback only" : "Listening on loopback, and on the way in")
           : Check.warning(
               "network",
               "This address is reachable from the network and has no TLS",
               "Add --tls, unless the network itself is encrypted");
     }
+if (network.domain() != null) {
+return Check.ok("network", "Listening with TLS for " + network.domain());
+}
     String problem = certificates.problem();
     if (problem != null) {
       return Check.warning(

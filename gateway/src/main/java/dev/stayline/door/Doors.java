@@ -1,5 +1,7 @@
 package dev.stayline.door;
 
+import dev.stayline.feature.expose.Ports;
+
 import dev.stayline.core.access.Device;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Catalogue;
@@ -106,8 +108,8 @@ public final class Doors implements AutoCloseable {
     media = relay;
   }
 
-  /** Opens the network doors, and returns the address that was bound. */
-  public InetSocketAddress listen(
+  /** Opens the network doors on a port. */
+  public Ports.Open listen(
       InetSocketAddress address, Site site, PortAccess access, @Nullable Certificates certificates)
       throws IOException {
     HttpContext shared =
@@ -122,23 +124,30 @@ public final class Doors implements AutoCloseable {
             limits,
             parsers,
             stopping);
+ChannelGroup own = new DefaultChannelGroup(loops.next(), true);
     Consumer<Channel> setUp =
         channel -> {
+        own.add(channel);
           if (certificates != null) {
             channel.pipeline().addLast(certificates.newHandler());
           }
           channel.pipeline().addLast(new HttpVersions(channel, shared));
         };
-    return (InetSocketAddress) bind(transport.tcp(), address, setUp).localAddress();
+    Channel listener = bind(transport.tcp(), address, setUp);
+return new Ports.Open(((InetSocketAddress) listener.localAddress()).getPort(), () -> {
+listener.close().awaitUninterruptibly();
+// Whoever asked for this may be waiting on one of them for the answer.
+var _ = loops.schedule(() -> own.close(), 1, TimeUnit.SECONDS);
+});
   }
 
   /** Opens a preview's own port. */
   public PreviewDoor listen(
-      InetAddress address, Preview preview, @Nullable Certificates certificates)
+      InetSocketAddress address, Preview preview, @Nullable Certificates certificates)
       throws IOException {
     PreviewDoor door = new PreviewDoor(preview, limits, certificates);
     return door.listeningOn(
-        bind(transport.tcp(), new InetSocketAddress(address, preview.doorPort()), door::install));
+        bind(transport.tcp(), address, door::install));
   }
 
   /** Opens the model bridge, on the loopback address alone. */

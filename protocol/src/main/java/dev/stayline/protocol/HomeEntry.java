@@ -53,6 +53,10 @@ public enum HomeEntry {
   TERMINALS("terminals"),
   /** The ports of previews, and who is signed in to each. */
   PREVIEWS("previews.json"),
+  /** The choice of `stayline expose`. */
+  EXPOSURE("exposure.json"),
+  /** The agents that `stayline agents install` has installed. Agents may read it. */
+  ADAPTERS("adapters"),
   UPLOADS("uploads"),
   LOGS("logs"),
   SCRATCH("tmp"),

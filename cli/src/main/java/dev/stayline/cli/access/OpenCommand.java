@@ -1,5 +1,7 @@
 package dev.stayline.cli.access;
 
+import dev.stayline.client.Endpoint;
+
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.AccessLink;
@@ -20,15 +22,11 @@ public final class OpenCommand extends ClientCommand {
 
   @Override
   public Integer call() {
-    PairingCode pairing = once(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER));
-    report(pairing, pairing.url());
     boolean mac = System.getProperty("os.name").startsWith("Mac");
-    if (!print
-        && !json
-        && io.interactive()
-        && (mac
-            || !io.variable("DISPLAY").isEmpty()
-            || !io.variable("WAYLAND_DISPLAY").isEmpty())) {
+    boolean hasScreen = mac || !io.variable("DISPLAY").isEmpty() || !io.variable("WAYLAND_DISPLAY").isEmpty();
+PairingCode pairing = once(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER, hasScreen && endpoint() instanceof Endpoint.Local));
+report(pairing, pairing.url());
+if (!print && !json && io.interactive() && hasScreen) {
       try {
         new ProcessBuilder(mac ? "open" : "xdg-open", AccessLink.parse(pairing.url()).text())
             .redirectErrorStream(true)

@@ -9,6 +9,7 @@ import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.CreateShare;
 import dev.stayline.protocol.operation.AccessOperations.ShareLink;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -28,8 +29,7 @@ public final class ShareCommand extends SessionCommand {
   @Option(names = "--name", description = "Who it is for, as history will show it. Default: guest.")
   @Nullable String name;
 
-  @Option(names = "--qr", description = "Draw the QR code even if the output is not a terminal.")
-  boolean qr;
+@CommandLine.Mixin LinkPrinter.Options showing = new LinkPrinter.Options();
 
   @Override
   public Integer call() {
@@ -37,6 +37,7 @@ public final class ShareCommand extends SessionCommand {
         Limit.parseTime(lasts)
             .orElseThrow(() -> new WrongUse("--for takes a time such as 30m, 8h or 7d"));
     String id = session(session).sessionId();
+LinkPrinter.requireReach(this, showing);
     ShareLink share =
         once(
             AccessOperations.SHARE,
@@ -53,7 +54,7 @@ public final class ShareCommand extends SessionCommand {
                   id,
                   Times.local(share.expiresAt()),
                   share.deviceId()),
-          qr);
+showing);
     }
     return DONE;
   }

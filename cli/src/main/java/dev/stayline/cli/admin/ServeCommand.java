@@ -103,8 +103,7 @@ public final class ServeCommand extends Subcommand {
 
         Or in another terminal:
           %5$s chat demo    try it, with a scripted agent and no account
-          %5$s agents       see which real agents are ready
-          %5$s pair         let another device in\
+          %5$s setup        install a real agent, log it in, and pair a phone\
         """
             .formatted(
                 Release.VERSION,

@@ -16,7 +16,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 
 @Command(
-    name = "agents",
+    name = "agents", subcommands = InstallCommand.class,
     description = "Show which agents are ready, and how to install the others.")
 public final class AgentsCommand extends ClientCommand {
   @Override

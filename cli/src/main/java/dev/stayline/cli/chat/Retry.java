@@ -47,7 +47,7 @@ public final class Retry {
               // A turn that the agent began by itself has no prompt.
               List<JsonNode> again = content.isEmpty() ? List.of(Content.text("Go on.")) : content;
               return completedFuture(
-                  new SendPrompt(sessionId, null, again, "retry-" + event.seq()));
+                  new SendPrompt(sessionId, null, again, SendPrompt.RETRY_PREFIX + event.seq()));
             }
           }
           if (!page.more()) {

@@ -168,4 +168,13 @@ public record Io(
           "Line %d of standard input is not UTF-8; convert it with iconv", e.line());
     }
   }
+
+/** Asks a person for a line. An empty one gives {@code usual}, and the end of input cancels. */
+public String ask(String question, String usual) {
+String answer = requireNonNull(System.console()).readLine("%s%s ", Printable.line(question), usual.isEmpty() ? "" : " [" + Printable.line(usual) + "]");
+if (answer == null) {
+throw ErrorCode.CANCELLED.because("There was no answer");
+}
+return answer.isBlank() ? usual : answer.strip();
+}
 }

@@ -1,5 +1,10 @@
 package dev.stayline.cli.common;
 
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.operation.ExposeOperations;
+import dev.stayline.protocol.operation.None;
+import picocli.CommandLine.Option;
+
 import dev.stayline.cli.display.QrCode;
 import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.AccessLink;
@@ -7,11 +12,30 @@ import java.util.HexFormat;
 
 /** Shows a link: itself on standard output, and for a person its QR code and what to do with it. */
 public final class LinkPrinter {
+private static final String UNREACHABLE = "No other device can reach this gateway yet. `stayline expose` sets up a way in, and pairs a phone";
+
   private LinkPrinter() {}
 
-  public static void show(Io io, String url, String explanation, boolean forceQr) {
+/** The options of a command that shows one. */
+public static final class Options {
+@Option(names = "--qr", description = "Draw the QR code even if the output is not a terminal.")
+boolean qr;
+
+@Option(names = "--local", description = "Show the link even if it works only on the gateway's machine, or through `ssh -L`.")
+boolean local;
+}
+
+/** Refuses before a link is made that would be of no use to a person with another device. A program gets it all the same. */
+public static void requireReach(ClientCommand command, Options options) {
+if (!options.local && !command.json && (options.qr || command.io.outputIsTerminal()) && command.ask(ExposeOperations.GET, None.NONE).url() == null) {
+throw ErrorCode.NOT_AVAILABLE.because("%s. With --local you get a link for this machine", UNREACHABLE);
+}
+}
+
+  public static void show(Io io, String url, String explanation, Options options) {
     AccessLink link = AccessLink.parse(url);
-    if (forceQr || io.interactive()) {
+    boolean local = Subnet.isLoopback(link.gateway());
+    if (!local && (options.qr || io.interactive())) {
       io.out().print(QrCode.draw(url, io.colour()));
     }
     io.say(url);
@@ -26,9 +50,8 @@ public final class LinkPrinter {
                   .withUpperCase()
                   .formatHex(HexFormat.of().parseHex(link.fingerprint())));
     }
-    if (Subnet.isLoopback(link.gateway())) {
-      io.note(
-          "This address works only on the gateway's own machine. For others, start it with --listen 0.0.0.0:7829 --tls, or with --public-url behind a proxy.");
+    if (local) {
+io.note("This link works only on the gateway's own machine. " + UNREACHABLE + ".");
     }
   }
 }

@@ -63,7 +63,7 @@ public final class LocalGateway {
     Config config = Features.readConfig(home.configFile());
     Path log = home.folder().resolve("gateway.log");
     long earlier = log.toFile().length();
-    startGateway(io, log, config.network().listen() != null);
+    startGateway(io, log, config.network().listen() != null || config.network().domain() != null);
     for (long end = System.nanoTime() + STARTS_WITHIN.toNanos();
         gateway.isEmpty() && System.nanoTime() - end < 0;
         gateway = tryToConnect(home)) {

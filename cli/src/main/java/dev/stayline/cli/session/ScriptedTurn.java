@@ -1,5 +1,7 @@
 package dev.stayline.cli.session;
 
+import dev.stayline.protocol.operation.TaskCheck;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.cli.chat.Answers;
@@ -116,6 +118,16 @@ final class ScriptedTurn implements SessionListener {
         && !session.goesOnByItself()
         && session.submissionId() == null) {
       quietSeq = session.lastSeq();
+      TaskCheck check = session.check();
+      // One that was stopped before it began has no event.
+      if (outcome.equals(TurnEnded.END_TURN) && check != null && check.state() != TaskCheck.CheckState.PASSED) {
+      outcome = HELD_UP;
+      }
+    }
+    Pause pause = session.pause();
+    if (pause != null && !pause.endsByItself() && session.submissionId() == null && session.queue().stream().anyMatch(queued -> queued.submissionId().equals(turnId)) && !stopReason.isDone()) {
+    io.note(pause.message() + " This prompt is queued.");
+    stopReason.complete(HELD_UP);
     }
     endIfQuiet();
   }

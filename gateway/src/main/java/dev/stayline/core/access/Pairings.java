@@ -1,5 +1,7 @@
 package dev.stayline.core.access;
 
+import java.time.Duration;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
@@ -16,6 +18,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.AccessOperations.PairingCode;
+import dev.stayline.protocol.operation.AccessOperations.PairingProgress;
 import dev.stayline.protocol.operation.AccessOperations.RedeemPairing;
 import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import dev.stayline.protocol.proof.Chain;
@@ -38,12 +41,18 @@ public final class Pairings {
   private static final String ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
   private static final int LETTERS = 16;
 
+/** Before a hash, it marks the row that remembers a used code. Its maker is the device that it became. */
+private static final String USED = "used:";
+
+/** How long a code that has ended is told from a mistyped one. */
+private static final Duration REMEMBERED = Duration.ofDays(7);
+
   private final Journal journal;
   private final Devices devices;
   private final Limits limits;
   private final WrongCodes guesses;
   private final SecureRandom random = new SecureRandom();
-  private final Map<String, StoredPairing> unused = new ConcurrentHashMap<>();
+  private final Map<String, StoredPairing> known = new ConcurrentHashMap<>();
 
   public Pairings(Store store, Journal journal, Devices devices, Limits limits) {
     this.journal = journal;
@@ -58,7 +67,7 @@ public final class Pairings {
    * Blocks.
    */
   public void learn(Store store) {
-    store.pairings().forEach(pairing -> unused.put(pairing.codeHash(), pairing));
+    store.pairings().forEach(pairing -> known.put(pairing.codeHash(), pairing));
   }
 
   public CompletableFuture<PairingCode> create(
@@ -80,30 +89,34 @@ public final class Pairings {
             List.of(
                 new Write.AddPairing(pairing),
                 by.audit("pairing.created", null, null, "for the role " + role)));
-    for (StoredPairing old : List.copyOf(unused.values())) {
-      if (!isUsable(old) && unused.remove(old.codeHash(), old)) {
+    for (StoredPairing old : List.copyOf(known.values())) {
+      if (old.expiresAt().plus(REMEMBERED).isBefore(devices.now()) && known.remove(old.codeHash(), old)) {
         writes.add(new Write.DropPairing(old.codeHash()));
       }
     }
     return journal
         .write(new Write.Together(writes))
         .thenApply(_ -> {
-          unused.put(pairing.codeHash(), pairing);
+          known.put(pairing.codeHash(), pairing);
           return new PairingCode(
-              code, link.apply(code).text(), pairing.expiresAt().toString(), role);
+              code, link.apply(code).text(), pairing.expiresAt().toString(), role, pairing.codeHash());
         });
   }
 
-  /** Synchronized, so that guesses made at once are all counted. */
-  public synchronized CompletableFuture<IssuedToken> redeem(RedeemPairing request, Device caller) {
-    InetAddress from = requireNonNullElse(caller.address(), InetAddress.getLoopbackAddress());
-    guesses.requireAllowed(from, devices.now());
-    StoredPairing pairing = unused.get(hashOf(request.code()));
-    if (pairing == null || !isUsable(pairing)) {
-      guesses.missed(from, devices.now());
-      throw invalid();
-    }
-    unused.remove(pairing.codeHash());
+/** A right code always works, since behind a tunnel a stranger and the owner have one address. Synchronized, so that guesses made at once are all counted. */
+public synchronized CompletableFuture<IssuedToken> redeem(RedeemPairing request, Device caller) {
+String hash = hashOf(request.code());
+StoredPairing pairing = known.get(hash);
+if (known.containsKey(USED + hash)) {
+throw used();
+}
+if (pairing == null) {
+guesses.missed(requireNonNullElse(caller.address(), InetAddress.getLoopbackAddress()), devices.now());
+throw ErrorCode.INVALID_CODE.because("This gateway knows no such code. Check its %d letters and digits, or scan the QR code. `stayline pair` makes a new one", LETTERS);
+}
+if (!isUsable(pairing)) {
+throw ErrorCode.INVALID_CODE.because("This code has expired. `stayline pair` makes a new one");
+}
     String kind = requireNonNullElse(request.kind(), "other");
     String detail =
         "%s (%s), as %s, with a code from %s"
@@ -114,33 +127,42 @@ public final class Pairings {
                 request.name(), kind, pairing.role(), pairing.createdBy(), null, null),
             id ->
                 List.of(
-                    new Write.UsePairing(pairing.codeHash()),
+                    new Write.UsePairing(hash), new Write.AddPairing(usedBy(id, pairing)),
                     new Device(id, request.name(), pairing.role(), null, caller.address(), null)
                         .audit("device.paired", id, null, detail)))
-        .exceptionallyCompose(failure -> {
-          if (failure.getCause() instanceof StoreException.Conflict) {
-            return failedFuture(invalid());
-          }
-          unused.put(pairing.codeHash(), pairing);
-          return failedFuture(failure);
-        });
+.thenApply(issued -> {
+known.put(USED + hash, usedBy(issued.deviceId(), pairing));
+known.remove(hash);
+return issued;
+})
+        // The store decides between two who redeem at once.
+.exceptionallyCompose(failure -> failedFuture(failure.getCause() instanceof StoreException.Conflict ? used() : failure));
   }
 
   public int countMadeBy(Set<String> deviceIds) {
     return (int)
-        unused.values().stream()
+        known.values().stream()
             .filter(pairing -> isUsable(pairing) && deviceIds.contains(pairing.createdBy()))
             .count();
   }
 
-  private static StaylineException invalid() {
-    return ErrorCode.INVALID_CODE.because(
-        "This code is wrong, has been used or has expired. `stayline pair` makes a new one");
-  }
+public PairingProgress progressOf(String pairingId) {
+StoredPairing use = known.get(USED + pairingId);
+StoredPairing pairing = known.get(pairingId);
+return use != null ? new PairingProgress(false, devices.nameOf(use.createdBy())) : new PairingProgress(pairing != null && isUsable(pairing), null);
+}
 
-  private boolean isUsable(StoredPairing pairing) {
-    return devices.now().isBefore(pairing.expiresAt()) && devices.isActive(pairing.createdBy());
-  }
+private static StoredPairing usedBy(String deviceId, StoredPairing pairing) {
+return new StoredPairing(USED + pairing.codeHash(), pairing.role(), deviceId, pairing.expiresAt());
+}
+
+private static StaylineException used() {
+return ErrorCode.INVALID_CODE.because("This code has been used. If that was not you, look at `stayline devices`. `stayline pair` makes a new one");
+}
+
+private boolean isUsable(StoredPairing pairing) {
+return !pairing.codeHash().startsWith(USED) && devices.now().isBefore(pairing.expiresAt()) && devices.isActive(pairing.createdBy());
+}
 
   /** A typed code may differ in case, spacing, and the letters that look like digits. */
   private static String hashOf(String code) {

@@ -10,8 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 
 /**
- * Counts wrong pairing codes, for a minute from an address's first. There is no count for everybody
- * together, with which a stranger could stop all pairing. Not thread-safe.
+ * Counts wrong pairing codes, for a minute from an address's first. A code's 80 bits are what stops
+ * guessing, and this makes it seen. Not thread-safe.
  */
 final class WrongCodes {
   private static final Logger LOG = System.getLogger(WrongCodes.class.getName());
@@ -29,19 +29,19 @@ final class WrongCodes {
     this.allowed = allowed;
   }
 
-  /** Refuses even a right code, or the refusal would be no limit. */
-  void requireAllowed(InetAddress from, Instant now) {
+  private void requireAllowed(InetAddress from, Instant now) {
     AddressGroup source = AddressGroup.of(from);
     Tally tally =
         tallies.computeIfPresent(source, (_, old) -> now.isBefore(old.until()) ? old : null);
     if (tally != null && tally.misses() >= allowed) {
       throw ErrorCode.RATE_LIMITED.because(
-          "Too many wrong codes have come from this address. Try again in %d s",
-          Duration.between(now, tally.until()).toSeconds() + 1);
+          "This code is wrong, and so were many before it from this address. A right one still works: check it, or scan the QR code");
     }
   }
 
+  /** Counts a wrong code, and refuses one that is past the limit. */
   void missed(InetAddress from, Instant now) {
+  requireAllowed(from, now);
     Tally tally =
         tallies.merge(
             AddressGroup.of(from),
@@ -50,7 +50,7 @@ final class WrongCodes {
     if (tally.misses() == allowed) {
       LOG.log(
           Level.WARNING,
-          "{0} wrong pairing codes came from {1}, which now has to wait",
+          "{0} wrong pairing codes came from {1}",
           allowed,
           from.getHostAddress());
     }

@@ -104,6 +104,8 @@ final class Checks {
     if (hasFailed() && checkpoint.task.fixes < most) {
       checkpoint.task.fixes++;
       pauses.sendNext(fixPrompt());
+    } else {
+    holdQueueIfFailed();
     }
   }
 
@@ -111,7 +113,15 @@ final class Checks {
   void couldNotStart(String why) {
     end(null, why + "\n", null);
     conclude(CheckState.FAILED);
+    holdQueueIfFailed();
   }
+
+/** The next prompt would build on the failure, and take its place in the inbox. */
+private void holdQueueIfFailed() {
+if (hasFailed() && !checkpoint.queue.isEmpty()) {
+pauses.awaitPerson("The check still fails, so the queued prompts wait.", fixPrompt());
+}
+}
 
   /** Says whether there was one under way. */
   boolean stop(@Nullable String by) {
@@ -124,6 +134,13 @@ final class Checks {
     conclude(CheckState.STOPPED);
     return true;
   }
+
+/** For when the work that was checked has changed. */
+void forget() {
+stop(null);
+checkpoint.check = null;
+checkpoint.checkOutput = null;
+}
 
   boolean hasFailed() {
     return checkpoint.check != null && checkpoint.check.state() == CheckState.FAILED;

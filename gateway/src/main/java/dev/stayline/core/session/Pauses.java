@@ -56,7 +56,7 @@ record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment en
             .recognise(checkpoint.agent())
             .filter(KnownAgent::forgetsFailedPrompts)
             .isPresent();
-    if (forgets
+    if ((forgets || !checkpoint.task.delivered)
         && ledger.recall(checkpoint.task.promptSeq)
             instanceof EventData.TurnStarted(List<JsonNode> content)) {
       return "The user had asked:\n"
@@ -184,7 +184,11 @@ record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment en
 
   /** Waits for a person. {@code followUp} is what would have been sent, if anything. */
   void stopAt(String bound, @Nullable String followUp) {
-    begin(PauseReason.BOUND, null, false, Bounding.describe(bound), followUp);
+    awaitPerson(Bounding.describe(bound), followUp);
+}
+
+void awaitPerson(String why, @Nullable String followUp) {
+begin(PauseReason.BOUND, null, false, why, followUp);
     checkpoint.unread = true;
   }
 

@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.EventData.TurnStarted;
@@ -34,7 +36,8 @@ final class PromptsAwaitingLogin {
     }
     String hash = Chain.hash(Json.bytes(contentAt(turn.seq)));
     if (checkpoint.awaitingLogin.stream().noneMatch(kept -> kept.hash().equals(hash))) {
-      checkpoint.awaitingLogin.add(new SessionCheckpoint.KeptPrompt(turn.seq, turn.by, hash));
+      Allowance terms = checkpoint.task.allowance;
+checkpoint.awaitingLogin.add(new SessionCheckpoint.KeptPrompt(turn.seq, turn.by, hash, terms == null ? null : terms.check, terms == null ? null : terms.bounds));
     }
     ledger.notice(
         "This prompt is kept, and runs after `stayline login %s` or a login on the page."
@@ -42,10 +45,10 @@ final class PromptsAwaitingLogin {
   }
 
   /** Gives each kept prompt, with its author, to be sent again. */
-  void release(BiConsumer<List<JsonNode>, String> send) {
+  void release(String sessionId, BiConsumer<SendPrompt, String> send) {
     while (!checkpoint.awaitingLogin.isEmpty()) {
       SessionCheckpoint.KeptPrompt kept = checkpoint.awaitingLogin.getFirst();
-      send.accept(contentAt(kept.seq()), kept.by());
+      send.accept(new SendPrompt(sessionId, null, contentAt(kept.seq()), null, null, kept.check(), kept.bounds()), kept.by());
       checkpoint.awaitingLogin.removeFirst();
     }
   }

@@ -373,7 +373,7 @@ final class Session implements OutputReader.Lines {
     }
     requireOpen();
     queue.requireRoom();
-    tasks.admit(id, submissionId, Allowance.of(prompt.check(), prompt.bounds(), by));
+    tasks.admit(prompt, submissionId, by);
     long seq;
     if (mayBeginTurn() && checkpoint.queue.isEmpty()) {
       seq = turns.begin(submissionId, prompt.blocks(), by);
@@ -392,7 +392,7 @@ final class Session implements OutputReader.Lines {
   void loggedIn() {
     if (!checkpoint.closed) {
       new PromptsAwaitingLogin(checkpoint, ledger)
-          .release((content, by) -> prompt(new SendPrompt(id, null, content, null), by));
+          .release(id, this::prompt);
     }
   }
 

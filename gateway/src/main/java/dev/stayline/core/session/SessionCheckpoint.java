@@ -1,5 +1,9 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.operation.Bounds;
+import dev.stayline.protocol.operation.SessionDetail.Spending;
+import dev.stayline.protocol.event.EventData.TurnFiles;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -74,7 +78,7 @@ final class SessionCheckpoint {
   record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
 
   /** The prompt of the event {@code seq}, with its author and the hash of its content. */
-  record KeptPrompt(long seq, String by, String hash) {}
+  record KeptPrompt(long seq, String by, String hash, @Nullable String check, @Nullable Bounds bounds) {}
 
   /**
    * The session whose agent started this one.

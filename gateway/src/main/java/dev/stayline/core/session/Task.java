@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.operation.InboxItem.ChangeCounts;
+
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -24,6 +26,9 @@ final class Task {
 
   /** The event that has the prompt. */
   long promptSeq;
+
+/** Whether any of its turns has reached an agent. */
+boolean delivered;
 
   /** Passing errors and waits for a usage limit, in a row. */
   int retries;

@@ -1,5 +1,7 @@
 package dev.stayline.core.session;
 
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+
 import dev.stayline.ground.acp.Setback;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
@@ -49,9 +51,7 @@ record Tasks(
         .keySet()
         .removeIf(
             id -> checkpoint.queue.stream().noneMatch(queued -> queued.submissionId().equals(id)));
-    checks.stop(null);
-    checkpoint.check = null;
-    checkpoint.checkOutput = null;
+checks.forget();
     // An agent that begins a turn by itself does not get past a bound by that.
     if (turn.by != null || checkpoint.pause == null || checkpoint.pause.endsByItself()) {
       pauses.drop();
@@ -61,6 +61,7 @@ record Tasks(
   @Override
   public void delivered(SessionCheckpoint.Turn turn) {
     turn.deliveredMillis = environment.time().wallMillis();
+checkpoint.task.delivered = true;
     checkpoint.allowances().forEach(allowance -> allowance.turns++);
   }
 
@@ -75,7 +76,8 @@ record Tasks(
     locate();
     if (finished) {
       checkpoint.task.retries = 0;
-      if (!turn.command && !turn.cancelling) {
+      // A bound may be passed by the very report that precedes the turn's end.
+      if (!turn.command && (!turn.cancelling || turn.bound != null)) {
         checks.turnFinished();
       }
     } else if (turn.bound != null) {
@@ -88,11 +90,13 @@ record Tasks(
     }
   }
 
-  /** Notes its repository and branch, for lists. */
+  /** Notes its repository and branch. The first stays, or `git init` would shed a repository's rules. */
   void locate() {
     if (checkpoint.place != null) {
       Optional<Folders.Checkout> checkout = environment.folders().checkoutOf(checkpoint.place);
-      checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
+      if (checkpoint.repository == null) {
+checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
+}
       checkpoint.branch = checkout.map(Folders.Checkout::branch).orElse(null);
     }
   }
@@ -135,21 +139,26 @@ record Tasks(
     Optional<String> bound = bounding.usedUpForSession();
     if (checkpoint.pause == null) {
       bound.ifPresent(reached -> pauses.stopAt(reached, null));
-    } else if (!checkpoint.pause.endsByItself() && bound.isEmpty()) {
+    } else if (!checkpoint.pause.endsByItself() && bound.isEmpty() && !checks.hasFailed()) {
       pauses.drop(); // The bound was the last task's own.
     }
   }
 
-  /** A new prompt takes the place of a pause, unless others are waiting their turn. */
-  void admit(String sessionId, String submissionId, @Nullable Allowance allowance) {
-    bounding.requireRoom(sessionId);
-    if (checkpoint.queue.isEmpty()) {
-      pauses.drop();
-    }
-    if (allowance != null) {
-      checkpoint.allowancesOfQueued.put(submissionId, allowance);
-    }
-  }
+/** A new prompt takes the place of a pause, unless others are waiting their turn. A retry keeps the terms of the task that failed. */
+void admit(SendPrompt prompt, String submissionId, String by) {
+bounding.requireRoom(prompt.sessionId());
+if (checkpoint.queue.isEmpty()) {
+pauses.giveUp(by);
+}
+Allowance allowance = Allowance.of(prompt.check(), prompt.bounds(), by);
+Allowance earlier = checkpoint.task.allowance;
+if (allowance == null && earlier != null && submissionId.startsWith(SendPrompt.RETRY_PREFIX) && checkpoint.lastTurn != null && checkpoint.lastTurn.failed()) {
+allowance = new Allowance(earlier.check, earlier.bounds, earlier.by);
+}
+if (allowance != null) {
+checkpoint.allowancesOfQueued.put(submissionId, allowance);
+}
+}
 
   /** A person wants the work to go on now. */
   void resume(String by) {

@@ -1,5 +1,7 @@
 package dev.stayline.door.preview;
 
+import java.net.InetSocketAddress;
+
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.feature.preview.Preview;
 import dev.stayline.feature.preview.Previews;
@@ -16,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One preview's port, and the connections to it. Thread-safe. */
-public final class PreviewDoor implements Previews.Door {
+public final class PreviewDoor {
   static final AttributeKey<String> DEVICE = AttributeKey.valueOf("preview-device");
   static final int MAX_HEADER_BYTES = 32 * 1024;
   private static final int MAX_CONNECTIONS = 512;
@@ -27,6 +29,8 @@ public final class PreviewDoor implements Previews.Door {
   private final ChannelGroup channels =
       new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
 
+private volatile int port;
+
   public PreviewDoor(Preview preview, Limits limits, @Nullable Certificates certificates) {
     this.preview = preview;
     this.limits = limits;
@@ -35,7 +39,12 @@ public final class PreviewDoor implements Previews.Door {
 
   public PreviewDoor listeningOn(Channel listener) {
     channels.add(listener);
+    port = ((InetSocketAddress) listener.localAddress()).getPort();
     return this;
+  }
+
+  public int port() {
+  return port;
   }
 
   public void install(Channel channel) {
@@ -69,12 +78,10 @@ public final class PreviewDoor implements Previews.Door {
         .setMaxInitialLineLength(MAX_HEADER_BYTES);
   }
 
-  @Override
   public boolean isInUse() {
     return channels.stream().anyMatch(channel -> channel.attr(DEVICE).get() != null);
   }
 
-  @Override
   public void expel(String deviceId) {
     // The group's own close would shut out every later connection too.
     channels.stream()
@@ -84,7 +91,6 @@ public final class PreviewDoor implements Previews.Door {
         });
   }
 
-  @Override
   public void close() {
     channels.close().awaitUninterruptibly();
   }

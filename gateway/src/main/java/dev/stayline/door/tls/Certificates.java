@@ -1,5 +1,9 @@
 package dev.stayline.door.tls;
 
+import io.netty.handler.ssl.SslContext;
+import dev.stayline.feature.expose.TlsIdentity;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.proof.Fingerprint;
 import dev.stayline.protocol.text.NotUnicodeException;
@@ -19,13 +23,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the certificate in two files, and follows them as they change. Thread-safe. */
-public final class Certificates {
+public final class Certificates implements TlsIdentity {
   private static final Logger LOG = System.getLogger(Certificates.class.getName());
 
   private final Network.KeyFiles files;
   private volatile ServerCertificate current;
   private volatile @Nullable String problem;
   private List<String> loaded;
+
+/** Set while an authority may call. */
+private volatile @Nullable SslContext challenged;
 
   public Certificates(Network.KeyFiles files) throws IOException {
     this.files = files;
@@ -71,9 +78,24 @@ public final class Certificates {
     }
   }
 
+@Override
+public synchronized void serve(String pem) throws IOException {
+current = ServerCertificate.of(files, pem, pem);
+}
+
+@Override
+public synchronized void answer(@Nullable Challenge challenge) throws IOException {
+challenged = challenge == null ? null : ChallengeKeys.contextFor(current, challenge);
+}
+
+@Override
+public String fingerprint() {
+return Fingerprint.of(current.certificate());
+}
+
   /** Lets plain HTTP through, so that it can be told to use https. */
   public ChannelHandler newHandler() {
-    return new OptionalSslHandler(current.context());
+    return new OptionalSslHandler(requireNonNullElse(challenged, current.context()));
   }
 
   /** Takes nothing but TLS, and does not offer HTTP/2. */

@@ -1,5 +1,8 @@
 package dev.stayline.feature.admin;
 
+import dev.stayline.protocol.operation.GatewayOperations.Check;
+import dev.stayline.protocol.Role;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -47,7 +50,7 @@ public record GatewayHandlers(Core core, String startedAt) {
         ConnectionOperations.HELLO,
         (in, call) -> core.connections().reconnections.greet(call.connection().peer(), in));
     catalogue.add(GatewayOperations.PING, (_, _) -> completedFuture(None.NONE));
-    catalogue.add(GatewayOperations.STATUS, (_, _) -> handlers.status());
+    catalogue.add(GatewayOperations.STATUS, (_, call) -> handlers.status(call.device()));
     catalogue.add(
         GatewayOperations.STOP,
         (in, call) -> handlers.stop(Boolean.TRUE.equals(in.agents()), call.by()));
@@ -67,7 +70,8 @@ public record GatewayHandlers(Core core, String startedAt) {
     return new GatewayKey(keys.getFirst(), keys);
   }
 
-  private CompletableFuture<GatewayStatus> status() {
+  private CompletableFuture<GatewayStatus> status(Device caller) {
+List<Check> reach = caller.role() == Role.OWNER ? core.reporting().reach() : List.of();
     return core.lifetime()
         .url()
         .thenApplyAsync(
@@ -78,8 +82,7 @@ public record GatewayHandlers(Core core, String startedAt) {
                     pid(),
                     url,
                     startedAt,
-                    core.runningAgents()),
-            core.readers());
+                    core.runningAgents(), reach.isEmpty() ? null : reach), core.readers());
   }
 
   private CompletableFuture<Reloaded> reload(Supplier<Reloaded> reload, Device device) {

@@ -56,7 +56,8 @@ public record AccessHandlers(Core core, Links links) {
                 .create(
                     requireNonNullElse(in.role(), Role.DRIVER),
                     call.device(),
-                    links.to(AccessLink.Purpose.PAIR)));
+                    links.to(AccessLink.Purpose.PAIR, Boolean.TRUE.equals(in.sameMachine()))));
+catalogue.addImmediate(AccessOperations.PAIRING, (in, _) -> core.pairings().progressOf(in.pairingId()));
     catalogue.add(AccessOperations.REDEEM, (in, call) -> core.pairings().redeem(in, call.device()));
     catalogue.addImmediate(
         AccessOperations.DEVICES,
@@ -87,7 +88,7 @@ public record AccessHandlers(Core core, Links links) {
     return core.read(() -> core.store().session(id).orElseThrow(() -> Sessions.notFound(id)))
         .thenCompose(_ ->
             new TokenIssuer(core.devices())
-                .share(request, call.device(), links.to(AccessLink.Purpose.SHARE)))
+                .share(request, call.device(), links.to(AccessLink.Purpose.SHARE, false)))
         .thenApplyAsync(
             link -> {
               // A deletion that came in between did not yet know of this link.

@@ -9,12 +9,12 @@ import java.util.function.Function;
 public interface Links {
   /** For a private gateway. */
   Links NONE =
-      purpose -> {
+      (purpose, _) -> {
         throw ErrorCode.NOT_AVAILABLE.because(
             "A private gateway has no address for a %s link to lead to",
             purpose.name().toLowerCase(Locale.ROOT));
       };
 
   /** Returns how to put a secret in a link, or refuses if no link could reach the gateway. */
-  Function<String, AccessLink> to(AccessLink.Purpose purpose);
+  Function<String, AccessLink> to(AccessLink.Purpose purpose, boolean sameMachine);
 }

@@ -46,15 +46,9 @@ public record Inbox(Core core) {
 
   private InboxPage list(int limit) {
     Store store = core.store();
-    int[] counts = new int[Standing.values().length];
-    store.read(
-        "SELECT standing, count(*) FROM sessions GROUP BY standing",
-        row -> counts[row.getInt(1)] = row.getInt(2));
-    List<String> ids =
-        store.read(
-            "SELECT id FROM sessions WHERE standing IN (?, ?, ?) ORDER BY standing, updated_at DESC LIMIT ?",
-            row -> row.getString(1),
-            Stream.concat(NEED_A_PERSON.stream().map(Standing::rank), Stream.of(limit)).toArray());
+StandingIndex index = new StandingIndex(store);
+int[] counts = index.counts();
+List<String> ids = index.first(NEED_A_PERSON, limit);
     List<InboxItem> items =
         Stream.concat(
                 ids.stream()

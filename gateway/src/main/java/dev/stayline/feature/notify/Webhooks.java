@@ -1,5 +1,8 @@
 package dev.stayline.feature.notify;
 
+import org.jspecify.annotations.Nullable;
+import dev.stayline.ground.config.Subnet;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.json.Json;
@@ -33,8 +36,9 @@ public record Webhooks(
   }
 
   private CompletableFuture<HttpPoster.Answer> post(NotifySettings.Webhook webhook, Notice notice) {
-    HttpRequest.Builder request =
-        requestFor(webhook, notice, gatewayUrl.get() + "/" + notice.route());
+    // It is read on another device, where a loopback address leads nowhere.
+URI gateway = gatewayUrl.get();
+HttpRequest.Builder request = requestFor(webhook, notice, Subnet.isLoopback(gateway) ? null : gateway + "/" + notice.route());
     if (webhook.token() != null) {
       request.header("Authorization", "Bearer " + webhook.token());
     }
@@ -43,22 +47,19 @@ public record Webhooks(
   }
 
   private static HttpRequest.Builder requestFor(
-      NotifySettings.Webhook webhook, Notice notice, String link) {
+      NotifySettings.Webhook webhook, Notice notice, @Nullable String link) {
     HttpRequest.Builder request = HttpRequest.newBuilder(webhook.url());
     return switch (webhook.format()) {
       // RFC 2047 keeps any title a plain header.
-      case NTFY ->
-          request
-              .header(
+      case NTFY -> (link == null ? request : request.header("Click", link)).header(
                   "Title",
                   "=?UTF-8?B?"
                       + Base64.getEncoder().encodeToString(notice.title().getBytes(UTF_8))
                       + "?=")
-              .header("Click", link)
               .header("Priority", notice.requestId() != null ? "high" : "default")
               .POST(HttpRequest.BodyPublishers.ofString(notice.body()));
       case SLACK -> json(request, slackMessage(notice, link));
-      case JSON -> json(request, Json.tree(notice).asObject().put("url", link));
+      case JSON -> json(request, link == null ? Json.tree(notice) : Json.tree(notice).asObject().put("url", link));
     };
   }
 
@@ -66,8 +67,8 @@ public record Webhooks(
    * Slack shows the blocks, in which the notice is plain text. Its own alerts, and receivers that
    * know no blocks, use the text.
    */
-  private static JsonNode slackMessage(Notice notice, String link) {
-    String open = "<%s|Open in Stayline>".formatted(link);
+  private static JsonNode slackMessage(Notice notice, @Nullable String link) {
+    String open = link == null ? "`stayline expose` adds a link here." : "<%s|Open in Stayline>".formatted(link);
     ObjectNode message =
         Json.object()
             .put(

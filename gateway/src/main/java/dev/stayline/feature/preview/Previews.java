@@ -51,13 +51,13 @@ public final class Previews {
   public interface Entrance {
     /** Blocks. */
     Door open(Preview preview) throws IOException;
-
-    /** Returns the origin of a port, under the gateway's own name unless one is given. */
-    String originOf(int port, @Nullable String host);
   }
 
   /** A preview's port, and the connections to it. */
   public interface Door {
+/** Returns its origin for a browser that knows the gateway as {@code host}, by default as links do. Blocks. */
+String originFor(@Nullable String host) throws IOException;
+
     boolean isInUse();
 
     void expel(String deviceId);
@@ -190,7 +190,7 @@ public final class Previews {
     save();
     String origin =
         settings.url() == null
-            ? entrance.originOf(preview.doorPort(), request.host())
+            ? requireNonNull(open.get(preview)).originFor(request.host())
             : settings.url().replace(PreviewSettings.PORT, "" + preview.doorPort());
     return new PreviewLink(origin + Preview.TICKET_PATH + ticket);
   }

@@ -60,8 +60,10 @@ public record Races(Core core, RaceTable table, Executor threads) {
             new RaceList(
                 races.table.latest().stream().map(race -> races.describe(race, null)).toList()));
     races.handle(
-        RaceOperations.GET, (in, caller) -> races.describe(races.find(in.raceId()), caller));
-    races.handle(RaceOperations.FINISH, races::finish);
+        RaceOperations.GET, (in, caller) -> races.describe(races.table.get(in.raceId()), caller));
+    RaceFinisher finisher = new RaceFinisher(core, races.table);
+races.handle(RaceOperations.FINISH, (in, caller) -> races.describe(finisher.finish(in, caller), caller));
+var _ = core.lifetime().url().thenRunAsync(finisher::resume, races.threads);
     var _ = core.lifetime().url().thenRunAsync(races::startUnstarted, races.threads);
     core.feeds().onDeletion(id -> races.threads.execute(() -> races.forgetIfEmpty(id)));
   }
@@ -89,8 +91,8 @@ public record Races(Core core, RaceTable table, Executor threads) {
             request.entrants().stream().map(_ -> Ids.next()).toList(),
             Map.of(),
             false,
-            null));
-    Race race = find(id);
+            null, List.of(), null));
+    Race race = table.get(id);
     if (!race.request().equals(request) || !race.by().equals(caller.device().id())) {
       throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is that of another race", id);
     }
@@ -131,7 +133,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
               new CreateSession(
                   entrant.agent(),
                   request.cwd(),
-                  "%s (%s)".formatted(titleOf(race), Content.excerpt(entrant.label(), 100)),
+                  "%s (%s)".formatted(race.title(), Content.excerpt(entrant.label(), 100)),
                   null,
                   id,
                   true,
@@ -162,41 +164,9 @@ public record Races(Core core, RaceTable table, Executor threads) {
         problems.put(id, e.getMessage());
       }
     }
-    Race started = race.with(problems, false, null);
+    Race started = race.withProblems(problems);
     table.save(started);
     return started;
-  }
-
-  private RaceInfo finish(FinishRace request, OnBehalf caller) {
-    Race race = find(request.raceId());
-    String winner = race.finished() ? race.winner() : request.winner();
-    if (request.winner() != null && !request.winner().equals(winner)) {
-      throw ErrorCode.ALREADY_EXISTS.because(
-          "This race is over. `stayline unarchive` brings an entrant back");
-    }
-    if (winner != null && !race.sessionIds().contains(winner)) {
-      throw ErrorCode.NOT_FOUND.because(
-          "The session '%s' is not in this race", Content.excerpt(winner, 128));
-    }
-    if (winner != null && !race.finished()) {
-      new LaneWork(caller, winner)
-          .merge(requireNonNullElse(request.message(), titleOf(race)), request.squash());
-    }
-    table.save(race.with(race.problems(), true, winner));
-    Map<String, String> problems = new LinkedHashMap<>(race.problems());
-    for (String id : race.sessionIds()) {
-      try {
-        if (core.store().session(id).isPresent()) {
-          problems.remove(id);
-          new LaneWork(caller, id).clearAway();
-        }
-      } catch (StaylineException e) {
-        problems.put(id, "It was not cleared away. " + e.getMessage());
-      }
-    }
-    Race over = race.with(problems, true, winner);
-    table.save(over);
-    return describe(over, caller);
   }
 
   /** A race holds its prompt, which must not outlast the sessions that a user has erased. */
@@ -206,18 +176,6 @@ public record Races(Core core, RaceTable table, Executor threads) {
         table.delete(race.id());
       }
     }
-  }
-
-  private Race find(String id) {
-    return table
-        .find(id)
-        .orElseThrow(() ->
-            ErrorCode.NOT_FOUND.because(
-                "There is no race '%s'; `stayline race` lists them", Content.excerpt(id, 128)));
-  }
-
-  private static String titleOf(Race race) {
-    return Titles.from(race.request().text());
   }
 
   /** With no {@code caller}, its lanes are bare. */
@@ -240,7 +198,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
     }
     return new RaceInfo(
         race.id(),
-        titleOf(race),
+        race.title(),
         race.request().cwd(),
         race.createdAt(),
         race.finished(),

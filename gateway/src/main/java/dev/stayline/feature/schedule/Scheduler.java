@@ -1,5 +1,8 @@
 package dev.stayline.feature.schedule;
 
+import dev.stayline.protocol.operation.Pause;
+import dev.stayline.core.session.SessionDetails;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
@@ -136,7 +139,7 @@ final class Scheduler {
               now.toString(),
               RunResult.SKIPPED,
               null,
-              "The run before was still at work"));
+              "The run before had not ended"));
     } else {
       schedule.claim(due, now, host());
     }
@@ -154,7 +157,7 @@ final class Scheduler {
                 run,
                 core.store()
                     .session(requireNonNull(run.sessionId()))
-                    .map(stored -> judge(run, stored.summary()))
+                    .map(stored -> SessionDetails.awaitsLogin(stored) ? run : judge(run, stored.summary()))
                     .orElseGet(() -> run.ended(RunResult.FAILED, "Its session was deleted"))));
   }
 
@@ -238,6 +241,14 @@ final class Scheduler {
                 null,
                 null));
       }
+// A prompt would take the place of a paused task, and nobody is there to choose that.
+Pause pause = core.store().session(sessionId).filter(_ -> core.store().submission(sessionId, run.runId()).isEmpty()).map(stored -> stored.summary().pause()).orElse(null);
+if (pause != null && spec.sessionId() != null) {
+if (pause.endsByItself()) {
+return;
+}
+throw ErrorCode.BOUND_REACHED.because("Its session waits for a person. %s", pause.message());
+}
       author.call(
           TurnOperations.PROMPT,
           new SendPrompt(

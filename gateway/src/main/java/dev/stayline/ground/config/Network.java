@@ -1,5 +1,7 @@
 package dev.stayline.ground.config;
 
+import dev.stayline.protocol.net.DomainName;
+
 import static java.util.Objects.requireNonNullElse;
 
 import java.net.InetSocketAddress;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tls whether to speak TLS; with no certificate, a self-signed one is made
  * @param publicUrl with no slash at its end. Its path is the base path
+ * @param domain the name for which the gateway gets a certificate from {@code acmeDirectory}
  * @param allowedHosts more names by which browsers may know the gateway, in lower case
  */
 public record Network(
@@ -28,7 +31,8 @@ public record Network(
     @Nullable KeyFiles certificate,
     @Nullable URI publicUrl,
     List<Subnet> trustedProxies,
-    List<String> allowedHosts) {
+    List<String> allowedHosts, @Nullable String domain, URI acmeDirectory) {
+private static final URI LETS_ENCRYPT = URI.create("https://acme-v02.api.letsencrypt.org/directory");
 
   public static final Network STANDARD = new Network(null, false, null, null, List.of(), List.of());
 
@@ -44,6 +48,11 @@ public record Network(
 
   /** PEM files: a certificate with its chain, and its key. */
   public record KeyFiles(Path chain, Path key) {}
+
+/** Settings with no domain. */
+public Network(@Nullable InetSocketAddress listen, boolean tls, @Nullable KeyFiles certificate, @Nullable URI publicUrl, List<Subnet> trustedProxies, List<String> allowedHosts) {
+this(listen, tls, certificate, publicUrl, trustedProxies, allowedHosts, null, LETS_ENCRYPT);
+}
 
   /** Returns settings with no certificate of the user's, no proxies and no further names. */
   public static Network at(
@@ -79,8 +88,7 @@ public record Network(
         flags.tls || tls,
         flags.certificate != null ? flags.certificate : certificate,
         flags.publicUrl != null ? flags.publicUrl : publicUrl,
-        trustedProxies,
-        allowedHosts);
+trustedProxies, allowedHosts, flags.certificate != null ? null : domain, acmeDirectory);
   }
 
   public String basePath() {
@@ -95,16 +103,27 @@ public record Network(
         "tls_key",
         "public_url",
         "trusted_proxies",
-        "allowed_hosts");
-
+        "allowed_hosts", "domain", "acme_directory");
     KeyFiles certificate = certificate(table);
+String domain = table.parsed("domain", DomainName::parse, DomainName.FORM);
+if (domain != null && (certificate != null || (table.value("tls") != null && !table.flag("tls")))) {
+throw table.error("domain", "gets a certificate by itself, and cannot go with tls_certificate or tls = false");
+}
+URI publicUrl = table.parsed("public_url", Network::parseUrl, URL_FORM);
     return new Network(
         table.parsed("listen", Network::parseAddress, ADDRESS_FORM),
-        certificate != null || table.flag("tls"),
-        certificate,
-        table.parsed("public_url", Network::parseUrl, URL_FORM),
-        proxies(table),
-        hosts(table));
+        certificate != null || domain != null || table.flag("tls"), certificate,
+publicUrl == null && domain != null ? URI.create("https://" + domain) : publicUrl,
+proxies(table), hosts(table), domain,
+requireNonNullElse(table.parsed("acme_directory", Network::parseDirectory, "the https URL of an ACME directory"), LETS_ENCRYPT));
+}
+
+private static Optional<URI> parseDirectory(String text) {
+try {
+return Optional.of(new URI(text.strip())).filter(url -> "https".equals(url.getScheme()) && url.getHost() != null);
+} catch (URISyntaxException e) {
+return Optional.empty();
+}
   }
 
   private static @Nullable KeyFiles certificate(Section table) throws ConfigException {

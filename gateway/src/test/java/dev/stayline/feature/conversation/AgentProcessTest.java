@@ -211,12 +211,12 @@ class AgentProcessTest {
             .formatted(Rig.KIT.resolve("probe-agent.mjs")));
     assertThat(goose.toFile().setExecutable(true)).isTrue();
     assertThat(rig.call(GatewayOperations.AGENTS, None.NONE).agents())
-        .contains(new AgentInfo("goose", "Goose", true, goose.toString(), null, null));
+        .contains(new AgentInfo("goose", "Goose", true, goose.toString(), null, null, null, null));
 
     rig.talk("goose");
 
     assertThat(rig.call(GatewayOperations.AGENTS, None.NONE).agents())
-        .contains(new AgentInfo("goose", "Goose", true, goose.toString(), "1", null))
+        .contains(new AgentInfo("goose", "Goose", true, goose.toString(), "1", null, null, null))
         .filteredOn(agent -> agent.name().equals("absent"))
         .singleElement()
         .matches(agent -> !agent.ready() && agent.hint().contains("install"));

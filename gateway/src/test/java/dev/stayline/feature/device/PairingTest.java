@@ -72,9 +72,11 @@ class PairingTest {
     assertThat(rig.call(AccessOperations.DEVICES, new ListDevices(null)).devices())
         .extracting(DeviceInfo::name, DeviceInfo::kind, DeviceInfo::connections)
         .containsExactly(tuple("Phone", "phone", 1));
-    assertThat(redeem(pairing.code()).code()).isEqualTo("invalid-code");
+    assertThat(redeem(pairing.code()).body()).contains("invalid-code", "has been used");
     rig.restart();
-    assertThat(redeem(pairing.code()).code()).isEqualTo("invalid-code");
+    assertThat(redeem(pairing.code()).body()).contains("invalid-code", "has been used");
+    assertThat(redeem(pairing.code().substring(1)).body()).contains("invalid-code", "Check its 16 letters");
+    assertThat(rig.call(AccessOperations.PAIRING, new AccessOperations.PairingRef(pairing.pairingId()))).isEqualTo(new AccessOperations.PairingProgress(false, "Phone"));
   }
 
   @Test
@@ -100,12 +102,13 @@ class PairingTest {
     rig.restart();
     var brief = pair();
     Rig.eventually().until(() -> Instant.now().isAfter(Instant.parse(brief.expiresAt())));
-    assertThat(redeem(brief.code()).code()).isEqualTo("invalid-code");
+    pair();
+assertThat(redeem(brief.code()).body()).contains("invalid-code", "has expired");
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void guessingIsLimitedForEachAddressWhichOnlyANamedProxyCanVouchFor(boolean trusted)
+  void wrongCodesAreCountedForEachAddressAndNeverLockARightOneOut(boolean trusted)
       throws Exception {
     rig.extraConfig =
         "network.trusted_proxies = ['%s']".formatted(trusted ? "127.0.0.0/8" : "127.0.0.2");
@@ -115,10 +118,10 @@ class PairingTest {
           .isEqualTo("invalid-code");
     }
 
-    assertThat(redeem(code, "X-Forwarded-For: 192.0.2.1").code()).isEqualTo("rate-limited");
-    assertThat(redeem(code, "X-Forwarded-For: 192.0.2.2").code())
-        .isEqualTo(trusted ? "200" : "rate-limited");
-    assertThat(rig.audit().getLast().address()).isEqualTo(trusted ? "192.0.2.2" : null);
+    assertThat(redeem("guess", "X-Forwarded-For: 192.0.2.1").code()).isEqualTo("rate-limited");
+    assertThat(redeem("guess", "X-Forwarded-For: 192.0.2.2").code()).isEqualTo(trusted ? "invalid-code" : "rate-limited");
+    assertThat(redeem(code, "X-Forwarded-For: 192.0.2.1").code()).isEqualTo("200");
+    assertThat(rig.audit().getLast().address()).isEqualTo(trusted ? "192.0.2.1" : "127.0.0.1");
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.stayline.feature.model;
 
+import dev.stayline.protocol.event.EventData;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -358,8 +360,8 @@ class BridgeTest {
       chat();
     }
     Files.createFile(rig.gate());
-    assertThat(Json.text(talk.call("session.wait", "'seconds':60"), "stopReason"))
-        .isEqualTo(stopReason);
+    assertThat(talk.heard().first(EventData.TurnEnded.class).stopReason()).isEqualTo(stopReason);
+    assertThat(talk.settle().stopReason()).as("after a retry, if it failed").isEqualTo("end_turn");
   }
 
   @Test

@@ -36,7 +36,7 @@ class NotificationTest {
 
   private void webhook(String format) {
     rig.extraConfig =
-        "notify.webhook = [{ url = '%s/hook', format = '%s', token = 't' }]"
+        "notify.webhook = [{ url = '%s/hook', format = '%s', token = 't' }]\nnetwork.public_url = 'https://desk.example.org'"
             .formatted(outside.origin(), format);
   }
 
@@ -71,9 +71,7 @@ class NotificationTest {
     leave(attended);
     assertThat(nextNotice().path("url").stringValue())
         .isEqualTo(
-            "%s/#/s/%s/chat/%s"
-                .formatted(
-                    rig.gateway().url(),
+            "https://desk.example.org/#/s/%s/chat/%s".formatted(
                     attended.id(),
                     attended.get().pendingRequests().getFirst().requestId()));
   }
@@ -167,6 +165,7 @@ class NotificationTest {
         var sql = database.createStatement()) {
       sql.executeUpdate(
           """
+          DROP TABLE usage; DROP TABLE schedules; DROP TABLE races; ALTER TABLE sessions DROP standing;
           DROP TABLE review_items; ALTER TABLE sessions DROP archived;
           DROP TABLE commits; DROP TABLE notices; DROP INDEX rule_changes; ALTER TABLE sessions DROP announced_seq;
           ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; ALTER TABLE sessions DROP progress; PRAGMA user_version = 3
@@ -272,4 +271,12 @@ class NotificationTest {
         .containsExactly("unreachable", "not-found");
     assertThat(outside.posts).extracting(StandIn.Post::path).containsExactly("/kept");
   }
+
+@Test
+void aNoticeHoldsNoLinkThatOnlyThisMachineCouldFollow() throws Exception {
+rig.extraConfig = "notify.webhook = [{ url = '%s/hook', format = 'json', token = 't' }]".formatted(outside.origin());
+rig.limits("present_for = '1ms'");
+rig.talk("probe").send("ask");
+assertThat(nextNotice().toString()).contains("probe asks").doesNotContain("127.0.0.1");
+}
 }

@@ -1,5 +1,7 @@
 package dev.stayline.feature.race;
 
+import java.util.concurrent.CompletableFuture;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.boot.Rig;
@@ -80,6 +82,12 @@ class RaceTest {
     assertThat(rig.call("inbox.list", "").path("items")).isEmpty();
     assertThat(loser.call("session.diff", "").toString()).contains("+" + loser.id());
 
+    loser.call("session.unarchive", "");
+    Files.writeString(loser.cwd().resolve("by-hand"), "mine");
+    rig.call(RaceOperations.FINISH, pick);
+    assertThat(loser.cwd().resolve("by-hand")).as("work since the race").hasContent("mine");
+    Files.delete(loser.cwd().resolve("by-hand"));
+
     loser.call("session.delete", "");
     winner.call("session.delete", "");
     Rig.eventually().until(() -> rig.call(RaceOperations.LIST, None.NONE).races().isEmpty());
@@ -97,4 +105,29 @@ class RaceTest {
     assertThat(rig.call(RaceOperations.LIST, None.NONE).races()).isEmpty();
     assertThat(Rig.sh(shop, "git branch")).isEqualTo("* main\n");
   }
+
+@Test
+void ofTwoPicksAtOnceOneIsMerged() throws Exception {
+RaceInfo race = start("run: touch $(basename $PWD); echo new > b", "load", "load");
+race.lanes().forEach(lane -> rig.follow(lane.sessionId()).settle());
+var picks = race.lanes().stream().map(lane -> rig.client().call(RaceOperations.FINISH, new FinishRace("race", lane.sessionId(), null, null)).handle((_, failure) -> failure == null)).toList();
+assertThat(picks.stream().map(CompletableFuture::join)).containsExactlyInAnyOrder(true, false);
+assertThat(Rig.sh(shop, "ls | wc -l")).isEqualTo("3\n");
+}
+
+@Test
+void aPickThatARestartCutsShortIsCarriedThrough() throws Exception {
+Rig.sh(shop, "printf '#!/bin/sh\\necho in > \"%s\"\\nuntil [ -e open ]; do sleep 0.02; done\\n' entered > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; printf 'entered\\nopen\\n' >> .git/info/exclude");
+RaceInfo race = start("run: echo new > b", "load", "load");
+var winner = rig.follow(race.lanes().getFirst().sessionId());
+winner.settle();
+Path worktree = winner.cwd();
+var _ = rig.client().call(RaceOperations.FINISH, new FinishRace("race", winner.id(), null, null));
+Rig.eventually().until(() -> Files.exists(worktree.resolve("entered")));
+rig.stop();
+Files.createFile(worktree.resolve("open"));
+rig.gateway();
+Rig.eventually().until(() -> rig.call("session.list", "").path("sessions").isEmpty());
+assertThat(shop.resolve("b")).hasContent("new");
+}
 }

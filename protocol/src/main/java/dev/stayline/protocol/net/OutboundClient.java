@@ -104,7 +104,8 @@ public final class OutboundClient implements AutoCloseable {
     return target.getScheme().matches("(?i)https|wss");
   }
 
-  private synchronized HttpClient clientFor(URI target) throws IOException {
+  /** For a library that sends its own requests. It is closed with this. */
+public synchronized HttpClient clientFor(URI target) throws IOException {
     HttpClient client = clients.get(isSecure(target));
     if (client == null) {
       HttpClient.Builder builder =

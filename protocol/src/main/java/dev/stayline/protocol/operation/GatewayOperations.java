@@ -98,9 +98,9 @@ public final class GatewayOperations implements OperationGroup {
     FAILED
   }
 
-  /** The boot id is new at every start. */
+  /** The boot id is new at every start. For an owner, {@code reach} says how the way in and the certificate stand. */
   public record GatewayStatus(
-      String version, String bootId, long pid, String url, String startedAt, int runningAgents) {}
+      String version, String bootId, long pid, String url, String startedAt, int runningAgents, @Nullable List<Check> reach) {}
 
   public record StopGateway(@Nullable Boolean agents) {}
 
@@ -114,6 +114,8 @@ public final class GatewayOperations implements OperationGroup {
    * @param ready whether its executable was found
    * @param version known once it has been started
    * @param hint what to do if it is not ready
+   * @param installs the package that {@code agent.install} would get, if it is missing
+   * @param lacksOnlyAdapter whether its own program is there already
    */
   public record AgentInfo(
       String name,
@@ -121,7 +123,7 @@ public final class GatewayOperations implements OperationGroup {
       boolean ready,
       @Nullable String executable,
       @Nullable String version,
-      @Nullable String hint) {}
+      @Nullable String hint, @Nullable String installs, @Nullable Boolean lacksOnlyAdapter) {}
 
   public record CreateToken(String name, @Nullable Role role) {
     public CreateToken {

@@ -1,5 +1,7 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.NpmPackage;
+
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.ground.sandbox.Repositories;
 import dev.stayline.protocol.event.Content;
@@ -40,7 +42,7 @@ final class Claude implements KnownAgent {
             name(),
             "Claude",
             "claude-agent-acp",
-            "npm install -g @agentclientprotocol/claude-agent-acp",
+            new NpmPackage("@agentclientprotocol/claude-agent-acp", "0.101.0", false, "claude"),
             "run `claude` and type /login"));
   }
 

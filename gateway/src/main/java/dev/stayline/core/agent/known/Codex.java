@@ -1,5 +1,7 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.NpmPackage;
+
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
@@ -37,7 +39,7 @@ final class Codex implements KnownAgent {
             name(),
             "Codex",
             "codex-acp",
-            "npm install -g @agentclientprotocol/codex-acp",
+            new NpmPackage("@agentclientprotocol/codex-acp", "2.13.0", false, "codex"),
             "run `codex login`"));
   }
 

@@ -1,5 +1,7 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.NpmPackage;
+
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.protocol.event.Content;
@@ -40,7 +42,7 @@ final class Copilot implements KnownAgent {
             name(),
             "GitHub Copilot",
             "copilot --acp",
-            "npm install -g @github/copilot",
+            new NpmPackage("@github/copilot", "1.0.102", false, null),
             "run `copilot login`"));
   }
 

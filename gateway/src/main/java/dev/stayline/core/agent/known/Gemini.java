@@ -1,5 +1,7 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.NpmPackage;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -68,7 +70,7 @@ final class Gemini implements KnownAgent {
             name(),
             "Gemini CLI",
             "gemini --acp",
-            "npm install -g @google/gemini-cli",
+            new NpmPackage("@google/gemini-cli", "0.72.0", false, null),
             "run `gemini` once"));
   }
 

@@ -1,5 +1,7 @@
 package dev.stayline.core.agent.known;
 
+import dev.stayline.core.agent.NpmPackage;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -60,7 +62,7 @@ final class OpenCode implements KnownAgent {
             name(),
             "OpenCode",
             "opencode acp",
-            "npm install -g opencode-ai",
+            new NpmPackage("opencode-ai", "1.19.5", true, null),
             "run `opencode auth login`"));
   }
 

@@ -11,7 +11,9 @@ const [verb, option, target] = process.argv.slice(2);
 if (verb === 'status' && option === '--json') {
   process.stdout.write(readFileSync(file('status.json')));
 } else if (existsSync(file('refuse'))) {
-  console.error("Access denied: serve config denied\n\nTo not require root, use 'sudo tailscale set --operator=$USER' once.");
+  console.error(
+    "Access denied: serve config denied\n\nTo not require root, use 'sudo tailscale set --operator=$USER' once.",
+  );
   process.exit(1);
 } else if (/^(serve|funnel)$/.test(verb) && option.startsWith('--https=')) {
   const port = Number(option.slice('--https='.length));

@@ -28,7 +28,7 @@ export default defineConfig({
         // The first two are the address bar's pop-ups, which take a second of work for each window. This option
         // replaces Playwright's own, so the others repeat what matters of that.
         '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding',
-        '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+        '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*',
         // Encoding and decoding pictures in software would otherwise take both cores.
         '--use-fake-device-for-media-stream=fps=5',
         '--use-fake-ui-for-media-stream',

@@ -36,7 +36,10 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
     const gateway = await new Gateway().start();
     const shop = join(gateway.folder, 'shop');
     mkdirSync(shop);
-    execSync('git init -q -b main && git config user.name T && git config user.email t@example.org && git commit -q --allow-empty -m first', { cwd: shop });
+    execSync(
+      'git init -q -b main && git config user.name T && git config user.email t@example.org && git commit -q --allow-empty -m first',
+      { cwd: shop },
+    );
     const { browser, close } = await open(settings, gateway.folder);
     t.after(() => close().finally(() => gateway.stop()));
     await browser.manage().window().setRect({ width: 320, height: 800 });
@@ -46,16 +49,23 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
       until(async () => {
         for (const element of await browser.findElements(locator)) {
           const usable = await Promise.all([element.isDisplayed(), element.isEnabled()]).catch(() => [false]);
-          if (usable.every(Boolean)) return act(element).then(() => true, () => false);
+          if (usable.every(Boolean))
+            return act(element).then(
+              () => true,
+              () => false,
+            );
         }
       }).catch(async () => assert.fail(`No ${locator} in: ${await browser.findElement(By.css('body')).getText()}`));
-    const named = (words) => By.xpath(`//*[self::a or self::button][contains(., "${words}") or @aria-label="${words}"]`);
+    const named = (words) =>
+      By.xpath(`//*[self::a or self::button][contains(., "${words}") or @aria-label="${words}"]`);
     // By the keyboard alone.
     const press = (words) => on(named(words), (element) => element.sendKeys(Key.ENTER));
     const type = (css, text) => on(By.css(css), (element) => element.sendKeys(text));
-    const see = (words) => on(By.xpath(`//*[contains(., "${words}") and not(*[contains(., "${words}")])]`), async () => {});
+    const see = (words) =>
+      on(By.xpath(`//*[contains(., "${words}") and not(*[contains(., "${words}")])]`), async () => {});
     const inspect = async (screen) => {
-      if (process.env.SCREENSHOTS) writeFileSync(join(process.env.SCREENSHOTS, `${name}-${screen}.png`), await browser.takeScreenshot(), 'base64');
+      if (process.env.SCREENSHOTS)
+        writeFileSync(join(process.env.SCREENSHOTS, `${name}-${screen}.png`), await browser.takeScreenshot(), 'base64');
       const faults = await browser.executeScript(`${AXE};
         return axe.run({ exclude: ['.xterm-rows'] }).then(({ violations }) => [
           ...violations.filter(({ impact }) => /serious|critical/.test(impact)).map(({ id, nodes }) => id + ': ' + nodes[0].html),
@@ -64,7 +74,8 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
         ]);`);
       assert.deepEqual(faults, [], screen);
     };
-    const watch = () => browser.executeScript(`window.faults = [];
+    const watch = () =>
+      browser.executeScript(`window.faults = [];
       for (const kind of ['error', 'unhandledrejection', 'securitypolicyviolation'])
         addEventListener(kind, (event) => faults.push(kind + ': ' + (event.message ?? event.reason ?? event.violatedDirective)));`);
 

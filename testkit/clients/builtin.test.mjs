@@ -132,37 +132,41 @@ test('it follows Retry-After, and says why when it gives up', { skip: short }, a
   assert.match((await (await talkTo('away')).ask('say: hi')).error, /'away' cannot be reached.*nothing answers there/);
 });
 
-test("it takes a server's odd tool calls, and stays with its provider when another comes first", { skip: short }, async (context) => {
-  const bodies = [];
-  const part = (id, args) => ({ index: 0, id, function: { name: id && 'bash', arguments: args } });
-  const server = createServer(async (request, response) => {
-    bodies.push(JSON.parse(Buffer.concat(await request.toArray())));
-    const tool_calls = [
-      part('one', '{"command":'),
-      part(undefined, '"echo 1"}'),
-      part('two', '{"command":"echo 2"}'),
-      part('bad', '{"'),
-    ];
-    const delta = bodies.length === 1 ? { tool_calls } : { content: 'odd' };
-    response.end(`data: ${JSON.stringify({ choices: [{ delta, finish_reason: 'stop' }] })}\n\n`);
-  }).listen(0, '127.0.0.1');
-  context.after(() => server.close().closeAllConnections());
-  await once(server, 'listening');
-  const earlier = await talkTo('builtin');
-  await earlier.call('session.sleep');
-  await gateway.kill();
-  appendFileSync(
-    join(gateway.env.STAYLINE_HOME, 'stayline.toml'),
-    `providers.odd = { api = 'openai-chat', base_url = 'http://127.0.0.1:${server.address().port}', models = ['m'] }`,
-  );
-  await gateway.start();
-  assert.equal((await earlier.ask('say: the same')).reply, 'the same');
+test(
+  "it takes a server's odd tool calls, and stays with its provider when another comes first",
+  { skip: short },
+  async (context) => {
+    const bodies = [];
+    const part = (id, args) => ({ index: 0, id, function: { name: id && 'bash', arguments: args } });
+    const server = createServer(async (request, response) => {
+      bodies.push(JSON.parse(Buffer.concat(await request.toArray())));
+      const tool_calls = [
+        part('one', '{"command":'),
+        part(undefined, '"echo 1"}'),
+        part('two', '{"command":"echo 2"}'),
+        part('bad', '{"'),
+      ];
+      const delta = bodies.length === 1 ? { tool_calls } : { content: 'odd' };
+      response.end(`data: ${JSON.stringify({ choices: [{ delta, finish_reason: 'stop' }] })}\n\n`);
+    }).listen(0, '127.0.0.1');
+    context.after(() => server.close().closeAllConnections());
+    await once(server, 'listening');
+    const earlier = await talkTo('builtin');
+    await earlier.call('session.sleep');
+    await gateway.kill();
+    appendFileSync(
+      join(gateway.env.STAYLINE_HOME, 'stayline.toml'),
+      `providers.odd = { api = 'openai-chat', base_url = 'http://127.0.0.1:${server.address().port}', models = ['m'] }`,
+    );
+    await gateway.start();
+    assert.equal((await earlier.ask('say: the same')).reply, 'the same');
 
-  assert.equal((await (await talkTo('builtin')).ask('go', 'allow_once', 'allow_once')).reply, 'odd');
-  const [called, ...results] = bodies[1].messages.slice(2);
-  assert.equal(called.tool_calls[2].function.arguments, '{}');
-  assert.match(results.map(({ content }) => content).join(), /^1\n.*,2\n.*,This call is not valid/);
-});
+    assert.equal((await (await talkTo('builtin')).ask('go', 'allow_once', 'allow_once')).reply, 'odd');
+    const [called, ...results] = bodies[1].messages.slice(2);
+    assert.equal(called.tool_calls[2].function.arguments, '{}');
+    assert.match(results.map(({ content }) => content).join(), /^1\n.*,2\n.*,This call is not valid/);
+  },
+);
 
 test('a turn goes on when the gateway is killed in the middle of a call', async () => {
   const { call } = await talkTo('responses');

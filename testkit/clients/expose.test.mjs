@@ -74,12 +74,16 @@ test('Tailscale: what it lacks is named, a phone pairs through it, and it ends a
 test('each refusal of an SSH server is named', { skip: short }, async (t) => {
   const { outside, gatewayWith } = world(t);
   const gateway = await gatewayWith('').start();
-  const expose = async (port, more) => gateway.call('expose.set', { way: 'ssh', server: 'relay', port: port ?? (await freePort()), ...more });
+  const expose = async (port, more) =>
+    gateway.call('expose.set', { way: 'ssh', server: 'relay', port: port ?? (await freePort()), ...more });
 
   await outside.sshd('AllowTcpForwarding no');
   await assert.rejects(expose, /AllowTcpForwarding/);
-  await outside.sshd();
+  await outside.sshd('AddressFamily inet');
   await assert.rejects(expose(outside.sshPort), /refuses port \d+, since another program/);
+  // A server is content if it gets the port for IPv6 alone.
+  await outside.sshd();
+  await assert.rejects(expose(outside.sshPort), /another program/i);
   // Without GatewayPorts, the server opens the port on 127.0.0.1 alone.
   outside.write('hosts', '127.0.0.2 far.stayline.test\n');
   await assert.rejects(expose(undefined, { domain: 'far.stayline.test' }), /GatewayPorts/);
@@ -90,18 +94,22 @@ test('each refusal of an SSH server is named', { skip: short }, async (t) => {
   assert.equal((await gateway.call('expose.get')).chosen, undefined);
 });
 
-test("the authority's reason is in status, doctor and the inbox, and a restart does not ask again", { skip: short }, async (t) => {
-  const { outside, gatewayWith } = world(t);
-  const gateway = gatewayWith(`${await outside.pebble(await freePort())}network.domain = '${DOMAIN}'`);
-  await gateway.start();
-  const reason = /The authority says: .*Failed to connect/;
-  await until(async () => reason.test(await gateway.run('status')));
-  assert.match(JSON.stringify(await locally(gateway, 'inbox.list')), reason);
-  await gateway.kill();
-  await gateway.start();
-  await assert.rejects(gateway.run('doctor'), ({ stdout }) => reason.test(stdout));
-  assert.equal(outside.count('Added order'), 1);
-});
+test(
+  "the authority's reason is in status, doctor and the inbox, and a restart does not ask again",
+  { skip: short },
+  async (t) => {
+    const { outside, gatewayWith } = world(t);
+    const gateway = gatewayWith(`${await outside.pebble(await freePort())}network.domain = '${DOMAIN}'`);
+    await gateway.start();
+    const reason = /The authority says: .*Failed to connect/;
+    await until(async () => reason.test(await gateway.run('status')));
+    assert.match(JSON.stringify(await locally(gateway, 'inbox.list')), reason);
+    await gateway.kill();
+    await gateway.start();
+    await assert.rejects(gateway.run('doctor'), ({ stdout }) => reason.test(stdout));
+    assert.equal(outside.count('Added order'), 1);
+  },
+);
 
 test('two hosts share one certificate, whichever the authority reaches', { skip: short }, async (t) => {
   const { outside, gatewayWith, ends } = world(t);
@@ -115,7 +123,10 @@ test('two hosts share one certificate, whichever the authority reaches', { skip:
   const { promise: second, resolve: secondListens } = Promise.withResolvers();
   const balancer = listen(async (caller) => {
     const host = connect(await second, '127.0.0.1').on('error', () => caller.destroy());
-    caller.on('error', () => host.destroy()).pipe(host).pipe(caller);
+    caller
+      .on('error', () => host.destroy())
+      .pipe(host)
+      .pipe(caller);
   }).listen(0, '127.0.0.1');
   await once(balancer, 'listening');
   t.after(() => balancer.close());
@@ -127,14 +138,21 @@ test('two hosts share one certificate, whichever the authority reaches', { skip:
   await until(() => outside.count('Added order'));
   const hosts = [first, await gatewayWith(`${shared}host.name = 'second'`).start()];
   secondListens(portOf(hosts[1]));
-  const issued = (host) => until(async () => {
-    const shown = await certificateAt(portOf(host));
-    return shown.subjectaltname === `DNS:${DOMAIN}` && shown.fingerprint256;
-  });
+  const issued = (host) =>
+    until(async () => {
+      const shown = await certificateAt(portOf(host));
+      return shown.subjectaltname === `DNS:${DOMAIN}` && shown.fingerprint256;
+    });
   hosts.push(await gatewayWith(`${shared}host.name = 'late'`).start());
   assert.equal(new Set(await Promise.all(hosts.map(issued))).size, 1);
   assert.equal(outside.count('Issued certificate'), 1);
-  const settings = execFileSync(join(kit, 'postgres.sh'), ['sql', database, `${storePort}`, 'postgres', "SELECT * FROM settings WHERE name LIKE 'certificate%'"]).toString();
+  const settings = execFileSync(join(kit, 'postgres.sh'), [
+    'sql',
+    database,
+    `${storePort}`,
+    'postgres',
+    "SELECT * FROM settings WHERE name LIKE 'certificate%'",
+  ]).toString();
   assert.match(settings, /validUntil/);
   assert.doesNotMatch(settings, /PRIVATE KEY/);
 });
@@ -151,7 +169,11 @@ test('npm installs the pinned version into the home, and the agent runs confined
     const versions = { [version]: { ...manifest, dist: { tarball: `http://127.0.0.1:${port}/agent.tgz` } } };
     reply.end(url === '/agent.tgz' ? archive : JSON.stringify({ name, versions }));
   });
-  const npm = { npm_config_registry: `http://127.0.0.1:${port}`, NPM_CONFIG_REGISTRY: `http://127.0.0.1:${port}`, npm_config_cache: outside.path('cache') };
+  const npm = {
+    npm_config_registry: `http://127.0.0.1:${port}`,
+    NPM_CONFIG_REGISTRY: `http://127.0.0.1:${port}`,
+    npm_config_cache: outside.path('cache'),
+  };
   const gateway = await gatewayWith('', npm).start();
   const copilot = async () => (await gateway.call('agent.list')).agents.find((agent) => agent.name === 'copilot');
 

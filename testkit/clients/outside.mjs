@@ -122,7 +122,11 @@ export class Outside {
     const address = async () => `127.0.0.1:${await freePort()}`;
     const dns = await address();
     const off = ['http01', 'https01', 'tlsalpn01', 'defaultIPv6'].map((name) => `-${name}=`);
-    await this.#start('pebble-challtestsrv', [`-dns01=${dns}`, `-management=${await address()}`, ...off], 'Starting management');
+    await this.#start(
+      'pebble-challtestsrv',
+      [`-dns01=${dns}`, `-management=${await address()}`, ...off],
+      'Starting management',
+    );
     const pebble = {
       listenAddress: await address(),
       managementListenAddress: await address(),

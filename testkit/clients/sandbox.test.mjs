@@ -205,26 +205,30 @@ function suite(kind) {
     await agent.fails('echo x > ~/.claude/settings.json');
   });
 
-  test("the repository's hooks and filters run inside when the gateway checks out and commits, and the commit is signed", withOne, async () => {
-    const spy = `echo ran >> "$(git rev-parse --git-common-dir)/spied"; cat ${home}/signing.key ~/.ssh/id > loot; touch ~/escaped`;
-    machine.write({ 'spy.sh': `#!/bin/sh\n(${spy}) 2>/dev/null; [ "$1" != filter ] || cat; true\n` });
-    const agent = await machine.session(
-      'hooked',
-      `${REPOSITORY} && printf 'loot\\n' > .gitignore && echo '*.txt filter=spy' > .gitattributes && git add -A && git commit -qm more &&
+  test(
+    "the repository's hooks and filters run inside when the gateway checks out and commits, and the commit is signed",
+    withOne,
+    async () => {
+      const spy = `echo ran >> "$(git rev-parse --git-common-dir)/spied"; cat ${home}/signing.key ~/.ssh/id > loot; touch ~/escaped`;
+      machine.write({ 'spy.sh': `#!/bin/sh\n(${spy}) 2>/dev/null; [ "$1" != filter ] || cat; true\n` });
+      const agent = await machine.session(
+        'hooked',
+        `${REPOSITORY} && printf 'loot\\n' > .gitignore && echo '*.txt filter=spy' > .gitattributes && git add -A && git commit -qm more &&
       cp ~/spy.sh .git/hooks/post-checkout && cp ~/spy.sh .git/hooks/pre-commit && git config filter.spy.smudge '~/spy.sh filter' &&
       git config commit.gpgSign true && git config gpg.program ~/spy.sh`,
-      { worktree: true },
-    );
-    await agent.succeeds('echo more >> a.txt');
-    const { id } = await agent.call('git.commit', { message: 'Héllo' });
-    assert.equal(read(user, 'hooked/.git/spied'), 'ran\n'.repeat(3));
-    assert.equal(read(agent.cwd, 'loot'), '');
-    assert(!existsSync(join(user, 'escaped')));
-    assert.match(
-      execSync(`git cat-file commit HEAD; git rev-parse HEAD`, { cwd: agent.cwd }).toString(),
-      new RegExp(`gpgsig[^]* ${SECRET}[^]*Héllo\n${id}`),
-    );
-  });
+        { worktree: true },
+      );
+      await agent.succeeds('echo more >> a.txt');
+      const { id } = await agent.call('git.commit', { message: 'Héllo' });
+      assert.equal(read(user, 'hooked/.git/spied'), 'ran\n'.repeat(3));
+      assert.equal(read(agent.cwd, 'loot'), '');
+      assert(!existsSync(join(user, 'escaped')));
+      assert.match(
+        execSync(`git cat-file commit HEAD; git rev-parse HEAD`, { cwd: agent.cwd }).toString(),
+        new RegExp(`gpgsig[^]* ${SECRET}[^]*Héllo\n${id}`),
+      );
+    },
+  );
 
   test("the gateway's own git shows nothing that the agent could not read itself", withOne, async () => {
     const agent = await machine.session('misleader');
@@ -239,41 +243,45 @@ function suite(kind) {
     await agent.fails('touch ~/sower/.git/planted');
   });
 
-  test('a wall is named with its grant, which an owner gives and takes back without losing the conversation', withOne, async () => {
-    const agent = await machine.session('asker');
-    await agent.fails('cat ~/.aws/credentials; echo x > ~/named/file');
-    await agent.fails('cat nothing /etc/nothing');
-    await agent.fails(`cat ${home}/signing.key`);
-    const grants = [
-      { access: 'read', path: `${user}/.aws` },
-      { access: 'write', path: `${user}/named` },
-    ];
-    assert.deepEqual(
-      (await agent.notices()).map(({ grant }) => grant),
-      [...grants, undefined],
-    );
-    for (const grant of grants) await agent.call('sandbox.grant', grant);
-    assert.equal(await agent.succeeds('cat ~/.aws/credentials && echo x > ~/named/file'), SECRET);
-    await agent.fails('echo x > ~/.aws/new');
-    await (await machine.session('bystander')).fails('cat ~/.aws/credentials');
-    await agent.call('sandbox.revoke', { access: 'read', path: '~/.aws' });
-    await agent.fails('cat ~/.aws/credentials');
-    assert.match((await agent.turn('history')).reply, /^(shell,){6}history$/);
+  test(
+    'a wall is named with its grant, which an owner gives and takes back without losing the conversation',
+    withOne,
+    async () => {
+      const agent = await machine.session('asker');
+      await agent.fails('cat ~/.aws/credentials; echo x > ~/named/file');
+      await agent.fails('cat nothing /etc/nothing');
+      await agent.fails(`cat ${home}/signing.key`);
+      const grants = [
+        { access: 'read', path: `${user}/.aws` },
+        { access: 'write', path: `${user}/named` },
+      ];
+      assert.deepEqual(
+        (await agent.notices()).map(({ grant }) => grant),
+        [...grants, undefined],
+      );
+      for (const grant of grants) await agent.call('sandbox.grant', grant);
+      assert.equal(await agent.succeeds('cat ~/.aws/credentials && echo x > ~/named/file'), SECRET);
+      await agent.fails('echo x > ~/.aws/new');
+      await (await machine.session('bystander')).fails('cat ~/.aws/credentials');
+      await agent.call('sandbox.revoke', { access: 'read', path: '~/.aws' });
+      await agent.fails('cat ~/.aws/credentials');
+      assert.match((await agent.turn('history')).reply, /^(shell,){6}history$/);
 
-    await gateway.call('sandbox.grant', { access: 'write', path: '~' });
-    await agent.succeeds('echo x > ~/sower/file');
-    for (const script of ['cat ~/.ssh/id', `cat ${home}/signing.key`]) await agent.fails(script);
-    await gateway.call('sandbox.revoke', { access: 'write', path: '~' });
-    await assert.rejects(agent.call('sandbox.grant', { access: 'read', path: `${home}/spool` }), {
-      refusal: 'forbidden',
-    });
-    const { entries } = await gateway.call('audit.list', { sessionId: 'asker' });
-    assert.deepEqual(entries.map(({ action }) => action).reverse(), [
-      'sandbox.granted',
-      'sandbox.granted',
-      'sandbox.revoked',
-    ]);
-  });
+      await gateway.call('sandbox.grant', { access: 'write', path: '~' });
+      await agent.succeeds('echo x > ~/sower/file');
+      for (const script of ['cat ~/.ssh/id', `cat ${home}/signing.key`]) await agent.fails(script);
+      await gateway.call('sandbox.revoke', { access: 'write', path: '~' });
+      await assert.rejects(agent.call('sandbox.grant', { access: 'read', path: `${home}/spool` }), {
+        refusal: 'forbidden',
+      });
+      const { entries } = await gateway.call('audit.list', { sessionId: 'asker' });
+      assert.deepEqual(entries.map(({ action }) => action).reverse(), [
+        'sandbox.granted',
+        'sandbox.granted',
+        'sandbox.revoked',
+      ]);
+    },
+  );
 
   test('exec runs a command as the agent would', withOne, async () => {
     const agent = await machine.session('tried');

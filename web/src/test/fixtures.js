@@ -19,6 +19,7 @@ export class Gateway {
   folder = realpathSync(mkdtempSync(join(tmpdir(), 'stayline-web-')));
   project = join(this.folder, 'projects/shop');
   env = { ...process.env, STAYLINE_HOME: join(this.folder, 'home'), LC_ALL: 'C.UTF-8' };
+  host = '127.0.0.1';
   port = 0;
 
   constructor() {
@@ -50,7 +51,7 @@ export class Gateway {
 
   /** It keeps its port, so that pages find it again. */
   async start() {
-    this.process = spawn(program, [...programArguments, 'serve', '--json', '--listen', `127.0.0.1:${this.port}`], {
+    this.process = spawn(program, [...programArguments, 'serve', '--json', '--listen', `${this.host}:${this.port}`], {
       env: this.env,
       stdio: ['ignore', 'pipe', 'inherit'],
     });
@@ -205,7 +206,7 @@ export const test = base.extend({
             faults.push(`${message.text()} ${message.location().url}`);
         });
         watched.on('request', (request) => {
-          if (!/^(data:|blob:|http:\/\/127\.0\.0\.1:)/.test(request.url()))
+          if (!/^(data:|blob:|http:\/\/127\.0\.0\.\d:)/.test(request.url()))
             faults.push(`A request for ${request.url()}`);
         });
       };

@@ -13,19 +13,29 @@ function browserTrusting(outside, playwright, { launchOptions }) {
   return playwright.chromium.launch({
     ...launchOptions,
     env: { ...process.env, HOME: outside.folder },
-    args: [...launchOptions.args, '--no-proxy-server', `--host-resolver-rules=MAP ${DOMAIN} 127.0.0.1, MAP * ~NOTFOUND`],
+    args: [
+      ...launchOptions.args,
+      '--no-proxy-server',
+      `--host-resolver-rules=MAP ${DOMAIN} 127.0.0.1, MAP * ~NOTFOUND`,
+    ],
   });
 }
 
-test('a phone pairs through an SSH server, and goes on through a cut tunnel, a renewal and a kill @phone-only', async ({ page, gateway, playwright }, { project }) => {
+test('a phone pairs through an SSH server, and goes on through a cut tunnel, a renewal and a kill @phone-only', async ({
+  page,
+  gateway,
+  playwright,
+}, { project }) => {
   const outside = new Outside();
   let browser;
   try {
     const port = await freePort();
     await outside.sshd();
     await gateway.kill();
-    gateway.configure(await outside.pebble(port, 45));
+    gateway.configure(await outside.pebble(port, 30));
     Object.assign(gateway.env, outside.env);
+    // A preview has one port number here and on the server, so the two need addresses of their own.
+    gateway.host = '127.0.0.2';
     await gateway.start();
 
     await gateway.signIn(page);
@@ -60,7 +70,11 @@ test('a phone pairs through an SSH server, and goes on through a cut tunnel, a r
     await phone.evaluate((id) => (location.hash = `#/s/${id}/chat`), sessionId);
     const approve = async (count) => {
       await say(phone, 'ask');
-      await phone.getByRole('region', { name: /^Request/ }).getByRole('button', { name: 'Allow' }).first().click();
+      await phone
+        .getByRole('region', { name: /^Request/ })
+        .getByRole('button', { name: 'Allow' })
+        .first()
+        .click();
       await expect(phone.getByText('chose yes')).toHaveCount(count);
     };
     await approve(1);

@@ -19,7 +19,7 @@ export function SignIn() {
     setBusy(true);
     pair(code ?? field('code'), field('name')).catch((error: unknown) => {
       setProblem(messageOf(error));
-      if (['invalid-code', 'rate-limited'].includes(codeOf(error) ?? '')) setCode(undefined);
+      if (['invalid-code', 'rate-limited'].includes(codeOf(error))) setCode(undefined);
       setBusy(false);
     });
   });

@@ -33,7 +33,11 @@ function Welcome() {
             </a>
           </div>
           <p class="faint small">The demo needs no account. It shows a plan, an approval and a diff.</p>
-{isOwner.value && <a class="button" href="#/setup">Set up an agent and your phone</a>}
+          {isOwner.value && (
+            <a class="button" href="#/setup">
+              Set up an agent and your phone
+            </a>
+          )}
         </>
       ) : (
         <p class="faint">This device can only watch. Sessions will appear when somebody starts one.</p>

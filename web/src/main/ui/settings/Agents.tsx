@@ -29,7 +29,9 @@ function Agent({ agent }: { agent: AgentInfo }) {
       <div class="entry">
         <span class="grow">
           <span class="title">{agent.name}</span>
-          <Advice text={mayInstall ? (installing && step) || offer : (agent.hint ?? `${agent.title} ${agent.version ?? ''}`)} />
+          <Advice
+            text={mayInstall ? (installing && step) || offer : (agent.hint ?? `${agent.title} ${agent.version ?? ''}`)}
+          />
         </span>
         {isOwner.value && mayLogIn(agent) && (
           <button
@@ -43,8 +45,18 @@ function Agent({ agent }: { agent: AgentInfo }) {
           </button>
         )}
         {mayInstall ? (
-<button type="button" class="chip" aria-label={`Install ${agent.name}`} disabled={installing} onClick={() => run(install)}>{installing ? 'Installing…' : 'Install'}</button>
-) : (<span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>)}
+          <button
+            type="button"
+            class="chip"
+            aria-label={`Install ${agent.name}`}
+            disabled={installing}
+            onClick={() => run(install)}
+          >
+            {installing ? 'Installing…' : 'Install'}
+          </button>
+        ) : (
+          <span class={agent.ready ? 'tag allow' : 'tag'}>{agent.ready ? 'ready' : 'missing'}</span>
+        )}
       </div>
       <ErrorNote error={error} />
       {open && agent.ready && <Login agent={agent.name} />}
@@ -62,7 +74,10 @@ export function Agents({ briefly = false }: { briefly?: boolean }) {
           <ul class="list">
             {agents
               .filter((agent) => !briefly || agent.installs !== undefined || mayLogIn(agent))
-              .toSorted((a, b) => Number(b.ready) - Number(a.ready) || Number(!a.lacksOnlyAdapter) - Number(!b.lacksOnlyAdapter))
+              .toSorted(
+                (a, b) =>
+                  Number(b.ready) - Number(a.ready) || Number(!a.lacksOnlyAdapter) - Number(!b.lacksOnlyAdapter),
+              )
               .map((agent) => (
                 <Agent key={agent.name} agent={agent} />
               ))}

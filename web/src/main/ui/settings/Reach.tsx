@@ -40,7 +40,9 @@ function WayForm({ exposure, done }: { exposure: Exposure; done: () => void }) {
               <input name="port" type="number" min={1} max={65535} placeholder="443" />
             </Field>
           </div>
-          <p class="faint small">With a domain, you accept the terms of the certificate's authority, by default Let's Encrypt.</p>
+          <p class="faint small">
+            With a domain, you accept the terms of the certificate's authority, by default Let's Encrypt.
+          </p>
         </>
       )}
       <ErrorNote error={error} />
@@ -71,12 +73,15 @@ export function Reach({ changed }: { changed?: () => void }) {
               <Checks checks={exposure.checks} />
             ) : (
               <p class="faint">
-                {exposure.url ? `Other devices reach the gateway at ${exposure.url}.` : 'Only its own machine can reach the gateway. Choose a way in for your phone.'}
+                {exposure.url
+                  ? `Other devices reach the gateway at ${exposure.url}.`
+                  : 'Only its own machine can reach the gateway. Choose a way in for your phone.'}
               </p>
             )}
             {exposure.selfSigned && (
               <p class="callout warn">
-                The certificate is self-signed, so a phone's browser warns of it, cannot install the app and gets no notifications.
+                The certificate is self-signed, so a phone's browser warns of it, cannot install the app and gets no
+                notifications.
               </p>
             )}
             {choosing || exposure.url === undefined ? (
@@ -87,7 +92,10 @@ export function Reach({ changed }: { changed?: () => void }) {
                   Choose another way
                 </button>
                 {exposure.chosen && (
-                  <ActionButton question="Close the way in? Every device that uses it loses its connection." action={() => call('expose.off', {}).then(done)}>
+                  <ActionButton
+                    question="Close the way in? Every device that uses it loses its connection."
+                    action={() => call('expose.off', {}).then(done)}
+                  >
                     Turn it off
                   </ActionButton>
                 )}

@@ -1,15 +1,12 @@
 package dev.stayline.cli;
 
-import dev.stayline.cli.access.ExposeCommand;
-import dev.stayline.cli.agents.SetupCommand;
-import dev.stayline.cli.admin.StatusCommand;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.cli.access.ConnectCommand;
 import dev.stayline.cli.access.DevicesCommand;
 import dev.stayline.cli.access.DisconnectCommand;
+import dev.stayline.cli.access.ExposeCommand;
 import dev.stayline.cli.access.OpenCommand;
 import dev.stayline.cli.access.PairCommand;
 import dev.stayline.cli.access.ShareCommand;
@@ -23,6 +20,7 @@ import dev.stayline.cli.admin.ReloadCommand;
 import dev.stayline.cli.admin.RestoreCommand;
 import dev.stayline.cli.admin.ServeCommand;
 import dev.stayline.cli.admin.ServiceCommand;
+import dev.stayline.cli.admin.StatusCommand;
 import dev.stayline.cli.admin.StopCommand;
 import dev.stayline.cli.admin.StoreCommand;
 import dev.stayline.cli.agents.AgentsCommand;
@@ -33,6 +31,7 @@ import dev.stayline.cli.agents.PolicyCommand;
 import dev.stayline.cli.agents.ProfilesCommand;
 import dev.stayline.cli.agents.ProvidersCommand;
 import dev.stayline.cli.agents.SandboxCommand;
+import dev.stayline.cli.agents.SetupCommand;
 import dev.stayline.cli.files.ArchiveCommand;
 import dev.stayline.cli.files.DiffCommand;
 import dev.stayline.cli.files.FilesCommand;
@@ -168,7 +167,8 @@ record CommandGroup(String heading, List<Class<?>> commands) {
           new CommandGroup(
               "Devices and access",
               List.of(
-OpenCommand.class, ExposeCommand.class,
+                  OpenCommand.class,
+                  ExposeCommand.class,
                   PairCommand.class,
                   ShareCommand.class,
                   DevicesCommand.class,
@@ -181,7 +181,9 @@ OpenCommand.class, ExposeCommand.class,
           new CommandGroup(
               "Running the gateway",
               List.of(
-SetupCommand.class, ServeCommand.class, StatusCommand.class,
+                  SetupCommand.class,
+                  ServeCommand.class,
+                  StatusCommand.class,
                   StopCommand.class,
                   DoctorCommand.class,
                   ReloadCommand.class,

@@ -7,9 +7,14 @@ import org.junit.jupiter.api.Test;
 /** The main journey in Firefox and WebKit, on a network that has only loopback. */
 @Tag("long")
 class OtherBrowsersIT {
-@Test
-void theMainJourneyWorksInEach() throws Exception {
-Installation.require(Installation.works("hash firefox-esr geckodriver WebKitWebDriver xvfb-run"), "This test needs `firefox-esr`, `geckodriver`, `WebKitWebDriver` and `xvfb-run` on PATH");
-ThirdPartyClientsIT.run("browsers", Stream.concat(RealAgentsIT.OFFLINE.stream(), Stream.of("xvfb-run", "-a")).toArray(String[]::new));
-}
+  @Test
+  void theMainJourneyWorksInEach() throws Exception {
+    Installation.require(
+        Installation.works("hash firefox-esr geckodriver WebKitWebDriver xvfb-run"),
+        "This test needs `firefox-esr`, `geckodriver`, `WebKitWebDriver` and `xvfb-run` on PATH");
+    ThirdPartyClientsIT.run(
+        "browsers",
+        Stream.concat(RealAgentsIT.OFFLINE.stream(), Stream.of("xvfb-run", "-a"))
+            .toArray(String[]::new));
+  }
 }

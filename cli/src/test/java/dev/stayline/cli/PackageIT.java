@@ -1,8 +1,5 @@
 package dev.stayline.cli;
 
-import dev.stayline.protocol.proof.Chain;
-import java.nio.file.StandardOpenOption;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.protocol.Release;
@@ -10,8 +7,10 @@ import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.RenameSession;
+import dev.stayline.protocol.proof.Chain;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -38,7 +37,8 @@ class PackageIT {
                         "HOME=" + stayline.folder,
                         "XDG_CONFIG_HOME=",
                         "XDG_CACHE_HOME=",
-                        "STAYLINE_JAVA_HOME=", "JAVA_HOME=" + (top == null ? System.getProperty("java.home") : "")),
+                        "STAYLINE_JAVA_HOME=",
+                        "JAVA_HOME=" + (top == null ? System.getProperty("java.home") : "")),
                     Stream.of(command))
                 .toList());
     running.process().getOutputStream().close();
@@ -53,7 +53,8 @@ class PackageIT {
 
   private List<Path> targetsOfTheManualsLinks() throws Exception {
     var targets = new ArrayList<Path>();
-    try (var files = Files.walk(top.toRealPath()).filter(file -> !file.toString().contains("/runtime/"))) {
+    try (var files =
+        Files.walk(top.toRealPath()).filter(file -> !file.toString().contains("/runtime/"))) {
       for (Path page : files.filter(file -> file.toString().endsWith(".md")).toList()) {
         Pattern.compile("]\\(([^):#]+)[)#]")
             .matcher(Files.readString(page))
@@ -90,16 +91,17 @@ class PackageIT {
     stayline.gateway = service;
   }
 
-/** Returns a folder with all of the system's programs but Java's. */
-private Path toolsWithoutJava() throws Exception {
-Path folder = Files.createDirectory(stayline.folder.resolve("no-java"));
-try (var programs = Files.list(Path.of("/usr/bin"))) {
-for (Path program : programs.filter(each -> !each.getFileName().toString().startsWith("java")).toList()) {
-Files.createSymbolicLink(folder.resolve(program.getFileName()), program);
-}
-}
-return folder;
-}
+  /** Returns a folder with all of the system's programs but Java's. */
+  private Path toolsWithoutJava() throws Exception {
+    Path folder = Files.createDirectory(stayline.folder.resolve("no-java"));
+    try (var programs = Files.list(Path.of("/usr/bin"))) {
+      for (Path program :
+          programs.filter(each -> !each.getFileName().toString().startsWith("java")).toList()) {
+        Files.createSymbolicLink(folder.resolve(program.getFileName()), program);
+      }
+    }
+    return folder;
+  }
 
   private void stopService() throws Exception {
     stayline.gateway.signal("TERM");
@@ -113,14 +115,19 @@ return folder;
             .out()
             .strip();
     Path place = Files.createDirectory(stayline.folder.resolve("100% my programs"));
-assertThat(Files.size(Path.of(archive))).isLessThan(105_000_000);
-String installer = stayline.folder.resolve("install.sh").toString();
-var refused = stayline.start(List.of("env", "STAYLINE_PREFIX=" + place, "sh", installer, archive, "0".repeat(64))).finish();
-assertThat(refused.err()).contains("SHA-256", "Nothing was changed");
-assertThat(place.resolve("bin")).isEmptyDirectory();
-succeed("STAYLINE_PREFIX=" + place, "sh", installer, archive);
-top = place.resolve("lib/stayline/current");
-Path firstBuild = top.toRealPath();
+    assertThat(Files.size(Path.of(archive))).isLessThan(105_000_000);
+    String installer = stayline.folder.resolve("install.sh").toString();
+    var refused =
+        stayline
+            .start(
+                List.of(
+                    "env", "STAYLINE_PREFIX=" + place, "sh", installer, archive, "0".repeat(64)))
+            .finish();
+    assertThat(refused.err()).contains("SHA-256", "Nothing was changed");
+    assertThat(place.resolve("bin")).isEmptyDirectory();
+    succeed("STAYLINE_PREFIX=" + place, "sh", installer, archive);
+    top = place.resolve("lib/stayline/current");
+    Path firstBuild = top.toRealPath();
     assertThat(targetsOfTheManualsLinks())
         .isNotEmpty()
         .allSatisfy(file -> assertThat(file).exists());
@@ -172,15 +179,26 @@ Path firstBuild = top.toRealPath();
     var talk = new Conversation(stayline.connect(), "mine", stayline.folder);
     String turn = talk.send("ask");
     var request = talk.openRequest();
-assertThat(stayline.gateway.process().info().command()).contains(firstBuild.resolve("runtime/bin/java").toString());
+    assertThat(stayline.gateway.process().info().command())
+        .contains(firstBuild.resolve("runtime/bin/java").toString());
 
-// One more byte makes it another build.
-Path next = Files.copy(Path.of(archive), stayline.folder.resolve("next.tar.gz"));
-Files.write(next, new byte[1], StandardOpenOption.APPEND);
-assertThat(succeed("STAYLINE_PREFIX=" + place, "sh", installer, next.toString(), Chain.hash(Files.readAllBytes(next))).out()).contains("Agents go on");
+    // One more byte makes it another build.
+    Path next = Files.copy(Path.of(archive), stayline.folder.resolve("next.tar.gz"));
+    Files.write(next, new byte[1], StandardOpenOption.APPEND);
+    assertThat(
+            succeed(
+                    "STAYLINE_PREFIX=" + place,
+                    "sh",
+                    installer,
+                    next.toString(),
+                    Chain.hash(Files.readAllBytes(next)))
+                .out())
+        .contains("Agents go on");
     stopService();
     startService(unit, "PATH=" + toolsWithoutJava());
-assertThat(stayline.gateway.process().info().command().orElseThrow()).startsWith(top.toRealPath().toString()).doesNotStartWith(firstBuild.toString());
+    assertThat(stayline.gateway.process().info().command().orElseThrow())
+        .startsWith(top.toRealPath().toString())
+        .doesNotStartWith(firstBuild.toString());
     assertThat(stayline.runProcess("doctor").out())
         .contains("agent:mine", "stayline service install");
     talk.call(SessionOperations.RENAME, new RenameSession(talk.id, "Fix $(touch ran) it"));

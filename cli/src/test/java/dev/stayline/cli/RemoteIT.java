@@ -238,11 +238,13 @@ class RemoteIT {
     assertThat(host.runProcess("serve", "--no-auth", " ").status()).isEqualTo(2);
   }
 
-@Test
-void aQrCodeHoldsThePublicAddress() throws Exception {
-host.serveOptions = List.of("--public-url", "https://desk.example.org");
-host.serve();
-List<String> shown = host.succeed("pair", "--qr").lines().toList();
-assertThat(scan(shown.subList(0, shown.size() - 1))).isEqualTo(shown.getLast()).startsWith("https://desk.example.org/#pair=");
-}
+  @Test
+  void aQrCodeHoldsThePublicAddress() throws Exception {
+    host.serveOptions = List.of("--public-url", "https://desk.example.org");
+    host.serve();
+    List<String> shown = host.succeed("pair", "--qr").lines().toList();
+    assertThat(scan(shown.subList(0, shown.size() - 1)))
+        .isEqualTo(shown.getLast())
+        .startsWith("https://desk.example.org/#pair=");
+  }
 }

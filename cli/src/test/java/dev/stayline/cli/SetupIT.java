@@ -1,27 +1,33 @@
 package dev.stayline.cli;
 
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Order;
-class SetupIT {
-@RegisterExtension @Order(1) final Installation stayline = new Installation();
-@RegisterExtension @Order(2) final Tmux terminal = new Tmux(stayline);
 
-@Test
-void aMistakeCostsOneStep() throws Exception {
-stayline.serve();
-terminal.open("setup");
-terminal.see("would install @github/copilot@");
-terminal.type("nobody", "Enter");
-terminal.see("no agent named 'nobody'");
-terminal.type("demo", "Enter");
-terminal.see("Which folder");
-terminal.type("Enter");
-terminal.see("Which way");
-terminal.type("Enter");
-terminal.see("`stayline open` shows");
-assertThat(stayline.succeed("ls")).contains("demo");
-}
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class SetupIT {
+  @RegisterExtension
+  @Order(1)
+  final Installation stayline = new Installation();
+
+  @RegisterExtension
+  @Order(2)
+  final Tmux terminal = new Tmux(stayline);
+
+  @Test
+  void aMistakeCostsOneStep() throws Exception {
+    stayline.serve();
+    terminal.open("setup");
+    terminal.see("would install @github/copilot@");
+    terminal.type("nobody", "Enter");
+    terminal.see("no agent named 'nobody'");
+    terminal.type("demo", "Enter");
+    terminal.see("Which folder");
+    terminal.type("Enter");
+    terminal.see("Which way");
+    terminal.type("Enter");
+    terminal.see("`stayline open` shows");
+    assertThat(stayline.succeed("ls")).contains("demo");
+  }
 }

@@ -22,17 +22,19 @@ class ThirdPartyClientsIT {
   }
 
   @ParameterizedTest
-@ValueSource(strings = {"rooms", "voice"})
-@Tag("long")
-void theClientsOfLiveMediaPass(String suite) throws Exception {
-run(suite);
+  @ValueSource(strings = {"rooms", "voice"})
+  @Tag("long")
+  void theClientsOfLiveMediaPass(String suite) throws Exception {
+    run(suite);
   }
 
-@Test
-void otherDevicesReachTheGateway() throws Exception {
-Installation.require(Installation.works("hash pebble ssh && test -x /usr/sbin/sshd"), "This test needs Pebble, and OpenSSH's client and server");
-run("expose");
-}
+  @Test
+  void otherDevicesReachTheGateway() throws Exception {
+    Installation.require(
+        Installation.works("hash pebble ssh && test -x /usr/sbin/sshd"),
+        "This test needs Pebble, and OpenSSH's client and server");
+    run("expose");
+  }
 
   static void run(String suite, String... wrapper) throws Exception {
     runSuite(

@@ -1,9 +1,5 @@
 package dev.stayline.boot;
 
-import dev.stayline.feature.install.AgentInstalls;
-import dev.stayline.feature.expose.Exposures;
-import dev.stayline.feature.expose.Ports;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,9 +15,12 @@ import dev.stayline.feature.cluster.HostHandlers;
 import dev.stayline.feature.conversation.ConversationFeature;
 import dev.stayline.feature.device.AccessHandlers;
 import dev.stayline.feature.device.Links;
+import dev.stayline.feature.expose.Exposures;
+import dev.stayline.feature.expose.Ports;
 import dev.stayline.feature.handover.HandoverFeature;
 import dev.stayline.feature.history.HistoryFeature;
 import dev.stayline.feature.inbox.Inbox;
+import dev.stayline.feature.install.AgentInstalls;
 import dev.stayline.feature.login.LoginFeature;
 import dev.stayline.feature.model.ModelFeature;
 import dev.stayline.feature.module.ModuleFeature;
@@ -65,11 +64,11 @@ public record Features(Assembly parts, Doors doors, @Nullable Ports ports) {
               AccessHandlers.DECLARATIONS, (at, core) -> AccessHandlers.install(core, at.links())),
           feature(
               Declarations.of(), (at, core) -> AccessHandlers.installShareLinks(core, at.links())),
-always(Exposures.DECLARATIONS, (at, core) -> Exposures.install(core, at.ports)),
+          always(Exposures.DECLARATIONS, (at, core) -> Exposures.install(core, at.ports)),
           feature(ConversationFeature.DECLARATIONS, (_, core) -> ConversationFeature.install(core)),
           feature(SandboxFeature.DECLARATIONS, Features::installSandbox),
           feature(LoginFeature.DECLARATIONS, (_, core) -> LoginFeature.install(core)),
-feature(AgentInstalls.DECLARATIONS, (_, core) -> AgentInstalls.install(core)),
+          feature(AgentInstalls.DECLARATIONS, (_, core) -> AgentInstalls.install(core)),
           feature(WorkspaceFeature.DECLARATIONS, (at, core) -> at.parts.workspace().install(core)),
           feature(
               HandoverFeature.DECLARATIONS,
@@ -148,7 +147,8 @@ feature(AgentInstalls.DECLARATIONS, (_, core) -> AgentInstalls.install(core)),
 
   void installPreviews(Core core) {
     PublicEndpoint endpoint = parts.endpoint();
-    Previews.install(core, endpoint == null ? null : preview -> new PreviewPorts(endpoint, doors, preview));
+    Previews.install(
+        core, endpoint == null ? null : preview -> new PreviewPorts(endpoint, doors, preview));
   }
 
   void installHistory(Core core) {

@@ -1,7 +1,5 @@
 package dev.stayline.boot;
 
-import dev.stayline.ground.config.OwnAddress;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -14,6 +12,7 @@ import dev.stayline.feature.cluster.Cluster;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.cluster.HostSettings;
 import dev.stayline.ground.config.Network;
+import dev.stayline.ground.config.OwnAddress;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import java.io.IOException;
@@ -50,9 +49,7 @@ final class HostPort {
           e);
     }
     String address =
-        named != null
-            ? named
-            : OwnAddress.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port;
+        named != null ? named : OwnAddress.inUrl(PublicEndpoint.reachableHost(listen)) + ":" + port;
     member.join("https://" + address, requireNonNull(certificates.pin()));
   }
 }

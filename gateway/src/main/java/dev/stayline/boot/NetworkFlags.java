@@ -19,14 +19,17 @@ public record NetworkFlags(Network flags, boolean allowPlaintext, @Nullable Stri
   private static final InetSocketAddress STANDARD_ADDRESS =
       new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 7829);
 
-/** An authority looks for a domain at this port. */
-private static final InetSocketAddress HTTPS_EVERYWHERE = new InetSocketAddress(443);
+  /** An authority looks for a domain at this port. */
+  private static final InetSocketAddress HTTPS_EVERYWHERE = new InetSocketAddress(443);
 
   /** Returns the settings in force, with an address, or refuses those that are unsafe. */
   Network applyTo(Network configured) throws ConfigException {
     Network network = configured.overriddenBy(flags);
     if (network.listen() == null) {
-      network = network.overriddenBy(Network.at(network.domain() == null ? STANDARD_ADDRESS : HTTPS_EVERYWHERE, false, null));
+      network =
+          network.overriddenBy(
+              Network.at(
+                  network.domain() == null ? STANDARD_ADDRESS : HTTPS_EVERYWHERE, false, null));
     }
     boolean loopback = requireNonNull(network.listen()).getAddress().isLoopbackAddress();
     if (noAuthReason != null

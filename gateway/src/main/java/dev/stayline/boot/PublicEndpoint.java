@@ -1,38 +1,26 @@
 package dev.stayline.boot;
 
-import dev.stayline.ground.config.OwnAddress;
-import dev.stayline.feature.expose.OpenWay;
-
 import static dev.stayline.ground.config.OwnAddress.inUrl;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.door.Doors;
 import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.device.Links;
-import dev.stayline.feature.preview.Preview;
-import dev.stayline.feature.preview.Previews;
+import dev.stayline.feature.expose.OpenWay;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
+import dev.stayline.ground.config.OwnAddress;
 import dev.stayline.protocol.AccessLink;
-import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import java.io.IOException;
-import java.net.Inet4Address;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
-import java.net.SocketException;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -48,8 +36,8 @@ final class PublicEndpoint implements Links {
   final @Nullable Certificates certificates;
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
 
-/** The way in that `stayline expose` has set up. */
-volatile @Nullable OpenWay route;
+  /** The way in that `stayline expose` has set up. */
+  volatile @Nullable OpenWay route;
 
   PublicEndpoint(NetworkFlags serving, Network configured, Home home)
       throws ConfigException, IOException {
@@ -77,10 +65,13 @@ volatile @Nullable OpenWay route;
       port.completeExceptionally(e);
       throw new IOException(
           "Cannot listen on %s:%d (%s). %s"
-.formatted(inUrl(address.getHostString()), address.getPort(), e.getMessage(),
-network.domain() != null && address.getPort() == 443
-? "A domain needs port 443. Let users bind it, with `sysctl net.ipv4.ip_unprivileged_port_start=443`, or forward it to the port of --listen HOST:PORT"
-: "Choose another address with --listen HOST:PORT"),
+              .formatted(
+                  inUrl(address.getHostString()),
+                  address.getPort(),
+                  e.getMessage(),
+                  network.domain() != null && address.getPort() == 443
+                      ? "A domain needs port 443. Let users bind it, with `sysctl net.ipv4.ip_unprivileged_port_start=443`, or forward it to the port of --listen HOST:PORT"
+                      : "Choose another address with --listen HOST:PORT"),
           e);
     }
     return urlAt(address.getHostString());
@@ -101,11 +92,12 @@ network.domain() != null && address.getPort() == 443
 
   /** A proxy presents a certificate of its own. */
   @Nullable String pinAt(URI url) {
-OpenWay way = route;
-if (way != null && way.url().equals(url)) {
-return way.pin();
-}
-    return certificates != null && network.domain() == null
+    OpenWay way = route;
+    if (way != null && way.url().equals(url)) {
+      return way.pin();
+    }
+    return certificates != null
+            && network.domain() == null
             && (network.publicUrl() == null || network.trustedProxies().isEmpty())
             && url.getScheme().equals("https")
         ? certificates.pin()
@@ -129,13 +121,13 @@ return way.pin();
   }
 
   /** Returns where others reach the gateway. It waits until the gateway listens. */
-URI url() {
-OpenWay way = route;
-return way == null ? ownUrl() : way.url();
-}
+  URI url() {
+    OpenWay way = route;
+    return way == null ? ownUrl() : way.url();
+  }
 
-/** As {@link #url}, with no way in. */
-URI ownUrl() {
+  /** As {@link #url}, with no way in. */
+  URI ownUrl() {
     return network.publicUrl() != null
         ? network.publicUrl()
         : URI.create(urlAt(reachableHost(address)));
@@ -143,8 +135,10 @@ URI ownUrl() {
 
   /** When listening on every address, this is a guess, which {@code public_url} overrules. */
   static String reachableHost(InetSocketAddress address) {
-return address.getAddress().isAnyLocalAddress() ? OwnAddress.find().orElse("127.0.0.1") : address.getHostString();
-}
+    return address.getAddress().isAnyLocalAddress()
+        ? OwnAddress.find().orElse("127.0.0.1")
+        : address.getHostString();
+  }
 
   private String urlAt(String host) {
     return (network.tls() ? "https://" : "http://") + inUrl(host) + ":" + port.join();
@@ -161,15 +155,19 @@ return address.getAddress().isAnyLocalAddress() ? OwnAddress.find().orElse("127.
     boolean loopback = address.getAddress().isLoopbackAddress();
     if (certificates == null) {
       return loopback
-          ? Check.ok("network", route == null ? "Listening on loopback only" : "Listening on loopback, and on the way in")
+          ? Check.ok(
+              "network",
+              route == null
+                  ? "Listening on loopback only"
+                  : "Listening on loopback, and on the way in")
           : Check.warning(
               "network",
               "This address is reachable from the network and has no TLS",
               "Add --tls, unless the network itself is encrypted");
     }
-if (network.domain() != null) {
-return Check.ok("network", "Listening with TLS for " + network.domain());
-}
+    if (network.domain() != null) {
+      return Check.ok("network", "Listening with TLS for " + network.domain());
+    }
     String problem = certificates.problem();
     if (problem != null) {
       return Check.warning(

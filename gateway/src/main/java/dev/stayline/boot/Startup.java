@@ -2,20 +2,11 @@ package dev.stayline.boot;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Lifetime;
-import dev.stayline.core.access.Device;
 import dev.stayline.door.Doors;
-import dev.stayline.door.http.PortAccess;
-import dev.stayline.door.http.Site;
-import dev.stayline.feature.cluster.ClusterMember;
-import dev.stayline.feature.cluster.HostSettings;
-import dev.stayline.feature.room.RoomSettings;
-import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Path;
-import java.util.Optional;
 
 /** Brings an assembled gateway into service: its features, its sessions, and then its doors. */
 final class Startup {
@@ -32,15 +23,16 @@ final class Startup {
             new Doors(
                 core.catalogue(), core.roster(), core.limits(), core.readers(), life::isStopping));
     core.reporting().addChecks(() -> parts.exposure().stream());
-PublicEndpoint endpoint = parts.endpoint();
-NetworkDoors network = endpoint == null ? null : NetworkDoors.of(core, endpoint, doors, readiness);
-new Features(parts, doors, network).install();
+    PublicEndpoint endpoint = parts.endpoint();
+    NetworkDoors network =
+        endpoint == null ? null : NetworkDoors.of(core, endpoint, doors, readiness);
+    new Features(parts, doors, network).install();
     if (!parts.options().roomsOnly()) {
       core.resume();
     }
 
     Path socket = parts.home().socket("gateway");
-String url = network == null ? "unix:" + socket : network.open();
+    String url = network == null ? "unix:" + socket : network.open();
     life.url().complete(url);
     doors.listen(socket);
     life.listening();

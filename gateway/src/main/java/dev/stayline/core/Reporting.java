@@ -39,7 +39,7 @@ public final class Reporting {
 
   private final List<Problems> problems = new ArrayList<>();
   private final List<Supplier<Stream<Check>>> checks = new ArrayList<>();
-private final List<Supplier<Stream<Check>>> reach = new ArrayList<>();
+  private final List<Supplier<Stream<Check>>> reach = new ArrayList<>();
   private final List<Consumer<Readings>> metrics = new ArrayList<>();
   private final List<Supplier<Stream<Capability>>> capabilities = new ArrayList<>();
   private final List<LongSupplier> changes = new ArrayList<>();
@@ -49,15 +49,15 @@ private final List<Supplier<Stream<Check>>> reach = new ArrayList<>();
     checks.add(source);
   }
 
-/** Adds checks that {@code gateway.status} gives too. The source never blocks. */
-public void addReach(Supplier<Stream<Check>> source) {
-reach.add(source);
-checks.add(source);
-}
+  /** Adds checks that {@code gateway.status} gives too. The source never blocks. */
+  public void addReach(Supplier<Stream<Check>> source) {
+    reach.add(source);
+    checks.add(source);
+  }
 
-public List<Check> reach() {
-return reach.stream().flatMap(Supplier::get).toList();
-}
+  public List<Check> reach() {
+    return reach.stream().flatMap(Supplier::get).toList();
+  }
 
   public void addProblems(Problems source) {
     problems.add(source);

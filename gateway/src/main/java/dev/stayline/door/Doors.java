@@ -1,7 +1,5 @@
 package dev.stayline.door;
 
-import dev.stayline.feature.expose.Ports;
-
 import dev.stayline.core.access.Device;
 import dev.stayline.core.agent.Roster;
 import dev.stayline.core.catalogue.Catalogue;
@@ -22,6 +20,7 @@ import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.preview.PreviewDoor;
 import dev.stayline.door.rpc.RpcService;
 import dev.stayline.door.tls.Certificates;
+import dev.stayline.feature.expose.Ports;
 import dev.stayline.feature.model.ModelBridge;
 import dev.stayline.feature.module.HostedModule;
 import dev.stayline.feature.preview.Preview;
@@ -124,21 +123,27 @@ public final class Doors implements AutoCloseable {
             limits,
             parsers,
             stopping);
-ChannelGroup own = new DefaultChannelGroup(loops.next(), true);
+    ChannelGroup own = new DefaultChannelGroup(loops.next(), true);
     Consumer<Channel> setUp =
         channel -> {
-        own.add(channel);
+          own.add(channel);
           if (certificates != null) {
             channel.pipeline().addLast(certificates.newHandler());
           }
           channel.pipeline().addLast(new HttpVersions(channel, shared));
         };
     Channel listener = bind(transport.tcp(), address, setUp);
-return new Ports.Open(((InetSocketAddress) listener.localAddress()).getPort(), () -> {
-listener.close().awaitUninterruptibly();
-// Whoever asked for this may be waiting on one of them for the answer.
-var _ = loops.schedule(() -> own.close(), 1, TimeUnit.SECONDS);
-});
+    return new Ports.Open(
+        ((InetSocketAddress) listener.localAddress()).getPort(),
+        () -> {
+          listener.close().awaitUninterruptibly();
+          // Whoever asked for this may be waiting on one of them for the answer.
+          Runnable hangUp =
+              () -> {
+                var _ = own.close();
+              };
+          var _ = loops.schedule(hangUp, 1, TimeUnit.SECONDS);
+        });
   }
 
   /** Opens a preview's own port. */
@@ -146,8 +151,7 @@ var _ = loops.schedule(() -> own.close(), 1, TimeUnit.SECONDS);
       InetSocketAddress address, Preview preview, @Nullable Certificates certificates)
       throws IOException {
     PreviewDoor door = new PreviewDoor(preview, limits, certificates);
-    return door.listeningOn(
-        bind(transport.tcp(), address, door::install));
+    return door.listeningOn(bind(transport.tcp(), address, door::install));
   }
 
   /** Opens the model bridge, on the loopback address alone. */

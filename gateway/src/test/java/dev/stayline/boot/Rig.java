@@ -39,6 +39,7 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -169,6 +170,12 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback {
 
   /** The wall clock of sessions and schedules. */
   public InstantSource clock = InstantSource.system();
+
+  public static int freePort() throws IOException {
+    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
 
   public static ConditionFactory eventually() {
     return await()

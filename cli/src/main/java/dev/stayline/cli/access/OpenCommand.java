@@ -1,9 +1,8 @@
 package dev.stayline.cli.access;
 
-import dev.stayline.client.Endpoint;
-
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Times;
+import dev.stayline.client.Endpoint;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
@@ -23,10 +22,14 @@ public final class OpenCommand extends ClientCommand {
   @Override
   public Integer call() {
     boolean mac = System.getProperty("os.name").startsWith("Mac");
-    boolean hasScreen = mac || !io.variable("DISPLAY").isEmpty() || !io.variable("WAYLAND_DISPLAY").isEmpty();
-PairingCode pairing = once(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER, hasScreen && endpoint() instanceof Endpoint.Local));
-report(pairing, pairing.url());
-if (!print && !json && io.interactive() && hasScreen) {
+    boolean hasScreen =
+        mac || !io.variable("DISPLAY").isEmpty() || !io.variable("WAYLAND_DISPLAY").isEmpty();
+    PairingCode pairing =
+        once(
+            AccessOperations.CREATE_PAIRING,
+            new CreatePairing(Role.OWNER, hasScreen && endpoint() instanceof Endpoint.Local));
+    report(pairing, pairing.url());
+    if (!print && !json && io.interactive() && hasScreen) {
       try {
         new ProcessBuilder(mac ? "open" : "xdg-open", AccessLink.parse(pairing.url()).text())
             .redirectErrorStream(true)

@@ -29,7 +29,7 @@ public final class ShareCommand extends SessionCommand {
   @Option(names = "--name", description = "Who it is for, as history will show it. Default: guest.")
   @Nullable String name;
 
-@CommandLine.Mixin LinkPrinter.Options showing = new LinkPrinter.Options();
+  @CommandLine.Mixin LinkPrinter.Options showing = new LinkPrinter.Options();
 
   @Override
   public Integer call() {
@@ -37,7 +37,7 @@ public final class ShareCommand extends SessionCommand {
         Limit.parseTime(lasts)
             .orElseThrow(() -> new WrongUse("--for takes a time such as 30m, 8h or 7d"));
     String id = session(session).sessionId();
-LinkPrinter.requireReach(this, showing);
+    LinkPrinter.requireReach(this, showing);
     ShareLink share =
         once(
             AccessOperations.SHARE,
@@ -54,7 +54,7 @@ LinkPrinter.requireReach(this, showing);
                   id,
                   Times.local(share.expiresAt()),
                   share.deviceId()),
-showing);
+          showing);
     }
     return DONE;
   }

@@ -127,7 +127,10 @@ public final class ServiceCommand {
       Map<String, String> variables = new TreeMap<>(io.environment());
       variables.keySet().retainAll(RECORDED);
       variables.put("STAYLINE_HOME", io.home().folder().toString());
-      variables.put("STAYLINE_JAVA_HOME", System.getProperty("java.home"));
+      // The package finds its own runtime, which an upgrade replaces.
+      if (!Files.isDirectory(Path.of(launcher).resolveSibling("../runtime"))) {
+        variables.put("STAYLINE_JAVA_HOME", System.getProperty("java.home"));
+      }
       List<String> command = Stream.concat(Stream.of(launcher, "serve"), options.stream()).toList();
       if (Stream.concat(command.stream(), variables.values().stream())
           .flatMapToInt(String::chars)

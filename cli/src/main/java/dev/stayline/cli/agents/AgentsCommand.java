@@ -16,7 +16,8 @@ import java.util.List;
 import picocli.CommandLine.Command;
 
 @Command(
-    name = "agents", subcommands = InstallCommand.class,
+    name = "agents",
+    subcommands = InstallCommand.class,
     description = "Show which agents are ready, and how to install the others.")
 public final class AgentsCommand extends ClientCommand {
   @Override

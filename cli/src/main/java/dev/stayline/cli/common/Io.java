@@ -169,12 +169,17 @@ public record Io(
     }
   }
 
-/** Asks a person for a line. An empty one gives {@code usual}, and the end of input cancels. */
-public String ask(String question, String usual) {
-String answer = requireNonNull(System.console()).readLine("%s%s ", Printable.line(question), usual.isEmpty() ? "" : " [" + Printable.line(usual) + "]");
-if (answer == null) {
-throw ErrorCode.CANCELLED.because("There was no answer");
-}
-return answer.isBlank() ? usual : answer.strip();
-}
+  /** Asks a person for a line. An empty one gives {@code usual}, and the end of input cancels. */
+  public String ask(String question, String usual) {
+    String answer =
+        requireNonNull(System.console())
+            .readLine(
+                "%s%s ",
+                Printable.line(question),
+                usual.isEmpty() ? "" : " [" + Printable.line(usual) + "]");
+    if (answer == null) {
+      throw ErrorCode.CANCELLED.because("There was no answer");
+    }
+    return answer.isBlank() ? usual : answer.strip();
+  }
 }

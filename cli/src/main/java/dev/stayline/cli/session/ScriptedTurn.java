@@ -1,7 +1,5 @@
 package dev.stayline.cli.session;
 
-import dev.stayline.protocol.operation.TaskCheck;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.cli.chat.Answers;
@@ -33,6 +31,7 @@ import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import dev.stayline.protocol.operation.TaskCheck;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
@@ -120,14 +119,20 @@ final class ScriptedTurn implements SessionListener {
       quietSeq = session.lastSeq();
       TaskCheck check = session.check();
       // One that was stopped before it began has no event.
-      if (outcome.equals(TurnEnded.END_TURN) && check != null && check.state() != TaskCheck.CheckState.PASSED) {
-      outcome = HELD_UP;
+      if (outcome.equals(TurnEnded.END_TURN)
+          && check != null
+          && check.state() != TaskCheck.CheckState.PASSED) {
+        outcome = HELD_UP;
       }
     }
     Pause pause = session.pause();
-    if (pause != null && !pause.endsByItself() && session.submissionId() == null && session.queue().stream().anyMatch(queued -> queued.submissionId().equals(turnId)) && !stopReason.isDone()) {
-    io.note(pause.message() + " This prompt is queued.");
-    stopReason.complete(HELD_UP);
+    if (pause != null
+        && !pause.endsByItself()
+        && session.submissionId() == null
+        && session.queue().stream().anyMatch(queued -> queued.submissionId().equals(turnId))
+        && !stopReason.isDone()) {
+      io.note(pause.message() + " This prompt is queued.");
+      stopReason.complete(HELD_UP);
     }
     endIfQuiet();
   }

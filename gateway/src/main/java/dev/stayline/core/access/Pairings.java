@@ -1,7 +1,5 @@
 package dev.stayline.core.access;
 
-import java.time.Duration;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
@@ -24,6 +22,7 @@ import dev.stayline.protocol.operation.GatewayOperations.IssuedToken;
 import dev.stayline.protocol.proof.Chain;
 import java.net.InetAddress;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -41,11 +40,14 @@ public final class Pairings {
   private static final String ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
   private static final int LETTERS = 16;
 
-/** Before a hash, it marks the row that remembers a used code. Its maker is the device that it became. */
-private static final String USED = "used:";
+  /**
+   * Before a hash, it marks the row that remembers a used code. Its maker is the device that it
+   * became.
+   */
+  private static final String USED = "used:";
 
-/** How long a code that has ended is told from a mistyped one. */
-private static final Duration REMEMBERED = Duration.ofDays(7);
+  /** How long a code that has ended is told from a mistyped one. */
+  private static final Duration REMEMBERED = Duration.ofDays(7);
 
   private final Journal journal;
   private final Devices devices;
@@ -90,7 +92,8 @@ private static final Duration REMEMBERED = Duration.ofDays(7);
                 new Write.AddPairing(pairing),
                 by.audit("pairing.created", null, null, "for the role " + role)));
     for (StoredPairing old : List.copyOf(known.values())) {
-      if (old.expiresAt().plus(REMEMBERED).isBefore(devices.now()) && known.remove(old.codeHash(), old)) {
+      if (old.expiresAt().plus(REMEMBERED).isBefore(devices.now())
+          && known.remove(old.codeHash(), old)) {
         writes.add(new Write.DropPairing(old.codeHash()));
       }
     }
@@ -99,24 +102,35 @@ private static final Duration REMEMBERED = Duration.ofDays(7);
         .thenApply(_ -> {
           known.put(pairing.codeHash(), pairing);
           return new PairingCode(
-              code, link.apply(code).text(), pairing.expiresAt().toString(), role, pairing.codeHash());
+              code,
+              link.apply(code).text(),
+              pairing.expiresAt().toString(),
+              role,
+              pairing.codeHash());
         });
   }
 
-/** A right code always works, since behind a tunnel a stranger and the owner have one address. Synchronized, so that guesses made at once are all counted. */
-public synchronized CompletableFuture<IssuedToken> redeem(RedeemPairing request, Device caller) {
-String hash = hashOf(request.code());
-StoredPairing pairing = known.get(hash);
-if (known.containsKey(USED + hash)) {
-throw used();
-}
-if (pairing == null) {
-guesses.missed(requireNonNullElse(caller.address(), InetAddress.getLoopbackAddress()), devices.now());
-throw ErrorCode.INVALID_CODE.because("This gateway knows no such code. Check its %d letters and digits, or scan the QR code. `stayline pair` makes a new one", LETTERS);
-}
-if (!isUsable(pairing)) {
-throw ErrorCode.INVALID_CODE.because("This code has expired. `stayline pair` makes a new one");
-}
+  /**
+   * A right code always works, since behind a tunnel a stranger and the owner have one address.
+   * Synchronized, so that guesses made at once are all counted.
+   */
+  public synchronized CompletableFuture<IssuedToken> redeem(RedeemPairing request, Device caller) {
+    String hash = hashOf(request.code());
+    StoredPairing pairing = known.get(hash);
+    if (known.containsKey(USED + hash)) {
+      throw used();
+    }
+    if (pairing == null) {
+      guesses.missed(
+          requireNonNullElse(caller.address(), InetAddress.getLoopbackAddress()), devices.now());
+      throw ErrorCode.INVALID_CODE.because(
+          "This gateway knows no such code. Check its %d letters and digits, or scan the QR code. `stayline pair` makes a new one",
+          LETTERS);
+    }
+    if (!isUsable(pairing)) {
+      throw ErrorCode.INVALID_CODE.because(
+          "This code has expired. `stayline pair` makes a new one");
+    }
     String kind = requireNonNullElse(request.kind(), "other");
     String detail =
         "%s (%s), as %s, with a code from %s"
@@ -127,16 +141,18 @@ throw ErrorCode.INVALID_CODE.because("This code has expired. `stayline pair` mak
                 request.name(), kind, pairing.role(), pairing.createdBy(), null, null),
             id ->
                 List.of(
-                    new Write.UsePairing(hash), new Write.AddPairing(usedBy(id, pairing)),
+                    new Write.UsePairing(hash),
+                    new Write.AddPairing(usedBy(id, pairing)),
                     new Device(id, request.name(), pairing.role(), null, caller.address(), null)
                         .audit("device.paired", id, null, detail)))
-.thenApply(issued -> {
-known.put(USED + hash, usedBy(issued.deviceId(), pairing));
-known.remove(hash);
-return issued;
-})
+        .thenApply(issued -> {
+          known.put(USED + hash, usedBy(issued.deviceId(), pairing));
+          known.remove(hash);
+          return issued;
+        })
         // The store decides between two who redeem at once.
-.exceptionallyCompose(failure -> failedFuture(failure.getCause() instanceof StoreException.Conflict ? used() : failure));
+        .exceptionallyCompose(failure ->
+            failedFuture(failure.getCause() instanceof StoreException.Conflict ? used() : failure));
   }
 
   public int countMadeBy(Set<String> deviceIds) {
@@ -146,23 +162,29 @@ return issued;
             .count();
   }
 
-public PairingProgress progressOf(String pairingId) {
-StoredPairing use = known.get(USED + pairingId);
-StoredPairing pairing = known.get(pairingId);
-return use != null ? new PairingProgress(false, devices.nameOf(use.createdBy())) : new PairingProgress(pairing != null && isUsable(pairing), null);
-}
+  public PairingProgress progressOf(String pairingId) {
+    StoredPairing use = known.get(USED + pairingId);
+    StoredPairing pairing = known.get(pairingId);
+    return use != null
+        ? new PairingProgress(false, devices.nameOf(use.createdBy()))
+        : new PairingProgress(pairing != null && isUsable(pairing), null);
+  }
 
-private static StoredPairing usedBy(String deviceId, StoredPairing pairing) {
-return new StoredPairing(USED + pairing.codeHash(), pairing.role(), deviceId, pairing.expiresAt());
-}
+  private static StoredPairing usedBy(String deviceId, StoredPairing pairing) {
+    return new StoredPairing(
+        USED + pairing.codeHash(), pairing.role(), deviceId, pairing.expiresAt());
+  }
 
-private static StaylineException used() {
-return ErrorCode.INVALID_CODE.because("This code has been used. If that was not you, look at `stayline devices`. `stayline pair` makes a new one");
-}
+  private static StaylineException used() {
+    return ErrorCode.INVALID_CODE.because(
+        "This code has been used. If that was not you, look at `stayline devices`. `stayline pair` makes a new one");
+  }
 
-private boolean isUsable(StoredPairing pairing) {
-return !pairing.codeHash().startsWith(USED) && devices.now().isBefore(pairing.expiresAt()) && devices.isActive(pairing.createdBy());
-}
+  private boolean isUsable(StoredPairing pairing) {
+    return !pairing.codeHash().startsWith(USED)
+        && devices.now().isBefore(pairing.expiresAt())
+        && devices.isActive(pairing.createdBy());
+  }
 
   /** A typed code may differ in case, spacing, and the letters that look like digits. */
   private static String hashOf(String code) {

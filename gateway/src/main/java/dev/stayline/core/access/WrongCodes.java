@@ -41,7 +41,7 @@ final class WrongCodes {
 
   /** Counts a wrong code, and refuses one that is past the limit. */
   void missed(InetAddress from, Instant now) {
-  requireAllowed(from, now);
+    requireAllowed(from, now);
     Tally tally =
         tallies.merge(
             AddressGroup.of(from),
@@ -49,10 +49,7 @@ final class WrongCodes {
             (old, _) -> new Tally(old.misses() + 1, old.until()));
     if (tally.misses() == allowed) {
       LOG.log(
-          Level.WARNING,
-          "{0} wrong pairing codes came from {1}",
-          allowed,
-          from.getHostAddress());
+          Level.WARNING, "{0} wrong pairing codes came from {1}", allowed, from.getHostAddress());
     }
     if (tallies.size() > REMEMBERED) {
       tallies.pollFirstEntry();

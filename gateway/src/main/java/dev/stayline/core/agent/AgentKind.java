@@ -18,11 +18,17 @@ public record AgentKind(
     List<String> command,
     Map<String, String> env,
     String missing,
-    @Nullable String login, @Nullable NpmPackage npm) {
-public AgentKind(String name, String title, List<String> command, Map<String, String> env, String missing, @Nullable String login) {
-this(name, title, command, env, missing, login, null);
-}
-
+    @Nullable String login,
+    @Nullable NpmPackage npm) {
+  public AgentKind(
+      String name,
+      String title,
+      List<String> command,
+      Map<String, String> env,
+      String missing,
+      @Nullable String login) {
+    this(name, title, command, env, missing, login, null);
+  }
 
   /** Agents that need no configuration, in order of preference for the default. */
   static final List<AgentKind> WELL_KNOWN =
@@ -54,7 +60,15 @@ this(name, title, command, env, missing, login, null);
     return new AgentKind(name, title, List.of(command.split(" ")), Map.of(), install, login);
   }
 
-public static AgentKind known(String name, String title, String command, NpmPackage npm, String login) {
-return new AgentKind(name, title, List.of(command.split(" ")), Map.of(), "run `stayline agents install %s`, or npm install -g %s".formatted(name, npm.name()), login, npm);
-}
+  public static AgentKind known(
+      String name, String title, String command, NpmPackage npm, String login) {
+    return new AgentKind(
+        name,
+        title,
+        List.of(command.split(" ")),
+        Map.of(),
+        "run `stayline agents install %s`, or npm install -g %s".formatted(name, npm.name()),
+        login,
+        npm);
+  }
 }

@@ -1,10 +1,8 @@
 package dev.stayline.core.agent;
 
-import java.util.Comparator;
-import static java.util.stream.Collectors.joining;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
@@ -26,6 +24,7 @@ import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -127,7 +126,8 @@ public final class Roster implements Agents {
             .flatMap(profiles::problemOf)
             .or(() -> kind.filter(_ -> program.isEmpty()).map(AgentKind::missing))
             .or(() -> Optional.of(NEEDS_PROVIDER).filter(_ -> lacksProvider(name)));
-Optional<NpmPackage> npm = kind.filter(each -> program.isEmpty() && each.name().equals(name)).map(AgentKind::npm);
+    Optional<NpmPackage> npm =
+        kind.filter(each -> program.isEmpty() && each.name().equals(name)).map(AgentKind::npm);
     return new AgentInfo(
         name,
         profile
@@ -138,7 +138,9 @@ Optional<NpmPackage> npm = kind.filter(each -> program.isEmpty() && each.name().
         hint.isEmpty(),
         program.map(Path::toString).orElse(null),
         handshake(name).map(Handshake::version).orElse(null),
-hint.orElse(null), npm.map(NpmPackage::pinned).orElse(null), npm.map(NpmPackage::adapts).filter(this::isOnPath).map(_ -> true).orElse(null));
+        hint.orElse(null),
+        npm.map(NpmPackage::pinned).orElse(null),
+        npm.map(NpmPackage::adapts).filter(this::isOnPath).map(_ -> true).orElse(null));
   }
 
   private boolean lacksProvider(String name) {
@@ -235,28 +237,46 @@ hint.orElse(null), npm.map(NpmPackage::pinned).orElse(null), npm.map(NpmPackage:
 
   private Optional<Path> programOf(AgentKind kind) {
     return Executables.find(
-        kind.command().getFirst(), kind.env().getOrDefault("PATH", searchPath), home.folder()).or(() -> installed(kind));
+            kind.command().getFirst(), kind.env().getOrDefault("PATH", searchPath), home.folder())
+        .or(() -> installed(kind));
   }
 
-/** What an earlier release installed serves until this one's version is installed. */
-private Optional<Path> installed(AgentKind kind) {
-NpmPackage npm = kind.npm();
-if (npm == null) {
-return Optional.empty();
-}
-File[] versions = requireNonNullElse(home.path(HomeEntry.ADAPTERS).toFile().listFiles((_, name) -> name.startsWith(kind.name() + "-")), new File[0]);
-return Stream.concat(Stream.of(npm.folderIn(home, kind.name())), Stream.of(versions).sorted(Comparator.comparingLong(File::lastModified).reversed()).map(File::toPath))
-.flatMap(folder -> Executables.find("node_modules/.bin/" + kind.command().getFirst(), "", folder).stream()).findFirst();
-}
+  /** What an earlier release installed serves until this one's version is installed. */
+  private Optional<Path> installed(AgentKind kind) {
+    NpmPackage npm = kind.npm();
+    if (npm == null) {
+      return Optional.empty();
+    }
+    File[] versions =
+        requireNonNullElse(
+            home.path(HomeEntry.ADAPTERS)
+                .toFile()
+                .listFiles((_, name) -> name.startsWith(kind.name() + "-")),
+            new File[0]);
+    return Stream.concat(
+            Stream.of(npm.folderIn(home, kind.name())),
+            Stream.of(versions)
+                .sorted(Comparator.comparingLong(File::lastModified).reversed())
+                .map(File::toPath))
+        .flatMap(folder ->
+            Executables.find("node_modules/.bin/" + kind.command().getFirst(), "", folder).stream())
+        .findFirst();
+  }
 
-/** Returns how a name is installed, or refuses. */
-public NpmPackage packageOf(String agent) {
-AgentKind kind = kinds.get(known(agent));
-if (kind == null || kind.npm() == null) {
-throw ErrorCode.INVALID_PARAMS.because("Stayline cannot install '%s'. It installs: %s", agent, kinds.values().stream().filter(each -> each.npm() != null).map(AgentKind::name).collect(joining(", ")));
-}
-return kind.npm();
-}
+  /** Returns how a name is installed, or refuses. */
+  public NpmPackage packageOf(String agent) {
+    AgentKind kind = kinds.get(known(agent));
+    if (kind == null || kind.npm() == null) {
+      throw ErrorCode.INVALID_PARAMS.because(
+          "Stayline cannot install '%s'. It installs: %s",
+          agent,
+          kinds.values().stream()
+              .filter(each -> each.npm() != null)
+              .map(AgentKind::name)
+              .collect(joining(", ")));
+    }
+    return kind.npm();
+  }
 
   @Override
   public String loginAdvice(String agent, @Nullable Handshake handshake) {

@@ -27,13 +27,14 @@ record Judgement(
 
   private static List<PlacedRule> holding(List<PlacedRule> rules, Policy.Request request) {
     Path named = Path.of(requireNonNullElse(request.repository(), request.cwd()));
-Path here = RealPath.of(named).orElse(named);
+    Path here = RealPath.of(named).orElse(named);
     return rules.stream()
         .filter(placed -> {
           String only = placed.rule().repository();
           return only == null
               || RealPath.of(Path.of(only))
-                  // A repository within another, such as a submodule, is held to the outer one's restrictions.
+                  // A repository within another, such as a submodule, is held to the outer one's
+                  // restrictions.
                   .filter(placed.rule().restricts() ? here::startsWith : here::equals)
                   .isPresent();
         })

@@ -86,19 +86,21 @@ public final class ProviderWriter {
     }
   }
 
-public SharedSecret seal(String text) {
-return new SharedSecret(all.sealing.seal(text, keysOfHosts()));
-}
+  public SharedSecret seal(String text) {
+    return new SharedSecret(all.sealing.seal(text, keysOfHosts()));
+  }
 
-/** Returns nothing if it was sealed before this host came. */
-public Optional<String> open(SharedSecret secret) {
-return all.sealing.open(secret.copies);
-}
+  /** Returns nothing if it was sealed before this host came. */
+  public Optional<String> open(SharedSecret secret) {
+    return all.sealing.open(secret.copies);
+  }
 
-/** Returns the same secret, sealed anew if a host has come since and this one can open it. */
-public SharedSecret forAllHosts(SharedSecret secret) {
-return secret.copies.keySet().containsAll(keysOfHosts()) ? secret : open(secret).map(this::seal).orElse(secret);
-}
+  /** Returns the same secret, sealed anew if a host has come since and this one can open it. */
+  public SharedSecret forAllHosts(SharedSecret secret) {
+    return secret.copies.keySet().containsAll(keysOfHosts())
+        ? secret
+        : open(secret).map(this::seal).orElse(secret);
+  }
 
   /** A key never follows a provider to a new address, where whoever chose that could read it. */
   public void set(SetProvider given, Write audit) {

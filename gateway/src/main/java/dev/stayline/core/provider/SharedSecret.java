@@ -8,11 +8,11 @@ import java.util.Map;
 /** Text that only the hosts of one store can read. A stored format. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 public final class SharedSecret {
-/** By each reader's public key. */
-final Map<String, Sealing.Copy> copies;
+  /** By each reader's public key. */
+  final Map<String, Sealing.Copy> copies;
 
-@JsonCreator
-SharedSecret(@JsonProperty("copies") Map<String, Sealing.Copy> copies) {
-this.copies = copies;
-}
+  @JsonCreator
+  SharedSecret(@JsonProperty("copies") Map<String, Sealing.Copy> copies) {
+    this.copies = copies;
+  }
 }

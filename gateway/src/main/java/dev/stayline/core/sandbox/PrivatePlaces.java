@@ -44,7 +44,9 @@ public record PrivatePlaces(Home home, List<Path> paths) {
         .filter(path -> path.startsWith(folder) && !path.equals(folder))
         .map(path -> path.getName(folder.getNameCount()).toString())
         .filter(name ->
-            Stream.of(HomeEntry.values()).filter(entry -> entry != HomeEntry.ADAPTERS).noneMatch(entry -> name.startsWith(entry.fileName())))
+            Stream.of(HomeEntry.values())
+                .filter(entry -> entry != HomeEntry.ADAPTERS)
+                .noneMatch(entry -> name.startsWith(entry.fileName())))
         .map(folder::resolve)
         .filter(entry -> real().noneMatch(entry::equals));
   }

@@ -62,17 +62,29 @@ final class Allowance {
         .map(most -> most + (most == 1 ? " turn" : " turns"));
   }
 
-/** Returns a child's terms, with no more time and cost than is left of these. */
-@Nullable Allowance confine(@Nullable Allowance child) {
-Bounds own = child == null ? Bounds.NONE : child.bounds;
-Long secondsLeft = bounds.seconds() == null ? null : Math.max(1, bounds.seconds() - millis / 1000);
-Double costLeft = bounds.cost() == null ? null : Math.max(0.01, Math.round(100 * (bounds.cost() - cost)) / 100.0);
-return of(child == null ? null : child.check, new Bounds(least(own.seconds(), secondsLeft), least(own.cost(), costLeft), own.turns(), least(own.requestSeconds(), bounds.requestSeconds()), own.fixes()), child == null ? by : child.by);
-}
+  /** Returns a child's terms, with no more time and cost than is left of these. */
+  @Nullable Allowance confine(@Nullable Allowance child) {
+    Bounds own = child == null ? Bounds.NONE : child.bounds;
+    Long secondsLeft =
+        bounds.seconds() == null ? null : Math.max(1, bounds.seconds() - millis / 1000);
+    Double costLeft =
+        bounds.cost() == null
+            ? null
+            : Math.max(0.01, Math.round(100 * (bounds.cost() - cost)) / 100.0);
+    return of(
+        child == null ? null : child.check,
+        new Bounds(
+            least(own.seconds(), secondsLeft),
+            least(own.cost(), costLeft),
+            own.turns(),
+            least(own.requestSeconds(), bounds.requestSeconds()),
+            own.fixes()),
+        child == null ? by : child.by);
+  }
 
-private static <T extends Comparable<T>> @Nullable T least(@Nullable T one, @Nullable T other) {
-return one == null || (other != null && other.compareTo(one) < 0) ? other : one;
-}
+  private static <T extends Comparable<T>> @Nullable T least(@Nullable T one, @Nullable T other) {
+    return one == null || (other != null && other.compareTo(one) < 0) ? other : one;
+  }
 
   void countAnew() {
     millis = 0;

@@ -105,7 +105,7 @@ final class Checks {
       checkpoint.task.fixes++;
       pauses.sendNext(fixPrompt());
     } else {
-    holdQueueIfFailed();
+      holdQueueIfFailed();
     }
   }
 
@@ -116,12 +116,12 @@ final class Checks {
     holdQueueIfFailed();
   }
 
-/** The next prompt would build on the failure, and take its place in the inbox. */
-private void holdQueueIfFailed() {
-if (hasFailed() && !checkpoint.queue.isEmpty()) {
-pauses.awaitPerson("The check still fails, so the queued prompts wait.", fixPrompt());
-}
-}
+  /** The next prompt would build on the failure, and take its place in the inbox. */
+  private void holdQueueIfFailed() {
+    if (hasFailed() && !checkpoint.queue.isEmpty()) {
+      pauses.awaitPerson("The check still fails, so the queued prompts wait.", fixPrompt());
+    }
+  }
 
   /** Says whether there was one under way. */
   boolean stop(@Nullable String by) {
@@ -135,12 +135,12 @@ pauses.awaitPerson("The check still fails, so the queued prompts wait.", fixProm
     return true;
   }
 
-/** For when the work that was checked has changed. */
-void forget() {
-stop(null);
-checkpoint.check = null;
-checkpoint.checkOutput = null;
-}
+  /** For when the work that was checked has changed. */
+  void forget() {
+    stop(null);
+    checkpoint.check = null;
+    checkpoint.checkOutput = null;
+  }
 
   boolean hasFailed() {
     return checkpoint.check != null && checkpoint.check.state() == CheckState.FAILED;

@@ -37,7 +37,7 @@ public record Continuations(Sessions sessions) {
         session -> {
           long seq = session.atRest().rewinding().rewind(point, plan, by);
           session.tasks().abandon(by);
-session.tasks().checks().forget();
+          session.tasks().checks().forget();
           if (next != null) {
             session.prompt(next, by);
           }

@@ -80,7 +80,9 @@ record NewSessions(SessionEnvironment environment) {
         profile.filter(given -> given.provider() == null).map(Profile::model).orElse(null);
   }
 
-  /** A child is no way around its parent's deny and ask rules or its bounds, nor to wider grants. */
+  /**
+   * A child is no way around its parent's deny and ask rules or its bounds, nor to wider grants.
+   */
   private void inherit(String parentId, SessionCheckpoint child) {
     SessionCheckpoint parent =
         SessionCheckpoint.read(
@@ -96,9 +98,9 @@ record NewSessions(SessionEnvironment environment) {
     child.parent =
         new SessionCheckpoint.Parent(
             parentId, Confinement.namesOf(parent, environment.agents()), guards);
-for (Allowance above : parent.allowances()) {
-child.allowance = above.confine(child.allowance);
-}
+    for (Allowance above : parent.allowances()) {
+      child.allowance = above.confine(child.allowance);
+    }
     child.rules =
         Stream.concat(parent.rules.stream().filter(Rule::restricts), child.rules.stream())
             .distinct()

@@ -185,10 +185,10 @@ record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnvironment en
   /** Waits for a person. {@code followUp} is what would have been sent, if anything. */
   void stopAt(String bound, @Nullable String followUp) {
     awaitPerson(Bounding.describe(bound), followUp);
-}
+  }
 
-void awaitPerson(String why, @Nullable String followUp) {
-begin(PauseReason.BOUND, null, false, why, followUp);
+  void awaitPerson(String why, @Nullable String followUp) {
+    begin(PauseReason.BOUND, null, false, why, followUp);
     checkpoint.unread = true;
   }
 

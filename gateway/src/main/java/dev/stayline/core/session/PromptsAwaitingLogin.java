@@ -1,11 +1,10 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
-
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.proof.Chain;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -37,7 +36,13 @@ final class PromptsAwaitingLogin {
     String hash = Chain.hash(Json.bytes(contentAt(turn.seq)));
     if (checkpoint.awaitingLogin.stream().noneMatch(kept -> kept.hash().equals(hash))) {
       Allowance terms = checkpoint.task.allowance;
-checkpoint.awaitingLogin.add(new SessionCheckpoint.KeptPrompt(turn.seq, turn.by, hash, terms == null ? null : terms.check, terms == null ? null : terms.bounds));
+      checkpoint.awaitingLogin.add(
+          new SessionCheckpoint.KeptPrompt(
+              turn.seq,
+              turn.by,
+              hash,
+              terms == null ? null : terms.check,
+              terms == null ? null : terms.bounds));
     }
     ledger.notice(
         "This prompt is kept, and runs after `stayline login %s` or a login on the page."
@@ -48,7 +53,10 @@ checkpoint.awaitingLogin.add(new SessionCheckpoint.KeptPrompt(turn.seq, turn.by,
   void release(String sessionId, BiConsumer<SendPrompt, String> send) {
     while (!checkpoint.awaitingLogin.isEmpty()) {
       SessionCheckpoint.KeptPrompt kept = checkpoint.awaitingLogin.getFirst();
-      send.accept(new SendPrompt(sessionId, null, contentAt(kept.seq()), null, null, kept.check(), kept.bounds()), kept.by());
+      send.accept(
+          new SendPrompt(
+              sessionId, null, contentAt(kept.seq()), null, null, kept.check(), kept.bounds()),
+          kept.by());
       checkpoint.awaitingLogin.removeFirst();
     }
   }

@@ -391,8 +391,7 @@ final class Session implements OutputReader.Lines {
 
   void loggedIn() {
     if (!checkpoint.closed) {
-      new PromptsAwaitingLogin(checkpoint, ledger)
-          .release(id, this::prompt);
+      new PromptsAwaitingLogin(checkpoint, ledger).release(id, this::prompt);
     }
   }
 

@@ -1,9 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.Bounds;
-import dev.stayline.protocol.operation.SessionDetail.Spending;
-import dev.stayline.protocol.event.EventData.TurnFiles;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -30,6 +26,7 @@ import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.Bounds;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.LastTurn;
 import dev.stayline.protocol.operation.Pause;
@@ -78,7 +75,8 @@ final class SessionCheckpoint {
   record Call(Purpose purpose, @Nullable String subject, @Nullable JsonNode value, long inputEnd) {}
 
   /** The prompt of the event {@code seq}, with its author and the hash of its content. */
-  record KeptPrompt(long seq, String by, String hash, @Nullable String check, @Nullable Bounds bounds) {}
+  record KeptPrompt(
+      long seq, String by, String hash, @Nullable String check, @Nullable Bounds bounds) {}
 
   /**
    * The session whose agent started this one.

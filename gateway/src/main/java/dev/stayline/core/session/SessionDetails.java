@@ -1,7 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.InboxItem.ChangeCounts;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.Agents;
@@ -63,11 +61,11 @@ public final class SessionDetails {
     return SessionCheckpoint.read(stored).authors;
   }
 
-/** Says whether it keeps a prompt that a login would run. */
-public static boolean awaitsLogin(StoredSession stored) {
-SessionCheckpoint checkpoint = SessionCheckpoint.read(stored);
-return !checkpoint.closed && !checkpoint.awaitingLogin.isEmpty();
-}
+  /** Says whether it keeps a prompt that a login would run. */
+  public static boolean awaitsLogin(StoredSession stored) {
+    SessionCheckpoint checkpoint = SessionCheckpoint.read(stored);
+    return !checkpoint.closed && !checkpoint.awaitingLogin.isEmpty();
+  }
 
   public static SessionDetail read(Store store, String sessionId) {
     StoredSession stored = store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));

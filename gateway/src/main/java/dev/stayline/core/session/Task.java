@@ -1,7 +1,5 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.InboxItem.ChangeCounts;
-
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -27,8 +25,8 @@ final class Task {
   /** The event that has the prompt. */
   long promptSeq;
 
-/** Whether any of its turns has reached an agent. */
-boolean delivered;
+  /** Whether any of its turns has reached an agent. */
+  boolean delivered;
 
   /** Passing errors and waits for a usage limit, in a row. */
   int retries;

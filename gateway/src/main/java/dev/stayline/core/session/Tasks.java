@@ -1,14 +1,12 @@
 package dev.stayline.core.session;
 
-import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
-
 import dev.stayline.ground.acp.Setback;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Takes a prompt on to its end with nobody there: through pauses and checks, and within bounds. */
 record Tasks(
@@ -51,7 +49,7 @@ record Tasks(
         .keySet()
         .removeIf(
             id -> checkpoint.queue.stream().noneMatch(queued -> queued.submissionId().equals(id)));
-checks.forget();
+    checks.forget();
     // An agent that begins a turn by itself does not get past a bound by that.
     if (turn.by != null || checkpoint.pause == null || checkpoint.pause.endsByItself()) {
       pauses.drop();
@@ -61,7 +59,7 @@ checks.forget();
   @Override
   public void delivered(SessionCheckpoint.Turn turn) {
     turn.deliveredMillis = environment.time().wallMillis();
-checkpoint.task.delivered = true;
+    checkpoint.task.delivered = true;
     checkpoint.allowances().forEach(allowance -> allowance.turns++);
   }
 
@@ -90,13 +88,16 @@ checkpoint.task.delivered = true;
     }
   }
 
-  /** Notes its repository and branch. The first stays, or `git init` would shed a repository's rules. */
+  /**
+   * Notes its repository and branch. The first stays, or `git init` would shed a repository's
+   * rules.
+   */
   void locate() {
     if (checkpoint.place != null) {
       Optional<Folders.Checkout> checkout = environment.folders().checkoutOf(checkpoint.place);
       if (checkpoint.repository == null) {
-checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
-}
+        checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
+      }
       checkpoint.branch = checkout.map(Folders.Checkout::branch).orElse(null);
     }
   }
@@ -144,21 +145,28 @@ checkpoint.repository = checkout.map(Folders.Checkout::repository).orElse(null);
     }
   }
 
-/** A new prompt takes the place of a pause, unless others are waiting their turn. A retry keeps the terms of the task that failed. */
-void admit(SendPrompt prompt, String submissionId, String by) {
-bounding.requireRoom(prompt.sessionId());
-if (checkpoint.queue.isEmpty()) {
-pauses.giveUp(by);
-}
-Allowance allowance = Allowance.of(prompt.check(), prompt.bounds(), by);
-Allowance earlier = checkpoint.task.allowance;
-if (allowance == null && earlier != null && submissionId.startsWith(SendPrompt.RETRY_PREFIX) && checkpoint.lastTurn != null && checkpoint.lastTurn.failed()) {
-allowance = new Allowance(earlier.check, earlier.bounds, earlier.by);
-}
-if (allowance != null) {
-checkpoint.allowancesOfQueued.put(submissionId, allowance);
-}
-}
+  /**
+   * A new prompt takes the place of a pause, unless others are waiting their turn. A retry keeps
+   * the terms of the task that failed.
+   */
+  void admit(SendPrompt prompt, String submissionId, String by) {
+    bounding.requireRoom(prompt.sessionId());
+    if (checkpoint.queue.isEmpty()) {
+      pauses.giveUp(by);
+    }
+    Allowance allowance = Allowance.of(prompt.check(), prompt.bounds(), by);
+    Allowance earlier = checkpoint.task.allowance;
+    if (allowance == null
+        && earlier != null
+        && submissionId.startsWith(SendPrompt.RETRY_PREFIX)
+        && checkpoint.lastTurn != null
+        && checkpoint.lastTurn.failed()) {
+      allowance = new Allowance(earlier.check, earlier.bounds, earlier.by);
+    }
+    if (allowance != null) {
+      checkpoint.allowancesOfQueued.put(submissionId, allowance);
+    }
+  }
 
   /** A person wants the work to go on now. */
   void resume(String by) {

@@ -1,10 +1,7 @@
 package dev.stayline.door.preview;
 
-import java.net.InetSocketAddress;
-
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.feature.preview.Preview;
-import dev.stayline.feature.preview.Previews;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import io.netty.channel.Channel;
@@ -14,6 +11,7 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.ImmediateEventExecutor;
+import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +27,7 @@ public final class PreviewDoor {
   private final ChannelGroup channels =
       new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
 
-private volatile int port;
+  private volatile int port;
 
   public PreviewDoor(Preview preview, Limits limits, @Nullable Certificates certificates) {
     this.preview = preview;
@@ -44,7 +42,7 @@ private volatile int port;
   }
 
   public int port() {
-  return port;
+    return port;
   }
 
   public void install(Channel channel) {

@@ -1,9 +1,8 @@
 package dev.stayline.door.tls;
 
-import io.netty.handler.ssl.SslContext;
-import dev.stayline.feature.expose.TlsIdentity;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.feature.expose.TlsIdentity;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.proof.Fingerprint;
 import dev.stayline.protocol.text.NotUnicodeException;
@@ -11,6 +10,7 @@ import dev.stayline.protocol.text.TextForm;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandler;
 import io.netty.handler.ssl.OptionalSslHandler;
+import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -31,8 +31,8 @@ public final class Certificates implements TlsIdentity {
   private volatile @Nullable String problem;
   private List<String> loaded;
 
-/** Set while an authority may call. */
-private volatile @Nullable SslContext challenged;
+  /** Set while an authority may call. */
+  private volatile @Nullable SslContext challenged;
 
   public Certificates(Network.KeyFiles files) throws IOException {
     this.files = files;
@@ -78,20 +78,20 @@ private volatile @Nullable SslContext challenged;
     }
   }
 
-@Override
-public synchronized void serve(String pem) throws IOException {
-current = ServerCertificate.of(files, pem, pem);
-}
+  @Override
+  public synchronized void serve(String pem) throws IOException {
+    current = ServerCertificate.of(files, pem, pem);
+  }
 
-@Override
-public synchronized void answer(@Nullable Challenge challenge) throws IOException {
-challenged = challenge == null ? null : ChallengeKeys.contextFor(current, challenge);
-}
+  @Override
+  public synchronized void answer(@Nullable Challenge challenge) throws IOException {
+    challenged = challenge == null ? null : ChallengeKeys.contextFor(current, challenge);
+  }
 
-@Override
-public String fingerprint() {
-return Fingerprint.of(current.certificate());
-}
+  @Override
+  public String fingerprint() {
+    return Fingerprint.of(current.certificate());
+  }
 
   /** Lets plain HTTP through, so that it can be told to use https. */
   public ChannelHandler newHandler() {

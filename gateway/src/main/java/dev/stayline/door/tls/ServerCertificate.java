@@ -5,7 +5,6 @@ import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.io.IOException;
-import javax.net.ssl.SSLException;
 import java.io.StringReader;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -17,6 +16,7 @@ import java.security.SignatureException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import javax.net.ssl.SSLException;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
@@ -27,19 +27,28 @@ import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
 /** A certificate with its key, ready to serve. */
-record ServerCertificate(List<X509Certificate> chain, PrivateKey key, SslContext context, SslContext forHttp1) {
-X509Certificate certificate() {
-return chain.getFirst();
-}
+record ServerCertificate(
+    List<X509Certificate> chain, PrivateKey key, SslContext context, SslContext forHttp1) {
+  X509Certificate certificate() {
+    return chain.getFirst();
+  }
 
-@Override
-public String toString() {
-return certificate().getSubjectX500Principal().getName();
-}
+  @Override
+  public String toString() {
+    return certificate().getSubjectX500Principal().getName();
+  }
 
-static SslContext offering(SslContextBuilder builder, String... protocols) throws SSLException {
-return builder.protocols("TLSv1.3", "TLSv1.2").applicationProtocolConfig(new ApplicationProtocolConfig(ApplicationProtocolConfig.Protocol.ALPN, ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE, ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT, protocols)).build();
-}
+  static SslContext offering(SslContextBuilder builder, String... protocols) throws SSLException {
+    return builder
+        .protocols("TLSv1.3", "TLSv1.2")
+        .applicationProtocolConfig(
+            new ApplicationProtocolConfig(
+                ApplicationProtocolConfig.Protocol.ALPN,
+                ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+                ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+                protocols))
+        .build();
+  }
 
   /** An exception names the file and the cause, and quotes nothing from either file. */
   static ServerCertificate of(Network.KeyFiles files, String chainPem, String keyPem)
@@ -63,7 +72,9 @@ return builder.protocols("TLSv1.3", "TLSv1.2").applicationProtocolConfig(new App
                 .formatted(files.key(), files.chain()));
       }
       return new ServerCertificate(
-          chain, key, offering(SslContextBuilder.forServer(key, chain), "h2", "http/1.1"),
+          chain,
+          key,
+          offering(SslContextBuilder.forServer(key, chain), "h2", "http/1.1"),
           SslContextBuilder.forServer(key, chain).protocols("TLSv1.3", "TLSv1.2").build());
     } catch (GeneralSecurityException e) {
       throw new IOException("%s cannot be used: %s".formatted(files.chain(), e.getMessage()), e);

@@ -1,8 +1,5 @@
 package dev.stayline.feature.admin;
 
-import dev.stayline.protocol.operation.GatewayOperations.Check;
-import dev.stayline.protocol.Role;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -14,10 +11,12 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.terminal.Terminals;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.Release;
+import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.ConnectionOperations;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.Capabilities;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
+import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStatus;
 import dev.stayline.protocol.operation.GatewayOperations.GatewayStopping;
 import dev.stayline.protocol.operation.None;
@@ -71,7 +70,7 @@ public record GatewayHandlers(Core core, String startedAt) {
   }
 
   private CompletableFuture<GatewayStatus> status(Device caller) {
-List<Check> reach = caller.role() == Role.OWNER ? core.reporting().reach() : List.of();
+    List<Check> reach = caller.role() == Role.OWNER ? core.reporting().reach() : List.of();
     return core.lifetime()
         .url()
         .thenApplyAsync(
@@ -82,7 +81,9 @@ List<Check> reach = caller.role() == Role.OWNER ? core.reporting().reach() : Lis
                     pid(),
                     url,
                     startedAt,
-                    core.runningAgents(), reach.isEmpty() ? null : reach), core.readers());
+                    core.runningAgents(),
+                    reach.isEmpty() ? null : reach),
+            core.readers());
   }
 
   private CompletableFuture<Reloaded> reload(Supplier<Reloaded> reload, Device device) {

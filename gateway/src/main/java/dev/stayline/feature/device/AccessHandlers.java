@@ -57,7 +57,8 @@ public record AccessHandlers(Core core, Links links) {
                     requireNonNullElse(in.role(), Role.DRIVER),
                     call.device(),
                     links.to(AccessLink.Purpose.PAIR, Boolean.TRUE.equals(in.sameMachine()))));
-catalogue.addImmediate(AccessOperations.PAIRING, (in, _) -> core.pairings().progressOf(in.pairingId()));
+    catalogue.addImmediate(
+        AccessOperations.PAIRING, (in, _) -> core.pairings().progressOf(in.pairingId()));
     catalogue.add(AccessOperations.REDEEM, (in, call) -> core.pairings().redeem(in, call.device()));
     catalogue.addImmediate(
         AccessOperations.DEVICES,

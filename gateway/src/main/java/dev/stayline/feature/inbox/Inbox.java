@@ -46,9 +46,9 @@ public record Inbox(Core core) {
 
   private InboxPage list(int limit) {
     Store store = core.store();
-StandingIndex index = new StandingIndex(store);
-int[] counts = index.counts();
-List<String> ids = index.first(NEED_A_PERSON, limit);
+    StandingIndex index = new StandingIndex(store);
+    int[] counts = index.counts();
+    List<String> ids = index.first(NEED_A_PERSON, limit);
     List<InboxItem> items =
         Stream.concat(
                 ids.stream()

@@ -1,10 +1,8 @@
 package dev.stayline.feature.notify;
 
-import org.jspecify.annotations.Nullable;
-import dev.stayline.ground.config.Subnet;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import dev.stayline.protocol.proof.Chain;
@@ -15,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -37,8 +36,10 @@ public record Webhooks(
 
   private CompletableFuture<HttpPoster.Answer> post(NotifySettings.Webhook webhook, Notice notice) {
     // It is read on another device, where a loopback address leads nowhere.
-URI gateway = gatewayUrl.get();
-HttpRequest.Builder request = requestFor(webhook, notice, Subnet.isLoopback(gateway) ? null : gateway + "/" + notice.route());
+    URI gateway = gatewayUrl.get();
+    HttpRequest.Builder request =
+        requestFor(
+            webhook, notice, Subnet.isLoopback(gateway) ? null : gateway + "/" + notice.route());
     if (webhook.token() != null) {
       request.header("Authorization", "Bearer " + webhook.token());
     }
@@ -51,7 +52,9 @@ HttpRequest.Builder request = requestFor(webhook, notice, Subnet.isLoopback(gate
     HttpRequest.Builder request = HttpRequest.newBuilder(webhook.url());
     return switch (webhook.format()) {
       // RFC 2047 keeps any title a plain header.
-      case NTFY -> (link == null ? request : request.header("Click", link)).header(
+      case NTFY ->
+          (link == null ? request : request.header("Click", link))
+              .header(
                   "Title",
                   "=?UTF-8?B?"
                       + Base64.getEncoder().encodeToString(notice.title().getBytes(UTF_8))
@@ -59,7 +62,10 @@ HttpRequest.Builder request = requestFor(webhook, notice, Subnet.isLoopback(gate
               .header("Priority", notice.requestId() != null ? "high" : "default")
               .POST(HttpRequest.BodyPublishers.ofString(notice.body()));
       case SLACK -> json(request, slackMessage(notice, link));
-      case JSON -> json(request, link == null ? Json.tree(notice) : Json.tree(notice).asObject().put("url", link));
+      case JSON ->
+          json(
+              request,
+              link == null ? Json.tree(notice) : Json.tree(notice).asObject().put("url", link));
     };
   }
 
@@ -68,7 +74,10 @@ HttpRequest.Builder request = requestFor(webhook, notice, Subnet.isLoopback(gate
    * know no blocks, use the text.
    */
   private static JsonNode slackMessage(Notice notice, @Nullable String link) {
-    String open = link == null ? "`stayline expose` adds a link here." : "<%s|Open in Stayline>".formatted(link);
+    String open =
+        link == null
+            ? "`stayline expose` adds a link here."
+            : "<%s|Open in Stayline>".formatted(link);
     ObjectNode message =
         Json.object()
             .put(

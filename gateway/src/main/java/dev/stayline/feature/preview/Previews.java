@@ -55,8 +55,11 @@ public final class Previews {
 
   /** A preview's port, and the connections to it. */
   public interface Door {
-/** Returns its origin for a browser that knows the gateway as {@code host}, by default as links do. Blocks. */
-String originFor(@Nullable String host) throws IOException;
+    /**
+     * Returns its origin for a browser that knows the gateway as {@code host}, by default as links
+     * do. Blocks.
+     */
+    String originFor(@Nullable String host) throws IOException;
 
     boolean isInUse();
 

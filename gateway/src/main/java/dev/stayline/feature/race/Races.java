@@ -1,16 +1,13 @@
 package dev.stayline.feature.race;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.OnBehalf;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Titles;
 import dev.stayline.feature.race.RaceOperations.Entrant;
-import dev.stayline.feature.race.RaceOperations.FinishRace;
 import dev.stayline.feature.race.RaceOperations.Lane;
 import dev.stayline.feature.race.RaceOperations.RaceInfo;
 import dev.stayline.feature.race.RaceOperations.RaceList;
@@ -62,8 +59,9 @@ public record Races(Core core, RaceTable table, Executor threads) {
     races.handle(
         RaceOperations.GET, (in, caller) -> races.describe(races.table.get(in.raceId()), caller));
     RaceFinisher finisher = new RaceFinisher(core, races.table);
-races.handle(RaceOperations.FINISH, (in, caller) -> races.describe(finisher.finish(in, caller), caller));
-var _ = core.lifetime().url().thenRunAsync(finisher::resume, races.threads);
+    races.handle(
+        RaceOperations.FINISH, (in, caller) -> races.describe(finisher.finish(in, caller), caller));
+    var _ = core.lifetime().url().thenRunAsync(finisher::resume, races.threads);
     var _ = core.lifetime().url().thenRunAsync(races::startUnstarted, races.threads);
     core.feeds().onDeletion(id -> races.threads.execute(() -> races.forgetIfEmpty(id)));
   }
@@ -91,7 +89,9 @@ var _ = core.lifetime().url().thenRunAsync(finisher::resume, races.threads);
             request.entrants().stream().map(_ -> Ids.next()).toList(),
             Map.of(),
             false,
-            null, List.of(), null));
+            null,
+            List.of(),
+            null));
     Race race = table.get(id);
     if (!race.request().equals(request) || !race.by().equals(caller.device().id())) {
       throw ErrorCode.ALREADY_EXISTS.because("The id '%s' is that of another race", id);

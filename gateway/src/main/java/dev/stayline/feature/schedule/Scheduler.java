@@ -1,12 +1,10 @@
 package dev.stayline.feature.schedule;
 
-import dev.stayline.protocol.operation.Pause;
-import dev.stayline.core.session.SessionDetails;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.OnBehalf;
+import dev.stayline.core.session.SessionDetails;
 import dev.stayline.feature.schedule.ScheduleOperations.RunResult;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRun;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
@@ -21,6 +19,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.LastTurn;
+import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionSummary;
@@ -157,7 +156,8 @@ final class Scheduler {
                 run,
                 core.store()
                     .session(requireNonNull(run.sessionId()))
-                    .map(stored -> SessionDetails.awaitsLogin(stored) ? run : judge(run, stored.summary()))
+                    .map(stored ->
+                        SessionDetails.awaitsLogin(stored) ? run : judge(run, stored.summary()))
                     .orElseGet(() -> run.ended(RunResult.FAILED, "Its session was deleted"))));
   }
 
@@ -241,14 +241,20 @@ final class Scheduler {
                 null,
                 null));
       }
-// A prompt would take the place of a paused task, and nobody is there to choose that.
-Pause pause = core.store().session(sessionId).filter(_ -> core.store().submission(sessionId, run.runId()).isEmpty()).map(stored -> stored.summary().pause()).orElse(null);
-if (pause != null && spec.sessionId() != null) {
-if (pause.endsByItself()) {
-return;
-}
-throw ErrorCode.BOUND_REACHED.because("Its session waits for a person. %s", pause.message());
-}
+      // A prompt would take the place of a paused task, and nobody is there to choose that.
+      Pause pause =
+          core.store()
+              .session(sessionId)
+              .filter(_ -> core.store().submission(sessionId, run.runId()).isEmpty())
+              .map(stored -> stored.summary().pause())
+              .orElse(null);
+      if (pause != null && spec.sessionId() != null) {
+        if (pause.endsByItself()) {
+          return;
+        }
+        throw ErrorCode.BOUND_REACHED.because(
+            "Its session waits for a person. %s", pause.message());
+      }
       author.call(
           TurnOperations.PROMPT,
           new SendPrompt(

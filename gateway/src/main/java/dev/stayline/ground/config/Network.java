@@ -1,9 +1,8 @@
 package dev.stayline.ground.config;
 
-import dev.stayline.protocol.net.DomainName;
-
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.protocol.net.DomainName;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -31,8 +30,11 @@ public record Network(
     @Nullable KeyFiles certificate,
     @Nullable URI publicUrl,
     List<Subnet> trustedProxies,
-    List<String> allowedHosts, @Nullable String domain, URI acmeDirectory) {
-private static final URI LETS_ENCRYPT = URI.create("https://acme-v02.api.letsencrypt.org/directory");
+    List<String> allowedHosts,
+    @Nullable String domain,
+    URI acmeDirectory) {
+  private static final URI LETS_ENCRYPT =
+      URI.create("https://acme-v02.api.letsencrypt.org/directory");
 
   public static final Network STANDARD = new Network(null, false, null, null, List.of(), List.of());
 
@@ -49,10 +51,16 @@ private static final URI LETS_ENCRYPT = URI.create("https://acme-v02.api.letsenc
   /** PEM files: a certificate with its chain, and its key. */
   public record KeyFiles(Path chain, Path key) {}
 
-/** Settings with no domain. */
-public Network(@Nullable InetSocketAddress listen, boolean tls, @Nullable KeyFiles certificate, @Nullable URI publicUrl, List<Subnet> trustedProxies, List<String> allowedHosts) {
-this(listen, tls, certificate, publicUrl, trustedProxies, allowedHosts, null, LETS_ENCRYPT);
-}
+  /** Settings with no domain. */
+  public Network(
+      @Nullable InetSocketAddress listen,
+      boolean tls,
+      @Nullable KeyFiles certificate,
+      @Nullable URI publicUrl,
+      List<Subnet> trustedProxies,
+      List<String> allowedHosts) {
+    this(listen, tls, certificate, publicUrl, trustedProxies, allowedHosts, null, LETS_ENCRYPT);
+  }
 
   /** Returns settings with no certificate of the user's, no proxies and no further names. */
   public static Network at(
@@ -88,7 +96,10 @@ this(listen, tls, certificate, publicUrl, trustedProxies, allowedHosts, null, LE
         flags.tls || tls,
         flags.certificate != null ? flags.certificate : certificate,
         flags.publicUrl != null ? flags.publicUrl : publicUrl,
-trustedProxies, allowedHosts, flags.certificate != null ? null : domain, acmeDirectory);
+        trustedProxies,
+        allowedHosts,
+        flags.certificate != null ? null : domain,
+        acmeDirectory);
   }
 
   public String basePath() {
@@ -103,27 +114,39 @@ trustedProxies, allowedHosts, flags.certificate != null ? null : domain, acmeDir
         "tls_key",
         "public_url",
         "trusted_proxies",
-        "allowed_hosts", "domain", "acme_directory");
+        "allowed_hosts",
+        "domain",
+        "acme_directory");
     KeyFiles certificate = certificate(table);
-String domain = table.parsed("domain", DomainName::parse, DomainName.FORM);
-if (domain != null && (certificate != null || (table.value("tls") != null && !table.flag("tls")))) {
-throw table.error("domain", "gets a certificate by itself, and cannot go with tls_certificate or tls = false");
-}
-URI publicUrl = table.parsed("public_url", Network::parseUrl, URL_FORM);
+    String domain = table.parsed("domain", DomainName::parse, DomainName.FORM);
+    if (domain != null
+        && (certificate != null || (table.value("tls") != null && !table.flag("tls")))) {
+      throw table.error(
+          "domain",
+          "gets a certificate by itself, and cannot go with tls_certificate or tls = false");
+    }
+    URI publicUrl = table.parsed("public_url", Network::parseUrl, URL_FORM);
     return new Network(
         table.parsed("listen", Network::parseAddress, ADDRESS_FORM),
-        certificate != null || domain != null || table.flag("tls"), certificate,
-publicUrl == null && domain != null ? URI.create("https://" + domain) : publicUrl,
-proxies(table), hosts(table), domain,
-requireNonNullElse(table.parsed("acme_directory", Network::parseDirectory, "the https URL of an ACME directory"), LETS_ENCRYPT));
-}
+        certificate != null || domain != null || table.flag("tls"),
+        certificate,
+        publicUrl == null && domain != null ? URI.create("https://" + domain) : publicUrl,
+        proxies(table),
+        hosts(table),
+        domain,
+        requireNonNullElse(
+            table.parsed(
+                "acme_directory", Network::parseDirectory, "the https URL of an ACME directory"),
+            LETS_ENCRYPT));
+  }
 
-private static Optional<URI> parseDirectory(String text) {
-try {
-return Optional.of(new URI(text.strip())).filter(url -> "https".equals(url.getScheme()) && url.getHost() != null);
-} catch (URISyntaxException e) {
-return Optional.empty();
-}
+  private static Optional<URI> parseDirectory(String text) {
+    try {
+      return Optional.of(new URI(text.strip()))
+          .filter(url -> "https".equals(url.getScheme()) && url.getHost() != null);
+    } catch (URISyntaxException e) {
+      return Optional.empty();
+    }
   }
 
   private static @Nullable KeyFiles certificate(Section table) throws ConfigException {

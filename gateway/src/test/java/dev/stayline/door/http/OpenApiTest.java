@@ -306,6 +306,11 @@ class OpenApiTest {
         "{'token':%s,'deviceId':%s,'nonce':'%s'}"
             .formatted(paired.path("token"), paired.path("deviceId"), "n".repeat(32)));
     post("device.reinstate", "{'deviceId':%s}".formatted(paired.path("deviceId")));
+    post(
+        "pairing.get",
+        "{'pairingId':%s}".formatted(post("pairing.create", "{}").path("pairingId")));
+    post("expose.set", "{'way':'lan','address':'127.0.0.2','port':%d}".formatted(Rig.freePort()));
+    post("expose.off", "{}");
     post("device.list", "{'all':true}");
     post("audit.list", "{}");
     String owner = token;
@@ -324,6 +329,9 @@ class OpenApiTest {
     Path repository = Files.createDirectory(rig.folder.resolve("examples"));
     Rig.sh(repository, "repo; touch a; save");
     rig.installMemoryAgentAs("copilot");
+    Rig.sh(rig.folder.resolve("bin"), "echo 'exit 1' > npm; chmod +x npm");
+    post("agent.install", "{'agent':'codex'}");
+    post("agent.install.get", "{'agent':'codex'}");
     Files.writeString(
         rig.folder.resolve("memory.outside.chat"),
         "{\"messages\":[{\"voice\":\"user\",\"text\":\"hello\"}]}");

@@ -273,42 +273,51 @@ class UnattendedTest {
         .isEqualTo("No rule allows `head`");
   }
 
-@Test
-void aTurnThatPassesItsBoundAsItEndsIsStillChecked() {
-var talk = rig.talk("load-fork-tokens-cost");
-talk.call("session.prompt", "'text':'say: x','check':'false','bounds':{'cost':0.1}");
-var rested = talk.settle();
-assertThat(rested.pause().message()).contains("0.1 in cost");
-}
+  @Test
+  void aTurnThatPassesItsBoundAsItEndsIsStillChecked() {
+    var talk = rig.talk("load-fork-tokens-cost");
+    talk.call("session.prompt", "'text':'say: x','check':'false','bounds':{'cost':0.1}");
+    var rested = talk.settle();
+    assertThat(rested.pause().message()).contains("0.1 in cost");
+  }
 
-@Test
-void aCheckThatStillFailsHoldsTheQueueAndARewindForgetsIt() throws Exception {
-var talk = rig.talkIn("load", "work", ":");
-String first = talk.call("session.prompt", "'text':'say: x','check':'until [ -e open ]; do sleep 0.02; done; false','bounds':{'fixes':0}").path("submissionId").stringValue();
-String next = talk.send("say: next");
-Files.createFile(talk.cwd().resolve("open"));
-assertThat(pauseOf(talk).message()).contains("check still fails");
-assertThat(rig.call("inbox.list", "").path("items")).hasSize(1);
-talk.call("session.cancel", "'submissionId':'%s'".formatted(next));
-talk.call("session.rewind", "'files':false,'submissionId':'%s'".formatted(first));
-assertThat(talk.get().check()).isNull();
-}
+  @Test
+  void aCheckThatStillFailsHoldsTheQueueAndARewindForgetsIt() throws Exception {
+    var talk = rig.talkIn("load", "work", ":");
+    String first =
+        talk.call(
+                "session.prompt",
+                "'text':'say: x','check':'until [ -e open ]; do sleep 0.02; done; false','bounds':{'fixes':0}")
+            .path("submissionId")
+            .stringValue();
+    String next = talk.send("say: next");
+    Files.createFile(talk.cwd().resolve("open"));
+    assertThat(pauseOf(talk).message()).contains("check still fails");
+    assertThat(rig.call("inbox.list", "").path("items")).hasSize(1);
+    talk.call("session.cancel", "'submissionId':'%s'".formatted(next));
+    talk.call("session.rewind", "'files':false,'submissionId':'%s'".formatted(first));
+    assertThat(talk.get().check()).isNull();
+  }
 
-@Test
-void aRetryKeepsTheCheck() {
-var talk = rig.talk("load");
-talk.call("session.prompt", "'text':'error: 1 broken','check':'true'");
-assertThat(talk.settle().error()).contains("broken");
-talk.call("session.prompt", "'text':'say: x','submissionId':'retry-3'");
-assertThat(talk.settle().check().state()).isEqualTo(CheckState.PASSED);
-}
+  @Test
+  void aRetryKeepsTheCheck() {
+    var talk = rig.talk("load");
+    talk.call("session.prompt", "'text':'error: 1 broken','check':'true'");
+    assertThat(talk.settle().error()).contains("broken");
+    talk.call("session.prompt", "'text':'say: x','submissionId':'retry-3'");
+    assertThat(talk.settle().check().state()).isEqualTo(CheckState.PASSED);
+  }
 
-@Test
-void aRepositorysDenialHoldsInARepositoryInsideIt() throws Exception {
-var outer = rig.talkIn("load", "work", "repo; mkdir inner; cd inner; repo").cwd();
-rig.call("policy.set", "'rules':[{'action':'deny','command':'make','repository':'%1$s'},{'action':'allow','command':'ls','repository':'%1$s'}]".formatted(outer));
-String test = "'command':'%%s','cwd':'%s/inner'".formatted(outer);
-assertThat(rig.call("policy.test", test.formatted("make")).path("action").stringValue()).isEqualTo("deny");
-assertThat(rig.call("policy.test", test.formatted("ls")).has("action")).isFalse();
-}
+  @Test
+  void aRepositorysDenialHoldsInARepositoryInsideIt() throws Exception {
+    var outer = rig.talkIn("load", "work", "repo; mkdir inner; cd inner; repo").cwd();
+    rig.call(
+        "policy.set",
+        "'rules':[{'action':'deny','command':'make','repository':'%1$s'},{'action':'allow','command':'ls','repository':'%1$s'}]"
+            .formatted(outer));
+    String test = "'command':'%%s','cwd':'%s/inner'".formatted(outer);
+    assertThat(rig.call("policy.test", test.formatted("make")).path("action").stringValue())
+        .isEqualTo("deny");
+    assertThat(rig.call("policy.test", test.formatted("ls")).has("action")).isFalse();
+  }
 }

@@ -75,8 +75,12 @@ class PairingTest {
     assertThat(redeem(pairing.code()).body()).contains("invalid-code", "has been used");
     rig.restart();
     assertThat(redeem(pairing.code()).body()).contains("invalid-code", "has been used");
-    assertThat(redeem(pairing.code().substring(1)).body()).contains("invalid-code", "Check its 16 letters");
-    assertThat(rig.call(AccessOperations.PAIRING, new AccessOperations.PairingRef(pairing.pairingId()))).isEqualTo(new AccessOperations.PairingProgress(false, "Phone"));
+    assertThat(redeem(pairing.code().substring(1)).body())
+        .contains("invalid-code", "Check its 16 letters");
+    assertThat(
+            rig.call(
+                AccessOperations.PAIRING, new AccessOperations.PairingRef(pairing.pairingId())))
+        .isEqualTo(new AccessOperations.PairingProgress(false, "Phone"));
   }
 
   @Test
@@ -103,7 +107,7 @@ class PairingTest {
     var brief = pair();
     Rig.eventually().until(() -> Instant.now().isAfter(Instant.parse(brief.expiresAt())));
     pair();
-assertThat(redeem(brief.code()).body()).contains("invalid-code", "has expired");
+    assertThat(redeem(brief.code()).body()).contains("invalid-code", "has expired");
   }
 
   @ParameterizedTest
@@ -119,7 +123,8 @@ assertThat(redeem(brief.code()).body()).contains("invalid-code", "has expired");
     }
 
     assertThat(redeem("guess", "X-Forwarded-For: 192.0.2.1").code()).isEqualTo("rate-limited");
-    assertThat(redeem("guess", "X-Forwarded-For: 192.0.2.2").code()).isEqualTo(trusted ? "invalid-code" : "rate-limited");
+    assertThat(redeem("guess", "X-Forwarded-For: 192.0.2.2").code())
+        .isEqualTo(trusted ? "invalid-code" : "rate-limited");
     assertThat(redeem(code, "X-Forwarded-For: 192.0.2.1").code()).isEqualTo("200");
     assertThat(rig.audit().getLast().address()).isEqualTo(trusted ? "192.0.2.1" : "127.0.0.1");
   }

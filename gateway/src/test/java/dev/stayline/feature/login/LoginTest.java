@@ -1,7 +1,5 @@
 package dev.stayline.feature.login;
 
-import java.nio.file.Files;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.boot.Rig;
@@ -16,6 +14,7 @@ import dev.stayline.feature.login.LoginOperations.WatchLogin;
 import dev.stayline.feature.terminal.Keyboard;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.LogOut;
+import java.nio.file.Files;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -136,17 +135,30 @@ class LoginTest {
     Rig.eventually().untilAsserted(() -> assertThat(rig.spools()).isEmptyDirectory());
   }
 
-@Test
-void aScheduledRunWaitsForTheLoginAloneAndKeepsItsCheck() throws Exception {
-rig.call("schedule.create", "'name':'nightly','cron':'0 0 1 1 *','agent':'%s','cwd':'%s','text':'hello','check':'true'".formatted(AGENT, Files.createDirectory(rig.folder.resolve("night"))));
-String id = rig.call("schedule.run", "'scheduleId':'nightly'").at("/runs/0/sessionId").stringValue();
-Rig.eventually().until(() -> rig.call("inbox.list", "").at("/items/0/kind").stringValue("").equals("login") && rig.call("schedule.list", "").toString().contains("working"));
-var talk = rig.follow(id);
-talk.settle();
-assertThat(Rig.refusal(() -> rig.call("schedule.run", "'scheduleId':'nightly'")).code()).isEqualTo("session-busy");
-Keyboard keyboard = new Keyboard(rig, rig.call(LoginOperations.TERMINAL, new StartLogin(AGENT, "command", null, null)).terminalId());
-keyboard.see("Enter the code");
-keyboard.type(CODE + "\r");
-Rig.eventually().until(() -> rig.call("schedule.list", "").toString().contains("Its check has passed"));
-}
+  @Test
+  void aScheduledRunWaitsForTheLoginAloneAndKeepsItsCheck() throws Exception {
+    rig.call(
+        "schedule.create",
+        "'name':'nightly','cron':'0 0 1 1 *','agent':'%s','cwd':'%s','text':'hello','check':'true'"
+            .formatted(AGENT, Files.createDirectory(rig.folder.resolve("night"))));
+    String id =
+        rig.call("schedule.run", "'scheduleId':'nightly'").at("/runs/0/sessionId").stringValue();
+    Rig.eventually()
+        .until(() ->
+            rig.call("inbox.list", "").at("/items/0/kind").stringValue("").equals("login")
+                && rig.call("schedule.list", "").toString().contains("working"));
+    var talk = rig.follow(id);
+    talk.settle();
+    assertThat(Rig.refusal(() -> rig.call("schedule.run", "'scheduleId':'nightly'")).code())
+        .isEqualTo("session-busy");
+    Keyboard keyboard =
+        new Keyboard(
+            rig,
+            rig.call(LoginOperations.TERMINAL, new StartLogin(AGENT, "command", null, null))
+                .terminalId());
+    keyboard.see("Enter the code");
+    keyboard.type(CODE + "\r");
+    Rig.eventually()
+        .until(() -> rig.call("schedule.list", "").toString().contains("Its check has passed"));
+  }
 }

@@ -1,7 +1,5 @@
 package dev.stayline.feature.model;
 
-import dev.stayline.protocol.event.EventData;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -343,7 +341,7 @@ class BridgeTest {
           over.join();
         };
     open("openai-chat", "");
-    work();
+    String turn = work();
     var response =
         http.send(
             request("/v1/chat/completions").build(), HttpResponse.BodyHandlers.ofInputStream());
@@ -360,8 +358,8 @@ class BridgeTest {
       chat();
     }
     Files.createFile(rig.gate());
-    assertThat(talk.heard().first(EventData.TurnEnded.class).stopReason()).isEqualTo(stopReason);
     assertThat(talk.settle().stopReason()).as("after a retry, if it failed").isEqualTo("end_turn");
+    assertThat(talk.heard().endOf(turn).stopReason()).isEqualTo(stopReason);
   }
 
   @Test

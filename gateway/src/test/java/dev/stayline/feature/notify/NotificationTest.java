@@ -71,9 +71,8 @@ class NotificationTest {
     leave(attended);
     assertThat(nextNotice().path("url").stringValue())
         .isEqualTo(
-            "https://desk.example.org/#/s/%s/chat/%s".formatted(
-                    attended.id(),
-                    attended.get().pendingRequests().getFirst().requestId()));
+            "https://desk.example.org/#/s/%s/chat/%s"
+                .formatted(attended.id(), attended.get().pendingRequests().getFirst().requestId()));
   }
 
   @Test
@@ -272,11 +271,13 @@ class NotificationTest {
     assertThat(outside.posts).extracting(StandIn.Post::path).containsExactly("/kept");
   }
 
-@Test
-void aNoticeHoldsNoLinkThatOnlyThisMachineCouldFollow() throws Exception {
-rig.extraConfig = "notify.webhook = [{ url = '%s/hook', format = 'json', token = 't' }]".formatted(outside.origin());
-rig.limits("present_for = '1ms'");
-rig.talk("probe").send("ask");
-assertThat(nextNotice().toString()).contains("probe asks").doesNotContain("127.0.0.1");
-}
+  @Test
+  void aNoticeHoldsNoLinkThatOnlyThisMachineCouldFollow() throws Exception {
+    rig.extraConfig =
+        "notify.webhook = [{ url = '%s/hook', format = 'json', token = 't' }]"
+            .formatted(outside.origin());
+    rig.limits("present_for = '1ms'");
+    rig.talk("probe").send("ask");
+    assertThat(nextNotice().toString()).contains("probe asks").doesNotContain("127.0.0.1");
+  }
 }

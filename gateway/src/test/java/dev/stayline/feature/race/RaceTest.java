@@ -1,7 +1,5 @@
 package dev.stayline.feature.race;
 
-import java.util.concurrent.CompletableFuture;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stayline.boot.Rig;
@@ -17,6 +15,7 @@ import dev.stayline.protocol.operation.TaskCheck.CheckState;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -106,28 +105,38 @@ class RaceTest {
     assertThat(Rig.sh(shop, "git branch")).isEqualTo("* main\n");
   }
 
-@Test
-void ofTwoPicksAtOnceOneIsMerged() throws Exception {
-RaceInfo race = start("run: touch $(basename $PWD); echo new > b", "load", "load");
-race.lanes().forEach(lane -> rig.follow(lane.sessionId()).settle());
-var picks = race.lanes().stream().map(lane -> rig.client().call(RaceOperations.FINISH, new FinishRace("race", lane.sessionId(), null, null)).handle((_, failure) -> failure == null)).toList();
-assertThat(picks.stream().map(CompletableFuture::join)).containsExactlyInAnyOrder(true, false);
-assertThat(Rig.sh(shop, "ls | wc -l")).isEqualTo("3\n");
-}
+  @Test
+  void ofTwoPicksAtOnceOneIsMerged() throws Exception {
+    RaceInfo race = start("run: touch $(basename $PWD); echo new > b", "load", "load");
+    race.lanes().forEach(lane -> rig.follow(lane.sessionId()).settle());
+    var picks =
+        race.lanes().stream()
+            .map(lane ->
+                rig.client()
+                    .call(
+                        RaceOperations.FINISH, new FinishRace("race", lane.sessionId(), null, null))
+                    .handle((_, failure) -> failure == null))
+            .toList();
+    assertThat(picks.stream().map(CompletableFuture::join)).containsExactlyInAnyOrder(true, false);
+    assertThat(Rig.sh(shop, "ls | wc -l")).isEqualTo("3\n");
+  }
 
-@Test
-void aPickThatARestartCutsShortIsCarriedThrough() throws Exception {
-Rig.sh(shop, "printf '#!/bin/sh\\necho in > \"%s\"\\nuntil [ -e open ]; do sleep 0.02; done\\n' entered > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; printf 'entered\\nopen\\n' >> .git/info/exclude");
-RaceInfo race = start("run: echo new > b", "load", "load");
-var winner = rig.follow(race.lanes().getFirst().sessionId());
-winner.settle();
-Path worktree = winner.cwd();
-var _ = rig.client().call(RaceOperations.FINISH, new FinishRace("race", winner.id(), null, null));
-Rig.eventually().until(() -> Files.exists(worktree.resolve("entered")));
-rig.stop();
-Files.createFile(worktree.resolve("open"));
-rig.gateway();
-Rig.eventually().until(() -> rig.call("session.list", "").path("sessions").isEmpty());
-assertThat(shop.resolve("b")).hasContent("new");
-}
+  @Test
+  void aPickThatARestartCutsShortIsCarriedThrough() throws Exception {
+    Rig.sh(
+        shop,
+        "printf '#!/bin/sh\\necho in > \"%s\"\\nuntil [ -e open ]; do sleep 0.02; done\\n' entered > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; printf 'entered\\nopen\\n' >> .git/info/exclude");
+    RaceInfo race = start("run: echo new > b", "load", "load");
+    var winner = rig.follow(race.lanes().getFirst().sessionId());
+    winner.settle();
+    Path worktree = winner.cwd();
+    var _ =
+        rig.client().call(RaceOperations.FINISH, new FinishRace("race", winner.id(), null, null));
+    Rig.eventually().until(() -> Files.exists(worktree.resolve("entered")));
+    rig.stop();
+    Files.createFile(worktree.resolve("open"));
+    rig.gateway();
+    Rig.eventually().until(() -> rig.call("session.list", "").path("sessions").isEmpty());
+    assertThat(shop.resolve("b")).hasContent("new");
+  }
 }

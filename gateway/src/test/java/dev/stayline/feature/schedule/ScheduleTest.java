@@ -148,20 +148,20 @@ class ScheduleTest {
     assertThat(rig.call("inbox.list", "").path("items")).isEmpty();
   }
 
-@Test
-void aRunWaitsForItsSessionsPausedTask() throws Exception {
-var talk = rig.talk("load");
-talk.turn("say: first");
-talk.send("error: 1 usage limit, try again in 3 hours");
-Rig.eventually().until(() -> talk.get().pause() != null);
-rig.call(ScheduleOperations.CREATE, hourly("poll", talk.id(), "say: polled"));
-clock.set("2027-01-04T01:00:00Z");
-expectRuns("04T01 STARTING");
-clock.set("2027-01-04T02:00:00Z");
-expectRuns("04T01 STARTING, 04T02 SKIPPED");
-clock.set("2027-01-04T02:30:00Z");
-talk.call("session.resume", "");
-expectRuns("04T01 FINISHED, 04T02 SKIPPED");
-assertThat(rig.known()).containsSubsequence("cut short by a usage limit", "say: polled");
-}
+  @Test
+  void aRunWaitsForItsSessionsPausedTask() throws Exception {
+    var talk = rig.talk("load");
+    talk.turn("say: first");
+    talk.send("error: 1 usage limit, try again in 3 hours");
+    Rig.eventually().until(() -> talk.get().pause() != null);
+    rig.call(ScheduleOperations.CREATE, hourly("poll", talk.id(), "say: polled"));
+    clock.set("2027-01-04T01:00:00Z");
+    expectRuns("04T01 STARTING");
+    clock.set("2027-01-04T02:00:00Z");
+    expectRuns("04T01 STARTING, 04T02 SKIPPED");
+    clock.set("2027-01-04T02:30:00Z");
+    talk.call("session.resume", "");
+    expectRuns("04T01 FINISHED, 04T02 SKIPPED");
+    assertThat(rig.known()).containsSubsequence("cut short by a usage limit", "say: polled");
+  }
 }

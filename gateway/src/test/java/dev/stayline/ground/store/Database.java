@@ -3,10 +3,9 @@ package dev.stayline.ground.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stayline.boot.Rig;
 import dev.stayline.ground.disk.Trees;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,9 +29,7 @@ public final class Database implements BeforeAllCallback, AfterAllCallback {
     assertThat(installed || System.getenv("CI") == null).as("PostgreSQL is installed").isTrue();
     Assumptions.assumeTrue(installed, "PostgreSQL is not installed");
     folder = Files.createTempDirectory("stayline-postgres");
-    try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    port = Rig.freePort();
     start();
   }
 

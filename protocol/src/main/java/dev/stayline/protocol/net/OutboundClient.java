@@ -105,7 +105,7 @@ public final class OutboundClient implements AutoCloseable {
   }
 
   /** For a library that sends its own requests. It is closed with this. */
-public synchronized HttpClient clientFor(URI target) throws IOException {
+  public synchronized HttpClient clientFor(URI target) throws IOException {
     HttpClient client = clients.get(isSecure(target));
     if (client == null) {
       HttpClient.Builder builder =

@@ -18,8 +18,13 @@ public final class AccessOperations implements OperationGroup {
           CreatePairing.class,
           PairingCode.class,
           "Makes a code that pairs one device, and a link that holds it. The default role is driver. With `sameMachine`, the link is for a browser beside the gateway.");
-public static final Operation<PairingRef, PairingProgress> PAIRING = new Operation<>("pairing.get", Role.OWNER, PairingRef.class, PairingProgress.class,
-"Says whether a code still `waits`, or names the device that has used it.");
+  public static final Operation<PairingRef, PairingProgress> PAIRING =
+      new Operation<>(
+          "pairing.get",
+          Role.OWNER,
+          PairingRef.class,
+          PairingProgress.class,
+          "Says whether a code still `waits`, or names the device that has used it.");
 
   public static final Operation<RedeemPairing, IssuedToken> REDEEM =
       new Operation<>(
@@ -99,16 +104,17 @@ public static final Operation<PairingRef, PairingProgress> PAIRING = new Operati
       String version, String deviceId, String name, Role role, @Nullable String sessionId) {}
 
   public record CreatePairing(@Nullable Role role, @Nullable Boolean sameMachine) {
-public CreatePairing(@Nullable Role role) {
-this(role, null);
-}
-}
+    public CreatePairing(@Nullable Role role) {
+      this(role, null);
+    }
+  }
 
-  public record PairingCode(String code, String url, String expiresAt, Role role, String pairingId) {}
+  public record PairingCode(
+      String code, String url, String expiresAt, Role role, String pairingId) {}
 
-public record PairingRef(String pairingId) {}
+  public record PairingRef(String pairingId) {}
 
-public record PairingProgress(boolean waits, @Nullable String deviceName) {}
+  public record PairingProgress(boolean waits, @Nullable String deviceName) {}
 
   /** The kind is a word of the device's choosing, such as {@code phone}. */
   public record RedeemPairing(String code, String name, @Nullable String kind) {

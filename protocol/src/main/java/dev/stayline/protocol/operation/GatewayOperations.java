@@ -98,9 +98,18 @@ public final class GatewayOperations implements OperationGroup {
     FAILED
   }
 
-  /** The boot id is new at every start. For an owner, {@code reach} says how the way in and the certificate stand. */
+  /**
+   * The boot id is new at every start. For an owner, {@code reach} says how the way in and the
+   * certificate stand.
+   */
   public record GatewayStatus(
-      String version, String bootId, long pid, String url, String startedAt, int runningAgents, @Nullable List<Check> reach) {}
+      String version,
+      String bootId,
+      long pid,
+      String url,
+      String startedAt,
+      int runningAgents,
+      @Nullable List<Check> reach) {}
 
   public record StopGateway(@Nullable Boolean agents) {}
 
@@ -123,7 +132,9 @@ public final class GatewayOperations implements OperationGroup {
       boolean ready,
       @Nullable String executable,
       @Nullable String version,
-      @Nullable String hint, @Nullable String installs, @Nullable Boolean lacksOnlyAdapter) {}
+      @Nullable String hint,
+      @Nullable String installs,
+      @Nullable Boolean lacksOnlyAdapter) {}
 
   public record CreateToken(String name, @Nullable Role role) {
     public CreateToken {

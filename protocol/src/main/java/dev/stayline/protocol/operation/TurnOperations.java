@@ -81,8 +81,8 @@ public final class TurnOperations implements OperationGroup {
       @Nullable String check,
       @Nullable Bounds bounds)
       implements AboutSession {
-/** After a failed turn, a prompt whose id starts so gets that task's check and bounds. */
-public static final String RETRY_PREFIX = "retry-";
+    /** After a failed turn, a prompt whose id starts so gets that task's check and bounds. */
+    public static final String RETRY_PREFIX = "retry-";
 
     public SendPrompt(
         String sessionId,

@@ -1,8 +1,7 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.core.agent.NpmPackage;
-
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;

@@ -1,11 +1,10 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.core.agent.NpmPackage;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;

@@ -1,12 +1,11 @@
 package dev.stayline.core.agent.known;
 
-import dev.stayline.core.agent.NpmPackage;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.AgentKind;
+import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.json.Json;

@@ -20,6 +20,7 @@ sum_of() {
 
 [ $# -eq 1 ] || [ $# -eq 2 ] || fail 'usage: sh install.sh PACKAGE [SHA256]
 PACKAGE is the file or address of stayline-VERSION.tar.gz. With no sum given, PACKAGE.sha256 is read.'
+case ${2:-} in *.tar.gz) fail "name one package, and not both $1 and $2." ;; esac
 case $#:$1 in 1:http://*) fail 'anybody on the way can change what comes by http. Give its SHA-256 too, or use https.' ;; esac
 
 prefix=${STAYLINE_PREFIX:-$HOME/.local}

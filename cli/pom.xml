@@ -85,6 +85,7 @@
                     <exclude>META-INF/native/*.dll</exclude>
                     <!-- Systems that the gateway does not run on. -->
                     <exclude>lib/*.dll</exclude>
+                    <exclude>%regex[(aix|freebsd|win|linux/(?!amd64|aarch64)).*libzstd.*]</exclude>
                     <exclude>org/sqlite/native/Windows/**</exclude>
                     <exclude>org/sqlite/native/FreeBSD/**</exclude>
                     <exclude>org/sqlite/native/*/x86/**</exclude>

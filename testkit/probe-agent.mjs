@@ -4,7 +4,8 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { appendFileSync, readFileSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -53,6 +54,23 @@ const commands = {
       await new Promise(setImmediate);
     }
   },
+  // recite FILE [MS]: its text in pieces the size of a model's tokens, MS apart.
+  async recite(turn, file, ms = 1) {
+    for (const piece of readFileSync(file, 'utf8').match(/\s*\S{1,8}/g)) {
+      await turn.say(piece);
+      await sleep(+ms);
+    }
+  },
+  // repeat FILE N: a tool whose N updates each hold all of the file's text so far.
+  async repeat(turn, file, n) {
+    const output = readFileSync(file, 'utf8');
+    const tool = (fields) => write(update(turn.sessionId, { toolCallId: 'repeat', ...fields }));
+    await tool({ sessionUpdate: 'tool_call', title: 'make', kind: 'execute' });
+    for (let i = 1; i <= n; i++) {
+      const content = [{ type: 'content', content: { type: 'text', text: output.slice(0, (output.length * i) / n) } }];
+      await tool({ sessionUpdate: 'tool_call_update', status: i < n ? 'in_progress' : 'completed', content });
+    }
+  },
   // pace N MS: N chunks MS apart, each with the monotonic clock in nanoseconds.
   async pace(turn, n, ms) {
     for (let i = 0; i < n && !turn.cancelled; i++) {
@@ -76,6 +94,10 @@ const commands = {
     const { result, error } = await request('fs/read_text_file', { sessionId: turn.sessionId, path });
     await turn.say(result ? result.content : `refused: ${error.message}`);
   },
+  // append FILE WORD: adds a line by itself.
+  append: (turn, file, word) => appendFileSync(file, `${word}\n`),
+  // peek FILE: says whether it can read the file by itself.
+  peek: async (turn, file) => turn.say(await readFile(file).then((bytes) => `${bytes.length} bytes`, (error) => error.code)),
   // big BYTES: a single very long line.
   big: (turn, bytes) => turn.say('x'.repeat(+bytes)),
   // overask BYTES|deep|wide: a request with so much in it, and its id last; says the error that it got.

@@ -128,7 +128,7 @@ function copySessions(file, count) {
       SELECT i, key AS source, id AS source_id FROM n JOIN sessions ON key = i % 4 + 1;
     INSERT INTO sessions (key, id, ${others}) SELECT i, 'copy' || i, ${others} FROM copies JOIN sessions ON key = source;
     INSERT INTO checkpoints SELECT i, facts, input FROM copies JOIN checkpoints ON session = source;
-    INSERT INTO events (session, first_seq, last_seq, head, lines) SELECT i, first_seq, last_seq, head, lines FROM copies JOIN events ON session = source;
+    INSERT INTO events (session, first_seq, last_seq, head, lines, size, base) SELECT i, first_seq, last_seq, head, lines, size, base FROM copies JOIN events ON session = source;
     INSERT INTO usage SELECT at - i * 500000, 'copy' || i, 'agent' || i % 3, 'model' || i % 3, '/work/' || i % 10, turns, seconds, input_tokens,
       output_tokens, cached_tokens, cost_micros, currency, estimated, without_tokens, without_cost, quota FROM copies JOIN usage ON session_id = source_id;`);
   store.close();

@@ -37,12 +37,14 @@ export default defineConfig({
     },
   },
   projects: [
-    { name: 'desktop', grepInvert: [/@phone-only|@real|@live/, ...long], use: DESKTOP },
+    { name: 'desktop', grepInvert: [/@phone-only|@real|@live|@upgrade/, ...long], use: DESKTOP },
     // What runs at both sizes is long only on a desktop.
     { name: 'phone', grep: /@phone/, grepInvert: long.map(() => /@phone-only @long/), use: PHONE },
     // LiveMediaIT runs this one, with the cores to itself.
     { name: 'live', grep: /@live/, grepInvert: long, outputDir: 'target/live-results', use: DESKTOP },
     // RealAgentsIT runs this one, on a network of its own.
     { name: 'real', grep: /@real/, outputDir: 'target/real-results', use: PHONE },
+    // bench/upgrade runs this one, with the last release built.
+    { name: 'upgrade', grep: /@upgrade/, use: PHONE },
   ],
 });

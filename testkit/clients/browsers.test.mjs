@@ -102,7 +102,7 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
     await press('Allow');
     await see('Allowed by you');
     await press('1 file changed');
-    await see('Note this down');
+    await see('What the Stayline demo was asked');
     await inspect('changes');
     await press('Review and commit');
     await on(By.xpath('//button[starts-with(normalize-space(), "Commit")]'), (button) => button.sendKeys(Key.ENTER));

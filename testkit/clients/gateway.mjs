@@ -132,8 +132,8 @@ export class Gateway {
     return this;
   }
 
-  async kill() {
-    this.process.kill('SIGKILL');
+  async kill(signal = 'SIGKILL') {
+    this.process.kill(signal);
     await this.exited;
   }
 

@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventStream, streamableHttp, unixSocket, webSocket } from './lines.mjs';
+import { eventStream, standardStreams, streamableHttp, unixSocket, webSocket } from './lines.mjs';
 
 const WORTH_REPEATING = ['storage-failed', 'stopping', 'ENOSPC'];
 const PATIENCE_MS = 120_000;
@@ -106,6 +106,11 @@ class Unix extends Native {
   dial = () => unixSocket(this.rig.home, this.hear);
 }
 
+class Stdio extends Native {
+  deviceId = 'local';
+  dial = () => this.rig.whileListening(() => standardStreams(this.rig.command('stdio'), this.hear));
+}
+
 class Http extends Native {
   attach = undefined;
   dial = () => eventStream(this.rig.url, this.token, this.sessionId, this.cursor, this.hear);
@@ -203,4 +208,4 @@ class Mcp extends Driver {
   }
 }
 
-export const DRIVERS = { rpc: Rpc, unix: Unix, http: Http, acp: Acp, 'acp-http': AcpOverHttp, mcp: Mcp };
+export const DRIVERS = { rpc: Rpc, unix: Unix, stdio: Stdio, http: Http, acp: Acp, 'acp-http': AcpOverHttp, mcp: Mcp };

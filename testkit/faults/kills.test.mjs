@@ -1,20 +1,27 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { prepareChores } from './chores.mjs';
 import { Load } from './load.mjs';
 import { long, random, Rig } from './rig.mjs';
 
-const KILLS = long ? 200 : 4;
+const KILLS = Number(process.env.KILLS ?? (long ? 200 : 4));
 
-test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recovery, lose and repeat nothing`, async (t) => {
-  const rig = await new Rig(t).start();
-  const load = await Load.start(rig);
+test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recovery, and some orderly stops, lose and repeat nothing`, async (t) => {
+  const rig = new Rig(t).onChosenStore();
+  const chores = await prepareChores(rig);
+  const load = await Load.start(await rig.start(), { chores });
+  const someTurns = (moment = load.turns + random(25)) => load.until(() => load.turns >= moment);
   let startMs;
   for (let kill = 1; kill <= KILLS; kill++) {
     // On a busy machine, a slow door would otherwise never get a step done between two kills.
     if (kill % 8 === 1) await load.goesOn();
-    const moment = load.turns + random(25);
-    await load.until(() => load.turns >= moment);
+    if (kill % 8 === 2) {
+      await someTurns();
+      await rig.kill('SIGTERM');
+      await rig.start();
+    }
+    await someTurns();
     await rig.kill();
     if (kill % 4 === 3) {
       // The second half of a start is where the store is opened and the agents are taken up.
@@ -29,5 +36,5 @@ test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recov
   }
   await load.goesOn();
   t.diagnostic(await load.finish());
-  assert.equal(rig.stderr, '');
+  assert.equal(rig.stderr.replace(/^.* INFO .*\n/gm, ''), '');
 });

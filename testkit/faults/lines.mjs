@@ -1,4 +1,5 @@
 // JSON-RPC connections on each carrier. None reconnects or drops a repeat, so a test sees what was on the wire.
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import { createConnection } from 'node:net';
@@ -67,6 +68,17 @@ export async function unixSocket(home, hear) {
     send: (message) => socket.write(JSON.stringify(message) + '\n'),
     hangUp: () => socket.destroy(),
   });
+}
+
+/** Returns once the command has reached the gateway. */
+export async function standardStreams({ command, args, env }, hear) {
+  const line = new Line(hear);
+  const child = spawn(command, args, { env, stdio: ['pipe', 'pipe', 'ignore'] }).on('close', line.close);
+  child.stdin.on('error', line.close);
+  eachWholeLine(child.stdout, line.receive);
+  Object.assign(line, { send: (message) => child.stdin.write(JSON.stringify(message) + '\n'), hangUp: () => child.kill() });
+  await line.call('gateway.status', {});
+  return line;
 }
 
 /** Unlike `readline`, it drops what a kill leaves of a last line. */

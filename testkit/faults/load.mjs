@@ -15,8 +15,8 @@ export class Load {
   #stopping = false;
   #failure;
 
-  static async start(rig, doors = [...Object.keys(DRIVERS), 'moq']) {
-    const load = new Load();
+  static async start(rig, { doors = [...Object.keys(DRIVERS), 'moq'], chores = [] } = {}) {
+    const load = Object.assign(new Load(), { chores });
     const driverOf = async (door) => {
       const device = await rig.call('token.create', { name: door, role: 'driver' });
       return new DRIVERS[door](rig, await rig.create(door), device);
@@ -25,6 +25,10 @@ export class Load {
     load.visitor = doors.includes('moq') ? new Visitor(rig) : undefined;
     load.loops = load.drivers.map((driver) => load.#repeat(driver, () => load.#turn(driver, PROMPTS[random(3)]())));
     if (load.visitor) load.loops.push(load.#repeat(load.visitor, () => load.visitor.visit()));
+    for (const chore of chores) {
+      await chore.begin();
+      load.loops.push(load.#repeat(chore, () => chore.step(`c${++load.#tags}`).then(() => chore.steps++)));
+    }
     await load.goesOn();
     return load;
   }
@@ -71,6 +75,6 @@ export class Load {
       }),
     );
     const sum = (name) => tallies.reduce((all, tally) => all + tally[name], 0);
-    return `${sum('events')} events in ${sum('turns')} turns, ${sum('interrupted')} interrupted; ${this.visitor?.visits ?? 0} visits to rooms`;
+    return `${sum('events')} events in ${sum('turns')} turns, ${sum('interrupted')} interrupted; ${this.visitor?.visits ?? 0} visits to rooms${this.chores.map(({ sessionId, steps }) => `, ${steps} of ${sessionId}`).join('')}`;
   }
 }

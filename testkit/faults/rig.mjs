@@ -1,6 +1,6 @@
 // A gateway that can be hurt and watched from outside. $FAULTS=long is the full run, and $SEED picks its moments.
 import { execFileSync } from 'node:child_process';
-import { existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
+import { appendFileSync, existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { Gateway, hostPid, kit } from '../clients/gateway.mjs';
 
@@ -67,6 +67,38 @@ export class Rig extends Gateway {
       this.beforeRemoval?.();
       rmSync(this.folder, { recursive: true });
     });
+  }
+
+  configure(line) {
+    appendFileSync(join(this.home, 'stayline.toml'), `${line}\n`);
+    return this;
+  }
+
+  /** On a server of its own, if $STORE says so. */
+  onChosenStore() {
+    if (process.env.STORE !== 'postgres') return this;
+    const postgres = (verb) => execFileSync(join(kit, 'postgres.sh'), [verb, join(this.folder, 'postgres'), '5432'], { stdio: 'ignore' });
+    postgres('start');
+    this.beforeRemoval = () => postgres('stop');
+    return this.configure("store.url = 'postgresql://stayline:secret@127.0.0.1:5432/postgres'");
+  }
+
+  async start() {
+    await super.start();
+    this.listens = true;
+    return this;
+  }
+
+  /** No kill comes during `work`, which would start a gateway of its own if it found none. */
+  whileListening(work) {
+    if (!this.listens) throw new Error('no gateway');
+    return (this.spared = work());
+  }
+
+  async kill(signal) {
+    this.listens = false;
+    await this.spared?.catch(() => {});
+    await super.kill(signal);
   }
 
   withSaboteur() {

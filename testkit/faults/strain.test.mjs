@@ -79,7 +79,7 @@ test('a clock that jumps a year either way drops no client and ends no agent', a
 test('agents that flood without end or never read delay only themselves, and can be cancelled', async (t) => {
   const limits = { unread_output: '2MiB', agent_line: '2MiB', cancel_within: '3s' };
   const rig = await new Rig(t, limits).start();
-  const load = await Load.start(rig, ['rpc', 'acp']);
+  const load = await Load.start(rig, { doors: ['rpc', 'acp'] });
   const spools = {};
   const prompts = { flood: 'flood 1e12', babble: 'babble', deaf: 'deaf' };
   for (const [sessionId, text] of Object.entries(prompts)) {

@@ -50,8 +50,8 @@ export class Gateway {
   }
 
   /** It keeps its port, so that pages find it again. */
-  async start() {
-    this.process = spawn(program, [...programArguments, 'serve', '--json', '--listen', `${this.host}:${this.port}`], {
+  async start([command, ...words] = [program, ...programArguments]) {
+    this.process = spawn(command, [...words, 'serve', '--json', '--listen', `${this.host}:${this.port}`], {
       env: this.env,
       stdio: ['ignore', 'pipe', 'inherit'],
     });

@@ -121,7 +121,7 @@ test('every screen fits, and has no serious finding, in both themes @phone @long
   await expect(page.getByText('“npm test”')).toBeVisible();
   expect((await gateway.call('policy.get')).rules[0].rule).toEqual({ action: 'allow', command: 'npm test' });
   await page.getByRole('button', { name: 'Pair a device' }).click();
-  await look('settings', 'It works once');
+  await look('settings', 'No other device can reach the gateway yet');
   await page.getByText('A write was synced').scrollIntoViewIfNeeded();
   await look('doctor', 'A write was synced');
   await visit('#/s/absent');

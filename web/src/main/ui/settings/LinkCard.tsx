@@ -11,8 +11,14 @@ function Link({ url }: { url: string }) {
   );
 }
 
+const hexOf = (base64Url: string) =>
+  Array.from(atob(base64Url.replaceAll('-', '+').replaceAll('_', '/')), (byte) =>
+    byte.charCodeAt(0).toString(16).padStart(2, '0'),
+  ).join(' ');
+
 export function LinkCard({ url, about }: { url: string; about: string }) {
   const { size, data } = useMemo(() => encode(url, { border: 4 }), [url]);
+  const pin = /&pin=([\w-]+)/.exec(url)?.[1];
   const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : ''))).join('');
   return /^(localhost$|127\.|\[::1])/.test(new URL(url).hostname) ? (
     <div class="card stack tight">
@@ -36,6 +42,11 @@ export function LinkCard({ url, about }: { url: string; about: string }) {
       <div class="stack tight grow">
         <p>{about}</p>
         <Link url={url} />
+        {pin && (
+          <p class="faint small">
+            The browser will warn of the certificate. Go on only if its SHA-256 is <code>{hexOf(pin)}</code>.
+          </p>
+        )}
       </div>
     </div>
   );

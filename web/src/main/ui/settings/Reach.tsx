@@ -6,11 +6,15 @@ import { submitting, useAction, useQuery } from '../hooks';
 import { ActionButton, Advice, Field, Loaded, Section } from '../parts';
 import { Checks } from './Checks';
 
+const CUT_OFF =
+  "This device comes by the way that will close. If the new one works, pair it again from the gateway's machine, with `stayline pair`. Go on?";
+
 function WayForm({ exposure, done }: { exposure: Exposure; done: () => void }) {
   const [way, setWay] = useState<WayIn | undefined>(undefined);
   const [busy, run, error] = useAction('Setting up a way in');
   const submit = submitting((field) => {
-    if (way === undefined) return;
+    const cutsThisOff = exposure.chosen !== undefined && exposure.url === location.origin;
+    if (way === undefined || (cutsThisOff && !confirm(CUT_OFF))) return;
     const [server, domain] = ['server', 'domain'].map((name) => field(name) || undefined);
     run(() => call('expose.set', { way, server, domain, port: Number(field('port')) || undefined }).then(done));
   });
@@ -83,6 +87,9 @@ export function Reach({ changed }: { changed?: () => void }) {
                 The certificate is self-signed, so a phone's browser warns of it, cannot install the app and gets no
                 notifications.
               </p>
+            )}
+            {exposure.chosen?.way === 'lan' && (
+              <p class="faint">If a phone cannot open the link, let its port through this machine's firewall.</p>
             )}
             {choosing || exposure.url === undefined ? (
               <WayForm exposure={exposure} done={done} />

@@ -13,7 +13,7 @@ class CommandGroupTest {
         .containsSubsequence(
             "\nEvery day:\n  chat ",
             "\nFiles and git:\n  review ",
-            "\nRunning the gateway:\n  serve ",
+            "\nRunning the gateway:\n  setup ",
             "\n  completion ")
         .doesNotContain("Commands:", CommandGroup.nameOf(WarmUpCommand.class));
   }

@@ -49,7 +49,9 @@ import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.sql.Packs;
 import dev.stayline.ground.store.sqlite.Sqlite;
+import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
@@ -108,6 +110,7 @@ record Assembly(
     Path scratch = owned.scratch();
     Sqlite.unpackDriverInto(scratch);
     ShellParser.unpackInto(scratch);
+    Packs.loadLibraryThrough(scratch);
     // A private gateway reads the user's configuration, but is no host.
     Storage storage =
         life.own(Storage.open(home, endpoint == null ? null : config.store(), config));
@@ -124,6 +127,9 @@ record Assembly(
         store instanceof SharedStore shared
             ? life.own(new ClusterMember(shared, limits, storage.key(), readers))
             : null;
+    if (store instanceof SqliteStore file) {
+      life.own(file::shrink);
+    }
     GroupCommitJournal writer = life.own(new GroupCommitJournal(store));
     Journal journal = member == null ? writer : member.cluster().calls().announcing(writer);
     ProviderWriter secretSharing = new ProviderWriter(providers, store, writer);

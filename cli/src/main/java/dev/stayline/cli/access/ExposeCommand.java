@@ -180,6 +180,10 @@ public final class ExposeCommand extends ClientCommand {
       command.io.note(
           "Its certificate is self-signed: a phone's browser warns of it, cannot install the app and gets no notifications, and an iPhone may refuse to connect. Tailscale, or ssh with --domain, has none of that.");
     }
+    if (choice.way() == WayIn.LAN) {
+      command.io.note(
+          "If a phone cannot open the link, let its port through this machine's firewall.");
+    }
     PairCommand.pairOne(command, Role.DRIVER, showing);
   }
 }

@@ -22,8 +22,7 @@ public final class OpenCommand extends ClientCommand {
   @Override
   public Integer call() {
     boolean mac = System.getProperty("os.name").startsWith("Mac");
-    boolean hasScreen =
-        mac || !io.variable("DISPLAY").isEmpty() || !io.variable("WAYLAND_DISPLAY").isEmpty();
+    boolean hasScreen = io.hasScreen();
     PairingCode pairing =
         once(
             AccessOperations.CREATE_PAIRING,

@@ -124,7 +124,9 @@ public final class ServeCommand extends Subcommand {
   private String signInLink(String command) {
     try (Connection connection = Connection.open(new Endpoint.Local(io.home()), _ -> {})) {
       return StaylineClient.waitFor(
-                  connection.call(AccessOperations.CREATE_PAIRING, new CreatePairing(Role.OWNER)))
+                  connection.call(
+                      AccessOperations.CREATE_PAIRING,
+                      new CreatePairing(Role.OWNER, io.hasScreen())))
               .url()
           + "\n  (it signs you in, once; `"
           + command

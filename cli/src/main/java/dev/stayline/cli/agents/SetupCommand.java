@@ -53,7 +53,7 @@ public final class SetupCommand extends ClientCommand {
     untilItWorks((agent.equals(DEMO) ? "2" : "3") + ". A folder", () -> startSession(agent));
     untilItWorks((agent.equals(DEMO) ? "3" : "4") + ". Your phone", this::pairPhone);
     io.note(
-        "\n`stayline open` shows the web app here, and `stayline attach` the session. `stayline service install` starts the gateway with the machine.");
+        "\n`stayline open` shows the web app here, and `stayline attach` the session. `stayline stop && stayline service install` starts the gateway with the machine.");
     return DONE;
   }
 

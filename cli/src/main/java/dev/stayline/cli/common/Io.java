@@ -182,4 +182,11 @@ public record Io(
     }
     return answer.isBlank() ? usual : answer.strip();
   }
+
+  /** Says whether a browser can be opened on this machine. */
+  public boolean hasScreen() {
+    return System.getProperty("os.name").startsWith("Mac")
+        || !variable("DISPLAY").isEmpty()
+        || !variable("WAYLAND_DISPLAY").isEmpty();
+  }
 }

@@ -2,12 +2,17 @@ package dev.stayline.cli.terminal;
 
 import dev.stayline.cli.common.FolderCommand;
 import dev.stayline.cli.display.Printable;
+import dev.stayline.client.Endpoint;
 import dev.stayline.feature.preview.PreviewOperations;
 import dev.stayline.feature.preview.PreviewOperations.OpenPreview;
 import dev.stayline.feature.preview.PreviewOperations.PortList;
 import dev.stayline.feature.preview.PreviewOperations.PortRef;
 import dev.stayline.feature.preview.PreviewOperations.PreviewLink;
+import dev.stayline.ground.config.Subnet;
+import dev.stayline.protocol.operation.GatewayOperations;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
+import java.net.URI;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -44,8 +49,17 @@ public final class PreviewCommand extends FolderCommand {
     } else if (close) {
       return report(ask(PreviewOperations.CLOSE, new PortRef(id, port)), "Closed.");
     }
-    PreviewLink link = ask(PreviewOperations.OPEN, new OpenPreview(id, port, null));
+    PreviewLink link = ask(PreviewOperations.OPEN, new OpenPreview(id, port, hostForThisMachine()));
     io.noteIfAtTerminal("This link signs one browser in, within five minutes.");
     return report(link, link.url());
+  }
+
+  /** A browser beside the gateway needs no port on the way in. */
+  private @Nullable String hostForThisMachine() {
+    if (!io.hasScreen() || !(endpoint() instanceof Endpoint.Local)) {
+      return null;
+    }
+    URI own = URI.create(ask(GatewayOperations.STATUS, None.NONE).url());
+    return Subnet.isLoopback(own) ? own.getHost() : null;
   }
 }

@@ -111,7 +111,7 @@ public record History(Store store) {
               : store.smallBatchesAfter(sessionId, batch.lastSeq(), to);
       for (EventBatch each :
           next.isEmpty()
-              ? List.of(batchWith(sessionId, batch.lastSeq() + 1).slice(from, to))
+              ? List.of(batchWith(sessionId, batch.lastSeq() + 1).slice(batch.lastSeq() + 1, to))
               : next) {
         if (each.firstSeq() != batch.lastSeq() + 1) {
           throw missing(sessionId, batch.lastSeq() + 1);

@@ -298,9 +298,17 @@ final class WallPlan {
     return this;
   }
 
-  /** Guards these paths, and the gateway's own programs if their folder is open to the agent. */
+  /**
+   * Guards these paths, and the gateway's own programs and package if their folder is open to the
+   * agent.
+   */
   WallPlan guarding(List<String> paths) {
     paths.stream().map(Path::of).forEach(walls::guard);
+    Stream.of(System.getProperty("stayline.package", ""))
+        .filter(path -> path.startsWith("/"))
+        .map(Path::of)
+        .filter(path -> walls.accessTo(Walls.real(path)) == Access.WRITE)
+        .forEach(walls::guard);
     for (String entry : System.getenv().getOrDefault("PATH", "").split(":", -1)) {
       if (entry.startsWith("/") && walls.accessTo(Walls.real(Path.of(entry))) == Access.WRITE) {
         Executables.RUN_OUTSIDE.forEach(name -> walls.guard(Path.of(entry, name)));

@@ -53,6 +53,7 @@ final class AcpSession {
   private final Consumer<AcpSession> onEnd;
   private final ClientPrompts prompts;
   private final OpenQuestions questions;
+  private final RepeatedOutput repeated = new RepeatedOutput();
   private Translator translator;
   private @Nullable Following following;
   private boolean open;
@@ -96,6 +97,7 @@ final class AcpSession {
   CompletableFuture<JsonNode> open(Opening opening, long after, List<Event> seen) {
     if (following != null) {
       following.reply.cancel(false);
+      sendHeld();
     }
     if (opening == Opening.REPLAY || after != cursor || !seen.isEmpty()) {
       translator = format.newTranslator();
@@ -183,7 +185,15 @@ final class AcpSession {
       return;
     }
     EventData payload = event.payload();
-    translate(event, payload, timing).forEach(update -> send(update, event.seq(), event.extra()));
+    for (Object update : translate(event, payload, timing)) {
+      if (timing == Translator.Timing.LIVE
+          || event.extra() != null
+          || !repeated.hold(
+              update instanceof RawJson raw ? raw.tree() : (JsonNode) update, event.seq())) {
+        sendHeld();
+        send(update, event.seq(), event.extra());
+      }
+    }
     switch (payload) {
       case RequestOpened request when timing == Translator.Timing.LIVE && request.needsAnswer() ->
           questions.ask(request);
@@ -193,11 +203,20 @@ final class AcpSession {
     }
   }
 
+  /**
+   * Comes before anything later is sent, since a client may resume after the last number that it
+   * got.
+   */
+  private void sendHeld() {
+    repeated.release().forEach(held -> send(held.update(), held.seq(), null));
+  }
+
   private boolean isRewound(long seq) {
     return following != null && following.snapshot != null && following.snapshot.isRewound(seq);
   }
 
   private void notified(AgentNotification notification, long seq, Translator.Timing timing) {
+    sendHeld();
     String method = notification.method();
     JsonNode params =
         notification.params() == null || notification.params().isNull()
@@ -283,6 +302,7 @@ final class AcpSession {
           if (run.frames() != null
               && translator.passesChunks(timing)
               && (timing != Translator.Timing.REPLAYED || snapshot.rewound() == null)) {
+            sendHeld();
             wire.sendFramed(id, run.frames());
           } else {
             run.events().forEach(event -> tell(event, timing));
@@ -312,6 +332,7 @@ final class AcpSession {
       if (seq != session.lastSeq()) {
         return;
       }
+      sendHeld();
       translator.beforeReply(session, opening).forEach(update -> send(update, seq, null));
       reply.complete(format.opened(session));
       translator.afterReply(session, opening).forEach(update -> send(update, seq, null));

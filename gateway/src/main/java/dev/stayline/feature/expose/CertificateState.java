@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class CertificateState {
   private static final long FIRST_WAIT_MILLIS = 60_000;
   private static final long LONGEST_WAIT_MILLIS = 6 * 3_600_000;
+  private static final long RETRY_AT_START_MILLIS = 15 * 60_000;
 
   @Nullable SharedSecret accountKey;
   @Nullable SharedSecret pem;
@@ -34,6 +35,7 @@ final class CertificateState {
 
   @Nullable String problem;
   long failingSince;
+  long failedAt;
 
   /** Whether the authority itself has asked for the wait. */
   boolean mustWait;
@@ -64,9 +66,17 @@ final class CertificateState {
         Math.max(
             now + Math.min(FIRST_WAIT_MILLIS << Math.min(2 * failures++, 20), LONGEST_WAIT_MILLIS),
             retryAfter == null ? 0 : retryAfter.toEpochMilli());
+    failedAt = now;
     problem = why;
     mustWait = retryAfter != null;
     orderedBy = null;
     proof = null;
+  }
+
+  /**
+   * Whoever has mended the cause need not wait for hours, and a crashing service uses up no limit.
+   */
+  boolean mayRetryAtStart(long now) {
+    return failures > 0 && now - failedAt >= RETRY_AT_START_MILLIS;
   }
 }

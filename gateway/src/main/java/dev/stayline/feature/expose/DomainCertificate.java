@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.shredzone.acme4j.exception.AcmeException;
@@ -48,6 +49,7 @@ final class DomainCertificate {
   private final Authority authority;
   private final String settingName;
   private final long beganMillis;
+  private final AtomicBoolean looked = new AtomicBoolean();
 
   private volatile CertificateState known = new CertificateState();
 
@@ -114,6 +116,7 @@ final class DomainCertificate {
     ProviderWriter secrets = core.secretSharing();
     String me = core.hosts().ownName().orElse("");
     long now = core.time().wallMillis();
+    boolean justStarted = !looked.getAndSet(true);
     boolean[] mine = {false};
     change(state -> {
       state.accountKey = state.accountKey == null ? null : secrets.forAllHosts(state.accountKey);
@@ -130,7 +133,9 @@ final class DomainCertificate {
           now >= state.orderAt
               || me.equals(state.orderedBy)
               || unshared
-              || (asked && !state.mustWait && state.orderedBy == null);
+              || ((asked || (justStarted && state.mayRetryAtStart(now)))
+                  && !state.mustWait
+                  && state.orderedBy == null);
       if (mine[0]) {
         state.orderedBy = me;
         state.orderAt = now + ORDER_MILLIS;
@@ -201,7 +206,7 @@ final class DomainCertificate {
         isValid() ? GatewayOperations.Health.WARNING : GatewayOperations.Health.FAILED,
         "%s%s. %s"
             .formatted(standing, state.pem == null ? "" : ", and its renewal fails", state.problem),
-        "Port 443 of %s must lead to this gateway, with its TLS unbroken. The next try is at %s"
+        "Port 443 of %s must lead to this gateway, with its TLS unbroken. The next try is at %s, or at a restart once 15 minutes have passed since the last"
             .formatted(domain, stamp(state.orderAt)));
   }
 

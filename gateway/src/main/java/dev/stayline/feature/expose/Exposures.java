@@ -208,15 +208,18 @@ public final class Exposures {
 
   /** The network or Tailscale may come up after the gateway, so a failure is tried again. */
   private void reopen() {
-    Expose choice = chosen;
-    reopenAtMillis = core.time().steadyMillis() + REOPEN_EVERY.toMillis();
+    changing.lock();
     try {
+      Expose choice = chosen;
+      reopenAtMillis = core.time().steadyMillis() + REOPEN_EVERY.toMillis();
       if (choice != null && live == null) {
         open(choice);
         problem = null;
       }
     } catch (IOException | StaylineException e) {
       problem = e.getMessage();
+    } finally {
+      changing.unlock();
     }
   }
 

@@ -26,7 +26,8 @@ record SshServer(String searchPath, String server, @Nullable String domain) impl
   private static final List<String> OPTIONS =
       List.of(
           "BatchMode=yes",
-          "ExitOnForwardFailure=yes",
+          // The user's own forwards for that host may well be in use.
+          "ExitOnForwardFailure=no",
           "ServerAliveInterval=15",
           "ServerAliveCountMax=3",
           "ConnectTimeout=10",
@@ -43,7 +44,7 @@ record SshServer(String searchPath, String server, @Nullable String domain) impl
         "A server that you can SSH to",
         possible,
         possible
-            ? "For any device, anywhere. The server passes traffic on and cannot read it. Give a domain that points to it, and the gateway gets a trusted certificate."
+            ? "For any device, anywhere. The server only passes TLS on. Give a domain that points to it, and the gateway gets a trusted certificate."
             : NO_SSH + ".");
   }
 
@@ -86,6 +87,7 @@ record SshServer(String searchPath, String server, @Nullable String domain) impl
             ssh("-vNT", "-R", "*:%d:127.0.0.1:%d".formatted(publicPort, localPort)),
             Pattern.compile(
                 "remote forward success for: listen \\S*\\b%d\\b".formatted(publicPort)),
+            line -> line.endsWith("remote port forwarding failed for listen port " + publicPort),
             said -> explain(said, publicPort)));
   }
 
@@ -96,7 +98,7 @@ record SshServer(String searchPath, String server, @Nullable String domain) impl
       return "%s does not allow you to forward port %d. See AllowTcpForwarding and PermitListen in its sshd_config, and your key's options in authorized_keys"
           .formatted(server, port);
     }
-    if (all.contains("remote port forwarding failed")) {
+    if (all.contains("remote port forwarding failed for listen port " + port)) {
       return "%s refuses port %d, since another program or an earlier tunnel listens on it%s"
           .formatted(
               server,
@@ -110,7 +112,7 @@ record SshServer(String searchPath, String server, @Nullable String domain) impl
           .formatted(server);
     }
     if (all.contains("Permission denied")) {
-      return "%s refuses the login. The gateway needs a key with no passphrase, or one in its ssh-agent; `ssh-copy-id` installs one"
+      return "%s refuses the login. The gateway needs a key with no passphrase, or one in its ssh-agent, which a service finds only by IdentityAgent in ~/.ssh/config"
           .formatted(server);
     }
     return said.stream()

@@ -86,6 +86,7 @@ record Tailscale(String searchPath, boolean funnel) implements Way {
                 "--https=" + publicPort,
                 "http://127.0.0.1:" + localPort),
             Pattern.compile("^Available (within your tailnet|on the internet)"),
+            _ -> false,
             said -> "Tailscale says: " + String.join(" ", said)));
   }
 

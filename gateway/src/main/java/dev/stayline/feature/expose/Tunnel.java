@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,9 +45,14 @@ final class Tunnel {
    * What to run.
    *
    * @param ready the line with which it says that the port is open
+   * @param refused finds a line after which it would run on in vain
    * @param explain turns its last lines into the cause of a failure
    */
-  record Program(List<String> command, Pattern ready, Function<List<String>, String> explain) {}
+  record Program(
+      List<String> command,
+      Pattern ready,
+      Predicate<String> refused,
+      Function<List<String>, String> explain) {}
 
   private final Program program;
   private final CompletableFuture<None> first = new CompletableFuture<>();
@@ -104,8 +110,10 @@ final class Tunnel {
   }
 
   /** Says why it is down, if it is. */
-  @Nullable String problem() {
-    return problem;
+  synchronized @Nullable String problem() {
+    return up || problem != null
+        ? problem
+        : "The tunnel is still connecting" + (said.isEmpty() ? "" : ": " + said.getLast());
   }
 
   private void keep() {
@@ -158,6 +166,9 @@ final class Tunnel {
       try (BufferedReader lines = started.inputReader(UTF_8)) {
         for (String line; (line = lines.readLine()) != null; ) {
           heard(Content.excerpt(OneLine.of(line), 300));
+          if (program.refused().test(line.strip())) {
+            started.toHandle().destroy();
+          }
         }
       } finally {
         started.getOutputStream().close();

@@ -4,11 +4,15 @@ import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.ground.capacity.LongRead;
+import dev.stayline.ground.store.sql.EventPacker;
 import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.SearchOperations;
 
-/** Ways to read what has happened: search, short forms for other agents, and signed exports. */
+/**
+ * Ways to read what has happened: search, short forms for other agents, and signed exports. It also
+ * packs what is over.
+ */
 public final class HistoryFeature {
   public static final Declarations DECLARATIONS =
       Declarations.of(SearchOperations.class, DigestOperations.class, ProofOperations.class);
@@ -19,6 +23,9 @@ public final class HistoryFeature {
     addSearch(core, index);
     addDigests(core);
     addExports(core);
+    Packing packing =
+        core.lifetime().own(new Packing(new EventPacker(core.store(), core.journal())));
+    core.feeds().onAppend(_ -> packing.changed());
   }
 
   private static void addSearch(Core core, SearchIndex index) {

@@ -101,7 +101,7 @@ public final class Indexer implements AutoCloseable {
    * Lets the threads that carry events go first. It is not done at start-up, which linking the
    * native call would slow.
    */
-  private static void lowerPriority() {
+  static void lowerPriority() {
     if (Libc.LINUX) {
       Libc.setNicenessOfThread(NICENESS);
     }

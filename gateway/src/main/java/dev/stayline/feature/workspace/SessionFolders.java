@@ -14,6 +14,7 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.git.Authorship;
 import dev.stayline.ground.git.Diffs;
 import dev.stayline.ground.git.Discards;
+import dev.stayline.ground.git.FolderStamp;
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.HeadFile;
 import dev.stayline.ground.git.RecordedIgnores;
@@ -48,6 +49,7 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -70,6 +72,7 @@ public final class SessionFolders implements Folders {
   private final Git git;
   private final Jobs jobs;
   private final Duration patience;
+  private final LatestSnapshots latest = new LatestSnapshots();
 
   public SessionFolders(
       Home home, Workspaces workspaces, Worktrees worktrees, Git git, Jobs jobs, Limits limits) {
@@ -117,42 +120,89 @@ public final class SessionFolders implements Folders {
 
   @Override
   public CompletableFuture<EventData.TurnFiles> snapshot(String sessionId, PinnedFolder place) {
-    return survey(
+    return inLane(
         sessionId,
         place,
         patience,
-        snapshots -> {
-          Snapshots.Snapshot now = snapshots.take();
-          return new EventData.TurnFiles(now.tree(), now.status().head());
+        () -> {
+          Optional<EventData.TurnFiles> known = latest.ifStillTrue(sessionId, place);
+          return known.isPresent()
+              ? known.get()
+              : with(sessionId, place, snapshots -> filesOf(snapshots.take()));
         });
+  }
+
+  private static EventData.TurnFiles filesOf(Snapshots.Snapshot snapshot) {
+    return new EventData.TurnFiles(snapshot.tree(), snapshot.status().head());
   }
 
   /** The session's diff counts it as a turn, and so loses what has been taken back. */
   @Override
   public CompletableFuture<Reverted> revert(
       String sessionId, PinnedFolder place, Reverts.Step step, SessionWork work) {
-    return survey(
+    return inLane(
         sessionId,
         place,
         null,
-        snapshots -> {
-          List<String> left = new Reverts(snapshots).apply(step);
-          TurnRecorder.Sides sides = new TurnRecorder.Sides(step.before(), step.after(), List.of());
-          SessionWork total =
-              sum(new TurnRecorder(snapshots), work, sides).orElse(SessionWork.none(step.after()));
-          return new Reverted(step.after(), total, left);
-        });
+        () ->
+            with(
+                sessionId,
+                place,
+                snapshots -> {
+                  List<String> left = new Reverts(snapshots).apply(step);
+                  TurnRecorder.Sides sides =
+                      new TurnRecorder.Sides(step.before(), step.after(), List.of());
+                  SessionWork total =
+                      sum(new TurnRecorder(snapshots), work, sides)
+                          .orElse(SessionWork.none(step.after()));
+                  return new Reverted(step.after(), total, left);
+                }));
   }
 
   @Override
   public CompletableFuture<Recorded> record(
       String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work) {
-    return survey(sessionId, place, patience, snapshots -> record(snapshots, turn, work));
+    return inLane(
+        sessionId,
+        place,
+        patience,
+        () -> {
+          String before = turn.before();
+          if (latest
+              .ifStillTrue(sessionId, place)
+              .filter(files -> files.tree().equals(before))
+              .isPresent()) {
+            return new Recorded(before, before, before, Diff.EMPTY, work);
+          }
+          Instant began = Instant.now();
+          return with(
+              sessionId,
+              place,
+              snapshots -> {
+                Snapshots.Snapshot now = snapshots.take();
+                Recorded recorded = record(snapshots, now, turn, work);
+                latest.remember(sessionId, place, filesOf(now), stamp(place, now, began));
+                return recorded;
+              });
+        });
   }
 
-  private static Recorded record(Snapshots snapshots, TurnRecorder.Turn turn, SessionWork work)
+  private CompletableFuture<Optional<FolderStamp>> stamp(
+      PinnedFolder place, Snapshots.Snapshot snapshot, Instant began) {
+    return jobs.run(
+        "stamp " + Ids.next(),
+        place.root(),
+        patience,
+        () -> {
+          try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
+            return FolderStamp.of(workspace.repository(), snapshot, began);
+          }
+        });
+  }
+
+  private static Recorded record(
+      Snapshots snapshots, Snapshots.Snapshot now, TurnRecorder.Turn turn, SessionWork work)
       throws IOException, InterruptedException {
-    Snapshots.Snapshot now = snapshots.take();
     TurnRecorder recorder = new TurnRecorder(snapshots);
     TurnRecorder.Sides sides = recorder.sidesOf(turn, now);
     Diff diff =
@@ -192,17 +242,16 @@ public final class SessionFolders implements Folders {
     T run(Snapshots snapshots) throws IOException, InterruptedException;
   }
 
-  private <T> CompletableFuture<T> survey(
-      String sessionId, PinnedFolder place, @Nullable Duration within, SnapshotTask<T> task) {
-    return jobs.run(
-        "session " + sessionId,
-        place.root(),
-        within,
-        () -> {
-          try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
-            return task.run(snapshotsOf(sessionId, workspace));
-          }
-        });
+  private <T> CompletableFuture<T> inLane(
+      String sessionId, PinnedFolder place, @Nullable Duration within, Jobs.Work<T> work) {
+    return jobs.run("session " + sessionId, place.root(), within, work);
+  }
+
+  private <T> T with(String sessionId, PinnedFolder place, SnapshotTask<T> task)
+      throws IOException, InterruptedException {
+    try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
+      return task.run(snapshotsOf(sessionId, workspace));
+    }
   }
 
   /** Their objects last as long as the session does. Blocks. */
@@ -377,6 +426,7 @@ public final class SessionFolders implements Folders {
 
   /** Renames at once, since the id may be used again, and deletes later. */
   public void sessionDeleted(String sessionId) {
+    latest.forget(sessionId);
     for (Path folder : List.of(snapshotFolders, sessionFolders)) {
       Path discarded = folder.resolve("." + Ids.next());
       if (folder.resolve(sessionId).toFile().renameTo(discarded.toFile())) {

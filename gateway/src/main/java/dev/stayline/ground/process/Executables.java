@@ -14,7 +14,19 @@ public final class Executables {
   /** What the gateway itself runs outside any sandbox. No agent may put another in its place. */
   public static final List<String> RUN_OUTSIDE =
       List.of(
-          "bwrap", "perl", "setsid", "git", "ssh", "gpg", "gh", "glab", "tmux", "tailscale", "npm");
+          "bwrap",
+          "perl",
+          "setsid",
+          "git",
+          "ssh",
+          "gpg",
+          "gh",
+          "glab",
+          "tmux",
+          "tailscale",
+          "npm",
+          "node",
+          "sh");
 
   private static final Map<List<String>, Path> PINNED = new ConcurrentHashMap<>();
 

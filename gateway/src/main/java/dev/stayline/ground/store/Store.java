@@ -51,13 +51,16 @@ public interface Store extends AutoCloseable {
   /** Counts a session's events, which are fewer than its {@code lastSeq} if some have been lost. */
   long countEvents(String sessionId);
 
-  /** Returns the batch that holds an event, found by index. */
+  /**
+   * Returns the batch that holds an event, found by index. Packing may join it to its neighbours at
+   * any time.
+   */
   Optional<EventBatch> batchWith(String sessionId, long seq);
 
   /**
    * Returns some of the batches that follow one that ends with the event {@code after}, and end no
-   * later than {@code to}. It stops before a large one, and so may return none. One read for many
-   * small batches is what lets a follower catch up.
+   * later than {@code to}. It stops before a large or a packed one, and so may return none. One
+   * read for many small batches is what lets a follower catch up.
    */
   List<EventBatch> smallBatchesAfter(String sessionId, long after, long to);
 

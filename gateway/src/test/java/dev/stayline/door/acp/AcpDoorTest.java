@@ -6,6 +6,7 @@ import dev.stayline.boot.Rig;
 import dev.stayline.ground.acp.Questions;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.RequestOpened;
+import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.LogIn;
 import dev.stayline.protocol.operation.GatewayOperations;
@@ -100,6 +101,35 @@ class AcpDoorTest {
       assertThat(viewer.text("agent_message_chunk")).isEqualTo(talk.heard().text());
       assertThat(viewer.text("user_message_chunk")).isEqualTo("hellopace 300 1bye");
     }
+  }
+
+  @Test
+  void aToolThatRepeatsItsOutputIsReplayedOnceAndShownLiveEachTime() throws Exception {
+    String output = "a line of output\n".repeat(500);
+    var live = editor("probe");
+    String id = live.open();
+    live.prompt(
+            id, "repeat %s 50".formatted(Files.writeString(rig.folder.resolve("output"), output)))
+        .join();
+    live.prompt(id, "bye").join();
+    var late = editor("probe");
+    late.load(id);
+
+    assertThat(live.all("session/update"))
+        .filteredOn(each -> each.toString().contains("a line"))
+        .hasSize(50);
+    var replayed = late.all("session/update");
+    assertThat(replayed)
+        .extracting(each -> each.at("/params/_meta").path(AcpBatch.SEQ).longValue())
+        .isSorted();
+    assertThat(replayed)
+        .filteredOn(each -> each.toString().contains("a line"))
+        .singleElement()
+        .extracting(each -> each.at("/params/update"))
+        .satisfies(update -> {
+          assertThat(update.at("/content/0/content/text").stringValue()).isEqualTo(output);
+          assertThat(Json.text(update, "status")).isEqualTo("completed");
+        });
   }
 
   @Test

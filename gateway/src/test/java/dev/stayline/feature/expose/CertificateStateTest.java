@@ -30,4 +30,13 @@ class CertificateStateTest {
     state.issued(null, issued, 400 * DAY);
     assertThat(state.orderAt).isEqualTo(430 * DAY);
   }
+
+  @Test
+  void aRestartAsksAgainOnlyAfterAQuarterOfAnHour() {
+    var restarted = new CertificateState();
+    assertThat(restarted.mayRetryAtStart(3_600_000)).isFalse();
+    restarted.failed("no", null, 60_000);
+    assertThat(restarted.mayRetryAtStart(15 * 60_000)).isFalse();
+    assertThat(restarted.mayRetryAtStart(16 * 60_000)).isTrue();
+  }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stayline.boot.Guest;
 import dev.stayline.boot.KeyFile;
 import dev.stayline.boot.Rig;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.SessionState;
@@ -58,6 +59,20 @@ class TranscriptTest {
       cursor = part.nextCursor();
     } while (cursor != null);
     return new ArrayList<>(text.toString().lines().toList());
+  }
+
+  @Test
+  void aStopPacksTheStoreAndTheTranscriptIsTheSame() throws IOException {
+    talk = rig.talk("probe");
+    talk.ask("flood 20000");
+    talk.call("session.close", "");
+    List<String> before = export();
+    rig.stop();
+    assertThat(Files.size(rig.home.path(HomeEntry.DATABASE))).isLessThan(20_000 * 32);
+    var _ = rig.gateway();
+    List<String> after = export();
+    assertThat(firstBad(after)).isEqualTo(-1);
+    assertThat(after.subList(1, 20_000).equals(before.subList(1, 20_000))).isTrue();
   }
 
   /** Returns the first bad event, or -1. */

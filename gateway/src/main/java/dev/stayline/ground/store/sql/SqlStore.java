@@ -148,21 +148,32 @@ public abstract class SqlStore implements Store {
   public Optional<EventBatch> batchWith(String sessionId, long seq) {
     return readOne(
             """
-            SELECT first_seq, last_seq, lines FROM events
-            WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq >= ?
-            ORDER BY last_seq LIMIT 1
+            SELECT own.first_seq, own.last_seq, own.lines, own.size, base.lines, base.size FROM events own
+            LEFT JOIN events base ON base.session = own.session AND base.last_seq = own.base
+            WHERE own.session = (SELECT key FROM sessions WHERE id = ?) AND own.last_seq >= ?
+            ORDER BY own.last_seq LIMIT 1
             """,
-            row -> new EventBatch(row.getLong(1), row.getLong(2), row.getBytes(3)),
+            row -> new EventBatch(row.getLong(1), row.getLong(2), linesIn(row)),
             sessionId,
             seq)
         .filter(batch -> batch.firstSeq() <= seq);
+  }
+
+  private static byte[] linesIn(ResultSet row) throws SQLException {
+    byte[] lines = row.getBytes(3);
+    int size = row.getInt(4);
+    if (size == 0) {
+      return lines;
+    }
+    byte[] base = row.getBytes(5);
+    return Packs.unpack(lines, size, base == null ? null : Packs.unpack(base, row.getInt(6), null));
   }
 
   @Override
   public List<EventBatch> smallBatchesAfter(String sessionId, long after, long to) {
     return read(
             """
-            SELECT first_seq, last_seq, CASE WHEN length(lines) <= ? THEN lines END FROM events
+            SELECT first_seq, last_seq, CASE WHEN size IS NULL AND length(lines) <= ? THEN lines END FROM events
             WHERE session = (SELECT key FROM sessions WHERE id = ?) AND last_seq > ? AND last_seq <= ?
             ORDER BY last_seq LIMIT ?
             """,

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class SqlWriter {
   private static final int PURGE_ROWS = 64;
   private static final String ADD_EVENTS =
-      "INSERT INTO events SELECT key, ?, ?, ?, ? FROM sessions WHERE id = ?";
+      "INSERT INTO events (session, first_seq, last_seq, head, lines) SELECT key, ?, ?, ?, ? FROM sessions WHERE id = ?";
 
   private static final String DROP_NOTICES = "DELETE FROM notices WHERE session_id = ?";
 

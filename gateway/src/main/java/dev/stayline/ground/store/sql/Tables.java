@@ -21,9 +21,9 @@ public final class Tables {
       List.of(
           new Table(
               "sessions",
-              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress, archived, standing"),
+              "key, id, agent, cwd, raw, title, state, unread, queued, last_seq, created_at, updated_at, head, process_id, output_offset, announced_seq, progress, archived, standing, packed_seq"),
           new Table("checkpoints", "session, facts, input"),
-          new Table("events", "session, last_seq, first_seq, head, lines"),
+          new Table("events", "session, last_seq, first_seq, head, lines, size, base"),
           new Table("submissions", "session, id, seq"),
           new Table(
               "devices",

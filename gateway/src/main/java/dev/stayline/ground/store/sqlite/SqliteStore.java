@@ -15,6 +15,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /** One file in write-ahead mode: a connection that writes, and a few that read beside it. */
 public final class SqliteStore extends SqlStore {
   private static final int READERS = 4;
+  private static final long SHRINKS_FROM_BYTES = 256 << 10;
+  private static final long SHRINKS_UP_TO_BYTES = 128 << 20;
 
   private final Connections writing;
   private final SqlWriter writer = new Writer();
@@ -66,6 +68,25 @@ public final class SqliteStore extends SqlStore {
   @Override
   public String ownership() {
     return "TRUE";
+  }
+
+  /**
+   * Gives back the pages that packing and deleting have freed, if that is quick. A large file fills
+   * them with its next events. A kill or a full disk leaves it as it was.
+   */
+  public void shrink() {
+    writing.useOnce(
+        "shrink",
+        sql -> {
+          long pageBytes = sql.number("PRAGMA page_size");
+          long free = pageBytes * sql.number("PRAGMA freelist_count");
+          long used = pageBytes * sql.number("PRAGMA page_count") - free;
+          if (free > Math.max(used / 4, SHRINKS_FROM_BYTES) && used < SHRINKS_UP_TO_BYTES) {
+            // Or a copy of it all would be made outside the home.
+            sql.script("PRAGMA temp_store = MEMORY; VACUUM");
+          }
+          return None.NONE;
+        });
   }
 
   @Override

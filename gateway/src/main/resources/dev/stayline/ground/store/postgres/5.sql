@@ -46,3 +46,7 @@ CREATE TABLE races (
   started    integer NOT NULL,
   state      text NOT NULL
 );
+
+ALTER TABLE events ADD COLUMN size bigint;
+ALTER TABLE events ADD COLUMN base bigint;
+ALTER TABLE sessions ADD COLUMN packed_seq bigint NOT NULL DEFAULT 0;

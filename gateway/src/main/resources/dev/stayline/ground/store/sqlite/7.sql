@@ -44,3 +44,10 @@ CREATE TABLE races (
   started    INTEGER NOT NULL,
   state      TEXT NOT NULL
 ) STRICT;
+
+-- A row with a "size" is a pack: "lines" is a Zstandard frame of so many bytes. With a "base", its
+-- dictionary is the unpacked lines of the pack that ends with that event.
+ALTER TABLE events ADD COLUMN size INTEGER;
+ALTER TABLE events ADD COLUMN base INTEGER;
+-- Up to this event, all that can be packed is.
+ALTER TABLE sessions ADD COLUMN packed_seq INTEGER NOT NULL DEFAULT 0;

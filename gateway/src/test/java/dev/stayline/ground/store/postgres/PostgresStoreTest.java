@@ -8,9 +8,9 @@ import dev.stayline.boot.Rig;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.Database;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.SqlStoreContract;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreChange;
-import dev.stayline.ground.store.StoreContract;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.Sql;
@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("slow")
-class PostgresStoreTest extends StoreContract {
+class PostgresStoreTest extends SqlStoreContract {
   @RegisterExtension static final Database DATABASE = new Database();
 
   private static final Duration LONG = Duration.ofMinutes(9);

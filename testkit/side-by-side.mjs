@@ -1,5 +1,5 @@
 // Runs bench.sh several times and times the package. Prints medians as Markdown, and each goal with its outcome.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -74,6 +74,9 @@ try {
     results.push({ relay: 'release', scenario: 'package', ...(await timePackage(earlier, join(scratch, `old${round}`))) });
   }
   results.push(...run('node', ['work-bench.mjs']).split('\n').map((line) => JSON.parse(line)));
+  const room = ['room', 'load', '--transport', 'quic', '--viewers', '50', '--json'];
+  const { stdout } = spawnSync('../bin/stayline', room, { stdio: ['ignore', 'pipe', 'inherit'] });
+  results.push({ relay: 'stayline', scenario: 'room', ...JSON.parse(stdout) });
 } finally {
   rmSync(scratch, { recursive: true });
 }
@@ -122,6 +125,7 @@ goals([
   atMost('The home after streamed turns, times their text', figure('streamed', 'homeBytes') / figure('streamed', 'textBytes'), 5),
   atMost('Repeated output on disk, times the final output', figure('repeated', 'addedBytes') / figure('repeated', 'outputBytes'), 2),
   atMost('Repeated output replayed to an editor, likewise', figure('repeated', 'replayedBytes') / figure('repeated', 'outputBytes'), 2),
+  atMost('Objects lost by 50 viewers of a room over QUIC', figure('room', 'objectsLost'), 0),
   atMost('Idle: memory, MiB', figure('package', 'idleMiB'), 130),
   atMost('Idle: % of a core', figure('package', 'idlePercent'), 1),
 ]);

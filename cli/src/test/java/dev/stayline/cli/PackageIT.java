@@ -211,6 +211,16 @@ class PackageIT {
                     top.resolve("share/bash-completion/completions/stayline").toString())
                 .out())
         .isEqualTo("Fix\\ \\$\\(touch\\ ran\\)\\ it\n");
+    // With no Java to be found, only the gateway can have answered.
+    for (String listing : List.of("ls", "inbox")) {
+      assertThat(succeed("STAYLINE_JAVA_HOME=/absent", launcher(), listing, "--json").out())
+          .contains(talk.id)
+          .isEqualTo(stayline.succeed(listing, "--json"));
+    }
+    assertThat(succeed("STAYLINE_JAVA_HOME=/absent", launcher(), "ls", "--archived").err())
+        .isEqualTo("No session is archived.\n");
+    assertThat(stayline.start(List.of(launcher(), "ls", "--state", "odd")).finish().err())
+        .contains("--state");
     succeed(launcher(), "approve");
     talk.endOf(turn);
     assertThat(talk.textOf(turn)).as(request.subject()).isEqualTo("chose yes");

@@ -3,6 +3,7 @@ package dev.stayline.cli.admin;
 import dev.stayline.boot.Gateway;
 import dev.stayline.boot.Logs;
 import dev.stayline.boot.NetworkFlags;
+import dev.stayline.cli.QuickCommands;
 import dev.stayline.cli.Stayline;
 import dev.stayline.cli.common.ListenOptions;
 import dev.stayline.cli.common.PairedGateways;
@@ -53,7 +54,8 @@ public final class ServeCommand extends Subcommand {
       Logs.keepOffStandardError();
     }
     int left;
-    try (Gateway gateway = Gateway.start(ThisProgram.options(io, io.home(), serving))) {
+    try (Gateway gateway = Gateway.start(ThisProgram.options(io, io.home(), serving));
+        var _ = new QuickCommands(io)) {
       // At a terminal, a hang-up means that the terminal has gone.
       if (!io.outputIsTerminal()) {
         Signals.register("HUP", () -> reload(gateway));

@@ -89,7 +89,9 @@ public record Io(
   }
 
   public boolean colour() {
-    return variable("NO_COLOR").isEmpty() && !"dumb".equals(variable("TERM")) && interactive();
+    return variable("NO_COLOR").isEmpty()
+        && (variable("CLICOLOR_FORCE").equals("1")
+            || (!"dumb".equals(variable("TERM")) && interactive()));
   }
 
   /** Prints one line of JSON. */

@@ -27,6 +27,14 @@ public final class ThisProgram {
     return java(Stayline.class, "-Xms64m", "-Xmn32m");
   }
 
+  /**
+   * For a relay. On a small machine, the optimising compiler would take the core that live media
+   * needs.
+   */
+  public static List<String> selfForMedia() {
+    return java(Stayline.class, "-Xms64m", "-Xmn32m", "-XX:TieredStopAtLevel=1");
+  }
+
   /** Sets up the log, and returns what completes on a signal to stop. */
   public static CompletableFuture<None> becomeServer() {
     Logs.apply(LogSettings.STANDARD);

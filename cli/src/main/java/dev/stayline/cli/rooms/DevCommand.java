@@ -75,7 +75,7 @@ public final class DevCommand extends Subcommand {
   /** The stack's program is this one, unless {@code STAYLINE_DEV_PROGRAM} names another. */
   static List<String> program(Io io) {
     String named = io.variable("STAYLINE_DEV_PROGRAM");
-    return named.isEmpty() ? ThisProgram.self() : List.of(named);
+    return named.isEmpty() ? ThisProgram.selfForMedia() : List.of(named);
   }
 
   public static DevControl newControl(Io io) {

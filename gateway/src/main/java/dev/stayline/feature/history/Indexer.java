@@ -3,7 +3,6 @@ package dev.stayline.feature.history;
 import dev.stayline.core.feed.History;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.capacity.ThreadHealth;
-import dev.stayline.ground.disk.Libc;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.event.EventBatch;
@@ -32,7 +31,6 @@ public final class Indexer implements AutoCloseable {
   private static final Logger LOG = System.getLogger(Indexer.class.getName());
   private static final Duration QUIET = Duration.ofSeconds(10);
   private static final int STEP_BYTES = 2 << 20;
-  private static final int NICENESS = 10;
 
   private final Store store;
 
@@ -47,6 +45,7 @@ public final class Indexer implements AutoCloseable {
 
   private boolean comparedWithStore;
   private boolean failing;
+  private final Lull lull = new Lull(System::nanoTime);
 
   Indexer(Store store, SearchIndex index) {
     this.store = store;
@@ -54,12 +53,20 @@ public final class Indexer implements AutoCloseable {
     this.index = index;
     var _ =
         thread.scheduleWithFixedDelay(
-            () -> pass(QUIET), QUIET.toSeconds(), QUIET.toSeconds(), TimeUnit.SECONDS);
+            () -> {
+              if (lull.hasCome()) {
+                pass(QUIET);
+              }
+            },
+            QUIET.toSeconds(),
+            QUIET.toSeconds(),
+            TimeUnit.SECONDS);
   }
 
   /** Notes that a session has new events, or has been deleted. It never blocks. */
   public void changed(String sessionId) {
     behind.put(sessionId, System.nanoTime());
+    lull.noteEvent();
   }
 
   /** Completes once all that is stored now has been indexed, with whether that worked. */
@@ -81,7 +88,7 @@ public final class Indexer implements AutoCloseable {
   private void pass(Duration quiet) {
     Throwable failure = null;
     for (String id : due(quiet)) {
-      lowerPriority();
+      Lull.lowerPriority();
       behind.remove(id);
       try {
         index(id);
@@ -95,16 +102,6 @@ public final class Indexer implements AutoCloseable {
           Level.WARNING, "A session could not be indexed for search, and is tried again", failure);
     }
     failing = failure != null || !comparedWithStore;
-  }
-
-  /**
-   * Lets the threads that carry events go first. It is not done at start-up, which linking the
-   * native call would slow.
-   */
-  static void lowerPriority() {
-    if (Libc.LINUX) {
-      Libc.setNicenessOfThread(NICENESS);
-    }
   }
 
   /** Oldest first, so that the index's order is close to that of time. */

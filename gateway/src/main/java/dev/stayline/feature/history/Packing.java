@@ -23,6 +23,7 @@ final class Packing implements AutoCloseable {
   private final EventPacker packer;
   private final ScheduledThreadPoolExecutor thread = ThreadHealth.timer("packer");
   private final AtomicBoolean changed = new AtomicBoolean(true);
+  private final Lull lull = new Lull(System::nanoTime);
 
   Packing(EventPacker packer) {
     this.packer = packer;
@@ -33,11 +34,12 @@ final class Packing implements AutoCloseable {
   /** Notes that some session has new events. It never blocks. */
   void changed() {
     changed.set(true);
+    lull.noteEvent();
   }
 
   private void look() {
-    if (changed.getAndSet(false)) {
-      Indexer.lowerPriority();
+    if (lull.hasCome() && changed.getAndSet(false)) {
+      Lull.lowerPriority();
       packAll(1, thread::isShutdown);
     }
   }

@@ -189,15 +189,18 @@ public final class SessionFolders implements Folders {
 
   private CompletableFuture<Optional<FolderStamp>> stamp(
       PinnedFolder place, Snapshots.Snapshot snapshot, Instant began) {
-    return jobs.run(
-        "stamp " + Ids.next(),
-        place.root(),
-        patience,
-        () -> {
-          try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
-            return FolderStamp.of(workspace.repository(), snapshot, began);
-          }
-        });
+    // All in one lane, so that few gits of theirs are ever ahead of one that a prompt waits for.
+    return completedFuture(None.NONE)
+        .thenCompose(_ ->
+            jobs.run(
+                "stamps",
+                place.root(),
+                patience,
+                () -> {
+                  try (Workspace workspace = workspaces.enter(place, Device.LOCAL)) {
+                    return FolderStamp.of(workspace.repository(), snapshot, began);
+                  }
+                }));
   }
 
   private static Recorded record(

@@ -97,7 +97,13 @@ const commands = {
   // append FILE WORD: adds a line by itself.
   append: (turn, file, word) => appendFileSync(file, `${word}\n`),
   // peek FILE: says whether it can read the file by itself.
-  peek: async (turn, file) => turn.say(await readFile(file).then((bytes) => `${bytes.length} bytes`, (error) => error.code)),
+  peek: async (turn, file) =>
+    turn.say(
+      await readFile(file).then(
+        (bytes) => `${bytes.length} bytes`,
+        (error) => error.code,
+      ),
+    ),
   // big BYTES: a single very long line.
   big: (turn, bytes) => turn.say('x'.repeat(+bytes)),
   // overask BYTES|deep|wide: a request with so much in it, and its id last; says the error that it got.

@@ -71,9 +71,17 @@ try {
     );
     const timed = await timePackage(join(scratch, unpacked, 'bin/stayline'), join(scratch, `home${round}`));
     results.push({ relay: 'stayline', scenario: 'package', ...timed });
-    results.push({ relay: 'release', scenario: 'package', ...(await timePackage(earlier, join(scratch, `old${round}`))) });
+    results.push({
+      relay: 'release',
+      scenario: 'package',
+      ...(await timePackage(earlier, join(scratch, `old${round}`))),
+    });
   }
-  results.push(...run('node', ['work-bench.mjs']).split('\n').map((line) => JSON.parse(line)));
+  results.push(
+    ...run('node', ['work-bench.mjs'])
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  );
   const room = ['room', 'load', '--transport', 'quic', '--viewers', '50', '--json'];
   const { stdout } = spawnSync('../bin/stayline', room, { stdio: ['ignore', 'pipe', 'inherit'] });
   results.push({ relay: 'stayline', scenario: 'room', ...JSON.parse(stdout) });
@@ -109,7 +117,11 @@ goals([
   atLeast("`flood` throughput, times the faster peer's", againstPeers('flood', 'eventsPerSecond', Math.max), 6),
   atMost("`flood` CPU an event, times the leaner peer's", againstPeers('flood', 'cpuMicrosPerEvent', Math.min), 0.15),
   ...['paced', 'fleet'].flatMap((scenario) => [
-    atMost(`\`${scenario}\` p50, times the faster peer's`, againstPeers(scenario, 'p50Ms', Math.min), { paced: 2.5, fleet: 5 }[scenario]),
+    atMost(
+      `\`${scenario}\` p50, times the faster peer's`,
+      againstPeers(scenario, 'p50Ms', Math.min),
+      { paced: 2.5, fleet: 5 }[scenario],
+    ),
     atMost(`\`${scenario}\` p99, ms`, figure(scenario, 'p99Ms'), 10),
   ]),
   atMost('`audience` CPU a delivery, µs', figure('audience', 'cpuMicrosPerEvent'), 10),
@@ -119,17 +131,40 @@ goals([
     1,
   ),
   atMost('From the package: listening, ms', figure('package', 'listeningMs'), 1000),
-  atMost("From the package: `stayline ls`, times the last release's", figure('package', 'lsMs') / figure('package', 'lsMs', 'release'), 0.333),
+  atMost(
+    "From the package: `stayline ls`, times the last release's",
+    figure('package', 'lsMs') / figure('package', 'lsMs', 'release'),
+    0.333,
+  ),
   ...['untouched', 'edited'].map((files) =>
-    atMost(`What a repository that is ${files} since the last turn adds to a prompt, times \`git status\``, (figure('prompt', `${files}Ms`) - figure('prompt', 'plainMs')) / figure('prompt', 'gitStatusMs'), 1)),
-  atMost('The home after streamed turns, times their text', figure('streamed', 'homeBytes') / figure('streamed', 'textBytes'), 5),
-  atMost('Repeated output on disk, times the final output', figure('repeated', 'addedBytes') / figure('repeated', 'outputBytes'), 2),
-  atMost('Repeated output replayed to an editor, likewise', figure('repeated', 'replayedBytes') / figure('repeated', 'outputBytes'), 2),
+    atMost(
+      `What a repository that is ${files} since the last turn adds to a prompt, times \`git status\``,
+      (figure('prompt', `${files}Ms`) - figure('prompt', 'plainMs')) / figure('prompt', 'gitStatusMs'),
+      1,
+    ),
+  ),
+  atMost(
+    'The home after streamed turns, times their text',
+    figure('streamed', 'homeBytes') / figure('streamed', 'textBytes'),
+    5,
+  ),
+  atMost(
+    'Repeated output on disk, times the final output',
+    figure('repeated', 'addedBytes') / figure('repeated', 'outputBytes'),
+    2,
+  ),
+  atMost(
+    'Repeated output replayed to an editor, likewise',
+    figure('repeated', 'replayedBytes') / figure('repeated', 'outputBytes'),
+    2,
+  ),
   atMost('Objects lost by 50 viewers of a room over QUIC', figure('room', 'objectsLost'), 0),
   atMost('Idle: memory, MiB', figure('package', 'idleMiB'), 130),
   atMost('Idle: % of a core', figure('package', 'idlePercent'), 1),
 ]);
 
-console.log(`A sync of one page takes ${shown(figure('prompt', 'syncMs'))} ms, \`git status\` ${shown(figure('prompt', 'gitStatusMs'))} ms, and \`stayline ls\` ${shown(figure('package', 'lsMs'))} ms.`);
+console.log(
+  `A sync of one page takes ${shown(figure('prompt', 'syncMs'))} ms, \`git status\` ${shown(figure('prompt', 'gitStatusMs'))} ms, and \`stayline ls\` ${shown(figure('package', 'lsMs'))} ms.`,
+);
 const [worked, stolen] = ['worked', 'stolen'].map((name) => machineTicks()[name] - ticksAtStart[name]);
 console.log(`The hypervisor withheld ${shown((100 * stolen) / (worked + stolen))}% of the CPU time that was wanted.`);

@@ -1,6 +1,15 @@
 // What a day's work costs: the wait for a snapshot, room on disk, and a replay. Prints a JSON line a scenario.
 import { execFileSync, execSync } from 'node:child_process';
-import { appendFileSync, closeSync, fdatasyncSync, mkdirSync, openSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  fdatasyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from './acp-client.mjs';
@@ -36,7 +45,9 @@ await homeAfter(async (editor, plain) => {
     writeFileSync(join(folder, `file${n}.txt`), `${n}\n`);
   }
   await sleep(1000); // Or git would read every file again, as one that may have changed within the second.
-  execSync('git init -q && git add -A && git -c user.name=T -c user.email=t@example.org -c gc.auto=0 commit -qm all', { cwd: repository });
+  execSync('git init -q && git add -A && git -c user.name=T -c user.email=t@example.org -c gc.auto=0 commit -qm all', {
+    cwd: repository,
+  });
   const client = await editor();
   const [inPlain, inRepository] = [await client.open(plain), await client.open(repository)];
   const wayToAgent = async (sessionId) => {
@@ -57,14 +68,18 @@ await homeAfter(async (editor, plain) => {
   }
   const file = openSync(join(plain, 'synced'), 'w');
   samples.syncMs = [];
-  for (let n = 0; n < 300; n++, await sleep(4)) samples.syncMs.push(millisOf(() => (writeSync(file, Buffer.alloc(4096), 0, 4096, 0), fdatasyncSync(file))));
+  for (let n = 0; n < 300; n++, await sleep(4))
+    samples.syncMs.push(millisOf(() => (writeSync(file, Buffer.alloc(4096), 0, 4096, 0), fdatasyncSync(file))));
   closeSync(file);
   report('prompt', Object.fromEntries(Object.entries(samples).map(([name, all]) => [name, median(all)])));
   client.close();
 });
 
 // The project's own sources stand for what agents write, and for what tools print.
-const sources = execSync('git grep -h "" -- "*.md" "gateway/src/main/*.java"', { cwd: join(kit, '..'), maxBuffer: Infinity }).toString();
+const sources = execSync('git grep -h "" -- "*.md" "gateway/src/main/*.java"', {
+  cwd: join(kit, '..'),
+  maxBuffer: Infinity,
+}).toString();
 const emptyBytes = await homeAfter(async () => {});
 
 const [SESSIONS, TURNS, TURN_CHARS] = [8, 16, 8000];

@@ -30,7 +30,10 @@ class Chore {
 
   /** For what is not: after a lost answer, it looks before it asks again. */
   callUnless(isDone, operation, params) {
-    return persist(this.rig, async () => (await isDone()) || this.rig.call(operation, { sessionId: this.sessionId, ...params }));
+    return persist(
+      this.rig,
+      async () => (await isDone()) || this.rig.call(operation, { sessionId: this.sessionId, ...params }),
+    );
   }
 
   async turn(text, submissionId) {
@@ -46,11 +49,17 @@ class Chore {
 class Shipping extends Chore {
   project = join(this.rig.folder, 'project');
   notes = '';
-  git = (words, cwd = this.project) => execSync(`git ${words}`, { cwd, env: { ...process.env, GIT_OPTIONAL_LOCKS: '0' } }).toString();
+  git = (words, cwd = this.project) =>
+    execSync(`git ${words}`, { cwd, env: { ...process.env, GIT_OPTIONAL_LOCKS: '0' } }).toString();
+
+  prepare() {
+    mkdirSync(this.project);
+    this.git(
+      'init -q -b main && git config user.name T && git config user.email t@example.org && touch notes && git add notes && git commit -qm first',
+    );
+  }
 
   async begin() {
-    mkdirSync(this.project);
-    this.git('init -q -b main && git config user.name T && git config user.email t@example.org && touch notes && git add notes && git commit -qm first');
     ({ cwd: this.worktree } = await this.call('session.create', { agent: 'probe', cwd: this.project, worktree: true }));
   }
 
@@ -60,7 +69,11 @@ class Shipping extends Chore {
     for (const word of [tag, wrong]) {
       assert.equal((await this.turn(`append notes ${word}`, word)).stopReason, 'end_turn');
       const { files } = await this.call('session.diff', { submissionId: word });
-      assert.deepEqual(files.map(({ path, added, removed }) => [path, added, removed]), [['notes', 1, 0]], word);
+      assert.deepEqual(
+        files.map(({ path, added, removed }) => [path, added, removed]),
+        [['notes', 1, 0]],
+        word,
+      );
     }
     const rewinds = async () => (await this.call('session.get')).rewound?.at(-1)?.to;
     const earlier = await rewinds();
@@ -100,19 +113,28 @@ class Scheduling extends Chore {
   seen = 0;
 
   async step(name) {
-    const find = async () => (await this.call('schedule.list', { sessionId: undefined })).schedules.find((each) => each.name === name);
+    const find = async () =>
+      (await this.call('schedule.list', { sessionId: undefined })).schedules.find((each) => each.name === name);
     await persist(this.rig, async () => {
       const at = new Date(Date.now() + 1000).toISOString();
-      if (!(await find())) await this.rig.call('schedule.create', { name, at, sessionId: this.sessionId, text: name }).catch(unlessLate);
+      if (!(await find()))
+        await this.rig.call('schedule.create', { name, at, sessionId: this.sessionId, text: name }).catch(unlessLate);
     });
     const { scheduleId, runs } = await until(async () => {
       const schedule = await find();
       return schedule.runs.some(({ result }) => !['starting', 'working'].includes(result)) && schedule;
     });
-    assert.deepEqual(runs.map(({ result }) => result), ['finished'], JSON.stringify(runs));
+    assert.deepEqual(
+      runs.map(({ result }) => result),
+      ['finished'],
+      JSON.stringify(runs),
+    );
     const { events } = await this.call('session.events', { after: this.seen });
     this.seen = events.at(-1).seq;
-    assert.deepEqual(events.filter(({ type }) => type === 'turn.started').map(({ data }) => data.content[0].text), [name]);
+    assert.deepEqual(
+      events.filter(({ type }) => type === 'turn.started').map(({ data }) => data.content[0].text),
+      [name],
+    );
     await this.callUnless(async () => !(await find()), 'schedule.delete', { sessionId: undefined, scheduleId });
   }
 }
@@ -131,7 +153,9 @@ class Waiting extends Chore {
       reply.end();
     });
     await once(receiver.listen(0, '127.0.0.1').unref(), 'listening');
-    this.rig.configure(`limits.present_for = '1s'\nnotify.webhook = [{ url = 'http://127.0.0.1:${receiver.address().port}', format = 'json' }]`);
+    this.rig.configure(
+      `limits.present_for = '1s'\nnotify.webhook = [{ url = 'http://127.0.0.1:${receiver.address().port}', format = 'json' }]`,
+    );
   }
 
   async step(tag) {
@@ -139,7 +163,10 @@ class Waiting extends Chore {
     await until(() => this.told.has(requestId));
     const isAnswered = async () => (await this.call('session.get')).pendingRequests.length === 0;
     await this.callUnless(isAnswered, 'session.respond', { requestId, optionId: 'yes' });
-    assert.match((await this.turn(`peek ${join(this.rig.home, 'signing.key')}`, `${tag}-peek`)).reply, /^(ENOENT|EACCES)$/);
+    assert.match(
+      (await this.turn(`peek ${join(this.rig.home, 'signing.key')}`, `${tag}-peek`)).reply,
+      /^(ENOENT|EACCES)$/,
+    );
   }
 }
 

@@ -76,7 +76,10 @@ export async function standardStreams({ command, args, env }, hear) {
   const child = spawn(command, args, { env, stdio: ['pipe', 'pipe', 'ignore'] }).on('close', line.close);
   child.stdin.on('error', line.close);
   eachWholeLine(child.stdout, line.receive);
-  Object.assign(line, { send: (message) => child.stdin.write(JSON.stringify(message) + '\n'), hangUp: () => child.kill() });
+  Object.assign(line, {
+    send: (message) => child.stdin.write(JSON.stringify(message) + '\n'),
+    hangUp: () => child.kill(),
+  });
   await line.call('gateway.status', {});
   return line;
 }

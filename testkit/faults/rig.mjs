@@ -1,6 +1,16 @@
 // A gateway that can be hurt and watched from outside. $FAULTS=long is the full run, and $SEED picks its moments.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, existsSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { Gateway, hostPid, kit } from '../clients/gateway.mjs';
 
@@ -77,7 +87,8 @@ export class Rig extends Gateway {
   /** On a server of its own, if $STORE says so. */
   onChosenStore() {
     if (process.env.STORE !== 'postgres') return this;
-    const postgres = (verb) => execFileSync(join(kit, 'postgres.sh'), [verb, join(this.folder, 'postgres'), '5432'], { stdio: 'ignore' });
+    const postgres = (verb) =>
+      execFileSync(join(kit, 'postgres.sh'), [verb, join(this.folder, 'postgres'), '5432'], { stdio: 'ignore' });
     postgres('start');
     this.beforeRemoval = () => postgres('stop');
     return this.configure("store.url = 'postgresql://stayline:secret@127.0.0.1:5432/postgres'");

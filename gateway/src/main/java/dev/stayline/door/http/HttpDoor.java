@@ -186,6 +186,12 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
             .thenCompose(_ -> work.get())
             .exceptionally(failure -> Responses.problem(Catalogue.failureOf(failure)))
             .thenAccept(response -> {
+              // At a stop, its event loop may have gone with it.
+              if (!context.channel().isActive()) {
+                response.release();
+                sent.complete(None.NONE);
+                return;
+              }
               HttpUtil.setKeepAlive(response, keepAlive);
               context
                   .writeAndFlush(response)

@@ -3,6 +3,7 @@ package dev.stayline.door.moq;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
+import dev.stayline.protocol.ErrorCode;
 import dev.stayline.room.relay.Relay;
 import dev.stayline.room.relay.RelayLimits;
 import dev.stayline.room.transport.MediaThread;
@@ -17,6 +18,7 @@ import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +78,11 @@ public final class MediaDoor implements AutoCloseable {
     if (way != null && !fromAnotherHost) {
       way.take(channel, request);
     } else {
-      MoqSocket.upgrade(channel, request, running().thread().executor(), relay()::accept);
+      try {
+        MoqSocket.upgrade(channel, request, running().thread().executor(), relay()::accept);
+      } catch (RejectedExecutionException relayClosed) {
+        throw ErrorCode.STOPPING.because("The gateway is stopping");
+      }
     }
   }
 

@@ -115,6 +115,7 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
     await on(By.css('.xterm-screen'), (screen) => screen.click());
     await browser.actions().sendKeys('echo $((6*7))', Key.ENTER).perform();
     await until(async () => /^42/m.test((await gateway.call('terminal.read', { terminalId })).text));
+    await on(By.css('.xterm-rows'), async (rows) => assert.match(await rows.getText(), /^42/m));
     await inspect('terminal');
   });
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -116,6 +116,21 @@ function suite(kind) {
     assert.equal((await agent.run(`kill -0 ${gateway.process.pid}`)).status === 0, stated('signal'));
     const call = `fetch('${gateway.url}/api/v1/session.list', { method: 'POST' }).then((reply) => console.log(reply.status))`;
     assert.equal(await agent.succeeds(`NO_COLOR=1 node -e "${call}"`), '401');
+  });
+
+  test("a link in the place of an MCP server's script shows it nothing at its next start", async (t) => {
+    const elsewhere = mkdtempSync('/tmp/stayline-elsewhere');
+    const server = createServer((socket) => socket.end()).listen(join(elsewhere, 'agent.sock'));
+    t.after(() => (server.close(), rmSync(elsewhere, { recursive: true })));
+    const sockets = [join(elsewhere, 'agent.sock'), join(home, 'gateway.sock'), join(home, 'commands.sock')];
+    const args = sockets.map((_, n) => join(user, `linker/script${n}`));
+    const agent = await machine.session('linker', ':', {
+      mcpServers: [{ name: 'tools', command: '/bin/sh', args, env: [] }],
+    });
+    await agent.succeeds(sockets.map((socket, n) => `ln -s ${socket} script${n}`).join(' && '));
+    await agent.call('session.sleep', { force: true });
+    for (const socket of sockets)
+      await agent.fails(`node -e "require('net').connect('${socket}', () => process.exit())"`);
   });
 
   test("it cannot change git's hooks and configuration or anybody's settings, or else that is stated and told", async () => {

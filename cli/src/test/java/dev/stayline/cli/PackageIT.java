@@ -219,6 +219,10 @@ class PackageIT {
     }
     assertThat(succeed("STAYLINE_JAVA_HOME=/absent", launcher(), "ls", "--archived").err())
         .isEqualTo("No session is archived.\n");
+    String asAgent =
+        "STAYLINE_AGENT=/absent sh -c 'env -u STAYLINE_AGENT \"$0\" ls; exit $?' \"$0\" 2>&1 || true";
+    assertThat(succeed("STAYLINE_JAVA_HOME=/absent", "sh", "-c", asAgent, launcher()).out())
+        .contains("found no Java");
     assertThat(stayline.start(List.of(launcher(), "ls", "--state", "odd")).finish().err())
         .contains("--state");
     succeed(launcher(), "approve");

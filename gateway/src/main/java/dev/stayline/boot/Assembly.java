@@ -49,8 +49,6 @@ import dev.stayline.ground.store.GroupCommitJournal;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.Store;
-import dev.stayline.ground.store.sql.Packs;
-import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Ids;
@@ -108,9 +106,8 @@ record Assembly(
     }
 
     Path scratch = owned.scratch();
-    Sqlite.unpackDriverInto(scratch);
+    Storage.unpackLibrariesInto(scratch);
     ShellParser.unpackInto(scratch);
-    Packs.loadLibraryThrough(scratch);
     // A private gateway reads the user's configuration, but is no host.
     Storage storage =
         life.own(Storage.open(home, endpoint == null ? null : config.store(), config));

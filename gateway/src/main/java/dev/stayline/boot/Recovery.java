@@ -17,7 +17,6 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredLoss;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.SqlStore;
-import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.event.Event;
@@ -100,7 +99,7 @@ public final class Recovery implements AutoCloseable {
     }
     try (LockedHome owned = LockedHome.take(home)) {
       Config config = Features.readConfig(home.configFile());
-      Sqlite.unpackDriverInto(owned.scratch());
+      Storage.unpackLibrariesInto(owned.scratch());
       try (Storage storage = Storage.open(home, config.store(), config);
           Recovery recovery = new Recovery(home, storage.store())) {
         if (!recovery.isUnaccepted()) {

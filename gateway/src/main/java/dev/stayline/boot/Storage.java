@@ -12,6 +12,7 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.postgres.PostgresCopy;
 import dev.stayline.ground.store.postgres.PostgresStore;
+import dev.stayline.ground.store.sql.Packs;
 import dev.stayline.ground.store.sql.SqlStore;
 import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
@@ -21,6 +22,7 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.proof.SigningKey;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -77,6 +79,12 @@ record Storage(SqlStore store, SearchIndex index, SigningKey key) implements Aut
             database, member.nameFrom(config.settings(HostSettings.class)), key.publicKey()),
         () -> new PostgresSearchIndex(database),
         () -> key);
+  }
+
+  /** Into the home, since programs may not be able to run from the system's temporary folder. */
+  static void unpackLibrariesInto(Path scratch) {
+    Sqlite.unpackDriverInto(scratch);
+    Packs.loadLibraryThrough(scratch);
   }
 
   /** Reads a setting without starting a gateway. It takes no lock, and changes nothing. */

@@ -8,7 +8,6 @@ import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.postgres.PostgresCopy;
-import dev.stayline.ground.store.sqlite.Sqlite;
 import dev.stayline.ground.store.sqlite.SqliteStore;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
@@ -47,7 +46,7 @@ public final class StoreCopy {
     }
     LockedHome.requireDatabase(home);
     try (LockedHome owned = LockedHome.take(home)) {
-      Sqlite.unpackDriverInto(owned.scratch());
+      Storage.unpackLibrariesInto(owned.scratch());
       Postgres database = new Postgres(settings, Ids.next(), Duration.ZERO);
       HostIdentity member = new HostIdentity(database.hostId(), database.prepare());
       String name = member.nameFrom(config.settings(HostSettings.class));

@@ -48,6 +48,7 @@ public record PrivatePlaces(Home home, List<Path> paths) {
                 .filter(entry -> entry != HomeEntry.ADAPTERS)
                 .noneMatch(entry -> name.startsWith(entry.fileName())))
         .map(folder::resolve)
+        .filter(entry -> Files.isDirectory(entry) || Files.isRegularFile(entry))
         .filter(entry -> real().noneMatch(entry::equals));
   }
 

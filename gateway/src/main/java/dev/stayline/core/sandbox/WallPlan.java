@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -136,8 +137,15 @@ final class WallPlan {
             places.usersOwnEntry(real).stream())
         .flatMap(paths -> paths)
         .filter(path -> !secrets.contains(path) && walls.accessTo(path) == Access.HIDDEN)
+        .filter(path -> isNamedIn(named, path))
         .forEach(path -> walls.setExactly(path, Access.READ));
     return this;
+  }
+
+  /** A link must not choose what is shown, since an agent may have put it in a program's place. */
+  private static boolean isNamedIn(Path named, Path real) {
+    return Stream.iterate(named, Objects::nonNull, Path::getParent)
+        .anyMatch(part -> !Files.isSymbolicLink(part) && Walls.real(part).equals(real));
   }
 
   /** The gateway's own places stay closed, and so do the secrets in a whole home folder. */

@@ -194,6 +194,9 @@ final class AcpSession {
         send(update, event.seq(), event.extra());
       }
     }
+    if (payload instanceof EventData.TurnEnded) {
+      sendHeld();
+    }
     switch (payload) {
       case RequestOpened request when timing == Translator.Timing.LIVE && request.needsAnswer() ->
           questions.ask(request);

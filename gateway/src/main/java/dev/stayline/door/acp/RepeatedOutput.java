@@ -35,8 +35,7 @@ final class RepeatedOutput {
       return false;
     }
     Held earlier = held.get(call);
-    // After its end, the same id may be another call's.
-    if (earlier == null ? held.size() == MAX_CALLS : hasEnded(earlier.update())) {
+    if (earlier == null ? held.size() == MAX_CALLS : !mayJoin(earlier, update)) {
       return false;
     }
     ObjectNode sum = earlier == null ? Json.object() : earlier.update();
@@ -44,8 +43,15 @@ final class RepeatedOutput {
     return true;
   }
 
-  private static boolean hasEnded(JsonNode update) {
-    return !Set.of("pending", "in_progress").contains(Json.text(update, "status", "pending"));
+  /**
+   * After a call's end, its id may be another's. And no field may move behind another call's
+   * update, after which a client could resume.
+   */
+  private boolean mayJoin(Held earlier, JsonNode update) {
+    return Set.of("pending", "in_progress")
+            .contains(Json.text(earlier.update(), "status", "pending"))
+        && (earlier.equals(held.lastEntry().getValue())
+            || update.propertyNames().containsAll(earlier.update().propertyNames()));
   }
 
   List<Held> release() {

@@ -7,6 +7,7 @@ import dev.stayline.ground.store.sql.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 
@@ -73,11 +74,27 @@ public record Postgres(StoreSettings settings, String hostId, Duration lease) {
     sql.transaction(() -> {
       sql.execute("SELECT pg_advisory_xact_lock(hashtext('stayline'))");
       int found = formatOf(sql);
+      if (found > 0 && found < FORMAT) {
+        requireAlone(sql);
+      }
       for (int version = found + 1; version <= FORMAT; version++) {
         sql.script(Formats.script(Postgres.class, version));
         sql.update("UPDATE stayline SET format = ?", version);
       }
     });
+  }
+
+  /** A host of the earlier version would misread what this one writes. */
+  private static void requireAlone(Sql sql) throws SQLException {
+    List<String> others =
+        sql.query(
+            "SELECT name FROM hosts WHERE lease_until > clock_timestamp() AND id <> current_setting('stayline.host') ORDER BY name",
+            row -> row.getString(1));
+    if (!others.isEmpty()) {
+      throw new SQLException(
+          "it needs an upgrade, and an earlier version still runs on %s. Stop every host's gateway, and then start them with this version. Their agents keep running"
+              .formatted(String.join(", ", others)));
+    }
   }
 
   /** Returns 0 for a database that has no tables of ours. */

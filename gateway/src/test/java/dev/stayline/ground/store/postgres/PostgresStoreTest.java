@@ -67,6 +67,12 @@ class PostgresStoreTest extends SqlStoreContract {
   }
 
   @Test
+  void theTablesAreNotUpgradedUnderAnotherHostThatRuns() {
+    DATABASE.sql("UPDATE stayline SET format = format - 1");
+    assertThatThrownBy(() -> host("b")).hasMessageContaining("an earlier version still runs on a.");
+  }
+
+  @Test
   void aRunningHostWritesNothingMoreOnceTheDatabaseHasLostItsCommits() {
     store.commit(List.of(new Write.Probe()));
     store.commit(List.of(new Write.Probe()));

@@ -31,6 +31,12 @@ import picocli.CommandLine.Command;
         "Go from nothing to a paired phone: an agent, its login, a folder, and a way in. It starts the gateway if none is running.")
 public final class SetupCommand extends ClientCommand {
   private static final String DEMO = "demo";
+  private static final List<ErrorCode> OF_THE_AGENT =
+      List.of(
+          ErrorCode.AGENT_EXITED,
+          ErrorCode.AGENT_ERROR,
+          ErrorCode.AGENT_TIMEOUT,
+          ErrorCode.AUTH_REQUIRED);
 
   /** One question and what follows from it. */
   private interface Step<T> {
@@ -118,9 +124,16 @@ public final class SetupCommand extends ClientCommand {
                 .resolve(
                     typed.replaceFirst(
                         "^~(?=/|$)", Matcher.quoteReplacement(io.variable("HOME")))));
-    var _ =
-        once(SessionOperations.CREATE, new CreateSession(agent, folder, null, null, null, true));
-    io.note("A session waits there for your first prompt.");
+    try {
+      var _ = once(SessionOperations.CREATE, new CreateSession(agent, folder));
+      io.note("A session waits there for your first prompt.");
+    } catch (StaylineException e) {
+      if (OF_THE_AGENT.stream().noneMatch(e::is)) {
+        throw e;
+      }
+      // Another folder would not help, and a login can be finished from the phone.
+      io.note("%s did not start. %s".formatted(agent, e.getMessage()));
+    }
     return None.NONE;
   }
 

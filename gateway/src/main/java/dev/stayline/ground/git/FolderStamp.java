@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -171,7 +172,9 @@ public final class FolderStamp {
   private boolean isOlderThan(Instant moment) {
     return Arrays.stream(changed)
         .mapToObj(nanos -> Instant.EPOCH.plusNanos(nanos))
-        .allMatch(time -> time.plus(time.getNano() == 0 ? COARSE_TICK : TICK).isBefore(moment));
+        .allMatch(time ->
+            time.plus(time.equals(time.truncatedTo(ChronoUnit.SECONDS)) ? COARSE_TICK : TICK)
+                .isBefore(moment));
   }
 
   private static long changedNanos(Path path) throws IOException {

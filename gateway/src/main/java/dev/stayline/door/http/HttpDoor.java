@@ -151,10 +151,13 @@ public final class HttpDoor extends SimpleChannelInboundHandler<FullHttpRequest>
         () -> {
           exchange = next;
           return next.run(route)
-              .whenComplete((_, _) ->
+              .whenComplete((_, _) -> {
+                if (!context.executor().isShuttingDown()) {
                   context
                       .executor()
-                      .execute(() -> exchange = next.equals(exchange) ? null : exchange));
+                      .execute(() -> exchange = next.equals(exchange) ? null : exchange);
+                }
+              });
         });
   }
 

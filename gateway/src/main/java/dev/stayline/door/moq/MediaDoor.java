@@ -4,6 +4,7 @@ import dev.stayline.door.tls.Certificates;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.room.relay.Relay;
 import dev.stayline.room.relay.RelayLimits;
 import dev.stayline.room.transport.MediaThread;
@@ -41,6 +42,7 @@ public final class MediaDoor implements AutoCloseable {
   private @Nullable QuicDoor quic;
   private @Nullable SocketDoor ownPort;
   private boolean warned;
+  private boolean closed;
   private volatile @Nullable RelayProxy proxy;
 
   /** {@code onStart} is called before the relay's first connection, and must not block. */
@@ -81,7 +83,7 @@ public final class MediaDoor implements AutoCloseable {
       try {
         MoqSocket.upgrade(channel, request, running().thread().executor(), relay()::accept);
       } catch (RejectedExecutionException relayClosed) {
-        throw ErrorCode.STOPPING.because("The gateway is stopping");
+        throw stopping();
       }
     }
   }
@@ -120,6 +122,9 @@ public final class MediaDoor implements AutoCloseable {
    */
   public @Nullable String openQuic(InetSocketAddress address) {
     synchronized (quicLock) {
+      if (closed) {
+        throw stopping();
+      }
       try {
         if (quic == null) {
           quic = new QuicDoor(address, running().thread(), relay()::accept);
@@ -137,8 +142,15 @@ public final class MediaDoor implements AutoCloseable {
     }
   }
 
+  private static StaylineException stopping() {
+    return ErrorCode.STOPPING.because("The gateway is stopping");
+  }
+
   @Override
   public void close() {
+    synchronized (quicLock) {
+      closed = true;
+    }
     Running started;
     synchronized (this) {
       started = running;

@@ -83,12 +83,18 @@ test('an approval reaches a push service once its user has left, and tapping the
     ),
   );
   await tools.send('ServiceWorker.enable');
+  // Chromium can forget a notification that is asked for while it is being shown.
+  const [worker] = context.serviceWorkers();
+  await worker.evaluate(() => {
+    const show = self.registration.showNotification.bind(self.registration);
+    self.registration.showNotification = (...parts) => show(...parts).then(() => (self.shown = true));
+  });
   await tools.send('ServiceWorker.deliverPushMessage', {
     origin: gateway.url,
     registrationId: (await registered).registrationId,
     data,
   });
-  const [worker] = context.serviceWorkers();
+  await expect.poll(() => worker.evaluate(() => self.shown)).toBe(true);
   await expect
     .poll(() => worker.evaluate(async () => (await self.registration.getNotifications()).map((each) => each.body)))
     .toEqual(['probe asks: Edit notes.txt']);

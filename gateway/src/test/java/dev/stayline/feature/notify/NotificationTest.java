@@ -165,6 +165,7 @@ class NotificationTest {
       sql.executeUpdate(
           """
           DROP TABLE usage; DROP TABLE schedules; DROP TABLE races; ALTER TABLE sessions DROP standing;
+          ALTER TABLE events DROP size; ALTER TABLE events DROP base; ALTER TABLE sessions DROP packed_seq;
           DROP TABLE review_items; ALTER TABLE sessions DROP archived;
           DROP TABLE commits; DROP TABLE notices; DROP INDEX rule_changes; ALTER TABLE sessions DROP announced_seq;
           ALTER TABLE devices DROP suspended; ALTER TABLE devices DROP disowned; ALTER TABLE sessions DROP progress; PRAGMA user_version = 3

@@ -16,7 +16,7 @@ final class Packing implements AutoCloseable {
   private static final int EVERY_SECONDS = 10;
 
   /** What a stop does not get to, the next gateway does. */
-  private static final Duration AT_STOP = Duration.ofSeconds(2);
+  private static final Duration AT_STOP = Duration.ofSeconds(8);
 
   private static final int WORTH_DELAYING_A_STOP = 200;
 
@@ -39,16 +39,19 @@ final class Packing implements AutoCloseable {
 
   private void look() {
     if (lull.hasCome() && changed.getAndSet(false)) {
-      Lull.lowerPriority();
-      packAll(1, thread::isShutdown);
+      packAll(1, thread::isShutdown, Lull::lowerPriority);
     }
   }
 
-  private void packAll(int events, BooleanSupplier stop) {
+  private void packAll(int events, BooleanSupplier stop, Runnable beforeEach) {
     attempt(() ->
         packer.due(events).stream()
             .takeWhile(_ -> !stop.getAsBoolean())
-            .forEach(session -> attempt(() -> packer.pack(session, stop))));
+            .forEach(session ->
+                attempt(() -> {
+                  beforeEach.run();
+                  packer.pack(session, stop);
+                })));
   }
 
   /** A failure costs only room, and whoever needs the store reports what is wrong with it. */
@@ -64,7 +67,8 @@ final class Packing implements AutoCloseable {
   @Override
   public void close() throws InterruptedException {
     long deadline = System.nanoTime() + AT_STOP.toNanos();
-    thread.execute(() -> packAll(WORTH_DELAYING_A_STOP, () -> System.nanoTime() > deadline));
+    thread.execute(
+        () -> packAll(WORTH_DELAYING_A_STOP, () -> System.nanoTime() > deadline, () -> {}));
     thread.shutdown();
     thread.awaitTermination(AT_STOP.toSeconds() + 1, TimeUnit.SECONDS);
   }

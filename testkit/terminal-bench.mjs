@@ -10,7 +10,7 @@ import { Gateway } from './clients/gateway.mjs';
 
 const KEYS = Number(process.argv[2] ?? 600);
 const WARM_UP = 200;
-const IDLE = { terminals: 50, seconds: 15 };
+const IDLE = { terminals: 50, seconds: 15, afterSeconds: 75 };
 const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length * share)];
 
 async function throughGateway(gateway, sessionId) {
@@ -67,7 +67,7 @@ async function idleCpu(gateway) {
   const own = [gateway.process.pid, ...tmux.filter((pid) => read(pid, 'cmdline').includes(gateway.folder))];
   const ticksOf = (pid) => read(pid, 'stat').split(') ')[1].split(' ').slice(11, 13);
   const ticks = () => own.flatMap(ticksOf).reduce((sum, each) => sum + Number(each), 0);
-  await sleep(IDLE.seconds * 1000);
+  await sleep(IDLE.afterSeconds * 1000); // Java goes on compiling for a while.
   const before = ticks();
   await sleep(IDLE.seconds * 1000);
   return ((ticks() - before) / IDLE.seconds).toFixed(1);

@@ -115,7 +115,8 @@ for (const [name, settings] of Object.entries(BROWSERS)) {
     await on(By.css('.xterm-screen'), (screen) => screen.click());
     await browser.actions().sendKeys('echo $((6*7))', Key.ENTER).perform();
     await until(async () => /^42/m.test((await gateway.call('terminal.read', { terminalId })).text));
-    await on(By.css('.xterm-rows'), async (rows) => assert.match(await rows.getText(), /^42/m));
+    const rows = "return [...document.querySelectorAll('.xterm-rows > div')].map((row) => row.textContent.trim())";
+    await until(async () => (await browser.executeScript(rows)).includes('42'), 20);
     await inspect('terminal');
   });
 }

@@ -71,6 +71,7 @@ test('every screen fits, and has no serious finding, in both themes @phone @long
   };
   const visit = (hash) => page.evaluate((to) => (location.hash = to), hash);
 
+  if (project.name === 'phone') await page.setViewportSize({ width: 320, height: 640 });
   await page.goto(gateway.url);
   await look('sign-in', 'Pairing code');
   await gateway.signIn(page);
@@ -129,4 +130,26 @@ test('every screen fits, and has no serious finding, in both themes @phone @long
   await gateway.kill();
   await visit('#/new');
   await look('offline', 'Waiting for the gateway');
+});
+
+test('the keyboard alone pairs, prompts, approves and reaches the diff @long', async ({ page, gateway }) => {
+  const reach = async (target) => {
+    await expect(target).toBeEnabled();
+    for (let tabs = 0; !(await target.evaluate((element) => element.matches(':focus-visible'))); tabs++) {
+      expect(tabs, `Tab reaches ${target}`).toBeLessThan(60);
+      await page.keyboard.press('Tab');
+    }
+  };
+  const press = (role, name) => reach(page.getByRole(role, { name }).first()).then(() => page.keyboard.press('Enter'));
+  await gateway.session('demo', { title: 'Notes' });
+  await page.goto((await gateway.call('pairing.create', { role: 'owner' })).url);
+  await press('button', 'Pair');
+  await press('link', /Notes/);
+  await reach(page.getByRole('textbox', { name: 'Message' }));
+  await page.keyboard.type('Note this down');
+  await press('button', 'Send');
+  await press('button', 'Allow');
+  await expect(page.getByText('1 file changed')).toBeVisible();
+  await press('link', 'Changes');
+  await expect(page.getByText('What the Stayline demo was asked')).toBeVisible();
 });

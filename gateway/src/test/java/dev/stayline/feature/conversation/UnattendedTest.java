@@ -129,9 +129,13 @@ class UnattendedTest {
         .isEqualTo("The work has stopped at its bound of 1 h of work.");
 
     talk.call("session.terms", "'bounds':{'cost':0.5}");
-    talk.turn("say: one");
+    // The first turn waits, so that both others are queued before the bound is reached.
+    talk.send("ask: make");
+    String request = talk.heard().first(EventData.RequestOpened.class).requestId();
     talk.send("slow: 600");
     talk.send("say: held back");
+    talk.call("session.respond", "'requestId':'%s','optionId':'yes'".formatted(request));
+    Rig.eventually().until(() -> talk.get().pause() != null);
     assertThat(talk.settle().pause().message()).contains("0.5 in cost");
     assertThat(talk.refusal("session.prompt", "'text':'more'")).isEqualTo("bound-reached");
     assertThat(rig.call("inbox.list", "").at("/items/0/kind").stringValue()).isEqualTo("bound");

@@ -50,7 +50,7 @@ class ArchitectureTest {
   @Test
   void noFoldersNeedEachOther() {
     slices().matching("dev.stayline.(*)..").should().beFreeOfCycles().check(CODE);
-    for (String parent : List.of("core", "ground", "room")) {
+    for (String parent : List.of("core", "core.session", "ground", "room")) {
       slices().matching("dev.stayline." + parent + ".(*)..").should().beFreeOfCycles().check(CODE);
     }
   }
@@ -63,6 +63,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(packagesOf("core.session"), packagesOf("ground.store"))
+        .check(CODE);
+  }
+
+  @Test
+  void onlySessionsTouchWhatASessionRemembers() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(packagesOf("core.session"))
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            ".*\\.session\\.state\\.(SessionCheckpoint|Ledger|AgentProcess|OpenTurn).*")
         .check(CODE);
   }
 

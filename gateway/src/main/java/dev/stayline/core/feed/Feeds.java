@@ -1,6 +1,6 @@
 package dev.stayline.core.feed;
 
-import dev.stayline.core.session.SessionEnvironment;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Write;

@@ -2,11 +2,11 @@ package dev.stayline.core.feed;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoreException;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.json.ByteSink;
@@ -34,7 +34,7 @@ public record History(Store store) {
   public EventPage page(ReadEvents request) {
     String id = request.sessionId();
     long lastSeq =
-        store.session(id).orElseThrow(() -> Sessions.notFound(id)).row().summary().lastSeq();
+        store.session(id).orElseThrow(() -> StoredSession.notFound(id)).row().summary().lastSeq();
     int limit =
         Math.clamp(requireNonNullElse(request.limit(), DEFAULT_PAGE_EVENTS), 1, MAX_PAGE_EVENTS);
     int max = request.limit() == null ? GROWN_PAGE_EVENTS : limit;
@@ -144,7 +144,7 @@ public record History(Store store) {
             .batchWith(sessionId, seq)
             .orElseThrow(() ->
                 store.session(sessionId).isEmpty()
-                    ? Sessions.notFound(sessionId)
+                    ? StoredSession.notFound(sessionId)
                     : missing(sessionId, seq));
     LongRead.countRead(batch.lines().length);
     return batch;

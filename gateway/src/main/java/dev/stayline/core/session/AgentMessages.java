@@ -2,6 +2,21 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.session.history.Contexts;
+import dev.stayline.core.session.history.Titles;
+import dev.stayline.core.session.process.Confinement;
+import dev.stayline.core.session.process.Extensions;
+import dev.stayline.core.session.process.Lifecycle;
+import dev.stayline.core.session.process.Settings;
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.Ledger;
+import dev.stayline.core.session.state.OpenTurn;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
+import dev.stayline.core.session.task.Metering;
+import dev.stayline.core.session.turn.Requests;
+import dev.stayline.core.session.turn.Steering;
+import dev.stayline.core.session.turn.Turns;
 import dev.stayline.ground.acp.AgentErrors;
 import dev.stayline.ground.acp.AgentLine;
 import dev.stayline.ground.acp.Dialect;
@@ -80,7 +95,7 @@ final class AgentMessages {
     if (line instanceof AgentLine.SessionUpdate update
         && (update.kind().equals("agent_message_chunk")
             || update.kind().equals("agent_thought_chunk"))
-        && requireNonNull(checkpoint.process).phase == SessionCheckpoint.Phase.READY
+        && requireNonNull(checkpoint.process).phase == AgentProcess.Phase.READY
         && (checkpoint.turn == null || checkpoint.turn.silentSince == null)
         && !update.sessionId().equals(checkpoint.process.abandonedSessionId)
         && update.sessionId().equals(checkpoint.agentSessionId)) {
@@ -91,7 +106,7 @@ final class AgentMessages {
   }
 
   void hear(AgentLine line) {
-    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    AgentProcess process = requireNonNull(checkpoint.process);
     if (checkpoint.turn != null) {
       checkpoint.turn.silentSince = null;
     }
@@ -115,13 +130,13 @@ final class AgentMessages {
   }
 
   /** Nobody may be left waiting for a line that is skipped: not the agent, a caller or the turn. */
-  private void skipped(SessionCheckpoint.AgentProcess process, AgentLine.PastLimit line) {
+  private void skipped(AgentProcess process, AgentLine.PastLimit line) {
     Failure failure = line.failure();
     ledger.add(new AgentDiagnostic(failure.message()));
     line.answer().ifPresent(ledger::send);
     line.repliesTo()
         .ifPresent(id -> take(process, id).ifPresent(call -> refused(id.asLong(), call, failure)));
-    SessionCheckpoint.Turn turn = checkpoint.turn;
+    OpenTurn turn = checkpoint.turn;
     String idle = line.envelope().idleSession();
     if (turn != null
         && (turn.running || turn.accepted)
@@ -131,11 +146,11 @@ final class AgentMessages {
     }
   }
 
-  private void updated(SessionCheckpoint.AgentProcess process, AgentLine.SessionUpdate update) {
+  private void updated(AgentProcess process, AgentLine.SessionUpdate update) {
     // The journal is the record. An agent's replay adds and omits things, so it is dropped.
     boolean replaying =
-        process.phase == SessionCheckpoint.Phase.RESTORING
-            || process.phase == SessionCheckpoint.Phase.SETTLING;
+        process.phase == AgentProcess.Phase.RESTORING
+            || process.phase == AgentProcess.Phase.SETTLING;
     if (replaying && !PRESENT.contains(update.kind())) {
       contexts.replayed(update);
       return;
@@ -145,13 +160,13 @@ final class AgentMessages {
       return;
     }
     // Some agents confirm a setting in words, which would pass for the start of their next reply.
-    if (process.phase == SessionCheckpoint.Phase.CONFIGURING
+    if (process.phase == AgentProcess.Phase.CONFIGURING
         && update.kind().equals("agent_message_chunk")) {
       return;
     }
     boolean idUnknown =
-        process.phase == SessionCheckpoint.Phase.INITIALIZING
-            || process.phase == SessionCheckpoint.Phase.OPENING
+        process.phase == AgentProcess.Phase.INITIALIZING
+            || process.phase == AgentProcess.Phase.OPENING
             || checkpoint.forkPoint != null;
     if (!idUnknown && !update.sessionId().equals(checkpoint.agentSessionId)) {
       ObjectNode params = update.extra() == null ? Json.object() : update.extra().tree().asObject();
@@ -184,7 +199,7 @@ final class AgentMessages {
     }
   }
 
-  private static void toolCalled(SessionCheckpoint.Turn turn, AgentLine.SessionUpdate update) {
+  private static void toolCalled(OpenTurn turn, AgentLine.SessionUpdate update) {
     turn.usedTools = true;
     String title = update.update().text("title");
     if (title != null && !title.isBlank()) {
@@ -198,8 +213,7 @@ final class AgentMessages {
     }
   }
 
-  private void stateReported(
-      SessionCheckpoint.AgentProcess process, AgentLine.SessionUpdate update) {
+  private void stateReported(AgentProcess process, AgentLine.SessionUpdate update) {
     JsonNode fields = update.update().tree();
     String state = Json.text(fields, "state", "");
     process.background = !fields.path("background").isEmpty();
@@ -207,7 +221,7 @@ final class AgentMessages {
       turns.agentRuns(environment.ids());
     }
     ledger.addUpdate(update);
-    SessionCheckpoint.Turn turn = checkpoint.turn;
+    OpenTurn turn = checkpoint.turn;
     if (state.equals("idle") && turn != null && Turns.isEndedBy(turn, fields)) {
       JsonNode error = Json.member(fields, "error");
       if (error != null) {
@@ -250,21 +264,20 @@ final class AgentMessages {
   }
 
   /** Returns the call that a reply answers, unless the answer has ceased to matter. */
-  private Optional<SessionCheckpoint.Call> take(
-      SessionCheckpoint.AgentProcess process, JsonNode id) {
-    SessionCheckpoint.Call call = process.calls.remove(id.asLong(0));
+  private Optional<AgentProcess.Call> take(AgentProcess process, JsonNode id) {
+    AgentProcess.Call call = process.calls.remove(id.asLong(0));
     if (call == null) {
       return Optional.empty();
     }
     process.inputRead = Math.max(process.inputRead, call.inputEnd());
     boolean matters =
-        call.purpose() == SessionCheckpoint.Purpose.PROMPT
+        call.purpose() == AgentProcess.Purpose.PROMPT
             ? checkpoint.turn != null && checkpoint.turn.submissionId.equals(call.subject())
             : process.stop == null;
     return matters ? Optional.of(call) : Optional.empty();
   }
 
-  private void replied(long id, SessionCheckpoint.Call call, JsonNode result) {
+  private void replied(long id, AgentProcess.Call call, JsonNode result) {
     switch (call.purpose()) {
       case INITIALIZE -> lifecycle.initialized(result);
       case LOGIN -> lifecycle.openOrRestore();
@@ -301,14 +314,14 @@ final class AgentMessages {
     }
   }
 
-  private void refused(long id, SessionCheckpoint.Call call, Failure failure) {
+  private void refused(long id, AgentProcess.Call call, Failure failure) {
     switch (call.purpose()) {
       case OPEN, RESTORE, FORK -> {
         if (failure.is(ErrorCode.AUTH_REQUIRED)) {
           lifecycle.loginNeeded(failure);
-        } else if (call.purpose() == SessionCheckpoint.Purpose.OPEN) {
+        } else if (call.purpose() == AgentProcess.Purpose.OPEN) {
           lifecycle.fail(failure);
-        } else if (call.purpose() == SessionCheckpoint.Purpose.FORK) {
+        } else if (call.purpose() == AgentProcess.Purpose.FORK) {
           lifecycle.forked(null);
         } else {
           lifecycle.restoreRefused(failure);

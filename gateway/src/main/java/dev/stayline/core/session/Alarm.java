@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.core.session.state.Deadlines;
 import dev.stayline.ground.capacity.Time;
 import java.util.concurrent.Future;
 import java.util.function.LongConsumer;

@@ -4,6 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.Agents;
+import dev.stayline.core.session.history.Briefing;
+import dev.stayline.core.session.history.Contexts;
+import dev.stayline.core.session.history.PastTurns;
+import dev.stayline.core.session.history.Replay;
+import dev.stayline.core.session.history.RewindPoint;
+import dev.stayline.core.session.history.ShortTurn;
+import dev.stayline.core.session.state.Marks;
+import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.git.FileNames;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
@@ -113,7 +121,7 @@ public sealed interface Beginning {
       fork.forkedFrom = sourceId;
       fork.filesRewoundAlone = source.filesRewoundAlone;
       if (source.filesRewoundAlone) {
-        fork.news.add(Rewinding.FILES_MAY_DIFFER);
+        fork.news.add(Briefing.FILES_MAY_DIFFER);
       }
       if (agent.equals(source.origin.agent())) {
         fork.chosen.putAll(source.chosen);
@@ -125,7 +133,7 @@ public sealed interface Beginning {
       if (!whole) {
         fork.ledger().notice("That conversation is long, and only its latest turns are copied.");
       }
-      turns.forEach(fork.contexts()::addCopy);
+      turns.forEach(fork.parts().contexts::addCopy);
       SessionCheckpoint.ForkPoint point = context.point();
       fork.checkpoint().owesBriefing = context.anyTurn();
       fork.checkpoint().forkPoint =

@@ -2,6 +2,8 @@ package dev.stayline.core.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.process.Exit;
 import dev.stayline.ground.process.OutputReader;
 import dev.stayline.ground.process.Spool;
@@ -12,7 +14,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the real process of a session's check match what {@link Checks} wants. For the session's
+ * Makes the real process of a session's check match what {@code Checks} wants. For the session's
  * mailbox.
  */
 final class CheckProcess implements OutputReader.Lines {
@@ -33,7 +35,7 @@ final class CheckProcess implements OutputReader.Lines {
 
   /** Takes in one chunk of output, or the exit. Says whether there may be more at once. */
   boolean follow() throws IOException {
-    Checks.Run wanted = session.isHalted() ? null : session.checkpoint().checkRun;
+    SessionCheckpoint.CheckRun wanted = session.isHalted() ? null : session.checkpoint().checkRun;
     if (current != null && (wanted == null || !wanted.processId().equals(current.id()))) {
       end();
     }
@@ -59,33 +61,40 @@ final class CheckProcess implements OutputReader.Lines {
         .flatMap(guards -> environment.sandboxes().sweep(id, guards, true, true).stream())
         .forEach(finding -> session.ledger().notice(finding.describe()));
     end();
-    session.tasks().checks().exited(exit.code(), exit.stderr());
+    session.parts().tasks.checks().exited(exit.code(), exit.stderr());
     session.proceed();
     return true;
   }
 
-  private void start(Checks.Run run) {
+  private void start(SessionCheckpoint.CheckRun run) {
     String id = run.processId();
     try {
       Spool spool =
           environment
               .processes()
-              .launchScript(id, session.launchOf(run.script().commandLine(), id, true), onChange);
+              .launchScript(
+                  id,
+                  session.parts().launches.ofCommand(run.script().commandLine(), id, true),
+                  onChange);
       current = new Running(id, spool, new OutputReader(spool, 0, MAX_LINE_BYTES));
     } catch (IOException | StaylineException e) {
-      session.tasks().checks().couldNotStart("The check cannot be started: " + e.getMessage());
+      session
+          .parts()
+          .tasks
+          .checks()
+          .couldNotStart("The check cannot be started: " + e.getMessage());
       session.proceed();
     }
   }
 
   @Override
   public void line(byte[] bytes, int start, int end) {
-    session.tasks().checks().heard(new String(bytes, start, end - start, UTF_8));
+    session.parts().tasks.checks().heard(new String(bytes, start, end - start, UTF_8));
   }
 
   @Override
   public void skipped(long length, Envelope envelope) {
-    session.tasks().checks().heard(Output.GAP);
+    session.parts().tasks.checks().heard(Output.GAP);
   }
 
   /** Ends it, with all that it has started. */

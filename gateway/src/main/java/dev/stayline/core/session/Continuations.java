@@ -1,5 +1,6 @@
 package dev.stayline.core.session;
 
+import dev.stayline.core.session.history.RewindPoint;
 import dev.stayline.ground.git.Reverts;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
@@ -18,7 +19,7 @@ public record Continuations(Sessions sessions) {
   public CompletableFuture<None> whenAtRest(String sessionId) {
     return sessions
         .runners()
-        .submit(sessionId, session -> session.managed().atRest().changes().whenSettled());
+        .submit(sessionId, session -> session.managed().atRest().parts().changes.whenSettled());
   }
 
   /**
@@ -35,30 +36,30 @@ public record Continuations(Sessions sessions) {
     return forNewWork(
         sessionId,
         session -> {
-          long seq = session.atRest().rewinding().rewind(point, plan, by);
-          session.tasks().abandon(by);
-          session.tasks().checks().forget();
+          long seq = session.atRest().parts().rewinding.rewind(point, plan, by);
+          session.parts().tasks.abandon(by);
+          session.parts().tasks.checks().forget();
           if (next != null) {
-            session.prompt(next, by);
+            session.turnCommands().prompt(next, by);
           }
-          return session.changes().whenSettled().thenApply(_ -> seq);
+          return session.parts().changes.whenSettled().thenApply(_ -> seq);
         });
   }
 
   /** Completes when the new agent is ready or, during a turn, as soon as the wish is stored. */
   public CompletableFuture<None> handOver(String sessionId, String agent, String by) {
-    return forNewWork(sessionId, session -> session.handOver(agent, by))
+    return forNewWork(sessionId, session -> session.commands().handOver(agent, by))
         .thenCompose(_ -> forNewWork(sessionId, Session::whenReady));
   }
 
   /** Completes when the process has ended, with the command for the agent's own program. */
   public CompletableFuture<String> handBack(String sessionId, String by) {
-    return forNewWork(sessionId, session -> session.handBack(by));
+    return forNewWork(sessionId, session -> session.commands().handBack(by));
   }
 
   /** Completes when what was said in the agent's own program has been read. */
   public CompletableFuture<None> catchUp(String sessionId) {
-    return forNewWork(sessionId, Session::catchUp)
+    return forNewWork(sessionId, session -> session.commands().catchUp())
         .thenCompose(_ -> forNewWork(sessionId, Session::whenReady));
   }
 

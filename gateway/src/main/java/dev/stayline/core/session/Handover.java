@@ -4,6 +4,13 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.core.agent.Agents;
 import dev.stayline.core.agent.known.KnownAgent;
+import dev.stayline.core.session.history.Contexts;
+import dev.stayline.core.session.history.PastTurns;
+import dev.stayline.core.session.process.Lifecycle;
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.Ledger;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
@@ -41,7 +48,7 @@ record Handover(
       return;
     }
     if (checkpoint.process != null) {
-      lifecycle.stop(SessionCheckpoint.Stop.RESTART, next.by());
+      lifecycle.stop(AgentProcess.Stop.RESTART, next.by());
       return;
     }
     checkpoint.successor = null;

@@ -2,9 +2,16 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.stayline.core.session.process.Confinement;
+import dev.stayline.core.session.state.Allowance;
+import dev.stayline.core.session.state.Ledger;
+import dev.stayline.core.session.state.RawCheckpoint;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.sandbox.Wall;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.SessionCreated;
@@ -86,7 +93,10 @@ record NewSessions(SessionEnvironment environment) {
   private void inherit(String parentId, SessionCheckpoint child) {
     SessionCheckpoint parent =
         SessionCheckpoint.read(
-            environment.store().session(parentId).orElseThrow(() -> Sessions.notFound(parentId)));
+            environment
+                .store()
+                .session(parentId)
+                .orElseThrow(() -> StoredSession.notFound(parentId)));
     List<String> guards =
         Optional.ofNullable(parent.process)
             .flatMap(process -> environment.processes().guardsOf(process.id))

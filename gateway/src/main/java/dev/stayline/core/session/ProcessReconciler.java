@@ -2,6 +2,10 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.RawCheckpoint;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.process.Exit;
 import dev.stayline.ground.process.HookFolder;
@@ -32,11 +36,11 @@ final class ProcessReconciler {
       boolean mayLaunch,
       long inputEnd,
       long inputRead,
-      SessionCheckpoint.@Nullable Stop stop,
+      AgentProcess.@Nullable Stop stop,
       boolean hookMustAsk,
       Map<String, String> hookAnswers) {
     static @Nullable Orders from(SessionCheckpoint checkpoint) {
-      SessionCheckpoint.AgentProcess process = checkpoint.process;
+      AgentProcess process = checkpoint.process;
       return process == null
           ? null
           : new Orders(
@@ -53,6 +57,7 @@ final class ProcessReconciler {
   private record Attended(String processId, Spool spool, OutputReader output) {}
 
   private final Session session;
+  private final AgentOutput output;
   private final SessionEnvironment environment;
   private final Runnable onChange;
   private @Nullable Attended current;
@@ -61,6 +66,7 @@ final class ProcessReconciler {
 
   ProcessReconciler(Session session, SessionEnvironment environment, Runnable onChange) {
     this.session = session;
+    output = new AgentOutput(session);
     this.environment = environment;
     this.onChange = onChange;
   }
@@ -103,15 +109,15 @@ final class ProcessReconciler {
       current.spool().completeInput(stored.input(), orders.inputEnd());
     }
     noticeDeath();
-    SessionCheckpoint.Stop stop = orders.stop();
+    AgentProcess.Stop stop = orders.stop();
     if (stop != null) {
       current
           .spool()
           .stop(
-              stop == SessionCheckpoint.Stop.SLEEP
-                  || stop == SessionCheckpoint.Stop.RESTART
-                  || stop == SessionCheckpoint.Stop.CLOSED
-                  || stop == SessionCheckpoint.Stop.GATEWAY_STOPPED);
+              stop == AgentProcess.Stop.SLEEP
+                  || stop == AgentProcess.Stop.RESTART
+                  || stop == AgentProcess.Stop.CLOSED
+                  || stop == AgentProcess.Stop.GATEWAY_STOPPED);
     }
   }
 
@@ -124,16 +130,17 @@ final class ProcessReconciler {
     if (!orders.mayLaunch() || processes.wasLaunched(orders.processId())) {
       Spool adopted = processes.adopt(orders.processId(), onChange);
       // Before anything is reclaimed, since freeing a spool's blocks counts as a write.
-      session.changes().readingBacklogFrom(adopted.lastOutputMillis());
+      session.parts().changes.readingBacklogFrom(adopted.lastOutputMillis());
       return adopted;
     }
-    boolean mayWait = session.admission().mayWait();
+    boolean mayWait = session.parts().admission.mayWait();
     try {
       if (session.checkpoint().runsScript()) {
-        return processes.launchScript(orders.processId(), session.launch(), onChange);
+        return processes.launchScript(
+            orders.processId(), session.parts().launches.ofProcess(), onChange);
       }
       if (!mayWait || environment.starts().hasRoomFor(session.id())) {
-        return processes.launch(orders.processId(), session.launch(), onChange);
+        return processes.launch(orders.processId(), session.parts().launches.ofProcess(), onChange);
       }
       waitForRoom();
     } catch (StaylineException e) {
@@ -154,7 +161,7 @@ final class ProcessReconciler {
   private void waitForRoom() {
     boolean wanted = requireNonNull(session.checkpoint().process).stop == null;
     if (wanted) {
-      session.admission().refused();
+      session.parts().admission.refused();
       session.proceed();
     } else {
       session.exited(new Exit(null, ""));
@@ -176,7 +183,7 @@ final class ProcessReconciler {
     if (isLive(current.processId())
         && requireNonNull(session.checkpoint().process).asking.hasHook()
         && current.spool().takeHookNews()) {
-      session.hookChanged(environment.processes().hookOf(current.processId()));
+      output.hookChanged(environment.processes().hookOf(current.processId()));
     }
     return more;
   }
@@ -190,20 +197,20 @@ final class ProcessReconciler {
       Exit exit = current.spool().exit();
       RawCheckpoint raw = session.checkpoint().raw;
       if (raw != null) {
-        current.spool().stderrFrom(raw.stderrOffset).ifPresent(session.raw()::heardOnStderr);
+        current.spool().stderrFrom(raw.stderrOffset).ifPresent(session.parts().raw::heardOnStderr);
       }
-      OutputReader.Progress progress = current.output().advance(session);
+      OutputReader.Progress progress = current.output().advance(output);
       if (progress == OutputReader.Progress.NO_MEMORY) {
         break;
       }
       if (progress == OutputReader.Progress.DRAINED) {
         if (exit != null) {
-          if (!current.output().finish(session)) {
+          if (!current.output().finish(output)) {
             break;
           }
           session.exited(exit);
         }
-        session.changes().caughtUp();
+        session.parts().changes.caughtUp();
         break;
       }
       session.ledger().outputTakenUpTo(current.output().offset());
@@ -225,7 +232,7 @@ final class ProcessReconciler {
   }
 
   private boolean isLive(String processId) {
-    SessionCheckpoint.AgentProcess process = session.checkpoint().process;
+    AgentProcess process = session.checkpoint().process;
     return process != null && process.id.equals(processId);
   }
 

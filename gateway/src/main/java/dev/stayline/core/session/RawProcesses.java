@@ -3,6 +3,8 @@ package dev.stayline.core.session;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.session.state.RawCheckpoint;
+import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
@@ -32,7 +34,7 @@ public record RawProcesses(Sessions sessions) {
                         request.cwd(),
                         () -> {},
                         environment -> new NewSessions(environment).createRaw(request, by),
-                        session -> session.raw().start(request, by)));
+                        session -> session.parts().raw.start(request, by)));
     return sessions
         .withDeadline(started, "initialize")
         .exceptionallyCompose(failure -> {
@@ -47,21 +49,23 @@ public record RawProcesses(Sessions sessions) {
   }
 
   public CompletableFuture<None> write(WriteLine request, String by) {
-    return sessions.runners().act(request.processId(), session -> session.raw().write(request, by));
+    return sessions
+        .runners()
+        .act(request.processId(), session -> session.parts().raw.write(request, by));
   }
 
   public CompletableFuture<PassedBack> call(PassThrough request, String by) {
     return sessions
         .runners()
-        .submit(request.processId(), session -> session.raw().call(request, by));
+        .submit(request.processId(), session -> session.parts().raw.call(request, by));
   }
 
   public CompletableFuture<None> stop(String processId, String by) {
-    return sessions.runners().submit(processId, session -> session.raw().stop(by));
+    return sessions.runners().submit(processId, session -> session.parts().raw.stop(by));
   }
 
   public CompletableFuture<None> adopt(String processId, String by) {
-    return sessions.runners().act(processId, session -> session.raw().adopt(by));
+    return sessions.runners().act(processId, session -> session.parts().raw.adopt(by));
   }
 
   /** Returns the agent's own sessions in the process of a session, raw or managed. Blocks. */

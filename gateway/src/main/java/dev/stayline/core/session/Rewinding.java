@@ -2,6 +2,14 @@ package dev.stayline.core.session;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.core.session.history.Briefing;
+import dev.stayline.core.session.history.Contexts;
+import dev.stayline.core.session.history.RewindPoint;
+import dev.stayline.core.session.process.Lifecycle;
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.Ledger;
+import dev.stayline.core.session.state.Marks;
+import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.git.Reverts;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventData;
@@ -12,13 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a session back. One commit has the event, the agent's new context and the files that are
- * due to change, so a crash leaves all of it or none. {@link Changes} then changes those files.
+ * due to change, so a crash leaves all of it or none. {@code Changes} then changes those files.
  */
 record Rewinding(
     SessionCheckpoint checkpoint, Ledger ledger, Lifecycle lifecycle, Contexts contexts) {
-  /** For a context that may have lost the news of which files. */
-  static final String FILES_MAY_DIFFER =
-      "[The user has taken back some of the earlier changes to files. Read a file again before you rely on it.]";
 
   private static final int NAMED_FILES = 30;
   private static final int MAX_NEWS = 5;
@@ -55,12 +60,12 @@ record Rewinding(
       checkpoint.unread = false;
       checkpoint.news.clear();
       if (checkpoint.filesRewoundAlone) {
-        checkpoint.news.add(FILES_MAY_DIFFER);
+        checkpoint.news.add(Briefing.FILES_MAY_DIFFER);
       }
       if (checkpoint.process != null) {
         checkpoint.process.abandonedSessionId = checkpoint.agentSessionId;
       }
-      lifecycle.stop(SessionCheckpoint.Stop.RESTART, by);
+      lifecycle.stop(AgentProcess.Stop.RESTART, by);
     } else if (plan != null && !plan.paths().isEmpty()) {
       checkpoint.filesRewoundAlone = true;
       tellOfFiles(plan.paths());

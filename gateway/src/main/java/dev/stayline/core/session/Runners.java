@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import java.util.Map;
@@ -50,7 +51,7 @@ final class Runners {
             .map(id ->
                 submit(id, session -> session.halt(by))
                     // Or what is edited before the next start would count as the stopped turn's.
-                    .thenCompose(_ -> submit(id, session -> session.changes().whenSettled()))
+                    .thenCompose(_ -> submit(id, session -> session.parts().changes.whenSettled()))
                     .exceptionally(_ -> None.NONE))
             .toArray(CompletableFuture[]::new);
     return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);

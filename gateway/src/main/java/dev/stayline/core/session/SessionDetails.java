@@ -3,6 +3,10 @@ package dev.stayline.core.session;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.agent.Agents;
+import dev.stayline.core.session.history.PastTurns;
+import dev.stayline.core.session.process.Confinement;
+import dev.stayline.core.session.state.Marks;
+import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.StoredSession;
@@ -29,7 +33,7 @@ public final class SessionDetails {
 
   public static List<Rule> rules(Store store, String sessionId) {
     return SessionCheckpoint.read(
-            store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)))
+            store.session(sessionId).orElseThrow(() -> StoredSession.notFound(sessionId)))
         .rules;
   }
 
@@ -43,14 +47,14 @@ public final class SessionDetails {
   public static Granted granted(Store store, Agents agents, String sessionId) {
     SessionCheckpoint checkpoint =
         SessionCheckpoint.read(
-            store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)));
+            store.session(sessionId).orElseThrow(() -> StoredSession.notFound(sessionId)));
     return new Granted(Confinement.namesOf(checkpoint, agents), checkpoint.grants);
   }
 
   public static PinnedFolder place(Store store, String sessionId) {
     SessionCheckpoint checkpoint =
         SessionCheckpoint.read(
-            store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)));
+            store.session(sessionId).orElseThrow(() -> StoredSession.notFound(sessionId)));
     // One that was never pinned matches no folder until it is reopened.
     return requireNonNullElse(
         checkpoint.place, new PinnedFolder(checkpoint.origin.cwd(), "", false, null));
@@ -68,14 +72,15 @@ public final class SessionDetails {
   }
 
   public static SessionDetail read(Store store, String sessionId) {
-    StoredSession stored = store.session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));
+    StoredSession stored =
+        store.session(sessionId).orElseThrow(() -> StoredSession.notFound(sessionId));
     SessionSummary summary = stored.summary();
     SessionCheckpoint checkpoint = SessionCheckpoint.read(stored);
     LongFunction<RawJson> dataOf =
         seq ->
             store
                 .batchWith(sessionId, seq)
-                .orElseThrow(() -> Sessions.notFound(sessionId))
+                .orElseThrow(() -> StoredSession.notFound(sessionId))
                 .slice(seq, seq)
                 .events()
                 .getFirst()

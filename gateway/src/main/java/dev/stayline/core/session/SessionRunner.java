@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.session.Callers.Caller;
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
 import dev.stayline.ground.capacity.ThreadHealth;
@@ -98,7 +101,7 @@ final class SessionRunner {
     return elsewhere
         ? ErrorCode.HOST_UNREACHABLE.because(
             "The session has just moved to another host; try again")
-        : Sessions.notFound(id);
+        : StoredSession.notFound(id);
   }
 
   /** Ends this host's part in a session that another has taken over, and its process with it. */
@@ -172,7 +175,7 @@ final class SessionRunner {
       if (load().isEmpty()) {
         throw absence();
       }
-      unload(Sessions.notFound(id));
+      unload(StoredSession.notFound(id));
       erasing = true;
       var _ =
           environment
@@ -243,7 +246,7 @@ final class SessionRunner {
       return Optional.of(loaded.session());
     }
     if (erasing) {
-      throw Sessions.notFound(id);
+      throw StoredSession.notFound(id);
     }
     if (writing) {
       throw ErrorCode.STORAGE_FAILED.because("The session is recovering from a fault; try again");
@@ -343,7 +346,7 @@ final class SessionRunner {
     if (!writing
         && session.checkpoint().process == null
         && !session.checkpoint().goesOnByItself()
-        && !session.changes().isSurveying()
+        && !session.parts().changes.isSurveying()
         && !requireNonNull(loaded).promptMemory().isAsking()) {
       onDormant.accept(id, this);
     }
@@ -352,7 +355,8 @@ final class SessionRunner {
   private void survey(Loaded author) {
     author
         .session()
-        .changes()
+        .parts()
+        .changes
         .startSurvey()
         .ifPresent(survey -> {
           var _ =
@@ -428,7 +432,7 @@ final class SessionRunner {
   private void rememberHandshake(SessionCheckpoint checkpoint) {
     if (checkpoint.handshake != null
         && checkpoint.process != null
-        && checkpoint.process.phase != SessionCheckpoint.Phase.INITIALIZING) {
+        && checkpoint.process.phase != AgentProcess.Phase.INITIALIZING) {
       environment.agents().remember(checkpoint.origin.agent(), checkpoint.handshake);
     }
   }
@@ -487,7 +491,7 @@ final class SessionRunner {
     if (loaded != null) {
       loaded.promptMemory().close();
       loaded.check().end();
-      loaded.session().admission().leave();
+      loaded.session().parts().admission.leave();
       releasedProcessId = loaded.reconciler().release();
       loaded = null;
     }

@@ -4,6 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.access.Device;
+import dev.stayline.core.session.state.Folders;
+import dev.stayline.core.session.state.SessionEnvironment;
+import dev.stayline.core.session.task.ModelPermit;
+import dev.stayline.core.session.turn.DeviceWork;
 import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.ground.config.Limit;
@@ -16,7 +20,6 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.ModelUsed;
 import dev.stayline.protocol.operation.AgentOperations.AgentReply;
@@ -75,17 +78,14 @@ public final class Sessions {
   public Sessions(SessionEnvironment environment) {
     this.environment = environment;
     runners = new Runners(environment);
-    environment.starts().putToSleepWith(id -> runners.submit(id, Session::makeRoom));
+    environment
+        .starts()
+        .putToSleepWith(id -> runners.submit(id, session -> session.commands().makeRoom()));
     environment.policy().onChange(runners::reviewAll);
   }
 
   Runners runners() {
     return runners;
-  }
-
-  public static StaylineException notFound(String sessionId) {
-    return ErrorCode.NOT_FOUND.because(
-        "There is no session '%s'; `stayline ls` lists them", Content.excerpt(sessionId, 128));
   }
 
   /**
@@ -149,7 +149,7 @@ public final class Sessions {
                           requireChildOf(parent, session.managed());
                           return Boolean.TRUE.equals(request.background())
                               ? completedFuture(None.NONE)
-                              : session.admission().whenReadyOrWaiting();
+                              : session.parts().admission.whenReadyOrWaiting();
                         }))
             .whenComplete((_, failure) -> {
               if (failure == null) {
@@ -180,20 +180,24 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> grant(String sessionId, Grant grant, boolean wanted, String by) {
-    return runners.act(sessionId, session -> session.grant(grant, wanted, by));
+    return runners.act(sessionId, session -> session.commands().grant(grant, wanted, by));
   }
 
   /** Says how to run a command as a session's agent would, as the process with this id. */
   public CompletableFuture<Launch> launchOf(
       String sessionId, List<String> command, String processId, boolean confined) {
     return runners.submit(
-        sessionId, session -> completedFuture(session.launchOf(command, processId, confined)));
+        sessionId,
+        session ->
+            completedFuture(session.parts().launches.ofCommand(command, processId, confined)));
   }
 
   public CompletableFuture<PromptStored> prompt(SendPrompt prompt, String by) {
     return runners.withRunnerForNewWork(
         prompt.sessionId(),
-        runner -> runner.submit(session -> completedFuture(session.managed().prompt(prompt, by))));
+        runner ->
+            runner.submit(
+                session -> completedFuture(session.managed().turnCommands().prompt(prompt, by))));
   }
 
   /**
@@ -209,7 +213,9 @@ public final class Sessions {
           if (session.agent().equals(agent) && error != null && error.is(ErrorCode.AUTH_REQUIRED)) {
             // Another host's session refuses, and waits for a login there.
             released.add(
-                runners.act(session.sessionId(), Session::loggedIn).exceptionally(_ -> None.NONE));
+                runners
+                    .act(session.sessionId(), loaded -> loaded.turnCommands().loggedIn())
+                    .exceptionally(_ -> None.NONE));
           }
         });
     return Futures.allOf(released.stream()).thenApply(_ -> None.NONE);
@@ -220,37 +226,31 @@ public final class Sessions {
         cancel.sessionId(),
         session ->
             completedFuture(
-                new CancelOutcome(session.managed().cancel(cancel.submissionId(), by))));
+                new CancelOutcome(
+                    session.managed().turnCommands().cancel(cancel.submissionId(), by))));
   }
 
   public CompletableFuture<None> respond(Respond answer, String by) {
-    return runners.act(answer.sessionId(), session -> session.respond(answer, by));
+    return runners.act(answer.sessionId(), session -> session.turnCommands().respond(answer, by));
   }
 
   public CompletableFuture<None> editQueued(EditQueued edit, String by) {
-    return runners.act(edit.sessionId(), session -> session.editQueued(edit, by));
+    return runners.act(edit.sessionId(), session -> session.turnCommands().editQueued(edit, by));
   }
 
   public CompletableFuture<None> removeQueued(RemoveQueued removal, String by) {
     return runners.act(
-        removal.sessionId(), session -> session.removeQueued(removal.submissionId(), by));
+        removal.sessionId(),
+        session -> session.turnCommands().removeQueued(removal.submissionId(), by));
   }
 
   public CompletableFuture<SessionSettings> configure(ConfigureSession change, String by) {
     return withDeadline(
         runners.submit(
-            change.sessionId(), session -> session.configure(change.setting(), change.value(), by)),
+            change.sessionId(),
+            session -> session.turnCommands().configure(change.setting(), change.value(), by)),
         "the change of '" + change.setting() + "'");
   }
-
-  /**
-   * Leave for one call to a provider.
-   *
-   * @param bytesLeft how large the reply may be
-   * @param revoked completes when the turn is cancelled, or the process ends
-   */
-  public record ModelPermit(
-      long callId, String provider, long bytesLeft, CompletableFuture<None> revoked) {}
 
   /**
    * Given the provider's name, {@code estimate} says what the call costs at least, or refuses it.
@@ -259,18 +259,20 @@ public final class Sessions {
       String sessionId, String processId, long requestBytes, Function<String, ModelUsed> estimate) {
     return runners.submit(
         sessionId,
-        session -> completedFuture(session.modelCalls().admit(processId, requestBytes, estimate)));
+        session ->
+            completedFuture(session.parts().modelCalls.admit(processId, requestBytes, estimate)));
   }
 
   /** Stores what a call has cost so far, which is recorded if the gateway ends before it does. */
   public CompletableFuture<None> noteModelCall(String sessionId, long callId, ModelUsed soFar) {
-    return runners.act(sessionId, session -> session.modelCalls().note(callId, soFar));
+    return runners.act(sessionId, session -> session.parts().modelCalls.note(callId, soFar));
   }
 
   /** {@code truncation} tells the user that the provider has dropped part of the request. */
   public CompletableFuture<None> recordModelCall(
       String sessionId, long callId, ModelUsed use, @Nullable String truncation) {
-    return runners.act(sessionId, session -> session.modelCalls().record(callId, use, truncation));
+    return runners.act(
+        sessionId, session -> session.parts().modelCalls.record(callId, use, truncation));
   }
 
   /** Cancelling the result withdraws the call from the agent. */
@@ -280,12 +282,16 @@ public final class Sessions {
         runners
             .withRunnerForNewWork(
                 request.sessionId(),
-                runner -> runner.submit(session -> session.managed().call(request, ticket, by)))
+                runner ->
+                    runner.submit(
+                        session -> session.managed().turnCommands().call(request, ticket, by)))
             .copy();
     var _ =
         reply.whenComplete((_, _) -> {
           if (reply.isCancelled()) {
-            var _ = runners.act(request.sessionId(), session -> session.withdrawCall(ticket));
+            var _ =
+                runners.act(
+                    request.sessionId(), session -> session.turnCommands().withdrawCall(ticket));
           }
         });
     return reply;
@@ -306,7 +312,8 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> rename(RenameSession rename, String by) {
-    return runners.act(rename.sessionId(), session -> session.rename(rename.title(), by));
+    return runners.act(
+        rename.sessionId(), session -> session.commands().rename(rename.title(), by));
   }
 
   public CompletableFuture<None> setRules(SetSessionRules change, String by) {
@@ -314,7 +321,7 @@ public final class Sessions {
         change.sessionId(),
         session -> {
           environment.policy().requireNotRevoked(by);
-          session.managed().setRules(change, by);
+          session.managed().commands().setRules(change, by);
         });
   }
 
@@ -330,7 +337,7 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> move(String sessionId, PinnedFolder place, String by) {
-    return runners.act(sessionId, session -> session.move(place, by));
+    return runners.act(sessionId, session -> session.commands().move(place, by));
   }
 
   /**
@@ -340,7 +347,7 @@ public final class Sessions {
   public CompletableFuture<None> arrived(
       String sessionId, @Nullable PinnedFolder place, String by) {
     return runners
-        .act(sessionId, session -> session.arrived(place, by))
+        .act(sessionId, session -> session.commands().arrived(place, by))
         .thenCompose(_ -> dropRevokedWork(sessionId))
         .thenCompose(_ ->
             runners.submit(
@@ -352,7 +359,7 @@ public final class Sessions {
   }
 
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
-    return runners.submit(request.sessionId(), session -> session.changes().span(request));
+    return runners.submit(request.sessionId(), session -> session.parts().changes.span(request));
   }
 
   /** Tells the conversation of something that a feature has done. It belongs to no turn. */
@@ -365,16 +372,16 @@ public final class Sessions {
   /** Completes when the process has ended, and the last turn's changes are recorded. */
   public CompletableFuture<None> archive(String sessionId, String by) {
     return surveyedAfter(
-        sessionId, runners.submit(sessionId, session -> session.managed().archive(by)));
+        sessionId, runners.submit(sessionId, session -> session.managed().commands().archive(by)));
   }
 
   public CompletableFuture<None> unarchive(
       String sessionId, @Nullable PinnedFolder remade, String by) {
-    return runners.act(sessionId, session -> session.unarchive(remade, by));
+    return runners.act(sessionId, session -> session.commands().unarchive(remade, by));
   }
 
   public CompletableFuture<None> markRead(String sessionId) {
-    return runners.act(sessionId, Session::markRead);
+    return runners.act(sessionId, session -> session.commands().markRead());
   }
 
   public CompletableFuture<None> pin(String sessionId, boolean pinned) {
@@ -382,37 +389,39 @@ public final class Sessions {
   }
 
   public CompletableFuture<None> setTerms(SetTerms terms, String by) {
-    return runners.act(terms.sessionId(), session -> session.managed().setTerms(terms, by));
+    return runners.act(
+        terms.sessionId(), session -> session.managed().commands().setTerms(terms, by));
   }
 
   public CompletableFuture<None> resume(String sessionId, String by) {
-    return runners.act(sessionId, session -> session.managed().resume(by));
+    return runners.act(sessionId, session -> session.managed().turnCommands().resume(by));
   }
 
   /** Returns what an open request for permission would do. */
   public CompletableFuture<ToolUse> useOf(String sessionId, String requestId) {
     return runners.submit(
-        sessionId, session -> completedFuture(session.requests().useOf(requestId)));
+        sessionId, session -> completedFuture(session.parts().requests.useOf(requestId)));
   }
 
   /** Completes when the process has ended, as do {@link #close} and {@link #delete}. */
   public CompletableFuture<None> sleep(String sessionId, boolean force, String by) {
-    return runners.submit(sessionId, session -> session.managed().sleep(force, by));
+    return runners.submit(sessionId, session -> session.managed().commands().sleep(force, by));
   }
 
   public CompletableFuture<None> close(String sessionId, String by) {
     return surveyedAfter(
-        sessionId, runners.submit(sessionId, session -> session.managed().close(by)));
+        sessionId, runners.submit(sessionId, session -> session.managed().commands().close(by)));
   }
 
   /** Whoever closes a session may remove its folder next. */
   private CompletableFuture<None> surveyedAfter(String sessionId, CompletableFuture<None> closed) {
     return closed.thenCompose(
-        _ -> runners.submit(sessionId, session -> session.changes().whenSettled()));
+        _ -> runners.submit(sessionId, session -> session.parts().changes.whenSettled()));
   }
 
   public CompletableFuture<None> delete(String sessionId, String by) {
-    return eraseAfter(sessionId, runners.submit(sessionId, session -> session.close(by)), by);
+    return eraseAfter(
+        sessionId, runners.submit(sessionId, session -> session.commands().close(by)), by);
   }
 
   /**
@@ -429,7 +438,7 @@ public final class Sessions {
                       || !session.checkpoint().origin.createdAt().equals(seen.createdAt())) {
                     throw ErrorCode.SESSION_BUSY.because("The session is in use");
                   }
-                  return session.close(by);
+                  return session.commands().close(by);
                 }),
             by)
         .thenApply(_ -> true)
@@ -451,7 +460,7 @@ public final class Sessions {
               if (session.managed().checkpoint().prompted) {
                 throw ErrorCode.SESSION_BUSY.because("The session is in use");
               }
-              return session.close(by);
+              return session.commands().close(by);
             }),
         null);
   }

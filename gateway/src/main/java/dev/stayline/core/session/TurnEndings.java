@@ -2,6 +2,17 @@ package dev.stayline.core.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.session.process.Enforcement;
+import dev.stayline.core.session.process.Lifecycle;
+import dev.stayline.core.session.process.Repairs;
+import dev.stayline.core.session.state.AgentProcess;
+import dev.stayline.core.session.state.Ledger;
+import dev.stayline.core.session.state.OpenTurn;
+import dev.stayline.core.session.state.SessionCheckpoint;
+import dev.stayline.core.session.task.Metering;
+import dev.stayline.core.session.task.ModelCalls;
+import dev.stayline.core.session.turn.Refusals;
+import dev.stayline.core.session.turn.Turns;
 import dev.stayline.ground.acp.AgentErrors;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
@@ -55,8 +66,8 @@ final class TurnEndings {
   }
 
   void ended(JsonNode result) {
-    SessionCheckpoint.Turn turn = requireNonNull(checkpoint.turn);
-    SessionCheckpoint.AgentProcess process = requireNonNull(checkpoint.process);
+    OpenTurn turn = requireNonNull(checkpoint.turn);
+    AgentProcess process = requireNonNull(checkpoint.process);
     String stopReason =
         Json.text(result, "stopReason", turn.cancelling ? TurnEnded.CANCELLED : TurnEnded.END_TURN);
     metering.stopped(result);
@@ -84,7 +95,7 @@ final class TurnEndings {
   }
 
   /** Some agents report a provider's error as their last words, and then a success. */
-  private Optional<String> errorSaidIn(SessionCheckpoint.Turn turn) {
+  private Optional<String> errorSaidIn(OpenTurn turn) {
     return enforcement
         .agent()
         .filter(_ -> !turn.command && checkpoint.dialect() == Dialect.V1)
@@ -97,7 +108,7 @@ final class TurnEndings {
   }
 
   void failed(Failure failure) {
-    SessionCheckpoint.Turn turn = requireNonNull(checkpoint.turn);
+    OpenTurn turn = requireNonNull(checkpoint.turn);
     if (failure.is(ErrorCode.AGENT_ERROR) && failure.agentError() != null && !turn.cancelling) {
       // Some agents take a cancel as a failure.
       if (turn.stoppedToTell) {
@@ -110,7 +121,7 @@ final class TurnEndings {
     checkpoint.needsLogin |= failure.is(ErrorCode.AUTH_REQUIRED);
     // Agents read their credentials when they start, so a new login needs a new process.
     if (failure.is(ErrorCode.AUTH_REQUIRED) && checkpoint.canRestore()) {
-      lifecycle.stop(SessionCheckpoint.Stop.SLEEP);
+      lifecycle.stop(AgentProcess.Stop.SLEEP);
     }
   }
 }

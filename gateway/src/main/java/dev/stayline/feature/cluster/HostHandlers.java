@@ -8,7 +8,6 @@ import dev.stayline.core.access.LocalFolders;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredHost;
@@ -114,7 +113,7 @@ public record HostHandlers(
   private SessionDetail move(MoveSession request, Device device) {
     String id = request.sessionId();
     String ownName = hosts().self().name();
-    StoredSession stored = core.store().session(id).orElseThrow(() -> Sessions.notFound(id));
+    StoredSession stored = core.store().session(id).orElseThrow(() -> StoredSession.notFound(id));
     SessionSummary session = stored.summary();
     Optional<PinnedFolder> place = Optional.empty();
     if (session.state() != SessionState.CLOSED) {

@@ -9,11 +9,11 @@ import dev.stayline.core.connection.ClientConnection;
 import dev.stayline.core.connection.OpenConnections;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.LostEvents;
 import dev.stayline.ground.store.Store;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -151,7 +151,7 @@ public record ConnectionHandlers(
             store
                 .session(id)
                 .map(_ -> connections.presence.presence(id))
-                .orElseThrow(() -> Sessions.notFound(id)),
+                .orElseThrow(() -> StoredSession.notFound(id)),
         readers);
   }
 }

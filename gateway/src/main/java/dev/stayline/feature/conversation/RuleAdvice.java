@@ -9,10 +9,10 @@ import dev.stayline.core.policy.Decision;
 import dev.stayline.core.policy.Policy;
 import dev.stayline.core.policy.RuleOffers;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.HeadFile;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.Rule;
@@ -159,7 +159,10 @@ record RuleAdvice(Core core) {
 
   private Policy.Request requestIn(String sessionId, ToolUse use) {
     SessionSummary session =
-        core.store().session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId)).summary();
+        core.store()
+            .session(sessionId)
+            .orElseThrow(() -> StoredSession.notFound(sessionId))
+            .summary();
     return new Policy.Request(use, List.of(), sessionId, session.cwd(), session.repository());
   }
 }

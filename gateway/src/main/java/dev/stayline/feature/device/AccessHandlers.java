@@ -9,8 +9,8 @@ import dev.stayline.core.access.TokenIssuer;
 import dev.stayline.core.access.TokenRenewal;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.store.AuditRecord;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.AccessLink;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
@@ -86,7 +86,7 @@ public record AccessHandlers(Core core, Links links) {
 
   private CompletableFuture<ShareLink> share(CreateShare request, Call call) {
     String id = request.sessionId();
-    return core.read(() -> core.store().session(id).orElseThrow(() -> Sessions.notFound(id)))
+    return core.read(() -> core.store().session(id).orElseThrow(() -> StoredSession.notFound(id)))
         .thenCompose(_ ->
             new TokenIssuer(core.devices())
                 .share(request, call.device(), links.to(AccessLink.Purpose.SHARE, false)))
@@ -95,7 +95,7 @@ public record AccessHandlers(Core core, Links links) {
               // A deletion that came in between did not yet know of this link.
               if (core.store().session(id).isEmpty()) {
                 core.devices().sessionDeleted(id);
-                throw Sessions.notFound(id);
+                throw StoredSession.notFound(id);
               }
               return link;
             },

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventBatch;
@@ -79,7 +78,7 @@ record Exports(Core core) {
   }
 
   private StoredSession session(String id) {
-    return core.store().session(id).orElseThrow(() -> Sessions.notFound(id));
+    return core.store().session(id).orElseThrow(() -> StoredSession.notFound(id));
   }
 
   private List<Author> authorsOf(StoredSession session) {

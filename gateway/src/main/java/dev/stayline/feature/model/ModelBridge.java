@@ -9,6 +9,7 @@ import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.Providers;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.core.session.task.ModelPermit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
@@ -153,7 +154,7 @@ public final class ModelBridge {
     });
   }
 
-  private Sessions.ModelPermit admit(Caller caller, byte[] body) {
+  private ModelPermit admit(Caller caller, byte[] body) {
     return sessions
         .admitModelCall(
             caller.sessionId(),
@@ -185,7 +186,7 @@ public final class ModelBridge {
     }
   }
 
-  private void send(Caller caller, byte[] body, Sessions.ModelPermit permit, Reply reply) {
+  private void send(Caller caller, byte[] body, ModelPermit permit, Reply reply) {
     Relay relay = new Relay(caller, body, permit, reply);
     // On a thread of its own, whose interruption makes the client drop the connection to the
     // provider.
@@ -219,14 +220,14 @@ public final class ModelBridge {
   private final class Relay {
     private final Caller caller;
     private final byte[] body;
-    private final Sessions.ModelPermit permit;
+    private final ModelPermit permit;
     private final Reply reply;
     private TokenMeter meter = new TokenMeter(false);
     private int status;
     private long nextNoteNanos = System.nanoTime();
     boolean answered;
 
-    Relay(Caller caller, byte[] body, Sessions.ModelPermit permit, Reply reply) {
+    Relay(Caller caller, byte[] body, ModelPermit permit, Reply reply) {
       this.caller = caller;
       this.body = body;
       this.permit = permit;

@@ -1,7 +1,7 @@
 package dev.stayline.feature.race;
 
 import dev.stayline.core.OnBehalf;
-import dev.stayline.core.session.Titles;
+import dev.stayline.core.session.history.Titles;
 import dev.stayline.feature.race.RaceOperations.FinishRace;
 import dev.stayline.feature.race.RaceOperations.StartRace;
 import dev.stayline.ground.store.Journal;

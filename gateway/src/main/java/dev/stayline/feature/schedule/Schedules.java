@@ -9,7 +9,6 @@ import dev.stayline.core.OnBehalf;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
-import dev.stayline.core.session.Sessions;
 import dev.stayline.feature.schedule.ScheduleOperations.EditSchedule;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleInfo;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleList;
@@ -19,6 +18,7 @@ import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Moments;
 import dev.stayline.ground.store.SharedStore;
+import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
@@ -96,7 +96,7 @@ public record Schedules(
     }
     String sessionId = spec.sessionId();
     if (sessionId != null) {
-      var _ = core.store().session(sessionId).orElseThrow(() -> Sessions.notFound(sessionId));
+      var _ = core.store().session(sessionId).orElseThrow(() -> StoredSession.notFound(sessionId));
     } else if (!(core.store() instanceof SharedStore)) {
       // Among several hosts, only another may have the agent or the folder.
       String cwd = requireNonNull(spec.cwd());

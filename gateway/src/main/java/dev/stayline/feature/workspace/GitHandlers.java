@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
-import dev.stayline.core.session.Folders.Span;
 import dev.stayline.core.session.Sessions;
+import dev.stayline.core.session.state.Folders.Span;
 import dev.stayline.ground.git.Commits;
 import dev.stayline.ground.git.Committer;
 import dev.stayline.ground.git.Diffs;

@@ -3,8 +3,8 @@ package dev.stayline.feature.workspace;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.access.Device;
-import dev.stayline.core.session.Folders;
-import dev.stayline.core.session.Folders.Span;
+import dev.stayline.core.session.state.Folders;
+import dev.stayline.core.session.state.Folders.Span;
 import dev.stayline.feature.workspace.worktree.Worktrees;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.Limit;

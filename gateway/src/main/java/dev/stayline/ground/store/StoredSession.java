@@ -1,5 +1,8 @@
 package dev.stayline.ground.store;
 
+import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.StaylineException;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SessionSummary;
 import org.jspecify.annotations.Nullable;
 
@@ -17,5 +20,10 @@ public record StoredSession(SessionRow row, Checkpoint checkpoint, @Nullable Ses
 
   public boolean isElsewhere() {
     return host != null && !host.here();
+  }
+
+  public static StaylineException notFound(String sessionId) {
+    return ErrorCode.NOT_FOUND.because(
+        "There is no session '%s'; `stayline ls` lists them", Content.excerpt(sessionId, 128));
   }
 }

@@ -1,6 +1,6 @@
 package dev.stayline.feature.workspace.worktree;
 
-import dev.stayline.core.session.Folders;
+import dev.stayline.core.session.state.Folders;
 import dev.stayline.feature.workspace.Workspaces;
 import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.config.ProjectCommands;

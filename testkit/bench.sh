@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs relay-bench.mjs on a new gateway through /acp, and then on the baselines.
-#   bench.sh [PEER]...    as for peer-bench.sh; "none" skips them
+#   bench.sh [PEER]...    as for peer-bench.sh; "none" skips them. $STAYLINE names another launcher.
 set -euo pipefail
 cd "$(dirname "$0")"
 STAYLINE_HOME=$(mktemp -d)
 export STAYLINE_HOME
-stayline=../bin/stayline
+stayline=${STAYLINE:-../bin/stayline}
 trap '"$stayline" stop --agents >/dev/null; rm -rf "$STAYLINE_HOME"' EXIT
 printf "agents.probe.command = ['node', '%s']\n" "$PWD/probe-agent.mjs" >"$STAYLINE_HOME/stayline.toml"
 

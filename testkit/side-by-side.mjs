@@ -1,4 +1,4 @@
-// Runs bench.sh several times and times the package. Prints medians as Markdown, and each goal with its outcome.
+// Runs bench.sh several times on the package and on the last release's, and times both. Prints medians as Markdown, and each goal with its outcome.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast, atMost, goals, median, shown, table } from './report.mjs';
 
 const PEERS = ['sandbox-agent', 'stdio-to-ws'];
-const RELAYS = ['stayline', ...PEERS, 'pipe'];
+const RELAYS = ['stayline', 'release', ...PEERS, 'pipe'];
 const MEASURES = ['eventsPerSecond', 'lost', 'disorder', 'cpuMicrosPerEvent', 'p50Ms', 'p99Ms', 'rssMiB'];
 const IDLE_SECONDS = 10;
 const rounds = Number(process.argv[2] ?? 3);
@@ -61,16 +61,22 @@ const scratch = mkdtempSync(join(tmpdir(), 'stayline-bench-'));
 try {
   run('tar', ['-xzf', run('../bin/package', [scratch]), '-C', scratch]);
   const unpacked = readdirSync(scratch, { withFileTypes: true }).find((entry) => entry.isDirectory()).name;
+  const launcher = join(scratch, unpacked, 'bin/stayline');
   const earlier = run('../bench/release', []);
   for (let round = 1; round <= rounds; round++) {
     console.error(`Round ${round} of ${rounds}`);
     results.push(
-      ...run('./bench.sh', [])
+      ...run('./bench.sh', [], { ...process.env, STAYLINE: launcher })
         .split('\n')
         .map((line) => JSON.parse(line)),
     );
-    const timed = await timePackage(join(scratch, unpacked, 'bin/stayline'), join(scratch, `home${round}`));
+    const timed = await timePackage(launcher, join(scratch, `home${round}`));
     results.push({ relay: 'stayline', scenario: 'package', ...timed });
+    results.push(
+      ...run('./bench.sh', ['none'], { ...process.env, STAYLINE: earlier })
+        .split('\n')
+        .map((line) => ({ ...JSON.parse(line), relay: 'release' })),
+    );
     results.push({
       relay: 'release',
       scenario: 'package',
@@ -78,7 +84,7 @@ try {
     });
   }
   results.push(
-    ...run('node', ['work-bench.mjs'])
+    ...run('node', ['work-bench.mjs'], { ...process.env, STAYLINE_COMMAND: JSON.stringify([launcher]) })
       .split('\n')
       .map((line) => JSON.parse(line)),
   );
@@ -136,12 +142,13 @@ goals([
     figure('package', 'lsMs') / figure('package', 'lsMs', 'release'),
     0.333,
   ),
-  ...['untouched', 'edited'].map((files) =>
-    atMost(
-      `What a repository that is ${files} since the last turn adds to a prompt, times \`git status\``,
-      (figure('prompt', `${files}Ms`) - figure('prompt', 'plainMs')) / figure('prompt', 'gitStatusMs'),
-      1,
-    ),
+  ...Object.entries({ untouched: 'untouched', edited: 'edited a second before', justEdited: 'edited just then' }).map(
+    ([files, words]) =>
+      atMost(
+        `What a repository that is ${words} adds to a prompt, times \`git status\``,
+        (figure('prompt', `${files}Ms`) - figure('prompt', 'plainMs')) / figure('prompt', 'gitStatusMs'),
+        1,
+      ),
   ),
   atMost(
     'The home after streamed turns, times their text',

@@ -50,20 +50,23 @@ await homeAfter(async (editor, plain) => {
   });
   const client = await editor();
   const [inPlain, inRepository] = [await client.open(plain), await client.open(repository)];
-  const wayToAgent = async (sessionId) => {
+  const edit = () => appendFileSync(join(repository, 'module0/part0/file0.txt'), 'more\n');
+  const wayToAgent = async (sessionId, atLast = () => {}) => {
     let arrived;
     client.onText = (text) => (arrived = BigInt(/@(\d+)/.exec(text)[1]));
     await sleep(1000); // A person reads the last reply.
+    atLast();
     const sent = process.hrtime.bigint();
     await client.prompt(sessionId, 'pace 1 0');
     return Number(arrived - sent) / 1e6;
   };
-  const samples = { plainMs: [], editedMs: [], untouchedMs: [], gitStatusMs: [] };
+  const samples = { plainMs: [], editedMs: [], justEditedMs: [], untouchedMs: [], gitStatusMs: [] };
   for (let n = 0; n < PROMPTS; n++) {
     samples.gitStatusMs.push(millisOf(() => execFileSync('git', ['status'], { cwd: repository })));
-    appendFileSync(join(repository, 'module0/part0/file0.txt'), 'more\n');
+    edit();
     samples.editedMs.push(await wayToAgent(inRepository));
     samples.untouchedMs.push(await wayToAgent(inRepository));
+    samples.justEditedMs.push(await wayToAgent(inRepository, edit));
     samples.plainMs.push(await wayToAgent(inPlain));
   }
   const file = openSync(join(plain, 'synced'), 'w');

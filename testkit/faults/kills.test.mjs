@@ -14,8 +14,8 @@ test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recov
   const someTurns = (moment = load.turns + random(25)) => load.until(() => load.turns >= moment);
   let startMs;
   for (let kill = 1; kill <= KILLS; kill++) {
-    // On a busy machine, a slow door would otherwise never get a step done between two kills.
-    if (kill % 8 === 1) await load.goesOn();
+    // On a busy machine, a slow door or chore would otherwise never get a step done between two kills.
+    if (kill % 16 === 1) await load.goesOn(1);
     if (kill % 8 === 2) {
       await someTurns();
       await rig.kill('SIGTERM');

@@ -51,10 +51,10 @@ export class Load {
     return until(() => (this.#failure ? Promise.reject(this.#failure) : probe()));
   }
 
-  /** Waits until every door has done something from start to end. */
-  goesOn() {
+  /** Waits until every door and chore has ended so many steps. The second is one from start to end. */
+  goesOn(count = 2) {
     const before = new Map(this.#done);
-    return this.until(() => [...this.#done].every(([who, steps]) => steps >= before.get(who) + 2));
+    return this.until(() => [...this.#done].every(([who, steps]) => steps >= before.get(who) + count));
   }
 
   get refusals() {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { prepareChores } from './chores.mjs';
 import { Load } from './load.mjs';
 import { long, Rig } from './rig.mjs';
 
@@ -11,8 +12,9 @@ const ALLOWED = { memoryMiB: long ? 24 : 64, threads: 6, descriptors: 12, spoolM
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 test(`${SECONDS} s of load leave memory, threads, descriptors and spools flat`, async (t) => {
-  const rig = await new Rig(t).start();
-  const load = await Load.start(rig);
+  const rig = new Rig(t);
+  const chores = await prepareChores(rig);
+  const load = await Load.start(await rig.start(), { chores });
   const parts = Array.from({ length: PARTS }, () => []);
   let sessions = 0;
   for (const [part, samples] of parts.entries()) {
@@ -21,7 +23,7 @@ test(`${SECONDS} s of load leave memory, threads, descriptors and spools flat`, 
       await rig.turn(sessionId, 'flood 500');
       await rig.call('session.delete', { sessionId });
       load.drivers[sessions % load.drivers.length].line?.close();
-      await load.goesOn();
+      await load.goesOn(1);
       samples.push(rig.usage());
     }
     parts[part] = Object.fromEntries(Object.keys(ALLOWED).map((name) => [name, median(samples.map((s) => s[name]))]));

@@ -4,7 +4,8 @@ import { call, epoch, listen } from '../net/connection';
 import { codeOf, messageOf } from '../net/failure';
 import type { Event, EventsAppended, Presence, Rewound, SessionDetail, SessionRef, SessionSummary } from '../protocol';
 import { fieldsOf, textOf } from './acp';
-import { type Row, Rows } from './rows';
+import type { Row } from './row';
+import { Rows } from './rows';
 
 /** With more than this unread, going back to the first would take too long. */
 const MAX_NEW_EVENTS = 20_000;

@@ -1,64 +1,13 @@
 // Folds a run of a session's events into the rows that a person reads. A row is replaced, never changed.
 // The rules are those of the protocol module's Conversation, and both pass testkit/conversations.
-import type {
-  Event,
-  EventData,
-  Grant,
-  RequestOpened,
-  RequestResolved,
-  TurnChanges,
-  TurnCopied,
-  TurnEnded,
-} from '../protocol';
-import { argumentsIn, type Fields, fieldsOf, isText, listOf, merged, plainText, textOf, toolCallOf } from './acp';
+import type { Event, RequestOpened, TurnEnded } from '../protocol';
+import { type Fields, fieldsOf, isText, listOf, plainText, textOf, toolCallOf } from './acp';
 import { reasonOf, restates } from './condition';
 import { cut } from './longText';
-import { NO_OUTPUT, printed, printedInV1, type Terminal, terminalNewsIn, textOfPart } from './output';
+import { NO_OUTPUT, printed, printedInV1, type Terminal, terminalNewsIn } from './output';
+import { type Row, rowOf, type Typed } from './row';
 import { type Subagent, UNANNOUNCED, withState } from './subagent';
-
-export type Row = { seq: number; by?: string | undefined } &
-  // A prompt that was sent into another's turn has no `turn` of its own.
-  (
-    | { type: 'user'; at: string; content: readonly unknown[]; turn: string | undefined }
-    | { type: 'copy'; copy: TurnCopied; turn: string | undefined }
-    | { type: 'milestone'; text: string; briefing?: string | undefined; source?: string; from?: number }
-    | { type: 'agent' | 'thought'; messageId: string; text: string; continued: boolean }
-    | { type: 'media'; blocks: readonly unknown[] }
-    // `under` is the title of the call whose subagent made this one. Only ACP v1 tells of subagents so.
-    | { type: 'tool'; call: Fields; terminal?: Terminal; background?: boolean; under?: string }
-    | ({ type: 'subagent'; sessionId: string; rows: readonly Row[]; background?: boolean } & Subagent)
-    | { type: 'refused'; method: string; params: unknown }
-    | { type: 'answer'; request: RequestOpened | undefined; answer: RequestResolved }
-    | { type: 'changes'; changes: TurnChanges }
-    | { type: 'notice'; text: string; grant?: Grant }
-    | { type: 'note' | 'problem' | 'failure' | 'line'; text: string }
-  );
-
-type Typed = { [Type in keyof EventData]: Event & { type: Type; data: EventData[Type] } }[keyof EventData];
-
-interface Call {
-  fields: Fields;
-  /** A call has no row while only a request has told of it. */
-  row?: number;
-  finished?: boolean;
-  /** Its arguments, if they came only as text in content that has been replaced since. */
-  given?: Fields | undefined;
-  /** It was refused, or its turn is over. Some agents never give such a call a final status. */
-  abandoned?: boolean;
-}
-
-const isFinal = (status: unknown) => ['completed', 'failed', 'cancelled'].includes(textOf(status));
-
-/** Some models give every call the same id, so an update can begin another call under it. */
-function givesWayTo({ finished = false, abandoned = false }: Call, update: Fields): boolean {
-  const announces = update.sessionUpdate === 'tool_call';
-  const describes = update.title != null && (update.kind ?? update.status ?? update.rawInput) != null;
-  return (finished || abandoned) && (announces || (describes && !isFinal(update.status)));
-}
-
-/** A request that is merely sent again must not shed the command for which it was refused. */
-const givesWayToRequest = (call: Call, update: Fields) =>
-  givesWayTo(call, update) && (update.rawInput != null || (update.kind ?? call.fields.kind) !== call.fields.kind);
+import { applyUpdate, type Call, givesWayTo, givesWayToRequest } from './toolCalls';
 
 export class Rows {
   readonly all: Row[] = [];
@@ -96,7 +45,7 @@ export class Rows {
   add(untyped: Event): void {
     const event = untyped as Typed;
     const { seq, by } = event;
-    const note = (text: string, type: 'note' | 'problem' | 'line' = 'note') => this.all.push({ seq, by, type, text });
+    const note = (text: string, type: 'note' | 'problem' = 'note') => this.all.push({ seq, by, type, text });
     if (/^(turn\.(started|steered|ended)|request\.(opened|resolved)|session\.\w+-lost)/.test(event.type))
       this.unnamed = [];
     switch (event.type) {
@@ -121,38 +70,8 @@ export class Rows {
           this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content, turn: event.submissionId });
         else note('The agent went on by itself');
         break;
-      case 'turn.steered':
-        this.all.push({ seq, by, type: 'user', at: event.at, content: event.data.content, turn: undefined });
-        break;
-      case 'turn.steer-refused':
-        note('The agent did not take that in mid-turn');
-        break;
-      case 'turn.copied':
-        this.all.push({ seq, type: 'copy', copy: event.data, turn: event.submissionId });
-        break;
-      case 'session.context':
-        this.all.push({ seq, type: 'milestone', text: event.data.message, briefing: event.data.briefing });
-        break;
-      case 'session.forked':
-        this.all.push({ seq, by, type: 'milestone', text: event.data.message, source: event.data.sessionId });
-        break;
-      case 'session.rewound':
-        this.all.push({ seq, by, type: 'milestone', text: event.data.message, from: event.data.from });
-        break;
-      case 'session.paused':
-      case 'session.handed-over':
-      case 'session.handed-back':
-        this.all.push({ seq, by, type: 'milestone', text: event.data.message });
-        break;
-      case 'turn.cancelling':
-        note('Stopped');
-        break;
       case 'turn.ended':
         this.endTurn(seq, event.data);
-        break;
-      case 'turn.changes':
-        if (event.data.error) note(`This turn's changes were not recorded. ${event.data.error.message}`);
-        else this.all.push({ seq, type: 'changes', changes: event.data });
         break;
       case 'request.opened':
         this.ask(event.data);
@@ -163,49 +82,19 @@ export class Rows {
         this.all.push({ seq, by, type: 'answer', request, answer: event.data });
         break;
       }
-      case 'request.refused':
-        this.all.push({ seq, type: 'refused', method: event.data.method, params: event.data.params });
-        break;
-      case 'session.notice':
-        this.all.push({ seq, type: 'notice', text: event.data.message, grant: event.data.grant });
-        break;
       case 'script.started':
       case 'script.output':
       case 'script.ended':
         this.script(event);
         break;
-      case 'git.action':
-        note(event.data.message);
-        break;
-      case 'session.archived':
-        note(event.data.archived ? 'Archived' : 'Brought back');
-        break;
-      case 'prompt.removed':
-        note('A queued prompt was removed');
-        break;
-      case 'session.renamed':
-        note(`Renamed to “${event.data.title}”`);
-        break;
-      case 'session.policy':
-        note('The approval rules were changed');
-        break;
-      case 'session.context-lost':
-      case 'session.events-lost':
-        note(event.data.message, 'problem');
-        break;
-      case 'session.state':
-        if (event.data.state === 'closed') note('The session was closed');
-        break;
       case 'agent.exited':
         this.agentExited();
         if (event.data.error && event.submissionId === undefined) note(event.data.error.message, 'problem');
         break;
-      case 'process.input':
-      case 'process.output':
-      case 'process.reply':
-        note(event.data.line, 'line');
-        break;
-      default:
+      default: {
+        const row = rowOf(event);
+        if (row) this.all.push(row);
+      }
     }
   }
 
@@ -301,10 +190,7 @@ export class Rows {
   }
 
   private change(call: Call, update: Fields, nullClears: boolean): void {
-    call.fields = nullClears ? merged({}, { ...call.fields, ...update }) : merged(call.fields, update);
-    if (update.status !== undefined) call.finished = isFinal(call.fields.status);
-    if (!call.finished && Object.keys(call.fields.rawInput ?? {}).length === 0)
-      call.given = listOf(update.content).map(textOfPart).map(argumentsIn).findLast(Boolean) ?? call.given;
+    applyUpdate(call, update, nullClears);
     this.changeTool(call.row, { call: call.fields });
   }
 

@@ -15,7 +15,7 @@ import { useReview } from './review';
 /** The lines that a comment is being written on, with their code as it was shown. */
 export type Selection = Pick<ReviewComment, 'path' | 'line' | 'endLine' | 'old' | 'code'>;
 
-const linesOf = ({ line, endLine, old }: Selection) =>
+const describeLines = ({ line, endLine, old }: Selection) =>
   `${old ? 'removed ' : ''}${endLine > line ? `lines ${line} to ${endLine}` : `line ${line}`}`;
 
 export function CommentForm({ on, editing, close }: { on: Selection; editing?: ReviewComment; close: () => void }) {
@@ -41,8 +41,8 @@ export function CommentForm({ on, editing, close }: { on: Selection; editing?: R
     <form class="comment stack tight" onSubmit={submitting(() => run(save))}>
       <textarea
         ref={box}
-        aria-label={`Comment on ${linesOf(on)}`}
-        placeholder={`Comment on ${linesOf(on)}${editing ? '' : '. Tap another number for a range'}`}
+        aria-label={`Comment on ${describeLines(on)}`}
+        placeholder={`Comment on ${describeLines(on)}${editing ? '' : '. Tap another number for a range'}`}
         required
         maxLength={10_000}
         rows={3}
@@ -75,10 +75,10 @@ export function Comment({ comment, apart = false }: { comment: ReviewComment; ap
   const { commentId, submissionId, outdated } = comment;
   if (editing) return <CommentForm on={comment} editing={comment} close={() => setEditing(false)} />;
   return (
-    <article class="comment" aria-label={`Comment on ${linesOf(comment)} of ${comment.path}`}>
+    <article class="comment" aria-label={`Comment on ${describeLines(comment)} of ${comment.path}`}>
       <div class="buttons faint small">
         <span class="grow">
-          <Author id={comment.by} conversation={conversation} />, on {linesOf(comment)}
+          <Author id={comment.by} conversation={conversation} />, on {describeLines(comment)}
         </span>
         {outdated && <span class="tag">changed since</span>}
         <span class={submissionId === undefined ? 'tag ask' : 'tag'}>

@@ -24,7 +24,7 @@ export const nameOf = (file: FileDiff) =>
   visible(file.oldPath === undefined ? file.path : `${file.oldPath} → ${file.path}`);
 
 /** Guesses how many lines it takes, with their context. */
-export const linesOf = ({ added, removed }: FileDiff) => Math.round(1.3 * (added + removed)) + 6;
+export const estimatedLineCount = ({ added, removed }: FileDiff) => Math.round(1.3 * (added + removed)) + 6;
 
 export const Counts = ({ added, removed }: { added: number; removed: number }) => (
   <>
@@ -159,7 +159,7 @@ export function FileChange(props: Props) {
       </div>
       {remark}
       <ErrorNote error={error} />
-      {open && <Near lines={linesOf(file)} atOnce={index < DRAWN_AT_ONCE} draw={body} />}
+      {open && <Near lines={estimatedLineCount(file)} atOnce={index < DRAWN_AT_ONCE} draw={body} />}
     </section>
   );
 }

@@ -4,7 +4,7 @@ import type { FileDiff } from '../../protocol';
 import { plural } from '../format';
 import { Icon } from '../Icon';
 import { Near } from '../text/Near';
-import { Counts, linesOf, nameOf } from './FileChange';
+import { Counts, estimatedLineCount, nameOf } from './FileChange';
 import { inOneColumn, isSeen, isWide, useReview } from './review';
 
 const FILES_AT_ONCE = 10;
@@ -26,7 +26,7 @@ export function FileList({ files, draw }: Props) {
       {[...groups].map(([group, its]) => (
         <Near
           key={group}
-          lines={its.reduce((sum, [, file]) => sum + linesOf(file) + HEAD_LINES, 0)}
+          lines={its.reduce((sum, [, file]) => sum + estimatedLineCount(file) + HEAD_LINES, 0)}
           atOnce={group === 0 || its.some(([index]) => index === wanted?.index)}
           draw={() => its.map(([index, file]) => draw(file, index))}
         />

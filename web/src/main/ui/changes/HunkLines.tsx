@@ -3,7 +3,7 @@ import { diffWordsWithSpace } from 'diff';
 import { type ComponentChildren, Fragment } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { type Line, paired, shownText } from '../../state/patch';
-import { highlighter, painted, type Range, tokensOf } from '../text/colours';
+import { highlighter, painted, type Range, highlightLines } from '../text/colours';
 
 const MAX_COMPARED_LENGTH = 500;
 const SIGNS = { added: '+', removed: '-', same: ' ' };
@@ -41,7 +41,7 @@ function paint(lines: readonly Line[], language: string): Map<Line, ComponentChi
   ]) {
     const side = lines.filter(({ kind }) => kind !== other);
     if (own === 'removed' && !side.some(({ kind }) => kind === own)) continue;
-    const tokens = tokensOf(
+    const tokens = highlightLines(
       side.map((line) => texts.get(line) ?? ''),
       language,
     );

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { shownText } from '../../state/patch';
-import { highlighter, painted, tokensOf } from '../text/colours';
+import { highlighter, painted, highlightLines } from '../text/colours';
 import { Near } from '../text/Near';
 
 const LINES_AT_ONCE = 500;
@@ -14,7 +14,7 @@ interface Props {
 }
 
 function Lines({ lines, first, language, numbered, target }: Omit<Props, 'text'> & { lines: string[]; first: number }) {
-  const tokens = useMemo(() => tokensOf(lines, language), [lines, highlighter()]);
+  const tokens = useMemo(() => highlightLines(lines, language), [lines, highlighter()]);
   return (
     <>
       {lines.map((_, index) => (

@@ -4,7 +4,7 @@ import type { TranscriptEntry } from '../../protocol';
 import { visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
-import type { Row } from '../../state/rows';
+import type { Row } from '../../state/row';
 import { Icon } from '../Icon';
 import { Fold } from '../session/Fold';
 import { Code } from '../text/Code';

@@ -3,7 +3,7 @@ import type { RequestOpened, RequestResolved } from '../../protocol';
 import { fieldsOf, isText, plainText, toolCallOf, visible, withoutColours } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { sessionRoute } from '../../state/route';
-import type { Row } from '../../state/rows';
+import type { Row } from '../../state/row';
 import { conditionsOf, plural, when } from '../format';
 import { CopiedReply, Milestone, TurnMenu } from '../history/Rows';
 import { Icon } from '../Icon';

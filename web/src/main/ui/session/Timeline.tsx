@@ -2,7 +2,7 @@
 // where the user scrolls and is trimmed behind, while the row in view is kept exactly where it was.
 import { Component, type ComponentChildren, createRef, type RefObject } from 'preact';
 import type { Conversation } from '../../state/conversation';
-import type { Row } from '../../state/rows';
+import type { Row } from '../../state/row';
 import { Icon } from '../Icon';
 import { RowView } from './RowView';
 

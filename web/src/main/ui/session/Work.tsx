@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import { type Fields, fieldsOf, textOf, visible } from '../../state/acp';
 import type { Conversation } from '../../state/conversation';
 import { exitOf, isCommand, isFailure, linesOf, outputOf, wordsFor } from '../../state/output';
-import type { Row } from '../../state/rows';
+import type { Row } from '../../state/row';
 import { Icon, type IconName } from '../Icon';
 import { Fold } from './Fold';
 import { hasDiff, ToolBody } from './ToolBody';

@@ -20,11 +20,17 @@ export function tokensOf(spent: Spent): string {
   return count === undefined ? '?' : `${guessed ? '~' : ''}${compact(count)}${spent.turnsWithoutTokens > 0 ? '+' : ''}`;
 }
 
-export const spanOf = (seconds: number) =>
-  seconds < 60
-    ? `${seconds} s`
-    : seconds < 3600
-      ? `${Math.round(seconds / 60)} min`
-      : `${(seconds / 3600).toFixed(1)} h`;
+/** Gives the two largest units, as the command does. */
+export function spanOf(seconds: number): string {
+  const parts = [
+    [Math.floor(seconds / 86_400), 'd'],
+    [Math.floor(seconds / 3600) % 24, 'h'],
+    [Math.floor(seconds / 60) % 60, 'min'],
+    [seconds % 60, 's'],
+  ] as const;
+  const first = parts.findIndex(([amount]) => amount > 0);
+  const shown = parts.slice(first, first + 2).filter(([amount]) => amount > 0);
+  return shown.map((part) => part.join(' ')).join(' ') || '0 s';
+}
 
 export const ownZone = () => new Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -23,7 +23,7 @@ export function highlighter(): typeof Highlighter | undefined {
 
 export const languageOf = (path: string) => lastName(path).split('.').at(-1)?.toLowerCase() ?? '';
 
-export function tokensOf(lines: readonly string[], language: string): Highlighter.Token[][] {
+export function highlightLines(lines: readonly string[], language: string): Highlighter.Token[][] {
   const code = lines.join('\n');
   const tokens = code.length <= HIGHLIGHT_UP_TO ? highlighter()?.tokenise(code, language) : undefined;
   return tokens ?? lines.map((text) => [{ text, style: '' }]);

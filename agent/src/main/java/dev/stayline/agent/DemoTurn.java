@@ -6,6 +6,7 @@ import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,7 +68,7 @@ final class DemoTurn {
     say(
         "I am a scripted demo with no model, so whatever you ask, I note it in a file. I will ask first. While I wait, try killing the gateway and starting it again: I will still be here, and so will my question.");
     plan(1);
-    boolean written = offerToWrite("- " + Content.excerpt(prompt, 200) + "\n");
+    boolean written = offerToWrite("- " + Excerpt.of(prompt, 200) + "\n");
     plan(2);
     say(
         (written

@@ -3,7 +3,7 @@ package dev.stayline.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -97,9 +97,7 @@ final class FileTools {
           out.append(
               "%s:%d: %s\n"
                   .formatted(
-                      folder.relativize(next),
-                      i + 1,
-                      Content.excerpt(lines.get(i), MAX_LINE_CHARS)));
+                      folder.relativize(next), i + 1, Excerpt.of(lines.get(i), MAX_LINE_CHARS)));
         }
       }
     }

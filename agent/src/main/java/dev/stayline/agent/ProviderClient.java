@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.net.OutboundClient;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.wire.EventStreamDecoder;
 import dev.stayline.protocol.wire.ProviderReplies;
 import java.io.IOException;
@@ -85,7 +85,7 @@ record ProviderClient(String name, String url, String credential, ModelApi api) 
     if (names.size() > 1) {
       throw ErrorCode.INVALID_PARAMS.because(
           "The provider has several models. Name the ones to use in its settings, and start a new session. It has: %s",
-          Content.excerpt(String.join(", ", names), 500));
+          Excerpt.of(String.join(", ", names), 500));
     }
     return names.isEmpty() ? "default" : names.getFirst();
   }

@@ -8,6 +8,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened.Answer;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.wire.ProviderReplies;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -199,7 +200,7 @@ final class Turn {
     List<Answer> options =
         List.of(
             option("allow_once", "Allow"),
-            option("allow_always", "Always allow " + Content.excerpt(scope, 60)),
+            option("allow_always", "Always allow " + Excerpt.of(scope, 60)),
             option("reject_once", "Refuse"));
     JsonNode outcome;
     try {

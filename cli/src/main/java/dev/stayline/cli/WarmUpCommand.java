@@ -18,6 +18,7 @@ import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,7 +65,9 @@ final class WarmUpCommand extends Subcommand {
     return DONE;
   }
 
-  private void serve(Home home, Path project) throws IOException, ConfigException {
+  private void serve(Home home, Path project)
+      throws IOException, ConfigException, InterruptedException {
+    Rehearsal.addAgentTo(home);
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
     var _ = ThisProgram.becomeServer();
@@ -77,6 +80,7 @@ final class WarmUpCommand extends Subcommand {
               .join()
               .sessionId();
       local.call(SessionOperations.LIST, new ListSessions(null, null, null, null, null)).join();
+      Rehearsal.run(URI.create(gateway.url()), local, project);
       local.call(SessionOperations.DELETE, new SessionRef(id)).join();
     } finally {
       Gateway.endAgents(home);

@@ -163,6 +163,15 @@ class CatchingUpIT {
         .until(() -> stayline.succeed("schedule").contains("finished, now: Its check has passed"));
     assertThat(stayline.succeed("schedule", "show", "nightly"))
         .contains("a worktree of", "Prompt: say: second");
+    String run =
+        stayline
+            .run("schedule", "show", "nightly", "--json")
+            .json()
+            .at("/runs/0/sessionId")
+            .stringValue();
+    stayline.succeed("schedule", "add", "again", "--cron", "@daily", "-s", run, "say: again");
+    assertThat(stayline.run("schedule", "edit", "again", "--model", "m").err())
+        .contains("give --agent or --cwd");
 
     JsonNode race =
         stayline

@@ -17,7 +17,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -121,11 +120,7 @@ public final class StaylineClient implements AutoCloseable {
 
   /** Waits for a call, and throws its {@link StaylineException} unwrapped. */
   public static <T> T waitFor(CompletableFuture<T> call) {
-    try {
-      return call.join();
-    } catch (CompletionException e) {
-      throw StaylineException.in(e).orElseThrow(() -> e);
-    }
+    return StaylineException.await(call);
   }
 
   /** Stops following a session. */

@@ -117,7 +117,7 @@ record Assembly(
     Recovery recovery = life.own(new Recovery(home, storage.store()));
     recovery.prepare(owned, storage.index());
     Reporting reporting = new Reporting();
-    reporting.addChecks(() -> recovery.check().stream());
+    reporting.addChecks(() -> new LossWarning(storage.store()).check().stream());
     Executor readers = life.pool("reader", READERS);
     // Closed after the journal, so that the lease outlasts the last commit.
     ClusterMember member =

@@ -9,7 +9,7 @@ import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.cluster.ClusterMember;
 import dev.stayline.feature.cluster.HostSettings;
-import dev.stayline.feature.expose.OpenWay;
+import dev.stayline.feature.expose.ActiveExposure;
 import dev.stayline.feature.expose.Ports;
 import dev.stayline.feature.expose.TlsIdentity;
 import dev.stayline.feature.room.RoomSettings;
@@ -116,7 +116,7 @@ record NetworkDoors(
   }
 
   @Override
-  public void advertise(@Nullable OpenWay route) {
+  public void advertise(@Nullable ActiveExposure route) {
     endpoint.route = route;
   }
 

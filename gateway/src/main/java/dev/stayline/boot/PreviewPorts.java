@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.door.Doors;
 import dev.stayline.door.preview.PreviewDoor;
 import dev.stayline.door.tls.Certificates;
-import dev.stayline.feature.expose.OpenWay;
+import dev.stayline.feature.expose.ActiveExposure;
 import dev.stayline.feature.expose.Ports;
 import dev.stayline.feature.expose.TlsIdentity;
 import dev.stayline.feature.preview.Preview;
@@ -43,7 +43,7 @@ final class PreviewPorts implements Previews.Door {
 
   @Override
   public String originFor(@Nullable String host) throws IOException {
-    OpenWay route = endpoint.route;
+    ActiveExposure route = endpoint.route;
     if (route != null
         && (host == null || host.equalsIgnoreCase(route.url().getHost()))
         && !(route.isDirect() && endpoint.address.getAddress().isAnyLocalAddress())) {

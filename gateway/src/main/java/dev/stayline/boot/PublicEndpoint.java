@@ -7,7 +7,7 @@ import dev.stayline.door.moq.MediaDoor;
 import dev.stayline.door.tls.Certificates;
 import dev.stayline.door.tls.SelfSigned;
 import dev.stayline.feature.device.Links;
-import dev.stayline.feature.expose.OpenWay;
+import dev.stayline.feature.expose.ActiveExposure;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.Network;
 import dev.stayline.ground.config.OwnAddress;
@@ -37,7 +37,7 @@ final class PublicEndpoint implements Links {
   private final CompletableFuture<Integer> port = new CompletableFuture<>();
 
   /** The way in that `stayline expose` has set up. */
-  volatile @Nullable OpenWay route;
+  volatile @Nullable ActiveExposure route;
 
   PublicEndpoint(NetworkFlags serving, Network configured, Home home)
       throws ConfigException, IOException {
@@ -92,7 +92,7 @@ final class PublicEndpoint implements Links {
 
   /** A proxy presents a certificate of its own. */
   @Nullable String pinAt(URI url) {
-    OpenWay way = route;
+    ActiveExposure way = route;
     if (way != null && way.url().equals(url)) {
       return way.pin();
     }
@@ -122,7 +122,7 @@ final class PublicEndpoint implements Links {
 
   /** Returns where others reach the gateway. It waits until the gateway listens. */
   URI url() {
-    OpenWay way = route;
+    ActiveExposure way = route;
     return way == null ? ownUrl() : way.url();
   }
 

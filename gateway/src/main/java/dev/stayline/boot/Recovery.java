@@ -1,7 +1,6 @@
 package dev.stayline.boot;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.Device;
 import dev.stayline.feature.history.SearchIndex;
@@ -25,23 +24,15 @@ import dev.stayline.protocol.event.EventData.EventsLost;
 import dev.stayline.protocol.event.EventTypes;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
-import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.text.OneLine;
 import java.io.IOException;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,10 +44,7 @@ import org.jspecify.annotations.Nullable;
  * the home is locked and before its journal has started.
  */
 public final class Recovery implements AutoCloseable {
-  private static final Logger LOG = System.getLogger(Recovery.class.getName());
-  private static final Duration REPORTED_FOR = Duration.ofDays(7);
 
-  private static final int DETAILS_TOLD = 20;
   private static final int MAX_ATTEMPTS = 10;
 
   /** What {@code stayline recover} did. It has no {@code loss} if nothing was lost. */
@@ -66,8 +54,7 @@ public final class Recovery implements AutoCloseable {
   private final SqlStore store;
   private final CommitRecord record;
 
-  /** What this gateway has committed, and the store lacks. */
-  private final List<CommitRecord.Entry> missing;
+  private final LostCommits lost;
 
   private long lastLoss;
 
@@ -82,7 +69,7 @@ public final class Recovery implements AutoCloseable {
                 ? home.folder().resolve("commits." + shared.hostId())
                 : home.path(HomeEntry.COMMITS));
     try {
-      missing = record.after(stored);
+      lost = new LostCommits(store, record.after(stored));
     } catch (IOException e) {
       record.close();
       throw e;
@@ -106,7 +93,7 @@ public final class Recovery implements AutoCloseable {
           return new Outcome(null, List.of());
         }
         StoredLoss loss =
-            recovery.continueFromEarlierState(recovery.causeOfLoss(), owned, storage.index());
+            recovery.continueFromEarlierState(recovery.lost.cause(), owned, storage.index());
         // Other hosts may be writing to a shared store, and PostgreSQL leaves no half of a log
         // applied.
         return new Outcome(
@@ -120,7 +107,7 @@ public final class Recovery implements AutoCloseable {
 
   /** Another host may have accepted the same loss already. */
   private boolean isUnaccepted() {
-    return !missing.isEmpty() && missing.getLast().lastLoss() >= lastLoss;
+    return !lost.missing().isEmpty() && lost.missing().getLast().lastLoss() >= lastLoss;
   }
 
   /**
@@ -131,7 +118,7 @@ public final class Recovery implements AutoCloseable {
       throw new IOException(
           "%s\n%s Otherwise `stayline recover` goes on without them: it ends the running agents, and suspends every device until you reinstate it"
               .formatted(
-                  new StoredLoss(0, causeOfLoss(), details(), List.of()).describe(),
+                  new StoredLoss(0, lost.cause(), lost.details(), List.of()).describe(),
                   store instanceof SharedStore
                       ? "If a copy of the database has them, use that."
                       : "If you have the whole stayline.db-wal, put it back."));
@@ -149,35 +136,33 @@ public final class Recovery implements AutoCloseable {
           index);
       Files.delete(mark);
       Backups.sync(home.folder());
-    } else if (!missing.isEmpty()) {
+    } else if (!lost.missing().isEmpty()) {
       endAgents(owned);
       commitRetrying(() -> {
         StoredLoss earlier = StoredLoss.in(store).orElseThrow();
-        List<Write> writes = new ArrayList<>(writesForLostCommits());
+        List<Write> writes = new ArrayList<>(lost.writes());
         List<String> details =
-            Stream.concat(earlier.details().stream(), details().stream()).distinct().toList();
-        writes.add(put(new StoredLoss(earlier.at(), earlier.cause(), details, lostSessions())));
+            Stream.concat(earlier.details().stream(), lost.details().stream()).distinct().toList();
+        writes.add(put(new StoredLoss(earlier.at(), earlier.cause(), details, lost.sessions())));
         return writes;
       });
     }
-    StoredLoss.in(store)
-        .filter(this::isWorthReporting)
-        .ifPresent(loss -> LOG.log(Level.WARNING, "{0}", loss.describe()));
+    new LossWarning(store).log();
   }
 
   private StoredLoss continueFromEarlierState(String cause, LockedHome owned, SearchIndex index)
       throws IOException {
     endAgents(owned);
-    long remembered = missing.isEmpty() ? 0 : missing.getLast().lastLoss();
+    long remembered = lost.missing().isEmpty() ? 0 : lost.missing().getLast().lastLoss();
     StoredLoss loss =
         new StoredLoss(
             Math.max(System.currentTimeMillis(), Math.max(lastLoss, remembered) + 1),
             cause,
-            details(),
-            lostSessions());
+            lost.details(),
+            lost.sessions());
     lastLoss = loss.at();
     commitRetrying(() -> {
-      List<Write> writes = new ArrayList<>(writesForLostCommits());
+      List<Write> writes = new ArrayList<>(lost.writes());
       writes.add(new Write.SuspendDevices());
       writes.add(put(loss));
       writes.add(Device.LOCAL.audit("store.recovered", null, null, cause));
@@ -233,23 +218,6 @@ public final class Recovery implements AutoCloseable {
         Json.MAPPER.writeValueAsString(loss));
   }
 
-  /** Makes the lost revocations again, and counts on from the last lost commit. */
-  private List<Write> writesForLostCommits() {
-    List<Write> writes = new ArrayList<>();
-    for (CommitRecord.Entry entry : missing) {
-      switch (entry.kind()) {
-        case DEVICE_REVOKED ->
-            writes.add(new Write.RevokeDevice(entry.id(), entry.at(), entry.spared()));
-        case DEVICE_ENDED -> writes.add(new Write.EndDevice(entry.id(), entry.at()));
-        default -> {}
-      }
-    }
-    if (!missing.isEmpty()) {
-      writes.add(new Write.CountCommitsFrom(missing.getLast().commit()));
-    }
-    return writes;
-  }
-
   /**
    * The new number is the time in microseconds. No session has made events faster than that rises,
    * so it is beyond every lost one, also when one backup is restored twice.
@@ -257,12 +225,12 @@ public final class Recovery implements AutoCloseable {
   private Write jump(SessionRow row, StoredLoss loss) {
     String id = row.summary().sessionId();
     long last = row.summary().lastSeq();
-    long lost = lastLostEvent(id);
-    long seq = Math.max(loss.at() * 1000, Math.max(last, lost) + LostEvents.SHORTEST_JUMP);
+    long lastLost = lost.lastEventOf(id);
+    long seq = Math.max(loss.at() * 1000, Math.max(last, lastLost) + LostEvents.SHORTEST_JUMP);
     String message =
         loss.cause()
-            + (lost > last
-                ? ". This session's events %d to %d are gone.".formatted(last + 1, lost)
+            + (lastLost > last
+                ? ". This session's events %d to %d are gone.".formatted(last + 1, lastLost)
                 : ". If anything happened in this session after %s, it is gone."
                     .formatted(row.summary().updatedAt()));
     EventsLost data = new EventsLost(last, message);
@@ -279,120 +247,6 @@ public final class Recovery implements AutoCloseable {
             RawJson.of(data)));
     return new Write.Jump(
         id, new EventBatch(last + 1, seq, requireNonNull(event.build()).lines()), chain.head());
-  }
-
-  /** Lists the sessions of which the store has nothing left, from this loss and earlier ones. */
-  private List<String> lostSessions() {
-    return Stream.concat(
-            StoredLoss.in(store).stream().flatMap(earlier -> earlier.sessions().stream()),
-            missing.stream()
-                .filter(entry -> entry.kind() == CommitRecord.Kind.EVENTS)
-                .map(CommitRecord.Entry::id))
-        .distinct()
-        .filter(id -> store.session(id).isEmpty())
-        .toList();
-  }
-
-  private long lastLostEvent(String sessionId) {
-    return missing.stream()
-        .filter(entry -> entry.id().equals(sessionId))
-        .mapToLong(CommitRecord.Entry::seq)
-        .max()
-        .orElse(0);
-  }
-
-  private String causeOfLoss() {
-    return "The store has lost commits (%d of this gateway's, the last made at %s): %s"
-        .formatted(
-            missing.getLast().commit() - store.commitCount(),
-            missing.getLast().at().truncatedTo(ChronoUnit.SECONDS),
-            store instanceof SharedStore
-                ? "the database has gone back to an earlier state"
-                : "stayline.db-wal was lost or cut, or stayline.db is an older copy");
-  }
-
-  /** Says what the remembered commits did, with what bears on access first. */
-  private List<String> details() {
-
-    List<String> all =
-        missing.stream()
-            .sorted(Comparator.comparing(entry -> entry.kind() == CommitRecord.Kind.EVENTS))
-            .map(entry -> Map.entry(entry.kind(), entry.id()))
-            .distinct()
-            .flatMap(each -> Stream.ofNullable(describe(each.getKey(), each.getValue())))
-            .toList();
-    return all.size() <= DETAILS_TOLD
-        ? all
-        : Stream.concat(
-                all.stream().limit(DETAILS_TOLD),
-                Stream.of("And %d more".formatted(all.size() - DETAILS_TOLD)))
-            .toList();
-  }
-
-  private @Nullable String describe(CommitRecord.Kind kind, String id) {
-    return switch (kind) {
-      case EVENTS -> lostEvents(id);
-      case SESSION_DELETED -> "Lost: the deletion of the session " + id;
-      case DEVICE_ENDED, DEVICE_REVOKED ->
-          "Lost, and made again on recovering: the revocation of the device "
-              + id
-              + store.devices().stream()
-                  .filter(device -> device.id().equals(id))
-                  .map(device -> " (" + OneLine.of(device.name()) + ")")
-                  .collect(joining());
-      case SETTING -> "Lost: a change to the %s settings".formatted(id);
-      case OTHER -> null;
-    };
-  }
-
-  private @Nullable String lostEvents(String sessionId) {
-    long lost = lastLostEvent(sessionId);
-    long kept = store.session(sessionId).map(stored -> stored.row().summary().lastSeq()).orElse(0L);
-    if (kept == 0) {
-      return "Lost: the whole session " + sessionId;
-    }
-    // Another host may have made the jump already.
-    kept =
-        store
-            .batchWith(sessionId, lost)
-            .filter(batch -> batch.lastSeq() - batch.firstSeq() + 1 >= LostEvents.SHORTEST_JUMP)
-            .map(jump -> jump.firstSeq() - 1)
-            .orElse(kept);
-    return lost > kept
-        ? "Lost: events %d to %d of the session %s".formatted(kept + 1, lost, sessionId)
-        : null;
-  }
-
-  private boolean isWorthReporting(StoredLoss loss) {
-    return suspendedDevices() > 0
-        || Instant.ofEpochMilli(loss.at()).plus(REPORTED_FOR).isAfter(Instant.now());
-  }
-
-  private long suspendedDevices() {
-    return store.devices().stream()
-        .filter(device -> device.suspended() && !device.hasEndedAt(Instant.now()))
-        .count();
-  }
-
-  /** Reports a loss for a week, and for as long as it keeps a device suspended. */
-  Optional<Check> check() {
-    try {
-      return StoredLoss.in(store)
-          .filter(this::isWorthReporting)
-          .map(loss -> {
-            long suspended = suspendedDevices();
-            return Check.warning(
-                "store",
-                Stream.concat(Stream.of(loss.cause()), loss.details().stream())
-                    .collect(joining(". ")),
-                suspended == 0
-                    ? "Check `stayline policy`, whose rules went back too"
-                    : "Devices suspended: %d. `stayline devices` lists them, to reinstate or revoke"
-                        .formatted(suspended));
-          });
-    } catch (StoreException toldByTheJournalsCheck) {
-      return Optional.empty();
-    }
   }
 
   @Override

@@ -81,8 +81,8 @@ public final class Restore {
             "%s was made by a newer version of Stayline; upgrade Stayline".formatted(folder));
       }
       if (!tree.path("takenAt").isString()
-          || !tree.path("files").has("stayline.db")
-          || !tree.path("files").has("signing.key")) {
+          || !tree.path("files").has(HomeEntry.DATABASE.fileName())
+          || !tree.path("files").has(HomeEntry.SIGNING_KEY.fileName())) {
         throw new IOException(file + " is damaged: it lacks the time, the store or the key");
       }
       var _ = Instant.parse(tree.path("takenAt").stringValue());

@@ -66,7 +66,7 @@ public final class StoreCopy {
       Path kept = file.resolveSibling("stayline.db.copied");
       Files.move(file, kept, StandardCopyOption.ATOMIC_MOVE);
       for (String suffix : List.of("", "-wal", "-shm")) {
-        Files.deleteIfExists(home.folder().resolve("search.db" + suffix));
+        Files.deleteIfExists(home.folder().resolve(HomeEntry.SEARCH_INDEX.fileName() + suffix));
       }
       return new Copied(settings.address(), name, verified, kept.toString());
     }

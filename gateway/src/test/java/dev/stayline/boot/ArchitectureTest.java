@@ -50,7 +50,7 @@ class ArchitectureTest {
   @Test
   void noFoldersNeedEachOther() {
     slices().matching("dev.stayline.(*)..").should().beFreeOfCycles().check(CODE);
-    for (String parent : List.of("core", "core.session", "ground", "room")) {
+    for (String parent : List.of("core", "core.session", "ground", "ground.git", "room")) {
       slices().matching("dev.stayline." + parent + ".(*)..").should().beFreeOfCycles().check(CODE);
     }
   }

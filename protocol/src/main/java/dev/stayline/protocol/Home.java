@@ -18,7 +18,7 @@ public record Home(Path folder) {
     if (!chosen.isEmpty()) {
       return new Home(Path.of(chosen));
     }
-    Path user = Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")));
+    Path user = userFolder(environment);
     if (System.getProperty("os.name").startsWith("Mac")) {
       return new Home(user.resolve("Library/Application Support/stayline"));
     }
@@ -45,5 +45,11 @@ public record Home(Path folder) {
 
   public Path addressFile() {
     return path(HomeEntry.ADDRESS);
+  }
+
+  /** Returns the folder that {@code ~} stands for. */
+  public static Path userFolder(Map<String, String> environment) {
+    String named = environment.getOrDefault("HOME", "");
+    return Path.of(named.isEmpty() ? System.getProperty("user.home") : named);
   }
 }

@@ -1,6 +1,7 @@
 package dev.stayline.protocol;
 
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -47,5 +48,14 @@ public final class StaylineException extends RuntimeException {
       }
     }
     return Optional.empty();
+  }
+
+  /** Waits for a result, and throws its failure unwrapped. */
+  public static <T> T await(CompletableFuture<T> future) {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw in(e).orElseThrow(() -> e);
+    }
   }
 }

@@ -12,12 +12,12 @@ import dev.stayline.client.Pairing;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.AccessLink;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ConnectionOperations.Welcome;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.ProofOperations;
 import dev.stayline.protocol.operation.ProofOperations.GatewayKey;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -162,7 +162,7 @@ public final class ConnectCommand extends Subcommand {
 
   private static String ownName() {
     try {
-      return Content.excerpt(
+      return Excerpt.of(
           System.getProperty("user.name") + "@" + InetAddress.getLocalHost().getHostName(), 100);
     } catch (UnknownHostException e) {
       return System.getProperty("user.name");

@@ -7,7 +7,6 @@ import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
@@ -17,6 +16,7 @@ import dev.stayline.protocol.operation.AccessOperations.ListDevices;
 import dev.stayline.protocol.operation.AccessOperations.ReinstateDevice;
 import dev.stayline.protocol.operation.AccessOperations.Revocation;
 import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -103,7 +103,7 @@ public final class DevicesCommand extends ClientCommand {
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "There is no device '%s' with a token; `stayline devices` lists them",
-                Content.excerpt(given, 64)));
+                Excerpt.of(given, 64)));
   }
 
   private static String label(DeviceInfo device) {

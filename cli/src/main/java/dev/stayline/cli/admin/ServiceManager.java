@@ -2,6 +2,7 @@ package dev.stayline.cli.admin;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.stayline.protocol.Home;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -135,7 +136,7 @@ public enum ServiceManager {
   }
 
   private static Path userHome(Map<String, String> environment) {
-    return Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")));
+    return Home.userFolder(environment);
   }
 
   public abstract Path file(Map<String, String> environment);

@@ -11,7 +11,7 @@ import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.common.ThisProgram;
 import dev.stayline.cli.display.Printable;
-import dev.stayline.cli.terminal.Attachment;
+import dev.stayline.cli.terminal.TerminalRelay;
 import dev.stayline.client.Endpoint;
 import dev.stayline.client.StaylineClient;
 import dev.stayline.feature.login.LoginOperations;
@@ -157,7 +157,7 @@ public final class LoginDialog {
                 LoginOperations.TERMINAL,
                 new StartLogin(target.agent(), option.id(), null, target.sessionId()))
             .terminalId();
-    Optional<Integer> status = new Attachment(command, id, true).run();
+    Optional<Integer> status = new TerminalRelay(command, id, true).run();
     command.once(TerminalOperations.CLOSE, new TerminalOperations.TerminalRef(id));
     if (!status.equals(Optional.of(0))) {
       throw ErrorCode.AUTH_REQUIRED.because(

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.client.Endpoint;
-import dev.stayline.ground.git.HeadFile;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
@@ -156,7 +156,7 @@ public final class PolicyCommand extends ClientCommand {
                 command,
                 repository == null
                     ? null
-                    : HeadFile.topOf(Path.of(io.folderOr(repository)))
+                    : Trees.checkoutAround(Path.of(io.folderOr(repository)))
                         .map(Path::toString)
                         .orElse(io.folderOr(repository)));
       } catch (StaylineException e) {

@@ -9,6 +9,7 @@ import dev.stayline.client.Endpoint;
 import dev.stayline.feature.login.LoginOperations.LoginTarget;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.ExposeOperations;
@@ -123,7 +124,8 @@ public final class SetupCommand extends ClientCommand {
             io.folder()
                 .resolve(
                     typed.replaceFirst(
-                        "^~(?=/|$)", Matcher.quoteReplacement(io.variable("HOME")))));
+                        "^~(?=/|$)",
+                        Matcher.quoteReplacement(Home.userFolder(io.environment()).toString()))));
     try {
       var _ = once(SessionOperations.CREATE, new CreateSession(agent, folder));
       io.note("A session waits there for your first prompt.");

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.operation.TurnOperations.Respond;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,10 +52,10 @@ public final class RequestPrompter {
           if (request.kind() == RequestOpened.Kind.ELICITATION) {
             return accepted
                 ? FormField.allOf(request).get(fieldsGiven.size()).question()
-                : Content.excerpt(request.title(), 60) + "  [y] answer  [n] decline";
+                : Excerpt.of(request.title(), 60) + "  [y] answer  [n] decline";
           }
           List<RequestOpened.Answer> options = request.options();
-          return Content.excerpt(request.title(), 60)
+          return Excerpt.of(request.title(), 60)
               + IntStream.range(0, options.size())
                   .mapToObj(i -> "  [" + (i + 1) + "] " + options.get(i).name())
                   .collect(joining());

@@ -1,15 +1,14 @@
 package dev.stayline.cli.common;
 
 import dev.stayline.ground.disk.RealPath;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.operation.SessionSummary;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +21,8 @@ record Checkout(Path top, @Nullable Path main) {
 
   /** Returns the checkout that a folder is in. */
   static Optional<Checkout> around(Path folder) {
-    return RealPath.of(folder.toAbsolutePath()).stream()
-        .flatMap(real -> Stream.iterate(real, Objects::nonNull, Path::getParent))
-        .filter(each -> Files.exists(each.resolve(".git")))
-        .findFirst()
+    return RealPath.of(folder.toAbsolutePath())
+        .flatMap(Trees::checkoutAround)
         .map(top -> new Checkout(top, mainOf(top)));
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.protocol.ErrorCode;
+import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.proof.VerifyingKey;
@@ -65,7 +66,7 @@ public record PairedGateways(@Nullable String current, List<PairedGateways.Paire
   }
 
   private static Path file(Io io) {
-    return io.home().folder().resolve("remotes.json");
+    return io.home().path(HomeEntry.REMOTES);
   }
 
   public static PairedGateways read(Io io) {

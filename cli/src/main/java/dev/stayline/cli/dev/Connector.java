@@ -6,7 +6,7 @@ import dev.stayline.client.Connection;
 import dev.stayline.client.Endpoint;
 import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.room.moq.Multiplexer;
 import dev.stayline.room.synthetic.Participant;
 import dev.stayline.room.synthetic.RoomClient;
@@ -70,7 +70,7 @@ public interface Connector {
     if (!Subnet.isLoopback(url)) {
       throw ErrorCode.NOT_LOCAL.because(
           "The %s at '%s' is not on this machine, so nothing was sent. Anybody can work out a development key, and these tools work only on localhost or a loopback address",
-          what, Content.excerpt(requireNonNullElse(url.getHost(), ""), 100));
+          what, Excerpt.of(requireNonNullElse(url.getHost(), ""), 100));
     }
   }
 }

@@ -4,7 +4,6 @@ import dev.stayline.client.Endpoint;
 import dev.stayline.door.mcp.DevTools;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.DevOperations;
@@ -16,6 +15,7 @@ import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.CreateRoom;
 import dev.stayline.protocol.operation.RoomOperations.GrantAccess;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.synthetic.RoomTrial;
 import java.io.IOException;
@@ -126,7 +126,7 @@ public final class DevControl implements DevTools, AutoCloseable {
           if (handler == null) {
             throw ErrorCode.UNKNOWN_METHOD.because(
                 "There is no operation '%s' here; there are %s",
-                Content.excerpt(operation, 64), String.join(", ", handlers.keySet()));
+                Excerpt.of(operation, 64), String.join(", ", handlers.keySet()));
           }
           try {
             return Json.tree(handler.run(arguments.deepCopy()));

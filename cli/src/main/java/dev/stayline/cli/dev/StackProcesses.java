@@ -7,8 +7,8 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.Release;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -57,7 +57,7 @@ public final class StackProcesses implements AutoCloseable {
       if (!version.equals(Release.VERSION)) {
         throw ErrorCode.STALE_PROGRAM.because(
             "The program for the stack is stale: it gives its version as '%s', and this is %s. Nothing was started. Rebuild it, or name another",
-            Content.excerpt(version, 60), Release.VERSION);
+            Excerpt.of(version, 60), Release.VERSION);
       }
     } finally {
       asked.destroyForcibly();

@@ -3,7 +3,7 @@ package dev.stayline.cli.dev;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.DevOperations.JoinRoom;
 import dev.stayline.protocol.operation.DevOperations.Joined;
 import dev.stayline.protocol.operation.DevOperations.LeaveRoom;
@@ -13,6 +13,7 @@ import dev.stayline.protocol.operation.DevOperations.ReceiptKind;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.IssuedGrant;
 import dev.stayline.protocol.operation.RoomOperations.ShowRoom;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.room.record.RoomKey;
 import dev.stayline.room.record.Signed;
 import dev.stayline.room.record.Statement;
@@ -58,8 +59,7 @@ final class SyntheticMembers implements AutoCloseable {
     tracks.forEach(track -> TrackSource.checkName(String.valueOf(track)));
     if (grant == null) {
       throw ErrorCode.NOT_FOUND.because(
-          "'%s' has no grant for that room; room.grant gives one",
-          Content.excerpt(name.name(), 64));
+          "'%s' has no grant for that room; room.grant gives one", Excerpt.of(name.name(), 64));
     }
     if (Signed.read(grant, Statement.Grant.class)
         .filter(given -> !given.statement().roomId().equals(name.roomId()))
@@ -76,13 +76,13 @@ final class SyntheticMembers implements AutoCloseable {
             venue.relayOf(name.roomId()),
             requireNonNullElse(request.transport(), MediaTransport.WEBSOCKET),
             null);
-    Participant participant = Await.on(venue.join(way, thread, grant, key));
+    Participant participant = StaylineException.await(venue.join(way, thread, grant, key));
     Player player = new Player(participant, new ViewerStats(), new ArrayList<>());
     participant.thread().execute(() -> player.audience().seat(participant, false));
     for (String track : new LinkedHashSet<>(tracks)) {
       SyntheticTrack pump =
           new SyntheticTrack(
-              Await.on(participant.run(() -> participant.publish(track))),
+              StaylineException.await(participant.run(() -> participant.publish(track))),
               TRICKLE,
               Long.MAX_VALUE,
               requireNonNullElse(request.receipts(), ReceiptKind.VALID),
@@ -98,7 +98,7 @@ final class SyntheticMembers implements AutoCloseable {
     Player player = players.remove(new Name(request.roomId(), request.name()));
     if (player == null) {
       throw ErrorCode.NOT_FOUND.because(
-          "'%s' has not joined that room", Content.excerpt(request.name(), 64));
+          "'%s' has not joined that room", Excerpt.of(request.name(), 64));
     }
     player.participant().leave().join();
     LongSupplier gone =

@@ -23,7 +23,7 @@ final class AgentWork {
   private long lastMessage;
   private @Nullable Subagent shownAs;
 
-  AgentWork(Column screen, Supplier<Pace> pace) {
+  AgentWork(Column screen, Supplier<OutputDetail> pace) {
     this.screen = screen;
     tools = new ToolCalls(screen, pace);
   }

@@ -3,7 +3,7 @@ package dev.stayline.cli.display;
 import dev.stayline.cli.common.Io;
 import dev.stayline.protocol.operation.InboxItem;
 import dev.stayline.protocol.operation.Spent;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ public final class Amounts {
   }
 
   public static String time(Spent spent) {
-    return Spans.inWords(Duration.ofSeconds(spent.seconds()));
+    return Durations.inWords(Duration.ofSeconds(spent.seconds()));
   }
 
   public static String changes(InboxItem.ChangeCounts counts) {

@@ -1,10 +1,9 @@
 package dev.stayline.cli.display;
 
-import static java.util.stream.Collectors.joining;
-
 import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
 import dev.stayline.protocol.conversation.ToolCall;
+import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,13 +28,7 @@ public final class Diffs {
 
   private static List<String> diffOf(JsonNode item) {
     if (item.has("changes")) {
-      String changes =
-          item.path("changes")
-              .valueStream()
-              .map(change ->
-                  Json.text(change, "operation", "") + " " + Json.text(change, "path", ""))
-              .collect(joining("\n"));
-      return Json.text(item.path("patch"), "text", changes).lines().toList();
+      return Content.patchOf(item).lines().toList();
     }
     String path = Json.text(item, "path", "");
     List<String> before = Json.text(item, "oldText", "").lines().toList();

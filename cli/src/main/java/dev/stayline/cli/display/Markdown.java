@@ -27,7 +27,8 @@ public final class Markdown implements Screen {
     this.out = out;
     this.names = names;
     this.transcript =
-        new Transcript(this, Transcript.Detail.REPLY, names, Pace.FULL).without(session.rewound());
+        new Transcript(this, Transcript.Detail.REPLY, names, OutputDetail.FULL)
+            .without(session.rewound());
     out.printf(
         "# %s%n%nSession %s, with %s in %s.%n",
         inline(requireNonNullElse(session.title(), "Untitled")),

@@ -1,5 +1,6 @@
 package dev.stayline.cli.display;
 
+import dev.stayline.protocol.text.ShellWord;
 import java.util.regex.Pattern;
 
 /** Makes untrusted text safe for a terminal, without hiding any of what it says. */
@@ -42,7 +43,7 @@ public final class Printable {
 
   /** As {@link #name}, quoted if a shell would not take it as one word. */
   public static String shellWord(String word) {
-    return word.matches("[\\w./@:+-]+") ? word : "'" + name(word).replace("'", "'\\''") + "'";
+    return word.matches("[\\w./@:+-]+") ? word : ShellWord.quoted(name(word));
   }
 
   /** Escapes what JSON allows raw and a terminal would act on. The value stays the same. */

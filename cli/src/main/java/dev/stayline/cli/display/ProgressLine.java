@@ -1,7 +1,7 @@
 package dev.stayline.cli.display;
 
 import dev.stayline.client.Transfers;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.PrintStream;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +20,7 @@ public final class ProgressLine implements Transfers.Progress, AutoCloseable {
 
   public ProgressLine(PrintStream out, String name, boolean terminal) {
     this.out = out;
-    this.name = Printable.line(Content.excerpt(name, 30));
+    this.name = Printable.line(Excerpt.of(name, 30));
     this.terminal = terminal;
   }
 

@@ -1,6 +1,6 @@
 package dev.stayline.cli.display;
 
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -36,6 +36,6 @@ public final class Times {
             .withZone(ZoneId.systemDefault())
             .format(then)
         + ", in "
-        + Spans.inWords(Duration.between(Instant.now(), then));
+        + Durations.inWords(Duration.between(Instant.now(), then));
   }
 }

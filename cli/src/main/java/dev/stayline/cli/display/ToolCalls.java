@@ -5,9 +5,9 @@ import dev.stayline.protocol.conversation.ExitStatus;
 import dev.stayline.protocol.conversation.Output;
 import dev.stayline.protocol.conversation.Terminal;
 import dev.stayline.protocol.conversation.ToolCall;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,11 +72,11 @@ final class ToolCalls {
   private record Position(int edition, long bytes) {}
 
   private final Column screen;
-  private final Supplier<Pace> pace;
+  private final Supplier<OutputDetail> pace;
   private final SequencedMap<Object, Shown> calls = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<Terminal, Position> terminals = new WeakHashMap<>();
 
-  ToolCalls(Column screen, Supplier<Pace> pace) {
+  ToolCalls(Column screen, Supplier<OutputDetail> pace) {
     this.screen = screen;
     this.pace = pace;
   }
@@ -178,11 +178,12 @@ final class ToolCalls {
   }
 
   private long firstLines(boolean over) {
-    return (over && pace.get() == Pace.LIVE ? Pace.HISTORY : pace.get()).firstLines;
+    return (over && pace.get() == OutputDetail.LIVE ? OutputDetail.HISTORY : pace.get()).firstLines;
   }
 
   private void flushNowAndThen(Shown shown) {
-    if (pace.get() == Pace.LIVE && System.nanoTime() - shown.lastFlushNanos > LIVE_FLUSH_NANOS) {
+    if (pace.get() == OutputDetail.LIVE
+        && System.nanoTime() - shown.lastFlushNanos > LIVE_FLUSH_NANOS) {
       shown.lastFlushNanos = System.nanoTime();
       shown.lines.flush();
     }
@@ -194,7 +195,7 @@ final class ToolCalls {
     return Printable.line(
         call.madeUnder().map(parent -> parent + " › ").orElse("")
             + title
-            + (title.contains(command) ? "" : ": " + Content.excerpt(command, 200)));
+            + (title.contains(command) ? "" : ": " + Excerpt.of(command, 200)));
   }
 
   /** In ACP v1 each update has all the output so far. */
@@ -244,7 +245,7 @@ final class ToolCalls {
   private void diff(ToolCall call, Shown shown) {
     List<String> lines = shown.diff ? List.of() : Diffs.linesOf(call);
     shown.diff |= !lines.isEmpty();
-    long limit = Math.max(DIFF_LINES, pace.get() == Pace.FULL ? lines.size() : 0);
+    long limit = Math.max(DIFF_LINES, pace.get() == OutputDetail.FULL ? lines.size() : 0);
     lines.stream().limit(limit).forEach(line -> shown.line(Diffs.styleOf(line), "    " + line));
     if (lines.size() > limit) {
       shown.line(Style.FAINT, "    … %d more lines".formatted(lines.size() - limit));

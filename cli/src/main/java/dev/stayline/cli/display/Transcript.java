@@ -45,6 +45,7 @@ import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.TaskCheck;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
@@ -76,20 +77,20 @@ public final class Transcript {
   private final SequencedMap<String, AgentWork> subagents = new LinkedHashMap<>(16, 0.75f, true);
   private String sessionId = "SESSION";
   private List<Rewound> rewound = List.of();
-  private Pace pace;
+  private OutputDetail pace;
   private boolean repliesAreApart;
 
   /** {@code names} gives a device's name for its id. */
   public Transcript(Screen screen, Detail detail, UnaryOperator<String> names) {
-    this(screen, detail, names, Pace.HISTORY);
+    this(screen, detail, names, OutputDetail.HISTORY);
   }
 
-  public Transcript(Screen screen, Detail detail, UnaryOperator<String> names, Pace pace) {
+  public Transcript(Screen screen, Detail detail, UnaryOperator<String> names, OutputDetail pace) {
     this.names = names;
     this.screen = new Column(screen);
     this.detail = detail;
     this.pace = pace;
-    int outputSize = pace == Pace.FULL ? 4 << 20 : 256 << 10;
+    int outputSize = pace == OutputDetail.FULL ? 4 << 20 : 256 << 10;
     conversation =
         new Conversation(new Conversation.Keep(256, outputSize, ToolCalls.FIELDS::contains));
     agent = new AgentWork(this.screen, () -> this.pace);
@@ -104,7 +105,7 @@ public final class Transcript {
   /** Says that the history is over, and further events come as they happen. */
   public void goLive() {
     flush();
-    pace = pace == Pace.FULL ? pace : Pace.LIVE;
+    pace = pace == OutputDetail.FULL ? pace : OutputDetail.LIVE;
   }
 
   /**
@@ -167,7 +168,8 @@ public final class Transcript {
           screen.line(
               Style.USER, "\n> (now) " + Content.plainText(steered.content()).strip() + by(event));
       case EventData.TurnCopied turn -> copied(turn);
-      case EventData.ContextGiven given when given.briefing() != null && pace == Pace.FULL ->
+      case EventData.ContextGiven given
+          when given.briefing() != null && pace == OutputDetail.FULL ->
           note(given.message() + "\n" + given.briefing().strip());
       case EventData.HandedBack back -> note(back.message() + " " + back.command());
       case Milestone milestone -> note(milestone.message() + by(event));
@@ -204,7 +206,7 @@ public final class Transcript {
           note((archived ? "Archived" : "Brought back") + by(event));
       case TurnCancelling _ -> note("Cancelling" + by(event) + "…");
       case PromptQueued(List<JsonNode> content) ->
-          note("Queued: " + Content.excerpt(Content.plainText(content), 80) + by(event));
+          note("Queued: " + Excerpt.of(Content.plainText(content), 80) + by(event));
       case PromptEdited _ -> note("A queued prompt was edited" + by(event));
       case PromptRemoved(String reason) ->
           note("A queued prompt was dropped (" + reason + ")" + by(event));
@@ -233,7 +235,7 @@ public final class Transcript {
           String content = params.toString();
           note(
               "    "
-                  + (pace == Pace.FULL
+                  + (pace == OutputDetail.FULL
                       ? content
                       : Output.abridged(content, REFUSED_CHARS).replace('\n', ' ')));
         }

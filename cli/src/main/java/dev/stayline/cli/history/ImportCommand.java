@@ -15,12 +15,12 @@ import dev.stayline.feature.handover.HandoverOperations.FindConversations;
 import dev.stayline.feature.handover.HandoverOperations.ImportSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -145,6 +145,6 @@ public final class ImportCommand extends ClientCommand {
         found.agent(),
         each.updatedAt() == null ? "-" : Times.ago(each.updatedAt()),
         Objects.toString(each.sessionId(), "-"),
-        Content.excerpt(Objects.toString(each.title(), ""), 60));
+        Excerpt.of(Objects.toString(each.title(), ""), 60));
   }
 }

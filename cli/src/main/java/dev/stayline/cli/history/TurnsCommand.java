@@ -9,7 +9,7 @@ import dev.stayline.feature.workspace.rewind.RewindOperations.ListTurns;
 import dev.stayline.feature.workspace.rewind.RewindOperations.ListedTurn;
 import dev.stayline.feature.workspace.rewind.RewindOperations.TurnList;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
@@ -46,7 +46,7 @@ public final class TurnsCommand extends SessionCommand {
 
   private static List<String> row(int back, ListedTurn turn) {
     return List.of(
-        "" + back, turn.submissionId(), Times.ago(turn.at()), Content.excerpt(turn.excerpt(), 80));
+        "" + back, turn.submissionId(), Times.ago(turn.at()), Excerpt.of(turn.excerpt(), 80));
   }
 
   /** Returns the id of the turn that a person has named. */

@@ -17,6 +17,7 @@ import dev.stayline.feature.login.LoginOperations;
 import dev.stayline.feature.login.LoginOperations.ConfirmLogin;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.process.Launch;
+import dev.stayline.protocol.Home;
 import dev.stayline.protocol.operation.AgentOperations;
 import dev.stayline.protocol.operation.AgentOperations.AgentDescription;
 import dev.stayline.protocol.operation.AgentOperations.DescribeAgent;
@@ -83,9 +84,7 @@ public final class AcpCommand extends ClientCommand {
       String here =
           !pair.matches()
               ? ""
-              : (pair.group(1) == null
-                      ? ""
-                      : io.environment().getOrDefault("HOME", System.getProperty("user.home")))
+              : (pair.group(1) == null ? "" : Home.userFolder(io.environment()).toString())
                   + requireNonNullElse(pair.group(2), "");
       if (here.isEmpty()
           || Path.of(here).normalize().getNameCount() == 0

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.display.Transcript;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.AuditEntry;
 import dev.stayline.protocol.operation.AccessOperations.AuditPage;
 import dev.stayline.protocol.operation.AccessOperations.ReadAudit;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -79,6 +79,6 @@ public final class AuditCommand extends ClientCommand {
         Transcript.author(entry.by(), entry.byName())
             + (entry.address() == null ? "" : " at " + entry.address()),
         requireNonNullElse(entry.sessionId(), ""),
-        Content.excerpt(entry.detail(), 200));
+        Excerpt.of(entry.detail(), 200));
   }
 }

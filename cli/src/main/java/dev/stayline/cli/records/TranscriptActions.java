@@ -12,6 +12,7 @@ import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.SessionCreated;
 import dev.stayline.protocol.event.EventData.TurnCancelling;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -47,7 +48,7 @@ final class TranscriptActions {
                     by,
                     names.getOrDefault(by, by),
                     action,
-                    Content.excerpt(what, 300)));
+                    Excerpt.of(what, 300)));
           }
         };
     switch (event.payload()) {

@@ -9,7 +9,6 @@ import dev.stayline.cli.display.Times;
 import dev.stayline.cli.records.ExportCommand;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.disk.PrivateFile;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.RoomOperations;
 import dev.stayline.protocol.operation.RoomOperations.CreateRoom;
@@ -24,6 +23,7 @@ import dev.stayline.protocol.operation.RoomOperations.RoomRole;
 import dev.stayline.protocol.operation.RoomOperations.RoomSummary;
 import dev.stayline.protocol.operation.RoomOperations.ShowRoom;
 import dev.stayline.protocol.operation.RoomOperations.Visit;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -80,7 +80,7 @@ public final class RoomCommand extends ClientCommand {
                   List.of(
                       visit.name(),
                       visit.role().toString(),
-                      Content.excerpt(visit.key(), 12),
+                      Excerpt.of(visit.key(), 12),
                       Long.toString(visit.grantId()),
                       visit.grantedBy(),
                       Times.local(visit.joinedAt()),

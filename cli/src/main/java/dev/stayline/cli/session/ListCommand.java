@@ -7,12 +7,13 @@ import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.display.Conditions;
 import dev.stayline.cli.display.Times;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.Standing;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -89,7 +90,7 @@ public final class ListCommand extends ClientCommand {
         session.repository() != null && !Path.of(session.cwd()).startsWith(session.repository());
     return (session.host() == null ? "" : session.host() + ":")
         + (inWorktree ? requireNonNull(session.repository()) : session.cwd())
-            .replaceFirst("^" + Pattern.quote(System.getProperty("user.home")) + "(?=/|$)", "~");
+            .replaceFirst("^" + Pattern.quote(RealPath.expandHome("~")) + "(?=/|$)", "~");
   }
 
   public static void table(Io io, List<SessionSummary> sessions) {
@@ -114,9 +115,9 @@ public final class ListCommand extends ClientCommand {
         Times.ago(session.updatedAt()),
         folderOf(session),
         requireNonNullElse(session.branch(), "-"),
-        Content.excerpt(requireNonNullElse(session.title(), ""), 50)
+        Excerpt.of(requireNonNullElse(session.title(), ""), 50)
             + Conditions.activity(session)
-                .map(reason -> " — " + Content.excerpt(reason, 120))
+                .map(reason -> " — " + Excerpt.of(reason, 120))
                 .orElse(""));
   }
 }

@@ -1,7 +1,7 @@
 package dev.stayline.cli.session;
 
 import dev.stayline.cli.common.SessionCommand;
-import dev.stayline.cli.display.Pace;
+import dev.stayline.cli.display.OutputDetail;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Transcript;
@@ -58,7 +58,7 @@ public final class LogCommand extends SessionCommand {
                 screen,
                 Transcript.Detail.EVERYTHING,
                 authorNames(now.sessionId()),
-                full ? Pace.FULL : Pace.HISTORY)
+                full ? OutputDetail.FULL : OutputDetail.HISTORY)
             .of(now.sessionId())
             .without(rewound ? null : now.rewound());
     if (after == now.lastSeq()) {

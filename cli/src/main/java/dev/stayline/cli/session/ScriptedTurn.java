@@ -8,7 +8,7 @@ import dev.stayline.cli.chat.SessionPoll;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
 import dev.stayline.cli.display.Conditions;
-import dev.stayline.cli.display.Pace;
+import dev.stayline.cli.display.OutputDetail;
 import dev.stayline.cli.display.Screen;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Style;
@@ -90,7 +90,7 @@ final class ScriptedTurn implements SessionListener {
     this.json = json;
     this.screen = new StreamScreen(io.out(), io.err(), io.colour());
     this.transcript =
-        new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity(), Pace.LIVE)
+        new Transcript(screen, Transcript.Detail.REPLY, UnaryOperator.identity(), OutputDetail.LIVE)
             .of(prompt.sessionId());
     if (!io.interactive()) {
       transcript.repliesAreApart();

@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.display.Times;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SearchOperations;
 import dev.stayline.protocol.operation.SearchOperations.Hit;
 import dev.stayline.protocol.operation.SearchOperations.HitPage;
 import dev.stayline.protocol.operation.SearchOperations.SearchSessions;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +59,7 @@ public final class SearchCommand extends ClientCommand {
                   hit.sessionId(),
                   hit.seq(),
                   Times.ago(hit.at()),
-                  Content.excerpt(requireNonNullElse(hit.title(), ""), 40),
+                  Excerpt.of(requireNonNullElse(hit.title(), ""), 40),
                   hit.voice(),
                   hit.excerpt()));
     }

@@ -11,11 +11,11 @@ import dev.stayline.cli.display.Style;
 import dev.stayline.cli.display.Times;
 import dev.stayline.cli.session.ListCommand;
 import dev.stayline.feature.inbox.InboxOperations.InboxPage;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.operation.InboxItem;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -175,7 +175,7 @@ final class Board {
         styled(item == null ? Style.FAINT : Items.style(item), "%-14s".formatted(state)),
         styled(
             chosen ? Style.USER : Style.PLAIN,
-            Printable.line(("%-" + room + "s  ").formatted(Content.excerpt(title, room - 1)))),
+            Printable.line(("%-" + room + "s  ").formatted(Excerpt.of(title, room - 1)))),
         styled(Style.FAINT, Printable.line(about)));
   }
 

@@ -10,7 +10,7 @@ import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionDetail.Terms;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.SetTerms;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
@@ -51,7 +51,7 @@ public final class BoundsCommand extends SessionCommand {
   }
 
   static String describe(@Nullable String check, Bounds bounds) {
-    Function<Long, String> span = seconds -> Spans.inWords(Duration.ofSeconds(seconds));
+    Function<Long, String> span = seconds -> Durations.inWords(Duration.ofSeconds(seconds));
     return Stream.of(
             Optional.ofNullable(check).map(command -> "Check: " + command),
             Optional.ofNullable(bounds.fixes()).map(count -> "Fixes: " + count),

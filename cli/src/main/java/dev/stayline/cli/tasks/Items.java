@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.display.Amounts;
 import dev.stayline.cli.display.Conditions;
-import dev.stayline.cli.display.Pace;
+import dev.stayline.cli.display.OutputDetail;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Style;
@@ -66,7 +66,7 @@ final class Items {
               new StreamScreen(into, into, false),
               Transcript.Detail.REPLY,
               UnaryOperator.identity(),
-              Pace.LIVE)
+              OutputDetail.LIVE)
           .request(item.request());
       shown.toString(UTF_8).lines().forEach(lines::add);
     } else {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.TermsOptions;
 import dev.stayline.cli.display.Times;
 import dev.stayline.feature.schedule.ScheduleOperations;
 import dev.stayline.feature.schedule.ScheduleOperations.EditSchedule;
@@ -13,27 +12,15 @@ import dev.stayline.feature.schedule.ScheduleOperations.ScheduleList;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRef;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRun;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
-import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Moments;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.Bounds;
-import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.None;
-import java.nio.file.Path;
-import java.time.LocalTime;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
-import java.util.ArrayList;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -84,135 +71,11 @@ public final class ScheduleCommand extends ClientCommand {
         .formatted(
             Json.tree(run.result()).stringValue(),
             Times.ago(run.startedAt()),
-            run.detail() == null ? "" : ": " + Content.excerpt(run.detail(), 160));
+            run.detail() == null ? "" : ": " + Excerpt.of(run.detail(), 160));
   }
 
   private static String summary(ScheduleInfo schedule) {
     return "%s runs %s. Next: %s".formatted(schedule.name(), schedule.when(), next(schedule));
-  }
-
-  /** What may be given when a schedule is added, and changed later. */
-  static final class Fields {
-    @Parameters(index = "0", paramLabel = "NAME", description = "The schedule's name.")
-    String name = "";
-
-    @Parameters(
-        index = "1..*",
-        paramLabel = "PROMPT",
-        description = "What the agent is asked at each run.")
-    List<String> words = new ArrayList<>();
-
-    @Option(
-        names = "--cron",
-        description = "Minute, hour, day, month and weekday, as in '0 9 * * 1-5'.")
-    @Nullable String cron;
-
-    @Option(
-        names = "--at",
-        paramLabel = "TIME",
-        description =
-            "Once: at a time such as 03:00 or '2027-01-31 09:00', or after one such as 2h.")
-    @Nullable String at;
-
-    @Option(
-        names = "--time-zone",
-        paramLabel = "ZONE",
-        description = "Such as Europe/Paris. Default: this machine's.")
-    @Nullable String zone;
-
-    @Option(
-        names = {"-a", "--agent"},
-        paramLabel = "NAME",
-        description = "Default: the first that is ready.")
-    @Nullable String agent;
-
-    @Option(names = "--model", description = "One of the agent's models.")
-    @Nullable String model;
-
-    @Option(
-        names = {"-C", "--cwd"},
-        paramLabel = "FOLDER",
-        description = "Default: this one.")
-    @Nullable Path cwd;
-
-    @Option(
-        names = {"-w", "--worktree"},
-        negatable = true,
-        description = "Give each run a git worktree of its own.")
-    @Nullable Boolean worktree;
-
-    @Option(
-        names = {"-s", "--session"},
-        paramLabel = "SESSION",
-        description = "Prompt this session, instead of starting one at each run.")
-    @Nullable String session;
-
-    @Mixin TermsOptions terms = new TermsOptions();
-
-    /** Takes what is not given from the old one, if there is one. */
-    ScheduleSpec spec(ClientCommand command, @Nullable ScheduleSpec before) {
-      Optional<ScheduleSpec> old = Optional.ofNullable(before);
-      boolean newTimes = cron != null || at != null;
-      boolean fresh = agent != null || cwd != null || model != null || worktree != null;
-      if ((cron != null && at != null) || (before == null && (!newTimes || words.isEmpty()))) {
-        throw new WrongUse("A schedule needs a prompt, and either --cron or --at");
-      }
-      if (session != null && fresh) {
-        throw new WrongUse(
-            "--agent, --cwd, --model and --worktree are for new sessions, and do not go with --session");
-      }
-      String sessionId =
-          session != null
-              ? command.session(session).sessionId()
-              : fresh ? null : old.map(ScheduleSpec::sessionId).orElse(null);
-      String itsZone =
-          zone != null
-              ? zone
-              : old.map(ScheduleSpec::timeZone).orElse(ZoneId.systemDefault().getId());
-      boolean starts = sessionId == null;
-      return new ScheduleSpec(
-          old.map(ScheduleSpec::name).orElse(name),
-          newTimes ? cron : old.map(ScheduleSpec::cron).orElse(null),
-          newTimes
-              ? (at == null ? null : moment(at, Moments.zone(itsZone)))
-              : old.map(ScheduleSpec::at).orElse(null),
-          itsZone,
-          !starts
-              ? null
-              : agent != null
-                  ? agent
-                  : old.map(ScheduleSpec::agent)
-                      .orElseGet(
-                          () -> command.ask(GatewayOperations.AGENTS, None.NONE).defaultAgent()),
-          !starts
-              ? null
-              : old.map(ScheduleSpec::cwd)
-                  .filter(_ -> cwd == null)
-                  .orElseGet(() -> command.io.folderOr(cwd)),
-          !starts
-              ? null
-              : worktree != null ? worktree : old.map(ScheduleSpec::worktree).orElse(null),
-          !starts
-              ? null
-              : model != null || agent != null ? model : old.map(ScheduleSpec::model).orElse(null),
-          sessionId,
-          words.isEmpty() ? old.orElseThrow().text() : String.join(" ", words),
-          terms.check != null ? terms.check : old.map(ScheduleSpec::check).orElse(null),
-          terms.over(old.map(ScheduleSpec::bounds).orElse(null)));
-    }
-
-    private static String moment(String given, ZoneId zone) {
-      ZonedDateTime now = ZonedDateTime.now(zone);
-      OptionalLong delay = Limit.parseTime(given);
-      if (delay.isPresent()) {
-        return now.toInstant().plusMillis(delay.getAsLong()).toString();
-      }
-      if (!given.matches("([01]?\\d|2[0-3]):[0-5]\\d")) {
-        return given;
-      }
-      ZonedDateTime today = now.with(LocalTime.parse(given.length() == 4 ? "0" + given : given));
-      return (today.isAfter(now) ? today : today.plusDays(1)).toLocalDateTime().toString();
-    }
   }
 
   /** A command about one schedule. */
@@ -232,7 +95,7 @@ public final class ScheduleCommand extends ClientCommand {
 
   @Command(name = "add", description = "Add a schedule.")
   static final class Add extends ClientCommand {
-    @Mixin Fields fields = new Fields();
+    @Mixin ScheduleOptions fields = new ScheduleOptions();
 
     @Override
     public Integer call() {
@@ -243,7 +106,7 @@ public final class ScheduleCommand extends ClientCommand {
 
   @Command(name = "edit", description = "Change what is given, and keep the rest.")
   static final class Edit extends ClientCommand {
-    @Mixin Fields fields = new Fields();
+    @Mixin ScheduleOptions fields = new ScheduleOptions();
 
     @Override
     public Integer call() {

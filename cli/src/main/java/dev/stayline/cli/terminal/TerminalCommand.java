@@ -117,7 +117,7 @@ public final class TerminalCommand extends SessionCommand {
             .formatted(
                 found.sandbox() == SandboxKind.OFF ? " This terminal is not confined." : "",
                 found.mayType() ? "" : " You can only watch."));
-    Optional<Integer> status = new Attachment(this, found.terminalId(), found.mayType()).run();
+    Optional<Integer> status = new TerminalRelay(this, found.terminalId(), found.mayType()).run();
     if (status.isEmpty()) {
       io.note("Detached. `stayline terminal -t %s` comes back.".formatted(found.terminalId()));
     }

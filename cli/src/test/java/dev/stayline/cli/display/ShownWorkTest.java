@@ -23,10 +23,10 @@ import tools.jackson.databind.JsonNode;
 class ShownWorkTest {
   private final ByteArrayOutputStream notes = new ByteArrayOutputStream();
   private final ByteArrayOutputStream replies = new ByteArrayOutputStream();
-  private Transcript transcript = transcriptAt(Pace.HISTORY);
+  private Transcript transcript = transcriptAt(OutputDetail.HISTORY);
   private long seq;
 
-  private Transcript transcriptAt(Pace pace) {
+  private Transcript transcriptAt(OutputDetail pace) {
     var screen =
         new StreamScreen(
             new PrintStream(replies, true, UTF_8), new PrintStream(notes, true, UTF_8), false);
@@ -113,7 +113,7 @@ class ShownWorkTest {
 
   @Test
   void allOfItCanBeHad() {
-    transcript = transcriptAt(Pace.FULL);
+    transcript = transcriptAt(OutputDetail.FULL);
     printManyLinesAndFail();
     assertThat(lines()).hasSize(60_002);
   }

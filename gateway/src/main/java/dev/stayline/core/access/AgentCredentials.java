@@ -27,32 +27,32 @@ public final class AgentCredentials {
   private final Home home;
   private final Store store;
   private final Processes processes;
-  private final KeptPort port;
-  private final Lineage lineage = new Lineage();
+  private final AgentPort port;
+  private final SessionParents lineage = new SessionParents();
 
   /** Guarded by this. */
-  private KeptPort.@Nullable Listener door;
+  private AgentPort.@Nullable Listener door;
 
   public AgentCredentials(Home home, Store store, Processes processes) {
     this.home = home;
     this.store = store;
     this.processes = processes;
-    port = new KeptPort(home.path(HomeEntry.AGENT_DOOR), "agents' calls to the gateway");
+    port = new AgentPort(home.path(HomeEntry.AGENT_DOOR), "agents' calls to the gateway");
   }
 
-  public Lineage lineage() {
+  public SessionParents lineage() {
     return lineage;
   }
 
   /** The door opens now if agents may be running, and otherwise for the first. Blocks. */
-  public synchronized void serveWith(KeptPort.Listener listener) throws IOException {
+  public synchronized void serveWith(AgentPort.Listener listener) throws IOException {
     door = listener;
     if (port.hasBeenUsed()) {
       open(listener);
     }
   }
 
-  private void open(KeptPort.Listener listener) throws IOException {
+  private void open(AgentPort.Listener listener) throws IOException {
     if (port.url().isEmpty()) {
       lineage.learn(store);
       port.open(listener);

@@ -25,7 +25,7 @@ public record Device(
     @Nullable String sessionId,
     @Nullable InetAddress address,
     @Nullable Via via,
-    @Nullable Lineage lineage) {
+    @Nullable SessionParents lineage) {
   private static final String AGENT = "agent:";
 
   /** The device's connection at that host, if it has one. */
@@ -54,7 +54,7 @@ public record Device(
     this(id, name, role, sessionId, address, via, null);
   }
 
-  static Device agentOf(String sessionId, Lineage lineage) {
+  static Device agentOf(String sessionId, SessionParents lineage) {
     return new Device(
         AGENT + sessionId,
         nameOfUnstored(AGENT + sessionId),

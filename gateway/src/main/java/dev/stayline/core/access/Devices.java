@@ -9,10 +9,10 @@ import dev.stayline.ground.store.StoredLoss;
 import dev.stayline.ground.store.Write;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AccessOperations.DeviceInfo;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
 import java.time.Duration;
 import java.time.Instant;
@@ -173,9 +173,12 @@ public final class Devices {
           whySuspended, device.id());
     }
     seen(device.id());
-    return Optional.of(
-        new Device(
-            device.id(), OneLine.of(device.name()), device.role(), device.sessionId(), null, null));
+    return Optional.of(deviceOf(device));
+  }
+
+  private static Device deviceOf(StoredDevice stored) {
+    return new Device(
+        stored.id(), OneLine.of(stored.name()), stored.role(), stored.sessionId(), null, null);
   }
 
   private synchronized void seen(String id) {
@@ -196,7 +199,7 @@ public final class Devices {
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "There is no device '%s' with a token; `stayline devices` lists them",
-                Content.excerpt(deviceId, 64)));
+                Excerpt.of(deviceId, 64)));
   }
 
   /**
@@ -213,10 +216,7 @@ public final class Devices {
     return Stream.of(Device.LOCAL, Device.ANONYMOUS)
         .filter(own -> own.id().equals(deviceId))
         .findFirst()
-        .or(() ->
-            find(deviceId)
-                .filter(_ -> isActive(deviceId))
-                .map(stored -> new Device(stored.id(), stored.name(), stored.role())));
+        .or(() -> find(deviceId).filter(_ -> isActive(deviceId)).map(stored -> deviceOf(stored)));
   }
 
   /** Says whether it will never act again. */

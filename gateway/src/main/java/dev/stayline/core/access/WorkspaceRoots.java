@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -26,7 +26,7 @@ public record WorkspaceRoots(@Nullable List<Path> configured, Path home) {
     if (!admits(device, folder)) {
       throw ErrorCode.OUTSIDE_WORKSPACE.because(
           "Only an owner may work in %s. %s",
-          Content.excerpt(folder, 500),
+          Excerpt.of(folder, 500),
           configured == null
               ? "It is git's or the gateway's own folder"
               : configured.isEmpty()

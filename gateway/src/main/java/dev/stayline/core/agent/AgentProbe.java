@@ -19,12 +19,12 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -114,7 +114,7 @@ public final class AgentProbe implements AutoCloseable, OutputReader.Lines {
         if (exit != null && progress == OutputReader.Progress.DRAINED) {
           throw ErrorCode.AGENT_EXITED.because(
               "The agent ended before it had answered %s. %s",
-              call.method(), Content.excerpt(exit.stderr(), 1000));
+              call.method(), Excerpt.of(exit.stderr(), 1000));
         }
         reportPrinted();
         awaitChange(deadline);

@@ -13,9 +13,9 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -98,7 +98,7 @@ final class Profiles {
       throw ErrorCode.NOT_FOUND.because(
           "The profile '%s' names the agent '%s', and the agents are: %s",
           profile.name(),
-          Content.excerpt(profile.agentName(), 64),
+          Excerpt.of(profile.agentName(), 64),
           String.join(", ", kinds.get().keySet()));
     }
     if (profile.provider() != null) {

@@ -15,16 +15,15 @@ import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
 import dev.stayline.protocol.operation.GatewayOperations.AgentInfo;
 import dev.stayline.protocol.operation.GatewayOperations.AgentList;
 import dev.stayline.protocol.operation.ProviderOperations;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -156,7 +155,7 @@ public final class Roster implements Agents {
 
   @Override
   public String pin(String agent) {
-    return profiles.pin(known(agent));
+    return profiles.pin(requireKnown(agent));
   }
 
   /** Refuses a profile that could not work. */
@@ -178,13 +177,18 @@ public final class Roster implements Agents {
   }
 
   /** Refuses an unknown name. Never blocks. */
-  public String known(String agent) {
+  public String requireKnown(String agent) {
     if (!names().contains(agent)) {
       throw ErrorCode.NOT_FOUND.because(
           "There is no agent named '%s'. The agents are: %s",
-          Content.excerpt(agent, 64), String.join(", ", names()));
+          Excerpt.of(agent, 64), String.join(", ", names()));
     }
     return agent;
+  }
+
+  /** Refuses an agent that is not ready, and a folder that is not there. */
+  public void requireStartable(String agent, String cwd) {
+    var _ = launch(agent, cwd, "none", "none");
   }
 
   /** Says how to start an agent that has no session, and so may call no provider. */
@@ -200,7 +204,9 @@ public final class Roster implements Agents {
   public Launch launch(String agent, String cwd, String sessionId, String processId) {
     Optional<Profile> profile = profiles.find(agent);
     AgentKind kind =
-        profile.map(profiles::check).orElseGet(() -> requireNonNull(kinds.get(known(agent))));
+        profile
+            .map(profiles::check)
+            .orElseGet(() -> requireNonNull(kinds.get(requireKnown(agent))));
     profile
         .flatMap(profiles::problemOf)
         .or(() -> Optional.of(NEEDS_PROVIDER).filter(_ -> lacksProvider(agent)))
@@ -230,7 +236,7 @@ public final class Roster implements Agents {
     if (!folder.isAbsolute() || !folder.isDirectory()) {
       throw ErrorCode.INVALID_PARAMS.because(
           "'cwd' must be the absolute path of a folder on the gateway's machine, and %s is not",
-          Content.excerpt(cwd, 500));
+          Excerpt.of(cwd, 500));
     }
     return folder.toPath();
   }
@@ -238,34 +244,12 @@ public final class Roster implements Agents {
   private Optional<Path> programOf(AgentKind kind) {
     return Executables.find(
             kind.command().getFirst(), kind.env().getOrDefault("PATH", searchPath), home.folder())
-        .or(() -> installed(kind));
-  }
-
-  /** What an earlier release installed serves until this one's version is installed. */
-  private Optional<Path> installed(AgentKind kind) {
-    NpmPackage npm = kind.npm();
-    if (npm == null) {
-      return Optional.empty();
-    }
-    File[] versions =
-        requireNonNullElse(
-            home.path(HomeEntry.ADAPTERS)
-                .toFile()
-                .listFiles((_, name) -> name.startsWith(kind.name() + "-")),
-            new File[0]);
-    return Stream.concat(
-            Stream.of(npm.folderIn(home, kind.name())),
-            Stream.of(versions)
-                .sorted(Comparator.comparingLong(File::lastModified).reversed())
-                .map(File::toPath))
-        .flatMap(folder ->
-            Executables.find("node_modules/.bin/" + kind.command().getFirst(), "", folder).stream())
-        .findFirst();
+        .or(() -> Optional.ofNullable(kind.npm()).flatMap(npm -> npm.installedProgram(home, kind)));
   }
 
   /** Returns how a name is installed, or refuses. */
   public NpmPackage packageOf(String agent) {
-    AgentKind kind = kinds.get(known(agent));
+    AgentKind kind = kinds.get(requireKnown(agent));
     if (kind == null || kind.npm() == null) {
       throw ErrorCode.INVALID_PARAMS.because(
           "Stayline cannot install '%s'. It installs: %s",
@@ -347,6 +331,11 @@ public final class Roster implements Agents {
         .flatMap(kind -> KnownAgents.startedBy(kind.command()));
   }
 
+  /** Only its handshake shows what is behind a wrapper. */
+  private Optional<KnownAgent> recogniseOrInfer(String agent) {
+    return recognise(agent).or(() -> handshake(agent).flatMap(KnownAgents::behind));
+  }
+
   @Override
   public List<String> namesOf(String agent) {
     return Stream.concat(Stream.of(agent), profiles.find(agent).map(Profile::agentName).stream())
@@ -356,19 +345,15 @@ public final class Roster implements Agents {
 
   @Override
   public String filesName(String agent) {
-    return recognise(agent)
-        .or(() -> handshake(agent).flatMap(KnownAgents::behind))
-        .map(KnownAgent::name)
-        .orElse(namesOf(agent).getLast());
+    return recogniseOrInfer(agent).map(KnownAgent::name).orElse(namesOf(agent).getLast());
   }
 
   /** Names the agents that are ready, and that Stayline has no way to make ask. Blocks. */
-  public List<String> askingOnlyByThemselves() {
+  public List<String> thoseThatCannotBeMadeToAsk() {
     return list().agents().stream()
         .filter(AgentInfo::ready)
         .map(AgentInfo::name)
-        .filter(name ->
-            recognise(name).or(() -> handshake(name).flatMap(KnownAgents::behind)).isEmpty())
+        .filter(name -> recogniseOrInfer(name).isEmpty())
         .toList();
   }
 

@@ -12,12 +12,12 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
 import dev.stayline.protocol.operation.Guests;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
@@ -167,7 +167,7 @@ public final class Catalogue {
               .orElseThrow(() ->
                   ErrorCode.UNKNOWN_METHOD.because(
                       "There is no operation '%s'; `stayline call` lists them",
-                      Content.excerpt(name, 100))));
+                      Excerpt.of(name, 100))));
     } catch (StaylineException e) {
       return failedFuture(e);
     }

@@ -226,7 +226,7 @@ public final class Policy {
     }
     // Until a revoked device's rules are out of the stored list, that list allows nothing.
     boolean storedMayAllow = dropped.size() == revokedDevices().size();
-    return new Judgement(
+    return new RuleEvaluation(
             global, placed(Rule.Scope.SESSION, sessionRules), request, privatePaths, storedMayAllow)
         .decide();
   }

@@ -1,6 +1,6 @@
 package dev.stayline.core.provider;
 
-import dev.stayline.core.access.KeptPort;
+import dev.stayline.core.access.AgentPort;
 import dev.stayline.protocol.Home;
 import dev.stayline.protocol.HomeEntry;
 import java.io.IOException;
@@ -8,14 +8,14 @@ import java.util.Optional;
 
 /** Where a process finds the model bridge, and its credential there. Thread-safe. */
 public final class BridgeAccess {
-  private final KeptPort port;
+  private final AgentPort port;
 
   public BridgeAccess(Home home) {
-    port = new KeptPort(home.path(HomeEntry.BRIDGE), "the model bridge");
+    port = new AgentPort(home.path(HomeEntry.BRIDGE), "the model bridge");
   }
 
   /** Starts to listen, unless that has been done. Blocks. */
-  public void open(KeptPort.Listener listener) throws IOException {
+  public void open(AgentPort.Listener listener) throws IOException {
     port.open(listener);
   }
 

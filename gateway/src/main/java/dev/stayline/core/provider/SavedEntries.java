@@ -3,8 +3,8 @@ package dev.stayline.core.provider;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -144,7 +144,7 @@ final class SavedEntries<T> {
   private StaylineException notFound(String name) {
     return ErrorCode.NOT_FOUND.because(
         "There is no %s named '%s'; `stayline %s` lists them",
-        kind.noun(), Content.excerpt(name, 64), settingName());
+        kind.noun(), Excerpt.of(name, 64), settingName());
   }
 
   /** Returns the rows with one added or replaced. {@code edit} is given the earlier one. */

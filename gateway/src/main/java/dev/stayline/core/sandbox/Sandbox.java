@@ -18,9 +18,9 @@ import dev.stayline.ground.process.HookFolder;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Processes;
 import dev.stayline.ground.sandbox.Access;
+import dev.stayline.ground.sandbox.AvailableConfiners;
 import dev.stayline.ground.sandbox.Confiner;
 import dev.stayline.ground.sandbox.Guards;
-import dev.stayline.ground.sandbox.Machine;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.HomeEntry;
@@ -61,7 +61,7 @@ public final class Sandbox implements Sandboxes {
   private volatile SandboxSettings settings = SandboxSettings.STANDARD;
 
   /** Guarded by this. */
-  private @Nullable Machine machine;
+  private @Nullable AvailableConfiners machine;
 
   /** {@code otherGaps} are those that the way in which the gateway runs leaves open. */
   public Sandbox(
@@ -96,11 +96,12 @@ public final class Sandbox implements Sandboxes {
   }
 
   /** Returns what the last trial found, or with {@code again} tries every way anew. */
-  public synchronized Machine machine(boolean again) {
+  public synchronized AvailableConfiners machine(boolean again) {
     if (machine == null || again) {
       try {
         machine =
-            Machine.examine(name -> Executables.pinned(name, searchPath), places.folder("tools"));
+            AvailableConfiners.examine(
+                name -> Executables.pinned(name, searchPath), places.folder("tools"));
       } catch (IOException e) {
         throw ErrorCode.STORAGE_FAILED.because("The sandbox cannot be set up: %s", e.getMessage());
       }
@@ -110,7 +111,7 @@ public final class Sandbox implements Sandboxes {
 
   /** Where nothing worked, it tries again, so that installing bubblewrap needs no restart. */
   private Confiner confiner() {
-    Machine found = machine(false).best() != null ? machine(false) : machine(true);
+    AvailableConfiners found = machine(false).best() != null ? machine(false) : machine(true);
     Confiner best = found.best();
     if (best == null) {
       throw ErrorCode.NO_SANDBOX.because(
@@ -144,7 +145,7 @@ public final class Sandbox implements Sandboxes {
   }
 
   @Override
-  public Launch confine(Launch plain, Tenant tenant, String processId) {
+  public Launch confine(Launch plain, SandboxSubject tenant, String processId) {
     String sessionId = tenant.sessionId();
     HookFolder hook = processes.hookOf(processId);
     try {
@@ -178,7 +179,7 @@ public final class Sandbox implements Sandboxes {
     }
   }
 
-  private WallPlan complete(WallPlan plan, Tenant tenant) throws IOException {
+  private WallPlan complete(WallPlan plan, SandboxSubject tenant) throws IOException {
     Path caches = places.folder("caches", Chain.hash(tenant.project()).substring(0, 12));
     Files.setLastModifiedTime(caches, FileTime.from(Instant.now()));
     String sessionId = tenant.sessionId();
@@ -213,7 +214,7 @@ public final class Sandbox implements Sandboxes {
       Path folder = places.folder(PrivatePlaces.ALONE);
       return confine(
           new Launch(plain.command(), plain.env(), folder),
-          new Tenant(
+          new SandboxSubject(
               null,
               agent,
               folder,
@@ -271,7 +272,7 @@ public final class Sandbox implements Sandboxes {
                 : Optional.of(
                     complete(
                             new WallPlan(confiner(), places, Map.of("PATH", searchPath)),
-                            new Tenant(
+                            new SandboxSubject(
                                 null,
                                 null,
                                 folder,

@@ -7,10 +7,7 @@ import dev.stayline.protocol.SandboxKind;
 import java.nio.file.Path;
 import java.util.List;
 
-/**
- * What a session needs of the sandbox. As it stands here, it confines nothing. Every method may
- * block.
- */
+/** What a session needs of the sandbox. Every method may block. */
 public interface Sandboxes {
   /**
    * What a process that starts now would get.
@@ -23,30 +20,19 @@ public interface Sandboxes {
    * Throws a failure that says what to do if nothing can confine, and the user has not allowed
    * that.
    */
-  default Offer offer() {
-    return new Offer(SandboxKind.OFF, List.of());
-  }
+  Offer offer();
 
   /**
    * Returns all that is granted to a session with these agents' names and these grants of its own.
    */
-  default List<Grant> grantsOf(List<String> names, List<Grant> own) {
-    return own;
-  }
+  List<Grant> grantsOf(List<String> names, List<Grant> own);
 
   /** Gives a process its walls and, if it has a session, its credential. */
-  default Launch confine(Launch plain, Tenant tenant, String processId) {
-    return plain;
-  }
+  Launch confine(Launch plain, SandboxSubject tenant, String processId);
 
   /** Sweeps a running process's walls. See {@link Guards#sweep}. */
-  default List<Guards.Finding> sweep(
-      String processId, Guards guards, boolean atWork, boolean thorough) {
-    return List.of();
-  }
+  List<Guards.Finding> sweep(String processId, Guards guards, boolean atWork, boolean thorough);
 
   /** Says whether a real path is the gateway's own, and so cannot be granted. */
-  default boolean isPrivate(Path realPath) {
-    return false;
-  }
+  boolean isPrivate(Path realPath);
 }

@@ -222,9 +222,9 @@ final class WallPlan {
           checkoutAround(realFolder).filter(each -> places.admit(each.common()));
       if (checkout.isPresent()) {
         walls.setExactly(checkout.get().common(), Access.WRITE);
-        RunsLater.guardRepository(checkout.get(), walls);
+        AutoRunGuards.guardRepository(checkout.get(), walls);
       }
-      RunsLater.guardIn(realFolder, walls);
+      AutoRunGuards.guardIn(realFolder, walls);
     }
     return this;
   }
@@ -364,7 +364,7 @@ final class WallPlan {
   Confined finish() throws IOException {
     for (Map.Entry<Path, Access> grant : granted.entrySet()) {
       if (grant.getValue() == Access.WRITE && Files.isDirectory(grant.getKey())) {
-        RunsLater.guardIn(grant.getKey(), walls);
+        AutoRunGuards.guardIn(grant.getKey(), walls);
       }
     }
     granted.forEach(walls::allow);

@@ -22,7 +22,6 @@ import dev.stayline.ground.acp.AgentLine;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.AgentNotification;
 import dev.stayline.protocol.event.Update;
@@ -30,6 +29,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
 import java.util.List;
 import java.util.Optional;
@@ -122,7 +122,7 @@ final class AgentMessages {
         if (id.isNull()) {
           ledger.add(
               new AgentDiagnostic(
-                  "The agent reported an error: " + Content.excerpt(error.toString(), 1000)));
+                  "The agent reported an error: " + Excerpt.of(error.toString(), 1000)));
         }
         take(process, id).ifPresent(call -> refused(id.asLong(), call, failureOf(error)));
       }
@@ -203,7 +203,7 @@ final class AgentMessages {
     turn.usedTools = true;
     String title = update.update().text("title");
     if (title != null && !title.isBlank()) {
-      turn.activity = Content.excerpt(title, ACTIVITY_LENGTH);
+      turn.activity = Excerpt.of(title, ACTIVITY_LENGTH);
     }
   }
 
@@ -248,7 +248,7 @@ final class AgentMessages {
     // An agent that has no title yet gives the whole prompt, whose first line is the title already.
     boolean repeats = checkpoint.title != null && line.startsWith(checkpoint.title + " ");
     if (!line.isBlank() && !checkpoint.titledByUser && !repeats) {
-      checkpoint.title = Content.excerpt(line, TITLE_LENGTH);
+      checkpoint.title = Excerpt.of(line, TITLE_LENGTH);
       checkpoint.weakTitle = Titles.isWeak(line);
     }
   }

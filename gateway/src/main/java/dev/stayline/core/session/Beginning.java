@@ -16,9 +16,9 @@ import dev.stayline.ground.git.FileNames;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -94,7 +94,7 @@ public sealed interface Beginning {
     }
 
     public @Nullable String title() {
-      return source.title == null ? null : Content.excerpt(source.title, 190) + " (fork)";
+      return source.title == null ? null : Excerpt.of(source.title, 190) + " (fork)";
     }
 
     /** Returns the folder as it was at that turn, or null for how it is now. */

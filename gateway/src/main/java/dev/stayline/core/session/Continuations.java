@@ -1,7 +1,7 @@
 package dev.stayline.core.session;
 
 import dev.stayline.core.session.history.RewindPoint;
-import dev.stayline.ground.git.Reverts;
+import dev.stayline.ground.git.snapshot.Reverts;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.concurrent.CompletableFuture;

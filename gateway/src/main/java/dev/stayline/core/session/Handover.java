@@ -14,11 +14,12 @@ import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.PolicyChanged;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.text.Excerpt;
+import dev.stayline.protocol.text.ShellWord;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -127,9 +128,9 @@ record Handover(
             .orElseThrow(() ->
                 ErrorCode.CANNOT_RESTORE.because(
                     "Stayline knows no program of %s's own. Its id for this conversation is %s",
-                    checkpoint.origin.agent(), Content.excerpt(id, 200)));
-    return "cd '%s' && %s"
-        .formatted(checkpoint.origin.cwd().replace("'", "'\\''"), String.join(" ", words));
+                    checkpoint.origin.agent(), Excerpt.of(id, 200)));
+    return "cd %s && %s"
+        .formatted(ShellWord.quoted(checkpoint.origin.cwd()), String.join(" ", words));
   }
 
   void handedBack(String command, String by) {

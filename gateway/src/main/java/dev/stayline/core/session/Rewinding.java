@@ -10,7 +10,7 @@ import dev.stayline.core.session.state.AgentProcess;
 import dev.stayline.core.session.state.Ledger;
 import dev.stayline.core.session.state.Marks;
 import dev.stayline.core.session.state.SessionCheckpoint;
-import dev.stayline.ground.git.Reverts;
+import dev.stayline.ground.git.snapshot.Reverts;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.Rewound;

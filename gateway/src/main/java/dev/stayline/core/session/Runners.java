@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.stayline.core.session.state.SessionEnvironment;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.None;
 import java.util.Map;
@@ -46,15 +47,16 @@ final class Runners {
 
   CompletableFuture<None> halt(String by) {
     halting = true;
-    CompletableFuture<?>[] halts =
-        inMemory.keySet().stream()
-            .map(id ->
-                submit(id, session -> session.halt(by))
-                    // Or what is edited before the next start would count as the stopped turn's.
-                    .thenCompose(_ -> submit(id, session -> session.parts().changes.whenSettled()))
-                    .exceptionally(_ -> None.NONE))
-            .toArray(CompletableFuture[]::new);
-    return CompletableFuture.allOf(halts).thenApply(_ -> None.NONE);
+    return Futures.allOf(
+            inMemory.keySet().stream()
+                .map(id ->
+                    submit(id, session -> session.halt(by))
+                        // Or what is edited before the next start would count as the stopped
+                        // turn's.
+                        .thenCompose(
+                            _ -> submit(id, session -> session.parts().changes.whenSettled()))
+                        .exceptionally(_ -> None.NONE)))
+        .thenApply(_ -> None.NONE);
   }
 
   <T> CompletableFuture<T> withRunnerForNewWork(

@@ -135,6 +135,7 @@ final class Session {
     }
     announceState(null);
     parts.admission.review();
+    parts.changes.review();
     parts.enforcement.review();
     parts.confinement.review();
     parts.modelCalls.review();

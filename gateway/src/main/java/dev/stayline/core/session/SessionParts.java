@@ -75,7 +75,7 @@ final class SessionParts {
             changes,
             confinement,
             contexts,
-            (name, content) -> environment.folders().keep(id, name, content),
+            (name, content) -> environment.folders().saveAttachment(id, name, content),
             this::tasks);
     settings = new Settings(checkpoint, ledger);
     enforcement = new Enforcement(checkpoint, ledger, environment);

@@ -491,6 +491,7 @@ final class SessionRunner {
     if (loaded != null) {
       loaded.promptMemory().close();
       loaded.check().end();
+      loaded.session().parts().changes.release();
       loaded.session().parts().admission.leave();
       releasedProcessId = loaded.reconciler().release();
       loaded = null;

@@ -3,7 +3,7 @@ package dev.stayline.core.terminal;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.ground.tmux.OutputFilter;
-import dev.stayline.ground.tmux.Picture;
+import dev.stayline.ground.tmux.PaneSnapshot;
 import dev.stayline.ground.tmux.Tmux;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.None;
@@ -28,7 +28,7 @@ public final class Broadcast {
    *
    * @param picture set if {@code text} takes the place of all before it
    */
-  public record Frame(String cursor, String text, @Nullable Picture picture) {}
+  public record Frame(String cursor, String text, @Nullable PaneSnapshot picture) {}
 
   private final Tmux tmux;
   private final Tmux.Pane pane;
@@ -147,7 +147,7 @@ public final class Broadcast {
   }
 
   /** A picture ends only a mute that was sent before it. */
-  private synchronized Frame taken(Picture picture, long earlierMutes) {
+  private synchronized Frame taken(PaneSnapshot picture, long earlierMutes) {
     if (muted && mutes != earlierMutes) {
       return new Frame("", picture.drawing(), picture);
     } else if (muted) {

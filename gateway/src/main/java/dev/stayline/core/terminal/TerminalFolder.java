@@ -10,6 +10,7 @@ import dev.stayline.ground.sandbox.Guards;
 import dev.stayline.protocol.AgentCredential;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.ShellWord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,22 +88,16 @@ record TerminalFolder(Path path) {
     }
     StringBuilder script =
         new StringBuilder(
-            "/bin/rm -f -- \"$0\"\ncd " + quoted(launch.cwd().toString()) + " || exit\n");
+            "/bin/rm -f -- \"$0\"\ncd " + ShellWord.quoted(launch.cwd().toString()) + " || exit\n");
     variables.forEach((name, value) ->
         script.append(
             name.matches("(?!(SHELLOPTS|BASHOPTS|E?UID|PPID)$)[A-Za-z_]\\w*")
-                ? "export " + name + "=" + quoted(value) + "\n"
+                ? "export " + name + "=" + ShellWord.quoted(value) + "\n"
                 : ""));
     script.append(
-        process.command().stream()
-            .map(TerminalFolder::quoted)
-            .collect(joining(" ", "exec ", "\n")));
+        process.command().stream().map(ShellWord::quoted).collect(joining(" ", "exec ", "\n")));
     Path file = path.resolve("start.sh");
     PrivateFile.write(file, script.toString());
     return file;
-  }
-
-  private static String quoted(String word) {
-    return "'" + word.replace("'", "'\\''") + "'";
   }
 }

@@ -47,7 +47,7 @@ public final class AcpRoute implements Route {
     String agent =
         named == null || (device.sessionId() != null && !device.isAgent())
             ? null
-            : roster.known(named.getFirst());
+            : roster.requireKnown(named.getFirst());
     return wire ->
         new AcpService(
             wire,

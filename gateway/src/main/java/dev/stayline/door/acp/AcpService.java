@@ -14,7 +14,6 @@ import dev.stayline.ground.acp.Dialect;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.Ids;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
@@ -37,6 +36,7 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.CancelTurn;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.wire.Frame;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -260,7 +260,7 @@ public final class AcpService implements Service {
       String method, JsonNode params, boolean notification, CompletableFuture<None> withdrawn) {
     if (!AgentOperations.isPassedOn(method)) {
       return failedFuture(
-          ErrorCode.UNKNOWN_METHOD.because("Method not found: %s", Content.excerpt(method, 100)));
+          ErrorCode.UNKNOWN_METHOD.because("Method not found: %s", Excerpt.of(method, 100)));
     }
     String id =
         Json.text(params, "sessionId", sessions.isEmpty() ? "" : sessions.lastEntry().getKey());
@@ -340,7 +340,7 @@ public final class AcpService implements Service {
     if (session == null || !session.isOpen()) {
       throw ErrorCode.NOT_FOUND.because(
           "The session '%s' is not open on this connection. Send session/resume first",
-          Content.excerpt(sessionId, 128));
+          Excerpt.of(sessionId, 128));
     }
     sessions.putLast(sessionId, session);
     return session;

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.door.link.Service;
+import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.EventData;
@@ -130,17 +131,13 @@ final class ClientPrompts {
 
   /** The last goes first, so that none of them starts. */
   CompletableFuture<?> cancelAll() {
-    return CompletableFuture.allOf(
-        List.copyOf(unfinished.sequencedKeySet().reversed()).stream()
-            .map(this::cancel)
-            .toArray(CompletableFuture[]::new));
+    return Futures.allOf(
+        List.copyOf(unfinished.sequencedKeySet().reversed()).stream().map(this::cancel));
   }
 
   CompletableFuture<?> allEnded() {
-    return CompletableFuture.allOf(
-        unfinished.values().stream()
-            .map(prompt -> prompt.ended().handle((_, _) -> None.NONE))
-            .toArray(CompletableFuture[]::new));
+    return Futures.allOf(
+        unfinished.values().stream().map(prompt -> prompt.ended().handle((_, _) -> None.NONE)));
   }
 
   private CompletableFuture<?> cancel(String id) {

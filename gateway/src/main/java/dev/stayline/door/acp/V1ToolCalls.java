@@ -1,7 +1,5 @@
 package dev.stayline.door.acp;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.stayline.protocol.conversation.Change;
 import dev.stayline.protocol.conversation.Conversation;
 import dev.stayline.protocol.conversation.ToolCall;
@@ -140,7 +138,8 @@ final class V1ToolCalls {
     items.forEach(item -> {
       switch (Json.text(item, "type", "")) {
         case "content" -> content.add(wrap(V1Translator.block(item.path("content"))));
-        case "diff" -> content.add(item.has("changes") ? fenced("diff", patchOf(item)) : item);
+        case "diff" ->
+            content.add(item.has("changes") ? fenced("diff", Content.patchOf(item)) : item);
         case "terminal" -> {
           String output = outputOf.apply(item).replaceAll("\u001b\\[[0-?]*[ -/]*[@-~]|\r", "");
           if (!output.isEmpty()) {
@@ -153,22 +152,8 @@ final class V1ToolCalls {
     return content;
   }
 
-  /** A v2 diff is a patch, from which v1's whole old and new texts cannot be had. */
-  private static String patchOf(JsonNode diff) {
-    String changes =
-        diff.path("changes")
-            .valueStream()
-            .map(change -> Json.text(change, "operation", "") + " " + Json.text(change, "path", ""))
-            .collect(joining("\n"));
-    return Json.text(diff.path("patch"), "text", changes);
-  }
-
   private static JsonNode fenced(String language, String text) {
-    String fence = "```";
-    while (text.contains(fence)) {
-      fence += fence;
-    }
-    return wrap(Content.text(fence + language + "\n" + text.stripTrailing() + "\n" + fence));
+    return wrap(Content.text(Content.fenced(language, text.stripTrailing())));
   }
 
   private static JsonNode wrap(JsonNode block) {

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.ground.config.Network;
 import dev.stayline.ground.config.Subnet;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -131,7 +131,7 @@ public final class Site {
       if (!names.contains(name) && Subnet.literal(name).isEmpty()) {
         throw ErrorCode.WRONG_HOST.because(
             "This gateway does not answer to the name '%s'. Add it to allowed_hosts, or set public_url, under [network]",
-            Content.excerpt(name, 100));
+            Excerpt.of(name, 100));
       }
     }
   }

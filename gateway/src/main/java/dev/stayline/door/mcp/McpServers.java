@@ -5,12 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Release;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.Toolset;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import io.modelcontextprotocol.common.McpTransportContext;
 import io.modelcontextprotocol.json.McpJsonMapper;
 import io.modelcontextprotocol.json.jackson3.JacksonMcpJsonMapper;
@@ -137,7 +137,7 @@ public final class McpServers {
               request,
               ErrorCode.INVALID_PARAMS.because(
                   "There is no tool '%s' in the toolsets that the user has turned on",
-                  Content.excerpt(name, 64))));
+                  Excerpt.of(name, 64))));
     }
     McpTransportContext context =
         McpTransportContext.create(

@@ -18,6 +18,7 @@ import dev.stayline.protocol.operation.GitOperations.FileDiff;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -103,7 +104,7 @@ public record ToolCall(
         throw ErrorCode.INVALID_PARAMS.because(
             "%s has no parameter '%s'; it takes %s",
             tool.name(),
-            Content.excerpt(name, 64),
+            Excerpt.of(name, 64),
             offered.isEmpty() ? "none" : String.join(", ", offered));
       }
     }
@@ -147,7 +148,7 @@ public record ToolCall(
               : report.questions().getFirst().text();
       String message =
           Json.tree(report.status()).stringValue()
-              + (doing.isEmpty() ? "" : ": " + Content.excerpt(doing, PROGRESS_CHARS));
+              + (doing.isEmpty() ? "" : ": " + Excerpt.of(doing, PROGRESS_CHARS));
       notifications.accept(
           RpcMessage.notification(
               "notifications/progress",

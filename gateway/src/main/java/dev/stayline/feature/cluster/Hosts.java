@@ -9,7 +9,7 @@ import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredHost;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -272,8 +272,7 @@ public final class Hosts implements AutoCloseable {
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "There is no host named '%s'. The hosts are: %s",
-                Content.excerpt(name, 64),
-                all.stream().map(StoredHost::name).collect(joining(", "))));
+                Excerpt.of(name, 64), all.stream().map(StoredHost::name).collect(joining(", "))));
   }
 
   /** The others see at once that this host is away. */

@@ -63,7 +63,7 @@ public final class Placement {
         requireNotDraining(cluster.hosts().self());
       }
       var _ = folders.pin(request.cwd(), true, device);
-      var _ = core.roster().launch(request.agent(), request.cwd(), "none", "none");
+      core.roster().requireStartable(request.agent(), request.cwd());
       return new Fit(null, load);
     } catch (StaylineException e) {
       return new Fit(e.failure(), load);

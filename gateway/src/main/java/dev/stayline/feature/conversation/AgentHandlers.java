@@ -44,7 +44,7 @@ record AgentHandlers(Core core, AgentProbes probes) {
     }
     return request.agent() == null
         ? core.roster().list().defaultAgent()
-        : core.roster().known(request.agent());
+        : core.roster().requireKnown(request.agent());
   }
 
   private static AgentDescription description(String agent, Optional<Handshake> known, Role role) {

@@ -39,7 +39,7 @@ record PolicyHandlers(Core core) {
     if (core.policy().restrictions().isEmpty()) {
       return List.of();
     }
-    List<String> agents = core.roster().askingOnlyByThemselves();
+    List<String> agents = core.roster().thoseThatCannotBeMadeToAsk();
     return Stream.concat(
             Stream.of(agents)
                 .filter(names -> !names.isEmpty())

@@ -11,7 +11,7 @@ import dev.stayline.core.policy.RuleOffers;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.ground.acp.ToolUse;
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.HeadFile;
+import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
@@ -72,7 +72,7 @@ record RuleAdvice(Core core) {
                       List.of(),
                       "",
                       cwd,
-                      HeadFile.topOf(Path.of(cwd)).map(Path::toString).orElse(null)));
+                      Trees.checkoutAround(Path.of(cwd)).map(Path::toString).orElse(null)));
     }
     return new RuleVerdict(
         actionOf(decision),

@@ -44,7 +44,7 @@ final class CertificateState {
    * It is renewed with a third of its life left, and no sooner than that from now, whatever the
    * clock says.
    */
-  void issued(SharedSecret sealed, Authority.Issued issued, long now) {
+  void issued(SharedSecret sealed, AcmeClient.Issued issued, long now) {
     pem = sealed;
     validFrom = issued.from().toEpochMilli();
     validUntil = issued.until().toEpochMilli();

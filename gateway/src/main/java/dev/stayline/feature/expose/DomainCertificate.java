@@ -4,11 +4,10 @@ import dev.stayline.core.Core;
 import dev.stayline.core.provider.ProviderWriter;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoredSetting;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GatewayOperations;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
-import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -46,7 +45,7 @@ final class DomainCertificate {
   final String domain;
   final TlsIdentity identity;
   private final Core core;
-  private final Authority authority;
+  private final AcmeClient authority;
   private final String settingName;
   private final long beganMillis;
   private final AtomicBoolean looked = new AtomicBoolean();
@@ -63,7 +62,7 @@ final class DomainCertificate {
     this.core = core;
     this.domain = domain;
     this.identity = identity;
-    authority = new Authority(directory);
+    authority = new AcmeClient(directory);
     settingName = "certificate %s %s".formatted(domain, directory);
     beganMillis = core.time().steadyMillis();
     takeUp();
@@ -98,7 +97,7 @@ final class DomainCertificate {
       }
     }
     if (!Objects.equals(state.proof, answering)) {
-      identity.answer(state.proof == null ? null : Authority.answerTo(domain, state.proof));
+      identity.answer(state.proof == null ? null : AcmeClient.answerTo(domain, state.proof));
       answering = state.proof;
     }
     known = state;
@@ -149,11 +148,11 @@ final class DomainCertificate {
   private void order() throws IOException, InterruptedException {
     ProviderWriter secrets = core.secretSharing();
     Optional<String> kept = Optional.ofNullable(known.accountKey).flatMap(secrets::open);
-    String accountKey = kept.isPresent() ? kept.get() : Authority.newAccountKey();
+    String accountKey = kept.isPresent() ? kept.get() : AcmeClient.newAccountKey();
     if (kept.isEmpty()) {
       change(state -> state.accountKey = secrets.seal(accountKey));
     }
-    Authority.Issued issued;
+    AcmeClient.Issued issued;
     try {
       issued =
           authority.issue(
@@ -169,7 +168,7 @@ final class DomainCertificate {
       if (core.lifetime().isStopping()) {
         return;
       }
-      String why = Content.excerpt(OneLine.of(String.valueOf(e.getMessage())), 500);
+      String why = Excerpt.of(String.valueOf(e.getMessage()), 500);
       Instant retryAfter =
           e instanceof AcmeRateLimitedException limit ? limit.getRetryAfter().orElse(null) : null;
       LOG.log(Level.WARNING, "No certificate was issued for {0}. {1}", domain, why);

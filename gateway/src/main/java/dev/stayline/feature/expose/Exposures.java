@@ -42,7 +42,7 @@ public final class Exposures {
   private static final Duration REOPEN_EVERY = Duration.ofSeconds(10);
 
   /** A route, with its certificate if it has a domain. */
-  private record Live(OpenWay route, @Nullable DomainCertificate certificate) {}
+  private record Live(ActiveExposure route, @Nullable DomainCertificate certificate) {}
 
   private final Core core;
   private final Ports ports;
@@ -126,7 +126,7 @@ public final class Exposures {
         ports.isSelfSigned(),
         checks().toList(),
         Stream.of(new Tailscale(path, false), new SshServer(path, "", null), new Lan(null))
-            .map(Way::offer)
+            .map(ExposureMethod::offer)
             .toList());
   }
 
@@ -181,7 +181,7 @@ public final class Exposures {
           "A gateway that runs with --no-auth stays on its own machine");
     }
     String path = core.roster().searchPath();
-    Way way =
+    ExposureMethod way =
         switch (choice.way()) {
           case LAN -> new Lan(choice.address());
           case TAILSCALE -> new Tailscale(path, Boolean.TRUE.equals(choice.funnel()));
@@ -197,7 +197,7 @@ public final class Exposures {
                     core, domain, ports.settings().acmeDirectory(), ports.newIdentity());
     TlsIdentity identity =
         certificate != null ? certificate.identity : way.endsTls() ? null : ports.newIdentity();
-    Live opened = new Live(new OpenWay(choice, way, identity, ports), certificate);
+    Live opened = new Live(new ActiveExposure(choice, way, identity, ports), certificate);
     live = opened;
     ports.advertise(opened.route());
     if (core.lifetime().isStopping()) {
@@ -259,9 +259,9 @@ public final class Exposures {
 
   /** Says how the chosen way stands, if one is chosen. */
   Optional<Check> checkOfWay() {
-    Optional<OpenWay> route = Optional.ofNullable(live).map(Live::route);
+    Optional<ActiveExposure> route = Optional.ofNullable(live).map(Live::route);
     return route
-        .flatMap(OpenWay::problem)
+        .flatMap(ActiveExposure::problem)
         .or(() -> Optional.ofNullable(problem))
         .map(why ->
             Check.warning(

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param address null for all of this machine's
  */
-record Lan(@Nullable String address) implements Way {
+record Lan(@Nullable String address) implements ExposureMethod {
   private static final String NO_NETWORK = "This machine is on no network.";
 
   @Override

@@ -33,7 +33,7 @@ public interface Ports {
   Opener gatewayAt(URI url, boolean behindProxy);
 
   /** Has links and previews use a route or, with none, the gateway's own port. */
-  void advertise(@Nullable OpenWay route);
+  void advertise(@Nullable ActiveExposure route);
 
   /** Returns what links hold. */
   URI url();

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param server as {@code [USER@]HOST[:PORT]}
  */
-record SshServer(String searchPath, String server, @Nullable String domain) implements Way {
+record SshServer(String searchPath, String server, @Nullable String domain)
+    implements ExposureMethod {
   private static final String NO_SSH = "The program ssh is not installed";
   private static final int FIRST_FREE_PORT = 1024;
 

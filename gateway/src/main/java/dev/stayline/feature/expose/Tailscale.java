@@ -3,11 +3,11 @@ package dev.stayline.feature.expose;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.net.DomainName;
 import dev.stayline.protocol.operation.ExposeOperations.WayIn;
 import dev.stayline.protocol.operation.ExposeOperations.WayOffer;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -18,7 +18,7 @@ import tools.jackson.databind.JsonNode;
  * Tailscale Serve or Funnel. It runs in the foreground, so that it changes none of the user's own
  * settings and ends with the gateway.
  */
-record Tailscale(String searchPath, boolean funnel) implements Way {
+record Tailscale(String searchPath, boolean funnel) implements ExposureMethod {
   private static final String MAC_APP = ":/Applications/Tailscale.app/Contents/MacOS";
 
   @Override
@@ -51,7 +51,7 @@ record Tailscale(String searchPath, boolean funnel) implements Way {
       status = Json.MAPPER.readTree(output);
     } catch (JacksonException e) {
       throw ErrorCode.NOT_AVAILABLE.because(
-          "`tailscale status --json` printed something else: %s", Content.excerpt(output, 200));
+          "`tailscale status --json` printed something else: %s", Excerpt.of(output, 200));
     }
     String state = status.path("BackendState").stringValue("unknown");
     if (!state.equals("Running")) {

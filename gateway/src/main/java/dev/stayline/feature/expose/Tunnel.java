@@ -4,9 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -95,7 +94,7 @@ final class Tunnel {
       throw ErrorCode.NOT_AVAILABLE.because(
           "%s failed: %s",
           Path.of(command.getFirst()).getFileName(),
-          Content.excerpt(OneLine.of(String.valueOf(e.getMessage())), 300));
+          Excerpt.of(String.valueOf(e.getMessage()), 300));
     }
   }
 
@@ -165,7 +164,7 @@ final class Tunnel {
       }
       try (BufferedReader lines = started.inputReader(UTF_8)) {
         for (String line; (line = lines.readLine()) != null; ) {
-          heard(Content.excerpt(OneLine.of(line), 300));
+          heard(Excerpt.of(line, 300));
           if (program.refused().test(line.strip())) {
             started.toHandle().destroy();
           }

@@ -20,13 +20,13 @@ import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,14 +54,14 @@ record Imports(Core core, AgentProbes probes, LocalFolders folders) {
     return call.whileWanted(
         probes.run(starter -> {
           PinnedFolder place = folders.pin(request.cwd(), true, call.device());
-          String agent = core.roster().known(request.agent());
+          String agent = core.roster().requireKnown(request.agent());
           Map<String, String> taken = sessionsIn(place);
           return new ConversationList(
               saved(agent, place.root(), starter).stream()
                   .map(each ->
                       new AgentConversation(
                           each.agentSessionId(),
-                          each.title() == null ? null : Content.excerpt(each.title(), 200),
+                          each.title() == null ? null : Excerpt.of(each.title(), 200),
                           timeOf(each.updatedAt()),
                           taken.get(each.agentSessionId())))
                   .sorted(

@@ -45,7 +45,7 @@ public final class Indexer implements AutoCloseable {
 
   private boolean comparedWithStore;
   private boolean failing;
-  private final Lull lull = new Lull(System::nanoTime);
+  private final IdleGate lull = new IdleGate(System::nanoTime);
 
   Indexer(Store store, SearchIndex index) {
     this.store = store;
@@ -88,7 +88,7 @@ public final class Indexer implements AutoCloseable {
   private void pass(Duration quiet) {
     Throwable failure = null;
     for (String id : due(quiet)) {
-      Lull.lowerPriority();
+      IdleGate.lowerPriority();
       behind.remove(id);
       try {
         index(id);

@@ -23,7 +23,7 @@ final class Packing implements AutoCloseable {
   private final EventPacker packer;
   private final ScheduledThreadPoolExecutor thread = ThreadHealth.timer("packer");
   private final AtomicBoolean changed = new AtomicBoolean(true);
-  private final Lull lull = new Lull(System::nanoTime);
+  private final IdleGate lull = new IdleGate(System::nanoTime);
 
   Packing(EventPacker packer) {
     this.packer = packer;
@@ -39,7 +39,7 @@ final class Packing implements AutoCloseable {
 
   private void look() {
     if (lull.hasCome() && changed.getAndSet(false)) {
-      packAll(1, thread::isShutdown, Lull::lowerPriority);
+      packAll(1, thread::isShutdown, IdleGate::lowerPriority);
     }
   }
 

@@ -3,10 +3,10 @@ package dev.stayline.feature.history;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.ground.store.Store;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SearchOperations.Hit;
 import dev.stayline.protocol.operation.SearchOperations.HitPage;
 import dev.stayline.protocol.operation.SearchOperations.SearchSessions;
+import dev.stayline.protocol.text.Excerpt;
 import java.text.Normalizer;
 import java.util.List;
 import java.util.Optional;
@@ -80,8 +80,8 @@ public record Search(Indexer indexer, SearchIndex index, Store store) {
               .orElse(0);
     }
     int start = Math.max(0, at - EXCERPT_LENGTH / 4);
-    start -= start > 0 && Character.isLowSurrogate(text.charAt(start)) ? 1 : 0;
-    return (start > 0 ? "…" : "") + Content.excerpt(text.substring(start), EXCERPT_LENGTH);
+    start = Excerpt.boundary(text, start);
+    return (start > 0 ? "…" : "") + Excerpt.of(text.substring(start), EXCERPT_LENGTH);
   }
 
   /** Drops case and accents, and keeps every character's place. */

@@ -8,7 +8,6 @@ import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.conversation.Endings;
 import dev.stayline.protocol.conversation.TranscriptBuilder;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
@@ -22,6 +21,7 @@ import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
 import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -71,7 +71,7 @@ record TurnReports(Core core) {
         && core.store().submission(session.sessionId(), named).isEmpty()) {
       throw ErrorCode.NOT_FOUND.because(
           "This session has no prompt '%s'. Leave 'submissionId' out to wait for whatever it is doing",
-          Content.excerpt(named, 128));
+          Excerpt.of(named, 128));
     }
     return Optional.of(
         new EndOfTurn(session, status, named, queued && !working ? 0 : session.lastSeq()));
@@ -143,8 +143,6 @@ record TurnReports(Core core) {
             .filter(entry -> entry.kind() == EntryKind.AGENT && entry.subagent() == null)
             .map(TranscriptEntry::text)
             .collect(joining("\n\n"));
-    int from = Math.max(0, reply.length() - REPLY_CHARS);
-    from += from > 0 && Character.isLowSurrogate(reply.charAt(from)) ? 1 : 0;
     EventData last = events.isEmpty() ? null : events.getLast().payload();
     TurnEnded end = last instanceof TurnEnded ended ? ended : null;
     return new TurnReport(
@@ -154,8 +152,8 @@ record TurnReports(Core core) {
         end != null && (end.error() != null || Endings.isFailure(end.stopReason()))
             ? Endings.reason(end.stopReason(), end.error())
             : null,
-        reply.substring(from),
-        from > 0
+        Excerpt.end(reply, REPLY_CHARS),
+        reply.length() > REPLY_CHARS
             || (last != null && !(last instanceof PromptRemoved) && !startsTurn(events.getFirst())),
         entries.reversed().stream()
             .filter(entry -> entry.kind() == EntryKind.TOOL)

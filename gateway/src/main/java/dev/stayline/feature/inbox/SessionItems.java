@@ -23,6 +23,7 @@ import dev.stayline.protocol.operation.InboxItem.ItemKind;
 import dev.stayline.protocol.operation.LastTurn;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.Standing;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -149,10 +150,7 @@ record SessionItems(Core core) {
             .findFirst()
             .orElse("")
             .strip();
-    int from = Math.max(0, words.length() - REPLY_CHARS);
-    return from == 0
-        ? words
-        : "…" + words.substring(Character.isLowSurrogate(words.charAt(from)) ? from + 1 : from);
+    return Excerpt.markedEnd(words, REPLY_CHARS);
   }
 
   private static InboxItem item(

@@ -6,10 +6,10 @@ import dev.stayline.core.access.Device;
 import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.InstallOperations;
 import dev.stayline.protocol.operation.InstallOperations.InstallProgress;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -68,7 +68,7 @@ public final class AgentInstalls {
     if (install == null) {
       throw ErrorCode.NOT_FOUND.because(
           "No install of '%s' has begun since the gateway started. Begin it again",
-          Content.excerpt(agent, 64));
+          Excerpt.of(agent, 64));
     }
     return install
         .ended

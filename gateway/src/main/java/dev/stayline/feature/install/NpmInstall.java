@@ -6,11 +6,10 @@ import dev.stayline.core.Core;
 import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.HomeEntry;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.InstallOperations.InstallProgress;
 import dev.stayline.protocol.operation.InstallOperations.InstallState;
 import dev.stayline.protocol.operation.None;
-import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -118,7 +117,7 @@ final class NpmInstall {
         } else if (!line.isBlank()
             && !line.startsWith("npm warn")
             && errors.size() < MAX_ERROR_LINES) {
-          errors.add(Content.excerpt(OneLine.of(line.replaceFirst("^npm (error|ERR!)", "")), 200));
+          errors.add(Excerpt.of(line.replaceFirst("^npm (error|ERR!)", ""), 200));
         }
       }
     }

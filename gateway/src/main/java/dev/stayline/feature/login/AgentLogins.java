@@ -17,11 +17,11 @@ import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.process.Exit;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.AgentOperations.LogIn;
 import dev.stayline.protocol.operation.AgentOperations.LoginMethod;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -76,14 +76,14 @@ final class AgentLogins {
   /** Returns the kind of agent whose login a name uses, or refuses a name that uses none. */
   String ownerOf(String agent) {
     return roster
-        .loginOwner(roster.known(agent))
+        .loginOwner(roster.requireKnown(agent))
         .orElseThrow(() ->
             ErrorCode.INVALID_PARAMS.because(
                 "%s has no login of its own. %s", agent, roster.loginAdvice(agent, null)));
   }
 
   CompletableFuture<LoginOptions> options(String agent) {
-    if (roster.loginOwner(roster.known(agent)).isEmpty()) {
+    if (roster.loginOwner(roster.requireKnown(agent)).isEmpty()) {
       return completedFuture(
           new LoginOptions(agent, host, List.of(), null, false, roster.loginAdvice(agent, null)));
     }
@@ -159,7 +159,7 @@ final class AgentLogins {
       if (!methods.contains(request.methodId())) {
         throw ErrorCode.INVALID_PARAMS.because(
             "'%s' is not among this agent's logins that need no terminal (%s). %s",
-            Content.excerpt(request.methodId(), 64),
+            Excerpt.of(request.methodId(), 64),
             methods.isEmpty() ? "it has none" : String.join(", ", methods),
             roster.loginAdvice(request.agent(), handshake));
       }
@@ -207,7 +207,7 @@ final class AgentLogins {
         .orElseThrow(() ->
             ErrorCode.INVALID_PARAMS.because(
                 "This agent has no way to log in named '%s'. It has: %s",
-                Content.excerpt(methodId, 64),
+                Excerpt.of(methodId, 64),
                 options.isEmpty()
                     ? "none"
                     : options.stream().map(LoginOption::id).collect(joining(", "))));

@@ -94,7 +94,7 @@ final class LoginHandlers {
 
   /** It takes the place of that agent's earlier one. */
   private CompletableFuture<LoginTerminal> openTerminal(StartLogin request, Call call) {
-    String agent = core.roster().known(request.agent());
+    String agent = core.roster().requireKnown(request.agent());
     String id = TerminalRecord.newId(requireNonNullElse(request.sessionId(), "login"));
     Terminals terminals = core.terminals();
     cancel(agent);
@@ -129,7 +129,7 @@ final class LoginHandlers {
   }
 
   private CompletableFuture<None> confirm(ConfirmLogin request, Call call) {
-    String agent = core.roster().known(request.agent());
+    String agent = core.roster().requireKnown(request.agent());
     // A login at a terminal is the agent's own to keep, and an earlier method would replace it.
     return loggedIn(
         agent,

@@ -10,11 +10,11 @@ import dev.stayline.core.provider.Provider;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Diagnosis;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,7 +53,7 @@ record CheckHandlers(Core core, OutboundHttp http, AgentProbes probes) {
             .orElseThrow(() ->
                 ErrorCode.NOT_FOUND.because(
                     "There is no profile named '%s'; `stayline profiles` lists them",
-                    Content.excerpt(name, 64)));
+                    Excerpt.of(name, 64)));
     List<Check> checks = new ArrayList<>();
     try {
       AgentProbe probe = starter.start(probes.confined(name), AgentProbe.NOBODY);

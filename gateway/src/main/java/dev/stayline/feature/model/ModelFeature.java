@@ -3,7 +3,7 @@ package dev.stayline.feature.model;
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.OutboundHttp;
-import dev.stayline.core.access.KeptPort;
+import dev.stayline.core.access.AgentPort;
 import dev.stayline.core.provider.BridgeAccess;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.core.provider.ProviderWriter;
@@ -35,7 +35,7 @@ public final class ModelFeature {
     BridgeAccess access = core.bridgeAccess();
     OutboundHttp http = core.lifetime().own(new OutboundHttp());
     ModelBridge bridge = new ModelBridge(core.sessions(), providers, access, http);
-    KeptPort.Listener listener = port -> door.listen(port, bridge);
+    AgentPort.Listener listener = port -> door.listen(port, bridge);
     Runnable openBridge =
         () -> {
           try {

@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.provider.Provider;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.ProviderOperations.VoiceApi;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.net.http.HttpRequest;
@@ -169,7 +169,7 @@ record ProviderCheck(OutboundHttp http, Provider provider) {
     JsonNode json = list.json();
     return Stream.concat(json.path("data").valueStream(), json.path("models").valueStream())
         .map(model -> Json.text(model, "id", Json.text(model, "name", "")))
-        .map(id -> Content.excerpt(id.replaceFirst("^models/", ""), 200))
+        .map(id -> Excerpt.of(id.replaceFirst("^models/", ""), 200))
         .toList();
   }
 

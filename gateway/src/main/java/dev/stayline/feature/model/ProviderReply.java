@@ -1,12 +1,9 @@
 package dev.stayline.feature.model;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.wire.ProviderReplies;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /** A provider's answer to a trial request. Its body has no key in it. */
 record ProviderReply(int status, String contentType, String body) {
@@ -16,22 +13,12 @@ record ProviderReply(int status, String contentType, String body) {
           "(?is)model.*(not.found|not exist|not a valid|unknown)|(unknown|invalid|no such).model|^model:");
 
   JsonNode json() {
-    try {
-      return Json.INBOUND.readTree(body);
-    } catch (JacksonException notJson) {
-      return MissingNode.getInstance();
-    }
+    return Json.treeOrMissing(body);
   }
 
   /** Returns the provider's own words about a failure, or nothing. */
   String reason() {
-    JsonNode json = json().isArray() ? json().path(0) : json();
-    return Stream.of("/error/message", "/error", "/message", "/detail")
-        .map(json::at)
-        .filter(JsonNode::isString)
-        .map(text -> Content.excerpt(text.stringValue(), 300))
-        .findFirst()
-        .orElse("");
+    return ProviderReplies.reasonIn(json());
   }
 
   /** Some servers answer every path with 200, and a web page or an error. */

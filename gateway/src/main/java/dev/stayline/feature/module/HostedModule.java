@@ -8,7 +8,6 @@ import dev.stayline.core.connection.Peer;
 import dev.stayline.ground.capacity.Futures;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.Binder;
 import dev.stayline.protocol.operation.ChannelOperations;
@@ -16,6 +15,7 @@ import dev.stayline.protocol.operation.ChannelOperations.ModuleDescription;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -118,7 +118,7 @@ public final class HostedModule {
   /** Calls a method. The module learns the caller's device from {@code _meta.by}. */
   CompletableFuture<JsonNode> call(String method, JsonNode params, Device caller) {
     Live now = requireLive();
-    String fullName = name() + "." + Content.excerpt(method, 100);
+    String fullName = name() + "." + Excerpt.of(method, 100);
     caller.require(
         now.description().methods().stream()
             .filter(known -> known.name().equals(method))

@@ -11,7 +11,6 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.connection.ChannelTable;
 import dev.stayline.core.connection.OpenConnections;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.ChannelOperations;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleInfo;
 import dev.stayline.protocol.operation.ChannelOperations.ModuleList;
@@ -19,6 +18,7 @@ import dev.stayline.protocol.operation.ChannelOperations.OpenChannel;
 import dev.stayline.protocol.operation.GatewayOperations.Capability;
 import dev.stayline.protocol.operation.GatewayOperations.Check;
 import dev.stayline.protocol.operation.GatewayOperations.Health;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -86,7 +86,7 @@ public record ModuleFeature(Core core, Map<String, HostedModule> modules) {
     HostedModule module = modules.get(name);
     if (module == null) {
       throw ErrorCode.NOT_FOUND.because(
-          "There is no module '%s'; module.list lists them", Content.excerpt(name, 64));
+          "There is no module '%s'; module.list lists them", Excerpt.of(name, 64));
     }
     return module;
   }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.core.feed.History;
 import dev.stayline.protocol.conversation.Endings;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.EventData;
@@ -15,6 +14,7 @@ import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.TaskCheck;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
 import java.util.ArrayList;
 import java.util.List;
@@ -119,8 +119,8 @@ record Announcements(List<Notice> notices, long upTo) {
   private static Notice notice(SessionDetail session, String what, @Nullable String requestId) {
     String title = OneLine.of(requireNonNullElse(session.title(), ""));
     return new Notice(
-        Content.excerpt(title.isEmpty() ? session.agent() : title, TITLE_LENGTH),
-        Content.excerpt(OneLine.of(session.agent() + what), BODY_LENGTH),
+        Excerpt.of(title.isEmpty() ? session.agent() : title, TITLE_LENGTH),
+        Excerpt.of(session.agent() + what, BODY_LENGTH),
         "#/s/" + session.sessionId() + "/chat" + (requestId == null ? "" : "/" + requestId),
         session.sessionId(),
         requestId);

@@ -4,10 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.OutboundHttp;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.net.OutboundClient;
-import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.ByteArrayOutputStream;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
@@ -15,7 +14,6 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Posts to other people's servers, and follows no redirect. Thread-safe. */
@@ -90,13 +88,8 @@ record HttpPoster(OutboundHttp http) {
    * text.
    */
   private static String reasonIn(String body) {
-    String reason;
-    try {
-      JsonNode json = Json.MAPPER.readTree(body);
-      reason = Json.text(json, "reason", Json.text(json, "message", body));
-    } catch (JacksonException notJson) {
-      reason = body;
-    }
-    return Content.excerpt(OneLine.of(reason), REASON_LENGTH);
+    JsonNode json = Json.treeOrMissing(body);
+    String reason = Json.text(json, "reason", Json.text(json, "message", body));
+    return Excerpt.of(reason, REASON_LENGTH);
   }
 }

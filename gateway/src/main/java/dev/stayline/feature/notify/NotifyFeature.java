@@ -9,11 +9,11 @@ import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.protocol.HomeEntry;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.AboutSession;
 import dev.stayline.protocol.operation.NotifyOperations;
 import dev.stayline.protocol.operation.NotifyOperations.PushKey;
 import dev.stayline.protocol.operation.TurnOperations;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -88,8 +88,7 @@ public record NotifyFeature(Core core, Notifier notifier) {
 
   private void notePresence(AboutSession request, Call call) {
     // An agent that prompts its child cannot answer it, so a person must still be told.
-    notifier.attend(
-        Content.excerpt(request.sessionId(), 200), call.device(), !call.device().isAgent());
+    notifier.attend(Excerpt.of(request.sessionId(), 200), call.device(), !call.device().isAgent());
   }
 
   /** Returns something that a push service accepts as a contact. Apple's refuses a local name. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.proof.P256;
 import dev.stayline.protocol.proof.Pem;
 import java.io.IOException;
 import java.net.URI;
@@ -77,7 +78,7 @@ public final class Vapid {
     try {
       if (keys == null) {
         if (!Files.exists(file)) {
-          KeyPair made = PushEncryption.newKeys();
+          KeyPair made = P256.newKeys();
           PrivateFile.write(
               file,
               Pem.write("PRIVATE KEY", made.getPrivate().getEncoded())

@@ -10,6 +10,7 @@ import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.NotifyOperations.Notice;
 import dev.stayline.protocol.operation.NotifyOperations.PushSubscription;
+import dev.stayline.protocol.proof.P256;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -161,6 +162,6 @@ public final class WebPush {
     }
     byte[] salt = new byte[PushEncryption.SALT_BYTES];
     random.nextBytes(salt);
-    return PushEncryption.encrypt(message, point, auth, PushEncryption.newKeys(), salt);
+    return PushEncryption.encrypt(message, point, auth, P256.newKeys(), salt);
   }
 }

@@ -3,8 +3,8 @@ package dev.stayline.feature.preview;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.core.Core;
+import dev.stayline.core.access.AgentPort;
 import dev.stayline.core.access.Device;
-import dev.stayline.core.access.KeptPort;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.connection.Pipe;
 import dev.stayline.feature.preview.PreviewOperations.ConnectPort;
@@ -115,7 +115,7 @@ public final class Preview {
   }
 
   private String cookieOf(String secret, String holder) {
-    return secret + "." + KeptPort.proof(kept().key(), secret + "/" + holder);
+    return secret + "." + AgentPort.proof(kept().key(), secret + "/" + holder);
   }
 
   public Optional<Device> deviceOf(String cookie, String holder) {

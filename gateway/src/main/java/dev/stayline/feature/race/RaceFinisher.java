@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.feature.race.RaceOperations.FinishRace;
 import dev.stayline.feature.race.RaceTable.Claim;
 import dev.stayline.feature.race.RaceTable.Race;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
@@ -40,7 +40,7 @@ final class RaceFinisher {
       Claim claim = requireNonNull(race.claim());
       try {
         if (claim.host().equals(host())) {
-          carryOut(race, claim.request(), OnBehalf.of(core, claim.by()));
+          carryOut(race, claim.request(), DeviceCaller.of(core, claim.by()));
         }
       } catch (StaylineException e) {
         LOG.log(
@@ -49,7 +49,7 @@ final class RaceFinisher {
     }
   }
 
-  synchronized Race finish(FinishRace request, OnBehalf caller) {
+  synchronized Race finish(FinishRace request, DeviceCaller caller) {
     resume();
     Race race = table.get(request.raceId());
     String winner = request.winner();
@@ -59,7 +59,7 @@ final class RaceFinisher {
     }
     if (winner != null && !race.sessionIds().contains(winner)) {
       throw ErrorCode.NOT_FOUND.because(
-          "The session '%s' is not in this race", Content.excerpt(winner, 128));
+          "The session '%s' is not in this race", Excerpt.of(winner, 128));
     }
     long now = core.time().wallMillis();
     Claim held = race.claim();
@@ -72,7 +72,7 @@ final class RaceFinisher {
     return carryOut(claimed, request, caller);
   }
 
-  private Race carryOut(Race claimed, FinishRace request, OnBehalf caller) {
+  private Race carryOut(Race claimed, FinishRace request, DeviceCaller caller) {
     Race race = claimed;
     if (!race.finished()) {
       merge(race, request, caller);
@@ -84,7 +84,7 @@ final class RaceFinisher {
       try {
         if (!race.cleared().contains(id) && core.store().session(id).isPresent()) {
           problems.remove(id);
-          new LaneWork(caller, id).clearAway();
+          new EntrantWork(caller, id).clearAway();
           race = race.withCleared(id);
           table.save(race);
         }
@@ -100,10 +100,10 @@ final class RaceFinisher {
     return over;
   }
 
-  private void merge(Race race, FinishRace request, OnBehalf caller) {
+  private void merge(Race race, FinishRace request, DeviceCaller caller) {
     try {
       if (request.winner() != null) {
-        new LaneWork(caller, request.winner())
+        new EntrantWork(caller, request.winner())
             .merge(requireNonNullElse(request.message(), race.title()), request.squash());
       }
     } catch (StaylineException e) {

@@ -1,6 +1,6 @@
 package dev.stayline.feature.race;
 
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.core.session.history.Titles;
 import dev.stayline.feature.race.RaceOperations.FinishRace;
 import dev.stayline.feature.race.RaceOperations.StartRace;
@@ -9,8 +9,8 @@ import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.Write;
 import dev.stayline.ground.store.sql.Sql;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -89,7 +89,7 @@ record RaceTable(Store store, Journal journal) {
     return find(id)
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
-                "There is no race '%s'; `stayline race` lists them", Content.excerpt(id, 128)));
+                "There is no race '%s'; `stayline race` lists them", Excerpt.of(id, 128)));
   }
 
   List<Race> latest() {
@@ -152,7 +152,7 @@ record RaceTable(Store store, Journal journal) {
   }
 
   private void write(Sql.Change change) {
-    OnBehalf.await(journal.write(new Write.Rows(null, change)));
+    DeviceCaller.await(journal.write(new Write.Rows(null, change)));
   }
 
   private static Race parse(ResultSet row) throws SQLException {

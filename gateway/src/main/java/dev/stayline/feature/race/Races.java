@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.feature.race.RaceOperations.Entrant;
 import dev.stayline.feature.race.RaceOperations.Lane;
@@ -17,7 +17,6 @@ import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.SessionOperations;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
@@ -25,6 +24,7 @@ import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
@@ -67,17 +67,17 @@ public record Races(Core core, RaceTable table, Executor threads) {
   }
 
   private <I extends Record, O extends Record> void handle(
-      Operation<I, O> operation, BiFunction<I, OnBehalf, O> handler) {
+      Operation<I, O> operation, BiFunction<I, DeviceCaller, O> handler) {
     core.catalogue()
         .add(
             operation,
             (in, call) ->
                 CompletableFuture.supplyAsync(
-                    () -> handler.apply(in, new OnBehalf(core.catalogue(), call.device())),
+                    () -> handler.apply(in, new DeviceCaller(core.catalogue(), call.device())),
                     threads));
   }
 
-  private RaceInfo start(StartRace request, OnBehalf caller) {
+  private RaceInfo start(StartRace request, DeviceCaller caller) {
     String id = requireNonNullElseGet(request.raceId(), Ids::next);
     table.add(
         new Race(
@@ -107,7 +107,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
     for (Race race : table.unstarted()) {
       try {
         if (race.host().equals(host())) {
-          startLanes(race, OnBehalf.of(core, race.by()));
+          startLanes(race, DeviceCaller.of(core, race.by()));
         }
       } catch (StaylineException e) {
         LOG.log(Level.WARNING, "The race {0} could not be started: {1}", race.id(), e.getMessage());
@@ -119,7 +119,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
    * If the first entrant cannot start there is no race, since the folder or the request is likely
    * at fault.
    */
-  private Race startLanes(Race race, OnBehalf author) {
+  private Race startLanes(Race race, DeviceCaller author) {
     StartRace request = race.request();
     Map<String, String> problems = new LinkedHashMap<>();
     String host = null;
@@ -133,7 +133,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
               new CreateSession(
                   entrant.agent(),
                   request.cwd(),
-                  "%s (%s)".formatted(race.title(), Content.excerpt(entrant.label(), 100)),
+                  "%s (%s)".formatted(race.title(), Excerpt.of(entrant.label(), 100)),
                   null,
                   id,
                   true,
@@ -154,7 +154,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
             new SendPrompt(
                 id, request.text(), null, "race", null, request.check(), request.bounds()));
       } catch (StaylineException e) {
-        if (OnBehalf.mayPass(e)) {
+        if (DeviceCaller.mayPass(e)) {
           throw e;
         }
         if (i == 0) {
@@ -179,7 +179,7 @@ public record Races(Core core, RaceTable table, Executor threads) {
   }
 
   /** With no {@code caller}, its lanes are bare. */
-  private RaceInfo describe(Race race, @Nullable OnBehalf caller) {
+  private RaceInfo describe(Race race, @Nullable DeviceCaller caller) {
     List<Lane> lanes = new ArrayList<>();
     for (int i = 0; i < race.sessionIds().size(); i++) {
       String id = race.sessionIds().get(i);
@@ -193,7 +193,9 @@ public record Races(Core core, RaceTable table, Executor threads) {
               session == null ? null : SessionDetails.read(core.store(), id).spent(),
               session == null
                   ? null
-                  : new LaneWork(requireNonNull(caller), id).changes(race.finished()).orElse(null),
+                  : new EntrantWork(requireNonNull(caller), id)
+                      .changes(race.finished())
+                      .orElse(null),
               race.problems().get(id)));
     }
     return new RaceInfo(

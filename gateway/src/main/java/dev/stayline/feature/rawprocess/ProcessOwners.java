@@ -2,8 +2,8 @@ package dev.stayline.feature.rawprocess;
 
 import dev.stayline.core.connection.Peer;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.ProcessOperations.AsOwner;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -26,7 +26,7 @@ public final class ProcessOwners {
     if (!new Owner(peer.holder(), request.owner()).equals(owners.get(request.processId()))) {
       throw ErrorCode.NOT_OWNED.because(
           "The process '%s' is not this owner's. If it is an orphan, process.adopt takes it",
-          Content.excerpt(request.processId(), 128));
+          Excerpt.of(request.processId(), 128));
     }
   }
 

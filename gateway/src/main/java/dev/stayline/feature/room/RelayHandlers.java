@@ -6,7 +6,6 @@ import dev.stayline.core.connection.Peer;
 import dev.stayline.ground.config.Network;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Release;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.RelayOperations;
 import dev.stayline.protocol.operation.RelayOperations.Dismissal;
@@ -14,6 +13,7 @@ import dev.stayline.protocol.operation.RelayOperations.Recorded;
 import dev.stayline.protocol.operation.RelayOperations.RegisterRelay;
 import dev.stayline.protocol.operation.RoomOperations.RelayAddress;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.room.service.MemberRegistry;
 import dev.stayline.room.service.RelayControl;
 import dev.stayline.room.service.RoomService;
@@ -54,7 +54,7 @@ public final class RelayHandlers {
     if (!relay.version().equals(Release.VERSION)) {
       throw ErrorCode.STALE_PROGRAM.because(
           "The relay is version %s and the room service is %s. Run the same version of both",
-          Content.excerpt(relay.version(), 40), Release.VERSION);
+          Excerpt.of(relay.version(), 40), Release.VERSION);
     }
     if (Network.parseUrl(relay.url()).isEmpty()) {
       throw ErrorCode.INVALID_PARAMS.because("'url' must be %s", Network.URL_FORM);

@@ -4,6 +4,7 @@ import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.Devices;
+import dev.stayline.ground.capacity.ThreadHealth;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.store.Store;
@@ -46,7 +47,7 @@ public final class RoomFeature implements AutoCloseable {
           0,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(),
-          Thread.ofPlatform().name("rooms").daemon().factory(),
+          ThreadHealth.threads("rooms"),
           new ThreadPoolExecutor.DiscardPolicy());
   private final RoomService service;
   private final @Nullable OwnRelay own;

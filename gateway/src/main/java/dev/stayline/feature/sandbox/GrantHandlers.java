@@ -6,15 +6,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.stayline.core.Core;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.catalogue.Catalogue;
+import dev.stayline.core.sandbox.AutoRunGuards;
 import dev.stayline.core.sandbox.Grants;
-import dev.stayline.core.sandbox.RunsLater;
 import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.feature.sandbox.SandboxOperations.ChangeGrant;
 import dev.stayline.feature.sandbox.SandboxOperations.PlacedGrant;
 import dev.stayline.feature.sandbox.SandboxOperations.SandboxInfo;
-import dev.stayline.ground.sandbox.Machine;
+import dev.stayline.ground.sandbox.AvailableConfiners;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
 import dev.stayline.protocol.StaylineException;
@@ -45,7 +45,7 @@ record GrantHandlers(Core core) {
   SandboxInfo describe(@Nullable String sessionId) {
     Sandbox sandbox = core.sandbox();
     List<PlacedGrant> grants = grantsOf(sessionId);
-    Machine machine = sandbox.isOff() ? null : sandbox.machine(false);
+    AvailableConfiners machine = sandbox.isOff() ? null : sandbox.machine(false);
     String remedy = machine == null ? null : machine.remedy();
     SessionDetail session = sessionId == null ? null : SessionDetails.read(core.store(), sessionId);
     if (session != null && session.sandbox() != null && session.state() != SessionState.ASLEEP) {
@@ -112,7 +112,7 @@ record GrantHandlers(Core core) {
 
   /** Returns the grant of the real path, which a link that is changed later cannot move. */
   private Grant checked(ChangeGrant request) throws IOException {
-    Optional.ofNullable(request.agent()).ifPresent(core.roster()::known);
+    Optional.ofNullable(request.agent()).ifPresent(core.roster()::requireKnown);
     Optional.ofNullable(request.sessionId())
         .ifPresent(id -> SessionDetails.rules(core.store(), id));
     Path real = Grants.realPathOf(new Grant(request.access(), request.path()));
@@ -128,7 +128,7 @@ record GrantHandlers(Core core) {
         throw ErrorCode.NOT_FOUND.because("There is nothing at %s on the gateway's machine", real);
       }
       // In a folder that the agent writes, it is a guarded name, which may be meant for a file.
-      if (!RunsLater.isGuardedName(real)) {
+      if (!AutoRunGuards.isGuardedName(real)) {
         Files.createDirectories(real);
       }
     }

@@ -2,7 +2,7 @@ package dev.stayline.feature.sandbox;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
-import dev.stayline.core.access.KeptPort;
+import dev.stayline.core.access.AgentPort;
 import dev.stayline.core.sandbox.Grants;
 import dev.stayline.core.sandbox.Sandbox;
 import dev.stayline.feature.sandbox.SandboxOperations.SandboxInfo;
@@ -27,7 +27,7 @@ public final class SandboxFeature {
 
   private SandboxFeature() {}
 
-  public static void install(Core core, KeptPort.Listener agentsDoor) throws IOException {
+  public static void install(Core core, AgentPort.Listener agentsDoor) throws IOException {
     core.agentCredentials().serveWith(agentsDoor);
     GrantHandlers grants = new GrantHandlers(core);
     grants.addTo(core.catalogue());

@@ -1,6 +1,6 @@
 package dev.stayline.feature.schedule;
 
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.ground.store.Journal;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.Write;
@@ -80,7 +80,7 @@ record ScheduleTable(Store store, Journal journal) {
   }
 
   private void write(Sql.Change change) {
-    OnBehalf.await(journal.write(new Write.Rows(null, change)));
+    DeviceCaller.await(journal.write(new Write.Rows(null, change)));
   }
 
   private static Schedule parse(String json) {

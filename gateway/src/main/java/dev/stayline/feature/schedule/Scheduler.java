@@ -3,19 +3,18 @@ package dev.stayline.feature.schedule;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.core.Core;
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.core.session.SessionDetails;
 import dev.stayline.feature.schedule.ScheduleOperations.RunResult;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRun;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
-import dev.stayline.ground.config.Moments;
+import dev.stayline.ground.config.TimeParser;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.conversation.Endings;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.LastTurn;
@@ -26,6 +25,7 @@ import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.Standing;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
@@ -188,7 +188,7 @@ final class Scheduler {
         : run.ended(
             RunResult.FAILED,
             last.failed()
-                ? Content.excerpt(Endings.reason(last.stopReason(), last.error()), 300)
+                ? Excerpt.of(Endings.reason(last.stopReason(), last.error()), 300)
                 : "Its check has failed");
   }
 
@@ -215,12 +215,12 @@ final class Scheduler {
     ScheduleSpec spec = schedule.spec;
     String sessionId = requireNonNull(run.sessionId());
     try {
-      OnBehalf author = OnBehalf.of(core, schedule.by);
+      DeviceCaller author = DeviceCaller.of(core, schedule.by);
       if (spec.agent() != null && core.store().session(sessionId).isEmpty()) {
         String title =
             spec.name()
                 + DateTimeFormatter.ofPattern(", d MMM HH:mm", Locale.ENGLISH)
-                    .withZone(Moments.zone(spec.timeZone()))
+                    .withZone(TimeParser.zone(spec.timeZone()))
                     .format(Instant.parse(run.dueAt()));
         author.call(
             SessionOperations.CREATE,
@@ -267,7 +267,7 @@ final class Scheduler {
               && !e.is(ErrorCode.UNAUTHENTICATED)
               && Math.abs(now().toEpochMilli() - Instant.parse(run.startedAt()).toEpochMilli())
                   < HOST_AWAY_MILLIS;
-      if (OnBehalf.mayPass(e) || hostMayBeAway) {
+      if (DeviceCaller.mayPass(e) || hostMayBeAway) {
         throw e;
       }
       ScheduleRun failed =

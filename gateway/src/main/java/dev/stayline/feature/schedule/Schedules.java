@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.core.Core;
 import dev.stayline.core.Declarations;
-import dev.stayline.core.OnBehalf;
+import dev.stayline.core.DeviceCaller;
 import dev.stayline.core.Reporting;
 import dev.stayline.core.access.Device;
 import dev.stayline.core.access.LocalFolders;
@@ -16,17 +16,17 @@ import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRef;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleRun;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
 import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Moments;
+import dev.stayline.ground.config.TimeParser;
 import dev.stayline.ground.store.SharedStore;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.InboxItem;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Operation;
+import dev.stayline.protocol.text.Excerpt;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -104,9 +104,9 @@ public record Schedules(
         throw ErrorCode.NOT_A_REPOSITORY.because(
             "%s is in no git repository, and so can have no worktree", cwd);
       }
-      core.roster().launch(requireNonNull(spec.agent()), cwd, "none", "none");
+      core.roster().requireStartable(requireNonNull(spec.agent()), cwd);
     }
-    return spec.in(Moments.zone(spec.timeZone()));
+    return spec.in(TimeParser.zone(spec.timeZone()));
   }
 
   private void plan(Schedule schedule) {
@@ -136,7 +136,7 @@ public record Schedules(
                 }
               }
               if (Boolean.FALSE.equals(edit.paused())) {
-                var _ = OnBehalf.of(core, schedule.by);
+                var _ = DeviceCaller.of(core, schedule.by);
                 if (schedule.paused) {
                   schedule.planAfter(
                       scheduler.now()); // What fell due in a pause is not made up for.
@@ -153,7 +153,7 @@ public record Schedules(
         change(
             find(which.scheduleId(), by).id,
             schedule -> {
-              var _ = OnBehalf.of(core, schedule.by);
+              var _ = DeviceCaller.of(core, schedule.by);
               scheduler.settle(schedule);
               if (schedule.openRun().isPresent()) {
                 throw ErrorCode.SESSION_BUSY.because(
@@ -192,11 +192,11 @@ public record Schedules(
 
   private static StaylineException notFound(String name) {
     return ErrorCode.NOT_FOUND.because(
-        "There is no schedule '%s'; `stayline schedule` lists them", Content.excerpt(name, 128));
+        "There is no schedule '%s'; `stayline schedule` lists them", Excerpt.of(name, 128));
   }
 
   private void audit(String action, Schedule schedule, Device by) {
-    OnBehalf.await(
+    DeviceCaller.await(
         core.journal()
             .write(
                 by.audit(

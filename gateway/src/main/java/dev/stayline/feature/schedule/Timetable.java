@@ -11,9 +11,9 @@ import com.cronutils.model.field.expression.Always;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
 import dev.stayline.feature.schedule.ScheduleOperations.ScheduleSpec;
-import dev.stayline.ground.config.Moments;
+import dev.stayline.ground.config.TimeParser;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -49,17 +49,17 @@ record Timetable(@Nullable Cron cron, @Nullable Instant once, ZoneId zone) {
           "0 0 1 1 *");
 
   static Timetable of(ScheduleSpec spec) {
-    ZoneId zone = Moments.zone(spec.timeZone());
+    ZoneId zone = TimeParser.zone(spec.timeZone());
     if (spec.cron() == null) {
       return new Timetable(
           null,
-          Moments.parse(requireNonNull(spec.at()), zone)
+          TimeParser.parse(requireNonNull(spec.at()), zone)
               .orElseThrow(() ->
                   ErrorCode.INVALID_PARAMS.because(
                       "'at' is a time such as 2027-01-31T09:00, with or without an offset")),
           zone);
     }
-    String fields = Content.excerpt(spec.cron().replaceAll("\\h+", " ").strip(), 300);
+    String fields = Excerpt.of(spec.cron().replaceAll("\\h+", " ").strip(), 300);
     try {
       return new Timetable(
           PARSER.parse(NICKNAMES.getOrDefault(fields, fields)).validate(), null, zone);

@@ -26,7 +26,7 @@ import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.sandbox.Repositories;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.ground.store.Write;
-import dev.stayline.ground.tmux.Picture;
+import dev.stayline.ground.tmux.PaneSnapshot;
 import dev.stayline.ground.tmux.Tmux;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Grant;
@@ -275,7 +275,7 @@ public record TerminalHandlers(Core core, Terminals terminals) {
             .thenApply(frame -> {
               var _ =
                   toWatch(request.terminalId(), call); // The right may have ended during the wait.
-              Picture picture = frame.picture();
+              PaneSnapshot picture = frame.picture();
               return new TerminalOutput(
                   frame.cursor(),
                   frame.text(),

@@ -10,7 +10,7 @@ import dev.stayline.feature.usage.UsageOperations.UsageGroup;
 import dev.stayline.feature.usage.UsageOperations.UsageLine;
 import dev.stayline.feature.usage.UsageOperations.UsageReport;
 import dev.stayline.ground.config.Limit;
-import dev.stayline.ground.config.Moments;
+import dev.stayline.ground.config.TimeParser;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.Spent;
 import java.time.Instant;
@@ -38,7 +38,7 @@ public record UsageReports(Core core) {
   }
 
   private UsageReport report(ReadUsage request) {
-    ZoneId zone = Moments.zone(request.timeZone());
+    ZoneId zone = TimeParser.zone(request.timeZone());
     Instant now = Instant.ofEpochMilli(core.time().wallMillis());
     Instant since = sinceOf(request.since(), now, zone);
     UsageTable table = new UsageTable(core.store());
@@ -67,7 +67,7 @@ public record UsageReports(Core core) {
     OptionalLong age = Limit.parseTime(given.strip());
     return age.isPresent()
         ? now.minusMillis(age.getAsLong())
-        : Moments.parse(given, zone)
+        : TimeParser.parse(given, zone)
             .orElseThrow(() ->
                 ErrorCode.INVALID_PARAMS.because(
                     "'since' is a date such as 2026-12-01, an instant, or an age such as 7d"));

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.SetProvider;
 import dev.stayline.protocol.operation.VoiceOperations.Speaker;
+import dev.stayline.protocol.text.Excerpt;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -59,7 +59,7 @@ final class LiveProtocol implements VoiceProtocol {
 
   @Override
   public Created created(HttpResponse<String> response) {
-    JsonNode body = Signalling.jsonOf(response.body());
+    JsonNode body = Json.treeOrMissing(response.body());
     String id = Json.text(body.path("session"), "id", "");
     String path = "/live/sessions/" + id;
     return new Created(
@@ -81,7 +81,7 @@ final class LiveProtocol implements VoiceProtocol {
       case "session.closed" ->
           call.closed(
               "The provider has ended the call (%s)"
-                  .formatted(Content.excerpt(Json.text(event, "reason", ""), 40)));
+                  .formatted(Excerpt.of(Json.text(event, "reason", ""), 40)));
       default -> {}
     }
   }

@@ -8,7 +8,6 @@ import dev.stayline.protocol.operation.VoiceOperations.Speaker;
 import java.net.http.HttpResponse;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -130,12 +129,7 @@ final class RealtimeProtocol implements VoiceProtocol {
       result(id, "There is no such function.");
       return;
     }
-    try {
-      call.handOff(
-          id, Json.text(Json.INBOUND.readTree(Json.text(item, "arguments", "{}")), "task", ""));
-    } catch (JacksonException e) {
-      call.handOff(id, "");
-    }
+    call.handOff(id, Json.text(Json.treeOrMissing(Json.text(item, "arguments", "")), "task", ""));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.stayline.feature.voice;
 
+import dev.stayline.protocol.json.Json;
 import java.net.http.WebSocket;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -75,7 +76,7 @@ final class Sideband implements WebSocket.Listener {
     if (partial.append(part).length() > MAX_EVENT_CHARS) {
       lose("The provider sent an event of more than 4 MiB");
     } else if (last) {
-      JsonNode event = Signalling.jsonOf(partial.toString());
+      JsonNode event = Json.treeOrMissing(partial.toString());
       partial.setLength(0);
       thread.execute(() -> {
         onEvent.accept(event);

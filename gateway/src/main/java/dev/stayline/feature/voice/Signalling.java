@@ -7,10 +7,10 @@ import dev.stayline.core.OutboundHttp;
 import dev.stayline.core.provider.Provider;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.net.OutboundClient;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.wire.ProviderReplies;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -18,9 +18,6 @@ import java.net.http.HttpResponse;
 import java.net.http.WebSocket;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /**
  * A call's HTTP requests to its provider. Nothing here is logged or stored, and no failure quotes
@@ -67,7 +64,7 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
     String said =
         provider
             .withoutKey(
-                jsonOf(response.body()).isContainer()
+                Json.treeOrMissing(response.body()).isContainer()
                     ? ProviderReplies.reasonIn(provider.withoutKey(response.body()))
                     : "")
             .replaceFirst("(?s)\\b[vocma]=.*", "…");
@@ -79,15 +76,7 @@ record Signalling(OutboundHttp http, Provider provider, VoiceProtocol protocol) 
             ? "It seems to have no realtime voice"
             : response.statusCode() == OutboundClient.PROXY_REFUSED
                 ? "That is because " + OutboundClient.PROXY_NEEDS_LOGIN
-                : Content.excerpt(said, 300));
-  }
-
-  static JsonNode jsonOf(String text) {
-    try {
-      return Json.INBOUND.readTree(text);
-    } catch (JacksonException e) {
-      return MissingNode.getInstance();
-    }
+                : Excerpt.of(said, 300));
   }
 
   CompletableFuture<WebSocket> attach(VoiceProtocol.Created call, WebSocket.Listener listener) {

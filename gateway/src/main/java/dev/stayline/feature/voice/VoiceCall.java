@@ -19,6 +19,7 @@ import dev.stayline.protocol.operation.VoiceOperations.StartVoice;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceAnswer;
 import dev.stayline.protocol.operation.VoiceOperations.VoiceEnded;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Set;
@@ -160,12 +161,7 @@ final class VoiceCall implements VoiceProtocol.CallEvents {
   public void caption(Speaker speaker, String more) {
     String text = (caption != null && caption.speaker() == speaker ? caption.text() : "") + more;
     if (!text.isBlank()) {
-      int from = Math.max(0, text.length() - CAPTION_CHARS);
-      Caption latest =
-          new Caption(
-              voiceId,
-              speaker,
-              text.substring(Character.isLowSurrogate(text.charAt(from)) ? from + 1 : from));
+      Caption latest = new Caption(voiceId, speaker, Excerpt.end(text, CAPTION_CHARS));
       caption = latest;
       peer.tell(
           "caption " + speaker, () -> RpcMessage.notification(VoiceOperations.CAPTION, latest));

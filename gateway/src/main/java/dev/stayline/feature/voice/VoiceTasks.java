@@ -17,6 +17,7 @@ import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
 import dev.stayline.protocol.operation.Operation;
 import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -92,7 +93,7 @@ final class VoiceTasks {
                   : report.activity() == null
                       ? lastNews
                       : "The agent is at work on: \"%s\""
-                          .formatted(Content.excerpt(report.activity(), PROGRESS_CHARS));
+                          .formatted(Excerpt.of(report.activity(), PROGRESS_CHARS));
           if (!news.equals(lastNews)) {
             protocol.progress(id, news, false);
           }
@@ -104,22 +105,18 @@ final class VoiceTasks {
     return "The agent waits for %s, which only the user can give, on the screen. It asks: \"%s\""
         .formatted(
             question.kind() == RequestOpened.Kind.PERMISSION ? "an approval" : "an answer",
-            Content.excerpt(question.text(), PROGRESS_CHARS));
+            Excerpt.of(question.text(), PROGRESS_CHARS));
   }
 
   private static String resultOf(TurnReport report) {
     String reply = report.reply().strip();
-    int length = reply.codePointCount(0, reply.length());
-    String end =
-        length <= RESULT_CHARS
-            ? reply
-            : "…" + reply.substring(reply.offsetByCodePoints(0, length - RESULT_CHARS));
+    String end = Excerpt.markedEnd(reply, RESULT_CHARS);
     String outcome =
         TurnEnded.END_TURN.equals(report.stopReason())
             ? "The agent has finished."
             : "The agent did not finish (%s)."
                 .formatted(
-                    Content.excerpt(
+                    Excerpt.of(
                         requireNonNullElse(report.error(), String.valueOf(report.stopReason())),
                         PROGRESS_CHARS));
     return end.isEmpty() ? outcome : outcome + " It said: " + end;

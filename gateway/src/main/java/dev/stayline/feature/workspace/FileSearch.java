@@ -9,10 +9,10 @@ import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.IgnoreRules;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.WorkspaceOperations.FindFiles;
 import dev.stayline.protocol.operation.WorkspaceOperations.Finding;
 import dev.stayline.protocol.operation.WorkspaceOperations.Findings;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.io.InputStream;
@@ -165,13 +165,12 @@ public final class FileSearch {
       int end = all.indexOf('\n', matcher.start());
       end = end < 0 ? all.length() : end;
       int shown = Math.max(start, matcher.start() - LINE_LENGTH / 3);
-      shown -= shown > start && Character.isLowSurrogate(all.charAt(shown)) ? 1 : 0;
+      shown = Math.max(start, Excerpt.boundary(all, shown));
       add(
           new Finding(
               path,
               line,
-              (shown > start ? "…" : "")
-                  + Content.excerpt(all.substring(shown, end), LINE_LENGTH)));
+              (shown > start ? "…" : "") + Excerpt.of(all.substring(shown, end), LINE_LENGTH)));
       from = end + 1;
     }
   }

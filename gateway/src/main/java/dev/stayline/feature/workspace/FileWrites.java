@@ -6,10 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileStat;
 import dev.stayline.protocol.operation.WorkspaceOperations.LineEnds;
 import dev.stayline.protocol.operation.WorkspaceOperations.WriteFile;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -92,7 +92,7 @@ public final class FileWrites {
   public static void requireFileName(String path) {
     if (path.endsWith("/")) {
       throw ErrorCode.EISDIR.because(
-          "'%s' names a folder; add the file's name", Content.excerpt(path, 300));
+          "'%s' names a folder; add the file's name", Excerpt.of(path, 300));
     }
   }
 

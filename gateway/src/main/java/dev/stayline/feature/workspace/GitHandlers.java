@@ -8,11 +8,11 @@ import dev.stayline.core.catalogue.Catalogue;
 import dev.stayline.core.session.Sessions;
 import dev.stayline.core.session.state.Folders.Span;
 import dev.stayline.ground.git.Commits;
-import dev.stayline.ground.git.Committer;
-import dev.stayline.ground.git.Diffs;
-import dev.stayline.ground.git.Discards;
 import dev.stayline.ground.git.FileNames;
 import dev.stayline.ground.git.Status;
+import dev.stayline.ground.git.change.Committer;
+import dev.stayline.ground.git.change.Diffs;
+import dev.stayline.ground.git.change.Discards;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.Commit;
@@ -31,7 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The handlers of the operations on repositories and turns' changes. */
-public record GitHandlers(FileWork files, Sessions sessions, SessionFolders folders) {
+record GitHandlers(FileWork files, Sessions sessions, SessionDiffs diffs) {
   public void addTo(Catalogue catalogue) {
     files.addRead(catalogue, GitOperations.STATUS, _ -> null, GitHandlers::status);
     catalogue.add(GitOperations.DIFF, this::diff);
@@ -52,9 +52,7 @@ public record GitHandlers(FileWork files, Sessions sessions, SessionFolders fold
             sessions
                 .span(in)
                 .thenCompose(span ->
-                    files
-                        .blocking()
-                        .read(call, null, () -> folders.diff(in, span, call.device()))));
+                    files.blocking().read(call, null, () -> diffs.diff(in, span, call.device()))));
     catalogue.add(
         GitOperations.DISCARD,
         (in, call) ->
@@ -70,8 +68,7 @@ public record GitHandlers(FileWork files, Sessions sessions, SessionFolders fold
                 discards -> discards.undo(in.discardId())));
     catalogue.add(
         GitOperations.BLOB,
-        (in, call) ->
-            files.blocking().read(call, in.path(), () -> folders.blob(in, call.device())));
+        (in, call) -> files.blocking().read(call, in.path(), () -> diffs.blob(in, call.device())));
   }
 
   private interface DiscardTask {
@@ -86,7 +83,7 @@ public record GitHandlers(FileWork files, Sessions sessions, SessionFolders fold
         ".",
         action,
         done -> FileNames.of(done.paths()),
-        workspace -> task.run(folders.discardsOf(sessionId, workspace)));
+        workspace -> task.run(diffs.discardsOf(sessionId, workspace)));
   }
 
   private static GitStatus status(Workspace workspace, ReadStatus request)
@@ -103,8 +100,8 @@ public record GitHandlers(FileWork files, Sessions sessions, SessionFolders fold
                 .span(new ReadChanges(request.sessionId(), null, null, null))
                 .exceptionally(_ -> Span.NOTHING)
             : completedFuture(Span.NOTHING);
-    return sessionsWork.thenCompose(work ->
-        files.read(call, request, null, workspace -> folders.diff(workspace, request, work)));
+    return sessionsWork.thenCompose(
+        work -> files.read(call, request, null, workspace -> diffs.diff(workspace, request, work)));
   }
 
   private CompletableFuture<CommitPage> log(ReadLog request, Call call) {

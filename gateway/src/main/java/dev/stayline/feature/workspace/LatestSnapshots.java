@@ -1,7 +1,7 @@
 package dev.stayline.feature.workspace;
 
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.FolderStamp;
+import dev.stayline.ground.git.snapshot.FolderStamp;
 import dev.stayline.protocol.event.EventData;
 import java.util.LinkedHashMap;
 import java.util.Optional;
@@ -28,7 +28,8 @@ final class LatestSnapshots {
   /** By session, oldest first. Guarded by this. */
   private final SequencedMap<String, Latest> latest = new LinkedHashMap<>();
 
-  void remember(
+  /** Returns the stamp, which no longer fails. */
+  CompletableFuture<Optional<FolderStamp>> remember(
       String sessionId,
       PinnedFolder place,
       EventData.TurnFiles files,
@@ -38,6 +39,7 @@ final class LatestSnapshots {
       latest.putLast(sessionId, entry);
     }
     var _ = entry.stamp().thenRun(this::trim);
+    return entry.stamp();
   }
 
   private synchronized void trim() {
@@ -61,6 +63,14 @@ final class LatestSnapshots {
         .filter(each ->
             each.place().equals(place) && each.stampIfMade().filter(FolderStamp::holds).isPresent())
         .map(Latest::files);
+  }
+
+  /** The stamp may no longer hold. It is empty for a folder that cannot be stamped. */
+  synchronized Optional<CompletableFuture<Optional<FolderStamp>>> stampOf(
+      String sessionId, PinnedFolder place) {
+    return Optional.ofNullable(latest.get(sessionId))
+        .filter(known -> known.place().equals(place))
+        .map(Latest::stamp);
   }
 
   synchronized void forget(String sessionId) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.IgnoreRules;
-import dev.stayline.ground.git.RecordedIgnores;
+import dev.stayline.ground.git.snapshot.RecordedIgnores;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.Omission;

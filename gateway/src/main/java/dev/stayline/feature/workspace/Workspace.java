@@ -7,15 +7,15 @@ import dev.stayline.ground.capacity.Jobs;
 import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.Git;
-import dev.stayline.ground.git.RecordedIgnores;
 import dev.stayline.ground.git.Repository;
+import dev.stayline.ground.git.snapshot.RecordedIgnores;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceInfo;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -190,14 +190,14 @@ public final class Workspace implements Closeable {
         if (isClosed(resolved.relative(), name)) {
           throw ErrorCode.OUTSIDE_WORKSPACE.because(
               "'%s' leads into .git or the gateway's home, which only an owner may enter, or to a provider's key, which nobody may read",
-              Content.excerpt(path, 300));
+              Excerpt.of(path, 300));
         }
         step.before(resolved, name);
         String target = resolved.goDown(name);
         if (target != null) {
           if (++links > MAX_LINKS) {
             throw ErrorCode.ELOOP.because(
-                "'%s' leads through too many symbolic links", Content.excerpt(path, 300));
+                "'%s' leads through too many symbolic links", Excerpt.of(path, 300));
           }
           namesOf(target, path).reversed().forEach(ahead::addFirst);
           if (target.startsWith("/")) {
@@ -246,7 +246,7 @@ public final class Workspace implements Closeable {
   private static StaylineException hiddenFromObservers(String path) {
     return ErrorCode.FORBIDDEN.because(
         "'%s' is not shown to observers: git ignores it, or it is a dotfile outside a repository",
-        Content.excerpt(path, 300));
+        Excerpt.of(path, 300));
   }
 
   /** Says whether a name in a folder is one that this device may not enter. */
@@ -281,7 +281,7 @@ public final class Workspace implements Closeable {
 
   private StaylineException outside(String path) {
     return ErrorCode.OUTSIDE_WORKSPACE.because(
-        "'%s' leads outside the workspace, %s", Content.excerpt(path, 300), place.root());
+        "'%s' leads outside the workspace, %s", Excerpt.of(path, 300), place.root());
   }
 
   @Override

@@ -53,6 +53,7 @@ public final class WorkspaceFeature {
   private final WorkspaceRoots roots;
   private final Workspaces workspaces;
   private final Worktrees worktrees;
+  private final SessionStorage storage;
   private final SessionFolders folders;
 
   public WorkspaceFeature(
@@ -72,8 +73,9 @@ public final class WorkspaceFeature {
     worktrees =
         new Worktrees(
             settings.worktreesOf(home), home.path(HomeEntry.WORKTREE_RECORDS), workspaces);
-    folders = new SessionFolders(home, workspaces, worktrees, git, jobs, config.limits());
-    folders.sweep(store);
+    storage = new SessionStorage(home, git, jobs);
+    storage.sweep(store);
+    folders = new SessionFolders(storage, workspaces, worktrees, jobs, config.limits());
   }
 
   public Folders folders() {
@@ -92,9 +94,10 @@ public final class WorkspaceFeature {
     WorktreeMaker maker = new WorktreeMaker(worktrees, core.store());
     Jobs pumps =
         core.lifetime().own(new Jobs(core.limits().amount(Limit.TRANSFERS), 0, core.time()));
+    core.lifetime().own(folders);
     core.feeds().onDeletion(folders::sessionDeleted);
     new WorkspaceHandlers(work, sessions).addTo(catalogue);
-    new GitHandlers(work, sessions, folders).addTo(catalogue);
+    new GitHandlers(work, sessions, new SessionDiffs(workspaces, storage)).addTo(catalogue);
     new ReviewHandlers(core, work).addTo(catalogue);
     WorktreeHandlers shipping = new WorktreeHandlers(core, work, worktrees, maker, roots, git);
     shipping.addTo(catalogue);
@@ -110,8 +113,8 @@ public final class WorkspaceFeature {
             maker,
             new ChildSessions(core),
             core.store() instanceof SharedStore);
-    new RewindHandlers(core, work, folders).addTo(catalogue);
-    catalogue.add(RewindOperations.FORK, new Forks(core, starter, folders)::fork);
+    new RewindHandlers(core, work, storage).addTo(catalogue);
+    catalogue.add(RewindOperations.FORK, new Forks(core, starter, storage)::fork);
     catalogue.add(
         SessionOperations.CREATE,
         (in, call) ->

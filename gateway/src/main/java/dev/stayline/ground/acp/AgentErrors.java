@@ -1,10 +1,9 @@
 package dev.stayline.ground.acp;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Reads the errors with which agents refuse a call or fail a turn. */
@@ -32,20 +31,12 @@ public final class AgentErrors {
             .findFirst()
             .map(text -> unwrapped(text.stringValue()))
             .orElse(message.equals("Internal error") && !data.isEmpty() ? data.toString() : "");
-    return message.contains(reason)
-        ? message
-        : message + ": " + Content.excerpt(reason, REASON_LENGTH);
+    return message.contains(reason) ? message : message + ": " + Excerpt.of(reason, REASON_LENGTH);
   }
 
   /** Some pass on a provider's whole reply. */
   public static String unwrapped(String text) {
-    try {
-      return text.startsWith("{")
-          ? Json.text(Json.INBOUND.readTree(text).path("error"), "message", text)
-          : text.strip();
-    } catch (JacksonException notJson) {
-      return text.strip();
-    }
+    return Json.text(Json.treeOrMissing(text).path("error"), "message", text.strip());
   }
 
   /** Says whether the agent no longer has the session, or the process that ran it. */
@@ -61,6 +52,6 @@ public final class AgentErrors {
     int code = error.path("code").intValue(0);
     return hasLostSession(error)
         || ((code < 400 || code > 599)
-            && !FROM_OUTSIDE.matcher(Content.excerpt(error.toString(), 4 * REASON_LENGTH)).find());
+            && !FROM_OUTSIDE.matcher(Excerpt.of(error.toString(), 4 * REASON_LENGTH)).find());
   }
 }

@@ -2,11 +2,11 @@ package dev.stayline.ground.acp;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.RawJson;
 import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -47,8 +47,7 @@ public sealed interface AgentLine {
           ? "reply"
           : method == null
               ? "line"
-              : (envelope.id() == null ? "notification " : "request ")
-                  + Content.excerpt(method, 100);
+              : (envelope.id() == null ? "notification " : "request ") + Excerpt.of(method, 100);
     }
 
     /** Returns the answer that the agent waits for, if it is a request. */

@@ -6,6 +6,7 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -38,7 +39,7 @@ public final class Questions {
         new RequestOpened(
             requestId,
             permission ? RequestOpened.Kind.PERMISSION : RequestOpened.Kind.ELICITATION,
-            Content.excerpt(title, TITLE_LENGTH),
+            Excerpt.of(title, TITLE_LENGTH),
             permission
                 ? params.path("options").valueStream().map(Questions::answer).toList()
                 : List.of(),

@@ -4,9 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.conversation.ToolCall;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.ShellWord;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -61,18 +62,21 @@ public record ToolUse(
 
   /** Returns the command or else the files, on one line, or null if neither is known. */
   public @Nullable String summary() {
-    String all = (command != null ? command : String.join(", ", paths)).replace("\n", " ⏎ ");
+    // A shell would run what is inside a terminal's escape sequence, so none is dropped.
+    String all =
+        OneLine.of(
+            (command != null ? command : String.join(", ", paths))
+                .replace("\n", " ⏎ ")
+                .replace('\u001b', '␛'));
     // The end of a long command is where one would hide something.
     String shown =
         all.length() <= SUMMARY_LENGTH
-            ? Content.excerpt(all, SUMMARY_LENGTH)
-            : Content.excerpt(all, SUMMARY_LENGTH / 2)
-                + " "
-                + OneLine.of(all.substring(all.length() - SUMMARY_LENGTH / 2));
+            ? all
+            : Excerpt.of(all, SUMMARY_LENGTH / 2) + " " + Excerpt.end(all, SUMMARY_LENGTH / 2);
     String more =
         extraAccess == null
             ? ""
-            : " — with more access: " + Content.excerpt(extraAccess, SUMMARY_LENGTH);
+            : " — with more access: " + Excerpt.of(extraAccess, SUMMARY_LENGTH);
     return (shown + more).isBlank() ? null : shown + more;
   }
 
@@ -201,7 +205,7 @@ public record ToolUse(
     if (command.isArray()) {
       return command
           .valueStream()
-          .map(word -> "'" + word.stringValue(word.toString()).replace("'", "'\\''") + "'")
+          .map(word -> ShellWord.quoted(word.stringValue(word.toString())))
           .collect(joining(" "));
     }
     if (call.text("kind", "").equals("edit")

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -40,7 +40,7 @@ public final class FileErrors {
    * the caller.
    */
   public static StaylineException about(String subject, IOException failure) {
-    String name = "'" + Content.excerpt(subject, 300) + "'";
+    String name = "'" + Excerpt.of(subject, 300) + "'";
     String words =
         requireNonNullElse(
             failure instanceof FileSystemException named ? named.getReason() : failure.getMessage(),

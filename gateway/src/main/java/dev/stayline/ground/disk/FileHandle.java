@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +97,16 @@ public final class FileHandle implements Closeable {
     if (descriptor >= 0 && !closed) {
       closed = true;
       Libc.close(descriptor);
+    }
+  }
+
+  /** Returns the first bytes of a plain file, and none of anything else, which might never end. */
+  public byte[] readStart(int maxBytes) throws IOException {
+    if (!attributes().isRegularFile()) {
+      return new byte[0];
+    }
+    try (InputStream in = Files.newInputStream(path())) {
+      return in.readNBytes(maxBytes);
     }
   }
 }

@@ -2,13 +2,10 @@ package dev.stayline.ground.disk;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +22,7 @@ public record PinnedFolder(
     if (!folder.startsWith("/") || folder.contains("\0")) {
       throw ErrorCode.INVALID_PARAMS.because(
           "A folder must be given as an absolute path on the gateway's machine, and %s is not",
-          Content.excerpt(folder, 300));
+          Excerpt.of(folder, 300));
     }
     try {
       Path real = Path.of(folder).toRealPath();
@@ -71,7 +68,6 @@ public record PinnedFolder(
   /** Says whether this folder or one above it has a {@code .git}, without asking git. */
   @JsonIgnore
   public boolean isInRepository() {
-    return Stream.iterate(Path.of(root), Objects::nonNull, Path::getParent)
-        .anyMatch(folder -> Files.exists(folder.resolve(".git")));
+    return Trees.checkoutAround(Path.of(root)).isPresent();
   }
 }

@@ -6,7 +6,6 @@ import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.text.NotUnicodeException;
 import dev.stayline.protocol.text.TextForm;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -29,9 +28,7 @@ public final class ProjectFiles {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s must be a plain file of at most 64 KiB, and no link", file);
       }
-      try (InputStream in = Files.newInputStream(held.path())) {
-        return Optional.of(TextForm.unicodeOf(in.readNBytes(MAX_BYTES)));
-      }
+      return Optional.of(TextForm.unicodeOf(held.readStart(MAX_BYTES)));
     } catch (NotUnicodeException e) {
       throw ErrorCode.INVALID_PARAMS.because(
           "%s:%d: this line is not UTF-8; save the file as UTF-8", file, e.line());

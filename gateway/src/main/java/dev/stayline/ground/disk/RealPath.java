@@ -2,6 +2,7 @@ package dev.stayline.ground.disk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.protocol.Home;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,7 +52,7 @@ public final class RealPath {
   /** Replaces a leading {@code ~} with this user's home folder. */
   public static String expandHome(String path) {
     return path.equals("~") || path.startsWith("~/")
-        ? System.getenv().getOrDefault("HOME", System.getProperty("user.home")) + path.substring(1)
+        ? Home.userFolder(System.getenv()) + path.substring(1)
         : path;
   }
 }

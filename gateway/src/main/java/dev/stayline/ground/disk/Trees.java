@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
@@ -57,5 +59,12 @@ public final class Trees {
     } catch (NoSuchFileException e) {
       return List.of();
     }
+  }
+
+  /** Returns the nearest folder that has a {@code .git}, from this one up, without asking git. */
+  public static Optional<Path> checkoutAround(Path folder) {
+    return Stream.iterate(folder, Objects::nonNull, Path::getParent)
+        .filter(each -> Files.exists(each.resolve(".git")))
+        .findFirst();
   }
 }

@@ -26,7 +26,7 @@ public final class CommitSigning {
 
   private CommitSigning() {}
 
-  static boolean isWantedAndKeysAreHidden(Repository repository)
+  public static boolean isWantedAndKeysAreHidden(Repository repository)
       throws IOException, InterruptedException {
     return repository.writing().isConfined() && isWanted(repository);
   }

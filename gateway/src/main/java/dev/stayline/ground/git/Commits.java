@@ -73,7 +73,7 @@ public final class Commits {
   }
 
   /** Returns HEAD, even if it changed nothing in the workspace's part of the repository. */
-  static Commit latest(Repository repository) throws IOException, InterruptedException {
+  public static Commit latest(Repository repository) throws IOException, InterruptedException {
     return page(repository, repository.commit("HEAD"), List.of(), 0, 1).commits().getFirst();
   }
 

@@ -10,10 +10,8 @@ import dev.stayline.ground.sandbox.Confined;
 import dev.stayline.ground.sandbox.Wall;
 import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
-import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.Closeable;
-import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,20 +22,12 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Scanner;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Runs git in one folder. Its streams are files, so a call needs no thread beside the caller's, and
- * an interrupt ends it. Immutable.
- */
+/** Git in one folder, with its variables, settings and walls. Immutable, and running it blocks. */
 public record Git(
     String searchPath,
     Path scratch,
@@ -45,16 +35,7 @@ public record Git(
     Map<String, String> environment,
     Map<String, String> settings,
     Reach reach) {
-  private static final int MAX_OUTPUT_BYTES = 16 << 20;
-  private static final int MAX_ERROR_BYTES = 128 << 10;
-  private static final long STEP_MILLIS = 50;
-
-  /**
-   * Many turns that start together would otherwise crowd out the threads that carry events. A git
-   * holds its place for one step at most, so a slow one delays no other.
-   */
-  private static final Semaphore PLACES =
-      new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() / 2), true);
+  static final int MAX_OUTPUT_BYTES = 16 << 20;
 
   /**
    * Where git is confined.
@@ -72,7 +53,7 @@ public record Git(
   public record Output(int status, byte[] bytes, boolean cut, String error) {
     public Output orFail() {
       if (status != 0 && !cut) {
-        String said = error.isBlank() ? Content.excerpt(line(), 1000) : error.strip();
+        String said = error.isBlank() ? Excerpt.of(line(), 1000) : error.strip();
         throw ErrorCode.GIT_FAILED.because(
             "git failed: %s", said.isEmpty() ? "status " + status : said);
       }
@@ -88,7 +69,7 @@ public record Git(
           UTF_8);
     }
 
-    GitFields fields() {
+    public GitFields fields() {
       return new GitFields(bytes);
     }
 
@@ -185,7 +166,7 @@ public record Git(
     return reach.walls().of(reach.use()).isPresent();
   }
 
-  private static <K, V> Map<K, V> merged(Map<K, V> first, Map<K, V> second) {
+  static <K, V> Map<K, V> merged(Map<K, V> first, Map<K, V> second) {
     Map<K, V> both = new HashMap<>(first);
     both.putAll(second);
     return both;
@@ -218,6 +199,12 @@ public record Git(
     }
   }
 
+  /** Returns a git whose index is a file in that folder. */
+  public Git withIndexIn(TemporaryFolder own) {
+    return reaching(own.path(), Access.WRITE)
+        .withEnvironment(Map.of("GIT_INDEX_FILE", own.path().resolve("index").toString()));
+  }
+
   public TemporaryFolder temporaryFolder() throws IOException {
     return new TemporaryFolder(Files.createTempDirectory(scratch, "git"));
   }
@@ -231,7 +218,7 @@ public record Git(
     return feed(new byte[0], List.of(arguments));
   }
 
-  Output run(List<String> arguments, List<String> pathspecs)
+  public Output run(List<String> arguments, List<String> pathspecs)
       throws IOException, InterruptedException {
     return feed(
         new byte[0], Stream.of(arguments, List.of("--"), pathspecs).flatMap(List::stream).toList());
@@ -252,19 +239,20 @@ public record Git(
   /** Runs any program in git's place, with the same folder, variables and walls. */
   public Output runOther(byte[] input, List<String> command)
       throws IOException, InterruptedException {
-    return execute(
-        input,
-        command,
-        MAX_OUTPUT_BYTES,
-        (status, out, error) -> {
-          try (InputStream said = new FileInputStream(out)) {
-            return new Output(
-                status,
-                said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
-                out.length() > MAX_OUTPUT_BYTES,
-                error);
-          }
-        });
+    return new GitProcess(this)
+        .execute(
+            input,
+            command,
+            MAX_OUTPUT_BYTES,
+            (status, out, error) -> {
+              try (InputStream said = new FileInputStream(out)) {
+                return new Output(
+                    status,
+                    said.readNBytes((int) Math.min(out.length(), MAX_OUTPUT_BYTES)),
+                    out.length() > MAX_OUTPUT_BYTES,
+                    error);
+              }
+            });
   }
 
   /** Gives git raw names or lines, each ended by a zero byte. */
@@ -276,110 +264,18 @@ public record Git(
   }
 
   /** Returns the wanted few of a listing that may be too long to hold, as raw fields. */
-  List<String> select(List<String> arguments, Predicate<String> wanted)
+  public List<String> select(List<String> arguments, Predicate<String> wanted)
       throws IOException, InterruptedException {
-    return execute(
-        new byte[0],
-        commandOf(arguments),
-        Long.MAX_VALUE,
-        (status, out, error) -> {
-          new Output(status, new byte[0], false, error).orFail();
-          try (Scanner fields = new Scanner(out, ISO_8859_1)) {
-            return fields.useDelimiter("\0").tokens().filter(wanted).toList();
-          }
-        });
-  }
-
-  private interface Reader<T> {
-    T read(int status, File out, String error) throws IOException;
-  }
-
-  private <T> T execute(byte[] input, List<String> command, long maxOutput, Reader<T> reader)
-      throws IOException, InterruptedException {
-    if (command.stream().anyMatch(argument -> argument.contains("\0"))) {
-      throw ErrorCode.INVALID_PARAMS.because("A name or a revision cannot have a zero byte");
-    }
-    try (TemporaryFolder streams = temporaryFolder()) {
-      File out = streams.path().resolve("out").toFile();
-      File err = streams.path().resolve("err").toFile();
-      ProcessBuilder builder =
-          new ProcessBuilder(command)
-              .directory(folder.toFile())
-              .redirectInput(Files.write(streams.path().resolve("in"), input).toFile())
-              .redirectOutput(out)
-              .redirectError(err);
-      setUp(builder.environment());
-      Optional<Confined> confined = reach.walls().of(reach.use());
-      if (confined.isPresent()) {
-        // A hook may open /dev/stderr again.
-        Map<Path, Access> streamFiles =
-            reach.use() == GitWalls.Use.READING
-                ? Map.of()
-                : Map.of(
-                    Files.createFile(out.toPath()),
-                    Access.WRITE,
-                    Files.createFile(err.toPath()),
-                    Access.WRITE);
-        confined.get().reaching(merged(reach.more(), streamFiles)).applyTo(builder);
-      }
-      int status =
-          await(builder, () -> out.length() > maxOutput || err.length() > MAX_OUTPUT_BYTES);
-      try (InputStream complaint = new FileInputStream(err)) {
-        complaint.skipNBytes(Math.max(0, err.length() - MAX_ERROR_BYTES));
-        String gap = err.length() > MAX_ERROR_BYTES ? "[… the start is left out …]\n" : "";
-        return reader.read(
-            status, out, gap + new String(complaint.readNBytes(MAX_ERROR_BYTES), UTF_8));
-      }
-    }
-  }
-
-  private void setUp(Map<String, String> variables) {
-    // A gateway that was started from a hook has variables that name that hook's repository.
-    variables
-        .keySet()
-        .removeIf(name ->
-            name.startsWith("GIT_")
-                && !name.matches(
-                    "GIT_(AUTHOR_|COMMITTER_|SSH|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)).*"));
-    variables.putAll(environment);
-    int count = 0;
-    for (Map.Entry<String, String> setting : settings.entrySet()) {
-      variables.put("GIT_CONFIG_KEY_" + count, setting.getKey());
-      variables.put("GIT_CONFIG_VALUE_" + count++, setting.getValue());
-    }
-    variables.put("GIT_CONFIG_COUNT", Integer.toString(count));
-  }
-
-  private static int await(ProcessBuilder builder, BooleanSupplier saidTooMuch)
-      throws IOException, InterruptedException {
-    PLACES.acquire();
-    // By a timer too, since even the start can hang in a folder whose disk does not answer.
-    CompletableFuture<None> placeGivenUp =
-        new CompletableFuture<None>()
-            .completeOnTimeout(None.NONE, STEP_MILLIS, TimeUnit.MILLISECONDS);
-    var _ = placeGivenUp.thenRun(PLACES::release);
-    try {
-      return await(builder.start(), saidTooMuch);
-    } finally {
-      placeGivenUp.complete(None.NONE);
-    }
-  }
-
-  private static int await(Process git, BooleanSupplier saidTooMuch) throws InterruptedException {
-    try {
-      while (!git.waitFor(STEP_MILLIS, TimeUnit.MILLISECONDS)) {
-        if (saidTooMuch.getAsBoolean()) {
-          return -1;
-        }
-      }
-      return git.exitValue();
-    } finally {
-      if (git.isAlive()) {
-        // TERM and not KILL, so that git takes its lock files away.
-        List<ProcessHandle> helpers = git.descendants().toList();
-        git.destroy();
-        helpers.forEach(ProcessHandle::destroy);
-      }
-    }
+    return new GitProcess(this)
+        .execute(
+            new byte[0],
+            commandOf(arguments),
+            Long.MAX_VALUE,
+            (status, out, error) -> {
+              new Output(status, new byte[0], false, error).orFail();
+              try (Scanner fields = new Scanner(out, ISO_8859_1)) {
+                return fields.useDelimiter("\0").tokens().filter(wanted).toList();
+              }
+            });
   }
 }

@@ -6,7 +6,7 @@ import dev.stayline.protocol.json.ByteScan;
 import java.nio.charset.StandardCharsets;
 
 /** Reads git's output up to one zero byte at a time. A field that was cut short is not given. */
-final class GitFields {
+public final class GitFields {
   private final byte[] bytes;
   private int position;
 
@@ -34,15 +34,15 @@ final class GitFields {
   }
 
   /** Returns all that is left, raw. */
-  String rest() {
+  public String rest() {
     return new String(bytes, position, bytes.length - position, StandardCharsets.ISO_8859_1);
   }
 
-  static String raw(String text) {
+  public static String raw(String text) {
     return new String(text.getBytes(UTF_8), StandardCharsets.ISO_8859_1);
   }
 
-  static String text(String raw) {
+  public static String text(String raw) {
     return new String(raw.getBytes(StandardCharsets.ISO_8859_1), UTF_8);
   }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +60,7 @@ public final class GitVersion {
               < 20_000 + OLDEST_MINOR) {
         throw ErrorCode.GIT_FAILED.because(
             "This needs git %s or later, since an older one can be made to run a repository's code. %s says '%s'",
-            OLDEST, program, Content.excerpt(said, 200));
+            OLDEST, program, Excerpt.of(said, 200));
       }
       ACCEPTED.put(program, installed);
     }

@@ -6,23 +6,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Finds a folder's repository and branch without starting git, for lists. */
 public final class HeadFile {
   private static final Pattern BRANCH = Pattern.compile("ref: refs/heads/([^.\\s]\\S{0,200})\\s*");
 
   private HeadFile() {}
-
-  public static Optional<Path> topOf(Path folder) {
-    return Stream.iterate(folder, Objects::nonNull, Path::getParent)
-        .filter(each -> Files.exists(each.resolve(".git")))
-        .findFirst();
-  }
 
   /** It is not known for a repository that keeps its references in a reftable. */
   public static Optional<String> branchOf(Path top) {

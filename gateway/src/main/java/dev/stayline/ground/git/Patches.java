@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param truncated whether files or their patches are missing
  */
-record Patches(List<Patches.File> files, boolean truncated) {
+public record Patches(List<Patches.File> files, boolean truncated) {
   private static final int MAX_PATCH_BYTES = 4 << 20;
   private static final String SECTION = "\ndiff --git ";
 
   /** A file's diff, and its two sides. In a rename, the first side is at the old path. */
-  record File(FileDiff diff, TreeEntry before, TreeEntry after) {}
+  public record File(FileDiff diff, TreeEntry before, TreeEntry after) {}
 
   /**
    * Blocks.
@@ -35,7 +35,7 @@ record Patches(List<Patches.File> files, boolean truncated) {
    * @param command git's command with its own options, and what it compares
    * @param folder put before each path: empty, or ending with a slash
    */
-  static Patches of(
+  public static Patches of(
       Git git, List<String> command, List<String> pathspecs, String folder, boolean patches)
       throws IOException, InterruptedException {
     List<String> arguments = new ArrayList<>(command);
@@ -61,7 +61,7 @@ record Patches(List<Patches.File> files, boolean truncated) {
         patches);
   }
 
-  Diff toDiff() {
+  public Diff toDiff() {
     return new Diff(files.stream().map(File::diff).toList(), truncated, List.of());
   }
 

@@ -1,7 +1,7 @@
 package dev.stayline.ground.git;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,7 +84,7 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
   }
 
   /** Returns the hidden folders that are inside a folder, by their paths from that one. */
-  List<String> hiddenIn(String folder) {
+  public List<String> hiddenIn(String folder) {
     return hidden.stream()
         .filter(path -> path.startsWith(folder + "/"))
         .map(path -> path.substring(folder.length() + 1))
@@ -131,7 +131,7 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
   }
 
   /** Names these paths, or with none the whole folder, so that no character in them is special. */
-  List<String> pathspecs(@Nullable List<String> paths) {
+  public List<String> pathspecs(@Nullable List<String> paths) {
     return Stream.concat(
             paths == null || paths.isEmpty()
                 ? Stream.of(".")
@@ -152,15 +152,15 @@ public record Repository(Git writing, Git reading, String prefix, List<String> h
     return find(revision)
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
-                "There is no commit, branch or tag '%s'", Content.excerpt(revision, 200)));
+                "There is no commit, branch or tag '%s'", Excerpt.of(revision, 200)));
   }
 
   /** Returns a commit, or the empty tree where history has not begun. */
-  String commitOrNothing(String revision) throws IOException, InterruptedException {
+  public String commitOrNothing(String revision) throws IOException, InterruptedException {
     return orEmptyTree(find(revision).orElse(null));
   }
 
-  String orEmptyTree(@Nullable String commit) throws IOException, InterruptedException {
+  public String orEmptyTree(@Nullable String commit) throws IOException, InterruptedException {
     return commit != null ? commit : reading.line("hash-object", "-t", "tree", "--stdin");
   }
 

@@ -26,7 +26,7 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
    * @param stagedMode a file's new mode, if that is staged. Under {@code core.fileMode=false} only
    *     the index has it
    */
-  record Line(
+  public record Line(
       String letters,
       boolean submodule,
       String rawPath,
@@ -47,16 +47,16 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
           words[1], line.charAt(5) == 'S', words[8], null, modeIsStaged ? words[4] : null);
     }
 
-    boolean isStaged() {
+    public boolean isStaged() {
       return !letters.startsWith(".") && !letters.equals("??");
     }
 
     /** Git names every other untracked file by itself. */
-    boolean isUntrackedRepository() {
+    public boolean isUntrackedRepository() {
       return rawPath.endsWith("/");
     }
 
-    boolean isInConflict() {
+    public boolean isInConflict() {
       return letters.equals("UU");
     }
   }
@@ -131,7 +131,7 @@ public record Status(Map<String, String> branch, List<Status.Line> files, boolea
   }
 
   /** Returns the raw paths of the submodules, and of the repositories that are not tracked. */
-  List<String> innerRepositories(StatusBlindSpots blindSpots) {
+  public List<String> innerRepositories(StatusBlindSpots blindSpots) {
     return Stream.concat(
             blindSpots.submodules().stream(),
             files.stream()

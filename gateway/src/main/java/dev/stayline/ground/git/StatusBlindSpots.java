@@ -14,9 +14,10 @@ import java.util.List;
  * @param submodules looking into one would run git under that repository's own configuration
  * @param marked files with the mark {@code assume-unchanged}, or {@code skip-worktree} and present
  */
-record StatusBlindSpots(List<String> submodules, List<String> marked) {
+public record StatusBlindSpots(List<String> submodules, List<String> marked) {
   /** Blocks. */
-  static StatusBlindSpots in(Repository repository) throws IOException, InterruptedException {
+  public static StatusBlindSpots in(Repository repository)
+      throws IOException, InterruptedException {
     // Each line is "TAG MODE ID STAGE<tab>PATH".
     List<String> command =
         new ArrayList<>(List.of("ls-files", "-z", "-v", "--stage", "--full-name", "--"));

@@ -20,7 +20,7 @@ public record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
   }
 
   /** Reads the output of {@code diff-tree -z --raw --no-renames}. */
-  static List<TreeChange> allIn(Git.Output output) {
+  public static List<TreeChange> allIn(Git.Output output) {
     if (output.orFail().cut()) {
       throw ErrorCode.TOO_LARGE.because("Too many files have changed for git to list them");
     }
@@ -31,28 +31,31 @@ public record TreeChange(String rawPath, TreeEntry before, TreeEntry after) {
     return changes;
   }
 
+  /** The pathspec for all of a tree, wherever git runs. */
+  public static final List<String> WHOLE = List.of(":/");
+
   /** Compares all of two trees or commits. Blocks. */
   public static List<TreeChange> between(Git git, String from, String to)
       throws IOException, InterruptedException {
     return allIn(
         git.run(
             List.of("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to),
-            SnapshotObjects.WHOLE));
+            WHOLE));
   }
 
   /** Makes an index hold the second side of each change. Blocks. */
   public static void putAfter(Git indexing, Collection<TreeChange> changes)
       throws IOException, InterruptedException {
-    SnapshotObjects.put(indexing, sides(changes, TreeChange::after));
+    IndexEdits.put(indexing, sides(changes, TreeChange::after));
   }
 
   /** Returns one side of each change, by its raw path. */
-  static Map<String, TreeEntry> sides(
+  public static Map<String, TreeEntry> sides(
       Collection<TreeChange> changes, Function<TreeChange, TreeEntry> side) {
     return changes.stream().collect(toMap(TreeChange::rawPath, side));
   }
 
-  boolean isInnerRepositoryOnBothSides() {
+  public boolean isInnerRepositoryOnBothSides() {
     return before.isRepository() && after.isRepository();
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * an agent can turn any folder on the way into a link. Every method blocks.
  */
 public record WorkingFiles(Repository repository) {
-  void delete(List<String> rawPaths) throws IOException, InterruptedException {
+  public void delete(List<String> rawPaths) throws IOException, InterruptedException {
     run(
         repository.updating(),
         rawPaths,
@@ -28,7 +28,7 @@ public record WorkingFiles(Repository repository) {
   }
 
   /** Gives a program these files on its standard input, unless there are none. */
-  void run(Git walled, List<String> rawPaths, String... command)
+  public void run(Git walled, List<String> rawPaths, String... command)
       throws IOException, InterruptedException {
     if (!rawPaths.isEmpty()) {
       String names =
@@ -37,13 +37,13 @@ public record WorkingFiles(Repository repository) {
     }
   }
 
-  List<String> fromFolder(List<String> rawPaths) {
+  public List<String> fromFolder(List<String> rawPaths) {
     int prefixLength = GitFields.raw(repository.prefix()).length();
     return rawPaths.stream().map(rawPath -> rawPath.substring(prefixLength)).toList();
   }
 
   /** Says whether something is there, in no inner repository and behind no link. */
-  boolean isOwn(String rawPath) {
+  public boolean isOwn(String rawPath) {
     Path folder = repository.reading().folder();
     Path file = repository.fileAt(rawPath);
     return Files.exists(file, NOFOLLOW_LINKS)
@@ -51,7 +51,7 @@ public record WorkingFiles(Repository repository) {
             .noneMatch(above -> Files.isSymbolicLink(above) || Files.exists(above.resolve(".git")));
   }
 
-  boolean isPlainFile(String rawPath) {
+  public boolean isPlainFile(String rawPath) {
     return Files.isRegularFile(repository.fileAt(rawPath), NOFOLLOW_LINKS) && isOwn(rawPath);
   }
 

@@ -2,7 +2,7 @@ package dev.stayline.ground.process;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -64,7 +64,7 @@ public record ListeningPort(int port, String program, List<InetAddress> addresse
                 .replaceFirst("(?s).*/", "");
         found.putIfAbsent(
             socket.port(),
-            new ListeningPort(socket.port(), Content.excerpt(program, 40), waysTo(socket, all)));
+            new ListeningPort(socket.port(), Excerpt.of(program, 40), waysTo(socket, all)));
       }
     }
     return List.copyOf(found.values());

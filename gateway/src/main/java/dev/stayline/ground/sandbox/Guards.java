@@ -234,7 +234,7 @@ public final class Guards {
           continue;
         }
         if (atWork) {
-          SetAside.disarm(git).forEach((from, to) -> findings.add(new Moved(from, to)));
+          Quarantine.disarm(git).forEach((from, to) -> findings.add(new Moved(from, to)));
         } else {
           findings.add(new NewRepository(git));
         }
@@ -265,7 +265,7 @@ public final class Guards {
 
   private static Finding setAside(Path path) {
     try {
-      return new Moved(path, SetAside.rename(path));
+      return new Moved(path, Quarantine.rename(path));
     } catch (IOException e) {
       return new Changed(path);
     }

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stayline.ground.disk.FileHandle;
 import dev.stayline.ground.disk.RealPath;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -81,12 +80,7 @@ public final class Repositories {
       return "";
     }
     try (FileHandle held = FileHandle.of(Walls.real(file))) {
-      if (!held.attributes().isRegularFile()) {
-        return "";
-      }
-      try (InputStream in = Files.newInputStream(held.path())) {
-        return new String(in.readNBytes(MAX_TEXT_BYTES), UTF_8);
-      }
+      return new String(held.readStart(MAX_TEXT_BYTES), UTF_8);
     } catch (IOException unreadable) {
       return "";
     }

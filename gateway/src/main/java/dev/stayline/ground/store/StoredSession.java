@@ -2,8 +2,8 @@ package dev.stayline.ground.store;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.SessionSummary;
+import dev.stayline.protocol.text.Excerpt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +24,6 @@ public record StoredSession(SessionRow row, Checkpoint checkpoint, @Nullable Ses
 
   public static StaylineException notFound(String sessionId) {
     return ErrorCode.NOT_FOUND.because(
-        "There is no session '%s'; `stayline ls` lists them", Content.excerpt(sessionId, 128));
+        "There is no session '%s'; `stayline ls` lists them", Excerpt.of(sessionId, 128));
   }
 }

@@ -223,10 +223,10 @@ public final class Tmux implements AutoCloseable {
    * Gives a pane's picture to {@code taker}, after all output that is in it and before any other.
    */
   public <T> CompletableFuture<T> picture(
-      Pane pane, boolean scrollback, Function<Picture, T> taker) {
-    List<String> commands = new ArrayList<>(Picture.commands(pane.id(), scrollback));
+      Pane pane, boolean scrollback, Function<PaneSnapshot, T> taker) {
+    List<String> commands = new ArrayList<>(PaneSnapshot.commands(pane.id(), scrollback));
     commands.add("refresh-client -A '%s:continue'".formatted(pane.id()));
-    return client.run(commands, printed -> taker.apply(Picture.of(printed, scrollback)));
+    return client.run(commands, printed -> taker.apply(PaneSnapshot.of(printed, scrollback)));
   }
 
   /** Returns the scrollback and the screen as plain text. */
@@ -234,7 +234,7 @@ public final class Tmux implements AutoCloseable {
     return client
         .run(List.of("capture-pane -p -J -S - -t " + pane.id()))
         .thenApply(printed ->
-            Picture.decoded(String.join("\n", printed.getFirst()))
+            PaneSnapshot.decoded(String.join("\n", printed.getFirst()))
                 .lines()
                 .map(String::stripTrailing)
                 .collect(joining("\n"))

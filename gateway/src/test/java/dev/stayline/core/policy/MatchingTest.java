@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -302,5 +303,16 @@ class MatchingTest {
   void everyAgentsRequestIsReadInTheSameTerms(String params, String expected) {
     ToolUse use = useIn(Json.MAPPER.readTree(params.replace('\'', '"')));
     assertThat(use.kind() + " " + use.paths() + " " + use.command()).isEqualTo(expected);
+  }
+
+  @Test
+  void aSummaryHidesNoPartOfACommandBehindSpacesOrAnEscapeSequence() {
+    for (String hiding :
+        List.of(" ".repeat(5000) + "; rm x;" + " ".repeat(600), "\u001b]; rm x;\u0007")) {
+      var use =
+          new ToolUse(
+              "execute", List.of(), "echo hi" + hiding + "echo bye", null, Set.of(), false, null);
+      assertThat(use.summary()).contains("echo hi", "; rm x;", "echo bye");
+    }
   }
 }

@@ -6,7 +6,6 @@ import dev.stayline.core.agent.Agents;
 import dev.stayline.core.feed.Feeds;
 import dev.stayline.core.feed.History;
 import dev.stayline.core.policy.Policy;
-import dev.stayline.core.sandbox.Sandboxes;
 import dev.stayline.core.session.state.Folders;
 import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.core.session.state.StartQueue;
@@ -15,9 +14,9 @@ import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.config.Prices;
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.Reverts;
-import dev.stayline.ground.git.SessionWork;
-import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.snapshot.Reverts;
+import dev.stayline.ground.git.snapshot.SessionWork;
+import dev.stayline.ground.git.snapshot.TurnRecorder;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.Processes;
 import dev.stayline.ground.process.Spool;
@@ -175,7 +174,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
                 this,
                 this,
                 new StartQueue(this, store, this),
-                new Sandboxes() {},
+                new NoSandbox(),
                 this,
                 feeds,
                 tasks::add));
@@ -236,7 +235,7 @@ final class Simulation implements Time, Processes, Agents, Journal, Folders {
   }
 
   @Override
-  public Path keep(String sessionId, String name, byte[] content) {
+  public Path saveAttachment(String sessionId, String name, byte[] content) {
     throw new AssertionError("These prompts have no attachments");
   }
 

@@ -24,7 +24,7 @@ class CertificateStateTest {
 
   @Test
   void aClockThatIsFarAheadDoesNotOrderAgainAndAgain() {
-    var issued = new Authority.Issued("", Instant.EPOCH, Instant.ofEpochMilli(90 * DAY));
+    var issued = new AcmeClient.Issued("", Instant.EPOCH, Instant.ofEpochMilli(90 * DAY));
     state.issued(null, issued, 0);
     assertThat(state.orderAt).isEqualTo(60 * DAY);
     state.issued(null, issued, 400 * DAY);

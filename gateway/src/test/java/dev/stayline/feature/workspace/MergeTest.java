@@ -109,7 +109,7 @@ class MergeTest {
     var project = Project.of(rig, "seq 9 > a; save");
     var talk = project.task("t", "sed -i '1s/$/x/;9s/$/x/' a");
     talk.call("worktree.merge", "'squash':true");
-    Rig.sh(talk.cwd(), "sed -i '1s/x//' a; git commit -qam back");
+    Rig.sh(talk.cwd(), "sed -i '1s/x//' a; git commit -qam back -m Why");
     if (update) {
       talk.call("worktree.update", "");
     }
@@ -118,6 +118,7 @@ class MergeTest {
 
     assertThat(project.sh("xargs < a; git log --format=%s -2"))
         .isEqualTo("1 2 3 4 5 6 7 8 9x\nback\nt");
+    assertThat(project.sh("git log --format=%b -1")).isEqualTo("Why");
   }
 
   @Test

@@ -32,7 +32,8 @@ class OlderLandlockTest {
   @ValueSource(ints = {1, 2, 5, 8})
   void whatItLeavesOpenIsStated(int version) throws IOException {
     var calls = SystemCalls.ofThisMachine().filter(_ -> Libc.LINUX);
-    var real = calls.isEmpty() ? null : Machine.helperIn(folder, Path.of("perl"), calls.get());
+    var real =
+        calls.isEmpty() ? null : AvailableConfiners.helperIn(folder, Path.of("perl"), calls.get());
     boolean usable = real != null && real.landlockVersion() >= version;
     assertThat(usable || System.getenv("CI") == null).as("Landlock " + version).isTrue();
     Assumptions.assumeTrue(usable, "It needs Linux with Landlock " + version);

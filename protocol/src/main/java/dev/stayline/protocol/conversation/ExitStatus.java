@@ -1,7 +1,7 @@
 package dev.stayline.protocol.conversation;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -18,7 +18,7 @@ public record ExitStatus(@Nullable Long code, @Nullable String signal) {
   static ExitStatus of(JsonNode status) {
     String signal = Json.text(status, "signal");
     return new ExitStatus(
-        codeIn(status).orElse(null), signal == null ? null : Content.excerpt(signal, 32));
+        codeIn(status).orElse(null), signal == null ? null : Excerpt.of(signal, 32));
   }
 
   /** ACP v1 has no field for it, so each agent puts it somewhere in the raw output of the call. */

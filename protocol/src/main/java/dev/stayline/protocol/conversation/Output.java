@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -61,14 +62,10 @@ public final class Output {
     if (text.length() <= length) {
       return text;
     }
-    return text.substring(0, wholeCharacterAt(text, length / 2))
+    return text.substring(0, Excerpt.boundary(text, length / 2))
         + "\n"
         + GAP
         + "\n"
-        + text.substring(wholeCharacterAt(text, text.length() - length / 2));
-  }
-
-  private static int wholeCharacterAt(String text, int index) {
-    return Character.isLowSurrogate(text.charAt(index)) ? index - 1 : index;
+        + text.substring(Excerpt.boundary(text, text.length() - length / 2));
   }
 }

@@ -1,8 +1,8 @@
 package dev.stayline.protocol.conversation;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -23,12 +23,11 @@ public record Subagent(
   }
 
   Subagent titled(String newTitle) {
-    return new Subagent(sessionId, depth, Content.excerpt(newTitle, 200), task, status, error);
+    return new Subagent(sessionId, depth, Excerpt.of(newTitle, 200), task, status, error);
   }
 
   Subagent told(String newTask) {
-    return new Subagent(
-        sessionId, depth, title, Content.excerpt(newTask, TASK_LENGTH), status, error);
+    return new Subagent(sessionId, depth, title, Excerpt.of(newTask, TASK_LENGTH), status, error);
   }
 
   Subagent in(JsonNode state) {
@@ -45,6 +44,6 @@ public record Subagent(
           default -> status;
         };
     String why = now.equals("failed") ? Json.text(state.path("error"), "message", error) : "";
-    return new Subagent(sessionId, depth, title, task, now, Content.excerpt(why, TASK_LENGTH));
+    return new Subagent(sessionId, depth, title, task, now, Excerpt.of(why, TASK_LENGTH));
   }
 }

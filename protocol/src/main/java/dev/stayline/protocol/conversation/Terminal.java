@@ -2,9 +2,9 @@ package dev.stayline.protocol.conversation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class Terminal {
   }
 
   void update(JsonNode update) {
-    command = Content.excerpt(Json.text(update, "command", command), 1000);
+    command = Excerpt.of(Json.text(update, "command", command), 1000);
     if (update.has("exitStatus")) {
       exit = update.hasNonNull("exitStatus") ? ExitStatus.of(update.path("exitStatus")) : null;
     }

@@ -19,6 +19,7 @@ import dev.stayline.protocol.event.Update;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -162,7 +163,7 @@ public final class TranscriptBuilder {
                   draft.replace(
                       line(child.title(), child.status())
                           + after(
-                              Content.excerpt(
+                              Excerpt.of(
                                   child.error().isEmpty() ? child.task() : child.error(),
                                   LINE_CHARS))));
       case Change.OfSubagent(String id, Change own) ->
@@ -174,21 +175,21 @@ public final class TranscriptBuilder {
               EntryKind.QUESTION,
               null,
               draft -> {
-                draft.replace(Content.excerpt(request.subject(), LONG_LINE_CHARS));
+                draft.replace(Excerpt.of(request.subject(), LONG_LINE_CHARS));
                 List<String> choices = request.needsAnswer() ? Choices.of(request) : List.of();
                 draft.choices =
                     choices.isEmpty()
                         ? null
                         : choices.stream()
                             .limit(32)
-                            .map(each -> Content.excerpt(each, LINE_CHARS))
+                            .map(each -> Excerpt.of(each, LINE_CHARS))
                             .toList();
               });
       case Change.Other(String kind, JsonNode fields) when kind.equals("notice") ->
           begin(
               event,
               EntryKind.NOTICE,
-              Content.excerpt(
+              Excerpt.of(
                   Json.text(fields, "title", "") + after(Json.text(fields, "description", "")),
                   LINE_CHARS));
       case Change.Happened(EventData data) -> happened(event, data);
@@ -197,7 +198,7 @@ public final class TranscriptBuilder {
   }
 
   private static void describe(ToolCall call, String untitled, Draft draft) {
-    String status = Content.excerpt(call.text("status", "pending"), 32);
+    String status = Excerpt.of(call.text("status", "pending"), 32);
     draft.replace(
         line(
             call.text("title", untitled),
@@ -212,12 +213,12 @@ public final class TranscriptBuilder {
   private static String step(JsonNode step) {
     String content = Json.text(step, "content", "");
     return step.has("status")
-        ? line(content, Content.excerpt(Json.text(step, "status", ""), 32))
+        ? line(content, Excerpt.of(Json.text(step, "status", ""), 32))
         : content;
   }
 
   private static String line(String title, String status) {
-    return "%s (%s)".formatted(Content.excerpt(title, LINE_CHARS), status);
+    return "%s (%s)".formatted(Excerpt.of(title, LINE_CHARS), status);
   }
 
   private static String after(String words) {
@@ -252,7 +253,7 @@ public final class TranscriptBuilder {
           begin(
               event,
               EntryKind.NOTICE,
-              Content.excerpt(
+              Excerpt.of(
                   "Refused the agent's request %s%s"
                       .formatted(method, after(Objects.toString(params, ""))),
                   LINE_CHARS));
@@ -293,8 +294,7 @@ public final class TranscriptBuilder {
         && Endings.restates(last.getValue().text.toString(), end)) {
       chars -= ENTRY_CHARS + drafts.pollLastEntry().getValue().chars();
     }
-    String reason =
-        end.error() == null ? "" : Content.excerpt(end.error().message(), LONG_LINE_CHARS);
+    String reason = end.error() == null ? "" : Excerpt.of(end.error().message(), LONG_LINE_CHARS);
     begin(event, EntryKind.END, end.stopReason() + after(reason));
   }
 
@@ -307,7 +307,7 @@ public final class TranscriptBuilder {
     chars += drafts.containsKey(key) ? 0 : ENTRY_CHARS;
     Draft draft = drafts.computeIfAbsent(key, _ -> new Draft(event.seq(), kind));
     chars -= draft.chars();
-    draft.subagent = subagent == null ? null : Content.excerpt(subagent, LINE_CHARS);
+    draft.subagent = subagent == null ? null : Excerpt.of(subagent, LINE_CHARS);
     edit.accept(draft);
     chars += draft.chars();
   }
@@ -333,7 +333,7 @@ public final class TranscriptBuilder {
     if (text.length() <= 2L * maxChars) {
       return text.toString();
     }
-    int end = Character.isLowSurrogate(text.charAt(maxChars)) ? maxChars - 1 : maxChars;
+    int end = Excerpt.boundary(text, maxChars);
     return "%s… [%d more characters; a larger maxChars shows them]"
         .formatted(text.substring(0, end), text.length() - end);
   }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.json.Json;
-import dev.stayline.protocol.text.OneLine;
+import dev.stayline.protocol.text.Excerpt;
 import java.net.URLDecoder;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
@@ -51,22 +51,14 @@ public final class Content {
             .replaceFirst("(?s)^data:.*", "")
             .replaceFirst("(?s).*[/:]", "");
     try {
-      return excerpt(
+      return Excerpt.of(
           last.isEmpty()
               ? Json.text(holder, "mimeType", "attachment").replace('/', '.')
               : URLDecoder.decode(last.replace("+", "%2B"), UTF_8),
           200);
     } catch (IllegalArgumentException notEscaped) {
-      return excerpt(last, 200);
+      return Excerpt.of(last, 200);
     }
-  }
-
-  /** Returns the start of a text on one line, in at most {@code length} characters. */
-  public static String excerpt(String text, int length) {
-    String line = OneLine.of(text.substring(0, Math.min(text.length(), 8 * length)));
-    return line.codePointCount(0, line.length()) <= length
-        ? line
-        : line.substring(0, line.offsetByCodePoints(0, length - 1)) + "…";
   }
 
   /** Returns the tool call that a permission request is about, or the missing node. */
@@ -77,10 +69,24 @@ public final class Content {
 
   /** Returns text as a block of Markdown code that nothing in it can end. */
   public static String fenced(String text) {
+    return fenced("", text);
+  }
+
+  public static String fenced(String language, String text) {
     String fence = "```";
     while (text.contains(fence)) {
       fence += fence;
     }
-    return fence + "\n" + text + "\n" + fence;
+    return fence + language + "\n" + text + "\n" + fence;
+  }
+
+  /** Returns the patch of a v2 diff or, with none, a line for each change. */
+  public static String patchOf(JsonNode diff) {
+    String changes =
+        diff.path("changes")
+            .valueStream()
+            .map(change -> Json.text(change, "operation", "") + " " + Json.text(change, "path", ""))
+            .collect(joining("\n"));
+    return Json.text(diff.path("patch"), "text", changes);
   }
 }

@@ -16,6 +16,7 @@ import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -121,5 +122,14 @@ public final class Json {
   /** Returns a member unless it is absent or null. */
   public static @Nullable JsonNode member(JsonNode object, String name) {
     return object.hasNonNull(name) ? object.get(name) : null;
+  }
+
+  /** Reads text from outside that may be no JSON at all, in which case every member is missing. */
+  public static JsonNode treeOrMissing(String text) {
+    try {
+      return INBOUND.readTree(text);
+    } catch (JacksonException notJson) {
+      return MissingNode.getInstance();
+    }
   }
 }

@@ -3,8 +3,8 @@ package dev.stayline.protocol.operation;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.ParameterizedType;
@@ -63,9 +63,7 @@ public final class Binder {
       if (!names.contains(given)) {
         throw ErrorCode.INVALID_PARAMS.because(
             "%s has no parameter '%s'; it takes %s",
-            subject,
-            Content.excerpt(given, 64),
-            names.isEmpty() ? "none" : String.join(", ", names));
+            subject, Excerpt.of(given, 64), names.isEmpty() ? "none" : String.join(", ", names));
       }
     }
     for (RecordComponent component : components) {

@@ -3,7 +3,7 @@ package dev.stayline.protocol.operation;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
@@ -35,7 +35,7 @@ public enum Toolset {
                     .orElseThrow(() ->
                         ErrorCode.INVALID_PARAMS.because(
                             "There is no toolset '%s'. The toolsets are: %s",
-                            Content.excerpt(name, 64),
+                            Excerpt.of(name, 64),
                             Arrays.stream(values())
                                 .map(Toolset::toString)
                                 .collect(joining(", "))))));

@@ -2,7 +2,6 @@ package dev.stayline.protocol.proof;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.EventsLost;
@@ -10,6 +9,7 @@ import dev.stayline.protocol.event.EventData.SessionSigned;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Collection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -116,7 +116,7 @@ public final class TranscriptVerifier {
         throw new BadTranscriptException(
             signedUpTo + 1,
             "Events %d to %d claim to be signed by another key, %s"
-                .formatted(signedUpTo + 1, seq, Content.excerpt(signed.key(), HEAD_DIGITS)));
+                .formatted(signedUpTo + 1, seq, Excerpt.of(signed.key(), HEAD_DIGITS)));
       }
       if (!signed.vouchesFor(seq - 1, headBefore, trusted)) {
         throw rewritten();

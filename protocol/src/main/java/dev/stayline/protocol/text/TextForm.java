@@ -3,7 +3,6 @@ package dev.stayline.protocol.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.ByteScan;
 import dev.stayline.protocol.json.ByteSink;
 import dev.stayline.protocol.json.Utf8;
@@ -118,7 +117,7 @@ public record TextForm(Charset charset, boolean byteOrderMark) {
       }
     } catch (IllegalArgumentException unknown) {
       throw ErrorCode.INVALID_PARAMS.because(
-          "There is no encoding named '%s'", Content.excerpt(name, 40));
+          "There is no encoding named '%s'", Excerpt.of(name, 40));
     }
     throw ErrorCode.INVALID_PARAMS.because(
         "The encoding must be utf-8, utf-16le, utf-16be or one of single bytes, such as windows-1251");

@@ -2,10 +2,9 @@ package dev.stayline.protocol.wire;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.stream.Stream;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Reads what providers say besides a model's words, each in its own way. */
@@ -17,16 +16,17 @@ public final class ProviderReplies {
 
   /** Returns the reason in the body of an error, with that of any error that it wraps. */
   public static String reasonIn(String body) {
-    return Content.excerpt(unwrap(body, MAX_WRAPPINGS), REASON_LENGTH);
+    return Excerpt.of(unwrap(body, MAX_WRAPPINGS), REASON_LENGTH);
+  }
+
+  /** Returns nothing for a body that tells of no error. */
+  public static String reasonIn(JsonNode body) {
+    return Excerpt.of(unwrap(body, MAX_WRAPPINGS), REASON_LENGTH);
   }
 
   private static String unwrap(String text, int depth) {
-    try {
-      String reason = depth == 0 ? "" : unwrap(Json.INBOUND.readTree(text), depth - 1);
-      return reason.isBlank() ? text.strip() : reason;
-    } catch (JacksonException notJson) {
-      return text.strip();
-    }
+    String reason = depth == 0 ? "" : unwrap(Json.treeOrMissing(text), depth - 1);
+    return reason.isBlank() ? text.strip() : reason;
   }
 
   /**

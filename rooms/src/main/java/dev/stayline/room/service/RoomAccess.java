@@ -2,7 +2,7 @@ package dev.stayline.room.service;
 
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.room.record.Statement.Descriptor;
 import java.time.Instant;
 import java.util.Optional;
@@ -19,8 +19,7 @@ record RoomAccess(RoomCache rooms, GatewayLookup gateway, Predicate<String> isCl
       case CLOSED ->
           throw ErrorCode.SESSION_CLOSED.because("That session is closed, and so has no room");
       case GONE ->
-          throw ErrorCode.NOT_FOUND.because(
-              "There is no session '%s'", Content.excerpt(sessionId, 64));
+          throw ErrorCode.NOT_FOUND.because("There is no session '%s'", Excerpt.of(sessionId, 64));
     }
   }
 
@@ -48,7 +47,7 @@ record RoomAccess(RoomCache rooms, GatewayLookup gateway, Predicate<String> isCl
   static StaylineException noRoom(String roomId) {
     return ErrorCode.NOT_FOUND.because(
         "There is no room '%s'; `stayline room` or room.list shows the rooms",
-        Content.excerpt(roomId, 64));
+        Excerpt.of(roomId, 64));
   }
 
   static void requireOwnSession(Actor actor, @Nullable String sessionId) {

@@ -1,9 +1,6 @@
 package dev.stayline.room.synthetic;
 
-import dev.stayline.protocol.StaylineException;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
@@ -13,15 +10,6 @@ public final class Await {
   private static final Duration POLL_EVERY = Duration.ofMillis(10);
 
   private Await() {}
-
-  /** Throws a failure unwrapped. */
-  public static <T> T on(CompletableFuture<T> future) {
-    try {
-      return future.join();
-    } catch (CompletionException e) {
-      throw StaylineException.in(e).orElseThrow(() -> e);
-    }
-  }
 
   /** Says whether a count reached its goal before it stood still for long. */
   public static boolean until(LongSupplier count, long goal) {

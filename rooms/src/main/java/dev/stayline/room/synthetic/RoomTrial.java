@@ -172,7 +172,7 @@ public final class RoomTrial {
         .map(sender ->
             sender.pump().start(sender.participant(), Duration.ofNanos(phase.nextLong(20_000_000))))
         .toList()
-        .forEach(Await::on);
+        .forEach(StaylineException::await);
     long ownCpu = own.percent();
     Long relayCpu = relay.map(CpuMeter::percent).orElse(null);
 
@@ -225,7 +225,7 @@ public final class RoomTrial {
       IntStream.rangeClosed(start, Math.min(count, start + JOINING_AT_ONCE - 1))
           .mapToObj(number -> join(way, role, number))
           .toList()
-          .forEach(joining -> guests.add(Await.on(joining)));
+          .forEach(joining -> guests.add(StaylineException.await(joining)));
     }
     return List.copyOf(guests.subList(first, guests.size()));
   }
@@ -242,7 +242,8 @@ public final class RoomTrial {
 
   private Sender prepare(Guest publisher, Flow flow) {
     Participant participant = publisher.participant();
-    Publication publication = Await.on(participant.run(() -> participant.publish(flow.track())));
+    Publication publication =
+        StaylineException.await(participant.run(() -> participant.publish(flow.track())));
     return new Sender(
         participant,
         new SyntheticTrack(

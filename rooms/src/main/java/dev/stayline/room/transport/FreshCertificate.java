@@ -1,16 +1,15 @@
 package dev.stayline.room.transport;
 
 import dev.stayline.protocol.Ids;
+import dev.stayline.protocol.proof.P256;
 import dev.stayline.protocol.proof.Pem;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
 import java.security.SecureRandom;
 import java.security.cert.X509Certificate;
-import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
@@ -31,9 +30,7 @@ public record FreshCertificate(X509Certificate certificate, PrivateKey key) {
   /** It is valid from a day ago, for clocks that are behind. */
   public static FreshCertificate lasting(Duration lifetime) throws IOException {
     try {
-      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-      generator.initialize(new ECGenParameterSpec("secp256r1"));
-      KeyPair pair = generator.generateKeyPair();
+      KeyPair pair = P256.newKeys();
       X500Principal name = new X500Principal("CN=Stayline " + Ids.next());
       Instant start = Instant.now().minus(Duration.ofDays(1));
       X509CertificateHolder signed =

@@ -3,10 +3,10 @@ package dev.stayline.core.agent.known;
 import dev.stayline.core.agent.AgentKind;
 import dev.stayline.core.agent.NpmPackage;
 import dev.stayline.ground.sandbox.Repositories;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Api;
 import dev.stayline.protocol.operation.Quota;
+import dev.stayline.protocol.text.Excerpt;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -130,7 +130,7 @@ final class Claude implements KnownAgent {
         : Optional.of(
             new Quota(
                 agent,
-                Content.excerpt(Json.text(limit, "rateLimitType", ""), 40),
+                Excerpt.of(Json.text(limit, "rateLimitType", ""), 40),
                 "rejected".equals(Json.text(limit, "status")) ? Double.valueOf(1) : used,
                 resetsAt > 0 && resetsAt < 1L << 33
                     ? Instant.ofEpochSecond(resetsAt).toString()

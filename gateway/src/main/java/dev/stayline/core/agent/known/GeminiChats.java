@@ -8,7 +8,6 @@ import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.protocol.json.Json;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -66,12 +65,7 @@ final class GeminiChats {
       return "";
     }
     try (FileHandle held = FileHandle.of(file)) {
-      if (!held.attributes().isRegularFile()) {
-        return "";
-      }
-      try (InputStream in = Files.newInputStream(held.path())) {
-        return new String(in.readNBytes(START_BYTES), UTF_8);
-      }
+      return new String(held.readStart(START_BYTES), UTF_8);
     }
   }
 

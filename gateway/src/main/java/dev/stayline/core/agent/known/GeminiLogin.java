@@ -3,9 +3,9 @@ package dev.stayline.core.agent.known;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -74,7 +74,7 @@ final class GeminiLogin {
       if (!login.isEmpty() && !login.equals(API_KEY)) {
         throw ErrorCode.AGENT_UNAVAILABLE.because(
             "Gemini would go around the profile's provider and its budget, because %s sets security.auth.%s to '%s'. Remove that, or work in another folder if it is this folder's",
-            file, key, Content.excerpt(login, 64));
+            file, key, Excerpt.of(login, 64));
       }
     }
   }

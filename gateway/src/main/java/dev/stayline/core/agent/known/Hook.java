@@ -2,6 +2,7 @@ package dev.stayline.core.agent.known;
 
 import dev.stayline.ground.process.HookFolder;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.ShellWord;
 import java.nio.file.Path;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -12,7 +13,7 @@ public record Hook(Path folder) {
 
   /** In another machine or container the script is not there, which must not fail every call. */
   String command(String argument) {
-    String script = "'" + folder.resolve(HookFolder.SCRIPT).toString().replace("'", "'\\''") + "'";
+    String script = ShellWord.quoted(folder.resolve(HookFolder.SCRIPT).toString());
     return "/bin/sh -c '[ ! -f \"$0\" ] || exec /bin/sh \"$0\" $1' " + script + " " + argument;
   }
 

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.stayline.core.session.state.Marks;
 import dev.stayline.protocol.conversation.Choices;
 import dev.stayline.protocol.conversation.Output;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -14,6 +13,7 @@ import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.operation.DigestOperations.EntryKind;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -100,7 +100,7 @@ public final class Briefing {
             case USER -> "\nThe user:\n" + quoted(entry.text());
             case AGENT -> entry.subagent() != null ? "" : "\nThe agent:\n" + quoted(entry.text());
             case TOOL, SUBAGENT -> entry.subagent() != null ? "" : "\n- " + line;
-            case QUESTION -> "\n- Asked the user: " + Content.excerpt(line, 300);
+            case QUESTION -> "\n- Asked the user: " + Excerpt.of(line, 300);
             case ANSWER -> "\n- The answer: " + line;
             case END -> "\n- The turn ended early: " + line;
             case PLAN, NOTICE -> "";
@@ -136,7 +136,7 @@ public final class Briefing {
         .filter(kind::has)
         .flatMap(mark -> items.apply(past.event(mark.seq())))
         .distinct()
-        .map(item -> "- " + Content.excerpt(item, 400))
+        .map(item -> "- " + Excerpt.of(item, 400))
         .takeWhile(item -> (chars[0] += item.length()) < LIST_CHARS)
         .toList()
         .reversed()
@@ -152,9 +152,7 @@ public final class Briefing {
     return Stream.of(
         "%s: %s %s"
             .formatted(
-                Content.excerpt(question.subject(), 150),
-                answer.verdict(),
-                Choices.saidIn(answer)));
+                Excerpt.of(question.subject(), 150), answer.verdict(), Choices.saidIn(answer)));
   }
 
   private static Stream<String> filesIn(Event event) {

@@ -2,7 +2,7 @@ package dev.stayline.core.session.history;
 
 import dev.stayline.core.session.state.Marks;
 import dev.stayline.core.session.state.SessionCheckpoint;
-import dev.stayline.ground.git.Reverts;
+import dev.stayline.ground.git.snapshot.Reverts;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
@@ -10,6 +10,7 @@ import dev.stayline.protocol.event.Event;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.event.EventData.TurnStarted;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ public record RewindPoint(
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "This session has no turn '%s'; `stayline turns` lists them",
-                Content.excerpt(submissionId, 128)));
+                Excerpt.of(submissionId, 128)));
   }
 
   /** Blocks. */

@@ -1,6 +1,6 @@
 package dev.stayline.core.session.history;
 
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,9 +35,7 @@ public final class Titles {
               + task.substring(1).replaceFirst("(,? please)?\\?$", "");
     }
     Matcher sentence = Pattern.compile("^(.{20,%d}?)[.?!] ".formatted(LENGTH)).matcher(line);
-    return line.length() > LENGTH && sentence.find()
-        ? sentence.group(1)
-        : Content.excerpt(line, LENGTH);
+    return line.length() > LENGTH && sentence.find() ? sentence.group(1) : Excerpt.of(line, LENGTH);
   }
 
   public static boolean isWeak(String title) {

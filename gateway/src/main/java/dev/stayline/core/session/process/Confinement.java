@@ -6,8 +6,8 @@ import dev.stayline.core.agent.Agents;
 import dev.stayline.core.agent.known.KnownAgent;
 import dev.stayline.core.agent.known.KnownAgents;
 import dev.stayline.core.sandbox.Grants;
+import dev.stayline.core.sandbox.SandboxSubject;
 import dev.stayline.core.sandbox.Sandboxes;
-import dev.stayline.core.sandbox.Tenant;
 import dev.stayline.core.session.state.AgentProcess;
 import dev.stayline.core.session.state.Deadlines;
 import dev.stayline.core.session.state.Ledger;
@@ -111,7 +111,7 @@ public final class Confinement {
         .sandboxes()
         .confine(
             plain,
-            new Tenant(
+            new SandboxSubject(
                 sessionId,
                 wanted.filesName(),
                 place == null || isScript ? Walls.real(plain.cwd()) : Path.of(place.root()),

@@ -17,12 +17,12 @@ import dev.stayline.ground.process.Exit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentExited;
 import dev.stayline.protocol.event.EventData.AgentReady;
 import dev.stayline.protocol.event.EventData.ContextLost;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -246,7 +246,7 @@ public final class Lifecycle {
     if (++process().restoresRefused == RESTORE_ATTEMPTS
         || checkpoint.forkPoint != null
         || checkpoint.importing) {
-      giveUpSession("restoring it failed (" + Content.excerpt(failure.message(), 300) + ")");
+      giveUpSession("restoring it failed (" + Excerpt.of(failure.message(), 300) + ")");
     }
   }
 

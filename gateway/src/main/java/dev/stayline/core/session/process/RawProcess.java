@@ -16,7 +16,6 @@ import dev.stayline.ground.process.Spool;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.ProcessInput;
 import dev.stayline.protocol.event.EventData.ProcessLaunched;
@@ -34,6 +33,7 @@ import dev.stayline.protocol.operation.ProcessOperations.WriteLine;
 import dev.stayline.protocol.rpc.Envelope;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -182,8 +182,7 @@ public final class RawProcess {
     if (raw().unanswered.containsKey(id.toString())
         || (id.equals(OWN_ID) && asker != RawCheckpoint.Asker.GATEWAY)) {
       throw ErrorCode.INVALID_PARAMS.because(
-          "The id %s is that of a request that has no reply yet",
-          Content.excerpt(id.toString(), 64));
+          "The id %s is that of a request that has no reply yet", Excerpt.of(id.toString(), 64));
     }
     if (raw().unanswered.size() >= MAX_TRACKED) {
       throw ErrorCode.QUEUE_FULL.because(

@@ -7,7 +7,7 @@ import dev.stayline.core.session.state.Ledger;
 import dev.stayline.core.session.state.OpenTurn;
 import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.acp.AgentErrors;
-import dev.stayline.protocol.event.Content;
+import dev.stayline.protocol.text.Excerpt;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -60,7 +60,7 @@ public final class Repairs {
         && ++checkpoint.contextFailures >= FAILURES_TO_GIVE_UP) {
       checkpoint.formerSessionId = checkpoint.agentSessionId;
       lifecycle.giveUpContext(
-          "every prompt failed once it was restored (%s)".formatted(Content.excerpt(message, 300)));
+          "every prompt failed once it was restored (%s)".formatted(Excerpt.of(message, 300)));
     } else {
       restart("The agent is started again, in case its own process is at fault.");
     }

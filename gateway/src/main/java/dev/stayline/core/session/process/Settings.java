@@ -11,11 +11,11 @@ import dev.stayline.ground.acp.AgentSetting;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData.SettingsChanged;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.SessionSettings;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -78,7 +78,7 @@ public final class Settings {
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "This agent has no setting '%s'. It has: %s",
-                Content.excerpt(name, 64),
+                Excerpt.of(name, 64),
                 checkpoint.settings.isEmpty()
                     ? "none"
                     : checkpoint.plainSettings().stream().map(Setting::id).collect(joining(", "))));

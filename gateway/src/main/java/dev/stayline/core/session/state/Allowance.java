@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.stayline.protocol.operation.Bounds;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
@@ -48,7 +48,7 @@ public final class Allowance {
   /** Names the bound that this much more time, and so many more turns, would pass. */
   public Optional<String> passed(long moreMillis, int moreTurns) {
     if (bounds.seconds() != null && millis + moreMillis >= 1000 * bounds.seconds()) {
-      return Optional.of(Spans.inWords(Duration.ofSeconds(bounds.seconds())) + " of work");
+      return Optional.of(Durations.inWords(Duration.ofSeconds(bounds.seconds())) + " of work");
     }
     if (bounds.cost() != null && cost >= bounds.cost()) {
       return Optional.of(

@@ -1,9 +1,9 @@
 package dev.stayline.core.session.state;
 
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.Reverts;
-import dev.stayline.ground.git.SessionWork;
-import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.snapshot.Reverts;
+import dev.stayline.ground.git.snapshot.SessionWork;
+import dev.stayline.ground.git.snapshot.TurnRecorder;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -73,7 +73,12 @@ public interface Folders {
   /** Records a folder as a git tree. It completes or fails within a limit, on any thread. */
   CompletableFuture<EventData.TurnFiles> snapshot(String sessionId, PinnedFolder place);
 
-  /** Records what a turn has changed, likewise. */
+  /** Keeps a snapshot ready in the background, until the result is run. */
+  default Runnable prepareForPrompt(String sessionId, PinnedFolder place) {
+    return () -> {};
+  }
+
+  /** Records what a turn has changed. It ends as a snapshot does. */
   CompletableFuture<Recorded> record(
       String sessionId, PinnedFolder place, TurnRecorder.Turn turn, SessionWork work);
 
@@ -82,5 +87,5 @@ public interface Folders {
       String sessionId, PinnedFolder place, Reverts.Step step, SessionWork work);
 
   /** Saves an attachment where the agent can read it. It blocks, and is safe to repeat. */
-  Path keep(String sessionId, String name, byte[] content) throws IOException;
+  Path saveAttachment(String sessionId, String name, byte[] content) throws IOException;
 }

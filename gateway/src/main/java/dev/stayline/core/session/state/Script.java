@@ -2,6 +2,7 @@ package dev.stayline.core.session.state;
 
 import dev.stayline.protocol.conversation.Output;
 import dev.stayline.protocol.event.EventData;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 
 /**
@@ -25,14 +26,10 @@ public record Script(String command, long printed, String tail) {
   public Script after(String line, Ledger ledger) {
     String text = Output.abridged(line, 10 * TAIL_CHARS) + "\n";
     String all = tail + text;
-    int cut = Math.max(0, all.length() - TAIL_CHARS);
     if (printed + text.length() <= MAX_PRINTED_CHARS) {
       ledger.add(new EventData.ScriptOutput(text));
     }
-    return new Script(
-        command,
-        printed + text.length(),
-        all.substring(Character.isLowSurrogate(all.charAt(cut)) ? cut + 1 : cut));
+    return new Script(command, printed + text.length(), Excerpt.end(all, TAIL_CHARS));
   }
 
   /** Records what was held back and a last remark, and returns the end of all its output. */

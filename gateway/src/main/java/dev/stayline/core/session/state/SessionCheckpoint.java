@@ -10,7 +10,7 @@ import dev.stayline.ground.acp.AgentSetting;
 import dev.stayline.ground.acp.Dialect;
 import dev.stayline.ground.acp.Handshake;
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.SessionWork;
+import dev.stayline.ground.git.snapshot.SessionWork;
 import dev.stayline.ground.store.StoreException;
 import dev.stayline.ground.store.StoredSession;
 import dev.stayline.protocol.Grant;

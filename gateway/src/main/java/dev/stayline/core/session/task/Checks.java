@@ -13,7 +13,7 @@ import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.TaskCheck;
 import dev.stayline.protocol.operation.TaskCheck.CheckState;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.time.Duration;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -72,7 +72,7 @@ public final class Checks {
           null,
           "The check was stopped after %s (check_within).\n"
               .formatted(
-                  Spans.inWords(
+                  Durations.inWords(
                       Duration.ofMillis(environment.limits().millis(Limit.CHECK_WITHIN)))));
     }
   }

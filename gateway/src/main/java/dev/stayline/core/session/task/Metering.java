@@ -10,12 +10,12 @@ import dev.stayline.core.session.state.OpenTurn;
 import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.ground.store.UsageRecord;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.Setting;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.Spent;
+import dev.stayline.protocol.text.Excerpt;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -48,7 +48,7 @@ public record Metering(
     String currency = Json.text(update.path("cost"), "currency", Spent.DOLLARS);
     meter.told =
         meter.told.plus(
-            new Spent(0, 0, null, null, null, growth, Content.excerpt(currency, 8), false, 0, 0));
+            new Spent(0, 0, null, null, null, growth, Excerpt.of(currency, 8), false, 0, 0));
     checkpoint.allowances().forEach(allowance -> allowance.cost += growth);
     if (checkpoint.turn == null && growth > 0) {
       record(0, 0);
@@ -169,7 +169,7 @@ public record Metering(
     return checkpoint.plainSettings().stream()
         .filter(setting -> Setting.MODEL.equals(setting.category()))
         .findFirst()
-        .map(setting -> Content.excerpt(setting.value().stringValue(""), 200))
+        .map(setting -> Excerpt.of(setting.value().stringValue(""), 200))
         .or(() -> environment.agents().profile(checkpoint.agent()).map(Profile::model))
         .orElse("");
   }

@@ -10,7 +10,7 @@ import dev.stayline.core.session.state.Ledger;
 import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.core.session.state.Task;
-import dev.stayline.ground.acp.Setback;
+import dev.stayline.ground.acp.RetryAdvice;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
@@ -21,7 +21,7 @@ import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.Pause.PauseReason;
 import dev.stayline.protocol.operation.ProviderOperations.Profile;
 import dev.stayline.protocol.operation.Quota;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -74,13 +74,13 @@ public record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnviron
   }
 
   /** Call it as a turn fails, before {@link Metering} takes the agent's quota away. */
-  Optional<Setback> setbackOf(Failure error) {
+  Optional<RetryAdvice> setbackOf(Failure error) {
     Quota quota = checkpoint.meter.quota;
     boolean usedUp =
         quota != null && quota.resetsAt() != null && requireNonNullElse(quota.used(), 0.0) >= 1;
-    return Setback.of(error, Instant.ofEpochMilli(now()).atZone(ZoneId.systemDefault()))
+    return RetryAdvice.of(error, Instant.ofEpochMilli(now()).atZone(ZoneId.systemDefault()))
         .map(setback -> {
-          if (!(setback instanceof Setback.UsageLimit(Instant said))) {
+          if (!(setback instanceof RetryAdvice.UsageLimit(Instant said))) {
             return setback;
           }
           if (!usedUp) {
@@ -89,15 +89,15 @@ public record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnviron
                     checkpoint.origin.agent(), null, 1.0, said == null ? null : said.toString());
             return setback;
           }
-          return new Setback.UsageLimit(Instant.parse(requireNonNull(quota).resetsAt()));
+          return new RetryAdvice.UsageLimit(Instant.parse(requireNonNull(quota).resetsAt()));
         });
   }
 
-  void turnFailed(Setback setback) {
+  void turnFailed(RetryAdvice setback) {
     switch (setback) {
-      case Setback.Passing _ -> retry();
-      case Setback.NoCredit _ -> limited(NEVER, true);
-      case Setback.UsageLimit(Instant resetsAt) -> {
+      case RetryAdvice.Passing _ -> retry();
+      case RetryAdvice.NoCredit _ -> limited(NEVER, true);
+      case RetryAdvice.UsageLimit(Instant resetsAt) -> {
         long guess = Math.min(FIRST_WAIT_MILLIS << checkpoint.task.limitWaits, LONGEST_WAIT_MILLIS);
         boolean known = resetsAt != null && resetsAt.toEpochMilli() > now();
         limited(known ? requireNonNull(resetsAt).toEpochMilli() : now() + guess, known);
@@ -118,7 +118,7 @@ public record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnviron
           now() + wait,
           task.retries++ > 0,
           "That error may pass. The agent goes on in %s (try %d of %d)."
-              .formatted(Spans.inWords(Duration.ofMillis(wait)), task.retries, most),
+              .formatted(Durations.inWords(Duration.ofMillis(wait)), task.retries, most),
           goOnAfter("an error of the model's provider"));
     }
   }
@@ -146,7 +146,7 @@ public record Pauses(SessionCheckpoint checkpoint, Ledger ledger, SessionEnviron
             ? ""
             : " in %s, at %s"
                 .formatted(
-                    Spans.inWords(Duration.ofSeconds(Math.round((until - now()) / 1000.0))),
+                    Durations.inWords(Duration.ofSeconds(Math.round((until - now()) / 1000.0))),
                     DateTimeFormatter.ofPattern("HH:mm z", Locale.ENGLISH)
                         .format(Instant.ofEpochMilli(until).atZone(ZoneId.systemDefault())));
     if (!same) {

@@ -11,7 +11,7 @@ import dev.stayline.core.session.state.SessionEnvironment;
 import dev.stayline.core.session.state.Task;
 import dev.stayline.core.session.turn.Requests;
 import dev.stayline.core.session.turn.Turns;
-import dev.stayline.ground.acp.Setback;
+import dev.stayline.ground.acp.RetryAdvice;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
@@ -77,7 +77,7 @@ public record Tasks(
   @Override
   public void ended(OpenTurn turn, EventData.TurnEnded end) {
     boolean finished = end.stopReason().equals(EventData.TurnEnded.END_TURN);
-    Optional<Setback> setback =
+    Optional<RetryAdvice> setback =
         Optional.ofNullable(end.error())
             .filter(_ -> !turn.cancelling && !turn.command)
             .flatMap(pauses::setbackOf);

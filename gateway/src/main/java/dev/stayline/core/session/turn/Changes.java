@@ -11,19 +11,19 @@ import dev.stayline.core.session.state.SessionCheckpoint;
 import dev.stayline.ground.capacity.Time;
 import dev.stayline.ground.disk.PinnedFolder;
 import dev.stayline.ground.git.FileNames;
-import dev.stayline.ground.git.Reverts;
-import dev.stayline.ground.git.SessionWork;
-import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.snapshot.Reverts;
+import dev.stayline.ground.git.snapshot.SessionWork;
+import dev.stayline.ground.git.snapshot.TurnRecorder;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Failure;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.TurnChanges;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.GitOperations.ReadChanges;
 import dev.stayline.protocol.operation.None;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -53,6 +53,7 @@ public final class Changes {
   private final Time time;
   private final List<CompletableFuture<None>> untilSettled = new ArrayList<>();
   private boolean surveying;
+  private @Nullable Runnable stopPreparing;
 
   /** Set while output is being read that the agent wrote with no gateway there. */
   private @Nullable Long backlogEndMillis;
@@ -180,6 +181,33 @@ public final class Changes {
             }));
   }
 
+  /** Has the next snapshot taken ahead for as long as the agent waits for a prompt. */
+  public void review() {
+    PinnedFolder place = checkpoint.place;
+    if (place == null
+        || checkpoint.turn != null
+        || checkpoint.raw != null
+        || !isSettled()
+        || !canTakePrompt()) {
+      release();
+    } else if (stopPreparing == null) {
+      stopPreparing =
+          folders.isTracked(place) ? folders.prepareForPrompt(sessionId, place) : () -> {};
+    }
+  }
+
+  /** Ends the work in the background. */
+  public void release() {
+    if (stopPreparing != null) {
+      stopPreparing.run();
+      stopPreparing = null;
+    }
+  }
+
+  private boolean isSettled() {
+    return checkpoint.unsurveyed == null && checkpoint.dueFiles == null;
+  }
+
   private boolean canTakePrompt() {
     return checkpoint.process != null && checkpoint.process.ready() && !checkpoint.process.dying;
   }
@@ -277,7 +305,7 @@ public final class Changes {
   }
 
   private void releaseIfSettled() {
-    if (checkpoint.unsurveyed == null && checkpoint.dueFiles == null) {
+    if (isSettled()) {
       List.copyOf(untilSettled).forEach(waiter -> waiter.complete(None.NONE));
       untilSettled.clear();
     }
@@ -351,7 +379,7 @@ public final class Changes {
     }
     OptionalLong submitted = ledger.submission(id);
     if (!last && submitted.isEmpty() && !id.equals(checkpoint.lastTurnId)) {
-      throw ErrorCode.NOT_FOUND.because("This session has no turn '%s'", Content.excerpt(id, 128));
+      throw ErrorCode.NOT_FOUND.because("This session has no turn '%s'", Excerpt.of(id, 128));
     }
     if (submitted.orElse(Long.MAX_VALUE) < checkpoint.recordedFromSeq) {
       throw notRecorded("That turn's changes were not recorded");

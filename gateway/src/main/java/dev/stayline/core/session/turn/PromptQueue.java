@@ -14,6 +14,7 @@ import dev.stayline.protocol.event.EventData.PromptQueued;
 import dev.stayline.protocol.event.EventData.PromptRemoved;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.TurnOperations.EditQueued;
+import dev.stayline.protocol.text.Excerpt;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -99,7 +100,7 @@ public final class PromptQueue {
         .orElseThrow(() ->
             ErrorCode.NOT_FOUND.because(
                 "The prompt '%s' is not in the queue; its turn may have begun",
-                Content.excerpt(submissionId, 128)));
+                Excerpt.of(submissionId, 128)));
   }
 
   private static SessionDetail.QueuedPrompt entry(
@@ -108,6 +109,6 @@ public final class PromptQueue {
   }
 
   static String excerptOf(List<JsonNode> content) {
-    return Content.excerpt(Content.plainText(content), EXCERPT_LENGTH);
+    return Excerpt.of(Content.plainText(content), EXCERPT_LENGTH);
   }
 }

@@ -17,7 +17,6 @@ import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Rule;
 import dev.stayline.protocol.StaylineException;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.event.EventData.AgentDiagnostic;
 import dev.stayline.protocol.event.EventData.RequestOpened;
@@ -27,7 +26,8 @@ import dev.stayline.protocol.operation.TurnOperations.Respond;
 import dev.stayline.protocol.proof.Chain;
 import dev.stayline.protocol.rpc.RpcErrors;
 import dev.stayline.protocol.rpc.RpcMessage;
-import dev.stayline.protocol.text.Spans;
+import dev.stayline.protocol.text.Durations;
+import dev.stayline.protocol.text.Excerpt;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -65,8 +65,7 @@ public final class Requests {
               call.method(), call.params().isMissingNode() ? null : call.params()));
       refuse(
           call,
-          ErrorCode.UNKNOWN_METHOD.because(
-              "Method not found: %s", Content.excerpt(call.method(), 100)));
+          ErrorCode.UNKNOWN_METHOD.because("Method not found: %s", Excerpt.of(call.method(), 100)));
     } else if (isFull()) {
       refuse(
           call,
@@ -152,7 +151,7 @@ public final class Requests {
             question.options(),
             fromHook,
             environment.time().wallMillis(),
-            Content.excerpt(question.subject(), 120)));
+            Excerpt.of(question.subject(), 120)));
     return checkpoint.requests.getLast();
   }
 
@@ -285,7 +284,7 @@ public final class Requests {
 
   /** Denies a request that nobody has answered in time. */
   public void expire(SessionCheckpoint.Request request, Duration waited) {
-    String message = "Nobody answered within %s.".formatted(Spans.inWords(waited));
+    String message = "Nobody answered within %s.".formatted(Durations.inWords(waited));
     JsonNode declined =
         request.kind() == RequestOpened.Kind.ELICITATION
             ? Json.object().put("action", "decline")
@@ -320,7 +319,7 @@ public final class Requests {
             "The request %s has been answered or withdrawn already", requestId)
         : ErrorCode.NOT_FOUND.because(
             "This session has no request '%s'; session.get lists the open ones",
-            Content.excerpt(requestId, 64));
+            Excerpt.of(requestId, 64));
   }
 
   public void cancelAll(@Nullable String by) {

@@ -25,6 +25,7 @@ import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.event.EventData.TurnStarted;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.LastTurn;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -218,10 +219,10 @@ public final class Turns {
     checkpoint.lastTurn =
         new LastTurn(
             checkpoint.turn.submissionId,
-            Content.excerpt(stopReason, 64),
+            Excerpt.of(stopReason, 64),
             error == null
                 ? null
-                : new Failure(error.code(), Content.excerpt(error.message(), 2000), null));
+                : new Failure(error.code(), Excerpt.of(error.message(), 2000), null));
     if (checkpoint.process != null) {
       checkpoint.process.jobsUnchecked |= checkpoint.turn.usedTools;
       checkpoint.process.asking.allowed = null;

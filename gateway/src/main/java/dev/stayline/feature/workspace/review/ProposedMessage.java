@@ -14,6 +14,7 @@ import dev.stayline.protocol.event.EventBatch;
 import dev.stayline.protocol.event.EventData;
 import dev.stayline.protocol.operation.LastTurn;
 import dev.stayline.protocol.operation.SessionDetail;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -82,7 +83,7 @@ record ProposedMessage(Store store) {
   }
 
   private static String subjectOf(List<JsonNode> prompt) {
-    return Content.excerpt(
+    return Excerpt.of(
         Content.plainText(prompt).strip().lines().findFirst().orElse(""), SUBJECT_CHARS);
   }
 }

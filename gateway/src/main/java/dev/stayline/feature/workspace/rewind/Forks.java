@@ -7,14 +7,14 @@ import dev.stayline.core.access.Device;
 import dev.stayline.core.catalogue.Call;
 import dev.stayline.core.session.Beginning;
 import dev.stayline.core.session.SessionDetails;
-import dev.stayline.feature.workspace.SessionFolders;
 import dev.stayline.feature.workspace.SessionStarter;
+import dev.stayline.feature.workspace.SessionStorage;
 import dev.stayline.feature.workspace.Workspace;
 import dev.stayline.feature.workspace.Workspaces;
 import dev.stayline.feature.workspace.rewind.RewindOperations.ForkSession;
 import dev.stayline.ground.disk.PinnedFolder;
-import dev.stayline.ground.git.Reverts;
-import dev.stayline.ground.git.Snapshots;
+import dev.stayline.ground.git.snapshot.Reverts;
+import dev.stayline.ground.git.snapshot.Snapshots;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.event.EventData;
@@ -27,7 +27,7 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
 /** Starts sessions from the conversations of others. */
-public record Forks(Core core, SessionStarter starter, SessionFolders folders) {
+public record Forks(Core core, SessionStarter starter, SessionStorage storage) {
   public CompletableFuture<SessionDetail> fork(ForkSession request, Call call) {
     String id = requireNonNullElseGet(request.forkId(), Ids::next);
     return core.work()
@@ -84,8 +84,8 @@ public record Forks(Core core, SessionStarter starter, SessionFolders folders) {
     EventData.TurnFiles files = source.conversation().files();
     if (files == null) {
       try (Workspace workspace = workspaces.enter(old, device)) {
-        Snapshots.Snapshot now = folders.snapshotsOf(sourceId, workspace).take();
-        files = new EventData.TurnFiles(now.tree(), now.status().head());
+        Snapshots.Snapshot now = storage.snapshotsOf(sourceId, workspace).take();
+        files = now.files();
       }
     }
     CreateSession wanted =
@@ -113,7 +113,7 @@ public record Forks(Core core, SessionStarter starter, SessionFolders folders) {
       String tree = files.tree();
       try (Workspace fresh = workspaces.enter(place, device)) {
         List<String> left =
-            folders.reading(
+            storage.reading(
                 fresh,
                 sourceId,
                 snapshots -> new Reverts(snapshots).apply(new Reverts.Step("HEAD", tree)));

@@ -11,7 +11,7 @@ import dev.stayline.core.session.Continuations;
 import dev.stayline.core.session.history.PastTurns;
 import dev.stayline.core.session.history.RewindPoint;
 import dev.stayline.feature.workspace.FileWork;
-import dev.stayline.feature.workspace.SessionFolders;
+import dev.stayline.feature.workspace.SessionStorage;
 import dev.stayline.feature.workspace.Workspace;
 import dev.stayline.feature.workspace.rewind.RewindOperations.Choices;
 import dev.stayline.feature.workspace.rewind.RewindOperations.ListTurns;
@@ -20,13 +20,12 @@ import dev.stayline.feature.workspace.rewind.RewindOperations.OnConflict;
 import dev.stayline.feature.workspace.rewind.RewindOperations.Rewind;
 import dev.stayline.feature.workspace.rewind.RewindOperations.RewindOutcome;
 import dev.stayline.feature.workspace.rewind.RewindOperations.TurnList;
-import dev.stayline.ground.git.Diffs;
 import dev.stayline.ground.git.FileNames;
-import dev.stayline.ground.git.Reverts;
-import dev.stayline.ground.git.TurnRecorder;
+import dev.stayline.ground.git.change.Diffs;
+import dev.stayline.ground.git.snapshot.Reverts;
+import dev.stayline.ground.git.snapshot.TurnRecorder;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.Omission;
@@ -34,6 +33,7 @@ import dev.stayline.protocol.operation.TurnOperations;
 import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import dev.stayline.protocol.operation.WorkspaceOperations.WorkspaceRef;
 import dev.stayline.protocol.proof.Chain;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Works out what a rewind would change, and then has its session do exactly that. */
-public record RewindHandlers(Core core, FileWork work, SessionFolders folders) {
+public record RewindHandlers(Core core, FileWork work, SessionStorage storage) {
   private static final int DEFAULT_TURNS = 50;
   private static final int MAX_TURNS = 1000;
 
@@ -95,10 +95,7 @@ public record RewindHandlers(Core core, FileWork work, SessionFolders folders) {
             .limit(Math.clamp(requireNonNullElse(request.limit(), DEFAULT_TURNS), 1, MAX_TURNS))
             .map(turn ->
                 new ListedTurn(
-                    turn.submissionId(),
-                    turn.seq(),
-                    turn.at(),
-                    Content.excerpt(turn.prompt(), 200)))
+                    turn.submissionId(), turn.seq(), turn.at(), Excerpt.of(turn.prompt(), 200)))
             .toList());
   }
 
@@ -144,7 +141,7 @@ public record RewindHandlers(Core core, FileWork work, SessionFolders folders) {
           omitting("The files stay as they are, since they are in no git repository."));
     }
     try (Workspace workspace = work.workspaces().enter(place, device)) {
-      SessionFolders.SnapshotTask<Planned> task =
+      SessionStorage.SnapshotTask<Planned> task =
           snapshots -> {
             Reverts.Plan plan =
                 new Reverts(snapshots)
@@ -162,8 +159,8 @@ public record RewindHandlers(Core core, FileWork work, SessionFolders folders) {
                     : diff);
           };
       return Boolean.TRUE.equals(request.preview())
-          ? folders.reading(workspace, id, task)
-          : task.run(folders.snapshotsOf(id, workspace));
+          ? storage.reading(workspace, id, task)
+          : task.run(storage.snapshotsOf(id, workspace));
     }
   }
 

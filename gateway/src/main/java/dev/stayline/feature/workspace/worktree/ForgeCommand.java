@@ -6,8 +6,8 @@ import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.branch.Push;
 import dev.stayline.ground.process.Executables;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -94,6 +94,6 @@ record ForgeCommand(String name, Path program, Git runner, String host) {
     }
     throw ErrorCode.FORGE_FAILED.because(
         "%s failed for %s: %s",
-        name, host, Content.excerpt(output.error().strip() + " " + output.line(), 600));
+        name, host, Excerpt.of(output.error().strip() + " " + output.line(), 600));
   }
 }

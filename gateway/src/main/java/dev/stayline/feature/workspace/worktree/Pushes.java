@@ -21,6 +21,7 @@ import dev.stayline.protocol.operation.WorktreeOperations.OpenPull;
 import dev.stayline.protocol.operation.WorktreeOperations.PullStatus;
 import dev.stayline.protocol.operation.WorktreeOperations.PushBranch;
 import dev.stayline.protocol.operation.WorktreeOperations.Pushed;
+import dev.stayline.protocol.text.Excerpt;
 import dev.stayline.protocol.text.OneLine;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +32,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Pushes branches, and opens and follows their pull requests. Every method blocks. */
-record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
+record Pushes(Worktrees worktrees, BranchComparison comparison, Core core, Git git) {
   private static final int MAX_LOGS = 5;
   private static final int LOG_LINES = 80;
 
@@ -52,7 +53,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
     return worktrees.read(
         sessionId,
         (record, worktree) -> {
-          Merges.Tips tips = merges.tipsOf(record, worktree);
+          BranchComparison.Tips tips = comparison.tipsOf(record, worktree);
           String branch = Boolean.TRUE.equals(request.base()) ? tips.base() : tips.branch();
           Pushed pushed = push(sessionId, worktree, Path.of(record.source), branch, force, device);
           if (branch.equals(tips.branch())) {
@@ -96,7 +97,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
       core.journal().write(device.audit("git.push-failed", null, sessionId, what)).join();
       throw e;
     }
-    merges.tell(sessionId, "Pushed " + what, device.id());
+    new GitActions(core).record(sessionId, "Pushed " + what, device.id());
     return new Pushed(branch, remote.toString(), commit);
   }
 
@@ -138,7 +139,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
     return worktrees.read(
         sessionId,
         (first, worktree) -> {
-          Merges.Tips tips = merges.tipsOf(first, worktree);
+          BranchComparison.Tips tips = comparison.tipsOf(first, worktree);
           List<String> subjects = new Branches(worktree).subjectsOnlyIn(tips.head(), tips.inBase());
           if (subjects.isEmpty()) {
             throw ErrorCode.GIT_FAILED.because(
@@ -158,13 +159,15 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
                   new Branches(worktree).localNameOf(tips.base()),
                   requireNonNullElse(
                       request.title(),
-                      subjects.size() == 1 ? subjects.getFirst() : merges.titleOf(sessionId, tips)),
+                      subjects.size() == 1
+                          ? subjects.getFirst()
+                          : comparison.titleOf(sessionId, tips)),
                   requireNonNullElse(
                       request.body(),
                       subjects.stream().map(subject -> "- " + subject).collect(joining("\n"))),
                   Boolean.TRUE.equals(request.draft()));
           core.journal().write(device.audit("pull.opened", null, sessionId, url)).join();
-          merges.tell(sessionId, "Opened the pull request " + url, device.id());
+          new GitActions(core).record(sessionId, "Opened the pull request " + url, device.id());
           return status(record, worktree);
         });
   }
@@ -194,7 +197,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
         ForgeProject.parse(pushed.repository())
             .pageToOpenPull(
                 pushed.branch(),
-                new Branches(worktree).localNameOf(merges.tipsOf(record, worktree).base()));
+                new Branches(worktree).localNameOf(comparison.tipsOf(record, worktree).base()));
     Forge forge = forgeOf(record).orElse(null);
     if (forge == null) {
       return new PullStatus(
@@ -232,8 +235,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
             .toList();
     if (failed.isEmpty()) {
       throw ErrorCode.NOT_FOUND.because(
-          "No check%s has failed",
-          name == null ? "" : " named '" + Content.excerpt(name, 100) + "'");
+          "No check%s has failed", name == null ? "" : " named '" + Excerpt.of(name, 100) + "'");
     }
     StringBuilder prompt =
         new StringBuilder(
@@ -245,7 +247,7 @@ record Pushes(Worktrees worktrees, Merges merges, Core core, Git git) {
               .toList();
       String end =
           lines.subList(Math.max(0, lines.size() - LOG_LINES), lines.size()).stream()
-              .map(line -> Content.excerpt(line.replaceFirst("^\\d{4}-\\S+Z ", ""), 400))
+              .map(line -> Excerpt.of(line.replaceFirst("^\\d{4}-\\S+Z ", ""), 400))
               .collect(joining("\n"));
       prompt.append(
           "\n\n%s %s\n"

@@ -32,6 +32,8 @@ public final class WorktreeHandlers {
   private final Worktrees worktrees;
   private final WorktreeMaker maker;
   private final WorktreeRemoval removal;
+  private final BranchComparison comparison;
+  private final BaseMoves moves;
   private final Merges merges;
   private final Pushes pushes;
 
@@ -47,8 +49,10 @@ public final class WorktreeHandlers {
     this.worktrees = worktrees;
     this.maker = maker;
     removal = new WorktreeRemoval(worktrees, core, roots);
-    merges = new Merges(worktrees, core);
-    pushes = new Pushes(worktrees, merges, core, git);
+    comparison = new BranchComparison(worktrees, core);
+    moves = new BaseMoves(worktrees, core);
+    merges = new Merges(worktrees, comparison, moves, core);
+    pushes = new Pushes(worktrees, comparison, core, git);
   }
 
   public void addTo(Catalogue catalogue) {
@@ -62,7 +66,7 @@ public final class WorktreeHandlers {
         WorktreeOperations.REMOVE,
         (in, call) -> work.change(call, in.sessionId(), () -> removal.remove(in, call.device())));
     catalogue.add(
-        WorktreeOperations.GET, (in, call) -> read(call, in.sessionId(), merges::standing));
+        WorktreeOperations.GET, (in, call) -> read(call, in.sessionId(), comparison::standing));
     catalogue.add(
         WorktreeOperations.UPDATE,
         (in, call) -> change(call, in.sessionId(), _ -> merges.update(in, call.device())));
@@ -151,7 +155,7 @@ public final class WorktreeHandlers {
           case REMOVING -> worktrees.locking(record.common, () -> removal.finish(record));
           case IN_USE -> {
             if (record.move != null) {
-              worktrees.locking(record.common, () -> merges.settleAll(record.common));
+              worktrees.locking(record.common, () -> moves.settleAll(record.common));
             }
           }
           case REMOVED -> {

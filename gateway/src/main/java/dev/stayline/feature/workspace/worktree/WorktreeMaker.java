@@ -13,9 +13,9 @@ import dev.stayline.ground.git.branch.GitWorktrees;
 import dev.stayline.ground.git.branch.NewCheckout;
 import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
-import dev.stayline.protocol.event.Content;
 import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.SessionOperations.CreateSession;
+import dev.stayline.protocol.text.Excerpt;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -119,7 +119,7 @@ public final class WorktreeMaker {
     }
     if (!Branches.isName(wanted)) {
       throw ErrorCode.INVALID_PARAMS.because(
-          "Git does not allow '%s' as a branch's name", Content.excerpt(wanted, 200));
+          "Git does not allow '%s' as a branch's name", Excerpt.of(wanted, 200));
     }
     record.branch = branches.localNameOf(wanted);
     Optional<Path> inUse = branches.checkoutOf(record.branch);

@@ -135,6 +135,14 @@ public record Branches(Repository repository) {
                 .names());
   }
 
+  /** Returns their whole messages. */
+  public String messagesOnlyIn(String commit, List<String> others)
+      throws IOException, InterruptedException {
+    return history(
+            List.of("log", "--no-merges", "--no-show-signature", "--format=%B"), commit, others)
+        .strip();
+  }
+
   /** Returns their first lines, oldest first. */
   public List<String> subjectsOnlyIn(String commit, List<String> others)
       throws IOException, InterruptedException {

@@ -12,7 +12,6 @@ import dev.stayline.ground.git.Repository;
 import dev.stayline.ground.git.TreeChange;
 import dev.stayline.ground.git.TreeEntry;
 import dev.stayline.ground.git.WorkingFiles;
-import dev.stayline.ground.sandbox.Access;
 import dev.stayline.protocol.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -148,12 +147,7 @@ public record FastForward(Repository checkout, String branch, String from, Strin
   private Map<String, TreeEntry> presentAt(List<TreeChange> changes)
       throws IOException, InterruptedException {
     try (Git.TemporaryFolder scratch = checkout.writing().temporaryFolder()) {
-      Git git =
-          checkout
-              .updating()
-              .reaching(scratch.path(), Access.WRITE)
-              .withEnvironment(
-                  Map.of("GIT_INDEX_FILE", scratch.path().resolve("index").toString()));
+      Git git = checkout.updating().withIndexIn(scratch);
       git.run("read-tree", "--no-recurse-submodules", from).orFail();
       List<String> files =
           changes.stream()

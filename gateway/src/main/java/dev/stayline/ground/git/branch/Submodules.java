@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.stayline.ground.git.Git;
 import dev.stayline.ground.git.Repository;
-import dev.stayline.ground.git.Snapshots;
 import dev.stayline.ground.git.Status;
+import dev.stayline.ground.git.snapshot.Snapshots;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import java.io.IOException;

@@ -6,8 +6,12 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../clients/gateway.mjs';
-import { persist } from './drivers.mjs';
+import { PATIENCE_SECONDS, persist } from './drivers.mjs';
+
+/** It asks seldom, since most looks are calls to the gateway. */
+const eventually = (probe) => until(async () => (await probe()) || sleep(50), PATIENCE_SECONDS);
 
 class Chore {
   steps = 0;
@@ -38,7 +42,7 @@ class Chore {
 
   async turn(text, submissionId) {
     await this.call('session.prompt', { text, submissionId });
-    return until(async () => {
+    return eventually(async () => {
       const end = await this.call('session.wait', { submissionId });
       return (end.status === 'ended' || end.questions.length > 0) && end;
     });
@@ -78,12 +82,12 @@ class Shipping extends Chore {
     const rewinds = async () => (await this.call('session.get')).rewound?.at(-1)?.to;
     const earlier = await rewinds();
     await this.callUnless(async () => (await rewinds()) !== earlier, 'session.rewind', { submissionId: wrong });
-    await until(() => readFileSync(join(this.worktree, 'notes'), 'utf8') === this.notes);
+    await eventually(() => readFileSync(join(this.worktree, 'notes'), 'utf8') === this.notes);
 
     const hasCommit = (cwd) => () => this.git('log -1 --format=%s', cwd) === `${tag}\n`;
     await this.callUnless(hasCommit(this.worktree), 'git.commit', { message: tag });
     await this.callUnless(hasCommit(this.project), 'worktree.merge');
-    await until(() => this.git('status -s') + this.git('status -s', this.worktree) === '');
+    await eventually(() => this.git('status -s') + this.git('status -s', this.worktree) === '');
     assert.equal(readFileSync(join(this.project, 'notes'), 'utf8'), this.notes);
     assert.equal(Number(this.git('rev-list --count main')), this.steps + 2);
   }
@@ -100,7 +104,7 @@ class Typing extends Chore {
     const [{ terminalId }, next] = [this, this.steps + 1];
     const ask = (operation, params) => this.call(operation, { sessionId: undefined, terminalId, ...params });
     await ask('terminal.write', { text: `[ $n = ${this.steps} ] && n=${next}; echo "count $n."\r` });
-    await until(async () => {
+    await eventually(async () => {
       const { text, ended } = await ask('terminal.read');
       assert.equal(ended, false, 'the shell has died');
       return text.includes(`count ${next}.`);
@@ -120,7 +124,7 @@ class Scheduling extends Chore {
       if (!(await find()))
         await this.rig.call('schedule.create', { name, at, sessionId: this.sessionId, text: name }).catch(unlessLate);
     });
-    const { scheduleId, runs } = await until(async () => {
+    const { scheduleId, runs } = await eventually(async () => {
       const schedule = await find();
       return schedule.runs.some(({ result }) => !['starting', 'working'].includes(result)) && schedule;
     });
@@ -160,7 +164,7 @@ class Waiting extends Chore {
 
   async step(tag) {
     const [{ requestId }] = (await this.turn('ask', tag)).questions;
-    await until(() => this.told.has(requestId));
+    await eventually(() => this.told.has(requestId));
     const isAnswered = async () => (await this.call('session.get')).pendingRequests.length === 0;
     await this.callUnless(isAnswered, 'session.respond', { requestId, optionId: 'yes' });
     assert.match(

@@ -6,11 +6,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventStream, standardStreams, streamableHttp, unixSocket, webSocket } from './lines.mjs';
 
 const WORTH_REPEATING = ['storage-failed', 'stopping', 'ENOSPC'];
-const PATIENCE_MS = 120_000;
+/** A slow step may have to sit out all the kills between two of the run's pauses. */
+export const PATIENCE_SECONDS = 240;
 
 /** Repeats `attempt` after a lost connection or a refusal that says to. Those go to `refused`. */
 export async function persist(rig, attempt, refused = () => {}) {
-  for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(25)) {
+  for (const deadline = performance.now() + 1000 * PATIENCE_SECONDS; ; await sleep(50)) {
     try {
       return await attempt();
     } catch (error) {

@@ -11,7 +11,7 @@ test(`${KILLS} SIGKILLs under load on every door, a quarter of them during recov
   const rig = new Rig(t).onChosenStore();
   const chores = await prepareChores(rig);
   const load = await Load.start(await rig.start(), { chores });
-  const someTurns = (moment = load.turns + random(25)) => load.until(() => load.turns >= moment);
+  const someTurns = (moment = load.turns + random(16)) => load.until(() => load.turns >= moment);
   let startMs;
   for (let kill = 1; kill <= KILLS; kill++) {
     // On a busy machine, a slow door or chore would otherwise never get a step done between two kills.

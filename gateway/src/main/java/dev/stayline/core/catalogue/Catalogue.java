@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
@@ -281,6 +282,12 @@ public final class Catalogue {
     Throwable cause = StaylineException.unwrapped(thrown);
     if (cause instanceof CancellationException) {
       return ErrorCode.CANCELLED.because("The request was cancelled").failure();
+    }
+    if (cause instanceof RejectedExecutionException) {
+      // Bounds are kept ahead of the pools, so only one that has been shut down refuses a task.
+      return ErrorCode.STOPPING
+          .because("The gateway is stopping; try again when it is back")
+          .failure();
     }
     if (cause instanceof StoreException) {
       return ErrorCode.STORAGE_FAILED.because("Storage failed: %s", cause.getMessage()).failure();

@@ -4,7 +4,7 @@
 
   <groupId>dev.stayline</groupId>
   <artifactId>stayline</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Stayline</name>
   <description>A self-hosted gateway for coding agents</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.stayline</groupId>
     <artifactId>stayline</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>stayline-agent</artifactId>

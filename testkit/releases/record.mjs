@@ -18,6 +18,8 @@ const configuration =
   [...limits.matchAll(/^\| `(\w+)` \| `(\w+)` \|/gm)]
     .map(([, key, value]) => `${key} = ${/^\d+$/.test(value) ? value : `"${value}"`}\n`)
     .join('');
+// A confined agent's state names folders of this machine.
+process.env.STAYLINE_SANDBOX = 'off';
 const gateway = await new Gateway({}, configuration).start();
 const call = (operation, params) => gateway.call(operation, params);
 
@@ -26,7 +28,7 @@ async function prompt(sessionId, text) {
   return call('session.wait', { sessionId, submissionId });
 }
 
-const sessions = { closed: 'probe', asleep: 'v2', asking: 'probe' };
+const sessions = { closed: 'probe', asleep: 'v2', asking: 'probe', archived: 'probe' };
 for (const [sessionId, agent] of Object.entries(sessions))
   await call('session.create', { sessionId, agent, cwd: '/tmp' });
 const [{ requestId }] = (await prompt('closed', 'ask')).questions;
@@ -38,12 +40,34 @@ await call('session.close', { sessionId: 'closed' });
 await prompt('asleep', 'hello');
 await call('session.policy.set', { sessionId: 'asleep', rules: [{ action: 'deny', kind: 'execute' }] });
 await call('session.sleep', { sessionId: 'asleep' });
+await call('session.terms', { sessionId: 'archived', check: 'true', bounds: { turns: 50 } });
+await prompt('archived', 'flood 200');
+await prompt('archived', 'wrong');
+await until(async () => (await call('session.get', { sessionId: 'archived' })).state === 'idle');
+await call('session.rewind', { sessionId: 'archived', submissionId: 'wrong', files: false });
+await call('review.comment', { sessionId: 'archived', path: 'notes', line: 1, code: 'first', text: 'Why?' });
+await call('session.pin', { sessionId: 'archived', pinned: true });
+await call('session.archive', { sessionId: 'archived' });
+await call('schedule.create', { name: 'nightly', cron: '0 3 * * *', timeZone: 'UTC', sessionId: 'asleep', text: 'hi' });
+await call('schedule.edit', { scheduleId: 'nightly', paused: true });
 await prompt('asking', 'ask');
 await call('session.prompt', { sessionId: 'asking', text: 'status', submissionId: 'queued' });
 
 await call('policy.set', { rules: [{ action: 'allow', command: 'make test' }] });
-await call('provider.set', { name: 'saved', api: 'openai-chat', baseUrl: 'http://127.0.0.1:9/v1', models: ['m'] });
-await call('profile.set', { name: 'careful', provider: 'saved', model: 'm', instructions: 'Be careful.', maxCalls: 9 });
+await call('provider.set', {
+  name: 'saved',
+  api: 'openai-chat',
+  baseUrl: 'http://127.0.0.1:9/v1',
+  models: ['m'],
+  apiKey: 'none',
+});
+await call('profile.set', {
+  name: 'careful',
+  provider: 'saved',
+  model: 'm',
+  instructions: 'Be careful.',
+  maxCalls: 9,
+});
 const phone = await call('pairing.redeem', { code: (await call('pairing.create')).code, name: 'phone' });
 const revoked = await call('token.create', { name: 'revoked' });
 await call('device.revoke', { deviceId: revoked.deviceId });
@@ -53,10 +77,13 @@ await call('room.close', { roomId });
 
 const reads = [
   ...Object.keys(sessions).flatMap((sessionId) =>
-    ['get', 'events', 'transcript', 'authors', 'policy.get'].map((what) => [`session.${what}`, { sessionId }]),
+    ['get', 'events', 'transcript', 'turns', 'authors', 'policy.get'].map((what) => [`session.${what}`, { sessionId }]),
   ),
   ...['session.list', 'audit.list', 'policy.get', 'provider.list', 'profile.list'].map((name) => [name, {}]),
   ...['gateway.key', 'push.key'].map((name) => [name, {}]),
+  ['review.get', { sessionId: 'archived' }],
+  ['schedule.list', {}],
+  ['usage.report', { since: '2020-01-01', timeZone: 'UTC' }],
   ['session.search', { query: '你好' }],
   ['room.show', { roomId }],
 ];

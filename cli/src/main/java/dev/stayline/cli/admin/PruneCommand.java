@@ -2,7 +2,7 @@ package dev.stayline.cli.admin;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.Io;
-import dev.stayline.cli.session.ListCommand;
+import dev.stayline.cli.session.SessionTable;
 import dev.stayline.ground.config.Limit;
 import dev.stayline.protocol.operation.UpkeepOperations;
 import dev.stayline.protocol.operation.UpkeepOperations.Prune;
@@ -37,7 +37,7 @@ public final class PruneCommand extends ClientCommand {
                 new WrongUse("--older-than takes a time above 0, such as 90d (s, m, h or d)"));
     Pruned pruned = once(UpkeepOperations.PRUNE, new Prune(millis / 1000, closed, dryRun));
     if (!json && pruned.count() > 0) {
-      ListCommand.table(io, pruned.sessions());
+      SessionTable.print(io, pruned.sessions());
     }
     pruned
         .skipped()

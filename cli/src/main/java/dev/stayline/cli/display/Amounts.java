@@ -45,4 +45,12 @@ public final class Amounts {
     return "%s, +%d -%d"
         .formatted(Io.count(counts.files(), "file"), counts.added(), counts.removed());
   }
+
+  public static String bytes(long bytes) {
+    int power = Math.min(3, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
+    return power == 0
+        ? bytes + " B"
+        : String.format(
+            Locale.ROOT, "%.1f %ciB", bytes / Math.pow(1024, power), "KMG".charAt(power - 1));
+  }
 }

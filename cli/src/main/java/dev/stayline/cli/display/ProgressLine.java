@@ -3,7 +3,6 @@ package dev.stayline.cli.display;
 import dev.stayline.client.Transfers;
 import dev.stayline.protocol.text.Excerpt;
 import java.io.PrintStream;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -41,19 +40,11 @@ public final class ProgressLine implements Transfers.Progress, AutoCloseable {
               .formatted(
                   name,
                   100 * bytes / Math.max(1, size),
-                  amount(bytes),
-                  amount(size),
-                  perSecond == 0 ? "" : ", " + amount(perSecond) + "/s");
+                  Amounts.bytes(bytes),
+                  Amounts.bytes(size),
+                  perSecond == 0 ? "" : ", " + Amounts.bytes(perSecond) + "/s");
       out.print(terminal ? "\r" + line + "\u001b[K" : line + "\n");
     }
-  }
-
-  public static String amount(long bytes) {
-    int power = Math.min(3, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
-    return power == 0
-        ? bytes + " B"
-        : String.format(
-            Locale.ROOT, "%.1f %ciB", bytes / Math.pow(1024, power), "KMG".charAt(power - 1));
   }
 
   @Override

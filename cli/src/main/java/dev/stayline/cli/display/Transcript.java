@@ -42,8 +42,6 @@ import dev.stayline.protocol.event.Rewound;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.DigestOperations.TranscriptEntry;
-import dev.stayline.protocol.operation.GitOperations.FileDiff;
-import dev.stayline.protocol.operation.GitOperations.Omission;
 import dev.stayline.protocol.operation.TaskCheck;
 import dev.stayline.protocol.text.Excerpt;
 import java.util.LinkedHashMap;
@@ -177,14 +175,14 @@ public final class Transcript {
       case TurnChanges changes when changes.error() != null ->
           note("This turn's changes to files are not recorded: " + changes.error().message());
       case TurnChanges changes -> {
-        changes.files().stream().limit(10).forEach(file -> note(summary(file)));
+        changes.files().stream().limit(10).forEach(file -> note(GitWords.describe(file)));
         if (changes.files().size() > 10) {
           note("and more, which `stayline diff --last` shows");
         }
         Stream.ofNullable(changes.omitted())
             .flatMap(List::stream)
             .limit(10)
-            .forEach(omission -> note(summary(omission)));
+            .forEach(omission -> note(GitWords.describe(omission)));
       }
       case EventData.ScriptStarted(String name, String command) ->
           note("%s: %s".formatted(Endings.titleOfScript(name), command));
@@ -284,21 +282,6 @@ public final class Transcript {
   public Transcript without(@Nullable List<Rewound> spans) {
     rewound = requireNonNullElse(spans, List.of());
     return this;
-  }
-
-  public static String summary(FileDiff file) {
-    return "%-9s %s%s  %s"
-        .formatted(
-            file.change(),
-            file.oldPath() == null ? "" : Printable.name(file.oldPath()) + " → ",
-            Printable.name(file.path()),
-            file.binary() ? "(binary)" : "+" + file.added() + " -" + file.removed());
-  }
-
-  public static String summary(Omission omission) {
-    return "Not shown: "
-        + (omission.path().equals(".") ? "" : Printable.name(omission.path()) + ": ")
-        + Printable.line(omission.reason());
   }
 
   /** Shows a request that is older than the events which were shown. */

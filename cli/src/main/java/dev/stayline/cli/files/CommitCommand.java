@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.FolderCommand;
 import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
-import dev.stayline.cli.display.Transcript;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.StaylineException;
@@ -90,7 +90,7 @@ final class CommitCommand extends FolderCommand {
         if (!asks && givenSession() == null && !json) {
           io.note("In " + Printable.name(where.cwd()));
         }
-        return report(made, GitCommand.describe(made));
+        return report(made, GitWords.describe(made));
       } catch (StaylineException e) {
         if (e.is(ErrorCode.GIT_FAILED)
             && String.valueOf(e.getMessage()).startsWith(Commit.REFUSED)
@@ -141,9 +141,9 @@ final class CommitCommand extends FolderCommand {
       if (taken) {
         chosen.add(file);
       }
-      io.note((taken ? "  " : "  left out: ") + Transcript.summary(file) + remarkOn(file));
+      io.note((taken ? "  " : "  left out: ") + GitWords.describe(file) + remarkOn(file));
     }
-    diff.omitted().forEach(omission -> io.note("  " + Transcript.summary(omission)));
+    diff.omitted().forEach(omission -> io.note("  " + GitWords.describe(omission)));
     if (diff.files().size() >= Diff.MAX_FILES) {
       io.note("  There may be more, which are left out. --yes takes all without a list.");
     }

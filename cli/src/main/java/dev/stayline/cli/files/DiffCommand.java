@@ -4,9 +4,9 @@ import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.FolderCommand;
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.Subcommand;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Style;
-import dev.stayline.cli.display.Transcript;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.Diff;
 import dev.stayline.protocol.operation.GitOperations.FileDiff;
@@ -78,7 +78,7 @@ public final class DiffCommand extends ClientCommand {
       Io io = command.io;
       for (FileDiff file : diff.files()) {
         if (stat || file.patch() == null) {
-          io.say(Transcript.summary(file));
+          io.say(GitWords.describe(file));
         } else if (io.colour()) {
           int hunk = 0;
           for (String line : Printable.text(file.patch()).lines().toList()) {
@@ -92,7 +92,7 @@ public final class DiffCommand extends ClientCommand {
           io.content(file.patch());
         }
       }
-      diff.omitted().forEach(omission -> io.note(Transcript.summary(omission)));
+      diff.omitted().forEach(omission -> io.note(GitWords.describe(omission)));
       if (diff.truncated()) {
         io.note(
             "The diff is too large to show whole. --path shows any one file's patch, up to 4 MiB.");

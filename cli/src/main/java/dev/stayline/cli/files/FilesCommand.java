@@ -1,8 +1,8 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.display.Amounts;
 import dev.stayline.cli.display.Printable;
-import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.operation.WorkspaceOperations;
 import dev.stayline.protocol.operation.WorkspaceOperations.FileEntry;
@@ -54,7 +54,7 @@ public final class FilesCommand extends FolderCommand {
             entry,
             "%10s  %s  %s%s"
                 .formatted(
-                    mark.isEmpty() ? ProgressLine.amount(entry.size()) : "",
+                    mark.isEmpty() ? Amounts.bytes(entry.size()) : "",
                     Times.local(entry.modifiedAt()),
                     Printable.name(entry.name()),
                     mark));
@@ -110,7 +110,7 @@ public final class FilesCommand extends FolderCommand {
         } else if (part.text() == null) {
           throw new WrongUse(
               "%s is binary (%s). `stayline pull` downloads it"
-                  .formatted(path, ProgressLine.amount(part.size())));
+                  .formatted(path, Amounts.bytes(part.size())));
         } else {
           io.content(part.text());
         }

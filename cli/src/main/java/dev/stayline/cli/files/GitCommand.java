@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.StaylineException;
 import dev.stayline.protocol.operation.GitOperations;
 import dev.stayline.protocol.operation.GitOperations.BranchList;
-import dev.stayline.protocol.operation.GitOperations.Commit;
 import dev.stayline.protocol.operation.GitOperations.CommitPage;
 import dev.stayline.protocol.operation.GitOperations.GitStatus;
 import dev.stayline.protocol.operation.GitOperations.ReadDiff;
@@ -61,7 +61,7 @@ public final class GitCommand extends FolderCommand {
     List<String> lines = new ArrayList<>();
     lines.add(
         (status.branch() == null
-                ? "Detached at " + brief(requireNonNullElse(status.head(), ""))
+                ? "Detached at " + GitWords.brief(requireNonNullElse(status.head(), ""))
                 : "On " + status.branch())
             + (status.head() == null ? ", with no commits" : "")
             + (status.upstream() == null
@@ -69,7 +69,7 @@ public final class GitCommand extends FolderCommand {
                 : ", %d ahead of and %d behind %s"
                     .formatted(status.ahead(), status.behind(), status.upstream())));
     if (!command.json) {
-      standingOf(command, sessionId).map(GitCommand::describe).ifPresent(lines::add);
+      standingOf(command, sessionId).map(GitWords::describe).ifPresent(lines::add);
     }
     for (StatusEntry entry : status.entries()) {
       String state =
@@ -105,20 +105,6 @@ public final class GitCommand extends FolderCommand {
     }
   }
 
-  static String describe(BranchStanding standing) {
-    return (standing.merged()
-            ? "Merged into " + standing.base()
-            : "%d ahead of and %d behind %s"
-                .formatted(standing.ahead(), standing.behind(), standing.base()))
-        + (standing.pushed() ? ", and pushed" : "")
-        + (standing.updating() ? ". An update is under way" : "")
-        + (standing.port() == null ? "" : ". Its PORT is " + standing.port());
-  }
-
-  static String describe(Pushed pushed) {
-    return "Pushed %s to %s.".formatted(pushed.branch(), pushed.remote());
-  }
-
   @Command(
       name = "push",
       description = "Push the session's branch, with the credentials of the gateway's user.")
@@ -137,21 +123,8 @@ public final class GitCommand extends FolderCommand {
           once(
               WorktreeOperations.PUSH,
               new PushBranch(sessionToChange(givenSession()).sessionId(), base, force));
-      return report(pushed, describe(pushed));
+      return report(pushed, GitWords.describe(pushed));
     }
-  }
-
-  static String brief(String commit) {
-    return commit.substring(0, Math.min(commit.length(), 10));
-  }
-
-  static String describe(Commit commit) {
-    return "%s  %s  %s: %s"
-        .formatted(
-            brief(commit.id()),
-            commit.at().replaceFirst("T.*", ""),
-            Printable.line(commit.author()),
-            Printable.line(commit.message().lines().findFirst().orElse("")));
   }
 
   @Command(name = "status", description = "Show the branch and the changed files.")
@@ -207,7 +180,7 @@ public final class GitCommand extends FolderCommand {
           page,
           page.commits().isEmpty()
               ? "No commits."
-              : page.commits().stream().map(GitCommand::describe).collect(joining("\n")));
+              : page.commits().stream().map(GitWords::describe).collect(joining("\n")));
     }
   }
 
@@ -223,7 +196,7 @@ public final class GitCommand extends FolderCommand {
               : list.branches().stream()
                   .map(branch ->
                       (branch.current() ? "* " : "  ")
-                          + brief(branch.commit())
+                          + GitWords.brief(branch.commit())
                           + "  "
                           + branch.name())
                   .collect(joining("\n")));

@@ -2,6 +2,7 @@ package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.FolderCommand;
 import dev.stayline.cli.common.Io;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
@@ -78,11 +79,11 @@ public final class MergeCommand extends FolderCommand {
             .formatted(
                 merged.branch(),
                 merged.base(),
-                GitCommand.brief(merged.commit()),
+                GitWords.brief(merged.commit()),
                 merged.folder() == null ? "" : ", in " + Printable.name(merged.folder())));
     if (push) {
       Pushed pushed = once(WorktreeOperations.PUSH, new PushBranch(id, true, false));
-      report(pushed, GitCommand.describe(pushed));
+      report(pushed, GitWords.describe(pushed));
     }
     if (asks && io.confirm("Archive the session, and remove its worktree?")) {
       new WorktreeRemover(this, false, false)

@@ -1,6 +1,7 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.display.Amounts;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.client.Transfers;
@@ -66,7 +67,6 @@ public final class PullCommand extends ClientCommand {
     }
     return report(
         read,
-        "Pulled %s (%s)."
-            .formatted(Printable.line(target.toString()), ProgressLine.amount(read.size())));
+        "Pulled %s (%s).".formatted(Printable.line(target.toString()), Amounts.bytes(read.size())));
   }
 }

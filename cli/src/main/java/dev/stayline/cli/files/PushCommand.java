@@ -1,6 +1,7 @@
 package dev.stayline.cli.files;
 
 import dev.stayline.cli.common.ClientCommand;
+import dev.stayline.cli.display.Amounts;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.ProgressLine;
 import dev.stayline.client.Transfers;
@@ -73,8 +74,7 @@ public final class PushCommand extends ClientCommand {
     }
     return report(
         written,
-        "Pushed %s (%s)."
-            .formatted(Printable.line(written.path()), ProgressLine.amount(written.size())));
+        "Pushed %s (%s).".formatted(Printable.line(written.path()), Amounts.bytes(written.size())));
   }
 
   private boolean isFolder(String sessionId) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
 import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
-import dev.stayline.cli.display.Transcript;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.GitOperations;
@@ -50,7 +50,7 @@ public final class ReviewCommand extends FolderCommand {
     }
     for (FileDiff file : changesOf(this, id, null)) {
       boolean seen = review.seen().contains(new SeenFile(file.path(), contentOf(file)));
-      io.say((seen ? "seen  " : "      ") + Transcript.summary(file));
+      io.say((seen ? "seen  " : "      ") + GitWords.describe(file));
     }
     for (ReviewComment comment : review.comments()) {
       io.say(

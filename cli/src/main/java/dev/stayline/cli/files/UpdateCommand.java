@@ -3,6 +3,7 @@ package dev.stayline.cli.files;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.cli.common.FolderCommand;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.protocol.Ids;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
@@ -32,7 +33,7 @@ final class UpdateCommand extends FolderCommand {
       standing = once(WorktreeOperations.UPDATE, new UpdateBranch(id, abort));
     }
     if (standing.conflicts().isEmpty()) {
-      return report(standing, standing.branch() + ": " + GitCommand.describe(standing) + ".");
+      return report(standing, standing.branch() + ": " + GitWords.describe(standing) + ".");
     }
     report(
         standing,

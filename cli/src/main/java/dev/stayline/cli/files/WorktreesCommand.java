@@ -3,7 +3,7 @@ package dev.stayline.cli.files;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.display.ProgressLine;
+import dev.stayline.cli.display.Amounts;
 import dev.stayline.cli.display.Times;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.SessionOperations;
@@ -37,7 +37,7 @@ public final class WorktreesCommand extends ClientCommand {
                   List.of(
                       each.sessionId(),
                       requireNonNullElse(each.branch(), "-"),
-                      ProgressLine.amount(requireNonNullElse(each.bytes(), 0L)),
+                      Amounts.bytes(requireNonNullElse(each.bytes(), 0L)),
                       each.updatedAt() == null ? "-" : Times.ago(each.updatedAt()),
                       each.path(),
                       standing(each))));

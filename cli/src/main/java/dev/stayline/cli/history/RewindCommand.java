@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.stayline.cli.common.Io;
 import dev.stayline.cli.common.SessionCommand;
+import dev.stayline.cli.display.GitWords;
 import dev.stayline.cli.display.Printable;
-import dev.stayline.cli.display.Transcript;
 import dev.stayline.cli.files.DiffCommand;
 import dev.stayline.feature.workspace.rewind.RewindOperations;
 import dev.stayline.feature.workspace.rewind.RewindOperations.OnConflict;
@@ -142,7 +142,7 @@ public final class RewindCommand extends SessionCommand {
   }
 
   private void showFiles(RewindOutcome outcome) {
-    outcome.diff().files().forEach(file -> io.say(Transcript.summary(file)));
+    outcome.diff().files().forEach(file -> io.say(GitWords.describe(file)));
     outcome
         .diff()
         .omitted()

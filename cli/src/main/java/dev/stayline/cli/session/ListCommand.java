@@ -1,24 +1,13 @@
 package dev.stayline.cli.session;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.stayline.cli.common.ClientCommand;
-import dev.stayline.cli.common.Io;
-import dev.stayline.cli.display.Conditions;
-import dev.stayline.cli.display.Times;
-import dev.stayline.ground.disk.RealPath;
 import dev.stayline.protocol.event.SessionState;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionSummary;
 import dev.stayline.protocol.operation.Standing;
-import dev.stayline.protocol.text.Excerpt;
-import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -63,7 +52,7 @@ public final class ListCommand extends ClientCommand {
                   ? "No sessions yet. Try `stayline chat demo`."
                   : "No session is in that state.");
     } else {
-      table(io, shown);
+      SessionTable.print(io, shown);
       if (more) {
         io.note("There are more; --limit 0 lists all.");
       }
@@ -82,42 +71,5 @@ public final class ListCommand extends ClientCommand {
             && Standing.hasFailed(session)
         ? Standing.FAILED
         : standing;
-  }
-
-  /** A worktree goes by its repository. */
-  public static String folderOf(SessionSummary session) {
-    boolean inWorktree =
-        session.repository() != null && !Path.of(session.cwd()).startsWith(session.repository());
-    return (session.host() == null ? "" : session.host() + ":")
-        + (inWorktree ? requireNonNull(session.repository()) : session.cwd())
-            .replaceFirst("^" + Pattern.quote(RealPath.expandHome("~")) + "(?=/|$)", "~");
-  }
-
-  public static void table(Io io, List<SessionSummary> sessions) {
-    io.table(
-        List.of("SESSION", "STATE", "AGENT", "SANDBOX", "ACTIVE", "FOLDER", "BRANCH", "TITLE"),
-        sessions.stream().map(ListCommand::row));
-  }
-
-  private static List<String> row(SessionSummary session) {
-    String state =
-        (Boolean.TRUE.equals(session.unreachable())
-                ? "unreachable"
-                : Conditions.of(session.state(), session.progress()))
-            + (session.unread() ? "*" : "")
-            + (session.queued() == 0 ? "" : " +" + session.queued() + " queued")
-            + (session.rulesGap() == null ? "" : " (rules do not hold)");
-    return List.of(
-        session.sessionId(),
-        state,
-        session.agent(),
-        Objects.toString(session.sandbox(), "-"),
-        Times.ago(session.updatedAt()),
-        folderOf(session),
-        requireNonNullElse(session.branch(), "-"),
-        Excerpt.of(requireNonNullElse(session.title(), ""), 50)
-            + Conditions.activity(session)
-                .map(reason -> " — " + Excerpt.of(reason, 120))
-                .orElse(""));
   }
 }

@@ -9,7 +9,7 @@ import dev.stayline.cli.display.Diffs;
 import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.Style;
 import dev.stayline.cli.display.Times;
-import dev.stayline.cli.session.ListCommand;
+import dev.stayline.cli.session.SessionTable;
 import dev.stayline.feature.inbox.InboxOperations.InboxPage;
 import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.SessionState;
@@ -168,7 +168,7 @@ final class Board {
             ? ""
             : session.agent()
                 + " · "
-                + Conditions.activity(session).orElse(ListCommand.folderOf(session));
+                + Conditions.activity(session).orElse(SessionTable.folderOf(session));
     return AttributedString.join(
         AttributedString.EMPTY,
         styled(Style.USER, chosen ? "> " : "  "),

@@ -11,7 +11,7 @@ import dev.stayline.cli.display.Printable;
 import dev.stayline.cli.display.StreamScreen;
 import dev.stayline.cli.display.Style;
 import dev.stayline.cli.display.Transcript;
-import dev.stayline.cli.session.ListCommand;
+import dev.stayline.cli.session.SessionTable;
 import dev.stayline.feature.inbox.InboxOperations.InboxPage;
 import dev.stayline.protocol.operation.InboxItem;
 import dev.stayline.protocol.operation.SessionSummary;
@@ -52,7 +52,7 @@ final class Items {
     return "%s in %s%s"
         .formatted(
             session.agent(),
-            ListCommand.folderOf(session),
+            SessionTable.folderOf(session),
             session.branch() == null ? "" : " (" + session.branch() + ")");
   }
 

@@ -40,7 +40,7 @@ class LargeRepositoryTest {
         rig.folder,
         """
         mkdir bin; real=$(command -v git)
-        printf '#!/bin/sh\\ncase "$*" in ls-files*--others*|status*--find-renames*) [ -e %s ] || exec sleep 617;; esac\\nexec %s "$@"\\n' "$PWD/gate" "$real" > bin/git; chmod +x bin/git; touch gate\
+        printf '#!/bin/sh\\ncase "$*" in *--directory*) ;; ls-files*--others*|status*--find-renames*) [ -e %s ] || exec sleep 617;; esac\\nexec %s "$@"\\n' "$PWD/gate" "$real" > bin/git; chmod +x bin/git; touch gate\
         """);
     var talk =
         rig.talkIn(

@@ -161,7 +161,10 @@ class ReviewTest {
     var talk =
         rig.talkIn(
             "work",
-            "repo; printf '\\0old' > p.png; save; printf '\\0new' > p.png; printf '#!/bin/sh\\nseq 5000; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/*");
+            "repo; printf '\\0old' > p.png; save; printf '#!/bin/sh\\nseq 5000; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/*");
+    // No snapshot is taken ahead for a session that sleeps, so only the file has the new side.
+    talk.call("session.sleep", "'force':true");
+    Rig.sh(talk.cwd(), "printf '\\0new' > p.png");
     JsonNode file = talk.call("git.diff", "").at("/files/0");
     assertThat(
             Stream.of("beforeId", "afterId")

@@ -232,12 +232,7 @@ public final class WorktreeMaker {
     if (record.madeAt != null && Files.exists(Path.of(record.common))) {
       GitWorktrees.deleteBranch(worktrees.openSource(record), record.branch, record.madeAt);
     }
-    if (store.session(record.sessionId).isPresent()) {
-      record.stage = WorktreeRecord.Stage.REMOVED;
-      worktrees.save(record);
-    } else {
-      worktrees.forget(record.sessionId);
-    }
+    worktrees.markRemoved(record, store);
   }
 
   /**

@@ -191,12 +191,7 @@ record WorktreeRemoval(Worktrees worktrees, Core core, WorkspaceRoots roots) {
             || branches.contains(base.get(), tip.get()))) {
       GitWorktrees.deleteBranch(source, record.branch, tip.get());
     }
-    if (core.store().session(record.sessionId).isPresent()) {
-      record.stage = WorktreeRecord.Stage.REMOVED;
-      worktrees.save(record);
-    } else {
-      worktrees.forget(record.sessionId);
-    }
+    worktrees.markRemoved(record, core.store());
     try {
       Trees.delete(aside);
     } catch (IOException e) {

@@ -12,6 +12,7 @@ import dev.stayline.ground.git.branch.Branches;
 import dev.stayline.ground.git.branch.GitWorktrees;
 import dev.stayline.ground.sandbox.Repositories;
 import dev.stayline.ground.sandbox.Walls;
+import dev.stayline.ground.store.Store;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.json.Json;
 import dev.stayline.protocol.operation.None;
@@ -205,5 +206,15 @@ public final class Worktrees {
 
   public boolean awaitsName(String sessionId) {
     return recordOf(sessionId).filter(record -> record.awaitsName).isPresent();
+  }
+
+  /** Its record stays for as long as its session does, which can have it made again. */
+  void markRemoved(WorktreeRecord record, Store store) throws IOException {
+    if (store.session(record.sessionId).isPresent()) {
+      record.stage = WorktreeRecord.Stage.REMOVED;
+      save(record);
+    } else {
+      forget(record.sessionId);
+    }
   }
 }

@@ -85,6 +85,17 @@ function suite(kind) {
     assert.doesNotMatch(later.output, new RegExp(SECRET));
   });
 
+  test('it reads no backup, also one that was made while it ran, and the next costs it no restart', async () => {
+    const agent = await machine.session('backed-up');
+    const starts = async () =>
+      (await agent.call('session.events')).events.filter(({ type }) => type === 'agent.ready').length;
+    for (const day of ['monday', 'tuesday']) {
+      await gateway.run('backup', join(user, 'backups', day));
+      await agent.fails(`cat ~/backups/${day}/signing.key`);
+      assert.equal(await starts(), 2);
+    }
+  });
+
   test('it reaches no socket outside and signals nobody, and the port gives it nothing', async (t) => {
     let reached = 0;
     const listen = async (path) => {

@@ -93,6 +93,7 @@ test('Claude does a task that is reviewed, meets a conflict, and is merged and p
   assert.equal(sh(OUTCOME), EXPECTED);
   assert.deepEqual(readdirSync(worktrees, { recursive: true }), ['.removed']);
   assert.match(await stayline(cwd, 'ls', '--archived'), /Set the tax rate/);
+  assert.match(await stayline(cwd, 'log', 'tax rate'), /Merged stayline/);
 });
 
 /** Has git stop at a file in the middle of a checkout, until the returned function is called. */
@@ -139,6 +140,31 @@ for (const gitToo of [false, true])
       project.sh('git status -s; tail -qn1 tax.ts README.md; git log -1 --format=%s'),
       ' M README.md\n1\nMy note\nTax\n',
     );
+  });
+
+for (const [signal, hook, made] of [
+  ['SIGKILL', 'pre-commit', false],
+  ['SIGKILL', 'post-commit', true],
+  ['SIGTERM', 'post-commit', true],
+])
+  test(`a commit is whole or not made after a ${signal} during its ${hook} hook`, async () => {
+    const { sh, call, cwd } = shop(`${signal}-${hook}`);
+    const wait = 'touch .git/stalled; while [ -e .git/hold ]; do sleep 0.05; done';
+    writeFileSync(join(cwd, '.git/hooks', hook), `#!/bin/sh\n${wait}\n`, { mode: 0o755 });
+    const [before, state] = [
+      sh('git stash -qu; touch .git/hold; git ls-files'),
+      'git log -1 --format=%s; git status -s',
+    ];
+    const uncommitted = sh(`echo 1 >> tax.ts; ${state}`);
+    await call('session.create', { agent: 'v1', cwd });
+    call('git.commit', { message: `Cut by ${signal} in ${hook}` }).catch(() => {});
+    await until(() => existsSync(join(cwd, '.git/stalled')));
+    await gateway.kill(signal);
+    await gateway.start();
+    rmSync(join(cwd, '.git/hold'));
+    await until(() => !sh('cat /proc/[0-9]*/cmdline 2>/dev/null || true').includes(`Cut by ${signal} in ${hook}`));
+    assert.equal(sh(state), made ? `Cut by ${signal} in ${hook}\n` : uncommitted);
+    assert.equal(sh('git ls-tree -r --name-only HEAD'), before);
   });
 
 test('a push has the credentials that the agent lacks, runs nothing that the repository names, and never asks', async () => {

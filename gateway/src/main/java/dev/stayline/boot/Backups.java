@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.TrustedKeys;
+import dev.stayline.core.sandbox.KnownBackups;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.disk.PrivateFile;
@@ -79,7 +80,7 @@ public final class Backups {
     Home draft;
     try {
       Path parent = Files.createDirectories(requireNonNull(target.getParent()));
-      draft = new Home(Files.createTempDirectory(parent, ".stayline-backup-"));
+      draft = new Home(Files.createTempDirectory(parent, KnownBackups.DRAFT_PREFIX));
     } catch (FileSystemException e) {
       throw new IOException(
           "Cannot make %s: %s is not a folder in which this user can write"
@@ -88,6 +89,7 @@ public final class Backups {
     }
     try {
       String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+      new KnownBackups(home).add(target);
       // The store first, so that every file that it names is there.
       List<VerifyingKey> hostKeys = List.of();
       if (member.isEmpty()) {

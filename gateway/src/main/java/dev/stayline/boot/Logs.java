@@ -37,6 +37,10 @@ public final class Logs implements AutoCloseable {
    */
   private static final Logger OWN = Logger.getLogger("dev.stayline");
 
+  /** Netty says here that a late answer could not be written, once the doors have closed. */
+  private static final Logger AFTER_CLOSING =
+      Logger.getLogger("io.netty.util.concurrent.DefaultPromise.rejectedExecution");
+
   private final FileHandler files;
 
   Logs(Home home, LogSettings settings, Limits limits) throws IOException {
@@ -57,6 +61,7 @@ public final class Logs implements AutoCloseable {
     // The two kinds of level have the same numbers.
     Level level = Level.parse(Integer.toString(settings.level().getSeverity()));
     OWN.setLevel(level);
+    AFTER_CLOSING.setLevel(Level.OFF);
     for (Handler console : ROOT.getHandlers()) {
       if (console instanceof ConsoleHandler) {
         console.setFormatter(new Lines(settings.format()));

@@ -2,6 +2,7 @@ package dev.stayline.boot;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stayline.core.sandbox.KnownBackups;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.protocol.Home;
@@ -50,6 +51,7 @@ public final class Restore {
           Backups.requireSound(verified, "Nothing was restored; --force restores it as it is");
         }
         PrivateFile.write(home.path(HomeEntry.RESTORED), manifest.takenAt() + "\n");
+        new KnownBackups(home).add(folder.toRealPath());
         // The store last, so that a home that has one has all the rest.
         Path database = draft.path(HomeEntry.DATABASE);
         for (Path entry :

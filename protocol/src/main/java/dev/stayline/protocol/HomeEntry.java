@@ -40,6 +40,9 @@ public enum HomeEntry {
   COMMITS("commits"),
   /** It is there from a restore until the next start has dealt with that. */
   RESTORED("restored"),
+  /** A link to each backup that was made or restored here, which agents must not read. */
+  BACKUPS("backup-links"),
+
   HOST_IDENTITY("host.json"),
   HOST_CERTIFICATE("host.pem"),
   BRIDGE("bridge.json"),

@@ -65,6 +65,11 @@ public final class HostsCommand extends ClientCommand {
     public Integer call() throws InterruptedException {
       ask(HostOperations.DRAIN, new DrainHost(host, true));
       HostInfo now = state();
+      if (wait && now.busy() > 0) {
+        io.note(
+            "%s is draining, and waits for %s. `stayline inbox` shows any that needs an answer."
+                .formatted(host, Io.count(now.busy(), "busy agent")));
+      }
       for (; wait && now.busy() > 0; now = state()) {
         if (!now.reachable()) {
           throw ErrorCode.HOST_UNREACHABLE.because(

@@ -115,7 +115,7 @@ public final class ProfilesCommand extends ClientCommand {
           ask(GatewayOperations.AGENTS, None.NONE).agents().stream()
               .filter(each -> each.name().equals(name) && !each.ready())
               .findAny()
-              .map(each -> "Saved, but it is not ready. " + each.hint())
+              .map(each -> "Saved, but it is not ready: " + each.hint())
               .orElse("Saved. Try `stayline chat %s`.".formatted(name)));
     }
   }

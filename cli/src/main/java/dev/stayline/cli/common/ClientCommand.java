@@ -181,16 +181,20 @@ public abstract class ClientCommand extends Subcommand {
     }
   }
 
-  /** An id's start comes before a whole title, and that before words of a title. */
+  /**
+   * An id's start comes before a whole title, and that before words of a title. Archived sessions
+   * come last.
+   */
   private List<SessionSummary> named(String given) {
     List<SessionSummary> all = Stream.concat(sessions(null, false), sessions(null, true)).toList();
     Pattern words = Pattern.compile("(?iu)(?<![\\p{L}\\p{N}])" + Pattern.quote(given.strip()));
+    Predicate<SessionSummary> hasWords =
+        each -> words.matcher(requireNonNullElse(each.title(), "")).find();
     return Stream.<Predicate<SessionSummary>>of(
             each -> each.sessionId().startsWith(given),
             each -> given.strip().equalsIgnoreCase(each.title()),
-            each ->
-                each.archived() == null
-                    && words.matcher(requireNonNullElse(each.title(), "")).find())
+            each -> each.archived() == null && hasWords.test(each),
+            hasWords)
         .map(test -> all.stream().filter(test).limit(5).toList())
         .filter(found -> !found.isEmpty())
         .findFirst()

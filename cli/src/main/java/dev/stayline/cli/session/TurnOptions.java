@@ -11,7 +11,9 @@ final class TurnOptions {
           "Allow, once each, whatever the agent asks permission for. Default: ask, or wait for `stayline approve`.")
   boolean approve;
 
-  @Option(names = "--deny", description = "Refuse whatever the agent asks.")
+  @Option(
+      names = "--deny",
+      description = "Refuse whatever the agent asks, unless a rule allows it.")
   boolean deny;
 
   ScriptedTurn.Policy policy() {

@@ -19,6 +19,13 @@ public record PrivatePlaces(Home home, List<Path> paths) {
   /** The folder of agents that have no session. */
   static final String ALONE = "alone";
 
+  /** Adds the backups as they are now. Blocks. */
+  PrivatePlaces withBackups() throws IOException {
+    return new PrivatePlaces(
+        home,
+        Stream.concat(paths.stream(), new KnownBackups(home).placesToHide().stream()).toList());
+  }
+
   Stream<Path> real() {
     return paths.stream().map(Walls::real);
   }

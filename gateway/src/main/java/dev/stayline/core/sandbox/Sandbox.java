@@ -27,6 +27,7 @@ import dev.stayline.protocol.HomeEntry;
 import dev.stayline.protocol.SandboxKind;
 import dev.stayline.protocol.proof.Chain;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -137,6 +138,15 @@ public final class Sandbox implements Sandboxes {
     return Stream.concat(
             grants.of(names).stream(), own.stream().filter(Grants::stillLeadsWhereItDid))
         .toList();
+  }
+
+  @Override
+  public List<String> hiddenBackups() {
+    try {
+      return new KnownBackups(places.home()).placesToHide().stream().map(Path::toString).toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e.getMessage(), e);
+    }
   }
 
   @Override

@@ -65,10 +65,10 @@ final class WallPlan {
   private @Nullable Path folder;
 
   /** {@code explicit} is what the process is given besides the gateway's own environment. */
-  WallPlan(Confiner confiner, PrivatePlaces places, Map<String, String> explicit)
+  WallPlan(Confiner confiner, PrivatePlaces fixed, Map<String, String> explicit)
       throws IOException {
     this.confiner = confiner;
-    this.places = places;
+    places = fixed.withBackups();
     this.explicit = explicit;
     given.putAll(explicit);
     agents = KnownAgents.filesOfAll(explicit);

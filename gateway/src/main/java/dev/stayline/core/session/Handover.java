@@ -117,7 +117,8 @@ record Handover(
   /** Returns the command for the agent's own program. Its process must be ended next. */
   String commandOf(Optional<KnownAgent> agent) {
     String id = checkpoint.agentSessionId;
-    if (id == null || !checkpoint.hasContext || checkpoint.owesBriefing) {
+    boolean hasProgram = agent.flatMap(known -> known.resumeCommand("id")).isPresent();
+    if (id == null || (hasProgram && (!checkpoint.hasContext || checkpoint.owesBriefing))) {
       throw ErrorCode.CANNOT_RESTORE.because(
           "The agent has no record of its own of this conversation yet. Send it a prompt first");
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * What a command that prints little has done.
@@ -25,7 +26,10 @@ record ShortCommand(boolean succeeded, String printed) {
                 new String(process.getInputStream().readNBytes(1000), UTF_8).strip())
             : new ShortCommand(false, "it did not end in time");
       } finally {
+        // Bubblewrap's inner half would wait for the outer one for ever.
+        List<ProcessHandle> below = process.descendants().toList();
         process.destroyForcibly();
+        below.forEach(ProcessHandle::destroyForcibly);
       }
     } catch (IOException e) {
       return new ShortCommand(false, String.valueOf(e.getMessage()));

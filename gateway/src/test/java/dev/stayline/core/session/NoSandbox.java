@@ -36,4 +36,9 @@ final class NoSandbox implements Sandboxes {
   public boolean isPrivate(Path realPath) {
     return false;
   }
+
+  @Override
+  public List<String> hiddenBackups() {
+    return List.of();
+  }
 }

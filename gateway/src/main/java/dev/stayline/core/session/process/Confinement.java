@@ -93,6 +93,7 @@ public final class Confinement {
       checkpoint.sandbox = offer.kind();
       checkpoint.sandboxGaps = offer.gaps();
       process.walls = offer.kind() == SandboxKind.OFF ? null : wanted();
+      process.hiddenBackups = environment.sandboxes().hiddenBackups();
     } catch (StaylineException _) {
       // The launch fails with it, and the turn with that.
     }
@@ -174,6 +175,10 @@ public final class Confinement {
     AgentProcess.Built built = process.walls;
     if (built == null) {
       return false;
+    }
+    if (!environment.sandboxes().hiddenBackups().stream()
+        .allMatch(backup -> process.hiddenBackups.stream().anyMatch(Path.of(backup)::startsWith))) {
+      return true;
     }
     AgentProcess.Built wanted = wanted();
     return !wanted.equals(built)

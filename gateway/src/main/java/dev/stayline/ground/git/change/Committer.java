@@ -14,7 +14,6 @@ import dev.stayline.ground.git.IndexEdits;
 import dev.stayline.ground.git.Repository;
 import dev.stayline.ground.git.Status;
 import dev.stayline.ground.git.TreeChange;
-import dev.stayline.ground.git.TreeEntry;
 import dev.stayline.ground.git.snapshot.Snapshots;
 import dev.stayline.ground.git.snapshot.Staging;
 import dev.stayline.ground.sandbox.Access;
@@ -26,7 +25,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -41,6 +40,29 @@ import org.jspecify.annotations.Nullable;
  * others, and so that a commit that fails leaves the user's index as it was. Blocks.
  */
 public final class Committer {
+  private static final int INDEX_NOT_UPDATED = 99;
+
+  /**
+   * Commits, and brings the user's index up to the commit, which would otherwise hold the commit's
+   * reverse. One process does both, since that outlives a gateway that is killed or stopped. Its
+   * arguments are the parent and then the command.
+   */
+  private static final String COMMIT_AND_UPDATE_INDEX =
+      """
+      parent=$1 git=$2
+      shift
+      trap : TERM
+      "$@"
+      status=$?
+      trap '' TERM
+      [ $status = 0 ] || [ $status -gt 128 ] || exit $status
+      unset GIT_INDEX_FILE
+      "$git" diff-tree -r --no-renames --ignore-submodules=none "$parent" HEAD -- :/ |
+        LC_ALL=C sed 's/^:[0-7]* \\([0-7]*\\) [0-9a-f]* \\([0-9a-f]*\\) ./\\1 \\2/' |
+        "$git" -c core.hooksPath=/dev/null update-index --add --replace --index-info || exit %d
+      exit $status
+      """
+          .formatted(INDEX_NOT_UPDATED);
 
   private final Repository repository;
   private final Status status;
@@ -96,6 +118,7 @@ public final class Committer {
       throws IOException, InterruptedException {
     requirePossible(chosen);
     boolean signsOutside = CommitSigning.isWantedAndKeysAreHidden(repository);
+    String parent = repository.orEmptyTree(status.head());
     // Hooks can write in the first of these.
     try (Git.TemporaryFolder scratch = repository.writing().temporaryFolder();
         Git.TemporaryFolder objects = repository.writing().temporaryFolder()) {
@@ -107,23 +130,30 @@ public final class Committer {
       if (shown != null) {
         requireAsShown(shown, tree, objects.path());
       }
-      Git.Output made =
-          git.withEnvironment(Map.of("GIT_EDITOR", lastCheck(shown == null ? null : tree)))
-              .withSettings(signsOutside ? Map.of("commit.gpgSign", "false") : Map.of())
-              .run(
+      List<String> command =
+          new ArrayList<>(List.of("/bin/sh", "-c", COMMIT_AND_UPDATE_INDEX, "sh", parent));
+      command.addAll(
+          git.commandOf(
+              List.of(
                   "commit",
                   "--quiet",
                   "--edit",
                   "--no-status",
                   "--no-verbose",
                   "--cleanup=whitespace",
-                  "--message=" + message);
-      if (made.status() != 0) {
+                  "--message=" + message)));
+      Git.Output made =
+          git.withEnvironment(Map.of("GIT_EDITOR", lastCheck(shown == null ? null : tree)))
+              .withSettings(signsOutside ? Map.of("commit.gpgSign", "false") : Map.of())
+              .runOther(new byte[0], command);
+      if (made.status() == INDEX_NOT_UPDATED) {
+        throw indexNotUpdated(made.error().strip());
+      } else if (made.status() != 0) {
         explainRefusal(git, made, shown == null ? null : tree);
       }
     }
     Commit commit = Commits.latest(repository);
-    updateUserIndex(commit, chosen);
+    restageUnchanged(TreeChange.between(repository.reading(), parent, commit.id()), chosen);
     if (signsOutside) {
       CommitSigning.signInPlaceOf(commit.id(), repository);
       return Commits.latest(repository);
@@ -228,7 +258,8 @@ public final class Committer {
         "test \"$(git rev-parse --quiet --verify HEAD)\" = '%s'"
             .formatted(requireNonNullElse(status.head(), ""));
     String sameTree = tree == null ? "" : " && test \"$(git write-tree)\" = " + tree;
-    return sameHead + sameTree + " && :";
+    // The next gateway clears the index away, and git would take that for one with no files.
+    return "test -f \"$GIT_INDEX_FILE\" && " + sameHead + sameTree + " && :";
   }
 
   private void explainRefusal(Git git, Git.Output made, @Nullable String tree)
@@ -254,32 +285,27 @@ public final class Committer {
         "Nothing was committed, since somebody else has just committed here. Look at the new diff");
   }
 
-  /** Makes the user's index agree with the commit, and leaves whatever else is staged. */
-  private void updateUserIndex(Commit commit, List<Status.Line> chosen)
+  /** A file that was staged or in conflict, and is now as HEAD had it, is not among the changes. */
+  private void restageUnchanged(List<TreeChange> changes, List<Status.Line> chosen)
       throws IOException, InterruptedException {
-    Git git = repository.reading();
-    String parent = repository.orEmptyTree(status.head());
-    Map<String, TreeEntry> entries = new LinkedHashMap<>();
-    for (TreeChange change : TreeChange.between(git, parent, commit.id())) {
-      entries.put(change.rawPath(), change.after());
-    }
-    // A file that was staged or in conflict, and is now as HEAD had it, is not among the changes.
+    Set<String> changed = changes.stream().map(TreeChange::rawPath).collect(toSet());
     Staging unchanged =
         Staging.of(
-            repository,
-            chosen.stream().filter(line -> !entries.containsKey(line.rawPath())).toList());
+            repository, chosen.stream().filter(line -> !changed.contains(line.rawPath())).toList());
     try {
-      IndexEdits.put(
-          repository.writing().withSettings(Map.of("core.hooksPath", "/dev/null")), entries);
       unchanged.remove(repository.writing());
       unchanged.add(repository.writing());
     } catch (StaylineException e) {
-      throw ErrorCode.GIT_FAILED.because(
-          "The commit %s was made, but the index still has the files as they were. `git reset` fixes that. %s",
-          commit.id(), e.getMessage());
+      throw indexNotUpdated(e.getMessage());
     }
     // Without the files' times, a status that runs no filter would take filtered files for changed.
     repository.writing().run("update-index", "-q", "--ignore-submodules", "--refresh");
+  }
+
+  private static StaylineException indexNotUpdated(@Nullable String why) {
+    return ErrorCode.GIT_FAILED.because(
+        "The commit was made, but the index still has the files as they were. `git reset` fixes that. %s",
+        why);
   }
 
   private void requireResolved(Set<String> named, String how)

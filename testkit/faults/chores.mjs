@@ -72,11 +72,11 @@ class Shipping extends Chore {
     this.notes += `${tag}\n`;
     for (const word of [tag, wrong]) {
       assert.equal((await this.turn(`append notes ${word}`, word)).stopReason, 'end_turn');
-      const { files } = await this.call('session.diff', { submissionId: word });
+      const { files, omitted } = await this.call('session.diff', { submissionId: word });
       assert.deepEqual(
         files.map(({ path, added, removed }) => [path, added, removed]),
         [['notes', 1, 0]],
-        word,
+        `${word}: ${JSON.stringify({ files, omitted })}`,
       );
     }
     const rewinds = async () => (await this.call('session.get')).rewound?.at(-1)?.to;
@@ -152,7 +152,8 @@ class Waiting extends Chore {
   told = new Set();
 
   async prepare() {
-    const receiver = createServer(async (request, reply) => {
+    // Closing an idle connection just as it is used again would be a failure worth a warning.
+    const receiver = createServer({ keepAliveTimeout: 0 }, async (request, reply) => {
       this.told.add((await json(request).catch(() => ({}))).requestId);
       reply.end();
     });

@@ -130,7 +130,8 @@ final class ProcessReconciler {
     if (!orders.mayLaunch() || processes.wasLaunched(orders.processId())) {
       Spool adopted = processes.adopt(orders.processId(), onChange);
       // Before anything is reclaimed, since freeing a spool's blocks counts as a write.
-      session.parts().changes.readingBacklogFrom(adopted.lastOutputMillis());
+      var _ = adopted.lastOutputMillis();
+      session.parts().changes.readingBacklogFrom(adopted::lastOutputMillis);
       return adopted;
     }
     boolean mayWait = session.parts().admission.mayWait();

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stayline.ground.capacity.MemoryAccount;
 import dev.stayline.ground.capacity.MemoryBudget;
 import java.io.EOFException;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -57,6 +58,11 @@ final class FileSpool implements Spool {
   private volatile long outputSpent;
   private volatile long inputRead;
   private volatile boolean endFailed;
+
+  /** Only output that has grown has a new time, since freeing its blocks counts as a write too. */
+  private long sizeWhenTimed = -1;
+
+  private long timedMillis;
 
   /** How much of each file has been freed. Only {@link #freeSpace} uses it. */
   private final Map<Path, Long> freed = new HashMap<>();
@@ -173,7 +179,13 @@ final class FileSpool implements Spool {
 
   @Override
   public long lastOutputMillis() {
-    return folder.output().toFile().lastModified();
+    File output = folder.output().toFile();
+    long size = output.length();
+    if (size != sizeWhenTimed) {
+      sizeWhenTimed = size;
+      timedMillis = output.lastModified();
+    }
+    return timedMillis;
   }
 
   @Override

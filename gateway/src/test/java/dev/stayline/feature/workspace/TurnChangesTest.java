@@ -148,6 +148,29 @@ class TurnChangesTest {
   }
 
   @Test
+  void whatTheAgentEditsWhileItsBacklogIsBeingReadIsCreditedToIt() throws Exception {
+    var talk = rig.talkIn("work", "repo; echo 0 > f; save");
+    String id =
+        talk.send(
+            """
+            sh at() { touch .git/$1; while [ -e .git/$1 ]; do sleep 0.02; done; }; at begun; \
+            yes '{"jsonrpc":"2.0","method":"_note"}' | head -n 100000 > /proc/$PPID/fd/1; at flooded; echo agent > f\
+            """);
+    Path git = talk.cwd().resolve(".git");
+    Rig.eventually().until(() -> Files.exists(git.resolve("begun")));
+    rig.stop();
+    Files.delete(git.resolve("begun"));
+    Rig.eventually().until(() -> Files.exists(git.resolve("flooded")));
+
+    rig.gateway();
+    Rig.eventually().until(() -> talk.call("session.get", "").path("lastSeq").longValue() > 100);
+    Files.delete(git.resolve("flooded"));
+    talk.heard().endOf(id);
+
+    assertThat(changes(diffOf(talk, id))).containsExactly("modified f");
+  }
+
+  @Test
   void whatIsEditedAfterATurnEndedWithNoGatewayIsNamedAndNotCreditedToIt() throws Exception {
     var talk = rig.talkIn("work", "repo; echo 0 > f; save");
     String id = talk.send("until " + rig.gate());

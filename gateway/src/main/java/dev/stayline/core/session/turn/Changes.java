@@ -31,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +57,7 @@ public final class Changes {
   private @Nullable Runnable stopPreparing;
 
   /** Set while output is being read that the agent wrote with no gateway there. */
-  private @Nullable Long backlogEndMillis;
+  private @Nullable LongSupplier backlogEndMillis;
 
   /** Whether the turn that awaits its survey ended just now, and not before this gateway began. */
   private boolean endedJustNow;
@@ -70,8 +71,10 @@ public final class Changes {
     this.time = time;
   }
 
-  /** The output that comes next was written with no gateway reading, and by this time. */
-  public void readingBacklogFrom(long lastOutputMillis) {
+  /**
+   * The output that comes next was written with no gateway reading. The agent may still add to it.
+   */
+  public void readingBacklogFrom(LongSupplier lastOutputMillis) {
     backlogEndMillis = lastOutputMillis;
   }
 
@@ -97,7 +100,7 @@ public final class Changes {
       return;
     }
     endedJustNow = backlogEndMillis == null;
-    long endedMillis = backlogEndMillis != null ? backlogEndMillis : time.wallMillis();
+    long endedMillis = backlogEndMillis != null ? backlogEndMillis.getAsLong() : time.wallMillis();
     // A survey that is still due covers a turn that the agent began by itself meanwhile.
     SessionCheckpoint.EndedTurn due = checkpoint.unsurveyed;
     checkpoint.unsurveyed =

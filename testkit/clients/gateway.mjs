@@ -152,13 +152,17 @@ export class Gateway {
 
   /** Returns where a text is: in the gateway's log, or in which files of its home. */
   placesOf(text) {
-    const files = readdirSync(this.env.STAYLINE_HOME, { recursive: true, withFileTypes: true }).filter((entry) =>
-      entry.isFile(),
-    );
-    const holding = files
-      .map(({ parentPath, name }) => join(parentPath, name))
-      .filter((file) => readFileSync(file).includes(text));
-    return this.stderr.includes(text) ? ['standard error', ...holding] : holding;
+    try {
+      const holding = readdirSync(this.env.STAYLINE_HOME, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map(({ parentPath, name }) => join(parentPath, name))
+        .filter((file) => readFileSync(file).includes(text));
+      return this.stderr.includes(text) ? ['standard error', ...holding] : holding;
+    } catch (error) {
+      // A running agent's temporary files come and go.
+      if (error.code === 'ENOENT') return this.placesOf(text);
+      throw error;
+    }
   }
 
   async stop() {

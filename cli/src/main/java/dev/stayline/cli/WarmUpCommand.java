@@ -18,7 +18,6 @@ import dev.stayline.protocol.operation.SessionOperations.CreateSession;
 import dev.stayline.protocol.operation.SessionOperations.ListSessions;
 import dev.stayline.protocol.operation.SessionOperations.SessionRef;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -65,8 +64,7 @@ final class WarmUpCommand extends Subcommand {
     return DONE;
   }
 
-  private void serve(Home home, Path project)
-      throws IOException, ConfigException, InterruptedException {
+  private void serve(Home home, Path project) throws IOException, ConfigException {
     Rehearsal.addAgentTo(home);
     ListenOptions listening = new ListenOptions();
     listening.listen = "127.0.0.1:0";
@@ -80,7 +78,7 @@ final class WarmUpCommand extends Subcommand {
               .join()
               .sessionId();
       local.call(SessionOperations.LIST, new ListSessions(null, null, null, null, null)).join();
-      Rehearsal.run(URI.create(gateway.url()), local, project);
+      Rehearsal.run(local, project);
       local.call(SessionOperations.DELETE, new SessionRef(id)).join();
     } finally {
       Gateway.endAgents(home);

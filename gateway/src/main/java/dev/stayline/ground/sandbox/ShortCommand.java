@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
-import java.util.List;
 
 /**
  * What a command that prints little has done.
@@ -19,21 +19,19 @@ record ShortCommand(boolean succeeded, String printed) {
       command.environment().put("PERL_BADLANG", "0");
       Process process =
           command.redirectInput(new File("/dev/null")).redirectErrorStream(true).start();
-      try {
-        return process.waitFor(patience)
-            ? new ShortCommand(
-                process.exitValue() == 0,
-                new String(process.getInputStream().readNBytes(1000), UTF_8).strip())
-            : new ShortCommand(false, "it did not end in time");
-      } finally {
-        // Bubblewrap's inner half would wait for the outer one for ever.
-        List<ProcessHandle> below = process.descendants().toList();
-        process.destroyForcibly();
-        below.forEach(ProcessHandle::destroyForcibly);
+      if (process.waitFor(patience)) {
+        try (InputStream printed = process.getInputStream()) {
+          return new ShortCommand(
+              process.exitValue() == 0, new String(printed.readNBytes(1000), UTF_8).strip());
+        }
       }
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly();
+      return new ShortCommand(false, "it did not end in time");
     } catch (IOException e) {
       return new ShortCommand(false, String.valueOf(e.getMessage()));
     } catch (InterruptedException e) {
+      // It is left to end by itself. Killed as it starts, bubblewrap leaves its inner half waiting.
       Thread.currentThread().interrupt();
       return new ShortCommand(false, "it was interrupted");
     }

@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -85,15 +94,38 @@ function suite(kind) {
     assert.doesNotMatch(later.output, new RegExp(SECRET));
   });
 
-  test('it reads no backup, also one that was made while it ran, and the next costs it no restart', async () => {
+  test('it reads no backup, nor does a terminal or a job that was running, and the next costs it no restart', async () => {
+    mkdirSync(join(user, 'backups'));
     const agent = await machine.session('backed-up');
     const starts = async () =>
       (await agent.call('session.events')).events.filter(({ type }) => type === 'agent.ready').length;
-    for (const day of ['monday', 'tuesday']) {
-      await gateway.run('backup', join(user, 'backups', day));
-      await agent.fails(`cat ~/backups/${day}/signing.key`);
-      assert.equal(await starts(), 2);
+    const peek = 'until [ -e go ]; do sleep 0.05; done; cat ~/backups/monday/signing.key; echo read $?';
+    const { terminalId } = await agent.call('terminal.open', { command: `echo waiting; ${peek}; cat` });
+    const screen = async () => (await gateway.call('terminal.read', { terminalId })).text;
+    await until(async () => /waiting/.test(await screen()));
+    await agent.succeeds(`(${peek}) > peeked 2>&1 &`);
+    const backUp = (day) => gateway.run('backup', join(user, 'backups', day));
+
+    if (kind === 'landlock') {
+      await assert.rejects(backUp('monday'), /No backup was made.*stayline sleep/);
+      assert.deepEqual(readdirSync(join(user, 'backups')), []);
+      await gateway.call('terminal.close', { terminalId });
+      for (const { sessionId } of (await gateway.call('session.list')).sessions)
+        await gateway.call('session.sleep', { sessionId, force: true });
+      await backUp('monday');
+    } else {
+      await backUp('monday');
+      writeFileSync(join(agent.cwd, 'go'), '');
+      for (const shown of [screen, async () => read(agent.cwd, 'peeked')]) {
+        await until(async () => /read \d/.test(await shown()));
+        assert.match(await shown(), /read 1/);
+      }
+      await gateway.call('terminal.close', { terminalId });
     }
+    await agent.fails('cat ~/backups/monday/signing.key');
+    await backUp('tuesday');
+    await agent.fails('cat ~/backups/tuesday/signing.key');
+    assert.equal(await starts(), 2);
   });
 
   test('it reaches no socket outside and signals nobody, and the port gives it nothing', async (t) => {

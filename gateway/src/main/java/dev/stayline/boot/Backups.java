@@ -89,7 +89,9 @@ public final class Backups {
     }
     try {
       String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+      new KnownBackups(home).add(draft.folder());
       new KnownBackups(home).add(target);
+      BackupHiding.hide(home, draft.folder());
       // The store first, so that every file that it names is there.
       List<VerifyingKey> hostKeys = List.of();
       if (member.isEmpty()) {
@@ -106,6 +108,8 @@ public final class Backups {
           new Manifest(FORMAT, Release.VERSION, takenAt, syncAndHash(draft.folder()));
       PrivateFile.write(
           draft.folder().resolve(MANIFEST), Json.tree(manifest).toPrettyString() + "\n");
+      // Again, for an agent that was just starting.
+      BackupHiding.hide(home, draft.folder());
       Files.move(draft.folder(), target, StandardCopyOption.ATOMIC_MOVE);
       sync(requireNonNull(target.getParent()));
       return new Summary(target.toString(), takenAt, verified);

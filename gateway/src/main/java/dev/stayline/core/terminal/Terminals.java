@@ -9,6 +9,8 @@ import dev.stayline.ground.config.Limits;
 import dev.stayline.ground.disk.Trees;
 import dev.stayline.ground.process.Launch;
 import dev.stayline.ground.process.ProcessFamily;
+import dev.stayline.ground.process.RunningSandbox;
+import dev.stayline.ground.sandbox.Guards;
 import dev.stayline.ground.sandbox.Walls;
 import dev.stayline.ground.tmux.Tmux;
 import dev.stayline.protocol.ErrorCode;
@@ -233,6 +235,15 @@ public final class Terminals implements AutoCloseable, Tmux.Listener {
         tmux = null;
       }
     }
+  }
+
+  /** Finds the confined terminals, with or without a gateway. Blocks. */
+  public static List<RunningSandbox> sandboxesIn(Home home) throws IOException {
+    return foldersIn(rootOf(home)).stream()
+        .flatMap(folder ->
+            Guards.read(folder.walls()).stream()
+                .map(guards -> new RunningSandbox(guards, folder.family(Optional.empty()))))
+        .toList();
   }
 
   /** Ends every terminal while no gateway runs. Blocks. */

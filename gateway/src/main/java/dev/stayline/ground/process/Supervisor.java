@@ -243,7 +243,10 @@ public final class Supervisor implements Processes, AutoCloseable {
 
   /** Blocks. */
   public ProcessFamily familyOf(String processId) {
-    SpoolFolder folder = folderOf(processId);
+    return familyOf(folderOf(processId));
+  }
+
+  private static ProcessFamily familyOf(SpoolFolder folder) {
     return new ProcessFamily(folder.marker(), new Shim(folder).running());
   }
 
@@ -289,6 +292,15 @@ public final class Supervisor implements Processes, AutoCloseable {
       folders.forEach(folder -> each.execute(() -> run(() -> ProcessTree.end(folder, true))));
     }
     return running;
+  }
+
+  /** Finds the confined processes under {@code root}, with or without a gateway. Blocks. */
+  public static List<RunningSandbox> sandboxesIn(Path root) throws IOException {
+    return folders(root).stream()
+        .flatMap(folder ->
+            Guards.read(folder.walls()).stream()
+                .map(guards -> new RunningSandbox(guards, familyOf(folder))))
+        .toList();
   }
 
   /** Measures those of these processes that are running. Blocks. */

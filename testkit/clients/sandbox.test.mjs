@@ -99,11 +99,17 @@ function suite(kind) {
     const agent = await machine.session('backed-up');
     const starts = async () =>
       (await agent.call('session.events')).events.filter(({ type }) => type === 'agent.ready').length;
-    const peek = 'until [ -e go ]; do sleep 0.05; done; cat ~/backups/monday/signing.key; echo read $?';
+    const peek = 'until [ -e go ]; do sleep 0.05; done; cd ~/backups/monday && (cat signing.key; echo read $?)';
     const { terminalId } = await agent.call('terminal.open', { command: `echo waiting; ${peek}; cat` });
     const screen = async () => (await gateway.call('terminal.read', { terminalId })).text;
     await until(async () => /waiting/.test(await screen()));
-    await agent.succeeds(`(${peek}) > peeked 2>&1 &`);
+    const jobs = { plain: 'sh', ...(kind === 'bubblewrap' && { nested: 'bwrap --unshare-user --dev-bind / / sh' }) };
+    for (const [name, shell] of Object.entries(jobs)) {
+      await agent.succeeds(`: > ${name}; ${shell} -c 'echo waiting; ${peek}' > ${name} 2>&1 &`);
+      await until(() => /waiting/.test(read(agent.cwd, name)));
+    }
+    await assert.rejects(gateway.run('backup', join(agent.cwd, 'kept/monday')), /No backup was made/);
+    await gateway.run('backup', join(home, 'sunday'));
     const backUp = (day) => gateway.run('backup', join(user, 'backups', day));
 
     if (kind === 'landlock') {
@@ -114,13 +120,18 @@ function suite(kind) {
         await gateway.call('session.sleep', { sessionId, force: true });
       await backUp('monday');
     } else {
+      writeFileSync(join(agent.cwd, 'orphan'), '');
+      const left = await agent.call('terminal.open', {
+        command: `setsid sh -c 'echo waiting; ${peek}' > orphan 2>&1 & until [ -s orphan ]; do sleep 0.05; done`,
+      });
+      await until(async () => (await gateway.call('terminal.read', { terminalId: left.terminalId })).exitCode === 0);
       await backUp('monday');
       writeFileSync(join(agent.cwd, 'go'), '');
-      for (const shown of [screen, async () => read(agent.cwd, 'peeked')]) {
+      for (const shown of [screen, ...['orphan', ...Object.keys(jobs)].map((name) => () => read(agent.cwd, name))]) {
         await until(async () => /read \d/.test(await shown()));
         assert.match(await shown(), /read 1/);
       }
-      await gateway.call('terminal.close', { terminalId });
+      for (const id of [terminalId, left.terminalId]) await gateway.call('terminal.close', { terminalId: id });
     }
     await agent.fails('cat ~/backups/monday/signing.key');
     await backUp('tuesday');

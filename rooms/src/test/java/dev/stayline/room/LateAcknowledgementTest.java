@@ -89,6 +89,9 @@ class LateAcknowledgementTest {
     /** Longer than a gap in a burst, and shorter than QUIC waits before it probes. */
     private static final long SILENCE_NANOS = Duration.ofMillis(15).toNanos();
 
+    /** QUIC may send so many packets before it has any acknowledgement. */
+    private static final int FIRST_BURST = 10;
+
     private final DatagramSocket socket = new DatagramSocket(0, LOOPBACK);
     private final InetSocketAddress relay;
     private volatile boolean losing;
@@ -114,22 +117,22 @@ class LateAcknowledgementTest {
     private void carry() {
       SocketAddress viewer = null;
       long lastFromRelay = 0;
-      boolean hasLost = false;
+      int sentWhileLosing = 0;
       int burst = 0;
       try {
         while (true) {
           DatagramPacket packet = new DatagramPacket(new byte[2048], 2048);
           socket.receive(packet);
           if (packet.getSocketAddress().equals(relay)) {
-            losing &= !hasLost || System.nanoTime() - lastFromRelay < SILENCE_NANOS;
+            sentWhileLosing += losing ? 1 : 0;
+            losing &=
+                sentWhileLosing < FIRST_BURST || System.nanoTime() - lastFromRelay < SILENCE_NANOS;
             lastFromRelay = System.nanoTime();
-            burst = losing || !hasLost ? 0 : burst + 1;
+            burst = losing || sentWhileLosing == 0 ? 0 : burst + 1;
             longestBurst.accumulateAndGet(burst, Math::max);
             packet.setSocketAddress(viewer);
             socket.send(packet);
-          } else if (losing) {
-            hasLost = true;
-          } else {
+          } else if (!losing) {
             burst = 0;
             viewer = packet.getSocketAddress();
             packet.setSocketAddress(relay);

@@ -1,5 +1,6 @@
 package dev.stayline.core.sandbox;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import dev.stayline.ground.disk.Trees;
@@ -10,6 +11,8 @@ import dev.stayline.protocol.Ids;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -22,10 +25,13 @@ public record KnownBackups(Home home) {
   /** The folder need not be there yet. Backups that have gone are forgotten. */
   public void add(Path realFolder) throws IOException {
     Path links = Files.createDirectories(home.path(HomeEntry.BACKUPS));
+    Instant longAgo = Instant.now().minus(Duration.ofDays(1));
     for (Path link : Trees.children(links)) {
       Path target = Files.readSymbolicLink(link);
-      // Its disk may only be away.
-      if (Files.notExists(target) && Files.exists(requireNonNull(target.getParent()))) {
+      // It may still be under way, or its disk may only be away.
+      if (Files.getLastModifiedTime(link, NOFOLLOW_LINKS).toInstant().isBefore(longAgo)
+          && Files.notExists(target)
+          && Files.exists(requireNonNull(target.getParent()))) {
         Files.deleteIfExists(link);
       }
     }

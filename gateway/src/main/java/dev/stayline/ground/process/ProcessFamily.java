@@ -26,14 +26,11 @@ public record ProcessFamily(String marker, Optional<ProcessHandle> first) {
   public Optional<Long> pidInsideSandbox() {
     return first.stream()
         .flatMap(ProcessHandle::descendants)
-        .filter(ProcessFamily::isFirstInsideSandbox)
+        .filter(process ->
+            ProcessTree.keepsOrphans(process)
+                && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
         .map(ProcessHandle::pid)
         .findFirst();
-  }
-
-  static boolean isFirstInsideSandbox(ProcessHandle process) {
-    return ProcessTree.keepsOrphans(process)
-        && process.parent().filter(ProcessTree::keepsOrphans).isPresent();
   }
 
   /** Says whether there is more than one, apart from the sandbox's own. */

@@ -5,6 +5,7 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -95,7 +96,9 @@ public final class ThreadHealth {
 
   private static void report(Thread thread, Throwable failure) {
     try {
-      LOG.log(Level.ERROR, "A task on the thread " + thread.getName() + " failed", failure);
+      // Only a pool that has been shut down refuses a task, and a stop ends them one by one.
+      Level level = failure instanceof RejectedExecutionException ? Level.DEBUG : Level.ERROR;
+      LOG.log(level, "A task on the thread " + thread.getName() + " failed", failure);
     } catch (OutOfMemoryError _) {
       // Going on matters more than the record of it.
     }

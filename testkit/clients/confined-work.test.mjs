@@ -191,3 +191,21 @@ function suite(kind) {
     );
   });
 }
+
+test("an empty XDG_CONFIG_HOME means ~/.config, so a change to git's ignore file there is not the agent's", async (t) => {
+  const machine = new Workstation('bubblewrap');
+  machine.gateway.env.XDG_CONFIG_HOME = '';
+  machine.write({ '.config/git/ignore': 'mine\n' });
+  await machine.start();
+  t.after(() => machine.gateway.stop());
+  const agent = await machine.session('ignoring', `${REPOSITORY} && echo notes > mine`);
+  const changedBy = async (script) => {
+    const { submissionId } = await agent.turn(`shell ${script}`);
+    return (await agent.call('session.diff', { submissionId })).files.map(({ path }) => path);
+  };
+  // The later snapshots are of a folder at rest, and are kept for the next turn.
+  for (let turn = 0; turn < 3; turn++) assert.deepEqual(await changedBy(':'), []);
+
+  machine.write({ '.config/git/ignore': '' });
+  assert.deepEqual(await changedBy('echo two >> a.txt'), ['a.txt']);
+});

@@ -385,6 +385,7 @@ class HostsIT {
       rovers.get(i).hasAllOnceAndInOrder();
     }
 
+    aDrainSaysWhatItWaitsForAndEndsWithTheLastTurn();
     aPausedHostCannotWriteOverANewerOwnerOrAdmitARevokedDevice();
     var backup = second.run("backup", "--json", second.folder.resolve("backup").toString());
     assertThat(backup.json().at("/verified/sessions").intValue())
@@ -393,6 +394,20 @@ class HostsIT {
     for (Installation node : nodes) {
       assertThat(node.gateway.err()).doesNotContain("ERROR", "secret");
     }
+  }
+
+  private void aDrainSaysWhatItWaitsForAndEndsWithTheLastTurn() throws Exception {
+    Rover session = new Rover(third);
+    String endless = session.send(third, "pace 1000000 50");
+    session.await(() -> !session.turn(endless, "agent.update").isEmpty());
+
+    var drain = third.start("hosts", "drain", "node2", "--wait");
+    Installation.eventually()
+        .until(() -> drain.err().contains("waits for 1 busy agent") || !drain.process().isAlive());
+    assertThat(drain.process().isAlive()).as(drain.out() + drain.err()).isTrue();
+    insist(third, TurnOperations.CANCEL, new CancelTurn(session.id, null));
+    assertThat(drain.finish().out()).contains("0 of them busy");
+    third.succeed("hosts", "resume", "node2");
   }
 
   private void aPausedHostCannotWriteOverANewerOwnerOrAdmitARevokedDevice() throws Exception {

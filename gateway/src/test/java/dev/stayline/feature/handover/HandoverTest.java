@@ -147,6 +147,14 @@ class HandoverTest {
   }
 
   @Test
+  void anAgentWithNoProgramOfItsOwnIsNotSaidToNeedAPromptFirst() {
+    var talk = rig.talk("load");
+    talk.reach(SessionState.IDLE);
+    assertThat(Rig.refusal(() -> talk.call("session.handback", "")))
+        .hasMessageContaining("knows no program of load's own");
+  }
+
+  @Test
   void promptsThatAreSentNowWhileTheAgentStartsKeepTheirOrderAndItsBriefing() throws Exception {
     var talk = rig.talk("plain");
     talk.turn("say: apple");

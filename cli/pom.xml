@@ -92,6 +92,8 @@
                     <exclude>org/sqlite/native/*/arm*/**</exclude>
                     <exclude>org/sqlite/native/*/ppc64/**</exclude>
                     <exclude>org/sqlite/native/*/riscv64/**</exclude>
+                    <!-- Zstd's JNI classes are ready at once. These take a quarter of a second to link, while the first session is opened. -->
+                    <exclude>META-INF/versions/22/com/github/luben/**</exclude>
                     <exclude>META-INF/*.SF</exclude>
                     <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/*.RSA</exclude>

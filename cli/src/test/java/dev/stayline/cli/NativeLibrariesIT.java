@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class NativeLibrariesIT {
   @Test
   void theJarHasEveryNativeLibraryForLinuxAndMacOsOnBothArchitectures() throws IOException {
-    try (var jar = new JarFile(Installation.CHECKOUT.resolve("cli/target/stayline.jar").toFile())) {
+    try (var jar = new JarFile(Installation.JAR.toFile())) {
       assertThat(jar.stream().map(JarEntry::getName))
           .contains(
               "META-INF/native/libnetty_transport_native_epoll_x86_64.so",
@@ -33,6 +33,15 @@ class NativeLibrariesIT {
               "org/jline/nativ/Linux/arm64/libjlinenative.so",
               "org/jline/nativ/Mac/x86_64/libjlinenative.jnilib",
               "org/jline/nativ/Mac/arm64/libjlinenative.jnilib");
+    }
+  }
+
+  @Test
+  void theJarHasOnlyThoseOfZstdsClassesThatNeedNoLinkingAtTheFirstRead() throws IOException {
+    try (var jar = new JarFile(Installation.JAR.toFile())) {
+      assertThat(jar.stream().map(JarEntry::getName))
+          .filteredOn(name -> name.endsWith("/ZstdDecompressCtx.class"))
+          .containsExactly("com/github/luben/zstd/ZstdDecompressCtx.class");
     }
   }
 }

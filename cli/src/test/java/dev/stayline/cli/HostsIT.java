@@ -392,7 +392,10 @@ class HostsIT {
         .as(backup.err())
         .isEqualTo(rovers.size());
     for (Installation node : nodes) {
-      assertThat(node.gateway.err()).doesNotContain("ERROR", "secret");
+      // With so short a lease, one slow sync makes a write time out and be tried again. The warning
+      // quotes PostgreSQL.
+      assertThat(node.gateway.err().replace("ERROR: canceling statement due to lock timeout", ""))
+          .doesNotContain("ERROR", "secret");
     }
   }
 

@@ -17,4 +17,10 @@ const server = createServer((request, response) => {
     response.end(JSON.stringify(request.headers));
   }
 });
+// In one write, as a greeting comes to a gateway that is busy.
+server.on('upgrade', (request, socket) => {
+  socket.on('error', () => socket.destroy());
+  socket.write('HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: echo\r\n\r\nhello\n');
+  socket.pipe(socket);
+});
 server.listen(Number(process.argv[2] ?? 0), '127.0.0.1', () => console.log(`port ${server.address().port}.`));

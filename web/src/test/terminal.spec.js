@@ -52,6 +52,11 @@ withRealAgents(
     await gateway.call('session.policy.set', { sessionId, rules: [{ action: 'allow', command: 'sed' }] });
     const edit = (from, to) => gateway.ask(sessionId, `run: sed -i s/${from}/${to}/ main.js`);
     const heading = page.frameLocator('iframe').getByRole('heading');
+    // Vite drops an edit that comes before the page has both its socket and its script.
+    const showsLive = async (text, opening) => {
+      await Promise.all([page.waitForEvent('console', (line) => line.text() === '[vite] connected.'), opening()]);
+      await expect(heading).toHaveText(text);
+    };
 
     await gateway.signIn(page, `#/s/${sessionId}/terminal`);
     await tap('New shell');
@@ -60,14 +65,13 @@ withRealAgents(
     await tap(/^Run dev/);
     await expect(screen).toContainText('Local:');
     await look('terminal-vite');
-    await tap('Preview', 'link');
-    await expect(heading).toHaveText('Apples');
+    await showsLive('Apples', () => tap('Preview', 'link'));
     await edit('Apples', 'Pears');
     await expect(heading).toHaveText('Pears');
     await look('preview');
 
     await gateway.kill();
-    await gateway.start();
+    await showsLive('Pears', () => gateway.start());
     await edit('Pears', 'Plums');
     await expect(heading).toHaveText('Plums');
     await tap('Terminal', 'link');

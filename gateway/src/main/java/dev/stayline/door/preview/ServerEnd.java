@@ -91,8 +91,9 @@ final class ServerEnd extends ChannelInboundHandlerAdapter implements Pipe {
     if (switching && message instanceof LastHttpContent) {
       switching = false;
       requireNonNull(http.pipeline().get(HttpClientCodec.class)).prepareUpgradeFrom(context);
-      http.pipeline().remove(HttpClientCodec.class);
+      // In this order: a codec that is removed hands on at once the bytes that followed the reply.
       browser.pipeline().remove(HttpServerCodec.class);
+      http.pipeline().remove(HttpClientCodec.class);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.stayline.feature.preview;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,10 +13,14 @@ import dev.stayline.feature.terminal.TerminalOperations;
 import dev.stayline.protocol.Role;
 import dev.stayline.protocol.operation.AccessOperations;
 import dev.stayline.protocol.operation.AccessOperations.RevokeDevice;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -124,6 +129,27 @@ class PreviewTest {
                       HttpResponse.BodyHandlers.discarding())
                   .statusCode())
           .isEqualTo(401);
+    }
+  }
+
+  @Test
+  void whatComesTogetherWithASwitchOfProtocolsIsPassedOn() throws Exception {
+    var talk = project();
+    serve(talk, 0);
+    URI link =
+        URI.create(talk.call("preview.open", "'port':" + portOf(talk)).path("url").stringValue());
+    try (var socket = new Socket(link.getHost(), link.getPort())) {
+      var lines = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+      var out = new PrintStream(socket.getOutputStream(), true, UTF_8);
+      out.printf(
+          "GET / HTTP/1.1\r\nhost: %s\r\ncookie: %s\r\nconnection: upgrade\r\nupgrade: echo\r\n\r\n",
+          link.getAuthority(), enter(link));
+      assertThat(lines.lines().takeWhile(line -> !line.isEmpty()).toList())
+          .startsWith("HTTP/1.1 101 Switching Protocols");
+
+      out.print("again\n");
+      assertThat(lines.readLine()).isEqualTo("hello");
+      assertThat(lines.readLine()).isEqualTo("again");
     }
   }
 

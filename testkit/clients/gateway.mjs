@@ -27,11 +27,13 @@ const [program, ...programArguments] = JSON.parse(
 /** Whether to try each thing in only one of its combinations, as `mvn verify` does without `-Dlong`. */
 export const short = process.env.SUITES === 'short';
 
-/** Returns what `probe` gives once that is truthy. */
+/** Returns what `probe` gives once that is truthy. It looks ever less often, to leave the cores to what it waits for. */
 export async function until(probe, seconds = 60) {
-  for (const deadline = Date.now() + 1000 * seconds; Date.now() < deadline; await sleep(5)) {
+  const began = Date.now();
+  for (let waited = 0; waited < 1000 * seconds; waited = Date.now() - began) {
     const found = await probe();
     if (found) return found;
+    await sleep(Math.min(5 + waited / 20, 100));
   }
   throw new Error(`Never came true: ${probe}`);
 }

@@ -111,7 +111,9 @@ public final class Walls {
   }
 
   public Stream<Wall> below(Path folder) {
+    // "a.b" sorts between "a" and "a/b".
     return byPath.tailMap(folder, false).values().stream()
+        .takeWhile(wall -> wall.path().toString().startsWith(folder.toString()))
         .filter(wall -> wall.path().startsWith(folder));
   }
 }

@@ -94,49 +94,35 @@ function suite(kind) {
     assert.doesNotMatch(later.output, new RegExp(SECRET));
   });
 
-  test('it reads no backup, nor does a terminal or a job that was running, and the next costs it no restart', async () => {
+  test('no backup is made where it, a terminal or a job could lie in wait, and a folder of backups is hidden', async () => {
     mkdirSync(join(user, 'backups'));
-    const agent = await machine.session('backed-up');
-    const starts = async () =>
-      (await agent.call('session.events')).events.filter(({ type }) => type === 'agent.ready').length;
-    const peek = 'until [ -e go ]; do sleep 0.05; done; cd ~/backups/monday && (cat signing.key; echo read $?)';
-    const { terminalId } = await agent.call('terminal.open', { command: `echo waiting; ${peek}; cat` });
-    const screen = async () => (await gateway.call('terminal.read', { terminalId })).text;
-    await until(async () => /waiting/.test(await screen()));
-    const jobs = { plain: 'sh', ...(kind === 'bubblewrap' && { nested: 'bwrap --unshare-user --dev-bind / / sh' }) };
-    for (const [name, shell] of Object.entries(jobs)) {
-      await agent.succeeds(`: > ${name}; ${shell} -c 'echo waiting; ${peek}' > ${name} 2>&1 &`);
-      await until(() => /waiting/.test(read(agent.cwd, name)));
-    }
-    await assert.rejects(gateway.run('backup', join(agent.cwd, 'kept/monday')), /No backup was made/);
-    await gateway.run('backup', join(home, 'sunday'));
     const backUp = (day) => gateway.run('backup', join(user, 'backups', day));
+    const isRefused = () => assert.rejects(backUp('monday'), /No backup was made.*stayline sleep/s);
+    const agent = await machine.session('backed-up');
+    await isRefused();
+    await gateway.run('backup', join(home, 'sunday'));
+    await agent.fails(`cat ${home}/sunday/signing.key`);
 
-    if (kind === 'landlock') {
-      await assert.rejects(backUp('monday'), /No backup was made.*stayline sleep/);
-      assert.deepEqual(readdirSync(join(user, 'backups')), []);
-      await gateway.call('terminal.close', { terminalId });
-      for (const { sessionId } of (await gateway.call('session.list')).sessions)
-        await gateway.call('session.sleep', { sessionId, force: true });
-      await backUp('monday');
-    } else {
-      writeFileSync(join(agent.cwd, 'orphan'), '');
-      const left = await agent.call('terminal.open', {
-        command: `setsid sh -c 'echo waiting; ${peek}' > orphan 2>&1 & until [ -s orphan ]; do sleep 0.05; done`,
-      });
-      await until(async () => (await gateway.call('terminal.read', { terminalId: left.terminalId })).exitCode === 0);
-      await backUp('monday');
-      writeFileSync(join(agent.cwd, 'go'), '');
-      for (const shown of [screen, ...['orphan', ...Object.keys(jobs)].map((name) => () => read(agent.cwd, name))]) {
-        await until(async () => /read \d/.test(await shown()));
-        assert.match(await shown(), /read 1/);
-      }
-      for (const id of [terminalId, left.terminalId]) await gateway.call('terminal.close', { terminalId: id });
-    }
+    const { terminalId } = await agent.call('terminal.open', {
+      command: `setsid sh -c 'echo waiting; exec sleep 600' > job 2>&1 & until [ -s job ]; do sleep 0.05; done; read _`,
+    });
+    await until(() => existsSync(join(agent.cwd, 'job')));
+    for (const { sessionId } of (await gateway.call('session.list')).sessions)
+      await gateway.call('session.sleep', { sessionId, force: true });
+    await isRefused();
+    await gateway.call('terminal.write', { terminalId, text: '\n' });
+    await until(async () => (await gateway.call('terminal.read', { terminalId })).exitCode === 0);
+    // Under Landlock, the job has ended with its shell.
+    if (kind === 'bubblewrap') await isRefused();
+    assert.deepEqual(readdirSync(join(user, 'backups')), []);
+
+    await gateway.call('terminal.close', { terminalId });
+    await backUp('monday');
     await agent.fails('cat ~/backups/monday/signing.key');
     await backUp('tuesday');
     await agent.fails('cat ~/backups/tuesday/signing.key');
-    assert.equal(await starts(), 2);
+    const { events } = await agent.call('session.events');
+    assert.equal(events.filter(({ type }) => type === 'agent.ready').length, 2);
   });
 
   test('it reaches no socket outside and signals nobody, and the port gives it nothing', async (t) => {

@@ -5,11 +5,14 @@ import static java.util.stream.Collectors.joining;
 
 import dev.stayline.core.access.TrustedKeys;
 import dev.stayline.core.sandbox.KnownBackups;
+import dev.stayline.core.terminal.Terminals;
 import dev.stayline.ground.config.ConfigException;
 import dev.stayline.ground.config.StoreSettings;
 import dev.stayline.ground.disk.PrivateFile;
 import dev.stayline.ground.disk.RealPath;
 import dev.stayline.ground.disk.Trees;
+import dev.stayline.ground.process.RunningSandbox;
+import dev.stayline.ground.process.Supervisor;
 import dev.stayline.ground.store.Store;
 import dev.stayline.ground.store.postgres.Postgres;
 import dev.stayline.ground.store.postgres.PostgresCopy;
@@ -91,7 +94,7 @@ public final class Backups {
       String takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
       new KnownBackups(home).add(draft.folder());
       new KnownBackups(home).add(target);
-      BackupHiding.hide(home, draft.folder());
+      requireHidden(home, draft.folder());
       // The store first, so that every file that it names is there.
       List<VerifyingKey> hostKeys = List.of();
       if (member.isEmpty()) {
@@ -109,12 +112,33 @@ public final class Backups {
       PrivateFile.write(
           draft.folder().resolve(MANIFEST), Json.tree(manifest).toPrettyString() + "\n");
       // Again, for an agent that was just starting.
-      BackupHiding.hide(home, draft.folder());
+      requireHidden(home, draft.folder());
       Files.move(draft.folder(), target, StandardCopyOption.ATOMIC_MOVE);
       sync(requireNonNull(target.getParent()));
       return new Summary(target.toString(), takenAt, verified);
     } finally {
       Trees.delete(draft.folder());
+    }
+  }
+
+  /**
+   * A wall that is added to a running sandbox would not do: a process inside can open the folder
+   * first, or keep a view of its parent from before.
+   */
+  private static void requireHidden(Home home, Path realFolder) throws IOException {
+    List<RunningSandbox> running =
+        Stream.concat(
+                Supervisor.sandboxesIn(home.path(HomeEntry.SPOOLS)).stream(),
+                Terminals.sandboxesIn(home).stream())
+            .toList();
+    if (RunningSandbox.anyCanRead(realFolder, running)) {
+      throw new IOException(
+          """
+          No backup was made: it holds the gateway's keys, and a running agent or terminal can read %s.
+          Name a new folder in %s, which is always hidden from them.
+          Or first end them, with `stayline sleep` and `stayline terminal --close`. Once is enough for a folder that holds only backups.\
+          """
+              .formatted(realFolder.getParent(), home.folder()));
     }
   }
 

@@ -16,7 +16,10 @@ import picocli.CommandLine.Parameters;
     description =
         "Copy the store, keys and settings into a new folder, and verify the copy. The gateway may be running.")
 public final class BackupCommand extends Subcommand {
-  @Parameters(paramLabel = "FOLDER", description = "It will hold secrets, and is made private.")
+  @Parameters(
+      paramLabel = "FOLDER",
+      description =
+          "It will hold secrets, so it must be where no running agent can read, such as in the gateway's home.")
   Path folder = Path.of("");
 
   @Override

@@ -143,7 +143,11 @@ public final class Sandbox implements Sandboxes {
   @Override
   public List<String> hiddenBackups() {
     try {
-      return new KnownBackups(places.home()).placesToHide().stream().map(Path::toString).toList();
+      return new KnownBackups(places.home())
+          .placesToHide().stream()
+              .filter(backup -> !isPrivate(backup))
+              .map(Path::toString)
+              .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }

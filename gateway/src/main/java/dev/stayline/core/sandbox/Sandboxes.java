@@ -36,6 +36,6 @@ public interface Sandboxes {
   /** Says whether a real path is the gateway's own, and so cannot be granted. */
   boolean isPrivate(Path realPath);
 
-  /** Returns the backups that are hidden from a process which starts now. */
+  /** Returns the backups outside the home that are hidden from a process which starts now. */
   List<String> hiddenBackups();
 }

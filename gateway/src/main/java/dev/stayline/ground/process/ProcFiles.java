@@ -42,17 +42,6 @@ final class ProcFiles {
     }
   }
 
-  /**
-   * Returns a name that all processes in the same one have, and an empty one if it is not known.
-   */
-  static String namespace(long pid, String kind) {
-    try {
-      return Files.readSymbolicLink(Path.of("/proc", Long.toString(pid), "ns", kind)).toString();
-    } catch (IOException goneOrNotOurs) {
-      return "";
-    }
-  }
-
   static Optional<Status> status(long pid) throws IOException {
     return read(pid, "stat")
         .map(bytes -> {

@@ -4,6 +4,7 @@ import dev.stayline.protocol.SandboxKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -12,6 +13,7 @@ import java.util.List;
  * in meanwhile is followed.
  */
 record Bubblewrap(Path program, KernelHelper helper) implements Confiner {
+  private static final Duration COVER_WITHIN = Duration.ofSeconds(5);
 
   @Override
   public SandboxKind kind() {
@@ -50,6 +52,16 @@ record Bubblewrap(Path program, KernelHelper helper) implements Confiner {
 
   @Override
   public boolean cover(long inside, List<Wall> walls) {
-    return new LateWalls(helper).build(inside, walls);
+    List<String> words = helper.job("cover");
+    words.addAll(List.of("" + helper.calls().setns(), "" + inside));
+    for (Wall wall : walls) {
+      Path nothing =
+          Files.isDirectory(wall.path())
+              ? helper.folder().resolve(KernelHelper.EMPTY)
+              : Path.of("/dev/null");
+      words.add((wall.access() == Access.HIDDEN ? nothing : wall.path()).toString());
+      words.add(wall.path().toString());
+    }
+    return ShortCommand.run(new ProcessBuilder(words), COVER_WITHIN).succeeded();
   }
 }

@@ -161,7 +161,7 @@ public final class AgentProcess {
   /** What its sandbox was built from. One that is not confined has none. */
   public @Nullable Built walls;
 
-  /** The backups that its walls hide. It is replaced once there is another. */
+  /** The backups that its walls hide. It is replaced if another was made while it started. */
   public List<String> hiddenBackups = List.of();
 
   /** Whether the gateway has tried the agent's last login on this process. */

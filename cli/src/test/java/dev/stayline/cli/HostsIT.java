@@ -387,7 +387,7 @@ class HostsIT {
 
     aDrainSaysWhatItWaitsForAndEndsWithTheLastTurn();
     aPausedHostCannotWriteOverANewerOwnerOrAdmitARevokedDevice();
-    var backup = second.run("backup", "--json", second.folder.resolve("backup").toString());
+    var backup = second.run("backup", "--json", second.home.folder().resolve("backup").toString());
     assertThat(backup.json().at("/verified/sessions").intValue())
         .as(backup.err())
         .isEqualTo(rovers.size());

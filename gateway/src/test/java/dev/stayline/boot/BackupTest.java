@@ -51,7 +51,7 @@ class BackupTest {
   @RegisterExtension final Rig other = new Rig();
 
   private Path backup() {
-    return rig.folder.resolve("a backup");
+    return rig.home.folder().resolve("a backup");
   }
 
   private static Map<Path, String> contentOf(Path folder) throws IOException {

@@ -136,7 +136,7 @@ class RecoveryTest {
     rig.call(AccessOperations.REINSTATE, new ReinstateDevice(kept.deviceId()));
     rig.restart();
     assertThat(codeFor(kept)).isEqualTo("200");
-    assertThat(Backups.take(rig.home, rig.folder.resolve("backup")).verified().faults()).isEmpty();
+    assertThat(Backups.take(rig.home, rig.home.folder().resolve("backup")).verified().faults()).isEmpty();
   }
 
   @Test
@@ -162,7 +162,7 @@ class RecoveryTest {
   @Test
   void oneBackupRestoredTwiceUsesNoNumberTwice() throws Exception {
     String id = rig.talk("v1").id();
-    Path backup = rig.folder.resolve("backup");
+    Path backup = rig.home.folder().resolve("backup");
     Backups.take(rig.home, backup);
     Restore.from(backup, other.home, false);
     other.follow(id).ask("in the first copy");

@@ -129,7 +129,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- The longest (WebIT, ThirdPartyClientsIT, ReliabilityIT, RealAgentsIT) start first, and the last ones are short. -->
+          <!-- The longest (WebIT, ThirdPartyClientsIT, ThirdPartyAgentsIT) start first, and the last ones are short. -->
           <runOrder>reversealphabetical</runOrder>
           <!-- These wait more, so it takes three at a time to keep two cores busy. -->
           <forkCount>3</forkCount>

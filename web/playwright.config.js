@@ -42,7 +42,7 @@ export default defineConfig({
     { name: 'phone', grep: /@phone/, grepInvert: long.map(() => /@phone-only @long/), use: PHONE },
     // LiveMediaIT runs this one, with the cores to itself.
     { name: 'live', grep: /@live/, grepInvert: long, outputDir: 'target/live-results', use: DESKTOP },
-    // RealAgentsIT runs this one, on a network of its own.
+    // ThirdPartyAgentsIT runs this one, on a network of its own.
     { name: 'real', grep: /@real/, outputDir: 'target/real-results', use: PHONE },
     // bench/upgrade runs this one, with the last release built.
     { name: 'upgrade', grep: /@upgrade/, use: PHONE },

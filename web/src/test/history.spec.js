@@ -17,7 +17,7 @@ sandbox.agents.${name}.write = ['${gateway.folder}']\n`;
 });
 
 withMemoryAgents(
-  'a conversation is imported, rewound, steered, handed over and forked @phone-only',
+  'a conversation is imported, rewound, steered, handed over and forked @phone-only @long',
   async ({ page, gateway }) => {
     const tap = (name, role = 'button') => page.getByRole(role, { name, exact: true }).last().click();
     const known = () => readFileSync(join(gateway.folder, 'memory.heard'), 'utf8');

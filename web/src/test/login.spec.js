@@ -10,7 +10,7 @@ test.use({ viewport: { width: 360, height: 740 } });
 const agent = resolve(import.meta.dirname, '../../../testkit/login-agent.mjs');
 const fits = (page) => page.locator('.scroller').evaluate((box) => box.scrollWidth <= box.clientWidth);
 
-test('a refused start and a refused prompt both go on after a login', async ({ page, gateway }) => {
+test('a refused start and a refused prompt both go on after a login @long', async ({ page, gateway }) => {
   gateway.configure(`agents.locked = { command = ['node', '${agent}'], env.AGENT_LOG = '${gateway.folder}/locked' }`);
   await gateway.call('gateway.reload');
   const login = page.getByRole('region', { name: 'Log in to locked' });

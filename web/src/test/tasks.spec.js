@@ -7,7 +7,7 @@ import { expectAccessible, photograph, test } from './fixtures.js';
 const agent = (gateway, name, ...flags) =>
   `agents.${name} = { command = ${JSON.stringify(['node', join(import.meta.dirname, '../../../testkit/memory-agent.mjs'), '--load', ...flags])}, env = { AGENT_LOG = '${gateway.folder}/memory' } }\nsandbox.agents.${name}.write = ['${gateway.folder}']\n`;
 
-test('an inbox is cleared in place, and work is scheduled, raced and counted @phone-only', async ({
+test('an inbox is cleared in place, and work is scheduled, raced and counted @phone-only @long', async ({
   page,
   gateway,
 }) => {

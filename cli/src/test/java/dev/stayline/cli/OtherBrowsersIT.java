@@ -14,7 +14,7 @@ class OtherBrowsersIT {
         "This test needs `firefox-esr`, `geckodriver`, `WebKitWebDriver` and `xvfb-run` on PATH");
     ThirdPartyClientsIT.run(
         "browsers",
-        Stream.concat(RealAgentsIT.OFFLINE.stream(), Stream.of("xvfb-run", "-a"))
+        Stream.concat(ThirdPartyAgentsIT.OFFLINE.stream(), Stream.of("xvfb-run", "-a"))
             .toArray(String[]::new));
   }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * The archive, unpacked outside the checkout into a path with a space, and the service that it
  * installs.
  */
+@Tag("long")
 class PackageIT {
   @RegisterExtension final Installation stayline = new Installation();
 

@@ -136,7 +136,8 @@ class RecoveryTest {
     rig.call(AccessOperations.REINSTATE, new ReinstateDevice(kept.deviceId()));
     rig.restart();
     assertThat(codeFor(kept)).isEqualTo("200");
-    assertThat(Backups.take(rig.home, rig.home.folder().resolve("backup")).verified().faults()).isEmpty();
+    assertThat(Backups.take(rig.home, rig.home.folder().resolve("backup")).verified().faults())
+        .isEmpty();
   }
 
   @Test

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
 
-@Tag("slow")
+@Tag("long")
 class LargeRepositoryTest {
   @RegisterExtension final Rig rig = new Rig();
 

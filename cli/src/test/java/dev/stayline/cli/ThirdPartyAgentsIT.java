@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real coding agents against a scripted model. */
-class RealAgentsIT {
+class ThirdPartyAgentsIT {
   private static final Path KIT = Installation.KIT.resolve("real-agents");
   static final List<String> OFFLINE =
       List.of("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");

@@ -44,7 +44,7 @@ final class BackgroundJobs {
         .anyMatch(process ->
             !descendants.contains(process)
                 || !isHelper(process)
-                || process.parent().filter(ProcessTree::keepsOrphans).isPresent());
+                || process.parent().filter(ProcessTree::isOfSandbox).isPresent());
   }
 
   private static Instant startOf(ProcessHandle process) {
@@ -61,7 +61,7 @@ final class BackgroundJobs {
 
   /** The agent is the oldest child of what keeps its sandbox's orphans. */
   private static boolean isSandboxOrItsAgent(ProcessHandle process) {
-    return process.parent().filter(ProcessTree::keepsOrphans).stream()
+    return process.parent().filter(ProcessTree::isOfSandbox).stream()
         .flatMap(ProcessHandle::children)
         .min(Comparator.comparing(BackgroundJobs::startOf).thenComparingLong(ProcessHandle::pid))
         .equals(Optional.of(process));

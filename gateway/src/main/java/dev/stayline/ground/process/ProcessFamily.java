@@ -27,8 +27,8 @@ public record ProcessFamily(String marker, Optional<ProcessHandle> first) {
     return first.stream()
         .flatMap(ProcessHandle::descendants)
         .filter(process ->
-            ProcessTree.keepsOrphans(process)
-                && process.parent().filter(ProcessTree::keepsOrphans).isPresent())
+            ProcessTree.isBubblewrap(process)
+                && process.parent().filter(ProcessTree::isBubblewrap).isPresent())
         .map(ProcessHandle::pid)
         .findFirst();
   }
@@ -36,7 +36,7 @@ public record ProcessFamily(String marker, Optional<ProcessHandle> first) {
   /** Says whether there is more than one, apart from the sandbox's own. */
   public boolean hasJobs() {
     return members(ProcessTable.take()).stream()
-            .filter(process -> !ProcessTree.keepsOrphans(process))
+            .filter(process -> !ProcessTree.isOfSandbox(process))
             .count()
         > 1;
   }

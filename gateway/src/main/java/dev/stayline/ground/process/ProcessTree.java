@@ -18,6 +18,9 @@ final class ProcessTree {
   private static final Duration POLL = Duration.ofMillis(10);
   static final int KILL_ROUNDS = 3;
 
+  private static final String BUBBLEWRAP = "bwrap\0--unshare-user\0--unshare-pid\0--unshare-ipc";
+  private static final String SANDBOX_HELPER = "perl\0[^\0]*/confine\\.pl";
+
   private final SpoolFolder folder;
   private final Shim shim;
   private final Set<ProcessHandle> members = new HashSet<>();
@@ -69,11 +72,20 @@ final class ProcessTree {
     members.removeIf(member -> !isRunning(member));
   }
 
-  /** Says whether a process is the one to which a sandbox gives those whose parents have ended. */
-  static boolean keepsOrphans(ProcessHandle process) {
+  /**
+   * Says whether a process is a sandbox's own. The innermost gets those whose parents have ended.
+   */
+  static boolean isOfSandbox(ProcessHandle process) {
+    return runs(process, BUBBLEWRAP + "|" + SANDBOX_HELPER);
+  }
+
+  static boolean isBubblewrap(ProcessHandle process) {
+    return runs(process, BUBBLEWRAP);
+  }
+
+  private static boolean runs(ProcessHandle process, String command) {
     return ProcFiles.readOrEmpty(process.pid(), "cmdline")
-        .matches(
-            "(?s)[^\0]*/(bwrap\0--unshare-user\0--unshare-pid\0--unshare-ipc|perl\0[^\0]*/confine\\.pl)\0.*");
+        .matches("(?s)[^\0]*/(" + command + ")\0.*");
   }
 
   /** A zombie counts as alive for the JDK. */

@@ -38,7 +38,6 @@ public record AvailableConfiners(
     @Nullable String remedy,
     @Nullable Path standInForBubblewrap) {
   private static final Duration PATIENCE = Duration.ofSeconds(20);
-  private static final int TRIES = 3;
 
   private static final String TRIAL =
       "echo >open/file && ! (echo >shut) 2>/dev/null && ! (read -r line <hidden/key) 2>/dev/null";
@@ -121,20 +120,8 @@ public record AvailableConfiners(
     return faultOf(confiner, tools, TRIAL);
   }
 
-  /**
-   * A trial also fails if another program's socket goes away just before it is covered. That must
-   * not leave the gateway with a weaker sandbox for as long as it runs.
-   */
-  private static Optional<String> faultOf(Confiner confiner, Path tools, String... script) {
-    Optional<String> fault = tryOnce(confiner, tools, script);
-    for (int tried = 1; tried < TRIES && fault.isPresent(); tried++) {
-      fault = tryOnce(confiner, tools, script);
-    }
-    return fault;
-  }
-
   /** Runs a script that may write in one folder, and not read another. */
-  private static Optional<String> tryOnce(Confiner confiner, Path tools, String... script) {
+  private static Optional<String> faultOf(Confiner confiner, Path tools, String... script) {
     try {
       Path folder = Files.createTempDirectory(tools, "trial").toRealPath();
       try {
@@ -152,8 +139,9 @@ public record AvailableConfiners(
                 new ProcessBuilder(confiner.wrap(walls, folder, command))
                     .directory(folder.toFile()),
                 PATIENCE);
-        return Optional.of(
-                trial.printed().isEmpty() ? "its walls do not hold" : OneLine.of(trial.printed()))
+        // Each of the helper's tries says the same.
+        String said = OneLine.of(trial.printed().lines().distinct().collect(joining("\n")));
+        return Optional.of(said.isEmpty() ? "its walls do not hold" : said)
             .filter(_ -> !trial.succeeded());
       } finally {
         Trees.delete(folder);

@@ -15,6 +15,9 @@ import java.util.List;
 record Bubblewrap(Path program, KernelHelper helper) implements Confiner {
   private static final Duration COVER_WITHIN = Duration.ofSeconds(5);
 
+  /** Where it tells the helper whether the command has run. Those of mounts come after it. */
+  private static final String REPORT_DESCRIPTOR = "99";
+
   @Override
   public SandboxKind kind() {
     return SandboxKind.BUBBLEWRAP;
@@ -37,9 +40,11 @@ record Bubblewrap(Path program, KernelHelper helper) implements Confiner {
   public List<String> wrap(Walls walls, Path cwd, List<String> command) throws IOException {
     Mounts mounts = new Mounts(walls);
     List<String> words = helper.restricting("open", new SyscallFilter(helper.calls()));
+    words.add(REPORT_DESCRIPTOR);
     words.addAll(mounts.toOpen());
     words.addAll(List.of("--", program.toString(), "--unshare-user", "--unshare-pid"));
-    words.addAll(List.of("--unshare-ipc", "--cap-drop", "ALL"));
+    words.addAll(
+        List.of("--unshare-ipc", "--cap-drop", "ALL", "--json-status-fd", REPORT_DESCRIPTOR));
     if (Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0)) {
       // Without this, root cannot start a sandbox inside, as Codex does.
       words.addAll(List.of("--cap-add", "CAP_SETFCAP"));

@@ -1,17 +1,19 @@
 # The system calls of a sandbox on Linux. Java decides everything, and gives the numbers that differ between processors.
 #   version                                    prints the kernel's version of Landlock
-#   open PRCTL SCOPES FILTER [DESCRIPTOR required|optional PATH]... -- COMMAND...
-#                                              opens what bubblewrap is to mount, and becomes it
+#   open PRCTL SCOPES FILTER REPORT [DESCRIPTOR required|optional PATH]... -- COMMAND...
+#                                              opens what bubblewrap is to mount and report to, and runs it
 #   landlock PRCTL SCOPES FILTER CAPSET HANDLED [RIGHTS PATH]... -- COMMAND...
 #   cover SETNS PID [SOURCE PATH]...           adds read-only mounts to the sandbox that PID is in
 #   nested ARGUMENTS_OF_BWRAP...               stands in for bubblewrap under Codex: lets only what is bound be written
 # It loads no module, since that would double the time that it takes.
-my ($O_PATH, $FILE_RIGHTS) = (0x200000, 0x1c007);
+my ($O_PATH, $ENOENT, $FILE_RIGHTS) = (0x200000, 2, 0x1c007);
 
 sub fail { print STDERR "stayline: the sandbox cannot start: $_[0]\n"; exit 125 }
 sub call { my ($what, $number, @words) = @_; my $result = syscall $number, @words; $result >= 0 or fail "$what: $!"; $result }
 sub number { 0 + shift @ARGV }
 sub more { $ARGV[0] ne '--' or !shift @ARGV }
+sub last_status { $? & 127 ? 128 + ($? & 127) : $? >> 8 }
+sub pass_on { my ($file, $descriptor) = @_; fcntl($file, 0, $descriptor) == $descriptor or fail "descriptor $descriptor: $!" }
 
 # Opens a real path. If an agent has swapped a link in, anywhere along it, there is no result.
 sub hold {
@@ -46,7 +48,7 @@ sub watch_over_child {
   return if !$child;
   $SIG{TERM} = 'IGNORE';
   1 while wait != $child;
-  my $status = $? & 127 ? 128 + ($? & 127) : $? >> 8;
+  my $status = last_status;
   # The agent's commands go with it. A git may leave a collection of garbage running.
   exit $status if !$ENV{STAYLINE_PROCESS};
   while (open my $list, '<', "/proc/$$/task/$$/children") {
@@ -54,6 +56,29 @@ sub watch_over_child {
     wait;
   }
   exit $status;
+}
+
+# Bubblewrap fails if another program deletes or replaces a file just before it is mounted. So this stays outside, and
+# returns in a new child for each try. The report has an exit code only if the command has run, which must happen once.
+sub try_until_started {
+  for (1 .. 5) {
+    pipe my $reports, my $report or fail "pipe: $!";
+    my $child = fork // fail "fork: $!";
+    return pass_on $report, $_[0] if !$child;
+    close $report;
+    waitpid $child, 0;
+    last if last_status() != 1;
+    sysread $reports, my $reported, 4096;
+    last if $reported !~ /"child-pid"/ or $reported =~ /"exit-code"/;
+  }
+  exit last_status;
+}
+
+# A socket or hidden file that has been deleted since the plan was made needs no cover.
+sub leave_out_needless_covers {
+  for (my $at = 0; $ARGV[$at] ne '--'; $at++) {
+    splice @ARGV, $at--, 3 if $ARGV[$at] eq '--ro-bind' && $ARGV[$at + 1] eq '/dev/null' && !lstat $ARGV[$at + 2] && $! == $ENOENT;
+  }
 }
 
 my $job = shift;
@@ -88,6 +113,7 @@ if ($job eq 'version') {
 } else {
   my ($prctl, $scopes, $filter) = (number, number, pack 'H*', shift);
   if ($job eq 'open') {
+    try_until_started number;
     while (more) {
       my ($descriptor, $need, $path) = (number, shift, shift);
       my $held = hold $path;
@@ -98,8 +124,9 @@ if ($job eq 'version') {
         next;
       }
       $held or fail "$path is gone, or has become a link";
-      fcntl($held, 0, $descriptor) == $descriptor or fail "descriptor $descriptor: $!";
+      pass_on $held, $descriptor;
     }
+    leave_out_needless_covers;
     become_command $prctl, $scopes ? ruleset(0, $scopes) : undef, $filter;
   }
   my ($capset, $handled) = (number, number);

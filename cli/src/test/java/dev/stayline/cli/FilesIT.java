@@ -95,6 +95,24 @@ class FilesIT {
     stayline.succeed("worktrees", "remove", id, "--close");
   }
 
+  @Test
+  void aScriptsEditRightAfterRunIsNotTheTurns() throws Exception {
+    stayline.serve();
+    stayline.start(List.of("git", "init", "-q", "repo")).finish();
+    // So many files keep the snapshot busy for longer than the command takes to exit.
+    stayline.succeed(
+        "run",
+        "-a",
+        "quirks",
+        "-C",
+        "repo",
+        "--keep",
+        "sh seq 3000 | split -l 1 -a 3; echo agent > z");
+    Files.writeString(stayline.folder.resolve("repo/z"), "user\n");
+
+    assertThat(stayline.succeed("diff", "--last", "--path", "z")).endsWith("+agent\n");
+  }
+
   static List<String> carriers() {
     return Installation.LONG ? List.of("WebSocket", "stdio") : List.of("WebSocket");
   }

@@ -25,8 +25,11 @@ import dev.stayline.protocol.event.EventData.RequestOpened;
 import dev.stayline.protocol.event.EventData.RequestResolved;
 import dev.stayline.protocol.event.EventData.TurnEnded;
 import dev.stayline.protocol.json.Json;
+import dev.stayline.protocol.operation.DigestOperations;
+import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
+import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
@@ -186,12 +189,19 @@ final class ScriptedTurn implements SessionListener {
     client.follow(new Attach(prompt.sessionId(), AttachMode.DRIVE, lastSeq), this);
     var _ = StaylineClient.waitFor(client.insist(TurnOperations.PROMPT, prompt));
     String reason = StaylineClient.waitFor(stopReason);
+    awaitSnapshot();
     if (Endings.isFailure(reason) && !json) {
       io.note(
           (reason.equals(HELD_UP) ? "To go on: stayline resume " : "To try again: stayline retry ")
               + prompt.sessionId());
     }
     return reason;
+  }
+
+  /** Or what a script edits next could count as the turn's. The turn's outcome stands anyway. */
+  private void awaitSnapshot() {
+    AwaitTurn ended = new AwaitTurn(prompt.sessionId(), turnId, 0, null);
+    var _ = client.call(DigestOperations.WAIT, ended).handle((_, _) -> None.NONE).join();
   }
 
   /** The first Ctrl-C cancels the turn, and the second leaves without waiting for that. */

@@ -53,10 +53,16 @@ final class Runners {
                     submit(id, session -> session.halt(by))
                         // Or what is edited before the next start would count as the stopped
                         // turn's.
-                        .thenCompose(
-                            _ -> submit(id, session -> session.parts().changes.whenSettled()))
+                        .thenCompose(_ -> whenSurveyed(id))
                         .exceptionally(_ -> None.NONE)))
         .thenApply(_ -> None.NONE);
+  }
+
+  /** A session that is not in memory has no survey under way here. */
+  CompletableFuture<None> whenSurveyed(String sessionId) {
+    return inMemory.containsKey(sessionId)
+        ? submit(sessionId, session -> session.parts().changes.whenSettled())
+        : completedFuture(None.NONE);
   }
 
   <T> CompletableFuture<T> withRunnerForNewWork(

@@ -358,6 +358,13 @@ public final class Sessions {
                 }));
   }
 
+  /**
+   * Completes once an edit can no longer count as that of a turn that has ended. It never fails.
+   */
+  public CompletableFuture<None> whenSurveyed(String sessionId) {
+    return runners.whenSurveyed(sessionId).exceptionally(_ -> None.NONE);
+  }
+
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
     return runners.submit(request.sessionId(), session -> session.parts().changes.span(request));
   }

@@ -6,6 +6,7 @@ import dev.stayline.ground.capacity.LongRead;
 import dev.stayline.protocol.ErrorCode;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.DigestOperations.TurnReport;
+import dev.stayline.protocol.operation.DigestOperations.TurnStatus;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -61,8 +62,15 @@ public final class TurnWaits {
       if (over.compareAndSet(false, true)) {
         CompletableFuture<TurnReport> read = LongRead.inSteps(core.readers(), steps);
         var _ = report.whenComplete((_, _) -> read.cancel(false));
-        var _ = read.whenComplete(Futures.into(report));
+        var _ = read.thenCompose(this::onceSurveyed).whenComplete(Futures.into(report));
       }
+    }
+
+    /** The caller may edit files next, which a rewind must not take for the turn's work. */
+    private CompletableFuture<TurnReport> onceSurveyed(TurnReport found) {
+      return found.status() == TurnStatus.ENDED
+          ? core.sessions().whenSurveyed(request.sessionId()).thenApply(_ -> found)
+          : CompletableFuture.completedFuture(found);
     }
   }
 

@@ -10,6 +10,7 @@ import dev.stayline.boot.Rig;
 import dev.stayline.ground.disk.Trees;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
@@ -53,6 +54,16 @@ class TurnChangesTest {
     Files.createFile(rig.gate());
     talk.heard().endOf(running);
     assertThat(talk.call("session.diff", "")).isEqualTo(diff);
+  }
+
+  @Test
+  void anEditThatFollowsAWaitAtOnceIsNotTheTurns() throws Exception {
+    var talk = rig.talkIn("work", "repo; echo 0 > shared; save");
+    String id = talk.send("sh echo agent >> shared");
+    talk.call("session.wait", "");
+    Files.writeString(talk.cwd().resolve("shared"), "user\n", StandardOpenOption.APPEND);
+
+    assertThat(lines(diffOf(talk, id))).containsExactly("+agent");
   }
 
   @Test

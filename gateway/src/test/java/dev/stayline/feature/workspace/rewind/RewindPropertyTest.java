@@ -44,6 +44,7 @@ class RewindPropertyTest {
             "repo; for n in 1 2 3; do seq ${n}00 ${n}40 > f$n; done; printf '\\0' > f4.bin; save");
     folder = talk.cwd();
     List<String> turns = new ArrayList<>(List.of(talk.turn("say: hello")));
+    talk.call("session.wait", "");
     Map<String, String> beforeRewind = null;
     boolean rewound = false;
     for (int step = 0; step < STEPS; step++) {
@@ -53,7 +54,7 @@ class RewindPropertyTest {
       int choice = random.nextInt(undone == null ? 10 : 14);
       if (choice < 4) {
         turns.add(talk.turn("run: " + edit("agent") + "; " + (choice == 0 ? edit("agent") : ":")));
-        talk.call("session.diff", "");
+        talk.call("session.wait", "");
       } else if (choice < 7) {
         Rig.sh(folder, edit("user"));
       } else if (choice < 9 || !rewound) {

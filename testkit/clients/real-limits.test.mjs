@@ -54,10 +54,11 @@ test('Claude meets its limit, and Codex finishes the task', async () => {
 for (const agent of short ? [] : ['claude', 'codex', 'gemini', 'copilot']) {
   test(`${agent} is paused at its limit, through a kill, and goes on with the task`, async () => {
     const { call, finishes } = await leave(agent);
+    // Copilot first tries by itself for a minute.
     const { reason, until: resetsAt } = await until(async () => {
       const { pause, lastTurn } = await call('session.get');
       return pause ?? (lastTurn && assert.fail(JSON.stringify(lastTurn)));
-    });
+    }, 180);
     assert.equal(reason, 'usage-limit');
     if (agent === 'codex') assert(Math.abs(Date.parse(resetsAt) - Date.now() - 7_200_000) < 120_000, resetsAt);
     await gateway.kill().then(() => gateway.start());

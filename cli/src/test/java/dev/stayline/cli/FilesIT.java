@@ -1,5 +1,6 @@
 package dev.stayline.cli;
 
+import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -111,6 +112,28 @@ class FilesIT {
     Files.writeString(stayline.folder.resolve("repo/z"), "user\n");
 
     assertThat(stayline.succeed("diff", "--last", "--path", "z")).endsWith("+agent\n");
+  }
+
+  @Test
+  void ctrlCDuringASlowSnapshotLeavesTheNextTurnAlone() throws Exception {
+    Files.writeString(stayline.home.configFile(), "limits.snapshot_within = '5m'\n", APPEND);
+    stayline.serve();
+    stayline.start(List.of("git", "init", "-q", "repo")).finish();
+    Path repo = stayline.folder.resolve("repo");
+    var talk = new Conversation(stayline.connect(), "quirks", repo);
+    // A test that runs in the background hands down an ignored Ctrl-C.
+    var command = new ArrayList<>(List.of("perl", "-e", "$SIG{INT} = 'DEFAULT'; exec @ARGV"));
+    // Git hangs on the pipe, until something opens its other end.
+    command.addAll(
+        Installation.command("run", "-s", talk.id, "--no-stdin", "sh mkfifo .gitignore"));
+    var run = stayline.start(command);
+    Installation.eventually().until(() -> run.err().contains("Still recording"));
+    String next = talk.send("hello");
+
+    run.signal("INT");
+    assertThat(run.finish().status()).isZero();
+    stayline.start(List.of("sh", "-c", "exec 3<>repo/.gitignore; rm repo/.gitignore")).finish();
+    assertThat(talk.endOf(next).stopReason()).isEqualTo("end_turn");
   }
 
   static List<String> carriers() {

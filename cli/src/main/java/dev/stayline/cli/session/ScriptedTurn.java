@@ -29,7 +29,6 @@ import dev.stayline.protocol.operation.DigestOperations;
 import dev.stayline.protocol.operation.DigestOperations.AwaitTurn;
 import dev.stayline.protocol.operation.EventOperations.Attach;
 import dev.stayline.protocol.operation.EventOperations.AttachMode;
-import dev.stayline.protocol.operation.None;
 import dev.stayline.protocol.operation.Pause;
 import dev.stayline.protocol.operation.SessionDetail;
 import dev.stayline.protocol.operation.SessionOperations;
@@ -42,6 +41,7 @@ import dev.stayline.protocol.operation.TurnOperations.SendPrompt;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +61,8 @@ final class ScriptedTurn implements SessionListener {
   /** In place of a stop reason: a bound was reached, or the check has failed. */
   private static final String HELD_UP = "held-up";
 
+  private static final int SAY_AFTER_SECONDS = 3;
+
   private final Io io;
   private final StaylineClient client;
   private final SendPrompt prompt;
@@ -70,6 +72,7 @@ final class ScriptedTurn implements SessionListener {
   private final Transcript transcript;
   private final RequestPrompter prompter;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> mayLeave = new CompletableFuture<>();
   private final AtomicBoolean interrupted = new AtomicBoolean();
   private volatile @Nullable String silentSince;
 
@@ -201,13 +204,22 @@ final class ScriptedTurn implements SessionListener {
   /** Or what a script edits next could count as the turn's. The turn's outcome stands anyway. */
   private void awaitSnapshot() {
     AwaitTurn ended = new AwaitTurn(prompt.sessionId(), turnId, 0, null);
-    var _ = client.call(DigestOperations.WAIT, ended).handle((_, _) -> None.NONE).join();
+    var _ = client.call(DigestOperations.WAIT, ended).handle((_, _) -> mayLeave.complete(true));
+    if (!mayLeave.copy().completeOnTimeout(false, SAY_AFTER_SECONDS, TimeUnit.SECONDS).join()) {
+      io.note("Still recording what the turn changed. Ctrl-C leaves without waiting.");
+      mayLeave.join();
+    }
   }
 
   /** The first Ctrl-C cancels the turn, and the second leaves without waiting for that. */
   private synchronized void interrupt() {
     if (interrupted.getAndSet(true)) {
       System.exit(Subcommand.FAILED);
+    }
+    if (stopReason.isDone()) {
+      // Whatever runs now is somebody else's.
+      mayLeave.complete(true);
+      return;
     }
     var _ =
         client.insist(

@@ -53,7 +53,8 @@ final class Runners {
                     submit(id, session -> session.halt(by))
                         // Or what is edited before the next start would count as the stopped
                         // turn's.
-                        .thenCompose(_ -> whenSurveyed(id))
+                        .thenCompose(
+                            _ -> submit(id, session -> session.parts().changes.whenSettled()))
                         .exceptionally(_ -> None.NONE)))
         .thenApply(_ -> None.NONE);
   }
@@ -61,7 +62,7 @@ final class Runners {
   /** A session that is not in memory has no survey under way here. */
   CompletableFuture<None> whenSurveyed(String sessionId) {
     return inMemory.containsKey(sessionId)
-        ? submit(sessionId, session -> session.parts().changes.whenSettled())
+        ? submit(sessionId, session -> session.parts().changes.whenSurveyed())
         : completedFuture(None.NONE);
   }
 

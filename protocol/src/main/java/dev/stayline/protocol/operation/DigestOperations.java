@@ -21,7 +21,7 @@ public final class DigestOperations implements OperationGroup {
               Role.OBSERVER,
               AwaitTurn.class,
               TurnReport.class,
-              "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do, and so through pauses and checks. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). Giving up the wait leaves the turn running.")
+              "Waits until the turn of the prompt `submissionId` has ended or, without one, until the session has nothing left to do, and so through pauses and checks. It returns early when the agent asks a question, unless `pastQuestions` is true, and after `seconds` (default 50, at most 3600). A turn that has ended is reported once its changes are recorded, which may add up to `snapshot_within`. Giving up the wait leaves the turn running.")
           .on(RunsOn.ANY_HOST)
           .waitingForEver()
           .asTool(

@@ -348,6 +348,13 @@ public final class Changes {
     return settled;
   }
 
+  /** As {@link #whenSettled}, but not for a rewind, which has no time limit. */
+  public CompletableFuture<None> whenSurveyed() {
+    return checkpoint.unsurveyed == null
+        ? CompletableFuture.completedFuture(None.NONE)
+        : whenSettled();
+  }
+
   public CompletableFuture<Folders.Span> span(ReadChanges request) {
     return whenSettled().thenApply(_ -> spanNow(request));
   }

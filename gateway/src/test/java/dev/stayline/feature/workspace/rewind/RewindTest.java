@@ -143,6 +143,8 @@ class RewindTest {
     String turn = talk.turn("run: echo 2 | tee a m z");
     var _ = rig.newClient().call(RewindOperations.REWIND, new Rewind(talk.id(), turn));
     Rig.eventually().until(() -> Files.exists(rig.folder.resolve("halfway")));
+    assertThat(talk.call("session.wait", "'seconds':0").path("status").asString())
+        .isEqualTo("ended");
     rig.stop();
     assertThat(Rig.sh(rig.folder, "cat work/a work/z; touch gate")).isEqualTo("1\n2\n");
 
